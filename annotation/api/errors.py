@@ -1,0 +1,30 @@
+from collections.abc import Iterator
+from typing import Any
+
+from rest_framework.exceptions import ValidationError
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from annotation.domain.errors import Refusal
+from annotation.http.statuses import status_of
+
+
+def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Every error is {"detail": a sentence}, with "field" where one is to blame."""
+    if isinstance(error, ValidationError):
+        field, message = next(_flattened(error.detail, ""))
+        error = Refusal(f"{field}: {message}" if field else message, field=field or None)
+    if isinstance(error, Refusal):
+        return Response({"detail": str(error)} | ({"field": error.field} if error.field else {}), status_of(error))
+    return exception_handler(error, context)
+
+
+def _flattened(detail: Any, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(detail, dict):
+        for name, inner in detail.items():
+            yield from _flattened(inner, path if name == "non_field_errors" else f"{path}.{name}".lstrip("."))
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _flattened(inner, path)
+    else:
+        yield path, str(detail)

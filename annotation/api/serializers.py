@@ -1,0 +1,84 @@
+"""The API's shapes. Those of replies serve the schema alone: services.screens builds what is sent."""
+
+from typing import Any
+
+from rest_framework import serializers as fields
+
+from annotation.models import Answer
+from annotation.services.exporting import TARGETS
+
+Shape = fields.Serializer[Any]
+
+
+class Listening(Shape):
+    heard = fields.FloatField(min_value=0, max_value=1, help_text="The share of the clip that was played.")
+    plays = fields.IntegerField(min_value=0, max_value=10**6, default=1)
+
+
+class AnswerRequest(Shape):
+    choice = fields.IntegerField(required=False, allow_null=True, help_text="Counted from 0 in the order shown.")
+    outcome = fields.ChoiceField(Answer.Outcome.values, default=Answer.Outcome.ANSWERED)
+    flag = fields.BooleanField(default=False)
+    note = fields.CharField(default="", allow_blank=True, max_length=5000)
+    listening = fields.ListField(child=Listening(), default=list, max_length=500, help_text="In the order shown.")
+    seconds = fields.FloatField(default=None, min_value=0, max_value=10**9)
+    revise = fields.BooleanField(default=False, help_text="This is a change of mind, not a retry.")
+    sequence = fields.IntegerField(
+        default=None, min_value=0, max_value=2**53, help_text="A change of mind needs a higher one than the last."
+    )
+
+
+class Medium(Shape):
+    type = fields.ChoiceField(["audio", "image", "video"])
+    url = fields.CharField()
+    duration = fields.FloatField(required=False)
+    peaks = fields.CharField(required=False, help_text="Base64, one byte for each bar of the waveform.")
+
+
+class Part(Shape):
+    text = fields.CharField()
+    media = Medium(many=True)
+
+
+class Shown(Shape):
+    seat = fields.UUIDField(allow_null=True)
+    language = fields.CharField(required=False)
+    turns = Part(many=True, required=False)
+    options = Part(many=True, required=False)
+
+
+class Previous(Shown):
+    given = AnswerRequest()
+
+
+class InstructionsShown(Shape):
+    version = fields.IntegerField()
+    html = fields.CharField()
+
+
+class SeatReply(Shown):
+    state = fields.ChoiceField(["finished", "waiting", "paused", "closed"], required=False, help_text="With no seat.")
+    instructions = InstructionsShown(required=False)
+    ahead = Medium(many=True, required=False, help_text="The next item's media, to load in advance.")
+    previous = Previous(required=False)
+
+
+class ProgressReply(Shape):
+    done = fields.IntegerField()
+    left = fields.IntegerField(help_text="At most this many: others may take some.")
+
+
+class Problem(Shape):
+    detail = fields.CharField()
+    field = fields.CharField(required=False)
+
+
+class ExportQuery(Shape):
+    language = fields.CharField(default="", allow_blank=True)
+    release = fields.CharField(default="", allow_blank=True)
+    media = fields.BooleanField(default=False, help_text="A zip with the media.")
+    all = fields.BooleanField(default=False, help_text="Every item that is not dropped.")
+    relative_paths = fields.BooleanField(default=False)
+
+    def get_fields(self) -> dict[str, fields.Field[Any, Any, Any, Any]]:
+        return {"as": fields.CharField(default="native", help_text=" or ".join(TARGETS)), **super().get_fields()}

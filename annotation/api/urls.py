@@ -1,0 +1,12 @@
+from django.urls import path
+from drf_spectacular.views import SpectacularAPIView
+
+from annotation.api import views
+
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("studies/<str:study>/next/", views.NextSeat.as_view(), name="api-next"),
+    path("studies/<str:study>/progress/", views.KeepSeats.as_view(), name="api-progress"),
+    path("seats/<uuid:seat>/answer/", views.AnswerSeat.as_view(), name="api-answer"),
+    path("benchmarks/<str:benchmark>/export/", views.ExportBenchmark.as_view(), name="api-export"),
+]

@@ -1,0 +1,75 @@
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotation.api import serializers as shapes
+from annotation.domain.errors import NotFound
+from annotation.http.actors import actor_of
+from annotation.http.downloads import export_response
+from annotation.services import answering, exporting
+
+_PROBLEMS = dict.fromkeys((400, 401, 403, 404), shapes.Problem)
+
+
+class NextSeat(APIView):
+    @extend_schema(operation_id="next", request=None, responses={200: shapes.SeatReply, **_PROBLEMS})
+    def post(self, request: Request, study: str) -> Response:
+        """The seat that the annotator holds, or a new one."""
+        return Response(answering.next_seat(actor_of(request._request), study))
+
+
+class KeepSeats(APIView):
+    @extend_schema(operation_id="progress", request=None, responses={200: shapes.ProgressReply, **_PROBLEMS})
+    def post(self, request: Request, study: str) -> Response:
+        """Renew the annotator's leases, and count their work."""
+        return Response(answering.keep_seats(actor_of(request._request), study))
+
+
+class AnswerSeat(APIView):
+    @extend_schema(operation_id="answer", request=shapes.AnswerRequest, responses={200: shapes.SeatReply, **_PROBLEMS})
+    def post(self, request: Request, seat: UUID) -> Response:
+        """Store an answer and reply as `next` does. Repeating it stores nothing."""
+        body = shapes.AnswerRequest(data=request.data)
+        body.is_valid(raise_exception=True)
+        frame = {name: value for name, value in body.validated_data.items() if name != "choice"}
+        submission = answering.Submission(form=body.initial_data, **frame)
+        return Response(answering.submit(actor_of(request._request), seat, submission))
+
+
+class _AnyAccept(DefaultContentNegotiation):
+    """The reply is a file, whatever the client says that it accepts."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> Any:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type
+
+
+class ExportBenchmark(APIView):
+    content_negotiation_class = _AnyAccept
+
+    @extend_schema(
+        operation_id="export",
+        parameters=[shapes.ExportQuery],
+        responses={(200, "*/*"): OpenApiTypes.BINARY, **_PROBLEMS},
+    )
+    def get(self, request: Request, benchmark: str) -> HttpResponseBase:
+        """The validated items. X-Earmark-Items counts them, and X-Earmark-Left-Out the rest by reason."""
+        query = shapes.ExportQuery(data=request.query_params.dict())
+        query.is_valid(raise_exception=True)
+        asked = query.validated_data
+        if asked["release"]:
+            raise NotFound("There is no such release. Leave out 'release' to get what is validated now.")
+        choices = exporting.ExportChoices(asked["as"], asked["all"], asked["language"], asked["relative_paths"])
+        export = exporting.export(actor_of(request._request), benchmark, choices)
+        return export_response(export, with_media=asked["media"])

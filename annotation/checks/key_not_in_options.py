@@ -1,0 +1,13 @@
+from collections.abc import Iterator
+
+from annotation.domain.findings import Check, Subject
+
+
+def notice(subject: Subject) -> Iterator[str]:
+    if subject.content.stray_key is not None:
+        yield f"The key, “{subject.content.stray_key}”, is not one of the options."
+
+
+CHECK = Check(
+    "key-not-in-options", "Key is not an option", "Choose the right option, or add it.", notice, blocks_asking=True
+)

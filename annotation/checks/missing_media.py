@@ -1,0 +1,12 @@
+from collections.abc import Iterator
+
+from annotation.domain.findings import Check, Subject
+
+
+def notice(subject: Subject) -> Iterator[str]:
+    for media in subject.content.all_media():
+        if media.asset is None:
+            yield f"No file was found for “{media.path}”."
+
+
+CHECK = Check("missing-media", "Missing media", "Add the missing files.", notice, blocks_asking=True)

@@ -1,0 +1,11 @@
+from collections.abc import Iterator
+
+from annotation.domain.findings import Check, Subject
+
+
+def notice(subject: Subject) -> Iterator[str]:
+    if len({option.meaning for option in subject.content.options}) < 2:
+        yield "There are fewer than two different options."
+
+
+CHECK = Check("too-few-options", "Too few options", "Add an option.", notice, blocks_asking=True)

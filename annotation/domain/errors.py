@@ -1,0 +1,30 @@
+"""Refusals: errors whose message is written for the user. Anything else is a bug."""
+
+
+class Refusal(Exception):
+    """The request cannot be met. `field` names the form field to blame, if there is one."""
+
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class NotFound(Refusal):
+    """It does not exist, or the actor may not know that it does."""
+
+
+class Forbidden(Refusal):
+    pass
+
+
+class NotSignedIn(Refusal):
+    pass
+
+
+class BadFile(Refusal):
+    def __init__(self, name: str, cause: str, *, line: int | None = None) -> None:
+        super().__init__(f"{name}, line {line}: {cause}" if line else f"{name}: {cause}")
+
+
+class BadRecord(Refusal):
+    """One record is malformed. The reader, which knows file and line, turns it into a BadFile."""

@@ -1,0 +1,187 @@
+"""The item, as plain frozen values."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Self
+
+from annotation.domain.text import comparable
+
+
+class Aspect(StrEnum):
+    """A part of an item that is accepted on its own."""
+
+    QUESTION = "question"
+    TRANSLATION = "translation"
+    ILLUSTRATIONS = "illustrations"
+
+
+@dataclass(frozen=True)
+class Media:
+    path: str
+    """As the benchmark wrote it."""
+    asset: str | None = None
+    """The SHA-256 of the file, or None while it is missing."""
+    place: str = ""
+    """Where the file lies inside an export."""
+    is_image: bool = False
+
+    @property
+    def identity(self) -> str:
+        return self.asset or self.path
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str
+    media: tuple[Media, ...] = ()
+
+
+@dataclass(frozen=True)
+class Option:
+    id: str
+    """Stays with the option through edits, so that answers and translations can name it."""
+    text: str
+    media: tuple[Media, ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.text.strip() and not self.media
+
+    @property
+    def illustrations(self) -> tuple[Media, ...]:
+        return tuple(media for media in self.media if media.is_image) if self.text.strip() else ()
+
+    @property
+    def substance(self) -> tuple[Media, ...]:
+        """The media that is the option, rather than a picture of its text."""
+        return tuple(media for media in self.media if media not in self.illustrations)
+
+    @cached_property
+    def meaning(self) -> str:
+        """Equal for options that an annotator could not tell apart."""
+        return "\n".join([comparable(self.text), *(media.identity for media in self.substance)])
+
+
+def source_option_id(position: int) -> str:
+    return f"o{position}"
+
+
+@dataclass(frozen=True)
+class Content:
+    """What one revision says."""
+
+    turns: tuple[Turn, ...]
+    options: tuple[Option, ...]
+    key: str | None = None
+    """An option's id. None when the key is withheld or stray."""
+    stray_key: str | None = None
+    """What the source gave as its key, when that is no option."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+
+    def option(self, option_id: str) -> Option:
+        return next(option for option in self.options if option.id == option_id)
+
+    @property
+    def key_option(self) -> Option | None:
+        return None if self.key is None else self.option(self.key)
+
+    @property
+    def key_position(self) -> int | None:
+        return next((position for position, option in enumerate(self.options) if option.id == self.key), None)
+
+    @property
+    def question(self) -> str:
+        return next((turn.text for turn in reversed(self.turns) if turn.text.strip()), "")
+
+    @property
+    def parts(self) -> tuple[Turn | Option, ...]:
+        return (*self.turns, *self.options)
+
+    def all_media(self) -> Iterator[Media]:
+        for part in self.parts:
+            yield from part.media
+
+    def assets(self) -> set[str]:
+        return {media.asset for media in self.all_media() if media.asset}
+
+    def map_media(self, change: Callable[[Media], Media]) -> Self:
+        return replace(
+            self,
+            turns=tuple(replace(turn, media=tuple(map(change, turn.media))) for turn in self.turns),
+            options=tuple(replace(option, media=tuple(map(change, option.media))) for option in self.options),
+        )
+
+    def question_hash(self) -> str:
+        return _digest(
+            [(turn.text, [media.identity for media in turn.media]) for turn in self.turns],
+            [(option.text, [media.identity for media in option.substance]) for option in self.options],
+            self.key_position,
+            self.stray_key,
+        )
+
+    def illustrations_hash(self) -> str:
+        """Empty when there are no illustrations."""
+        pictured = [(o.text, [media.identity for media in o.illustrations]) for o in self.options if o.illustrations]
+        return _digest(pictured) if pictured else ""
+
+    def text_hash(self) -> str:
+        """Covers what a translation is made from."""
+        return _digest([turn.text for turn in self.turns], [option.text for option in self.options])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "turns": [{"text": turn.text, "media": _media_json(turn)} for turn in self.turns],
+            "options": [
+                {"id": option.id, "text": option.text, "media": _media_json(option)} for option in self.options
+            ],
+            "key": self.key,
+            "stray_key": self.stray_key,
+            # Pairs, because PostgreSQL reorders an object's keys.
+            "tags": [list(pair) for pair in self.tags.items()],
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            turns=tuple(Turn(turn["text"], _media_from(turn)) for turn in data["turns"]),
+            options=tuple(Option(option["id"], option["text"], _media_from(option)) for option in data["options"]),
+            key=data["key"],
+            stray_key=data["stray_key"],
+            tags=dict(data["tags"]),
+        )
+
+
+@dataclass(frozen=True)
+class Texts:
+    """An item's texts in another language."""
+
+    turns: tuple[str, ...]
+    options: Mapping[str, str]
+    """By option id."""
+
+
+@dataclass(frozen=True)
+class SourceItem:
+    """An item as a file holds it."""
+
+    id: str
+    content: Content
+    language: str = ""
+    group: str = ""
+    translations: Mapping[str, Texts] = field(default_factory=dict)
+
+
+def _media_json(part: Turn | Option) -> list[dict[str, Any]]:
+    return [dict(vars(media)) for media in part.media]
+
+
+def _media_from(part: Mapping[str, Any]) -> tuple[Media, ...]:
+    return tuple(Media(**media) for media in part["media"])
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()

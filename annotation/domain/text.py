@@ -1,0 +1,67 @@
+"""Rules for users' text."""
+
+import re
+import unicodedata
+from collections.abc import Container
+from itertools import chain, count
+
+from annotation.domain.errors import Refusal
+
+MAX_NAME_LENGTH = 80
+
+# PostgreSQL cannot store NUL, and UTF-8 cannot encode half a surrogate pair.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+# In music, case carries meaning: CM7 is not Cm7, and IV is not iv.
+_CHORD = re.compile(r"(\b(?:[A-G][#b♯♭]?[Mm]\d*|I{1,3}|IV|VI{0,2}|i{1,3}|iv|vi{0,2})\b)")
+
+
+def unstorable(text: str) -> str | None:
+    """Name the first character that cannot be stored, if there is one."""
+    found = _UNSTORABLE.search(text)
+    if found is None:
+        return None
+    return "a NUL character" if found.group() == "\0" else "half of a surrogate pair"
+
+
+def require_storable(text: str, what: str, field: str | None = None) -> str:
+    if character := unstorable(text):
+        raise Refusal(f"{what} contains {character}. Remove it.", field=field)
+    return text
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def comparable(text: str) -> str:
+    """The text with the differences removed that a reader would not count: spacing, and case outside chords."""
+    pieces = _CHORD.split(tidy(text))
+    return "".join(piece if index % 2 else piece.casefold() for index, piece in enumerate(pieces))
+
+
+def searchable(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def clean_name(name: str, what: str, *, in_urls: bool = False) -> str:
+    name = tidy(require_storable(name, f"The {what}'s name", "name"))
+    if not name:
+        raise Refusal(f"Give the {what} a name.", field="name")
+    if len(name) > MAX_NAME_LENGTH:
+        raise Refusal(f"A {what}'s name can have at most {MAX_NAME_LENGTH} characters.", field="name")
+    if in_urls and (set(name) & {"/", "\\"} or not name.strip(".")):
+        raise Refusal(f"A {what}'s name is part of its address, so it cannot have a slash or be dots.", field="name")
+    return name
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    return next(each for each in chain([name], (f"{name}-{n}" for n in count(2))) if each not in taken)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def letter(position: int) -> str:
+    """The label of the option at a position counted from 0."""
+    return chr(ord("A") + position) if position < 26 else str(position + 1)

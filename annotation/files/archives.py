@@ -1,0 +1,101 @@
+"""Zip files, in and out."""
+
+import io
+import shutil
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from annotation.domain.errors import BadFile
+from annotation.files.media_paths import is_contained, path_parts
+
+MAX_MEMBERS = 1_000_000
+MAX_UNPACKED_BYTES = 100 * 2**30
+# Silence compresses enormously, so the ratio counts only once the result is large.
+MAX_EXPANSION, EXPANSION_FLOOR = 200, 2**30
+_UTF8_NAMES = 0x800
+
+
+def is_zip(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+
+def unpack(archive: Path, folder: Path, progress: Callable[[int, int], None]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    name = ""
+    try:
+        with zipfile.ZipFile(archive) as source:
+            members = _files_in(source, archive)
+            for done, (name, member) in enumerate(members.items(), 1):
+                target = folder.joinpath(*path_parts(name))
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with source.open(member) as packed, target.open("xb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked)
+                progress(done, len(members))
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise BadFile(archive.name, f"{name or 'it'} cannot be unpacked ({cause}). Make the zip again.") from error
+
+
+def _files_in(source: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipInfo]:
+    members = source.infolist()
+    size = sum(member.file_size for member in members)
+    allowed = min(MAX_UNPACKED_BYTES, max(EXPANSION_FLOOR, MAX_EXPANSION * archive.stat().st_size))
+    if len(members) > MAX_MEMBERS or size > allowed:
+        raise BadFile(archive.name, "it unpacks to too much. Unpack it yourself and import the folder by command.")
+    files = {}
+    for member in members:
+        name = _name_of(member)
+        parts = path_parts(name)
+        if not is_contained(name):
+            raise BadFile(archive.name, f"{name} leads outside the zip. Make the zip again from inside its folder.")
+        if not parts or name.endswith(("/", "\\")) or "__MACOSX" in parts or stat.S_ISLNK(member.external_attr >> 16):
+            continue
+        if member.flag_bits & 1:
+            raise BadFile(archive.name, f"{name} is encrypted. Make the zip again without a password.")
+        files[name] = member
+    return files
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """macOS and Linux write UTF-8 names without setting the flag that says so."""
+    if member.flag_bits & _UTF8_NAMES:
+        return member.filename
+    try:
+        return member.filename.encode("cp437").decode()
+    except UnicodeError:
+        return member.filename
+
+
+class _Pipe(io.RawIOBase):
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+
+    def write(self, data: Any) -> int:
+        self._pieces.append(bytes(data))
+        return len(data)
+
+    def drain(self) -> bytes:
+        pieces, self._pieces = self._pieces, []
+        return b"".join(pieces)
+
+
+def stream_zip(files: Iterable[tuple[str, int, Iterable[bytes]]]) -> Iterator[bytes]:
+    """A zip of (name, size, chunks), written as it is read."""
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w") as archive:
+        for name, size, chunks in files:
+            member = zipfile.ZipInfo(name)
+            member.file_size = size
+            member.external_attr = (stat.S_IFREG | 0o644) << 16
+            with archive.open(member, "w") as target:
+                for chunk in chunks:
+                    target.write(chunk)
+                    yield pipe.drain()
+    yield pipe.drain()

@@ -1,0 +1,73 @@
+"""Find the files that a benchmark names, without ever leaving the media folder."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:|~[/\\]|[a-z][a-z0-9+]*://")
+_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
+
+
+@dataclass(frozen=True)
+class Found:
+    file: Path
+    place: str
+    """Where an export puts it, so that the path as written resolves."""
+
+
+def path_parts(path: str) -> list[str]:
+    return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
+
+
+def is_contained(path: str) -> bool:
+    return not _ABSOLUTE.match(path) and ".." not in path_parts(path)
+
+
+def with_wrappers(folder: Path) -> list[Path]:
+    """The folder, and the folders inside it that merely wrap its contents."""
+    folders = [folder]
+    while True:
+        entries = [entry for entry in folders[-1].iterdir() if not entry.name.startswith(".")]
+        if len(entries) != 1 or not entries[0].is_dir() or entries[0].is_symlink():
+            return folders
+        folders.append(entries[0])
+
+
+def find_media(paths: Iterable[str], folders: Sequence[Path]) -> dict[str, Found]:
+    """Match each path by its longest tail. A file that two different paths fit equally well goes to neither."""
+    roots = [folder.resolve() for folder in folders]
+    claims: dict[Path, list[tuple[int, str, list[str]]]] = defaultdict(list)
+    for path in paths:
+        if match := next(_matches(path, roots), None):
+            file, tail = match
+            claims[file].append((len(path_parts(path)) - len(tail), path, tail))
+    found = {}
+    for file, claimants in claims.items():
+        least_cut = min(cut for cut, _, _ in claimants)
+        longest = max(len(tail) for _, _, tail in claimants)
+        best = [(path, tail) for cut, path, tail in claimants if cut == 0 or (least_cut and len(tail) == longest)]
+        if least_cut == 0 or len({tuple(path_parts(path)) for path, _ in best}) == 1:
+            for path, tail in best:
+                found[path] = Found(file, "/".join(path_parts(path) if is_contained(path) else tail))
+    return found
+
+
+def _matches(path: str, roots: Sequence[Path]) -> Iterator[tuple[Path, list[str]]]:
+    parts = path_parts(path)
+    for cut in range(len(parts)):
+        tail = parts[cut:]
+        if not is_contained("/".join(tail)):
+            continue
+        # macOS stores accents decomposed.
+        spellings = dict.fromkeys(["/".join(tail), *(unicodedata.normalize(f, "/".join(tail)) for f in _FORMS)])
+        for root in roots:
+            for spelling in spellings:
+                file = root / spelling
+                # os.path.isfile, unlike Path.is_file, also says no to a name that is too long.
+                if os.path.isfile(file) and any(file.resolve().is_relative_to(r) for r in roots):  # noqa: PTH113
+                    yield file, tail

@@ -1,0 +1,18 @@
+"""HTTP byte ranges (RFC 9110, section 14)."""
+
+import re
+
+_ONE_RANGE = re.compile(r"bytes=([0-9]{0,30})-([0-9]{0,30})", re.IGNORECASE)
+
+
+def requested_range(header: str, size: int) -> range | None:
+    """The bytes to send: empty when the range cannot be satisfied, None when the header is to be ignored."""
+    match = _ONE_RANGE.fullmatch(header.strip())
+    if match is None or not any(match.groups()):
+        return None
+    first, last = match.groups()
+    if not first:
+        return range(max(size - int(last), 0), size)
+    if last and int(last) < int(first):
+        return None
+    return range(int(first), min(int(last) + 1, size) if last else size)

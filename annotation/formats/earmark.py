@@ -1,0 +1,114 @@
+"""Earmark's own format, which can say everything an item can be."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annotation.domain.errors import BadRecord
+from annotation.domain.item import Content, Media, Option, SourceItem, Texts, Turn, source_option_id
+from annotation.domain.languages import clean_language
+from annotation.formats.base import Format, as_list, as_object, as_tags, as_text
+
+
+class Earmark(Format):
+    name = "earmark"
+    title = "Earmark"
+    required = ("id", "turns", "options")
+
+    def read(self, record: Mapping[str, Any]) -> SourceItem:
+        turns = tuple(Turn(*_read_part(part, "a turn")) for part in as_list(record["turns"], "'turns'"))
+        if not turns:
+            raise BadRecord("'turns' is empty. An item needs at least one turn.")
+        options = tuple(
+            Option(source_option_id(position), *_read_part(part, "an option"))
+            for position, part in enumerate(as_list(record["options"], "'options'"))
+        )
+        answer = record.get("answer")
+        if answer is not None and type(answer) is not int:
+            raise BadRecord(f"'answer' must be a whole number that counts from 0, not {json.dumps(answer)}.")
+        key = options[answer].id if answer is not None and 0 <= answer < len(options) else None
+        stray_key = str(answer) if answer is not None and key is None else None
+        language = as_text(_optional(record, "language", ""), "'language'")
+        translations = as_object(_optional(record, "translations", {}), "'translations'")
+        return SourceItem(
+            id=as_text(record["id"], "'id'"),
+            content=Content(
+                turns, options, key, stray_key, as_tags(as_object(_optional(record, "tags", {}), "'tags'"))
+            ),
+            language=language and clean_language(language),
+            group=as_text(_optional(record, "group", ""), "'group'"),
+            translations={clean_language(code): _read_texts(texts, code) for code, texts in translations.items()},
+        )
+
+    def fields(self, item: SourceItem, record: Mapping[str, Any]) -> dict[str, Any]:
+        content = item.content
+        source_turns = dict(enumerate(record.get("turns", [])))
+        source_options = {source_option_id(n): part for n, part in enumerate(record.get("options", []))}
+        source_tags = _optional(record, "tags", {})
+        as_read = as_tags(source_tags)
+        return {
+            "tags": source_tags | {name: value for name, value in content.tags.items() if as_read.get(name) != value},
+            "turns": [_write_part(turn, source_turns.get(n, {})) for n, turn in enumerate(content.turns)],
+            "options": [_write_part(option, source_options.get(option.id, {})) for option in content.options],
+            "answer": _answer(content),
+            "translations": {
+                code: _realigned(texts, content.options, list(source_options))
+                for code, texts in _optional(record, "translations", {}).items()
+            },
+        }
+
+    def write_new(self, item: SourceItem) -> str:
+        """The record of an item that came in another format."""
+        record = {"id": item.id, "language": item.language, "group": item.group, **self.fields(item, {})}
+        present = {name: value for name, value in record.items() if value not in (None, "", {})}
+        return json.dumps(present, ensure_ascii=False)
+
+
+def _optional(record: Mapping[str, Any], name: str, default: Any) -> Any:
+    return default if record.get(name) is None else record[name]
+
+
+def _read_part(value: object, what: str) -> tuple[str, tuple[Media, ...]]:
+    part = as_object(value, what)
+    paths = as_list(_optional(part, "media", []), f"the 'media' of {what}")
+    text = as_text(_optional(part, "text", ""), f"the 'text' of {what}")
+    return text, tuple(Media(as_text(path, "a media path")) for path in paths)
+
+
+def _read_texts(value: object, code: str) -> Texts:
+    texts = as_object(value, f"the {code} translation")
+    turns, options = (
+        [as_text(text, f"each of the {code} {name}") for text in as_list(texts.get(name), f"the {code} '{name}'")]
+        for name in ("turns", "options")
+    )
+    return Texts(tuple(turns), {source_option_id(position): text for position, text in enumerate(options)})
+
+
+def _write_part(part: Turn | Option, source: Mapping[str, Any]) -> dict[str, Any]:
+    text, media = _read_part(source, "")
+    paths = [media.path for media in part.media]
+    written = dict(source)
+    if part.text != text:
+        written["text"] = part.text
+    if paths != [each.path for each in media]:
+        written["media"] = paths
+    return written
+
+
+def _answer(content: Content) -> int | None:
+    """A stray key must not come to name an option, as "3" from another format or after an added option would."""
+    if content.stray_key is None:
+        return content.key_position
+    position = int(content.stray_key) if content.stray_key.isdecimal() and len(content.stray_key) < 10 else -1
+    return position if position >= len(content.options) else -1
+
+
+def _realigned(texts: Mapping[str, Any], options: Sequence[Option], source_ids: Sequence[str]) -> Mapping[str, Any]:
+    """Option i of a translation stays option i of the item when options are added or removed."""
+    if [option.id for option in options] == source_ids:
+        return texts
+    by_id = dict(zip(source_ids, texts["options"], strict=False))
+    return {**texts, "options": [by_id.get(option.id, "") for option in options]}
+
+
+FORMAT = Earmark()

@@ -1,0 +1,33 @@
+"""From a request to the actor behind it."""
+
+from django.http import HttpRequest
+
+from annotation.models import Person
+from annotation.services import credentials
+from annotation.services.access import Actor
+
+_LINKS = "links"
+
+
+def bearer_token(request: HttpRequest) -> str | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    """By the bearer token if there is one, else by the session."""
+    if "actor" not in vars(request):
+        token = bearer_token(request)
+        vars(request)["actor"] = (
+            credentials.actor_of_session(request.user, request.session.get(_LINKS, {}).values())
+            if token is None
+            else credentials.actor_of_token(token)
+        )
+    actor: Actor = vars(request)["actor"]
+    return actor
+
+
+def remember_link(request: HttpRequest, link_id: int, person: Person) -> None:
+    """A browser is one person in each benchmark, and stays an admin if it was one."""
+    request.session.cycle_key()
+    request.session[_LINKS] = {**request.session.get(_LINKS, {}), str(person.benchmark_id): link_id}

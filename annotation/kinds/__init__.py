@@ -1,0 +1,18 @@
+"""Kinds of study. Each module declares one, as KIND, and has templates in templates/kinds/NAME/."""
+
+from functools import cache
+
+from annotation.domain.errors import Refusal
+from annotation.domain.plugins import declared_in
+from annotation.kinds.base import Kind
+
+
+@cache
+def all_kinds() -> dict[str, Kind]:
+    return {kind.name: kind for kind in declared_in(__name__, "KIND")}
+
+
+def kind_named(name: str) -> Kind:
+    if name not in all_kinds():
+        raise Refusal(f"There is no kind of study {name!r}. Choose from: {', '.join(all_kinds())}.", field="kind")
+    return all_kinds()[name]

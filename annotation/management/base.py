@@ -1,0 +1,104 @@
+"""What all of Earmark's commands share: a ready database, --json, a progress bar, and refusals without tracebacks."""
+
+import json
+import sys
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from annotation.domain.errors import Refusal
+from annotation.services import store
+from annotation.services.jobs import Progress, no_progress
+
+Result = dict[str, Any]
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+_ADDRESS_FILE = "address"
+
+
+class EarmarkCommand(BaseCommand):
+    requires_system_checks = []
+    has_json = True
+
+    def run(self, **options: Any) -> Result:
+        raise NotImplementedError
+
+    def describe(self, result: Result) -> Iterable[str]:
+        """The result as lines for a person."""
+        return ()
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        if self.has_json:
+            parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+        def refuse(message: str) -> NoReturn:
+            sys.exit(f"{parser.format_usage()}{message}")
+
+        parser.error = refuse  # type: ignore[method-assign]
+        return parser
+
+    def add_base_argument(self, parser: ArgumentParser, *args: Any, **kwargs: Any) -> None:
+        kwargs["help"] = SUPPRESS
+        parser.add_argument(*args, **kwargs)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            _migrate()
+            result = self.run(**options)
+        except Refusal as refusal:
+            self._refuse(str(refusal))
+        except OperationalError as error:
+            self._refuse(f"The database cannot be used: {error}. Check DATABASE_URL, or EARMARK_HOME and its disk.")
+        except store.failures() as error:
+            self._refuse(f"A file could not be read or stored: {error}. Check the disk, or the EARMARK_S3_ settings.")
+        except KeyboardInterrupt:
+            self._refuse("Interrupted.")
+        for line in [json.dumps(result)] if options.get("json") else map(_printable, self.describe(result)):
+            self.stdout.write(line)
+
+    def _refuse(self, message: str) -> NoReturn:
+        if not self._called_from_command_line:  # type: ignore[attr-defined]
+            raise CommandError(message)
+        sys.exit(_printable(message))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total or None)
+
+
+def remember_address(address: str) -> None:
+    (settings.EARMARK_HOME / _ADDRESS_FILE).write_text(address)
+
+
+def site_address() -> str:
+    """Where links point: EARMARK_URL, else where the site was last served."""
+    last = settings.EARMARK_HOME / _ADDRESS_FILE
+    return settings.EARMARK_URL or (last.read_text() if last.exists() else DEFAULT_ADDRESS)
+
+
+def _migrate() -> None:
+    with FileLock(settings.EARMARK_HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False)
+
+
+def _printable(text: str) -> str:
+    """Users' text must not send escape codes to the terminal."""
+    return "".join(c if c.isprintable() or c.isspace() else c.encode("unicode_escape").decode() for c in text)

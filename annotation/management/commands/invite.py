@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.urls import reverse
+
+from annotation.management.base import EarmarkCommand, Result, site_address
+from annotation.models import Role
+from annotation.services import people
+from annotation.services.access import COMMAND, study_for
+
+
+class Command(EarmarkCommand):
+    help = "Add a person to a study, and print their personal link"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("name")
+        parser.add_argument("--role", choices=Role.values, default=Role.ANNOTATOR.value, help="default: annotator")
+
+    def run(self, **options: Any) -> Result:
+        study = study_for(COMMAND, options["study"], Role.OWNER)
+        [(_, token)] = people.invite(COMMAND, study.benchmark, [options["name"]], Role(options["role"]), study)
+        return {"link": site_address() + reverse("join", args=[token]), "token": token}
+
+    def describe(self, result: Result) -> list[str]:
+        return [result["link"]]

@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from annotation.domain.text import counted
+from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.models import Role
+from annotation.services import browsing, restocking, worker
+from annotation.services.access import COMMAND, benchmark_for
+
+
+class Command(EarmarkCommand):
+    help = "Supply a benchmark's missing or broken media files"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("benchmark")
+        parser.add_argument("path", type=Path, help="a folder or a zip")
+
+    def run(self, **options: Any) -> Result:
+        benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
+        with progress_bar() as progress:
+            changed = restocking.add_media(COMMAND, benchmark, options["path"], progress)
+            worker.finish_probes(benchmark, progress)
+        return {"changed": changed, "findings": browsing.finding_counts(benchmark)}
+
+    def describe(self, result: Result) -> Iterator[str]:
+        yield f"Added media to {counted(result['changed'], 'item')}."
+        for code, items in result["findings"].items():
+            yield f"  {code}: {counted(items, 'item')}"

@@ -1,0 +1,44 @@
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from annotation.domain.figures import coefficient, percent
+from annotation.domain.text import counted
+from annotation.management.base import EarmarkCommand, Result
+from annotation.models import Role
+from annotation.services import reports
+from annotation.services.access import COMMAND, study_for
+
+
+class Command(EarmarkCommand):
+    help = "Print a study's progress, accuracy and agreement"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("--by", default="", metavar="TAG", help="break the figures down by this tag")
+
+    def run(self, **options: Any) -> Result:
+        return reports.report_on(COMMAND, study_for(COMMAND, options["study"], Role.OWNER), options["by"]).to_json()
+
+    def describe(self, result: Result) -> Iterator[str]:
+        yield f"{result['study']} ({result['state']}): {counted(result['answers'], 'answer')}"
+        if result["simulated_answers"]:
+            yield f"{result['simulated_answers']:,} of them are simulated."
+        yield ", ".join(f"{stage}: {units:,}" for stage, units in result["stages"].items())
+        if result["people_needed"]:
+            yield f"To finish, it needs {counted(result['people_needed'], 'more person', 'more people')}."
+        if "accuracy" in result:
+            yield _line("accuracy", result["accuracy"], percent)
+            for row in result["by_tag"]:
+                yield _line(f"  {'(none)' if row['value'] is None else row['value']}", row["accuracy"], percent)
+        if result.get("chance"):
+            yield f"{'chance':<20} {percent(result['chance'])}"
+        for name, estimate in result["agreement"].items():
+            yield _line(name, estimate, percent if name == "observed" else coefficient)
+
+
+def _line(name: str, estimate: dict[str, Any], shown: Callable[[float], str]) -> str:
+    if estimate["value"] is None:
+        return f"{name:<20} undefined. {estimate['reason']}"
+    interval = estimate.get("reason") or f"[{shown(estimate['low'])}, {shown(estimate['high'])}]"
+    return f"{name:<20} {shown(estimate['value'])}  {interval}  n = {estimate['n']:,}"

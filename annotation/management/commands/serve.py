@@ -1,0 +1,42 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.db import connections
+from django.urls import reverse
+
+from annotation.management import server
+from annotation.management.base import EarmarkCommand, Result, remember_address, site_address
+from annotation.services import credentials
+from annotation.services.access import COMMAND
+
+
+class Command(EarmarkCommand):
+    help = "Serve the site, with a worker for its jobs"
+    has_json = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="add a small generated benchmark with a study")
+        parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+
+    def run(self, **options: Any) -> Result:
+        listener = server.free_listener(options["host"], options["port"])
+        remember_address(listener.address)
+        links = {}
+        if options["demo"] or not credentials.an_admin_has_signed_in():
+            links["Admin sign-in (works once)"] = reverse("sign-in", args=[credentials.issue_sign_in(COMMAND)])
+        if options["demo"]:
+            from annotation.services import demo
+
+            visitor = demo.visitor_link(COMMAND, demo.ensure_demo().benchmark)
+            links["Answer the demo's questions"] = reverse("join", args=[visitor])
+        lines = [
+            f"Earmark is at {site_address()}/  (data in {settings.EARMARK_HOME})",
+            *(f"{label}: {site_address()}{path}" for label, path in links.items()),
+            *([] if links else ["For a new admin sign-in link, run: earmark signin"]),
+            *(["Jobs go to Celery: keep 'earmark worker' running."] if settings.REDIS_URL else []),
+        ]
+        connections.close_all()
+        server.serve(listener, with_worker=not settings.REDIS_URL, on_ready=lambda: print(*lines, sep="\n", flush=True))
+        return {}

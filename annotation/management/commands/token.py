@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.management.base import EarmarkCommand, Result
+from annotation.models import Role
+from annotation.services import credentials
+from annotation.services.access import COMMAND, benchmark_for
+
+
+class Command(EarmarkCommand):
+    help = "Print a new API token: an admin's, or read-only for one benchmark's exports"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--benchmark")
+
+    def run(self, **options: Any) -> Result:
+        # An empty name, as from an unset shell variable, must not yield an admin's token.
+        name = options["benchmark"]
+        benchmark = None if name is None else benchmark_for(COMMAND, name, Role.OWNER)
+        return {"token": credentials.issue_token(COMMAND, benchmark)}
+
+    def describe(self, result: Result) -> list[str]:
+        return [result["token"]]

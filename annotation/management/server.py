@@ -1,0 +1,91 @@
+"""Run Granian and the local worker as children, and stop them together."""
+
+import ipaddress
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
+
+from django.conf import settings
+
+from annotation.domain.errors import Refusal
+
+_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Listener:
+    host: str
+    ip: ipaddress.IPv4Address | ipaddress.IPv6Address
+    port: int
+
+    @property
+    def address(self) -> str:
+        host = socket.gethostname() if self.ip.is_unspecified else self.host
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    def is_healthy(self) -> bool:
+        loopback = "127.0.0.1" if self.ip.version == 4 else "::1"
+        connection = HTTPConnection(loopback if self.ip.is_unspecified else str(self.ip), self.port, timeout=5)
+        try:
+            connection.request("GET", "/healthz", headers={"Host": "localhost"})
+            return connection.getresponse().status == 200
+        except (OSError, HTTPException):
+            return False
+        finally:
+            connection.close()
+
+
+def free_listener(host: str, port: int) -> Listener:
+    """Granian would share a port with another Earmark without a word, so try it first."""
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM), key=lambda found: found[0])
+        with socket.create_server((str(address[0]), port), family=family) as trial:
+            return Listener(host, ipaddress.ip_address(address[0]), trial.getsockname()[1])
+    except (OSError, OverflowError) as error:
+        raise Refusal(f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port.") from error
+
+
+def serve(listener: Listener, *, with_worker: bool, on_ready: Callable[[], None]) -> None:
+    environment = dict(os.environ)
+    if not settings.EARMARK_URL:
+        # Someone who opens the site to a network without naming it will be reached under names we cannot know.
+        hosts = "*" if listener.ip.is_unspecified else listener.host if listener.ip.version == 4 else f"[{listener.ip}]"
+        environment.setdefault("EARMARK_ALLOWED_HOSTS", hosts)
+    granian = [
+        *("granian", "review_app.wsgi:application", "--interface=wsgi", "--no-ws", "--log-level=error"),
+        *(f"--host={listener.ip}", f"--port={listener.port}", f"--blocking-threads={_THREADS}"),
+        *("--respawn-failed-workers", "--workers-kill-timeout=3"),
+    ]
+
+    def start(*arguments: str) -> subprocess.Popen[bytes]:
+        # -P: no module in the caller's directory may stand in for one of ours.
+        return subprocess.Popen([sys.executable, "-P", "-m", *arguments], env=environment)
+
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        signal.signal(stop, signal.default_int_handler)
+    web, worker, is_ready = start(*granian), None, False
+    try:
+        while web.poll() is None:
+            if not is_ready and (is_ready := listener.is_healthy()):
+                on_ready()
+            if is_ready and with_worker and (worker is None or worker.poll() is not None):
+                worker = start("review_app", "worker", f"--parent={os.getpid()}")
+            time.sleep(0.5 if is_ready else 0.05)
+        raise Refusal(f"The web server stopped, with status {web.returncode}. Its own message is above.")
+    except KeyboardInterrupt:
+        pass
+    finally:
+        children = [child for child in (web, worker) if child]
+        for child in children:
+            child.terminate()
+        for child in children:
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(10)
+            child.kill()

@@ -1,0 +1,34 @@
+from annotation.models.assets import Asset
+from annotation.models.benchmarks import Benchmark
+from annotation.models.items import Finding, Item, Revision, Status, Tag, Translation
+from annotation.models.jobs import Job
+from annotation.models.outcomes import Acceptance, Decision, Dispute
+from annotation.models.people import Credential, Person, Role
+from annotation.models.seats import Answer, Enrolment, Hold, Seat, Seen
+from annotation.models.studies import Instructions, Study, Unit
+
+__all__ = [
+    "Acceptance",
+    "Answer",
+    "Asset",
+    "Benchmark",
+    "Credential",
+    "Decision",
+    "Dispute",
+    "Enrolment",
+    "Finding",
+    "Hold",
+    "Instructions",
+    "Item",
+    "Job",
+    "Person",
+    "Revision",
+    "Role",
+    "Seat",
+    "Seen",
+    "Status",
+    "Study",
+    "Tag",
+    "Translation",
+    "Unit",
+]

@@ -1,0 +1,38 @@
+import base64
+
+from django.db import models
+
+
+class Asset(models.Model):
+    """A media file, stored once by content hash."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        READY = "ready"
+        BROKEN = "broken"
+
+    sha256 = models.CharField(max_length=64, primary_key=True)
+    size = models.BigIntegerField()
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
+    fault = models.TextField(blank=True)
+    type = models.CharField(max_length=10, blank=True)
+    content_type = models.CharField(max_length=40, blank=True)
+    codec = models.CharField(max_length=40, blank=True)
+    duration = models.FloatField(null=True)
+    sample_rate = models.PositiveIntegerField(null=True)
+    channels = models.PositiveSmallIntegerField(null=True)
+    width = models.PositiveIntegerField(null=True)
+    height = models.PositiveIntegerField(null=True)
+    peaks = models.BinaryField(default=b"")
+
+    @property
+    def stored_name(self) -> str:
+        return f"assets/{self.sha256[:2]}/{self.sha256}"
+
+    @property
+    def is_clip(self) -> bool:
+        return self.type in ("audio", "video")
+
+    @property
+    def peaks_base64(self) -> str:
+        return base64.b64encode(self.peaks).decode()

@@ -1,0 +1,38 @@
+import uuid
+
+from django.db import models
+
+from annotation.models.benchmarks import Benchmark
+from annotation.models.people import Authored
+
+
+class Job(Authored):
+    """Background work. This row is the truth; a broker only delivers its id."""
+
+    class Kind(models.TextChoices):
+        IMPORT = "import", "Import"
+        ADD_MEDIA = "add-media", "Adding media"
+        PROBE = "probe", "Media check"
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    kind = models.CharField(max_length=20, choices=Kind)
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, null=True, related_name="jobs")
+    arguments = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    attempt = models.PositiveSmallIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+    stage = models.CharField(max_length=80, blank=True)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    result = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in (self.State.DONE, self.State.FAILED)

@@ -1,0 +1,60 @@
+from django.conf import settings
+from django.db import models
+
+from annotation.models.benchmarks import Benchmark
+
+
+class Role(models.TextChoices):
+    ANNOTATOR = "annotator"
+    ADJUDICATOR = "adjudicator"
+    OWNER = "owner"
+
+
+class Person(models.Model):
+    """One record for each benchmark, whatever studies they join."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="people")
+    name = models.CharField(max_length=80)
+    role = models.CharField(max_length=12, choices=Role)
+    is_simulated = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_person_per_name")]
+
+
+class Credential(models.Model):
+    """A link or token. Only its hash is kept."""
+
+    class Kind(models.TextChoices):
+        PERSONAL = "personal"
+        SIGN_IN = "sign-in"
+        ADMIN = "admin"
+        EXPORT = "export"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    digest = models.CharField(max_length=64, unique=True)
+    ending = models.CharField(max_length=4, help_text="Its last characters, to tell tokens apart.")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="credentials")
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, null=True, related_name="tokens")
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class Authored(models.Model):
+    """By a person, by an admin, or with neither by a command."""
+
+    by_person = models.ForeignKey(Person, models.RESTRICT, null=True, related_name="+", db_index=False)
+    by_admin = models.ForeignKey(settings.AUTH_USER_MODEL, models.RESTRICT, null=True, related_name="+", db_index=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def author(self) -> str:
+        if self.by_person:
+            return self.by_person.name
+        return self.by_admin.username if self.by_admin else "the command line"

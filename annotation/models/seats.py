@@ -1,0 +1,112 @@
+"""Who answers what. The constraints here are what keeps a unit at exactly N answers, each from another person."""
+
+import uuid
+
+from django.db import models
+from django.db.models import Q
+
+from annotation.models.items import Item, Revision
+from annotation.models.people import Person
+from annotation.models.studies import Instructions, Study, Unit
+
+
+class Enrolment(models.Model):
+    """A person in a study, and where they stand in its queue."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="enrolments", db_index=False)
+    person = models.ForeignKey(Person, models.CASCADE, related_name="enrolments")
+    on_screen = models.ForeignKey("Hold", models.SET_NULL, null=True, related_name="+")
+    ahead = models.ForeignKey("Hold", models.SET_NULL, null=True, related_name="+")
+    previous = models.ForeignKey("Hold", models.SET_NULL, null=True, related_name="+")
+    # No free seat up to these two marks is open to this person, so a claim never looks there again.
+    passed_position = models.PositiveIntegerField(default=0)
+    passed_return = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "person"], name="one_enrolment_per_person")]
+
+
+class Hold(models.Model):
+    """One person's turn at a unit, with what they were shown. It outlives its seat's lease."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="holds")
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="holds", db_index=False)
+    revision = models.ForeignKey(Revision, models.RESTRICT, related_name="+")
+    order = models.JSONField(help_text="Option ids, as shown.")
+    instructions = models.ForeignKey(Instructions, models.RESTRICT, null=True, related_name="+", db_index=False)
+    shown_at = models.DateTimeField(null=True)
+    answer = models.OneToOneField("Answer", models.SET_NULL, null=True, related_name="+", help_text="The latest.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["unit", "enrolment"], name="one_turn_per_person")]
+
+
+class Answer(models.Model):
+    """Never changed: a change of mind adds a row. It counts only while a seat points to it."""
+
+    class Outcome(models.TextChoices):
+        ANSWERED = "answered"
+        SKIPPED = "skipped"
+        UNHEARD = "unheard"
+
+    hold = models.ForeignKey(Hold, models.CASCADE, related_name="answers", db_index=False)
+    sequence = models.BigIntegerField(help_text="Orders one hold's answers as the person gave them.")
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    data = models.JSONField(help_text="As the study's kind defines it.")
+    is_flagged = models.BooleanField(default=False)
+    note = models.TextField(blank=True)
+    listening = models.JSONField(help_text="For each clip shown, the share heard and the number of plays.")
+    seconds = models.FloatField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["hold", "sequence"], name="one_answer_per_submit")]
+
+
+class Seat(models.Model):
+    """One of a unit's N places."""
+
+    class State(models.TextChoices):
+        FREE = "free"
+        HELD = "held"
+        ANSWERED = "answered"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="seats", db_index=False)
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="seats", db_index=False)
+    number = models.PositiveSmallIntegerField()
+    out_of = models.PositiveSmallIntegerField(help_text="N, when the seat was made.")
+    state = models.CharField(max_length=10, choices=State, default=State.FREE)
+    position = models.PositiveIntegerField(help_text="The unit's, copied so that one index serves a claim.")
+    returned = models.PositiveIntegerField(default=0, help_text="The study's count of returns when it was given back.")
+    hold = models.OneToOneField(Hold, models.RESTRICT, null=True, related_name="seat")
+    answer = models.OneToOneField(Answer, models.RESTRICT, null=True, related_name="seat")
+    expires_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["unit", "number"], name="one_seat_per_number"),
+            models.CheckConstraint(condition=Q(number__gte=1, number__lte=models.F("out_of")), name="at_most_n_seats"),
+            models.CheckConstraint(
+                condition=Q(state="free", hold=None, answer=None, expires_at=None)
+                | Q(state="held", hold__isnull=False, answer=None, expires_at__isnull=False)
+                | Q(state="answered", hold__isnull=False, answer__isnull=False, expires_at=None),
+                name="seat_is_free_held_or_answered",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["study", "state", "returned", "position"], name="seat_queue"),
+            models.Index(fields=["study", "expires_at"], name="seat_leases"),
+        ]
+
+
+class Seen(models.Model):
+    """Written when an item is displayed, in any study. Loading ahead does not count."""
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+", db_index=False)
+    group_number = models.PositiveIntegerField()
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    language = models.CharField(max_length=35)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["person", "group_number", "item", "language"], name="seen_once")]

@@ -1,0 +1,122 @@
+"""Links and tokens: made once, stored hashed, revocable."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from annotation.domain.errors import NotFound
+from annotation.models import Benchmark, Credential, Person, Role
+from annotation.services.access import Actor, require_admin, require_role
+
+SIGN_IN_LIFETIME = timedelta(hours=24)
+_SPENT = "This sign-in link has been used or has expired. Run “earmark signin” on the server for a new one."
+
+
+def live() -> QuerySet[Credential]:
+    return Credential.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), revoked_at=None)
+
+
+def issue_personal(person: Person) -> str:
+    return _issue(Credential.Kind.PERSONAL, person=person)
+
+
+def issue_sign_in(actor: Actor) -> str:
+    require_admin(actor)
+    return _issue(Credential.Kind.SIGN_IN, user=_admin_of(actor), expires_at=timezone.now() + SIGN_IN_LIFETIME)
+
+
+def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
+    """Read-only for one benchmark's exports, or with no benchmark an admin's."""
+    _require_token_rights(actor, benchmark)
+    if benchmark:
+        return _issue(Credential.Kind.EXPORT, benchmark=benchmark)
+    return _issue(Credential.Kind.ADMIN, user=_admin_of(actor))
+
+
+def tokens(actor: Actor, benchmark: Benchmark | None) -> QuerySet[Credential]:
+    _require_token_rights(actor, benchmark)
+    return live().filter(kind__in=[Credential.Kind.EXPORT, Credential.Kind.ADMIN], benchmark=benchmark).order_by("pk")
+
+
+def revoke_token(actor: Actor, benchmark: Benchmark | None, token_id: int) -> None:
+    tokens(actor, benchmark).filter(pk=token_id).update(revoked_at=timezone.now())
+
+
+def an_admin_has_signed_in() -> bool:
+    return User.objects.filter(is_superuser=True, last_login__isnull=False).exists()
+
+
+def sign_in_link(secret: str) -> Credential:
+    link = _matching(secret).filter(kind=Credential.Kind.SIGN_IN).first()
+    if link is None:
+        raise NotFound(_SPENT)
+    return link
+
+
+def spend_sign_in_link(secret: str) -> User:
+    link = sign_in_link(secret)
+    # Of two requests at once, only one finds it unspent.
+    if not live().filter(pk=link.pk).update(revoked_at=timezone.now()) or link.user is None:
+        raise NotFound(_SPENT)
+    return link.user
+
+
+def personal_link(secret: str) -> tuple[int, Person]:
+    link = _matching(secret).first()
+    if link is None or link.person is None:
+        raise NotFound("This link does not work. It may be incomplete, or revoked. Ask whoever sent it for a new one.")
+    return link.pk, link.person
+
+
+def actor_of_token(secret: str) -> Actor:
+    token = _matching(secret).exclude(kind=Credential.Kind.SIGN_IN).first()
+    if token is None:
+        return Actor()
+    return Actor(_if_admin(token.user), (token.person,) if token.person else (), token.benchmark_id)
+
+
+def actor_of_session(user: object, link_ids: Iterable[int]) -> Actor:
+    """Links are looked up on every request, so revoking one also ends the sessions that it opened."""
+    links = live().filter(pk__in=list(link_ids)).select_related("person")
+    return Actor(_if_admin(user), tuple(link.person for link in links if link.person))
+
+
+def _require_token_rights(actor: Actor, benchmark: Benchmark | None) -> None:
+    if benchmark:
+        require_role(actor, benchmark.pk, Role.OWNER)
+    else:
+        require_admin(actor)
+
+
+def _if_admin(user: object) -> User | None:
+    return user if isinstance(user, User) and user.is_active and user.is_superuser else None
+
+
+def _admin_of(actor: Actor) -> User:
+    if actor.admin:
+        return actor.admin
+    defaults = {"is_staff": True, "is_superuser": True, "password": make_password(None)}
+    return User.objects.get_or_create(username="admin", defaults=defaults)[0]
+
+
+def _matching(secret: str) -> QuerySet[Credential]:
+    return live().filter(digest=_digest(secret)).select_related("user", "person")
+
+
+def _issue(kind: Credential.Kind, **fields: Any) -> str:
+    # Hex, because chat apps cut a trailing "-" or "_" off a link.
+    secret = secrets.token_hex(20)
+    Credential.objects.create(kind=kind, digest=_digest(secret), ending=secret[-4:], **fields)
+    return secret
+
+
+def _digest(secret: str) -> str:
+    # 160 random bits need no slow hash.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,68 @@
+"""A small generated benchmark with a study under way, for trying Earmark."""
+
+import tempfile
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from django.db import transaction
+
+from annotation.domain.errors import NotFound
+from annotation.domain.text import unused_name
+from annotation.models import Benchmark, Hold, Person, Role, Study
+from annotation.services import answering, credentials, importing, people, studies, worker
+from annotation.services.access import COMMAND, Actor, require_role
+from annotation.services.demo.questions import Question, write_benchmark
+
+VISITOR = "Visitor"
+_ITEMS_LEFT_FOR_THE_VISITOR = 8
+
+
+def ensure_demo() -> Study:
+    existing = Study.objects.filter(benchmark__is_demo=True).order_by("pk").first()
+    if existing:
+        return existing
+    with tempfile.TemporaryDirectory(prefix="earmark-") as folder, transaction.atomic():
+        path, questions = write_benchmark(Path(folder))
+        name = unused_name("demo", set(Benchmark.objects.values_list("name", flat=True)))
+        importing.import_path(COMMAND, importing.ImportChoices(name), path)
+        Benchmark.objects.filter(name=name).update(is_demo=True)
+        benchmark = Benchmark.objects.get(name=name)
+        worker.finish_probes(benchmark)
+        study = studies.create_study(COMMAND, benchmark, studies.StudyPlan(studies.free_name("demo-baseline")))
+        units = study.units.filter(is_askable=True).count()
+        for number, (skill, turns) in enumerate(
+            [(0.95, units), (0.85, units), (0.7, units - _ITEMS_LEFT_FOR_THE_VISITOR)], 1
+        ):
+            _simulate(study, questions, number, skill, turns)
+        people.invite(COMMAND, benchmark, [VISITOR], Role.ANNOTATOR, study)
+    return study
+
+
+def visitor_link(actor: Actor, benchmark: Benchmark) -> str:
+    require_role(actor, benchmark.pk, Role.OWNER)
+    if not benchmark.is_demo:
+        raise NotFound("Only the demo has a seat for visitors.")
+    return credentials.issue_personal(benchmark.people.get(name=VISITOR))
+
+
+def _simulate(study: Study, questions: dict[str, Question], number: int, skill: float, turns: int) -> None:
+    """Through the same services as a person, so that the demo's figures are computed and not written."""
+    [(person, _)] = people.invite(COMMAND, study.benchmark, [f"Simulated {number}"], Role.ANNOTATOR, study)
+    Person.objects.filter(pk=person.pk).update(is_simulated=True)
+    actor, random = Actor(people=(person,)), Random(number)
+    reply = answering.next_seat(actor, study.name)
+    for _ in range(turns):
+        question = questions[Hold.objects.get(pk=reply["seat"]).unit.item.source_id]
+        texts = [option["text"] for option in reply["options"]]
+        wrong = sorted(text for text in texts if text and text != question.truth)
+        choice = question.truth if random.random() < skill else random.choice(wrong)
+        remark: dict[str, Any] = (
+            {"flag": True, "note": f"(Simulated) {question.remark}"} if question.remark and number == 1 else {}
+        )
+        listening = [{"heard": 1, "plays": 1}] * len(question.clips)
+        submission = answering.Submission(
+            {"choice": texts.index(choice)}, listening=listening, seconds=random.uniform(5, 12), **remark
+        )
+        reply = answering.submit(actor, reply["seat"], submission)
+    people.revoke_links(COMMAND, study.benchmark, person.pk)

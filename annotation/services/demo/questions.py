@@ -1,0 +1,113 @@
+"""The demo's questions. Each sound is made from its own answer."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from annotation.media.synthesis import Sound, hiss, in_turn, knock, panned, tone, write_wav
+
+
+@dataclass(frozen=True)
+class Question:
+    skill: str
+    text: str
+    options: tuple[str, ...]
+    truth: str
+    """What the sound really says."""
+    clips: tuple[Sound, ...]
+    key: int | None = None
+    """Set where the file is to be wrong."""
+    remark: str = ""
+    file_fault: str = ""
+
+
+def _sound_questions() -> Iterator[Question]:
+    for count, noun, sound in [
+        (3, "beeps", tone(660, 0.2)),
+        (5, "knocks", knock()),
+        (6, "beeps", tone(880, 0.12)),
+        (4, "knocks", knock()),
+    ]:
+        yield Question(
+            "counting", f"How many {noun} do you hear?", ("3", "4", "5", "6"), str(count), (in_turn(*[sound] * count),)
+        )
+
+    shapes = {
+        "It rises": (300, 520, 900),
+        "It falls": (900, 520, 300),
+        "It rises, then falls": (300, 800, 300),
+        "It stays the same": (440, 440, 440),
+    }
+    for truth, (start, middle, end) in shapes.items():
+        glide = in_turn(tone(start, 0.9, to_hertz=middle), tone(middle, 0.9, to_hertz=end), gap=0.02)
+        yield Question("pitch", "What does the pitch do?", tuple(shapes), truth, (glide,))
+    for first, second, truth in [(392, 523, "Higher"), (494, 415, "Lower")]:
+        clips = (in_turn(tone(first, 1)), in_turn(tone(second, 1)))
+        yield Question("pitch", "How does this note compare?", ("Higher", "Lower", "The same"), truth, clips)
+
+    sounds = {"A beep": tone(740), "A hiss": hiss(), "A knock": knock()}
+    for order, place in [((0, 1, 2), "first"), ((1, 2, 0), "last"), ((2, 0, 1), "first"), ((0, 1, 2), "second")]:
+        names = [list(sounds)[index] for index in order]
+        truth = names[("first", "second", "last").index(place)]
+        clip = in_turn(*(sounds[name] for name in names), gap=0.45)
+        yield Question("order", f"Which sound comes {place}?", (*sounds, "None of the above"), truth, (clip,))
+
+    places = {
+        "On the left": (0, 0),
+        "On the right": (1, 1),
+        "Moving from left to right": (0, 1),
+        "Moving from right to left": (1, 0),
+    }
+    for truth, (start, end) in places.items():
+        clip = in_turn(panned(in_turn(*[hiss(0.25)] * 6, gap=0.08), start, end))
+        yield Question("left and right", "Where is the sound? Use headphones.", tuple(places), truth, (clip,))
+
+
+def _planted_faults() -> Iterator[Question]:
+    def counting(count: int, hertz: int) -> Question:
+        return Question(
+            "counting",
+            "How many tones do you hear?",
+            ("Two", "Three", "Four", "Five"),
+            ("Two", "Three", "Four", "Five")[count - 2],
+            (in_turn(*[tone(hertz)] * count),),
+        )
+
+    yield replace(counting(4, 523), key=1)
+    yield replace(counting(2, 587), key=0, options=("Two", "Three", "Three", "Five"))
+    yield replace(counting(3, 349), options=("Two", "Three", "Four", ""))
+    yield replace(counting(5, 698), key=7)
+    yield replace(counting(2, 440), file_fault="missing")
+    yield replace(counting(3, 466), file_fault="broken")
+    yield Question(
+        "order",
+        "Which sound do you hear?",
+        ("A beep", "A hiss", "A knock"),
+        "A beep",
+        (in_turn(tone(740), hiss()),),
+        remark="There is a beep and a hiss, so two options are right.",
+    )
+
+
+def write_benchmark(folder: Path) -> tuple[Path, dict[str, Question]]:
+    questions = {f"demo-{number:02}": each for number, each in enumerate([*_sound_questions(), *_planted_faults()], 1)}
+    lines = []
+    for name, question in questions.items():
+        paths = [f"clips/{name}-{number}.wav" for number in range(1, len(question.clips) + 1)]
+        for path, clip in zip(paths, question.clips, strict=True):
+            if question.file_fault != "missing":
+                write_wav(folder / path, clip)
+            if question.file_fault == "broken":
+                (folder / path).write_bytes((folder / path).read_bytes()[:30])
+        texts = ["Listen to this first."] * (len(paths) - 1) + [question.text]
+        record = {
+            "id": name,
+            "tags": {"skill": question.skill},
+            "turns": [{"text": text, "media": [path]} for text, path in zip(texts, paths, strict=True)],
+            "options": [{"text": text} for text in question.options],
+            "answer": question.options.index(question.truth) if question.key is None else question.key,
+        }
+        lines.append(json.dumps(record) + "\n")
+    (folder / "demo.jsonl").write_text("".join(lines))
+    return folder / "demo.jsonl", questions

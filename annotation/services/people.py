@@ -1,0 +1,72 @@
+from collections.abc import Sequence
+
+from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.text import clean_name
+from annotation.models import Benchmark, Enrolment, Person, Role, Study
+from annotation.services import credentials, seating
+from annotation.services.access import Actor, require_role
+from annotation.services.locks import writing
+
+
+def invite(
+    actor: Actor, benchmark: Benchmark, names: Sequence[str], role: Role, study: Study | None = None
+) -> list[tuple[Person, str]]:
+    """Give each name a new personal link. A name that is already there is the same person."""
+    require_role(actor, benchmark.pk, Role.OWNER)
+    cleaned = {name.casefold(): name for name in (clean_name(name, "person") for name in names)}
+    if not cleaned:
+        raise Refusal("Give at least one name.", field="name")
+    invited = []
+    with writing(benchmark.pk):
+        # Whatever the case: a second record would let one person answer twice.
+        known = {person.name.casefold(): person for person in benchmark.people.all()}
+        for folded, name in cleaned.items():
+            person = known.get(folded) or Person.objects.create(benchmark=benchmark, name=name, role=role)
+            if person.role != role:
+                raise Refusal(
+                    f"{person.name} is already an {person.role} of this benchmark. Whoever can see keys cannot "
+                    "answer blind, so a person has one role. If this is someone else, use another name.",
+                    field="name",
+                )
+            if study and role == Role.ANNOTATOR:
+                Enrolment.objects.get_or_create(study=study, person=person)
+            invited.append((person, credentials.issue_personal(person)))
+    return invited
+
+
+def people_of(actor: Actor, benchmark: Benchmark) -> QuerySet[Person]:
+    require_role(actor, benchmark.pk, Role.OWNER)
+    return (
+        benchmark.people.annotate(
+            has_link=Exists(credentials.live().filter(person=OuterRef("pk"))),
+            answer_count=Count("enrolments__holds__seat__answer"),
+        )
+        .prefetch_related("enrolments__study")
+        .order_by("-role", "name")
+    )
+
+
+def revoke_links(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
+    """Their answers stay. The seats they hold go to others."""
+    require_role(actor, benchmark.pk, Role.OWNER)
+    with writing(benchmark.pk):
+        person = benchmark.people.filter(pk=person_id).first()
+        if person is None:
+            raise NotFound("There is no such person.")
+        credentials.live().filter(person=person).update(revoked_at=timezone.now())
+        for enrolment in person.enrolments.select_related("study"):
+            seating.give_back_all(enrolment)
+    return person
+
+
+def replace_link(actor: Actor, benchmark: Benchmark, person_id: int) -> tuple[Person, str]:
+    with writing(benchmark.pk):
+        person = revoke_links(actor, benchmark, person_id)
+        return person, credentials.issue_personal(person)
+
+
+def enrolments_of(actor: Actor) -> QuerySet[Enrolment]:
+    return Enrolment.objects.filter(person__in=actor.people).select_related("study", "person").order_by("-study_id")

@@ -1,0 +1,101 @@
+"""Where a study's units stand."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, TextChoices, Value, When
+
+from annotation.domain.text import require_storable
+from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Seat, Study, Unit
+from annotation.services.access import Actor
+from annotation.services.browsing import ItemFilter, filter_items
+
+
+class Stage(TextChoices):
+    ACCEPTED = "accepted", "Accepted by the votes"
+    DECIDED = "decided", "Settled by a decision"
+    MEASURED = "measured", "Answered, key withheld"
+    DISPUTED = "disputed", "Disputed"
+    STARTED = "started", "Partly answered"
+    WAITING = "waiting", "Not answered yet"
+    UNASKABLE = "unaskable", "Cannot be asked"
+    DROPPED = "dropped", "Dropped"
+
+
+@dataclass(frozen=True)
+class StudyProgress:
+    answers: int
+    seats: int
+    units: int
+    """Those that can be asked."""
+    stages: dict[Stage, int]
+
+    @property
+    def disputed(self) -> int:
+        return self.stages.get(Stage.DISPUTED, 0)
+
+    @property
+    def unaskable(self) -> int:
+        return self.stages.get(Stage.UNASKABLE, 0)
+
+
+@dataclass(frozen=True)
+class UnitFilter:
+    stage: str = ""
+    person: str = ""
+    said: str = ""
+    """One of SAID."""
+    tag: str = ""
+    value: str | None = None
+
+
+SAID = {
+    "answers": Q(seat__answer__isnull=False),
+    "surplus": Q(answer__outcome=Answer.Outcome.ANSWERED, seat=None),
+    "skipped": Q(answer__outcome=Answer.Outcome.SKIPPED),
+    "unheard": Q(answer__outcome=Answer.Outcome.UNHEARD),
+    "flags": Q(answer__is_flagged=True),
+}
+
+
+def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Unit]:
+    require_storable(wanted.stage + wanted.person, "The filter")
+    items = filter_items(actor, study.benchmark, ItemFilter(tag=wanted.tag, value=wanted.value))
+    units: Any = staged_units(study).order_by("item__position")
+    if wanted.tag:
+        units = units.filter(item__in=items.values("pk"))
+    if wanted.stage:
+        units = units.filter(stage=wanted.stage)
+    if wanted.said in SAID:
+        holds = Hold.objects.filter(SAID[wanted.said], unit=OuterRef("pk"))
+        units = units.filter(Exists(holds.filter(enrolment__person__name=wanted.person) if wanted.person else holds))
+    filtered: QuerySet[Unit] = units
+    return filtered
+
+
+def staged_units(study: Study) -> QuerySet[Unit]:
+    seats = Seat.objects.filter(unit=OuterRef("pk"))
+    disputes = Dispute.objects.filter(unit=OuterRef("pk"))
+    answered = Exists(seats.filter(answer__isnull=False))
+    incomplete = Exists(seats.exclude(state=Seat.State.ANSWERED))
+    conditions = [
+        (Stage.DROPPED, Q(item__is_dropped=True)),
+        (Stage.DISPUTED, Exists(disputes.filter(decision=None))),
+        (Stage.UNASKABLE, Q(is_askable=False)),
+        (Stage.STARTED, incomplete & answered),
+        (Stage.WAITING, incomplete),
+        (Stage.ACCEPTED, Exists(Acceptance.objects.filter(unit=OuterRef("pk")))),
+        (Stage.DECIDED, Exists(Decision.objects.filter(item=OuterRef("item"), ruling__in=Decision.ACCEPTING))),
+    ]
+    cases = [When(condition, then=Value(stage.value)) for stage, condition in conditions]
+    return study.units.annotate(stage=Case(*cases, default=Value(Stage.MEASURED.value)))
+
+
+def progress_of(study: Study) -> StudyProgress:
+    units: Any = staged_units(study)
+    stages = dict(units.values_list("stage").annotate(count=Count("pk")))
+    return StudyProgress(
+        **study.seats.aggregate(answers=Count("answer"), seats=Count("pk")),
+        units=study.units.filter(is_askable=True).count(),
+        stages={stage: stages[stage] for stage in Stage if stage in stages},
+    )

@@ -1,0 +1,80 @@
+"""Write revisions, and keep what is derived from them in step. Callers hold the benchmark's lock."""
+
+from collections.abc import Sequence
+
+from django.db.models import Max, OuterRef, Subquery
+
+from annotation.checks import run_checks
+from annotation.domain.findings import Subject
+from annotation.domain.item import Content
+from annotation.domain.text import searchable
+from annotation.models import Asset, Finding, Item, Revision, Tag
+from annotation.services.access import Actor
+from annotation.services.batches import batches
+from annotation.services.units import sync_units
+
+
+def search_text(source_id: str, group: str, content: Content) -> str:
+    paths = (media.path for media in content.all_media())
+    return searchable(" ".join([source_id, group, *(part.text for part in content.parts), *paths]))
+
+
+def add_first_revisions(actor: Actor, contents: Sequence[tuple[Item, Content]], reason: str) -> None:
+    _insert([_revision(actor, item, 1, content, reason) for item, content in contents])
+
+
+def add_revision(actor: Actor, item: Item, content: Content, reason: str) -> Revision:
+    number = item.revisions.aggregate(last=Max("number"))["last"] + 1
+    item.tags.all().delete()
+    item.search_text = search_text(item.source_id, item.group, content)
+    item.save(update_fields=["search_text"])
+    _insert([_revision(actor, item, number, content, reason)])
+    return item.current
+
+
+def _revision(actor: Actor, item: Item, number: int, content: Content, reason: str) -> Revision:
+    revision = Revision(
+        item=item,
+        number=number,
+        data=content.to_json(),
+        question_hash=content.question_hash(),
+        illustrations_hash=content.illustrations_hash(),
+        reason=reason,
+        **actor.signature(item.benchmark_id),
+    )
+    revision.content = content
+    return revision
+
+
+def _insert(revisions: Sequence[Revision]) -> None:
+    uses = Revision.assets.through
+    latest = Subquery(Revision.objects.filter(item=OuterRef("pk")).order_by("-number").values("pk")[:1])
+    for batch in batches(revisions):
+        Revision.objects.bulk_create(batch)
+        uses.objects.bulk_create(uses(revision_id=r.pk, asset_id=asset) for r in batch for asset in r.content.assets())
+        Tag.objects.bulk_create(
+            Tag(item_id=r.item_id, name=name, value=value) for r in batch for name, value in r.content.tags.items()
+        )
+        Item.objects.filter(pk__in=[revision.item_id for revision in batch]).update(revision=latest)
+        for revision in batch:
+            revision.item.revision = revision
+        recheck([revision.item for revision in batch])
+
+
+def recheck(items: Sequence[Item]) -> None:
+    """Bring one batch of items' findings and seats up to date with their present revisions."""
+    unready = Asset.objects.filter(revisions__in=[item.revision_id for item in items]).exclude(state=Asset.State.READY)
+    rows = list(unready.values_list("pk", "state", "fault"))
+    faults = {asset: fault for asset, state, fault in rows if state == Asset.State.BROKEN}
+    pending = {asset for asset, state, _ in rows if state == Asset.State.PENDING}
+    ids = [item.pk for item in items]
+    Finding.objects.filter(item__in=ids).delete()
+    Finding.objects.bulk_create(
+        Finding(item=item, code=noticed.check.id, message=noticed.message)
+        for item in items
+        for noticed in run_checks(Subject(item.current.content, faults))
+    )
+    waiting = [item.pk for item in items if pending & item.current.content.assets()]
+    Item.objects.filter(pk__in=waiting, awaits_probe=False).update(awaits_probe=True)
+    Item.objects.filter(pk__in=set(ids) - set(waiting), awaits_probe=True).update(awaits_probe=False)
+    sync_units(ids)

@@ -1,0 +1,177 @@
+"""Hand out seats and take them back. Callers hold the benchmark's lock.
+
+A study's free seats stand in two lines: those that were given back, in the order of their return, then the rest by
+position. Each person has a mark in both, so a claim costs the same however much they have already answered.
+"""
+
+from datetime import datetime, timedelta
+from random import SystemRandom
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotation.models import Enrolment, Hold, Seat, Seen, Study
+from annotation.services.units import rewind
+
+_END_OF_LINE = 2**31 - 1
+
+
+def take_turn(enrolment: Enrolment) -> Hold | None:
+    """The hold to display now: the one on screen, else the one loaded ahead, else a new one."""
+    renew(enrolment)
+    for seat in enrolment.study.seats.filter(expires_at__lt=timezone.now()).select_related("hold"):
+        give_back(enrolment.study, seat)
+    hold = enrolment.on_screen
+    if hold is None or seat_for(hold) is None:
+        hold = _promote_ahead(enrolment) or _claim(enrolment) or _claim_idle(enrolment)
+        if hold:
+            _mark_shown(enrolment, hold)
+    enrolment.on_screen = hold
+    if hold and enrolment.ahead is None:
+        enrolment.ahead = _claim(enrolment)
+    enrolment.save()
+    return hold
+
+
+def renew(enrolment: Enrolment) -> None:
+    _held_by(enrolment).update(expires_at=_lease_end())
+
+
+def seat_for(hold: Hold) -> Seat | None:
+    """The hold's seat. If its lease ran out, it takes another in the same unit, if one is free or idle."""
+    seats = list(Seat.objects.filter(unit=hold.unit_id).select_related("hold__enrolment").order_by("number"))
+    if own := next((seat for seat in seats if seat.hold_id == hold.pk), None):
+        return own
+    free = (seat for seat in seats if seat.hold is None)
+    idle = (seat for seat in seats if seat.hold and seat.hold.enrolment.ahead_id == seat.hold_id)
+    seat = next(free, None) or next(idle, None)
+    if seat:
+        _seat(seat, hold)
+    return seat
+
+
+def give_back(study: Study, seat: Seat) -> None:
+    hold = seat.hold
+    study.last_return += 1
+    study.save(update_fields=["last_return"])
+    seat.state, seat.returned = Seat.State.FREE, study.last_return
+    seat.hold = seat.answer = seat.expires_at = None
+    seat.save()
+    if hold:
+        _unseat(hold)
+
+
+def give_back_all(enrolment: Enrolment) -> None:
+    for seat in _held_by(enrolment).select_related("hold"):
+        give_back(enrolment.study, seat)
+
+
+def others_hold_the_rest(enrolment: Enrolment) -> bool:
+    return open_to(enrolment, _held(enrolment.study)).exists()
+
+
+def open_to(enrolment: Enrolment, seats: QuerySet[Seat]) -> QuerySet[Seat]:
+    """The seats that this person may take, were they free."""
+    own = Hold.objects.filter(enrolment=enrolment, unit=OuterRef("unit_id"))
+    siblings = Seen.objects.filter(person=enrolment.person_id, group_number=OuterRef("unit__item__group_number"))
+    return seats.filter(
+        ~Exists(own.filter(Q(answer__isnull=False) | Q(seat__isnull=False))),
+        ~Exists(siblings.exclude(item=OuterRef("unit__item_id"), language=OuterRef("unit__language"))),
+    )
+
+
+def _claim(enrolment: Enrolment) -> Hold | None:
+    study = enrolment.study
+    free = open_to(enrolment, study.seats.filter(state=Seat.State.FREE)).select_related("unit__item__revision")
+    seat = None
+    if enrolment.passed_return < study.last_return:
+        seat = free.filter(returned__gt=enrolment.passed_return).order_by("returned").first()
+        enrolment.passed_return = seat.returned if seat else study.last_return
+    if seat is None and enrolment.passed_position < _END_OF_LINE:
+        seat = free.filter(returned=0, position__gt=enrolment.passed_position).order_by("position").first()
+        enrolment.passed_position = seat.position if seat else _END_OF_LINE
+    return _hold(enrolment, seat) if seat else None
+
+
+def _claim_idle(enrolment: Enrolment) -> Hold | None:
+    """A seat that someone has only loaded ahead goes to a person who would otherwise wait."""
+    idle = _held(enrolment.study).filter(hold__in=enrolment.study.enrolments.values("ahead"))
+    seat = (
+        open_to(enrolment, idle)
+        .select_related("hold__enrolment", "unit__item__revision")
+        .order_by("expires_at")
+        .first()
+    )
+    return _hold(enrolment, seat) if seat else None
+
+
+def _promote_ahead(enrolment: Enrolment) -> Hold | None:
+    hold, enrolment.ahead = enrolment.ahead, None
+    if hold is None:
+        return None
+    unit = hold.unit
+    siblings = Seen.objects.filter(person=enrolment.person_id, group_number=unit.item.group_number)
+    edited = hold.shown_at is None and hold.revision_id != unit.item.revision_id
+    # Since it was claimed, the item may have been edited, or another study may have shown a member of its group.
+    if not edited and unit.is_askable and not siblings.exclude(item=unit.item_id, language=unit.language).exists():
+        return hold
+    for seat in Seat.objects.filter(hold=hold).select_related("hold"):
+        give_back(enrolment.study, seat)
+    enrolment.passed_position = enrolment.passed_return = 0
+    return None
+
+
+def _hold(enrolment: Enrolment, seat: Seat) -> Hold:
+    unit, study = seat.unit, enrolment.study
+    # Someone who comes back to a unit gets the hold they had, since a tab may still be showing it.
+    hold = Hold.objects.filter(unit=unit, enrolment=enrolment).first()
+    if hold is None:
+        revision = unit.item.current
+        order = study.kind.order_options(revision.content, study.settings, SystemRandom())
+        hold = Hold.objects.create(enrolment=enrolment, unit=unit, revision=revision, order=order)
+    _seat(seat, hold)
+    return hold
+
+
+def _seat(seat: Seat, hold: Hold) -> None:
+    displaced = seat.hold
+    seat.state, seat.hold, seat.expires_at = Seat.State.HELD, hold, _lease_end()
+    seat.save(update_fields=["state", "hold", "expires_at"])
+    if displaced:
+        _unseat(displaced)
+
+
+def _unseat(hold: Hold) -> None:
+    if hold.answer_id is not None:
+        return
+    Enrolment.objects.filter(ahead=hold).update(ahead=None)
+    # Their marks moved past this unit only because they held it.
+    rewind(Enrolment.objects.filter(pk=hold.enrolment_id))
+    if hold.shown_at is None:
+        hold.delete()
+
+
+def _mark_shown(enrolment: Enrolment, hold: Hold) -> None:
+    if hold.shown_at is not None:
+        return
+    hold.shown_at, hold.instructions = timezone.now(), enrolment.study.instructions.latest("version")
+    hold.save(update_fields=["shown_at", "instructions"])
+    unit = hold.unit
+    seen = Seen(
+        person_id=enrolment.person_id, group_number=unit.item.group_number, item=unit.item, language=unit.language
+    )
+    Seen.objects.bulk_create([seen], ignore_conflicts=True)
+
+
+def _held(study: Study) -> QuerySet[Seat]:
+    return study.seats.filter(state=Seat.State.HELD)
+
+
+def _held_by(enrolment: Enrolment) -> QuerySet[Seat]:
+    holds = [hold for hold in (enrolment.on_screen_id, enrolment.ahead_id) if hold]
+    return Seat.objects.filter(hold__in=holds, state=Seat.State.HELD)
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.EARMARK_LEASE_SECONDS)

@@ -1,0 +1,146 @@
+"""Make a study, and change it while it runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from django.db import IntegrityError
+from markdown_it import MarkdownIt
+
+from annotation.domain.errors import Refusal
+from annotation.domain.text import clean_name, counted, require_storable, unused_name
+from annotation.kinds import kind_named
+from annotation.models import Benchmark, Instructions, Role, Study, Tag, Unit
+from annotation.services import seating
+from annotation.services.access import Actor, require_role
+from annotation.services.batches import batches
+from annotation.services.browsing import tag_names
+from annotation.services.locks import writing
+from annotation.services.units import add_seats, sound_items, sync_units
+from annotation.stats.sampling import seeded_order, stratified_sample
+
+MAX_ANSWERS = 200
+MAX_SEED = 2**32 - 1
+MAX_INSTRUCTIONS_LENGTH = 20_000
+
+# This preset escapes HTML and refuses script links. Images are off because they would call other sites.
+_MARKDOWN = MarkdownIt("js-default").disable("image")
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    name: str
+    kind: str = "baseline"
+    answers: int = 3
+    sample: int | None = None
+    stratify: str = ""
+    seed: int = 1
+    instructions: str | None = None
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+
+def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
+    require_role(actor, benchmark.pk, Role.OWNER)
+    name, kind = clean_name(plan.name, "study", in_urls=True), kind_named(plan.kind)
+    _require_answers_between(1, plan.answers)
+    if not 0 <= plan.seed <= MAX_SEED:
+        raise Refusal(f"The seed must be from 0 to {MAX_SEED}.", field="seed")
+    with writing(benchmark.pk):
+        chosen = _choose_items(benchmark, plan)
+        try:
+            study = Study.objects.create(
+                benchmark=benchmark,
+                name=name,
+                kind_name=kind.name,
+                answers_wanted=plan.answers,
+                settings=kind.clean_settings(plan.settings),
+                seed=plan.seed,
+                sample_size=plan.sample,
+                stratified_by=plan.stratify,
+            )
+        except IntegrityError as error:
+            raise Refusal(f"There is already a study named {name!r}. Choose another name.", field="name") from error
+        _set_instructions(actor, study, kind.default_instructions if plan.instructions is None else plan.instructions)
+        # Shuffled, so that a study stopped early is still a fair sample, and the order says nothing of the file's.
+        units = (
+            Unit(study=study, item_id=chosen[source_id][0], language=chosen[source_id][1], position=position)
+            for position, source_id in enumerate(seeded_order(chosen, plan.seed, "queue"), 1)
+        )
+        for batch in batches(units):
+            Unit.objects.bulk_create(batch)
+            sync_units([unit.item_id for unit in batch])
+    return study
+
+
+def change_study(
+    actor: Actor, study: Study, *, state: str | None = None, answers: int | None = None, instructions: str | None = None
+) -> None:
+    require_role(actor, study.benchmark_id, Role.OWNER)
+    with writing(study.benchmark_id):
+        study.refresh_from_db()
+        if state is not None:
+            _set_state(study, state)
+        if answers is not None and answers != study.answers_wanted:
+            _require_answers_between(study.answers_wanted, answers)
+            study.answers_wanted = answers
+            study.save(update_fields=["answers_wanted"])
+            add_seats(study, list(study.units.filter(is_askable=True)))
+        if instructions is not None:
+            _set_instructions(actor, study, instructions)
+
+
+def free_name(name: str) -> str:
+    return unused_name(name, set(Study.objects.values_list("name", flat=True)))
+
+
+def _choose_items(benchmark: Benchmark, plan: StudyPlan) -> dict[str, tuple[int, str]]:
+    """Without a sample, flawed items are included too: they get their seats once they are mended."""
+    items = benchmark.items.filter(is_dropped=False)
+    if plan.sample is None:
+        if plan.stratify:
+            raise Refusal("Only a sample can be stratified. Give its size too.", field="sample")
+        return {name: (pk, language) for name, pk, language in items.values_list("source_id", "pk", "language")}
+    if items.filter(awaits_probe=True).exists():
+        raise Refusal("Wait until the media has been checked, so that the sample holds no broken clip.", field="sample")
+    pool = {
+        name: (pk, language) for name, pk, language in sound_items(items).values_list("source_id", "pk", "language")
+    }
+    if not 1 <= plan.sample <= len(pool):
+        raise Refusal(
+            f"The sample must be at least 1, and only {counted(len(pool), 'item')} can be asked.", field="sample"
+        )
+    if plan.stratify and plan.stratify not in (names := tag_names(benchmark)):
+        raise Refusal(f"No item has the tag {plan.stratify!r}. The tags are: {', '.join(names)}.", field="stratify")
+    tags = Tag.objects.filter(item__benchmark=benchmark, name=plan.stratify) if plan.stratify else Tag.objects.none()
+    values = dict(tags.values_list("item_id", "value"))
+    strata = {name: values.get(pk, "") for name, (pk, _) in pool.items()}
+    return {name: pool[name] for name in stratified_sample(strata, plan.sample, plan.seed)}
+
+
+def _require_answers_between(least: int, answers: int) -> None:
+    if not least <= answers <= MAX_ANSWERS:
+        raise Refusal(f"Answers per item must be from {least} to {MAX_ANSWERS}.", field="answers")
+
+
+def _set_state(study: Study, state: str) -> None:
+    if state not in Study.State.values:
+        raise Refusal(f"A study is {', '.join(Study.State.values)}, not {state!r}.")
+    study.state = state
+    study.save(update_fields=["state"])
+    if state == Study.State.CLOSED:
+        for enrolment in study.enrolments.all():
+            seating.give_back_all(enrolment)
+
+
+def _set_instructions(actor: Actor, study: Study, markdown: str) -> None:
+    markdown = require_storable(markdown, "The text", "instructions").replace("\r\n", "\n").strip()
+    if len(markdown) > MAX_INSTRUCTIONS_LENGTH:
+        raise Refusal(f"Instructions can have at most {MAX_INSTRUCTIONS_LENGTH:,} characters.", field="instructions")
+    latest = study.instructions.order_by("version").last()
+    if latest is None or latest.markdown != markdown:
+        Instructions.objects.create(
+            study=study,
+            version=latest.version + 1 if latest else 1,
+            markdown=markdown,
+            html=_MARKDOWN.render(markdown),
+            **actor.signature(study.benchmark_id),
+        )

@@ -1,0 +1,110 @@
+"""The figures of a multiple-choice study, from who chose what."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from annotation.stats import agreement
+from annotation.stats.estimate import Estimate
+from annotation.stats.proportions import mean_share, share_across_raters
+
+_KEY_WITHHELD = "The key is withheld."
+
+
+@dataclass(frozen=True)
+class Poll:
+    """The votes on one question. Identical options share one label."""
+
+    item: Hashable
+    """An item edited midway has one poll for each wording, and still counts once."""
+    group: Hashable
+    labels: Sequence[str]
+    """In the benchmark's own order."""
+    key: str | None
+    votes: Mapping[Hashable, str] = field(default_factory=dict)
+    """By rater."""
+
+    @property
+    def categories(self) -> list[str]:
+        return sorted(set(self.labels))
+
+    @property
+    def leaders(self) -> list[str]:
+        tally = Counter(self.votes.values())
+        return [label for label, votes in tally.items() if votes == max(tally.values())]
+
+
+def accuracy(polls: Sequence[Poll]) -> Estimate:
+    right: dict[tuple[Hashable, Hashable], list[bool]] = defaultdict(list)
+    for poll in _keyed(polls):
+        right[poll.item, poll.group] += [vote == poll.key for vote in poll.votes.values()]
+    if polls and not right:
+        return Estimate.undefined(_KEY_WITHHELD)
+    shares = [fmean(answers) for answers in right.values()]
+    return mean_share(shares, sum(map(len, right.values())), [group for _, group in right])
+
+
+def accuracy_of_people_in_general(polls: Sequence[Poll]) -> Estimate:
+    rows = [(vote == poll.key, poll.group, rater) for poll in _keyed(polls) for rater, vote in poll.votes.items()]
+    if not rows:
+        return accuracy(polls)
+    right, groups, raters = zip(*rows, strict=True)
+    return share_across_raters(right, groups, raters)
+
+
+def majority_accuracy(polls: Sequence[Poll]) -> Estimate:
+    """A tie among k options that includes the key earns 1/k."""
+    keyed = _one_per_item(_keyed(polls))
+    if not keyed:
+        return accuracy(polls)
+    credits = [(poll.key in poll.leaders) / len(poll.leaders) for poll in keyed]
+    return mean_share(credits, len(credits), [poll.group for poll in keyed])
+
+
+def chance_level(polls: Sequence[Poll]) -> float | None:
+    asked = _one_per_item(_keyed(polls) or polls)
+    return fmean(1 / len(poll.categories) for poll in asked) if asked else None
+
+
+def best_constant_position(polls: Sequence[Poll]) -> tuple[int, float] | None:
+    """The position that scores best if always chosen in the benchmark's own order, and its score."""
+    keyed = _one_per_item(_keyed(polls))
+    hits = Counter(position for poll in keyed for position, label in enumerate(poll.labels) if label == poll.key)
+    if not hits:
+        return None
+    position = min(hits, key=lambda position: (-hits[position], position))
+    return position, hits[position] / len(keyed)
+
+
+def agreement_of(polls: Sequence[Poll]) -> agreement.Agreement:
+    counts = [[list(poll.votes.values()).count(label) for label in poll.categories] for poll in polls]
+    if len({tuple(poll.categories) for poll in polls}) == 1:
+        return agreement.shared_categories(counts)
+    return agreement.own_options(counts)
+
+
+def by_rater(polls: Sequence[Poll]) -> dict[Hashable, tuple[Estimate, Estimate]]:
+    """Each rater's accuracy, and the share of other people's votes on the same items that match theirs."""
+    own: dict[Hashable, list[Poll]] = defaultdict(list)
+    matches: dict[Hashable, list[float]] = defaultdict(list)
+    for poll in polls:
+        tally = Counter(poll.votes.values())
+        for rater, vote in poll.votes.items():
+            own[rater].append(Poll(poll.item, poll.group, poll.labels, poll.key, {rater: vote}))
+            if len(poll.votes) > 1:
+                matches[rater].append((tally[vote] - 1) / (len(poll.votes) - 1))
+    alone = Estimate.undefined("Nobody else has answered the same items.")
+    return {
+        rater: (accuracy(answered), mean_share(matches[rater], len(matches[rater])) if matches[rater] else alone)
+        for rater, answered in own.items()
+    }
+
+
+def _keyed(polls: Iterable[Poll]) -> list[Poll]:
+    return [poll for poll in polls if poll.key is not None]
+
+
+def _one_per_item(polls: Iterable[Poll]) -> list[Poll]:
+    """Of an item's wordings, the one that most people answered."""
+    return list({poll.item: poll for poll in sorted(polls, key=lambda poll: len(poll.votes))}.values())

@@ -1,0 +1,65 @@
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django import template
+
+from annotation.domain import figures, languages, text
+from annotation.models import Status
+
+register = template.Library()
+register.filter("percent", figures.percent)
+register.filter("language_title", languages.language_name)
+
+
+@register.filter
+def counted(number: int, nouns: str) -> str:
+    """`nouns` is the singular, or singular and plural with a comma between."""
+    return text.counted(number, *nouns.split(","))
+
+
+@register.filter
+def status_label(status: str) -> str:
+    return Status(status).label
+
+
+@register.filter
+def lookup(mapping: Mapping[Any, Any], key: Any) -> Any:
+    return mapping.get(key)
+
+
+@register.filter
+def tag_pair(name: str, value: str | None) -> str:
+    return json.dumps([name, value], ensure_ascii=False)
+
+
+@register.filter
+def position(share: float) -> str:
+    """A share as an SVG length."""
+    return f"{share * 100:.2f}%"
+
+
+@register.simple_tag
+def stretches(counts: Mapping[Any, int]) -> list[tuple[Any, float, float]]:
+    """Each key with where its part of a stacked bar starts, and its width."""
+    total, start, parts = sum(counts.values()), 0, []
+    for key, count in counts.items():
+        parts.append((key, start / total, count / total))
+        start += count
+    return parts
+
+
+@register.filter
+def figure(value: float, is_coefficient: bool) -> str:
+    return figures.coefficient(value) if is_coefficient else figures.percent(value)
+
+
+@register.filter
+def pairs(mapping: Mapping[Any, Any]) -> Iterable[tuple[Any, Any]]:
+    """In a template, `mapping.items` would find a tag that is named "items"."""
+    return mapping.items()
+
+
+@register.filter
+def first_of(values: Iterable[Any]) -> Any:
+    return next(iter(values), None)

@@ -1,0 +1,98 @@
+"""Signing in and out, and the first page."""
+
+from django.contrib import auth, messages
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.http.actors import actor_of, remember_link
+from annotation.models import Benchmark, Person, Role, Status, Study
+from annotation.services import browsing, credentials, demo, jobs, people
+from annotation.services.access import benchmark_for, require_admin
+from annotation.web.pages import absolute
+
+
+@require_safe
+def health(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    if not actor.is_admin and not actor.people:
+        return render(request, "signed_out.html")
+    rows = []
+    for benchmark in browsing.benchmarks_of(actor):
+        statuses = browsing.benchmark_statuses(benchmark)
+        rows.append(
+            {
+                "benchmark": benchmark,
+                "statuses": statuses,
+                "items": sum(statuses.values()),
+                "validated": statuses.get(Status.VALIDATED, 0),
+                "disputed": statuses.get(Status.DISPUTED, 0),
+            }
+        )
+    context = {"rows": rows, "enrolments": people.enrolments_of(actor), "imports": jobs.imports_under_way(actor)}
+    return render(request, "home.html", context)
+
+
+def sign_in(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only the button spends the link: a chat app's preview sends a GET."""
+    if request.method != "POST":
+        credentials.sign_in_link(secret)
+        return render(request, "sign_in.html")
+    auth.login(request, credentials.spend_sign_in_link(secret))
+    return redirect("home")
+
+
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    link_id, person = credentials.personal_link(secret)
+    if request.method != "POST":
+        return render(request, "join.html", {"person": person})
+    remember_link(request, link_id, person)
+    return _landing(person)
+
+
+@require_POST
+def visit_demo(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    return join(request, demo.visitor_link(actor, benchmark_for(actor, name, Role.OWNER)))
+
+
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    auth.logout(request)
+    return redirect("home")
+
+
+def access(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    require_admin(actor)
+    link = None
+    if "sign-in-link" in request.POST:
+        link = absolute(request, reverse("sign-in", args=[credentials.issue_sign_in(actor)]))
+    return render(request, "access.html", {"link": link, **token_context(request, None)})
+
+
+def token_context(request: HttpRequest, benchmark: Benchmark | None) -> dict[str, object]:
+    """Do what the tokens form asks, and give what it shows."""
+    actor, token = actor_of(request), None
+    if "new-token" in request.POST:
+        token = credentials.issue_token(actor, benchmark)
+    elif (token_id := request.POST.get("revoke-token", "")).isdecimal():
+        credentials.revoke_token(actor, benchmark, int(token_id[:18]))
+        messages.success(request, "The token is revoked.")
+    return {"token": token, "tokens": credentials.tokens(actor, benchmark)}
+
+
+def _landing(person: Person) -> HttpResponse:
+    if person.role != Role.ANNOTATOR:
+        return redirect("benchmark", person.benchmark.name)
+    studies = list(person.enrolments.exclude(study__state=Study.State.CLOSED).values_list("study__name", flat=True))
+    return redirect("annotate", studies[0]) if len(studies) == 1 else redirect("home")

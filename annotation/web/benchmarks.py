@@ -1,0 +1,74 @@
+"""A benchmark's overview and its export page."""
+
+import shlex
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.formats import format_named
+from annotation.http.actors import actor_of
+from annotation.models import Role, Status
+from annotation.services import browsing, editing
+from annotation.services.access import benchmark_for
+from annotation.services.progress import progress_of
+from annotation.services.staffing import people_needed
+from annotation.web.accounts import token_context
+from annotation.web.pages import absolute, benchmark_page
+
+
+@require_safe
+def overview(request: HttpRequest, name: str) -> HttpResponse:
+    benchmark = benchmark_for(actor_of(request), name, Role.ADJUDICATOR)
+    statuses = browsing.benchmark_statuses(benchmark)
+    studies = [
+        {"study": study, "progress": progress_of(study), "people_needed": people_needed(study)}
+        for study in benchmark.studies.order_by("-pk")
+    ]
+    return benchmark_page(
+        request,
+        "benchmark.html",
+        benchmark,
+        "overview",
+        format_title=format_named(benchmark.format).title,
+        statuses=statuses,
+        item_count=sum(statuses.values()),
+        findings=browsing.described(browsing.finding_counts(benchmark)),
+        probe=browsing.unfinished_probe(benchmark),
+        studies=studies,
+        understaffed=[row for row in studies if row["people_needed"]],
+    )
+
+
+def export_page(request: HttpRequest, name: str) -> HttpResponse:
+    benchmark = benchmark_for(actor_of(request), name, Role.OWNER)
+    tokens = token_context(request, benchmark)
+    left_out = browsing.benchmark_statuses(benchmark)
+    total = sum(left_out.values())
+    url = absolute(request, reverse("api-export", args=[benchmark.name]))
+    header = f"Authorization: Bearer {tokens['token'] or 'TOKEN'}"
+    return benchmark_page(
+        request,
+        "export.html",
+        benchmark,
+        "export",
+        validated=left_out.pop(Status.VALIDATED, 0),
+        not_dropped=total - left_out.get(Status.DROPPED, 0),
+        total=total,
+        left_out=left_out,
+        format_title=format_named(benchmark.format).title,
+        languages=browsing.languages_of(benchmark),
+        curl=shlex.join(["curl", "--fail", "-OJ", "-H", header, url]),
+        **tokens,
+    )
+
+
+@require_POST
+def trust_source(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    is_sound = request.POST.get("sound") == "yes"
+    editing.take_source_as_sound(actor, benchmark_for(actor, name, Role.OWNER), is_sound)
+    messages.success(request, "Questions now count as sound." if is_sound else "Questions need a review again.")
+    return redirect("export", name)

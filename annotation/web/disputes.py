@@ -1,0 +1,56 @@
+"""The queue of disputed items, and the page where one is decided."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_safe
+
+from annotation.http.actors import actor_of
+from annotation.models import Role
+from annotation.services import browsing, decisions, votes
+from annotation.services.access import benchmark_for, item_for
+from annotation.web.item_form import ItemForm
+from annotation.web.items import item_context
+from annotation.web.pages import benchmark_page, page_of, refusals_into
+
+
+@require_safe
+def queue(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
+    page = page_of(request, decisions.open_disputes(actor, benchmark))
+    cast = votes.votes_on([dispute.item for dispute in page])
+    rows = []
+    for dispute in page:
+        in_study = [vote for vote in cast[dispute.item_id] if vote.study == dispute.unit.study]
+        rows.append((dispute, votes.tally(dispute.item, in_study)))
+    return benchmark_page(request, "disputes.html", benchmark, "disputes", page=page, rows=rows)
+
+
+def decide(request: HttpRequest, item_id: int) -> HttpResponse:
+    actor = actor_of(request)
+    item = item_for(actor, item_id, Role.ADJUDICATOR)
+    disputes = list(decisions.open_disputes(actor, item.benchmark).filter(item=item))
+    form = ItemForm(item, request.POST or None, request.FILES or None)
+    if form.is_valid():
+        given = form.cleaned_data
+        with refusals_into(form):
+            decision = decisions.decide(
+                actor, item, given["base"], given["ruling"], given["reason"], form.edit(), given["after"]
+            )
+            status = browsing.status_of(item).label.lower()
+            messages.success(request, f"{decision.get_ruling_display()}. Item {item.source_id} is now {status}.")
+            if not disputes:
+                return redirect("item", item.pk)
+            following = decisions.next_disputed(actor, item)
+            return redirect("decide", following.pk) if following else redirect("disputes", item.benchmark.name)
+    return benchmark_page(
+        request,
+        "decide.html",
+        item.benchmark,
+        "disputes" if disputes else "items",
+        form=form,
+        disputes=disputes,
+        following=decisions.next_disputed(actor, item) if disputes else None,
+        **item_context(item),
+    )

@@ -1,0 +1,87 @@
+from typing import Any
+
+from django import forms
+
+from annotation.formats import all_formats
+from annotation.kinds.base import Kind
+from annotation.models import Role
+from annotation.services.studies import MAX_ANSWERS, MAX_SEED, StudyPlan
+
+
+class PlainForm(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
+
+
+class ImportForm(PlainForm):
+    data_file = forms.FileField(
+        label="Benchmark file", help_text="JSON or JSON Lines, as its authors wrote it, or a zip of it with its media."
+    )
+    media_file = forms.FileField(
+        label="Media", required=False, help_text="A zip, if the media is not with the file. You can also add it later."
+    )
+    name = forms.CharField(max_length=80, required=False, help_text="Leave it empty to use the file's name.")
+    format = forms.ChoiceField(
+        required=False, choices=lambda: [("", "Detect it"), *((f.name, f.title) for f in all_formats().values())]
+    )
+    language = forms.CharField(initial="en", max_length=35, help_text="Of the questions, as a code: en, de, zh-Hans.")
+    dry_run = forms.BooleanField(label="Only check the file, and import nothing", required=False)
+
+
+class AddMediaForm(PlainForm):
+    archive = forms.FileField(
+        label="Zip of media files", help_text="Only files that are missing or broken are taken from it."
+    )
+
+
+class StudyForm(PlainForm):
+    name = forms.CharField(max_length=80, help_text="Annotators see it.")
+    answers = forms.IntegerField(
+        label="Answers per item", initial=3, min_value=1, max_value=MAX_ANSWERS, help_text="Each from another person."
+    )
+    sample = forms.IntegerField(label="Sample size", required=False, min_value=1, help_text="Empty asks every item.")
+    stratify = forms.ChoiceField(label="Stratify by", required=False, help_text="Keeps this tag's proportions.")
+    seed = forms.IntegerField(initial=1, min_value=0, max_value=MAX_SEED, help_text="Fixes the sample and its order.")
+    instructions = forms.CharField(required=False, widget=forms.Textarea({"rows": 7}), help_text="In Markdown.")
+
+    def __init__(self, data: Any, kind: Kind, tags: list[str], name: str) -> None:
+        super().__init__(data, initial={"name": name, "instructions": kind.default_instructions})
+        self.kind = kind
+        self.fields["stratify"].choices = [("", "No tag"), *zip(tags, tags, strict=True)]  # type: ignore[attr-defined]
+        for setting in kind.settings:
+            self.fields[setting.name] = forms.ChoiceField(
+                label=setting.label, choices=list(setting.choices.items()), help_text=setting.help, required=False
+            )
+
+    def setting_fields(self) -> list[forms.BoundField]:
+        return [self[setting.name] for setting in self.kind.settings]
+
+    def plan(self) -> StudyPlan:
+        given = dict(self.cleaned_data)
+        settings = {setting.name: value for setting in self.kind.settings if (value := given.pop(setting.name))}
+        return StudyPlan(kind=self.kind.name, settings=settings, **given)
+
+
+class StudySettingsForm(PlainForm):
+    answers = forms.IntegerField(
+        label="Answers per item", min_value=1, max_value=MAX_ANSWERS, help_text="It can be raised, not lowered."
+    )
+    instructions = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"rows": 9}),
+        help_text="In Markdown. A change makes a new version, which annotators are shown with their next item.",
+    )
+
+
+class InviteForm(PlainForm):
+    name = forms.CharField(label="Names", widget=forms.Textarea({"rows": 3}), help_text="One on each line.")
+    role = forms.ChoiceField(choices=Role.choices)
+    study = forms.ChoiceField(required=False, help_text="For annotators.")
+
+    def __init__(self, data: Any, studies: list[str], chosen: str) -> None:
+        super().__init__(data, initial={"study": chosen if chosen in studies else next(iter(studies), "")})
+        self.fields["study"].choices = [*zip(studies, studies, strict=True), ("", "None yet")]  # type: ignore[attr-defined]
+
+    def names(self) -> list[str]:
+        return [line for line in self.cleaned_data["name"].splitlines() if line.strip()]

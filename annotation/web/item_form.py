@@ -1,0 +1,73 @@
+"""The form that edits an item, on its own or as part of a decision."""
+
+from typing import Any
+
+from django import forms
+
+from annotation.domain.text import letter
+from annotation.models import Item
+from annotation.services.decisions import last_decision_id
+from annotation.services.editing import Edit
+from annotation.web.forms import PlainForm
+
+_NEW_OPTION = "new"
+
+
+class ItemForm(PlainForm):
+    base = forms.IntegerField(widget=forms.HiddenInput)
+    after = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    ruling = forms.CharField(required=False)
+    key = forms.CharField(required=False)
+    reason = forms.CharField(required=False, widget=forms.TextInput({"required": True}))
+
+    def __init__(self, item: Item, data: Any = None, files: Any = None) -> None:
+        self.content = content = item.current.content
+        initial = {"base": item.current.number, "after": last_decision_id(item), "key": content.key}
+        super().__init__(data, files, initial=initial)
+        self._language = item.language
+        self._paths = list(dict.fromkeys(media.path for media in content.all_media()))
+        for number, turn in enumerate(content.turns):
+            self._add_text(f"turn-{number}", f"Turn {number + 1}" if len(content.turns) > 1 else "Question", turn.text)
+        for position, option in enumerate(content.options):
+            self._add_text(f"option-{option.id}", f"Option {letter(position)}", option.text)
+            self.fields[f"remove-{option.id}"] = forms.BooleanField(label="Remove", required=False)
+        self._add_text(f"option-{_NEW_OPTION}", "Another option", "")
+        self.fields[f"option-{_NEW_OPTION}"].widget.attrs["placeholder"] = "Add an option"
+        for number, (name, value) in enumerate(content.tags.items()):
+            self._add_text(f"tag-{number}", name, value)
+        for number, path in enumerate(self._paths):
+            self.fields[f"file-{number}"] = forms.FileField(label=f"Replace {path}", required=False)
+
+    def turn_fields(self) -> list[forms.BoundField]:
+        return [self[f"turn-{number}"] for number in range(len(self.content.turns))]
+
+    def option_rows(self) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = [
+            {"id": o.id, "letter": letter(n), "text": self[f"option-{o.id}"], "remove": self[f"remove-{o.id}"]}
+            for n, o in enumerate(self.content.options)
+        ]
+        return [*rows, {"id": _NEW_OPTION, "letter": "+", "text": self[f"option-{_NEW_OPTION}"]}]
+
+    def tag_fields(self) -> list[forms.BoundField]:
+        return [self[f"tag-{number}"] for number in range(len(self.content.tags))]
+
+    def file_fields(self) -> list[forms.BoundField]:
+        return [self[f"file-{number}"] for number in range(len(self._paths))]
+
+    def edit(self) -> Edit:
+        # A field that was not sent is unchanged, not emptied.
+        given = {name: value for name, value in self.cleaned_data.items() if name in self.data or value}
+        option_ids = [*(option.id for option in self.content.options), _NEW_OPTION]
+        return Edit(
+            turns={n: given[f"turn-{n}"] for n in range(len(self.content.turns)) if f"turn-{n}" in given},
+            options={id_: given[f"option-{id_}"] for id_ in option_ids if f"option-{id_}" in given},
+            removed=[id_ for id_ in option_ids if given.get(f"remove-{id_}")],
+            key=given.get("key") or None,
+            tags={name: given[f"tag-{n}"] for n, name in enumerate(self.content.tags) if f"tag-{n}" in given},
+            files={path: given[f"file-{n}"] for n, path in enumerate(self._paths) if given.get(f"file-{n}")},
+        )
+
+    def _add_text(self, name: str, label: str, text: str) -> None:
+        # Always a textarea: an input would drop line breaks, and so edit what nobody touched.
+        widget = forms.Textarea({"rows": 1 + len(text) // 70, "dir": "auto", "lang": self._language})
+        self.fields[name] = forms.CharField(label=label, initial=text, required=False, strip=False, widget=widget)

@@ -1,0 +1,54 @@
+"""What the views share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.paginator import Page, Paginator
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from annotation.domain.errors import Refusal
+from annotation.http.actors import actor_of
+from annotation.http.statuses import status_of
+from annotation.models import Benchmark, Role
+from annotation.services.decisions import disputed_count
+
+ROWS_PER_PAGE = 50
+
+
+def benchmark_page(request: HttpRequest, template: str, benchmark: Benchmark, tab: str, **context: Any) -> HttpResponse:
+    """A page under the benchmark's tabs. A form that was refused makes it a 400."""
+    actor = actor_of(request)
+    frame = {
+        "benchmark": benchmark,
+        "tab": tab,
+        "is_owner": actor.has_role(benchmark.pk, Role.OWNER),
+        "dispute_count": disputed_count(actor, benchmark),
+    }
+    return render(request, template, frame | context, status=form_status(context.get("form")))
+
+
+def form_status(form: Form | None) -> int:
+    return 400 if form is not None and form.is_bound and form.errors else 200
+
+
+def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
+    return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+
+
+@contextmanager
+def refusals_into(form: Form) -> Iterator[None]:
+    """Show a refusal on the form, with all that was typed still in it."""
+    try:
+        yield
+    except Refusal as refusal:
+        if status_of(refusal) != 400:
+            raise
+        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
+
+
+def absolute(request: HttpRequest, path: str) -> str:
+    return settings.EARMARK_URL + path if settings.EARMARK_URL else request.build_absolute_uri(path)

@@ -1,0 +1,35 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from annotation.http.actors import actor_of
+from annotation.models import Role
+from annotation.services import people
+from annotation.services.access import benchmark_for
+from annotation.web.forms import InviteForm
+from annotation.web.pages import absolute, benchmark_page, refusals_into
+
+
+def people_page(request: HttpRequest, name: str) -> HttpResponse:
+    """New links are in the reply to the POST and nowhere else, since only their hashes are stored."""
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    studies = {study.name: study for study in benchmark.studies.order_by("-pk")}
+    chosen = request.GET.get("study", "")
+    form = InviteForm(request.POST if "name" in request.POST else None, list(studies), chosen)
+    invited = []
+    if (person_id := request.POST.get("revoke", "")).isdecimal():
+        person = people.revoke_links(actor, benchmark, int(person_id[:18]))
+        messages.success(request, f"{person.name} can no longer get in. Their answers stay.")
+        return redirect("people", benchmark.name)
+    if (person_id := request.POST.get("replace", "")).isdecimal():
+        invited = [people.replace_link(actor, benchmark, int(person_id[:18]))]
+    elif form.is_valid():
+        with refusals_into(form):
+            given = form.cleaned_data
+            invited = people.invite(actor, benchmark, form.names(), Role(given["role"]), studies.get(given["study"]))
+            form = InviteForm(None, list(studies), given["study"])
+    links = [(person, absolute(request, reverse("join", args=[secret]))) for person, secret in invited]
+    everyone = people.people_of(actor, benchmark)
+    return benchmark_page(request, "people.html", benchmark, "people", form=form, links=links, people=everyone)

@@ -1,0 +1,94 @@
+"""Make a study, read its results and steer it."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.http.actors import actor_of
+from annotation.kinds import kind_named
+from annotation.models import Role
+from annotation.services import browsing, reports, studies, votes
+from annotation.services.access import benchmark_for, study_for
+from annotation.services.progress import Stage, UnitFilter, filter_units
+from annotation.web.forms import StudyForm, StudySettingsForm
+from annotation.web.items import parse_tag
+from annotation.web.pages import benchmark_page, page_of, refusals_into
+
+
+def new_study(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    kind = kind_named(request.GET.get("kind", "baseline"))
+    suggestion = studies.free_name(f"{benchmark.name[:60]}-{kind.name}")
+    form = StudyForm(request.POST or None, kind, list(browsing.tag_values(benchmark)), suggestion)
+    if form.is_valid():
+        with refusals_into(form):
+            return redirect("study", studies.create_study(actor, benchmark, form.plan()).name)
+    return benchmark_page(request, "study_new.html", benchmark, "overview", form=form, kind=kind)
+
+
+@require_safe
+def study_page(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    study = study_for(actor, name, Role.ADJUDICATOR)
+    tags = browsing.tag_names(study.benchmark)
+    coarsest = min((tag for tag in tags if 2 < tags[tag] <= browsing.MAX_TAG_VALUES), key=tags.__getitem__, default="")
+    report = reports.report_on(actor, study, request.GET.get("by", study.stratified_by or coarsest))
+    return benchmark_page(request, "study.html", study.benchmark, "overview", study=study, report=report, tags=tags)
+
+
+@require_safe
+def study_items(request: HttpRequest, name: str) -> HttpResponse:
+    actor, query = actor_of(request), request.GET
+    study = study_for(actor, name, Role.ADJUDICATOR)
+    wanted = UnitFilter(
+        query.get("stage", ""), query.get("person", ""), query.get("said", ""), *parse_tag(query.get("tag", ""))
+    )
+    page = page_of(request, filter_units(actor, study, wanted).select_related("item__revision"))
+    cast = votes.votes_on([unit.item for unit in page], study)
+    rows = [(unit, Stage(unit.stage), votes.tally(unit.item, cast[unit.item_id])) for unit in page]
+    return benchmark_page(
+        request,
+        "study_items.html",
+        study.benchmark,
+        "overview",
+        study=study,
+        page=page,
+        rows=rows,
+        wanted=wanted,
+        stages=list(Stage),
+    )
+
+
+def study_settings(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    study = study_for(actor, name, Role.OWNER)
+    versions = list(study.instructions.select_related("by_person", "by_admin").order_by("-version"))
+    initial = {"answers": study.answers_wanted, "instructions": versions[0].markdown}
+    form = StudySettingsForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with refusals_into(form):
+            studies.change_study(actor, study, **form.cleaned_data)
+            messages.success(request, "The study is saved.")
+            return redirect("study", study.name)
+    protocol = [(setting.label, setting.choices[study.settings[setting.name]]) for setting in study.kind.settings]
+    return benchmark_page(
+        request,
+        "study_settings.html",
+        study.benchmark,
+        "overview",
+        study=study,
+        form=form,
+        versions=versions,
+        protocol=protocol,
+    )
+
+
+@require_POST
+def set_state(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    study = study_for(actor, name, Role.OWNER)
+    studies.change_study(actor, study, state=request.POST.get("state", ""))
+    messages.success(request, f"The study is {study.state}.")
+    return redirect("study", study.name)

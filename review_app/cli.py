@@ -1,0 +1,45 @@
+"""The `earmark` command: manage.py, with Earmark's commands first and the data folder made ready."""
+
+import os
+import sys
+from importlib.metadata import version
+
+COMMANDS = ("serve", "import", "media", "study", "invite", "report", "export", "token", "signin", "worker")
+
+
+def main() -> None:
+    # Not setdefault: another project's settings may be in the environment.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "review_app.settings"
+    arguments = sys.argv[1:]
+    if arguments == ["--version"]:
+        print(version("earmark"))
+        return
+
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    try:
+        django.setup()
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}. Set EARMARK_HOME to a folder that you can write to.")
+    except (ImproperlyConfigured, KeyError, ValueError) as error:
+        sys.exit(f"The settings in the environment cannot be used: {error}. See docs/operations.md.")
+    if arguments in ([], ["--help"], ["-h"], ["help"]):
+        print(_overview())
+    else:
+        execute_from_command_line(["earmark", *arguments])
+
+
+def _overview() -> str:
+    from django.core.management import load_command_class
+
+    lines = [f"  {name:<8} {load_command_class('annotation', name).help}" for name in COMMANDS]
+    return "\n".join(
+        [
+            "usage: earmark COMMAND [options]\n",
+            *lines,
+            "\n'earmark COMMAND --help' lists a command's options. Data lives in EARMARK_HOME (default ~/.earmark).",
+            "Django's own commands work too: 'earmark help --commands' lists them all.",
+        ]
+    )

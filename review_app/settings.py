@@ -1,0 +1,163 @@
+"""Settings, all from the environment. docs/operations.md lists the variables."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from review_app.home import open_home, secret_key
+
+django_stubs_ext.monkeypatch()
+env = environ.Env()
+
+EARMARK_HOME = open_home()
+EARMARK_URL: str = env.str("EARMARK_URL", "").rstrip("/")
+EARMARK_LEASE_SECONDS: int = env.int("EARMARK_LEASE_SECONDS", 600)
+
+# A wheel carries templates and static files inside this package; a checkout has them beside it.
+_PACKAGE = Path(__file__).resolve().parent
+_RESOURCES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+DEBUG = False
+SECRET_KEY = env.str("EARMARK_SECRET_KEY", "") or secret_key(EARMARK_HOME)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EARMARK_ALLOWED_HOSTS", default=[])]
+if EARMARK_URL:
+    _public = urlsplit(EARMARK_URL)
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+
+INSTALLED_APPS = [
+    "annotation",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "rest_framework",
+    "drf_spectacular",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "annotation.web.middleware.RefusalMiddleware",
+]
+
+ROOT_URLCONF = "review_app.urls"
+WSGI_APPLICATION = "review_app.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_RESOURCES / "templates"],
+        "OPTIONS": {
+            "builtins": ["annotation.templatetags.earmark", "django.contrib.humanize.templatetags.humanize"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+                "annotation.web.middleware.actor_context",
+            ],
+        },
+    }
+]
+
+
+def _database() -> dict[str, Any]:
+    database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": EARMARK_HOME / "earmark.sqlite3"}
+    if env.str("DATABASE_URL", ""):
+        database = env.db("DATABASE_URL")
+    options = database.setdefault("OPTIONS", {})
+    if database["ENGINE"].endswith("sqlite3"):
+        # Immediate: a deferred transaction that later writes fails at once instead of waiting its turn.
+        options.update(
+            transaction_mode="IMMEDIATE", timeout=60, init_command="PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
+        )
+        database["CONN_MAX_AGE"] = None
+    else:
+        options["pool"] = {"min_size": 1, "max_size": 20, "timeout": 15}
+        database["CONN_HEALTH_CHECKS"] = True
+    return database
+
+
+DATABASES = {"default": _database()}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+
+def _media_storage() -> dict[str, Any]:
+    if not env.str("EARMARK_S3_BUCKET", ""):
+        return {"BACKEND": "annotation.services.store.FolderStorage", "OPTIONS": {"location": EARMARK_HOME / "media"}}
+    return {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {
+            "bucket_name": env.str("EARMARK_S3_BUCKET"),
+            "endpoint_url": env.str("EARMARK_S3_ENDPOINT", None),
+            "access_key": env.str("EARMARK_S3_ACCESS_KEY", None),
+            "secret_key": env.str("EARMARK_S3_SECRET_KEY", None),
+            "region_name": env.str("EARMARK_S3_REGION", "us-east-1"),
+            "max_memory_size": 8 * 2**20,
+        },
+    }
+
+
+STORAGES = {
+    "default": _media_storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_RESOURCES / "static"]
+WHITENOISE_USE_FINDERS = True
+# File names carry no version, so browsers must ask again after an upgrade.
+WHITENOISE_MAX_AGE = 0
+
+REDIS_URL: str = env.str("REDIS_URL", "")
+EARMARK_JOB_DELIVERY = "annotation.tasks.deliver" if REDIS_URL else ""
+
+SESSION_COOKIE_NAME = "earmark_session"
+SESSION_COOKIE_AGE = 90 * 24 * 3600
+CSRF_COOKIE_NAME = "earmark_csrf"
+CSRF_FAILURE_VIEW = "annotation.web.errors.stale_form"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EARMARK_URL.startswith("https:")
+# Messages name items and people, and a cookie would outlive the sign-in.
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["annotation.api.auth.BearerOrSession"],
+    "DEFAULT_PERMISSION_CLASSES": ["annotation.api.auth.SignedIn"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "annotation.api.errors.handle",
+}
+SPECTACULAR_SETTINGS = {"TITLE": "Earmark", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Their warnings quote the path, and a personal link's path is a secret.
+    "loggers": {"django.request": {"level": "ERROR"}, "django.security.csrf": {"level": "ERROR"}},
+}
+
+TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"

@@ -1,0 +1,8 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("api/v1/", include("annotation.api.urls")),
+    path("", include("annotation.web.urls")),
+]
+
+handler404 = "annotation.web.errors.not_found"

@@ -1,0 +1,31 @@
+const TIMEOUT_MS = 20_000;
+
+/** `reason` names a text of the page, or is "refused" with the server's own sentence as the message. */
+export class Failure extends Error {
+  constructor(reason, message = "") {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+export async function post(url, body = {}) {
+  // Read each time: signing in again in another tab may change it.
+  const csrf = document.cookie.match(/(?:^|; )earmark_csrf=([^;]*)/)?.[1] ?? "";
+  let response;
+  let data;
+  try {
+    response = await fetch(url, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", "X-CSRFToken": csrf },
+      body: JSON.stringify(body, (_, value) => (typeof value === "string" ? value.toWellFormed?.() ?? value : value)),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    data = await response.json();
+  } catch {
+    // Also a 200 that is not ours, such as a hotel's sign-in page.
+    throw new Failure(response?.status >= 500 ? "server" : "offline");
+  }
+  if (response.ok) return data;
+  if ([401, 403].includes(response.status)) throw new Failure("signed-out");
+  throw response.status < 500 && data.detail ? new Failure("refused", data.detail) : new Failure("server");
+}

@@ -1,0 +1,197 @@
+// The annotator's screen. It moves on only when the server has committed the answer.
+import { Failure, post } from "./api.js";
+import { text } from "./dom.js";
+import { onKey } from "./keys.js";
+import { loadAhead } from "./media.js";
+import { recall, remember } from "./memory.js";
+import { Progress } from "./progress.js";
+import { Sheet } from "./sheet.js";
+
+const POLL_MS = 10_000;
+const NO_SEAT = "00000000-0000-0000-0000-000000000000";
+
+const byId = (id) => document.getElementById(id);
+const button = (action) => document.querySelector(`[data-action="${action}"]`);
+
+export class Desk {
+  #Form;
+  #urls = byId("desk").dataset;
+  #progress = new Progress(this.#urls.progress);
+  #reply = null;
+  #current = null;
+  #revising = null;
+  #isBusy = false;
+  /** The outcome whose sending failed, for "Send again". */
+  #failed = null;
+  #loadFailed = false;
+  #autoplay = Boolean(recall("autoplay"));
+
+  /** `Form` is the kind's: built from a seat, with `element`, `value()` and `handleKey(name)`. */
+  constructor(Form) {
+    this.#Form = Form;
+  }
+
+  get #sheet() {
+    return this.#revising ?? this.#current;
+  }
+
+  start() {
+    const actions = {
+      submit: () => (this.#sheet ? this.#send(this.#failed ?? "answered") : this.#load()),
+      skip: () => this.#send("skipped"),
+      unheard: () => this.#send("unheard"),
+      flag: () => this.#sheet.toggleFlag(),
+      back: () => this.#revise(new Sheet(this.#reply.previous, this.#Form)),
+      cancel: () => this.#revise(null),
+      instructions: () => byId("instructions").showModal(),
+      autoplay: () => remember("autoplay", (this.#autoplay = !this.#autoplay)),
+    };
+    for (const [name, act] of Object.entries(actions)) {
+      button(name).addEventListener("click", () => {
+        if (!this.#isBusy) act();
+        this.#showControls();
+      });
+    }
+    onKey((name) => {
+      const bound = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === name && !each.hidden);
+      bound?.click();
+      return Boolean(bound) || (!this.#isBusy && Boolean(this.#sheet?.handleKey(name)));
+    });
+    byId("sheet").addEventListener("change", (event) => {
+      if (!event.target.matches("[type=radio]")) return;
+      if (this.#failed) this.#failed = "answered";
+      else this.#say("");
+    });
+    byId("instructions").addEventListener("close", () => {
+      remember(`${this.#urls.desk}:instructions`, this.#reply?.instructions?.version ?? null);
+      byId("sheet").focus();
+      this.#sheet?.setInSight(true);
+    });
+    document.addEventListener("visibilitychange", () => this.#sheet?.setInSight(!document.hidden));
+    setInterval(() => {
+      const isWaiting = ["waiting", "paused"].includes(this.#reply?.state) && !this.#sheet;
+      if (isWaiting && !this.#isBusy && !document.hidden) this.#load();
+    }, POLL_MS);
+    this.#load();
+  }
+
+  /** First sends the answer that an earlier visit could not. */
+  async #load() {
+    const unsent = recall(this.#unsentName);
+    const isLoaded = await this.#request(async () => {
+      const recovered = unsent && (await this.#recover(unsent));
+      this.#show(recovered || (await post(this.#urls.next)));
+      if (recovered) this.#say(text("recovered"), "good");
+      this.#progress.refresh();
+    }, unsent ? text("unsaved") : "");
+    this.#loadFailed = !isLoaded;
+    this.#showControls();
+  }
+
+  async #recover({ seat, body }) {
+    const reply = await post(this.#answerUrl(seat), body).catch((failure) => {
+      if (failure.reason !== "refused") throw failure;
+    });
+    remember(this.#unsentName, null);
+    return reply;
+  }
+
+  async #send(outcome) {
+    const sheet = this.#sheet;
+    const obstacle = this.#obstacle(sheet, outcome);
+    if (obstacle) return this.#say(text(obstacle), "warn");
+    const body = sheet.submission(outcome);
+    remember(this.#unsentName, { seat: sheet.id, body });
+    const isSaved = await this.#request(async () => {
+      const reply = await post(this.#answerUrl(sheet.id), body);
+      remember(this.#unsentName, null);
+      if (!sheet.given) this.#progress.countOne();
+      if (!reply.seat) this.#progress.refresh();
+      this.#show(reply);
+    }, text("unsaved"));
+    this.#failed = isSaved ? null : outcome;
+    this.#showControls();
+  }
+
+  #obstacle(sheet, outcome) {
+    if (outcome === "answered" && !sheet.form.value()) return "choose";
+    if (outcome === "answered" && this.#urls.mustListen === "true" && !sheet.isHeard) return "listen";
+    return sheet.lacksNote ? "note" : null;
+  }
+
+  async #request(work, consequence) {
+    this.#isBusy = true;
+    this.#showControls();
+    try {
+      await work();
+      return true;
+    } catch (failure) {
+      if (!(failure instanceof Failure)) throw failure;
+      this.#say(`${consequence} ${failure.message || text(failure.reason)}`, "bad");
+      return false;
+    } finally {
+      this.#isBusy = false;
+    }
+  }
+
+  #show(reply) {
+    this.#reply = reply;
+    const isNew = reply.seat !== this.#current?.id;
+    if (isNew) {
+      this.#current?.discard();
+      this.#current = reply.seat ? new Sheet(reply, this.#Form) : null;
+    }
+    this.#revise(null);
+    loadAhead(reply.ahead ?? []);
+    const { instructions } = reply;
+    // The server rendered this from Markdown, with HTML escaped.
+    if (instructions) byId("instructions").querySelector("[data-text]").innerHTML = instructions.html;
+    if (instructions && instructions.version !== recall(`${this.#urls.desk}:instructions`)) {
+      this.#current.setInSight(false);
+      byId("instructions").showModal();
+    } else if (isNew && this.#autoplay) this.#current?.players[0]?.play();
+  }
+
+  /** Put the last item on screen, or with null the present one, which keeps its state meanwhile. */
+  #revise(sheet) {
+    this.#revising?.discard();
+    this.#revising = sheet;
+    this.#failed = null;
+    remember(this.#unsentName, null);
+    this.#current?.setInSight(false);
+    this.#sheet?.setInSight(true);
+    byId("sheet").replaceChildren(...(this.#sheet ? [this.#sheet.element] : []));
+    byId("sheet").focus({ preventScroll: true });
+    window.scrollTo(0, 0);
+    this.#say("");
+  }
+
+  #showControls() {
+    const sheet = this.#sheet;
+    // Leaving an unsaved answer behind would lose it.
+    const canLeave = !this.#failed;
+    for (const each of document.querySelectorAll("[data-with-sheet]")) each.hidden = !sheet;
+    for (const each of document.querySelectorAll("[data-state]")) each.hidden = sheet || each.dataset.state !== this.#reply?.state;
+    byId("revising").hidden = !this.#revising;
+    byId("desk").setAttribute("aria-busy", this.#isBusy);
+    button("back").hidden = !this.#reply?.previous || this.#revising || !canLeave;
+    button("cancel").hidden = !this.#revising || !canLeave;
+    button("unheard").hidden = !sheet?.players.length;
+    button("submit").hidden = !sheet && !this.#loadFailed;
+    button("submit").querySelector("[data-label]").textContent = text(sheet ? (this.#failed ? "again" : "submit") : "retry");
+    button("flag").setAttribute("aria-pressed", Boolean(sheet?.isFlagged));
+    button("autoplay").setAttribute("aria-pressed", this.#autoplay);
+  }
+
+  #say(message, tone = "") {
+    Object.assign(byId("alert"), { textContent: message, className: message ? `notice ${tone}` : "" });
+  }
+
+  get #unsentName() {
+    return `${this.#urls.desk}:unsent`;
+  }
+
+  #answerUrl(seat) {
+    return this.#urls.answer.replace(NO_SEAT, seat);
+  }
+}

@@ -1,0 +1,133 @@
+// One seat on screen: its turns and clips, the kind's form, the flag, and the time spent on it.
+import { fromTemplate } from "./dom.js";
+import { isComposing } from "./keys.js";
+import { mediaElement } from "./media.js";
+
+export class Sheet {
+  element = fromTemplate("sheet-template");
+  /** The last thing sent for this seat, whether or not it arrived. */
+  sent = null;
+  #flag = this.element.querySelector(".flag-note");
+  #note = this.#flag.querySelector("input");
+  #active = null;
+  #milliseconds = 0;
+  #since = null;
+
+  /** `seat.given` is there when the person has gone back to an answer. */
+  constructor(seat, Form) {
+    this.id = seat.seat;
+    this.given = seat.given;
+    this.element.dataset.seat = seat.seat;
+    for (const turn of seat.turns) {
+      const block = Object.assign(document.createElement("div"), { className: "turn" });
+      const words = Object.assign(document.createElement("p"), { className: "as-written", lang: seat.language, dir: "auto" });
+      words.textContent = turn.text;
+      block.append(...(turn.text ? [words] : []), ...turn.media.map(mediaElement));
+      this.element.querySelector(".turns").append(block);
+    }
+    this.form = new Form(seat);
+    this.element.querySelector("[data-form]").replaceWith(this.form.element);
+    this.players = [...this.element.querySelectorAll("ear-player")];
+    this.element.classList.toggle("crowded", this.players.length > 2);
+    this.#activate(this.players[0]);
+    this.#flag.hidden = !seat.given?.flag;
+    this.#note.value = seat.given?.note ?? "";
+
+    this.element.addEventListener("playerstart", (event) => this.#activate(event.target));
+    this.element.addEventListener("ended", () => this.#activate(this.#firstUnheard() ?? this.#active), true);
+    this.#note.addEventListener("keydown", (event) => {
+      if (!["Enter", "Escape"].includes(event.key) || isComposing(event)) return;
+      event.preventDefault();
+      this.#note.blur();
+    });
+  }
+
+  get isFlagged() {
+    return !this.#flag.hidden;
+  }
+
+  get lacksNote() {
+    return this.isFlagged && !this.#note.value.trim();
+  }
+
+  get isHeard() {
+    return this.given?.outcome === "answered" || this.#listening().every((clip) => clip.heard === 1);
+  }
+
+  toggleFlag() {
+    this.#flag.hidden = this.isFlagged;
+    if (this.isFlagged) this.#note.focus();
+  }
+
+  /** Only time with the item in sight counts. */
+  setInSight(isInSight) {
+    const now = performance.now();
+    this.#milliseconds += now - (this.#since ?? now);
+    this.#since = isInSight ? now : null;
+  }
+
+  handleKey(name) {
+    const player = this.#active;
+    const action = player && {
+      " ": () => player.toggle(),
+      r: () => player.replay(),
+      l: () => player.toggleLoop(),
+      n: () => this.#after(player).replay(),
+      arrowleft: () => player.nudge(-1),
+      arrowright: () => player.nudge(1),
+    }[name];
+    action?.();
+    return Boolean(action) || this.form.handleKey(name);
+  }
+
+  /** The body to send. Sending the same again is a retry; sending something else is a change of mind. */
+  submission(outcome) {
+    const said = {
+      ...(outcome === "answered" ? this.form.value() : {}),
+      outcome,
+      flag: this.isFlagged,
+      note: this.isFlagged ? this.#note.value : "",
+    };
+    if (JSON.stringify(said) !== JSON.stringify(this.sent?.said)) {
+      const earlier = this.sent?.body ?? this.given;
+      this.setInSight(true);
+      const body = {
+        ...said,
+        listening: this.#listening(),
+        seconds: (this.given?.seconds ?? 0) + this.#milliseconds / 1000,
+        revise: Boolean(earlier),
+        // By the clock, so that it also outranks what another tab sent before.
+        sequence: Math.max(Date.now(), (earlier?.sequence ?? 0) + 1),
+      };
+      this.sent = { said, body };
+    }
+    return this.sent.body;
+  }
+
+  discard() {
+    for (const player of this.players) player.release();
+  }
+
+  #listening() {
+    return this.players.map((player, index) => {
+      const before = this.given?.listening[index] ?? { heard: 0, plays: 0 };
+      return { heard: Math.max(player.heard, before.heard), plays: player.plays + before.plays };
+    });
+  }
+
+  #firstUnheard() {
+    return this.players.find((player) => player.heard < 1);
+  }
+
+  #after(player) {
+    return this.players[(this.players.indexOf(player) + 1) % this.players.length];
+  }
+
+  #activate(chosen) {
+    this.#active = chosen;
+    for (const player of this.players) {
+      player.classList.toggle("is-active", player === chosen);
+      player.classList.toggle("is-next", player !== chosen && player === this.#after(chosen));
+    }
+  }
+}

@@ -49,7 +49,7 @@ def stretches(counts: Mapping[Any, int]) -> list[tuple[Any, float, float]]:
     return parts
 
 
-@register.filter
+@register.simple_tag
 def figure(value: float, is_coefficient: bool) -> str:
     return figures.coefficient(value) if is_coefficient else figures.percent(value)
 

@@ -22,16 +22,17 @@ class Question:
     file_fault: str = ""
 
 
+def _counting(count: int, noun: str, sound: Sound) -> Question:
+    numbers = ("Two", "Three", "Four", "Five")
+    return Question(
+        "counting", f"How many {noun} do you hear?", numbers, numbers[count - 2], (in_turn(*[sound] * count),)
+    )
+
+
 def _sound_questions() -> Iterator[Question]:
-    for count, noun, sound in [
-        (3, "beeps", tone(660, 0.2)),
-        (5, "knocks", knock()),
-        (6, "beeps", tone(880, 0.12)),
-        (4, "knocks", knock()),
-    ]:
-        yield Question(
-            "counting", f"How many {noun} do you hear?", ("3", "4", "5", "6"), str(count), (in_turn(*[sound] * count),)
-        )
+    for count, noun, sound in [(3, "beeps", tone(660, 0.2)), (5, "knocks", knock()), (2, "beeps", tone(880, 0.12))]:
+        yield _counting(count, noun, sound)
+    yield _counting(4, "knocks", knock())
 
     shapes = {
         "It rises": (300, 520, 900),
@@ -66,13 +67,7 @@ def _sound_questions() -> Iterator[Question]:
 
 def _planted_faults() -> Iterator[Question]:
     def counting(count: int, hertz: int) -> Question:
-        return Question(
-            "counting",
-            "How many tones do you hear?",
-            ("Two", "Three", "Four", "Five"),
-            ("Two", "Three", "Four", "Five")[count - 2],
-            (in_turn(*[tone(hertz)] * count),),
-        )
+        return _counting(count, "tones", tone(hertz))
 
     yield replace(counting(4, 523), key=1)
     yield replace(counting(2, 587), key=0, options=("Two", "Three", "Three", "Five"))

@@ -1,0 +1,107 @@
+import os
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.files import write_benchmark
+from tests.support.installation import Installation
+from tests.support.programs import program
+
+LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 375, "height": 740}
+expect.set_options(timeout=20_000)
+_names = count()
+
+
+# For a module at a time, because Django refuses queries while Playwright's event loop is running.
+@pytest.fixture(scope="module")
+def chromium():
+    path = program(os.environ.get("EARMARK_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-sync"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def site(chromium, tmp_path_factory):
+    earmark = Installation(tmp_path_factory.mktemp("site"))
+    with earmark.serving():
+        yield earmark
+
+
+@pytest.fixture
+def visit(chromium):
+    """Open a link in a new browser and press its button. A script error or a CSP violation fails the test."""
+    contexts, errors = [], []
+
+    def open_link(link, **options):
+        contexts.append(chromium.new_context(**{"viewport": LAPTOP} | options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", errors.append)
+        page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
+        page.goto(link)
+        with page.expect_navigation():
+            page.locator("main button").click()
+        return page
+
+    yield open_link
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+class Desk:
+    """An annotator at the keyboard."""
+
+    def __init__(self, page, study="", link=""):
+        self.page, self.study, self.link = page, study, link
+        self.alert, self.sheet = page.locator("#alert"), page.locator(".sheet")
+        expect(page.locator("dialog")).to_be_visible()
+        page.keyboard.press("Enter")
+        expect(page.locator("#sheet")).to_be_focused()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    @property
+    def question(self):
+        return self.page.locator(".turn p.as-written").last.text_content()
+
+    @property
+    def options(self):
+        return self.page.locator(".option [data-text]").all_text_contents()
+
+    def media(self, expression, index=0):
+        return self.page.locator("ear-player").nth(index).evaluate(f"({{media}}) => media.{expression}")
+
+    def listen(self):
+        for player in self.page.locator("ear-player").all():
+            expect(player).to_contain_class("is-active")
+            self.press("Space")
+            expect(player).to_contain_class("is-heard")
+            expect(player).not_to_contain_class("is-playing")
+
+    def choose(self, text):
+        self.press(str(1 + next(n for n, option in enumerate(self.options) if option.startswith(text))))
+
+    def send(self, key="Enter"):
+        seat = self.sheet.get_attribute("data-seat")
+        self.press(key)
+        expect(self.page.locator(f'[data-seat="{seat}"]')).to_have_count(0)
+        expect(self.page.locator("#desk")).to_have_attribute("aria-busy", "false")
+
+
+@pytest.fixture
+def desk(site, visit, tmp_path):
+    """A new benchmark and study, with one annotator seated."""
+
+    def seat(records=2, *options, seconds=0.3, path=None, **browser):
+        name = f"study-{next(_names)}"
+        site.run("import", path or write_benchmark(tmp_path / name, records, seconds=seconds), "--name", name)
+        site.run("study", name, "--benchmark", name, "--kind=baseline", "--answers=1", *options)
+        link = site.run("invite", name, "a")["link"]
+        return Desk(visit(link, **browser), name, link)
+
+    return seat

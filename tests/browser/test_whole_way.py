@@ -1,0 +1,77 @@
+import json
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.conftest import Desk
+from tests.support.files import zip_bytes
+
+
+def test_mmau_goes_from_upload_to_the_endpoint(site, visit, mmau, tmp_path):
+    path, media = mmau
+    records = json.loads(path.read_text())
+    clips = {str(clip.relative_to(media)): clip.read_bytes() for clip in media.rglob("*.wav")}
+    (tmp_path / "mmau.zip").write_bytes(zip_bytes({path.name: path.read_bytes(), **clips}))
+
+    admin = visit(re.search(r"http\S+/sign-in/\S+", site.log.read_text())[0])
+    admin.get_by_role("link", name="Import a benchmark").click()
+    admin.get_by_label("Benchmark file").set_input_files(tmp_path / "mmau.zip")
+    admin.get_by_role("button", name="Import").click()
+    expect(admin.get_by_role("link", name="Duplicate options: 27 items")).to_be_visible(timeout=120_000)
+    expect(admin.get_by_text("Checking the media")).to_have_count(0, timeout=120_000)
+
+    admin.get_by_role("link", name="New study").click()
+    admin.get_by_label("Sample size").fill("6")
+    admin.get_by_label("Stratify by").select_option("task")
+    admin.get_by_role("button", name="Make the study").click()
+    admin.get_by_role("link", name="Invite people").click()
+    admin.get_by_label("Names").fill("Rater 1\nRater 2\nRater 3")
+    admin.get_by_role("button", name="Make links").click()
+    links = [admin.get_by_label(f"Rater {number}", exact=True).input_value() for number in (1, 2, 3)]
+
+    sampled = {
+        row[0]
+        for row in site.query("SELECT source_id FROM annotation_item i JOIN annotation_unit u ON u.item_id = i.id")
+    }
+    sample = [record for record in records if record["id"] in sampled]
+    assert sorted(record["task"] for record in sample) == ["music", "music", "sound", "sound", "speech", "speech"]
+    sound = [record for record in sample if len(set(record["choices"])) == len(record["choices"])]
+    contested = sound[0]
+    new_key = next(choice for choice in contested["choices"] if choice != contested["answer"])
+
+    for link in links:
+        desk = Desk(visit(link))
+        for _ in sample:
+            shown = (desk.question, sorted(desk.options))
+            [record] = [each for each in sample if (each["question"], sorted(each["choices"])) == shown]
+            desk.listen()
+            assert desk.media("ended")
+            assert desk.media("webkitAudioDecodedByteCount") > 0
+            desk.press(str(desk.options.index(new_key if record is contested else record["answer"]) + 1))
+            desk.send()
+        expect(desk.page.get_by_text("You have finished")).to_be_visible()
+
+    admin.goto(f"{site.url}/studies/mmau-baseline/")
+    expect(admin.locator(".headline").first).to_contain_text("83.3%")
+    admin.get_by_role("link", name="1 disputed item").click()
+    admin.get_by_role("link", name="Start deciding").click()
+    admin.get_by_role("button", name="Play", exact=True).click()
+    expect(admin.locator("ear-player")).to_contain_class("is-heard")
+    expect(admin.locator(".tally li", has_text="3 votes")).to_contain_text(new_key)
+    admin.get_by_label("Change the key").check()
+    admin.locator(f'[name="key"][value="o{contested["choices"].index(new_key)}"]').check()
+    admin.get_by_label("Reason").fill("All three hear the other option")
+    admin.get_by_role("button", name="Save").click()
+    expect(admin.get_by_text("Nothing to settle")).to_be_visible()
+
+    admin.get_by_role("link", name="Export", exact=True).click()
+    admin.get_by_role("button", name="Make a token").click()
+    token = admin.get_by_label("New token").input_value()
+    endpoint = "/api/v1/benchmarks/mmau/export/?as=native"
+    assert site.request(endpoint).status == 401
+    reply = site.request(endpoint, token)
+    expected = [record | {"answer": new_key} if record is contested else record for record in sound]
+    assert [list(record.items()) for record in reply.json()] == [list(record.items()) for record in expected]
+    with admin.expect_download() as download:
+        admin.get_by_role("button", name="Download the data file").click()
+    assert download.value.path().read_bytes() == reply.body

@@ -1,0 +1,69 @@
+import json
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tests.support import services
+from tests.support.files import put_media
+from tests.support.installation import Installation
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run tests/site on a real PostgreSQL instead of SQLite")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = Path(os.environ.get("EARMARK_REFERENCE_DATA", "unset")).resolve()
+    if not folder.is_dir():
+        pytest.skip("EARMARK_REFERENCE_DATA does not name a folder of reference data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def mmau(reference, tmp_path_factory):
+    """MMAU test-mini's file, and a folder with a stand-in for each of its clips."""
+    path, media = reference / "mmau" / "mmau-test-mini.json", tmp_path_factory.mktemp("mmau-media")
+    put_media(media, [record["audio_id"] for record in json.loads(path.read_text())])
+    return path, media
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with services.postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    return services.new_database(postgres_server, uuid.uuid4().hex)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if request.config.getoption("--postgres"):
+        import environ
+        from django.db import connections
+
+        database = environ.Env.db_url_config(f"{request.getfixturevalue('postgres_server')}/postgres")
+        connections.settings["default"].update(database, OPTIONS={}, CONN_MAX_AGE=0)
+        del connections["default"]
+
+
+@pytest.fixture
+def earmark(tmp_path):
+    return Installation(tmp_path)

@@ -1,0 +1,72 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from tests.support.installation import Installation
+from tests.support.programs import program
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def wheel(folder):
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder):
+    """Of the files as they are now, committed or not."""
+    git, copy = program("git"), folder / "repository"
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".venv", ".git", "*cache*"))
+    for arguments in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "Copy"],
+    ):
+        run(git, *arguments, cwd=copy)
+    return f"git+{copy.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_installed_outside_the_checkout_it_serves_the_demo_with_its_styles_and_scripts(tmp_path, source):
+    environment = tmp_path / "environment"
+    run(sys.executable, "-m", "venv", environment)
+    # Dependencies are borrowed, so no network is needed. A folder added this way does not bring the checkout along.
+    [packages] = environment.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    run(
+        environment / "bin/pip",
+        "install",
+        "--no-index",
+        "--no-deps",
+        "--no-build-isolation",
+        "--ignore-installed",
+        source(tmp_path),
+    )
+    where = run(environment / "bin/python", "-c", "import annotation; print(annotation.__file__)", cwd=os.sep)
+    assert where.startswith(str(environment))
+
+    earmark = Installation(tmp_path, environment / "bin/earmark")
+    with earmark.serving("--demo"):
+        visitor = re.search(r"/join/(\w+)/", earmark.log.read_text())[1]
+        assert earmark.request("/api/v1/studies/demo-baseline/next/", visitor, {}).json()["options"]
+        pages = [
+            earmark.request("/annotate/demo-baseline/", visitor),
+            earmark.request("/studies/demo-baseline/", earmark.run("token")["token"]),
+        ]
+        assert [page.status for page in pages] == [200, 200]
+        linked = {url for page in pages for url in re.findall(r'"(/static/[^"]+)"', page.body.decode())}
+        shipped = {f"/{path.relative_to(ROOT)}" for path in (ROOT / "static").rglob("*.*")}
+        assert {"/static/css/earmark.css", "/static/js/kinds/baseline.js"} <= linked
+        assert {url: 200 for url in linked | shipped} == {url: earmark.request(url).status for url in linked | shipped}

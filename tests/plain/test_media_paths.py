@@ -1,0 +1,41 @@
+import pytest
+
+from annotation.domain.errors import BadFile
+from annotation.files import archives
+from annotation.files.media_paths import find_media
+from tests.support.files import put_media, zip_bytes
+
+
+def matched(folder, *paths):
+    return {path: str(hit.file.relative_to(folder)) for path, hit in find_media(paths, [folder]).items()}
+
+
+def test_the_longest_tail_wins(tmp_path):
+    put_media(tmp_path, ["1.wav", "dogs/1.wav"])
+    assert matched(tmp_path, "/srv/data/dogs/1.wav") == {"/srv/data/dogs/1.wav": "dogs/1.wav"}
+
+
+def test_a_file_is_not_guessed_to_be_two_different_clips(tmp_path):
+    put_media(tmp_path, ["1.wav"])
+    assert matched(tmp_path, "dogs/1.wav", "cats/1.wav") == {}
+    assert matched(tmp_path, "dogs/1.wav", "1.wav", "./1.wav") == {"1.wav": "1.wav", "./1.wav": "1.wav"}
+
+
+def test_backslashes_and_decomposed_accents_are_found(tmp_path):
+    put_media(tmp_path, ["a/cafe\u0301.wav"])
+    assert matched(tmp_path, "a\\caf\u00e9.wav") == {"a\\caf\u00e9.wav": "a/cafe\u0301.wav"}
+
+
+def test_no_path_or_link_leads_outside_the_folder(tmp_path):
+    put_media(tmp_path, ["secret.wav", "media/x.wav"])
+    (tmp_path / "media/link.wav").symlink_to(tmp_path / "secret.wav")
+    paths = ["../secret.wav", str(tmp_path / "secret.wav"), "link.wav", "a/../../secret.wav", "", "x" * 5000]
+    assert matched(tmp_path / "media", *paths) == {}
+
+
+def test_a_zip_that_expands_beyond_reason_is_refused_before_unpacking(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "EXPANSION_FLOOR", 2**20)
+    (tmp_path / "a.zip").write_bytes(zip_bytes({"zeros": bytes(2**23)}))
+    with pytest.raises(BadFile, match="unpacks to too much"):
+        archives.unpack(tmp_path / "a.zip", tmp_path / "out", lambda *_: None)
+    assert list((tmp_path / "out").iterdir()) == []

@@ -1,0 +1,15 @@
+"""The real settings, cut off from the developer's own data and services."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+from tests.support.programs import is_setting
+
+for _name in list(filter(is_setting, os.environ)):
+    del os.environ[_name]
+os.environ["EARMARK_HOME"] = tempfile.mkdtemp(prefix="earmark-tests-")
+atexit.register(shutil.rmtree, os.environ["EARMARK_HOME"], ignore_errors=True)
+
+from review_app.settings import *  # noqa: E402, F403

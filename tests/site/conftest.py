@@ -1,0 +1,160 @@
+"""These tests go through HTTP or a command in this process, then look at the database."""
+
+import io
+import json
+from datetime import timedelta
+from itertools import count
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+from django.utils import timezone
+
+from annotation.models import Item, Seat
+from annotation.services import browsing
+from tests.support.files import write_benchmark
+
+
+def command(*arguments):
+    output = io.StringIO()
+    call_command(*map(str, arguments), "--json", stdout=output)
+    return json.loads(output.getvalue())
+
+
+def path_of(link):
+    return "/" + link.split("/", 3)[3]
+
+
+def signed_in(link):
+    client = Client()
+    assert client.post(path_of(link)).status_code == 302
+    return client
+
+
+def item(number=0):
+    return Item.objects.get(source_id=f"item-{number}")
+
+
+def status(number=0):
+    return browsing.status_of(item(number))
+
+
+def expire_leases():
+    Seat.objects.filter(state="held").update(expires_at=timezone.now() - timedelta(seconds=1))
+
+
+class Annotator:
+    def __init__(self, name, study="s"):
+        invitation = command("invite", study, name)
+        self.study, self.link = study, invitation["link"]
+        self.client = Client(headers={"Authorization": f"Bearer {invitation['token']}"})
+
+    def next(self):
+        reply = self.client.post(f"/api/v1/studies/{self.study}/next/")
+        assert reply.status_code == 200, reply.content
+        return reply.json()
+
+    def post(self, seat, **body):
+        return self.client.post(f"/api/v1/seats/{seat['seat']}/answer/", body, "application/json")
+
+    def answer(self, word="right", seat=None, **body):
+        """Choose the option that starts with the word. With None, choose nothing."""
+        seat = seat or self.next()
+        if word:
+            body["choice"] = next(n for n, option in enumerate(seat["options"]) if option["text"].startswith(word))
+        reply = self.post(seat, **body)
+        assert reply.status_code == 200, reply.content
+        return reply.json()
+
+    def skip(self, **body):
+        return self.answer(None, outcome="skipped", **body)
+
+    def finish(self, word="right"):
+        """Answer until there is no seat, and return the questions that were asked."""
+        asked, seat = [], self.next()
+        while seat["seat"]:
+            asked.append(question(seat))
+            seat = self.answer(word, seat)
+        return asked
+
+
+def question(seat):
+    return seat["turns"][-1]["text"]
+
+
+def vote(*words, study="s"):
+    """One new person for each word answers the next item."""
+    for word in words:
+        Annotator(f"voter {next(_voters)}", study).answer(word)
+
+
+_voters = count()
+
+
+@pytest.fixture(autouse=True)
+def _database(db):
+    pass
+
+
+@pytest.fixture
+def imported(tmp_path):
+    def run(records=1, name="b", **options):
+        return command("import", write_benchmark(tmp_path / name, records, **options), "--name", name)
+
+    return run
+
+
+@pytest.fixture
+def study(imported):
+    """Benchmark "b" with study "s", and no listening rule."""
+
+    def make(records=1, answers=3, *options):
+        imported(records)
+        return add_study("s", answers, *options)
+
+    return make
+
+
+def add_study(name, answers=3, *options):
+    return command(
+        "study", name, "--benchmark=b", "--kind=baseline", f"--answers={answers}", "--set=listen=none", *options
+    )
+
+
+@pytest.fixture
+def admin():
+    return signed_in(command("signin")["link"])
+
+
+@pytest.fixture
+def decide(admin):
+    def post(ruling, number=0, expect=302, **fields):
+        target = item(number)
+        form = {"base": target.revision.number, "ruling": ruling, "reason": "Listened twice", **fields}
+        reply = admin.post(f"/items/{target.pk}/decide/", form)
+        assert reply.status_code == expect, reply.context and reply.context["form"].errors
+        return reply
+
+    return post
+
+
+@pytest.fixture
+def edit(admin):
+    def post(fields, number=0, expect=302):
+        target = item(number)
+        reply = admin.post(f"/items/{target.pk}/edit/", {"base": target.revision.number, "reason": "Typo", **fields})
+        assert reply.status_code == expect, reply.context and reply.context["form"].errors
+        return reply
+
+    return post
+
+
+@pytest.fixture
+def exported(admin):
+    def get(query=""):
+        reply = admin.get(f"/api/v1/benchmarks/b/export/?{query}")
+        assert reply.status_code == 200, reply.content
+        text = reply.content.decode()
+        return json.loads(text) if text.startswith("[") else [json.loads(line) for line in text.split("\n") if line]
+
+    return get

@@ -1,0 +1,154 @@
+import re
+from datetime import timedelta
+
+import pytest
+from django.test import Client
+from django.urls import get_resolver, reverse
+from django.utils import timezone
+
+from annotation.models import Answer, Asset, Credential, Job, Person, Seat
+from tests.site.conftest import Annotator, add_study, command, item, path_of, signed_in
+
+ANYONE = {"outsider", "token", "stranger", "annotator", "adjudicator", "owner", "admin"}
+STAFF, OWNERS, ADMINS, SEATED = {"adjudicator", "owner", "admin"}, {"owner", "admin"}, {"admin"}, {"annotator"}
+ROUTES = {
+    **dict.fromkeys(["home", "health", "api-schema"], ("get", ANYONE)),
+    **dict.fromkeys(["access", "import"], ("get", ADMINS)),
+    **dict.fromkeys(["job", "benchmark", "items", "disputes", "asset", "item", "decide"], ("get", STAFF)),
+    **dict.fromkeys(["study", "study-items"], ("get", STAFF)),
+    **dict.fromkeys(["people", "export", "add-media", "new-study", "edit-item", "study-settings"], ("get", OWNERS)),
+    **dict.fromkeys(["trust-source", "check-media", "study-state"], ("post", OWNERS)),
+    **dict.fromkeys(["annotate", "seat-media"], ("get", SEATED)),
+    **dict.fromkeys(["api-next", "api-progress", "api-answer"], ("post", SEATED)),
+    "api-export": ("get", OWNERS | {"token"}),
+    "visit-demo": ("post", set()),
+}
+BY_SECRET = {"join", "sign-in", "sign-out"}
+
+
+def bearer(token):
+    return Client(headers={"Authorization": f"Bearer {token}"})
+
+
+def test_every_route_is_open_to_exactly_those_entitled(study, imported, admin):
+    study(2)
+    imported([{"id": "x", "turns": [{"text": "?"}], "options": []}], "other")
+    command("study", "elsewhere", "--benchmark=other", "--kind=baseline")
+    ann = Annotator("a")
+    clients = {
+        "outsider": Client(),
+        "token": bearer(command("token", "--benchmark=b")["token"]),
+        "stranger": signed_in(command("invite", "elsewhere", "x", "--role=owner")["link"]),
+        "annotator": signed_in(ann.link),
+        **{role: signed_in(command("invite", "s", role, "--role", role)["link"]) for role in ("adjudicator", "owner")},
+        "admin": admin,
+    }
+    values = {
+        "benchmark": "b",
+        "study": "s",
+        "item_id": item().pk,
+        "job_id": Job.objects.get(benchmark__name="b").pk,
+        "sha256": Asset.objects.first().pk,
+        "seat": ann.next()["seat"],
+        "slot": 0,
+    }
+    known = get_resolver().reverse_dict
+    assert {name for name in known if isinstance(name, str)} == ROUTES.keys() | BY_SECRET
+    for name, (method, entitled) in ROUTES.items():
+        [(pattern, parameters)] = known[name][0]
+        values["name"] = "b" if pattern.startswith("benchmarks") else "s"
+        url = reverse(name, kwargs={parameter: values[parameter] for parameter in parameters})
+        replies = {
+            who: getattr(client, method)(url, content_type="application/json") for who, client in clients.items()
+        }
+        assert {who for who, reply in replies.items() if reply.status_code not in (401, 403, 404)} == entitled, name
+
+
+def test_annotators_see_their_own_studies_and_seats_alone(study):
+    study(2)
+    add_study("hidden-study")
+    mine, theirs = Annotator("a"), Annotator("b")
+    seat = theirs.next()
+    assert mine.client.post("/api/v1/studies/hidden-study/next/").status_code == 404
+    assert mine.post(seat, choice=0).status_code == 404
+    assert mine.client.get(seat["turns"][0]["media"][0]["url"]).status_code == 404
+    assert "hidden-study" not in signed_in(mine.link).get("/").text
+    assert not Answer.objects.exists()
+
+
+def test_a_seat_that_is_only_loaded_ahead_cannot_be_answered(study):
+    study(2)
+    ann = Annotator("a")
+    assert ann.post({"seat": ann.next()["ahead"][0]["url"].split("/")[2]}, choice=0).status_code == 404
+
+
+def test_a_preview_neither_uses_up_a_link_nor_signs_in(study):
+    study()
+    for link in (Annotator("a").link, command("signin")["link"]):
+        preview = Client()
+        assert preview.get(path_of(link)).status_code == preview.head(path_of(link)).status_code == 200
+        assert "Open your link" in preview.get("/").text
+        assert "Sign out" in signed_in(link).get("/").text
+
+
+def test_an_admin_link_works_once_and_expires():
+    used, late = command("signin")["link"], command("signin")["link"]
+    assert bearer(used.split("/")[-2]).get("/access/").status_code == 401
+    signed_in(used)
+    assert Client().post(path_of(used)).status_code == 404
+    Credential.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert Client().post(path_of(late)).status_code == 404
+
+
+def test_revoking_ends_the_link_its_token_and_its_sessions_and_frees_the_seats(study, admin):
+    study(3)
+    ann = Annotator("a")
+    browser = signed_in(ann.link)
+    ann.answer()
+    admin.post("/benchmarks/b/people/", {"revoke": Person.objects.get().pk})
+    assert Client().post(path_of(ann.link)).status_code == 404
+    assert browser.post("/api/v1/studies/s/next/").status_code == 401
+    assert ann.client.post("/api/v1/studies/s/next/").status_code == 401
+    assert set(Seat.objects.values_list("state", flat=True)) == {"free", "answered"}
+
+
+def test_a_new_link_replaces_the_old_for_the_same_person(study, admin):
+    study(2)
+    ann = Annotator("a")
+    ann.answer()
+    page = admin.post("/benchmarks/b/people/", {"replace": Person.objects.get().pk}).text
+    browser = signed_in(re.search(r'value="(http[^"]+/join/[^"]+)"', page)[1])
+    assert browser.post("/api/v1/studies/s/progress/").json() == {"done": 1, "left": 1}
+    assert Client().post(path_of(ann.link)).status_code == 404
+
+
+def test_one_name_is_one_person_with_one_role(study, admin):
+    study()
+    Annotator("Rater One").answer()
+    assert Annotator(" rater  ONE ").next()["state"] == "finished"
+    reply = admin.post("/benchmarks/b/people/", {"name": "New\nRater One", "role": "adjudicator"})
+    assert (reply.status_code, Person.objects.count()) == (400, 1)
+
+
+def test_tokens_are_stored_hashed_and_can_be_revoked(imported, admin):
+    imported()
+    imported(name="other")
+    token = command("token", "--benchmark=b")["token"]
+    assert token not in str(list(Credential.objects.values()))
+    assert bearer(token).get("/api/v1/benchmarks/b/export/").status_code == 200
+    assert bearer(token).get("/api/v1/benchmarks/other/export/").status_code == 404
+    assert bearer(command("token")["token"]).get("/api/v1/benchmarks/other/export/").status_code == 200
+    admin.post("/benchmarks/b/export/", {"revoke-token": Credential.objects.get(kind="export").pk})
+    assert bearer(token).get("/api/v1/benchmarks/b/export/").status_code == 401
+
+
+def test_a_session_needs_the_csrf_token(study):
+    study()
+    browser = signed_in(Annotator("a").link)
+    browser.handler.enforce_csrf_checks = True
+    assert browser.post("/api/v1/studies/s/next/").status_code == 403
+
+
+@pytest.mark.parametrize("path", ["/benchmarks/%00/", "/studies/%00/", "/join/%00/", f"/items/{10**30}/", "/nothing"])
+def test_a_senseless_address_is_not_found(admin, path):
+    assert admin.get(path).status_code == 404

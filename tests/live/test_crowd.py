@@ -39,5 +39,6 @@ def test_twenty_annotators_at_once_leave_exactly_180_answers(tmp_path, request, 
         assert sum(pool.map(annotate, tokens)) == 180
 
     assert earmark.run("report", "s")["answers"] == 180
-    per_unit = "SELECT count(*), count(DISTINCT h.enrolment_id) FROM annotation_answer a JOIN annotation_hold h ON h.id = a.hold_id GROUP BY h.unit_id"
+    per_unit = """SELECT count(*), count(DISTINCT h.enrolment_id)
+        FROM annotation_answer a JOIN annotation_hold h ON h.id = a.hold_id GROUP BY h.unit_id"""
     assert earmark.query(per_unit) == [(3, 3)] * 60

@@ -69,4 +69,4 @@ def test_installed_outside_the_checkout_it_serves_the_demo_with_its_styles_and_s
         linked = {url for page in pages for url in re.findall(r'"(/static/[^"]+)"', page.body.decode())}
         shipped = {f"/{path.relative_to(ROOT)}" for path in (ROOT / "static").rglob("*.*")}
         assert {"/static/css/earmark.css", "/static/js/kinds/baseline.js"} <= linked
-        assert {url: 200 for url in linked | shipped} == {url: earmark.request(url).status for url in linked | shipped}
+        assert dict.fromkeys(linked | shipped, 200) == {url: earmark.request(url).status for url in linked | shipped}

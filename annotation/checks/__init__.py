@@ -1,8 +1,11 @@
-"""Automatic checks. Each module declares one, as CHECK."""
+"""Automatic checks. Each module declares one: as CHECK for an item, or as SET_CHECK for a whole benchmark."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 
-from annotation.domain.findings import Check, Noticed, Subject
+from annotation.domain.findings import Check, KeyShape, Noticed, SetCheck, Skew, Subject
 from annotation.domain.plugins import declared_in
 
 
@@ -14,3 +17,26 @@ def all_checks() -> dict[str, Check]:
 def run_checks(subject: Subject) -> list[Noticed]:
     messages = ((check, " ".join(check.notice(subject))) for check in all_checks().values())
     return [Noticed(check, message) for check, message in messages if message]
+
+
+@cache
+def all_set_checks() -> dict[str, SetCheck]:
+    return {check.id: check for check in declared_in(__name__, "SET_CHECK")}
+
+
+def run_set_checks(shapes: Mapping[KeyShape, int]) -> list[tuple[SetCheck, Skew]]:
+    return [(check, skew) for check in all_set_checks().values() if (skew := check.notice(shapes))]
+
+
+def count_findings(subjects: Iterable[Subject]) -> dict[str, int]:
+    """The items with each finding, as a benchmark of just these would report them."""
+    counts: Counter[str] = Counter()
+    shapes: Counter[KeyShape] = Counter()
+    asked: set[str] = set()
+    for subject in subjects:
+        content, fingerprint = subject.content, subject.content.fingerprint()
+        twinned = replace(subject, twin="earlier") if fingerprint in asked else subject
+        counts.update(noticed.check.id for noticed in run_checks(twinned))
+        shapes[KeyShape(len(content.options), content.key_position, content.key_is_longest())] += 1
+        asked.add(fingerprint)
+    return dict(sorted(counts.items())) | {check.id: skew.items for check, skew in run_set_checks(shapes)}

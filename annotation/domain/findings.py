@@ -11,6 +11,12 @@ class Subject:
     content: Content
     media_faults: Mapping[str, str] = field(default_factory=dict)
     """Why an asset cannot be used, by its hash."""
+    media_warnings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """What is wrong with a usable asset, by its hash and the finding's id."""
+    scorer: str = ""
+    misalignment: str = ""
+    twin: str = ""
+    """The id of an earlier item that asks the same."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,34 @@ class Check:
     blocks_validation: bool = True
     blocks_asking: bool = False
     """The item cannot be shown or scored."""
+
+
+@dataclass(frozen=True)
+class KeyShape:
+    option_count: int
+    key_position: int | None
+    key_is_longest: bool | None
+
+
+@dataclass(frozen=True)
+class Skew:
+    """Keys that a model could find without listening."""
+
+    message: str
+    field: str
+    """The field of KeyShape that the favoured items share, and its value."""
+    value: int
+    items: int
+
+
+@dataclass(frozen=True)
+class SetCheck:
+    """A warning about the whole set, which is no single item's fault."""
+
+    id: str
+    title: str
+    notice: Callable[[Mapping[KeyShape, int]], Skew | None]
+    """Given how many items have each shape."""
 
 
 @dataclass(frozen=True)

@@ -128,6 +128,18 @@ class Content:
         pictured = [(o.text, [media.identity for media in o.illustrations]) for o in self.options if o.illustrations]
         return _digest(pictured) if pictured else ""
 
+    def fingerprint(self) -> str:
+        """Equal for two items that ask the same, whatever the order of their options and their keys."""
+        turns = [(comparable(turn.text), [media.identity for media in turn.media]) for turn in self.turns]
+        return _digest(turns, sorted({option.meaning for option in self.options}))
+
+    def key_is_longest(self) -> bool | None:
+        """None where there is no key, or no one longest option."""
+        lengths = [len(option.text.strip()) for option in self.options]
+        if self.key_position is None or lengths.count(max(lengths)) > 1:
+            return None
+        return lengths[self.key_position] == max(lengths)
+
     def text_hash(self) -> str:
         """Covers what a translation is made from."""
         return _digest([turn.text for turn in self.turns], [option.text for option in self.options])
@@ -173,6 +185,10 @@ class SourceItem:
     language: str = ""
     group: str = ""
     translations: Mapping[str, Texts] = field(default_factory=dict)
+    direction: str = ""
+    """Such as "audio-text", where its group is one instance asked in several modalities."""
+    misalignment: str = ""
+    """A sentence that says why its directions may not be one instance after all."""
 
 
 def _media_json(part: Turn | Option) -> list[dict[str, Any]]:

@@ -13,6 +13,8 @@ class Format(ABC):
 
     name: str
     title: str
+    scorer = ""
+    """How its authors score a reply, where that is known: "mmau" or "letter"."""
     required: tuple[str, ...]
     """The fields by which the format is recognised."""
 

@@ -11,6 +11,7 @@ from annotation.formats.base import Format, as_list, as_tags, as_text
 class Mmau(Format):
     name = "mmau"
     title = "MMAU"
+    scorer = "mmau"
     required = ("id", "audio_id", "question", "choices")
 
     def read(self, record: Mapping[str, Any]) -> SourceItem:

@@ -1,6 +1,7 @@
 """Decode a media file from end to end, to learn what it is and whether it is whole."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import IO, TYPE_CHECKING
 
 from annotation.media.sniff import HEAD_BYTES, Container, sniff
@@ -25,6 +26,8 @@ class Probe:
     width: int | None = None
     height: int | None = None
     peaks: bytes = b""
+    warnings: Mapping[str, str] = field(default_factory=dict)
+    """By finding id, a phrase that follows the file's name, such as "is silent"."""
 
 
 def probe(file: IO[bytes]) -> Probe:

@@ -1,10 +1,12 @@
 from annotation.models.assets import Asset
 from annotation.models.benchmarks import Benchmark
-from annotation.models.items import Finding, Item, Revision, Status, Tag, Translation
+from annotation.models.findings import Finding
+from annotation.models.items import Item, Revision, Tag, Translation
 from annotation.models.jobs import Job
 from annotation.models.outcomes import Acceptance, Decision, Dispute
 from annotation.models.people import Credential, Person, Role
 from annotation.models.seats import Answer, Enrolment, Hold, Seat, Seen
+from annotation.models.status import Status
 from annotation.models.studies import Instructions, Study, Unit
 
 __all__ = [

@@ -15,6 +15,7 @@ class Asset(models.Model):
     size = models.BigIntegerField()
     state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
     fault = models.TextField(blank=True)
+    warnings = models.JSONField(default=dict, help_text="By finding id, what is wrong with a usable file.")
     type = models.CharField(max_length=10, blank=True)
     content_type = models.CharField(max_length=40, blank=True)
     codec = models.CharField(max_length=40, blank=True)

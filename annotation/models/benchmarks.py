@@ -4,6 +4,7 @@ from django.db import models
 class Benchmark(models.Model):
     name = models.CharField(max_length=80, unique=True)
     format = models.CharField(max_length=40)
+    scorer = models.CharField(max_length=20, blank=True, help_text="How its authors score replies: mmau, letter.")
     language = models.CharField(max_length=35)
     file_name = models.TextField()
     layout = models.JSONField(help_text="The text around the file's records.")

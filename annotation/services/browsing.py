@@ -49,7 +49,9 @@ def filter_items(actor: Actor, benchmark: Benchmark, wanted: ItemFilter) -> Quer
 
 
 def benchmark_statuses(benchmark: Benchmark) -> dict[Status, int]:
-    counts = dict(Item.objects.filter(benchmark=benchmark).with_status().values_list("status").annotate(Count("pk")))
+    counts = dict(
+        Item.objects.filter(benchmark=benchmark).present().with_status().values_list("status").annotate(Count("pk"))
+    )
     return {status: counts[status] for status in reversed(Status) if status in counts}
 
 

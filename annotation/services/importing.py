@@ -18,7 +18,7 @@ from annotation.files.archives import is_zip
 from annotation.formats import format_named
 from annotation.formats.reading import DataFile, read_data_file, read_folder
 from annotation.models import Benchmark, Item, Job, Translation
-from annotation.services import assets, jobs, uploads
+from annotation.services import intake, jobs, uploads
 from annotation.services.access import Actor, author_of, require_admin
 from annotation.services.browsing import finding_counts
 from annotation.services.jobs import Progress, no_progress
@@ -102,7 +102,7 @@ def _import(
         if choices.dry_run:
             return _summary(data.format.name, len(data.items), preview(data, folders, progress))
         paths = (media.path for item in data.items for media in item.content.all_media())
-        media = assets.take_in(paths, folders, progress)
+        media = intake.take_in(paths, folders, progress)
     progress("Saving items", 0, 0)
     contents = [item.content.map_media(lambda named: media[named.path]) for item in data.items]
     with transaction.atomic():
@@ -110,6 +110,7 @@ def _import(
             benchmark = Benchmark.objects.create(
                 name=choices.name,
                 format=data.format.name,
+                scorer=data.format.scorer,
                 language=choices.language,
                 file_name=data.path.name.encode(errors="replace").decode(),
                 layout=asdict(data.layout),
@@ -130,13 +131,13 @@ def _opened(
     with ExitStack() as stack:
         progress("Reading the file", 0, 0)
         if path.is_dir() or is_zip(path):
-            folder = stack.enter_context(assets.as_folder(path, progress))
+            folder = stack.enter_context(intake.as_folder(path, progress))
             data = read_folder(folder, path.name, format_name)
             folders = [data.path.parent, folder]
         else:
             data = read_data_file(path, format_name)
             folders = [path.parent]
-        yield data, [stack.enter_context(assets.as_folder(media, progress))] if media else folders
+        yield data, [stack.enter_context(intake.as_folder(media, progress))] if media else folders
 
 
 def _save_items(actor: Actor, benchmark: Benchmark, data: DataFile, contents: list[Content]) -> None:
@@ -150,6 +151,8 @@ def _save_items(actor: Actor, benchmark: Benchmark, data: DataFile, contents: li
                 source=source,
                 language=item.language or benchmark.language,
                 group=item.group,
+                direction=item.direction,
+                misalignment=item.misalignment,
                 group_number=first_members.setdefault(item.group, position) if item.group else position,
                 search_text=search_text(item.id, item.group, item.content),
             )

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from annotation.domain.item import Media
 from annotation.models import Asset, Benchmark, Job, Revision, Role
-from annotation.services import assets, jobs, uploads
+from annotation.services import intake, jobs, uploads
 from annotation.services.access import Actor, author_of, require_role
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.locks import writing
@@ -32,9 +32,9 @@ def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress
     present = Revision.objects.filter(pk__in=benchmark.items.values("revision"))
     named = [media for revision in present.iterator() for media in revision.content.all_media()]
     wanted = {media.path for media in named if media.asset is None or media.asset in broken}
-    with assets.as_folder(path, progress) as folder:
+    with intake.as_folder(path, progress) as folder:
         # Every path takes part, so that a sound clip's file is not taken for a missing one of the same name.
-        supplied = assets.take_in((media.path for media in named), [folder], progress, only=wanted)
+        supplied = intake.take_in((media.path for media in named), [folder], progress, only=wanted)
 
     def mend(media: Media) -> Media:
         new = supplied.get(media.path)

@@ -39,6 +39,10 @@ def _revision(actor: Actor, item: Item, number: int, content: Content, reason: s
         data=content.to_json(),
         question_hash=content.question_hash(),
         illustrations_hash=content.illustrations_hash(),
+        fingerprint=content.fingerprint(),
+        option_count=len(content.options),
+        key_position=content.key_position,
+        key_is_longest=content.key_is_longest(),
         reason=reason,
         **actor.signature(item.benchmark_id),
     )

@@ -1,17 +1,10 @@
-"""The annotator's page, and media for annotators and staff."""
-
-from uuid import UUID
-
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_of
-from annotation.http.downloads import media_response
-from annotation.models import Role
-from annotation.services import answering, assets
-from annotation.services.access import benchmark_for
+from annotation.services import answering
 
 
 @require_safe
@@ -26,14 +19,3 @@ def annotate(request: HttpRequest, name: str) -> HttpResponse:
         "desk": enrolment.pk,
     }
     return render(request, f"kinds/{enrolment.study.kind_name}/annotate.html", context)
-
-
-@require_safe
-def seat_media(request: HttpRequest, seat: UUID, slot: int) -> HttpResponseBase:
-    return media_response(request, answering.media_of(actor_of(request), seat, slot))
-
-
-@require_safe
-def asset_media(request: HttpRequest, name: str, sha256: str) -> HttpResponseBase:
-    actor = actor_of(request)
-    return media_response(request, assets.asset_for(actor, benchmark_for(actor, name, Role.ADJUDICATOR), sha256))

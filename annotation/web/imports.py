@@ -13,7 +13,7 @@ from annotation.http.actors import actor_of
 from annotation.models import Job, Role
 from annotation.services import browsing, importing, jobs, restocking
 from annotation.services.access import benchmark_for, require_admin
-from annotation.web.forms import AddMediaForm, ImportForm
+from annotation.web.import_forms import AddMediaForm, ImportForm
 from annotation.web.pages import benchmark_page, form_status, refusals_into
 
 

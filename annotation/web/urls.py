@@ -1,27 +1,24 @@
 from django.urls import path
 
-from annotation.web import accounts, annotating, benchmarks, disputes, imports, items, people, studies
+from annotation.web import accounts, annotating, benchmarks, disputes, import_urls, items, media, people, studies
 
 urlpatterns = [
+    *import_urls.urlpatterns,
     path("", accounts.home, name="home"),
     path("healthz", accounts.health, name="health"),
     path("sign-in/<str:secret>/", accounts.sign_in, name="sign-in"),
     path("join/<str:secret>/", accounts.join, name="join"),
     path("sign-out/", accounts.sign_out, name="sign-out"),
     path("access/", accounts.access, name="access"),
-    path("import/", imports.import_benchmark, name="import"),
-    path("jobs/<uuid:job_id>/", imports.job_page, name="job"),
     path("benchmarks/<str:name>/", benchmarks.overview, name="benchmark"),
     path("benchmarks/<str:name>/items/", items.item_list, name="items"),
     path("benchmarks/<str:name>/disputes/", disputes.queue, name="disputes"),
     path("benchmarks/<str:name>/people/", people.people_page, name="people"),
     path("benchmarks/<str:name>/export/", benchmarks.export_page, name="export"),
     path("benchmarks/<str:name>/trust/", benchmarks.trust_source, name="trust-source"),
-    path("benchmarks/<str:name>/add-media/", imports.add_media, name="add-media"),
-    path("benchmarks/<str:name>/check-media/", imports.check_media_again, name="check-media"),
     path("benchmarks/<str:name>/new-study/", studies.new_study, name="new-study"),
     path("benchmarks/<str:name>/visit/", accounts.visit_demo, name="visit-demo"),
-    path("benchmarks/<str:name>/assets/<slug:sha256>", annotating.asset_media, name="asset"),
+    path("benchmarks/<str:name>/assets/<slug:sha256>", media.asset_media, name="asset"),
     path("items/<int:item_id>/", items.item_page, name="item"),
     path("items/<int:item_id>/edit/", items.edit_item, name="edit-item"),
     path("items/<int:item_id>/decide/", disputes.decide, name="decide"),
@@ -30,5 +27,5 @@ urlpatterns = [
     path("studies/<str:name>/settings/", studies.study_settings, name="study-settings"),
     path("studies/<str:name>/state/", studies.set_state, name="study-state"),
     path("annotate/<str:name>/", annotating.annotate, name="annotate"),
-    path("media/<uuid:seat>/<int:slot>", annotating.seat_media, name="seat-media"),
+    path("media/<uuid:seat>/<int:slot>", media.seat_media, name="seat-media"),
 ]

@@ -1,0 +1,19 @@
+from django.db import models
+
+from annotation.checks import all_checks
+from annotation.domain.findings import Check
+from annotation.models.items import Item
+
+
+class Finding(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="findings", db_index=False)
+    code = models.CharField(max_length=40)
+    message = models.TextField()
+    is_dismissed = models.BooleanField(default=False, help_text="Only a warning can be.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "code"], name="one_finding_per_check")]
+
+    @property
+    def source(self) -> Check:
+        return all_checks()[self.code]

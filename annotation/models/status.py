@@ -1,0 +1,62 @@
+"""The one definition of "validated". It is derived on every read, so it cannot go stale."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+from django.apps import apps
+from django.db import models
+from django.db.models import Case, Exists, OuterRef, Q, Value, When
+
+from annotation.checks import all_checks
+from annotation.domain.item import Aspect
+
+if TYPE_CHECKING:
+    from annotation.models.items import Item  # noqa: F401
+
+
+class Status(models.TextChoices):
+    """An item has the first that applies. All but the last are reasons for leaving it out of an export."""
+
+    REMOVED = "removed", "Removed from the file"
+    DROPPED = "dropped", "Dropped"
+    DISPUTED = "disputed", "Disputed"
+    HELD_BACK = "held-back", "Held back by another direction"
+    BLOCKED = "blocked", "Blocked by a finding"
+    MEDIA_UNCHECKED = "media-unchecked", "Media not checked yet"
+    NOT_REVIEWED = "not-reviewed", "Not reviewed yet"
+    IMAGES_NOT_REVIEWED = "images-not-reviewed", "Images not reviewed"
+    VALIDATED = "validated", "Validated"
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def present(self) -> Self:
+        """Without those that a new version of the file removed, which are kept for their answers."""
+        return self.filter(is_removed=False)
+
+    def with_status(self) -> "models.QuerySet[Any]":
+        own = {"item": OuterRef("pk")}
+        acceptances = _rows("Acceptance").filter(**own)
+        question = acceptances.filter(aspect=Aspect.QUESTION, covers=OuterRef("revision__question_hash"))
+        images = acceptances.filter(aspect=Aspect.ILLUSTRATIONS, covers=OuterRef("revision__illustrations_hash"))
+        disputed = Exists(_rows("Dispute").filter(**own, decision=None))
+        blocking = [check.id for check in all_checks().values() if check.blocks_validation]
+        directions = _rows("Item").filter(
+            ~Q(direction=""), benchmark=OuterRef("benchmark"), group_number=OuterRef("group_number"), is_removed=False
+        )
+        conditions = {
+            Status.REMOVED: Q(is_removed=True),
+            Status.DROPPED: Q(is_dropped=True),
+            Status.DISPUTED: disputed,
+            Status.HELD_BACK: ~Q(direction="") & Exists(directions.filter(Q(is_dropped=True) | disputed)),
+            Status.BLOCKED: Exists(_rows("Finding").filter(**own, code__in=blocking)),
+            Status.MEDIA_UNCHECKED: Q(awaits_probe=True),
+            Status.NOT_REVIEWED: Q(benchmark__source_is_sound=False) & ~Exists(question),
+            Status.IMAGES_NOT_REVIEWED: ~Q(revision__illustrations_hash="") & ~Exists(images),
+        }
+        cases = [When(condition, then=Value(status.value)) for status, condition in conditions.items()]
+        return self.annotate(status=Case(*cases, default=Value(Status.VALIDATED.value)))
+
+
+def _rows(model: str) -> "models.QuerySet[Any]":
+    """By name, because these models import the item, which imports this."""
+    rows: models.QuerySet[Any] = apps.get_model("annotation", model).objects.all()
+    return rows

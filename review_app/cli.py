@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.metadata import version
 
-COMMANDS = ("serve", "import", "media", "study", "invite", "report", "export", "token", "signin", "worker")
+COMMANDS = ("serve", "import", "media", "study", "invite", "route", "report", "export", "token", "signin", "worker")
 
 
 def main() -> None:

@@ -15,13 +15,25 @@ class Listening(Shape):
     plays = fields.IntegerField(min_value=0, max_value=10**6, default=1)
 
 
-class AnswerRequest(Shape):
+class Effort(Shape):
+    listening = fields.ListField(child=Listening(), default=list, max_length=500, help_text="For each clip on screen.")
+    seconds = fields.FloatField(default=None, min_value=0, max_value=10**9)
+
+
+class StepRequest(Effort):
+    step = fields.IntegerField(min_value=0, help_text="The step that this finishes.")
+    choice = fields.IntegerField(required=False, allow_null=True, help_text="In an item review; null for none.")
+
+
+class AnswerRequest(Effort):
     choice = fields.IntegerField(required=False, allow_null=True, help_text="Counted from 0 in the order shown.")
+    verdict = fields.CharField(required=False, help_text="In an item review: accept, edit or reject.")
+    reasons = fields.ListField(child=fields.CharField(), required=False)
+    edit = fields.DictField(required=False, help_text="Any of turns, options, key and tags, by position.")
+    span = fields.DictField(required=False, allow_null=True, help_text="A clip's number, with start and end.")
     outcome = fields.ChoiceField(Answer.Outcome.values, default=Answer.Outcome.ANSWERED)
     flag = fields.BooleanField(default=False)
     note = fields.CharField(default="", allow_blank=True, max_length=5000)
-    listening = fields.ListField(child=Listening(), default=list, max_length=500, help_text="In the order shown.")
-    seconds = fields.FloatField(default=None, min_value=0, max_value=10**9)
     revise = fields.BooleanField(default=False, help_text="This is a change of mind, not a retry.")
     sequence = fields.IntegerField(
         default=None, min_value=0, max_value=2**53, help_text="A change of mind needs a higher one than the last."
@@ -45,6 +57,10 @@ class Shown(Shape):
     language = fields.CharField(required=False)
     turns = Part(many=True, required=False)
     options = Part(many=True, required=False)
+    step = fields.IntegerField(required=False, help_text="Counted from 0, where the item has several.")
+    steps = fields.IntegerField(required=False)
+    revealed = fields.DictField(required=False, help_text="The key, at the step that shows it.")
+    so_far = Effort(required=False)
 
 
 class Previous(Shown):
@@ -58,8 +74,9 @@ class InstructionsShown(Shape):
 
 class SeatReply(Shown):
     state = fields.ChoiceField(["finished", "waiting", "paused", "closed"], required=False, help_text="With no seat.")
+    preparing = fields.BooleanField(required=False, help_text="The wait is for the media check.")
     instructions = InstructionsShown(required=False)
-    ahead = Medium(many=True, required=False, help_text="The next item's media, to load in advance.")
+    ahead = Medium(many=True, required=False, help_text="What comes next, to load in advance.")
     previous = Previous(required=False)
 
 

@@ -8,5 +8,6 @@ urlpatterns = [
     path("studies/<str:study>/next/", views.NextSeat.as_view(), name="api-next"),
     path("studies/<str:study>/progress/", views.KeepSeats.as_view(), name="api-progress"),
     path("seats/<uuid:seat>/answer/", views.AnswerSeat.as_view(), name="api-answer"),
+    path("seats/<uuid:seat>/step/", views.FinishStep.as_view(), name="api-step"),
     path("benchmarks/<str:benchmark>/export/", views.ExportBenchmark.as_view(), name="api-export"),
 ]

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from dataclasses import fields
 from typing import Any
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from annotation.domain.errors import NotFound
 from annotation.http.actors import actor_of
 from annotation.http.downloads import export_response
 from annotation.services import answering, exporting
+from annotation.services.submissions import Submission
 
 _PROBLEMS = dict.fromkeys((400, 401, 403, 404), shapes.Problem)
 
@@ -38,11 +40,24 @@ class AnswerSeat(APIView):
     @extend_schema(operation_id="answer", request=shapes.AnswerRequest, responses={200: shapes.SeatReply, **_PROBLEMS})
     def post(self, request: Request, seat: UUID) -> Response:
         """Store an answer and reply as `next` does. Repeating it stores nothing."""
-        body = shapes.AnswerRequest(data=request.data)
-        body.is_valid(raise_exception=True)
-        frame = {name: value for name, value in body.validated_data.items() if name != "choice"}
-        submission = answering.Submission(form=body.initial_data, **frame)
+        submission, _ = _read(shapes.AnswerRequest(data=request.data))
         return Response(answering.submit(actor_of(request._request), seat, submission))
+
+
+class FinishStep(APIView):
+    @extend_schema(operation_id="step", request=shapes.StepRequest, responses={200: shapes.SeatReply, **_PROBLEMS})
+    def post(self, request: Request, seat: UUID) -> Response:
+        """Finish a step before the last, and reply as `next` does. Repeating it changes nothing."""
+        submission, body = _read(shapes.StepRequest(data=request.data))
+        return Response(answering.finish_step(actor_of(request._request), seat, body["step"], submission))
+
+
+def _read(body: shapes.Effort) -> tuple[Submission, dict[str, Any]]:
+    """The frame's fields are taken as validated. The kind reads its own as they were sent."""
+    body.is_valid(raise_exception=True)
+    given = body.validated_data
+    frame = {field.name: given[field.name] for field in fields(Submission) if field.name in given}
+    return Submission(form=body.initial_data, **frame), given
 
 
 class _AnyAccept(DefaultContentNegotiation):

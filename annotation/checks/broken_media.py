@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from annotation.domain.findings import Check, Subject
+from annotation.domain.findings import Check, Severity, Subject
 
 
 def notice(subject: Subject) -> Iterator[str]:
@@ -9,4 +9,4 @@ def notice(subject: Subject) -> Iterator[str]:
             yield f"“{media.path}” cannot be used: {subject.media_faults[media.asset]}."
 
 
-CHECK = Check("broken-media", "Broken media", "Replace the file.", notice, blocks_asking=True)
+CHECK = Check("broken-media", "Broken media", "Replace the file.", notice, Severity.UNSHOWABLE)

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from annotation.domain.findings import Check, Subject
+from annotation.domain.findings import Check, Severity, Subject
 
 
 def notice(subject: Subject) -> Iterator[str]:
@@ -9,5 +9,5 @@ def notice(subject: Subject) -> Iterator[str]:
 
 
 CHECK = Check(
-    "key-not-in-options", "Key is not an option", "Choose the right option, or add it.", notice, blocks_asking=True
+    "key-not-in-options", "Key is not an option", "Choose the right option, or add it.", notice, Severity.UNSCORABLE
 )

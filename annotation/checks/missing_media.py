@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from annotation.domain.findings import Check, Subject
+from annotation.domain.findings import Check, Severity, Subject
 
 
 def notice(subject: Subject) -> Iterator[str]:
@@ -9,4 +9,4 @@ def notice(subject: Subject) -> Iterator[str]:
             yield f"No file was found for “{media.path}”."
 
 
-CHECK = Check("missing-media", "Missing media", "Add the missing files.", notice, blocks_asking=True)
+CHECK = Check("missing-media", "Missing media", "Add the missing files.", notice, Severity.UNSHOWABLE)

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from annotation.domain.findings import Check, Subject
+from annotation.domain.findings import Check, Severity, Subject
 
 
 def notice(subject: Subject) -> Iterator[str]:
@@ -8,4 +8,4 @@ def notice(subject: Subject) -> Iterator[str]:
         yield "There are fewer than two different options."
 
 
-CHECK = Check("too-few-options", "Too few options", "Add an option.", notice, blocks_asking=True)
+CHECK = Check("too-few-options", "Too few options", "Add an option.", notice, Severity.UNSCORABLE)

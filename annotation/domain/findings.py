@@ -1,7 +1,17 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 from annotation.domain.item import Content
+
+
+class Severity(IntEnum):
+    """Each includes those before it."""
+
+    WARNING = 1
+    BLOCKING = 2
+    UNSCORABLE = 3
+    UNSHOWABLE = 4
 
 
 @dataclass(frozen=True)
@@ -26,9 +36,11 @@ class Check:
     advice: str
     notice: Callable[[Subject], Iterable[str]]
     """Yields one sentence for each fault."""
-    blocks_validation: bool = True
-    blocks_asking: bool = False
-    """The item cannot be shown or scored."""
+    severity: Severity = Severity.BLOCKING
+
+    @property
+    def blocks_validation(self) -> bool:
+        return self.severity >= Severity.BLOCKING
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from annotation.domain.text import letter
 # "None of the above": it stays, and what is above it stays above.
 _POINTS_AT_NEIGHBOURS = re.compile(
     r"\b(?:of|the|all|none|both|neither) (?:\w+ )?(?:above|below)\W*$|\babove (?:options|answers|choices|are|is)\b"
+    r"|\b(?:all|none|both|neither|any|either) (?:of )?the (?:above|previous|preceding|first (?:two|three))\b"
+    r"|\bthe (?:first|last|previous) (?:two|three) (?:option|answer|choice)s\b"
     r"|\bof the above\b|\b(?:of|the) (?:previous|preceding|foregoing|following) (?:\w+ )?(?:option|answer|choice)"
     r"|\b(?:all|none|both|neither|any|either) of (?:these|those|them|the (?:other )?(?:options|choices|answers))\b"
     r"|\b(?:der|die|alle) (?:oben|obigen|genannten)|\b(?:las|los) anteriores\b|\b(?:semua|tiada|bukan)\b.*\bdi atas\b"
@@ -30,8 +32,10 @@ _NAMES_OTHERS = re.compile(
     rf"|(?:\b{_OPTION_WORD}|(?i:\bonly|\bsame as))\s+{_LETTER}|{_LETTER}(?=\s+only\b)"
     rf"|\b{_OPTION_WORD}\s+{_NUMBER}(?:{_JOINER}{_NUMBER})*"
     rf"|(?i:\b(?:both|neither|either))\s+(?:{_NUMBER}{_JOINER}{_NUMBER}|[a-h]{_JOINER}[a-h]\b)"
+    rf"|^[a-h](?:{_JOINER}[a-h])+\.?$"
     rf"|(?i:\b{_ORDINAL}(?:{_JOINER}{_ORDINAL})*)\s+{_OPTION_WORD}"
 )
+_FIRST_FEW = re.compile(r"(?:\bof the|^the) first (two|three)(?: (?:option|answer|choice)s)?\W*$", re.IGNORECASE)
 _NAME = re.compile(rf"(?<![A-Za-z])(?:[A-Ha-h1-9]|(?i:{_ORDINAL}))(?![A-Za-z])")
 
 
@@ -43,6 +47,8 @@ def shuffled_ids(options: Sequence[Option], random: Random) -> list[str]:
     for position, option in enumerate(options):
         for phrase in _NAMES_OTHERS.findall(option.text):
             pinned |= {position, *(_position_named(name, len(options)) for name in _NAME.findall(phrase))}
+        if few := _FIRST_FEW.search(option.text):
+            pinned |= set(range(2 if few[1].lower() == "two" else 3))
     order = [option.id for option in options]
     start = 0
     for wall in [*sorted(walls), len(options)]:
@@ -51,6 +57,12 @@ def shuffled_ids(options: Sequence[Option], random: Random) -> list[str]:
             order[position] = options[source].id
         start = wall + 1
     return order
+
+
+def depend_on_letters(options: Sequence[Option]) -> bool:
+    """Whether taking one of them away would change what another means."""
+    is_lettered = all(_starts_with_own_letter(option, position) for position, option in enumerate(options))
+    return is_lettered or any(_NAMES_OTHERS.search(option.text) for option in options)
 
 
 def _starts_with_own_letter(option: Option, position: int) -> bool:

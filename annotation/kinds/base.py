@@ -1,11 +1,12 @@
-"""What a kind of study declares. Seats, flags, skips, listening and disputes come with the frame."""
+"""What a kind of study declares. Seats, steps, flags, skips, listening and disputes come with the frame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
+from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Media, Turn
 from annotation.stats.agreement import Agreement
@@ -20,11 +21,43 @@ class Setting:
     """Value to label. The first is the default."""
     help: str = ""
 
+    @property
+    def default(self) -> str:
+        return next(iter(self.choices))
+
 
 LISTEN = Setting("listen", "Listening", {"full": "Every clip must be heard in full", "none": "No rule"})
 WAVEFORM = Setting(
     "waveform", "Waveform", {"show": "Show it", "hide": "Hide it"}, "Hide it where the eye could find the answer."
 )
+DIRECTIONS = Setting(
+    "directions",
+    "Directions",
+    {"all": "Every direction", "one": "One seeded direction of each instance"},
+    "For benchmarks that ask each instance in several modalities.",
+)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How one study asks."""
+
+    settings: Mapping[str, str]
+    answers: int = 1
+    seed: int = 1
+
+
+@dataclass(frozen=True)
+class View:
+    """One person at one step of one item."""
+
+    content: Content
+    order: Sequence[str]
+    """The ids of the options, as shown."""
+    protocol: Protocol
+    step: int = 0
+    locked: Mapping[str, Any] = field(default_factory=dict)
+    """What they said at earlier steps, which can no longer change."""
 
 
 @dataclass(frozen=True)
@@ -33,22 +66,54 @@ class Screen:
 
     turns: Sequence[Turn]
     options: Sequence[Turn]
+    steps: int = 1
+    shown: slice = field(default_factory=lambda: slice(0, None))
+    """Which of the turns and options, counted together, are on screen at this step."""
+    revealed: Mapping[str, Any] | None = None
+    """What this step adds that gives the key away."""
+
+    @property
+    def parts(self) -> list[Turn]:
+        return [*self.turns, *self.options]
 
     @property
     def media(self) -> list[Media]:
-        return [media for part in (*self.turns, *self.options) for media in part.media]
+        """A slot is a position in this list, and is the same at every step."""
+        return [media for part in self.parts for media in part.media]
+
+    @property
+    def slots(self) -> range:
+        """Those on screen."""
+        first = sum(len(part.media) for part in self.parts[: self.shown.start])
+        return range(first, first + sum(len(part.media) for part in self.parts[self.shown]))
 
 
 @dataclass(frozen=True)
 class Response:
-    """A counted answer, with the revision that was on screen."""
+    """A counted answer, with what was on screen."""
 
     unit: int
     group: int
     person: int
     content: Content
-    question_hash: str
+    order: Sequence[str]
+    wording: str
+    """Equal for revisions that look the same on screen, whatever their keys."""
     data: Mapping[str, Any]
+    heard: Sequence[float] = ()
+    """The share of each clip, where that was reported."""
+    applied: Content | None = None
+    """What its own edit made of the item."""
+    opening: Content | None = None
+    """The item when the study was made, if its question or key had changed by this answer."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Units that a report singles out."""
+
+    label: str
+    units: Collection[int]
 
 
 @dataclass(frozen=True)
@@ -69,38 +134,51 @@ class Kind(ABC):
     default_instructions: str
     objections: Mapping[str, str]
     """The reasons for which it disputes a unit, each with its label."""
+    is_blind: bool
+    """It scores people, so it needs items that can be scored, and people who have seen nothing of their group."""
 
     def clean_settings(self, given: Mapping[str, str]) -> dict[str, str]:
         known = {setting.name: setting for setting in self.settings}
         for name, value in given.items():
             if name not in known:
-                raise Refusal(f"A {self.name} study has no setting {name!r}. It has: {', '.join(known)}.")
+                raise Refusal(f"This kind of study has no setting {name!r}. It has: {', '.join(known)}.")
             if value not in known[name].choices:
                 raise Refusal(f"{name} cannot be {value!r}. Choose from: {', '.join(known[name].choices)}.")
-        return {name: given.get(name, next(iter(setting.choices))) for name, setting in known.items()}
+        return {name: given.get(name, setting.default) for name, setting in known.items()}
 
-    @abstractmethod
-    def order_options(self, content: Content, settings: Mapping[str, str], random: Random) -> list[str]:
+    def alters_items(self, protocol: Protocol) -> bool:
+        """Whether people are asked something other than the item itself. Such a study only measures."""
+        return False
+
+    def suits(self, content: Content, has_video: bool, protocol: Protocol) -> bool:
+        """Whether an item survives the way in which the protocol alters it."""
+        return True
+
+    def order_options(self, item_id: str, content: Content, protocol: Protocol, random: Random) -> list[str]:
         """The ids of the options to show in one hold."""
+        return [option.id for option in content.options]
 
     @abstractmethod
-    def screen(self, content: Content, order: Sequence[str]) -> Screen: ...
+    def screen(self, view: View) -> Screen: ...
+
+    def read_step(self, body: Mapping[str, Any], view: View) -> dict[str, Any]:
+        """What to lock of the form of a step before the last."""
+        return {}
 
     @abstractmethod
-    def read_answer(self, body: Mapping[str, Any], order: Sequence[str]) -> dict[str, Any]:
-        """What to store of a submitted form, or a Refusal."""
+    def read_answer(self, body: Mapping[str, Any], view: View) -> dict[str, Any]:
+        """What to store of the last step's form, or a Refusal. Under "option" goes the id of the one they chose."""
 
     @abstractmethod
     def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
         """A stored answer as its form, for the person who goes back to it."""
 
-    @abstractmethod
-    def chosen_option(self, data: Mapping[str, Any]) -> str | None:
-        """The id of the option that an answer votes for, if it is a vote."""
+    def proposal(self, data: Mapping[str, Any]) -> Edit | None:
+        """The edit that an answer asks for."""
+        return None
 
-    @abstractmethod
-    def can_accept(self, content: Content) -> bool:
-        """False where the study only measures."""
+    def can_accept(self, content: Content, protocol: Protocol) -> bool:
+        return not self.alters_items(protocol)
 
     @abstractmethod
     def objection(self, responses: Sequence[Response]) -> str | None:
@@ -112,3 +190,6 @@ class Kind(ABC):
     @abstractmethod
     def breakdown(self, responses: Sequence[Response]) -> Figures:
         """The few figures shown for each value of a tag."""
+
+    @abstractmethod
+    def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]: ...

@@ -1,24 +1,55 @@
 """The human baseline: people answer the question blind, as a model would."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from random import Random
 from typing import Any
 
-from annotation.domain.errors import Refusal
-from annotation.domain.item import Aspect, Content, Turn
-from annotation.domain.option_order import shuffled_ids
+from annotation.domain.item import Aspect, Content, Media, Option, Turn
+from annotation.domain.option_order import depend_on_letters, shuffled_ids
 from annotation.domain.text import letter
-from annotation.kinds.base import LISTEN, WAVEFORM, Figures, Kind, Response, Screen, Setting
+from annotation.kinds.base import (
+    DIRECTIONS,
+    LISTEN,
+    WAVEFORM,
+    Figures,
+    Kind,
+    Listing,
+    Protocol,
+    Response,
+    Screen,
+    Setting,
+    View,
+)
+from annotation.kinds.choosing import polls_of, read_choice, scored
 from annotation.stats import choices
+from annotation.stats.sampling import seeded_order
 
 SHUFFLE = Setting("shuffle", "Option order", {"yes": "Shuffled for each answer", "no": "As in the benchmark"})
+TURNS = Setting(
+    "turns",
+    "Turns",
+    {"together": "All at once", "stepwise": "One at a time", "forward": "One at a time, no going back"},
+)
+INPUTS = Setting(
+    "inputs",
+    "Inputs",
+    {"both": "Audio and images", "audio": "Audio only", "images": "Images only", "none": "The question alone"},
+    "With an input withheld, the study measures and accepts nothing.",
+)
+OPTIONS = Setting(
+    "options",
+    "Options",
+    {"all": "All of them", **{str(n): f"The key and {n - 1} more" for n in range(2, 10)}},
+    "Wrong options are removed by seed. Such a study accepts nothing.",
+)
 
 INSTRUCTIONS = """\
 Listen to each clip, then choose the option that best answers the question.
 
 - Use headphones, in a quiet place.
-- Answer from what you hear. Do not look anything up or ask anyone.
+- Answer from what you are given. Do not look anything up or ask anyone.
 - If you are unsure, give your best guess.
 - If something is wrong with the question itself, flag it and say what.
 """
@@ -27,54 +58,73 @@ Listen to each clip, then choose the option that best answers the question.
 class Baseline(Kind):
     name = "baseline"
     title = "Human baseline"
-    summary = "people answer blind, and an item is accepted when more than half choose its key."
+    summary = "People answer blind. An item is accepted when more than half choose its key."
     aspect = Aspect.QUESTION
-    settings = (LISTEN, WAVEFORM, SHUFFLE)
+    settings = (LISTEN, WAVEFORM, SHUFFLE, TURNS, INPUTS, OPTIONS, DIRECTIONS)
     default_instructions = INSTRUCTIONS
     objections = {"other-option": "Most chose another option", "split": "No majority for the key"}
+    is_blind = True
 
-    def order_options(self, content: Content, settings: Mapping[str, str], random: Random) -> list[str]:
-        if settings["shuffle"] == "no":
-            return [option.id for option in content.options]
-        return shuffled_ids(content.options, random)
+    def alters_items(self, protocol: Protocol) -> bool:
+        return any(protocol.settings[setting.name] != setting.default for setting in (INPUTS, OPTIONS))
 
-    def screen(self, content: Content, order: Sequence[str]) -> Screen:
-        return Screen(content.turns, [Turn(option.text, option.media) for option in map(content.option, order)])
+    def suits(self, content: Content, has_video: bool, protocol: Protocol) -> bool:
+        inputs = protocol.settings["inputs"]
+        # A video is sound and picture at once, and an option without its media would be no option.
+        if has_video and inputs in ("audio", "images"):
+            return False
+        if not all(_is_given(media, inputs) for option in content.options for media in option.substance):
+            return False
+        return protocol.settings["options"] == "all" or not (content.key is None or depend_on_letters(content.options))
 
-    def read_answer(self, body: Mapping[str, Any], order: Sequence[str]) -> dict[str, Any]:
-        choice = body.get("choice")
-        if type(choice) is not int or not 0 <= choice < len(order):
-            raise Refusal(f"'choice' must be a whole number from 0 to {len(order) - 1}.", field="choice")
-        return {"choice": choice, "option": order[choice]}
+    def order_options(self, item_id: str, content: Content, protocol: Protocol, random: Random) -> list[str]:
+        options = _remaining_options(item_id, content, protocol)
+        return (
+            [option.id for option in options] if protocol.settings["shuffle"] == "no" else shuffled_ids(options, random)
+        )
+
+    def screen(self, view: View) -> Screen:
+        settings = view.protocol.settings
+
+        def given(part: Turn | Option) -> Turn:
+            return Turn(part.text, tuple(media for media in part.media if _is_given(media, settings["inputs"])))
+
+        turns = [given(turn) for turn in view.content.turns]
+        options = [given(view.content.option(option_id)) for option_id in view.order]
+        if settings["turns"] == "together":
+            return Screen(turns, options)
+        first = view.step if settings["turns"] == "forward" else 0
+        return Screen(turns, options, len(turns), slice(first, view.step + 1 if view.step + 1 < len(turns) else None))
+
+    def read_answer(self, body: Mapping[str, Any], view: View) -> dict[str, Any]:
+        return read_choice(body, view.order)
 
     def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
         return {"choice": data["choice"]}
 
-    def chosen_option(self, data: Mapping[str, Any]) -> str | None:
-        return data.get("option")
-
-    def can_accept(self, content: Content) -> bool:
-        return content.key is not None
+    def can_accept(self, content: Content, protocol: Protocol) -> bool:
+        return content.key is not None and super().can_accept(content, protocol)
 
     def objection(self, responses: Sequence[Response]) -> str | None:
-        wrong = [vote for poll in _polls(responses) for vote in poll.votes.values() if vote != poll.key]
+        wrong = [vote for poll in polls_of(responses) for vote in poll.votes.values() if vote != poll.key]
         if 2 * len(wrong) < len(responses):
             return None
         return "other-option" if 2 * max(map(wrong.count, wrong)) > len(responses) else "split"
 
     def figures(self, responses: Sequence[Response]) -> Figures:
-        polls = _polls(responses)
-        raters = choices.by_rater(polls)
+        polls, marks = polls_of(responses), scored(responses)
+        own, others = choices.accuracy_by_rater(marks), choices.agreement_by_rater(polls)
         constant = choices.best_constant_position(polls)
+        changed = sum(response.opening is not None for response in responses)
+        as_it_opened = choices.accuracy(scored([_with_opening_key(r) for r in responses]) if changed else marks)
         return Figures(
             agreement=choices.agreement_of(polls),
-            accuracy=choices.accuracy(polls),
-            people={
-                person: dict(zip(("accuracy", "agreement"), raters[person], strict=True))
-                for person in {response.person for response in responses}
-            },
+            accuracy=choices.accuracy(marks),
+            people={r.person: {"accuracy": own[r.person], "agreement": others[r.person]} for r in responses},
             extras={
-                "accuracy_across_people": choices.accuracy_of_people_in_general(polls),
+                "answers_after_a_change": changed,
+                "accuracy_by_opening_key": as_it_opened,
+                "accuracy_across_people": choices.accuracy_of_people_in_general(marks),
                 "majority_accuracy": choices.majority_accuracy(polls),
                 "chance": choices.chance_level(polls),
                 "best_constant": constant and {"letter": letter(constant[0]), "accuracy": constant[1]},
@@ -82,23 +132,44 @@ class Baseline(Kind):
         )
 
     def breakdown(self, responses: Sequence[Response]) -> Figures:
-        polls = _polls(responses)
+        polls = polls_of(responses)
         extras = {"chance": choices.chance_level(polls)}
-        return Figures(choices.agreement_of(polls), choices.accuracy(polls), extras=extras)
+        return Figures(choices.agreement_of(polls), choices.accuracy(scored(responses)), extras=extras)
+
+    def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]:
+        is_muted = protocol.settings["inputs"] in ("images", "none")
+        deaf = [
+            response
+            for response in responses
+            if (is_muted or (response.heard and not any(response.heard)))
+            and not all(media.is_image for media in response.content.all_media())
+        ]
+        right = Counter(poll.item for poll in scored(deaf) for vote in poll.votes.values() if vote == poll.key)
+        units = {response.unit for response in deaf if 2 * right[response.unit] > protocol.answers}
+        return {"answered-without-hearing": Listing("Answered right by most without hearing anything", units)}
 
 
-def _polls(responses: Sequence[Response]) -> list[choices.Poll]:
-    """Votes are mapped back from the order shown, and scored against the key of the time."""
-    alike: dict[tuple[int, str], list[Response]] = defaultdict(list)
-    for response in responses:
-        alike[response.unit, response.question_hash].append(response)
-    polls = []
-    for first, *others in alike.values():
-        content = first.content
-        votes: dict[Hashable, str] = {r.person: r.content.option(r.data["option"]).meaning for r in (first, *others)}
-        key = content.key_option.meaning if content.key_option else None
-        polls.append(choices.Poll(first.unit, first.group, [option.meaning for option in content.options], key, votes))
-    return polls
+def _with_opening_key(response: Response) -> Response:
+    """Where that key was no option, or its option has gone, the answer is left unscored."""
+    if response.opening is None:
+        return response
+    key = next((option.id for option in response.content.options if option.id == response.opening.key), None)
+    return replace(response, content=replace(response.content, key=key))
+
+
+def _is_given(media: Media, inputs: str) -> bool:
+    return inputs in ("both", "images" if media.is_image else "audio")
+
+
+def _remaining_options(item_id: str, content: Content, protocol: Protocol) -> Sequence[Option]:
+    """The same for everyone, and nested: under one seed, three options are the two and one more."""
+    key = content.key_option
+    if protocol.settings["options"] == "all" or key is None:
+        return content.options
+    wrong = {option.meaning: option.id for option in reversed(content.options) if option.meaning != key.meaning}
+    ranked = seeded_order(wrong.values(), protocol.seed, f"options of {item_id}")
+    kept = {key.id, *ranked[: int(protocol.settings["options"]) - 1]}
+    return [option for option in content.options if option.id in kept]
 
 
 KIND = Baseline()

@@ -82,6 +82,13 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total or None)
 
 
+def split_pair(text: str, shape: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise Refusal(f"{text!r} must have the form {shape}.")
+    return name, value
+
+
 def remember_address(address: str) -> None:
     (settings.EARMARK_HOME / _ADDRESS_FILE).write_text(address)
 

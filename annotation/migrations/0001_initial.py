@@ -27,6 +27,10 @@ class Migration(migrations.Migration):
                 ),
                 ("data", models.JSONField(help_text="As the study's kind defines it.")),
                 ("is_flagged", models.BooleanField(default=False)),
+                (
+                    "is_spoiled",
+                    models.BooleanField(default=False, help_text="Given after another study gave the item away."),
+                ),
                 ("note", models.TextField(blank=True)),
                 (
                     "listening",
@@ -109,6 +113,13 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("order", models.JSONField(help_text="Option ids, as shown.")),
                 ("shown_at", models.DateTimeField(null=True)),
+                ("step", models.PositiveSmallIntegerField(default=0)),
+                ("locked", models.JSONField(default=dict, help_text="What was said at earlier steps.")),
+                (
+                    "listening",
+                    models.JSONField(default=dict, help_text="By media slot, the share heard and the number of plays."),
+                ),
+                ("seconds", models.FloatField(default=0)),
                 (
                     "answer",
                     models.OneToOneField(
@@ -465,6 +476,17 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="hold",
+            name="applied",
+            field=models.ForeignKey(
+                help_text="What a sole reviewer's edit became.",
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="+",
+                to="annotation.revision",
+            ),
+        ),
+        migrations.AddField(
+            model_name="hold",
             name="revision",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
@@ -536,6 +558,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("group_number", models.PositiveIntegerField()),
                 ("language", models.CharField(max_length=35)),
+                ("key_shown", models.BooleanField(default=False)),
                 (
                     "item",
                     models.ForeignKey(
@@ -575,6 +598,22 @@ class Migration(migrations.Migration):
                 ("seed", models.BigIntegerField()),
                 ("sample_size", models.PositiveIntegerField(null=True)),
                 ("stratified_by", models.TextField(blank=True)),
+                (
+                    "limited_to",
+                    models.TextField(blank=True, help_text="In words, where only some items were candidates."),
+                ),
+                (
+                    "unsuited",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Items left out because the protocol cannot ask them."
+                    ),
+                ),
+                (
+                    "routes",
+                    models.JSONField(
+                        default=list, help_text="Each has a tag, a value, and the people its items go to."
+                    ),
+                ),
                 (
                     "last_return",
                     models.PositiveIntegerField(default=0, help_text="Numbers the seats that are given back."),
@@ -683,6 +722,15 @@ class Migration(migrations.Migration):
                     "item",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="units", to="annotation.item"
+                    ),
+                ),
+                (
+                    "opening",
+                    models.ForeignKey(
+                        help_text="When the study was made.",
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.revision",
                     ),
                 ),
                 (
@@ -818,10 +866,10 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "unit",
-                    models.OneToOneField(
+                    models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="acceptance",
+                        related_name="acceptances",
                         to="annotation.unit",
                     ),
                 ),

@@ -29,7 +29,7 @@ class Acceptance(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="acceptances")
     aspect = models.CharField(max_length=15)
     covers = models.CharField(max_length=64)
-    unit = models.OneToOneField(Unit, models.CASCADE, null=True, related_name="acceptance")
+    unit = models.ForeignKey(Unit, models.CASCADE, null=True, related_name="acceptances")
     decision = models.ForeignKey(Decision, models.CASCADE, null=True, related_name="+")
 
 

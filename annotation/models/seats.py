@@ -5,6 +5,7 @@ import uuid
 from django.db import models
 from django.db.models import Q
 
+from annotation.kinds.base import View
 from annotation.models.items import Item, Revision
 from annotation.models.people import Person
 from annotation.models.studies import Instructions, Study, Unit
@@ -36,10 +37,20 @@ class Hold(models.Model):
     order = models.JSONField(help_text="Option ids, as shown.")
     instructions = models.ForeignKey(Instructions, models.RESTRICT, null=True, related_name="+", db_index=False)
     shown_at = models.DateTimeField(null=True)
+    step = models.PositiveSmallIntegerField(default=0)
+    locked = models.JSONField(default=dict, help_text="What was said at earlier steps.")
+    listening = models.JSONField(default=dict, help_text="By media slot, the share heard and the number of plays.")
+    seconds = models.FloatField(default=0)
+    applied = models.ForeignKey(
+        Revision, models.RESTRICT, null=True, related_name="+", help_text="What a sole reviewer's edit became."
+    )
     answer = models.OneToOneField("Answer", models.SET_NULL, null=True, related_name="+", help_text="The latest.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["unit", "enrolment"], name="one_turn_per_person")]
+
+    def view(self, study: Study) -> View:
+        return View(self.revision.content, self.order, study.protocol, self.step, self.locked)
 
 
 class Answer(models.Model):
@@ -55,6 +66,7 @@ class Answer(models.Model):
     outcome = models.CharField(max_length=10, choices=Outcome)
     data = models.JSONField(help_text="As the study's kind defines it.")
     is_flagged = models.BooleanField(default=False)
+    is_spoiled = models.BooleanField(default=False, help_text="Given after another study gave the item away.")
     note = models.TextField(blank=True)
     listening = models.JSONField(help_text="For each clip shown, the share heard and the number of plays.")
     seconds = models.FloatField()
@@ -107,6 +119,7 @@ class Seen(models.Model):
     group_number = models.PositiveIntegerField()
     item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
     language = models.CharField(max_length=35)
+    key_shown = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["person", "group_number", "item", "language"], name="seen_once")]

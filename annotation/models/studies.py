@@ -1,9 +1,9 @@
 from django.db import models
 
 from annotation.kinds import kind_named
-from annotation.kinds.base import LISTEN, Kind
+from annotation.kinds.base import LISTEN, Kind, Protocol
 from annotation.models.benchmarks import Benchmark
-from annotation.models.items import Item
+from annotation.models.items import Item, Revision
 from annotation.models.people import Authored
 
 
@@ -22,12 +22,22 @@ class Study(models.Model):
     seed = models.BigIntegerField()
     sample_size = models.PositiveIntegerField(null=True)
     stratified_by = models.TextField(blank=True)
+    limited_to = models.TextField(blank=True, help_text="In words, where only some items were candidates.")
+    unsuited = models.PositiveIntegerField(default=0, help_text="Items left out because the protocol cannot ask them.")
+    routes = models.JSONField(default=list, help_text="Each has a tag, a value, and the people its items go to.")
     last_return = models.PositiveIntegerField(default=0, help_text="Numbers the seats that are given back.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property
     def kind(self) -> Kind:
         return kind_named(self.kind_name)
+
+    @property
+    def protocol(self) -> Protocol:
+        return Protocol(self.settings, self.answers_wanted, self.seed)
+
+    def tags_closed_to(self, person_id: int) -> list[tuple[str, str]]:
+        return [(route["tag"], route["value"]) for route in self.routes if person_id not in route["people"]]
 
     @property
     def must_listen(self) -> bool:
@@ -51,6 +61,7 @@ class Unit(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="units")
     language = models.CharField(max_length=35)
     position = models.PositiveIntegerField(help_text="Its place in the queue, from 1.")
+    opening = models.ForeignKey(Revision, models.RESTRICT, related_name="+", help_text="When the study was made.")
     is_askable = models.BooleanField(default=False, help_text="If not, it has no seats but those already answered.")
 
     class Meta:

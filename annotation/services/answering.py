@@ -1,34 +1,18 @@
 """What an annotator does: ask for a seat, answer it, and change their mind."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
-from django.utils import timezone
 
-from annotation.domain.errors import NotFound, Refusal
-from annotation.domain.text import require_storable
+from annotation.domain.errors import NotFound
 from annotation.models import Answer, Asset, Enrolment, Hold, Seat, Study
-from annotation.services import outcomes, screens, seating
+from annotation.services import outcomes, proposals, screens, seating
 from annotation.services.access import Actor, named, require_known
-from annotation.services.assets import assets_of
 from annotation.services.locks import writing
-
-
-@dataclass(frozen=True)
-class Submission:
-    form: Mapping[str, Any]
-    """The fields that the study's kind reads."""
-    outcome: str = Answer.Outcome.ANSWERED
-    flag: bool = False
-    note: str = ""
-    listening: Sequence[Mapping[str, float]] = field(default_factory=list)
-    seconds: float | None = None
-    revise: bool = False
-    sequence: int | None = None
-    """Rises with each change of mind, so that a delayed one cannot undo a later one."""
+from annotation.services.submissions import Submission, read_answer, read_step
 
 
 def enrolment_for(actor: Actor, study_name: str) -> Enrolment:
@@ -47,15 +31,32 @@ def next_seat(actor: Actor, study_name: str) -> dict[str, Any]:
 
 def submit(actor: Actor, hold_id: UUID, submission: Submission) -> dict[str, Any]:
     """Store the answer, and reply as next_seat does. Both are committed before this returns."""
+    with _answering(actor, hold_id) as hold:
+        if hold.answer is None or submission.revise:
+            answer = read_answer(hold, submission)
+            if hold.answer is None or _supersedes(answer, hold.answer):
+                _store(hold, answer)
+        return _present(_fresh(hold.enrolment_id))
+
+
+def finish_step(actor: Actor, hold_id: UUID, step: int, submission: Submission) -> dict[str, Any]:
+    """Lock what was said at a step and show the next. Repeating it changes nothing."""
+    with _answering(actor, hold_id) as hold:
+        if step == hold.step:
+            read_step(hold, submission)
+            hold.save()
+            if screens.screen_of(hold.enrolment.study, hold).revealed:
+                seating.mark_key_shown(hold)
+        return _present(_fresh(hold.enrolment_id))
+
+
+@contextmanager
+def _answering(actor: Actor, hold_id: UUID) -> Iterator[Hold]:
     with writing(_hold_for(actor, hold_id).enrolment.study.benchmark_id):
         hold = _hold_for(actor, hold_id)
         if hold.shown_at is None:
             raise NotFound("This seat has not been shown yet.")
-        if hold.answer is None or submission.revise:
-            answer = _read(hold, submission)
-            if hold.answer is None or _supersedes(answer, hold.answer):
-                _store(hold, answer)
-        return _present(_fresh(hold.enrolment_id))
+        yield hold
 
 
 def keep_seats(actor: Actor, study_name: str) -> dict[str, int]:
@@ -71,22 +72,23 @@ def keep_seats(actor: Actor, study_name: str) -> dict[str, int]:
     possible = unanswered.filter(theirs | Q(pk__in=seating.open_to(enrolment, unanswered)))
     return {
         "done": enrolment.holds.filter(answer__isnull=False).count(),
-        "left": possible.values("unit__item__group_number").distinct().count(),
+        "left": possible.values("unit__item__group_number" if study.kind.is_blind else "unit").distinct().count(),
     }
 
 
 def media_of(actor: Actor, hold_id: UUID, slot: int) -> Asset:
     hold = _hold_for(actor, hold_id)
     study = hold.enrolment.study
-    media = screens.screen_of(study, hold).media
-    if study.state == Study.State.CLOSED or slot >= len(media):
+    screen = screens.screen_of(study, hold)
+    # Later steps' media may be loaded ahead. That of a step which cannot be gone back to is gone.
+    if study.state == Study.State.CLOSED or not screen.slots.start <= slot < len(screen.media):
         raise NotFound("There is no such file.")
-    return Asset.objects.defer("peaks").get(pk=media[slot].asset)
+    return Asset.objects.defer("peaks").get(pk=screen.media[slot].asset)
 
 
 def _hold_for(actor: Actor, hold_id: UUID) -> Hold:
     require_known(actor)
-    holds = Hold.objects.select_related("enrolment__study", "unit", "revision", "answer")
+    holds = Hold.objects.select_related("enrolment__study", "unit__item", "revision", "answer")
     hold = holds.filter(pk=hold_id, enrolment__person__in=actor.people).first()
     if hold is None:
         raise NotFound("This seat is not yours. Open your own link again.")
@@ -110,43 +112,10 @@ def _present(enrolment: Enrolment) -> dict[str, Any]:
         return {"seat": None, "state": enrolment.study.state}
     if seating.take_turn(enrolment):
         return screens.reply(enrolment)
+    if enrolment.study.units.filter(item__awaits_probe=True, item__is_dropped=False).exists():
+        return {"seat": None, "state": "waiting", "preparing": True, **screens.reply(enrolment)}
     state = "waiting" if seating.others_hold_the_rest(enrolment) else "finished"
     return {"seat": None, "state": state, **screens.reply(enrolment)}
-
-
-def _read(hold: Hold, submission: Submission) -> Answer:
-    study, data = hold.enrolment.study, {}
-    if submission.outcome == Answer.Outcome.ANSWERED:
-        data = study.kind.read_answer(submission.form, hold.order)
-        # A change of mind rests on the listening that the first answer proved.
-        if study.must_listen and not hold.answers.filter(outcome=submission.outcome).exists():
-            _require_heard(hold, submission)
-    note = require_storable(submission.note, "The note", "note").strip()
-    if submission.flag and not note:
-        raise Refusal("Say in the note what is wrong with the item.", field="note")
-    assert hold.shown_at is not None
-    following = hold.answer.sequence + 1 if hold.answer else 0
-    return Answer(
-        hold=hold,
-        sequence=following if submission.sequence is None else submission.sequence,
-        outcome=submission.outcome,
-        data=data,
-        is_flagged=submission.flag,
-        note=note,
-        listening=[dict(clip) for clip in submission.listening],
-        seconds=(timezone.now() - hold.shown_at).total_seconds() if submission.seconds is None else submission.seconds,
-    )
-
-
-def _require_heard(hold: Hold, submission: Submission) -> None:
-    assets = assets_of([hold.revision.content])
-    clips = sum(assets[media.identity].is_clip for media in screens.screen_of(hold.enrolment.study, hold).media)
-    if len(submission.listening) < clips or any(clip["heard"] < 1 for clip in submission.listening):
-        raise Refusal(
-            "This study asks you to hear every clip in full before you answer. "
-            'A program reports that as "listening": [{"heard": 1}], with one entry for each clip.',
-            field="listening",
-        )
 
 
 def _supersedes(new: Answer, old: Answer) -> bool:
@@ -156,23 +125,22 @@ def _supersedes(new: Answer, old: Answer) -> bool:
 
 def _store(hold: Hold, answer: Answer) -> None:
     study = hold.enrolment.study
+    answer.is_spoiled = seating.is_spoiled(hold.enrolment, hold.unit)
     answer.save()
     is_first, hold.answer = hold.answer is None, answer
-    hold.save(update_fields=["answer"])
+    hold.save(update_fields=["answer", "listening", "seconds"])
     if is_first:
         mine = Enrolment.objects.filter(pk=hold.enrolment_id)
         cleared = {slot: None for slot in ("on_screen", "ahead") if getattr(hold.enrolment, f"{slot}_id") == hold.pk}
         mine.update(previous=hold, **cleared)
-    # A closed study's figures are final: what still arrives is kept, and not counted.
-    is_counted = answer.outcome == Answer.Outcome.ANSWERED and study.state != Study.State.CLOSED
-    if is_counted and (seat := seating.seat_for(hold)):
-        seat.state, seat.answer, seat.expires_at = Seat.State.ANSWERED, answer, None
-        seat.save(update_fields=["state", "answer", "expires_at"])
-    elif (own := Seat.objects.filter(hold=hold).first()) and (
-        own.answer_id is None or study.state != Study.State.CLOSED
-    ):
-        if hold.unit.is_askable:
-            seating.give_back(study, own)
-        else:
-            own.delete()
-    outcomes.judge_unit(study, hold.unit, answers_changed=not is_first and study.state != Study.State.CLOSED)
+    # What arrives after the study closed, or after another one gave the item away, is kept and not counted.
+    is_too_late = study.state == Study.State.CLOSED or answer.is_spoiled
+    is_counted = answer.outcome == Answer.Outcome.ANSWERED and not is_too_late
+    seat = seating.seat_for(hold) if is_counted else Seat.objects.filter(hold=hold).first()
+    if seat and is_counted:
+        seating.fill(seat, hold)
+    elif seat and not (is_too_late and seat.answer_id):
+        seating.give_back(study, seat)
+    if not is_too_late:
+        proposals.follow_sole_reviewer(study, hold, answer if seat and is_counted else None)
+    outcomes.judge_unit(study, hold.unit, answers_changed=not is_first, may_settle=not is_too_late)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 
-from annotation.checks import all_checks
-from annotation.domain.findings import Check
+from annotation.checks import all_checks, all_set_checks
+from annotation.domain.errors import Refusal
+from annotation.domain.findings import Check, SetCheck
 from annotation.domain.text import require_storable, searchable
-from annotation.models import Benchmark, Finding, Item, Job, Role, Status, Tag
+from annotation.models import Benchmark, Item, Job, Role, Status, Tag
 from annotation.services.access import Actor, require_role
+from annotation.services.findings import having_finding, item_finding_counts, skews_of
 
 MAX_TAG_VALUES = 100
 
@@ -36,12 +38,11 @@ def filter_items(actor: Actor, benchmark: Benchmark, wanted: ItemFilter) -> Quer
     items = Item.objects.filter(benchmark=benchmark).with_status().order_by("position")
     for word in searchable(wanted.search).split()[:20]:
         items = items.filter(search_text__contains=word)
-    if wanted.status:
-        items = items.filter(status=wanted.status)
+    items = items.filter(status=wanted.status) if wanted.status else items.filter(is_removed=False)
     if wanted.group:
         items = items.filter(group=wanted.group)
     if wanted.finding:
-        items = items.filter(findings__code=wanted.finding)
+        items = items.filter(having_finding(benchmark, wanted.finding))
     if wanted.tag:
         tags = Tag.objects.filter(item=OuterRef("pk"), name=wanted.tag)
         items = items.filter(~Exists(tags) if wanted.value is None else Exists(tags.filter(value=wanted.value)))
@@ -60,12 +61,17 @@ def status_of(item: Item) -> Status:
 
 
 def finding_counts(benchmark: Benchmark) -> dict[str, int]:
-    findings = Finding.objects.filter(item__benchmark=benchmark, item__is_dropped=False, code__in=all_checks())
-    return dict(findings.values_list("code").annotate(count=Count("pk")).order_by("code"))
+    return item_finding_counts(benchmark) | {check.id: skew.items for check, skew in skews_of(benchmark)}
 
 
-def described(counts: Mapping[str, int]) -> list[tuple[Check, int]]:
-    return [(all_checks()[code], count) for code, count in counts.items()]
+def described(counts: Mapping[str, int]) -> list[tuple[Check | SetCheck, int]]:
+    known: dict[str, Check | SetCheck] = {**all_checks(), **all_set_checks()}
+    return [(known[code], count) for code, count in counts.items()]
+
+
+def require_tag(benchmark: Benchmark, name: str) -> None:
+    if name not in (names := tag_names(benchmark)):
+        raise Refusal(f"No item has the tag {name!r}. The tags are: {', '.join(names) or 'none'}.")
 
 
 def tag_names(benchmark: Benchmark) -> dict[str, int]:

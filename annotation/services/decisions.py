@@ -1,14 +1,22 @@
 """An adjudicator's rulings. Votes never change or drop an item; these do."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
 from django.db.models import Max, Q, QuerySet
 
+from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect
-from annotation.models import Acceptance, Answer, Benchmark, Decision, Dispute, Item, Role
+from annotation.models import Answer, Benchmark, Decision, Dispute, Item, Role, Unit
+from annotation.services import instances
 from annotation.services.access import Actor, require_role
-from annotation.services.editing import Edit, clean_reason, edited, require_unchanged
+from annotation.services.batches import batches
+from annotation.services.editing import Files, clean_reason, edited, require_unchanged
+from annotation.services.findings import refresh_twins
 from annotation.services.locks import writing
 from annotation.services.revisions import add_revision
+from annotation.services.surplus import count_surplus
 from annotation.services.units import sync_units
 
 Ruling = Decision.Ruling
@@ -42,41 +50,93 @@ def last_decision_id(item: Item) -> int:
     return item.decisions.aggregate(last=Max("pk"))["last"] or 0
 
 
-def decide(
-    actor: Actor, item: Item, base: int, ruling: str, reason: str, edit: Edit | None = None, after: int | None = None
-) -> Decision:
-    """`base` is the revision's number and `after` the last decision's id, as the adjudicator saw them."""
+def last_answer_id(item: Item) -> int:
+    return Answer.objects.filter(hold__unit__item=item).aggregate(last=Max("pk"))["last"] or 0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ruling: str
+    reason: str
+    base: int
+    """The number of the revision that the adjudicator saw."""
+    after: int | None = None
+    """The id of the last decision that they saw."""
+    answers_seen: int | None = None
+    """The id of the last answer that they saw."""
+    edit: Edit = field(default_factory=Edit)
+    files: Files = field(default_factory=dict)
+
+
+def decide(actor: Actor, item: Item, verdict: Verdict) -> Decision:
     require_role(actor, item.benchmark_id, Role.ADJUDICATOR)
+    ruling, reason, content = verdict.ruling, clean_reason(verdict.reason), None
     if ruling not in Ruling.values:
         raise Refusal("Choose what to do with the item.", field="ruling")
-    reason = clean_reason(reason)
-    content = None
-    if ruling in (Ruling.REKEY, Ruling.EDIT):
-        edit = edit or Edit()
-        if ruling == Ruling.REKEY and edit.key in (None, item.current.content.key):
+    if ruling == Ruling.REKEY:
+        if verdict.edit.key in (None, item.current.content.key):
             raise Refusal("Choose the option that is to be the new key.", field="key")
-        content = edited(item.current.content, Edit(key=edit.key) if ruling == Ruling.REKEY else edit)
+        content = edited(item, Edit(key=verdict.edit.key), {})
+    elif ruling == Ruling.EDIT:
+        content = edited(item, verdict.edit, verdict.files)
     with writing(item.benchmark_id):
-        require_unchanged(item, base)
-        _require_possible(item, ruling, after)
-        decision = Decision.objects.create(
-            item=item,
-            ruling=ruling,
-            reason=reason,
-            revision=add_revision(actor, item, content, reason) if content else item.current,
-            last_answer=Answer.objects.filter(hold__unit__item=item).aggregate(last=Max("pk"))["last"] or 0,
-            **actor.signature(item.benchmark_id),
-        )
-        if ruling in Decision.ACCEPTING:
-            item.disputes.filter(decision=None).update(decision=decision)
-            covers = item.current.question_hash
-            Acceptance.objects.create(item=item, decision=decision, aspect=Aspect.QUESTION, covers=covers)
-        else:
-            # A dropped item's disputes stay open, out of sight, so that restoring it cannot slip it past them.
-            item.is_dropped = ruling == Ruling.DROP
-            item.save(update_fields=["is_dropped"])
-            sync_units([item.pk])
+        require_unchanged(item, verdict.base)
+        _require_possible(item, ruling, verdict.after)
+        if ruling not in Decision.ACCEPTING:
+            return _drop_or_restore(actor, [item], ruling, reason)[0]
+        if verdict.answers_seen is not None and verdict.answers_seen < last_answer_id(item):
+            raise Refusal("More answers came in while you had this open. Read them, then save again.")
+        if content:
+            _carry_key_over(actor, item, content.key, reason)
+            add_revision(actor, item, content, reason)
+        [decision] = _record(actor, [item], ruling, reason)
+        item.disputes.filter(decision=None).update(decision=decision)
+        instances.accept(item, Aspect.QUESTION, item.current.question_hash, decision=decision)
     return decision
+
+
+def drop_or_restore_many(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], ruling: str, reason: str) -> int:
+    """Passes over those that are already so, and returns the number of the rest."""
+    require_role(actor, benchmark.pk, Role.OWNER)
+    if ruling not in (Ruling.DROP, Ruling.RESTORE):
+        raise Refusal("Many items can be dropped or restored at once, and nothing else.")
+    reason = clean_reason(reason)
+    with writing(benchmark.pk):
+        affected = benchmark.items.filter(
+            pk__in=items.values("pk"), is_dropped=ruling == Ruling.RESTORE, is_removed=False
+        )
+        ids = list(affected.values_list("pk", flat=True))
+        for batch in batches(ids):
+            _drop_or_restore(actor, list(Item.objects.filter(pk__in=batch).select_related("revision")), ruling, reason)
+    return len(ids)
+
+
+def _drop_or_restore(actor: Actor, items: Sequence[Item], ruling: str, reason: str) -> list[Decision]:
+    """A dropped item's disputes stay open, out of sight, so that restoring it cannot slip it past them."""
+    ids = [item.pk for item in items]
+    Item.objects.filter(pk__in=ids).update(is_dropped=ruling == Ruling.DROP)
+    sync_units(ids)
+    count_surplus(Unit.objects.filter(item__in=ids, is_askable=True))
+    refresh_twins(items[0].benchmark_id, [item.current.fingerprint for item in items])
+    return _record(actor, items, ruling, reason)
+
+
+def _record(actor: Actor, items: Sequence[Item], ruling: str, reason: str) -> list[Decision]:
+    last_answer = Answer.objects.aggregate(last=Max("pk"))["last"] or 0
+    signature = actor.signature(items[0].benchmark_id)
+    return Decision.objects.bulk_create(
+        Decision(item=item, ruling=ruling, reason=reason, revision=item.current, last_answer=last_answer, **signature)
+        for item in items
+    )
+
+
+def _carry_key_over(actor: Actor, item: Item, key: str | None, reason: str) -> None:
+    """The other directions of an instance have the same wrong key."""
+    old_key = item.current.content.key
+    for other in instances.other_directions(item) if key != old_key else ():
+        content = other.current.content
+        if content.key == old_key and any(option.id == key for option in content.options):
+            add_revision(actor, other, replace(content, key=key, stray_key=None), f"With {item.source_id}: {reason}")
 
 
 def _require_possible(item: Item, ruling: str, after: int | None) -> None:
@@ -86,6 +146,8 @@ def _require_possible(item: Item, ruling: str, after: int | None) -> None:
             f"{other.author} decided on this item while you had it open ({other.get_ruling_display().lower()}: "
             f"“{other.reason}”). Nothing was saved."
         )
+    if item.is_removed:
+        raise Refusal("A new version of the file removed this item. Import a version that has it.")
     if item.is_dropped != (ruling == Ruling.RESTORE):
         raise Refusal("This item is dropped. Restore it first." if item.is_dropped else "This item is not dropped.")
     if ruling in Decision.ACCEPTING and not can_be_accepted(item):

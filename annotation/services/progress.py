@@ -6,15 +6,17 @@ from typing import Any
 from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, TextChoices, Value, When
 
 from annotation.domain.text import require_storable
-from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Seat, Study, Unit
+from annotation.models import Acceptance, Answer, Dispute, Hold, Seat, Study, Unit
 from annotation.services.access import Actor
 from annotation.services.browsing import ItemFilter, filter_items
+from annotation.services.responses import responses_in
 
 
 class Stage(TextChoices):
     ACCEPTED = "accepted", "Accepted by the votes"
     DECIDED = "decided", "Settled by a decision"
-    MEASURED = "measured", "Answered, key withheld"
+    MEASURED = "measured", "Answered, for measuring only"
+    EDITED = "edited", "Edited since its review"
     DISPUTED = "disputed", "Disputed"
     STARTED = "started", "Partly answered"
     WAITING = "waiting", "Not answered yet"
@@ -43,6 +45,7 @@ class StudyProgress:
 class UnitFilter:
     stage: str = ""
     person: str = ""
+    listing: str = ""
     said: str = ""
     """One of SAID."""
     tag: str = ""
@@ -66,6 +69,9 @@ def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Uni
         units = units.filter(item__in=items.values("pk"))
     if wanted.stage:
         units = units.filter(stage=wanted.stage)
+    if wanted.listing:
+        listings = study.kind.listings(list(responses_in(study.seats.all()).values()), study.protocol)
+        units = units.filter(pk__in=listings[wanted.listing].units if wanted.listing in listings else [])
     if wanted.said in SAID:
         holds = Hold.objects.filter(SAID[wanted.said], unit=OuterRef("pk"))
         units = units.filter(Exists(holds.filter(enrolment__person__name=wanted.person) if wanted.person else holds))
@@ -76,6 +82,8 @@ def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Uni
 def staged_units(study: Study) -> QuerySet[Unit]:
     seats = Seat.objects.filter(unit=OuterRef("pk"))
     disputes = Dispute.objects.filter(unit=OuterRef("pk"))
+    acceptances = Acceptance.objects.filter(item=OuterRef("item"))
+    standing = acceptances.filter(covers=OuterRef("item__revision__question_hash"))
     answered = Exists(seats.filter(answer__isnull=False))
     incomplete = Exists(seats.exclude(state=Seat.State.ANSWERED))
     conditions = [
@@ -84,8 +92,9 @@ def staged_units(study: Study) -> QuerySet[Unit]:
         (Stage.UNASKABLE, Q(is_askable=False)),
         (Stage.STARTED, incomplete & answered),
         (Stage.WAITING, incomplete),
-        (Stage.ACCEPTED, Exists(Acceptance.objects.filter(unit=OuterRef("pk")))),
-        (Stage.DECIDED, Exists(Decision.objects.filter(item=OuterRef("item"), ruling__in=Decision.ACCEPTING))),
+        (Stage.ACCEPTED, Exists(standing.filter(unit=OuterRef("pk")))),
+        (Stage.DECIDED, Exists(standing.filter(decision__isnull=False))),
+        (Stage.EDITED, Exists(acceptances.filter(Q(unit=OuterRef("pk")) | Q(decision__isnull=False)))),
     ]
     cases = [When(condition, then=Value(stage.value)) for stage, condition in conditions]
     return study.units.annotate(stage=Case(*cases, default=Value(Stage.MEASURED.value)))

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from annotation.domain.errors import Refusal
-from annotation.kinds.base import Figures, Response
+from annotation.kinds.base import Figures, Listing, Response
 from annotation.models import Answer, Hold, Person, Role, Study, Tag
 from annotation.services import credentials
 from annotation.services.access import Actor, require_role
-from annotation.services.browsing import tag_names
+from annotation.services.browsing import require_tag
 from annotation.services.progress import StudyProgress, progress_of
 from annotation.services.responses import responses_in
 from annotation.services.staffing import people_needed
@@ -49,10 +48,15 @@ class Report:
     annotators: list[AnnotatorRow]
     tag: str
     by_tag: list[TagRow]
+    listings: Mapping[str, Listing]
 
     @property
     def simulated_answers(self) -> int:
         return sum(row.answers for row in self.annotators if row.person.is_simulated)
+
+    @property
+    def has_listed(self) -> bool:
+        return any(listing.units for listing in self.listings.values())
 
     @property
     def surplus(self) -> int:
@@ -70,6 +74,7 @@ class Report:
             "simulated_answers": self.simulated_answers,
             "surplus": self.surplus,
             **_figures_json(self.figures),
+            "listed": {name: self._item_ids(listing) for name, listing in self.listings.items()},
             "annotators": [
                 {
                     "name": row.person.name,
@@ -88,11 +93,15 @@ class Report:
             ],
         }
 
+    def _item_ids(self, listing: Listing) -> list[str]:
+        units = self.study.units.order_by("item__position").values_list("pk", "item__source_id")
+        return [source_id for unit, source_id in units if unit in listing.units] if listing.units else []
+
 
 def report_on(actor: Actor, study: Study, tag: str = "") -> Report:
     require_role(actor, study.benchmark_id, Role.ADJUDICATOR)
-    if tag and tag not in (names := tag_names(study.benchmark)):
-        raise Refusal(f"No item has the tag {tag!r}. The tags are: {', '.join(names)}.")
+    if tag:
+        require_tag(study.benchmark, tag)
     responses = list(responses_in(study.seats.all()).values())
     figures = study.kind.figures(responses)
     return Report(
@@ -103,6 +112,7 @@ def report_on(actor: Actor, study: Study, tag: str = "") -> Report:
         figures=figures,
         annotators=_annotators(study, figures),
         tag=tag,
+        listings=study.kind.listings(responses, study.protocol),
         by_tag=_by_tag(study, tag, responses) if tag else [],
     )
 

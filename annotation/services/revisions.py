@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from django.db.models import Max, OuterRef, Subquery
 
-from annotation.checks import run_checks
-from annotation.domain.findings import Subject
 from annotation.domain.item import Content
 from annotation.domain.text import searchable
-from annotation.models import Asset, Finding, Item, Revision, Tag
+from annotation.models import Item, Revision, Tag
 from annotation.services.access import Actor
 from annotation.services.batches import batches
+from annotation.services.findings import refresh_findings, refresh_twins
 from annotation.services.units import sync_units
 
 
@@ -25,10 +24,13 @@ def add_first_revisions(actor: Actor, contents: Sequence[tuple[Item, Content]], 
 
 def add_revision(actor: Actor, item: Item, content: Content, reason: str) -> Revision:
     number = item.revisions.aggregate(last=Max("number"))["last"] + 1
+    before = item.current.fingerprint
     item.tags.all().delete()
     item.search_text = search_text(item.source_id, item.group, content)
     item.save(update_fields=["search_text"])
     _insert([_revision(actor, item, number, content, reason)])
+    if before != item.current.fingerprint:
+        refresh_twins(item.benchmark_id, [before, item.current.fingerprint])
     return item.current
 
 
@@ -67,18 +69,5 @@ def _insert(revisions: Sequence[Revision]) -> None:
 
 def recheck(items: Sequence[Item]) -> None:
     """Bring one batch of items' findings and seats up to date with their present revisions."""
-    unready = Asset.objects.filter(revisions__in=[item.revision_id for item in items]).exclude(state=Asset.State.READY)
-    rows = list(unready.values_list("pk", "state", "fault"))
-    faults = {asset: fault for asset, state, fault in rows if state == Asset.State.BROKEN}
-    pending = {asset for asset, state, _ in rows if state == Asset.State.PENDING}
-    ids = [item.pk for item in items]
-    Finding.objects.filter(item__in=ids).delete()
-    Finding.objects.bulk_create(
-        Finding(item=item, code=noticed.check.id, message=noticed.message)
-        for item in items
-        for noticed in run_checks(Subject(item.current.content, faults))
-    )
-    waiting = [item.pk for item in items if pending & item.current.content.assets()]
-    Item.objects.filter(pk__in=waiting, awaits_probe=False).update(awaits_probe=True)
-    Item.objects.filter(pk__in=set(ids) - set(waiting), awaits_probe=True).update(awaits_probe=False)
-    sync_units(ids)
+    refresh_findings(items)
+    sync_units([item.pk for item in items])

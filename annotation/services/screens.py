@@ -1,19 +1,22 @@
 """What an annotator receives. Every field is written out here, so that nothing reaches them by accident."""
 
-from collections.abc import Iterator, Mapping
-from itertools import count
+from collections.abc import Mapping
 from typing import Any
 
 from django.urls import reverse
 
-from annotation.domain.item import Turn
 from annotation.kinds.base import Screen
 from annotation.models import Answer, Asset, Enrolment, Hold, Study
 from annotation.services.assets import assets_of
 
 
 def screen_of(study: Study, hold: Hold) -> Screen:
-    return study.kind.screen(hold.revision.content, hold.order)
+    return study.kind.screen(hold.view(study))
+
+
+def clip_slots(screen: Screen) -> list[int]:
+    """Those on screen, in order. Listening is reported for these."""
+    return [slot for slot, media in enumerate(screen.media) if slot in screen.slots and not media.is_image]
 
 
 def reply(enrolment: Enrolment) -> dict[str, Any]:
@@ -22,16 +25,10 @@ def reply(enrolment: Enrolment) -> dict[str, Any]:
     sent: dict[str, Any] = {}
     if current:
         assert current.instructions is not None
-        upcoming = _seat(study, ahead, assets) if ahead else {"turns": [], "options": []}
         sent = {
             **_seat(study, current, assets),
             "instructions": {"version": current.instructions.version, "html": current.instructions.html},
-            # Media alone: its text would be an item displayed, and not recorded as seen.
-            "ahead": [
-                {"type": media["type"], "url": media["url"]}
-                for part in upcoming["turns"] + upcoming["options"]
-                for media in part["media"]
-            ],
+            "ahead": _to_come(study, current, assets) + (_to_come(study, ahead, assets, first_slot=0) if ahead else []),
         }
     if previous and previous.answer:
         sent["previous"] = {**_seat(study, previous, assets), "given": _given(study, previous.answer)}
@@ -40,27 +37,54 @@ def reply(enrolment: Enrolment) -> dict[str, Any]:
 
 def _seat(study: Study, hold: Hold, assets: Mapping[str, Asset]) -> dict[str, Any]:
     screen = screen_of(study, hold)
-    # Numbered in the order shown, under an id that is this person's alone.
-    urls = (reverse("seat-media", args=[hold.pk, slot]) for slot in count())
-    show_peaks = study.settings.get("waveform") != "hide"
-    return {
+    slots, show_peaks = iter(screen.slots), study.settings.get("waveform") != "hide"
+    parts = [
+        {"text": part.text, "media": [_media(hold, next(slots), assets[m.identity], show_peaks) for m in part.media]}
+        for part in screen.parts[screen.shown]
+    ]
+    turns = len(screen.turns[screen.shown])
+    seat: dict[str, Any] = {
         "seat": str(hold.pk),
         "language": hold.unit.language,
-        "turns": [_part(turn, assets, urls, show_peaks) for turn in screen.turns],
-        "options": [_part(option, assets, urls, show_peaks) for option in screen.options],
+        "turns": parts[:turns],
+        "options": parts[turns:],
     }
+    if screen.steps > 1:
+        seat |= {"step": hold.step, "steps": screen.steps}
+    if screen.revealed:
+        seat["revealed"] = screen.revealed
+    if hold.step or hold.answer_id:
+        unplayed = {"heard": 0, "plays": 0}
+        listening = [hold.listening.get(str(slot), unplayed) for slot in clip_slots(screen)]
+        seat["so_far"] = {"listening": listening, "seconds": hold.seconds}
+    return seat
 
 
-def _part(part: Turn, assets: Mapping[str, Asset], urls: Iterator[str], show_peaks: bool) -> dict[str, Any]:
-    media = []
-    for asset in (assets[each.identity] for each in part.media):
-        sent: dict[str, Any] = {"type": asset.type, "url": next(urls)}
-        if asset.is_clip:
-            sent["duration"] = asset.duration
-        if show_peaks and asset.peaks:
-            sent["peaks"] = asset.peaks_base64
-        media.append(sent)
-    return {"text": part.text, "media": media}
+def _to_come(
+    study: Study, hold: Hold, assets: Mapping[str, Asset], first_slot: int | None = None
+) -> list[dict[str, Any]]:
+    """Media alone: text would be an item displayed, and not recorded as seen."""
+    screen = screen_of(study, hold)
+    first = screen.slots.stop if first_slot is None else max(first_slot, screen.slots.start)
+    return [
+        {"type": assets[media.identity].type, "url": _url(hold, slot)}
+        for slot, media in enumerate(screen.media)
+        if slot >= first
+    ]
+
+
+def _media(hold: Hold, slot: int, asset: Asset, show_peaks: bool) -> dict[str, Any]:
+    sent: dict[str, Any] = {"type": asset.type, "url": _url(hold, slot)}
+    if asset.is_clip:
+        sent["duration"] = asset.duration
+    if show_peaks and asset.peaks:
+        sent["peaks"] = asset.peaks_base64
+    return sent
+
+
+def _url(hold: Hold, slot: int) -> str:
+    """Numbered in the order shown, under an id that is this person's alone."""
+    return reverse("seat-media", args=[hold.pk, slot])
 
 
 def _given(study: Study, answer: Answer) -> dict[str, Any]:
@@ -70,7 +94,5 @@ def _given(study: Study, answer: Answer) -> dict[str, Any]:
         "outcome": answer.outcome,
         "flag": answer.is_flagged,
         "note": answer.note,
-        "listening": answer.listening,
-        "seconds": answer.seconds,
         "sequence": answer.sequence,
     }

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.models import Enrolment, Hold, Seat, Seen, Study
+from annotation.models import Enrolment, Hold, Seat, Seen, Study, Tag, Unit
 from annotation.services.units import rewind
 
 _END_OF_LINE = 2**31 - 1
@@ -23,6 +23,9 @@ def take_turn(enrolment: Enrolment) -> Hold | None:
     for seat in enrolment.study.seats.filter(expires_at__lt=timezone.now()).select_related("hold"):
         give_back(enrolment.study, seat)
     hold = enrolment.on_screen
+    if hold and is_spoiled(enrolment, hold.unit):
+        _give_up(enrolment, hold)
+        hold = None
     if hold is None or seat_for(hold) is None:
         hold = _promote_ahead(enrolment) or _claim(enrolment) or _claim_idle(enrolment)
         if hold:
@@ -51,13 +54,22 @@ def seat_for(hold: Hold) -> Seat | None:
     return seat
 
 
+def fill(seat: Seat, hold: Hold) -> None:
+    """Count the hold's latest answer."""
+    seat.state, seat.answer_id, seat.expires_at = Seat.State.ANSWERED, hold.answer_id, None
+    seat.save(update_fields=["state", "answer", "expires_at"])
+
+
 def give_back(study: Study, seat: Seat) -> None:
     hold = seat.hold
     study.last_return += 1
     study.save(update_fields=["last_return"])
     seat.state, seat.returned = Seat.State.FREE, study.last_return
     seat.hold = seat.answer = seat.expires_at = None
-    seat.save()
+    if seat.unit.is_askable:
+        seat.save()
+    else:
+        seat.delete()
     if hold:
         _unseat(hold)
 
@@ -74,11 +86,30 @@ def others_hold_the_rest(enrolment: Enrolment) -> bool:
 def open_to(enrolment: Enrolment, seats: QuerySet[Seat]) -> QuerySet[Seat]:
     """The seats that this person may take, were they free."""
     own = Hold.objects.filter(enrolment=enrolment, unit=OuterRef("unit_id"))
-    siblings = Seen.objects.filter(person=enrolment.person_id, group_number=OuterRef("unit__item__group_number"))
-    return seats.filter(
-        ~Exists(own.filter(Q(answer__isnull=False) | Q(seat__isnull=False))),
-        ~Exists(siblings.exclude(item=OuterRef("unit__item_id"), language=OuterRef("unit__language"))),
-    )
+    seats = seats.filter(~Exists(own.filter(Q(answer__isnull=False) | Q(seat__isnull=False))))
+    if enrolment.study.kind.is_blind:
+        unit = (OuterRef("unit__item__group_number"), OuterRef("unit__item_id"), OuterRef("unit__language"))
+        seats = seats.filter(~Exists(_spoilers(enrolment, *unit)))
+    for name, value in enrolment.study.tags_closed_to(enrolment.person_id):
+        seats = seats.filter(~Exists(Tag.objects.filter(item=OuterRef("unit__item_id"), name=name, value=value)))
+    return seats
+
+
+def is_spoiled(enrolment: Enrolment, unit: Unit) -> bool:
+    """Whether this person can no longer answer the unit blind."""
+    seen = _spoilers(enrolment, unit.item.group_number, unit.item_id, unit.language)
+    return enrolment.study.kind.is_blind and seen.exists()
+
+
+def mark_key_shown(hold: Hold) -> None:
+    group = hold.unit.item.group_number
+    Seen.objects.filter(person=hold.enrolment.person_id, group_number=group).update(key_shown=True)
+
+
+def _spoilers(enrolment: Enrolment, group: object, item: object, language: object) -> QuerySet[Seen]:
+    """Anything of the group that they have seen, but for this very item without its key."""
+    seen = Seen.objects.filter(Q(person=enrolment.person_id, group_number=group))
+    return seen.exclude(Q(item=item, language=language, key_shown=False))
 
 
 def _claim(enrolment: Enrolment) -> Hold | None:
@@ -111,15 +142,18 @@ def _promote_ahead(enrolment: Enrolment) -> Hold | None:
     if hold is None:
         return None
     unit = hold.unit
-    siblings = Seen.objects.filter(person=enrolment.person_id, group_number=unit.item.group_number)
     edited = hold.shown_at is None and hold.revision_id != unit.item.revision_id
-    # Since it was claimed, the item may have been edited, or another study may have shown a member of its group.
-    if not edited and unit.is_askable and not siblings.exclude(item=unit.item_id, language=unit.language).exists():
+    # Since it was claimed, the item may have been edited, or another study may have given it away.
+    if not edited and unit.is_askable and not is_spoiled(enrolment, unit):
         return hold
+    _give_up(enrolment, hold)
+    return None
+
+
+def _give_up(enrolment: Enrolment, hold: Hold) -> None:
     for seat in Seat.objects.filter(hold=hold).select_related("hold"):
         give_back(enrolment.study, seat)
     enrolment.passed_position = enrolment.passed_return = 0
-    return None
 
 
 def _hold(enrolment: Enrolment, seat: Seat) -> Hold:
@@ -128,7 +162,7 @@ def _hold(enrolment: Enrolment, seat: Seat) -> Hold:
     hold = Hold.objects.filter(unit=unit, enrolment=enrolment).first()
     if hold is None:
         revision = unit.item.current
-        order = study.kind.order_options(revision.content, study.settings, SystemRandom())
+        order = study.kind.order_options(unit.item.source_id, revision.content, study.protocol, SystemRandom())
         hold = Hold.objects.create(enrolment=enrolment, unit=unit, revision=revision, order=order)
     _seat(seat, hold)
     return hold

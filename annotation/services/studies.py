@@ -7,16 +7,17 @@ from django.db import IntegrityError
 from markdown_it import MarkdownIt
 
 from annotation.domain.errors import Refusal
-from annotation.domain.text import clean_name, counted, require_storable, unused_name
+from annotation.domain.text import clean_name, require_storable, unused_name
 from annotation.kinds import kind_named
-from annotation.models import Benchmark, Instructions, Role, Study, Tag, Unit
+from annotation.kinds.base import Protocol
+from annotation.models import Benchmark, Instructions, Role, Study, Unit
 from annotation.services import seating
 from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
-from annotation.services.browsing import tag_names
 from annotation.services.locks import writing
-from annotation.services.units import add_seats, sound_items, sync_units
-from annotation.stats.sampling import seeded_order, stratified_sample
+from annotation.services.selection import Selection, choose
+from annotation.services.surplus import count_surplus
+from annotation.services.units import add_seats, sync_study
 
 MAX_ANSWERS = 200
 MAX_SEED = 2**32 - 1
@@ -31,8 +32,7 @@ class StudyPlan:
     name: str
     kind: str = "baseline"
     answers: int = 3
-    sample: int | None = None
-    stratify: str = ""
+    selection: Selection = field(default_factory=Selection)
     seed: int = 1
     instructions: str | None = None
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -44,30 +44,32 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
     _require_answers_between(1, plan.answers)
     if not 0 <= plan.seed <= MAX_SEED:
         raise Refusal(f"The seed must be from 0 to {MAX_SEED}.", field="seed")
+    protocol = Protocol(kind.clean_settings(plan.settings), plan.answers, plan.seed)
     with writing(benchmark.pk):
-        chosen = _choose_items(benchmark, plan)
+        queue, unsuited = choose(benchmark, kind, protocol, plan.selection)
         try:
             study = Study.objects.create(
                 benchmark=benchmark,
                 name=name,
                 kind_name=kind.name,
                 answers_wanted=plan.answers,
-                settings=kind.clean_settings(plan.settings),
+                settings=protocol.settings,
                 seed=plan.seed,
-                sample_size=plan.sample,
-                stratified_by=plan.stratify,
+                sample_size=plan.selection.sample,
+                stratified_by=plan.selection.stratify,
+                limited_to=plan.selection.limit_in_words(),
+                unsuited=unsuited,
             )
         except IntegrityError as error:
             raise Refusal(f"There is already a study named {name!r}. Choose another name.", field="name") from error
         _set_instructions(actor, study, kind.default_instructions if plan.instructions is None else plan.instructions)
-        # Shuffled, so that a study stopped early is still a fair sample, and the order says nothing of the file's.
         units = (
-            Unit(study=study, item_id=chosen[source_id][0], language=chosen[source_id][1], position=position)
-            for position, source_id in enumerate(seeded_order(chosen, plan.seed, "queue"), 1)
+            Unit(study=study, item_id=c.pk, opening_id=c.revision, language=c.language, position=n)
+            for n, c in enumerate(queue, 1)
         )
         for batch in batches(units):
             Unit.objects.bulk_create(batch)
-            sync_units([unit.item_id for unit in batch])
+            sync_study(study, [unit.item_id for unit in batch])
     return study
 
 
@@ -86,34 +88,11 @@ def change_study(
             add_seats(study, list(study.units.filter(is_askable=True)))
         if instructions is not None:
             _set_instructions(actor, study, instructions)
+        count_surplus(study.units.all())
 
 
 def free_name(name: str) -> str:
     return unused_name(name, set(Study.objects.values_list("name", flat=True)))
-
-
-def _choose_items(benchmark: Benchmark, plan: StudyPlan) -> dict[str, tuple[int, str]]:
-    """Without a sample, flawed items are included too: they get their seats once they are mended."""
-    items = benchmark.items.filter(is_dropped=False)
-    if plan.sample is None:
-        if plan.stratify:
-            raise Refusal("Only a sample can be stratified. Give its size too.", field="sample")
-        return {name: (pk, language) for name, pk, language in items.values_list("source_id", "pk", "language")}
-    if items.filter(awaits_probe=True).exists():
-        raise Refusal("Wait until the media has been checked, so that the sample holds no broken clip.", field="sample")
-    pool = {
-        name: (pk, language) for name, pk, language in sound_items(items).values_list("source_id", "pk", "language")
-    }
-    if not 1 <= plan.sample <= len(pool):
-        raise Refusal(
-            f"The sample must be at least 1, and only {counted(len(pool), 'item')} can be asked.", field="sample"
-        )
-    if plan.stratify and plan.stratify not in (names := tag_names(benchmark)):
-        raise Refusal(f"No item has the tag {plan.stratify!r}. The tags are: {', '.join(names)}.", field="stratify")
-    tags = Tag.objects.filter(item__benchmark=benchmark, name=plan.stratify) if plan.stratify else Tag.objects.none()
-    values = dict(tags.values_list("item_id", "value"))
-    strata = {name: values.get(pk, "") for name, (pk, _) in pool.items()}
-    return {name: pool[name] for name in stratified_sample(strata, plan.sample, plan.seed)}
 
 
 def _require_answers_between(least: int, answers: int) -> None:

@@ -5,33 +5,40 @@ from collections.abc import Sequence
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.checks import all_checks
+from annotation.domain.findings import Severity
+from annotation.kinds.base import Kind
 from annotation.models import Enrolment, Finding, Hold, Item, Seat, Study, Unit
 from annotation.services.batches import batches
 
 
-def sound_items(items: QuerySet[Item]) -> QuerySet[Item]:
-    """Those that can be shown and scored, as far as is known."""
-    codes = [check.id for check in all_checks().values() if check.blocks_asking]
+def sound_items(items: QuerySet[Item], kind: Kind) -> QuerySet[Item]:
+    """Those that can be shown, and scored where the kind scores, as far as is known."""
+    least = Severity.UNSCORABLE if kind.is_blind else Severity.UNSHOWABLE
+    codes = [check.id for check in all_checks().values() if check.severity >= least]
     return items.filter(~Exists(Finding.objects.filter(item=OuterRef("pk"), code__in=codes)), is_dropped=False)
 
 
 def sync_units(item_ids: Sequence[int]) -> None:
     """For one batch of items, in every study that has them."""
-    units = Unit.objects.filter(item__in=item_ids)
-    if not units.exists():
-        return
-    askable = Q(item__in=sound_items(Item.objects.filter(pk__in=item_ids, awaits_probe=False)))
-    closing = list(units.filter(~askable, is_askable=True).values_list("pk", flat=True))
-    if closing:
+    for study in Study.objects.filter(units__item__in=item_ids).distinct():
+        sync_study(study, item_ids)
+
+
+def sync_study(study: Study, item_ids: Sequence[int]) -> None:
+    units = study.units.filter(item__in=item_ids)
+    askable = Q(item__in=sound_items(Item.objects.filter(pk__in=item_ids, awaits_probe=False), study.kind))
+    if closing := list(units.filter(~askable, is_askable=True).values_list("pk", flat=True)):
         Unit.objects.filter(pk__in=closing).update(is_askable=False)
         Seat.objects.filter(unit__in=closing).exclude(state=Seat.State.ANSWERED).delete()
         # Whoever held one of them ahead may now take another member of its group.
         rewind(Enrolment.objects.filter(ahead__unit__in=closing))
         Hold.objects.filter(unit__in=closing, shown_at=None).delete()
-    opening = list(units.filter(askable, is_askable=False).select_related("study"))
-    Unit.objects.filter(pk__in=[unit.pk for unit in opening]).update(is_askable=True)
-    for study in {unit.study for unit in opening}:
-        add_seats(study, [unit for unit in opening if unit.study == study])
+    if opening := list(units.filter(askable, is_askable=False)):
+        Unit.objects.filter(pk__in=[unit.pk for unit in opening]).update(is_askable=True)
+        add_seats(study, opening)
+    elif study.routes:
+        # A changed tag may have opened an item to someone who has passed it.
+        rewind(study.enrolments.all())
 
 
 def add_seats(study: Study, units: Sequence[Unit]) -> None:

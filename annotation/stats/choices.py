@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from annotation.stats import agreement
@@ -84,21 +84,23 @@ def agreement_of(polls: Sequence[Poll]) -> agreement.Agreement:
     return agreement.own_options(counts)
 
 
-def by_rater(polls: Sequence[Poll]) -> dict[Hashable, tuple[Estimate, Estimate]]:
-    """Each rater's accuracy, and the share of other people's votes on the same items that match theirs."""
+def accuracy_by_rater(polls: Sequence[Poll]) -> dict[Hashable, Estimate]:
     own: dict[Hashable, list[Poll]] = defaultdict(list)
+    for poll in polls:
+        for rater, vote in poll.votes.items():
+            own[rater].append(replace(poll, votes={rater: vote}))
+    return {rater: accuracy(answered) for rater, answered in own.items()}
+
+
+def agreement_by_rater(polls: Sequence[Poll]) -> dict[Hashable, Estimate]:
+    """The share of other people's votes on the same items that match each rater's."""
     matches: dict[Hashable, list[float]] = defaultdict(list)
     for poll in polls:
-        tally = Counter(poll.votes.values())
+        tally, others = Counter(poll.votes.values()), len(poll.votes) - 1
         for rater, vote in poll.votes.items():
-            own[rater].append(Poll(poll.item, poll.group, poll.labels, poll.key, {rater: vote}))
-            if len(poll.votes) > 1:
-                matches[rater].append((tally[vote] - 1) / (len(poll.votes) - 1))
+            matches[rater] += [(tally[vote] - 1) / others] if others else []
     alone = Estimate.undefined("Nobody else has answered the same items.")
-    return {
-        rater: (accuracy(answered), mean_share(matches[rater], len(matches[rater])) if matches[rater] else alone)
-        for rater, answered in own.items()
-    }
+    return {rater: mean_share(shares, len(shares)) if shares else alone for rater, shares in matches.items()}
 
 
 def _keyed(polls: Iterable[Poll]) -> list[Poll]:

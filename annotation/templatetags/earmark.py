@@ -1,13 +1,14 @@
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django import template
 
 from annotation.domain import figures, languages, text
+from annotation.http.tags import tag_pair
 from annotation.models import Status
 
 register = template.Library()
+register.filter("tag_pair", tag_pair)
 register.filter("percent", figures.percent)
 register.filter("language_title", languages.language_name)
 
@@ -24,13 +25,8 @@ def status_label(status: str) -> str:
 
 
 @register.filter
-def lookup(mapping: Mapping[Any, Any], key: Any) -> Any:
-    return mapping.get(key)
-
-
-@register.filter
-def tag_pair(name: str, value: str | None) -> str:
-    return json.dumps([name, value], ensure_ascii=False)
+def lookup(values: Mapping[Any, Any] | Sequence[Any], key: Any) -> Any:
+    return values.get(key) if isinstance(values, Mapping) else values[key]
 
 
 @register.filter

@@ -16,6 +16,7 @@ def annotate(request: HttpRequest, name: str) -> HttpResponse:
         "study_name": enrolment.study.name,
         "person_name": enrolment.person.name,
         "must_listen": enrolment.study.must_listen,
+        "kind": enrolment.study.kind,
         "desk": enrolment.pk,
     }
     return render(request, f"kinds/{enrolment.study.kind_name}/annotate.html", context)

@@ -8,10 +8,11 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from annotation.checks import all_checks
 from annotation.formats import format_named
 from annotation.http.actors import actor_of
 from annotation.models import Role, Status
-from annotation.services import browsing, editing
+from annotation.services import browsing, editing, findings
 from annotation.services.access import benchmark_for
 from annotation.services.progress import progress_of
 from annotation.services.staffing import people_needed
@@ -23,6 +24,7 @@ from annotation.web.pages import absolute, benchmark_page
 def overview(request: HttpRequest, name: str) -> HttpResponse:
     benchmark = benchmark_for(actor_of(request), name, Role.ADJUDICATOR)
     statuses = browsing.benchmark_statuses(benchmark)
+    counts = [(all_checks()[code], items) for code, items in findings.item_finding_counts(benchmark).items()]
     studies = [
         {"study": study, "progress": progress_of(study), "people_needed": people_needed(study)}
         for study in benchmark.studies.order_by("-pk")
@@ -35,7 +37,8 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         format_title=format_named(benchmark.format).title,
         statuses=statuses,
         item_count=sum(statuses.values()),
-        findings=browsing.described(browsing.finding_counts(benchmark)),
+        findings=sorted(counts, key=lambda pair: -pair[0].severity),
+        skews=findings.skews_of(benchmark),
         probe=browsing.unfinished_probe(benchmark),
         studies=studies,
         understaffed=[row for row in studies if row["people_needed"]],

@@ -32,12 +32,24 @@ def decide(request: HttpRequest, item_id: int) -> HttpResponse:
     item = item_for(actor, item_id, Role.ADJUDICATOR)
     disputes = list(decisions.open_disputes(actor, item.benchmark).filter(item=item))
     form = ItemForm(item, request.POST or None, request.FILES or None)
+    # Read before the votes, so that one which lands in between counts as not seen.
+    context = {"answers_seen": decisions.last_answer_id(item), **item_context(item)}
+    for vote in context["votes"]:
+        if request.GET.get("proposal") == str(vote.answer.pk) and (edit := vote.study.kind.proposal(vote.answer.data)):
+            form.start_from(edit)
     if form.is_valid():
         given = form.cleaned_data
         with refusals_into(form):
-            decision = decisions.decide(
-                actor, item, given["base"], given["ruling"], given["reason"], form.edit(), given["after"]
+            verdict = decisions.Verdict(
+                given["ruling"],
+                given["reason"],
+                given["base"],
+                given["after"],
+                given["answers_seen"],
+                form.edit(),
+                form.replacements(),
             )
+            decision = decisions.decide(actor, item, verdict)
             status = browsing.status_of(item).label.lower()
             messages.success(request, f"{decision.get_ruling_display()}. Item {item.source_id} is now {status}.")
             if not disputes:
@@ -52,5 +64,5 @@ def decide(request: HttpRequest, item_id: int) -> HttpResponse:
         form=form,
         disputes=disputes,
         following=decisions.next_disputed(actor, item) if disputes else None,
-        **item_context(item),
+        **context,
     )

@@ -1,9 +1,12 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 
+from annotation.http.tags import parse_tag, tag_choices
 from annotation.kinds.base import Kind
 from annotation.models import Role
+from annotation.services.selection import Selection
 from annotation.services.studies import MAX_ANSWERS, MAX_SEED, StudyPlan
 
 
@@ -20,13 +23,15 @@ class StudyForm(PlainForm):
     )
     sample = forms.IntegerField(label="Sample size", required=False, min_value=1, help_text="Empty asks every item.")
     stratify = forms.ChoiceField(label="Stratify by", required=False, help_text="Keeps this tag's proportions.")
+    only = forms.ChoiceField(label="Items", required=False)
     seed = forms.IntegerField(initial=1, min_value=0, max_value=MAX_SEED, help_text="Fixes the sample and its order.")
     instructions = forms.CharField(required=False, widget=forms.Textarea({"rows": 7}), help_text="In Markdown.")
 
-    def __init__(self, data: Any, kind: Kind, tags: list[str], name: str) -> None:
+    def __init__(self, data: Any, kind: Kind, tags: Mapping[str, list[str]], name: str) -> None:
         super().__init__(data, initial={"name": name, "instructions": kind.default_instructions})
         self.kind = kind
         self.fields["stratify"].choices = [("", "No tag"), *zip(tags, tags, strict=True)]  # type: ignore[attr-defined]
+        self.fields["only"].choices = [("", "All of them"), *tag_choices(tags)]  # type: ignore[attr-defined]
         for setting in kind.settings:
             self.fields[setting.name] = forms.ChoiceField(
                 label=setting.label, choices=list(setting.choices.items()), help_text=setting.help, required=False
@@ -38,7 +43,9 @@ class StudyForm(PlainForm):
     def plan(self) -> StudyPlan:
         given = dict(self.cleaned_data)
         settings = {setting.name: value for setting in self.kind.settings if (value := given.pop(setting.name))}
-        return StudyPlan(kind=self.kind.name, settings=settings, **given)
+        tag, value = parse_tag(given.pop("only"))
+        selection = Selection(given.pop("sample"), given.pop("stratify"), None if value is None else (tag, value))
+        return StudyPlan(kind=self.kind.name, selection=selection, settings=settings, **given)
 
 
 class StudySettingsForm(PlainForm):
@@ -50,6 +57,16 @@ class StudySettingsForm(PlainForm):
         widget=forms.Textarea({"rows": 9}),
         help_text="In Markdown. A change makes a new version, which annotators are shown with their next item.",
     )
+
+
+class RouteForm(PlainForm):
+    tag = forms.ChoiceField(label="Items with this tag")
+    people = forms.MultipleChoiceField(label="go only to", widget=forms.CheckboxSelectMultiple, required=False)
+
+    def __init__(self, data: Any, tags: Mapping[str, list[str]], names: list[str]) -> None:
+        super().__init__(data)
+        self.fields["tag"].choices = tag_choices(tags)  # type: ignore[attr-defined]
+        self.fields["people"].choices = list(zip(names, names, strict=True))  # type: ignore[attr-defined]
 
 
 class InviteForm(PlainForm):

@@ -4,10 +4,11 @@ from typing import Any
 
 from django import forms
 
+from annotation.domain.edits import Edit
 from annotation.domain.text import letter
 from annotation.models import Item
 from annotation.services.decisions import last_decision_id
-from annotation.services.editing import Edit
+from annotation.services.editing import Files
 from annotation.web.forms import PlainForm
 
 _NEW_OPTION = "new"
@@ -16,6 +17,7 @@ _NEW_OPTION = "new"
 class ItemForm(PlainForm):
     base = forms.IntegerField(widget=forms.HiddenInput)
     after = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    answers_seen = forms.IntegerField(required=False)
     ruling = forms.CharField(required=False)
     key = forms.CharField(required=False)
     reason = forms.CharField(required=False, widget=forms.TextInput({"required": True}))
@@ -59,13 +61,28 @@ class ItemForm(PlainForm):
         given = {name: value for name, value in self.cleaned_data.items() if name in self.data or value}
         option_ids = [*(option.id for option in self.content.options), _NEW_OPTION]
         return Edit(
-            turns={n: given[f"turn-{n}"] for n in range(len(self.content.turns)) if f"turn-{n}" in given},
+            turns=[given.get(f"turn-{n}") for n in range(len(self.content.turns))],
             options={id_: given[f"option-{id_}"] for id_ in option_ids if f"option-{id_}" in given},
             removed=[id_ for id_ in option_ids if given.get(f"remove-{id_}")],
             key=given.get("key") or None,
             tags={name: given[f"tag-{n}"] for n, name in enumerate(self.content.tags) if f"tag-{n}" in given},
-            files={path: given[f"file-{n}"] for n, path in enumerate(self._paths) if given.get(f"file-{n}")},
         )
+
+    def replacements(self) -> Files:
+        return {path: file for n, path in enumerate(self._paths) if (file := self.cleaned_data[f"file-{n}"])}
+
+    def start_from(self, edit: Edit) -> None:
+        """Fill the form with a reviewer's proposal."""
+        tags = {f"tag-{n}": edit.tags[name] for n, name in enumerate(self.content.tags) if name in edit.tags}
+        self.initial = {
+            **self.initial,
+            **{f"turn-{n}": text for n, text in enumerate(edit.turns) if text is not None},
+            **{f"option-{id_}": text for id_, text in edit.options.items()},
+            **{f"remove-{id_}": True for id_ in edit.removed},
+            **tags,
+            "key": edit.key or self.content.key,
+            "ruling": "edit",
+        }
 
     def _add_text(self, name: str, label: str, text: str) -> None:
         # Always a textarea: an input would drop line breaks, and so edit what nobody touched.

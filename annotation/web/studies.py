@@ -6,13 +6,14 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.http.actors import actor_of
-from annotation.kinds import kind_named
-from annotation.models import Role
-from annotation.services import browsing, reports, studies, votes
+from annotation.http.tags import parse_tag
+from annotation.kinds import all_kinds, kind_named
+from annotation.models import Role, Study
+from annotation.services import browsing, reports, routing, studies, votes
 from annotation.services.access import benchmark_for, study_for
 from annotation.services.progress import Stage, UnitFilter, filter_units
-from annotation.web.forms import StudyForm, StudySettingsForm
-from annotation.web.items import parse_tag
+from annotation.services.staffing import people_needed
+from annotation.web.forms import RouteForm, StudyForm, StudySettingsForm
 from annotation.web.pages import benchmark_page, page_of, refusals_into
 
 
@@ -21,11 +22,13 @@ def new_study(request: HttpRequest, name: str) -> HttpResponse:
     benchmark = benchmark_for(actor, name, Role.OWNER)
     kind = kind_named(request.GET.get("kind", "baseline"))
     suggestion = studies.free_name(f"{benchmark.name[:60]}-{kind.name}")
-    form = StudyForm(request.POST or None, kind, list(browsing.tag_values(benchmark)), suggestion)
+    form = StudyForm(request.POST or None, kind, browsing.tag_values(benchmark), suggestion)
     if form.is_valid():
         with refusals_into(form):
             return redirect("study", studies.create_study(actor, benchmark, form.plan()).name)
-    return benchmark_page(request, "study_new.html", benchmark, "overview", form=form, kind=kind)
+    return benchmark_page(
+        request, "study_new.html", benchmark, "overview", form=form, kind=kind, kinds=all_kinds().values()
+    )
 
 
 @require_safe
@@ -35,7 +38,16 @@ def study_page(request: HttpRequest, name: str) -> HttpResponse:
     tags = browsing.tag_names(study.benchmark)
     coarsest = min((tag for tag in tags if 2 < tags[tag] <= browsing.MAX_TAG_VALUES), key=tags.__getitem__, default="")
     report = reports.report_on(actor, study, request.GET.get("by", study.stratified_by or coarsest))
-    return benchmark_page(request, "study.html", study.benchmark, "overview", study=study, report=report, tags=tags)
+    return benchmark_page(
+        request,
+        "study.html",
+        study.benchmark,
+        "overview",
+        study=study,
+        report=report,
+        tags=tags,
+        departures=_departures(study),
+    )
 
 
 @require_safe
@@ -43,7 +55,11 @@ def study_items(request: HttpRequest, name: str) -> HttpResponse:
     actor, query = actor_of(request), request.GET
     study = study_for(actor, name, Role.ADJUDICATOR)
     wanted = UnitFilter(
-        query.get("stage", ""), query.get("person", ""), query.get("said", ""), *parse_tag(query.get("tag", ""))
+        query.get("stage", ""),
+        query.get("person", ""),
+        query.get("listing", ""),
+        query.get("said", ""),
+        *parse_tag(query.get("tag", "")),
     )
     page = page_of(request, filter_units(actor, study, wanted).select_related("item__revision"))
     cast = votes.votes_on([unit.item for unit in page], study)
@@ -85,6 +101,20 @@ def study_settings(request: HttpRequest, name: str) -> HttpResponse:
     )
 
 
+def routes(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    study = study_for(actor, name, Role.OWNER)
+    names = sorted(study.enrolments.values_list("person__name", flat=True))
+    form = RouteForm(request.POST if "tag" in request.POST else None, browsing.tag_values(study.benchmark), names)
+    tag, value = parse_tag(request.POST.get("remove") or request.POST.get("tag", ""))
+    if value is not None and ("remove" in request.POST or form.is_valid()):
+        with refusals_into(form):
+            routing.set_route(actor, study, tag, value, form.cleaned_data["people"] if form.is_bound else [])
+            return redirect("study-routes", study.name)
+    context = {"study": study, "routes": routing.routes_of(study), "needed": people_needed(study), "names": names}
+    return benchmark_page(request, "study_routes.html", study.benchmark, "overview", form=form, **context)
+
+
 @require_POST
 def set_state(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
@@ -92,3 +122,9 @@ def set_state(request: HttpRequest, name: str) -> HttpResponse:
     studies.change_study(actor, study, state=request.POST.get("state", ""))
     messages.success(request, f"The study is {study.state}.")
     return redirect("study", study.name)
+
+
+def _departures(study: Study) -> list[str]:
+    """The settings that are not the default, which a reader of the figures must know."""
+    changed = (setting for setting in study.kind.settings if study.settings[setting.name] != setting.default)
+    return [f"{setting.label}: {setting.choices[study.settings[setting.name]].lower()}" for setting in changed]

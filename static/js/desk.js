@@ -4,6 +4,7 @@ import { text } from "./dom.js";
 import { onKey } from "./keys.js";
 import { loadAhead } from "./media.js";
 import { recall, remember } from "./memory.js";
+import { Player } from "./player.js";
 import { Progress } from "./progress.js";
 import { Sheet } from "./sheet.js";
 
@@ -14,7 +15,7 @@ const byId = (id) => document.getElementById(id);
 const button = (action) => document.querySelector(`[data-action="${action}"]`);
 
 export class Desk {
-  #Form;
+  #formFor;
   #urls = byId("desk").dataset;
   #progress = new Progress(this.#urls.progress);
   #reply = null;
@@ -26,9 +27,11 @@ export class Desk {
   #loadFailed = false;
   #autoplay = Boolean(recall("autoplay"));
 
-  /** `Form` is the kind's: built from a seat, with `element`, `value()` and `handleKey(name)`. */
-  constructor(Form) {
-    this.#Form = Form;
+  /** `formFor(seat, sheet)` gives the kind's form, with `element`, `value()`, `obstacle()`, `handleKey(name)` and
+   * `stepLabel`, and perhaps `note()` and `ready()`. */
+  constructor(formFor) {
+    this.#formFor = formFor;
+    Player.keepsPosition = Boolean(recall("keep-position"));
   }
 
   get #sheet() {
@@ -41,14 +44,16 @@ export class Desk {
       skip: () => this.#send("skipped"),
       unheard: () => this.#send("unheard"),
       flag: () => this.#sheet.toggleFlag(),
-      back: () => this.#revise(new Sheet(this.#reply.previous, this.#Form)),
+      back: () => this.#revise(new Sheet(this.#reply.previous, this.#formFor)),
       cancel: () => this.#revise(null),
       instructions: () => byId("instructions").showModal(),
+      keep: () => remember("keep-position", (Player.keepsPosition = !Player.keepsPosition)),
       autoplay: () => remember("autoplay", (this.#autoplay = !this.#autoplay)),
     };
     for (const [name, act] of Object.entries(actions)) {
-      button(name).addEventListener("click", () => {
-        if (!this.#isBusy) act();
+      button(name).addEventListener("click", (event) => {
+        // The second half of a double click would fall on the next item.
+        if (!this.#isBusy && event.detail < 2) act();
         this.#showControls();
       });
     }
@@ -100,6 +105,7 @@ export class Desk {
     const sheet = this.#sheet;
     const obstacle = this.#obstacle(sheet, outcome);
     if (obstacle) return this.#say(text(obstacle), "warn");
+    if (outcome === "answered" && !sheet.isLastStep) return this.#finishStep(sheet);
     const body = sheet.submission(outcome);
     remember(this.#unsentName, { seat: sheet.id, body });
     const isSaved = await this.#request(async () => {
@@ -113,8 +119,19 @@ export class Desk {
     this.#showControls();
   }
 
+  async #finishStep(sheet) {
+    await this.#request(async () => {
+      const reply = await post(this.#urls.step.replace(NO_SEAT, sheet.id), sheet.stepBody());
+      const isRevising = sheet === this.#revising;
+      this.#show(reply);
+      if (isRevising && reply.previous?.seat === sheet.id) this.#revise(new Sheet(reply.previous, this.#formFor));
+      if (this.#sheet?.id === sheet.id) this.#sheet.takeFlagFrom(sheet);
+    }, "");
+    this.#showControls();
+  }
+
   #obstacle(sheet, outcome) {
-    if (outcome === "answered" && !sheet.form.value()) return "choose";
+    if (outcome === "answered" && sheet.form.obstacle()) return sheet.form.obstacle();
     if (outcome === "answered" && this.#urls.mustListen === "true" && !sheet.isHeard) return "listen";
     return sheet.lacksNote ? "note" : null;
   }
@@ -136,10 +153,10 @@ export class Desk {
 
   #show(reply) {
     this.#reply = reply;
-    const isNew = reply.seat !== this.#current?.id;
+    const isNew = reply.seat !== this.#current?.id || (reply.step ?? 0) !== this.#current.step;
     if (isNew) {
       this.#current?.discard();
-      this.#current = reply.seat ? new Sheet(reply, this.#Form) : null;
+      this.#current = reply.seat ? new Sheet(reply, this.#formFor) : null;
     }
     this.#revise(null);
     loadAhead(reply.ahead ?? []);
@@ -149,7 +166,7 @@ export class Desk {
     if (instructions && instructions.version !== recall(`${this.#urls.desk}:instructions`)) {
       this.#current.setInSight(false);
       byId("instructions").showModal();
-    } else if (isNew && this.#autoplay) this.#current?.players[0]?.play();
+    } else if (isNew && this.#autoplay && this.#current && !this.#current.isHeard) this.#current.activePlayer.play();
   }
 
   /** Put the last item on screen, or with null the present one, which keeps its state meanwhile. */
@@ -170,15 +187,21 @@ export class Desk {
     const sheet = this.#sheet;
     // Leaving an unsaved answer behind would lose it.
     const canLeave = !this.#failed;
+    const state = this.#reply?.preparing ? "preparing" : this.#reply?.state;
+    const label = !sheet ? "retry" : this.#failed ? "again" : sheet.isLastStep ? "submit" : sheet.form.stepLabel;
     for (const each of document.querySelectorAll("[data-with-sheet]")) each.hidden = !sheet;
-    for (const each of document.querySelectorAll("[data-state]")) each.hidden = sheet || each.dataset.state !== this.#reply?.state;
+    for (const each of document.querySelectorAll("[data-state]")) each.hidden = sheet || each.dataset.state !== state;
     byId("revising").hidden = !this.#revising;
     byId("desk").setAttribute("aria-busy", this.#isBusy);
-    button("back").hidden = !this.#reply?.previous || this.#revising || !canLeave;
+    // Disabled rather than hidden beside an item, so that the other buttons stay under the pointer.
+    button("back").disabled = !this.#reply?.previous || !canLeave;
+    button("back").hidden = this.#revising || (!sheet && button("back").disabled);
+    button("keep").hidden = !(sheet?.players.length > 1);
+    button("keep").setAttribute("aria-pressed", Player.keepsPosition);
     button("cancel").hidden = !this.#revising || !canLeave;
     button("unheard").hidden = !sheet?.players.length;
     button("submit").hidden = !sheet && !this.#loadFailed;
-    button("submit").querySelector("[data-label]").textContent = text(sheet ? (this.#failed ? "again" : "submit") : "retry");
+    button("submit").querySelector("[data-label]").textContent = text(label);
     button("flag").setAttribute("aria-pressed", Boolean(sheet?.isFlagged));
     button("autoplay").setAttribute("aria-pressed", this.#autoplay);
   }

@@ -3,10 +3,16 @@ const PRESSABLE = "button, a[href], summary";
 
 /** "1", "s", "enter", "arrowleft": the same on any keyboard layout. */
 function nameOf(event) {
+  if (["[", "]"].includes(event.key)) return event.key;
   const digit = event.code.match(/^Digit(\d)$/)?.[1];
   if (digit) return digit;
   const isLatin = /^[\x20-\x7e]+$/.test(event.key);
   return (isLatin ? event.key : event.code.replace(/^Key/, "")).toLowerCase();
+}
+
+/** AltGr is how many layouts type [ and ], and Windows reports it as Ctrl and Alt. */
+function hasModifier(event) {
+  return (event.ctrlKey || event.metaKey || event.altKey) && (event.metaKey || !["[", "]"].includes(event.key));
 }
 
 export function isComposing(event) {
@@ -17,7 +23,7 @@ export function isComposing(event) {
 /** `handle` is given a key's name, and says whether it used it. */
 export function onKey(handle) {
   document.addEventListener("keydown", (event) => {
-    if (event.defaultPrevented || isComposing(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.defaultPrevented || isComposing(event) || hasModifier(event)) return;
     if (event.target.matches(TEXT_FIELDS) || document.querySelector("dialog[open]")) return;
     const name = nameOf(event);
     if ([" ", "enter"].includes(name) && event.target.matches(PRESSABLE)) return;

@@ -23,6 +23,7 @@ export function mediaElement(media) {
   const player = new Player();
   for (const name of ["type", "duration", "peaks"]) player.setAttribute(name, media[name] ?? "");
   player.media = early && !early.error ? early : load(media);
+  player.prepare();
   return player;
 }
 

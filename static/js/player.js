@@ -25,6 +25,7 @@ function merged(stretches) {
 }
 
 export class Player extends HTMLElement {
+  static keepsPosition = false;
   /** May be set before the player is shown, to an element that has been loading ahead. */
   media = null;
   plays = 0;
@@ -33,8 +34,13 @@ export class Player extends HTMLElement {
   #resizes = new ResizeObserver(() => this.#drawWave());
 
   connectedCallback() {
-    if (!this.#parts) this.#build();
+    this.prepare();
     this.#resizes.observe(this.#parts.track);
+  }
+
+  /** Build it before it is shown. */
+  prepare() {
+    if (!this.#parts) this.#build();
   }
 
   disconnectedCallback() {
@@ -68,8 +74,24 @@ export class Player extends HTMLElement {
   }
 
   toggle() {
-    if (this.media.paused || this.media.error) this.play();
+    if (this.media.paused && Player.keepsPosition) this.takeOver();
+    else if (this.media.paused || this.media.error) this.play();
     else this.media.pause();
+  }
+
+  /** Start where the clip that sounded last has got to, for comparing the same moment in both. */
+  takeOver() {
+    if (sounding && sounding !== this && sounding.isConnected && !sounding.media.ended && sounding.media.currentTime < this.duration) {
+      this.media.currentTime = sounding.media.currentTime;
+    } else if (this.media.ended) this.media.currentTime = 0;
+    this.play();
+  }
+
+  /** Shade a stretch, in seconds, or with null none. */
+  mark(span) {
+    const shade = this.querySelector(".span");
+    shade.hidden = !span;
+    if (span) shade.style.inset = `0 ${100 - (100 * span.end) / this.duration}% 0 ${(100 * span.start) / this.duration}%`;
   }
 
   replay() {
@@ -129,6 +151,11 @@ export class Player extends HTMLElement {
       this.media.addEventListener(name, () => this.#update());
     }
     this.#update();
+    if (this.hasAttribute("span")) {
+      const [start, end] = this.getAttribute("span").split(" ").map(Number);
+      this.mark({ start, end });
+      this.#seek(start);
+    }
   }
 
   #seek(seconds) {

@@ -2,6 +2,7 @@
 import { fromTemplate } from "./dom.js";
 import { isComposing } from "./keys.js";
 import { mediaElement } from "./media.js";
+import { Player } from "./player.js";
 
 export class Sheet {
   element = fromTemplate("sheet-template");
@@ -9,14 +10,19 @@ export class Sheet {
   sent = null;
   #flag = this.element.querySelector(".flag-note");
   #note = this.#flag.querySelector("input");
+  #soFar;
   #active = null;
   #milliseconds = 0;
   #since = null;
 
   /** `seat.given` is there when the person has gone back to an answer. */
-  constructor(seat, Form) {
+  constructor(seat, formFor) {
     this.id = seat.seat;
+    this.step = seat.step ?? 0;
+    this.isLastStep = this.step + 1 >= (seat.steps ?? 1);
     this.given = seat.given;
+    this.#soFar = seat.so_far ?? { listening: [], seconds: 0 };
+    this.element.dataset.step = this.step;
     this.element.dataset.seat = seat.seat;
     for (const turn of seat.turns) {
       const block = Object.assign(document.createElement("div"), { className: "turn" });
@@ -25,21 +31,29 @@ export class Sheet {
       block.append(...(turn.text ? [words] : []), ...turn.media.map(mediaElement));
       this.element.querySelector(".turns").append(block);
     }
-    this.form = new Form(seat);
+    this.form = formFor(seat, this);
     this.element.querySelector("[data-form]").replaceWith(this.form.element);
     this.players = [...this.element.querySelectorAll("ear-player")];
     this.element.classList.toggle("crowded", this.players.length > 2);
-    this.#activate(this.players[0]);
+    this.players.forEach((player, index) => player.classList.toggle("was-heard", this.#soFar.listening[index]?.heard === 1));
+    this.#activate(this.#firstUnheard() ?? this.players[0]);
+    this.form.ready?.();
     this.#flag.hidden = !seat.given?.flag;
-    this.#note.value = seat.given?.note ?? "";
+    this.#note.value = seat.given?.flag ? seat.given.note : "";
 
     this.element.addEventListener("playerstart", (event) => this.#activate(event.target));
     this.element.addEventListener("ended", () => this.#activate(this.#firstUnheard() ?? this.#active), true);
-    this.#note.addEventListener("keydown", (event) => {
-      if (!["Enter", "Escape"].includes(event.key) || isComposing(event)) return;
+    // Out of a text field, so that the keys work again.
+    this.element.addEventListener("keydown", (event) => {
+      const leaves = event.key === "Escape" || (event.key === "Enter" && !event.shiftKey);
+      if (!leaves || isComposing(event) || !event.target.matches("textarea, [type=text]")) return;
       event.preventDefault();
-      this.#note.blur();
+      event.target.blur();
     });
+  }
+
+  get activePlayer() {
+    return this.#active;
   }
 
   get isFlagged() {
@@ -51,7 +65,7 @@ export class Sheet {
   }
 
   get isHeard() {
-    return this.given?.outcome === "answered" || this.#listening().every((clip) => clip.heard === 1);
+    return this.#listening().every((clip) => clip.heard === 1);
   }
 
   toggleFlag() {
@@ -72,7 +86,7 @@ export class Sheet {
       " ": () => player.toggle(),
       r: () => player.replay(),
       l: () => player.toggleLoop(),
-      n: () => this.#after(player).replay(),
+      n: () => (Player.keepsPosition ? this.#after(player).takeOver() : this.#after(player).replay()),
       arrowleft: () => player.nudge(-1),
       arrowright: () => player.nudge(1),
     }[name];
@@ -86,22 +100,35 @@ export class Sheet {
       ...(outcome === "answered" ? this.form.value() : {}),
       outcome,
       flag: this.isFlagged,
-      note: this.isFlagged ? this.#note.value : "",
+      note: [outcome === "answered" && this.form.note?.(), this.isFlagged && this.#note.value].filter(Boolean).join("\n"),
     };
     if (JSON.stringify(said) !== JSON.stringify(this.sent?.said)) {
       const earlier = this.sent?.body ?? this.given;
-      this.setInSight(true);
       const body = {
         ...said,
-        listening: this.#listening(),
-        seconds: (this.given?.seconds ?? 0) + this.#milliseconds / 1000,
-        revise: Boolean(earlier),
-        // By the clock, so that it also outranks what another tab sent before.
+        ...this.#effort(),
+        // Another tab may have answered this seat. The clock tells the later intention from a delayed retry.
+        revise: true,
         sequence: Math.max(Date.now(), (earlier?.sequence ?? 0) + 1),
       };
       this.sent = { said, body };
     }
     return this.sent.body;
+  }
+
+  stepBody() {
+    return { ...this.form.value(), step: this.step, ...this.#effort() };
+  }
+
+  /** A flag that was raised at an earlier step goes with the answer. */
+  takeFlagFrom(earlier) {
+    this.#flag.hidden = earlier.#flag.hidden;
+    this.#note.value = earlier.#note.value;
+  }
+
+  #effort() {
+    this.setInSight(true);
+    return { listening: this.#listening(), seconds: this.#soFar.seconds + this.#milliseconds / 1000 };
   }
 
   discard() {
@@ -110,13 +137,13 @@ export class Sheet {
 
   #listening() {
     return this.players.map((player, index) => {
-      const before = this.given?.listening[index] ?? { heard: 0, plays: 0 };
+      const before = this.#soFar.listening[index] ?? { heard: 0, plays: 0 };
       return { heard: Math.max(player.heard, before.heard), plays: player.plays + before.plays };
     });
   }
 
   #firstUnheard() {
-    return this.players.find((player) => player.heard < 1);
+    return this.players[this.#listening().findIndex((clip) => clip.heard < 1)];
   }
 
   #after(player) {

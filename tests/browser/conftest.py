@@ -87,9 +87,9 @@ class Desk:
         self.press(str(1 + next(n for n, option in enumerate(self.options) if option.startswith(text))))
 
     def send(self, key="Enter"):
-        seat = self.sheet.get_attribute("data-seat")
+        seat, step = self.sheet.get_attribute("data-seat"), self.sheet.get_attribute("data-step")
         self.press(key)
-        expect(self.page.locator(f'[data-seat="{seat}"]')).to_have_count(0)
+        expect(self.page.locator(f'[data-seat="{seat}"][data-step="{step}"]')).to_have_count(0)
         expect(self.page.locator("#desk")).to_have_attribute("aria-busy", "false")
 
 

@@ -188,3 +188,48 @@ def test_every_shape_of_item_fits_a_laptop_and_a_phone_and_can_be_answered(desk,
     desk.press("1")
     desk.send()
     assert figures(site, desk)[0] == 1
+
+
+def test_an_answer_from_a_second_tab_is_a_change_of_mind_and_not_lost(desk, site):
+    first = desk(2, FREE)
+    second = first.page.context.new_page()
+    second.goto(first.page.url)
+    expect(second.locator(".sheet")).to_be_visible()
+    first.send("s")
+    second.locator(".option", has_text="right").click()
+    second.get_by_role("button", name="Submit").click()
+    expect(second.get_by_role("button", name="Back")).to_be_enabled()
+    assert rows(site, first) == [("skipped", ""), ("answered", "")]
+
+
+def test_a_double_click_spends_one_item(desk, site):
+    desk = desk(3, FREE)
+    desk.page.get_by_role("button", name="I could not hear").dblclick(delay=150)
+    expect(desk.page.locator("#progress")).to_contain_text("1 done")
+    assert rows(site, desk) == [("unheard", "")]
+
+
+def test_three_turns_come_one_at_a_time_and_stay_gone_after_a_reload(desk, site):
+    desk = desk([SHAPES["three turns"]], "--set=turns=forward")
+    desk.press("Enter")
+    expect(desk.alert).to_contain_text("Hear every clip")
+    for number in range(3):
+        expect(desk.page.locator(".turn")).to_have_count(1)
+        assert (desk.question, bool(desk.options)) == (f"Turn {number}", number == 2)
+        desk.listen()
+        if number == 2:
+            desk.choose("right")
+        desk.send()
+        desk.page.reload()
+    assert figures(site, desk) == (1, 1)
+
+
+def test_switching_clips_can_keep_the_position(desk):
+    desk = desk([SHAPES["six clips"]], seconds=5)
+    desk.press("ArrowRight", "ArrowRight", "Space")
+    expect(desk.page.locator("ear-player").first).to_contain_class("is-playing")
+    desk.press("k", "n")
+    expect(desk.page.locator("ear-player").nth(1)).to_contain_class("is-active")
+    assert desk.media("played.length ? media.played.start(0) : media.currentTime", 1) >= 2
+    desk.press("k", "n")
+    assert desk.media("currentTime", 2) < 2

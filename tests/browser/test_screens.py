@@ -11,7 +11,7 @@ PAGES = [
         f"/benchmarks/demo/{page}"
         for page in ("", "items/", "disputes/", "people/", "export/", "new-study/", "add-media/")
     ),
-    *(f"/studies/demo-baseline/{page}" for page in ("", "items/", "settings/")),
+    *(f"/studies/demo-baseline/{page}" for page in ("", "items/", "settings/", "routes/")),
 ]
 
 
@@ -35,8 +35,19 @@ def test_every_screen_passes_axe_and_fits(demo, visit, viewport, scheme):
         found[path] = faults(page, viewport["width"])
     page.goto(f"{demo.url}/benchmarks/demo/")
     page.get_by_role("button", name="Take the visitor's seat").click()
-    Desk(page).press("1")
-    found["desk"] = faults(page, viewport["width"])
+    page.wait_for_url(f"{demo.url}/")
+    for study in ("demo-baseline", "demo-review"):
+        page.goto(f"{demo.url}/annotate/{study}/")
+        desk = Desk(page)
+        desk.press("1")
+        found[study] = faults(page, viewport["width"])
+    desk.listen()
+    desk.send()
+    for key in "xe":
+        desk.press(key)
+        found[f"review, {key}"] = faults(page, viewport["width"])
+    desk.press("Escape")
+    desk.send("s")
     assert {path: each for path, each in found.items() if each} == {}
 
 

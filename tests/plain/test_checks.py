@@ -1,6 +1,9 @@
+from dataclasses import replace
+from random import Random
+
 import pytest
 
-from annotation.checks import all_checks, run_checks
+from annotation.checks import all_checks, count_findings, run_checks
 from annotation.domain.findings import Subject
 from annotation.domain.item import Content, Media, Option, Turn
 
@@ -17,12 +20,23 @@ def found(subject):
 
 
 PLANTED = {
-    "duplicate-options": subject("dog", "a  cat", "A cat "),
+    "duplicate-options": subject("dog", "a cat", "A cat"),
     "empty-option": subject("dog", "cat", " ", ""),
     "too-few-options": subject("dog"),
     "key-not-in-options": subject(key=None, stray_key="cow"),
     "missing-media": subject(asset=None),
     "broken-media": subject(faults={"sound": "it is empty"}),
+    "scorer-ambiguous": replace(subject("dog bites man", "man bites dog"), scorer="mmau"),
+    "stray-whitespace": subject("dog", "cat "),
+    "duplicate-item": replace(subject(), twin="item-1"),
+    "directions-differ": replace(subject(), misalignment="Their keys differ."),
+    "identical-clips": Subject(
+        Content((Turn("?"),), tuple(Option(text, text, (Media("a.wav", "same"),)) for text in "ab"))
+    ),
+    **{
+        code: replace(subject(), media_warnings={"sound": {code: "is faulty"}})
+        for code in ("silent-audio", "clipped-audio", "truncated-audio")
+    },
 }
 
 
@@ -37,3 +51,28 @@ def test_each_check_finds_its_own_fault_and_says_so_in_a_sentence(code):
 @pytest.mark.parametrize("sound", [subject(), subject(key=None), subject("CM7", "Cm7"), subject("I IV V", "i iv V")])
 def test_a_sound_item_has_no_findings(sound):
     assert found(sound) == []
+
+
+def test_the_scorer_check_needs_that_scorer_and_a_wrong_option_that_it_takes():
+    assert found(subject("dog bites man", "man bites dog")) == []
+    assert found(replace(subject("dog", "big dog"), scorer="mmau")) == []
+
+
+def many(key_of, longest_of, count=400):
+    return [
+        subject(*(f"{n} {m}{' and more' * (m == longest_of(n))}" for m in range(4)), key=f"o{key_of(n)}")
+        for n in range(count)
+    ]
+
+
+def test_keys_that_favour_a_position_or_the_longest_option_are_noticed():
+    assert count_findings(many(lambda n: n % 4 if n % 3 else 2, lambda n: n // 12 % 4)) == {"key-position-bias": 201}
+    assert count_findings(many(lambda n: n % 4, lambda n: n % 4)) == {"longest-option-bias": 400}
+
+
+def test_fair_keys_and_tiny_sets_raise_no_alarm():
+    random = Random(1)
+    for _ in range(40):
+        longest = random.choices(range(4), k=100)
+        assert count_findings(many(lambda n: random.randrange(4), longest.__getitem__, 100)) == {}
+    assert count_findings(many(lambda n: 0, lambda n: 0, 8)) == {}

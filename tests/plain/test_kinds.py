@@ -7,10 +7,10 @@ from django.template.loader import get_template
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Option, Turn
 from annotation.kinds import all_kinds
-from annotation.kinds.base import Response
+from annotation.kinds.base import Protocol, Response, View
 
 CONTENT = Content((Turn("?"),), (Option("o0", "dog"), Option("o1", "cat")), key="o0", tags={"tag": "secret"})
-ACCEPTING_FORMS = {"baseline": lambda order: {"choice": order.index("o0")}}
+ACCEPTING_FORMS = {"baseline": {"choice": 0}, "item-review": {"verdict": "accept", "span": None}}
 
 
 @pytest.fixture(params=all_kinds())
@@ -19,24 +19,26 @@ def kind(request):
 
 
 def test_a_kind_has_its_templates(kind):
-    for name in ("annotate", "report"):
+    for name in ("annotate", "report", "vote"):
         assert get_template(f"kinds/{kind.name}/{name}.html")
 
 
 def test_a_kinds_first_screen_does_not_depend_on_the_key(kind):
-    order = kind.order_options(CONTENT, kind.clean_settings({}), Random(1))
-    assert order == kind.order_options(replace(CONTENT, key="o1"), kind.clean_settings({}), Random(1))
-    assert kind.screen(CONTENT, order) == kind.screen(replace(CONTENT, key="o1", tags={}), order)
+    protocol, other = Protocol(kind.clean_settings({})), replace(CONTENT, key="o1", tags={})
+    order = kind.order_options("id", CONTENT, protocol, Random(1))
+    assert order == kind.order_options("id", other, protocol, Random(1))
+    assert kind.screen(View(CONTENT, order, protocol)) == kind.screen(View(other, order, protocol))
 
 
 def test_a_kind_reads_its_form_gives_it_back_and_accepts_by_it(kind):
-    order = ["o1", "o0"]
-    form = ACCEPTING_FORMS[kind.name](order)
-    data = kind.read_answer(form, order)
-    assert kind.recall(data) == form
-    assert kind.objection([Response(1, 1, person, CONTENT, "hash", data) for person in (1, 2)]) is None
+    view = View(CONTENT, ["o0", "o1"], Protocol(kind.clean_settings({})))
+    while view.step + 1 < kind.screen(view).steps:
+        view = replace(view, step=view.step + 1, locked=kind.read_step({"choice": 0}, view))
+    data = kind.read_answer(ACCEPTING_FORMS[kind.name], view)
+    assert (kind.recall(data), data["option"]) == (ACCEPTING_FORMS[kind.name], "o0")
+    assert kind.objection([Response(1, 1, person, CONTENT, view.order, "wording", data) for person in (1, 2)]) is None
     with pytest.raises(Refusal):
-        kind.read_answer({}, order)
+        kind.read_answer({}, view)
 
 
 def test_with_no_answers_a_kinds_figures_are_undefined_with_a_reason(kind):

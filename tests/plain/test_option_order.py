@@ -22,6 +22,8 @@ def fixed(texts):
         "None of the above",
         "All of the above.",
         "none of these",
+        "All the above sounds",
+        "None of the previous",
         "Neither of them",
         "以上都不是",
         "Keine der oben genannten",
@@ -40,6 +42,7 @@ def test_what_is_above_stays_above():
     [
         "Both A and B",
         "A & B",
+        "a and b",
         "(a) and (b)",
         "Neither A nor B",
         "Options 1 and 2",
@@ -65,3 +68,8 @@ def test_options_that_carry_their_letters_are_not_shuffled():
 )
 def test_ordinary_options_take_every_order(texts):
     assert len(orders(texts)) == 24
+
+
+@pytest.mark.parametrize("naming", ["Both of the first two", "The first two options"])
+def test_the_first_two_stay_the_first_two(naming):
+    assert {order[:2] + order[4:] for order in orders(["dog", "cat", "cow", "hen", naming])} == {(0, 1, 4)}

@@ -66,6 +66,11 @@ class Annotator:
         assert reply.status_code == 200, reply.content
         return reply.json()
 
+    def step(self, seat, **body):
+        return self.client.post(
+            f"/api/v1/seats/{seat['seat']}/step/", {"step": seat["step"], **body}, "application/json"
+        )
+
     def skip(self, **body):
         return self.answer(None, outcome="skipped", **body)
 

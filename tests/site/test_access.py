@@ -16,10 +16,12 @@ ROUTES = {
     **dict.fromkeys(["access", "import"], ("get", ADMINS)),
     **dict.fromkeys(["job", "benchmark", "items", "disputes", "asset", "item", "decide"], ("get", STAFF)),
     **dict.fromkeys(["study", "study-items"], ("get", STAFF)),
-    **dict.fromkeys(["people", "export", "add-media", "new-study", "edit-item", "study-settings"], ("get", OWNERS)),
-    **dict.fromkeys(["trust-source", "check-media", "study-state"], ("post", OWNERS)),
+    **dict.fromkeys(
+        ["people", "export", "add-media", "new-study", "edit-item", "study-settings", "study-routes"], ("get", OWNERS)
+    ),
+    **dict.fromkeys(["trust-source", "check-media", "study-state", "change-items", "dismiss"], ("post", OWNERS)),
     **dict.fromkeys(["annotate", "seat-media"], ("get", SEATED)),
-    **dict.fromkeys(["api-next", "api-progress", "api-answer"], ("post", SEATED)),
+    **dict.fromkeys(["api-next", "api-progress", "api-answer", "api-step"], ("post", SEATED)),
     "api-export": ("get", OWNERS | {"token"}),
     "visit-demo": ("post", set()),
 }
@@ -58,9 +60,8 @@ def test_every_route_is_open_to_exactly_those_entitled(study, imported, admin):
         [(pattern, parameters)] = known[name][0]
         values["name"] = "b" if pattern.startswith("benchmarks") else "s"
         url = reverse(name, kwargs={parameter: values[parameter] for parameter in parameters})
-        replies = {
-            who: getattr(client, method)(url, content_type="application/json") for who, client in clients.items()
-        }
+        body = {"data": {"step": 0}, "content_type": "application/json"} if name in ("api-answer", "api-step") else {}
+        replies = {who: getattr(client, method)(url, **body) for who, client in clients.items()}
         assert {who for who, reply in replies.items() if reply.status_code not in (401, 403, 404)} == entitled, name
 
 

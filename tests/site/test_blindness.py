@@ -61,7 +61,7 @@ def test_a_seat_has_only_the_allowed_fields(study):
     assert set(seat) == {"seat", "language", "turns", "options", "instructions", "ahead", "previous"}
     assert {name for part in seat["turns"] + seat["options"] for name in part} == {"text", "media"}
     assert set(seat["turns"][0]["media"][0]) == {"type", "url", "duration", "peaks"}
-    given = {"choice", "outcome", "flag", "note", "listening", "seconds", "sequence"}
+    given = {"choice", "outcome", "flag", "note", "sequence"}
     assert set(seat["previous"]["given"]) == given
 
 

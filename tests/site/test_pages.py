@@ -83,6 +83,7 @@ def test_the_demo_has_planted_faults_simulated_answers_and_a_seat_for_the_visito
     assert {"flagged", "other-option"} <= set(Dispute.objects.values_list("reason", flat=True))
     assert not Answer.objects.filter(hold__enrolment__person__is_simulated=False).exists()
     assert "are simulated" in crawl(admin)[f"/studies/{study.name}/"]
-    assert admin.post("/benchmarks/demo/visit/").url == f"/annotate/{study.name}/"
+    assert admin.post("/benchmarks/demo/visit/").url == "/"
+    assert admin.post("/api/v1/studies/demo-review/progress/").json()["left"] >= 3
     assert admin.post(f"/api/v1/studies/{study.name}/progress/").json() == {"done": 0, "left": 8}
     assert Person.objects.filter(is_simulated=False).get().name == "Visitor"

@@ -7,8 +7,10 @@ from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Answer, Hold, Seat, Seen, Unit
+from annotation.services import importing, worker
+from annotation.services.access import COMMAND
 from tests.site.conftest import Annotator, add_study, command, expire_leases, question, status
-from tests.support.files import earmark_record, mmau_record
+from tests.support.files import earmark_record, mmau_record, write_benchmark
 
 
 def counted():
@@ -309,3 +311,22 @@ def test_an_answer_costs_the_same_queries_late_as_early(study):
         costs.append(len(queries))
     assert len(set(costs[1:])) == 1
     assert costs[-1] <= 35
+
+
+def test_a_kept_answer_counts_once_its_item_has_room_again(study, decide):
+    study(1, 1)
+    ann = Annotator("a")
+    seat = ann.next()
+    decide("drop")
+    ann.answer("right", seat)
+    decide("restore")
+    assert (counted(), status()) == (1, "validated")
+
+
+def test_nobody_is_told_they_have_finished_while_media_is_being_checked(tmp_path):
+    importing.import_path(COMMAND, importing.ImportChoices("b"), write_benchmark(tmp_path, 1))
+    add_study("s")
+    ann = Annotator("a")
+    assert ann.next() == {"seat": None, "state": "waiting", "preparing": True}
+    worker.run_waiting_jobs()
+    assert ann.finish() == ["Question 0?"]

@@ -213,3 +213,68 @@ def test_illustrations_need_their_own_review_and_images_as_options_do_not(study)
     ann = Annotator("a")
     ann.post(ann.post(ann.next(), choice=0).json(), choice=0)
     assert [status(0), status(1)] == ["images-not-reviewed", "validated"]
+
+
+def test_a_decision_does_not_settle_answers_that_the_adjudicator_has_not_seen(study, admin, decide):
+    study(1)
+    Annotator("a").answer("right", flag=True, note="A typo?")
+    seen = admin.get(f"/items/{item().pk}/decide/").context["answers_seen"]
+    Annotator("b").answer("wrong", flag=True, note="The key is wrong")
+    refused = decide("keep", answers_seen=seen, expect=400)
+    assert ("The key is wrong" in refused.text, status()) == (True, "disputed")
+    decide("keep", answers_seen=refused.context["answers_seen"])
+
+
+@pytest.mark.parametrize(("later", "expected"), [("wrong", "validated"), ("right", "disputed")])
+def test_votes_that_were_under_way_are_held_against_the_new_key(study, decide, later, expected):
+    study(1)
+    others = [(ann, ann.next()) for ann in (Annotator("b"), Annotator("c"))]
+    Annotator("a").answer("wrong", flag=True, note="Wrong key")
+    decide("rekey", key="o1")
+    for ann, seat in others:
+        ann.answer(later, seat)
+    assert status() == expected
+
+
+def test_a_new_key_splits_no_votes_and_cannot_raise_accuracy_unnoticed(study, decide, admin):
+    study(1)
+    Annotator("a").answer("wrong", flag=True, note="Wrong key")
+    decide("rekey", key="o1")
+    vote("wrong", "odd")
+    report = command("report", "s")
+    assert (report["agreement"]["observed"]["value"], report["accuracy"]["value"]) == pytest.approx((1 / 3, 1 / 3))
+    assert (report["answers_after_a_change"], report["accuracy_by_opening_key"]["value"]) == (2, 0)
+    assert (status(), "By the keys at the start" in admin.get("/studies/s/").text) == ("validated", True)
+
+
+def test_an_answer_to_a_closed_study_settles_nothing_until_it_counts(study, admin):
+    study(1)
+    vote("right", "wrong")
+    ann = Annotator("c")
+    seat = ann.next()
+    ann.answer("right", seat, flag=True, note="Unsure")
+    admin.post("/studies/s/state/", {"state": "closed"})
+    ann.answer("wrong", seat, revise=True)
+    assert open_reasons() == ["flagged"]
+    admin.post("/studies/s/state/", {"state": "open"})
+    assert open_reasons() == ["other-option"]
+
+
+@pytest.mark.parametrize(("first", "change", "expected"), [("wrong", "odd", "disputed"), ("right", "odd", "validated")])
+def test_an_outcome_outlasts_a_raised_n_and_a_change_of_mind(study, admin, first, change, expected):
+    study(1)
+    vote(first, first)
+    ann = Annotator("c")
+    seat = ann.next()
+    ann.answer(first, seat)
+    admin.post("/studies/s/settings/", {"answers": 5})
+    ann.answer(change, seat, revise=True)
+    assert status() == expected
+
+
+def test_after_an_edit_the_study_does_not_credit_old_votes_to_the_new_item(study, edit, admin):
+    study(1, 1)
+    vote("right")
+    edit({"option-o0": "something else"})
+    assert command("report", "s")["stages"] == {"edited": 1}
+    assert [row.voters for row in admin.get(f"/items/{item().pk}/").context["tally"]] == [[]] * 4

@@ -33,6 +33,9 @@ class Command(EarmarkCommand):
                 yield _line(f"  {'(none)' if row['value'] is None else row['value']}", row["accuracy"], percent)
         if result.get("chance"):
             yield f"{'chance':<20} {percent(result['chance'])}"
+        for name, items in result["listed"].items():
+            if items:
+                yield f"{name:<20} {counted(len(items), 'item')}"
         for name, estimate in result["agreement"].items():
             yield _line(name, estimate, percent if name == "observed" else coefficient)
 

@@ -3,15 +3,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.files.text import read_text
 from annotation.kinds import all_kinds
-from annotation.management.base import EarmarkCommand, Result
+from annotation.management.base import EarmarkCommand, Result, split_pair
 from annotation.models import Role
 from annotation.services import staffing, studies
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.progress import progress_of
+from annotation.services.selection import Selection
 
 
 class Command(EarmarkCommand):
@@ -25,24 +25,26 @@ class Command(EarmarkCommand):
         parser.add_argument("--answers", type=int, default=3, metavar="N", help="for each item (default: 3)")
         parser.add_argument("--sample", type=int, metavar="N", help="ask this many items (default: all)")
         parser.add_argument("--stratify", default="", metavar="TAG", help="keep this tag's proportions in the sample")
+        parser.add_argument("--only", metavar="TAG=VALUE", help="ask only the items that have this tag")
         parser.add_argument("--seed", type=int, default=1, help="for the sample and the order of items (default: 1)")
         parser.add_argument("--instructions", type=Path, metavar="FILE", help="in Markdown")
         listed = ", ".join(f"{name}={values}" for name, values in settings.items())
         parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=listed)
 
     def run(self, **options: Any) -> Result:
-        if malformed := [pair for pair in options["set"] if "=" not in pair]:
-            raise Refusal(f"--set takes KEY=VALUE, as in listen=none, not {malformed[0]!r}.")
+        only = options["only"] and split_pair(options["only"], "TAG=VALUE")
         plan = studies.StudyPlan(
-            **{name: options[name] for name in ("name", "kind", "answers", "sample", "stratify", "seed")},
+            **{name: options[name] for name in ("name", "kind", "answers", "seed")},
+            selection=Selection(options["sample"], options["stratify"], only),
             instructions=options["instructions"] and read_text(options["instructions"]),
-            settings=dict(pair.split("=", 1) for pair in options["set"]),
+            settings=dict(split_pair(pair, "KEY=VALUE") for pair in options["set"]),
         )
         study = studies.create_study(COMMAND, benchmark_for(COMMAND, options["benchmark"], Role.OWNER), plan)
         progress = progress_of(study)
         return {
             "units": progress.units,
             "unaskable": progress.unaskable,
+            "unsuited": study.unsuited,
             "people_needed": staffing.people_needed(study),
         }
 
@@ -50,4 +52,6 @@ class Command(EarmarkCommand):
         yield f"The study asks {counted(result['units'], 'item')}."
         if result["unaskable"]:
             yield f"{counted(result['unaskable'], 'item')} cannot be shown or scored, and will be asked once mended."
+        if result["unsuited"]:
+            yield f"{counted(result['unsuited'], 'item')} cannot be asked under this protocol, and stay out."
         yield f"It needs {counted(result['people_needed'], 'person', 'people')}: earmark invite STUDY NAME"

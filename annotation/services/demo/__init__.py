@@ -6,13 +6,16 @@ from random import Random
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from annotation.domain.errors import NotFound
 from annotation.domain.text import unused_name
-from annotation.models import Benchmark, Hold, Person, Role, Study
+from annotation.models import Benchmark, Hold, Person, Role, Seat, Study
 from annotation.services import answering, credentials, importing, people, studies, worker
 from annotation.services.access import COMMAND, Actor, require_role
 from annotation.services.demo.questions import Question, write_benchmark
+from annotation.services.selection import Selection
+from annotation.services.submissions import Submission
 
 VISITOR = "Visitor"
 _ITEMS_LEFT_FOR_THE_VISITOR = 8
@@ -36,7 +39,18 @@ def ensure_demo() -> Study:
         ):
             _simulate(study, questions, number, skill, turns)
         people.invite(COMMAND, benchmark, [VISITOR], Role.ANNOTATOR, study)
+        _open_review(study)
     return study
+
+
+def _open_review(baseline: Study) -> None:
+    """Of flawed and disputed items, but for those whose key the visitor must not see before the baseline."""
+    benchmark = baseline.benchmark
+    doubtful = benchmark.items.filter(Q(findings__isnull=False) | Q(disputes__isnull=False))
+    chosen = doubtful.exclude(pk__in=baseline.seats.filter(state=Seat.State.FREE).values("unit__item"))
+    selection = Selection(item_ids=set(chosen.values_list("pk", flat=True)))
+    plan = studies.StudyPlan(studies.free_name("demo-review"), "item-review", 1, selection)
+    people.invite(COMMAND, benchmark, [VISITOR], Role.ANNOTATOR, studies.create_study(COMMAND, benchmark, plan))
 
 
 def visitor_link(actor: Actor, benchmark: Benchmark) -> str:
@@ -53,15 +67,16 @@ def _simulate(study: Study, questions: dict[str, Question], number: int, skill: 
     actor, random = Actor(people=(person,)), Random(number)
     reply = answering.next_seat(actor, study.name)
     for _ in range(turns):
-        question = questions[Hold.objects.get(pk=reply["seat"]).unit.item.source_id]
-        texts = [option["text"] for option in reply["options"]]
+        hold = Hold.objects.get(pk=reply["seat"])
+        question = questions[hold.unit.item.source_id]
+        texts = [question.options[int(option_id[1:])] for option_id in hold.order]
         wrong = sorted(text for text in texts if text and text != question.truth)
         choice = question.truth if random.random() < skill else random.choice(wrong)
         remark: dict[str, Any] = (
             {"flag": True, "note": f"(Simulated) {question.remark}"} if question.remark and number == 1 else {}
         )
-        listening = [{"heard": 1, "plays": 1}] * len(question.clips)
-        submission = answering.Submission(
+        listening = [{"heard": 1, "plays": 1}] * (len(question.clips) + len(question.option_clips))
+        submission = Submission(
             {"choice": texts.index(choice)}, listening=listening, seconds=random.uniform(5, 12), **remark
         )
         reply = answering.submit(actor, reply["seat"], submission)

@@ -20,6 +20,8 @@ class Question:
     """Set where the file is to be wrong."""
     remark: str = ""
     file_fault: str = ""
+    option_clips: tuple[Sound, ...] = ()
+    """Where the options are clips. Their names are then not written."""
 
 
 def _counting(count: int, noun: str, sound: Sound) -> Question:
@@ -65,11 +67,22 @@ def _sound_questions() -> Iterator[Question]:
         yield Question("left and right", "Where is the sound? Use headphones.", tuple(places), truth, (clip,))
 
 
+def _clip_questions() -> Iterator[Question]:
+    notes = {"C": 262, "E": 330, "G": 392, "B": 494}
+    clips = tuple(in_turn(tone(hertz, 0.8)) for hertz in notes.values())
+    for truth in ("E", "G"):
+        reference = (in_turn(*[tone(notes[truth], 0.25)] * 3, gap=0.1),)
+        yield Question(
+            "pitch", "Which option is the same note as this?", tuple(notes), truth, reference, option_clips=clips
+        )
+
+
 def _planted_faults() -> Iterator[Question]:
     def counting(count: int, hertz: int) -> Question:
         return _counting(count, "tones", tone(hertz))
 
     yield replace(counting(4, 523), key=1)
+    yield _counting(5, "tones", (tone(311) * 12).clip(-1, 1))
     yield replace(counting(2, 587), key=0, options=("Two", "Three", "Three", "Five"))
     yield replace(counting(3, 349), options=("Two", "Three", "Four", ""))
     yield replace(counting(5, 698), key=7)
@@ -86,7 +99,10 @@ def _planted_faults() -> Iterator[Question]:
 
 
 def write_benchmark(folder: Path) -> tuple[Path, dict[str, Question]]:
-    questions = {f"demo-{number:02}": each for number, each in enumerate([*_sound_questions(), *_planted_faults()], 1)}
+    questions = {
+        f"demo-{number:02}": each
+        for number, each in enumerate([*_sound_questions(), *_planted_faults(), *_clip_questions()], 1)
+    }
     lines = []
     for name, question in questions.items():
         paths = [f"clips/{name}-{number}.wav" for number in range(1, len(question.clips) + 1)]
@@ -95,12 +111,16 @@ def write_benchmark(folder: Path) -> tuple[Path, dict[str, Question]]:
                 write_wav(folder / path, clip)
             if question.file_fault == "broken":
                 (folder / path).write_bytes((folder / path).read_bytes()[:30])
+        option_paths = [f"clips/{name}-option-{number}.wav" for number in range(len(question.option_clips))]
+        for path, clip in zip(option_paths, question.option_clips, strict=True):
+            write_wav(folder / path, clip)
         texts = ["Listen to this first."] * (len(paths) - 1) + [question.text]
+        options: list[dict[str, object]] = [{"text": text} for text in question.options]
         record = {
             "id": name,
             "tags": {"skill": question.skill},
             "turns": [{"text": text, "media": [path]} for text, path in zip(texts, paths, strict=True)],
-            "options": [{"text": text} for text in question.options],
+            "options": [{"media": [path]} for path in option_paths] if option_paths else options,
             "answer": question.options.index(question.truth) if question.key is None else question.key,
         }
         lines.append(json.dumps(record) + "\n")

@@ -1,47 +1,29 @@
+import { Choices } from "../choices.js";
 import { Desk } from "../desk.js";
-import { fromTemplate, text } from "../dom.js";
-import { mediaElement } from "../media.js";
+import { text } from "../dom.js";
 
-const DIGITS = [..."1234567890"];
+class BaselineForm {
+  stepLabel = "next-turn";
+  #choices = null;
 
-class ChoiceForm {
-  element = fromTemplate("options-template");
-  #radios = [];
-
+  /** The options come with the last turn. */
   constructor(seat) {
-    seat.options.forEach((option, position) => {
-      const row = fromTemplate("option-template");
-      const words = row.querySelector("[data-text]");
-      row.querySelector(".letter").textContent = position < 26 ? String.fromCharCode(65 + position) : position + 1;
-      Object.assign(row.querySelector("kbd"), { textContent: DIGITS[position], hidden: !DIGITS[position], ariaHidden: "true" });
-      if (option.text.trim() || option.media.length) Object.assign(words, { textContent: option.text, lang: seat.language });
-      else Object.assign(words, { textContent: text("empty"), className: "muted" });
-      for (const media of option.media) {
-        // A picture is part of the label, so that a tap on it chooses. A player must not be.
-        (media.type === "image" ? row.firstElementChild : row).append(mediaElement(media));
-      }
-      this.#radios.push(Object.assign(row.querySelector("[type=radio]"), { checked: seat.given?.choice === position }));
-      this.element.append(row);
-    });
-    const types = new Set(seat.options.flatMap((option) => option.media.map((media) => media.type)));
-    this.element.classList.toggle("gallery", types.has("image") || types.has("video"));
-    this.element.classList.toggle("in-columns", types.has("audio") || seat.options.length > 5);
+    if (seat.options.length) this.#choices = new Choices(seat, seat.given?.choice);
+    const place = text("turn-of").replace("{step}", seat.step + 1).replace("{steps}", seat.steps);
+    this.element = this.#choices?.element ?? Object.assign(document.createElement("p"), { className: "muted", textContent: place });
   }
 
   value() {
-    const choice = this.#radios.findIndex((radio) => radio.checked);
-    return choice < 0 ? null : { choice };
+    return this.#choices ? { choice: this.#choices.choice } : {};
+  }
+
+  obstacle() {
+    return this.#choices?.choice === null ? "choose" : null;
   }
 
   handleKey(name) {
-    const count = this.#radios.length;
-    const now = this.value()?.choice;
-    const stepped = { arrowdown: ((now ?? -1) + 1) % count, arrowup: ((now ?? 0) + count - 1) % count }[name];
-    const radio = this.#radios[stepped ?? DIGITS.indexOf(name)];
-    radio?.click();
-    radio?.focus();
-    return Boolean(radio);
+    return Boolean(this.#choices?.handleKey(name));
   }
 }
 
-new Desk(ChoiceForm).start();
+new Desk((seat) => new BaselineForm(seat)).start();

@@ -1,0 +1,28 @@
+from collections import Counter
+from collections.abc import Mapping
+
+from annotation.domain.excess import expected_if_exceeded
+from annotation.domain.findings import KeyShape, SetCheck, Skew
+from annotation.domain.text import letter
+
+
+def notice(shapes: Mapping[KeyShape, int]) -> Skew | None:
+    keys: Counter[int] = Counter()
+    for shape, items in shapes.items():
+        if shape.key_position is not None:
+            keys[shape.key_position] += items
+    for position, hits in keys.most_common():
+        chances = [
+            (1 / s.option_count, n)
+            for s, n in shapes.items()
+            if s.key_position is not None and s.option_count > position
+        ]
+        if expected := expected_if_exceeded(hits, chances):
+            message = (
+                f"The key is option {letter(position)} in {hits:,} items, where chance would give {expected:,.0f}."
+            )
+            return Skew(message, "key_position", position, hits)
+    return None
+
+
+SET_CHECK = SetCheck("key-position-bias", "Keys favour one position", notice)

@@ -1,0 +1,14 @@
+from collections.abc import Iterator
+
+from annotation.domain.findings import Check, Severity, Subject
+
+
+def media_warning(code: str, title: str) -> Check:
+    """A check that passes on what the probe noticed under the same id."""
+
+    def notice(subject: Subject) -> Iterator[str]:
+        for media in subject.content.all_media():
+            if phrase := subject.media_warnings.get(media.identity, {}).get(code):
+                yield f"“{media.path}” {phrase}."
+
+    return Check(code, title, "Listen, and replace the file unless that is meant.", notice, Severity.WARNING)

@@ -1,0 +1,46 @@
+"""What the kinds in which people choose an option share."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from annotation.domain.errors import Refusal
+from annotation.kinds.base import Response
+from annotation.stats.choices import Poll
+
+
+def read_position(value: object, order: Sequence[str], name: str) -> int:
+    if type(value) is not int or not 0 <= value < len(order):
+        raise Refusal(f"{name!r} must be a whole number from 0 to {len(order) - 1}.", field=name)
+    return value
+
+
+def read_choice(body: Mapping[str, Any], order: Sequence[str]) -> dict[str, Any]:
+    choice = read_position(body.get("choice"), order, "choice")
+    return {"choice": choice, "option": order[choice]}
+
+
+def polls_of(responses: Sequence[Response]) -> list[Poll]:
+    """One poll for each wording, with the key that its first answer met. Votes are mapped back from the order shown."""
+    alike: dict[tuple[int, str], list[Response]] = defaultdict(list)
+    for response in responses:
+        alike[response.unit, response.wording].append(response)
+    return [_poll(same) for same in alike.values()]
+
+
+def scored(responses: Sequence[Response]) -> list[Poll]:
+    """One poll for each answer, so that each is scored against the key of its own time."""
+    return [_poll([response]) for response in responses]
+
+
+def _poll(responses: Sequence[Response]) -> Poll:
+    first, key = responses[0], responses[0].content.key_option
+    votes: dict[Hashable, str] = {response.person: _meaning_chosen(response) for response in responses}
+    labels = [option.meaning for option in first.content.options if option.id in first.order]
+    return Poll(first.unit, first.group, labels, key.meaning if key else None, votes)
+
+
+def _meaning_chosen(response: Response) -> str:
+    """No option means NUL, so that stands for "none of these"."""
+    chosen = response.data["option"]
+    return "\0" if chosen is None else response.content.option(chosen).meaning

@@ -1,0 +1,186 @@
+"""Expert review: answer first, then see the key, and accept the item, propose an edit or reject it."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any
+
+from annotation.domain.edits import Edit
+from annotation.domain.errors import Refusal
+from annotation.domain.item import Aspect, Turn
+from annotation.domain.text import require_storable
+from annotation.kinds.base import DIRECTIONS, LISTEN, WAVEFORM, Figures, Kind, Listing, Protocol, Response, Screen, View
+from annotation.kinds.choosing import read_choice, read_position, scored
+from annotation.stats import choices
+from annotation.stats.estimate import Estimate
+from annotation.stats.proportions import mean_share
+
+VERDICTS = {"accept": "Accepted", "edit": "Edit proposed", "reject": "Rejected"}
+REASONS = {
+    "wrong-key": "Wrong key",
+    "several-right": "Several right options",
+    "none-right": "No right option",
+    "unclear": "Unclear",
+    "needs-no-audio": "Needs no audio",
+    "bad-audio": "Bad audio",
+    "duplicate": "Duplicate",
+    "harmful": "Personal or harmful content",
+}
+MAX_TEXT_LENGTH = 20_000
+MAX_SECONDS = 10**6
+
+INSTRUCTIONS = """\
+Hear the whole clip and answer the question yourself. Then you are shown the key.
+
+- **Accept** the item if the key is the one right answer, and it takes the audio to find it.
+- **Propose an edit** if other wording, another key or a corrected tag would mend it.
+- **Reject** it otherwise, and say why. You can mark the stretch of the clip that you mean.
+"""
+
+
+class ItemReview(Kind):
+    name = "item-review"
+    title = "Item review"
+    summary = "Experts answer, then see the key and accept, edit or reject. An item is accepted when all accept it."
+    aspect = Aspect.QUESTION
+    settings = (LISTEN, WAVEFORM, DIRECTIONS)
+    default_instructions = INSTRUCTIONS
+    objections = {"rejected": "Rejected by a reviewer", "proposal": "A reviewer proposed an edit"}
+    is_blind = False
+    reasons = REASONS
+
+    def screen(self, view: View) -> Screen:
+        content = view.content
+        options = [Turn(option.text, option.media) for option in content.options]
+        if view.step == 0:
+            return Screen(content.turns, options, steps=2)
+        revealed = {
+            "key": content.key_position,
+            "stray_key": content.stray_key,
+            "choice": view.locked["choice"],
+            "tags": [list(pair) for pair in content.tags.items()],
+        }
+        return Screen(content.turns, options, steps=2, revealed=revealed)
+
+    def read_step(self, body: Mapping[str, Any], view: View) -> dict[str, Any]:
+        # An expert may find that no option is right, and says so with a null.
+        return {"choice": None, "option": None} if body.get("choice", 0) is None else read_choice(body, view.order)
+
+    def read_answer(self, body: Mapping[str, Any], view: View) -> dict[str, Any]:
+        verdict = body.get("verdict")
+        if not isinstance(verdict, str) or verdict not in VERDICTS:
+            raise Refusal(f"'verdict' must be one of: {', '.join(VERDICTS)}.", field="verdict")
+        form: dict[str, Any] = {"verdict": verdict, "span": _read_span(body.get("span"), self.screen(view))}
+        data = {**view.locked, "form": form}
+        if verdict == "reject":
+            form["reasons"] = _read_reasons(body.get("reasons"))
+        if verdict == "edit":
+            form["edit"], edit = _read_edit(body.get("edit"), view)
+            data["edit"] = asdict(edit)
+        return data
+
+    def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(data["form"])
+
+    def proposal(self, data: Mapping[str, Any]) -> Edit | None:
+        return Edit(**data["edit"]) if "edit" in data else None
+
+    def objection(self, responses: Sequence[Response]) -> str | None:
+        verdicts = {_verdict(response) for response in responses if response.applied is None}
+        return "rejected" if "reject" in verdicts else "proposal" if "edit" in verdicts else None
+
+    def figures(self, responses: Sequence[Response]) -> Figures:
+        overall = self.breakdown(responses)
+        own, others = (
+            choices.accuracy_by_rater(scored(responses)),
+            choices.agreement_by_rater(_verdict_polls(responses)),
+        )
+        people = {r.person: {"accuracy": own[r.person], "agreement": others[r.person]} for r in responses}
+        shares = {f"{verdict}_share": _share(responses, verdict) for verdict in VERDICTS}
+        return Figures(overall.agreement, overall.accuracy, people, shares)
+
+    def breakdown(self, responses: Sequence[Response]) -> Figures:
+        agreement = choices.agreement_of(_verdict_polls(responses))
+        return Figures(
+            agreement, choices.accuracy(scored(responses)), extras={"accept_share": _share(responses, "accept")}
+        )
+
+    def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]:
+        edited = Listing(VERDICTS["edit"], {response.unit for response in responses if _verdict(response) == "edit"})
+        return {"edit": edited} | {
+            reason: Listing(label, {r.unit for r in responses if reason in r.data["form"].get("reasons", ())})
+            for reason, label in REASONS.items()
+        }
+
+
+def _verdict(response: Response) -> str:
+    return str(response.data["form"]["verdict"])
+
+
+def _verdict_polls(responses: Sequence[Response]) -> list[choices.Poll]:
+    votes: dict[tuple[int, int, str, str | None], dict[Hashable, str]] = defaultdict(dict)
+    for r in responses:
+        votes[r.unit, r.group, r.wording, r.content.key][r.person] = _verdict(r)
+    return [choices.Poll(unit, group, list(VERDICTS), None, cast) for (unit, group, *_), cast in votes.items()]
+
+
+def _share(responses: Sequence[Response], verdict: str) -> Estimate:
+    marks: dict[tuple[int, int], list[bool]] = defaultdict(list)
+    for response in responses:
+        marks[response.unit, response.group].append(_verdict(response) == verdict)
+    return mean_share(list(map(fmean, marks.values())), len(responses), [group for _, group in marks])
+
+
+def _read_reasons(value: object) -> list[str]:
+    if not isinstance(value, list) or not value or any(reason not in list(REASONS) for reason in value):
+        raise Refusal(f"A rejection needs 'reasons', from: {', '.join(REASONS)}.", field="reasons")
+    return [reason for reason in REASONS if reason in value]
+
+
+def _read_span(value: object, screen: Screen) -> dict[str, Any] | None:
+    if value is None:
+        return None
+    clips = sum(not media.is_image for media in screen.media)
+    match value:
+        case {"clip": int(clip), "start": int(start) | float(start), "end": int(end) | float(end)} if (
+            0 <= clip < clips and 0 <= start < end < MAX_SECONDS
+        ):
+            return {"clip": int(clip), "start": round(start, 3), "end": round(end, 3)}
+    raise Refusal("'span' needs a 'clip' counted from 0, and a 'start' before its 'end', in seconds.", field="span")
+
+
+def _read_edit(value: object, view: View) -> tuple[dict[str, Any], Edit]:
+    """The form names options by position, and the edit by id. An option whose text is null is removed."""
+    content = view.content
+    if not isinstance(value, dict):
+        raise Refusal("An edit needs 'edit', with any of: turns, options, key, tags.", field="edit")
+    form: dict[str, Any] = {
+        "turns": _read_texts(value, "turns", len(content.turns)),
+        "options": _read_texts(value, "options", len(content.options)),
+        "tags": _read_texts(value, "tags", len(content.tags)),
+        "key": None if value.get("key") is None else read_position(value["key"], view.order, "key"),
+    }
+    options = dict(zip(view.order, form["options"], strict=False))
+    edit = Edit(
+        turns=form["turns"],
+        options={option_id: text for option_id, text in options.items() if text is not None},
+        removed=[option_id for option_id, text in options.items() if text is None],
+        key=None if form["key"] is None else view.order[form["key"]],
+        tags={name: text for name, text in zip(content.tags, form["tags"], strict=False) if text is not None},
+    )
+    if edit.applied_to(content) == content:
+        raise Refusal("The edit changes nothing. Change something, or accept the item.", field="edit")
+    return form, edit
+
+
+def _read_texts(form: Mapping[str, Any], name: str, count: int) -> Any:
+    texts = form.get(name) or []
+    is_list = isinstance(texts, list) and len(texts) in (0, count)
+    if not is_list or any(not isinstance(text, str | None) or len(text or "") > MAX_TEXT_LENGTH for text in texts):
+        raise Refusal(f"The edit's {name!r} must be a list of {count} texts.", field="edit")
+    require_storable("".join(filter(None, texts)), "The edit", "edit")
+    return texts
+
+
+KIND = ItemReview()

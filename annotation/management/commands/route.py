@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.domain.text import counted
+from annotation.management.base import EarmarkCommand, Result, split_pair
+from annotation.models import Role
+from annotation.services import routing, staffing
+from annotation.services.access import COMMAND, study_for
+
+
+class Command(EarmarkCommand):
+    help = "Reserve a study's items that have a tag for certain people"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("tag", metavar="TAG=VALUE")
+        parser.add_argument("names", nargs="*", metavar="NAME", help="with none, the items go to everyone again")
+
+    def run(self, **options: Any) -> Result:
+        study = study_for(COMMAND, options["study"], Role.OWNER)
+        items = routing.set_route(COMMAND, study, *split_pair(options["tag"], "TAG=VALUE"), options["names"])
+        return {"items": items, "people": options["names"], "people_needed": staffing.people_needed(study)}
+
+    def describe(self, result: Result) -> list[str]:
+        return [f"{counted(result['items'], 'item')}: for {', '.join(result['people']) or 'everyone'}."]

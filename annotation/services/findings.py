@@ -1,0 +1,92 @@
+"""Keep items' findings up to date, count them, and dismiss warnings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import fields
+
+from django.db.models import Count, Q, QuerySet
+
+from annotation.checks import all_checks, run_checks, run_set_checks
+from annotation.domain.errors import Refusal
+from annotation.domain.findings import KeyShape, SetCheck, Skew, Subject
+from annotation.models import Asset, Benchmark, Finding, Item, Role
+from annotation.services.access import Actor, require_role
+from annotation.services.batches import batches
+from annotation.services.locks import writing
+
+
+def refresh_findings(items: Sequence[Item]) -> None:
+    """For one batch of one benchmark's items, under its lock. A dismissed warning stays so while it says the same."""
+    if not items:
+        return
+    benchmark, ids = Benchmark.objects.get(pk=items[0].benchmark_id), [item.pk for item in items]
+    notable = Asset.objects.filter(revisions__in=[item.revision_id for item in items])
+    rows = list(notable.exclude(state=Asset.State.READY, warnings={}).values_list("pk", "state", "fault", "warnings"))
+    faults = {asset: fault for asset, state, fault, _ in rows if state == Asset.State.BROKEN}
+    warnings = {asset: noticed for asset, _, _, noticed in rows}
+    twins = _earlier_twins(benchmark, items)
+    old = Finding.objects.filter(item__in=ids)
+    dismissed = set(old.filter(is_dismissed=True).values_list("item", "code", "message"))
+    old.delete()
+    Finding.objects.bulk_create(
+        Finding(
+            item=item, code=n.check.id, message=n.message, is_dismissed=(item.pk, n.check.id, n.message) in dismissed
+        )
+        for item in items
+        for n in run_checks(
+            Subject(item.current.content, faults, warnings, benchmark.scorer, item.misalignment, twins.get(item.pk, ""))
+        )
+    )
+    pending = {asset for asset, state, _, _ in rows if state == Asset.State.PENDING}
+    waiting = [item.pk for item in items if pending & item.current.content.assets()]
+    Item.objects.filter(pk__in=waiting, awaits_probe=False).update(awaits_probe=True)
+    Item.objects.filter(pk__in=set(ids) - set(waiting), awaits_probe=True).update(awaits_probe=False)
+
+
+def refresh_twins(benchmark_id: int, fingerprints: Sequence[str]) -> None:
+    """After an edit, drop or restore, other items may have become duplicates or ceased to be."""
+    for some in batches(set(fingerprints)):
+        alike = Item.objects.filter(benchmark=benchmark_id, revision__fingerprint__in=some).select_related("revision")
+        for batch in batches(list(alike)):
+            refresh_findings(batch)
+
+
+def _earlier_twins(benchmark: Benchmark, items: Sequence[Item]) -> dict[int, str]:
+    alike = benchmark.items.filter(is_dropped=False, revision__fingerprint__in={i.current.fingerprint for i in items})
+    firsts: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    for fingerprint, position, source_id in alike.values_list("revision__fingerprint", "position", "source_id"):
+        firsts[fingerprint].append((position, source_id))
+    earliest = {fingerprint: min(places) for fingerprint, places in firsts.items()}
+    return {
+        item.pk: first[1]
+        for item in items
+        if (first := earliest.get(item.current.fingerprint)) and first[0] < item.position
+    }
+
+
+def skews_of(benchmark: Benchmark) -> list[tuple[SetCheck, Skew]]:
+    columns = [f"revision__{field.name}" for field in fields(KeyShape)]
+    rows = benchmark.items.filter(is_dropped=False).values_list(*columns).annotate(Count("pk"))
+    return run_set_checks({KeyShape(*shape): items for *shape, items in rows})
+
+
+def item_finding_counts(benchmark: Benchmark) -> dict[str, int]:
+    findings = Finding.objects.filter(item__benchmark=benchmark, item__is_dropped=False, is_dismissed=False)
+    return dict(findings.filter(code__in=all_checks()).values_list("code").annotate(Count("pk")).order_by("code"))
+
+
+def having_finding(benchmark: Benchmark, code: str) -> Q:
+    """The items that a finding's count stands for."""
+    if code in all_checks():
+        return Q(is_dropped=False, findings__code=code, findings__is_dismissed=False)
+    favoured = {check.id: {f"revision__{skew.field}": skew.value} for check, skew in skews_of(benchmark)}
+    return Q(is_dropped=False, **favoured[code]) if code in favoured else Q(pk=None)
+
+
+def set_dismissed(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], code: str, is_dismissed: bool) -> int:
+    require_role(actor, benchmark.pk, Role.OWNER)
+    if code not in all_checks() or all_checks()[code].blocks_validation:
+        raise Refusal("Only an item's warning can be dismissed. Mend the item, or drop it.")
+    with writing(benchmark.pk):
+        chosen = Finding.objects.filter(item__benchmark=benchmark, item__in=items.values("pk"), code=code)
+        return chosen.update(is_dismissed=is_dismissed)

@@ -1,0 +1,138 @@
+import { Choices } from "../choices.js";
+import { Desk } from "../desk.js";
+import { fromTemplate, text } from "../dom.js";
+import { Proposal } from "./proposal.js";
+
+/** The first step: the expert answers without the key. */
+class OwnAnswer {
+  stepLabel = "show-key";
+  element = document.createElement("div");
+  #none = fromTemplate("none-template");
+  #choices;
+
+  constructor(seat) {
+    this.#choices = new Choices(seat);
+    this.element.append(this.#choices.element, this.#none);
+  }
+
+  value() {
+    return { choice: this.#choices.choice };
+  }
+
+  obstacle() {
+    return this.element.querySelector(":checked") ? null : "choose";
+  }
+
+  handleKey(name) {
+    if (name === "x") this.#none.click();
+    return name === "x" || this.#choices.handleKey(name);
+  }
+}
+
+/** The second step: the key is shown, and the expert gives a verdict. */
+class Verdict {
+  element = fromTemplate("review-template");
+  #sheet;
+  #proposal;
+  #span;
+
+  constructor(seat, sheet) {
+    const { revealed, given } = seat;
+    this.#sheet = sheet;
+    this.#span = given?.span ?? null;
+    this.#proposal = new Proposal(this.element, seat);
+    this.element.prepend(markedOptions(seat));
+    this.#find("[data-tag-line]").textContent = revealed.tags.map(([name, value]) => `${name}: ${value}`).join(" · ");
+    const agrees = revealed.key !== null && revealed.key === revealed.choice;
+    const summary = revealed.key !== null ? (agrees ? "same" : "differs") : revealed.stray_key === null ? "withheld" : "stray";
+    this.#find("[data-summary]").textContent = text(summary).replace("{key}", () => revealed.stray_key);
+    this.#find("[data-summary]").classList.add(agrees ? "good" : "warn");
+    for (const input of this.element.querySelectorAll("[name=verdict], [name=reason]")) {
+      input.checked = input.value === given?.verdict || Boolean(given?.reasons?.includes(input.value));
+    }
+    this.#find("[data-note]").value = given && !given.flag ? given.note : "";
+    for (const button of this.element.querySelectorAll("[data-edge]")) {
+      button.addEventListener("click", () => this.#setEdge(button.dataset.edge));
+    }
+    this.#find("[data-clear]").addEventListener("click", () => this.#showSpan(null));
+  }
+
+  ready() {
+    this.#find("[data-span]").hidden = !this.#sheet.players.length;
+    this.#showSpan(this.#span);
+  }
+
+  value() {
+    const verdict = this.#verdict;
+    return {
+      verdict,
+      span: this.#span,
+      ...(verdict === "reject" && { reasons: this.#reasons }),
+      ...(verdict === "edit" && { edit: this.#proposal.value() }),
+    };
+  }
+
+  note() {
+    return this.#find("[data-note]").value;
+  }
+
+  obstacle() {
+    if (!this.#verdict) return "verdict";
+    return this.#verdict === "reject" && !this.#reasons.length ? "reasons" : null;
+  }
+
+  handleKey(name) {
+    const control = [...this.element.querySelectorAll("[data-shortcut]")].find((each) => each.dataset.shortcut === name);
+    if (!control?.checkVisibility()) return false;
+    if (control.type === "text") control.focus();
+    else control.click();
+    if (name === "e") this.#find("textarea").focus();
+    return true;
+  }
+
+  get #verdict() {
+    return this.#find("[name=verdict]:checked")?.value;
+  }
+
+  get #reasons() {
+    return [...this.element.querySelectorAll("[name=reason]:checked")].map((box) => box.value);
+  }
+
+  /** The other edge stays where it was, or goes to the end of the clip on its side. */
+  #setEdge(edge) {
+    const player = this.#sheet.activePlayer;
+    const whole = { clip: this.#sheet.players.indexOf(player), start: 0, end: player.duration };
+    const moved = { [edge]: player.media.currentTime };
+    const spans = [{ ...(this.#span?.clip === whole.clip ? this.#span : whole), ...moved }, { ...whole, ...moved }];
+    this.#showSpan(spans.find((span) => span.end - span.start > 0.01) ?? this.#span);
+  }
+
+  #showSpan(span) {
+    this.#span = span;
+    this.#sheet.players.forEach((player, clip) => player.mark(span?.clip === clip ? span : null));
+    this.#find("[data-clear]").hidden = !span;
+    this.#find("[data-clear] span").textContent = span ? `${span.start.toFixed(1)}–${span.end.toFixed(1)} s` : "";
+  }
+
+  #find(selector) {
+    return this.element.querySelector(selector);
+  }
+}
+
+function markedOptions(seat) {
+  const { element } = new Choices(seat);
+  const badge = (name, tone) => Object.assign(document.createElement("span"), { className: `badge ${tone}`, textContent: text(name) });
+  element.role = "group";
+  [...element.children].forEach((row, position) => {
+    const isKey = position === seat.revealed.key;
+    row.classList.toggle("is-key", isKey);
+    row.querySelector("[name=choice]").remove();
+    row.querySelector("label > kbd").replaceWith(
+      ...(position === seat.revealed.choice ? [badge("yours", "")] : []),
+      ...(isKey ? [badge("key", "validated")] : []),
+    );
+  });
+  return element;
+}
+
+new Desk((seat, sheet) => (seat.revealed ? new Verdict(seat, sheet) : new OwnAnswer(seat))).start();

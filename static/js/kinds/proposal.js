@@ -1,0 +1,44 @@
+// The fields in which a reviewer proposes an edit.
+import { letter } from "../choices.js";
+import { fromTemplate, text } from "../dom.js";
+
+export class Proposal {
+  #turns;
+  #options;
+  #tags;
+
+  constructor(root, seat) {
+    const earlier = seat.given?.edit;
+    const box = (value, label) => Object.assign(document.createElement("textarea"), { value, rows: 1, dir: "auto", lang: seat.language, ariaLabel: label });
+    this.#turns = seat.turns.map((turn, index) => box(earlier?.turns[index] ?? turn.text, text("question")));
+    root.querySelector("[data-turns]").append(...this.#turns);
+
+    this.#options = seat.options.map((option, position) => {
+      const row = fromTemplate("option-field-template");
+      row.querySelector("b").textContent = letter(position);
+      row.querySelector("[type=radio]").checked = position === (earlier?.key ?? seat.revealed.key);
+      row.querySelector("[type=checkbox]").checked = earlier?.options[position] === null;
+      row.querySelector("textarea").replaceWith(box(earlier?.options[position] ?? option.text, `${text("option")} ${letter(position)}`));
+      return row;
+    });
+    root.querySelector("[data-options]").append(...this.#options);
+
+    this.#tags = seat.revealed.tags.map(([name, value], index) => {
+      const field = box(earlier?.tags[index] ?? value, name);
+      const label = Object.assign(document.createElement("label"), { className: "field", textContent: name });
+      root.querySelector("[data-tags]").appendChild(label).append(field);
+      return field;
+    });
+    root.querySelector(".proposal details").hidden = !this.#tags.length;
+  }
+
+  value() {
+    const key = this.#options.findIndex((row) => row.querySelector("[type=radio]").checked);
+    return {
+      turns: this.#turns.map((field) => field.value),
+      options: this.#options.map((row) => (row.querySelector("[type=checkbox]").checked ? null : row.querySelector("textarea").value)),
+      key: key < 0 ? null : key,
+      tags: this.#tags.map((field) => field.value),
+    };
+  }
+}

@@ -1,0 +1,83 @@
+from collections import Counter
+
+import pytest
+
+from annotation.models import Item, Seen, Unit
+from tests.site.conftest import Annotator, add_study, command, status
+from tests.support.files import earmark_record
+
+DIRECTIONS = ["audio-text", "audio-vision", "text-audio", "text-vision", "vision-audio", "vision-text"]
+
+
+@pytest.fixture
+def instances(imported):
+    def make(count=1):
+        imported([earmark_record(n, group=f"g{n // 6}") for n in range(6 * count)])
+        for item in Item.objects.all():
+            Item.objects.filter(pk=item.pk).update(direction=DIRECTIONS[item.position % 6])
+
+    return make
+
+
+def statuses():
+    return Counter(status(n).value for n in range(6))
+
+
+def asked():
+    return Unit.objects.get().item.position
+
+
+def test_everyone_gets_each_direction_equally_often_and_one_of_each_instance(instances):
+    instances(12)
+    assert add_study("s", 1)["people_needed"] == 6
+    for name in "abcdef":
+        assert len(Annotator(name).finish()) == 12
+    assert set(Counter(Seen.objects.values_list("person", "item__direction")).values()) == {2}
+    assert command("report", "s")["answers"] == 72
+
+
+def test_one_seeded_direction_of_each_instance_needs_only_n_people(instances):
+    instances(12)
+    chosen = {}
+    for name, seed in [("s", 1), ("same", 1), ("other", 2)]:
+        made = add_study(name, 3, "--set=directions=one", f"--seed={seed}")
+        assert (made["units"], made["people_needed"]) == (12, 3)
+        chosen[name] = set(Unit.objects.filter(study__name=name).values_list("item__group", "item__direction"))
+        assert Counter(direction for _, direction in chosen[name]) == dict.fromkeys(DIRECTIONS, 2)
+        assert len(dict(chosen[name])) == 12
+    assert chosen["s"] == chosen["same"] != chosen["other"]
+
+
+def test_accepting_one_direction_accepts_the_instance_and_an_edit_reopens_its_own(instances, edit):
+    instances()
+    add_study("s", 1, "--set=directions=one")
+    Annotator("a").answer("right")
+    assert statuses() == {"validated": 6}
+    edit({"turn-0": "Changed?"}, (asked() + 1) % 6)
+    assert statuses() == {"validated": 5, "not-reviewed": 1}
+
+
+def test_a_dispute_or_drop_holds_all_back_and_a_new_key_reaches_all(instances, decide, exported, admin):
+    instances()
+    admin.post("/benchmarks/b/trust/", {"sound": "yes"})
+    add_study("s", 1, "--set=directions=one")
+    Annotator("a").answer("wrong")
+    assert statuses() == {"disputed": 1, "held-back": 5}
+    decide("rekey", asked(), key="o1")
+    assert [record["answer"] for record in exported()] == [1] * 6
+    decide("drop", 3)
+    assert statuses() == {"dropped": 1, "held-back": 5}
+
+
+def test_directions_that_do_not_line_up_are_accepted_one_by_one(instances):
+    instances()
+    Item.objects.update(misalignment="Their keys differ.")
+    add_study("s", 1, "--set=directions=one")
+    Annotator("a").answer("right")
+    assert statuses() == {"validated": 1, "not-reviewed": 5}
+
+
+def test_a_group_without_directions_is_not_one_instance(study):
+    study([earmark_record(n, group="same clip") for n in range(6)], 1)
+    Annotator("a").answer("right")
+    assert statuses() == {"validated": 1, "not-reviewed": 5}

@@ -25,10 +25,22 @@ class Asset(models.Model):
     width = models.PositiveIntegerField(null=True)
     height = models.PositiveIntegerField(null=True)
     peaks = models.BinaryField(default=b"")
+    playback_size = models.BigIntegerField(default=0, help_text="0 when browsers get the original.")
+    playback_content_type = models.CharField(max_length=40, blank=True)
+    playback_note = models.TextField(blank=True, help_text="How the playback copy differs from the original.")
+    thumbnail_size = models.PositiveIntegerField(default=0, help_text="0 when there is none.")
 
     @property
     def stored_name(self) -> str:
         return f"assets/{self.sha256[:2]}/{self.sha256}"
+
+    @property
+    def playback_name(self) -> str:
+        return f"playback/{self.sha256[:2]}/{self.sha256}"
+
+    @property
+    def thumbnail_name(self) -> str:
+        return f"thumbnails/{self.sha256[:2]}/{self.sha256}"
 
     @property
     def is_clip(self) -> bool:

@@ -1,19 +1,20 @@
-"""The job that decodes each new file, draws its waveform, and tells the items what it found."""
+"""The job that decodes each new file, makes what browsers get of it, and tells the items what it found."""
 
+import logging
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields
 from typing import Any
 
-from annotation.media.probe import BrokenMedia, Probe, probe
+from annotation.media.probe import BrokenMedia
 from annotation.models import Asset, Item, Job
 from annotation.services import store
+from annotation.services.assets import PROBED_FIELDS, make_ready
 from annotation.services.batches import batches
 from annotation.services.jobs import Progress
 from annotation.services.locks import writing
 from annotation.services.revisions import recheck
 
-_FILLED = ["state", "fault", *(field.name for field in fields(Probe))]
+logger = logging.getLogger(__name__)
 
 
 def run_probe_job(job: Job, progress: Progress) -> dict[str, Any]:
@@ -29,7 +30,7 @@ def run_probe_job(job: Job, progress: Progress) -> dict[str, Any]:
             probed = list(pool.map(_probed, pending))
             with writing(job.benchmark_id):
                 for asset in probed:
-                    asset.save(update_fields=_FILLED)
+                    asset.save(update_fields=PROBED_FIELDS)
                 recheck(list(items.select_related("revision")))
             done += len(batch)
             progress("Checking media", done, len(item_ids))
@@ -37,11 +38,15 @@ def run_probe_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def _probed(asset: Asset) -> Asset:
-    try:
-        with store.opened(asset.stored_name) as file:
-            for name, value in vars(probe(file)).items():
-                setattr(asset, name, value)
-        asset.state = Asset.State.READY
-    except BrokenMedia as fault:
-        asset.state, asset.fault = Asset.State.BROKEN, str(fault)
+    with store.opened(asset.stored_name) as file:
+        try:
+            make_ready(asset, file)
+        except BrokenMedia as fault:
+            asset.state, asset.fault = Asset.State.BROKEN, str(fault)
+        except store.failures():
+            raise
+        except Exception as error:
+            # One file that trips a decoder must not keep all the others from being checked.
+            logger.exception("Could not probe asset %s", asset.pk)
+            asset.state, asset.fault = Asset.State.BROKEN, f"reading it failed with {type(error).__name__}"
     return asset

@@ -20,4 +20,5 @@ def seat_media(request: HttpRequest, seat: UUID, slot: int) -> HttpResponseBase:
 @require_safe
 def asset_media(request: HttpRequest, name: str, sha256: str) -> HttpResponseBase:
     actor = actor_of(request)
-    return media_response(request, assets.asset_for(actor, benchmark_for(actor, name, Role.ADJUDICATOR), sha256))
+    asset = assets.asset_for(actor, benchmark_for(actor, name, Role.ADJUDICATOR), sha256)
+    return media_response(request, asset, thumbnail=request.GET.get("thumbnail") == "1")

@@ -1,0 +1,168 @@
+"""Read a clip from end to end with FFmpeg, in constant memory."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+import av
+import numpy as np
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from annotation.media.facts import MAX_CHANNELS, BrokenMedia, require_few_pixels, require_short
+from annotation.media.levels import Levels
+from annotation.media.splice import tail_of
+from annotation.media.stripping.h264 import without_user_data
+
+# These state no length. FFmpeg guesses one from the bit rate of the first frames.
+_LENGTH_IS_A_GUESS = ("mp3", "aac")
+
+
+@dataclass(frozen=True)
+class Source:
+    container: InputContainer
+    audio: AudioStream | None
+    video: VideoStream | None
+
+    def packets(self) -> Iterator["av.Packet[Any]"]:
+        """With an empty one at the end of each stream, which drains its decoder."""
+        return self.container.demux([stream for stream in (self.audio, self.video) if stream])
+
+
+@contextmanager
+def opened(file: IO[bytes], reader: str) -> Iterator[Source]:
+    # Naming the demuxer keeps FFmpeg from taking the file for a playlist and opening what that lists.
+    with av.open(tail_of(file, 0), "r", format=reader, metadata_errors="ignore") as container:
+        kinds = av.stream.Disposition
+        pictures = [stream for stream in container.streams.video if not stream.disposition & kinds.attached_pic]
+        sounds = sorted(container.streams.audio, key=lambda stream: not stream.disposition & kinds.default)
+        source = Source(container, sounds[0] if sounds else None, pictures[0] if pictures else None)
+        if not sounds and not pictures:
+            raise BrokenMedia("it holds no sound")
+        if any(stream and stream.codec_context is None for stream in (source.audio, source.video)):
+            raise BrokenMedia("its codec is unknown, or it is encrypted")
+        yield source
+
+
+def frames_of(packet: "av.Packet[Any]") -> list[Any] | None:
+    """None for a damaged packet. Those after it may be whole."""
+    try:
+        return list(packet.decode())
+    except av.FFmpegError:
+        return None
+
+
+def picture_data(packet: "av.Packet[Any]") -> bytes:
+    context = packet.stream.codec_context
+    return without_user_data(bytes(packet), context.extradata or b"") if context.name == "h264" else bytes(packet)
+
+
+class Sound:
+    def __init__(self, stream: AudioStream, first: av.AudioFrame) -> None:
+        self.codec = stream.codec_context.codec.canonical_name
+        self.rate, self.channels = first.sample_rate, first.layout.nb_channels
+        self.layout, self.sample_format = first.layout, first.format
+        if self.channels > MAX_CHANNELS:
+            raise BrokenMedia(f"it has {self.channels} channels, and browsers play at most {MAX_CHANNELS}")
+        self.levels = Levels(self.channels)
+        self.checksum = 0
+        # Only measurements are taken from these floats. Nobody hears them.
+        self._to_floats = av.AudioResampler(format="flt", frame_size=2**16)
+
+    @property
+    def seconds(self) -> float:
+        return self.levels.samples / self.rate
+
+    def add(self, frame: av.AudioFrame | None) -> None:
+        if frame and (frame.sample_rate, frame.layout.nb_channels) != (self.rate, self.channels):
+            raise BrokenMedia("its sample rate or number of channels changes part-way, which browsers cannot play")
+        for block in self._to_floats.resample(frame):
+            samples = np.asarray(block.to_ndarray()[0], np.float32)
+            self.checksum = zlib.crc32(samples.data, self.checksum)
+            self.levels.add(samples)
+            require_short(self.seconds, self.rate * self.channels)
+
+
+class Pictures:
+    def __init__(self, stream: VideoStream) -> None:
+        self.codec = stream.codec_context.codec.canonical_name
+        require_few_pixels(stream.codec_context.width, stream.codec_context.height)
+        self.size: tuple[int, int] | None = None
+        self.rotation = self.checksum = 0
+        self.has_user_data = False
+
+    def add(self, packet: "av.Packet[Any]", frames: list[av.VideoFrame]) -> None:
+        data = picture_data(packet)
+        self.has_user_data |= len(data) != packet.size
+        self.checksum = zlib.crc32(data + bytes(packet.is_discard), self.checksum)
+        if frames and self.size is None:
+            first = frames[0]
+            self.rotation = first.rotation
+            self.size = (first.height, first.width) if self.rotation % 180 == 90 else (first.width, first.height)
+            # Decoding every picture of a long video would take many minutes.
+            packet.stream.codec_context.skip_frame = "NONKEY"
+
+
+class Decoded:
+    """What one pass over a clip found."""
+
+    def __init__(self, file: IO[bytes], reader: str) -> None:
+        self.sound: Sound | None = None
+        self.damaged_packets = self.packet_bytes = 0
+        self._first, self._last = float("inf"), 0.0
+        with opened(file, reader) as source:
+            self.pictures = Pictures(source.video) if source.video else None
+            self.sound_tracks = len(source.container.streams.audio)
+            self.has_other_streams = len(source.container.streams) > bool(source.audio) + bool(source.video)
+            self.stated_seconds = 0.0 if reader in _LENGTH_IS_A_GUESS else _stated_seconds(source)
+            audio = source.audio
+            require_short(self.stated_seconds, audio.sample_rate * audio.layout.nb_channels if audio else 0)
+            self._read(source)
+        if self.sound:
+            self.sound.add(None)
+        if self.pictures and not self.pictures.size:
+            raise BrokenMedia("it holds no picture that can be decoded")
+        if not self.pictures and not self.sound:
+            raise BrokenMedia("it holds no sound that can be decoded")
+
+    def _read(self, source: Source) -> None:
+        for packet in source.packets():
+            frames = frames_of(packet)
+            self.damaged_packets += frames is None
+            self.packet_bytes += packet.size
+            if self.pictures and packet.pts is not None and packet.time_base and not packet.is_discard:
+                self._first = min(self._first, float(max(packet.pts, 0) * packet.time_base))
+                self._last = max(self._last, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                require_short(self.seconds)
+            if self.pictures and packet.stream is source.video:
+                self.pictures.add(packet, frames or [])
+            elif source.audio:
+                for frame in frames or []:
+                    self.sound = self.sound or Sound(source.audio, frame)
+                    self.sound.add(frame)
+
+    @property
+    def seconds(self) -> float:
+        return self.sound.seconds if self.sound and not self.pictures else max(self._last - self._first, 0.0)
+
+    @property
+    def fingerprint(self) -> tuple[object, object]:
+        """Equal for two files that give the same samples and the same pictures."""
+        sound, pictures = self.sound, self.pictures
+        return (
+            sound and (sound.rate, sound.channels, sound.levels.samples, sound.checksum),
+            pictures and (pictures.size, pictures.rotation, pictures.checksum),
+        )
+
+
+def _stated_seconds(source: Source) -> float:
+    streams = [stream for stream in (source.audio, source.video) if stream]
+    if lengths := [stream.duration * stream.time_base for stream in streams if stream.duration and stream.time_base]:
+        return float(max(lengths))
+    # Matroska states only where the whole file ends, and a subtitle may outlast the sound.
+    container = source.container
+    is_all = len(container.streams) == len(streams)
+    return ((container.duration or 0) - max(container.start_time or 0, 0)) / av.time_base if is_all else 0.0

@@ -1,0 +1,63 @@
+"""What is learnt about a media file, and the limits beyond which one is refused."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import IO
+
+MAX_PIXELS = 100_000_000
+MAX_HOURS = 12
+MAX_CHANNELS = 32
+# A few megabytes of FLAC can hold hours of many channels at a high rate.
+MAX_SAMPLES = 10_000_000_000
+
+
+class BrokenMedia(Exception):
+    """Its message completes "The file cannot be used: ..."."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The original file. An image's or a video's width and height are those it has when upright."""
+
+    type: str
+    content_type: str
+    codec: str = ""
+    duration: float | None = None
+    sample_rate: int | None = None
+    channels: int | None = None
+    width: int | None = None
+    height: int | None = None
+    peaks: bytes = b""
+    warnings: Mapping[str, str] = field(default_factory=dict)
+    """By finding id, a phrase that follows the file's name, such as "is silent"."""
+
+
+@dataclass(frozen=True)
+class Playback:
+    """The copy that browsers get in place of the original."""
+
+    file: IO[bytes]
+    content_type: str
+    note: str
+    """What was done, in sentences."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    probe: Probe
+    playback: Playback | None
+    """None when the original itself is served."""
+    thumbnail: bytes = b""
+    """WebP. Empty for a clip, and for an image that is no larger than a thumbnail."""
+
+
+def require_few_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise BrokenMedia(f"it is {width:,} by {height:,} pixels, and the limit is {MAX_PIXELS // 10**6} million")
+
+
+def require_short(seconds: float, samples_a_second: int = 0) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise BrokenMedia(f"it is longer than the limit of {MAX_HOURS} hours")
+    if seconds * samples_a_second > MAX_SAMPLES:
+        raise BrokenMedia(f"it holds more than the limit of {MAX_SAMPLES // 10**9} billion samples")

@@ -1,0 +1,182 @@
+"""Write a clip anew with FFmpeg. Only its sound and picture are carried over, so it has no tags."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import IO, Any
+
+import av
+from av.container import OutputContainer
+
+from annotation.media.decoding import Decoded, Sound, Source, frames_of, opened, picture_data
+
+PLAYABLE_RATES = range(3000, 768_001)
+_MUXER_OPTIONS = {"wav": {"rf64": "auto"}, "mp4": {"movie_timescale": "441000"}}
+# Decoders hand these over in 32 bits, of which they fill no more than 24.
+_24_BIT_CODECS = ("pcm_s24le", "pcm_s24be", "pcm_u24le", "pcm_u24be")
+
+
+def as_wav(file: IO[bytes], reader: str, sound: Sound, target: IO[bytes]) -> str:
+    """Returns what was done, in words."""
+    codec, sample_format, name = {
+        "u8": ("pcm_s16le", "s16", "16-bit"),
+        "s16": ("pcm_s16le", "s16", "16-bit"),
+        "s32": ("pcm_s24le", "s32", "24-bit") if sound.codec in _24_BIT_CODECS else ("pcm_s32le", "s32", "32-bit"),
+    }.get(sound.sample_format.packed.name, ("pcm_f32le", "flt", "32-bit float"))
+    rate = _playable_rate(sound.rate)
+    if rate != sound.rate:
+        # Floats, because the wave between two samples can be higher than either.
+        codec, sample_format, name = "pcm_f32le", "flt", "32-bit float"
+    with opened(file, reader) as source, _writing(target, "wav") as output:
+        track = _EncodedSound(output, sound, codec, sample_format, rate)
+        for packet in source.packets():
+            track.add(packet)
+        track.finish()
+    losses = [
+        "Its 64-bit samples were rounded to 32 bits." * (sound.sample_format.bits == 64),
+        _resampling_note(sound.rate, rate),
+    ]
+    return f"Decoded to {name} WAV, without tags. {' '.join(filter(None, losses)) or 'The samples are unchanged.'}"
+
+
+def repack(
+    file: IO[bytes],
+    reader: str,
+    decoded: Decoded,
+    target: IO[bytes],
+    muxer: str,
+    *,
+    encode_sound: bool = False,
+    encode_pictures: bool = False,
+) -> str:
+    """Move the coded sound and picture into a new container, but for what is to be encoded. Returns what was done."""
+    notes = ["Repacked without tags."]
+    with opened(file, reader) as source, _writing(target, muxer) as output:
+        tracks: dict[int, _Copied | _EncodedSound | _EncodedPictures] = {}
+        if source.video and decoded.pictures:
+            if encode_pictures:
+                tracks[source.video.index] = _EncodedPictures(output, source, decoded.pictures.rotation)
+                notes.append(f"The picture was converted from {decoded.pictures.codec} to H.264, with some loss.")
+            else:
+                tracks[source.video.index] = _Copied(output, source.video)
+                notes.append("The picture is unchanged.")
+        if source.audio and (sound := decoded.sound):
+            if encode_sound:
+                is_short, rate = sound.sample_format.bits <= 16, _playable_rate(sound.rate)
+                tracks[source.audio.index] = _EncodedSound(output, sound, "flac", "s16" if is_short else "s32", rate)
+                is_exact = is_short or sound.codec in _24_BIT_CODECS
+                notes.append(f"The sound was decoded to FLAC{'' if is_exact else ', and rounded to 24 bits'}.")
+                notes.append(_resampling_note(sound.rate, rate))
+            else:
+                tracks[source.audio.index] = _Copied(output, source.audio)
+                notes.append("The samples are unchanged.")
+        for packet in source.packets():
+            if packet.stream.index in tracks:
+                tracks[packet.stream.index].add(packet)
+        for track in tracks.values():
+            track.finish()
+    return " ".join(filter(None, notes))
+
+
+@contextmanager
+def _writing(target: IO[bytes], muxer: str) -> Iterator[OutputContainer]:
+    target.seek(0)
+    target.truncate()
+    # "bitexact" keeps FFmpeg from adding tags of its own.
+    options = {"fflags": "+bitexact", **_MUXER_OPTIONS.get(muxer, {})}
+    with av.open(target, "w", format=muxer, container_options=options) as output:
+        yield output
+
+
+def _playable_rate(rate: int) -> int:
+    return rate if rate in PLAYABLE_RATES else 8000 if rate < PLAYABLE_RATES.start else 384_000
+
+
+def _resampling_note(old: int, new: int) -> str:
+    return f"It was resampled from {old:,} Hz, which browsers do not play, to {new:,} Hz." if old != new else ""
+
+
+class _Copied:
+    def __init__(self, output: OutputContainer, template: Any) -> None:
+        self._output, self._stream = output, output.add_stream_from_template(template, opaque=True)
+        self._lead: int | None = None
+
+    def add(self, packet: "av.Packet[Any]") -> None:
+        if not packet.size:
+            return
+        if self._lead is None:
+            self._lead = self._untimed_lead(packet)
+        if self._lead and packet.pts is not None and packet.dts is not None:
+            packet.pts, packet.dts = packet.pts - self._lead, packet.dts - self._lead
+        if packet.stream.type == "video" and len(data := picture_data(packet)) != packet.size:
+            old, packet = packet, av.Packet(data)
+            for name in ("time_base", "pts", "dts", "duration", "is_keyframe"):
+                setattr(packet, name, getattr(old, name))
+        packet.stream = self._stream
+        self._output.mux(packet)
+
+    def _untimed_lead(self, first: "av.Packet[Any]") -> int:
+        """iTunes says in a tag how much AAC to skip. Starting that much before zero says it in an edit list."""
+        if self._stream.type != "audio" or first.stream.codec_context.name != "aac" or first.pts or not first.time_base:
+            return 0
+        if not first.has_sidedata("skip_samples"):
+            return 0
+        samples = int.from_bytes(bytes(first.get_sidedata("skip_samples"))[:4], "little")
+        return round(Fraction(samples, first.stream.codec_context.sample_rate) / first.time_base)
+
+    def finish(self) -> None:
+        pass
+
+
+class _EncodedSound:
+    def __init__(self, output: OutputContainer, sound: Sound, codec: str, sample_format: str, rate: int) -> None:
+        self._output = output
+        self._stream: Any = output.add_stream(codec, rate, layout=sound.layout, format=sample_format)
+        self._position: int | None = None
+
+    def add(self, packet: "av.Packet[Any]") -> None:
+        for frame in frames_of(packet) or []:
+            if self._position is None:
+                self._position = round((frame.time or 0) * frame.sample_rate) if self._output.streams.video else 0
+            frame.pts, frame.time_base = self._position, Fraction(1, frame.sample_rate)
+            self._position += frame.samples
+            self._output.mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._output.mux(self._stream.encode(None))
+
+
+class _EncodedPictures:
+    _CLOCK = Fraction(1, 90_000)
+
+    def __init__(self, output: OutputContainer, source: Source, rotation: int) -> None:
+        assert source.video is not None
+        old, rate = source.video.codec_context, source.video.guessed_rate or Fraction(25)
+        self._output, self._step = output, round(1 / rate / self._CLOCK)
+        self._stream = stream = output.add_stream("libx264", rate, {"crf": "16", "preset": "veryfast", "bf": "0"})
+        # Colour is stored for each square of four pixels, so the sides must be even.
+        stream.width, stream.height = old.width + old.width % 2, old.height + old.height % 2
+        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", self._CLOCK
+        if source.video.sample_aspect_ratio:
+            stream.codec_context.sample_aspect_ratio = source.video.sample_aspect_ratio
+        if old.format and not old.format.is_rgb:
+            for name in ("colorspace", "color_primaries", "color_trc", "color_range"):
+                setattr(stream.codec_context, name, getattr(old, name))
+        if rotation:
+            stream.set_display_rotation(rotation)
+        self._last = -1
+
+    def add(self, packet: "av.Packet[Any]") -> None:
+        for frame in frames_of(packet) or []:
+            wanted = self._last + self._step if frame.time is None else round(frame.time / self._CLOCK)
+            self._last = max(wanted, self._last + 1)
+            frame.pts, frame.time_base, frame.pict_type = self._last, self._CLOCK, av.video.frame.PictureType.NONE
+            self._mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._mux(self._stream.encode(None))
+
+    def _mux(self, packets: list["av.Packet[Any]"]) -> None:
+        for packet in packets:
+            packet.duration = self._step
+            self._output.mux(packet)

@@ -10,21 +10,14 @@ import av
 from annotation.media import rewriting
 from annotation.media.decoding import Decoded
 from annotation.media.facts import BrokenMedia, Playback, Prepared, Probe
+from annotation.media.flac_seeking import with_seek_table
 from annotation.media.levels import CLIPPED_SHARE
+from annotation.media.playable import plays
 from annotation.media.sniff import Container
 from annotation.media.splice import Splice, tail_of
 from annotation.media.stripping import flac, matroska, mp3, mp4, ogg, wav
 from annotation.media.stripping.common import Stripped
 
-# By container, the codecs that browsers play in it.
-_PLAYABLE = {
-    "wav": {"pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_s32le", "pcm_f32le", "pcm_mulaw", "pcm_alaw"},
-    "flac": {"flac"},
-    "mpeg": {"mp3"},
-    "ogg": {"vorbis", "opus"},
-    "mp4": {"h264", "vp9", "av1", "aac", "mp3", "opus", "flac"},
-    "webm": {"vp8", "vp9", "av1", "vorbis", "opus"},
-}
 # These can be stripped before they are decoded, so that a decoder never takes a tag for damaged sound.
 _STRIPPERS: dict[str, Callable[[IO[bytes]], Stripped]] = {
     "wav": wav.strip,
@@ -91,11 +84,7 @@ class Clip:
         # A browser stops for good at the first packet that it cannot decode.
         if not decoded.damaged_packets:
             if self._plays_in(self._container.subtype) and (copy := self._without_tags()):
-                if copy.is_original and not self._has_leading_tag:
-                    return None
-                done = "Closed where it breaks off, without tags." if self._stripped.is_cut else "Tags were removed."
-                same = "The picture and sound are" if decoded.pictures else "The samples are"
-                return Playback(copy.file, self.probe.content_type, f"{done} {same} unchanged.")
+                return self._as_edited(copy)
             for muxer in ("webm", "mp4") if reader == "matroska" else ("mp4",) if reader in ("mov", "aac") else ():
                 if self._plays_in(muxer) and (playback := self._repacked(scratch, muxer)):
                     return playback
@@ -104,10 +93,18 @@ class Clip:
         assert decoded.sound is not None
         return Playback(scratch, "audio/wav", rewriting.as_wav(self._readable, reader, decoded.sound, scratch))
 
+    def _as_edited(self, copy: Splice) -> Playback | None:
+        done = []
+        if self._has_leading_tag or not copy.is_original:
+            done.append("Closed where it breaks off, without tags." if self._stripped.is_cut else "Tags were removed.")
+        if self._container.reader == "flac" and (seekable := with_seek_table(copy.file)):
+            copy = seekable
+            done.append("A seek table was added.")
+        same = "The picture and sound are unchanged." if self._decoded.pictures else "The samples are unchanged."
+        return Playback(copy.file, self.probe.content_type, " ".join([*done, same])) if done else None
+
     def _plays_in(self, subtype: str) -> bool:
-        sound, pictures = self._decoded.sound, self._decoded.pictures
-        codecs = {track.codec for track in (sound, pictures) if track}
-        return codecs <= _PLAYABLE.get(subtype, set()) and (not sound or sound.rate in rewriting.PLAYABLE_RATES)
+        return all(plays(track, subtype) for track in (self._decoded.sound, self._decoded.pictures) if track)
 
     def _without_tags(self) -> Splice | None:
         decoded, reader = self._decoded, self._container.reader
@@ -152,11 +149,10 @@ class Clip:
         """Encodes as little as will do: the sound before the picture, since it loses less."""
         sound, pictures = self._decoded.sound, self._decoded.pictures
         assert pictures is not None
-        playable = set() if self._decoded.damaged_packets else _PLAYABLE["mp4"]
-        can_copy_sound = sound is None or (sound.codec in playable and sound.rate in rewriting.PLAYABLE_RATES)
+        is_whole = not self._decoded.damaged_packets
         for is_possible, encode_sound, encode_pictures in (
-            (pictures.codec in playable and sound is not None, True, False),
-            (can_copy_sound, False, True),
+            (is_whole and plays(pictures, "mp4") and sound is not None, True, False),
+            (is_whole and (sound is None or plays(sound, "mp4")), False, True),
             (True, True, True),
         ):
             encoded = {"encode_sound": encode_sound, "encode_pictures": encode_pictures}

@@ -66,7 +66,7 @@ class Sound:
         self.rate, self.channels = first.sample_rate, first.layout.nb_channels
         self.layout, self.sample_format = first.layout, first.format
         if self.channels > MAX_CHANNELS:
-            raise BrokenMedia(f"it has {self.channels} channels, and browsers play at most {MAX_CHANNELS}")
+            raise BrokenMedia(f"it has {self.channels} channels, and the limit is {MAX_CHANNELS}")
         self.levels = Levels(self.channels)
         self.checksum = 0
         # Only measurements are taken from these floats. Nobody hears them.

@@ -6,7 +6,7 @@ from typing import IO
 
 MAX_PIXELS = 100_000_000
 MAX_HOURS = 12
-MAX_CHANNELS = 32
+MAX_CHANNELS = 64
 # A few megabytes of FLAC can hold hours of many channels at a high rate.
 MAX_SAMPLES = 10_000_000_000
 

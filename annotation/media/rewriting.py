@@ -6,37 +6,24 @@ from fractions import Fraction
 from typing import IO, Any
 
 import av
+import numpy as np
 from av.container import OutputContainer
 
 from annotation.media.decoding import Decoded, Sound, Source, frames_of, opened, picture_data
+from annotation.media.playable import SoundForm, flac_form, wav_form
 
-PLAYABLE_RATES = range(3000, 768_001)
 _MUXER_OPTIONS = {"wav": {"rf64": "auto"}, "mp4": {"movie_timescale": "441000"}}
-# Decoders hand these over in 32 bits, of which they fill no more than 24.
-_24_BIT_CODECS = ("pcm_s24le", "pcm_s24be", "pcm_u24le", "pcm_u24be")
 
 
 def as_wav(file: IO[bytes], reader: str, sound: Sound, target: IO[bytes]) -> str:
     """Returns what was done, in words."""
-    codec, sample_format, name = {
-        "u8": ("pcm_s16le", "s16", "16-bit"),
-        "s16": ("pcm_s16le", "s16", "16-bit"),
-        "s32": ("pcm_s24le", "s32", "24-bit") if sound.codec in _24_BIT_CODECS else ("pcm_s32le", "s32", "32-bit"),
-    }.get(sound.sample_format.packed.name, ("pcm_f32le", "flt", "32-bit float"))
-    rate = _playable_rate(sound.rate)
-    if rate != sound.rate:
-        # Floats, because the wave between two samples can be higher than either.
-        codec, sample_format, name = "pcm_f32le", "flt", "32-bit float"
+    form = wav_form(sound)
     with opened(file, reader) as source, _writing(target, "wav") as output:
-        track = _EncodedSound(output, sound, codec, sample_format, rate)
+        track = _EncodedSound(output, sound, form)
         for packet in source.packets():
             track.add(packet)
         track.finish()
-    losses = [
-        "Its 64-bit samples were rounded to 32 bits." * (sound.sample_format.bits == 64),
-        _resampling_note(sound.rate, rate),
-    ]
-    return f"Decoded to {name} WAV, without tags. {' '.join(filter(None, losses)) or 'The samples are unchanged.'}"
+    return f"Tags were removed. {form.note}"
 
 
 def repack(
@@ -62,11 +49,9 @@ def repack(
                 notes.append("The picture is unchanged.")
         if source.audio and (sound := decoded.sound):
             if encode_sound:
-                is_short, rate = sound.sample_format.bits <= 16, _playable_rate(sound.rate)
-                tracks[source.audio.index] = _EncodedSound(output, sound, "flac", "s16" if is_short else "s32", rate)
-                is_exact = is_short or sound.codec in _24_BIT_CODECS
-                notes.append(f"The sound was decoded to FLAC{'' if is_exact else ', and rounded to 24 bits'}.")
-                notes.append(_resampling_note(sound.rate, rate))
+                form = flac_form(sound)
+                tracks[source.audio.index] = _EncodedSound(output, sound, form)
+                notes.append(form.note)
             else:
                 tracks[source.audio.index] = _Copied(output, source.audio)
                 notes.append("The samples are unchanged.")
@@ -75,7 +60,7 @@ def repack(
                 tracks[packet.stream.index].add(packet)
         for track in tracks.values():
             track.finish()
-    return " ".join(filter(None, notes))
+    return " ".join(notes)
 
 
 @contextmanager
@@ -86,14 +71,6 @@ def _writing(target: IO[bytes], muxer: str) -> Iterator[OutputContainer]:
     options = {"fflags": "+bitexact", **_MUXER_OPTIONS.get(muxer, {})}
     with av.open(target, "w", format=muxer, container_options=options) as output:
         yield output
-
-
-def _playable_rate(rate: int) -> int:
-    return rate if rate in PLAYABLE_RATES else 8000 if rate < PLAYABLE_RATES.start else 384_000
-
-
-def _resampling_note(old: int, new: int) -> str:
-    return f"It was resampled from {old:,} Hz, which browsers do not play, to {new:,} Hz." if old != new else ""
 
 
 class _Copied:
@@ -129,18 +106,30 @@ class _Copied:
 
 
 class _EncodedSound:
-    def __init__(self, output: OutputContainer, sound: Sound, codec: str, sample_format: str, rate: int) -> None:
-        self._output = output
-        self._stream: Any = output.add_stream(codec, rate, layout=sound.layout, format=sample_format)
+    def __init__(self, output: OutputContainer, sound: Sound, form: SoundForm) -> None:
+        self._output, self._channels = output, form.channels
+        layout = sound.layout if form.channels == sound.channels else f"{form.channels} channels"
+        self._stream: Any = output.add_stream(form.codec, form.rate, layout=layout, format=form.sample_format)
+        self._to_doubles = av.AudioResampler(format="dbl")
         self._position: int | None = None
 
     def add(self, packet: "av.Packet[Any]") -> None:
         for frame in frames_of(packet) or []:
             if self._position is None:
                 self._position = round((frame.time or 0) * frame.sample_rate) if self._output.streams.video else 0
-            frame.pts, frame.time_base = self._position, Fraction(1, frame.sample_rate)
-            self._position += frame.samples
-            self._output.mux(self._stream.encode(frame))
+            for fitted in [frame] if frame.layout.nb_channels == self._channels else self._fit_channels(frame):
+                fitted.pts, fitted.time_base = self._position, Fraction(1, fitted.sample_rate)
+                self._position += fitted.samples
+                self._output.mux(self._stream.encode(fitted))
+
+    def _fit_channels(self, frame: av.AudioFrame) -> Iterator[av.AudioFrame]:
+        for block in self._to_doubles.resample(frame):
+            rows = np.asarray(block.to_ndarray(), np.float64).reshape(block.samples, -1)
+            missing = self._channels - rows.shape[1]
+            rows = np.pad(rows, ((0, 0), (0, missing))) if missing > 0 else rows.mean(axis=1)
+            fitted = av.AudioFrame.from_ndarray(rows.reshape(1, -1), "dbl", self._stream.layout.name)
+            fitted.sample_rate = block.sample_rate
+            yield fitted
 
     def finish(self) -> None:
         self._output.mux(self._stream.encode(None))

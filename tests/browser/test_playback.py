@@ -17,15 +17,15 @@ PLAY_AND_SEEK = """async ({ media }) => {
   });
   try {
     await Promise.all([media.play(), until("playing")]);
-    while (!media.currentTime) await until("timeupdate");
-    const target = Math.max(media.duration - 0.2, media.duration / 2);
+    const { duration } = media;
+    const target = duration - 0.15;
     media.pause();
     media.currentTime = target;
     await until("seeked");
     const missed = Math.abs(media.currentTime - target);
     await Promise.all([media.play(), until("ended")]);
     const size = media.videoWidth ? [media.videoWidth, media.videoHeight] : null;
-    return { duration: media.duration, missed, size, hasSound: media.webkitAudioDecodedByteCount > 0 };
+    return { duration, missed, size, hasSound: media.webkitAudioDecodedByteCount > 0 };
   } catch (error) {
     return { error: error.message };
   }
@@ -62,9 +62,8 @@ def page_with(desk, tmp_path):
 def assert_all_play(page, clips):
     for (name, data), player in zip(clips.items(), page.locator("ear-player").all(), strict=True):
         probe, seen = media.served(data)[1].probe, player.evaluate(PLAY_AND_SEEK)
-        print(name, seen, flush=True)
         assert seen == {
-            "duration": pytest.approx(probe.duration, abs=0.25),
+            "duration": pytest.approx(probe.duration, abs=0.5 if probe.warnings else 0.1),
             "missed": pytest.approx(0, abs=0.01),
             "size": probe.width and pytest.approx([probe.width, probe.height], abs=1),
             "hasSound": bool(probe.channels),
@@ -75,7 +74,7 @@ def assert_all_play(page, clips):
 def test_every_generated_kind_plays_seeks_and_keeps_its_secret(page_with):
     clips = {name: make() for name, make in EXACT_CLIPS.items()}
     clips |= {name: make() for name, (make, _) in CHANGED_CLIPS.items()}
-    clips |= {f"cut-{name}": clips[name][:-1500] for name in ("cover.flac", "cover.mp3", "opus.webm", "pcm_s24le.wav")}
+    clips |= {f"cut-{name}": clips[name][:-1500] for name in ("cover.flac", "no-id3.mp3", "opus.webm", "pcm_s24le.wav")}
     images = {f"turned.{kind}": media.image(kind, orientation=6) for kind in ("PNG", "JPEG", "WEBP")}
     speech = np.random.default_rng(1).integers(-20000, 20000, (24000, 1))
     clips = {"16-khz.wav": media.clip("wav", "pcm_s16le", samples=speech / 2**15)} | clips

@@ -1,4 +1,5 @@
 import io
+import struct
 
 import av
 import numpy as np
@@ -46,13 +47,31 @@ def test_what_cannot_be_kept_exactly_is_said(name):
     data, result = served(make())
     copy = served(data)[1].probe
     assert words in result.playback.note
-    assert (SECRET in data, result.probe.warnings, copy.channels) == (False, {}, result.probe.channels)
+    assert (SECRET in data, result.probe.warnings) == (False, {})
+    assert copy.channels == {9: 10, 16: 1}.get(result.probe.channels, result.probe.channels)
     assert copy.duration == pytest.approx(result.probe.duration, abs=0.05)
 
 
 def test_doubles_become_the_nearest_floats():
     data, _ = served(plain_wav(tones(), "pcm_f64le"))
     assert np.array_equal(samples_of(data), tones().astype(np.float32))
+
+
+def test_a_number_of_channels_that_browsers_refuse_is_padded_or_else_averaged():
+    nine, sixteen = (CHANGED_CLIPS[name][0]() for name in ("nine.wav", "sixteen.wav"))
+    assert np.array_equal(samples_of(served(nine)[0]), np.pad(samples_of(nine), ((0, 0), (0, 1))))
+    assert np.allclose(samples_of(served(sixteen)[0]).ravel(), samples_of(sixteen).mean(axis=1), atol=1e-7)
+
+
+def test_a_flac_file_gets_a_seek_table_whose_points_lead_to_their_samples():
+    original = clip("flac", "flac", tags={}, seconds=7)
+    data, result = served(original)
+    assert (data[42], result.playback.note) == (3, "A seek table was added. The samples are unchanged.")
+    points = list(struct.iter_unpack(">QQH", data[46 : 46 + int.from_bytes(data[43:46])]))
+    first = original.index(b"\xff\xf8", 42)
+    assert len(points) == 4
+    for sample, offset, _ in points:
+        assert np.array_equal(samples_of(original[:first] + original[first + offset :]), samples_of(original)[sample:])
 
 
 def test_a_converted_video_keeps_its_rotation_and_every_picture():
@@ -82,7 +101,7 @@ def test_a_track_does_not_tell_its_language(muxer):
         png_bytes,
         lambda: plain_wav(codec="pcm_f32le", layout="5.1"),
         lambda: plain_wav(tones()[:999], "pcm_u8"),
-        lambda: clip("flac", "flac", tags={}),
+        lambda: served(clip("flac", "flac"))[0],
         lambda: clip("mp3", "libmp3lame", tags={}, options={"id3v2_version": "0"}),
         lambda: served(clip("ogg", "vorbis", **STEREO))[0],
         lambda: served(clip("opus", "libopus", **OPUS))[0],

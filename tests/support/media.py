@@ -169,7 +169,7 @@ EXACT_CLIPS = {
     "behind-id3.wav": lambda: id3() + plain_wav(),
     "rf64.wav": lambda: clip("wav", "pcm_s16le", options={"rf64": "always"}),
     "three.wav": lambda: clip("wav", "pcm_s16le", layout="3.0"),
-    "sixteen.wav": lambda: clip("wav", "pcm_s16le", layout="hexadecagonal"),
+    "twelve.wav": lambda: clip("wav", "pcm_s16le", layout="7.1.4"),
     "16.aiff": lambda: clip("aiff", "pcm_s16be", options={"write_id3v2": "1"}),
     "24-surround.aiff": lambda: clip("aiff", "pcm_s24be", layout="5.1"),
     "float.aiff": lambda: clip("aiff", "pcm_f32be"),
@@ -205,6 +205,9 @@ EXACT_CLIPS = {
 CHANGED_CLIPS = {
     "float64.wav": (lambda: clip("wav", "pcm_f64le", **STEREO), "64-bit samples were rounded to 32 bits"),
     "2-khz.wav": (lambda: clip("wav", "pcm_s16le", rate=2000), "resampled from 2,000 Hz"),
+    "nine.wav": (lambda: clip("wav", "pcm_s16le", layout="9 channels"), "9 channels, so a silent one was added"),
+    "sixteen.wav": (lambda: clip("wav", "pcm_s24le", layout="hexadecagonal"), "they were averaged into one"),
+    "sixteen.mov": (lambda: clip("mov", "pcm_s16le", video="libx264", layout="hexadecagonal"), "averaged into one"),
     "mpeg4.mp4": (lambda: clip("mp4", "aac", video="mpeg4", rotation=90, size=(65, 47)), "from mpeg4 to H.264"),
     "hevc.mp4": (lambda: clip("mp4", "ac3", video="libx265", **OPUS), "rounded to 24 bits"),
 }

@@ -5,40 +5,44 @@ from typing import IO
 from annotation.media.splice import Splice
 from annotation.media.stripping.common import Stripped, end_before_tags, is_bare_comment
 
-_STREAM_INFO, _PADDING, _SEEK_TABLE, _COMMENT = 0, 1, 3, 4
+_STREAM_INFO, _PADDING, SEEK_TABLE, _COMMENT = 0, 1, 3, 4
+LAST_BLOCK = 0x80
 _MAX_BLOCKS = 1000
 _LONGEST_FRAME = 2**20
 # The one comment that changes what is heard: it says which speaker each channel is for.
 _CHANNEL_MASK = re.compile(rb"WAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x[0-9a-f]{1,8}", re.IGNORECASE)
 
 
+def blocks_of(splice: Splice) -> list[tuple[int, range]]:
+    """Each metadata block's kind and where its body lies. Empty when the last one cannot be found."""
+    blocks: list[tuple[int, range]] = []
+    at = 4
+    while len(blocks) < _MAX_BLOCKS and len(header := splice.peek(at, 4)) == 4:
+        body = range(at + 4, at + 4 + int.from_bytes(header[1:]))
+        at = body.stop
+        blocks.append((header[0] & ~LAST_BLOCK, body))
+        if header[0] & LAST_BLOCK:
+            return blocks
+    return []
+
+
 def strip(file: IO[bytes]) -> Stripped:
     splice = Splice(file)
-    blocks: list[tuple[int, int, bytes | range]] = []
-    at = 4
-    for _ in range(_MAX_BLOCKS):
-        header = splice.peek(at, 4)
-        if len(header) < 4:
-            return Stripped(None)
-        kind, body = header[0] & 0x7F, range(at + 4, at + 4 + int.from_bytes(header[1:]))
-        if kind in (_STREAM_INFO, _SEEK_TABLE) or (kind == _PADDING and splice.is_blank(body.start, body.stop)):
-            blocks.append((at, kind, body))
-        elif kind == _COMMENT:
-            blocks.append((at, kind, _bare(splice.peek(body.start, len(body)))))
-        at = body.stop
-        if header[0] & 0x80:
-            break
-    end = end_before_tags(splice)
-    if not header[0] & 0x80 or not _ends_with_a_frame(splice, at, end):
+    blocks, end = blocks_of(splice), end_before_tags(splice)
+    if not blocks or not _ends_with_a_frame(splice, blocks[-1][1].stop, end):
         return Stripped(None)
+    kept = [
+        (kind, body)
+        for kind, body in blocks
+        if kind in (_STREAM_INFO, SEEK_TABLE, _COMMENT) or (kind == _PADDING and splice.is_blank(body.start, body.stop))
+    ]
     splice.keep(0, 4)
-    for number, (start, kind, kept) in enumerate(blocks, 1):
-        splice.put(start, bytes([kind | (0x80 if number == len(blocks) else 0)]) + len(kept).to_bytes(3))
-        if isinstance(kept, range):
-            splice.keep(kept.start, kept.stop)
-        else:
-            splice.put(start + 4, kept)
-    splice.keep(at, end)
+    for number, (kind, body) in enumerate(kept, 1):
+        data = splice.peek(body.start, len(body))
+        data = _bare(data) if kind == _COMMENT else data
+        flag = LAST_BLOCK if number == len(kept) else 0
+        splice.put(body.start - 4, bytes([kind | flag]) + len(data).to_bytes(3) + data)
+    splice.keep(blocks[-1][1].stop, end)
     return Stripped(splice)
 
 

@@ -108,6 +108,9 @@ class Clip:
 
     def _without_tags(self) -> Splice | None:
         decoded, reader = self._decoded, self._container.reader
+        # The others would go on stating their full length, and nobody could hear them to the end.
+        if self._shortfall() and reader not in ("wav", "ogg"):
+            return None
         if reader in _STRIPPERS:
             return self._stripped.copy
         if decoded.has_other_streams or (decoded.pictures and decoded.pictures.has_user_data):
@@ -115,7 +118,7 @@ class Clip:
         if reader == "matroska":
             whole = Splice(self._file)
             whole.keep(0, whole.original_size)
-            return whole if matroska.is_bare(self._file) and not self._shortfall() else None
+            return whole if matroska.is_bare(self._file) else None
         copy = mp4.strip(self._file, decoded.packet_bytes)
         # A tag can say how much to trim, so taking it out can change the sound.
         is_same = copy and (copy.is_original or self._decodes_alike(copy.file, reader))

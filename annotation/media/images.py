@@ -7,7 +7,7 @@ from typing import IO
 
 from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
-from annotation.media.facts import BrokenMedia, Playback, Prepared, Probe, require_few_pixels
+from annotation.media.facts import MAX_PIXELS, BrokenMedia, Playback, Prepared, Probe, require_few_pixels
 from annotation.media.sniff import Container
 from annotation.media.stripping.pictures import strip_jpeg, strip_png, strip_webp
 
@@ -38,6 +38,8 @@ class Picture:
             self._image = _READERS[container.reader](file)
             require_few_pixels(*self._image.size)
             self._image.load()
+        except Image.DecompressionBombError as error:
+            raise BrokenMedia(f"it has more than the limit of {MAX_PIXELS // 10**6} million pixels") from error
         except _DAMAGE as error:
             # Pillow's own errors have no number. One that has is the disk's.
             if getattr(error, "errno", None):

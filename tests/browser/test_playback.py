@@ -63,7 +63,7 @@ def assert_all_play(page, clips):
     for (name, data), player in zip(clips.items(), page.locator("ear-player").all(), strict=True):
         probe, seen = media.served(data)[1].probe, player.evaluate(PLAY_AND_SEEK)
         assert seen == {
-            "duration": pytest.approx(probe.duration, abs=0.5 if probe.warnings else 0.1),
+            "duration": pytest.approx(probe.duration, abs=0.1),
             "missed": pytest.approx(0, abs=0.01),
             "size": probe.width and pytest.approx([probe.width, probe.height], abs=1),
             "hasSound": bool(probe.channels),

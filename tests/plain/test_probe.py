@@ -24,6 +24,7 @@ from tests.support.media import (
     served,
     tones,
     trailing_tags,
+    webp_that_claims,
 )
 
 
@@ -86,8 +87,9 @@ def warnings_of(data):
         (b"\0\0\0\x18ftypheic" + bytes(20), "a HEIC image"),
         (b"version https://git-lfs.github.com/spec/v1\n", "a Git LFS pointer"),
         (png_that_claims(30_000, 20_000), "30,000 by 20,000 pixels, and the limit is 100 million"),
+        (webp_that_claims(16_000, 16_000), "limit of 100 million pixels"),
     ],
-    ids=["svg", "wide svg", "html", "gif", "heic", "pointer", "huge"],
+    ids=["svg", "wide svg", "html", "gif", "heic", "pointer", "huge png", "huge webp"],
 )
 def test_a_refusal_names_its_cause(data, cause):
     with pytest.raises(BrokenMedia, match=cause):

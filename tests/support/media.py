@@ -154,6 +154,11 @@ def png_that_claims(width, height):
     return data[:12] + header + zlib.crc32(header).to_bytes(4) + data[33:]
 
 
+def webp_that_claims(width, height):
+    data = image("WEBP", tagged=False)
+    return data[:26] + struct.pack("<HH", width, height) + data[30:]
+
+
 STEREO = {"rate": 44100, "layout": "stereo"}
 OPUS = {"rate": 48000, "layout": "stereo"}
 # Each holds the secret, lasts about a second and a half, and can reach a browser with the very same samples.

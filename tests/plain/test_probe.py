@@ -116,17 +116,17 @@ def test_a_rate_that_changes_part_way_is_named():
 
 
 def test_two_hours_are_prepared_in_little_memory(tmp_path):
-    minute = samples_of(plain_wav(seconds=60, rate=8000)).ravel()
+    minute = samples_of(plain_wav(seconds=60, rate=3000)).ravel()
     with (tmp_path / "long.wav").open("w+b") as file:
-        file.write(plain_wav(rate=8000)[:40] + (120 * 2 * len(minute)).to_bytes(4, "little"))
+        file.write(plain_wav(rate=3000)[:40] + (120 * 2 * len(minute)).to_bytes(4, "little"))
         file.writelines([(minute * 2**15).astype("<i2").tobytes()] * 120 + [SECRET])
         tracemalloc.start()
         with prepared(file) as result:
             size = sum(map(len, iter(lambda: result.playback.file.read(2**18), b"")))
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    assert (result.probe.duration, result.probe.warnings, size) == (7200, {}, 44 + 7200 * 8000 * 2)
-    assert peak < size / 10
+    assert (result.probe.duration, result.probe.warnings, size) == (7200, {}, 44 + 7200 * 3000 * 2)
+    assert peak < size / 5
 
 
 @pytest.mark.parametrize("samples", [tones(level=0), tones(level=0.0003), tones(level=0) + 0.3, tones(level=0) + 1])

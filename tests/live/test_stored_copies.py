@@ -12,6 +12,6 @@ def test_playback_copies_are_made_from_s3_and_stored_there(tmp_path, tmp_path_fa
     with services.s3_store(tmp_path_factory.mktemp("s3")) as (settings, s3):
         Installation(tmp_path, **settings).run("import", path, "--name=b")
         bucket = settings["EARMARK_S3_BUCKET"]
-        keys = [each["Key"] for each in s3.list_objects_v2(Bucket=bucket)["Contents"]]
+        keys = [each["Key"] for each in s3.list_objects_v2(Bucket=bucket)["Contents"] if "/" in each["Key"]]
         stored = {s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in keys}
     assert stored == {*originals, *(served(data)[0] for data in originals)}

@@ -1,0 +1,80 @@
+import re
+from functools import cache
+from typing import IO
+
+from annotation.media.splice import Splice
+from annotation.media.stripping.common import Stripped, end_before_tags, is_bare_comment
+
+_STREAM_INFO, _PADDING, SEEK_TABLE, _COMMENT = 0, 1, 3, 4
+LAST_BLOCK = 0x80
+_MAX_BLOCKS = 1000
+_LONGEST_FRAME = 2**20
+# The one comment that changes what is heard: it says which speaker each channel is for.
+_CHANNEL_MASK = re.compile(rb"WAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x[0-9a-f]{1,8}", re.IGNORECASE)
+
+
+def blocks_of(splice: Splice) -> list[tuple[int, range]]:
+    """Each metadata block's kind and where its body lies. Empty when the last one cannot be found."""
+    blocks: list[tuple[int, range]] = []
+    at = 4
+    while len(blocks) < _MAX_BLOCKS and len(header := splice.peek(at, 4)) == 4:
+        body = range(at + 4, at + 4 + int.from_bytes(header[1:]))
+        at = body.stop
+        blocks.append((header[0] & ~LAST_BLOCK, body))
+        if header[0] & LAST_BLOCK:
+            return blocks
+    return []
+
+
+def strip(file: IO[bytes]) -> Stripped:
+    splice = Splice(file)
+    blocks, end = blocks_of(splice), end_before_tags(splice)
+    if not blocks or not _ends_with_a_frame(splice, blocks[-1][1].stop, end):
+        return Stripped(None)
+    kept = [
+        (kind, body)
+        for kind, body in blocks
+        if kind in (_STREAM_INFO, SEEK_TABLE, _COMMENT) or (kind == _PADDING and splice.is_blank(body.start, body.stop))
+    ]
+    splice.keep(0, 4)
+    for number, (kind, body) in enumerate(kept, 1):
+        data = splice.peek(body.start, len(body))
+        data = _bare(data) if kind == _COMMENT else data
+        flag = LAST_BLOCK if number == len(kept) else 0
+        splice.put(body.start - 4, bytes([kind | flag]) + len(data).to_bytes(3) + data)
+    splice.keep(blocks[-1][1].stop, end)
+    return Stripped(splice)
+
+
+def _bare(comment: bytes) -> bytes:
+    if is_bare_comment(comment):
+        return comment
+    for mask in _CHANNEL_MASK.finditer(comment):
+        # The next comment's length may read as one more digit, so the comment's own length says where it ends.
+        length = comment[max(mask.start() - 4, 0) : mask.start()]
+        if int.from_bytes(length, "little") <= len(mask[0]):
+            return bytes(4) + b"\1\0\0\0" + length + mask[0][: length[0]]
+    return bytes(8)
+
+
+def _ends_with_a_frame(splice: Splice, first: int, end: int) -> bool:
+    """A frame does not state its length, but it ends with its checksum. So does any run of whole frames."""
+    start = max(first, end - _LONGEST_FRAME)
+    tail = splice.peek(start, end - start)
+    starts = [match.start() for match in re.finditer(rb"\xff[\xf8\xf9]", tail)]
+    return any(_crc16(tail[at:]) == 0 for at in reversed(starts[-16:]))
+
+
+def _crc16(data: bytes) -> int:
+    table, crc = _crc_table(), 0
+    for byte in data:
+        crc = (crc << 8 & 0xFFFF) ^ table[crc >> 8 ^ byte]
+    return crc
+
+
+@cache
+def _crc_table() -> list[int]:
+    table = [byte << 8 for byte in range(256)]
+    for _ in range(8):
+        table = [(crc << 1 ^ 0x18005) if crc & 0x8000 else crc << 1 for crc in table]
+    return table

@@ -1,3 +1,3 @@
 from annotation.checks.media_warning import media_warning
 
-CHECK = media_warning("truncated-audio", "Truncated audio")
+CHECK = media_warning("truncated-audio", "Truncated or damaged clip")

@@ -68,6 +68,13 @@ class Migration(migrations.Migration):
                 ("width", models.PositiveIntegerField(null=True)),
                 ("height", models.PositiveIntegerField(null=True)),
                 ("peaks", models.BinaryField(default=b"")),
+                ("playback_size", models.BigIntegerField(default=0, help_text="0 when browsers get the original.")),
+                ("playback_content_type", models.CharField(blank=True, max_length=40)),
+                (
+                    "playback_note",
+                    models.TextField(blank=True, help_text="How the playback copy differs from the original."),
+                ),
+                ("thumbnail_size", models.PositiveIntegerField(default=0, help_text="0 when there is none.")),
             ],
         ),
         migrations.CreateModel(

@@ -1,5 +1,6 @@
 export function fromTemplate(id) {
-  return document.getElementById(id).content.firstElementChild.cloneNode(true);
+  // Not cloneNode: a clip that passed through the template's own document would load again.
+  return document.importNode(document.getElementById(id).content.firstElementChild, true);
 }
 
 /** Every sentence is in the page's template, where it can be translated. */

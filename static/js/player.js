@@ -49,7 +49,9 @@ export class Player extends HTMLElement {
   }
 
   get duration() {
-    return Number.isFinite(this.media.duration) ? this.media.duration : Number(this.getAttribute("duration"));
+    // The shorter of the server's and the browser's, since a browser's estimate can run past the sound.
+    const known = [this.media.duration, Number(this.getAttribute("duration"))].filter((each) => each > 0 && Number.isFinite(each));
+    return known.length ? Math.min(...known) : 0;
   }
 
   /** The share that really sounded. Seeking past a stretch does not count it. */
@@ -82,7 +84,7 @@ export class Player extends HTMLElement {
   /** Start where the clip that sounded last has got to, for comparing the same moment in both. */
   takeOver() {
     if (sounding && sounding !== this && sounding.isConnected && !sounding.media.ended && sounding.media.currentTime < this.duration) {
-      this.media.currentTime = sounding.media.currentTime;
+      this.#seek(sounding.media.currentTime);
     } else if (this.media.ended) this.media.currentTime = 0;
     this.play();
   }
@@ -159,6 +161,11 @@ export class Player extends HTMLElement {
   }
 
   #seek(seconds) {
+    // Set any sooner, the stretch before it can be counted as played.
+    if (this.media.readyState === HTMLMediaElement.HAVE_NOTHING) {
+      this.media.addEventListener("loadedmetadata", () => this.#seek(seconds), { once: true });
+      return;
+    }
     this.media.currentTime = Math.max(0, Math.min(seconds, this.duration));
     this.#update();
   }

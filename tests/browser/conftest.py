@@ -60,6 +60,9 @@ class Desk:
         expect(page.locator("dialog")).to_be_visible()
         page.keyboard.press("Enter")
         expect(page.locator("#sheet")).to_be_focused()
+        page.wait_for_function(
+            "() => [...document.querySelectorAll('audio, video')].every(m => m.readyState || m.error)"
+        )
 
     def press(self, *keys):
         for key in keys:

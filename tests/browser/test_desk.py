@@ -230,6 +230,7 @@ def test_switching_clips_can_keep_the_position(desk):
     expect(desk.page.locator("ear-player").first).to_contain_class("is-playing")
     desk.press("k", "n")
     expect(desk.page.locator("ear-player").nth(1)).to_contain_class("is-active")
-    assert desk.media("played.length ? media.played.start(0) : media.currentTime", 1) >= 2
+    desk.page.wait_for_function("() => document.querySelectorAll('audio')[1].played.length")
+    assert desk.media("played.start(0)", 1) >= 2
     desk.press("k", "n")
     assert desk.media("currentTime", 2) < 2

@@ -22,8 +22,8 @@ class NotSignedIn(Refusal):
 
 
 class BadFile(Refusal):
-    def __init__(self, name: str, cause: str, *, line: int | None = None) -> None:
-        super().__init__(f"{name}, line {line}: {cause}" if line else f"{name}: {cause}")
+    def __init__(self, name: str, cause: str, *, line: int | None = None, unit: str = "line") -> None:
+        super().__init__(f"{name}, {unit} {line}: {cause}" if line else f"{name}: {cause}")
 
 
 class BadRecord(Refusal):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.errors import BadFile
+from annotation.files.code_pages import likely_code_pages
 from annotation.files.media_paths import is_contained, path_parts
 
 MAX_MEMBERS = 1_000_000
@@ -50,8 +51,9 @@ def _files_in(source: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipIn
     if len(members) > MAX_MEMBERS or size > allowed:
         raise BadFile(archive.name, "it unpacks to too much. Unpack it yourself and import the folder by command.")
     files = {}
+    encoding = _encoding_of_names(members)
     for member in members:
-        name = _name_of(member)
+        name = member.filename if member.flag_bits & _UTF8_NAMES else member.filename.encode("cp437").decode(encoding)
         parts = path_parts(name)
         if not is_contained(name):
             raise BadFile(archive.name, f"{name} leads outside the zip. Make the zip again from inside its folder.")
@@ -63,19 +65,25 @@ def _files_in(source: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipIn
     return files
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
-    """macOS and Linux write UTF-8 names without setting the flag that says so."""
-    if member.flag_bits & _UTF8_NAMES:
-        return member.filename
+def _encoding_of_names(members: Iterable[zipfile.ZipInfo]) -> str:
+    """macOS and Linux write UTF-8 without the flag that says so, and Windows writes its console's code page."""
+    names = b"\n".join(member.filename.encode("cp437") for member in members if not member.flag_bits & _UTF8_NAMES)
     try:
-        return member.filename.encode("cp437").decode()
+        names.decode()
     except UnicodeError:
-        return member.filename
+        pages = likely_code_pages(names)
+        return pages[0] if len(pages) == 1 and not pages[0].startswith("cp125") else "cp850"
+    return "utf-8"
 
 
-class _Pipe(io.RawIOBase):
+class Pipe(io.RawIOBase):
+    """Takes what a writer writes, for a generator to pass on."""
+
     def __init__(self) -> None:
         self._pieces: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
 
     def write(self, data: Any) -> int:
         self._pieces.append(bytes(data))
@@ -86,15 +94,15 @@ class _Pipe(io.RawIOBase):
         return b"".join(pieces)
 
 
-def stream_zip(files: Iterable[tuple[str, int, Iterable[bytes]]]) -> Iterator[bytes]:
-    """A zip of (name, size, chunks), written as it is read."""
-    pipe = _Pipe()
+def stream_zip(files: Iterable[tuple[str, int | None, Iterable[bytes]]]) -> Iterator[bytes]:
+    """A zip of (name, size, chunks), written as it is read. A size may be unknown."""
+    pipe = Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         for name, size, chunks in files:
             member = zipfile.ZipInfo(name)
-            member.file_size = size
+            member.file_size = size or 0
             member.external_attr = (stat.S_IFREG | 0o644) << 16
-            with archive.open(member, "w") as target:
+            with archive.open(member, "w", force_zip64=size is None) as target:
                 for chunk in chunks:
                     target.write(chunk)
                     yield pipe.drain()

@@ -1,33 +1,45 @@
 """Change members of a JSON object's text, and leave every other character as it is."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from annotation.files.json_records import skip_space
+_SPACE = re.compile(r"[ \t\r\n]*")
+
+
+def skip_space(text: str, index: int) -> int:
+    space = _SPACE.match(text, index)
+    return space.end() if space else index
+
+
+def members_of(text: str) -> Iterator[tuple[str, int, int, int]]:
+    """Each member of a valid object: its name, where that starts, and where its value starts and ends."""
+    decoder = json.JSONDecoder()
+    index = skip_space(text, skip_space(text, 0) + 1)
+    while text[index] == '"':
+        name, name_end = decoder.raw_decode(text, index)
+        start = skip_space(text, skip_space(text, name_end) + 1)
+        _, end = decoder.raw_decode(text, start)
+        yield name, index, start, end
+        index = skip_space(text, end)
+        if text[index] == ",":
+            index = skip_space(text, index + 1)
 
 
 def patch_object(text: str, changes: Mapping[str, Any]) -> str:
     """Members that the object lacks are added at its end."""
-    decoder = json.JSONDecoder()
     remaining = dict(changes)
     pieces: list[str] = []
-    copied_to, end, lead = 0, 1, ""
-    index = skip_space(text, 1)
-    while text[index] == '"':
-        lead = text[end:index].rpartition(",")[2]
-        name, index = decoder.raw_decode(text, index)
-        start = skip_space(text, skip_space(text, index) + 1)
-        _, end = decoder.raw_decode(text, start)
+    copied_to, last_end, lead = 0, 1, ""
+    for name, name_start, start, end in members_of(text):
+        lead, last_end = text[last_end:name_start].rpartition(",")[2], end
         if name in remaining:
             spread = "\n" in text[start:end]
             pieces += [text[copied_to:start], _dump(remaining.pop(name), text, lead if spread else "")]
             copied_to = end
-        index = skip_space(text, end)
-        if text[index] == ",":
-            index = skip_space(text, index + 1)
     added = [f",{lead}{_dump(name, text)}: {_dump(value, text)}" for name, value in remaining.items()]
-    return "".join([*pieces, text[copied_to:end], *added, text[end:]])
+    return "".join([*pieces, text[copied_to:last_end], *added, text[last_end:]])
 
 
 def _dump(value: Any, neighbours: str, lead: str = "") -> str:

@@ -1,70 +1,86 @@
-"""A JSON array or JSON Lines file as records that keep their own text, so that they can be written back unchanged."""
+"""JSON Lines, a JSON array, or an object that wraps one."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from annotation.domain.errors import BadFile
 from annotation.domain.text import unstorable
+from annotation.files.json_patch import members_of, patch_object, skip_space
+from annotation.files.records import TOO_DEEP, Fetch, Layout, Record, require_sound
 
-MAX_DEPTH = 50
-
-_SPACE = re.compile(r"[ \t\r\n]*")
 # Raw line breaks cannot occur inside JSON strings, so these are always ends of lines.
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_FIELDS_OF_AN_ITEM = {"turns", "options", "choices", "question"}
 
 
 @dataclass(frozen=True)
-class Record:
-    line: int
-    text: str
-    value: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Layout:
+class JsonLayout(Layout):
     """What stands before, between and after the records."""
 
+    kind = "json"
     head: str = ""
     separator: str = "\n"
     tail: str = "\n"
 
-    def join(self, records: Iterable[str]) -> Iterator[str]:
-        empty = True
-        for text in records:
-            yield (self.head if empty else self.separator) + text
-            empty = False
-        if not empty:
-            yield self.tail
-        elif "[" in self.head:
-            yield "[]\n"
+    @property
+    def content_type(self) -> str:
+        return "application/json" if self.head else "application/x-ndjson"
+
+    def parse(self, text: str) -> dict[str, Any]:
+        return dict(json.loads(text))
+
+    def patch(self, text: str, changes: Mapping[str, Any]) -> str:
+        return patch_object(text, changes)
+
+    def write(self, records: Iterable[str], fetch: Fetch) -> Iterator[bytes]:
+        if body := self.separator.join(records):
+            yield (self.head + body + self.tail).encode()
+        elif self.head:
+            yield f"{self.head.strip()}{self.tail.strip()}\n".encode()
 
 
-def skip_space(text: str, index: int) -> int:
-    space = _SPACE.match(text, index)
-    return space.end() if space else index
-
-
-def read_records(text: str, name: str) -> tuple[list[Record], Layout]:
+def read_json(text: str, name: str) -> tuple[list[Record], JsonLayout]:
     start = skip_space(text, 0)
-    if start == len(text):
-        raise BadFile(name, "it is empty.")
-    if text[start] not in "[{":
-        raise BadFile(name, "it does not start with [ or {. Earmark reads JSON arrays and JSON Lines.", line=1)
+    if text[start : start + 1] not in ("[", "{"):
+        raise BadFile(name, "it does not start with [ or {, so it is not JSON. Is it the right file?", line=1)
     try:
-        records, layout = _read_array(text, start, name) if text[start] == "[" else _read_lines(text, name)
+        array = range(start, len(text)) if text[start] == "[" else _wrapped_array(text, name)
+        records, layout = _read_array(text, array, name) if array else _read_lines(text, name)
     except json.JSONDecodeError as error:
         raise _syntax_error(name, error, error.lineno) from error
     if not records:
         raise BadFile(name, "it holds no items.")
+    if character := unstorable(layout.head + layout.tail):
+        raise BadFile(name, f"it contains {character} outside its items. Remove it.")
     return records, layout
 
 
-def _read_array(text: str, start: int, name: str) -> tuple[list[Record], Layout]:
+def _wrapped_array(text: str, name: str) -> range | None:
+    """Where the items lie in a file like {"version": 2, "data": [...]}."""
+    start = skip_space(text, 0)
+    is_spread = text[start + 1 : skip_space(text, start + 1)].strip(" \t") != ""
+    try:
+        whole, end = json.JSONDecoder().raw_decode(text, start)
+    except json.JSONDecodeError:
+        if is_spread:
+            raise
+        return None
+    except (ValueError, RecursionError):
+        return None
+    lists = [key for key, value in whole.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if len(lists) == 1 and not whole.keys() & _FIELDS_OF_AN_ITEM and not text[end:].strip():
+        return [range(first, last) for key, _, first, last in members_of(text) if key == lists[0]][-1]
+    if is_spread:
+        raise BadFile(name, "it is one object, not a list of items. Use an array, or one item per line.", line=1)
+    return None
+
+
+def _read_array(text: str, span: range, name: str) -> tuple[list[Record], JsonLayout]:
     records: list[Record] = []
-    first = index = end = skip_space(text, start + 1)
+    first = index = end = skip_space(text, span.start + 1)
     separator, line, counted_to = ",\n", 1, 0
     while records or not text.startswith("]", index):
         line += text.count("\n", counted_to, index)
@@ -79,20 +95,20 @@ def _read_array(text: str, start: int, name: str) -> tuple[list[Record], Layout]
         if not text.startswith(",", index):
             raise json.JSONDecodeError("Expecting ',' or ']'", text, index)
         index = skip_space(text, index + 1)
-    if (rest := skip_space(text, index + 1)) != len(text):
+    if (rest := skip_space(text, index + 1)) < span.stop:
         raise json.JSONDecodeError("More text follows the closing ']'", text, rest)
-    return records, Layout(text[:first], separator, text[end:])
+    return records, JsonLayout(text[:first], separator, text[end:])
 
 
-def _read_lines(text: str, name: str) -> tuple[list[Record], Layout]:
+def _read_lines(text: str, name: str) -> tuple[list[Record], JsonLayout]:
     records: list[Record] = []
     endings: list[str] = []
     for line, match in enumerate(_LINE.finditer(text), 1):
         row, ending = match.groups()
+        # Joining files leaves their byte-order marks at the starts of lines.
+        row = row.removeprefix("\ufeff")
         if not row.strip():
             continue
-        if row.strip() == "{" and not records:
-            raise BadFile(name, "it is one object, not a list of items. Use an array, or one item per line.", line=line)
         try:
             record, end = _read_record(row, skip_space(row, 0), name, line)
             if row[end:].strip():
@@ -101,17 +117,17 @@ def _read_lines(text: str, name: str) -> tuple[list[Record], Layout]:
             raise _syntax_error(name, error, line) from error
         records.append(record)
         endings.append(ending)
-    return records, Layout("", endings[0] or "\n", endings[-1])
+    return records, JsonLayout("", endings[0] or "\n", endings[-1])
 
 
 def _read_record(text: str, start: int, name: str, line: int) -> tuple[Record, int]:
     try:
         value, end = _DECODER.raw_decode(text, start)
-        _require_sound(value, 0)
+        require_sound(value)
     except json.JSONDecodeError:
         raise
     except RecursionError as error:
-        raise BadFile(name, _TOO_DEEP, line=line) from error
+        raise BadFile(name, TOO_DEEP, line=line) from error
     except ValueError as error:
         raise BadFile(name, str(error), line=line) from error
     if not isinstance(value, dict):
@@ -129,18 +145,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
-_TOO_DEEP = f"this item is nested more than {MAX_DEPTH} levels deep."
-
-
-def _require_sound(value: Any, depth: int) -> None:
-    if isinstance(value, str):
-        if character := unstorable(value):
-            raise ValueError(f"this item contains {character}. Remove it.")
-    elif isinstance(value, dict | list):
-        if depth >= MAX_DEPTH:
-            raise ValueError(_TOO_DEEP)
-        for member in [*value, *value.values()] if isinstance(value, dict) else value:
-            _require_sound(member, depth + 1)
 
 
 def _syntax_error(name: str, error: json.JSONDecodeError, line: int) -> BadFile:

@@ -21,18 +21,23 @@ class Found:
 
 
 def path_parts(path: str) -> list[str]:
-    return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
+    return [part for part in re.split(r"[/\\]", path.strip()) if part not in ("", ".")]
 
 
 def is_contained(path: str) -> bool:
-    return not _ABSOLUTE.match(path) and ".." not in path_parts(path)
+    return not _ABSOLUTE.match(path.strip()) and ".." not in path_parts(path)
+
+
+def is_hidden(name: str) -> bool:
+    """What systems and editors leave beside people's files."""
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def with_wrappers(folder: Path) -> list[Path]:
     """The folder, and the folders inside it that merely wrap its contents."""
     folders = [folder]
     while True:
-        entries = [entry for entry in folders[-1].iterdir() if not entry.name.startswith(".")]
+        entries = [entry for entry in folders[-1].iterdir() if not is_hidden(entry.name)]
         if len(entries) != 1 or not entries[0].is_dir() or entries[0].is_symlink():
             return folders
         folders.append(entries[0])

@@ -7,15 +7,17 @@ from typing import Any
 from annotation.domain.errors import BadRecord
 from annotation.domain.item import Content, Media, Option, SourceItem, Texts, Turn, source_option_id
 from annotation.domain.languages import clean_language
-from annotation.formats.base import Format, as_list, as_object, as_tags, as_text
+from annotation.formats.base import Format, Place
+from annotation.formats.values import as_list, as_object, as_tags, as_text, changed_tags
 
 
 class Earmark(Format):
     name = "earmark"
     title = "Earmark"
+    holds = "any item"
     required = ("id", "turns", "options")
 
-    def read(self, record: Mapping[str, Any]) -> SourceItem:
+    def read(self, record: Mapping[str, Any], place: Place) -> SourceItem:
         turns = tuple(Turn(*_read_part(part, "a turn")) for part in as_list(record["turns"], "'turns'"))
         if not turns:
             raise BadRecord("'turns' is empty. An item needs at least one turn.")
@@ -40,14 +42,12 @@ class Earmark(Format):
             translations={clean_language(code): _read_texts(texts, code) for code, texts in translations.items()},
         )
 
-    def fields(self, item: SourceItem, record: Mapping[str, Any]) -> dict[str, Any]:
-        content = item.content
+    def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
         source_turns = dict(enumerate(record.get("turns", [])))
         source_options = {source_option_id(n): part for n, part in enumerate(record.get("options", []))}
         source_tags = _optional(record, "tags", {})
-        as_read = as_tags(source_tags)
         return {
-            "tags": source_tags | {name: value for name, value in content.tags.items() if as_read.get(name) != value},
+            "tags": source_tags | changed_tags(content.tags, source_tags),
             "turns": [_write_part(turn, source_turns.get(n, {})) for n, turn in enumerate(content.turns)],
             "options": [_write_part(option, source_options.get(option.id, {})) for option in content.options],
             "answer": _answer(content),
@@ -59,7 +59,7 @@ class Earmark(Format):
 
     def write_new(self, item: SourceItem) -> str:
         """The record of an item that came in another format."""
-        record = {"id": item.id, "language": item.language, "group": item.group, **self.fields(item, {})}
+        record = {"id": item.id, "language": item.language, "group": item.group, **self.fields(item.content, {})}
         present = {name: value for name, value in record.items() if value not in (None, "", {})}
         return json.dumps(present, ensure_ascii=False)
 

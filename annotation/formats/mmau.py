@@ -1,53 +1,64 @@
 """MMAU: one clip, text options, and the key as an option's text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from annotation.domain.item import Content, Media, Option, SourceItem, Turn, source_option_id
-from annotation.domain.text import comparable
-from annotation.formats.base import Format, as_list, as_tags, as_text
+from annotation.domain.errors import BadRecord
+from annotation.domain.item import Content, Media, SourceItem, Turn
+from annotation.formats.base import Format, Place
+from annotation.formats.choices import Choices, KeyStyle
+from annotation.formats.lists import list_in, respelled
+from annotation.formats.media_cells import read_media, write_media
+from annotation.formats.values import as_list, as_tags, as_text, changed_tags, text_or_blank
+
+# These give the key away, or are prose that nobody filters by.
+NOT_TAGS = {"thinking", "cue", "rubric", "model_output", "model_prediction", "answer_prediction"}
 
 
 class Mmau(Format):
     name = "mmau"
     title = "MMAU"
+    holds = "one question on one clip, options of text, and the key as an option's text"
     scorer = "mmau"
-    required = ("id", "audio_id", "question", "choices")
+    required: tuple[str, ...] = ("id", "audio_id", "question", "choices")
 
-    def read(self, record: Mapping[str, Any]) -> SourceItem:
-        options = tuple(
-            Option(source_option_id(position), "" if choice is None else as_text(choice, "each of 'choices'"))
-            for position, choice in enumerate(as_list(record["choices"], "'choices'"))
-        )
-        answer = "" if record.get("answer") is None else as_text(record["answer"], "'answer'")
-        key = _option_saying(answer, options) if answer else None
-        clip = Media(as_text(record["audio_id"], "'audio_id'"))
-        content = Content(
-            turns=(Turn(as_text(record["question"], "'question'"), (clip,)),),
-            options=options,
-            key=key,
-            stray_key=answer if answer and key is None else None,
-            tags=as_tags({name: value for name, value in record.items() if name not in (*self.required, "answer")}),
-        )
-        return SourceItem(as_text(record["id"], "'id'"), content)
+    def clip_field(self, record: Mapping[str, Any]) -> str:
+        return "audio_id"
 
-    def fields(self, item: SourceItem, record: Mapping[str, Any]) -> dict[str, Any]:
-        content = item.content
-        # An option that still says the same keeps its JSON type.
-        written = {"" if choice is None else as_text(choice, ""): choice for choice in record["choices"]}
-        answer = content.key_option.text if content.key_option else content.stray_key or ""
+    def question_field(self, record: Mapping[str, Any]) -> str:
+        return "question"
+
+    def read(self, record: Mapping[str, Any], place: Place) -> SourceItem:
+        return SourceItem(as_text(record["id"], "'id'"), self.read_content(record))
+
+    def read_content(self, record: Mapping[str, Any]) -> Content:
+        clip, question = self.clip_field(record), self.question_field(record)
+        if question not in record:
+            raise BadRecord(f"it has no {question!r}, which the {self.title} format needs.")
+        choices = _choices(record)
+        turn = Turn(
+            text_or_blank(record[question], repr(question)), read_media(record.get(clip), repr(clip)) or (Media(""),)
+        )
+        own = {"id", "audio_id", "choices", "answer", clip, question, *NOT_TAGS}
+        tags = as_tags({name: value for name, value in record.items() if name not in own})
+        return Content(
+            (turn,), choices.options(), *choices.read_key(record.get("answer"), KeyStyle.TEXT, "'answer'"), tags
+        )
+
+    def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
+        choices, clip = _choices(record), self.clip_field(record)
         return {
-            **content.tags,
-            "audio_id": content.turns[0].media[0].path,
-            "question": content.turns[0].text,
-            "choices": [written.get(option.text, option.text) for option in content.options],
-            "answer": written.get(answer, answer),
+            **changed_tags(content.tags, record),
+            clip: write_media([media for media in content.turns[0].media if media.path], record.get(clip)),
+            self.question_field(record): content.turns[0].text,
+            "choices": respelled(choices.write(content.options), record["choices"]),
+            "answer": choices.write_key(content, KeyStyle.TEXT, record.get("answer")),
         }
 
 
-def _option_saying(answer: str, options: Sequence[Option]) -> str | None:
-    exact = [option for option in options if option.text == answer]
-    return next((option.id for option in exact or options if option.meaning == comparable(answer)), None)
+def _choices(record: Mapping[str, Any]) -> Choices:
+    cells = list_in(record["choices"])
+    return Choices.read(as_list(record["choices"] if cells is None else cells, "'choices'"), "each of 'choices'")
 
 
 FORMAT = Mmau()

@@ -1,96 +1,149 @@
-"""Read a whole data file, or refuse it whole."""
+"""Read a benchmark's data files whole, or refuse them whole."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from annotation.domain.errors import BadFile, BadRecord, Refusal
 from annotation.domain.item import SourceItem
-from annotation.files.json_records import Layout, Record, read_records
-from annotation.files.text import read_text
+from annotation.files.csv_records import CsvLayout
+from annotation.files.data_files import open_data_file
+from annotation.files.records import Record, RecordFile
 from annotation.formats import all_formats, format_named
-from annotation.formats.base import Format
+from annotation.formats.base import Format, Place
+from annotation.formats.choices import KeyStyle
+from annotation.formats.mapping import Given, UnclearTable, columns_of, map_columns
+from annotation.formats.media_cells import set_aside
+from annotation.formats.shapes import Shape
+from annotation.formats.table import ColumnMap, Table
 
 MAX_ID_LENGTH = 500
 MAX_OPTIONS = 100
-_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 @dataclass(frozen=True)
-class DataFile:
-    path: Path
-    format: Format
-    layout: Layout
-    items: list[SourceItem]
-    sources: list[str]
-    """Each item's record, as it stood in the file."""
+class ReadChoices:
+    format: str = ""
+    """Detected when empty, as are the encoding and the sheet."""
+    mapping: Given = field(default_factory=dict)
+    encoding: str = ""
+    sheet: str = ""
+    earlier: ColumnMap | None = None
+    """The mapping of the version before, if that was a table."""
 
 
-def read_data_file(path: Path, format_name: str = "") -> DataFile:
-    records, layout = read_records(read_text(path), path.name)
-    chosen = format_named(format_name) if format_name else _detect(records[0], path.name)
-    items: list[SourceItem] = []
-    lines: dict[str, int] = {}
-    for record in records:
-        try:
-            item = _read_item(chosen, record)
-            if item.id in lines:
-                raise BadRecord(f"the id {item.id!r} was already used on line {lines[item.id]}. Ids must differ.")
-        except Refusal as refusal:
-            raise BadFile(path.name, f"item {len(items) + 1}: {refusal}", line=record.line) from refusal
-        lines[item.id] = record.line
-        items.append(item)
-    return DataFile(path, chosen, layout, items, [record.text for record in records])
+@dataclass(frozen=True)
+class Entry:
+    item: SourceItem
+    file: str
+    source: str
+    """Its record, as it stood in the file."""
+    has_id: bool
 
 
-def read_folder(folder: Path, shown_name: str, format_name: str = "") -> DataFile:
-    """The one benchmark file in a folder. Other JSON, such as a config, is passed over."""
-    candidates = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in _DATA_SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
-    readable: list[DataFile] = []
-    refusals: list[tuple[int, BadFile]] = []
-    for path in candidates:
-        try:
-            readable.append(read_data_file(path, format_name))
-        except BadFile as refusal:
-            # A damaged benchmark must not lose out to a small sound one beside it.
-            if _mentions_items(path) or len(candidates) == 1:
-                refusals.append((path.stat().st_size, refusal))
-    if refusals:
-        raise max(refusals, key=lambda pair: pair[0])[1]
-    if not readable:
-        raise BadFile(shown_name, "it holds no .json or .jsonl file with items. Put the benchmark's data file in it.")
-    if len(readable) > 1:
-        names = ", ".join(data.path.name for data in readable[:5])
-        raise BadFile(shown_name, f"it holds several benchmark files ({names}). Import one, with this as its media.")
-    return readable[0]
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    """Of its file, or of the folder of its files."""
+    paths: Sequence[Path]
+    shape: Shape
+    entries: list[Entry]
+    columns: list[str]
+    embedded: dict[str, Path]
+    """The files that lay inside it, by their hash."""
+    notes: list[str]
+
+    @property
+    def items(self) -> list[SourceItem]:
+        return [entry.item for entry in self.entries]
 
 
-def _mentions_items(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(2**16).replace(b"\0", b"")
-    return any(all(f'"{name}"'.encode() in start for name in each.required) for each in all_formats().values())
+def shown_name(name: str) -> str:
+    """A name on disk need not be text."""
+    return name.encode(errors="replace").decode()
 
 
-def _detect(record: Record, name: str) -> Format:
-    """The format whose fields the first record has most of; a field that it lacks is then reported by name."""
-    best = max(all_formats().values(), key=lambda each: len(record.value.keys() & each.required) / len(each.required))
-    if len(set(best.required) - record.value.keys()) <= 1:
-        return best
-    known = "; ".join(f"{each.title} has {', '.join(each.required)}" for each in all_formats().values())
-    fields = ", ".join(list(record.value)[:12]) or "none"
-    raise BadFile(name, f"the format is not known. Its fields are: {fields}. {known}.", line=record.line)
+def open_file(path: Path, name: str, scratch: Path, choices: ReadChoices) -> RecordFile:
+    """Embedded media is written to `scratch`."""
+    return open_data_file(path, shown_name(name), partial(set_aside, scratch), choices.encoding, choices.sheet)
 
 
-def _read_item(chosen: Format, record: Record) -> SourceItem:
+def read_data_file(path: Path, scratch: Path, choices: ReadChoices) -> DataSet:
+    return read_files(path.name, {path: open_file(path, path.name, scratch, choices)}, scratch, choices)
+
+
+def detect(file: RecordFile) -> Format | None:
+    """None for a table of no known layout."""
+    if isinstance(file.layout, CsvLayout):
+        return None
+    fields = set(columns_of([record.value for record in file.records]))
+    known = [each for each in all_formats().values() if each.recognises(fields)]
+    # Parquet with MMAU's fields and an `audio` column has its clips inside.
+    is_parquet = file.layout.kind == "parquet"
+    return max(known, key=lambda each: each.name.endswith("parquet") == is_parquet, default=None)
+
+
+def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices: ReadChoices) -> DataSet:
+    files, name = list(opened.values()), shown_name(name)
+    rows = [record.value for file in files for record in file.records]
+    chosen = format_named(choices.format) if choices.format else None if choices.mapping else detect(files[0])
+    if choices.mapping and chosen and not isinstance(chosen, Table):
+        raise Refusal(f"A column mapping is for a table, not for the {chosen.title} format.", field="format")
+    remembered = choices.earlier.chosen.values() if choices.earlier else ()
+    if not choices.format and any(named and rows[0].keys() >= set(named) for named in remembered):
+        chosen = None
+    if chosen is None or isinstance(chosen, Table):
+        chosen = Table(map_columns(name, rows, choices.mapping, choices.earlier))
+    entries = _entries(chosen, files)
+    if not choices.format and chosen.scorer == "mmau" and all(e.item.content.stray_key for e in entries):
+        # MMAU's field names, but keys that are letters or numbers.
+        with suppress(UnclearTable):
+            table = Table(map_columns(name, rows, {}, choices.earlier))
+            if table.mapping.key != KeyStyle.TEXT:
+                chosen, entries = table, _entries(table, files)
+    embedded = {
+        sha256: scratch / sha256 for file in files for r in file.records for sha256 in file.layout.embedded_in(r.text)
+    }
+    if any(not entry.item.content.assets() <= embedded.keys() for entry in entries):
+        raise BadFile(name, "it names embedded media, which only a parquet file can hold. Give paths instead.")
+    shape = Shape(chosen, {file.name: file.layout for file in files})
+    notes = [note for file in files for note in file.notes]
+    return DataSet(name, list(opened), shape, entries, columns_of(rows), embedded, notes)
+
+
+def _entries(chosen: Format, files: Sequence[RecordFile]) -> list[Entry]:
+    entries: list[Entry] = []
+    used: dict[str, tuple[RecordFile, Record]] = {}
+    rows: Counter[str] = Counter()
+    for file in files:
+        for number, record in enumerate(file.records, 1):
+            try:
+                item = _read_item(chosen, record, file.name, rows)
+                first_file, first = used.setdefault(item.id, (file, record))
+                if first is not record:
+                    where = f"{first_file.unit} {first.line}" + ("" if first_file is file else f" of {first_file.name}")
+                    raise BadRecord(f"the id {item.id!r} was already used on {where}. Ids must differ.")
+                entries.append(Entry(item, file.name, record.text, chosen.has_id(record.value)))
+            except Refusal as refusal:
+                place, cause = f"{file.name}, {file.unit} {record.line}", f"item {number}: {refusal}"
+                if isinstance(chosen, Table):
+                    columns = columns_of([each.value for each in file.records])
+                    raise UnclearTable(place, cause, columns, chosen.mapping) from refusal
+                raise BadFile(place, cause) from refusal
+    items = chosen.linked([entry.item for entry in entries])
+    return [replace(entry, item=item) for entry, item in zip(entries, items, strict=True)]
+
+
+def _read_item(chosen: Format, record: Record, file: str, rows: Counter[str]) -> SourceItem:
     for name in chosen.required:
         if name not in record.value:
             raise BadRecord(f"it has no {name!r}, which the {chosen.title} format needs.")
-    item = chosen.read(record.value)
+    series = chosen.series(record.value, file)
+    item = chosen.read(record.value, Place(file, rows[series]))
+    rows[series] += 1
     if not item.id.strip() or len(item.id) > MAX_ID_LENGTH:
         raise BadRecord(f"'id' must have 1 to {MAX_ID_LENGTH} characters.")
     if len(item.content.options) > MAX_OPTIONS:

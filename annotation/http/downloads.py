@@ -8,11 +8,15 @@ from annotation.services.exporting import Export
 
 def export_response(export: Export, *, with_media: bool) -> HttpResponseBase:
     response: HttpResponseBase
-    if with_media:
-        response, name = StreamingHttpResponse(export.as_zip(), "application/zip"), f"{export.benchmark.name}.zip"
+    first = export.data_files[0]
+    if with_media or len(export.data_files) > 1:
+        response, name = (
+            StreamingHttpResponse(export.as_zip(with_media=with_media), "application/zip"),
+            f"{export.benchmark.name}.zip",
+        )
     else:
-        content_type = "application/json" if export.data.lstrip()[:1] == b"[" else "application/x-ndjson"
-        response, name = HttpResponse(export.data, content_type), export.file_name
+        reply = StreamingHttpResponse if export.embeds_media else HttpResponse
+        response, name = reply(first.chunks(), first.layout.content_type), first.name.rpartition("/")[2]
     response["Content-Disposition"] = content_disposition_header(True, " ".join(name.split())) or "attachment"
     response["Cache-Control"] = "no-store"
     response["X-Earmark-Items"] = export.items

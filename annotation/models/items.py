@@ -15,6 +15,10 @@ class Item(models.Model):
     position = models.PositiveIntegerField()
     # Text, not JSON: PostgreSQL would reorder its keys and respell its numbers.
     source = models.TextField()
+    source_file = models.TextField()
+    source_data = models.JSONField(help_text="What the record says, as a revision would. Edits are told from it.")
+    is_numbered = models.BooleanField(default=False, help_text="Its record has no id, so source_id is its row.")
+    clashed_at = models.DateTimeField(null=True, help_text="When a new version contradicted an edit, until settled.")
     language = models.CharField(max_length=35)
     group = models.TextField(blank=True)
     group_number = models.PositiveIntegerField(help_text="Shared by a group. An item without one has its own.")
@@ -37,6 +41,10 @@ class Item(models.Model):
     def current(self) -> "Revision":
         assert self.revision is not None
         return self.revision
+
+    @property
+    def source_content(self) -> Content:
+        return Content.from_json(self.source_data)
 
 
 class Revision(Authored):

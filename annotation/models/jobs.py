@@ -11,12 +11,14 @@ class Job(Authored):
 
     class Kind(models.TextChoices):
         IMPORT = "import", "Import"
+        NEW_VERSION = "new-version", "New version"
         ADD_MEDIA = "add-media", "Adding media"
         PROBE = "probe", "Media check"
 
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
+        PAUSED = "paused"
         DONE = "done"
         FAILED = "failed"
 
@@ -32,6 +34,11 @@ class Job(Authored):
     total = models.PositiveIntegerField(default=0)
     result = models.JSONField(default=dict)
     error = models.TextField(blank=True)
+
+    @property
+    def is_paused(self) -> bool:
+        """It has a question for whoever started it, in its result."""
+        return self.state == self.State.PAUSED
 
     @property
     def is_over(self) -> bool:

@@ -4,21 +4,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from annotation.domain.errors import BadFile, NotFound, Refusal
+from annotation.domain.errors import BadFile, BadRecord, NotFound, Refusal
 from annotation.domain.item import Content, SourceItem
 from annotation.domain.languages import clean_language
 from annotation.files.archives import stream_zip
-from annotation.files.json_records import Layout
-from annotation.formats import earmark, format_named
+from annotation.files.json_records import JsonLayout
+from annotation.files.records import Layout
+from annotation.formats import earmark
+from annotation.formats.shapes import Source
 from annotation.models import Asset, Benchmark, Item, Role, Status
 from annotation.services import store
 from annotation.services.access import Actor, benchmark_for, named
 from annotation.services.batches import batches
 from annotation.services.jobs import Progress, no_progress
+from annotation.services.versions import shape_of
 
 TARGETS = ("native", "earmark")
 OTHER_LANGUAGE = "other-language"
+_COLUMNS = ("source_id", "source", "source_file", "source_data", "language", "group", "revision__data")
 
 
 @dataclass(frozen=True)
@@ -31,25 +36,40 @@ class ExportChoices:
 
 
 @dataclass(frozen=True)
+class DataFile:
+    name: str
+    layout: Layout
+    records: list[str]
+
+    def chunks(self) -> Iterator[bytes]:
+        return self.layout.write(self.records, _embedded_bytes)
+
+
+@dataclass(frozen=True)
 class Export:
     benchmark: Benchmark
-    file_name: str
-    data: bytes
+    data_files: list[DataFile]
     items: int
     left_out: dict[str, int]
     media: dict[str, str]
     """Asset hashes, by their place in the export."""
+    embeds_media: bool
 
-    def files(self) -> Iterator[tuple[str, int, Iterable[bytes]]]:
-        yield self.file_name, len(self.data), [self.data]
-        for batch in batches(self.media.items()):
+    def files(self, *, with_media: bool = True) -> Iterator[tuple[str, int | None, Iterable[bytes]]]:
+        for file in self.data_files:
+            if self.embeds_media:
+                yield file.name, None, file.chunks()
+            else:
+                data = b"".join(file.chunks())
+                yield file.name, len(data), [data]
+        for batch in batches(self.media.items() if with_media else ()):
             assets = Asset.objects.only("size").in_bulk([sha256 for _, sha256 in batch])
             for place, sha256 in batch:
                 asset = assets[sha256]
                 yield place, asset.size, store.read(asset.stored_name, range(asset.size))
 
-    def as_zip(self) -> Iterator[bytes]:
-        return stream_zip(self.files())
+    def as_zip(self, *, with_media: bool = True) -> Iterator[bytes]:
+        return stream_zip(self.files(with_media=with_media))
 
 
 def export(actor: Actor, benchmark_name: str, choices: ExportChoices) -> Export:
@@ -58,39 +78,53 @@ def export(actor: Actor, benchmark_name: str, choices: ExportChoices) -> Export:
     if choices.target not in (*TARGETS, benchmark.format):
         raise Refusal(f"There is no export as {choices.target!r}. Choose from: {', '.join(TARGETS)}.")
     language = choices.language and clean_language(choices.language)
-    if language and not benchmark.items.filter(language=language).exists():
+    if language and not benchmark.items.present().filter(language=language).exists():
         raise NotFound(f"No item of {benchmark.name} is written in {language}.")
-    is_native = choices.target in ("native", benchmark.format)
-    native = format_named(benchmark.format)
+    is_native, shape = choices.target in ("native", benchmark.format), shape_of(benchmark)
+    rows, left_out = _chosen_rows(benchmark, choices.everything, language, is_native and shape.format.links_rows)
+    if not Benchmark.objects.filter(pk=benchmark.pk, layout=benchmark.layout).exists():
+        raise Refusal("A new version of the file was applied just now. Export again.")
 
-    records, media = [], {}
-    left_out: Counter[str] = Counter()
-    # One query, so that the export is the benchmark at one moment.
-    rows = Item.objects.filter(benchmark=benchmark).with_status().order_by("position")
-    for status, source_id, source, item_language, group, data in rows.values_list(
-        "status", "source_id", "source", "language", "group", "revision__data"
-    ).iterator():
-        if language and item_language != language:
-            left_out[OTHER_LANGUAGE] += 1
-        elif status == Status.VALIDATED or (choices.everything and status != Status.DROPPED):
-            content = Content.from_json(data)
-            media.update({each.place: each.asset for each in content.all_media() if each.asset})
-            if choices.relative_paths:
-                content = content.map_media(lambda each: replace(each, path=each.place or each.path))
-            item = SourceItem(source_id, content, item_language, group)
-            records.append(native.write(item, source) if is_native else earmark.FORMAT.write_new(item))
+    converted = f"{PurePosixPath(benchmark.file_name).stem}.earmark.jsonl"
+    layouts = shape.layouts if is_native else {converted: JsonLayout()}
+    files = {name: DataFile(name, layout, []) for name, layout in layouts.items()}
+    media, embeds_media = {}, False
+    for row in rows:
+        content = Content.from_json(row["revision__data"])
+        if choices.relative_paths:
+            content = content.map_media(lambda each: replace(each, path=each.place or each.path))
+        if is_native:
+            file = files[row["source_file"]]
+            record = shape.write(content, _source(row["source_file"], row["source"], row["source_data"]))
         else:
-            left_out[status] += 1
+            file = files[converted]
+            record = earmark.FORMAT.write_new(SourceItem(row["source_id"], content, row["language"], row["group"]))
+        file.records.append(record)
+        inside = file.layout.embedded_in(record)
+        embeds_media |= bool(inside)
+        beside = (each for each in content.all_media() if each.asset not in inside and each.place not in files)
+        media.update({each.place: each.asset for each in beside if each.asset})
+    return Export(benchmark, list(files.values()), len(rows), left_out, media, embeds_media)
 
-    layout = Layout(**benchmark.layout) if is_native else Layout()
-    file_name = benchmark.file_name if is_native else f"{PurePosixPath(benchmark.file_name).stem}.earmark.jsonl"
-    media.pop(file_name, None)
-    return Export(benchmark, file_name, "".join(layout.join(records)).encode(), len(records), dict(left_out), media)
+
+def require_expressible(item: Item, content: Content) -> None:
+    """Refuse an edit that the benchmark's own format could not give back."""
+    if item.is_removed:
+        return
+    shape = shape_of(item.benchmark)
+    # A tag whose column a new version took away is not this edit's doing.
+    unchanged = item.current.content.tags.items() - item.source_content.tags.items()
+    tags = {name: value for name, value in content.tags.items() if (name, value) not in unchanged}
+    try:
+        shape.require_expressible(replace(content, tags=tags), _source(item.source_file, item.source, item.source_data))
+    except BadRecord as error:
+        raise Refusal(f"This benchmark's {shape.format.title} format cannot hold that edit: {error}") from error
 
 
 def write_to(result: Export, folder: Path, progress: Progress = no_progress) -> None:
-    if (folder / result.file_name).resolve().as_uri() == result.benchmark.origin:
-        raise BadFile(str(folder / result.file_name), "this is the file that was imported. Export to another folder.")
+    for target in (folder / file.name for file in result.data_files):
+        if target.resolve().as_uri() in result.benchmark.origin.split():
+            raise BadFile(str(target), "this is the file that was imported. Export to another folder.")
     for done, (name, _, chunks) in enumerate(result.files(), 1):
         target = folder / name
         draft = target.with_name(".earmark-part")
@@ -103,4 +137,32 @@ def write_to(result: Export, folder: Path, progress: Progress = no_progress) -> 
             raise BadFile(
                 str(target), f"it cannot be written ({error.strerror or error}). Choose another folder."
             ) from error
-        progress("Writing files", done, len(result.media) + 1)
+        progress("Writing files", done, len(result.media) + len(result.data_files))
+
+
+def _chosen_rows(
+    benchmark: Benchmark, everything: bool, language: str, whole_groups: bool
+) -> tuple[list[dict[str, Any]], dict[str, int]]:
+    """Where rows link the files, an instance goes out in all its directions or in none."""
+
+    def reason(row: dict[str, Any]) -> str:
+        if language and row["language"] != language:
+            return OTHER_LANGUAGE
+        is_wanted = row["status"] == Status.VALIDATED or (everything and row["status"] != Status.DROPPED)
+        return "" if is_wanted else row["status"]
+
+    # One query, so that the export is the benchmark at one moment.
+    items = Item.objects.filter(benchmark=benchmark).present().with_status().order_by("position")
+    rows = [(row, reason(row)) for row in items.values("status", *_COLUMNS)]
+    broken = {row["group"] for row, why in rows if why and whole_groups}
+    rows = [(row, why or (Status.HELD_BACK.value if row["group"] in broken else "")) for row, why in rows]
+    return [row for row, why in rows if not why], dict(Counter(why for _, why in rows if why))
+
+
+def _source(file: str, text: str, data: dict[str, Any]) -> Source:
+    return Source(file, text, [option.id for option in Content.from_json(data).options])
+
+
+def _embedded_bytes(sha256: str) -> bytes:
+    with store.opened(Asset(sha256=sha256).stored_name) as file:
+        return file.read()

@@ -13,6 +13,7 @@ class Event:
     at: datetime
     reason: str
     changes: list[Change]
+    is_clash: bool = False
 
 
 def history_of(item: Item) -> list[Event]:
@@ -32,7 +33,16 @@ def history_of(item: Item) -> list[Event]:
         changes = list(changes_between(before, revision.content)) if before else []
         events.append(Event(title, revision.author, revision.created_at, revision.reason, changes))
         before = revision.content
-    return sorted(events, key=lambda event: event.at, reverse=True)
+    events.sort(key=lambda event: event.at, reverse=True)
+    if item.clashed_at and (clash := clash_of(item)):
+        reason = "The edit made here was kept. The file would change it so:"
+        events.insert(0, Event("Clash with a new version", item.source_file, item.clashed_at, reason, clash, True))
+    return events
+
+
+def clash_of(item: Item) -> list[Change]:
+    """From the edit made here to what the file now says. Empty once they agree, or someone has chosen."""
+    return list(changes_between(item.current.content, item.source_content)) if item.clashed_at else []
 
 
 def present_translations(item: Item) -> list[Translation]:

@@ -1,181 +1,173 @@
-"""Import a benchmark: all of it, or nothing."""
+"""Import a benchmark, or a new version of one: all of it, or nothing."""
 
-import glob
+import os
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError, transaction
 
 from annotation.domain.errors import Refusal
-from annotation.domain.item import Content
 from annotation.domain.languages import clean_language
-from annotation.domain.text import clean_name
+from annotation.domain.text import clean_name, require_storable
 from annotation.files.archives import is_zip
+from annotation.files.text import clean_encoding
+from annotation.files.workbooks import is_workbook
 from annotation.formats import format_named
-from annotation.formats.reading import DataFile, read_data_file, read_folder
-from annotation.models import Benchmark, Item, Job, Translation
-from annotation.services import intake, jobs, uploads
-from annotation.services.access import Actor, author_of, require_admin
+from annotation.formats.choices import KeyStyle
+from annotation.formats.folders import read_folder
+from annotation.formats.reading import DataSet, ReadChoices, read_data_file
+from annotation.formats.table import Table
+from annotation.models import Benchmark, Job
+from annotation.services import intake, jobs, previews
+from annotation.services.access import Actor, named, require_admin
+from annotation.services.applying import apply_plan
 from annotation.services.browsing import finding_counts
 from annotation.services.jobs import Progress, no_progress
-from annotation.services.previews import preview
-from annotation.services.revisions import add_first_revisions, search_text
+from annotation.services.locks import writing
+from annotation.services.versions import Plan, plan_for, shape_of
+
+Summary = dict[str, Any]
+DEFAULT_LANGUAGE = "en"
 
 
 @dataclass(frozen=True)
 class ImportChoices:
     name: str
     format: str = ""
-    """Detected when empty."""
-    language: str = "en"
+    """Detected when empty, as are the encoding and the sheet."""
+    language: str = ""
+    """When empty, that of the version before, or English."""
     dry_run: bool = False
+    mapping: dict[str, list[str]] = field(default_factory=dict)
+    encoding: str = ""
+    sheet: str = ""
+
+    def cleaned(self) -> "ImportChoices":
+        require_storable("".join([self.sheet, *map("".join, self.mapping.values())]), "The sheet or mapping")
+        return replace(
+            self,
+            name=clean_name(self.name, "benchmark", in_urls=True),
+            format=self.format and format_named(self.format).name,
+            language=self.language and clean_language(self.language),
+            encoding=clean_encoding(self.encoding),
+        )
 
 
-def start_import(
-    actor: Actor, choices: ImportChoices, data: UploadedFile[bytes], media: UploadedFile[bytes] | None
-) -> Job:
-    require_admin(actor)
-    files = {"data": data} | ({"media": media} if media else {})
-    return uploads.enqueue_with(actor, Job.Kind.IMPORT, None, files, choices=asdict(_cleaned(choices)))
+class Stale(Refusal):
+    """The benchmark is no longer as it was when someone approved the changes."""
 
 
-def run_import_job(job: Job, progress: Progress) -> dict[str, Any]:
-    # An earlier attempt committed the benchmark, and died before it could say so.
-    if job.benchmark:
-        return summary(job.benchmark)
+@dataclass(frozen=True)
+class Arrival:
+    """A file that has been read and can be imported."""
 
-    def link(benchmark: Benchmark) -> None:
-        Job.objects.filter(pk=job.pk).update(benchmark=benchmark)
+    choices: ImportChoices
+    benchmark: Benchmark | None
+    """The one that it is a new version of."""
+    data: DataSet
+    folders: list[Path]
+    progress: Progress
 
-    choices = ImportChoices(**job.arguments["choices"])
-    with uploads.fetched(job) as files:
-        return _import(author_of(job), choices, files["data"], files.get("media"), progress, link)
+    @property
+    def language(self) -> str:
+        return self.choices.language or (self.benchmark.language if self.benchmark else DEFAULT_LANGUAGE)
+
+    def gather(self) -> intake.Stock:
+        contents = (item.content for item in self.data.items)
+        return intake.gather(contents, self.folders, self.data.embedded, self.progress)
+
+    def preview(self, stock: intake.Stock) -> Summary:
+        self.progress("Comparing", 0, 0)
+        plan = plan_for(self.benchmark, self.data, stock, self.language)
+        findings = previews.findings_of(plan.outcome(), self.data.shape.format.scorer, stock, self.progress)
+        return self._summary(plan) | {"findings": findings, "digest": plan.digest()}
+
+    def apply(
+        self, actor: Actor, stock: intake.Stock, before_commit: Callable[[Benchmark, Summary], None], digest: str = ""
+    ) -> Summary:
+        """With a digest, only if the changes are still those of the preview that gave it."""
+        intake.keep(stock.files, self.progress)
+        self.progress("Saving items", 0, 0)
+        shape = self.data.shape
+        facts = {
+            "format": shape.format.name,
+            "scorer": shape.format.scorer,
+            "language": self.language,
+            "file_name": self.data.name,
+            "layout": shape.to_json(),
+        }
+        with writing(self.benchmark.pk) if self.benchmark else transaction.atomic():
+            if self.benchmark:
+                self.benchmark.refresh_from_db()
+            plan = plan_for(self.benchmark, self.data, stock, self.language)
+            if digest and digest != plan.digest():
+                raise Stale("The benchmark has changed since this was shown. Look again before you apply it.")
+            summary = self._summary(plan)
+            benchmark = self._saved(facts)
+            apply_plan(actor, benchmark, plan)
+            before_commit(benchmark, summary)
+            jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
+        return summary | {"findings": finding_counts(benchmark)}
+
+    def _saved(self, facts: dict[str, Any]) -> Benchmark:
+        if self.benchmark:
+            Benchmark.objects.filter(pk=self.benchmark.pk).update(**facts)
+            self.benchmark.refresh_from_db()
+            return self.benchmark
+        try:
+            return Benchmark.objects.create(name=self.choices.name, **facts)
+        except IntegrityError as error:
+            message = f"Someone has just imported another benchmark as {self.choices.name!r}. Choose another name."
+            raise Refusal(message, field="name") from error
+
+    def _summary(self, plan: Plan) -> Summary:
+        layout = self.data.shape.format
+        summary: Summary = {"format": layout.name, **plan.counts(), "notes": self.data.notes}
+        if isinstance(layout, Table):
+            mapping = layout.mapping
+            summary["mapping"] = {name: ", ".join(columns) for name, columns in mapping.columns.items() if columns}
+            summary["mapping"]["key"] = KeyStyle(mapping.key).label if mapping.of("answer") else "withheld"
+        return summary | ({"differences": plan.differences()} if self.benchmark else {})
 
 
 def import_path(
     actor: Actor, choices: ImportChoices, path: Path, media: Path | None = None, progress: Progress = no_progress
-) -> dict[str, Any]:
-    """Import from this machine's disk. The media check is left queued."""
+) -> Summary:
+    """Import from this machine's disk. A new version applies at once. The media check is left queued."""
     require_admin(actor)
+    choices = choices.cleaned()
+    with arriving(choices, named(Benchmark.objects.all(), choices.name), path, media, progress) as arrival:
 
-    def remember_origin(benchmark: Benchmark) -> None:
-        origin = next(path.rglob(glob.escape(benchmark.file_name)), path) if path.is_dir() else path
-        Benchmark.objects.filter(pk=benchmark.pk).update(origin=origin.resolve().as_uri())
+        def remember_origin(benchmark: Benchmark, summary: Summary) -> None:
+            files = [each.resolve().as_uri() for each in (arrival.data.paths if path.is_dir() else [path])]
+            benchmark.origin = "\n".join(dict.fromkeys([*benchmark.origin.split(), *files]))
+            benchmark.save(update_fields=["origin"])
 
-    return _import(actor, choices, path, media, progress, remember_origin)
-
-
-def summary(benchmark: Benchmark) -> dict[str, Any]:
-    return _summary(benchmark.format, benchmark.items.count(), finding_counts(benchmark))
-
-
-def _summary(format_name: str, items: int, findings: dict[str, int]) -> dict[str, Any]:
-    return {"format": format_name, "items": items, "added": items, "changed": 0, "removed": 0, "findings": findings}
-
-
-def _cleaned(choices: ImportChoices) -> ImportChoices:
-    name = clean_name(choices.name, "benchmark", in_urls=True)
-    if Benchmark.objects.filter(name=name).exists():
-        raise _name_taken(name)
-    format_name = choices.format and format_named(choices.format).name
-    return ImportChoices(name, format_name, clean_language(choices.language), choices.dry_run)
-
-
-def _name_taken(name: str) -> Refusal:
-    return Refusal(f"There is already a benchmark named {name!r}. Choose another name.", field="name")
-
-
-def _import(
-    actor: Actor,
-    choices: ImportChoices,
-    path: Path,
-    media_path: Path | None,
-    progress: Progress,
-    before_commit: Callable[[Benchmark], None],
-) -> dict[str, Any]:
-    choices = _cleaned(choices)
-    with _opened(path, media_path, choices.format, progress) as (data, folders):
-        if choices.dry_run:
-            return _summary(data.format.name, len(data.items), preview(data, folders, progress))
-        paths = (media.path for item in data.items for media in item.content.all_media())
-        media = intake.take_in(paths, folders, progress)
-    progress("Saving items", 0, 0)
-    contents = [item.content.map_media(lambda named: media[named.path]) for item in data.items]
-    with transaction.atomic():
-        try:
-            benchmark = Benchmark.objects.create(
-                name=choices.name,
-                format=data.format.name,
-                scorer=data.format.scorer,
-                language=choices.language,
-                file_name=data.path.name.encode(errors="replace").decode(),
-                layout=asdict(data.layout),
-            )
-        except IntegrityError as error:
-            raise _name_taken(choices.name) from error
-        _save_items(actor, benchmark, data, contents)
-        before_commit(benchmark)
-        jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
-    return summary(benchmark)
+        stock = arrival.gather()
+        return arrival.preview(stock) if choices.dry_run else arrival.apply(actor, stock, remember_origin)
 
 
 @contextmanager
-def _opened(
-    path: Path, media: Path | None, format_name: str, progress: Progress
-) -> Iterator[tuple[DataFile, list[Path]]]:
-    """The data file, and the folders to look for its media in."""
+def arriving(
+    choices: ImportChoices, benchmark: Benchmark | None, path: Path, media: Path | None, progress: Progress
+) -> Iterator[Arrival]:
+    before = shape_of(benchmark).format if benchmark else None
+    earlier = before.mapping if isinstance(before, Table) else None
+    reading = ReadChoices(choices.format, choices.mapping, choices.encoding, choices.sheet, earlier)
     with ExitStack() as stack:
         progress("Reading the file", 0, 0)
-        if path.is_dir() or is_zip(path):
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))
+        if path.is_dir() or (is_zip(path) and not is_workbook(path)):
             folder = stack.enter_context(intake.as_folder(path, progress))
-            data = read_folder(folder, path.name, format_name)
-            folders = [data.path.parent, folder]
+            data = read_folder(folder, path.resolve().name, scratch, reading)
+            folders = list(dict.fromkeys([Path(os.path.commonpath([each.parent for each in data.paths])), folder]))
         else:
-            data = read_data_file(path, format_name)
+            data = read_data_file(path, scratch, reading)
             folders = [path.parent]
-        yield data, [stack.enter_context(intake.as_folder(media, progress))] if media else folders
-
-
-def _save_items(actor: Actor, benchmark: Benchmark, data: DataFile, contents: list[Content]) -> None:
-    first_members: dict[str, int] = {}
-    items = Item.objects.bulk_create(
-        [
-            Item(
-                benchmark=benchmark,
-                source_id=item.id,
-                position=position,
-                source=source,
-                language=item.language or benchmark.language,
-                group=item.group,
-                direction=item.direction,
-                misalignment=item.misalignment,
-                group_number=first_members.setdefault(item.group, position) if item.group else position,
-                search_text=search_text(item.id, item.group, item.content),
-            )
-            for position, (item, source) in enumerate(zip(data.items, data.sources, strict=True))
-        ],
-        batch_size=500,
-    )
-    reason = f"Imported from {benchmark.file_name}"
-    add_first_revisions(actor, list(zip(items, contents, strict=True)), reason)
-    Translation.objects.bulk_create(
-        [
-            Translation(
-                item=item,
-                language=language,
-                number=1,
-                made_from=item.current,
-                turns=list(texts.turns),
-                options=dict(texts.options),
-                reason=reason,
-                **actor.signature(benchmark.pk),
-            )
-            for item, read in zip(items, data.items, strict=True)
-            for language, texts in read.translations.items()
-        ],
-        batch_size=500,
-    )
+        if media:
+            folders = [stack.enter_context(intake.as_folder(media, progress))]
+        yield Arrival(choices, benchmark, data, folders, progress)

@@ -2,23 +2,46 @@
 
 import hashlib
 import tempfile
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from annotation.domain.errors import BadFile
-from annotation.domain.item import Media
+from annotation.domain.item import Content, Media
 from annotation.files.archives import is_zip, unpack
-from annotation.files.media_paths import find_media, with_wrappers
+from annotation.files.media_paths import find_media, path_parts, with_wrappers
+from annotation.formats.media_cells import type_by_name
 from annotation.media.sniff import HEAD_BYTES, sniff
 from annotation.models import Asset
 from annotation.services import store
 from annotation.services.batches import batches
 from annotation.services.jobs import Progress
 
-_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+
+@dataclass(frozen=True)
+class Stock:
+    """The media found for some items. Nothing of it is stored yet."""
+
+    by_path: Mapping[str, Media]
+    files: Sequence[tuple[Asset, Path]]
+
+    def fill(self, content: Content, stored: Mapping[str, Media] | None = None) -> Content:
+        """`stored` is what the benchmark already has, by path and by place. It serves where no file came."""
+
+        def filled(named: Media) -> Media:
+            if named.asset:
+                return named
+            found = self.by_path.get(named.path, named)
+            known = stored and (stored.get(named.path) or stored.get("/".join(path_parts(named.path))))
+            if known and found.asset in (None, known.asset):
+                is_moved = found.asset and known.path != named.path
+                return found if is_moved else Media(named.path, known.asset, known.place, known.is_image)
+            return found
+
+        return content.map_media(filled)
 
 
 @contextmanager
@@ -40,7 +63,7 @@ def locate(
     paths: Iterable[str], folders: Sequence[Path], progress: Progress, only: Container[str] | None = None
 ) -> tuple[dict[str, Media], list[tuple[Asset, Path]]]:
     """Each path's media, which has no asset if there is no file, and the distinct files behind them."""
-    media = {path: Media(path, is_image=path.lower().endswith(_IMAGE_SUFFIXES)) for path in paths}
+    media = {path: Media(path, is_image=type_by_name(path) == "image") for path in paths}
     found = find_media(media, [inner for folder in folders for inner in with_wrappers(folder)])
     found = {path: hit for path, hit in found.items() if only is None or path in only}
     files = {}
@@ -56,10 +79,24 @@ def locate(
     return media, list(files.values())
 
 
+def gather(
+    contents: Iterable[Content], folders: Sequence[Path], embedded: Mapping[str, Path], progress: Progress
+) -> Stock:
+    paths = (media.path for content in contents for media in content.all_media() if not media.asset)
+    media, files = locate(paths, folders, progress)
+    inside = [(Asset(sha256=sha256, size=path.stat().st_size), path) for sha256, path in embedded.items()]
+    return Stock(media, files + inside)
+
+
 def take_in(
     paths: Iterable[str], folders: Sequence[Path], progress: Progress, only: Container[str] | None = None
 ) -> dict[str, Media]:
     media, files = locate(paths, folders, progress, only)
+    keep(files, progress)
+    return media
+
+
+def keep(files: Sequence[tuple[Asset, Path]], progress: Progress) -> None:
     done = 0
     for batch in batches(files, 50):
         known = set(Asset.objects.filter(pk__in=[asset.pk for asset, _ in batch]).values_list("pk", flat=True))
@@ -71,7 +108,6 @@ def take_in(
         Asset.objects.bulk_create([asset for asset, _ in batch], ignore_conflicts=True)
         done += len(batch)
         progress("Storing media", done, len(files))
-    return media
 
 
 def identify(file: IO[bytes]) -> tuple[Asset, bool]:

@@ -28,6 +28,14 @@ Progress = Callable[[str, int, int], None]
 """Called with the stage, the steps done in it and their total."""
 
 
+class Pause(Exception):
+    """Raised by a job that needs a person's word. It runs again from the start once it has that."""
+
+    def __init__(self, **question: Any) -> None:
+        super().__init__()
+        self.question = question
+
+
 def no_progress(stage: str, done: int, total: int) -> None:
     pass
 
@@ -58,6 +66,13 @@ def claim(job_id: UUID | str) -> Job | None:
 def record(job: Job, **fields: Any) -> None:
     """A worker that has lost the job to another writes nothing."""
     Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING).update(**fields)
+
+
+def resume(job: Job, **arguments: Any) -> None:
+    """Does nothing to a job that is no longer paused, as after a second click."""
+    fresh = {"state": Job.State.QUEUED, "attempt": 0, "stage": "", "done": 0, "total": 0, "result": {}}
+    if Job.objects.filter(pk=job.pk, state=Job.State.PAUSED).update(arguments=job.arguments | arguments, **fresh):
+        transaction.on_commit(lambda: deliver(job))
 
 
 @contextmanager

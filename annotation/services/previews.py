@@ -1,30 +1,63 @@
-"""What an import would find, with nothing stored."""
+"""What an import would find, and how its first items would look."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
 from annotation.checks import count_findings
+from annotation.domain.errors import Refusal
 from annotation.domain.findings import Subject
-from annotation.formats.reading import DataFile
+from annotation.domain.item import Content, Media, SourceItem
 from annotation.media.probe import BrokenMedia, probe
-from annotation.services import intake
+from annotation.models import Asset
+from annotation.services import assets
+from annotation.services.batches import batches
+from annotation.services.intake import Stock
 from annotation.services.jobs import Progress
 
+SAMPLE_SIZE = 3
 
-def preview(data: DataFile, folders: Sequence[Path], progress: Progress) -> dict[str, int]:
-    paths = (media.path for item in data.items for media in item.content.all_media())
-    media, files = intake.locate(paths, folders, progress)
+
+def findings_of(items: Sequence[SourceItem], scorer: str, stock: Stock, progress: Progress) -> dict[str, int]:
+    """Stores nothing."""
     faults, warnings = {}, {}
-    for done, (asset, path) in enumerate(files, 1):
+    unknown = set().union(*(item.content.assets() for item in items))
+    for batch in batches(list(unknown)):
+        checked = Asset.objects.filter(pk__in=batch).exclude(state=Asset.State.PENDING)
+        for sha256, fault, warned in checked.values_list("pk", "fault", "warnings"):
+            unknown.remove(sha256)
+            warnings[sha256] = warned
+            if fault:
+                faults[sha256] = fault
+    files = [(asset.sha256, path) for asset, path in stock.files if asset.sha256 in unknown]
+    for done, (sha256, path) in enumerate(files, 1):
         try:
             with path.open("rb") as file:
-                warnings[asset.sha256] = probe(file).warnings
-        except BrokenMedia as fault:
-            faults[asset.sha256] = str(fault)
+                warnings[sha256] = probe(file).warnings
+        except BrokenMedia as error:
+            faults[sha256] = str(error)
         progress("Checking media", done, len(files))
-    return count_findings(
-        Subject(
-            item.content.map_media(lambda m: media[m.path]), faults, warnings, data.format.scorer, item.misalignment
-        )
-        for item in data.items
-    )
+    return count_findings(Subject(item.content, faults, warnings, scorer, item.misalignment) for item in items)
+
+
+def sample_of(items: Sequence[SourceItem]) -> list[SourceItem]:
+    """The first, the middle and the last, since a file's start is often its tidiest part."""
+    return [items[n] for n in sorted({step * (len(items) - 1) // (SAMPLE_SIZE - 1) for step in range(SAMPLE_SIZE)})]
+
+
+def made_playable(item: SourceItem, stock: Stock) -> dict[str, Any]:
+    """The item as JSON. Its media is stored and checked at once, so that a page can play it."""
+    files = {asset.sha256: path for asset, path in stock.files}
+
+    def playable(media: Media) -> Media:
+        if media.asset not in files:
+            return media
+        try:
+            with files[media.asset].open("rb") as file:
+                assets.replacement_for(replace(media, asset=None), file, media.path)
+        except Refusal:
+            return replace(media, asset=None)
+        return media
+
+    content: Content = item.content.map_media(playable)
+    return {"id": item.id, "language": item.language, "content": content.to_json()}

@@ -29,7 +29,7 @@ def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress
     """The number of items that gained a file. The media check is left queued."""
     require_role(actor, benchmark.pk, Role.OWNER)
     broken = set(Asset.objects.filter(state=Asset.State.BROKEN).values_list("pk", flat=True))
-    present = Revision.objects.filter(pk__in=benchmark.items.values("revision"))
+    present = Revision.objects.filter(pk__in=benchmark.items.present().values("revision"))
     named = [media for revision in present.iterator() for media in revision.content.all_media()]
     wanted = {media.path for media in named if media.asset is None or media.asset in broken}
     with intake.as_folder(path, progress) as folder:
@@ -42,11 +42,14 @@ def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress
 
     changed = 0
     with writing(benchmark.pk):
-        lacking = benchmark.items.filter(findings__code__in=["missing-media", "broken-media"]).distinct()
+        lacking = benchmark.items.present().filter(findings__code__in=["missing-media", "broken-media"]).distinct()
         for item in lacking.select_related("revision"):
             content = item.current.content.map_media(mend)
             if content != item.current.content:
                 add_revision(actor, item, content, "Media added")
+                # The file's record named this media, so a new version must not take it for an edit.
+                item.source_data = item.source_content.map_media(mend).to_json()
+                item.save(update_fields=["source_data"])
                 changed += 1
         jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
     return changed

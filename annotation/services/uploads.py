@@ -4,20 +4,26 @@ import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
 
 from annotation.domain.text import require_storable
 from annotation.models import Job
 from annotation.services import jobs, store
 from annotation.services.access import Actor
 
+PATIENCE = timedelta(days=7)
+
 
 def enqueue_with(
     actor: Actor, kind: Job.Kind, benchmark_id: int | None, files: Mapping[str, UploadedFile[bytes]], **arguments: Any
 ) -> Job:
+    for forgotten in Job.objects.filter(state=Job.State.PAUSED, created_at__lt=timezone.now() - PATIENCE):
+        abandon(forgotten, f"Nobody went on with it for {PATIENCE.days} days. Upload the file again.")
     job_id = uuid.uuid4()
     names = {slot: require_storable(Path(file.name or slot).name, "The file's name") for slot, file in files.items()}
     for slot, file in files.items():
@@ -32,6 +38,11 @@ def fetched(job: Job) -> Iterator[dict[str, Path]]:
         for slot, path in paths.items():
             store.fetch(_stored_name(job.pk, slot), path)
         yield paths
+
+
+def abandon(job: Job, reason: str) -> None:
+    if Job.objects.filter(pk=job.pk, state=Job.State.PAUSED).update(state=Job.State.FAILED, error=reason, result={}):
+        discard(job)
 
 
 def discard(job: Job) -> None:

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from annotation.domain.errors import Refusal
 from annotation.models import Benchmark, Job
-from annotation.services import importing, jobs, probing, restocking, uploads
+from annotation.services import import_jobs, jobs, probing, restocking, uploads
 from annotation.services.jobs import Progress, no_progress
 
 MAX_ATTEMPTS = 3
@@ -16,7 +16,8 @@ MAX_ATTEMPTS = 3
 logger = logging.getLogger(__name__)
 
 _WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {
-    Job.Kind.IMPORT: importing.run_import_job,
+    Job.Kind.IMPORT: import_jobs.run_import_job,
+    Job.Kind.NEW_VERSION: import_jobs.run_import_job,
     Job.Kind.ADD_MEDIA: restocking.run_add_media_job,
     Job.Kind.PROBE: probing.run_probe_job,
 }
@@ -33,6 +34,8 @@ def run_job(job_id: UUID | str, watcher: Progress = no_progress) -> bool:
         with jobs.leased(job, watcher) as progress:
             result = _WORK[job.kind](job, progress)
         jobs.record(job, state=Job.State.DONE, result=result)
+    except jobs.Pause as pause:
+        jobs.record(job, state=Job.State.PAUSED, result=pause.question)
     except Refusal as refusal:
         jobs.record(job, state=Job.State.FAILED, error=str(refusal))
     except Exception as error:

@@ -1,22 +1,104 @@
+from collections.abc import Sequence
+from typing import Any
+
 from django import forms
 
 from annotation.formats import all_formats
+from annotation.formats.choices import KeyStyle
+from annotation.formats.mapping import COLUMN_FIELDS, SINGLE_FIELDS
+from annotation.formats.table import ColumnMap
+from annotation.services.importing import ImportChoices
 from annotation.web.forms import PlainForm
 
+_ROLES = {
+    "": "Tag, or unused",
+    "id": "Id",
+    "question": "Question",
+    "media": "Question's media",
+    "options": "Options",
+    "option-media": "Options' media",
+    "answer": "Answer",
+    "group": "Group",
+    "language": "Language",
+}
 
-class ImportForm(PlainForm):
+
+class VersionForm(PlainForm):
     data_file = forms.FileField(
-        label="Benchmark file", help_text="JSON or JSON Lines, as its authors wrote it, or a zip of it with its media."
+        label="Benchmark file",
+        help_text="JSON, JSON Lines, CSV, TSV, xlsx or parquet, as its authors wrote it, or a zip of its folder.",
     )
     media_file = forms.FileField(
         label="Media", required=False, help_text="A zip, if the media is not with the file. You can also add it later."
     )
-    name = forms.CharField(max_length=80, required=False, help_text="Leave it empty to use the file's name.")
     format = forms.ChoiceField(
         required=False, choices=lambda: [("", "Detect it"), *((f.name, f.title) for f in all_formats().values())]
     )
-    language = forms.CharField(initial="en", max_length=35, help_text="Of the questions, as a code: en, de, zh-Hans.")
+    language = forms.CharField(
+        max_length=35, required=False, help_text="Of the questions: de, zh-Hans. Empty is en, or as it was before."
+    )
+    encoding = forms.CharField(max_length=40, required=False, help_text="Such as cp1252. Empty detects it.")
+    sheet = forms.CharField(max_length=80, required=False, strip=False, help_text="Where a workbook has several.")
+
+    def choices(self, name: str) -> ImportChoices:
+        given = self.cleaned_data
+        chosen = {field: given[field] for field in ("format", "language", "encoding", "sheet")}
+        return ImportChoices(name, dry_run=given.get("dry_run", False), **chosen)
+
+
+class ImportForm(VersionForm):
+    name = forms.CharField(
+        max_length=80, required=False, help_text="Empty uses the file's name. A name in use makes this a new version."
+    )
     dry_run = forms.BooleanField(label="Only check the file, and import nothing", required=False)
+
+
+class MappingForm(PlainForm):
+    key = forms.ChoiceField(
+        label="The answer is",
+        required=False,
+        choices=[
+            ("", "Decide from the file"),
+            *((style.value, style.label[0].upper() + style.label[1:]) for style in KeyStyle),
+        ],
+    )
+    separator = forms.CharField(
+        max_length=10, required=False, strip=False, help_text="Between options in one cell. \\n is a line break."
+    )
+
+    def __init__(self, data: Any, columns: Sequence[str], shown: ColumnMap) -> None:
+        super().__init__(data, initial={"key": shown.key, "separator": shown.separator.replace("\n", "\\n")})
+        self.columns, self.shown = columns, shown
+        roles = {column: role for role, named in shown.columns.items() for column in named}
+        for number, column in enumerate(columns):
+            self.fields[f"column-{number}"] = forms.ChoiceField(
+                label=column, choices=list(_ROLES.items()), required=False, initial=roles.get(column, "")
+            )
+
+    def column_fields(self) -> list[forms.BoundField]:
+        return [self[f"column-{number}"] for number in range(len(self.columns))]
+
+    def clean(self) -> None:
+        mapping = self.mapping()
+        for role in SINGLE_FIELDS:
+            if len(mapping[role]) > 1:
+                self.add_error(None, f"Only one column can be the {role}, not {' and '.join(mapping[role])}.")
+
+    def mapping(self) -> dict[str, list[str]]:
+        given = self.cleaned_data
+        roles = {column: given.get(f"column-{number}") for number, column in enumerate(self.columns)}
+        mapping = {role: [column for column in self.columns if roles[column] == role] for role in COLUMN_FIELDS}
+        # The proposal knows that A comes before B, wherever their columns stand.
+        mapping |= {role: named for role, named in self.shown.columns.items() if set(named) == set(mapping[role])}
+        # How the keys read was decided for other columns than these.
+        is_moved = any(mapping[role] != self.shown.of(role) for role in ("answer", "options", "option-media"))
+        key = "" if is_moved and "key" not in self.changed_data else given.get("key", "")
+        return mapping | {"key": [key], "separator": [given.get("separator", "")]}
+
+
+class ClashForm(PlainForm):
+    base = forms.IntegerField()
+    take = forms.ChoiceField(choices=[("edit", "The edit"), ("file", "The file")])
 
 
 class AddMediaForm(PlainForm):

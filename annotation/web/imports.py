@@ -1,20 +1,20 @@
-"""Uploads, and the pages that follow their jobs."""
+"""Uploads: a benchmark, a new version of it, and its media."""
 
 from pathlib import PurePosixPath
-from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST, require_safe
-from django_htmx.http import HttpResponseClientRefresh
+from django.views.decorators.http import require_POST
 
+from annotation.domain.errors import Refusal
 from annotation.domain.text import MAX_NAME_LENGTH
 from annotation.http.actors import actor_of
 from annotation.models import Job, Role
-from annotation.services import browsing, importing, jobs, restocking
-from annotation.services.access import benchmark_for, require_admin
-from annotation.web.import_forms import AddMediaForm, ImportForm
-from annotation.web.pages import benchmark_page, form_status, refusals_into
+from annotation.services import clashes, import_jobs, jobs, restocking
+from annotation.services.access import Actor, benchmark_for, item_for, require_admin
+from annotation.web.import_forms import AddMediaForm, ClashForm, ImportForm, VersionForm
+from annotation.web.pages import benchmark_page, form_status, page_of, refusals_into
 
 
 def import_benchmark(request: HttpRequest) -> HttpResponse:
@@ -23,11 +23,33 @@ def import_benchmark(request: HttpRequest) -> HttpResponse:
     form = ImportForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         given = form.cleaned_data
-        name = given["name"] or PurePosixPath(given["data_file"].name).stem[:MAX_NAME_LENGTH]
-        choices = importing.ImportChoices(name, given["format"], given["language"], given["dry_run"])
         with refusals_into(form):
-            return redirect("job", importing.start_import(actor, choices, given["data_file"], given["media_file"]).pk)
+            return _started(actor, form, given["name"] or PurePosixPath(given["data_file"].name).stem[:MAX_NAME_LENGTH])
     return render(request, "import.html", {"form": form}, status=form_status(form))
+
+
+def new_version(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    form = VersionForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        with refusals_into(form):
+            return _started(actor, form, benchmark.name)
+    waiting = benchmark.jobs.filter(state=Job.State.PAUSED).order_by("-created_at")
+    page = page_of(request, clashes.open_clashes(benchmark))
+    return benchmark_page(request, "new_version.html", benchmark, "overview", form=form, waiting=waiting, page=page)
+
+
+@require_POST
+def settle_clash(request: HttpRequest, item_id: int) -> HttpResponse:
+    actor = actor_of(request)
+    item, form = item_for(actor, item_id, Role.OWNER), ClashForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("Choose the edit or the file.")
+    take_file = form.cleaned_data["take"] == "file"
+    clashes.settle(actor, item, form.cleaned_data["base"], take_file=take_file)
+    messages.success(request, f"{item.source_id} {'now follows the file' if take_file else 'keeps its edit'}.")
+    return redirect("new-version", item.benchmark.name)
 
 
 def add_media(request: HttpRequest, name: str) -> HttpResponse:
@@ -40,18 +62,15 @@ def add_media(request: HttpRequest, name: str) -> HttpResponse:
     return benchmark_page(request, "add_media.html", benchmark, "overview", form=form)
 
 
-@require_safe
-def job_page(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    job = jobs.job_for(actor_of(request), job_id)
-    if "HX-Request" in request.headers:
-        return HttpResponseClientRefresh() if job.is_over else render(request, "parts/job.html", {"job": job})
-    if job.state == Job.State.DONE and job.benchmark and job.kind != Job.Kind.ADD_MEDIA:
-        return redirect("benchmark", job.benchmark.name)
-    return render(request, "job.html", {"job": job, "findings": browsing.described(job.result.get("findings", {}))})
-
-
 @require_POST
 def check_media_again(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
     jobs.probe_again(actor, benchmark_for(actor, name, Role.OWNER))
     return redirect("benchmark", name)
+
+
+def _started(actor: Actor, form: VersionForm, name: str) -> HttpResponse:
+    given = form.cleaned_data
+    return redirect(
+        "job", import_jobs.start_import(actor, form.choices(name), given["data_file"], given["media_file"]).pk
+    )

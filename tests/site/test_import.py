@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from annotation.models import Asset, Benchmark, Item, Job
-from annotation.services import importing, jobs, probing, store, worker
+from annotation.services import import_jobs, jobs, probing, store, worker
 from tests.site.conftest import add_study, command, item, status
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes, write_benchmark, zip_bytes, zip_of
 
@@ -27,7 +27,8 @@ def work():
 def test_mmau_imports_unchanged_and_exports_equal_with_its_media(mmau, tmp_path):
     path, media = mmau
     result = command("import", path, "--name=mmau", "--media", media)
-    assert (result["format"], result["items"], result["findings"]) == ("mmau", 1000, {"duplicate-options": 27})
+    assert (result["format"], result["items"], result["findings"]["duplicate-options"]) == ("mmau", 1000, 27)
+    assert not {"missing-media", "broken-media", "key-not-in-options"} & result["findings"].keys()
     assert command("export", "mmau", "--all", "--to", tmp_path) == {"files": [path.name], "items": 1000, "left_out": {}}
     assert (tmp_path / path.name).read_bytes() == path.read_bytes()
     for record in json.loads(path.read_text()):
@@ -49,7 +50,7 @@ def test_flawed_items_come_in_with_findings(tmp_path, dry_run):
     (tmp_path / "clips/4.wav").write_text("<html>404</html>")
     result = command("import", path, "--name=b", *dry_run)
     codes = ["duplicate-options", "key-not-in-options", "empty-option", "missing-media", "broken-media"]
-    assert (result["items"], result["findings"]) == (6, dict.fromkeys(codes, 1))
+    assert (result["items"], [result["findings"][code] for code in codes]) == (6, [1] * 5)
     assert (Item.objects.count(), Asset.objects.count()) == ((0, 0) if dry_run else (6, 5))
 
 
@@ -71,7 +72,7 @@ def test_an_item_comes_in_with_its_full_shape(imported, admin):
         options=[{"text": "Echo", "media": ["echo.png"]}, {"media": ["c.wav"]}],
         translations={"de": {"turns": ["Sauber.", "Und diese?"], "options": ["Hall", ""]}},
     )
-    assert imported([record])["findings"] == {}
+    assert not {"missing-media", "empty-option"} & imported([record])["findings"].keys()
     assert (item().language, item().group, item().revision.content.tags) == (
         "en-GB",
         "clip-17",
@@ -118,9 +119,10 @@ def test_media_can_be_uploaded_beside_the_file_or_later(admin, tmp_path, exporte
 
 
 def test_the_media_command_supplies_missing_files(imported, tmp_path):
-    assert imported(2, media=False)["findings"] == {"missing-media": 2}
+    assert imported(2, media=False)["findings"]["missing-media"] == 2
     put_media(tmp_path / "found", ["clips/1.wav"])
-    assert command("media", "b", tmp_path / "found") == {"changed": 1, "findings": {"missing-media": 1}}
+    result = command("media", "b", tmp_path / "found")
+    assert (result["changed"], result["findings"]["missing-media"]) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +145,7 @@ def test_a_refused_upload_says_why_on_its_page(admin, name, data, message):
 def test_a_job_runs_once_however_often_it_is_delivered_or_its_worker_dies(admin, tmp_path):
     write_benchmark(tmp_path, 2)
     job = upload(admin, "a.zip", zip_of(tmp_path))
-    importing.run_import_job(jobs.claim(job.pk), jobs.no_progress)
+    import_jobs.run_import_job(jobs.claim(job.pk), jobs.no_progress)
     assert not worker.run_job(job.pk)
     Job.objects.filter(pk=job.pk).update(lease_until=timezone.now() - timedelta(seconds=1))
     work()

@@ -25,9 +25,10 @@ class Command(EarmarkCommand):
         export = exporting.export(COMMAND, options["benchmark"], choices)
         with progress_bar() as progress:
             exporting.write_to(export, options["to"], progress)
-        return {"files": [export.file_name], "items": export.items, "left_out": export.left_out}
+        return {"files": [file.name for file in export.data_files], "items": export.items, "left_out": export.left_out}
 
     def describe(self, result: Result) -> Iterator[str]:
-        yield f"Wrote {counted(result['items'], 'item')} to {', '.join(result['files'])}."
+        files = result["files"][0] if len(result["files"]) == 1 else counted(len(result["files"]), "file")
+        yield f"Wrote {counted(result['items'], 'item')} to {files}."
         for reason, items in result["left_out"].items():
             yield f"  left out, {reason}: {counted(items, 'item')}"

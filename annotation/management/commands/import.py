@@ -5,36 +5,61 @@ from typing import Any
 
 from annotation.domain.text import counted
 from annotation.formats import all_formats
+from annotation.formats.choices import KeyStyle
+from annotation.formats.mapping import COLUMN_FIELDS, parse_pairs
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.models import Role
-from annotation.services import importing, worker
+from annotation.services import browsing, importing, worker
 from annotation.services.access import COMMAND, benchmark_for
+
+_EXAMPLES = 5
 
 
 class Command(EarmarkCommand):
-    help = "Import a benchmark from a data file, a folder or a zip"
+    help = "Import a benchmark from a data file, a folder or a zip, or a new version of one"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path)
-        parser.add_argument("--name", required=True, help="what to call the benchmark")
+        parser.add_argument("--name", required=True, help="what to call it; a name in use makes this a new version")
         parser.add_argument("--media", type=Path, help="the folder or zip with its media (default: beside the file)")
-        parser.add_argument("--format", default="", help=f"{' or '.join(all_formats())} (default: detected)")
-        parser.add_argument("--language", default="en", help="of items that name none (default: en)")
-        parser.add_argument("--dry-run", action="store_true", help="report what would be found, and store nothing")
+        parser.add_argument("--format", default="", help=f"{', '.join(all_formats())} (default: detected)")
+        parser.add_argument("--language", default="", help="of items that name none (default: as before, or en)")
+        parser.add_argument(
+            "--map",
+            action="append",
+            default=[],
+            metavar="FIELD=COLUMN",
+            help=f"a table's column for {', '.join(COLUMN_FIELDS)}; or key={'|'.join(KeyStyle)}; or separator=TEXT",
+        )
+        parser.add_argument("--encoding", default="", help="of a text file that is not Unicode (default: detected)")
+        parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
+        parser.add_argument(
+            "--dry-run", action="store_true", help="report what would be found and changed, and store nothing"
+        )
 
     def run(self, **options: Any) -> Result:
-        choices = importing.ImportChoices(options["name"], options["format"], options["language"], options["dry_run"])
+        given = {name: options[name] for name in ("name", "format", "language", "dry_run", "encoding", "sheet")}
+        choices = importing.ImportChoices(**given, mapping=parse_pairs(options["map"]))
         with progress_bar() as progress:
             result = importing.import_path(COMMAND, choices, options["path"], options["media"], progress)
             if not choices.dry_run:
                 benchmark = benchmark_for(COMMAND, choices.name, Role.OWNER)
                 worker.finish_probes(benchmark, progress)
-                result = importing.summary(benchmark)
+                result["findings"] = browsing.finding_counts(benchmark)
         return result | {"dry_run": choices.dry_run}
 
     def describe(self, result: Result) -> Iterator[str]:
         verb = "Would import" if result["dry_run"] else "Imported"
         yield f"{verb} {counted(result['items'], 'item')} in the {result['format']} format."
+        yield from (f"  {field}: {columns}" for field, columns in result.get("mapping", {}).items())
+        yield from result["notes"]
+        if "differences" in result:
+            yield ", ".join(f"{result[kind]:,} {kind}" for kind in result["differences"]) + "."
+            for kind, differences in result["differences"].items():
+                for each in differences[: None if kind == "clashing" else _EXAMPLES]:
+                    yield f"  {kind}: {each['id']} {', '.join(change['what'] for change in each['changes'])}".rstrip()
+            if result["clashing"]:
+                yield "Edits made here are kept. Settle each clash on the benchmark's New version page."
         for code, items in result["findings"].items():
             yield f"  {code}: {counted(items, 'item')}"
         if "missing-media" in result["findings"]:

@@ -1,0 +1,70 @@
+"""A data file as records that keep their own text, and what it takes to write them back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from annotation.domain.text import unstorable
+
+MAX_DEPTH = 50
+MAX_COLUMNS = 2_000
+TOO_DEEP = f"this item is nested more than {MAX_DEPTH} levels deep."
+
+Fetch = Callable[[str], bytes]
+"""Gives an embedded file's bytes for its SHA-256."""
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    """Or its row, where the file has no lines."""
+    text: str
+    value: dict[str, Any]
+
+
+class Layout(ABC):
+    """Everything about a file but its records. Subclasses are dataclasses of JSON values."""
+
+    kind: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def content_type(self) -> str: ...
+
+    @abstractmethod
+    def parse(self, text: str) -> dict[str, Any]:
+        """The value of a record."""
+
+    @abstractmethod
+    def patch(self, text: str, changes: Mapping[str, Any]) -> str:
+        """A record with some fields changed. Raises BadRecord where the file cannot hold them."""
+
+    @abstractmethod
+    def write(self, records: Iterable[str], fetch: Fetch) -> Iterator[bytes]: ...
+
+    def embedded_in(self, text: str) -> set[str]:
+        """The hashes of the files that lie inside a record."""
+        return set()
+
+
+@dataclass(frozen=True)
+class RecordFile:
+    name: str
+    records: list[Record]
+    layout: Layout
+    unit: str = "line"
+    notes: tuple[str, ...] = ()
+    """What was assumed in reading it, for the user to check."""
+
+
+def require_sound(value: Any, depth: int = 0) -> None:
+    """Raises ValueError for what could not be stored or exported."""
+    if isinstance(value, str):
+        if character := unstorable(value):
+            raise ValueError(f"this item contains {character}. Remove it.")
+    elif isinstance(value, dict | list):
+        if depth >= MAX_DEPTH:
+            raise ValueError(TOO_DEEP)
+        for member in [*value, *value.values()] if isinstance(value, dict) else value:
+            require_sound(member, depth + 1)

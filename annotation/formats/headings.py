@@ -1,0 +1,78 @@
+"""What a column's name says about it."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+# For each field, the names that surely mean it, and those that do where none of the first is there.
+_NAMES = {
+    "id": ("id 编号 編號 番号 번호", "questionid itemid qid uid uuid sampleid kennung identifier"),
+    "question": (
+        "question questiontext frage pregunta pergunta domanda soalan pertanyaan вопрос "
+        "问题 問題 题目 題目 質問 질문 سؤال السؤال",
+        "instruction prompt query stem q",
+    ),
+    "options": (
+        "options choices optionen opciones opções opzioni choix pilihan варианты 选项 選項 選択肢 선택지 보기 الخيارات",
+        "answeroptions answerchoices candidates alternatives antworten antwortmöglichkeiten multichoice answers",
+    ),
+    "answer": (
+        "answer correctanswer antwort richtigeantwort lösung respuesta resposta réponse risposta jawapan jawaban ответ "
+        "答案 正确答案 正確答案 正解 解答 答え 정답 الإجابة",
+        "key answerkey correct correctoption correctchoice label gold goldanswer target groundtruth solution "
+        "answerindex answeridx answerletter answergt",
+    ),
+    "media": ("audio audiopath audiofile audioid clip wav 音频 音訊 音声 오디오 аудио", ""),
+    "group": ("group groupid gruppe grupo groupe группа 分组", ""),
+    "language": ("language lang sprache idioma langue язык 语言 語言 言語 언어", ""),
+}
+_OPTION_WORDS = (
+    "option choice opt answer ans candidate antwort opción opção opzione choix réponse respuesta pilihan вариант "
+    "选项 選項 選択肢 선택지 보기"
+)
+_REVEALING = re.compile("answer|correct|solution|explanation|rationale|thinking|rubric|transcript|^cue$|^gold|^target")
+_LABELLED = re.compile(
+    r"(|.*?[\W_]|.*?[^\x00-\x7f]|option|choice|opt|answer)([a-z])((?:[\W_].*)?)|(\D*?)(\d{1,3})(\D*)"
+)
+
+
+def plain(name: str) -> str:
+    """Without case, accents, width, spaces or punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def named_for(field: str, columns: Sequence[str]) -> list[str]:
+    for names in _NAMES[field]:
+        words = set(map(plain, names.split()))
+        if found := [column for column in columns if plain(column) in words]:
+            return found
+    return []
+
+
+def is_option_word(stem: str) -> bool:
+    return stem in ("", *map(plain, _OPTION_WORDS.split()), "optiontext", "choicetext")
+
+
+def mentions_options(name: str) -> bool:
+    return bool(re.search("option|choice|candidate", plain(name)))
+
+
+def may_reveal_key(name: str) -> bool:
+    return bool(_REVEALING.search(plain(name)) or named_for("answer", [name]))
+
+
+def numbered_runs(columns: Sequence[str]) -> dict[str, list[str]]:
+    """Columns such as A, B, C or clip_1, clip_2, in order, by what their names share."""
+    runs: dict[str, dict[int, str]] = defaultdict(dict)
+    for column in columns:
+        if found := _LABELLED.fullmatch(unicodedata.normalize("NFKC", column).casefold().strip()):
+            before, label, after = found.groups()[:3] if found[2] else found.groups()[3:]
+            runs[plain(before + after)][int(label) if label.isdecimal() else ord(label) - ord("a")] = column
+    unbroken = {}
+    for stem, by_number in runs.items():
+        first = min(by_number)
+        length = next(n for n in range(len(by_number) + 1) if first + n not in by_number)
+        if first <= 1 and length > 1:
+            unbroken[stem] = [by_number[first + n] for n in range(length)]
+    return unbroken

@@ -1,0 +1,84 @@
+"""A cell that names media: a path, a Hugging Face {bytes, path} pair, an embedded file, or a list of those."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from annotation.domain.errors import BadRecord
+from annotation.domain.item import Media
+from annotation.files.media_paths import path_parts
+from annotation.formats.lists import list_in, respelled
+from annotation.formats.values import as_text, is_blank
+from annotation.media.sniff import HEAD_BYTES, sniff
+
+_SUFFIXES = {
+    "audio": "wav flac mp3 ogg oga opus m4a aac aif aiff aifc",
+    "image": "png jpg jpeg webp",
+    "video": "mp4 webm mov mkv",
+}
+_TYPES = {f".{suffix}": kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+
+
+def set_aside(folder: Path, data: bytes) -> dict[str, Any]:
+    """Write an embedded file to the folder, under its hash."""
+    sha256, container = hashlib.sha256(data).hexdigest(), sniff(data[:HEAD_BYTES])
+    (folder / sha256).write_bytes(data)
+    return {"sha256": sha256, "embedded": container.suffix if container else ""}
+
+
+def type_by_name(path: str) -> str:
+    """Audio, image or video; empty for a name that is not media."""
+    return _TYPES.get(f".{path.strip().rpartition('.')[2].lower()}", "") if "." in path else ""
+
+
+def read_media(cell: Any, what: str) -> tuple[Media, ...]:
+    return tuple(_read_one(member, what) for member in _members(cell))
+
+
+def write_media(media: Sequence[Media], source: Any, others: Iterable[Any] = ()) -> Any:
+    """The cell that names the media as `source` named its own. Media from one of the `others` moves as it is."""
+    if [each.path for each in media] == [each.path for each in read_media(source, "")]:
+        return source
+    cells = [member for cell in (source, *others) for member in _members(cell)]
+    by_path = {_read_one(cell, "").path: cell for cell in cells}
+    written = [by_path.get(each.path) or _write_one(each, cells[0] if cells else "") for each in media]
+    if list_in(source) is not None:
+        return respelled(written, source)
+    if len(written) > 1:
+        raise BadRecord("a cell holds one media file.")
+    return written[0] if written else None
+
+
+def _members(cell: Any) -> Iterator[Any]:
+    listed = list_in(cell)
+    for member in [cell] if listed is None else listed:
+        if not is_blank(member) and member != {"bytes": None, "path": None}:
+            yield member
+
+
+def _embedded(cell: Any) -> dict[str, Any] | None:
+    file = cell.get("bytes", cell) if isinstance(cell, dict) else None
+    if not isinstance(file, dict) or file.keys() != {"sha256", "embedded"}:
+        return None
+    return file if all(isinstance(value, str) for value in file.values()) else None
+
+
+def _read_one(cell: Any, what: str) -> Media:
+    if file := _embedded(cell):
+        name = PurePosixPath("", *path_parts(str(cell.get("path") or ""))[-1:]).stem
+        stem = "-".join([file["sha256"][:16], *re.findall(r"\w+", name[:50])])
+        path = f"embedded/{stem}{file['embedded']}"
+        return Media(path, file["sha256"], path, type_by_name(path) == "image")
+    return Media(as_text(cell.get("path") if isinstance(cell, dict) else cell, f"the path in {what}"))
+
+
+def _write_one(media: Media, like: Any) -> Any:
+    if _embedded(like) and media.asset:
+        file = {"sha256": media.asset, "embedded": PurePosixPath(media.path).suffix}
+        named = {"path": PurePosixPath(media.path).name} if "path" in like else {}
+        return like | {"bytes": file} | named if "bytes" in like else file
+    if isinstance(like, dict):
+        return {name: None for name in like if name == "bytes"} | {"path": media.path}
+    return media.path

@@ -1,0 +1,82 @@
+"""How one benchmark is laid out: enough to write its items back as they came."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from annotation.domain.errors import BadRecord
+from annotation.domain.item import Content, source_option_id
+from annotation.domain.text import letter
+from annotation.domain.versions import with_option_ids
+from annotation.files.data_files import layout_from_json, layout_to_json
+from annotation.files.records import Layout
+from annotation.formats import format_named
+from annotation.formats.base import Format, Place
+
+
+@dataclass(frozen=True)
+class Source:
+    """An item's record."""
+
+    file: str
+    text: str
+    option_ids: Sequence[str]
+    """The ids that the record's options have here, in its order."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    format: Format
+    layouts: Mapping[str, Layout]
+    """By file name, in order."""
+
+    def to_json(self) -> dict[str, Any]:
+        files = [[name, layout_to_json(layout)] for name, layout in self.layouts.items()]
+        return {"files": files, "settings": self.format.settings()}
+
+    @classmethod
+    def from_json(cls, format_name: str, data: Mapping[str, Any]) -> Self:
+        layouts = {name: layout_from_json(layout) for name, layout in data["files"]}
+        return cls(format_named(format_name).with_settings(data["settings"]), layouts)
+
+    def write(self, content: Content, source: Source) -> str:
+        """The record, changed only where the content differs from it."""
+        layout = self.layouts[source.file]
+        record = layout.parse(source.text)
+        positions = {option_id: source_option_id(position) for position, option_id in enumerate(source.option_ids)}
+        content = with_option_ids(content, [positions.get(o.id, f"added {o.id}") for o in content.options])
+        before = self.format.fields(self.format.read(record, Place(source.file)).content, record)
+        after = self.format.fields(content, record)
+        changes = {name: value for name, value in after.items() if name not in before or not _same(before[name], value)}
+        return layout.patch(source.text, changes) if changes else source.text
+
+    def require_expressible(self, content: Content, source: Source) -> None:
+        """Raises BadRecord unless the written record would read back as this content."""
+        record = self.layouts[source.file].parse(self.write(content, source))
+        if lost := _first_difference(content, self.format.read(record, Place(source.file)).content):
+            raise BadRecord(f"{lost} would be lost or changed. It holds {self.format.holds}.")
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Unlike ==, tells 1 from true, and takes NaN for itself."""
+    return repr(one) == repr(other)
+
+
+def _first_difference(meant: Content, read: Content) -> str:
+    if (len(meant.turns), len(meant.options)) != (len(read.turns), len(read.options)):
+        return f"the number of {'options' if len(meant.turns) == len(read.turns) else 'turns'}"
+    for position, (part, back) in enumerate(zip(meant.parts, read.parts, strict=True), -len(meant.turns)):
+        is_same_media = len(part.media) == len(back.media) and all(
+            mine.asset == other.asset if other.asset else mine.path == other.path
+            for mine, other in zip(part.media, back.media, strict=True)
+        )
+        if part.text != back.text or not is_same_media:
+            owner = "the question" if position < 0 else f"option {letter(position)}"
+            return f"the {'text' if is_same_media else 'media'} of {owner}"
+    if meant.key_option and meant.key_position != read.key_position:
+        # A key that is text cannot tell two equal options apart, and need not.
+        twin = None if read.key_position is None else meant.options[read.key_position]
+        if twin is None or twin.meaning != meant.key_option.meaning:
+            return "the key"
+    lost = (name for name, text in meant.tags.items() if text.strip() != read.tags.get(name, "").strip())
+    return next((f"the tag {name!r}" for name in lost), "")

@@ -61,6 +61,11 @@ def _sheets(path: Path, name: str) -> dict[str, list[list[object]]]:
             }
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError) as error:
         raise BadFile(name, _DAMAGED.format(error)) from error
+    except BaseException as error:
+        # The reader is Rust, whose panics are no Exception and have no class to import.
+        if type(error).__name__ != "PanicException":
+            raise
+        raise BadFile(name, _DAMAGED.format(error)) from error
 
 
 def _require_modest(path: Path, name: str) -> None:

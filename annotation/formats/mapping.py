@@ -1,5 +1,6 @@
 """Propose which of a table's columns is what. Where the file leaves a doubt, ask."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -38,6 +39,11 @@ class UnclearTable(BadFile):
     def __init__(self, name: str, cause: str, columns: Sequence[str], mapping: ColumnMap) -> None:
         super().__init__(name, cause)
         self.columns, self.mapping = list(columns), mapping
+
+    @property
+    def without_flags(self) -> str:
+        """For a page, which has fields for them."""
+        return re.sub(r" \(--map [\w=-]+\)", "", str(self))
 
 
 def parse_pairs(pairs: Sequence[str]) -> dict[str, list[str]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from annotation.domain.errors import BadRecord
 from annotation.domain.item import Content, Media, SourceItem, Turn
+from annotation.domain.text import comparable
 from annotation.formats.base import Format, Place
 from annotation.formats.choices import Choices, KeyStyle
 from annotation.formats.lists import list_in, respelled
@@ -36,29 +37,36 @@ class Mmau(Format):
         if question not in record:
             raise BadRecord(f"it has no {question!r}, which the {self.title} format needs.")
         choices = _choices(record)
-        turn = Turn(
-            text_or_blank(record[question], repr(question)), read_media(record.get(clip), repr(clip)) or (Media(""),)
-        )
+        turn = Turn(as_text(record[question], repr(question)), read_media(record.get(clip), repr(clip)) or (Media(""),))
         own = {"id", "audio_id", "choices", "answer", clip, question, *NOT_TAGS}
         tags = as_tags({name: value for name, value in record.items() if name not in own})
-        return Content(
-            (turn,), choices.options(), *choices.read_key(record.get("answer"), KeyStyle.TEXT, "'answer'"), tags
-        )
+        return Content((turn,), choices.options(), *_key(choices, record.get("answer")), tags)
 
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
         choices, clip = _choices(record), self.clip_field(record)
+        answer = record.get("answer")
         return {
             **changed_tags(content.tags, record),
             clip: write_media([media for media in content.turns[0].media if media.path], record.get(clip)),
             self.question_field(record): content.turns[0].text,
             "choices": respelled(choices.write(content.options), record["choices"]),
-            "answer": choices.write_key(content, KeyStyle.TEXT, record.get("answer")),
+            "answer": choices.write_key(
+                content, KeyStyle.TEXT, "" if isinstance(answer, str) and not choices.label else answer
+            ),
         }
 
 
 def _choices(record: Mapping[str, Any]) -> Choices:
     cells = list_in(record["choices"])
     return Choices.read(as_list(record["choices"] if cells is None else cells, "'choices'"), "each of 'choices'")
+
+
+def _key(choices: Choices, answer: Any) -> tuple[str | None, str | None]:
+    """MMAU's scorer wants every word of the key, so "(B) Jazz" is not the option "Jazz"."""
+    said = text_or_blank(answer, "'answer'")
+    if said.strip() and not choices.label and comparable(said) not in map(comparable, choices.texts):
+        return None, said
+    return choices.read_key(answer, KeyStyle.TEXT, "'answer'")
 
 
 FORMAT = Mmau()

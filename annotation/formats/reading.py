@@ -9,6 +9,7 @@ from pathlib import Path
 
 from annotation.domain.errors import BadFile, BadRecord, Refusal
 from annotation.domain.item import SourceItem
+from annotation.domain.text import counted
 from annotation.files.csv_records import CsvLayout
 from annotation.files.data_files import open_data_file
 from annotation.files.records import Record, RecordFile
@@ -102,8 +103,9 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
         # MMAU's field names, but keys that are letters or numbers.
         with suppress(UnclearTable):
             table = Table(map_columns(name, rows, {}, choices.earlier))
-            if table.mapping.key != KeyStyle.TEXT:
-                chosen, entries = table, _entries(table, files)
+            as_table = _entries(table, files)
+            if all(entry.item.content.key for entry in as_table) or table.mapping.key != KeyStyle.TEXT:
+                chosen, entries = table, as_table
     embedded = {
         sha256: scratch / sha256 for file in files for r in file.records for sha256 in file.layout.embedded_in(r.text)
     }
@@ -111,6 +113,8 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
         raise BadFile(name, "it names embedded media, which only a parquet file can hold. Give paths instead.")
     shape = Shape(chosen, {file.name: file.layout for file in files})
     notes = [note for file in files for note in file.notes]
+    if wordless := [entry.item.id for entry in entries if not entry.item.content.question]:
+        notes.append(f"The question has no text in {counted(len(wordless), 'item')}, such as {wordless[0]!r}.")
     return DataSet(name, list(opened), shape, entries, columns_of(rows), embedded, notes)
 
 

@@ -1,7 +1,7 @@
 """How one benchmark is laid out: enough to write its items back as they came."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from annotation.domain.errors import BadRecord
@@ -9,6 +9,7 @@ from annotation.domain.item import Content, source_option_id
 from annotation.domain.text import letter
 from annotation.domain.versions import with_option_ids
 from annotation.files.data_files import layout_from_json, layout_to_json
+from annotation.files.json_records import JsonLayout
 from annotation.files.records import Layout
 from annotation.formats import format_named
 from annotation.formats.base import Format, Place
@@ -45,7 +46,11 @@ class Shape:
         record = layout.parse(source.text)
         positions = {option_id: source_option_id(position) for position, option_id in enumerate(source.option_ids)}
         content = with_option_ids(content, [positions.get(o.id, f"added {o.id}") for o in content.options])
-        before = self.format.fields(self.format.read(record, Place(source.file)).content, record)
+        as_read = self.format.read(record, Place(source.file)).content
+        if not isinstance(layout, JsonLayout):
+            # Only JSON can give one record a field that the others lack.
+            content = replace(content, tags={n: v for n, v in content.tags.items() if n in as_read.tags or n in record})
+        before = self.format.fields(as_read, record)
         after = self.format.fields(content, record)
         changes = {name: value for name, value in after.items() if name not in before or not _same(before[name], value)}
         return layout.patch(source.text, changes) if changes else source.text

@@ -61,7 +61,8 @@ def run_import_job(job: Job, progress: Progress) -> Summary:
             except Stale as stale:
                 raise Pause(step=VERSION, doubt=str(stale), **arrival.preview(stock)) from stale
     except UnclearTable as doubt:
-        raise Pause(step=MAPPING, columns=doubt.columns, mapping=asdict(doubt.mapping), doubt=str(doubt)) from doubt
+        so_far = asdict(doubt.mapping)
+        raise Pause(step=MAPPING, columns=doubt.columns, mapping=so_far, doubt=doubt.without_flags) from doubt
 
 
 def set_mapping(actor: Actor, job: Job, mapping: dict[str, list[str]], *, is_final: bool) -> None:

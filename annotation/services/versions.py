@@ -115,20 +115,16 @@ def plan_for(benchmark: Benchmark | None, data: DataSet, stock: Stock, language:
 
 def _matches(items: Sequence[Item], entries: Sequence[Entry]) -> dict[int, Item]:
     """The item that each entry is, by the entry's position."""
-    old: dict[str, list[Item]] = defaultdict(list)
-    new: dict[str, list[int]] = defaultdict(list)
-    for item in items:
-        if item.is_numbered:
-            old[item.source_id.rpartition("/")[0]].append(item)
-    for position, entry in enumerate(entries):
-        if not entry.has_id:
-            new[entry.item.id.rpartition("/")[0]].append(position)
-    # A folder that was renamed, or a tree that became the hub's files, leaves series with no namesake.
-    strays = [item for series, rows in old.items() if series not in new for item in rows]
-    old[""] += strays if "" in new else []
-    for series in [series for series in new if series and not old[series]]:
-        new["/"] += new.pop(series)
-        old["/"] = [] if "" in new else strays
+    numbered = [item for item in items if item.is_numbered]
+    rows = {position: _series(entry.item.id) for position, entry in enumerate(entries) if not entry.has_id}
+    # A folder that was renamed, or a tree that became the hub's files, leaves series with no namesake. They are pooled.
+    shared = {_series(item.source_id) for item in numbered} & set(rows.values())
+    old: dict[str | None, list[Item]] = defaultdict(list)
+    new: dict[str | None, list[int]] = defaultdict(list)
+    for item in numbered:
+        old[name if (name := _series(item.source_id)) in shared else None].append(item)
+    for position, name in rows.items():
+        new[name if name in shared else None].append(position)
     matches = {}
     for series, positions in new.items():
         pairs = pair_rows([item.source_content for item in old[series]], [entries[p].item.content for p in positions])
@@ -140,6 +136,10 @@ def _matches(items: Sequence[Item], entries: Sequence[Entry]) -> dict[int, Item]
         if named and position not in matches and (entry.has_id or not named.is_numbered):
             matches[position] = named
     return matches
+
+
+def _series(numbered_id: str) -> str:
+    return numbered_id.rpartition("/")[0]
 
 
 def _translations(step: Step) -> Iterator[tuple[str, Texts]]:

@@ -175,6 +175,13 @@ def test_any_unicode_encoding_and_line_ending_is_read(read, encoding):
     assert read(f"{GOOD}\r\n\r\n{line}\r\n".encode(encoding)).items[1].content.question == "Größe\u2028音?"
 
 
+def test_a_lettered_key_over_plain_options_is_stray_in_mmau_and_mended_without_its_letter(read):
+    data = read(json.dumps([mmau_record(0, answer="(A) right 0"), mmau_record(1)]))
+    assert data.items[0].content.stray_key == "(A) right 0"
+    written = read.written(data, replace(data.items[0].content, key="o0", stray_key=None))
+    assert json.loads(written)[0] == mmau_record(0)
+
+
 def test_mmau_keys_are_option_texts_and_never_letters(read):
     [item] = read(json.dumps([mmau_record(0, choices=["G", "A#", "D", "E"], answer="D", category=["Reasoning"])])).items
     assert (item.content.key_position, item.content.tags["category"]) == (2, "Reasoning")

@@ -10,7 +10,10 @@ from annotation.formats.mapping import UnclearTable
 from tests.support.files import mmau_record
 from tests.support.layouts import Reader, as_csv, as_lines, workbook_bytes
 
-CLEAN = 'id,question,audio,A,B,C,answer,level\n007,"Which metre, then?",a.wav,3/4,None,007,B,NA\n8,Größe?,b.wav,x,y,,A,1.10\n'
+CLEAN = """id,question,audio,A,B,C,answer,level
+007,"Which metre, then?",a.wav,3/4,None,007,B,NA
+8,Größe?,b.wav,x,y,,A,1.10
+"""
 
 
 @pytest.fixture
@@ -166,7 +169,7 @@ def test_columns_can_be_named_as_turns_with_their_own_media(read):
     content = read(as_csv([row]), "f.csv", *pairs).items[0].content
     assert [(turn.text, turn.media[0].path) for turn in content.turns] == [("Clean.", "1.wav"), ("And this?", "2.wav")]
     assert content.key_option.text == "Hum"
-    with pytest.raises(BadFile, match="no column 'z' for question. Choose from: first, then"):
+    with pytest.raises(BadFile, match=r"no column 'z' for question. Choose from: first, then"):
         read(as_csv([row]), "f.csv", "question=z")
     with pytest.raises(Refusal, match="FIELD=COLUMN, not 'colour=x'"):
         read(as_csv([row]), "f.csv", "colour=x")

@@ -131,8 +131,20 @@ def test_directions_that_do_not_line_up_say_so_until_a_new_version_mends_them(tm
         assert [words in item.misalignment for item in Item.objects.exclude(misalignment="")] == [True] * count
     assert Item.objects.values("group_number").distinct().count() == 3
     file.write_bytes(b"")
-    with pytest.raises(CommandError, match="audio_text.json: it is empty"):
+    with pytest.raises(CommandError, match=r"audio_text.json: it is empty"):
         command("import", tmp_path, "--name=b")
+
+
+def test_the_hubs_files_are_a_new_version_of_the_same_items(tmp_path):
+    command("import", put_directions(tmp_path / "tree"), "--name=b")
+    before = list(Item.objects.order_by("position").values_list("pk", "group_number", "revision__question_hash"))
+    for direction in ("audio_text", "vision_text"):
+        put(tmp_path / f"hub/data/{direction}.jsonl", LAYOUTS["xmodbench hub"].write(QUESTIONS))
+    result = command("import", tmp_path / "hub", "--name=b")
+    assert (result["added"], result["removed"]) == (0, 0)
+    assert (
+        list(Item.objects.order_by("position").values_list("pk", "group_number", "revision__question_hash")) == before
+    )
 
 
 def test_mugens_tasks_are_one_benchmark_and_a_replaced_clip_is_embedded(tmp_path, admin):

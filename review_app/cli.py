@@ -1,5 +1,6 @@
 """The `earmark` command: manage.py, with Earmark's commands first and the data folder made ready."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -10,6 +11,9 @@ COMMANDS = ("serve", "import", "media", "study", "invite", "route", "report", "e
 def main() -> None:
     # Not setdefault: another project's settings may be in the environment.
     os.environ["DJANGO_SETTINGS_MODULE"] = "review_app.settings"
+    # Users' text must not crash a command in a locale that cannot spell it.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
     if arguments == ["--version"]:
         print(version("earmark"))

@@ -90,12 +90,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("language", models.CharField(max_length=35)),
-                ("file_name", models.TextField()),
-                ("layout", models.JSONField(help_text="The text around the file's records.")),
+                ("file_name", models.TextField(help_text="Or the folder's, where it has several files.")),
+                (
+                    "layout",
+                    models.JSONField(help_text="Its files without their records, and a table's column mapping."),
+                ),
                 (
                     "origin",
                     models.TextField(
-                        blank=True, help_text="The file a command imported, which no export may overwrite."
+                        blank=True, help_text="The files that commands imported. No export overwrites them."
                     ),
                 ),
                 (
@@ -214,6 +217,22 @@ class Migration(migrations.Migration):
                 ("source_id", models.TextField()),
                 ("position", models.PositiveIntegerField()),
                 ("source", models.TextField()),
+                ("source_file", models.TextField()),
+                (
+                    "source_data",
+                    models.JSONField(help_text="What the record says, as a revision would. Edits are told from it."),
+                ),
+                ("source_hash", models.CharField(help_text="The question hash of source_data.", max_length=64)),
+                (
+                    "is_numbered",
+                    models.BooleanField(default=False, help_text="Its record has no id, so source_id is its row."),
+                ),
+                (
+                    "clashed_at",
+                    models.DateTimeField(
+                        help_text="When a new version contradicted an edit, until settled.", null=True
+                    ),
+                ),
                 ("language", models.CharField(max_length=35)),
                 ("group", models.TextField(blank=True)),
                 (
@@ -299,7 +318,12 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("import", "Import"), ("add-media", "Adding media"), ("probe", "Media check")],
+                        choices=[
+                            ("import", "Import"),
+                            ("new-version", "New version"),
+                            ("add-media", "Adding media"),
+                            ("probe", "Media check"),
+                        ],
                         max_length=20,
                     ),
                 ),
@@ -307,7 +331,13 @@ class Migration(migrations.Migration):
                 (
                     "state",
                     models.CharField(
-                        choices=[("queued", "Queued"), ("running", "Running"), ("done", "Done"), ("failed", "Failed")],
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("paused", "Paused"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
                         db_index=True,
                         default="queued",
                         max_length=10,

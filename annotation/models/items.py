@@ -17,6 +17,7 @@ class Item(models.Model):
     source = models.TextField()
     source_file = models.TextField()
     source_data = models.JSONField(help_text="What the record says, as a revision would. Edits are told from it.")
+    source_hash = models.CharField(max_length=64, help_text="The question hash of source_data.")
     is_numbered = models.BooleanField(default=False, help_text="Its record has no id, so source_id is its row.")
     clashed_at = models.DateTimeField(null=True, help_text="When a new version contradicted an edit, until settled.")
     language = models.CharField(max_length=35)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from django.apps import apps
 from django.db import models
-from django.db.models import Case, Exists, OuterRef, Q, Value, When
+from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
 
 from annotation.checks import all_checks
 from annotation.domain.item import Aspect
@@ -42,6 +42,8 @@ class ItemQuerySet(models.QuerySet["Item"]):
         directions = _rows("Item").filter(
             ~Q(direction=""), benchmark=OuterRef("benchmark"), group_number=OuterRef("group_number"), is_removed=False
         )
+        # The owner vouches for the file, and not for an edit made here.
+        taken_as_sound = Q(benchmark__source_is_sound=True, source_hash=F("revision__question_hash"))
         conditions = {
             Status.REMOVED: Q(is_removed=True),
             Status.DROPPED: Q(is_dropped=True),
@@ -49,7 +51,7 @@ class ItemQuerySet(models.QuerySet["Item"]):
             Status.HELD_BACK: ~Q(direction="") & Exists(directions.filter(Q(is_dropped=True) | disputed)),
             Status.BLOCKED: Exists(_rows("Finding").filter(**own, code__in=blocking)),
             Status.MEDIA_UNCHECKED: Q(awaits_probe=True),
-            Status.NOT_REVIEWED: Q(benchmark__source_is_sound=False) & ~Exists(question),
+            Status.NOT_REVIEWED: ~taken_as_sound & ~Exists(question),
             Status.IMAGES_NOT_REVIEWED: ~Q(revision__illustrations_hash="") & ~Exists(images),
         }
         cases = [When(condition, then=Value(status.value)) for status, condition in conditions.items()]

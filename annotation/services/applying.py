@@ -47,6 +47,7 @@ def _values(step: Step) -> dict[str, Any]:
         "source": step.entry.source,
         "source_file": step.entry.file,
         "source_data": merged.source.to_json(),
+        "source_hash": merged.source.question_hash(),
         "is_numbered": not step.entry.has_id,
         "language": step.language,
         "group": read.group,

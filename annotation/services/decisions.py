@@ -1,7 +1,7 @@
 """An adjudicator's rulings. Votes never change or drop an item; these do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from django.db.models import Max, Q, QuerySet
 
@@ -15,7 +15,6 @@ from annotation.services.batches import batches
 from annotation.services.editing import Files, clean_reason, edited, require_unchanged
 from annotation.services.findings import refresh_twins
 from annotation.services.locks import writing
-from annotation.services.revisions import add_revision
 from annotation.services.surplus import count_surplus
 from annotation.services.units import sync_units
 
@@ -87,8 +86,7 @@ def decide(actor: Actor, item: Item, verdict: Verdict) -> Decision:
         if verdict.answers_seen is not None and verdict.answers_seen < last_answer_id(item):
             raise Refusal("More answers came in while you had this open. Read them, then save again.")
         if content:
-            _carry_key_over(actor, item, content.key, reason)
-            add_revision(actor, item, content, reason)
+            instances.revise(actor, item, content, reason)
         [decision] = _record(actor, [item], ruling, reason)
         item.disputes.filter(decision=None).update(decision=decision)
         instances.accept(item, Aspect.QUESTION, item.current.question_hash, decision=decision)
@@ -128,15 +126,6 @@ def _record(actor: Actor, items: Sequence[Item], ruling: str, reason: str) -> li
         Decision(item=item, ruling=ruling, reason=reason, revision=item.current, last_answer=last_answer, **signature)
         for item in items
     )
-
-
-def _carry_key_over(actor: Actor, item: Item, key: str | None, reason: str) -> None:
-    """The other directions of an instance have the same wrong key."""
-    old_key = item.current.content.key
-    for other in instances.other_directions(item) if key != old_key else ():
-        content = other.current.content
-        if content.key == old_key and any(option.id == key for option in content.options):
-            add_revision(actor, other, replace(content, key=key, stray_key=None), f"With {item.source_id}: {reason}")
 
 
 def _require_possible(item: Item, ruling: str, after: int | None) -> None:

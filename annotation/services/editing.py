@@ -12,6 +12,7 @@ from annotation.formats.reading import MAX_OPTIONS
 from annotation.models import Benchmark, Item, Revision, Role
 from annotation.services import assets
 from annotation.services.access import Actor, require_role
+from annotation.services.exporting import require_expressible
 from annotation.services.locks import writing
 from annotation.services.revisions import add_revision
 
@@ -69,3 +70,4 @@ def edited(item: Item, edit: Edit, files: Files) -> Content:
 def require_possible(item: Item, content: Content) -> None:
     if len(content.options) > MAX_OPTIONS:
         raise Refusal(f"An item can have at most {MAX_OPTIONS} options.")
+    require_expressible(item, content)

@@ -1,8 +1,8 @@
 """A unit's sole reviewer needs no adjudicator: their edit becomes the item. Callers hold the benchmark's lock."""
 
 from annotation.models import Answer, Hold, Study
+from annotation.services import instances
 from annotation.services.access import Actor
-from annotation.services.revisions import add_revision
 
 
 def follow_sole_reviewer(study: Study, hold: Hold, counted: Answer | None) -> None:
@@ -20,6 +20,6 @@ def follow_sole_reviewer(study: Study, hold: Hold, counted: Answer | None) -> No
         if wanted != item.current.content:
             reason = f"Edited in {study.name}" if edit else f"Edit taken back in {study.name}"
             note = f": {counted.note}" if counted and counted.note else ""
-            add_revision(Actor(people=(hold.enrolment.person,)), item, wanted, reason + note)
+            instances.revise(Actor(people=(hold.enrolment.person,)), item, wanted, reason + note)
         hold.applied = item.current if edit else None
     hold.save(update_fields=["applied"])

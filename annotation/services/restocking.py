@@ -49,7 +49,8 @@ def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress
                 add_revision(actor, item, content, "Media added")
                 # The file's record named this media, so a new version must not take it for an edit.
                 item.source_data = item.source_content.map_media(mend).to_json()
-                item.save(update_fields=["source_data"])
+                item.source_hash = item.source_content.question_hash()
+                item.save(update_fields=["source_data", "source_hash"])
                 changed += 1
         jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
     return changed

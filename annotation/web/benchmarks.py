@@ -14,6 +14,7 @@ from annotation.http.actors import actor_of
 from annotation.models import Role, Status
 from annotation.services import browsing, editing, findings
 from annotation.services.access import benchmark_for
+from annotation.services.clashes import open_clashes
 from annotation.services.progress import progress_of
 from annotation.services.staffing import people_needed
 from annotation.web.accounts import token_context
@@ -38,6 +39,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         statuses=statuses,
         item_count=sum(statuses.values()),
         findings=sorted(counts, key=lambda pair: -pair[0].severity),
+        clashes=len(open_clashes(benchmark)) if actor_of(request).has_role(benchmark.pk, Role.OWNER) else 0,
         skews=findings.skews_of(benchmark),
         probe=browsing.unfinished_probe(benchmark),
         studies=studies,

@@ -23,6 +23,9 @@ ROUTES = {
     **dict.fromkeys(["annotate", "seat-media"], ("get", SEATED)),
     **dict.fromkeys(["api-next", "api-progress", "api-answer", "api-step"], ("post", SEATED)),
     "api-export": ("get", OWNERS | {"token"}),
+    "new-version": ("get", OWNERS),
+    "settle-clash": ("post", OWNERS),
+    "job-media": ("get", set()),
     "visit-demo": ("post", set()),
 }
 BY_SECRET = {"join", "sign-in", "sign-out"}

@@ -87,3 +87,10 @@ def test_the_demo_has_planted_faults_simulated_answers_and_a_seat_for_the_visito
     assert admin.post("/api/v1/studies/demo-review/progress/").json()["left"] >= 3
     assert admin.post(f"/api/v1/studies/{study.name}/progress/").json() == {"done": 0, "left": 8}
     assert Person.objects.filter(is_simulated=False).get().name == "Visitor"
+
+
+def test_an_edit_that_the_format_cannot_hold_is_refused(admin, tmp_path):
+    (tmp_path / "t.csv").write_text("id,question,A,B,answer\nitem-0,What?,dog,cat,dog\n")
+    command("import", tmp_path / "t.csv", "--name=b")
+    reply = admin.post(f"/items/{item().pk}/edit/", {"base": 1, "reason": "More", "option-new": "cow"})
+    assert (reply.status_code, "cannot hold that edit" in reply.text, item().revision.number) == (400, True, 1)

@@ -178,7 +178,7 @@ def test_an_item_loaded_ahead_is_given_up_once_another_study_shows_its_group(stu
     here.next()
     there.finish()
     here.finish()
-    assert sorted(Seen.objects.values_list("group_number", flat=True)) == [0, 2]
+    assert sorted(Seen.objects.values_list("item__group", flat=True)) == ["g0", "g1"]
 
 
 def test_a_study_says_how_many_more_people_it_needs(study):

@@ -278,3 +278,11 @@ def test_after_an_edit_the_study_does_not_credit_old_votes_to_the_new_item(study
     edit({"option-o0": "something else"})
     assert command("report", "s")["stages"] == {"edited": 1}
     assert [row.voters for row in admin.get(f"/items/{item().pk}/").context["tally"]] == [[]] * 4
+
+
+def test_a_source_taken_as_sound_does_not_vouch_for_an_edit(imported, admin, edit):
+    imported(2)
+    admin.post("/benchmarks/b/trust/", {"sound": "yes"})
+    edit({"key": "o1"}, 0)
+    edit({"tag-0": "noise"}, 1)
+    assert [status(0), status(1)] == ["not-reviewed", "validated"]

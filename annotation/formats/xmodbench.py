@@ -85,11 +85,17 @@ class XModBench(Format):
                 (item.content.stray_key or "none") if position is None else letter(position)
             )
 
+        rows_agree: dict[str, list[bool]] = defaultdict(list)
+        for group, letters in keys.items():
+            rows_agree[group.rpartition("/")[0]].append(len(set(letters.values())) == 1)
+
         def misalignment(item: SourceItem) -> str:
             if len(set((rows := lengths[item.group.rpartition("/")[0]]).values())) > 1:
                 return f"The files of its directions differ in length ({_listed(rows)}), so their rows may not line up."
             if len(set(keys[item.group].values())) > 1:
                 return f"The directions in its row have different keys ({_listed(keys[item.group])})."
+            if 2 * sum(agreeing := rows_agree[item.group.rpartition("/")[0]]) < len(agreeing):
+                return "Most rows of its files have different keys, so this row's may match by chance."
             return ""
 
         return [replace(item, misalignment=misalignment(item)) for item in items]

@@ -102,6 +102,11 @@ export class Player extends HTMLElement {
     this.play();
   }
 
+  enlarge() {
+    if (document.fullscreenElement) document.exitFullscreen();
+    else if (this.media.videoWidth) this.media.requestFullscreen?.();
+  }
+
   toggleLoop() {
     this.media.loop = !this.media.loop;
     this.#parts.loop.setAttribute("aria-pressed", this.media.loop);
@@ -138,6 +143,7 @@ export class Player extends HTMLElement {
     this.prepend(this.media);
 
     parts.play.addEventListener("click", () => this.toggle());
+    this.media.addEventListener("click", () => this.enlarge());
     parts.loop.addEventListener("click", () => this.toggleLoop());
     find("[data-replay]").addEventListener("click", () => this.replay());
     parts.range.addEventListener("input", () => this.#seek((parts.range.value / 1000) * this.duration));

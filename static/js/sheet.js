@@ -85,6 +85,7 @@ export class Sheet {
     const action = player && {
       " ": () => player.toggle(),
       r: () => player.replay(),
+      z: () => player.enlarge(),
       l: () => player.toggleLoop(),
       n: () => (Player.keepsPosition ? this.#after(player).takeOver() : this.#after(player).replay()),
       arrowleft: () => player.nudge(-1),

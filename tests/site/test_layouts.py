@@ -63,7 +63,7 @@ def test_xmodbench_imports_1356_items_and_exports_equal_file_for_file(reference,
         Item.objects.values("group_number").distinct().count(),
         Item.objects.values("direction").distinct().count(),
     ) == (226, 6)
-    assert {item.group.split("/")[0] for item in Item.objects.exclude(misalignment="")} == {"panaroma"}
+    assert [item.group.split("/")[0] for item in Item.objects.exclude(misalignment="")] == ["panaroma"] * 48
     assert command("export", "x", "--all", "--to", tmp_path / "out")["files"] == sorted(files)
     assert {name: (tmp_path / "out" / name).read_bytes() for name in files} == files
     assert all((tmp_path / "out" / path).is_file() for path in media)

@@ -27,6 +27,8 @@ _ALIASES = {
 }
 _SEPARATORS = ("\n", "|", ";")
 _CELLS_TO_JUDGE_BY = 200
+# A reading that fails on this share of rows may still be the one meant: a published MMAU file has 14.6% such texts.
+_FAULTY_KEYS, _STRAY_KEYS = {KeyStyle.TEXT: 0.15}, 0.02
 
 Rows = Sequence[Mapping[str, Any]]
 Given = Mapping[str, Sequence[str]]
@@ -133,10 +135,11 @@ def _key_styles(rows: Rows, mapping: ColumnMap) -> list[KeyStyle]:
     best = max(fits.values())
     if not best:
         return [KeyStyle.TEXT]
-    # Where every reading leaves some keys out, the best is not sure while another comes close.
-    least = best if best == len(positions[KeyStyle.TEXT]) else best // 2 + 1
+    rows_with_keys = len(positions[KeyStyle.TEXT])
     distinct: dict[tuple[int | None, ...], KeyStyle] = {}
     for style in KeyStyle:
+        # Where every reading leaves some keys out, the best is not sure while another comes close.
+        least = best * (1 - _FAULTY_KEYS.get(style, _STRAY_KEYS)) if best == rows_with_keys else best // 2 + 1
         if fits[style] >= least:
             distinct.setdefault(tuple(positions[style]), style)
     return list(distinct.values())
@@ -237,6 +240,9 @@ class _Survey:
         if "media" not in self.fixed:
             named = [column for column in headings.named_for("media", self._free()) if self.cells[column]]
             found["media"] = [column for column in self._free() if column in self.media] or named[:1]
+            if telling := [column for column in found["media"] if headings.may_reveal_key(column)]:
+                found["media"] = [column for column in found["media"] if column not in telling]
+                self._ask("media", f"{telling[0]!r} may give the answer away. Which media does the question show?")
             in_runs = {column for run in headings.numbered_runs(found["media"]).values() for column in run}
             kinds = [self.media.get(column) for column in found["media"] if column not in in_runs]
             if len(set(kinds)) < len(kinds):

@@ -7,6 +7,7 @@ from typing import Any
 
 from annotation.domain.errors import BadRecord
 from annotation.domain.item import Content, Option, SourceItem, Turn, source_option_id
+from annotation.formats import headings
 from annotation.formats.base import Format, Place
 from annotation.formats.choices import Choices, KeyStyle
 from annotation.formats.media_cells import read_media, write_media
@@ -24,7 +25,11 @@ class Mugen(Format):
 
     def recognises(self, fields: Set[str]) -> bool:
         # With options of text, the clips are what the question is about.
-        return super().recognises(fields) and "answer" in fields and not fields & {"choices", "options"}
+        names = sorted(fields)
+        has_texts = headings.named_for("options", names) or any(
+            map(headings.is_option_word, headings.numbered_runs(names))
+        )
+        return super().recognises(fields) and "answer" in fields and not has_texts
 
     def series(self, record: Mapping[str, Any], file: str) -> str:
         return _task(file)

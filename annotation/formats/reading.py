@@ -1,11 +1,12 @@
 """Read a benchmark's data files whole, or refuse them whole."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from annotation.domain.errors import BadFile, BadRecord, Refusal
 from annotation.domain.item import SourceItem
@@ -96,6 +97,8 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
     remembered = choices.earlier.chosen.values() if choices.earlier else ()
     if not choices.format and any(named and rows[0].keys() >= set(named) for named in remembered):
         chosen = None
+    if not choices.format and chosen and chosen.scorer == "mmau" and all(map(_is_keyed_by_number, rows)):
+        chosen = None
     if chosen is None or isinstance(chosen, Table):
         chosen = Table(map_columns(name, rows, choices.mapping, choices.earlier))
     entries = _entries(chosen, files)
@@ -116,6 +119,12 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
     if wordless := [entry.item.id for entry in entries if not entry.item.content.question]:
         notes.append(f"The question has no text in {counted(len(wordless), 'item')}, such as {wordless[0]!r}.")
     return DataSet(name, list(opened), shape, entries, columns_of(rows), embedded, notes)
+
+
+def _is_keyed_by_number(row: Mapping[str, Any]) -> bool:
+    """A number beside options of text is a position, though it may also spell one of them."""
+    options = row.get("choices")
+    return type(row.get("answer")) is int and isinstance(options, list) and all(isinstance(o, str) for o in options)
 
 
 def _entries(chosen: Format, files: Sequence[RecordFile]) -> list[Entry]:

@@ -38,6 +38,12 @@ DIRECTIONS = Setting(
 )
 
 
+QUESTION_ALONE = "question alone"
+"""The one variant that gives nothing of any other away."""
+KNEW_KEY = "knew_key"
+"""Set in what is locked, where an earlier item had already shown the key."""
+
+
 @dataclass(frozen=True)
 class Protocol:
     """How one study asks."""
@@ -146,9 +152,13 @@ class Kind(ABC):
                 raise Refusal(f"{name} cannot be {value!r}. Choose from: {', '.join(known[name].choices)}.")
         return {name: given.get(name, setting.default) for name, setting in known.items()}
 
+    def variant(self, protocol: Protocol) -> str:
+        """Names the altered form in which people see an item. Empty for the item itself."""
+        return ""
+
     def alters_items(self, protocol: Protocol) -> bool:
-        """Whether people are asked something other than the item itself. Such a study only measures."""
-        return False
+        """Such a study only measures."""
+        return bool(self.variant(protocol))
 
     def suits(self, content: Content, has_video: bool, protocol: Protocol) -> bool:
         """Whether an item survives the way in which the protocol alters it."""

@@ -12,6 +12,7 @@ from annotation.domain.text import letter
 from annotation.kinds.base import (
     DIRECTIONS,
     LISTEN,
+    QUESTION_ALONE,
     WAVEFORM,
     Figures,
     Kind,
@@ -65,8 +66,9 @@ class Baseline(Kind):
     objections = {"other-option": "Most chose another option", "split": "No majority for the key"}
     is_blind = True
 
-    def alters_items(self, protocol: Protocol) -> bool:
-        return any(protocol.settings[setting.name] != setting.default for setting in (INPUTS, OPTIONS))
+    def variant(self, protocol: Protocol) -> str:
+        inputs, options = protocol.settings["inputs"], protocol.settings["options"]
+        return {("both", "all"): "", ("none", "all"): QUESTION_ALONE}.get((inputs, options), f"{inputs}, {options}")
 
     def suits(self, content: Content, has_video: bool, protocol: Protocol) -> bool:
         inputs = protocol.settings["inputs"]

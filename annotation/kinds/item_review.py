@@ -10,7 +10,19 @@ from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Turn
 from annotation.domain.text import require_storable
-from annotation.kinds.base import DIRECTIONS, LISTEN, WAVEFORM, Figures, Kind, Listing, Protocol, Response, Screen, View
+from annotation.kinds.base import (
+    DIRECTIONS,
+    KNEW_KEY,
+    LISTEN,
+    WAVEFORM,
+    Figures,
+    Kind,
+    Listing,
+    Protocol,
+    Response,
+    Screen,
+    View,
+)
 from annotation.kinds.choosing import read_choice, read_position, scored
 from annotation.stats import choices
 from annotation.stats.estimate import Estimate
@@ -29,6 +41,7 @@ REASONS = {
 }
 MAX_TEXT_LENGTH = 20_000
 MAX_SECONDS = 10**6
+_ALL_KNOWN = Estimate.undefined("They had been shown these keys before.")
 
 INSTRUCTIONS = """\
 Hear the whole clip and answer the question yourself. Then you are shown the key.
@@ -93,17 +106,19 @@ class ItemReview(Kind):
     def figures(self, responses: Sequence[Response]) -> Figures:
         overall = self.breakdown(responses)
         own, others = (
-            choices.accuracy_by_rater(scored(responses)),
+            choices.accuracy_by_rater(_first_answers(responses)),
             choices.agreement_by_rater(_verdict_polls(responses)),
         )
-        people = {r.person: {"accuracy": own[r.person], "agreement": others[r.person]} for r in responses}
+        people = {
+            r.person: {"accuracy": own.get(r.person, _ALL_KNOWN), "agreement": others[r.person]} for r in responses
+        }
         shares = {f"{verdict}_share": _share(responses, verdict) for verdict in VERDICTS}
         return Figures(overall.agreement, overall.accuracy, people, shares)
 
     def breakdown(self, responses: Sequence[Response]) -> Figures:
         agreement = choices.agreement_of(_verdict_polls(responses))
         return Figures(
-            agreement, choices.accuracy(scored(responses)), extras={"accept_share": _share(responses, "accept")}
+            agreement, choices.accuracy(_first_answers(responses)), extras={"accept_share": _share(responses, "accept")}
         )
 
     def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]:
@@ -112,6 +127,10 @@ class ItemReview(Kind):
             reason: Listing(label, {r.unit for r in responses if reason in r.data["form"].get("reasons", ())})
             for reason, label in REASONS.items()
         }
+
+
+def _first_answers(responses: Sequence[Response]) -> list[choices.Poll]:
+    return scored([response for response in responses if not response.data.get(KNEW_KEY)])
 
 
 def _verdict(response: Response) -> str:

@@ -595,6 +595,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("group_number", models.PositiveIntegerField()),
                 ("language", models.CharField(max_length=35)),
+                (
+                    "variant",
+                    models.CharField(blank=True, help_text="With an input or options withheld.", max_length=40),
+                ),
                 ("key_shown", models.BooleanField(default=False)),
                 (
                     "item",
@@ -942,7 +946,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="seen",
-            constraint=models.UniqueConstraint(fields=("person", "group_number", "item", "language"), name="seen_once"),
+            constraint=models.UniqueConstraint(
+                fields=("person", "group_number", "item", "language", "variant"), name="seen_once"
+            ),
         ),
         migrations.AddConstraint(
             model_name="instructions",

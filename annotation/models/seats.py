@@ -119,7 +119,10 @@ class Seen(models.Model):
     group_number = models.PositiveIntegerField()
     item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
     language = models.CharField(max_length=35)
+    variant = models.CharField(max_length=40, blank=True, help_text="With an input or options withheld.")
     key_shown = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["person", "group_number", "item", "language"], name="seen_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["person", "group_number", "item", "language", "variant"], name="seen_once")
+        ]

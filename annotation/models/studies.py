@@ -1,7 +1,7 @@
 from django.db import models
 
 from annotation.kinds import kind_named
-from annotation.kinds.base import LISTEN, Kind, Protocol
+from annotation.kinds.base import LISTEN, QUESTION_ALONE, Kind, Protocol
 from annotation.models.benchmarks import Benchmark
 from annotation.models.items import Item, Revision
 from annotation.models.people import Authored
@@ -35,6 +35,11 @@ class Study(models.Model):
     @property
     def protocol(self) -> Protocol:
         return Protocol(self.settings, self.answers_wanted, self.seed)
+
+    @property
+    def harmless_variants(self) -> list[str]:
+        """The forms in which a person may have seen an item, and still answer it here."""
+        return [self.kind.variant(self.protocol), QUESTION_ALONE]
 
     def tags_closed_to(self, person_id: int) -> list[tuple[str, str]]:
         return [(route["tag"], route["value"]) for route in self.routes if person_id not in route["people"]]

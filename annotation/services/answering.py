@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from annotation.domain.errors import NotFound
+from annotation.kinds.base import KNEW_KEY
 from annotation.models import Answer, Asset, Enrolment, Hold, Seat, Study
 from annotation.services import outcomes, proposals, screens, seating
 from annotation.services.access import Actor, named, require_known
@@ -44,9 +45,9 @@ def finish_step(actor: Actor, hold_id: UUID, step: int, submission: Submission) 
     with _answering(actor, hold_id) as hold:
         if step == hold.step:
             read_step(hold, submission)
+            if screens.screen_of(hold.enrolment.study, hold).revealed and seating.mark_key_shown(hold):
+                hold.locked[KNEW_KEY] = True
             hold.save()
-            if screens.screen_of(hold.enrolment.study, hold).revealed:
-                seating.mark_key_shown(hold)
         return _present(_fresh(hold.enrolment_id))
 
 

@@ -42,7 +42,12 @@ def next_disputed(actor: Actor, item: Item) -> Item | None:
 def can_be_accepted(item: Item) -> bool:
     """A decision stands in for the answers, so there must have been some that called for one."""
     reviewed = Q(disputes__isnull=False) | Q(acceptances__isnull=False)
-    return not item.is_dropped and Item.objects.filter(reviewed, pk=item.pk).exists()
+    return (
+        not item.is_dropped
+        and Item.objects.filter(
+            reviewed, pk__in=[each.pk for each in (item, *instances.other_directions(item))]
+        ).exists()
+    )
 
 
 def last_decision_id(item: Item) -> int:
@@ -89,7 +94,9 @@ def decide(actor: Actor, item: Item, verdict: Verdict) -> Decision:
             instances.revise(actor, item, content, reason)
         [decision] = _record(actor, [item], ruling, reason)
         item.disputes.filter(decision=None).update(decision=decision)
-        instances.accept(item, Aspect.QUESTION, item.current.question_hash, decision=decision)
+        instances.accept(
+            item, Aspect.QUESTION, item.current.question_hash, item.units.order_by("pk").last(), decision=decision
+        )
     return decision
 
 

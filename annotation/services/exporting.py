@@ -1,13 +1,13 @@
 """Give a benchmark back, in the format it came in or in Earmark's."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from annotation.domain.errors import BadFile, BadRecord, NotFound, Refusal
-from annotation.domain.item import Content, SourceItem
+from annotation.domain.item import Content, Media, SourceItem
 from annotation.domain.languages import clean_language
 from annotation.files.archives import stream_zip
 from annotation.files.json_records import JsonLayout
@@ -89,8 +89,7 @@ def export(actor: Actor, benchmark_name: str, choices: ExportChoices) -> Export:
     layouts = shape.layouts if is_native else {converted: JsonLayout()}
     files = {name: DataFile(name, layout, []) for name, layout in layouts.items()}
     media, embeds_media = {}, False
-    for row in rows:
-        content = Content.from_json(row["revision__data"])
+    for row, content in zip(rows, _with_places_of_their_own(rows), strict=True):
         if choices.relative_paths:
             content = content.map_media(lambda each: replace(each, path=each.place or each.path))
         if is_native:
@@ -157,6 +156,26 @@ def _chosen_rows(
     broken = {row["group"] for row, why in rows if why and whole_groups}
     rows = [(row, why or (Status.HELD_BACK.value if row["group"] in broken else "")) for row, why in rows]
     return [row for row, why in rows if not why], dict(Counter(why for _, why in rows if why))
+
+
+def _with_places_of_their_own(rows: list[dict[str, Any]]) -> list[Content]:
+    """An item that kept its clip through a clash shares a path with the new one, and must not go out with that."""
+    contents = [Content.from_json(row["revision__data"]) for row in rows]
+    claims: dict[str, set[str]] = defaultdict(set)
+    for media in (media for content in contents for media in content.all_media()):
+        claims[media.place] |= {media.asset} if media.asset else set()
+    if not (contested := {place for place, assets in claims.items() if len(assets) > 1}):
+        return contents
+    in_file = {m.place: m.asset for row in rows for m in Content.from_json(row["source_data"]).all_media()}
+
+    def moved(media: Media) -> Media:
+        if media.place not in contested or media.asset in (None, in_file.get(media.place)):
+            return media
+        place = PurePosixPath(media.place)
+        own = place.with_stem(f"{place.stem}-{media.identity[:12]}").as_posix()
+        return replace(media, path=own, place=own)
+
+    return [content.map_media(moved) for content in contents]
 
 
 def _source(file: str, text: str, data: dict[str, Any]) -> Source:

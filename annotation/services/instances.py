@@ -3,9 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import Q
+
 from annotation.domain.item import Content
-from annotation.models import Acceptance, Item
+from annotation.models import Acceptance, Item, Unit
 from annotation.services.access import Actor
+from annotation.services.responses import wording_of
 from annotation.services.revisions import add_revision
 
 
@@ -19,23 +22,44 @@ def other_directions(item: Item) -> list[Item]:
     return list(members.exclude(pk=item.pk).exclude(direction="").select_related("revision").order_by("position"))
 
 
-def accept(item: Item, aspect: str, covers: str, **source: Any) -> None:
-    """Each direction is accepted as it stands now, so that a later edit reopens that one."""
+def accept(item: Item, aspect: str, covers: str, reviewed: Unit | None, **source: Any) -> None:
+    """`reviewed` is the unit in which the item was looked at, and says since when the others must have stood."""
     rows = [Acceptance(item=item, aspect=aspect, covers=covers, **source)]
-    others = other_directions(item)
-    if others and covers == item.current.question_hash:
-        # A direction that has come to have another key is no longer vouched for by this one.
-        agreeing = (other for other in others if other.current.content.key == item.current.content.key)
-        rows += [Acceptance(item=o, aspect=aspect, covers=o.current.question_hash, **source) for o in agreeing]
+    if reviewed and covers == item.current.question_hash and (others := other_directions(item)):
+        vouched = (other for other in others if _is_vouched_for(other, item, reviewed))
+        rows += [Acceptance(item=o, aspect=aspect, covers=o.current.question_hash, **source) for o in vouched]
     Acceptance.objects.bulk_create(rows)
 
 
+def _is_vouched_for(other: Item, item: Item, reviewed: Unit) -> bool:
+    ours, theirs = item.current.content, other.current.content
+    # An option that had to be mended here is likely to be at fault there too.
+    if _meanings(ours) != _meanings(reviewed.opening.content):
+        return False
+    if (len(ours.options), ours.key_position) != (len(theirs.options), theirs.key_position):
+        return False
+    then = other.revisions.filter(created_at__lte=reviewed.study.created_at).order_by("number").last()
+    return then is not None and wording_of(then.content) == wording_of(theirs)
+
+
 def revise(actor: Actor, item: Item, content: Content, reason: str) -> None:
-    """For a change that a review arrived at. Where the key was wrong, it was so in the other directions too."""
-    old_key = item.current.content.key
-    for other in other_directions(item) if content.key != old_key else ():
+    """For a change that a review arrived at. Directions line up by position, so a new key goes to the same one."""
+    before = item.current.content
+    position = next((n for n, option in enumerate(before.options) if option.id == content.key), None)
+    others = other_directions(item)
+    if _meanings(content) != _meanings(before):
+        lent = Q(unit__item=item) | Q(decision__item=item)
+        Acceptance.objects.filter(lent, item__in=others).delete()
+    for other in others if position != before.key_position else ():
         theirs = other.current.content
-        if theirs.key == old_key and any(option.id == content.key for option in theirs.options):
-            rekeyed = replace(theirs, key=content.key, stray_key=None)
+        if position is not None and (len(theirs.options), theirs.key_position) == (
+            len(before.options),
+            before.key_position,
+        ):
+            rekeyed = replace(theirs, key=theirs.options[position].id, stray_key=None)
             add_revision(actor, other, rekeyed, f"With {item.source_id}: {reason}")
     add_revision(actor, item, content, reason)
+
+
+def _meanings(content: Content) -> list[str]:
+    return [option.meaning for option in content.options]

@@ -70,7 +70,7 @@ def _judge_votes(study: Study, unit: Unit, counted: Mapping[int, Response], weig
     _clear(unit)
     vouched = responses[0].applied or responses[0].content
     if may_accept and not overall and study.kind.can_accept(vouched, study.protocol):
-        instances.accept(unit.item, study.kind.aspect, vouched.question_hash(), unit=unit)
+        instances.accept(unit.item, study.kind.aspect, vouched.question_hash(), unit, unit=unit)
 
 
 def _objection(study: Study, responses: Sequence[Response]) -> str | None:

@@ -101,15 +101,18 @@ def is_spoiled(enrolment: Enrolment, unit: Unit) -> bool:
     return enrolment.study.kind.is_blind and seen.exists()
 
 
-def mark_key_shown(hold: Hold) -> None:
-    group = hold.unit.item.group_number
-    Seen.objects.filter(person=hold.enrolment.person_id, group_number=group).update(key_shown=True)
+def mark_key_shown(hold: Hold) -> bool:
+    """Whether they had been shown a key of this group before."""
+    seen = Seen.objects.filter(person=hold.enrolment.person_id, group_number=hold.unit.item.group_number)
+    was_shown = seen.filter(key_shown=True).exists()
+    seen.update(key_shown=True)
+    return was_shown
 
 
 def _spoilers(enrolment: Enrolment, group: object, item: object, language: object) -> QuerySet[Seen]:
-    """Anything of the group that they have seen, but for this very item without its key."""
+    """Anything of the group that they have seen, but for this very item in this form and without its key."""
     seen = Seen.objects.filter(Q(person=enrolment.person_id, group_number=group))
-    return seen.exclude(Q(item=item, language=language, key_shown=False))
+    return seen.exclude(Q(item=item, language=language, key_shown=False, variant__in=enrolment.study.harmless_variants))
 
 
 def _claim(enrolment: Enrolment) -> Hold | None:
@@ -193,7 +196,11 @@ def _mark_shown(enrolment: Enrolment, hold: Hold) -> None:
     hold.save(update_fields=["shown_at", "instructions"])
     unit = hold.unit
     seen = Seen(
-        person_id=enrolment.person_id, group_number=unit.item.group_number, item=unit.item, language=unit.language
+        person_id=enrolment.person_id,
+        group_number=unit.item.group_number,
+        item=unit.item,
+        language=unit.language,
+        variant=enrolment.study.kind.variant(enrolment.study.protocol),
     )
     Seen.objects.bulk_create([seen], ignore_conflicts=True)
 

@@ -24,10 +24,11 @@ def people_needed(study: Study) -> int:
     tied: dict[int, dict[int, Member | None]] = defaultdict(dict)
     if study.kind.is_blind:
         seen = Seen.objects.filter(person__in=people, group_number__in=unanswered.values(pool))
-        for person, group, item, language, key in seen.values_list(
-            "person", "group_number", "item", "language", "key_shown"
-        ):
-            tied[group][person] = None if key or person in tied[group] else (item, language)
+        harmless = study.harmless_variants
+        for row in seen.values_list("person", "group_number", "item", "language", "key_shown", "variant", named=True):
+            member = None if row.key_shown or row.variant not in harmless else (row.item, row.language)
+            is_alone = tied[row.group_number].get(row.person, member) == member
+            tied[row.group_number][row.person] = member if is_alone else None
     spent = Hold.objects.filter(unit__in=unanswered.values("unit"), answer__isnull=False, enrolment__person__in=people)
     for person, group in spent.values_list("enrolment__person", pool):
         tied[group][person] = None

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from annotation.models import Item, Seen, Unit
-from tests.site.conftest import Annotator, add_study, command, status
+from tests.site.conftest import Annotator, add_study, command, item, status
 from tests.support.files import earmark_record
 
 DIRECTIONS = ["audio-text", "audio-vision", "text-audio", "text-vision", "vision-audio", "vision-text"]
@@ -13,8 +13,8 @@ DIRECTIONS = ["audio-text", "audio-vision", "text-audio", "text-vision", "vision
 def instances(imported):
     def make(count=1):
         imported([earmark_record(n, group=f"g{n // 6}") for n in range(6 * count)])
-        for item in Item.objects.all():
-            Item.objects.filter(pk=item.pk).update(direction=DIRECTIONS[item.position % 6])
+        for each in Item.objects.all():
+            Item.objects.filter(pk=each.pk).update(direction=DIRECTIONS[each.position % 6])
 
     return make
 
@@ -81,3 +81,40 @@ def test_a_group_without_directions_is_not_one_instance(study):
     study([earmark_record(n, group="same clip") for n in range(6)], 1)
     Annotator("a").answer("right")
     assert statuses() == {"validated": 1, "not-reviewed": 5}
+
+
+def test_mending_an_option_accepts_that_direction_alone_and_the_others_can_then_be_decided(instances, decide):
+    instances()
+    add_study("s", 1, "--set=directions=one")
+    Annotator("a").answer("right")
+    decide("edit", asked(), **{"remove-o2": "on"})
+    assert statuses() == {"validated": 1, "not-reviewed": 5}
+    decide("edit", (asked() + 1) % 6, **{"remove-o2": "on"})
+    assert statuses() == {"validated": 2, "not-reviewed": 4}
+
+
+def test_a_direction_that_changed_during_the_study_is_not_accepted_with_the_rest(instances, edit):
+    instances()
+    add_study("s", 1, "--set=directions=one")
+    edit({"turn-0": "Something else altogether?"}, (asked() + 1) % 6)
+    Annotator("a").answer("right")
+    assert statuses() == {"validated": 5, "not-reviewed": 1}
+
+
+def test_a_new_key_goes_to_the_same_position_whatever_the_options_ids(instances, edit, decide, exported):
+    instances()
+    edit({"remove-o2": "on", "option-new": "another"}, 5)
+    add_study("s", 1, "--sample=1", "--seed=2")
+    Annotator("a").answer("wrong")
+    decide("rekey", asked(), key=item(asked()).current.content.options[2].id)
+    assert [record["answer"] for record in exported()] == [2] * 6
+
+
+def test_a_reviewer_is_not_scored_on_a_key_that_another_direction_showed(instances):
+    instances()
+    add_study("r", 1, "--kind=item-review")
+    expert = Annotator("a", "r")
+    for choice in (1, 0, 0, 0, 0, 0):
+        expert.answer(None, expert.step(expert.next(), choice=choice).json(), verdict="accept")
+    accuracy = command("report", "r")["accuracy"]
+    assert (accuracy["value"], accuracy["n"]) == (0, 1)

@@ -90,3 +90,14 @@ def test_what_cannot_be_exported_is_refused_and_not_ignored(imported, admin, que
     imported()
     reply = admin.get(f"/api/v1/benchmarks/b/export/?{query}")
     assert (reply.status_code, "detail" in reply.json()) == (code, True)
+
+
+def test_an_item_that_kept_its_clip_through_a_clash_goes_out_with_that_clip(imported, edit, tmp_path):
+    imported([mmau_record(n, audio_id="a.wav") for n in range(2)])
+    edit({"turn-0": "Reworded?"})
+    (tmp_path / "b/a.wav").write_bytes(wav_bytes("new"))
+    assert command("import", tmp_path / "b/bench.json", "--name=b")["clashing"] == 1
+    command("export", "b", "--all", "--to", tmp_path / "out")
+    records = json.loads((tmp_path / "out/bench.json").read_text())
+    assert [(tmp_path / "out" / r["audio_id"]).read_bytes() for r in records] == [wav_bytes("a.wav"), wav_bytes("new")]
+    assert records[1] == mmau_record(1, audio_id="a.wav")

@@ -10,6 +10,7 @@ from annotation.models import Asset, Benchmark, Item, Job
 from annotation.services import import_jobs, jobs, probing, store, worker
 from tests.site.conftest import add_study, command, item, status
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes, write_benchmark, zip_bytes, zip_of
+from tests.support.layouts import as_parquet, clip
 
 
 def upload(admin, name, data, **fields):
@@ -166,3 +167,31 @@ def test_a_failed_media_check_says_so_and_can_be_run_again(imported, admin, monk
     admin.post("/benchmarks/b/check-media/")
     work()
     assert status() == "not-reviewed"
+
+
+def counting_rows(count):
+    return [{"question": f"How many, {n}?", "choices": ["3", "1", "4", "2"], "answer": "2"} for n in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([{"question": "?", "choices": list("2356"), "answer": "4"}, *counting_rows(30)], "could be an option's text"),
+        ([mmau_record(n, choices=list("2031"), answer=n % 4) for n in range(8)], "could be an option's text"),
+        ([row | {"audio": "a.wav", "answer_image": "a.png"} for row in counting_rows(2)], "may give the answer away"),
+    ],
+    ids=["one faulty key", "positions that spell options", "a picture of the answer"],
+)
+def test_a_reading_that_could_be_wrong_is_asked_about(tmp_path, rows, message):
+    (tmp_path / "t.json").write_text(json.dumps(rows))
+    with pytest.raises(CommandError, match=message):
+        command("import", tmp_path / "t.json", "--name=b")
+
+
+def test_two_clips_with_options_of_text_are_not_taken_for_mugen(tmp_path):
+    row = {"instruction": "What changed?", "audio1": clip("1"), "audio2": clip("2")}
+    (tmp_path / "t.parquet").write_bytes(as_parquet([row | {"option_a": "Echo", "option_b": "Noise", "answer": "B"}]))
+    result = command("import", tmp_path / "t.parquet", "--name=b", "--map=media=audio1,audio2", "--dry-run")
+    assert result["mapping"]["options"] == "option_a, option_b"
+    with pytest.raises(CommandError, match="belong to the question, or to the options"):
+        command("import", tmp_path / "t.parquet", "--name=b")

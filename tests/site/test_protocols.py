@@ -95,7 +95,7 @@ def test_fewer_options_keep_the_key_are_the_same_for_everyone_and_nest(imported)
     for count in (2, 3):
         add_study(f"s{count}", 2, f"--set=options={count}")
         for name in "ab":
-            ann = Annotator(name, f"s{count}")
+            ann = Annotator(f"{name}{count}", f"s{count}")
             while (seat := ann.next())["seat"]:
                 options = sorted(texts(seat, "options"))
                 assert (len(set(options)), options[0]) == (count, "right")
@@ -121,3 +121,16 @@ def test_a_study_can_be_limited_to_a_tag(imported):
     vote("right")
     with pytest.raises(CommandError, match="value 'jazz'"):
         add_study("t", 1, "--only=task=jazz")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_asked"),
+    [("inputs=both", "inputs=none", False), ("options=2", "options=all", False), ("inputs=none", "inputs=both", True)],
+)
+def test_one_form_of_an_item_must_not_give_another_away(study, first, second, is_asked):
+    study(1, 1, f"--set={first}")
+    Annotator("a").answer()
+    add_study("t", 1, f"--set={second}")
+    ann = Annotator("a", "t")
+    assert command("report", "t")["people_needed"] == (0 if is_asked else 1)
+    assert len(ann.finish()) == is_asked

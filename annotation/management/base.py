@@ -4,7 +4,7 @@ import json
 import sys
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 from django.conf import settings
@@ -60,8 +60,11 @@ class EarmarkCommand(BaseCommand):
             self._refuse(f"A file could not be read or stored: {error}. Check the disk, or the EARMARK_S3_ settings.")
         except KeyboardInterrupt:
             self._refuse("Interrupted.")
-        for line in [json.dumps(result)] if options.get("json") else map(_printable, self.describe(result)):
-            self.stdout.write(line)
+        lines = [json.dumps(result)] if options.get("json") else map(_printable, self.describe(result))
+        # Whoever reads may stop early, as `head` does.
+        with suppress(BrokenPipeError):
+            self.stdout.write("".join(f"{line}\n" for line in lines), ending="")
+            self.stdout.flush()
 
     def _refuse(self, message: str) -> NoReturn:
         if not self._called_from_command_line:  # type: ignore[attr-defined]

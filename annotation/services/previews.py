@@ -7,7 +7,8 @@ from typing import Any
 from annotation.checks import count_findings
 from annotation.domain.errors import Refusal
 from annotation.domain.findings import Subject
-from annotation.domain.item import Content, Media, SourceItem
+from annotation.domain.item import Content, Media, Option, SourceItem, Turn
+from annotation.domain.text import letter
 from annotation.media.probe import BrokenMedia, probe
 from annotation.models import Asset
 from annotation.services import assets
@@ -43,6 +44,17 @@ def findings_of(items: Sequence[SourceItem], scorer: str, stock: Stock, progress
 def sample_of(items: Sequence[SourceItem]) -> list[SourceItem]:
     """The first, the middle and the last, since a file's start is often its tidiest part."""
     return [items[n] for n in sorted({step * (len(items) - 1) // (SAMPLE_SIZE - 1) for step in range(SAMPLE_SIZE)})]
+
+
+def in_words(item: SourceItem) -> list[str]:
+    """An item as lines of text, with its key marked."""
+
+    def line(part: Turn | Option) -> str:
+        return " ".join(filter(None, [part.text, *(f"[{media.path}]" for media in part.media)]))
+
+    content = item.content
+    options = [f"{letter(n)}. {line(o)}{' (key)' * (o.id == content.key)}" for n, o in enumerate(content.options)]
+    return [*map(line, content.turns), *options]
 
 
 def made_playable(item: SourceItem, stock: Stock) -> dict[str, Any]:

@@ -193,5 +193,6 @@ def test_two_clips_with_options_of_text_are_not_taken_for_mugen(tmp_path):
     (tmp_path / "t.parquet").write_bytes(as_parquet([row | {"option_a": "Echo", "option_b": "Noise", "answer": "B"}]))
     result = command("import", tmp_path / "t.parquet", "--name=b", "--map=media=audio1,audio2", "--dry-run")
     assert result["mapping"]["options"] == "option_a, option_b"
+    assert result["examples"][0][1:] == ["A. Echo", "B. Noise (key)"]
     with pytest.raises(CommandError, match="belong to the question, or to the options"):
         command("import", tmp_path / "t.parquet", "--name=b")

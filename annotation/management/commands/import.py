@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from annotation.domain.text import counted
@@ -52,6 +53,7 @@ class Command(EarmarkCommand):
         verb = "Would import" if result["dry_run"] else "Imported"
         yield f"{verb} {counted(result['items'], 'item')} in the {result['format']} format."
         yield from (f"  {field}: {columns}" for field, columns in result.get("mapping", {}).items())
+        yield from ("\n" + indent("\n".join(lines), "    ") + "\n" for lines in result.get("examples", ()))
         yield from result["notes"]
         if "differences" in result:
             yield ", ".join(f"{result[kind]:,} {kind}" for kind in result["differences"]) + "."

@@ -40,7 +40,7 @@ _NAME = re.compile(rf"(?<![A-Za-z])(?:[A-Ha-h1-9]|(?i:{_ORDINAL}))(?![A-Za-z])")
 
 
 def shuffled_ids(options: Sequence[Option], random: Random) -> list[str]:
-    if all(_starts_with_own_letter(option, position) for position, option in enumerate(options)):
+    if _are_lettered(options):
         return [option.id for option in options]
     walls = {position for position, option in enumerate(options) if _POINTS_AT_NEIGHBOURS.search(option.text)}
     pinned = set(walls)
@@ -61,8 +61,11 @@ def shuffled_ids(options: Sequence[Option], random: Random) -> list[str]:
 
 def depend_on_letters(options: Sequence[Option]) -> bool:
     """Whether taking one of them away would change what another means."""
-    is_lettered = all(_starts_with_own_letter(option, position) for position, option in enumerate(options))
-    return is_lettered or any(_NAMES_OTHERS.search(option.text) for option in options)
+    return _are_lettered(options) or any(_NAMES_OTHERS.search(option.text) for option in options)
+
+
+def _are_lettered(options: Sequence[Option]) -> bool:
+    return all(_starts_with_own_letter(option, position) for position, option in enumerate(options))
 
 
 def _starts_with_own_letter(option: Option, position: int) -> bool:

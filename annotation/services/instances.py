@@ -36,7 +36,7 @@ def _is_vouched_for(other: Item, item: Item, reviewed: Unit) -> bool:
     # An option that had to be mended here is likely to be at fault there too.
     if _meanings(ours) != _meanings(reviewed.opening.content):
         return False
-    if (len(ours.options), ours.key_position) != (len(theirs.options), theirs.key_position):
+    if not _line_up(ours, theirs):
         return False
     then = other.revisions.filter(created_at__lte=reviewed.study.created_at).order_by("number").last()
     return then is not None and wording_of(then.content) == wording_of(theirs)
@@ -50,15 +50,16 @@ def revise(actor: Actor, item: Item, content: Content, reason: str) -> None:
     if _meanings(content) != _meanings(before):
         lent = Q(unit__item=item) | Q(decision__item=item)
         Acceptance.objects.filter(lent, item__in=others).delete()
-    for other in others if position != before.key_position else ():
-        theirs = other.current.content
-        if position is not None and (len(theirs.options), theirs.key_position) == (
-            len(before.options),
-            before.key_position,
-        ):
-            rekeyed = replace(theirs, key=theirs.options[position].id, stray_key=None)
-            add_revision(actor, other, rekeyed, f"With {item.source_id}: {reason}")
+    if position is not None and position != before.key_position:
+        for other in others:
+            if _line_up(before, theirs := other.current.content):
+                rekeyed = replace(theirs, key=theirs.options[position].id, stray_key=None)
+                add_revision(actor, other, rekeyed, f"With {item.source_id}: {reason}")
     add_revision(actor, item, content, reason)
+
+
+def _line_up(one: Content, other: Content) -> bool:
+    return (len(one.options), one.key_position) == (len(other.options), other.key_position)
 
 
 def _meanings(content: Content) -> list[str]:

@@ -20,24 +20,27 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
     in_hand = sum(counted is not None for *_, counted in said)
     is_complete = in_hand >= study.answers_wanted
     if not (is_complete or answers_changed or any(flag or outcome == "unheard" for _, outcome, flag, _ in said)):
-        return None
+        return
     # What an adjudicator has already weighed does not come back to them.
     decision = Decision.objects.filter(item=unit.item_id, ruling__in=Decision.ACCEPTING).order_by("pk").last()
     weighed = decision.last_answer if decision else 0
     reason = _complaint([(outcome, flag) for answer, outcome, flag, _ in said if answer > weighed])
+    if reason:
+        _dispute(unit, reason)
     if reason or not may_settle:
-        return _dispute(unit, reason) if reason else None
+        return
 
     may_accept = is_complete
     if not is_complete:
         # Asking for more answers revokes nothing. Until they are in, the outcome rests on those it had.
         if not answers_changed:
-            return None
+            return
         may_accept = unit.acceptances.exists()
         had_outcome = may_accept or unit.disputes.filter(decision=None).exists()
         if not had_outcome or in_hand < (unit.seats.aggregate(first=Min("out_of"))["first"] or 1):
-            return _clear(unit)
-    return _judge_votes(study, unit, _as_they_bear_on_the_item(study, unit), weighed, may_accept)
+            _clear(unit)
+            return
+    _judge_votes(study, unit, _as_they_bear_on_the_item(study, unit), weighed, may_accept)
 
 
 def _complaint(news: Sequence[tuple[str, bool]]) -> str | None:

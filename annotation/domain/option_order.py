@@ -61,7 +61,7 @@ def shuffled_ids(options: Sequence[Option], random: Random) -> list[str]:
 
 def depend_on_letters(options: Sequence[Option]) -> bool:
     """Whether taking one of them away would change what another means."""
-    return _are_lettered(options) or any(_NAMES_OTHERS.search(option.text) for option in options)
+    return _are_lettered(options) or any(_NAMES_OTHERS.search(o.text) or _FIRST_FEW.search(o.text) for o in options)
 
 
 def _are_lettered(options: Sequence[Option]) -> bool:

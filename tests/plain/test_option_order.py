@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from annotation.domain.item import Option
-from annotation.domain.option_order import shuffled_ids
+from annotation.domain.option_order import depend_on_letters, shuffled_ids
 
 
 def orders(texts):
@@ -73,3 +73,10 @@ def test_ordinary_options_take_every_order(texts):
 @pytest.mark.parametrize("naming", ["Both of the first two", "The first two options"])
 def test_the_first_two_stay_the_first_two(naming):
     assert {order[:2] + order[4:] for order in orders(["dog", "cat", "cow", "hen", naming])} == {(0, 1, 4)}
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"), [("Both A and B", True), ("Both of the first two", True), ("hen", False)]
+)
+def test_no_option_can_be_removed_where_one_names_others(last, expected):
+    assert depend_on_letters([Option(text, text) for text in ("dog", "cat", "cow", last)]) == expected

@@ -3,6 +3,7 @@ import os
 import uuid
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import settings as hypothesis_settings
 
@@ -48,9 +49,20 @@ def postgres_server():
         yield url
 
 
+@pytest.fixture(scope="session")
+def postgres_template(postgres_server, tmp_path_factory):
+    url = services.new_database(postgres_server, "migrated")
+    Installation(tmp_path_factory.mktemp("template"), DATABASE_URL=url).migrate()
+    return "migrated"
+
+
 @pytest.fixture
-def postgres_url(postgres_server):
-    return services.new_database(postgres_server, uuid.uuid4().hex)
+def postgres_url(postgres_server, postgres_template):
+    """A database with Earmark's tables and no rows."""
+    name = uuid.uuid4().hex
+    with psycopg.connect(f"{postgres_server}/postgres", autocommit=True) as connection:
+        connection.execute(f'CREATE DATABASE "{name}" TEMPLATE "{postgres_template}"')
+    return f"{postgres_server}/{name}"
 
 
 @pytest.fixture(scope="session")

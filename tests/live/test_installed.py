@@ -57,7 +57,7 @@ def test_installed_outside_the_checkout_it_serves_the_demo_with_its_styles_and_s
     where = run(environment / "bin/python", "-c", "import annotation; print(annotation.__file__)", cwd=os.sep)
     assert where.startswith(str(environment))
 
-    earmark = Installation(tmp_path, environment / "bin/earmark")
+    earmark = Installation(tmp_path, environment / "bin/earmark", first_use=True)
     with earmark.serving("--demo"):
         visitor = re.search(r"/join/(\w+)/", earmark.log.read_text())[1]
         assert earmark.request("/api/v1/studies/demo-baseline/next/", visitor, {}).json()["options"]

@@ -5,9 +5,11 @@ import os
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import urllib.request
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.error import HTTPError
 
@@ -28,8 +30,19 @@ class Reply:
         return json.loads(self.body)
 
 
+@cache
+def _migrated_database():
+    with tempfile.TemporaryDirectory(prefix="earmark-template-") as folder:
+        first = Installation(Path(folder), first_use=True)
+        first.migrate()
+        with closing(sqlite3.connect(first.home / "earmark.sqlite3")) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return (first.home / "earmark.sqlite3").read_bytes()
+
+
 class Installation:
-    def __init__(self, folder, executable=None, **settings):
+    def __init__(self, folder, executable=None, first_use=False, **settings):
+        """Migrating takes seconds, so the home starts with a copy of an empty database, but for `first_use`."""
         self.folder = folder
         self.home = folder / "home"
         self.log = folder / "serve.log"
@@ -37,6 +50,13 @@ class Installation:
         inherited = {name: value for name, value in os.environ.items() if not is_setting(name)}
         self.env = inherited | {"EARMARK_HOME": str(self.home), "AWS_EC2_METADATA_DISABLED": "true", **settings}
         self.url = f"http://127.0.0.1:{free_ports()[0]}"
+        if not (first_use or settings.get("DATABASE_URL") or self.home.exists()):
+            self.home.mkdir(mode=0o700, parents=True)
+            (self.home / "earmark.sqlite3").write_bytes(_migrated_database())
+
+    def migrate(self):
+        done = self.attempt("migrate")
+        assert done.returncode == 0, done.stderr
 
     def attempt(self, *arguments):
         command = [self.executable, *map(str, arguments)]

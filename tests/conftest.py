@@ -1,9 +1,7 @@
 import json
 import os
-import uuid
 from pathlib import Path
 
-import psycopg
 import pytest
 from hypothesis import settings as hypothesis_settings
 
@@ -45,8 +43,8 @@ def mmau(reference, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    with services.postgres() as url:
-        yield url
+    with services.Postgres() as server:
+        yield server.url
 
 
 @pytest.fixture(scope="session")
@@ -59,10 +57,24 @@ def postgres_template(postgres_server, tmp_path_factory):
 @pytest.fixture
 def postgres_url(postgres_server, postgres_template):
     """A database with Earmark's tables and no rows."""
-    name = uuid.uuid4().hex
-    with psycopg.connect(f"{postgres_server}/postgres", autocommit=True) as connection:
-        connection.execute(f'CREATE DATABASE "{name}" TEMPLATE "{postgres_template}"')
-    return f"{postgres_server}/{name}"
+    return services.new_database(postgres_server, template=postgres_template)
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    with services.S3() as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(s3_server):
+    return s3_server.new_bucket()
+
+
+@pytest.fixture
+def redis_server():
+    with services.Redis() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -13,10 +13,13 @@ from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 
 from django.conf import settings
+from django.db import connection
 
 from annotation.domain.errors import Refusal
 
 _THREADS = 8
+# For workers, the scheduler and commands.
+_SPARE_CONNECTIONS = 16
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,14 @@ class Listener:
 
     def is_healthy(self) -> bool:
         loopback = "127.0.0.1" if self.ip.version == 4 else "::1"
-        connection = HTTPConnection(loopback if self.ip.is_unspecified else str(self.ip), self.port, timeout=5)
+        client = HTTPConnection(loopback if self.ip.is_unspecified else str(self.ip), self.port, timeout=5)
         try:
-            connection.request("GET", "/healthz", headers={"Host": "localhost"})
-            return connection.getresponse().status == 200
+            client.request("GET", "/healthz", headers={"Host": "localhost"})
+            return client.getresponse().status == 200
         except (OSError, HTTPException):
             return False
         finally:
-            connection.close()
+            client.close()
 
 
 def free_listener(host: str, port: int) -> Listener:
@@ -52,7 +55,23 @@ def free_listener(host: str, port: int) -> Listener:
         raise Refusal(f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port.") from error
 
 
-def serve(listener: Listener, *, with_worker: bool, on_ready: Callable[[], None]) -> None:
+def require_room_for(processes: int) -> None:
+    """Each thread may hold a connection, and PostgreSQL would turn the last ones away just when the site is busiest."""
+    if processes < 1:
+        raise Refusal("--processes must be 1 or more.")
+    if connection.vendor != "postgresql" or processes == 1:
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW max_connections")
+        allowed = int(cursor.fetchone()[0])
+    if (needed := processes * _THREADS + _SPARE_CONNECTIONS) > allowed:
+        raise Refusal(
+            f"{processes} web processes and the workers may need {needed} connections, and PostgreSQL allows "
+            f"{allowed}. Raise its max_connections, or lower --processes."
+        )
+
+
+def serve(listener: Listener, *, processes: int, with_worker: bool, on_ready: Callable[[], None]) -> None:
     environment = dict(os.environ)
     if not settings.EARMARK_URL:
         # Someone who opens the site to a network without naming it will be reached under names we cannot know.
@@ -61,7 +80,7 @@ def serve(listener: Listener, *, with_worker: bool, on_ready: Callable[[], None]
     granian = [
         *("granian", "review_app.wsgi:application", "--interface=wsgi", "--no-ws", "--log-level=error"),
         *(f"--host={listener.ip}", f"--port={listener.port}", f"--blocking-threads={_THREADS}"),
-        *("--respawn-failed-workers", "--workers-kill-timeout=3"),
+        *(f"--workers={processes}", "--respawn-failed-workers", "--workers-kill-timeout=3"),
     ]
 
     def start(*arguments: str) -> subprocess.Popen[bytes]:

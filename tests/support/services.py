@@ -1,4 +1,4 @@
-"""Real PostgreSQL, Redis and SeaweedFS."""
+"""Real PostgreSQL, Redis and SeaweedFS. Each can be stopped, and started again on the same port and data."""
 
 import json
 import os
@@ -6,7 +6,9 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager
+import uuid
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
@@ -14,76 +16,182 @@ import psycopg
 from tests.support.programs import free_ports, program, running, wait_for
 
 
-@contextmanager
-def postgres():
-    """Yields the server's URL, without a database name."""
-    initdb = Path(program("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True))).resolve()
-    # PostgreSQL refuses to run as root, and another user cannot enter pytest's folders.
-    user = {"user": "nobody"} if os.geteuid() == 0 else {}
-    with tempfile.TemporaryDirectory(prefix="earmark-postgres-") as folder:
-        if user:
-            shutil.chown(folder, **user)
-        data, [port] = f"{folder}/data", free_ports()
-        setup = [initdb, "-D", data, "-U", "earmark", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
-        subprocess.run(setup, check=True, capture_output=True, cwd=folder, **user)
-        server = [initdb.with_name("postgres"), "-D", data, "-p", port, "-h", "127.0.0.1", "-k", ""]
-        with running(server, Path(folder, "log"), signal.SIGINT, cwd=folder, **user):
-            url = f"postgres://earmark@127.0.0.1:{port}"
-            wait_for(lambda: psycopg.connect(f"{url}/postgres"), "PostgreSQL", ignoring=[psycopg.Error]).close()
-            yield url
+class Service:
+    """Runs inside a `with` block, in a folder of its own."""
+
+    stop_signal = signal.SIGTERM
+
+    def __init__(self):
+        self._folder = tempfile.TemporaryDirectory(prefix=f"earmark-{type(self).__name__.lower()}-")
+        self.folder = Path(self._folder.name)
+        self.log = self.folder / "log"
+        self.command, self.options, self.process, self._run = [], {}, None, ExitStack()
+
+    def wait_until_ready(self):
+        raise NotImplementedError
+
+    def start(self):
+        self.process = self._run.enter_context(
+            running(self.command, self.log, self.stop_signal, cwd=self.folder, **self.options)
+        )
+        self.wait_until_ready()
+
+    def stop(self, how=None):
+        if how:
+            self.process.send_signal(how)
+            self.process.wait(60)
+        self._run.close()
+
+    @contextmanager
+    def away(self, how=None):
+        """Stopped, by the signal `how` if one is given, and ready again when the block ends."""
+        self.stop(how)
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def frozen(self):
+        """Takes connections and never replies."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        self._folder.cleanup()
 
 
-def new_database(server_url, name):
+def postgres_programs():
+    found = program("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True))
+    return Path(found).resolve().parent
+
+
+class Postgres(Service):
+    """`url` has no database name. `away(signal.SIGQUIT)` is a crash."""
+
+    stop_signal = signal.SIGINT
+
+    def __init__(self):
+        programs = postgres_programs()
+        super().__init__()
+        # PostgreSQL refuses to run as root, and another user cannot enter pytest's folders.
+        if os.geteuid() == 0:
+            self.options = {"user": "nobody"}
+            shutil.chown(self.folder, "nobody")
+        data, [port] = self.folder / "data", free_ports()
+        setup = ["-D", data, "-U", "earmark", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        subprocess.run([programs / "initdb", *setup], check=True, capture_output=True, cwd=self.folder, **self.options)
+        self.command = [programs / "postgres", "-D", data, "-p", port, "-h", "127.0.0.1", "-k", ""]
+        self.url = f"postgres://earmark@127.0.0.1:{port}"
+
+    def wait_until_ready(self):
+        wait_for(lambda: psycopg.connect(f"{self.url}/postgres"), self.log.read_text, ignoring=[psycopg.Error]).close()
+
+
+def new_database(server_url, name="", template="template1"):
+    name = name or uuid.uuid4().hex
     with psycopg.connect(f"{server_url}/postgres", autocommit=True) as connection:
-        connection.execute(f'CREATE DATABASE "{name}"')
+        connection.execute(f'CREATE DATABASE "{name}" TEMPLATE "{template}"')
     return f"{server_url}/{name}"
 
 
-@contextmanager
-def redis_server(folder):
-    import redis
+class Redis(Service):
+    """It saves nothing, so it is empty after `away()`."""
 
-    [port] = free_ports()
-    with running([program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--dir", folder], folder / "log"):
-        url = f"redis://127.0.0.1:{port}/0"
-        wait_for(redis.from_url(url).ping, "Redis", ignoring=[redis.RedisError])
-        yield url
+    def __init__(self):
+        import redis
+
+        server, [port] = program("redis-server"), free_ports()
+        super().__init__()
+        self.command = [server, "--bind", "127.0.0.1", "--port", port, "--save", ""]
+        self.url = f"redis://127.0.0.1:{port}/0"
+        self.client = redis.from_url(self.url)
+
+    def wait_until_ready(self):
+        import redis
+
+        wait_for(self.client.ping, self.log.read_text, ignoring=[redis.RedisError])
 
 
-@contextmanager
-def s3_store(folder):
-    """Yields Earmark's settings for it, and a client."""
+def s3_client(endpoint, access_key, secret_key):
     import boto3
     from botocore.config import Config
-    from botocore.exceptions import BotoCoreError, ClientError
 
-    keys = {"accessKey": "earmark", "secretKey": "only-for-tests"}
-    identity = {"name": "earmark", "credentials": [keys], "actions": ["Admin", "Read", "Write", "List"]}
-    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
-    command = [
-        *(program("weed"), "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={folder}"),
-        *("-master.volumeSizeLimitMB=64", "-master.telemetry=false", f"-s3.config={folder / 's3.json'}"),
-        *("-s3.port.iceberg=0", *(f"-{name}={port}" for name, port in ports.items())),
-    ]
-    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-    with running(command, folder / "log", signal.SIGKILL, cwd=folder):
-        client = boto3.client(
-            "s3",
-            endpoint_url=endpoint,
-            aws_access_key_id=keys["accessKey"],
-            aws_secret_access_key=keys["secretKey"],
-            region_name="us-east-1",
-            config=Config(retries={"max_attempts": 0}, read_timeout=20),
-        )
-        away = [BotoCoreError, ClientError]
-        wait_for(lambda: client.create_bucket(Bucket="earmark"), (folder / "log").read_text, ignoring=away)
-        wait_for(lambda: client.put_object(Bucket="earmark", Key="ready", Body=b"1"), "a volume", ignoring=away)
-        settings = {
-            "EARMARK_S3_BUCKET": "earmark",
-            "EARMARK_S3_ENDPOINT": endpoint,
-            "EARMARK_S3_ACCESS_KEY": keys["accessKey"],
-            "EARMARK_S3_SECRET_KEY": keys["secretKey"],
-        }
-        yield settings, client
+    return boto3.client(
+        "s3",
+        endpoint_url=endpoint,
+        aws_access_key_id=access_key,
+        aws_secret_access_key=secret_key,
+        region_name="us-east-1",
+        config=Config(retries={"max_attempts": 0}, read_timeout=20),
+    )
+
+
+@dataclass
+class Bucket:
+    name: str
+    client: object
+    settings: dict
+    """Earmark's settings for it."""
+
+    def names(self):
+        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.name)
+        return [entry["Key"] for page in pages for entry in page.get("Contents", ())]
+
+    def read(self, key):
+        return self.client.get_object(Bucket=self.name, Key=key)["Body"].read()
+
+    def write(self, key, data):
+        return self.client.put_object(Bucket=self.name, Key=key, Body=data)
+
+
+class S3(Service):
+    stop_signal = signal.SIGKILL
+    ACCESS_KEY, SECRET_KEY = "earmark", "only-for-tests"
+
+    def __init__(self):
+        weed = program("weed")
+        super().__init__()
+        keys = {"accessKey": self.ACCESS_KEY, "secretKey": self.SECRET_KEY}
+        identity = {"name": "earmark", "credentials": [keys], "actions": ["Admin", "Read", "Write", "List"]}
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
+        ports = dict(zip(names, free_ports(len(names)), strict=True))
+        self.command = [
+            *(weed, "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={self.folder}"),
+            # Each bucket takes volumes of its own.
+            *("-master.volumeSizeLimitMB=64", "-volume.max=1000", "-master.telemetry=false"),
+            *(f"-s3.config={self.folder / 's3.json'}", "-s3.port.iceberg=0"),
+            *(f"-{name}={port}" for name, port in ports.items()),
+        ]
+        self.url = f"http://127.0.0.1:{ports['s3.port']}"
+        self.client = s3_client(self.url, self.ACCESS_KEY, self.SECRET_KEY)
+
+    def wait_until_ready(self):
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        def keeps_a_file():
+            if not self.client.list_buckets().get("Buckets"):
+                self.client.create_bucket(Bucket="ready")
+            bucket = Bucket("ready", self.client, {})
+            return bucket.write("ready", b"1") and bucket.read("ready")
+
+        wait_for(keeps_a_file, self.log.read_text, 120, ignoring=[BotoCoreError, ClientError])
+
+    def new_bucket(self):
+        name = f"earmark-{uuid.uuid4().hex}"
+        self.client.create_bucket(Bucket=name)
+        settings = {"BUCKET": name, "ENDPOINT": self.url, "ACCESS_KEY": self.ACCESS_KEY, "SECRET_KEY": self.SECRET_KEY}
+        return Bucket(name, self.client, {f"EARMARK_S3_{key}": value for key, value in settings.items()})

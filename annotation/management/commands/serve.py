@@ -19,8 +19,10 @@ class Command(EarmarkCommand):
         parser.add_argument("--demo", action="store_true", help="add a small generated benchmark with a study")
         parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        parser.add_argument("--processes", type=int, default=1, metavar="N", help="web processes (default: 1)")
 
     def run(self, **options: Any) -> Result:
+        server.require_room_for(options["processes"])
         listener = server.free_listener(options["host"], options["port"])
         remember_address(listener.address)
         links = {}
@@ -38,5 +40,10 @@ class Command(EarmarkCommand):
             *(["Jobs go to Celery: keep 'earmark worker' running."] if settings.REDIS_URL else []),
         ]
         connections.close_all()
-        server.serve(listener, with_worker=not settings.REDIS_URL, on_ready=lambda: print(*lines, sep="\n", flush=True))
+        server.serve(
+            listener,
+            processes=options["processes"],
+            with_worker=not settings.REDIS_URL,
+            on_ready=lambda: print(*lines, sep="\n", flush=True),
+        )
         return {}

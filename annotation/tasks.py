@@ -2,29 +2,64 @@
 
 import logging
 
+from kombu import Connection
 from kombu.exceptions import OperationalError
+from redis import RedisError
 
-from annotation.models import Job
+from annotation.models import Job, Queue
 from annotation.services import jobs, worker
+from annotation.services.background import failures
 from review_app.celery import app
+
+_BROKER_ERRORS = (OperationalError, RedisError, OSError)
+# Someone's request waits for a delivery, and the sweep makes up for one that fails.
+_IMPATIENT = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
 
 logger = logging.getLogger(__name__)
 
 
 @app.task(name="earmark.run_job")
 def run_job(job_id: str) -> None:
-    worker.run_job(job_id)
-
-
-@app.task(name="earmark.sweep")
-def sweep() -> None:
-    """Deliver again what a dead worker or a flushed broker left. A job delivered twice still runs once."""
-    for job in jobs.waiting():
-        deliver(job)
+    try:
+        worker.run_job(job_id)
+    except failures.DATABASE_ERRORS as error:
+        logger.warning("Job %s waits for the sweep. %s", job_id, failures.reason_for(error))
 
 
 def deliver(job: Job) -> None:
     try:
-        run_job.apply_async((str(job.pk),), retry=False)
-    except OperationalError:
-        logger.warning("The broker is away. Job %s waits for the sweep.", job.pk)
+        with _connection() as connection:
+            _send(job, connection)
+    except _BROKER_ERRORS:
+        logger.warning("Redis is away. Job %s waits for the sweep.", job.pk)
+
+
+def deliver_lost() -> None:
+    """What a dead worker or a flushed broker left. A job delivered twice still runs once."""
+    try:
+        with _connection() as connection:
+            for queue in Queue.values:
+                waiting = list(jobs.waiting(queue).only("kind"))
+                # So a queue that nobody works on never holds more than two messages for each job.
+                if waiting and connection.default_channel.queue_declare(queue).message_count < len(waiting):
+                    for job in waiting:
+                        _send(job, connection)
+    except _BROKER_ERRORS:
+        logger.warning("Redis is away, so waiting jobs cannot be delivered.")
+
+
+def reaches_broker() -> bool:
+    try:
+        with _connection() as connection:
+            connection.default_channel.queue_declare(Queue.MEDIA.value)
+    except _BROKER_ERRORS:
+        return False
+    return True
+
+
+def _connection() -> Connection:
+    return app.connection_for_write(transport_options=_IMPATIENT)
+
+
+def _send(job: Job, connection: Connection) -> None:
+    run_job.apply_async((str(job.pk),), queue=job.queue.value, connection=connection, retry=False)

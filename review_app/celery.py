@@ -1,13 +1,28 @@
 import os
+from typing import Any
 
-from celery import Celery
+from celery import Celery, signals
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "review_app.settings")
+# Django's checks would load every page's code into each worker.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 app = Celery("earmark", broker=os.environ.get("REDIS_URL"), include=["annotation.tasks"])
 app.conf.update(
     task_ignore_result=True,
+    # Together, these keep a busy worker from taking a message that a free one could have had.
+    task_acks_late=True,
     worker_prefetch_multiplier=1,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    worker_enable_prefetch_count_reduction=False,
+    worker_enable_remote_control=False,
+    # In kilobytes. A process that a large job has grown is replaced afterwards.
+    worker_max_memory_per_child=300_000,
     broker_connection_retry_on_startup=True,
-    beat_schedule={"sweep": {"task": "earmark.sweep", "schedule": 30, "options": {"expires": 30}}},
+    broker_connection_max_retries=None,
 )
+
+
+@signals.setup_logging.connect
+def _keep_the_sites_logging(**_: Any) -> None:
+    """Celery sets up its own unless this signal has a receiver."""

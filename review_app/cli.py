@@ -33,7 +33,9 @@ COMMANDS = (
     "export",
     "token",
     "signin",
+    "jobs",
     "worker",
+    "scheduler",
 )
 
 

@@ -2,6 +2,7 @@ import uuid
 
 import django.db.models.deletion
 import django.db.models.functions.text
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -530,6 +531,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Heartbeat",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("duty", models.CharField(max_length=10)),
+                ("host", models.CharField(max_length=255)),
+                ("process", models.PositiveIntegerField()),
+                ("alive_until", models.DateTimeField()),
+                ("reaches_broker", models.BooleanField(default=True)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("duty", "host", "process"), name="one_heartbeat_for_a_duty")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Hold",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -864,9 +881,9 @@ class Migration(migrations.Migration):
                     "state",
                     models.CharField(
                         choices=[
-                            ("queued", "Queued"),
+                            ("queued", "Waiting"),
                             ("running", "Running"),
-                            ("paused", "Paused"),
+                            ("paused", "Needs an answer"),
                             ("done", "Done"),
                             ("failed", "Failed"),
                         ],
@@ -876,12 +893,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("attempt", models.PositiveSmallIntegerField(default=0)),
+                ("lease", models.UUIDField(help_text="New at each claim. Only its holder may write.", null=True)),
                 ("lease_until", models.DateTimeField(null=True)),
                 ("stage", models.CharField(blank=True, max_length=80)),
                 ("done", models.PositiveIntegerField(default=0)),
                 ("total", models.PositiveIntegerField(default=0)),
                 ("result", models.JSONField(default=dict)),
                 ("error", models.TextField(blank=True)),
+                (
+                    "changed_at",
+                    models.DateTimeField(default=django.utils.timezone.now, help_text="When it entered its state."),
+                ),
+                ("has_lost_uploads", models.BooleanField(default=False)),
                 (
                     "benchmark",
                     models.ForeignKey(

@@ -4,7 +4,7 @@ from annotation.models.benchmarks import Benchmark
 from annotation.models.findings import Finding
 from annotation.models.images import Attachment, SentBack
 from annotation.models.items import Item, Revision, Tag
-from annotation.models.jobs import Job
+from annotation.models.jobs import Heartbeat, Job, Queue
 from annotation.models.outcomes import Acceptance, Decision, Dispute
 from annotation.models.people import Credential, Person, Role
 from annotation.models.purposes import Purpose
@@ -44,6 +44,7 @@ __all__ = [
     "Finding",
     "GlossaryTerm",
     "HeadphoneAttempt",
+    "Heartbeat",
     "Hold",
     "Instructions",
     "Intervention",
@@ -55,6 +56,7 @@ __all__ = [
     "Participant",
     "Person",
     "Purpose",
+    "Queue",
     "Release",
     "ReleaseItem",
     "Rendering",

@@ -1,9 +1,17 @@
 import uuid
 
 from django.db import models
+from django.utils import timezone
 
 from annotation.models.benchmarks import Benchmark
 from annotation.models.people import Authored
+
+
+class Queue(models.TextChoices):
+    """Each has workers of its own, so that neither can starve the other."""
+
+    MEDIA = "media"
+    EXPORTS = "exports"
 
 
 class Job(Authored):
@@ -21,9 +29,9 @@ class Job(Authored):
         OUTPUTS = "outputs", "Import of outputs"
 
     class State(models.TextChoices):
-        QUEUED = "queued"
+        QUEUED = "queued", "Waiting"
         RUNNING = "running"
-        PAUSED = "paused"
+        PAUSED = "paused", "Needs an answer"
         DONE = "done"
         FAILED = "failed"
 
@@ -33,12 +41,33 @@ class Job(Authored):
     arguments = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveSmallIntegerField(default=0)
+    lease = models.UUIDField(null=True, help_text="New at each claim. Only its holder may write.")
     lease_until = models.DateTimeField(null=True)
     stage = models.CharField(max_length=80, blank=True)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
     result = models.JSONField(default=dict)
     error = models.TextField(blank=True)
+    changed_at = models.DateTimeField(default=timezone.now, help_text="When it entered its state.")
+    has_lost_uploads = models.BooleanField(default=False)
+
+    @classmethod
+    def kinds_in(cls, queue: str) -> list[Kind]:
+        return [kind for kind in cls.Kind if cls(kind=kind).queue == queue]
+
+    @property
+    def queue(self) -> Queue:
+        return Queue.EXPORTS if self.kind in (self.Kind.RELEASE, self.Kind.BUNDLE) else Queue.MEDIA
+
+    @property
+    def is_waiting(self) -> bool:
+        """Nobody has started it, or its worker has died."""
+        is_abandoned = self.lease_until is not None and self.lease_until < timezone.now()
+        return self.state == self.State.QUEUED or (self.state == self.State.RUNNING and is_abandoned)
+
+    @property
+    def can_be_retried(self) -> bool:
+        return self.state == self.State.FAILED and not self.has_lost_uploads
 
     @property
     def is_paused(self) -> bool:
@@ -48,3 +77,18 @@ class Job(Authored):
     @property
     def is_over(self) -> bool:
         return self.state in (self.State.DONE, self.State.FAILED)
+
+
+class Heartbeat(models.Model):
+    """A living process's word that it does one duty: it works on a queue, or it sweeps."""
+
+    SCHEDULER = "scheduler"
+
+    duty = models.CharField(max_length=10)
+    host = models.CharField(max_length=255)
+    process = models.PositiveIntegerField()
+    alive_until = models.DateTimeField()
+    reaches_broker = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["duty", "host", "process"], name="one_heartbeat_for_a_duty")]

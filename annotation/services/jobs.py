@@ -1,28 +1,19 @@
 """Queue, claim and settle jobs. services.worker says what each kind does."""
 
-import logging
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from annotation.domain.errors import NotFound
+from annotation.domain.errors import NotFound, Refusal
 from annotation.models import Benchmark, Job, Role
 from annotation.services.access import Actor, require_admin, require_known, require_role
-
-LEASE = timedelta(seconds=60)
-_SECONDS_BETWEEN_REPORTS = 0.3
-
-logger = logging.getLogger(__name__)
 
 Progress = Callable[[str, int, int], None]
 """Called with the stage, the steps done in it and their total."""
@@ -51,57 +42,57 @@ def deliver(job: Job) -> None:
         import_string(settings.EARMARK_JOB_DELIVERY)(job)
 
 
-def waiting() -> QuerySet[Job]:
-    """Jobs that nobody has started, or whose worker has died."""
+def waiting(queue: str = "") -> QuerySet[Job]:
+    """Jobs that nobody has started, or whose worker has died. Media checks come last, since they take longest."""
     abandoned = Q(state=Job.State.RUNNING, lease_until__lt=timezone.now())
-    return Job.objects.filter(Q(state=Job.State.QUEUED) | abandoned).order_by("created_at")
+    rows = Job.objects.filter(Q(state=Job.State.QUEUED) | abandoned)
+    rows = rows.filter(kind__in=Job.kinds_in(queue)) if queue else rows
+    return rows.alias(is_check=Q(kind=Job.Kind.PROBE)).order_by("is_check", "created_at")
+
+
+def lease_length() -> timedelta:
+    return timedelta(seconds=settings.EARMARK_JOB_LEASE_SECONDS)
 
 
 def claim(job_id: UUID | str) -> Job | None:
     """Of any number of workers that try, one gets the job."""
-    mine = {"state": Job.State.RUNNING, "attempt": F("attempt") + 1, "lease_until": timezone.now() + LEASE}
-    return Job.objects.get(pk=job_id) if waiting().filter(pk=job_id).update(**mine) else None
+    with transaction.atomic():
+        row = waiting().filter(pk=job_id)
+        # A worker in the middle of a transaction has this row locked, and keeps the job until that ends.
+        if connection.features.has_select_for_update and not row.select_for_update(skip_locked=True):
+            return None
+        now = timezone.now()
+        mine = {"attempt": F("attempt") + 1, "lease": uuid4(), "lease_until": now + lease_length(), "changed_at": now}
+        return Job.objects.get(pk=job_id) if row.update(state=Job.State.RUNNING, **mine) else None
 
 
-def record(job: Job, **fields: Any) -> None:
-    """A worker that has lost the job to another writes nothing."""
-    Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING).update(**fields)
+def record(job: Job, **fields: Any) -> bool:
+    """False for a worker that has lost the job, which writes nothing."""
+    if "state" in fields:
+        fields["changed_at"] = timezone.now()
+    return bool(Job.objects.filter(pk=job.pk, lease=job.lease, state=Job.State.RUNNING).update(**fields))
 
 
 def resume(job: Job, **arguments: Any) -> None:
     """Does nothing to a job that is no longer paused, as after a second click."""
-    fresh = {"state": Job.State.QUEUED, "attempt": 0, "stage": "", "done": 0, "total": 0, "result": {}}
-    if Job.objects.filter(pk=job.pk, state=Job.State.PAUSED).update(arguments=job.arguments | arguments, **fresh):
+    _start_afresh(job, Q(state=Job.State.PAUSED), arguments=job.arguments | arguments, result={})
+
+
+def retry(actor: Actor, job: Job) -> None:
+    """Its result stays, since that may say what an earlier attempt committed. A second click does nothing."""
+    if job.benchmark_id:
+        require_role(actor, job.benchmark_id, Role.OWNER)
+    else:
+        require_admin(actor)
+    if job.state == Job.State.FAILED and job.has_lost_uploads:
+        raise Refusal("This job's files are no longer kept. Upload them again.")
+    _start_afresh(job, Q(state=Job.State.FAILED, has_lost_uploads=False), error="")
+
+
+def _start_afresh(job: Job, only_if: Q, **fields: Any) -> None:
+    fresh = {"state": Job.State.QUEUED, "attempt": 0, "stage": "", "done": 0, "total": 0, "changed_at": timezone.now()}
+    if Job.objects.filter(only_if, pk=job.pk).update(**fresh, **fields):
         transaction.on_commit(lambda: deliver(job))
-
-
-@contextmanager
-def leased(job: Job, watcher: Progress) -> Iterator[Progress]:
-    """Keep the lease alive while the work runs, however long one of its steps takes."""
-    over = threading.Event()
-    reported_at, reported_stage = 0.0, ""
-
-    def renew() -> None:
-        while not over.wait(LEASE.total_seconds() / 4):
-            try:
-                record(job, lease_until=timezone.now() + LEASE)
-            except DatabaseError:
-                logger.warning("Could not renew the lease of job %s", job.pk)
-            finally:
-                connection.close()
-
-    def report(stage: str, done: int, total: int) -> None:
-        nonlocal reported_at, reported_stage
-        watcher(stage, done, total)
-        if stage != reported_stage or time.monotonic() - reported_at > _SECONDS_BETWEEN_REPORTS:
-            reported_at, reported_stage = time.monotonic(), stage
-            record(job, stage=stage, done=done, total=total)
-
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield report
-    finally:
-        over.set()
 
 
 def job_for(actor: Actor, job_id: UUID) -> Job:
@@ -124,5 +115,5 @@ def probe_again(actor: Actor, benchmark: Benchmark) -> Job:
 def imports_under_way(actor: Actor) -> QuerySet[Job]:
     """With those that failed in the last hour, so that leaving the page does not hide the reason."""
     imports = Job.objects.filter(kind=Job.Kind.IMPORT, benchmark=None) if actor.is_admin else Job.objects.none()
-    old_failure = Q(state=Job.State.FAILED, created_at__lt=timezone.now() - timedelta(hours=1))
+    old_failure = Q(state=Job.State.FAILED, changed_at__lt=timezone.now() - timedelta(hours=1))
     return imports.exclude(state=Job.State.DONE).exclude(old_failure).order_by("-created_at")

@@ -4,7 +4,8 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -79,6 +80,20 @@ def fetch(name: str, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with opened(name) as source, target.open("wb") as file:
         shutil.copyfileobj(source, file)
+
+
+def path_of(name: str) -> Path | None:
+    """Where it lies on this machine, if it does."""
+    storage = storages["default"]
+    return Path(storage.path(name)) if isinstance(storage, FileSystemStorage) else None
+
+
+def names_older_than(folder: str, moment: datetime) -> Iterator[str]:
+    storage = storages["default"]
+    with suppress(FileNotFoundError):
+        for name in storage.listdir(folder)[1]:
+            if storage.get_modified_time(f"{folder}/{name}") < moment:
+                yield f"{folder}/{name}"
 
 
 def failures() -> tuple[type[Exception], ...]:

@@ -22,8 +22,6 @@ PATIENCE = timedelta(days=7)
 def enqueue_with(
     actor: Actor, kind: Job.Kind, benchmark_id: int | None, files: Mapping[str, UploadedFile[bytes]], **arguments: Any
 ) -> Job:
-    for forgotten in Job.objects.filter(state=Job.State.PAUSED, created_at__lt=timezone.now() - PATIENCE):
-        abandon(forgotten, f"Nobody went on with it for {PATIENCE.days} days. Upload the file again.")
     job_id = uuid.uuid4()
     names = {slot: require_storable(Path(file.name or slot).name, "The file's name") for slot, file in files.items()}
     for slot, file in files.items():
@@ -41,13 +39,29 @@ def fetched(job: Job) -> Iterator[dict[str, Path]]:
 
 
 def abandon(job: Job, reason: str) -> None:
-    if Job.objects.filter(pk=job.pk, state=Job.State.PAUSED).update(state=Job.State.FAILED, error=reason, result={}):
+    ended = {"state": Job.State.FAILED, "error": reason, "changed_at": timezone.now(), "has_lost_uploads": True}
+    if Job.objects.filter(pk=job.pk, state=Job.State.PAUSED).update(result={}, **ended):
         discard(job)
 
 
 def discard(job: Job) -> None:
     for slot in job.arguments.get("uploads", ()):
         store.delete(_stored_name(job.pk, slot))
+
+
+def clear_away_old() -> None:
+    """Those of jobs that nobody went on with or retried, and those that have no job."""
+    now = timezone.now()
+    old = Job.objects.filter(changed_at__lt=now - PATIENCE, arguments__has_key="uploads", has_lost_uploads=False)
+    for forgotten in old.filter(state=Job.State.PAUSED):
+        abandon(forgotten, f"Nobody went on with it for {PATIENCE.days} days. Upload the file again.")
+    old.filter(state=Job.State.FAILED).update(has_lost_uploads=True)
+    needed = Job.objects.filter(has_lost_uploads=False).exclude(state=Job.State.DONE).values_list("pk", flat=True)
+    prefixes = tuple(_stored_name(job_id, "") for job_id in needed)
+    # A file is stored before its job's row is written, so a young one is left alone.
+    for name in store.names_older_than("uploads", now - timedelta(days=1)):
+        if not name.startswith(prefixes):
+            store.delete(name)
 
 
 def _stored_name(job_id: uuid.UUID, slot: str) -> str:

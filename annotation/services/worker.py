@@ -4,12 +4,18 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.db import connection
+from django.db.models import F
+from django.utils import timezone
+
 from annotation.domain.errors import Refusal
 from annotation.models import Benchmark, Job
-from annotation.services import jobs, uploads
+from annotation.services import jobs, store, uploads
+from annotation.services.background import failures, leases
 from annotation.services.exports import exporting, releases
 from annotation.services.images import regenerating
 from annotation.services.imports import import_jobs, probing, restocking
@@ -18,6 +24,8 @@ from annotation.services.scoring import output_imports
 from annotation.services.translating import translation_uploads
 
 MAX_ATTEMPTS = 3
+# A job that has waited this long has found no free worker.
+_KEPT_WAITING = timedelta(seconds=2)
 
 logger = logging.getLogger(__name__)
 
@@ -34,27 +42,80 @@ _WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {
 }
 
 
-def run_job(job_id: UUID | str, watcher: Progress = no_progress) -> bool:
-    """False if the job is over, or another worker has it."""
+class _GiveWay(Exception):
+    pass
+
+
+def run_job(job_id: UUID | str, watcher: Progress | None = None) -> bool:
+    """False if the job is over, or another worker has it. One that is watched does not give way to others."""
     job = jobs.claim(job_id)
     if job is None:
         return False
     try:
-        if job.attempt > MAX_ATTEMPTS:
-            raise Refusal(f"The worker stopped in the middle of this job {MAX_ATTEMPTS} times. Is it short of memory?")
-        with jobs.leased(job, watcher) as progress:
-            result = _WORK[job.kind](job, progress)
-        jobs.record(job, state=Job.State.DONE, result=result)
-    except jobs.Pause as pause:
-        jobs.record(job, state=Job.State.PAUSED, result=pause.question)
-    except Refusal as refusal:
-        jobs.record(job, state=Job.State.FAILED, error=str(refusal))
-    except Exception as error:
-        logger.exception("Job %s failed", job.pk)
-        jobs.record(job, state=Job.State.FAILED, error=f"{type(error).__name__}: {error}")
-    if Job.objects.get(pk=job.pk).is_over:
-        uploads.discard(job)
+        with leases.kept_alive(job):
+            outcome = _outcome_of(job, watcher or _giving_way(job))
+            is_settled = _settle(job, outcome)
+    except leases.LeaseLost:
+        logger.warning("Job %s has gone to another worker, so this one has stopped.", job.pk)
+        return True
+    except KeyboardInterrupt:
+        leases.hand_back(job)
+        raise
+    if is_settled and outcome["state"] == Job.State.QUEUED:
+        jobs.deliver(job)
+    elif is_settled and outcome["state"] == Job.State.DONE and "uploads" in job.arguments:
+        # The sweep clears away what cannot be deleted now.
+        with suppress(*store.failures()):
+            uploads.discard(job)
     return True
+
+
+def _outcome_of(job: Job, watcher: Progress) -> dict[str, Any]:
+    if job.attempt > MAX_ATTEMPTS:
+        reason = f"Its worker stopped in the middle of it {MAX_ATTEMPTS} times. Check the worker's memory and log."
+        return {"state": Job.State.FAILED, "error": reason}
+    try:
+        with leases.fenced(job):
+            return {"state": Job.State.DONE, "result": _WORK[job.kind](job, leases.reporter(job, watcher))}
+    except leases.LeaseLost:
+        raise
+    except _GiveWay:
+        return {"state": Job.State.QUEUED, "attempt": F("attempt") - 1}
+    except jobs.Pause as pause:
+        return {"state": Job.State.PAUSED, "result": pause.question}
+    except Refusal as refusal:
+        return {"state": Job.State.FAILED, "error": str(refusal)}
+    except Exception as error:
+        if failures.may_pass(error) and job.attempt < MAX_ATTEMPTS:
+            logger.warning("Job %s will run again. %s", job.pk, failures.reason_for(error))
+            return {"state": Job.State.QUEUED}
+        logger.exception("Job %s failed", job.pk)
+        return {"state": Job.State.FAILED, "error": failures.reason_for(error)}
+
+
+def _giving_way(job: Job) -> Progress:
+    """A media check keeps what it has done, so it can step aside for an import that someone is waiting for."""
+
+    def watch(stage: str, done: int, total: int) -> None:
+        others = jobs.waiting(job.queue).exclude(kind=Job.Kind.PROBE)
+        if job.done < done < total and others.filter(changed_at__lt=timezone.now() - _KEPT_WAITING).exists():
+            jobs.record(job, done=done, total=total)
+            raise _GiveWay
+
+    return watch if job.kind == Job.Kind.PROBE else no_progress
+
+
+def _settle(job: Job, outcome: dict[str, Any]) -> bool:
+    """Waits a lease's length for a database that is away. After that the sweep will find the job."""
+    deadline = timezone.now() + jobs.lease_length()
+    while True:
+        try:
+            return jobs.record(job, **outcome)
+        except failures.DATABASE_ERRORS:
+            if timezone.now() > deadline:
+                raise
+            connection.close()
+            time.sleep(0.5)
 
 
 def run_waiting_jobs() -> int:
@@ -81,4 +142,4 @@ def finish_probes(benchmark: Benchmark, watcher: Progress = no_progress) -> None
             finish(job, watcher)
     if benchmark.items.filter(awaits_probe=True).exists():
         error = benchmark.jobs.filter(kind=Job.Kind.PROBE).latest("created_at").error
-        raise Refusal(f"The media could not be checked: {error}. Try again from the benchmark's page.")
+        raise Refusal(f"The media could not be checked. {error} See 'earmark jobs', or the benchmark's page.")

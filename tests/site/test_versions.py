@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from annotation.models import Answer, Benchmark, Item, Job, Revision, Seat
-from annotation.services import store
+from annotation.services import store, uploads
 from annotation.services.items import history
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status
 from tests.site.test_import import upload, work
@@ -191,8 +191,8 @@ def test_a_cancelled_or_forgotten_upload_is_discarded(imported, admin):
     steer(admin, offer(admin, [mmau_record(1)]), cancel="")
     offer(admin, [mmau_record(1)])
     over = list(Job.objects.filter(kind="new-version"))
-    Job.objects.update(created_at=timezone.now() - timedelta(days=8))
-    offer(admin, [mmau_record(1)])
+    Job.objects.update(changed_at=timezone.now() - timedelta(days=8))
+    uploads.clear_away_old()
     for job in over:
         with pytest.raises(FileNotFoundError):
             store.read(f"uploads/{job.pk}-data", range(1))

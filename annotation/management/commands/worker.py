@@ -1,19 +1,10 @@
-import logging
-import os
-import time
 from argparse import SUPPRESS, ArgumentParser
-from contextlib import suppress
 from typing import Any
 
-from django.conf import settings
-from django.db import DatabaseError, close_old_connections
-
+from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
-from annotation.services.worker import run_waiting_jobs
-
-_SECONDS_BETWEEN_LOOKS = 0.3
-
-logger = logging.getLogger(__name__)
+from annotation.models import Queue
+from annotation.services.background import heartbeats
 
 
 class Command(EarmarkCommand):
@@ -21,23 +12,26 @@ class Command(EarmarkCommand):
     has_json = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--concurrency", type=int, default=2, metavar="N", help="Celery's processes (default: 2)")
+        parser.add_argument(
+            "--queue", action="append", choices=Queue.values, help="default: every queue, and the scheduler's sweep"
+        )
+        parser.add_argument(
+            "--concurrency", type=int, metavar="N", help="jobs at once in each queue (default: 2 with Celery, else 1)"
+        )
+        parser.add_argument("--check", action="store_true", help="only exit with 0 if one is alive on this host")
         parser.add_argument("--parent", type=int, help=SUPPRESS)
 
     def run(self, **options: Any) -> Result:
-        if settings.REDIS_URL:
-            from review_app.celery import app
-
-            schedule = f"--schedule={settings.EARMARK_HOME / 'sweep-schedule'}"
-            app.worker_main(["worker", "--beat", schedule, f"--concurrency={options['concurrency']}"])
+        named, concurrency = sorted(set(options["queue"] or ())), options["concurrency"]
+        if options["check"]:
+            alive = heartbeats.duties_on_this_host().intersection(Queue.values)
+            if not alive or not alive.issuperset(named):
+                wanted = " or ".join(f"the {queue}" for queue in named if queue not in alive) or "any"
+                raise Refusal(f"No worker is alive on this host for {wanted} queue.")
             return {}
-        with suppress(KeyboardInterrupt):
-            # The worker that `serve` starts ends with it, even when that is killed.
-            while options["parent"] in (None, os.getppid()):
-                try:
-                    close_old_connections()
-                    run_waiting_jobs()
-                except DatabaseError as error:
-                    logger.warning("The database is away: %s", error)
-                time.sleep(_SECONDS_BETWEEN_LOOKS)
+        if concurrency is not None and concurrency < 1:
+            raise Refusal("--concurrency must be at least 1.")
+        from annotation.management import background
+
+        background.run(named or Queue.values, sweeps=not named, concurrency=concurrency, parent=options["parent"])
         return {}

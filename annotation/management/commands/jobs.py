@@ -1,0 +1,59 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from typing import Any
+
+from annotation.domain.errors import Refusal
+from annotation.management.base import EarmarkCommand, Result
+from annotation.models import Job
+from annotation.services import jobs
+from annotation.services.access import COMMAND
+from annotation.services.background import heartbeats, overview
+
+
+class Command(EarmarkCommand):
+    help = "List background jobs and say whether workers are alive, or retry a failed job"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--state", default="", choices=Job.State.values)
+        parser.add_argument("--kind", default="", choices=Job.Kind.values)
+        parser.add_argument("--benchmark", default="")
+        parser.add_argument("--limit", type=int, default=20, metavar="N", help="list the newest N (default: 20)")
+        parser.add_argument("--retry", metavar="ID", help="queue this failed job again, for a worker to run")
+
+    def run(self, **options: Any) -> Result:
+        if options["limit"] < 1:
+            raise Refusal("--limit must be at least 1.")
+        rows = overview.jobs_of(COMMAND, overview.Wanted(options["state"], options["kind"], options["benchmark"]))
+        if options["retry"] is not None:
+            job = overview.job_named(COMMAND, options["retry"])
+            if job.state != Job.State.FAILED:
+                raise Refusal(f"That job is {job.state}. Only a failed one can be retried.")
+            jobs.retry(COMMAND, job)
+            rows = overview.jobs_of(COMMAND, overview.Wanted()).filter(pk=job.pk)
+        return {
+            "jobs": list(map(_facts_of, rows[: min(options["limit"], rows.count())])),
+            "alive": {duty.name: len(duty.alive) for duty in heartbeats.duties()},
+            "troubles": heartbeats.troubles(),
+        }
+
+    def describe(self, result: Result) -> Iterator[str]:
+        for job in result["jobs"]:
+            when = job["created_at"][:16].replace("T", " ")
+            yield f"{job['id']}  {when}  {job['state']:<7}  {job['kind']:<12}  {job['benchmark'] or ''}".rstrip()
+            if job["state"] == Job.State.RUNNING and job["stage"]:
+                yield f"    {job['stage']}" + f": {job['done']:,} of {job['total']:,}" * bool(job["total"])
+            if job["error"]:
+                yield f"    {job['error']}"
+        if not result["jobs"]:
+            yield "No jobs."
+        yield from result["troubles"]
+
+
+def _facts_of(job: Job) -> dict[str, Any]:
+    return {
+        "id": str(job.pk),
+        "benchmark": job.benchmark.name if job.benchmark else None,
+        "created_at": job.created_at.isoformat(),
+        **{name: getattr(job, name) for name in ("kind", "queue", "state", "stage", "done", "total", "error")},
+        "can_be_retried": job.can_be_retried,
+    }

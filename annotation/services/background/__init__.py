@@ -1,0 +1,1 @@
+"""What keeps jobs going: leases, heartbeats, the sweep, and telling admins how they stand."""

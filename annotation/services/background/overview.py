@@ -1,0 +1,39 @@
+"""Every benchmark's jobs, for an admin."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from annotation.domain.errors import NotFound, Refusal
+from annotation.models import Job, Role
+from annotation.services import jobs
+from annotation.services.access import Actor, benchmark_for, require_admin
+
+
+@dataclass(frozen=True)
+class Wanted:
+    state: str = ""
+    kind: str = ""
+    benchmark: str = ""
+
+
+def jobs_of(actor: Actor, wanted: Wanted) -> QuerySet[Job]:
+    """The newest first."""
+    require_admin(actor)
+    rows = Job.objects.select_related("benchmark", "by_admin", "by_person").defer("result", "benchmark__layout")
+    for name, known in (("state", Job.State.values), ("kind", Job.Kind.values)):
+        if value := getattr(wanted, name):
+            if value not in known:
+                raise Refusal(f"No job has the {name} {value!r}. Choose from: {', '.join(known)}.")
+            rows = rows.filter(**{name: value})
+    if wanted.benchmark:
+        rows = rows.filter(benchmark=benchmark_for(actor, wanted.benchmark, Role.OWNER))
+    return rows.order_by("-created_at")
+
+
+def job_named(actor: Actor, job_id: str) -> Job:
+    try:
+        return jobs.job_for(actor, UUID(job_id))
+    except (ValueError, NotFound) as error:
+        raise NotFound(f"There is no job with the id {job_id!r}. 'earmark jobs' lists them.") from error

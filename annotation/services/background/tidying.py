@@ -1,0 +1,16 @@
+"""Clear away what is left over. Any number of processes may do so at once."""
+
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+
+from annotation.models import Heartbeat, Job, Release
+from annotation.services import uploads
+
+
+def tidy_up() -> None:
+    now = timezone.now()
+    Heartbeat.objects.filter(alive_until__lt=now).delete()
+    Session.objects.filter(expire_date__lt=now).delete()
+    Release.objects.filter(number=None, job__state=Job.State.FAILED).delete()
+    # Last, since the store may be away.
+    uploads.clear_away_old()

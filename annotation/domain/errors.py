@@ -33,5 +33,9 @@ class NoItems(BadFile):
         super().__init__(name, "it holds no items.")
 
 
+class StoreAway(OSError):
+    """No refusal: the request was sound, and can be made again."""
+
+
 class BadRecord(Refusal):
     """One record is malformed. The reader, which knows file and line, turns it into a BadFile."""

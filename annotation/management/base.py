@@ -11,9 +11,9 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
 
 from annotation.domain.errors import Refusal
+from annotation.management.migration_lock import migration_lock
 from annotation.services import store
 from annotation.services.jobs import Progress, no_progress
 
@@ -103,7 +103,7 @@ def site_address() -> str:
 
 
 def _migrate() -> None:
-    with FileLock(settings.EARMARK_HOME / "migrate.lock"):
+    with migration_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)

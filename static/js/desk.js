@@ -10,6 +10,7 @@ import { Progress } from "./progress.js";
 import { Sheet } from "./sheet.js";
 
 const POLL_MS = 10_000;
+const RETRY_MS = 5_000;
 
 const byId = (id) => document.getElementById(id);
 const button = (action) => document.querySelector(`[data-action="${action}"]`);
@@ -25,6 +26,7 @@ export class Desk {
   /** The outcome whose sending failed, for "Send again". */
   #failed = null;
   #loadFailed = false;
+  #retry = null;
   #autoplay = Boolean(recall("autoplay"));
 
   /** `formFor(seat, sheet)` gives the kind's form, with `element`, `value()`, `obstacle()`, `handleKey(name)` and
@@ -93,7 +95,7 @@ export class Desk {
       this.#show(recovered || (await post(this.#urls.next)));
       if (recovered) this.#say(text("recovered"), "good");
       this.#progress.refresh();
-    }, unsent ? text("unsaved") : "");
+    }, unsent ? text("unsaved") : "", () => this.#load());
     this.#loadFailed = !isLoaded;
     this.#showControls();
   }
@@ -113,6 +115,8 @@ export class Desk {
     if (outcome === "answered" && !sheet.isLastStep) return this.#finishStep(sheet);
     const body = sheet.submission(outcome);
     remember(this.#unsentName, { seat: sheet.id, body });
+    // An answer that has been changed since waits until it is sent by hand.
+    const again = () => !this.#obstacle(sheet, outcome) && sheet.submission(outcome) === body && this.#send(outcome);
     const isSaved = await this.#request(async () => {
       const reply = await post(this.#answerUrl(sheet.id), body);
       remember(this.#unsentName, null);
@@ -121,7 +125,7 @@ export class Desk {
       if (!sheet.given && !this.#reply.practice) this.#progress.countOne();
       if (!reply.seat) this.#progress.refresh();
       this.#show(reply);
-    }, text("unsaved"));
+    }, text("unsaved"), again);
     this.#failed = isSaved ? null : outcome;
     this.#showControls();
   }
@@ -143,7 +147,9 @@ export class Desk {
     return sheet.lacksNote ? "note" : null;
   }
 
-  async #request(work, consequence) {
+  /** `again` is called a little later if the server or the network was at fault, unless another request came first. */
+  async #request(work, consequence, again = null) {
+    clearTimeout(this.#retry);
     this.#isBusy = true;
     this.#showControls();
     try {
@@ -152,6 +158,8 @@ export class Desk {
     } catch (failure) {
       if (!(failure instanceof Failure)) throw failure;
       this.#say(`${consequence} ${failure.message || text(failure.reason)}`, "bad");
+      // Spread out, so that a server which comes back is not met by everyone at once.
+      if (again && ["server", "offline"].includes(failure.reason)) this.#retry = setTimeout(again, RETRY_MS * (1 + Math.random()));
       return false;
     } finally {
       this.#isBusy = false;

@@ -192,13 +192,13 @@ export class Player extends HTMLElement {
   #showError() {
     if (!this.media.hasAttribute("src")) return;
     const { error } = this.#parts;
-    // A refused request and an unknown codec have the same code, so ask the server which it was.
+    // A refused request and an unknown codec have the same code, so ask the server which it was. HEAD would not reach the store.
     const explain = (isReachable) => {
       error.textContent = isReachable ? error.dataset.decode : error.dataset.network;
       error.hidden = !this.media.error;
     };
     if (this.media.error?.code === MediaError.MEDIA_ERR_NETWORK) explain(false);
-    else fetch(this.media.src, { method: "HEAD", cache: "no-store" }).then((reply) => explain(reply.ok), () => explain(false));
+    else fetch(this.media.src, { headers: { Range: "bytes=0-0" }, cache: "no-store" }).then((reply) => explain(reply.ok), () => explain(false));
     this.#update();
   }
 

@@ -145,9 +145,15 @@ class SeatReply(Shown):
     checks = Checks(required=False, help_text="In a translation review.")
 
 
+class ProgressQuery(Shape):
+    count = fields.BooleanField(default=True, help_text="If false, it only renews the leases.")
+
+
 class ProgressReply(Shape):
-    done = fields.IntegerField()
-    left = fields.IntegerField(help_text="At most this many: others may take some.")
+    done = fields.IntegerField(required=False)
+    left = fields.IntegerField(
+        required=False, allow_null=True, help_text="At most this many: others may take some. Null above 10,000."
+    )
 
 
 class Problem(Shape):

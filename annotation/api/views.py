@@ -1,4 +1,5 @@
 from dataclasses import fields
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -23,17 +24,23 @@ class NextSeat(APIView):
 
 
 class KeepSeats(APIView):
-    @extend_schema(operation_id="progress", request=None, responses={200: shapes.ProgressReply, **PROBLEMS})
+    @extend_schema(
+        operation_id="progress",
+        request=None,
+        parameters=[shapes.ProgressQuery],
+        responses={200: shapes.ProgressReply, **PROBLEMS},
+    )
     def post(self, request: Request, study: str) -> Response:
         """Renew the annotator's leases, and count their work."""
-        return Response(answering.keep_seats(actor_of(request._request), study))
+        count = _validator(shapes.ProgressQuery).run_validation(request.query_params.dict())["count"]
+        return Response(answering.keep_seats(actor_of(request._request), study, count=count))
 
 
 class AnswerSeat(APIView):
     @extend_schema(operation_id="answer", request=shapes.AnswerRequest, responses={200: shapes.SeatReply, **PROBLEMS})
     def post(self, request: Request, seat: UUID) -> Response:
         """Store an answer and reply as `next` does. Repeating it stores nothing."""
-        submission, _ = _read(shapes.AnswerRequest(data=request.data))
+        submission, _ = _read(shapes.AnswerRequest, request)
         return Response(answering.submit(actor_of(request._request), seat, submission))
 
 
@@ -41,7 +48,7 @@ class FinishStep(APIView):
     @extend_schema(operation_id="step", request=shapes.StepRequest, responses={200: shapes.SeatReply, **PROBLEMS})
     def post(self, request: Request, seat: UUID) -> Response:
         """Finish a step before the last, and reply as `next` does. Repeating it changes nothing."""
-        submission, body = _read(shapes.StepRequest(data=request.data))
+        submission, body = _read(shapes.StepRequest, request)
         return Response(answering.finish_step(actor_of(request._request), seat, body["step"], submission))
 
 
@@ -49,14 +56,22 @@ class CheckRows(APIView):
     @extend_schema(operation_id="check", request=shapes.CheckRequest, responses={200: shapes.Checks, **PROBLEMS})
     def post(self, request: Request, seat: UUID) -> Response:
         """Run the checks on a translation as it is being edited. Nothing is stored."""
-        body = shapes.CheckRequest(data=request.data)
-        body.is_valid(raise_exception=True)
-        return Response(answering.check_rows(actor_of(request._request), seat, body.initial_data.get("rows")))
+        _validated(shapes.CheckRequest, request)
+        return Response(answering.check_rows(actor_of(request._request), seat, dict(request.data).get("rows")))
 
 
-def _read(body: shapes.Effort) -> tuple[Submission, dict[str, Any]]:
+def _read(shape: type[shapes.Effort], request: Request) -> tuple[Submission, dict[str, Any]]:
     """The frame's fields are taken as validated. The kind reads its own as they were sent."""
-    body.is_valid(raise_exception=True)
-    given = body.validated_data
+    given = _validated(shape, request)
     frame = {field.name: given[field.name] for field in fields(Submission) if field.name in given}
-    return Submission(form=body.initial_data, **frame), given
+    return Submission(form=dict(request.data), **frame), given
+
+
+def _validated(shape: type[shapes.Shape], request: Request) -> dict[str, Any]:
+    return dict(_validator(shape).run_validation(request.data))
+
+
+@cache
+def _validator(shape: type[shapes.Shape]) -> shapes.Shape:
+    """Building a serializer's fields takes longer than an answer's queries, and validating keeps no state in them."""
+    return shape()

@@ -36,7 +36,11 @@ class Item(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["benchmark", "source_id"], name="one_item_per_id")]
-        indexes = [models.Index(fields=["benchmark", "position"]), models.Index(fields=["benchmark", "group_number"])]
+        indexes = [
+            models.Index(fields=["benchmark", "position"]),
+            models.Index(fields=["benchmark", "group_number"]),
+            models.Index(fields=["benchmark"], condition=models.Q(awaits_probe=True), name="items_to_probe"),
+        ]
 
     @property
     def current(self) -> "Revision":

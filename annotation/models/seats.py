@@ -49,7 +49,7 @@ class Hold(models.Model):
     """One person's turn at a unit, with what they were shown. It outlives its seat's lease."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="holds")
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="holds", db_index=False)
     unit = models.ForeignKey(Unit, models.CASCADE, related_name="holds", db_index=False)
     revision = models.ForeignKey(Revision, models.RESTRICT, related_name="+")
     translation = models.ForeignKey(Translation, models.RESTRICT, null=True, related_name="+")
@@ -76,6 +76,7 @@ class Hold(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["unit", "enrolment"], name="one_turn_per_person")]
+        indexes = [models.Index(fields=["enrolment", "purpose"], name="turns_of_a_person")]
 
     def view(self, study: Study) -> View:
         unit, texts = self.unit, self.translation.texts if self.translation else None

@@ -54,6 +54,12 @@ class Study(models.Model):
     def languages_open_to(self, person: Person) -> list[str]:
         return [language for language in self.languages if own_code(person.languages, language)]
 
+    def asks_in(self, person: Person, language: str, is_translated: bool) -> bool:
+        """Someone who has stated no languages gets the source alone."""
+        if not self.languages:
+            return True
+        return language in self.languages_open_to(person) if person.languages else not is_translated
+
     @property
     def departures(self) -> list[str]:
         """The settings that are not the default, which a reader of the figures must know."""

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.hashers import make_password
@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from annotation.domain.errors import NotFound
 from annotation.models import Benchmark, Credential, Person, Role
+from annotation.models.prepared import prepared
 from annotation.services.access import Actor, require_admin, require_role
 
 SIGN_IN_LIFETIME = timedelta(hours=24)
@@ -20,7 +21,7 @@ _SPENT = "This sign-in link has been used or has expired. Run â€œearmark signinâ
 
 
 def live() -> QuerySet[Credential]:
-    return Credential.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), revoked_at=None)
+    return _live_at(timezone.now())
 
 
 def issue_personal(person: Person) -> str:
@@ -76,16 +77,29 @@ def personal_link(secret: str) -> tuple[int, Person]:
 
 
 def actor_of_token(secret: str) -> Actor:
-    token = _matching(secret).exclude(kind=Credential.Kind.SIGN_IN).first()
-    if token is None:
-        return Actor()
-    return Actor(_if_admin(token.user), (token.person,) if token.person else (), token.benchmark_id)
+    for token in _token(digest_of(secret), timezone.now()):
+        return Actor(_if_admin(token.user), (token.person,) if token.person else (), token.benchmark_id)
+    return Actor()
 
 
 def actor_of_session(user: object, link_ids: Iterable[int]) -> Actor:
     """Links are looked up on every request, so revoking one also ends the sessions that it opened."""
-    links = live().filter(pk__in=list(link_ids)).select_related("person")
+    links = _links(tuple(link_ids), timezone.now())
     return Actor(_if_admin(user), tuple(link.person for link in links if link.person))
+
+
+def _live_at(now: datetime) -> QuerySet[Credential]:
+    return Credential.objects.filter(Q(expires_at=None) | Q(expires_at__gt=now), revoked_at=None)
+
+
+@prepared
+def _token(digest: str, now: datetime) -> QuerySet[Credential]:
+    return _live_at(now).filter(digest=digest).exclude(kind=Credential.Kind.SIGN_IN).select_related("user", "person")
+
+
+@prepared
+def _links(ids: tuple[int, ...], now: datetime) -> QuerySet[Credential]:
+    return _live_at(now).filter(pk__in=ids).select_related("person")
 
 
 def _require_token_rights(actor: Actor, benchmark: Benchmark | None) -> None:

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_of
 from annotation.services.planning.studies import as_html
-from annotation.services.seats import answering
+from annotation.services.seats.loading import enrolment_for
 from annotation.web.locales import in_their_language
 
 
@@ -15,7 +15,7 @@ from annotation.web.locales import in_their_language
 @ensure_csrf_cookie
 def annotate(request: HttpRequest, name: str) -> HttpResponse:
     """An empty frame. Its script fills it from the API, so that there is one allow-list."""
-    enrolment = answering.enrolment_for(actor_of(request), name)
+    enrolment = enrolment_for(actor_of(request), name)
     context = {
         "study_name": enrolment.study.name,
         "person_name": enrolment.person.name,

@@ -13,7 +13,7 @@ from annotation.http.actors import actor_of, remember_link
 from annotation.http.statuses import status_of
 from annotation.services import credentials
 from annotation.services.quality import admission, crowds, gate
-from annotation.services.seats import answering
+from annotation.services.seats.loading import enrolment_for
 from annotation.web.locales import in_their_language
 
 _YEARS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
@@ -49,7 +49,7 @@ def enter(request: HttpRequest, secret: str) -> HttpResponse:
 
 def gate_page(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
-    enrolment = answering.enrolment_for(actor, name)
+    enrolment = enrolment_for(actor, name)
     if request.method == "POST":
         _act(request, name)
         return redirect("gate", name)

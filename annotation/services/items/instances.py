@@ -8,6 +8,7 @@ from django.db.models import Q
 from annotation.domain.facets import QUESTION, Facet
 from annotation.domain.item import Content
 from annotation.models import Acceptance, Item, Unit
+from annotation.models.prepared import insert
 from annotation.services.access import Actor
 from annotation.services.items.revisions import add_revision
 from annotation.services.seats.responses import wording_of
@@ -29,7 +30,8 @@ def accept(item: Item, facet: Facet, covers: str, reviewed: Unit | None, **sourc
     if reviewed and covers == item.current.question_hash and (others := other_directions(item)):
         vouched = (other for other in others if _is_vouched_for(other, item, reviewed))
         rows += [Acceptance(item=o, covers=o.current.question_hash, **source) for o in vouched]
-    Acceptance.objects.bulk_create(rows)
+    for row in rows:
+        insert(row)
 
 
 def _is_vouched_for(other: Item, item: Item, reviewed: Unit) -> bool:

@@ -15,7 +15,7 @@ from annotation.models import Enrolment, OpenLink, Participant, Person, Role, Se
 from annotation.services import credentials
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing
-from annotation.services.seats import seating
+from annotation.services.seats import eligibility
 
 ID_PARAMETER = "PROLIFIC_PID"
 ID_PLACEHOLDER = "{{%PROLIFIC_PID%}}"
@@ -165,7 +165,7 @@ def _enrol(study: Study, person: Person, arrival: Arrival) -> None:
         person.save(update_fields=["languages"])
     enrolment = Enrolment.objects.create(study=study, person=person, is_from_crowd=True)
     # Otherwise they would be finished, and have the code, without a single item.
-    if not seating.open_to(enrolment, _available(study)).exists():
+    if not eligibility.open_to(enrolment, _available(study)).exists():
         raise Refusal(_NO_WORK)
 
 

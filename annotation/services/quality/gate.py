@@ -15,7 +15,7 @@ from annotation.models import Enrolment, HeadphoneAttempt
 from annotation.services.access import Actor
 from annotation.services.locks import writing
 from annotation.services.quality import admission
-from annotation.services.seats.answering import enrolment_for
+from annotation.services.seats.loading import enrolment_for
 
 TRIALS = headphone_check.TONE_TRIALS + headphone_check.SIDE_TRIALS
 

@@ -6,11 +6,13 @@ gold item is dealt only in place of an ordinary one, and in its language, so it 
 
 from collections.abc import Sequence
 from itertools import count
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.crypto import salted_hmac
 
 from annotation.models import Enrolment, Hold, Item, KnownItem, Purpose, Safeguards, Seen, Study, Tag, Unit
+from annotation.models.prepared import prepared
 from annotation.services.planning.units import sound_items, usable_translations
 
 KNOWN = "practice or gold"
@@ -25,14 +27,14 @@ def safeguards_of(study: Study) -> Safeguards | None:
 def room_under_cap(enrolment: Enrolment) -> int | None:
     """How many more ordinary items they may be dealt, or None with no cap."""
     safeguards = safeguards_of(enrolment.study)
-    return max(safeguards.cap - enrolment.holds.count(), 0) if safeguards and safeguards.cap else None
+    return max(safeguards.cap - _dealt(enrolment, Purpose.RESULTS), 0) if safeguards and safeguards.cap else None
 
 
 def gold_due(enrolment: Enrolment, language: str) -> Unit | None:
     safeguards = safeguards_of(enrolment.study)
     if safeguards is None:
         return None
-    turn = _turns(enrolment).count()
+    turn = _dealt(enrolment, Purpose.RESULTS, Purpose.GOLD)
     if turn != _gold_turn(enrolment, turn // safeguards.gold_every, safeguards.gold_every):
         return None
     unseen = _unseen_gold(enrolment, [language]).select_related("item")
@@ -122,6 +124,15 @@ def _unseen_gold(enrolment: Enrolment, languages: Sequence[str]) -> QuerySet[Kno
 
 def _turns(enrolment: Enrolment) -> QuerySet[Hold]:
     return Hold.every.filter(enrolment=enrolment).exclude(purpose=Purpose.PRACTICE)
+
+
+def _dealt(enrolment: Enrolment, *purposes: Purpose) -> int:
+    return sum(holds for purpose, holds in _holds_by_purpose(enrolment.pk) if purpose in purposes)
+
+
+@prepared
+def _holds_by_purpose(enrolment: int) -> QuerySet[Hold, tuple[Any, ...]]:
+    return Hold.every.filter(enrolment=enrolment).values_list("purpose").annotate(holds=Count("*"))
 
 
 def _gold_turn(enrolment: Enrolment, block: int, every: int) -> int:

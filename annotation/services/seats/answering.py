@@ -5,34 +5,29 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import QuerySet
 
 from annotation.domain.errors import NotFound
 from annotation.domain.item import Aspect
 from annotation.kinds.base import KNEW_KEY, MET_BEFORE
-from annotation.models import Answer, Asset, Enrolment, Hold, Purpose, Seat, Study
-from annotation.services.access import Actor, named, require_known
+from annotation.models import Answer, Asset, Enrolment, Hold, Item, Purpose, Seat, Study
+from annotation.models.prepared import insert, prepared, update
+from annotation.services.access import Actor
 from annotation.services.locks import writing
 from annotation.services.quality import admission, mixing
-from annotation.services.seats import outcomes, proposals, screens, seating
+from annotation.services.seats import eligibility, outcomes, proposals, screens, seating, vacancies
+from annotation.services.seats.loading import benchmark_of, enrolment_for, fresh, hold_for
 from annotation.services.seats.submissions import Submission, read_answer, read_step
 from annotation.services.translating import assistance
 
-_NOT_YOURS = "This seat is not yours. Open your own link again."
-
-
-def enrolment_for(actor: Actor, study_name: str) -> Enrolment:
-    require_known(actor)
-    study = named(Study.objects.filter(enrolments__person__in=actor.people), study_name)
-    if study is None:
-        raise NotFound(f"You are not an annotator in a study named {study_name!r}.")
-    return study.enrolments.select_related("person").get(person__in=actor.people)
+MOST_COUNTED = 10_000
+"""Counting what is left takes time in proportion, so beyond this nobody is told a number."""
 
 
 def next_seat(actor: Actor, study_name: str) -> dict[str, Any]:
     enrolment = enrolment_for(actor, study_name)
     with writing(enrolment.study.benchmark_id):
-        return _present(_fresh(enrolment.pk))
+        return _present(fresh(enrolment.pk))
 
 
 def submit(actor: Actor, hold_id: UUID, submission: Submission) -> dict[str, Any]:
@@ -42,7 +37,7 @@ def submit(actor: Actor, hold_id: UUID, submission: Submission) -> dict[str, Any
             answer = read_answer(hold, submission)
             if hold.answer is None or _supersedes(answer, hold.answer):
                 _store(hold, answer)
-        return _present(_fresh(hold.enrolment_id))
+        return _present(fresh(hold.enrolment_id))
 
 
 def finish_step(actor: Actor, hold_id: UUID, step: int, submission: Submission) -> dict[str, Any]:
@@ -55,7 +50,7 @@ def finish_step(actor: Actor, hold_id: UUID, step: int, submission: Submission) 
             if hold.enrolment.study.kind.aspect == Aspect.ILLUSTRATIONS and _has_met(hold):
                 hold.locked[MET_BEFORE] = True
             hold.save()
-        return _present(_fresh(hold.enrolment_id))
+        return _present(fresh(hold.enrolment_id))
 
 
 def _has_met(hold: Hold) -> bool:
@@ -65,12 +60,7 @@ def _has_met(hold: Hold) -> bool:
 
 @contextmanager
 def _answering(actor: Actor, hold_id: UUID) -> Iterator[Hold]:
-    require_known(actor)
-    theirs = Hold.every.filter(pk=hold_id, enrolment__person__in=actor.people)
-    benchmark_id = theirs.values_list("enrolment__study__benchmark", flat=True).first()
-    if benchmark_id is None:
-        raise NotFound(_NOT_YOURS)
-    with writing(benchmark_id):
+    with writing(benchmark_of(actor, hold_id)):
         hold = hold_for(actor, hold_id)
         if hold.shown_at is None:
             raise NotFound("This seat has not been shown yet.")
@@ -84,19 +74,20 @@ def check_rows(actor: Actor, hold_id: UUID, rows: object) -> dict[str, Any]:
     return assistance.assist(hold, rows)
 
 
-def keep_seats(actor: Actor, study_name: str) -> dict[str, int]:
+def keep_seats(actor: Actor, study_name: str, *, count: bool = True) -> dict[str, int | None]:
     """Renew this person's leases, and count what they have done and could still do."""
     enrolment = enrolment_for(actor, study_name)
-    study = enrolment.study
-    if study.state == Study.State.OPEN:
-        with writing(study.benchmark_id):
-            enrolment.refresh_from_db()
+    if enrolment.study.state == Study.State.OPEN:
+        with writing(enrolment.study.benchmark_id):
+            enrolment = enrolment_for(actor, study_name)
             seating.renew(enrolment)
-    unanswered = study.seats.filter(state__in=[Seat.State.FREE, Seat.State.HELD])
-    theirs = Q(hold__in=[hold for hold in (enrolment.on_screen_id, enrolment.ahead_id) if hold])
-    possible = unanswered.filter(theirs | Q(pk__in=seating.open_to(enrolment, unanswered)))
-    ordinary = possible.values("unit__item__group_number" if study.kind.is_blind else "unit").distinct().count()
-    return {"done": mixing.turns_done(enrolment), "left": mixing.turns_left(enrolment, ordinary)}
+    if not count:
+        return {}
+    # Two more, for those in hand: under a cap, the rest need not be counted.
+    room = mixing.room_under_cap(enrolment)
+    ordinary = vacancies.count_up_to(enrolment, MOST_COUNTED + 1 if room is None else room + 2)
+    left = mixing.turns_left(enrolment, ordinary)
+    return {"done": mixing.turns_done(enrolment), "left": None if left and ordinary > MOST_COUNTED else left}
 
 
 def media_of(actor: Actor, hold_id: UUID, slot: int) -> Asset:
@@ -104,33 +95,10 @@ def media_of(actor: Actor, hold_id: UUID, slot: int) -> Asset:
     study = hold.enrolment.study
     screen = screens.screen_of(study, hold)
     # Later steps' media may be loaded ahead. That of a step which cannot be gone back to is gone.
-    if study.state == Study.State.CLOSED or not screen.slots.start <= slot < len(screen.media):
-        raise NotFound("There is no such file.")
-    return Asset.objects.defer("peaks").get(pk=screen.media[slot].asset)
-
-
-def hold_for(actor: Actor, hold_id: UUID) -> Hold:
-    require_known(actor)
-    holds = Hold.every.select_related("enrolment__study", "unit__item", "revision", "translation", "answer")
-    hold = holds.filter(pk=hold_id, enrolment__person__in=actor.people).first()
-    if hold is None:
-        raise NotFound(_NOT_YOURS)
-    return hold
-
-
-def _fresh(enrolment_id: int) -> Enrolment:
-    related = (
-        "study__safeguards",
-        "person",
-        "ahead__unit__item",
-        "ahead__revision",
-        "ahead__translation",
-        "previous__translation",
-        "previous__revision",
-        "previous__answer",
-        "previous__unit",
-    )
-    return Enrolment.objects.select_related(*related).get(pk=enrolment_id)
+    if study.state != Study.State.CLOSED and screen.slots.start <= slot < len(screen.media):
+        for asset in screens.assets_named({screen.media[slot].identity}).values():
+            return asset
+    raise NotFound("There is no such file.")
 
 
 def _present(enrolment: Enrolment) -> dict[str, Any]:
@@ -142,10 +110,22 @@ def _work(enrolment: Enrolment) -> dict[str, Any]:
         return {"seat": None, "state": enrolment.study.state}
     if seating.take_turn(enrolment):
         return screens.reply(enrolment)
-    if enrolment.study.units.filter(item__awaits_probe=True, item__is_dropped=False).exists():
+    if _is_preparing(enrolment.study):
         return {"seat": None, "state": "waiting", "preparing": True, **screens.reply(enrolment)}
     state = "waiting" if seating.others_hold_the_rest(enrolment) else "finished"
     return {"seat": None, "state": state, **screens.reply(enrolment)}
+
+
+def _is_preparing(study: Study) -> bool:
+    """The first look spares a scan of the study, each time that someone waits."""
+    if not _first_unprobed(study.benchmark_id):
+        return False
+    return study.units.filter(item__awaits_probe=True, item__is_dropped=False).exists()
+
+
+@prepared
+def _first_unprobed(benchmark: int) -> QuerySet[Item, tuple[int]]:
+    return Item.objects.filter(benchmark=benchmark, awaits_probe=True).values_list("pk")[:1]
 
 
 def _supersedes(new: Answer, old: Answer) -> bool:
@@ -153,16 +133,22 @@ def _supersedes(new: Answer, old: Answer) -> bool:
     return new.sequence > old.sequence and any(getattr(new, name) != getattr(old, name) for name in said)
 
 
+def _move_to_previous(enrolment: Enrolment, hold: Hold) -> None:
+    for slot in ("on_screen", "ahead"):
+        if getattr(enrolment, f"{slot}_id") == hold.pk:
+            setattr(enrolment, slot, None)
+    enrolment.previous = hold
+    update(enrolment, "on_screen", "ahead", "previous")
+
+
 def _store(hold: Hold, answer: Answer) -> None:
     study = hold.enrolment.study
-    answer.is_spoiled = seating.is_spoiled(hold.enrolment, hold.unit)
-    answer.save()
+    answer.is_spoiled = eligibility.is_spoiled(hold.enrolment, hold.unit)
+    insert(answer)
     is_first, hold.answer = hold.answer is None, answer
-    hold.save(update_fields=["answer", "listening", "seconds"])
+    update(hold, "answer", "listening", "seconds")
     if is_first:
-        mine = Enrolment.objects.filter(pk=hold.enrolment_id)
-        cleared = {slot: None for slot in ("on_screen", "ahead") if getattr(hold.enrolment, f"{slot}_id") == hold.pk}
-        mine.update(previous=hold, **cleared)
+        _move_to_previous(hold.enrolment, hold)
     if hold.purpose != Purpose.RESULTS:
         admission.mark(hold, answer)
         return

@@ -10,7 +10,7 @@ from annotation.models import Asset, Attachment, Hold, Role, Study
 from annotation.services.access import Actor, require_known
 from annotation.services.items import assets
 from annotation.services.locks import writing
-from annotation.services.seats.answering import hold_for
+from annotation.services.seats.loading import hold_for
 
 MAX_PER_HOLD = 50
 

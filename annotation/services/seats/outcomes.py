@@ -3,30 +3,30 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 
 from annotation.domain.facets import QUESTION, Facet
 from annotation.domain.item import Aspect
 from annotation.kinds.base import Response
-from annotation.models import Acceptance, Answer, Decision, Dispute, Study, Unit
+from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Study, Unit
+from annotation.models.prepared import insert, prepared, update
 from annotation.services.items import instances
-from annotation.services.seats.responses import responses_in, wording_of
+from annotation.services.seats.responses import responses_to, wording_of
 
 UNHEARD_LIMIT = 2
 
 
 def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_settle: bool = True) -> None:
     """Without `may_settle`, for an answer that came too late to count, it can open a dispute and do nothing else."""
-    holds = unit.holds.filter(answer__isnull=False, enrolment__excluded_at=None)
-    said = list(holds.values_list("answer_id", "answer__outcome", "answer__is_flagged", "seat__answer"))
+    said = _said_about(unit.pk)
     in_hand = sum(counted is not None for *_, counted in said)
     is_complete = in_hand >= study.answers_wanted
     if not (is_complete or answers_changed or any(flag or outcome == "unheard" for _, outcome, flag, _ in said)):
         return
     facet = unit.facet_in(study)
-    decisions = Decision.objects.filter(item=unit.item_id, ruling__in=Decision.SETTLING).order_by("pk")
-    latest = {decision.facet: decision for decision in decisions}
+    latest = {decision.facet: decision for decision in _settling_decisions(unit.item_id)}
     # What an adjudicator has already weighed does not come back to them.
     weighed = defaultdict(int, {about: decision.last_answer for about, decision in latest.items()})
     flagged = unit.flagged_facet_in(study)
@@ -61,7 +61,7 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
 
 def _as_they_bear_on_the_item(study: Study, unit: Unit) -> dict[int, Response]:
     """A blind vote never saw a key, so it is evidence about the present one while the wording stands."""
-    responses = responses_in(unit.seats.all())
+    responses = responses_to(unit)
     if not study.kind.is_blind:
         return responses
     present = unit.item.current.content
@@ -107,17 +107,40 @@ def _objection(study: Study, facet: Facet, responses: Sequence[Response]) -> str
 
 
 def _dispute(unit: Unit, facet: Facet, reason: str) -> None:
-    Acceptance.objects.filter(unit=unit, **facet.fields).delete()
-    Dispute.objects.update_or_create(
-        item_id=unit.item_id,
-        unit=unit,
-        decision=None,
-        aspect=facet.aspect,
-        language=facet.language,
-        defaults={"reason": reason},
-    )
+    _withdraw_acceptance(unit, facet)
+    for dispute in _open_disputes(unit.pk, facet=facet):
+        dispute.reason = reason
+        return update(dispute, "reason")
+    return insert(Dispute(item_id=unit.item_id, unit=unit, reason=reason, **facet.fields))
 
 
 def _clear(unit: Unit, facet: Facet) -> None:
-    Acceptance.objects.filter(unit=unit, **facet.fields).delete()
-    unit.disputes.filter(decision=None, **facet.fields).delete()
+    _withdraw_acceptance(unit, facet)
+    for dispute in _open_disputes(unit.pk, facet=facet):
+        dispute.delete()
+
+
+def _withdraw_acceptance(unit: Unit, facet: Facet) -> None:
+    for acceptance in _acceptances(unit.pk, facet=facet):
+        acceptance.delete()
+
+
+@prepared
+def _said_about(unit: int) -> QuerySet[Hold, tuple[Any, ...]]:
+    holds = Hold.objects.filter(unit=unit, answer__isnull=False, enrolment__excluded_at=None)
+    return holds.values_list("answer_id", "answer__outcome", "answer__is_flagged", "seat__answer")
+
+
+@prepared
+def _settling_decisions(item: int) -> QuerySet[Decision]:
+    return Decision.objects.filter(item=item, ruling__in=Decision.SETTLING).order_by("pk")
+
+
+@prepared
+def _open_disputes(unit: int, *, facet: Facet) -> QuerySet[Dispute]:
+    return Dispute.objects.filter(unit=unit, decision=None, **facet.fields)
+
+
+@prepared
+def _acceptances(unit: int, *, facet: Facet) -> QuerySet[Acceptance]:
+    return Acceptance.objects.filter(unit=unit, **facet.fields)

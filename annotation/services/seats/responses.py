@@ -1,3 +1,4 @@
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
@@ -7,7 +8,8 @@ from django.db.models import Model, QuerySet
 from annotation.domain.item import Content
 from annotation.kinds import kind_named
 from annotation.kinds.base import Response
-from annotation.models import Revision, Seat, Translation
+from annotation.models import Revision, Seat, Translation, Unit
+from annotation.models.prepared import prepared
 from annotation.services.batches import batches
 
 M = TypeVar("M", bound=Model)
@@ -38,10 +40,36 @@ def wording_of(content: Content) -> str:
 
 def responses_in(seats: QuerySet[Seat]) -> dict[int, Response]:
     """The counted answers in these seats, by answer id. Every figure and outcome is computed from these."""
-    columns = seats.filter(state=Seat.State.ANSWERED).order_by("answer_id").values_list(*_COLUMNS.values())
-    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in columns]
-    revisions = _loaded(Revision.objects.only("data", "question_hash"), rows, "shown", "opening", "applied")
-    translations = _loaded(Translation.objects.only("turns", "options"), rows, "translation", "applied_translation")
+    return _responses(_counted(seats))
+
+
+def responses_to(unit: Unit) -> dict[int, Response]:
+    return _responses(_counted_in_unit(unit.pk))
+
+
+def _counted(seats: QuerySet[Seat]) -> QuerySet[Seat, tuple[Any, ...]]:
+    return seats.filter(state=Seat.State.ANSWERED).order_by("answer_id").values_list(*_COLUMNS.values())
+
+
+@prepared
+def _counted_in_unit(unit: int) -> QuerySet[Seat, tuple[Any, ...]]:
+    return _counted(Seat.objects.filter(unit=unit))
+
+
+@prepared
+def _revisions(ids: tuple[int, ...]) -> QuerySet[Revision]:
+    return Revision.objects.filter(pk__in=ids).only("data", "question_hash")
+
+
+@prepared
+def _translations(ids: tuple[int, ...]) -> QuerySet[Translation]:
+    return Translation.objects.filter(pk__in=ids).only("turns", "options")
+
+
+def _responses(counted: Iterable[tuple[Any, ...]]) -> dict[int, Response]:
+    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in counted]
+    revisions = _loaded(_revisions, rows, "shown", "opening", "applied")
+    translations = _loaded(_translations, rows, "translation", "applied_translation")
     texts = {pk: translation.texts for pk, translation in translations.items()}
 
     @cache
@@ -66,6 +94,6 @@ def responses_in(seats: QuerySet[Seat]) -> dict[int, Response]:
     return {row["answer"]: response(row) for row in rows}
 
 
-def _loaded(objects: QuerySet[M], rows: list[dict[str, Any]], *columns: str) -> dict[int, M]:
+def _loaded(load: Callable[[tuple[int, ...]], list[M]], rows: list[dict[str, Any]], *columns: str) -> dict[int, M]:
     ids = {row[column] for row in rows for column in columns if row[column]}
-    return {each.pk: each for batch in batches(ids) for each in objects.filter(pk__in=batch)}
+    return {each.pk: each for batch in batches(ids) for each in load(tuple(batch))}

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from annotation.domain.item import Aspect
 from annotation.domain.languages import direction_of
 from annotation.kinds.base import Screen
 from annotation.models import Answer, Asset, Enrolment, Hold, Study
-from annotation.services.items.assets import assets_of
+from annotation.models.prepared import prepared
 from annotation.services.translating.assistance import assist
 
 
@@ -24,7 +25,8 @@ def clip_slots(screen: Screen) -> list[int]:
 
 def reply(enrolment: Enrolment) -> dict[str, Any]:
     study, current, ahead, previous = enrolment.study, enrolment.on_screen, enrolment.ahead, enrolment.previous
-    assets = assets_of(hold.revision.content for hold in (current, ahead, previous) if hold)
+    contents = [hold.revision.content for hold in (current, ahead, previous) if hold]
+    assets = assets_named({each for content in contents for each in content.assets()})
     sent: dict[str, Any] = {}
     if current:
         assert current.instructions is not None
@@ -42,6 +44,15 @@ def reply(enrolment: Enrolment) -> dict[str, Any]:
     if previous and previous.answer:
         sent["previous"] = {**_seat(study, previous, assets), "given": _given(study, previous.answer)}
     return sent
+
+
+def assets_named(hashes: set[str]) -> dict[str, Asset]:
+    return {asset.pk: asset for asset in _assets(tuple(hashes))}
+
+
+@prepared
+def _assets(hashes: tuple[str, ...]) -> QuerySet[Asset]:
+    return Asset.objects.filter(pk__in=hashes).defer("warnings", "likeness")
 
 
 def _seat(study: Study, hold: Hold, assets: Mapping[str, Asset]) -> dict[str, Any]:

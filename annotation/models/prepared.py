@@ -1,0 +1,166 @@
+"""Queries that are compiled once. Django takes ten times as long to build a query as the database takes to run it.
+
+For the few that every answer runs. This is the one module that leans on the ORM's private names.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import cache, lru_cache, wraps
+from itertools import count, islice
+from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
+
+from django.core.exceptions import EmptyResultSet
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import QuerySet
+from django.db.models.query import ModelIterable, get_related_populators
+from django.db.models.sql import UpdateQuery
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_SHAPES_KEPT = 256
+
+
+def prepared(build: Callable[P, QuerySet[Any, R]]) -> Callable[P, list[R]]:
+    """Make a function that builds a queryset return its rows: model instances, or the tuples of `values_list`.
+
+    Positional arguments are ids, numbers, texts, times, or tuples of them. The function gets placeholders for them,
+    so it must only hand them to filters, where None matches nothing. Keyword arguments are hashable values that it
+    may act on: it is called again for each new set of them.
+    """
+    return _compiled_once(build, _Select)
+
+
+def prepared_update(build: Callable[P, tuple[QuerySet[Any], dict[str, Any]]]) -> Callable[P, None]:
+    """As `prepared`, for a function that returns the rows to update and their new values."""
+    return _compiled_once(build, _Update)
+
+
+def insert(row: models.Model, *, ignore_conflicts: bool = False) -> None:
+    """As `save` of a new row. With `ignore_conflicts` it gets no id."""
+    connection, meta = connections[DEFAULT_DB_ALIAS], row._meta
+    sql, fields = _insertion(type(row), ignore_conflicts)
+    with connection.cursor() as cursor:
+        cursor.execute(sql, [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields])
+        if meta.auto_field and not ignore_conflicts:
+            [[row.pk]] = cursor.fetchall()
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def update(row: models.Model, *names: str) -> None:
+    """As `save(update_fields=names)`."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _revision(type(row), names)
+    with connection.cursor() as cursor:
+        cursor.execute(sql, [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields])
+        if cursor.rowcount != 1:
+            raise LookupError(f"{type(row).__name__} {row.pk} is gone.")
+
+
+class _Place(int):
+    """Stands among a statement's parameters for the value at this place."""
+
+
+class _Slot(models.Expression):
+    def __init__(self, places: tuple[_Place, ...]) -> None:
+        super().__init__(models.Field())
+        self.places = places
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[int, ...]]:
+        if not self.places:
+            raise EmptyResultSet
+        return f"({', '.join(['%s'] * len(self.places))})", self.places
+
+
+class _Statement:
+    sql: str
+    parameters: Sequence[Any]
+
+    def bound(self, connection: BaseDatabaseWrapper, values: Sequence[Any]) -> list[Any]:
+        return [_adapted(values[p], connection) if type(p) is _Place else p for p in self.parameters]
+
+
+class _Select(_Statement):
+    def __init__(self, rows: QuerySet[Any]) -> None:
+        compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
+        try:
+            self.sql, self.parameters = compiler.as_sql()
+        except EmptyResultSet:
+            self.sql = ""
+            return
+        self.converters = list(compiler.get_converters([column for column, *_ in compiler.select]).items())
+        self.model = rows.model if rows._iterable_class is ModelIterable else None
+        if self.model:
+            self.names = [compiler.select[n][0].target.attname for n in compiler.klass_info["select_fields"]]
+            self.related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
+
+    def __call__(self, connection: BaseDatabaseWrapper, values: Sequence[Any]) -> list[Any]:
+        if not self.sql:
+            return []
+        with connection.cursor() as cursor:
+            cursor.execute(self.sql, self.bound(connection, values))
+            return [self._read(list(row), connection) for row in cursor.fetchall()]
+
+    def _read(self, row: list[Any], connection: BaseDatabaseWrapper) -> Any:
+        for place, (converters, column) in self.converters:
+            if row[place] is not None:
+                for convert in converters:
+                    row[place] = convert(row[place], column, connection)
+        if self.model is None:
+            return tuple(row)
+        instance = self.model.from_db(DEFAULT_DB_ALIAS, self.names, row[: len(self.names)])
+        for relation in self.related:
+            relation.populate(row, instance)
+        return instance
+
+
+class _Update(_Statement):
+    def __init__(self, change: tuple[QuerySet[Any], dict[str, Any]]) -> None:
+        query: Any = change[0].query.chain(UpdateQuery)
+        query.add_update_values(change[1])
+        self.sql, self.parameters = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+
+    def __call__(self, connection: BaseDatabaseWrapper, values: Sequence[Any]) -> None:
+        with connection.cursor() as cursor:
+            cursor.execute(self.sql, self.bound(connection, values))
+
+
+def _compiled_once(build: Callable[..., Any], statement: Callable[[Any], Any]) -> Callable[..., Any]:
+    @lru_cache(_SHAPES_KEPT)
+    def compiled(lengths: tuple[int, ...], **shape: Any) -> Any:
+        places = map(_Place, count())
+        return statement(build(*(_Slot(tuple(islice(places, length))) for length in lengths), **shape))
+
+    @wraps(build)
+    def run(*arguments: Any, **shape: Any) -> Any:
+        groups = [each if type(each) is tuple else (each,) for each in arguments]
+        values = [value for group in groups for value in group]
+        return compiled(tuple(map(len, groups)), **shape)(connections[DEFAULT_DB_ALIAS], values)
+
+    return run
+
+
+def _adapted(value: Any, connection: BaseDatabaseWrapper) -> Any:
+    if isinstance(value, UUID):
+        return value if connection.features.has_native_uuid_field else value.hex
+    return connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+
+
+@cache
+def _insertion(model: type[models.Model], ignore_conflicts: bool) -> tuple[str, list[Any]]:
+    meta = model._meta
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns, slots = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    returning = f'RETURNING "{meta.pk.column}"' if meta.auto_field else ""
+    ending = "ON CONFLICT DO NOTHING" if ignore_conflicts else returning
+    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({slots}) {ending}', fields
+
+
+@cache
+def _revision(model: type[models.Model], names: tuple[str, ...]) -> tuple[str, list[Any]]:
+    meta = model._meta
+    fields: list[Any] = [meta.get_field(name) for name in names]
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', [*fields, meta.pk]

@@ -587,7 +587,10 @@ class Migration(migrations.Migration):
                 (
                     "enrolment",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="holds", to="annotation.enrolment"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="holds",
+                        to="annotation.enrolment",
                     ),
                 ),
                 (
@@ -1964,6 +1967,10 @@ class Migration(migrations.Migration):
             model_name="item",
             index=models.Index(fields=["benchmark", "group_number"], name="annotation__benchma_a6d4aa_idx"),
         ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(condition=models.Q(("awaits_probe", True)), fields=["benchmark"], name="items_to_probe"),
+        ),
         migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(fields=("benchmark", "source_id"), name="one_item_per_id"),
@@ -2079,6 +2086,10 @@ class Migration(migrations.Migration):
                 ),
                 name="output_joins_or_says_why",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="hold",
+            index=models.Index(fields=["enrolment", "purpose"], name="turns_of_a_person"),
         ),
         migrations.AddConstraint(
             model_name="hold",

@@ -3,11 +3,13 @@ from typing import Any
 
 from celery import Celery, signals
 
+from review_app.secret_settings import service_url
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "review_app.settings")
 # Django's checks would load every page's code into each worker.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
-app = Celery("earmark", broker=os.environ.get("REDIS_URL"), include=["annotation.tasks"])
+app = Celery("earmark", broker=service_url("REDIS_URL", "EARMARK_REDIS_PASSWORD"), include=["annotation.tasks"])
 app.conf.update(
     task_ignore_result=True,
     # Together, these keep a busy worker from taking a message that a free one could have had.

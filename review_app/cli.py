@@ -34,6 +34,7 @@ COMMANDS = (
     "token",
     "signin",
     "jobs",
+    "prepare",
     "worker",
     "scheduler",
 )

@@ -8,6 +8,7 @@ import django_stubs_ext
 import environ
 
 from review_app.home import open_home, secret_key
+from review_app.secret_settings import secret, service_url
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -21,7 +22,7 @@ _PACKAGE = Path(__file__).resolve().parent
 _RESOURCES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 DEBUG = False
-SECRET_KEY = env.str("EARMARK_SECRET_KEY", "") or secret_key(EARMARK_HOME)
+SECRET_KEY = secret("EARMARK_SECRET_KEY") or secret_key(EARMARK_HOME)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EARMARK_ALLOWED_HOSTS", default=[])]
 if EARMARK_URL:
     _public = urlsplit(EARMARK_URL)
@@ -77,8 +78,8 @@ TEMPLATES = [
 
 def _database() -> dict[str, Any]:
     database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": EARMARK_HOME / "earmark.sqlite3"}
-    if env.str("DATABASE_URL", ""):
-        database = env.db("DATABASE_URL")
+    if url := service_url("DATABASE_URL", "EARMARK_DATABASE_PASSWORD"):
+        database = env.db_url_config(url)
     options = database.setdefault("OPTIONS", {})
     if database["ENGINE"].endswith("sqlite3"):
         # Immediate: a deferred transaction that later writes fails at once instead of waiting its turn.
@@ -87,8 +88,11 @@ def _database() -> dict[str, Any]:
         )
         database["CONN_MAX_AGE"] = None
     else:
-        options["pool"] = {"min_size": 1, "max_size": 20, "timeout": 15}
-        database["CONN_HEALTH_CHECKS"] = True
+        database["ENGINE"] = "review_app.postgres"
+        # A web process has eight threads. Left to itself, the pool would wait minutes before it tried again.
+        options["pool"] = {"min_size": 1, "max_size": 10, "timeout": 0.5, "reconnect_timeout": 1}
+        # A host that has vanished closes no connection.
+        options.update({"connect_timeout": 5, "keepalives_idle": 15, "tcp_user_timeout": 30_000} | options)
     return database
 
 
@@ -100,14 +104,13 @@ def _media_storage() -> dict[str, Any]:
     if not env.str("EARMARK_S3_BUCKET", ""):
         return {"BACKEND": "annotation.services.store.FolderStorage", "OPTIONS": {"location": EARMARK_HOME / "media"}}
     return {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "annotation.services.s3.BucketStorage",
         "OPTIONS": {
             "bucket_name": env.str("EARMARK_S3_BUCKET"),
-            "endpoint_url": env.str("EARMARK_S3_ENDPOINT", None),
-            "access_key": env.str("EARMARK_S3_ACCESS_KEY", None),
-            "secret_key": env.str("EARMARK_S3_SECRET_KEY", None),
+            "endpoint_url": env.str("EARMARK_S3_ENDPOINT", "") or None,
+            "access_key": secret("EARMARK_S3_ACCESS_KEY") or None,
+            "secret_key": secret("EARMARK_S3_SECRET_KEY") or None,
             "region_name": env.str("EARMARK_S3_REGION", "us-east-1"),
-            "max_memory_size": 8 * 2**20,
         },
     }
 
@@ -123,7 +126,7 @@ WHITENOISE_USE_FINDERS = True
 # File names carry no version, so browsers must ask again after an upgrade.
 WHITENOISE_MAX_AGE = 0
 
-REDIS_URL: str = env.str("REDIS_URL", "")
+REDIS_URL = service_url("REDIS_URL", "EARMARK_REDIS_PASSWORD")
 EARMARK_JOB_LEASE_SECONDS: float = env.float("EARMARK_JOB_LEASE_SECONDS", 60)
 EARMARK_SWEEP_SECONDS: float = env.float("EARMARK_SWEEP_SECONDS", 30)
 EARMARK_DECODE_SECONDS: float = env.float("EARMARK_DECODE_SECONDS", 120)

@@ -6,3 +6,5 @@ urlpatterns = [
 ]
 
 handler404 = "annotation.web.errors.not_found"
+handler400 = "annotation.web.outages.bad_request"
+handler500 = "annotation.web.outages.server_error"

@@ -33,12 +33,13 @@ class Listener:
         host = socket.gethostname() if self.ip.is_unspecified else self.host
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
-    def is_healthy(self) -> bool:
+    def answers(self) -> bool:
+        """Also while the store is away, which must not keep the address and the sign-in link from being shown."""
         loopback = "127.0.0.1" if self.ip.version == 4 else "::1"
-        client = HTTPConnection(loopback if self.ip.is_unspecified else str(self.ip), self.port, timeout=5)
+        client = HTTPConnection(loopback if self.ip.is_unspecified else str(self.ip), self.port, timeout=30)
         try:
             client.request("GET", "/healthz", headers={"Host": "localhost"})
-            return client.getresponse().status == 200
+            return client.getresponse().status in (200, 503)
         except (OSError, HTTPException):
             return False
         finally:
@@ -92,7 +93,7 @@ def serve(listener: Listener, *, processes: int, with_worker: bool, on_ready: Ca
     web, worker, is_ready = start(*granian), None, False
     try:
         while web.poll() is None:
-            if not is_ready and (is_ready := listener.is_healthy()):
+            if not is_ready and (is_ready := listener.answers()):
                 on_ready()
             if is_ready and with_worker and (worker is None or worker.poll() is not None):
                 worker = start("review_app", "worker", f"--parent={os.getpid()}")

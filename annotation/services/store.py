@@ -1,41 +1,92 @@
-"""Stored files, in a folder or on S3. Nothing outside this module knows which."""
+"""Stored files, in a folder or on S3."""
 
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, cast
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, storages
 
+if TYPE_CHECKING:
+    from annotation.services.s3 import BucketStorage
+
 CHUNK_BYTES = 256 * 1024
+# All that Earmark writes. The rest of a bucket is its owner's, and can be imported from.
+OWN_FOLDERS = ("assets", "bundles", "playback", "thumbnails", "uploads")
+_THREADS = 8
 
 
 class FolderStorage(FileSystemStorage):
-    """Writes a file whole or not at all, and over an earlier one, as S3 does."""
+    """Writes a file whole or not at all, and over an earlier one, as S3 does. It then outlasts a power cut."""
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name
 
     def _save(self, name: str, content: File[bytes]) -> str:
         target = Path(self.path(name))
-        target.parent.mkdir(parents=True, exist_ok=True)
+        _make_folder(target.parent)
         handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".part-")
         try:
             with os.fdopen(handle, "wb") as file:
                 file.writelines(content.chunks(CHUNK_BYTES))
+                file.flush()
+                os.fsync(handle)
             Path(draft).replace(target)
-        finally:
+        except BaseException:
             Path(draft).unlink(missing_ok=True)
+            raise
+        _sync_folder(target.parent)
         return name
 
 
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync_folder(folder.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    # Windows cannot open a folder.
+    if os.name == "posix":
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def bucket() -> "BucketStorage | None":
+    storage = storages["default"]
+    return None if isinstance(storage, FileSystemStorage) else cast("BucketStorage", storage)
+
+
+def check() -> None:
+    """Raises one of `failures` if the store is away."""
+    if found := bucket():
+        found.check()
+
+
 def put(name: str, file: IO[bytes]) -> None:
+    assert name.partition("/")[0] in OWN_FOLDERS, name
     storages["default"].save(name, File(file, name))
+
+
+def put_files(files: Iterable[tuple[str, Path]]) -> None:
+    """Several at a time, because most of a put is waiting, and the disk can flush them together."""
+
+    def put_file(pair: tuple[str, Path]) -> None:
+        with pair[1].open("rb") as file:
+            put(pair[0], file)
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(put_file, files))
 
 
 def delete(name: str) -> None:
@@ -46,16 +97,10 @@ def read(name: str, span: range) -> Iterator[bytes]:
     """Opens the file at once, so that a store that is away fails before a reply has begun."""
     if not span:
         return iter(())
-    storage: Any = storages["default"]
-    if isinstance(storage, FileSystemStorage):
-        source = Path(storage.path(name)).open("rb")  # noqa: SIM115
-        source.seek(span.start)
-    else:
-        # The storage's own open() would download the whole object first.
-        reply = storage.connection.meta.client.get_object(
-            Bucket=storage.bucket_name, Key=name, Range=f"bytes={span.start}-{span.stop - 1}"
-        )
-        source = reply["Body"]
+    if found := bucket():
+        return _chunks(found.open_span(name, span), len(span), name)
+    source = Path(storages["default"].path(name)).open("rb")  # noqa: SIM115
+    source.seek(span.start)
     return _chunks(source, len(span), name)
 
 

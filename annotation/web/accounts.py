@@ -3,7 +3,6 @@
 from contextlib import nullcontext
 
 from django.contrib import auth, messages
-from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,13 +15,6 @@ from annotation.services.access import benchmark_for, require_admin
 from annotation.services.items import browsing
 from annotation.web.locales import in_their_language
 from annotation.web.pages import absolute
-
-
-@require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    return HttpResponse("ok\n", content_type="text/plain")
 
 
 @require_safe

@@ -5,6 +5,8 @@ from annotation.models.findings import Finding
 from annotation.models.images import Attachment, SentBack
 from annotation.models.items import Item, Revision, Tag
 from annotation.models.jobs import Heartbeat, Job, Queue
+from annotation.models.leftovers import Leftover
+from annotation.models.log import LogEntry
 from annotation.models.outcomes import Acceptance, Decision, Dispute
 from annotation.models.people import Credential, Person, Role
 from annotation.models.purposes import Purpose
@@ -51,6 +53,8 @@ __all__ = [
     "Item",
     "Job",
     "KnownItem",
+    "Leftover",
+    "LogEntry",
     "OpenLink",
     "Output",
     "Participant",

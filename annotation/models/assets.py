@@ -2,6 +2,8 @@ import base64
 
 from django.db import models
 
+from annotation.models.fields import ExactJSONField
+
 
 class Asset(models.Model):
     """A media file, stored once by content hash."""
@@ -16,7 +18,7 @@ class Asset(models.Model):
     crc32 = models.BigIntegerField(help_text="So that a zip can be sent from any point without reading it first.")
     state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
     fault = models.TextField(blank=True)
-    warnings = models.JSONField(default=dict, help_text="By finding id, what is wrong with a usable file.")
+    warnings = ExactJSONField(default=dict, help_text="By finding id, what is wrong with a usable file.")
     type = models.CharField(max_length=10, blank=True)
     content_type = models.CharField(max_length=40, blank=True)
     codec = models.CharField(max_length=40, blank=True)

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from annotation.models.fields import ExactJSONField
 from annotation.models.runs import Run
 from annotation.models.studies import Study, Unit
 
@@ -10,10 +11,10 @@ class AuditedRun(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="audited_runs", db_index=False)
     run = models.ForeignKey(Run, models.RESTRICT, related_name="audits")
     judge = models.CharField(max_length=80, help_text="Or a rule scorer. The same for all of a study's runs.")
-    population = models.JSONField(help_text="By stratum, the number of outputs that could have been drawn.")
-    score = models.JSONField(help_text="The judge's, on those outputs, with its interval.")
-    pooled_score = models.JSONField(help_text="Likewise on all of the study's runs, and so the same for each.")
-    left_out = models.JSONField(help_text="By reason, the number that could not.")
+    population = ExactJSONField(help_text="By stratum, the number of outputs that could have been drawn.")
+    score = ExactJSONField(help_text="The judge's, on those outputs, with its interval.")
+    pooled_score = ExactJSONField(help_text="Likewise on all of the study's runs, and so the same for each.")
+    left_out = ExactJSONField(help_text="By reason, the number that could not.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "run"], name="one_population_per_run")]

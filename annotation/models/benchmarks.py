@@ -2,6 +2,8 @@ import secrets
 
 from django.db import models
 
+from annotation.models.fields import ExactJSONField
+
 
 def new_secret() -> str:
     return secrets.token_hex(16)
@@ -13,7 +15,7 @@ class Benchmark(models.Model):
     scorer = models.CharField(max_length=20, blank=True, help_text="How its authors score replies: mmau, letter.")
     language = models.CharField(max_length=35)
     file_name = models.TextField(help_text="Or the folder's, where it has several files.")
-    layout = models.JSONField(help_text="Its files without their records, and a table's column mapping.")
+    layout = ExactJSONField(help_text="Its files without their records, and a table's column mapping.")
     origin = models.TextField(blank=True, help_text="The files that commands imported. No export overwrites them.")
     source_is_sound = models.BooleanField(default=False, help_text="Questions need no review to be validated.")
     is_demo = models.BooleanField(default=False)

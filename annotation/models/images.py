@@ -1,6 +1,7 @@
 from django.db import models
 
 from annotation.models.assets import Asset
+from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item
 from annotation.models.seats import Hold
 
@@ -22,8 +23,8 @@ class SentBack(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="sent_back", db_index=False)
     covers = models.CharField(max_length=64)
     spot = models.CharField(max_length=40)
-    reasons = models.JSONField(help_text="The reviewers'.")
-    notes = models.JSONField(help_text="The adjudicator's, then the reviewers'.")
+    reasons = ExactJSONField(help_text="The reviewers'.")
+    notes = ExactJSONField(help_text="The adjudicator's, then the reviewers'.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "covers", "spot"], name="sent_back_once")]

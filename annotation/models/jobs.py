@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from annotation.models.benchmarks import Benchmark
+from annotation.models.fields import ExactJSONField
 from annotation.models.people import Authored
 
 
@@ -38,7 +39,7 @@ class Job(Authored):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     kind = models.CharField(max_length=20, choices=Kind)
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, null=True, related_name="jobs")
-    arguments = models.JSONField(default=dict)
+    arguments = ExactJSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveSmallIntegerField(default=0)
     lease = models.UUIDField(null=True, help_text="New at each claim. Only its holder may write.")
@@ -46,7 +47,7 @@ class Job(Authored):
     stage = models.CharField(max_length=80, blank=True)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
-    result = models.JSONField(default=dict)
+    result = ExactJSONField(default=dict)
     error = models.TextField(blank=True)
     changed_at = models.DateTimeField(default=timezone.now, help_text="When it entered its state.")
     has_lost_uploads = models.BooleanField(default=False)

@@ -2,6 +2,7 @@ from django.conf import settings
 from django.db import models
 
 from annotation.models.benchmarks import Benchmark
+from annotation.models.fields import ExactJSONField
 
 
 class Role(models.TextChoices):
@@ -16,7 +17,7 @@ class Person(models.Model):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="people")
     name = models.CharField(max_length=80)
     role = models.CharField(max_length=12, choices=Role)
-    languages = models.JSONField(default=dict, help_text='By code: "native", years of fluency, or null for not stated.')
+    languages = ExactJSONField(default=dict, help_text='By code: "native", years of fluency, or null for not stated.')
     is_simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -1,6 +1,7 @@
 from django.db import models
 
 from annotation.models.benchmarks import Benchmark
+from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item, Revision
 from annotation.models.jobs import Job
 from annotation.models.people import Authored
@@ -12,20 +13,20 @@ class Release(Authored):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="releases", db_index=False)
     number = models.PositiveIntegerField(null=True, help_text="Null while it is being written.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="releases")
-    required_kinds = models.JSONField(default=list)
-    required_languages = models.JSONField(default=list)
+    required_kinds = ExactJSONField(default=list)
+    required_languages = ExactJSONField(default=list)
     licence = models.TextField(blank=True)
     credit = models.TextField(blank=True)
     note = models.TextField(blank=True)
     # Copied from the benchmark, since a new version of the file changes them there.
     format = models.CharField(max_length=40)
     file_name = models.TextField()
-    layout = models.JSONField()
-    figures = models.JSONField(help_text="Of each study, as they stood.")
+    layout = ExactJSONField()
+    figures = ExactJSONField(help_text="Of each study, as they stood.")
     checksum = models.CharField(max_length=64, help_text="Of its items' checksums, in order.")
     item_count = models.PositiveIntegerField()
-    languages = models.JSONField(help_text="By language, the number of items that are validated in it.")
-    left_out = models.JSONField(help_text="By reason, the number of items.")
+    languages = ExactJSONField(help_text="By language, the number of items that are validated in it.")
+    left_out = ExactJSONField(help_text="By reason, the number of items.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["benchmark", "number"], name="one_release_per_number")]
@@ -36,12 +37,12 @@ class ReleaseItem(models.Model):
 
     release = models.ForeignKey(Release, models.CASCADE, related_name="entries", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="release_entries")
-    revision = models.ForeignKey(Revision, models.RESTRICT, related_name="+", db_index=False)
+    revision = models.ForeignKey(Revision, models.RESTRICT, related_name="+")
     position = models.PositiveIntegerField()
     status = models.CharField(max_length=60, help_text="validated, or why it was left out.")
-    record = models.JSONField(help_text="The item's own fields that an export reads.")
-    translations = models.JSONField(help_text="By language, the translation's id and state.")
-    reviews = models.JSONField(help_text="Those that it passed.")
+    record = ExactJSONField(help_text="The item's own fields that an export reads.")
+    translations = ExactJSONField(help_text="By language, the translation's id and state.")
+    reviews = ExactJSONField(help_text="Those that it passed.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["release", "position"], name="one_item_per_position")]
@@ -53,11 +54,11 @@ class Bundle(models.Model):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="bundles", db_index=False)
     key = models.CharField(max_length=12, help_text="Its id in manifests and logs: a hash of what it holds.")
     release = models.ForeignKey(Release, models.CASCADE, null=True, related_name="bundles")
-    choices = models.JSONField()
-    rows = models.JSONField(help_text="For each row: item, revision, translation, language, option ids as offered.")
-    members = models.JSONField(null=True, help_text="Its files. Null once they are cleared away; the rows stay.")
+    choices = ExactJSONField()
+    rows = ExactJSONField(help_text="For each row: item, revision, translation, language, option ids as offered.")
+    members = ExactJSONField(null=True, help_text="Its files. Null once they are cleared away; the rows stay.")
     item_count = models.PositiveIntegerField()
-    left_out = models.JSONField()
+    left_out = ExactJSONField()
     built_at = models.DateTimeField(auto_now=True)
 
     class Meta:

@@ -6,6 +6,7 @@ from django.db.models import Q
 from annotation.domain.item import Content
 from annotation.domain.outputs import PROBLEMS, Problem, offered
 from annotation.models.benchmarks import Benchmark
+from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item, Revision
 from annotation.models.people import Authored
 from annotation.models.releases import Bundle, Release
@@ -39,12 +40,12 @@ class Output(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="outputs", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="outputs")
-    revision = models.ForeignKey(Revision, models.RESTRICT, null=True, related_name="+", db_index=False)
-    translation = models.ForeignKey(Translation, models.RESTRICT, null=True, related_name="+", db_index=False)
+    revision = models.ForeignKey(Revision, models.RESTRICT, null=True, related_name="+")
+    translation = models.ForeignKey(Translation, models.RESTRICT, null=True, related_name="+")
     language = models.CharField(max_length=35)
     reply = models.TextField(null=True)  # noqa: DJ001  (no reply is not an empty one)
-    order = models.JSONField(null=True, help_text="Option ids as offered, where that is not the item's own order.")
-    marks = models.JSONField(default=dict, help_text="By rule scorer: right, wrong, unreadable or null.")
+    order = ExactJSONField(null=True, help_text="Option ids as offered, where that is not the item's own order.")
+    marks = ExactJSONField(default=dict, help_text="By rule scorer: right, wrong, unreadable or null.")
     choice = models.TextField(blank=True, help_text="The id of the option that the tolerant reader understood.")
     place = models.TextField(blank=True, help_text="Its file, and where in it.")
     called = models.TextField(blank=True, help_text="The id, or else the question, by which its file names the item.")
@@ -83,7 +84,7 @@ class Ballot(models.Model):
 
     output = models.ForeignKey(Output, models.CASCADE, related_name="ballots", db_index=False)
     number = models.PositiveSmallIntegerField()
-    order = models.JSONField(help_text="Option ids as offered.")
+    order = ExactJSONField(help_text="Option ids as offered.")
     reply = models.TextField(null=True)  # noqa: DJ001  (as an output's)
     choice = models.TextField(blank=True, help_text="The id of the option that it votes for.")
     is_right = models.BooleanField(null=True, help_text="Null where no rule can score the item.")

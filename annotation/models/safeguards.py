@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models.functions import Lower
 
 from annotation.models.benchmarks import Benchmark
+from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item
 from annotation.models.people import Authored, Person
 from annotation.models.purposes import Purpose
@@ -48,8 +49,8 @@ class Consent(models.Model):
 class HeadphoneAttempt(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="headphone_attempts")
-    trials = models.JSONField(help_text="They hold the right answers, so they never leave the server.")
-    replies = models.JSONField(null=True)
+    trials = ExactJSONField(help_text="They hold the right answers, so they never leave the server.")
+    replies = ExactJSONField(null=True)
     failure = models.CharField(max_length=10, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)

@@ -8,6 +8,7 @@ from annotation.checks.translation import all_translation_checks
 from annotation.domain.item import Texts
 from annotation.domain.translations import Term, TermRule, TranslationCheck
 from annotation.models.benchmarks import Benchmark
+from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item
 from annotation.models.people import Authored
 from annotation.models.status import TranslationQuerySet
@@ -20,8 +21,8 @@ class Translation(Authored):
     language = models.CharField(max_length=35)
     number = models.PositiveIntegerField()
     is_present = models.BooleanField(default=True)
-    turns = models.JSONField()
-    options = models.JSONField(help_text="Text by option id.")
+    turns = ExactJSONField()
+    options = ExactJSONField(help_text="Text by option id.")
     source_hash = models.CharField(max_length=64, help_text="The text hash of what it was made from.")
     covers = models.CharField(max_length=64, help_text="The hash of its texts and their source.")
     file_key = models.TextField(blank=True, help_text="The option's id that its file gave as the key, or its text.")

@@ -1,0 +1,29 @@
+"""What would otherwise differ between SQLite and PostgreSQL."""
+
+import json
+
+from django.db import models
+from django.db.models.fields.json import KT
+
+from annotation.models import Benchmark
+
+AWKWARD = {"zebra": [1e22, 1.0, -0.0, 0.1 + 0.2], "a": {"yy": "ü", "b": None}, "10": 2**70}
+
+
+def test_json_keeps_its_key_order_and_its_numbers_however_it_is_written():
+    Benchmark.objects.bulk_create(Benchmark(name=name, layout=AWKWARD) for name in "ab")
+    Benchmark.objects.create(name="c", layout=AWKWARD)
+    _, last = (Benchmark.objects.create(name=name, layout={}) for name in "de")
+    Benchmark.objects.filter(name="d").update(layout=AWKWARD)
+    last.layout = AWKWARD
+    Benchmark.objects.bulk_update([last], ["layout"])
+    stored = Benchmark.objects.values_list("layout", flat=True)
+    assert list(map(json.dumps, stored)) == [json.dumps(AWKWARD)] * 5
+
+
+def test_json_can_still_be_queried():
+    Benchmark.objects.create(name="a", layout=AWKWARD)
+    Benchmark.objects.create(name="b", layout={})
+    found = Benchmark.objects.filter(layout__has_key="zebra", layout__a__yy="ü").exclude(layout={})
+    assert list(found.values_list("name", KT("layout__a__yy"), "layout__a__yy")) == [("a", "ü", "ü")]
+    assert Benchmark.objects.values("layout").annotate(n=models.Count("pk")).count() == 2

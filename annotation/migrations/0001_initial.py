@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import annotation.models.benchmarks
+import annotation.models.fields
 
 
 class Migration(migrations.Migration):
@@ -67,7 +68,9 @@ class Migration(migrations.Migration):
                 ("fault", models.TextField(blank=True)),
                 (
                     "warnings",
-                    models.JSONField(default=dict, help_text="By finding id, what is wrong with a usable file."),
+                    annotation.models.fields.ExactJSONField(
+                        default=dict, help_text="By finding id, what is wrong with a usable file."
+                    ),
                 ),
                 ("type", models.CharField(blank=True, max_length=10)),
                 ("content_type", models.CharField(blank=True, max_length=40)),
@@ -107,7 +110,9 @@ class Migration(migrations.Migration):
                 ("file_name", models.TextField(help_text="Or the folder's, where it has several files.")),
                 (
                     "layout",
-                    models.JSONField(help_text="Its files without their records, and a table's column mapping."),
+                    annotation.models.fields.ExactJSONField(
+                        help_text="Its files without their records, and a table's column mapping."
+                    ),
                 ),
                 (
                     "origin",
@@ -223,6 +228,14 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Leftover",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField(help_text="A stored file's, or an asset's hash.")),
+                ("is_asset", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Output",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -230,13 +243,15 @@ class Migration(migrations.Migration):
                 ("reply", models.TextField(null=True)),
                 (
                     "order",
-                    models.JSONField(
+                    annotation.models.fields.ExactJSONField(
                         help_text="Option ids as offered, where that is not the item's own order.", null=True
                     ),
                 ),
                 (
                     "marks",
-                    models.JSONField(default=dict, help_text="By rule scorer: right, wrong, unreadable or null."),
+                    annotation.models.fields.ExactJSONField(
+                        default=dict, help_text="By rule scorer: right, wrong, unreadable or null."
+                    ),
                 ),
                 (
                     "choice",
@@ -515,8 +530,13 @@ class Migration(migrations.Migration):
             name="HeadphoneAttempt",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ("trials", models.JSONField(help_text="They hold the right answers, so they never leave the server.")),
-                ("replies", models.JSONField(null=True)),
+                (
+                    "trials",
+                    annotation.models.fields.ExactJSONField(
+                        help_text="They hold the right answers, so they never leave the server."
+                    ),
+                ),
+                ("replies", annotation.models.fields.ExactJSONField(null=True)),
                 ("failure", models.CharField(blank=True, max_length=10)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("finished_at", models.DateTimeField(null=True)),
@@ -768,6 +788,48 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.CreateModel(
+            name="LogEntry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("decision", "Decision"),
+                            ("exclusion", "Exclusion"),
+                            ("reinstatement", "Reinstatement"),
+                            ("edit", "Edit"),
+                            ("import", "Import"),
+                            ("release", "Release"),
+                            ("export", "Export"),
+                            ("deletion", "Deletion"),
+                            ("erasure", "Erasure"),
+                            ("backup", "Backup"),
+                            ("restore", "Restore"),
+                            ("account", "Account"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("by", models.TextField(help_text="Empty for an annotator.")),
+                ("by_person", models.BigIntegerField(null=True)),
+                (
+                    "benchmark_number",
+                    models.BigIntegerField(help_text="A later benchmark may take the name, never this.", null=True),
+                ),
+                ("benchmark", models.TextField(blank=True)),
+                ("study", models.TextField(blank=True)),
+                ("item", models.TextField(blank=True, help_text="Its id in the benchmark's file.")),
+                ("person", models.BigIntegerField(help_text="The annotator whom it is about.", null=True)),
+                ("what", models.TextField()),
+                ("reason", models.TextField(blank=True, help_text="As typed. An erasure may take a name out of it.")),
+            ],
+            options={
+                "indexes": [models.Index(fields=["benchmark_number", "id"], name="log_of_benchmark")],
+            },
+        ),
         migrations.AddField(
             model_name="unit",
             name="output",
@@ -784,7 +846,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveSmallIntegerField()),
-                ("order", models.JSONField(help_text="Option ids as offered.")),
+                ("order", annotation.models.fields.ExactJSONField(help_text="Option ids as offered.")),
                 ("reply", models.TextField(null=True)),
                 ("choice", models.TextField(blank=True, help_text="The id of the option that it votes for.")),
                 ("is_right", models.BooleanField(help_text="Null where no rule can score the item.", null=True)),
@@ -817,7 +879,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "languages",
-                    models.JSONField(
+                    annotation.models.fields.ExactJSONField(
                         default=dict, help_text='By code: "native", years of fluency, or null for not stated.'
                     ),
                 ),
@@ -879,7 +941,7 @@ class Migration(migrations.Migration):
                         max_length=20,
                     ),
                 ),
-                ("arguments", models.JSONField(default=dict)),
+                ("arguments", annotation.models.fields.ExactJSONField(default=dict)),
                 (
                     "state",
                     models.CharField(
@@ -901,7 +963,7 @@ class Migration(migrations.Migration):
                 ("stage", models.CharField(blank=True, max_length=80)),
                 ("done", models.PositiveIntegerField(default=0)),
                 ("total", models.PositiveIntegerField(default=0)),
-                ("result", models.JSONField(default=dict)),
+                ("result", annotation.models.fields.ExactJSONField(default=dict)),
                 ("error", models.TextField(blank=True)),
                 (
                     "changed_at",
@@ -1134,19 +1196,24 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("number", models.PositiveIntegerField(help_text="Null while it is being written.", null=True)),
-                ("required_kinds", models.JSONField(default=list)),
-                ("required_languages", models.JSONField(default=list)),
+                ("required_kinds", annotation.models.fields.ExactJSONField(default=list)),
+                ("required_languages", annotation.models.fields.ExactJSONField(default=list)),
                 ("licence", models.TextField(blank=True)),
                 ("credit", models.TextField(blank=True)),
                 ("note", models.TextField(blank=True)),
                 ("format", models.CharField(max_length=40)),
                 ("file_name", models.TextField()),
-                ("layout", models.JSONField()),
-                ("figures", models.JSONField(help_text="Of each study, as they stood.")),
+                ("layout", annotation.models.fields.ExactJSONField()),
+                ("figures", annotation.models.fields.ExactJSONField(help_text="Of each study, as they stood.")),
                 ("checksum", models.CharField(help_text="Of its items' checksums, in order.", max_length=64)),
                 ("item_count", models.PositiveIntegerField()),
-                ("languages", models.JSONField(help_text="By language, the number of items that are validated in it.")),
-                ("left_out", models.JSONField(help_text="By reason, the number of items.")),
+                (
+                    "languages",
+                    annotation.models.fields.ExactJSONField(
+                        help_text="By language, the number of items that are validated in it."
+                    ),
+                ),
+                ("left_out", annotation.models.fields.ExactJSONField(help_text="By reason, the number of items.")),
                 (
                     "benchmark",
                     models.ForeignKey(
@@ -1195,19 +1262,21 @@ class Migration(migrations.Migration):
                     "key",
                     models.CharField(help_text="Its id in manifests and logs: a hash of what it holds.", max_length=12),
                 ),
-                ("choices", models.JSONField()),
+                ("choices", annotation.models.fields.ExactJSONField()),
                 (
                     "rows",
-                    models.JSONField(
+                    annotation.models.fields.ExactJSONField(
                         help_text="For each row: item, revision, translation, language, option ids as offered."
                     ),
                 ),
                 (
                     "members",
-                    models.JSONField(help_text="Its files. Null once they are cleared away; the rows stay.", null=True),
+                    annotation.models.fields.ExactJSONField(
+                        help_text="Its files. Null once they are cleared away; the rows stay.", null=True
+                    ),
                 ),
                 ("item_count", models.PositiveIntegerField()),
-                ("left_out", models.JSONField()),
+                ("left_out", annotation.models.fields.ExactJSONField()),
                 ("built_at", models.DateTimeField(auto_now=True)),
                 (
                     "benchmark",
@@ -1277,9 +1346,15 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("position", models.PositiveIntegerField()),
                 ("status", models.CharField(help_text="validated, or why it was left out.", max_length=60)),
-                ("record", models.JSONField(help_text="The item's own fields that an export reads.")),
-                ("translations", models.JSONField(help_text="By language, the translation's id and state.")),
-                ("reviews", models.JSONField(help_text="Those that it passed.")),
+                (
+                    "record",
+                    annotation.models.fields.ExactJSONField(help_text="The item's own fields that an export reads."),
+                ),
+                (
+                    "translations",
+                    annotation.models.fields.ExactJSONField(help_text="By language, the translation's id and state."),
+                ),
+                ("reviews", annotation.models.fields.ExactJSONField(help_text="Those that it passed.")),
                 (
                     "item",
                     models.ForeignKey(
@@ -1300,10 +1375,7 @@ class Migration(migrations.Migration):
                 (
                     "revision",
                     models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="annotation.revision",
+                        on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
                     ),
                 ),
             ],
@@ -1312,11 +1384,7 @@ class Migration(migrations.Migration):
             model_name="output",
             name="revision",
             field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.revision",
+                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
             ),
         ),
         migrations.AddField(
@@ -1475,8 +1543,8 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("covers", models.CharField(max_length=64)),
                 ("spot", models.CharField(max_length=40)),
-                ("reasons", models.JSONField(help_text="The reviewers'.")),
-                ("notes", models.JSONField(help_text="The adjudicator's, then the reviewers'.")),
+                ("reasons", annotation.models.fields.ExactJSONField(help_text="The reviewers'.")),
+                ("notes", annotation.models.fields.ExactJSONField(help_text="The adjudicator's, then the reviewers'.")),
                 (
                     "item",
                     models.ForeignKey(
@@ -1696,14 +1764,26 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "population",
-                    models.JSONField(help_text="By stratum, the number of outputs that could have been drawn."),
+                    annotation.models.fields.ExactJSONField(
+                        help_text="By stratum, the number of outputs that could have been drawn."
+                    ),
                 ),
-                ("score", models.JSONField(help_text="The judge's, on those outputs, with its interval.")),
+                (
+                    "score",
+                    annotation.models.fields.ExactJSONField(
+                        help_text="The judge's, on those outputs, with its interval."
+                    ),
+                ),
                 (
                     "pooled_score",
-                    models.JSONField(help_text="Likewise on all of the study's runs, and so the same for each."),
+                    annotation.models.fields.ExactJSONField(
+                        help_text="Likewise on all of the study's runs, and so the same for each."
+                    ),
                 ),
-                ("left_out", models.JSONField(help_text="By reason, the number that could not.")),
+                (
+                    "left_out",
+                    annotation.models.fields.ExactJSONField(help_text="By reason, the number that could not."),
+                ),
                 (
                     "run",
                     models.ForeignKey(
@@ -1743,8 +1823,8 @@ class Migration(migrations.Migration):
                 ("language", models.CharField(max_length=35)),
                 ("number", models.PositiveIntegerField()),
                 ("is_present", models.BooleanField(default=True)),
-                ("turns", models.JSONField()),
-                ("options", models.JSONField(help_text="Text by option id.")),
+                ("turns", annotation.models.fields.ExactJSONField()),
+                ("options", annotation.models.fields.ExactJSONField(help_text="Text by option id.")),
                 ("source_hash", models.CharField(help_text="The text hash of what it was made from.", max_length=64)),
                 ("covers", models.CharField(help_text="The hash of its texts and their source.", max_length=64)),
                 (
@@ -1833,11 +1913,7 @@ class Migration(migrations.Migration):
             model_name="output",
             name="translation",
             field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.translation",
+                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.translation"
             ),
         ),
         migrations.AddField(

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import lru_cache
+from sys import intern
 from typing import Any, Self
 
 from annotation.domain.text import comparable
@@ -22,7 +23,7 @@ class Aspect(StrEnum):
     ILLUSTRATIONS = "illustrations"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Media:
     path: str
     """As the benchmark wrote it."""
@@ -37,13 +38,13 @@ class Media:
         return self.asset or self.path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Turn:
     text: str
     media: tuple[Media, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Option:
     id: str
     """Stays with the option through edits, so that answers and translations can name it."""
@@ -56,17 +57,18 @@ class Option:
 
     @property
     def illustrations(self) -> tuple[Media, ...]:
-        return tuple(media for media in self.media if media.is_image) if self.text.strip() else ()
+        return tuple(media for media in self.media if media.is_image) if self.media and self.text.strip() else ()
 
     @property
     def substance(self) -> tuple[Media, ...]:
         """The media that is the option, rather than a picture of its text."""
-        return tuple(media for media in self.media if media not in self.illustrations)
+        return tuple(media for media in self.media if not media.is_image) if self.illustrations else self.media
 
-    @cached_property
+    @property
     def meaning(self) -> str:
         """Equal for options that an annotator could not tell apart."""
-        return "\n".join([comparable(self.text), *(media.identity for media in self.substance)])
+        said = comparable(self.text)
+        return "\n".join([said, *(media.identity for media in self.substance)]) if self.media else said
 
 
 def instance_of(item_id: str, group: str, direction: str) -> str:
@@ -75,10 +77,10 @@ def instance_of(item_id: str, group: str, direction: str) -> str:
 
 
 def source_option_id(position: int) -> str:
-    return f"o{position}"
+    return intern(f"o{position}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Content:
     """What one revision says."""
 
@@ -116,19 +118,16 @@ class Content:
     def parts(self) -> tuple[Turn | Option, ...]:
         return (*self.turns, *self.options)
 
-    def all_media(self) -> Iterator[Media]:
-        for part in self.parts:
-            yield from part.media
+    def all_media(self) -> list[Media]:
+        return [media for part in self.turns + self.options for media in part.media]
 
     def assets(self) -> set[str]:
         return {media.asset for media in self.all_media() if media.asset}
 
     def map_media(self, change: Callable[[Media], Media]) -> Self:
-        return replace(
-            self,
-            turns=tuple(replace(turn, media=tuple(map(change, turn.media))) for turn in self.turns),
-            options=tuple(replace(option, media=tuple(map(change, option.media))) for option in self.options),
-        )
+        turns = tuple([Turn(t.text, tuple(map(change, t.media))) if t.media else t for t in self.turns])
+        options = tuple([Option(o.id, o.text, tuple(map(change, o.media))) if o.media else o for o in self.options])
+        return type(self)(turns, options, self.key, self.stray_key, self.tags, self.reference)
 
     def question_hash(self) -> str:
         return _digest(
@@ -175,17 +174,18 @@ class Content:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
+        """What recurs among items is interned, since an export holds them all."""
         return cls(
-            turns=tuple(Turn(turn["text"], _media_from(turn)) for turn in data["turns"]),
-            options=tuple(Option(option["id"], option["text"], _media_from(option)) for option in data["options"]),
-            key=data["key"],
+            turns=tuple([Turn(turn["text"], _media_from(turn)) for turn in data["turns"]]),
+            options=tuple([Option(intern(o["id"]), intern(o["text"]), _media_from(o)) for o in data["options"]]),
+            key=data["key"] and intern(data["key"]),
             stray_key=data["stray_key"],
-            tags=dict(data["tags"]),
+            tags={intern(name): intern(value) for name, value in data["tags"]},
             reference=data.get("reference", ""),
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Texts:
     """An item's texts in another language."""
 
@@ -227,7 +227,7 @@ class Texts:
         return _digest(source.text_hash(), self.rows(source), len(self.turns), len(self.options))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class SourceItem:
     """An item as a file holds it."""
 
@@ -245,11 +245,16 @@ class SourceItem:
 
 
 def _media_json(part: Turn | Option) -> list[dict[str, Any]]:
-    return [dict(vars(media)) for media in part.media]
+    return [{"path": m.path, "asset": m.asset, "place": m.place, "is_image": m.is_image} for m in part.media]
 
 
 def _media_from(part: Mapping[str, Any]) -> tuple[Media, ...]:
-    return tuple(Media(**media) for media in part["media"])
+    return tuple([_shared_media(m["path"], m["asset"], m["place"], m["is_image"]) for m in part["media"]])
+
+
+@lru_cache(maxsize=2**14)
+def _shared_media(path: str, asset: str | None, place: str, is_image: bool) -> Media:
+    return Media(path, asset and intern(asset), place, is_image)
 
 
 def _digest(*values: object) -> str:

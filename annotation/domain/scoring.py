@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 def mmau_accepts(reply: str, key: str, options: Iterable[str]) -> bool:
     """Right when it has every word of the key, and none that only other options have."""
     said, wanted = _words(reply), _words(key)
-    others = set().union(*map(_words, options)) - wanted
-    return bool(said) and wanted <= said and said.isdisjoint(others)
+    return bool(said) and wanted <= said and all((said - wanted).isdisjoint(_words(each)) for each in options)
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.lower()))
+@lru_cache(maxsize=256)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text.lower()))

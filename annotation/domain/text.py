@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Container
+from functools import lru_cache
 from itertools import chain, count
 
 from annotation.domain.errors import Refusal
@@ -42,6 +43,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+@lru_cache(maxsize=1024)
 def comparable(text: str) -> str:
     """The text with the differences removed that a reader would not count: spacing, and case outside chords."""
     pieces = _CHORD.split(tidy(text))

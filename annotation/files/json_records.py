@@ -4,15 +4,17 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from sys import intern
 from typing import Any
 
 from annotation.domain.errors import BadFile, NoItems
 from annotation.domain.text import unstorable
 from annotation.files.json_patch import members_of, patch_object, skip_space
-from annotation.files.records import TOO_DEEP, Fetch, Layout, Record, require_sound
+from annotation.files.records import MAX_DEPTH, TOO_DEEP, Fetch, Layout, Record, require_sound
 
 # Raw line breaks cannot occur inside JSON strings, so these are always ends of lines.
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_SUSPECT = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _FIELDS_OF_AN_ITEM = {"turns", "options", "choices", "question"}
 
 
@@ -36,8 +38,11 @@ class JsonLayout(Layout):
         return patch_object(text, changes)
 
     def write(self, records: Iterable[str], fetch: Fetch) -> Iterator[bytes]:
-        if body := self.separator.join(records):
-            yield (self.head + body + self.tail).encode()
+        remaining = iter(records)
+        if (first := next(remaining, None)) is not None:
+            yield (self.head + first).encode()
+            yield from ((self.separator + record).encode() for record in remaining)
+            yield self.tail.encode()
         elif self.head:
             yield f"{self.head.strip()}{self.tail.strip()}\n".encode()
 
@@ -123,7 +128,8 @@ def _read_lines(text: str, name: str) -> tuple[list[Record], JsonLayout]:
 def _read_record(text: str, start: int, name: str, line: int) -> tuple[Record, int]:
     try:
         value, end = _DECODER.raw_decode(text, start)
-        require_sound(value)
+        if _may_be_unsound(text[start:end]):
+            require_sound(value)
     except json.JSONDecodeError:
         raise
     except RecursionError as error:
@@ -135,8 +141,14 @@ def _read_record(text: str, start: int, name: str, line: int) -> tuple[Record, i
     return Record(line, text[start:end], value), end
 
 
+def _may_be_unsound(record: str) -> bool:
+    """Its text rules that out far sooner than a walk through its values."""
+    return record.count("[") + record.count("{") >= MAX_DEPTH or bool(_SUSPECT.search(record) or unstorable(record))
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
+    # Interned, since the names and many of the values recur in every record of a large file.
+    members = {intern(name): intern(value) if type(value) is str else value for name, value in pairs}
     if len(members) < len(pairs):
         names = [name for name, _ in pairs]
         repeated = next(name for name in members if names.count(name) > 1)

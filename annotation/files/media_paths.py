@@ -2,10 +2,12 @@
 
 import os
 import re
+import stat
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -15,15 +17,15 @@ _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:|~[/\\]|[a-z][a-z0-9+]*://")
 _FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Found:
-    file: Path
+    file: str
     place: str
     """Where an export puts it, so that the path as written resolves."""
 
 
 def path_parts(path: str) -> list[str]:
-    return [part for part in re.split(r"[/\\]", path.strip()) if part not in ("", ".")]
+    return [part for part in path.strip().replace("\\", "/").split("/") if part not in ("", ".")]
 
 
 def is_contained(path: str) -> bool:
@@ -65,34 +67,57 @@ def with_wrappers(folder: Path) -> list[Path]:
 
 def find_media(paths: Iterable[str], folders: Sequence[Path]) -> dict[str, Found]:
     """Match each path by its longest tail. A file that two different paths fit equally well goes to neither."""
-    roots = [folder.resolve() for folder in folders]
-    claims: dict[Path, list[tuple[int, str, list[str]]]] = defaultdict(list)
+    search = _Search(folders)
+    claims: dict[str, list[tuple[int, int, str, str]]] = defaultdict(list)
     for path in paths:
-        if match := next(_matches(path, roots), None):
-            file, tail = match
-            claims[file].append((len(path_parts(path)) - len(tail), path, tail))
+        parts = path_parts(path)
+        if match := search.longest_tail(parts):
+            file, cut = match
+            place = "/".join(parts[cut:] if cut and not is_contained(path) else parts)
+            claims[file].append((cut, len(parts) - cut, path, place))
     found = {}
     for file, claimants in claims.items():
-        least_cut = min(cut for cut, _, _ in claimants)
-        longest = max(len(tail) for _, _, tail in claimants)
-        best = [(path, tail) for cut, path, tail in claimants if cut == 0 or (least_cut and len(tail) == longest)]
-        if least_cut == 0 or len({tuple(path_parts(path)) for path, _ in best}) == 1:
-            for path, tail in best:
-                found[path] = Found(file, "/".join(path_parts(path) if is_contained(path) else tail))
+        for _, _, path, place in claimants if len(claimants) == 1 else _best(claimants):
+            found[path] = Found(file, place)
     return found
 
 
-def _matches(path: str, roots: Sequence[Path]) -> Iterator[tuple[Path, list[str]]]:
-    parts = path_parts(path)
-    for cut in range(len(parts)):
-        tail = parts[cut:]
-        if not is_contained("/".join(tail)):
-            continue
-        # macOS stores accents decomposed.
-        spellings = dict.fromkeys(["/".join(tail), *(unicodedata.normalize(f, "/".join(tail)) for f in _FORMS)])
-        for root in roots:
-            for spelling in spellings:
-                file = root / spelling
-                # os.path.isfile, unlike Path.is_file, also says no to a name that is too long.
-                if os.path.isfile(file) and any(file.resolve().is_relative_to(r) for r in roots):  # noqa: PTH113
-                    yield file, tail
+def _best(claimants: Sequence[tuple[int, int, str, str]]) -> list[tuple[int, int, str, str]]:
+    """Each is how many parts were cut off a path, how many were left, the path and its place."""
+    if whole := [each for each in claimants if each[0] == 0]:
+        return whole
+    longest = max(kept for _, kept, _, _ in claimants)
+    best = [each for each in claimants if each[1] == longest]
+    return best if len({tuple(path_parts(path)) for _, _, path, _ in best}) == 1 else []
+
+
+class _Search:
+    """With strings and one system call for each file: pathlib takes ten times as long."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._roots = [folder.resolve() for folder in folders]
+        self._is_inside = cache(lambda path: any(map(Path(os.path.realpath(path)).is_relative_to, self._roots)))
+
+    def longest_tail(self, parts: Sequence[str]) -> tuple[str, int] | None:
+        """The file, and how many parts had to be cut off."""
+        for cut in range(len(parts)):
+            tail = "/".join(parts[cut:])
+            if not is_contained(tail):
+                continue
+            # macOS stores accents decomposed.
+            others = () if tail.isascii() else (unicodedata.normalize(form, tail) for form in _FORMS)
+            spellings = dict.fromkeys([tail, *others])
+            for root in self._roots:
+                for spelling in spellings:
+                    if self._is_own_file(file := f"{root}/{spelling}"):
+                        return file, cut
+        return None
+
+    def _is_own_file(self, file: str) -> bool:
+        try:
+            mode = os.lstat(file).st_mode
+        except (OSError, ValueError):
+            return False
+        if stat.S_ISREG(mode):
+            return self._is_inside(file.rpartition("/")[0])
+        return stat.S_ISLNK(mode) and os.path.isfile(file) and self._is_inside(file)  # noqa: PTH113

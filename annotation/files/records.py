@@ -15,7 +15,7 @@ Fetch = Callable[[str], bytes]
 """Gives an embedded file's bytes for its SHA-256."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Record:
     line: int
     """Or its row, where the file has no lines."""

@@ -45,6 +45,8 @@ class Format(ABC):
     """The fields that every record has."""
     spans_files = False
     """A folder of such files is one benchmark."""
+    carries_translations = False
+    """Its records may hold translations, which an export must be able to take out."""
     links_rows = False
     """Only their rows say which items of different files are one group."""
 

@@ -17,6 +17,7 @@ class Earmark(Format):
     title = "Earmark"
     holds = "any item"
     required = ("id", "turns")
+    carries_translations = True
 
     def recognises(self, fields: Set[str]) -> bool:
         return super().recognises(fields) and not fields.isdisjoint({"options", "reference"})

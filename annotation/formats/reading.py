@@ -40,7 +40,7 @@ class ReadChoices:
     """Of the items that name none."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     item: SourceItem
     file: str
@@ -117,7 +117,7 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
     embedded = {
         sha256: scratch / sha256 for file in files for r in file.records for sha256 in file.layout.embedded_in(r.text)
     }
-    if any(not entry.item.content.assets() <= embedded.keys() for entry in entries):
+    if any(media.asset and media.asset not in embedded for e in entries for media in e.item.content.all_media()):
         raise BadFile(name, "it names embedded media, which only a parquet file can hold. Give paths instead.")
     shape = Shape(chosen, {file.name: file.layout for file in files}, suffixed)
     notes = [note for file in files for note in file.notes]
@@ -156,7 +156,9 @@ def _entries(chosen: Format, files: Sequence[RecordFile], suffixed: Suffixed) ->
                 raise BadFile(place, cause) from refusal
     records = [record.value for file in files for record in file.records]
     items = chosen.linked(with_keys([entry.item for entry in entries], records, suffixed, chosen))
-    return [replace(entry, item=item) for entry, item in zip(entries, items, strict=True)]
+    return [
+        entry if item is entry.item else replace(entry, item=item) for entry, item in zip(entries, items, strict=True)
+    ]
 
 
 def _read_item(chosen: Format, record: Record, file: str, rows: Counter[str]) -> SourceItem:

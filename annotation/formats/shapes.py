@@ -71,6 +71,16 @@ class Shape:
             changes |= blanked_keys(self.suffixed, record)
         return layout.patch(source.text, changes) if changes else source.text
 
+    def write_unedited(self, content: Content, source: Source, languages: Languages) -> str:
+        """As `write`, and much sooner, for content that is what the record says."""
+        if self.suffixed:
+            return self.write(content, source, languages)
+        if not (languages.written_in or self.format.carries_translations):
+            return source.text
+        layout = self.layouts[source.file]
+        changes = self.format.language_fields(languages, layout.parse(source.text))
+        return layout.patch(source.text, changes) if changes else source.text
+
     def require_expressible(self, content: Content, source: Source, *, with_tags: bool = True) -> None:
         """Raises BadRecord unless the written record would read back as this content."""
         record = self.layouts[source.file].parse(self.write(content, source))

@@ -33,6 +33,9 @@ def as_tags(fields: Mapping[str, Any]) -> dict[str, str]:
     """The fields that can serve as tags. A list becomes its members, so that ["a"] and "a" are one value."""
     tags = {}
     for name, value in fields.items():
+        if isinstance(value, str):
+            tags[name] = value
+            continue
         members = value if isinstance(value, list) else [value]
         if members and not is_missing(value) and all(isinstance(member, str | int | float) for member in members):
             tags[name] = ", ".join(as_text(member, name) for member in members)

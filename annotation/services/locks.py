@@ -1,9 +1,16 @@
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import connection, transaction
 
 from annotation.models import Benchmark
+
+# SQLite keeps no queue: a waiting writer sleeps, for up to 0.1 s at a time, and gets in only if it wakes in a gap.
+GAP_SECONDS = 0.11
+MAX_GAPS = 5
+MAX_SECONDS_WITHOUT_A_GAP = 0.1
 
 
 @contextmanager
@@ -15,5 +22,54 @@ def writing(benchmark_id: int) -> Iterator[None]:
     with transaction.atomic():
         # SQLite's immediate transaction has already locked the whole database.
         if connection.features.has_select_for_update:
-            list(Benchmark.objects.select_for_update(no_key=True).filter(pk=benchmark_id).values_list("pk"))
+            list(Benchmark._base_manager.select_for_update(no_key=True).filter(pk=benchmark_id).values_list("pk"))
         yield
+
+
+class _Pace(threading.local):
+    held = 0.0
+    """For how long this thread has had the lock since it last left a gap."""
+    left_at = 0.0
+    commits = 0
+
+
+_pace = _Pace()
+
+
+@contextmanager
+def turn(benchmark_id: int) -> Iterator[None]:
+    """`writing`, for one of a long task's many short transactions. Whoever waited for the last ones goes first.
+
+    The gap begins when the last turn ended, so preparing the next batch in it costs no time.
+    """
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        with writing(benchmark_id):
+            yield
+        return
+    _let_others_write()
+    with writing(benchmark_id):
+        began, _pace.commits = time.monotonic(), _others_commits()
+        yield
+    _pace.left_at = time.monotonic()
+    _pace.held += _pace.left_at - began
+
+
+def _let_others_write() -> None:
+    rest = _pace.left_at + GAP_SECONDS - time.monotonic()
+    if _pace.held < MAX_SECONDS_WITHOUT_A_GAP:
+        _pace.held = _pace.held if rest > 0 else 0
+        return
+    time.sleep(max(rest, 0))
+    # While some get in, others may have woken to find them there.
+    for _ in range(MAX_GAPS - 1):
+        before, _pace.commits = _pace.commits, _others_commits()
+        if before == _pace.commits:
+            break
+        time.sleep(GAP_SECONDS)
+    _pace.held = 0
+
+
+def _others_commits() -> int:
+    """Changes whenever another connection commits."""
+    with connection.cursor() as cursor:
+        return int(cursor.execute("PRAGMA data_version").fetchone()[0])

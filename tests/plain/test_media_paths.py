@@ -7,7 +7,7 @@ from tests.support.files import put_media, zip_bytes
 
 
 def matched(folder, *paths):
-    return {path: str(hit.file.relative_to(folder)) for path, hit in find_media(paths, [folder]).items()}
+    return {path: hit.file.removeprefix(f"{folder}/") for path, hit in find_media(paths, [folder]).items()}
 
 
 def test_the_longest_tail_wins(tmp_path):

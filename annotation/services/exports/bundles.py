@@ -6,20 +6,20 @@ import json
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from enum import StrEnum
-from operator import attrgetter
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
+from django.db import IntegrityError
 from django.utils import timezone
 
-from annotation.models import Benchmark, Bundle, Release
+from annotation.models import Asset, Benchmark, Bundle, Release
 from annotation.services import store
 from annotation.services.exports import papers
 from annotation.services.exports.choices import ExportChoices
-from annotation.services.exports.packing import Packing, assets_named
-from annotation.services.exports.snapshots import RECORD_FIELDS
+from annotation.services.exports.packing import Packing, asset_facts
 from annotation.services.jobs import Progress, no_progress
 from annotation.targets.base import Carried, Written
 
@@ -33,8 +33,7 @@ class Role(StrEnum):
     OTHER = "other"
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     name: str
     role: str
     size: int
@@ -66,7 +65,7 @@ class Export:
 
 
 def in_memory(packing: Packing, *, with_media: bool) -> Export:
-    files = [file for file in packing.files("") if with_media or isinstance(file, Written)]
+    files = [file for file in packing.files("", with_media=with_media) if with_media or isinstance(file, Written)]
     members = _typed(_members(files, "", no_progress), packing)
     return Export(packing.snapshot.benchmark, packing.choices, members, packing.cut.item_count, packing.cut.reasons)
 
@@ -79,14 +78,14 @@ def key_of(packing: Packing) -> str:
     snapshot, cut = packing.snapshot, packing.cut
     if snapshot.release:
         return key_of_release(snapshot.release, packing.choices)
-    lines = [
-        (line.id, line.translation, line.row.revision, line.row.checksum, attrgetter(*RECORD_FIELDS)(line.row))
-        for line in cut.lines
-    ]
-    carried = [{code: astuple(texts) for code, texts in line.carried.items()} for line in cut.lines]
+    lines = hashlib.sha256()
+    for line in cut.lines:
+        carried = {code: (texts.turns, texts.options) for code, texts in line.carried.items()}
+        said = [line.id, line.translation, line.row.revision, line.row.checksum, line.row.frozen(), carried]
+        lines.update(json.dumps(said, sort_keys=True).encode())
     left_out = [(row.source_id, why) for row, why in cut.left_out]
     shape = (snapshot.file_name, snapshot.benchmark.format, snapshot.benchmark.layout)
-    return _key(snapshot.benchmark, packing.choices, [lines, carried, left_out, shape])
+    return _key(snapshot.benchmark, packing.choices, [lines.hexdigest(), left_out, shape])
 
 
 def _key(benchmark: Benchmark, choices: ExportChoices, contents: list[Any]) -> str:
@@ -114,43 +113,50 @@ def build(packing: Packing, key: str, progress: Progress = no_progress) -> Expor
     members = _typed(_members(list(packing.files(key)), folder, progress), packing)
     if packing.choices.is_kept:
         data_files = [member.name for member in members if member.role == Role.DATA]
-        members += _members(_named_freely(papers.texts(packing, key, data_files), members), folder, no_progress)
-        listed = {member.name: {"size": member.size, "sha256": member.sha256} for member in members}
+        texts = {name: [text] for name, text in papers.texts(packing, key, data_files).items()}
+        members += _members(_named_freely(texts, members), folder, no_progress)
+        listed = ({"name": member.name, "size": member.size, "sha256": member.sha256} for member in members[:])
         manifest = {"manifest.json": papers.manifest(packing, key, listed)}
         members += _members(_named_freely(manifest, members), folder, no_progress)
     rows = [
         (line.row.item, line.row.revision, line.translation, line.language, [o.id for o in line.content.options])
         for line in cut.lines
     ]
-    held = {"members": list(map(astuple, members)), "item_count": cut.item_count, "left_out": list(cut.reasons.items())}
+    held = {"members": members, "item_count": cut.item_count, "left_out": list(cut.reasons.items())}
     held |= {"release": packing.snapshot.release, "choices": asdict(packing.choices), "rows": rows}
-    Bundle.objects.update_or_create(benchmark=benchmark, key=key, defaults=held)
+    # In no transaction, which would hold the lock while megabytes are made into JSON.
+    if (same := benchmark.bundles.filter(key=key)).exists():
+        same.update(**held, built_at=timezone.now())
+    else:
+        with suppress(IntegrityError):
+            Bundle.objects.create(benchmark=benchmark, key=key, **held)
     return Export(benchmark, packing.choices, members, cut.item_count, cut.reasons, key)
 
 
 def _typed(members: Iterable[Member], packing: Packing) -> list[Member]:
     layouts = packing.layouts
-    return [replace(m, content_type=layouts[m.name].content_type) if m.name in layouts else m for m in members]
+    return [m._replace(content_type=layouts[m.name].content_type) if m.name in layouts else m for m in members]
 
 
-def _named_freely(texts: Mapping[str, str], members: Sequence[Member]) -> list[Written | Carried]:
+def _named_freely(texts: Mapping[str, Iterable[str]], members: Sequence[Member]) -> list[Written | Carried]:
     """A benchmark may have a file of such a name itself."""
     taken = {member.name.casefold() for member in members}
 
-    def written(name: str, text: str) -> Written:
-        return Written(f"earmark-{name}" if name.casefold() in taken else name, lambda file: file.write(text.encode()))
+    def written(name: str, pieces: Iterable[str]) -> Written:
+        free_name = f"earmark-{name}" if name.casefold() in taken else name
+        return Written(free_name, lambda file: file.writelines(map(str.encode, pieces)))
 
-    return [written(name, text) for name, text in texts.items()]
+    return [written(name, pieces) for name, pieces in texts.items()]
 
 
 def _members(files: Sequence[Written | Carried], folder: str, progress: Progress) -> Iterator[Member]:
     """With no folder, what is written stays in memory."""
-    assets = assets_named({file.asset for file in files if isinstance(file, Carried)})
+    carried = asset_facts({file.asset for file in files if isinstance(file, Carried)}, "pk", "size", "crc32")
+    assets = {pk: (size, crc32, pk, Asset(sha256=pk).stored_name) for pk, size, crc32 in carried}
     for done, file in enumerate(files):
         progress("Writing files", done, len(files))
         if isinstance(file, Carried):
-            asset = assets[file.asset]
-            yield Member(file.name, Role.MEDIA, asset.size, asset.crc32, asset.pk, asset.stored_name)
+            yield Member(file.name, Role.MEDIA, *assets[file.asset])
             continue
         with tempfile.TemporaryFile() if folder else io.BytesIO() as draft:
             file.write(draft)
@@ -158,7 +164,7 @@ def _members(files: Sequence[Written | Carried], folder: str, progress: Progress
             draft.seek(0)
             if folder:
                 store.put(folder + member.sha256, draft)
-            yield replace(member, source=folder + member.sha256 if folder else draft.read())
+            yield member._replace(source=folder + member.sha256 if folder else draft.read())
 
 
 def _measured(file: Written, draft: IO[bytes]) -> Member:

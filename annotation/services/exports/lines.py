@@ -1,6 +1,6 @@
 """Which items go into an export, in which languages, and why the rest stay out."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
@@ -14,7 +14,7 @@ from annotation.services.exports.snapshots import Row, Snapshot
 OTHER_LANGUAGE = "other-language"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Line:
     """One record of an export."""
 
@@ -64,7 +64,7 @@ def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
     lines = []
     for row, content in zip(kept, _with_places_of_their_own(kept), strict=True):
         if choices.relative_paths or (choices.target != NATIVE and choices.is_kept):
-            content = content.map_media(lambda each: replace(each, path=each.place or each.path))
+            content = content.map_media(_named_by_place)
         offered = row.translations if choices.everything else row.accepted
         if language in ("", EVERY_LANGUAGE, row.language):
             carried = {} if language else {code: each.texts for code, each in offered.items()}
@@ -74,6 +74,10 @@ def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
                 name = row.source_id + f"@{code}" * (language != code)
                 lines.append(Line(row, name, code, each.texts.applied_to(content), row.group, each.pk))
     return Cut(lines, left_out)
+
+
+def _named_by_place(media: Media) -> Media:
+    return Media(media.place, media.asset, media.place, media.is_image) if media.place else media
 
 
 def _reason_against(row: Row, choices: ExportChoices, has_translations: bool) -> str:
@@ -92,10 +96,9 @@ def _reason_against(row: Row, choices: ExportChoices, has_translations: bool) ->
 def _with_places_of_their_own(rows: Sequence[Row]) -> list[Content]:
     """An item that kept its clip through a clash shares a path with the new one, and must not go out with that."""
     contents = [row.content for row in rows]
-    claims: dict[str, set[str]] = defaultdict(set)
-    for media in (media for content in contents for media in content.all_media()):
-        claims[media.place] |= {media.asset} if media.asset else set()
-    if not (contested := {place for place, assets in claims.items() if len(assets) > 1}):
+    stored = [media for content in contents for media in content.all_media() if media.asset]
+    claims = {media.place: media.asset for media in stored}
+    if not (contested := {media.place for media in stored if media.asset != claims[media.place]}):
         return contents
     in_file = {m.place: m.asset for row in rows for m in row.source_content.all_media()}
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from annotation.domain.errors import BadRecord, Refusal
 from annotation.domain.item import SourceItem
@@ -35,20 +35,20 @@ class Packing:
     snapshot: Snapshot
     choices: ExportChoices
     cut: Cut
-    assets: Mapping[str, Asset]
-    """Empty for a data file alone."""
+    assets: Mapping[str, StoredMedia]
+    """Those that can be used. Only a tool or a variant needs them."""
 
     def shipment(self, key: str) -> Shipment:
         name = re.sub(r"[^a-z0-9]+", "_", self.snapshot.benchmark.name.lower()).strip("_")[:40] or "benchmark"
-        return Shipment(f"{name}_{key}", list(map(_sample, self.cut.lines)), _usable(self.assets), _opened)
+        return Shipment(f"{name}_{key}", list(map(_sample, self.cut.lines)), self.assets, _opened)
 
     def bytes_to_rewrite(self) -> int:
         if self.choices.is_for_a_tool:
             return all_targets()[self.choices.target].bytes_to_rewrite(self.shipment(""))
         embedded = set().union(*(layout.embedded_in(record) for _, layout, record in self._records))
-        return sum(asset.size for asset in assets_named(embedded).values())
+        return sum(size for (size,) in asset_facts(embedded, "size"))
 
-    def files(self, key: str) -> Iterator[Written | Carried]:
+    def files(self, key: str, *, with_media: bool = True) -> Iterator[Written | Carried]:
         if self.choices.is_for_a_tool:
             yield from all_targets()[self.choices.target].files(self.shipment(key))
             return
@@ -56,8 +56,9 @@ class Packing:
         beside: dict[str, str] = {}
         for line, (name, layout, record) in zip(self.cut.lines, self._records, strict=True):
             records[name].append(record)
-            inside = layout.embedded_in(record)
-            beside |= {m.place: m.asset for m in line.content.all_media() if m.asset and m.asset not in inside}
+            if with_media:
+                inside = layout.embedded_in(record)
+                beside |= {m.place: m.asset for m in line.content.all_media() if m.asset and m.asset not in inside}
         for name, layout in self.layouts.items():
             yield _data_file(name, layout, records[name])
         yield from (Carried(place, asset) for place, asset in beside.items() if place not in records)
@@ -79,7 +80,9 @@ class Packing:
             listed = {code: Listed(list(t.turns), t.option_list(line.content)) for code, t in line.carried.items()}
             languages = Languages(listed, line.language if line.translation else "")
             if self.choices.target == NATIVE:
-                name, record = line.row.source_file, self.snapshot.shape.write(line.content, line.row.record, languages)
+                shape, row = self.snapshot.shape, line.row
+                write = shape.write_unedited if line.content is row.source_content else shape.write
+                name, record = row.source_file, write(line.content, row.record, languages)
             else:
                 item = SourceItem(line.id, line.content, line.language, line.group)
                 name, record = next(iter(self.layouts)), earmark.FORMAT.write_new(item, languages)
@@ -90,16 +93,16 @@ class Packing:
 def pack(snapshot: Snapshot, choices: ExportChoices) -> Packing:
     """Refuses before anything is written."""
     cut, is_native = cut_of(snapshot, choices), choices.target == NATIVE
-    assets = assets_named({a for line in cut.lines for a in line.content.assets()} if choices.is_kept else set())
+    is_looked_at = choices.is_for_a_tool or not choices.variant.is_plain
+    usable = _usable({asset for line in cut.lines for asset in line.content.assets()} if is_looked_at else set())
     if is_native:
         cut = cut.without(lambda line: UNWRITABLE if line.translation and _loss(snapshot, line) else "")
         if choices.variant.withhold_keys:
             _require_discreet(snapshot)
-    videos = {pk for pk, asset in assets.items() if asset.type == "video"}
+    videos = {pk for pk, asset in usable.items() if asset.type == "video"}
     cut = varied(cut, choices.variant, videos, snapshot.benchmark.secret, in_own_format=is_native)
     obstacles = {}
     if choices.is_for_a_tool:
-        usable = _usable(assets)
         obstacles = {line.row.source_id: why for line in cut.lines if (why := _obstacle(choices, line, usable))}
     elif is_native and not choices.variant.is_plain:
         obstacles = {line.row.source_id: why for line in cut.lines if (why := _loss(snapshot, line))}
@@ -112,12 +115,13 @@ def pack(snapshot: Snapshot, choices: ExportChoices) -> Packing:
         )
     cut = cut.without(lambda line: INEXPRESSIBLE if line.row.source_id in obstacles else "")
     return Packing(
-        snapshot, choices, cut.in_whole_groups() if is_native and snapshot.shape.format.links_rows else cut, assets
+        snapshot, choices, cut.in_whole_groups() if is_native and snapshot.shape.format.links_rows else cut, usable
     )
 
 
-def assets_named(hashes: set[str]) -> dict[str, Asset]:
-    return {asset.pk: asset for batch in batches(hashes) for asset in Asset.objects.defer("peaks").filter(pk__in=batch)}
+def asset_facts(hashes: set[str], *columns: str, **conditions: str) -> Iterator[tuple[Any, ...]]:
+    for batch in batches(hashes):
+        yield from Asset.objects.filter(pk__in=batch, **conditions).values_list(*columns)
 
 
 def _obstacle(choices: ExportChoices, line: Line, usable: Mapping[str, StoredMedia]) -> str:
@@ -150,9 +154,9 @@ def _sample(line: Line) -> Sample:
     return Sample(line.id, line.row.source_id, line.language, line.group, line.content)
 
 
-def _usable(assets: Mapping[str, Asset]) -> dict[str, StoredMedia]:
-    ready = (asset for asset in assets.values() if asset.state == Asset.State.READY)
-    return {asset.pk: StoredMedia(asset.type, asset.content_type, asset.codec, asset.size) for asset in ready}
+def _usable(hashes: set[str]) -> dict[str, StoredMedia]:
+    ready = asset_facts(hashes, "pk", "type", "content_type", "codec", "size", state=Asset.State.READY)
+    return {pk: StoredMedia(*facts) for pk, *facts in ready}
 
 
 def _data_file(name: str, layout: Layout, records: list[str]) -> Written:

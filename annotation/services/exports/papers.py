@@ -5,7 +5,7 @@ import re
 import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -34,8 +34,8 @@ _FIGURES = {
 }
 
 
-def manifest(packing: Packing, key: str, files: Mapping[str, Mapping[str, Any]]) -> str:
-    """Where keys are withheld, it holds nothing from which they could be worked out."""
+def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """Piece by piece. Where keys are withheld, it holds nothing from which they could be worked out."""
     snapshot, variant = packing.snapshot, packing.choices.variant
     release, positions = snapshot.release, Counter[str]()
 
@@ -63,17 +63,18 @@ def manifest(packing: Packing, key: str, files: Mapping[str, Mapping[str, Any]])
         "variant": asdict(variant),
         "items": packing.cut.item_count,
     }
-    lists = {
-        "files": [{"name": name, **facts} for name, facts in files.items()],
-        "rows": list(map(row, packing.cut.lines)),
-        "left_out": [{"item": row.source_id, "reason": why} for row, why in packing.cut.left_out],
+    lists: dict[str, Iterable[object]] = {
+        "files": files,
+        "rows": map(row, packing.cut.lines),
+        "left_out": ({"item": row.source_id, "reason": why} for row, why in packing.cut.left_out),
     }
+    yield "{\n " + ",\n ".join(f'"{name}": {_json(value)}' for name, value in heading.items())
     # An entry to a line, so that two manifests can be compared with diff.
-    fields = [f'"{name}": {_json(value)}' for name, value in heading.items()]
-    fields += [
-        f'"{name}": [' + ",".join(f"\n  {_json(e)}" for e in entries) + "\n ]" for name, entries in lists.items()
-    ]
-    return "{\n " + ",\n ".join(fields) + "\n}\n"
+    for name, entries in lists.items():
+        yield f',\n "{name}": ['
+        yield from (f"{',' if n else ''}\n  {_json(entry)}" for n, entry in enumerate(entries))
+        yield "\n ]"
+    yield "\n}\n"
 
 
 def texts(packing: Packing, key: str, data_files: Sequence[str]) -> dict[str, str]:

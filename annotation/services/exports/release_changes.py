@@ -10,7 +10,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect
 from annotation.models import Decision, Release, Revision, Status, Translation
 from annotation.services.batches import batches
-from annotation.services.exports.snapshots import Row, as_released
+from annotation.services.exports.snapshots import Row, released_rows
 
 ADDED, CHANGED, REMOVED = KINDS = ("added", "changed", "removed")
 
@@ -49,12 +49,22 @@ def changes_since(release: Release, earlier: Release | None) -> list[Entry]:
     """With no earlier release, since the version of the file that this one was made from."""
     if earlier and not (earlier.number or 0) < (release.number or 0):
         raise Refusal(f"Release {earlier.number} is not earlier than release {release.number}.", field="since")
-    now = {row.item: row for row in as_released(release).rows}
-    if earlier:
-        then = {row.item: row for row in as_released(earlier).rows}
-    else:
-        then = {pk: replace(row, content=row.source_content, status=Status.VALIDATED) for pk, row in now.items()}
-        _restore_uploads(then)
+    entries = []
+    for batch in batches(released_rows(release.entries.all())):
+        now = {row.item: row for row in batch}
+        if earlier:
+            then = {row.item: row for row in released_rows(earlier.entries.filter(item__in=now))}
+        else:
+            then = {pk: replace(row, content=row.source_content, status=Status.VALIDATED) for pk, row in now.items()}
+            _restore_uploads(then)
+        entries += _entries(release, earlier, then, now)
+    gone = released_rows(earlier.entries.exclude(item__in=release.entries.values("item"))) if earlier else ()
+    for batch in batches(gone):
+        entries += _entries(release, earlier, {row.item: row for row in batch}, {})
+    return entries
+
+
+def _entries(release: Release, earlier: Release | None, then: dict[int, Row], now: dict[int, Row]) -> list[Entry]:
     entries = [entry for pk in now | then for entry in _entry(then.get(pk), now.get(pk))]
     reasons = _Reasons(release, earlier, [entry.item for entry in entries])
     return [replace(entry, reasons=reasons.of(entry, then.get(entry.item), now.get(entry.item))) for entry in entries]
@@ -69,7 +79,8 @@ def _entry(then: Row | None, now: Row | None) -> Iterator[Entry]:
     elif then and now and is_in:
         renamed = [Change("Id", then.source_id, now.source_id)] * (then.source_id != now.source_id)
         translated = _translation_changes(then, now)
-        if changes := [*renamed, *changes_between(then.content, now.content), *translated]:
+        edits = () if then.content == now.content else changes_between(then.content, now.content)
+        if changes := [*renamed, *edits, *translated]:
             yield Entry(now.source_id, now.item, CHANGED, changes)
 
 

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from sys import intern
 from typing import Any
 
 from annotation.domain.facets import ILLUSTRATIONS, QUESTION, Facet, translation_into
+from annotation.domain.item import Texts
 from annotation.domain.languages import language_name
 from annotation.kinds.base import Figures
 from annotation.models import Acceptance, Benchmark, Dispute
@@ -25,29 +27,26 @@ class Reviews:
         disputes = Dispute.objects.filter(item__benchmark=benchmark, decision__isnull=False)
         for decision, *study in disputes.values_list("decision", "unit__study__kind_name", "unit__study__name"):
             settled[decision].add(tuple(study))
-        self._passed: dict[tuple[int, Facet, str], set[tuple[str, ...]]] = defaultdict(set)
+        self._passed: dict[int, list[tuple[Any, ...]]] = defaultdict(list)
         columns = ("item", "aspect", "language", "covers", "decision", "decision__item", "unit__item")
-        acceptances = Acceptance.objects.filter(item__benchmark=benchmark)
-        for item, aspect, language, covers, decision, decided, voted, *study in acceptances.values_list(
+        rows = Acceptance.objects.filter(item__benchmark=benchmark).values_list(
             *columns, "unit__study__kind_name", "unit__study__name"
-        ):
-            sources = (settled[decision] or {("", "")}) if decision else {tuple(study)}
-            self._passed[item, Facet(aspect, language), covers] |= {
-                (*source, "decision" if decision else "votes", decided or voted) for source in sources
-            }
+        )
+        for item, aspect, language, covers, decision, decided, voted, *study in rows.iterator():
+            by = "decision" if decision else "votes"
+            for source in (settled[decision] or {("", "")}) if decision else [study]:
+                self._passed[item].append((*map(intern, (aspect, language, covers, *source)), by, decided or voted))
 
     def of(self, row: Row, item_ids: Mapping[int, str]) -> list[Review]:
         """`asked` is the item that was looked at: another direction of the instance, or this one."""
-        facets = [(QUESTION, None), (ILLUSTRATIONS, None)]
+        facets: dict[Facet, Texts | None] = {QUESTION: None, ILLUSTRATIONS: None}
+        facets |= {translation_into(code): each.texts for code, each in row.accepted.items()}
+        passed = sorted(set(self._passed.get(row.item, ())))
         reviews = [
-            {**facet.fields, "kind": kind, "study": study, "by": by, "asked": item_ids.get(int(asked), "")}
-            for facet, texts in [
-                *facets,
-                *((translation_into(code), each.texts) for code, each in row.accepted.items()),
-            ]
-            for kind, study, by, asked in sorted(
-                self._passed.get((row.item, facet, facet.hash_of(row.content, texts)), ())
-            )
+            {**facet.fields, "kind": kind, "study": study, "by": by, "asked": item_ids.get(asked, "")}
+            for facet, texts in facets.items()
+            for aspect, language, covers, kind, study, by, asked in passed
+            if (aspect, language) == facet and covers == facet.hash_of(row.content, texts)
         ]
         if self._is_sound and not any(review["aspect"] == QUESTION.aspect for review in reviews):
             reviews.insert(0, {**QUESTION.fields, "kind": "", "study": "", "by": "the owner's word", "asked": ""})

@@ -1,9 +1,10 @@
 """Freeze what is validated, under a number."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db.models import Max, QuerySet
@@ -21,12 +22,14 @@ from annotation.services.exports import exporting, snapshots
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.release_changes import Entry, changes_since, previous
 from annotation.services.exports.release_reviews import Reviews, study_figures
-from annotation.services.exports.snapshots import RECORD_FIELDS, Row
+from annotation.services.exports.snapshots import Row
 from annotation.services.items import browsing
 from annotation.services.jobs import Progress
-from annotation.services.locks import writing
+from annotation.services.locks import turn
+from annotation.services.rows import insert
 
 MAX_TEXT_LENGTH = 5_000
+_ENTRY = ("item", "revision", "position", "status", "record", "translations", "reviews")
 
 
 @dataclass(frozen=True)
@@ -107,9 +110,11 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     """Its rows are written without the lock, so that people can go on answering. Nobody sees it until it is whole."""
     plan = ReleasePlan(**job.arguments["plan"])
     progress("Reading items", 0, 0)
-    snapshot, reviews = snapshots.as_it_is(benchmark), Reviews(benchmark)
-    item_ids = {row.item: row.source_id for row in snapshot.rows}
-    rows = [replace(row, reviews=reviews.of(row, item_ids)) for row in snapshot.rows]
+    # One after the other, since each takes much memory.
+    figures = list(study_figures(benchmark))
+    snapshot = snapshots.as_it_is(benchmark)
+    rows = snapshot.rows
+    _add_reviews(benchmark, rows)
     for row in rows:
         row.status = _lack(row, plan) if row.status == Status.VALIDATED else row.status
     broken = {row.group for row in rows if row.status != Status.VALIDATED and snapshot.shape.format.links_rows}
@@ -129,24 +134,44 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
         required_languages=plan.languages,
         **{name: getattr(plan, name) for name in ("licence", "credit", "note")},
         **{name: getattr(benchmark, name) for name in ("format", "file_name", "layout")},
-        figures=list(study_figures(benchmark)),
+        figures=figures,
         checksum=hashlib.sha256("".join(row.checksum for row in kept).encode()).hexdigest(),
         item_count=len(kept),
         languages=Counter(code for row in kept for code in {row.language, *row.accepted}),
         left_out=left_out,
         **author_of(job).signature(benchmark.pk),
     )
-    for batch in batches(enumerate(rows)):
+    for batch in batches(enumerate(rows), 2000):
         progress("Freezing items", batch[0][0], len(rows))
-        ReleaseItem.objects.bulk_create(_entry(release, position, row) for position, row in batch)
-    with writing(benchmark.pk):
+        entries = [_entry(position, row) for position, row in batch]
+        with turn(benchmark.pk):
+            if not Release.objects.filter(pk=release.pk).exists():
+                break
+            insert(ReleaseItem, _ENTRY, entries, release=release)
+    with turn(benchmark.pk):
         # A worker that was given up for dead may have finished it after all.
         finished = job.releases.filter(number__isnull=False).first()
         if finished is None:
             release.number = (benchmark.releases.aggregate(last=Max("number"))["last"] or 0) + 1
             release.save(update_fields=["number"])
-        job.releases.filter(number=None).delete()
+    _discard_unfinished(job, benchmark)
     return finished or release
+
+
+def _add_reviews(benchmark: Benchmark, rows: Sequence[Row]) -> None:
+    reviews, item_ids = Reviews(benchmark), {row.item: row.source_id for row in rows}
+    for row in rows:
+        row.reviews = reviews.of(row, item_ids)
+
+
+def _discard_unfinished(job: Job, benchmark: Benchmark) -> None:
+    """What other attempts at the job have written."""
+    entries = ReleaseItem.objects.filter(release__in=job.releases.filter(number=None))
+    for batch in batches(list(entries.values_list("pk", flat=True)), 2000):
+        with turn(benchmark.pk):
+            ReleaseItem.objects.filter(pk__in=batch).delete()
+    with turn(benchmark.pk):
+        job.releases.filter(number=None).delete()
 
 
 def _lack(row: Row, plan: ReleasePlan) -> str:
@@ -158,17 +183,9 @@ def _lack(row: Row, plan: ReleasePlan) -> str:
     return next((f"lacks-{name}" for name in (*kinds, *languages)), Status.VALIDATED.value)
 
 
-def _entry(release: Release, position: int, row: Row) -> ReleaseItem:
-    return ReleaseItem(
-        release=release,
-        item_id=row.item,
-        revision_id=row.revision,
-        position=position,
-        status=row.status,
-        record={name: getattr(row, name) for name in RECORD_FIELDS},
-        translations={code: (each.pk, each.state) for code, each in row.translations.items()},
-        reviews=row.reviews,
-    )
+def _entry(position: int, row: Row) -> tuple[Any, ...]:
+    translations = {code: (each.pk, each.state) for code, each in row.translations.items()}
+    return row.item, row.revision, position, row.status, *map(json.dumps, (row.frozen(), translations, row.reviews))
 
 
 def _clean(name: str, text: str) -> str:

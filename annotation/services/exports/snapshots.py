@@ -3,19 +3,22 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from sys import intern
 from typing import Any, NamedTuple
+
+from django.db.models import Case, F, Q, QuerySet, When
 
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Texts, instance_of
 from annotation.formats.shapes import Shape, Source
-from annotation.models import Benchmark, Item, Release, Translation, TranslationState
+from annotation.models import Benchmark, Item, Release, ReleaseItem, Translation, TranslationState
 from annotation.services.batches import batches
 from annotation.services.imports.versions import shape_of
 
-RECORD_FIELDS = ("source_id", "source", "source_file", "source_data", "language", "group", "direction")
+RECORD_FIELDS = ("source_id", "source", "source_file", "language", "group", "direction")
+_ROWS_AT_ONCE = 1000
 
 
 class Translated(NamedTuple):
@@ -24,25 +27,29 @@ class Translated(NamedTuple):
     state: str
 
 
-@dataclass
+@dataclass(slots=True)
 class Row:
+    """An export holds one for every item, so it is kept small."""
+
     item: int
     revision: int
     content: Content
+    source_content: Content
+    """What its record says. The very same object as `content`, unless the item was edited."""
     status: str
     source_id: str
     source: str
     source_file: str
-    source_data: dict[str, Any]
     language: str
     group: str
     direction: str
-    translations: Mapping[str, Translated] = field(default_factory=dict)
-    reviews: list[dict[str, str]] = field(default_factory=list)
+    translations: Mapping[str, Translated]
+    reviews: Sequence[Mapping[str, str]] = ()
 
-    @cached_property
-    def source_content(self) -> Content:
-        return Content.from_json(self.source_data)
+    def frozen(self) -> dict[str, Any]:
+        """What a release must keep beside the revision."""
+        said = None if self.source_content is self.content else self.source_content.to_json()
+        return {name: getattr(self, name) for name in RECORD_FIELDS} | {"source_data": said}
 
     @property
     def instance(self) -> str:
@@ -50,13 +57,13 @@ class Row:
 
     @property
     def record(self) -> Source:
-        return Source(self.source_file, self.source, [option["id"] for option in self.source_data["options"]])
+        return Source(self.source_file, self.source, [option.id for option in self.source_content.options])
 
     @property
     def accepted(self) -> dict[str, Translated]:
         return {code: each for code, each in self.translations.items() if each.state == TranslationState.ACCEPTED}
 
-    @cached_property
+    @property
     def checksum(self) -> str:
         texts = {code: each.texts.rows(self.content) for code, each in self.accepted.items()}
         return checksum_of(self.source_id, self.language, self.content, texts)
@@ -92,48 +99,58 @@ def checksum_of(item_id: str, language: str, content: Content, translations: Map
 def as_it_is(benchmark: Benchmark) -> Snapshot:
     # One query, so that the export is the benchmark at one moment.
     items = Item.objects.filter(benchmark=benchmark).present().with_status().order_by("position")
-    values = list(items.values("pk", "revision", "revision__data", "revision__text_hash", "status", *RECORD_FIELDS))
+    if_edited = Case(When(~Q(source_data=F("revision__data")), then="source_data"))
+    columns = ("pk", "revision", "revision__text_hash", "revision__data", if_edited, "status", *RECORD_FIELDS)
+    present, rows = _present_translations(benchmark), []
+    for pk, revision, text_hash, *values in items.values_list(*columns).iterator(_ROWS_AT_ONCE):
+        # One that was made from another source than has just been read counts as stale.
+        own = {
+            code: each if made_from == text_hash else each._replace(state=TranslationState.STALE.value)
+            for code, made_from, each in sorted(present.pop(pk, ()))
+        }
+        rows.append(_row(pk, revision, own, *values))
     if not Benchmark.objects.filter(pk=benchmark.pk, layout=benchmark.layout).exists():
         raise Refusal("A new version of the file was applied just now. Try again.")
-    translations = _present_translations(benchmark, {each["pk"]: each["revision__text_hash"] for each in values})
-    rows = [
-        Row(
-            item=each["pk"],
-            revision=each["revision"],
-            content=Content.from_json(each["revision__data"]),
-            translations=translations.get(each["pk"], {}),
-            **{name: each[name] for name in ("status", *RECORD_FIELDS)},
-        )
-        for each in values
-    ]
     return Snapshot(benchmark, benchmark.file_name, shape_of(benchmark), rows)
 
 
 def as_released(release: Release) -> Snapshot:
+    shape = Shape.from_json(release.format, release.layout)
+    return Snapshot(release.benchmark, release.file_name, shape, list(released_rows(release.entries.all())), release)
+
+
+def released_rows(entries: QuerySet[ReleaseItem]) -> Iterator[Row]:
+    """In their order. Nothing may be written until the last has been read."""
     columns = ("item", "revision", "revision__data", "status", "record", "translations", "reviews")
-    rows = []
-    for batch in batches(release.entries.order_by("position").values_list(*columns)):
+    for batch in batches(entries.order_by("position").values_list(*columns).iterator(_ROWS_AT_ONCE)):
         ids = [pk for *_, translations, _ in batch for pk, _ in translations.values()]
-        texts = {each.pk: each.texts for some in batches(ids) for each in Translation.objects.filter(pk__in=some)}
+        found = (Translation.objects.filter(pk__in=some).values_list("pk", "turns", "options") for some in batches(ids))
+        texts = {pk: _texts(turns, options) for some in found for pk, turns, options in some}
         for item, revision, data, status, record, translations, reviews in batch:
             # Sorted, because PostgreSQL reorders an object's keys.
             own = {code: Translated(pk, texts[pk], state) for code, (pk, state) in sorted(translations.items())}
-            passed = [dict(sorted(review.items())) for review in reviews]
-            rows.append(
-                Row(item, revision, Content.from_json(data), status, **record, translations=own, reviews=passed)
-            )
-    shape = Shape.from_json(release.format, release.layout)
-    return Snapshot(release.benchmark, release.file_name, shape, rows, release)
+            row = _row(item, revision, own, data, record["source_data"], status, *map(record.get, RECORD_FIELDS))
+            row.reviews = tuple({intern(name): intern(each[name]) for name in sorted(each)} for each in reviews)
+            yield row
 
 
-def _present_translations(benchmark: Benchmark, sources: Mapping[int, str]) -> dict[int, dict[str, Translated]]:
-    """One that was made from another source than has just been read counts as stale."""
+def _row(item: int, revision: int, own: Mapping[str, Translated], data: Any, source_data: Any, *texts: str) -> Row:
+    content = Content.from_json(data)
+    status, source_id, source, *recurring = texts
+    said = content if source_data is None else Content.from_json(source_data)
+    file, language, group, direction = map(intern, recurring)
+    return Row(item, revision, content, said, intern(status), source_id, source, file, language, group, direction, own)
+
+
+def _texts(turns: Sequence[str], options: Mapping[str, str]) -> Texts:
+    return Texts(tuple(turns), {intern(name): intern(text) for name, text in options.items()})
+
+
+def _present_translations(benchmark: Benchmark) -> dict[int, list[tuple[str, str, Translated]]]:
+    """By item, each with its language and the text hash of what it was made from."""
     present = Translation.objects.present().filter(item__benchmark=benchmark).with_state()
     rows = present.values_list("language", "item", "pk", "turns", "options", "source_hash", "state")
-    found: dict[int, dict[str, Translated]] = defaultdict(dict)
-    for code, item, pk, turns, options, source, state in sorted(rows, key=lambda row: row[0]):
-        is_fresh = source == sources.get(item)
-        found[item][code] = Translated(
-            pk, Texts(tuple(turns), options), state if is_fresh else TranslationState.STALE.value
-        )
+    found = defaultdict(list)
+    for code, item, pk, turns, options, source, state in rows.iterator(_ROWS_AT_ONCE):
+        found[item].append((intern(code), intern(source), Translated(pk, _texts(turns, options), intern(state))))
     return found

@@ -1,6 +1,7 @@
 """Find the media files that a benchmark names, and take them into the store."""
 
 import hashlib
+import os
 import tempfile
 import zlib
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
@@ -64,18 +65,25 @@ def locate(
     paths: Iterable[str], folders: Sequence[Path], progress: Progress, only: Container[str] | None = None
 ) -> tuple[dict[str, Media], list[tuple[Asset, Path]]]:
     """Each path's media, which has no asset if there is no file, and the distinct files behind them."""
-    media = {path: Media(path, is_image=type_by_name(path) == "image") for path in paths}
-    found = find_media(media, [inner for folder in folders for inner in with_wrappers(folder)])
-    found = {path: hit for path, hit in found.items() if only is None or path in only}
-    files = {}
+    named = dict.fromkeys(paths)
+    found = find_media(named, [inner for folder in folders for inner in with_wrappers(folder)])
+    found = found if only is None else {path: hit for path, hit in found.items() if path in only}
+    media = {path: Media(path, is_image=type_by_name(path) == "image") for path in named if path not in found}
+    files: dict[str, tuple[Asset, Path]] = {}
+    known: dict[object, tuple[str, bool]] = {}
     for done, (path, hit) in enumerate(found.items(), 1):
         try:
-            with hit.file.open("rb") as file:
-                asset, is_image = identify(file)
+            # Names that are links to one file are read once. Some file systems number no file.
+            status = os.stat(hit.file)  # noqa: PTH116
+            node = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns) if status.st_ino else hit.file
+            if node not in known:
+                with Path(hit.file).open("rb") as file:
+                    asset, is_image = identify(file)
+                known[node], files[asset.sha256] = (asset.sha256, is_image), (asset, Path(hit.file))
         except OSError as error:
-            raise BadFile(str(hit.file), f"it cannot be read ({error.strerror}).") from error
-        media[path] = Media(path, asset.sha256, hit.place, is_image)
-        files[asset.sha256] = (asset, hit.file)
+            raise BadFile(hit.file, f"it cannot be read ({error.strerror}).") from error
+        sha256, is_image = known[node]
+        media[path] = Media(path, sha256, hit.place, is_image)
         progress("Reading media", done, len(found))
     return media, list(files.values())
 

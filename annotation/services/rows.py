@@ -1,0 +1,76 @@
+"""Write many rows without making a model instance of each, which costs ten times what the database does."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import Model
+
+Row = Sequence[Any]
+"""Numbers, truth values, text or None. A JSON field takes its JSON text."""
+
+
+def insert(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shared: Any) -> None:
+    """`shared` has the values that all the rows have. The other fields get their defaults."""
+    if not rows:
+        return
+    named = [model._meta.get_field(name) for name in names]
+    others = [field for field in model._meta.concrete_fields if field not in named and not field.primary_key]
+    sample = model(**shared)
+    rest = tuple(field.get_db_prep_save(field.pre_save(sample, add=True), connection) for field in others)
+    into = f"{_table(model)} ({', '.join(_column(model, field.name) for field in [*named, *others])})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row((*row, *rest))
+        else:
+            slots = ", ".join(["%s"] * (len(named) + len(others)))
+            cursor.executemany(f"INSERT INTO {into} VALUES ({slots})", [(*row, *rest) for row in rows])
+
+
+def insert_numbered(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shared: Any) -> Sequence[int]:
+    """As `insert`, and gives the rows' ids."""
+    ids = next_ids(model, len(rows))
+    insert(model, ["id", *names], [(pk, *row) for pk, row in zip(ids, rows, strict=True)], **shared)
+    return ids
+
+
+def next_ids(model: type[Model], count: int) -> Sequence[int]:
+    """Ascending. They must be inserted in this transaction, before any other row of the model."""
+    assert connection.in_atomic_block
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)", [_table(model), count]
+            )
+            return sorted(pk for (pk,) in cursor.fetchall())
+        cursor.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
+        first = cursor.fetchone()[0] + 1
+        return range(first, first + count)
+
+
+def update_numbers(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[int]]) -> None:
+    """Each row is its new values, then its id."""
+    if not rows:
+        return
+    table, columns = _table(model), [_column(model, name) for name in names]
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            arrays = ", ".join(["%s::bigint[]"] * (len(names) + 1))
+            cursor.execute(
+                f"UPDATE {table} SET {', '.join(f'{column} = given.{column}' for column in columns)} "
+                f"FROM unnest({arrays}) AS given({', '.join(columns)}, id) WHERE {table}.id = given.id",
+                [list(values) for values in zip(*rows, strict=True)],
+            )
+        else:
+            cursor.executemany(f"UPDATE {table} SET {', '.join(f'{c} = %s' for c in columns)} WHERE id = %s", rows)
+
+
+def _table(model: type[Model]) -> str:
+    return connection.ops.quote_name(model._meta.db_table)
+
+
+def _column(model: type[Model], name: str) -> str:
+    field: Any = model._meta.get_field(name)
+    return connection.ops.quote_name(field.column)

@@ -9,6 +9,7 @@ from typing import Any
 from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Media, Texts, Turn
+from annotation.kinds.gists import Gist
 from annotation.stats.agreement import Agreement
 from annotation.stats.estimate import Estimate
 from annotation.stats.ratings import Scale
@@ -249,6 +250,10 @@ class Kind(ABC):
     @abstractmethod
     def objection(self, responses: Sequence[Response]) -> str | None:
         """Why one unit's answers do not accept it: one of `objections`, or None when they do."""
+
+    def gist(self, response: Response) -> Gist:
+        """What its figures need of an answer. It is stored with the answer, so it cannot use what was applied."""
+        return Gist({})
 
     @abstractmethod
     def scales(self, responses: Sequence[Response]) -> list[Scale]:

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from annotation.domain.item import Aspect, Content, Turn
-from annotation.domain.option_order import shuffled_ids
+from annotation.domain.option_order import is_freely_shuffled, shuffled_ids
 from annotation.domain.text import gettext_noop, letter
 from annotation.kinds import alterations
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
@@ -25,7 +25,8 @@ from annotation.kinds.base import (
     Setting,
     View,
 )
-from annotation.kinds.choosing import choice_scale, chose_key, polls_of, read_choice, scored
+from annotation.kinds.choosing import choice_gist, choice_scale, chose_key, labels_in, polls_of, read_choice, scored
+from annotation.kinds.gists import Gist
 from annotation.stats import choices
 from annotation.stats.ratings import Scale
 
@@ -109,6 +110,19 @@ class Baseline(Kind):
         if 2 * len(wrong) < len(responses):
             return None
         return "other-option" if 2 * max(map(wrong.count, wrong)) > len(responses) else "split"
+
+    def gist(self, response: Response) -> Gist:
+        content = response.content
+        # Each is left out where it is as usual.
+        unusual: dict[str, Any] = {}
+        if all(media.is_image for media in content.all_media()):
+            unusual["is_silent"] = True
+        if not is_freely_shuffled([content.option(name) for name in response.order]):
+            unusual["is_pinned"] = True
+        if response.opening:
+            # Where that key was no option, or its option has gone, the answer is left unscored.
+            unusual["opening_key"] = labels_in(content).get(response.opening.key, -1)
+        return choice_gist(response, **unusual)
 
     def scales(self, responses: Sequence[Response]) -> list[Scale]:
         return [choice_scale(responses, "Chosen option")]

@@ -8,6 +8,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.item import Content
 from annotation.domain.text import letter
 from annotation.kinds.base import Response
+from annotation.kinds.gists import Gist
 from annotation.stats.choices import Poll
 from annotation.stats.ratings import Rated, Scale
 
@@ -28,6 +29,27 @@ def chose_key(data: Mapping[str, Any], content: Content) -> bool | None:
     if key is None or "option" not in data:
         return None
     return data["option"] is not None and content.option(data["option"]).meaning == key.meaning
+
+
+def labels_in(content: Content) -> dict[str | None, int]:
+    """By option id, its position in the benchmark's order. Identical options have that of the first of them."""
+    meanings = [option.meaning for option in content.options]
+    return {option.id: meanings.index(option.meaning) for option in content.options}
+
+
+def choice_gist(response: Response, **more: Any) -> Gist:
+    """Labels and places on screen are -1 for "none of these", and where there is no key."""
+    content, order, chosen = response.content, response.order, response.data["option"]
+    labels, offered = labels_in(content), [option for option in content.options if option.id in order]
+    facts = {
+        "option": chosen,
+        "label": labels.get(chosen, -1),
+        "key": labels.get(content.key, -1),
+        "offered": [labels[option.id] for option in offered],
+        "at": order.index(chosen) if chosen in order else -1,
+        "key_at": order.index(content.key) if content.key in order else -1,
+    }
+    return Gist(facts | more, "\0".join(sorted({option.meaning for option in offered})), _meaning_chosen(response))
 
 
 def polls_of(responses: Sequence[Response]) -> list[Poll]:

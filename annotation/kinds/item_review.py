@@ -23,7 +23,8 @@ from annotation.kinds.base import (
     Screen,
     View,
 )
-from annotation.kinds.choosing import choice_scale, chose_key, read_choice, read_position, scored
+from annotation.kinds.choosing import choice_gist, choice_scale, chose_key, read_choice, read_position, scored
+from annotation.kinds.gists import Gist
 from annotation.kinds.verdicts import MAX_TEXT_LENGTH, VERDICTS, verdict_of
 from annotation.stats import choices
 from annotation.stats.estimate import Estimate
@@ -102,6 +103,10 @@ class ItemReview(Kind):
 
     def objection(self, responses: Sequence[Response]) -> str | None:
         return verdicts.objection_among(responses)
+
+    def gist(self, response: Response) -> Gist:
+        reasons, knew_key = response.data["form"].get("reasons", []), bool(response.data.get(KNEW_KEY))
+        return choice_gist(response, **verdicts.verdict_facts(response), reasons=reasons, **{KNEW_KEY: knew_key})
 
     def scales(self, responses: Sequence[Response]) -> list[Scale]:
         # "No option is right" is not one of the options, so it has no chance level.

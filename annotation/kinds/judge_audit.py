@@ -10,6 +10,7 @@ from annotation.domain.item import Aspect, Content, Turn
 from annotation.domain.outputs import offered
 from annotation.domain.text import gettext_noop as _
 from annotation.kinds.base import LISTEN_FREELY, Figures, Kind, Listing, Protocol, Response, Screen, Setting, View
+from annotation.kinds.gists import Gist
 from annotation.stats import agreement, choices
 from annotation.stats.alt_test import EPSILONS
 from annotation.stats.audit import CANNOT_TELL
@@ -87,6 +88,9 @@ class JudgeAudit(Kind):
 
     def objection(self, responses: Sequence[Response]) -> str | None:
         return None
+
+    def gist(self, response: Response) -> Gist:
+        return Gist({"verdict": response.data["verdict"]})
 
     def scales(self, responses: Sequence[Response]) -> list[Scale]:
         rated = [Rated(unit, votes) for unit, votes in votes_by_unit(responses).items()]

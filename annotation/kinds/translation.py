@@ -24,6 +24,7 @@ from annotation.kinds.base import (
     Setting,
     View,
 )
+from annotation.kinds.gists import Gist
 from annotation.kinds.translation_form import CATEGORIES, GRADES, RATINGS, SEVERITIES
 from annotation.kinds.verdicts import VERDICTS, verdict_of
 from annotation.stats import choices, mqm
@@ -119,6 +120,11 @@ class TranslationReview(Kind):
 
     def objection(self, responses: Sequence[Response]) -> str | None:
         return verdicts.objection_among(responses)
+
+    def gist(self, response: Response) -> Gist:
+        form, rows = response.data["form"], response.texts.rows(response.content) if response.texts else []
+        errors = sorted((error["category"], error["severity"]) for error in form["errors"])
+        return Gist(verdicts.verdict_facts(response) | {"errors": errors, "ratings": form["ratings"]}, "\0".join(rows))
 
     def scales(self, responses: Sequence[Response]) -> list[Scale]:
         same_things = verdicts.on_the_same_thing(responses)

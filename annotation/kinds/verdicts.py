@@ -28,6 +28,10 @@ def verdict_of(response: Response) -> str:
     return str(response.data["form"]["verdict"])
 
 
+def verdict_facts(response: Response) -> dict[str, Any]:
+    return {"verdict": verdict_of(response), "key_id": response.content.key}
+
+
 def objection_among(responses: Sequence[Response]) -> str | None:
     """An edit that has been applied objects no more."""
     verdicts = {verdict_of(response) for response in responses if not (response.applied or response.applied_texts)}

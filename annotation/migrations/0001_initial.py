@@ -19,33 +19,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Answer",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("sequence", models.BigIntegerField(help_text="Orders one hold's answers as the person gave them.")),
-                (
-                    "outcome",
-                    models.CharField(
-                        choices=[("answered", "Answered"), ("skipped", "Skipped"), ("unheard", "Unheard")],
-                        max_length=10,
-                    ),
-                ),
-                ("data", models.JSONField(help_text="As the study's kind defines it.")),
-                ("is_flagged", models.BooleanField(default=False)),
-                (
-                    "is_spoiled",
-                    models.BooleanField(default=False, help_text="Given after another study gave the item away."),
-                ),
-                ("note", models.TextField(blank=True)),
-                (
-                    "listening",
-                    models.JSONField(help_text="For each clip shown, the share heard and the number of plays."),
-                ),
-                ("seconds", models.FloatField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-            ],
-        ),
-        migrations.CreateModel(
             name="Asset",
             fields=[
                 ("sha256", models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -527,6 +500,50 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Answer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("sequence", models.BigIntegerField(help_text="Orders one hold's answers as the person gave them.")),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("answered", "Answered"), ("skipped", "Skipped"), ("unheard", "Unheard")],
+                        max_length=10,
+                    ),
+                ),
+                ("data", models.JSONField(help_text="As the study's kind defines it.")),
+                ("is_flagged", models.BooleanField(default=False)),
+                (
+                    "is_spoiled",
+                    models.BooleanField(default=False, help_text="Given after another study gave the item away."),
+                ),
+                ("note", models.TextField(blank=True)),
+                (
+                    "listening",
+                    models.JSONField(help_text="For each clip shown, the share heard and the number of plays."),
+                ),
+                ("seconds", models.FloatField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "heard",
+                    models.FloatField(help_text="The mean share of the clips, where that was reported.", null=True),
+                ),
+                ("wording", models.BigIntegerField(default=0, help_text="A hash. See Response.wording.")),
+                ("offer", models.BigIntegerField(default=0, help_text="A hash. See Gist.offer.")),
+                ("choice", models.BigIntegerField(default=0, help_text="A hash. See Gist.choice.")),
+                ("gist", models.TextField(blank=True, help_text="Gist.facts, as JSON. Empty after a skip.")),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotation.enrolment",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="HeadphoneAttempt",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -704,55 +721,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Finding",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("code", models.CharField(max_length=40)),
-                ("message", models.TextField()),
-                ("is_dismissed", models.BooleanField(default=False, help_text="Only a warning can be.")),
-                (
-                    "item",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="findings",
-                        to="annotation.item",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Dispute",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("aspect", models.CharField(default="question", max_length=15)),
-                ("language", models.CharField(blank=True, help_text="Of a translation.", max_length=35)),
-                ("reason", models.CharField(max_length=20)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "decision",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="disputes",
-                        to="annotation.decision",
-                    ),
-                ),
-                (
-                    "unit",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="disputes", to="annotation.unit"
-                    ),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="disputes", to="annotation.item"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Acceptance",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -840,30 +808,6 @@ class Migration(migrations.Migration):
                 related_name="units",
                 to="annotation.output",
             ),
-        ),
-        migrations.CreateModel(
-            name="Ballot",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveSmallIntegerField()),
-                ("order", annotation.models.fields.ExactJSONField(help_text="Option ids as offered.")),
-                ("reply", models.TextField(null=True)),
-                ("choice", models.TextField(blank=True, help_text="The id of the option that it votes for.")),
-                ("is_right", models.BooleanField(help_text="Null where no rule can score the item.", null=True)),
-                ("is_deciding", models.BooleanField(default=False, help_text="It is the output's own reply.")),
-                (
-                    "output",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="ballots",
-                        to="annotation.output",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["number"],
-            },
         ),
         migrations.CreateModel(
             name="Person",
@@ -1422,6 +1366,17 @@ class Migration(migrations.Migration):
                 to="annotation.revision",
             ),
         ),
+        migrations.AddField(
+            model_name="answer",
+            name="revision",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="annotation.revision",
+            ),
+        ),
         migrations.CreateModel(
             name="Run",
             fields=[
@@ -1930,6 +1885,18 @@ class Migration(migrations.Migration):
                 null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.translation"
             ),
         ),
+        migrations.AddField(
+            model_name="answer",
+            name="translation",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="annotation.translation",
+            ),
+        ),
         migrations.CreateModel(
             name="TranslationFinding",
             fields=[
@@ -1991,23 +1958,91 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("hold", "asset"), name="one_attachment_per_file")],
             },
         ),
-        migrations.AddConstraint(
-            model_name="answer",
-            constraint=models.UniqueConstraint(fields=("hold", "sequence"), name="one_answer_per_submit"),
+        migrations.CreateModel(
+            name="Finding",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("code", models.CharField(max_length=40)),
+                ("message", models.TextField()),
+                ("is_dismissed", models.BooleanField(default=False, help_text="Only a warning can be.")),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="findings",
+                        to="annotation.item",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("item", "code"), name="one_finding_per_check")],
+            },
         ),
-        migrations.AddConstraint(
-            model_name="finding",
-            constraint=models.UniqueConstraint(fields=("item", "code"), name="one_finding_per_check"),
+        migrations.CreateModel(
+            name="Dispute",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("aspect", models.CharField(default="question", max_length=15)),
+                ("language", models.CharField(blank=True, help_text="Of a translation.", max_length=35)),
+                ("reason", models.CharField(max_length=20)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="disputes",
+                        to="annotation.decision",
+                    ),
+                ),
+                (
+                    "unit",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="disputes", to="annotation.unit"
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="disputes", to="annotation.item"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("decision", None)),
+                        fields=("unit", "aspect"),
+                        name="one_open_dispute_per_unit",
+                    )
+                ],
+            },
         ),
-        migrations.AddConstraint(
-            model_name="dispute",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("decision", None)), fields=("unit", "aspect"), name="one_open_dispute_per_unit"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="ballot",
-            constraint=models.UniqueConstraint(fields=("output", "number"), name="one_ballot_per_order"),
+        migrations.CreateModel(
+            name="Ballot",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveSmallIntegerField()),
+                ("order", annotation.models.fields.ExactJSONField(help_text="Option ids as offered.")),
+                ("reply", models.TextField(null=True)),
+                ("choice", models.TextField(blank=True, help_text="The id of the option that it votes for.")),
+                ("is_right", models.BooleanField(help_text="Null where no rule can score the item.", null=True)),
+                ("is_deciding", models.BooleanField(default=False, help_text="It is the output's own reply.")),
+                (
+                    "output",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ballots",
+                        to="annotation.output",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+                "constraints": [models.UniqueConstraint(fields=("output", "number"), name="one_ballot_per_order")],
+            },
         ),
         migrations.AddConstraint(
             model_name="person",
@@ -2170,6 +2205,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="hold",
             constraint=models.UniqueConstraint(fields=("unit", "enrolment"), name="one_turn_per_person"),
+        ),
+        migrations.AddIndex(
+            model_name="answer",
+            index=models.Index(condition=models.Q(("is_flagged", True)), fields=["enrolment"], name="flagged_answers"),
+        ),
+        migrations.AddConstraint(
+            model_name="answer",
+            constraint=models.UniqueConstraint(fields=("hold", "sequence"), name="one_answer_per_submit"),
         ),
         migrations.AddConstraint(
             model_name="translationfinding",

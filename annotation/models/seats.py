@@ -117,9 +117,21 @@ class Answer(models.Model):
     listening = models.JSONField(help_text="For each clip shown, the share heard and the number of plays.")
     seconds = models.FloatField()
     created_at = models.DateTimeField(auto_now_add=True)
+    # The rest follows from the above and the hold. With it, figures are read without loading holds or items.
+    enrolment = models.ForeignKey(Enrolment, models.DO_NOTHING, related_name="+", db_constraint=False)
+    revision = models.ForeignKey(Revision, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
+    translation = models.ForeignKey(
+        Translation, models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
+    )
+    heard = models.FloatField(null=True, help_text="The mean share of the clips, where that was reported.")
+    wording = models.BigIntegerField(default=0, help_text="A hash. See Response.wording.")
+    offer = models.BigIntegerField(default=0, help_text="A hash. See Gist.offer.")
+    choice = models.BigIntegerField(default=0, help_text="A hash. See Gist.choice.")
+    gist = models.TextField(blank=True, help_text="Gist.facts, as JSON. Empty after a skip.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["hold", "sequence"], name="one_answer_per_submit")]
+        indexes = [models.Index(fields=["enrolment"], condition=Q(is_flagged=True), name="flagged_answers")]
 
 
 class Seat(models.Model):

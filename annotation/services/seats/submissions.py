@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import require_storable
+from annotation.kinds.base import Response
 from annotation.models import Answer, Hold
 from annotation.services.items import editing
 from annotation.services.seats import screens
+from annotation.services.seats.responses import wording_of
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ def read_answer(hold: Hold, submission: Submission) -> Answer:
     if submission.flag and not note:
         raise Refusal("Say in the note what is wrong with the item.", field="note")
     following = hold.answer.sequence + 1 if hold.answer else 0
+    listening = [hold.listening[slot] for slot in sorted(hold.listening, key=int)]
     return Answer(
         hold=hold,
         sequence=following if submission.sequence is None else submission.sequence,
@@ -60,9 +64,33 @@ def read_answer(hold: Hold, submission: Submission) -> Answer:
         data=data,
         is_flagged=submission.flag,
         note=note,
-        listening=[hold.listening[slot] for slot in sorted(hold.listening, key=int)],
+        listening=listening,
         seconds=hold.seconds,
+        enrolment_id=hold.enrolment_id,
+        revision_id=hold.revision_id,
+        translation_id=hold.translation_id,
+        heard=fmean(clip["heard"] for clip in listening) if listening else None,
+        **(_gist_columns(hold, data) if is_answered else {}),
     )
+
+
+def _gist_columns(hold: Hold, data: Mapping[str, Any]) -> dict[str, Any]:
+    kind, unit, shown = hold.enrolment.study.kind, hold.unit, hold.revision
+    texts = hold.translation.texts if hold.translation else None
+    content = kind.as_shown(shown.content, texts)
+    has_changed = unit.opening_id != shown.pk and unit.opening.question_hash != shown.question_hash
+    response = Response(
+        unit.pk,
+        unit.item.group_number,
+        hold.enrolment.person_id,
+        content,
+        hold.order,
+        wording_of(content),
+        data,
+        opening=unit.opening.content if has_changed else None,
+        texts=texts,
+    )
+    return kind.gist(response).columns(response.wording)
 
 
 def _note_effort(hold: Hold, submission: Submission, must_have_heard: bool) -> None:

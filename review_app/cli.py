@@ -5,6 +5,8 @@ import os
 import sys
 from importlib.metadata import version
 
+from review_app import logs
+
 COMMANDS = (
     "serve",
     "import",
@@ -33,6 +35,8 @@ COMMANDS = (
     "export",
     "token",
     "signin",
+    "admins",
+    "password",
     "jobs",
     "prepare",
     "worker",
@@ -61,6 +65,7 @@ def main() -> None:
         sys.exit(f"{error.filename}: {error.strerror}. Set EARMARK_HOME to a folder that you can write to.")
     except (ImproperlyConfigured, KeyError, ValueError) as error:
         sys.exit(f"The settings in the environment cannot be used: {error}. See docs/operations.md.")
+    logs.catch_strays()
     if arguments in ([], ["--help"], ["-h"], ["help"]):
         print(_overview())
     else:

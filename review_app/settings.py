@@ -1,5 +1,6 @@
 """Settings, all from the environment. docs/operations.md lists the variables."""
 
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,6 +17,9 @@ env = environ.Env()
 EARMARK_HOME = open_home()
 EARMARK_URL: str = env.str("EARMARK_URL", "").rstrip("/")
 EARMARK_LEASE_SECONDS: int = env.int("EARMARK_LEASE_SECONDS", 600)
+EARMARK_TRUSTED_PROXIES = [ip_network(each.strip(), False) for each in env.list("EARMARK_TRUSTED_PROXIES", default=[])]
+EARMARK_MAX_UPLOAD_MB: int = env.int("EARMARK_MAX_UPLOAD_MB", 50_000)
+EARMARK_LOG_REQUESTS: bool = env.bool("EARMARK_LOG_REQUESTS", False)
 
 # A wheel carries templates and static files inside this package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -24,8 +28,10 @@ _RESOURCES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 DEBUG = False
 SECRET_KEY = secret("EARMARK_SECRET_KEY") or secret_key(EARMARK_HOME)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EARMARK_ALLOWED_HOSTS", default=[])]
+_public = urlsplit(EARMARK_URL)
 if EARMARK_URL:
-    _public = urlsplit(EARMARK_URL)
+    if _public.scheme not in ("http", "https") or not _public.hostname:
+        raise ValueError("EARMARK_URL must be an address such as https://earmark.example.org")
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 
@@ -43,11 +49,15 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "review_app.middleware.RequestLogMiddleware",
+    "review_app.middleware.ProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "annotation.web.sizes.SizeMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -138,7 +148,20 @@ SESSION_COOKIE_NAME = "earmark_session"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 CSRF_COOKIE_NAME = "earmark_csrf"
 CSRF_FAILURE_VIEW = "annotation.web.errors.stale_form"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EARMARK_URL.startswith("https:")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = _public.scheme == "https"
+SECURE_SSL_HOST = _public.netloc
+SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+SECURE_HSTS_SECONDS = env.int("EARMARK_HSTS_SECONDS", 365 * 24 * 3600) if SECURE_SSL_REDIRECT else 0
+SILENCED_SYSTEM_CHECKS = [
+    "security.W005",  # HSTS for subdomains: Earmark serves one name, and cannot know that those below it have TLS.
+    "security.W021",  # HSTS preloading: it needs the above, and binds the whole domain, so its owner must choose it.
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
 # Messages name items and people, and a cookie would outlive the sign-in.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 CONTENT_SECURITY_POLICY = {
@@ -169,11 +192,14 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"earmark": {"()": "review_app.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "earmark"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Their warnings quote the path, and a personal link's path is a secret.
-    "loggers": {"django.request": {"level": "ERROR"}, "django.security.csrf": {"level": "ERROR"}},
+    "loggers": {
+        "earmark.requests": {"level": "INFO"},
+        # Django would warn of every refusal.
+        "django.request": {"level": "ERROR"},
+    },
 }
 
 TIME_ZONE = "UTC"

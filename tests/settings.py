@@ -13,3 +13,6 @@ os.environ["EARMARK_HOME"] = tempfile.mkdtemp(prefix="earmark-tests-")
 atexit.register(shutil.rmtree, os.environ["EARMARK_HOME"], ignore_errors=True)
 
 from review_app.settings import *  # noqa: E402, F403
+
+# The real hasher is slow on purpose. The tests that start a server use it.
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from annotation.domain.errors import Refusal
-from annotation.http.statuses import status_of
+from annotation.http.statuses import headers_of, status_of
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -15,7 +15,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         field, message = next(_flattened(error.detail, ""))
         error = Refusal(f"{field}: {message}" if field else message, field=field or None)
     if isinstance(error, Refusal):
-        return Response({"detail": str(error)} | ({"field": error.field} if error.field else {}), status_of(error))
+        problem = {"detail": str(error)} | ({"field": error.field} if error.field else {})
+        return Response(problem, status_of(error), headers=headers_of(error))
     return exception_handler(error, context)
 
 

@@ -21,6 +21,16 @@ class NotSignedIn(Refusal):
     pass
 
 
+class TooLarge(Refusal):
+    pass
+
+
+class TooMany(Refusal):
+    def __init__(self, message: str, seconds_to_wait: int) -> None:
+        super().__init__(message)
+        self.seconds_to_wait = seconds_to_wait
+
+
 class BadFile(Refusal):
     def __init__(self, name: str, cause: str, *, line: int | None = None, unit: str = "line") -> None:
         super().__init__(f"{name}, {unit} {line}: {cause}" if line else f"{name}: {cause}")

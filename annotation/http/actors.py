@@ -3,7 +3,7 @@
 from django.http import HttpRequest
 
 from annotation.models import Person
-from annotation.services import credentials
+from annotation.services import credentials, guessing
 from annotation.services.access import Actor
 
 _LINKS = "links"
@@ -14,6 +14,11 @@ def bearer_token(request: HttpRequest) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
+def address_of(request: HttpRequest) -> str:
+    """The client's, also behind a trusted proxy."""
+    return str(request.META.get("REMOTE_ADDR", ""))
+
+
 def actor_of(request: HttpRequest) -> Actor:
     """By the bearer token if there is one, else by the session."""
     if "actor" not in vars(request):
@@ -21,7 +26,7 @@ def actor_of(request: HttpRequest) -> Actor:
         vars(request)["actor"] = (
             credentials.actor_of_session(request.user, request.session.get(_LINKS, {}).values())
             if token is None
-            else credentials.actor_of_token(token)
+            else _actor_of_token(token, address_of(request))
         )
     actor: Actor = vars(request)["actor"]
     return actor
@@ -31,3 +36,11 @@ def remember_link(request: HttpRequest, link_id: int, person: Person) -> None:
     """A browser is one person in each benchmark, and stays an admin if it was one."""
     request.session.cycle_key()
     request.session[_LINKS] = {**request.session.get(_LINKS, {}), str(person.benchmark_id): link_id}
+
+
+def _actor_of_token(token: str, address: str) -> Actor:
+    guessing.require_not_barred(address)
+    actor = credentials.actor_of_token(token)
+    if not actor.is_known:
+        guessing.note_wrong_secret(address, token)
+    return actor

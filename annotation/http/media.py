@@ -13,4 +13,6 @@ def media_response(request: HttpRequest, asset: Asset, *, thumbnail: bool = Fals
     file = served_file(asset, thumbnail=thumbnail)
     # What lies behind a media URL never changes, so one constant is a true validator for all of them.
     headers = {"ETag": '"1"', "Cache-Control": "private, max-age=3600", "Content-Type": file.content_type}
+    # Whatever a browser took the bytes for, they could run no script and would not be of this site.
+    headers["Content-Security-Policy"] = "default-src 'none'; frame-ancestors 'none'; sandbox"
     return ranged_response(request, file.size, partial(store.read, file.stored_name), headers)

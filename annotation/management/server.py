@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
+from importlib.resources import files
 
 from django.conf import settings
 from django.db import connection
@@ -80,6 +81,7 @@ def serve(listener: Listener, *, processes: int, with_worker: bool, on_ready: Ca
         environment.setdefault("EARMARK_ALLOWED_HOSTS", hosts)
     granian = [
         *("granian", "review_app.wsgi:application", "--interface=wsgi", "--no-ws", "--log-level=error"),
+        f"--log-config={files('review_app') / 'granian-logging.json'}",
         *(f"--host={listener.ip}", f"--port={listener.port}", f"--blocking-threads={_THREADS}"),
         *(f"--workers={processes}", "--respawn-failed-workers", "--workers-kill-timeout=3"),
     ]

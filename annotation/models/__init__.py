@@ -7,6 +7,7 @@ from annotation.models.items import Item, Revision, Tag
 from annotation.models.jobs import Heartbeat, Job, Queue
 from annotation.models.leftovers import Leftover
 from annotation.models.log import LogEntry
+from annotation.models.misses import Miss
 from annotation.models.outcomes import Acceptance, Decision, Dispute
 from annotation.models.people import Credential, Person, Role
 from annotation.models.purposes import Purpose
@@ -55,6 +56,7 @@ __all__ = [
     "KnownItem",
     "Leftover",
     "LogEntry",
+    "Miss",
     "OpenLink",
     "Output",
     "Participant",

@@ -16,8 +16,9 @@ from annotation.models import Benchmark, Credential, Person, Role
 from annotation.models.prepared import prepared
 from annotation.services.access import Actor, require_admin, require_role
 
+FIRST_ADMIN = "admin"
 SIGN_IN_LIFETIME = timedelta(hours=24)
-_SPENT = "This sign-in link has been used or has expired. Run “earmark signin” on the server for a new one."
+_SPENT = "This sign-in link has been used or has expired. Ask an admin for a new one, or run “earmark signin”."
 
 
 def live() -> QuerySet[Credential]:
@@ -28,9 +29,17 @@ def issue_personal(person: Person) -> str:
     return _issue(Credential.Kind.PERSONAL, person=person)
 
 
-def issue_sign_in(actor: Actor) -> str:
+def first_admin() -> User:
+    """Whom a command's link or token is for: the longest-standing admin, made if there is none."""
+    defaults = {"is_staff": True, "is_superuser": True, "password": make_password(None)}
+    present = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    return present or User.objects.get_or_create(username=FIRST_ADMIN, defaults=defaults)[0]
+
+
+def issue_sign_in(actor: Actor, admin: User | None = None) -> str:
     require_admin(actor)
-    return _issue(Credential.Kind.SIGN_IN, user=_admin_of(actor), expires_at=timezone.now() + SIGN_IN_LIFETIME)
+    user = admin or actor.admin or first_admin()
+    return _issue(Credential.Kind.SIGN_IN, user=user, expires_at=timezone.now() + SIGN_IN_LIFETIME)
 
 
 def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
@@ -38,7 +47,7 @@ def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
     _require_token_rights(actor, benchmark)
     if benchmark:
         return _issue(Credential.Kind.EXPORT, benchmark=benchmark)
-    return _issue(Credential.Kind.ADMIN, user=_admin_of(actor))
+    return _issue(Credential.Kind.ADMIN, user=actor.admin or first_admin())
 
 
 def tokens(actor: Actor, benchmark: Benchmark | None) -> QuerySet[Credential]:
@@ -111,13 +120,6 @@ def _require_token_rights(actor: Actor, benchmark: Benchmark | None) -> None:
 
 def _if_admin(user: object) -> User | None:
     return user if isinstance(user, User) and user.is_active and user.is_superuser else None
-
-
-def _admin_of(actor: Actor) -> User:
-    if actor.admin:
-        return actor.admin
-    defaults = {"is_staff": True, "is_superuser": True, "password": make_password(None)}
-    return User.objects.get_or_create(username="admin", defaults=defaults)[0]
 
 
 def _matching(secret: str) -> QuerySet[Credential]:

@@ -1,20 +1,19 @@
-"""Signing in and out, and the first page."""
+"""Personal links, signing out, and the first page."""
 
 from contextlib import nullcontext
 
 from django.contrib import auth, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.http.actors import actor_of, remember_link
+from annotation.http.links import limits_guessing
 from annotation.models import Benchmark, Person, Role, Status, Study
 from annotation.services import credentials, demo, jobs, people
-from annotation.services.access import benchmark_for, require_admin
+from annotation.services.access import benchmark_for
 from annotation.services.items import browsing
 from annotation.web.locales import in_their_language
-from annotation.web.pages import absolute
 
 
 @require_safe
@@ -39,16 +38,9 @@ def home(request: HttpRequest) -> HttpResponse:
         return render(request, "home.html", context)
 
 
-def sign_in(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only the button spends the link: a chat app's preview sends a GET."""
-    if request.method != "POST":
-        credentials.sign_in_link(secret)
-        return render(request, "sign_in.html")
-    auth.login(request, credentials.spend_sign_in_link(secret))
-    return redirect("home")
-
-
+@limits_guessing
 def join(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only the button signs in: a chat app's preview sends a GET."""
     link_id, person = credentials.personal_link(secret)
     if request.method != "POST":
         with in_their_language(request, [person]):
@@ -67,15 +59,6 @@ def visit_demo(request: HttpRequest, name: str) -> HttpResponse:
 def sign_out(request: HttpRequest) -> HttpResponse:
     auth.logout(request)
     return redirect("home")
-
-
-def access(request: HttpRequest) -> HttpResponse:
-    actor = actor_of(request)
-    require_admin(actor)
-    link = None
-    if "sign-in-link" in request.POST:
-        link = absolute(request, reverse("sign-in", args=[credentials.issue_sign_in(actor)]))
-    return render(request, "access.html", {"link": link, **token_context(request, None)})
 
 
 def token_context(request: HttpRequest, benchmark: Benchmark | None) -> dict[str, object]:

@@ -1,19 +1,21 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 
 from annotation.domain.errors import Forbidden, NotFound, Refusal
-from annotation.http.statuses import status_of
+from annotation.http.statuses import headers_of, status_of
 
-_TITLES = {400: "That did not work", 403: "Not allowed", 404: "Not found"}
+_TITLES = {400: "That did not work", 403: "Not allowed", 404: "Not found", 413: "Too large", 429: "Too many tries"}
 
 
 def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    status = status_of(refusal)
+    status, headers = status_of(refusal), headers_of(refusal)
     if request.path.startswith("/api/"):
-        return JsonResponse({"detail": str(refusal)}, status=status)
+        return JsonResponse({"detail": str(refusal)}, status=status, headers=headers)
     if status == 401:
         return render(request, "signed_out.html", status=401)
-    return render(request, "problem.html", {"title": _TITLES[status], "message": str(refusal)}, status=status)
+    page = render_to_string("problem.html", {"title": _TITLES[status], "message": str(refusal)}, request)
+    return HttpResponse(page, status=status, headers=headers)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

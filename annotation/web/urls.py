@@ -4,6 +4,7 @@ from django.views.i18n import set_language
 
 from annotation.web import (
     accounts,
+    admins,
     agreement_urls,
     annotating,
     api_page,
@@ -25,6 +26,7 @@ from annotation.web import (
 )
 
 urlpatterns = [
+    *admins.urlpatterns,
     *releases.urlpatterns,
     path("api/v1/docs/", api_page.api_page, name="api-docs"),
     *import_urls.urlpatterns,
@@ -36,11 +38,9 @@ urlpatterns = [
     *translation_urls.urlpatterns,
     path("", accounts.home, name="home"),
     path("healthz", outages.health, name="health"),
-    path("sign-in/<str:secret>/", accounts.sign_in, name="sign-in"),
     path("join/<str:secret>/", accounts.join, name="join"),
     path("sign-out/", accounts.sign_out, name="sign-out"),
     path("language/", require_POST(set_language), name="set-language"),
-    path("access/", accounts.access, name="access"),
     path("benchmarks/<str:name>/", benchmarks.overview, name="benchmark"),
     path("benchmarks/<str:name>/items/", items.item_list, name="items"),
     path("benchmarks/<str:name>/items/change/", items.change_many, name="change-items"),

@@ -31,6 +31,10 @@ def signed_in(link):
     return client
 
 
+def bearer(token):
+    return Client(headers={"Authorization": f"Bearer {token}"})
+
+
 def item(number=0):
     return Item.objects.get(source_id=f"item-{number}")
 

@@ -7,14 +7,14 @@ from django.urls import get_resolver, reverse
 from django.utils import timezone
 
 from annotation.models import Answer, Asset, Benchmark, Credential, Job, Person, Seat
-from tests.site.conftest import Annotator, add_study, command, item, path_of, signed_in
+from tests.site.conftest import Annotator, add_study, bearer, command, item, path_of, signed_in
 from tests.support.runs import add_run
 
 ANYONE = {"outsider", "token", "stranger", "annotator", "adjudicator", "owner", "admin"}
 STAFF, OWNERS, ADMINS, SEATED = {"adjudicator", "owner", "admin"}, {"owner", "admin"}, {"admin"}, {"annotator"}
 ROUTES = {
-    **dict.fromkeys(["home", "health", "api-schema"], ("get", ANYONE)),
-    **dict.fromkeys(["access", "import"], ("get", ADMINS)),
+    **dict.fromkeys(["home", "health", "api-schema", "password-sign-in"], ("get", ANYONE)),
+    **dict.fromkeys(["access", "password", "import"], ("get", ADMINS)),
     **dict.fromkeys(["job", "benchmark", "items", "disputes", "asset", "item", "decide"], ("get", STAFF)),
     **dict.fromkeys(["study", "study-items"], ("get", STAFF)),
     **dict.fromkeys(
@@ -57,10 +57,6 @@ ROUTES = {
     "visit-demo": ("post", set()),
 }
 BY_SECRET = {"enter", "join", "sign-in", "sign-out"}
-
-
-def bearer(token):
-    return Client(headers={"Authorization": f"Bearer {token}"})
 
 
 def test_every_route_is_open_to_exactly_those_entitled(study, imported, admin):

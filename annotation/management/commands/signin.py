@@ -1,16 +1,24 @@
+from argparse import ArgumentParser
 from typing import Any
 
 from django.urls import reverse
 
+from annotation.http.links import reset_path
 from annotation.management.base import EarmarkCommand, Result, site_address
-from annotation.services import credentials
+from annotation.services import admins, credentials
 from annotation.services.access import COMMAND
 
 
 class Command(EarmarkCommand):
     help = "Print a one-time admin sign-in link"
 
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", nargs="?", metavar="NAME", help="for this admin, who is asked for a new password")
+
     def run(self, **options: Any) -> Result:
+        if options["name"] is not None:
+            secret = credentials.issue_sign_in(COMMAND, admins.active_admin(COMMAND, options["name"]))
+            return {"link": site_address() + reset_path(secret)}
         return {"link": site_address() + reverse("sign-in", args=[credentials.issue_sign_in(COMMAND)])}
 
     def describe(self, result: Result) -> list[str]:

@@ -1,0 +1,38 @@
+"""Addresses whose path is a secret."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from annotation.domain.errors import NotFound
+from annotation.http.actors import address_of
+from annotation.services import guessing
+
+TO_PASSWORD = "password"
+
+_View = Callable[[HttpRequest, str], HttpResponse]
+
+
+def reset_path(secret: str) -> str:
+    """A sign-in link that goes on to the page for choosing a password."""
+    return f"{reverse('sign-in', args=[secret])}?{TO_PASSWORD}"
+
+
+def limits_guessing(view: _View) -> _View:
+    @wraps(view)
+    def limited(request: HttpRequest, secret: str) -> HttpResponse:
+        guessing.require_not_barred(address_of(request))
+        try:
+            response = view(request, secret)
+        except NotFound:
+            guessing.note_wrong_secret(address_of(request), secret)
+            raise
+        if response.status_code == 404:
+            guessing.note_wrong_secret(address_of(request), secret)
+        # Not even requests to this site, which a proxy may log, are to name the link.
+        response["Referrer-Policy"] = "strict-origin"
+        return response
+
+    return limited

@@ -1,0 +1,105 @@
+"""Limits on wrong passwords, links and tokens. The count is in the database, so all web processes share it."""
+
+import logging
+import math
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from ipaddress import IPv6Address, IPv6Network
+
+from django.core.cache.backends.locmem import LocMemCache
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from annotation.domain.errors import TooMany
+from annotation.domain.text import counted, searchable
+from annotation.models import Miss
+
+WINDOW = timedelta(minutes=15)
+SECRETS_BEFORE_WARNING = 20
+SECRETS_BEFORE_BAR = 200
+PASSWORDS_FOR_NAME_AT_ADDRESS = 5
+PASSWORDS_AT_ADDRESS = 30
+PASSWORDS_FOR_NAME = 100
+
+logger = logging.getLogger(__name__)
+
+# A process learns of a bar from the first wrong secret that it is sent, so a right one never costs a query.
+known_bars = LocMemCache("barred-addresses", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
+
+
+def require_not_barred(address: str) -> None:
+    if until := known_bars.get(_network(address)):
+        raise _too_many("Too many wrong links or tokens have come from your network.", until)
+
+
+def note_wrong_secret(address: str, secret: str) -> None:
+    """The same one counts once, however often it is tried. Right ones work until far more than typos have come."""
+    network = _network(address)
+    source = _keyed("secret", network)
+    if not _full_until(source, SECRETS_BEFORE_BAR):
+        _record([source], _keyed("guess", secret))
+    if until := _full_until(source, SECRETS_BEFORE_BAR):
+        logger.warning("Barred an address for guessing links or tokens", extra={"address": network})
+        known_bars.set(network, until, (until - timezone.now()).total_seconds())
+        require_not_barred(address)
+    if until := _full_until(source, SECRETS_BEFORE_WARNING + 1):
+        raise _too_many("This link or token does not work, and many wrong ones have come from your network.", until)
+
+
+@contextmanager
+def password_attempt(address: str, name: str) -> Iterator[None]:
+    """Counts as a miss unless the block ends well. It is counted first, or guesses sent at once would all be tried."""
+    network, name, attempt = _network(address), searchable(name), secrets.token_hex(16)
+    both = _keyed("both", f"{network} {name}")
+    limits = {
+        both: PASSWORDS_FOR_NAME_AT_ADDRESS,
+        _keyed("address", network): PASSWORDS_AT_ADDRESS,
+        _keyed("name", name): PASSWORDS_FOR_NAME,
+    }
+    mine = Miss.objects.filter(source__in=limits, guess=attempt)
+
+    def require_room(beyond: int) -> None:
+        if ends := [end for source, limit in limits.items() if (end := _full_until(source, limit + beyond))]:
+            raise _too_many("There have been too many wrong passwords. A sign-in link still works.", max(ends))
+
+    require_room(0)
+    _record(limits, attempt)
+    try:
+        require_room(1)
+    except TooMany:
+        mine.delete()
+        raise
+    yield
+    (mine | Miss.objects.filter(source=both)).delete()
+
+
+def _record(sources: Iterable[str], guess: str) -> None:
+    now = timezone.now()
+    Miss.objects.filter(at__lte=now - WINDOW).delete()
+    Miss.objects.bulk_create([Miss(source=source, guess=guess, at=now) for source in sources], ignore_conflicts=True)
+
+
+def _full_until(source: str, limit: int) -> datetime | None:
+    """When fewer than `limit` misses will be left, if there are that many now."""
+    recent = Miss.objects.filter(source=source, at__gt=timezone.now() - WINDOW).order_by("-at")
+    return next((at + WINDOW for at in recent.values_list("at", flat=True)[limit - 1 : limit]), None)
+
+
+def _too_many(cause: str, until: datetime) -> TooMany:
+    seconds = max(1, math.ceil((until - timezone.now()).total_seconds()))
+    return TooMany(f"{cause} Try again in {counted(math.ceil(seconds / 60), 'minute')}.", seconds)
+
+
+def _network(address: str) -> str:
+    """One IPv6 subscriber has a whole /64 to choose addresses from."""
+    if ":" in address:
+        with suppress(ValueError):
+            parsed = IPv6Address(address)
+            return str(parsed.ipv4_mapped or IPv6Network((int(parsed), 64), strict=False))
+    return address
+
+
+def _keyed(purpose: str, text: str) -> str:
+    return salted_hmac(f"earmark.guessing.{purpose}", text.encode(errors="replace"), algorithm="sha256").hexdigest()

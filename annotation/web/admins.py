@@ -1,0 +1,137 @@
+"""Admins: signing in, passwords, and who else is one."""
+
+import logging
+import time
+
+from django import forms
+from django.contrib import auth, messages
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from annotation.domain.errors import Forbidden
+from annotation.domain.text import MAX_NAME_LENGTH
+from annotation.http.actors import actor_of, address_of
+from annotation.http.links import TO_PASSWORD, limits_guessing, reset_path
+from annotation.services import admins, credentials
+from annotation.services.access import require_admin
+from annotation.web.accounts import token_context
+from annotation.web.forms import PlainForm
+from annotation.web.pages import absolute, form_status, refusals_into
+
+_RESET_SECONDS = 3600
+_MAY_RESET_UNTIL = "may-reset-until"
+
+logger = logging.getLogger(__name__)
+
+
+def _password_field(label: str, autocomplete: str, help_text: str = "") -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": autocomplete})
+    return forms.CharField(label=label, strip=False, widget=widget, help_text=help_text)
+
+
+class SignInForm(PlainForm):
+    name = forms.CharField(
+        widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none", "autofocus": True})
+    )
+    password = _password_field("Password", "current-password")
+
+
+class PasswordForm(PlainForm):
+    present_password = _password_field("Present password", "current-password")
+    password = _password_field(
+        "New password", "new-password", "At least 12 characters. Not a common one, only digits, or like your name."
+    )
+    repeated_password = _password_field("New password again", "new-password")
+
+    def clean_repeated_password(self) -> None:
+        if self.cleaned_data["repeated_password"] != self.data.get("password"):
+            raise forms.ValidationError("The two differ. Type both again.")
+
+
+class NewAdminForm(PlainForm):
+    name = forms.CharField(label="New admin's name", max_length=MAX_NAME_LENGTH)
+
+
+@limits_guessing
+def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only the button spends the link: a chat app's preview sends a GET."""
+    if request.method != "POST":
+        return render(request, "sign_in.html", {"admin": credentials.sign_in_link(secret).user})
+    _sign_in(request, credentials.spend_sign_in_link(secret), "link")
+    request.session[_MAY_RESET_UNTIL] = time.time() + _RESET_SECONDS
+    return redirect("password" if TO_PASSWORD in request.GET else "home")
+
+
+def sign_in_by_password(request: HttpRequest) -> HttpResponse:
+    form = SignInForm(request.POST or None)
+    if form.is_valid():
+        with refusals_into(form):
+            _sign_in(request, admins.with_password(address=address_of(request), **form.cleaned_data), "password")
+            wanted = request.GET.get("next", "")
+            is_here = wanted.startswith("/") and wanted.isprintable() and url_has_allowed_host_and_scheme(wanted, None)
+            return HttpResponseRedirect(wanted if is_here else reverse("home"))
+    return render(request, "sign_in_password.html", {"form": form}, status=form_status(form))
+
+
+def password_page(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    require_admin(actor)
+    user = actor.admin
+    if user is None:
+        raise Forbidden("Only an admin has a password.")
+    form = PasswordForm(request.POST or None)
+    if not user.has_usable_password() or time.time() < request.session.get(_MAY_RESET_UNTIL, 0):
+        del form.fields["present_password"]
+    if form.is_valid():
+        with refusals_into(form):
+            if "present_password" in form.fields:
+                admins.confirm_password(user, form.cleaned_data["present_password"], address_of(request))
+            admins.set_password(actor, user, form.cleaned_data["password"])
+            auth.update_session_auth_hash(request, user)
+            request.session.pop(_MAY_RESET_UNTIL, None)
+            messages.success(request, "Your password is saved. You are signed out everywhere else.")
+            return redirect("home")
+    return render(request, "password.html", {"form": form}, status=form_status(form))
+
+
+def access_page(request: HttpRequest) -> HttpResponse:
+    """A new link is in the reply to the POST and nowhere else, since only its hash is stored."""
+    actor, given = actor_of(request), request.POST
+    require_admin(actor)
+    form, own_link, for_another = NewAdminForm(given if "add" in given else None), None, None
+    if "sign-in-link" in given:
+        own_link = absolute(request, reverse("sign-in", args=[credentials.issue_sign_in(actor)]))
+    elif "reset" in given:
+        user = admins.active_admin(actor, given["reset"])
+        for_another = user, credentials.issue_sign_in(actor, user)
+    elif "deactivate" in given:
+        user = admins.deactivate(actor, given["deactivate"])
+        if user == actor.admin:
+            auth.logout(request)
+            return redirect("home")
+        messages.success(request, f"{user.username} is deactivated.")
+        return redirect("access")
+    elif form.is_valid():
+        with refusals_into(form):
+            for_another, form = admins.add(actor, form.cleaned_data["name"]), NewAdminForm()
+    listed = list(admins.admins(actor))
+    context = {"form": form, "link": own_link, "admins": listed, "several": sum(a.is_active for a in listed) > 1}
+    if for_another:
+        context |= {"invited": for_another[0], "their_link": absolute(request, reset_path(for_another[1]))}
+    return render(request, "access.html", context | token_context(request, None), status=form_status(form))
+
+
+def _sign_in(request: HttpRequest, user: User, way: str) -> None:
+    auth.login(request, user)
+    logger.info("Admin signed in", extra={"admin": user.username, "with": way, "address": address_of(request)})
+
+
+urlpatterns = [
+    path("sign-in/", sign_in_by_password, name="password-sign-in"),
+    path("sign-in/<str:secret>/", sign_in_by_link, name="sign-in"),
+    path("access/", access_page, name="access"),
+    path("access/password/", password_page, name="password"),
+]

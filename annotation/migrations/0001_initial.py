@@ -798,6 +798,21 @@ class Migration(migrations.Migration):
                 "indexes": [models.Index(fields=["benchmark_number", "id"], name="log_of_benchmark")],
             },
         ),
+        migrations.CreateModel(
+            name="Miss",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "source",
+                    models.CharField(help_text="Whom it counts against: an address, a name or both.", max_length=64),
+                ),
+                ("guess", models.CharField(max_length=64)),
+                ("at", models.DateTimeField(db_index=True)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("source", "guess"), name="one_miss_per_guess")],
+            },
+        ),
         migrations.AddField(
             model_name="unit",
             name="output",

@@ -78,15 +78,13 @@ def copied(source: Source, progress: Progress = no_progress, *, with_neighbours:
 
 
 @contextmanager
-def on_disk(
-    actor: Actor, text: str | None, progress: Progress, *, with_neighbours: bool = False
-) -> Iterator[Path | None]:
+def on_disk(actor: Actor, text: str, progress: Progress, *, with_neighbours: bool = False) -> Iterator[Path]:
     """A command's argument, which names either a place in the bucket or a path."""
-    if text and "://" in text:
+    if "://" in text:
         with copied(source_at(actor, text), progress, with_neighbours=with_neighbours) as path:
             yield path
     else:
-        yield None if text is None else Path(text)
+        yield Path(text)
 
 
 def _bucket() -> "BucketStorage":

@@ -3,7 +3,7 @@
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -13,28 +13,38 @@ from django.utils import timezone
 
 from annotation.domain.text import require_storable
 from annotation.models import Job
-from annotation.services import jobs, store
+from annotation.services import bucket_sources, jobs, store
 from annotation.services.access import Actor
+from annotation.services.bucket_sources import Source
+from annotation.services.jobs import Progress, no_progress
 
 PATIENCE = timedelta(days=7)
+Incoming = UploadedFile[bytes] | Source
 
 
 def enqueue_with(
-    actor: Actor, kind: Job.Kind, benchmark_id: int | None, files: Mapping[str, UploadedFile[bytes]], **arguments: Any
+    actor: Actor, kind: Job.Kind, benchmark_id: int | None, files: Mapping[str, Incoming], **arguments: Any
 ) -> Job:
     job_id = uuid.uuid4()
     names = {slot: require_storable(Path(file.name or slot).name, "The file's name") for slot, file in files.items()}
     for slot, file in files.items():
-        store.put(_stored_name(job_id, slot), file)
+        if isinstance(file, Source):
+            arguments.setdefault("in_bucket", {})[slot] = file.key
+        else:
+            store.put(_stored_name(job_id, slot), file)
     return jobs.enqueue(actor, kind, benchmark_id, id=job_id, arguments={**arguments, "uploads": names})
 
 
 @contextmanager
-def fetched(job: Job) -> Iterator[dict[str, Path]]:
-    with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
+def fetched(job: Job, progress: Progress = no_progress) -> Iterator[dict[str, Path]]:
+    with tempfile.TemporaryDirectory(prefix="earmark-") as folder, ExitStack() as copies:
         paths = {slot: Path(folder, slot, name) for slot, name in job.arguments["uploads"].items()}
         for slot, path in paths.items():
-            store.fetch(_stored_name(job.pk, slot), path)
+            if key := job.arguments.get("in_bucket", {}).get(slot):
+                copy = bucket_sources.copied(Source(key), progress, with_neighbours="media" not in paths)
+                paths[slot] = copies.enter_context(copy)
+            else:
+                store.fetch(_stored_name(job.pk, slot), path)
         yield paths
 
 

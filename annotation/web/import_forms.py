@@ -2,11 +2,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.http import HttpRequest
 
+from annotation.domain.errors import Refusal
 from annotation.formats import all_formats
 from annotation.formats.choices import KeyStyle
 from annotation.formats.mapping import COLUMN_FIELDS, SINGLE_FIELDS
 from annotation.formats.table import ColumnMap
+from annotation.http.actors import actor_of
+from annotation.services import bucket_sources
 from annotation.services.imports.importing import ImportChoices
 from annotation.web.forms import PlainForm
 
@@ -22,9 +26,45 @@ _ROLES = {
     "group": "Group",
     "language": "Language",
 }
+_MEDIA_IN_BUCKET = ("Or the media's place in the bucket", "A folder or a zip, such as incoming/clips.")
+_IN_BUCKET = {
+    "data_file": ("Or its place in the bucket", "A data file, a folder or a zip, such as incoming/mmau."),
+    "media_file": _MEDIA_IN_BUCKET,
+    "archive": _MEDIA_IN_BUCKET,
+}
 
 
-class VersionForm(PlainForm):
+class IncomingForm(PlainForm):
+    """Where there is a bucket, an admin may name a place in it instead of choosing each file."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.POST or None, request.FILES or None)
+        self._actor = actor_of(request)
+        self._needs: dict[str, bool] = {}
+        if bucket_sources.is_open_to(self._actor):
+            for name, field in list(self.fields.items()):
+                if isinstance(field, forms.FileField):
+                    self._needs[name], field.required = field.required, False
+                    self.fields[f"{name}_in_bucket"] = forms.CharField(
+                        label=_IN_BUCKET[name][0], help_text=_IN_BUCKET[name][1], max_length=1100, required=False
+                    )
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        for name, is_needed in self._needs.items():
+            place = given.get(f"{name}_in_bucket")
+            if place and given.get(name):
+                self.add_error(name, "Choose a file or name a place in the bucket, but not both.")
+            elif place:
+                try:
+                    given[name] = bucket_sources.source_at(self._actor, place)
+                except Refusal as refusal:
+                    self.add_error(f"{name}_in_bucket", str(refusal))
+            elif is_needed and not given.get(name) and not self.errors:
+                self.add_error(name, "Choose a file, or name a place in the bucket.")
+
+
+class VersionForm(IncomingForm):
     data_file = forms.FileField(
         label="Benchmark file",
         help_text="JSON, JSON Lines, CSV, TSV, xlsx or parquet, as its authors wrote it, or a zip of its folder.",
@@ -102,7 +142,7 @@ class ClashForm(PlainForm):
     take = forms.ChoiceField(choices=[("edit", "The edit"), ("file", "The file")])
 
 
-class AddMediaForm(PlainForm):
+class AddMediaForm(IncomingForm):
     archive = forms.FileField(
         label="Zip of media files", help_text="Only files that are missing or broken are taken from it."
     )

@@ -21,7 +21,7 @@ from annotation.web.pages import benchmark_page, form_status, page_of, refusals_
 def import_benchmark(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     require_admin(actor)
-    form = ImportForm(request.POST or None, request.FILES or None)
+    form = ImportForm(request)
     if form.is_valid():
         given = form.cleaned_data
         with refusals_into(form):
@@ -32,7 +32,7 @@ def import_benchmark(request: HttpRequest) -> HttpResponse:
 def new_version(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
     benchmark = benchmark_for(actor, name, Role.OWNER)
-    form = VersionForm(request.POST or None, request.FILES or None)
+    form = VersionForm(request)
     if form.is_valid():
         with refusals_into(form):
             return _started(actor, form, benchmark.name)
@@ -56,7 +56,7 @@ def settle_clash(request: HttpRequest, item_id: int) -> HttpResponse:
 def add_media(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
     benchmark = benchmark_for(actor, name, Role.OWNER)
-    form = AddMediaForm(request.POST or None, request.FILES or None)
+    form = AddMediaForm(request)
     if form.is_valid():
         with refusals_into(form):
             return redirect("job", restocking.start_adding_media(actor, benchmark, form.cleaned_data["archive"]).pk)

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import ExitStack
 from textwrap import indent
 from typing import Any
 
@@ -12,6 +12,7 @@ from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.models import Role
 from annotation.services import worker
 from annotation.services.access import COMMAND, benchmark_for
+from annotation.services.bucket_sources import on_disk
 from annotation.services.imports import importing
 from annotation.services.translating import translation_counts
 
@@ -22,9 +23,9 @@ class Command(EarmarkCommand):
     help = "Import a benchmark from a data file, a folder or a zip, or a new version of one"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("path", type=Path)
+        parser.add_argument("path", help="on this machine, or s3://BUCKET/PATH in Earmark's own bucket")
         parser.add_argument("--name", required=True, help="what to call it; a name in use makes this a new version")
-        parser.add_argument("--media", type=Path, help="the folder or zip with its media (default: beside the file)")
+        parser.add_argument("--media", help="the folder or zip with its media (default: beside the file)")
         parser.add_argument("--format", default="", help=f"{', '.join(all_formats())} (default: detected)")
         parser.add_argument("--language", default="", help="of items that name none (default: as before, or en)")
         parser.add_argument(
@@ -44,7 +45,11 @@ class Command(EarmarkCommand):
         given = {name: options[name] for name in ("name", "format", "language", "dry_run", "encoding", "sheet")}
         choices = importing.ImportChoices(**given, mapping=parse_pairs(options["map"]))
         with progress_bar() as progress:
-            result = importing.import_path(COMMAND, choices, options["path"], options["media"], progress)
+            with ExitStack() as copies:
+                is_alone = options["media"] is None
+                path = copies.enter_context(on_disk(COMMAND, options["path"], progress, with_neighbours=is_alone))
+                media = None if is_alone else copies.enter_context(on_disk(COMMAND, options["media"], progress))
+                result = importing.import_path(COMMAND, choices, path, media, progress)
             if not choices.dry_run:
                 benchmark = benchmark_for(COMMAND, choices.name, Role.OWNER)
                 worker.finish_probes(benchmark, progress)

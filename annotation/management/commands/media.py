@@ -1,6 +1,5 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from annotation.domain.text import counted
@@ -8,6 +7,7 @@ from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.models import Role
 from annotation.services import worker
 from annotation.services.access import COMMAND, benchmark_for
+from annotation.services.bucket_sources import on_disk
 from annotation.services.imports import restocking
 from annotation.services.items import browsing
 
@@ -17,12 +17,13 @@ class Command(EarmarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
-        parser.add_argument("path", type=Path, help="a folder or a zip")
+        parser.add_argument("path", help="a folder or a zip, on this machine or at s3://BUCKET/PATH")
 
     def run(self, **options: Any) -> Result:
         benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
         with progress_bar() as progress:
-            changed = restocking.add_media(COMMAND, benchmark, options["path"], progress)
+            with on_disk(COMMAND, options["path"], progress) as path:
+                changed = restocking.add_media(COMMAND, benchmark, path, progress)
             worker.finish_probes(benchmark, progress)
         return {"changed": changed, "findings": browsing.finding_counts(benchmark)}
 

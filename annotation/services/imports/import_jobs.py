@@ -3,8 +3,6 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from django.core.files.uploadedfile import UploadedFile
-
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.item import Content
 from annotation.formats.mapping import UnclearTable
@@ -20,9 +18,7 @@ from annotation.services.jobs import Pause, Progress
 MAPPING, VERSION = "mapping", "version"
 
 
-def start_import(
-    actor: Actor, choices: ImportChoices, data: UploadedFile[bytes], media: UploadedFile[bytes] | None
-) -> Job:
+def start_import(actor: Actor, choices: ImportChoices, data: uploads.Incoming, media: uploads.Incoming | None) -> Job:
     """Under a name that is in use, it is a new version."""
     choices = choices.cleaned()
     benchmark = named(Benchmark.objects.all(), choices.name)
@@ -44,7 +40,7 @@ def run_import_job(job: Job, progress: Progress) -> Summary:
     choices = ImportChoices(**job.arguments["choices"])
     try:
         with (
-            uploads.fetched(job) as files,
+            uploads.fetched(job, progress) as files,
             arriving(choices, job.benchmark, files["data"], files.get("media"), progress) as arrival,
         ):
             layout = arrival.data.shape.format

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.files.uploadedfile import UploadedFile
-
 from annotation.domain.item import Media
 from annotation.models import Asset, Benchmark, Job, Revision, Role
 from annotation.services import jobs, uploads
@@ -15,14 +13,14 @@ from annotation.services.jobs import Progress, no_progress
 from annotation.services.locks import writing
 
 
-def start_adding_media(actor: Actor, benchmark: Benchmark, archive: UploadedFile[bytes]) -> Job:
+def start_adding_media(actor: Actor, benchmark: Benchmark, archive: uploads.Incoming) -> Job:
     require_role(actor, benchmark.pk, Role.OWNER)
     return uploads.enqueue_with(actor, Job.Kind.ADD_MEDIA, benchmark.pk, {"media": archive})
 
 
 def run_add_media_job(job: Job, progress: Progress) -> dict[str, Any]:
     assert job.benchmark is not None
-    with uploads.fetched(job) as files:
+    with uploads.fetched(job, progress) as files:
         return {"changed": add_media(author_of(job), job.benchmark, files["media"], progress)}
 
 

@@ -20,6 +20,9 @@ def survives(content: Content, has_video: bool, inputs: str, options: int | None
 
 
 def with_inputs(content: Content, inputs: str) -> Content:
+    if inputs == "both":
+        return content
+
     def given(media: Sequence[Media]) -> tuple[Media, ...]:
         return tuple(each for each in media if _is_given(each, inputs))
 

@@ -14,7 +14,8 @@ from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import QuerySet
-from django.db.models.query import ModelIterable, get_related_populators
+from django.db.models.base import ModelState
+from django.db.models.query import ModelIterable
 from django.db.models.sql import UpdateQuery
 
 P = ParamSpec("P")
@@ -91,10 +92,8 @@ class _Select(_Statement):
             self.sql = ""
             return
         self.converters = list(compiler.get_converters([column for column, *_ in compiler.select]).items())
-        self.model = rows.model if rows._iterable_class is ModelIterable else None
-        if self.model:
-            self.names = [compiler.select[n][0].target.attname for n in compiler.klass_info["select_fields"]]
-            self.related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
+        is_models = rows._iterable_class is ModelIterable
+        self.build: Callable[[list[Any]], Any] = _Builder(compiler.klass_info, compiler.select) if is_models else tuple
 
     def __call__(self, connection: BaseDatabaseWrapper, values: Sequence[Any]) -> list[Any]:
         if not self.sql:
@@ -108,11 +107,29 @@ class _Select(_Statement):
             if row[place] is not None:
                 for convert in converters:
                     row[place] = convert(row[place], column, connection)
-        if self.model is None:
-            return tuple(row)
-        instance = self.model.from_db(DEFAULT_DB_ALIAS, self.names, row[: len(self.names)])
-        for relation in self.related:
-            relation.populate(row, instance)
+        return self.build(row)
+
+
+class _Builder:
+    """Makes a model's instance, and those of `select_related`, as unpickling does: without __init__ or signals."""
+
+    def __init__(self, plan: dict[str, Any], select: Sequence[Any]) -> None:
+        self.plan, self.model = plan, plan["model"]
+        self.places = {select[place][0].target.attname: place for place in plan["select_fields"]}
+        self.pk_place = self.places[self.model._meta.pk.attname]
+        self.related = [_Builder(each, select) for each in plan.get("related_klass_infos", ())]
+
+    def __call__(self, row: list[Any]) -> Any:
+        if row[self.pk_place] is None:
+            return None
+        instance, state = self.model.__new__(self.model), ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        vars(instance).update({name: row[place] for name, place in self.places.items()}, _state=state)
+        for builder in self.related:
+            other = builder(row)
+            builder.plan["local_setter"](instance, other)
+            if other is not None:
+                builder.plan["remote_setter"](other, instance)
         return instance
 
 

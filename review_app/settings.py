@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 import environ
 
+from review_app.fingerprint import static_fingerprint
 from review_app.home import open_home, secret_key
 from review_app.secret_settings import secret, service_url
 
@@ -52,7 +53,7 @@ MIDDLEWARE = [
     "review_app.middleware.RequestLogMiddleware",
     "review_app.middleware.ProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "review_app.static_files.StaticMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -130,11 +131,9 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-STATIC_URL = "/static/"
+STATIC_URL = f"/static/{static_fingerprint(_RESOURCES / 'static')}/"
 STATICFILES_DIRS = [_RESOURCES / "static"]
 WHITENOISE_USE_FINDERS = True
-# File names carry no version, so browsers must ask again after an upgrade.
-WHITENOISE_MAX_AGE = 0
 
 REDIS_URL = service_url("REDIS_URL", "EARMARK_REDIS_PASSWORD")
 EARMARK_JOB_LEASE_SECONDS: float = env.float("EARMARK_JOB_LEASE_SECONDS", 60)
@@ -144,6 +143,7 @@ if not min(EARMARK_JOB_LEASE_SECONDS, EARMARK_SWEEP_SECONDS, EARMARK_DECODE_SECO
     raise ValueError("EARMARK_JOB_LEASE_SECONDS, EARMARK_SWEEP_SECONDS and EARMARK_DECODE_SECONDS must be above 0")
 EARMARK_JOB_DELIVERY = "annotation.tasks.deliver" if REDIS_URL else ""
 
+SESSION_ENGINE = "annotation.http.sessions"
 SESSION_COOKIE_NAME = "earmark_session"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 CSRF_COOKIE_NAME = "earmark_csrf"

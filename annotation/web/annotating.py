@@ -10,6 +10,8 @@ from annotation.services.planning.studies import as_html
 from annotation.services.seats.loading import enrolment_for
 from annotation.web.locales import in_their_language
 
+_DESK_MODULES = ("desk", "api", "choices", "dom", "feedback", "keys", "media", "memory", "player", "progress", "sheet")
+
 
 @require_safe
 @ensure_csrf_cookie
@@ -22,6 +24,7 @@ def annotate(request: HttpRequest, name: str) -> HttpResponse:
         "must_listen": enrolment.study.must_listen,
         "kind": enrolment.study.kind,
         "desk": enrolment.pk,
+        "desk_modules": _DESK_MODULES,
     }
     with in_their_language(request, [enrolment.person]):
         context["default_instructions"] = mark_safe(as_html(gettext(enrolment.study.kind.default_instructions)))

@@ -1,4 +1,5 @@
 import os
+import gzip
 import re
 import shutil
 import subprocess
@@ -67,6 +68,10 @@ def test_installed_outside_the_checkout_it_serves_the_demo_with_its_styles_and_s
         ]
         assert [page.status for page in pages] == [200, 200]
         linked = {url for page in pages for url in re.findall(r'"(/static/[^"]+)"', page.body.decode())}
-        shipped = {f"/{path.relative_to(ROOT)}" for path in (ROOT / "static").rglob("*.*")}
-        assert {"/static/css/earmark.css", "/static/js/kinds/baseline.js"} <= linked
+        [prefix] = {re.match("/static/[0-9a-f]+", url)[0] for url in linked}
+        shipped = {f"{prefix}/{path.relative_to(ROOT / 'static')}" for path in (ROOT / "static").rglob("*.*")}
+        assert {f"{prefix}/css/earmark.css", f"{prefix}/js/kinds/baseline.js"} <= linked
+        style = earmark.request(f"{prefix}/css/earmark.css", headers={"Accept-Encoding": "gzip"})
+        assert gzip.decompress(style.body) == (ROOT / "static/css/earmark.css").read_bytes()
+        assert "immutable" in style.headers["Cache-Control"]
         assert dict.fromkeys(linked | shipped, 200) == {url: earmark.request(url).status for url in linked | shipped}

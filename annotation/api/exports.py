@@ -110,7 +110,10 @@ def _is_from_a_page(request: Request) -> bool:
 
 def _reply(request: Request, benchmark: str, result: Export | Job, with_media: bool) -> HttpResponseBase:
     if isinstance(result, Export):
-        return export_response(request._request, result, with_media=with_media)
+        reply = export_response(request._request, result, with_media=with_media)
+        if request.method == "GET" and reply.status_code in (200, 206):
+            exporting.record_handover(actor_of(request._request), result)
+        return reply
     if result.state == Job.State.FAILED:
         raise Refusal(result.error)
     if _is_from_a_page(request):

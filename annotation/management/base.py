@@ -9,12 +9,12 @@ from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db import OperationalError
 
 from annotation.domain.errors import Refusal
 from annotation.management.migration_lock import migration_lock
 from annotation.services import store
+from annotation.services.backups import upgrading
 from annotation.services.jobs import Progress, no_progress
 
 Result = dict[str, Any]
@@ -103,10 +103,11 @@ def site_address() -> str:
 
 
 def _migrate() -> None:
+    # Under the lock, since another process may be half way through making the database.
     with migration_lock():
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)
+        is_current = upgrading.is_current()
+    if not is_current:
+        call_command("migrate", verbosity=0, interactive=False)
 
 
 def _printable(text: str) -> str:

@@ -5,6 +5,7 @@ from django.db import models
 from annotation.domain.item import Content, instance_of
 from annotation.models.assets import Asset
 from annotation.models.benchmarks import Benchmark
+from annotation.models.fields import ExactJSONField
 from annotation.models.people import Authored
 from annotation.models.status import ItemQuerySet
 
@@ -16,7 +17,7 @@ class Item(models.Model):
     # Text, not JSON: PostgreSQL would reorder its keys and respell its numbers.
     source = models.TextField()
     source_file = models.TextField()
-    source_data = models.JSONField(help_text="What the record says, as a revision would. Edits are told from it.")
+    source_data = ExactJSONField(help_text="What the record says, as a revision would. Edits are told from it.")
     source_hash = models.CharField(max_length=64, help_text="The question hash of source_data.")
     is_numbered = models.BooleanField(default=False, help_text="Its record has no id, so source_id is its row.")
     clashed_at = models.DateTimeField(null=True, help_text="When a new version contradicted an edit, until settled.")
@@ -61,7 +62,7 @@ class Revision(Authored):
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField()
-    data = models.JSONField()
+    data = ExactJSONField()
     question_hash = models.CharField(max_length=64)
     text_hash = models.CharField(max_length=64, help_text="Of what a translation is made from.")
     illustrations_hash = models.CharField(max_length=64, blank=True)

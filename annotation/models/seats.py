@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from annotation.domain.item import Aspect
 from annotation.kinds.base import View
+from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item, Revision
 from annotation.models.people import Person
 from annotation.models.purposes import ForResults, Purpose
@@ -53,12 +54,12 @@ class Hold(models.Model):
     unit = models.ForeignKey(Unit, models.CASCADE, related_name="holds", db_index=False)
     revision = models.ForeignKey(Revision, models.RESTRICT, related_name="+")
     translation = models.ForeignKey(Translation, models.RESTRICT, null=True, related_name="+")
-    order = models.JSONField(help_text="Option ids, as shown.")
+    order = ExactJSONField(help_text="Option ids, as shown.")
     instructions = models.ForeignKey(Instructions, models.RESTRICT, null=True, related_name="+", db_index=False)
     shown_at = models.DateTimeField(null=True)
     step = models.PositiveSmallIntegerField(default=0)
-    locked = models.JSONField(default=dict, help_text="What was said at earlier steps.")
-    listening = models.JSONField(default=dict, help_text="By media slot, the share heard and the number of plays.")
+    locked = ExactJSONField(default=dict, help_text="What was said at earlier steps.")
+    listening = ExactJSONField(default=dict, help_text="By media slot, the share heard and the number of plays.")
     seconds = models.FloatField(default=0)
     applied = models.ForeignKey(
         Revision, models.RESTRICT, null=True, related_name="+", help_text="What a sole reviewer's edit became."
@@ -110,11 +111,11 @@ class Answer(models.Model):
     hold = models.ForeignKey(Hold, models.CASCADE, related_name="answers", db_index=False)
     sequence = models.BigIntegerField(help_text="Orders one hold's answers as the person gave them.")
     outcome = models.CharField(max_length=10, choices=Outcome)
-    data = models.JSONField(help_text="As the study's kind defines it.")
+    data = ExactJSONField(help_text="As the study's kind defines it.")
     is_flagged = models.BooleanField(default=False)
     is_spoiled = models.BooleanField(default=False, help_text="Given after another study gave the item away.")
     note = models.TextField(blank=True)
-    listening = models.JSONField(help_text="For each clip shown, the share heard and the number of plays.")
+    listening = ExactJSONField(help_text="For each clip shown, the share heard and the number of plays.")
     seconds = models.FloatField()
     created_at = models.DateTimeField(auto_now_add=True)
     # The rest follows from the above and the hold. With it, figures are read without loading holds or items.
@@ -175,7 +176,7 @@ class Seen(models.Model):
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="+", db_index=False)
     group_number = models.PositiveIntegerField()
-    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
     language = models.CharField(max_length=35)
     variant = models.CharField(max_length=40, blank=True, help_text="With an input or options withheld.")
     key_shown = models.BooleanField(default=False)

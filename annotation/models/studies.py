@@ -7,6 +7,7 @@ from annotation.domain.item import Aspect
 from annotation.kinds import kind_named
 from annotation.kinds.base import LISTEN, QUESTION_ALONE, Kind, Protocol
 from annotation.models.benchmarks import Benchmark
+from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item, Revision
 from annotation.models.people import Authored, Person
 from annotation.models.purposes import ForResults, Purpose
@@ -23,15 +24,15 @@ class Study(models.Model):
     kind_name = models.CharField(max_length=20)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     answers_wanted = models.PositiveSmallIntegerField()
-    settings = models.JSONField()
-    languages = models.JSONField(default=list, help_text="Where there are any, people get only their own.")
+    settings = ExactJSONField()
+    languages = ExactJSONField(default=list, help_text="Where there are any, people get only their own.")
     seed = models.BigIntegerField()
     sample_size = models.PositiveIntegerField(null=True)
     stratified_by = models.TextField(blank=True)
     limited_to = models.TextField(blank=True, help_text="In words, where only some items were candidates.")
     unsuited = models.PositiveIntegerField(default=0, help_text="Items left out because the protocol cannot ask them.")
     free_text = models.PositiveIntegerField(default=0, help_text="Items left out because they have no options.")
-    routes = models.JSONField(default=list, help_text="Each has a tag, a value, and the people its items go to.")
+    routes = ExactJSONField(default=list, help_text="Each has a tag, a value, and the people its items go to.")
     last_return = models.PositiveIntegerField(default=0, help_text="Numbers the seats that are given back.")
     created_at = models.DateTimeField(auto_now_add=True)
 

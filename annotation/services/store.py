@@ -89,6 +89,10 @@ def put_files(files: Iterable[tuple[str, Path]]) -> None:
         list(pool.map(put_file, files))
 
 
+def exists(name: str) -> bool:
+    return storages["default"].exists(name)
+
+
 def delete(name: str) -> None:
     storages["default"].delete(name)
 

@@ -54,9 +54,13 @@ def abandon(job: Job, reason: str) -> None:
         discard(job)
 
 
+def stored_names(job: Job) -> list[str]:
+    return [_stored_name(job.pk, slot) for slot in job.arguments.get("uploads", ())]
+
+
 def discard(job: Job) -> None:
-    for slot in job.arguments.get("uploads", ()):
-        store.delete(_stored_name(job.pk, slot))
+    for name in stored_names(job):
+        store.delete(name)
 
 
 def clear_away_old() -> None:

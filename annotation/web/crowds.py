@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 from annotation.http.actors import actor_of
 from annotation.http.downloads import csv_response
 from annotation.models import Role
+from annotation.services import log
 from annotation.services.access import study_for
 from annotation.services.quality import crowds, safeguards, timesheets
 from annotation.web.forms import PlainForm
@@ -61,6 +62,7 @@ def time_page(request: HttpRequest, name: str) -> HttpResponse:
     study, idle = study_for(actor, name, Role.OWNER), int(given[:9]) if given.isdecimal() else 0
     rows = timesheets.timesheets(actor, study, idle)
     if request.GET.get("as") == "csv":
+        log.record_export(actor, study, "The timesheet")
         return csv_response(timesheets.as_csv(rows), f"{study.name}-time.csv")
     context = {"idle": idle, "most": timesheets.MAX_IDLE_MINUTES, "total": sum(row["active_minutes"] for row in rows)}
     return study_section(request, study, "time", page=page_of(request, rows), **context)

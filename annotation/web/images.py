@@ -12,6 +12,7 @@ from annotation.http.actors import actor_of
 from annotation.http.downloads import csv_response
 from annotation.http.media import media_response
 from annotation.models import Role
+from annotation.services import log
 from annotation.services.access import benchmark_for
 from annotation.services.images import image_states, regenerating
 from annotation.services.items import browsing
@@ -52,6 +53,7 @@ def download_list(request: HttpRequest, name: str) -> HttpResponseBase:
     actor = actor_of(request)
     benchmark = benchmark_for(actor, name, Role.OWNER)
     rows = regenerating.rows_to_regenerate(actor, benchmark, with_findings="findings" in request.GET)
+    log.record_export(actor, benchmark, "The list of images to regenerate")
     return csv_response(regenerating.as_csv(rows), f"{benchmark.name}-regenerate.csv")
 
 

@@ -11,6 +11,7 @@ from annotation.domain.errors import Refusal
 from annotation.http.actors import actor_of
 from annotation.http.downloads import attachment_headers
 from annotation.models import Job, Role
+from annotation.services import log
 from annotation.services.access import benchmark_for
 from annotation.services.imports import import_jobs
 from annotation.services.items import browsing
@@ -94,6 +95,7 @@ def download(request: HttpRequest, name: str) -> HttpResponse:
             listed = translation_worklists.worklist(actor, benchmark, given["language"], given["state"], given["kind"])
             if not listed.states:
                 raise Refusal("No translation into that language is in these states, so there is nothing to download.")
+            log.record_export(actor, benchmark, f"The list to translate, {listed.name}")
             headers = attachment_headers(listed.name)
             return HttpResponse(listed.data, _CONTENT_TYPES[given["kind"]], headers=headers)
     languages = browsing.translated_languages(benchmark)

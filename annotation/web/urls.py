@@ -18,6 +18,7 @@ from annotation.web import (
     outages,
     people,
     quality_urls,
+    record_urls,
     releases,
     run_urls,
     studies,
@@ -28,6 +29,7 @@ from annotation.web import (
 urlpatterns = [
     *admins.urlpatterns,
     *releases.urlpatterns,
+    *record_urls.urlpatterns,
     path("api/v1/docs/", api_page.api_page, name="api-docs"),
     *import_urls.urlpatterns,
     *quality_urls.urlpatterns,

@@ -8,6 +8,7 @@ from annotation.domain.errors import BadFile, Refusal
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.models import Role
+from annotation.services import log
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.images import regenerating
 
@@ -30,6 +31,7 @@ class Command(EarmarkCommand):
                 result = asdict(regenerating.upload(COMMAND, benchmark, options["path"], progress))
         rows = regenerating.rows_to_regenerate(COMMAND, benchmark, with_findings=options["findings"])
         if target := options["list"]:
+            log.record_export(COMMAND, benchmark, "The list of images to regenerate")
             try:
                 target.write_bytes(regenerating.as_csv(rows))
             except OSError as error:

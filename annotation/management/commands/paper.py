@@ -7,7 +7,7 @@ from annotation.domain.errors import BadFile, Refusal
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
-from annotation.services import paper
+from annotation.services import log, paper
 from annotation.services.access import COMMAND, benchmark_for, study_for
 
 
@@ -33,6 +33,7 @@ class Command(EarmarkCommand):
         )
         found = paper.paper_on(COMMAND, subject, with_names=options["names"])
         files = found.files()
+        log.record_paper_export(COMMAND, subject, with_names=options["names"])
         target = target if target.suffix.lower() == ".zip" else target / found.name
         try:
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from typing import Any
 from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
+from annotation.services import log
 from annotation.services.access import COMMAND, study_for
 from annotation.services.quality import timesheets
 
@@ -25,8 +26,10 @@ class Command(EarmarkCommand):
         )
 
     def run(self, **options: Any) -> Result:
-        rows = timesheets.timesheets(COMMAND, study_for(COMMAND, options["study"], Role.OWNER), options["idle"])
+        study = study_for(COMMAND, options["study"], Role.OWNER)
+        rows = timesheets.timesheets(COMMAND, study, options["idle"])
         if path := options["csv"]:
+            log.record_export(COMMAND, study, "The timesheet")
             try:
                 path.write_bytes(timesheets.as_csv(rows))
             except OSError as error:

@@ -8,6 +8,7 @@ from annotation.domain.text import counted
 from annotation.formats.worklists import KINDS
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
+from annotation.services import log
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.translating.translation_worklists import STATES, USUAL_STATES, worklist
 
@@ -32,6 +33,7 @@ class Command(EarmarkCommand):
         if kind not in KINDS:
             raise BadFile(str(path), "its name must end in .csv or .jsonl.")
         listed = worklist(COMMAND, benchmark, options["language"], options["state"] or USUAL_STATES, kind)
+        log.record_export(COMMAND, benchmark, f"The list to translate, {listed.name}")
         try:
             # An earlier list may hold a translator's work.
             with path.open("xb") as file:

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from annotation.models import Heartbeat, Job, Release
 from annotation.services import uploads
+from annotation.services.deletion import leftovers
 
 
 def tidy_up() -> None:
@@ -14,3 +15,4 @@ def tidy_up() -> None:
     Release.objects.filter(number=None, job__state=Job.State.FAILED).delete()
     # Last, since the store may be away.
     uploads.clear_away_old()
+    leftovers.clear_away(seconds=10)

@@ -6,8 +6,9 @@ from typing import Any
 from uuid import UUID
 
 from annotation.domain.errors import BadFile, NotFound
+from annotation.domain.text import counted
 from annotation.models import Benchmark, Job, Release, Role
-from annotation.services import jobs
+from annotation.services import jobs, log
 from annotation.services.access import Actor, benchmark_for, named
 from annotation.services.exports import bundles, snapshots
 from annotation.services.exports.bundles import Export
@@ -40,7 +41,17 @@ def release_named(benchmark: Benchmark, name: str) -> Release:
 
 def export(actor: Actor, benchmark_name: str, choices: ExportChoices, progress: Progress = no_progress) -> Export:
     """Here and now, however long it takes."""
-    return export_of(exportable(actor, benchmark_name), choices, progress)
+    result = export_of(exportable(actor, benchmark_name), choices, progress)
+    record_handover(actor, result)
+    return result
+
+
+def record_handover(actor: Actor, result: Export) -> None:
+    """Before the first byte leaves."""
+    choices = result.choices
+    source = f"release {choices.release}" if choices.release else "validated or not" if choices.everything else ""
+    parts = [f"{counted(result.items, 'item')} as {choices.target}", source, choices.language]
+    log.record_export(actor, result.benchmark, ", ".join(filter(None, parts + choices.variant.in_words())))
 
 
 def export_of(benchmark: Benchmark, choices: ExportChoices, progress: Progress = no_progress) -> Export:

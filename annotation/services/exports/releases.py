@@ -12,10 +12,10 @@ from django.db.models import Max, QuerySet
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect
 from annotation.domain.languages import clean_language
-from annotation.domain.text import require_storable
+from annotation.domain.text import counted, require_storable
 from annotation.kinds import all_kinds, kind_named
 from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status
-from annotation.services import jobs
+from annotation.services import jobs, log
 from annotation.services.access import Actor, author_of, require_role
 from annotation.services.batches import batches
 from annotation.services.exports import exporting, snapshots
@@ -154,6 +154,8 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
         if finished is None:
             release.number = (benchmark.releases.aggregate(last=Max("number"))["last"] or 0) + 1
             release.save(update_fields=["number"])
+            what = f"Release {release.number}, of {counted(release.item_count, 'item')}"
+            log.record(author_of(job), log.Action.RELEASE, benchmark, what, reason=release.note)
     _discard_unfinished(job, benchmark)
     return finished or release
 

@@ -19,6 +19,7 @@ from annotation.services.images.image_states import Standing, note_sent_back, st
 from annotation.services.items import assets, decisions, editing
 from annotation.services.items.revisions import add_revision
 from annotation.services.items.votes import Vote
+from annotation.services.store_lock import keeping_files
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ def cases_of(item: Item, votes: Sequence[Vote]) -> list[Case]:
     return cases
 
 
+@keeping_files()
 def rule(actor: Actor, item: Item, verdict: decisions.Verdict, orders: Orders) -> Decision | None:
     """The orders make the ruling. Where no review has finished, replacing alone is a plain edit, and no decision."""
     require_role(actor, item.benchmark_id, Role.ADJUDICATOR)

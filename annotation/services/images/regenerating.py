@@ -34,6 +34,7 @@ from annotation.services.items import assets, editing
 from annotation.services.items.revisions import add_revision
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.locks import writing
+from annotation.services.store_lock import keeping_files
 
 COLUMNS = ("id", "option", "text", "question", "path", "file", "state", "reasons", "notes")
 
@@ -93,6 +94,7 @@ def run_upload_job(job: Job, progress: Progress) -> dict[str, Any]:
         return asdict(upload(author_of(job), job.benchmark, files["images"], progress))
 
 
+@keeping_files()
 def upload(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress = no_progress) -> Outcome:
     """From a folder or a zip. Doing it twice changes nothing more."""
     outcome, names = Outcome(), Names(_targets(actor, benchmark))

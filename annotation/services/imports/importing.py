@@ -22,13 +22,14 @@ from annotation.formats.folders import read_folder
 from annotation.formats.reading import DataSet, ReadChoices, read_data_file
 from annotation.formats.table import Table
 from annotation.models import Benchmark, Job
-from annotation.services import jobs
+from annotation.services import jobs, log
 from annotation.services.access import Actor, named, require_admin
 from annotation.services.imports import intake, previews
 from annotation.services.imports.applying import apply_plan
 from annotation.services.imports.versions import Plan, plan_for, shape_of
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.locks import writing
+from annotation.services.store_lock import keeping_files
 from annotation.services.translating import translation_counts
 
 Summary = dict[str, Any]
@@ -108,6 +109,7 @@ class Arrival:
             summary = self._summary(plan)
             benchmark = self._saved(facts)
             apply_plan(actor, benchmark, plan)
+            _record(actor, benchmark, summary, is_version=self.benchmark is not None)
             before_commit(benchmark, summary)
             jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
         return summary | {"findings": translation_counts.all_finding_counts(benchmark)}
@@ -135,6 +137,13 @@ class Arrival:
         return summary | ({"differences": plan.differences()} if self.benchmark else {})
 
 
+def _record(actor: Actor, benchmark: Benchmark, summary: Summary, *, is_version: bool) -> None:
+    counts = ", ".join(f"{summary[count]:,} {count}" for count in ("added", "changed", "removed") if summary[count])
+    action, what = (log.Action.EDIT, "New version") if is_version else (log.Action.IMPORT, "Imported")
+    log.record(actor, action, benchmark, f"{what} from {benchmark.file_name}: {counts or 'no item changed'}")
+
+
+@keeping_files()
 def import_path(
     actor: Actor, choices: ImportChoices, path: Path, media: Path | None = None, progress: Progress = no_progress
 ) -> Summary:

@@ -11,6 +11,7 @@ from annotation.services.imports import intake
 from annotation.services.items.revisions import add_revision
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.locks import writing
+from annotation.services.store_lock import keeping_files
 
 
 def start_adding_media(actor: Actor, benchmark: Benchmark, archive: uploads.Incoming) -> Job:
@@ -24,6 +25,7 @@ def run_add_media_job(job: Job, progress: Progress) -> dict[str, Any]:
         return {"changed": add_media(author_of(job), job.benchmark, files["media"], progress)}
 
 
+@keeping_files()
 def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress = no_progress) -> int:
     """The number of items that gained a file. The media check is left queued."""
     require_role(actor, benchmark.pk, Role.OWNER)

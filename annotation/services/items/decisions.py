@@ -10,6 +10,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.facets import QUESTION, Facet
 from annotation.kinds import kinds_reviewing
 from annotation.models import Acceptance, Answer, Benchmark, Decision, Dispute, Item, Role, Unit
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
 from annotation.services.items import instances
@@ -19,6 +20,7 @@ from annotation.services.items.votes import holds_about
 from annotation.services.locks import writing
 from annotation.services.planning.units import sync_units
 from annotation.services.seats.surplus import count_surplus
+from annotation.services.store_lock import keeping_files
 
 Ruling = Decision.Ruling
 
@@ -75,6 +77,7 @@ class Verdict:
     files: Files = field(default_factory=dict)
 
 
+@keeping_files()
 def decide(actor: Actor, item: Item, verdict: Verdict) -> Decision:
     require_role(actor, item.benchmark_id, Role.ADJUDICATOR)
     ruling, reason, content = verdict.ruling, clean_reason(verdict.reason), None
@@ -151,10 +154,12 @@ def _drop_or_restore(actor: Actor, items: Sequence[Item], ruling: str, reason: s
 def _record(actor: Actor, items: Sequence[Item], ruling: str, reason: str, **about: str) -> list[Decision]:
     last_answer = Answer.objects.aggregate(last=Max("pk"))["last"] or 0
     signature = actor.signature(items[0].benchmark_id) | about
-    return Decision.objects.bulk_create(
+    decisions = Decision.objects.bulk_create(
         Decision(item=item, ruling=ruling, reason=reason, revision=item.current, last_answer=last_answer, **signature)
         for item in items
     )
+    log.record_decisions(actor, decisions)
+    return decisions
 
 
 def _require_possible(item: Item, facet: Facet, ruling: str, after: int | None) -> None:

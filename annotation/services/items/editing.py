@@ -12,16 +12,19 @@ from annotation.domain.text import require_storable
 from annotation.formats.reading import MAX_OPTIONS
 from annotation.formats.shapes import Source
 from annotation.models import Benchmark, Item, Revision, Role
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.imports.versions import shape_of
 from annotation.services.items import assets
 from annotation.services.items.revisions import add_revision
 from annotation.services.locks import writing
+from annotation.services.store_lock import keeping_files
 
 Files = Mapping[str, UploadedFile[bytes]]
 """Replacements, by the path of the media that they replace."""
 
 
+@keeping_files()
 def edit_item(actor: Actor, item: Item, base: int, edit: Edit, files: Files, reason: str) -> Revision:
     """`base` is the number of the revision that the editor was looking at."""
     require_role(actor, item.benchmark_id, Role.OWNER)
@@ -35,7 +38,10 @@ def edit_item(actor: Actor, item: Item, base: int, edit: Edit, files: Files, rea
 def take_source_as_sound(actor: Actor, benchmark: Benchmark, is_sound: bool) -> None:
     require_role(actor, benchmark.pk, Role.OWNER)
     benchmark.source_is_sound = is_sound
-    benchmark.save(update_fields=["source_is_sound"])
+    with writing(benchmark.pk):
+        benchmark.save(update_fields=["source_is_sound"])
+        what = "Took the source as sound" if is_sound else "Required a review of the source"
+        log.record(actor, log.Action.DECISION, benchmark, what)
 
 
 def clean_reason(reason: str) -> str:

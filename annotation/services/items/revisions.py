@@ -8,6 +8,7 @@ from annotation.domain.facets import ILLUSTRATIONS
 from annotation.domain.item import Content
 from annotation.domain.text import searchable
 from annotation.models import Item, Revision, Tag, Translation
+from annotation.services import log
 from annotation.services.access import Actor
 from annotation.services.batches import batches
 from annotation.services.images.image_states import carry_over, standings_of
@@ -35,6 +36,8 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
     item.search_text = search_text(item.source_id, item.group, content)
     item.save(update_fields=["search_text"])
     _insert([_revision(actor, item, number, content, reason)])
+    images = ", with new images" if pictured != item.current.illustrations_hash else ""
+    log.record_for_items(actor, log.Action.EDIT, [(item, f"Revision {number}{images}")], reason)
     if before != item.current.fingerprint:
         refresh_twins(item.benchmark_id, [before, item.current.fingerprint])
     if is_new_round:

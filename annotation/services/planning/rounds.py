@@ -8,6 +8,7 @@ from django.db.models import Exists, Max, OuterRef
 from annotation.domain.facets import Facet
 from annotation.kinds import kinds_reviewing
 from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Item, Study, Unit
+from annotation.services import log
 from annotation.services.access import Actor
 from annotation.services.planning.units import sync_study
 
@@ -56,4 +57,6 @@ def _end_disputes(actor: Actor, items: Sequence[Item], facet: Facet, reason: str
     ruled = {"ruling": Decision.Ruling.REPLACED, "reason": reason, "last_answer": Answer.objects.latest("pk").pk}
     ruled |= facet.fields | actor.signature(items[0].benchmark_id)
     for item in (item for item in items if item.pk in disputed):
-        disputes.filter(item=item).update(decision=Decision.objects.create(item=item, revision=item.current, **ruled))
+        decision = Decision.objects.create(item=item, revision=item.current, **ruled)
+        disputes.filter(item=item).update(decision=decision)
+        log.record_decisions(actor, [decision])

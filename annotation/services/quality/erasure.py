@@ -16,6 +16,7 @@ from annotation.models import (
     Decision,
     Enrolment,
     Intervention,
+    LogEntry,
     Participant,
     Person,
     Revision,
@@ -23,6 +24,7 @@ from annotation.models import (
     SentBack,
     Translation,
 )
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing
 from annotation.services.quality.standing import platform_id_of
@@ -37,6 +39,8 @@ def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
             raise NotFound("There is no such person.")
         if person.role != Role.ANNOTATOR:
             raise Refusal(f"{person.name} is an {person.role}, whose name signs decisions. It cannot be erased.")
+        # First, since the log lets a reason be rewritten only after an erasure.
+        log.record(actor, log.Action.ERASURE, benchmark, "Erased a name", person=person.pk)
         others = benchmark.people.exclude(pk=person.pk).values_list("name", flat=True)
         taken = {name.casefold() for name in others}
         stand_in = unused_name(f"erased {person.pk}", taken).capitalize()
@@ -58,6 +62,7 @@ def _replace_in_texts(benchmark: Benchmark, word: str, stand_in: str, longer_nam
     erase = partial(whole.sub, lambda found: stand_in if found[0] == word else found[0])
     texts: list[tuple[QuerySet[Any], str]] = [
         *_remarks(benchmark),
+        (LogEntry.objects.filter(benchmark_number=benchmark.pk, person=None), "reason"),
         (Decision.objects.filter(item__benchmark=benchmark), "reason"),
         (Revision.objects.filter(item__benchmark=benchmark), "reason"),
         (Translation.objects.filter(item__benchmark=benchmark), "reason"),
@@ -73,6 +78,7 @@ def _remarks(benchmark: Benchmark) -> list[tuple[QuerySet[Any], str]]:
     return [
         (Enrolment.objects.filter(study__benchmark=benchmark), "exclusion_reason"),
         (Intervention.objects.filter(enrolment__study__benchmark=benchmark), "reason"),
+        (LogEntry.objects.filter(benchmark_number=benchmark.pk, person__isnull=False), "reason"),
     ]
 
 

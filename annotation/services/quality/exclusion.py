@@ -22,6 +22,7 @@ from annotation.models import (
     TranslationFinding,
     Unit,
 )
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing
 from annotation.services.planning.units import rewind
@@ -84,6 +85,9 @@ def note(actor: Actor, enrolment: Enrolment, action: str, reason: str) -> Interv
     reason = tidy(require_storable(reason, "The reason", "reason"))
     if len(reason) > MAX_REASON_LENGTH:
         raise Refusal(f"A reason can have at most {MAX_REASON_LENGTH:,} characters.", field="reason")
+    kind = log.Action.EXCLUSION if action == Intervention.Action.EXCLUDED else log.Action.REINSTATEMENT
+    what = Intervention.Action(action).label
+    log.record(actor, kind, enrolment.study, what, reason=reason, person=enrolment.person_id)
     return enrolment.interventions.create(action=action, reason=reason, **actor.signature(enrolment.study.benchmark_id))
 
 

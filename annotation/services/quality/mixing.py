@@ -140,6 +140,6 @@ def _gold_turn(enrolment: Enrolment, block: int, every: int) -> int:
 
 
 def _draw(enrolment: Enrolment, what: str) -> int:
-    """Keyed with the installation's secret, since a seed of 1 is easy to guess."""
+    """Keyed with the benchmark's secret, which a restore keeps, since a seed of 1 is easy to guess."""
     seeded = f"{enrolment.study.seed} {enrolment.study_id} {enrolment.person_id} {what}"
-    return int.from_bytes(salted_hmac("gold", seeded, algorithm="sha256").digest())
+    return int.from_bytes(salted_hmac("gold", seeded, enrolment.study.benchmark.secret, algorithm="sha256").digest())

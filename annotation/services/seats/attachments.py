@@ -11,6 +11,7 @@ from annotation.services.access import Actor, require_known
 from annotation.services.items import assets
 from annotation.services.locks import writing
 from annotation.services.seats.loading import hold_for
+from annotation.services.store_lock import keeping_files
 
 MAX_PER_HOLD = 50
 
@@ -36,6 +37,7 @@ def require_small(size: int) -> None:
         raise Refusal(f"The file is larger than the limit of {limit} MB. Choose a smaller one.", field="file")
 
 
+@keeping_files()
 def attach(actor: Actor, hold_id: UUID, file: UploadedFile[bytes]) -> Attachment:
     """Sending the same file again adds nothing."""
     hold = open_hold(actor, hold_id)

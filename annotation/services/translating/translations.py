@@ -7,8 +7,10 @@ from django.db.models import Exists, OuterRef
 
 from annotation.domain.facets import translation_into
 from annotation.domain.item import Aspect, Content, Texts
+from annotation.domain.text import counted
 from annotation.models import Acceptance, Answer, Decision, Item, Rendering, Translation
 from annotation.models.status import TranslationQuerySet
+from annotation.services import log
 from annotation.services.access import Actor
 from annotation.services.batches import batches
 from annotation.services.planning import rounds
@@ -75,6 +77,7 @@ def add_translations(
             rounds.return_to_review(actor, changed, translation_into(language), reason)
         added += rows
     if added:
+        _record(actor, added, reason, is_typed=in_review or news[0].is_edit)
         sharing = renderings.translations_with(added[0].item.benchmark_id, language, recurring)
         others = sorted(sharing - {row.pk for row in added})[: MAX_RECHECKED_BY_AN_EDIT if in_review else None]
         for ids in batches([row.pk for row in added] + others):
@@ -82,6 +85,16 @@ def add_translations(
             refresh_translation_findings(rechecked)
             sync_units(list(rechecked.values_list("item", flat=True)))
     return added
+
+
+def _record(actor: Actor, added: Sequence[Translation], reason: str, *, is_typed: bool) -> None:
+    language = added[0].language
+    if is_typed:
+        changes = ((each.item, f"Translation into {language}, version {each.number}") for each in added)
+        log.record_for_items(actor, log.Action.EDIT, changes, reason)
+    else:
+        what = f"{counted(len(added), 'translation')} into {language}"
+        log.record(actor, log.Action.EDIT, added[0].item.benchmark, what, reason=reason)
 
 
 def _revoke_corrected(replaced: Sequence[Translation]) -> None:

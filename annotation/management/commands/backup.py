@@ -1,0 +1,28 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from annotation.management.backups import contents_in_words
+from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.services.access import COMMAND
+from annotation.services.backups.backing_up import back_up
+
+
+class Command(EarmarkCommand):
+    help = "Write the database and all media to one file, while people work"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="a zip; an earlier backup of that name is replaced")
+        parser.add_argument("--skip-missing", action="store_true", help="go on where a stored file is lost")
+
+    def run(self, **options: Any) -> Result:
+        path = options["file"]
+        with progress_bar() as progress:
+            contents = back_up(COMMAND, path, progress, skip_missing=options["skip_missing"])
+        return {"file": str(path), "bytes": path.stat().st_size, **asdict(contents)}
+
+    def describe(self, result: Result) -> Iterator[str]:
+        yield f"Wrote {result['file']}. It holds unpublished keys, so keep it private."
+        yield from contents_in_words(result)

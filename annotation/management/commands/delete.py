@@ -1,0 +1,47 @@
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from annotation.domain.errors import Refusal
+from annotation.management.base import EarmarkCommand, Result
+from annotation.models import Role
+from annotation.services.access import COMMAND, benchmark_for, study_for
+from annotation.services.deletion import deleting
+
+
+class Command(EarmarkCommand):
+    help = "Delete a study or a benchmark for good"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("what", choices=["study", "benchmark"])
+        parser.add_argument("name")
+        parser.add_argument("--confirm", default="", metavar="NAME", help="the name again, where there are answers")
+        parser.add_argument("--dry-run", action="store_true", help="only say what would be lost")
+
+    def run(self, **options: Any) -> Result:
+        find = study_for if options["what"] == "study" else benchmark_for
+        target, typed = find(COMMAND, options["name"], Role.OWNER), options["confirm"]
+        loss = deleting.loss_of(COMMAND, target)
+        result = {"name": target.name, "deleted": False, **asdict(loss)}
+        if options["dry_run"]:
+            return result
+        if loss.answers and not typed:
+            warning = "\n".join(self.describe(result))
+            if not sys.stdin.isatty():
+                raise Refusal(f"{warning}\nNothing was deleted. To go ahead, give the name again with --confirm.")
+            print(f"{warning}\nType its name to go ahead: ", end="", file=sys.stderr, flush=True)
+            with suppress(EOFError):
+                typed = input()
+        loss = deleting.delete(COMMAND, target, typed)
+        return result | asdict(loss) | {"deleted": True, "files_cleared": deleting.clear_files()}
+
+    def describe(self, result: Result) -> Iterator[str]:
+        yield f"Deleted {result['name']}, with:" if result["deleted"] else f"Deleting {result['name']} would lose:"
+        yield from (f"  {words}" for words in result["lost"])
+        yield "What stays:"
+        yield from (f"  {words}" for words in result["kept"])
+        if not result.get("files_cleared", True):
+            yield "The store is busy or away, so the sweep will remove the files later."

@@ -1,0 +1,47 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from annotation.domain.errors import BadFile, Refusal
+from annotation.management.base import EarmarkCommand, Result
+from annotation.models import Role
+from annotation.services import log
+from annotation.services.access import COMMAND, benchmark_for
+
+
+class Command(EarmarkCommand):
+    help = "Print who decided, excluded, edited, exported or deleted what, and when"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("benchmark", nargs="?", help="default: all, the deleted ones too")
+        parser.add_argument("--action", default="", choices=log.Action.values)
+        parser.add_argument("--search", default="", metavar="TEXT", help="in names, item ids and reasons")
+        parser.add_argument("--since", type=date.fromisoformat, metavar="YYYY-MM-DD")
+        parser.add_argument("--until", type=date.fromisoformat, metavar="YYYY-MM-DD")
+        parser.add_argument("--last", type=int, default=50, metavar="N", help="how many to print (default: 50)")
+        parser.add_argument("--csv", type=Path, metavar="FILE", help="also write all that match to this file")
+
+    def run(self, **options: Any) -> Result:
+        if not 0 <= options["last"] <= 100_000:
+            raise Refusal("--last must be from 0 to 100,000. For more, use --csv.")
+        benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER) if options["benchmark"] else None
+        wanted = log.LogFilter(**{name: options[name] for name in ("action", "search", "since", "until")})
+        rows = log.entries(COMMAND, benchmark, wanted)
+        if path := options["csv"]:
+            try:
+                with path.open("wb") as file:
+                    file.writelines(log.as_csv(rows))
+            except OSError as error:
+                raise BadFile(str(path), f"it cannot be written ({error.strerror}). Choose another file.") from error
+        return {"count": rows.count(), "entries": list(map(log.as_json, rows[: options["last"]]))}
+
+    def describe(self, result: Result) -> Iterator[str]:
+        for entry in reversed(result["entries"]):
+            where = " / ".join(filter(None, (entry[part] for part in ("benchmark", "study", "item", "annotator"))))
+            reason = entry["reason"] and f"“{entry['reason']}”"
+            parts = (entry["at"], entry["by"], entry["action"], where, entry["what"], reason)
+            # One line each, so that a reason cannot pass for another entry.
+            yield "  ".join(" ".join(part.split()) for part in parts if part)
+        yield f"Shown: {len(result['entries']):,} of {result['count']:,}."

@@ -1,0 +1,1 @@
+"""Back an installation up, restore it into either database, and upgrade it."""

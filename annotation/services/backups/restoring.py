@@ -1,0 +1,173 @@
+"""Load a backup into an empty installation, in one transaction."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from django.apps import apps
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
+
+from annotation.domain.errors import BadFile, Refusal
+from annotation.files.backup_archive import Reader, from_the_future
+from annotation.models import Benchmark, Bundle, Heartbeat, Job, LogEntry
+from annotation.services import log, store, uploads
+from annotation.services.access import Actor, require_admin
+from annotation.services.backups import tables, upgrading
+from annotation.services.backups.backing_up import Contents
+from annotation.services.batches import batches
+from annotation.services.exports.bundle_files import own_files
+from annotation.services.jobs import Progress, no_progress
+
+_UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING, Job.State.PAUSED)
+
+
+def is_empty() -> bool:
+    """It has never had a benchmark. Serving for the first time makes an admin, and that does not count."""
+    traces = (
+        Benchmark.objects,
+        LogEntry.objects.exclude(benchmark_number=None),
+        Job.objects.filter(state__in=_UNFINISHED),
+    )
+    return not any(rows.exists() for rows in traces)
+
+
+def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_progress) -> Contents:
+    require_admin(actor)
+    _require_empty()
+    backup = Reader(file, name)
+    manifest = backup.manifest
+    backup.verify(lambda done, total: progress("Checking the backup", done, total))
+    if upgrading.unknown_among(manifest.migrations):
+        raise from_the_future(name, manifest.earmark)
+    if odd := [each for each in backup.stored_names() if each.partition("/")[0] not in store.OWN_FOLDERS]:
+        raise BadFile(name, f"it holds {odd[0]!r}, which Earmark never writes. Do not use this file.")
+    with _whole_database():
+        _require_empty()
+        own_entries = list(LogEntry.objects.order_by("pk"))
+        progress("Making tables", 0, 0)
+        _load(backup, _remake_tables(backup), progress)
+        progress("Upgrading", 0, 0)
+        executor = MigrationExecutor(connection)
+        executor.migrate(executor.loader.graph.leaf_nodes())
+        emit_post_migrate_signal(0, False, connection.alias)
+        tables.go_on_from({table: entry.last_id for table, entry in manifest.tables.items()}, tables.tables_of(apps))
+        _pick_up_work(set(manifest.missing))
+        for entry in own_entries:
+            entry.pk = None
+        LogEntry.objects.bulk_create(own_entries)
+        log.record(actor, log.Action.RESTORE, None, f"Restored {name}, made at {manifest.created_at[:19]} UTC")
+        _store_files(backup, progress)
+    return Contents.of(manifest, len(backup.stored_names()))
+
+
+def _require_empty() -> None:
+    if not is_empty():
+        raise Refusal(
+            "This installation is not empty: it has, or has had, a benchmark or an import. "
+            "Restore into a new EARMARK_HOME, or set DATABASE_URL to a new database."
+        )
+
+
+@contextmanager
+def _whole_database() -> Iterator[None]:
+    """A transaction that may change the schema, and in which nobody else writes."""
+    # SQLite can switch its foreign keys off, as migrations need, only outside a transaction.
+    connection.disable_constraint_checking()
+    try:
+        with transaction.atomic():
+            if connection.vendor == "postgresql":
+                _execute("SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0")
+                _execute(f"LOCK TABLE {', '.join(_own_tables())}")
+            yield
+    finally:
+        connection.enable_constraint_checking()
+
+
+def _own_tables() -> list[str]:
+    return list(map(connection.ops.quote_name, [*tables.tables_of(apps), MigrationRecorder.Migration._meta.db_table]))
+
+
+def _execute(sql: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(sql)
+
+
+def _remake_tables(backup: Reader) -> dict[str, tables.Table]:
+    """As they were when the backup was made, so that its rows pass through every later migration."""
+    for table in _own_tables():
+        _execute(connection.SchemaEditorClass.sql_delete_table % {"table": table})
+    executor, applied = MigrationExecutor(connection), set(backup.manifest.migrations)
+    everything = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
+    plan = [(step, False) for step, _ in everything if applied >= set(step.replaces or [(step.app_label, step.name)])]
+    if any(
+        not applied >= set(executor.loader.graph.forwards_plan((s.app_label, s.name)))
+        for s, _ in plan
+        if not s.replaces
+    ):
+        raise backup.damaged("its list of migrations has gaps")
+    models = tables.tables_of(executor.migrate(None, plan=plan).apps)
+    ours = {table: set(tables.columns_of(model)) for table, model in models.items()}
+    theirs = {table: set(entry.columns) for table, entry in backup.manifest.tables.items()}
+    if odd := [table for table in sorted(ours | theirs) if ours.get(table) != theirs.get(table)]:
+        raise BadFile(backup.name, f"its table {odd[0]} is not as any release has it. Use the Earmark that made it.")
+    return models
+
+
+def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -> None:
+    place = ""
+    try:
+        for done, (table, model) in enumerate(models.items()):
+            progress("Loading the database", done, len(models))
+            place = f" in {table}"
+            tables.load(model, backup.manifest.tables[table].columns, backup.rows(table))
+        place = ""
+        # Now, and not at the commit: PostgreSQL alters no table whose checks are pending.
+        connection.check_constraints()
+        tables.go_on_from({table: entry.last_id for table, entry in backup.manifest.tables.items()}, models)
+    except (IntegrityError, DataError, ProgrammingError, TypeError, ValueError, OverflowError) as error:
+        cause = " ".join(str(error).split())[:400]
+        raise BadFile(backup.name, f"this database refuses a row{place}: {cause}. Nothing was restored.") from error
+    if connection.vendor == "postgresql":
+        # Without statistics, the first reports would be planned as if every table were empty.
+        _execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, models))}")
+
+
+def _pick_up_work(missing: set[str]) -> None:
+    """A job starts over, unless its upload went while the backup was made. An export is built again when asked for."""
+    Heartbeat.objects.all().delete()
+    Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=0, lease=None, lease_until=None)
+    for job in Job.objects.exclude(state=Job.State.DONE):
+        if missing.intersection(uploads.stored_names(job)):
+            job.error = job.error or "Its upload was not in the backup. Upload the file again."
+            job.state, job.has_lost_uploads, job.result = Job.State.FAILED, True, {}
+            job.save()
+    for pk, members in Bundle.objects.values_list("pk", "members").iterator(1) if missing else ():
+        if missing.intersection(own_files(members)):
+            Bundle.objects.filter(pk=pk).update(members=None)
+
+
+def _store_files(backup: Reader, progress: Progress) -> None:
+    """Last, so that little can fail after it. A failure takes back the files that were not there before."""
+    names, added = backup.stored_names(), []
+
+    def put(name: str) -> None:
+        if not store.exists(name):
+            added.append(name)
+        with backup.stored_file(name) as file:
+            store.put(name, file)
+
+    try:
+        # Several at a time, because most of a put is waiting.
+        with ThreadPoolExecutor(8) as pool:
+            for number, batch in enumerate(batches(names, 100)):
+                progress("Storing files", number * 100, len(names))
+                list(pool.map(put, batch))
+    except BaseException:
+        with suppress(*store.failures()):
+            for name in added:
+                store.delete(name)
+        raise

@@ -1,0 +1,118 @@
+"""Any model's rows as JSON lines and back, the same for both databases.
+
+It goes by plain SQL, since managers hide rows and fields such as auto_now change them.
+"""
+
+import base64
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import connection
+from django.db.models import AutoField, Model
+
+from annotation.services.batches import batches
+
+Table = type[Model]
+SESSIONS = "django_session"
+_ROWS_AT_ONCE = 200
+
+
+def tables_of(registry: Any) -> dict[str, Table]:
+    models = registry.get_models(include_auto_created=True)
+    return {model._meta.db_table: model for model in models if model._meta.managed and not model._meta.proxy}
+
+
+def columns_of(model: Table) -> list[str]:
+    return [str(field.column) for field in model._meta.local_fields]
+
+
+def dump(source: Any, model: Table) -> Iterator[list[str]]:
+    """Batches of lines."""
+    quote, table = source.ops.quote_name, model._meta.db_table
+    order = "rowid" if source.vendor == "sqlite" else quote(model._meta.pk.column)
+    encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, default=_plain).encode
+    with source.chunked_cursor() as cursor:
+        cursor.execute(f"SELECT {', '.join(map(quote, columns_of(model)))} FROM {quote(table)} ORDER BY {order}")
+        while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+            if table == SESSIONS:
+                rows = [(key, _links_in(signed), expiry) for key, signed, expiry in rows]
+            yield [f"{encode(row)}\n" for row in rows]
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, datetime):
+        return (value if value.tzinfo else value.replace(tzinfo=UTC)).isoformat()
+    if isinstance(value, UUID):
+        return value.hex
+    if isinstance(value, bytes | memoryview):
+        return base64.b64encode(value).decode()
+    raise TypeError(f"A backup cannot hold a {type(value).__name__}.")
+
+
+def _links_in(signed: str) -> dict[str, Any]:
+    """A crowd's participants have no link but their session. It is signed anew on restore, and makes nobody admin."""
+    return {"links": SessionStore().decode(signed).get("links", {})}
+
+
+def load(model: Table, columns: Sequence[str], rows: Iterable[list[Any]]) -> None:
+    quote, fields = connection.ops.quote_name, {field.column: field for field in model._meta.local_fields}
+    readers = [(place, read) for place, column in enumerate(columns) if (read := _reader_of(fields[column]))]
+
+    def stored(row: list[Any]) -> list[Any]:
+        for place, read in readers:
+            if row[place] is not None:
+                row[place] = read(row[place])
+        return row
+
+    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(stored(row))
+        else:
+            for batch in batches(map(stored, rows), _ROWS_AT_ONCE):
+                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", batch)
+
+
+def _reader_of(field: Any) -> Callable[[Any], Any] | None:
+    if (field.model._meta.db_table, field.column) == (SESSIONS, "session_data"):
+        return SessionStore().encode
+    if field.get_internal_type() == "DateTimeField" and connection.vendor == "sqlite":
+        return lambda text: str(datetime.fromisoformat(text).astimezone(UTC).replace(tzinfo=None))
+    return base64.b64decode if field.get_internal_type() == "BinaryField" else None
+
+
+def last_id(source: Any, model: Table) -> int:
+    """The highest that the table has given out, or 0 where it does not count its rows."""
+    if not isinstance(key := model._meta.pk, AutoField):
+        return 0
+    table = model._meta.db_table
+    with source.cursor() as cursor:
+        if source.vendor == "sqlite":
+            cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
+        else:
+            counter = [source.ops.quote_name(table), key.column]
+            cursor.execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))", counter)
+        return cursor.fetchone()[0] or 0
+
+
+def go_on_from(ids: Mapping[str, int], tables: Mapping[str, Table]) -> None:
+    """No id is given out again: the log, sessions and decisions hold those of rows that may have been deleted."""
+    quote = connection.ops.quote_name
+    with connection.cursor() as cursor:
+        for table, model in tables.items():
+            if not isinstance(key := model._meta.pk, AutoField):
+                continue
+            cursor.execute(f"SELECT max({quote(str(key.column))}) FROM {quote(table)}")
+            if not (last := max(cursor.fetchone()[0] or 0, ids.get(table, 0))):
+                continue
+            if connection.vendor == "sqlite":
+                cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+                cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last])
+            else:
+                cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [quote(table), key.column, last])

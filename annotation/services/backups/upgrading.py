@@ -1,0 +1,89 @@
+"""Bring the database up to this release: never without a copy of the embedded one, and never downwards."""
+
+import pkgutil
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from importlib import import_module
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
+
+from annotation.domain.errors import Refusal
+from annotation.services.backups import tables
+
+Key = tuple[str, str]
+
+
+def is_current() -> bool:
+    """By the migrations' file names, since every command asks and loading them takes time."""
+    applied = _applied()
+    return applied >= _on_disk() and not unknown_among(applied)
+
+
+def unknown_among(migrations: Iterable[Key]) -> set[Key]:
+    """Those that only a later release can have."""
+    if unknown := set(migrations) - _on_disk():
+        unknown -= {key for migration in MigrationLoader(None).disk_migrations.values() for key in migration.replaces}
+    return unknown
+
+
+@contextmanager
+def guarded(tell: Callable[[str], object]) -> Iterator[None]:
+    """Migrations run inside this."""
+    applied = _applied()
+    if unknown := unknown_among(applied):
+        raise Refusal(
+            f"A newer Earmark has upgraded this database (migration {'.'.join(min(unknown))}), and this one would "
+            "damage it. Install the newer one again, or go back as docs/backup.md says."
+        )
+    if not applied or applied >= _on_disk() or connection.vendor != "sqlite":
+        yield
+        return
+    tell(f"Upgrading the database. A copy of it as it was is in {_copy_database()}")
+    # To alter a table, SQLite copies it, and forgets the ids of the rows that were deleted.
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT name, seq FROM sqlite_sequence")
+        last_ids = dict(cursor.fetchall())
+    yield
+    present = last_ids.keys() & connection.introspection.table_names()
+    tables.go_on_from(last_ids, {table: model for table, model in tables.tables_of(apps).items() if table in present})
+
+
+def _applied() -> set[Key]:
+    return set(MigrationRecorder(connection).applied_migrations())
+
+
+def _on_disk() -> set[Key]:
+    found = set()
+    for app in apps.get_app_configs():
+        try:
+            package = import_module(str(MigrationLoader.migrations_module(app.label)[0]))
+        except ModuleNotFoundError:
+            continue
+        found |= {(app.label, each.name) for each in pkgutil.iter_modules(package.__path__) if each.name[0] not in "_~"}
+    return found
+
+
+def _copy_database() -> Path:
+    folder: Path = settings.EARMARK_HOME / "backups"
+    target = folder / f"before-upgrade-{timezone.now():%Y-%m-%d-%H%M%S-%f}.sqlite3"
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".part-") as drafts:
+            draft = Path(drafts, "copy")
+            draft.touch(mode=0o600)
+            with closing(sqlite3.connect(draft)) as copy:
+                connection.connection.backup(copy)
+            draft.replace(target)
+    except (OSError, sqlite3.Error) as error:
+        raise Refusal(
+            f"The database was not upgraded, as it could not be copied to {folder} first: {error}. Make room there."
+        ) from error
+    return target

@@ -1,0 +1,62 @@
+"""Remove the files that a deletion left. Benchmarks share an asset, so each is looked up first."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models.functions import Cast
+
+from annotation.models import Asset, Item, Job, Leftover
+from annotation.services import store
+from annotation.services.batches import batches
+from annotation.services.store_lock import alone_in_store
+
+_HASH = re.compile(r"[0-9a-f]{64}")
+
+
+def note(names: Iterable[str], *, are_assets: bool = False) -> None:
+    """In the transaction that deletes what used them."""
+    for batch in batches(names):
+        Leftover.objects.bulk_create(Leftover(name=name, is_asset=are_assets) for name in batch)
+
+
+def assets_named_in_json(items: QuerySet[Item], jobs: QuerySet[Job]) -> set[str]:
+    """Those that no foreign key protects: a record's media where an edit overrides it, and a job's preview."""
+    edited = items.filter(Q(revision__number__gt=1) | Q(clashed_at__isnull=False))
+    return {*_hashes_in(edited, "source_data"), *_hashes_in(jobs, "result")}
+
+
+def _hashes_in(rows: QuerySet[Item] | QuerySet[Job], column: str) -> Iterator[str]:
+    for text in rows.values_list(Cast(column, TextField()), flat=True).iterator():
+        yield from _HASH.findall(text)
+
+
+def clear_away(seconds: float = float("inf")) -> None:
+    """Gives up while an import, an upload or a backup is under way. The sweep tries again."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and (batch := list(Leftover.objects.order_by("pk")[:200])):
+        with alone_in_store() as is_alone:
+            if not is_alone:
+                return
+            names = [each.name for each in batch if not each.is_asset]
+            for asset in _forget_unused({each.name for each in batch if each.is_asset}):
+                names += [asset.stored_name, asset.playback_name, asset.thumbnail_name]
+            for name in names:
+                store.delete(name)
+        Leftover.objects.filter(pk__in=[each.pk for each in batch]).delete()
+
+
+def _forget_unused(hashes: set[str]) -> list[Asset]:
+    """The rows go first, so that none ever names a file that is not there."""
+    hashes -= assets_named_in_json(Item.objects.all(), Job.objects.filter(state=Job.State.PAUSED))
+    unused = Asset.objects.filter(pk__in=hashes)
+    for relation in get_candidate_relations_to_delete(Asset._meta):
+        users = relation.related_model._base_manager  # type: ignore[union-attr]
+        unused = unused.filter(~Exists(users.filter(**{relation.field.name: OuterRef("pk")})))  # type: ignore[attr-defined]
+    with transaction.atomic():
+        unused._raw_delete(unused.db)
+        kept = set(Asset.objects.filter(pk__in=hashes).values_list("pk", flat=True))
+    return [Asset(sha256=sha256) for sha256 in hashes - kept]

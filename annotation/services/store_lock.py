@@ -1,0 +1,60 @@
+"""Keeps the clearing away of stored files apart from those who count on them: imports, uploads and backups.
+
+Between storing a file and committing the row that names it, the file looks unused.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import Error, connection
+
+from annotation.services.side_connection import side_connection
+
+_ADVISORY_KEY = int.from_bytes(b"em-store")
+_PATIENCE_SECONDS = 600
+
+
+@contextmanager
+def keeping_files() -> Iterator[None]:
+    """No stored file is cleared away meanwhile. Any number of callers may be inside, and it also decorates."""
+    if connection.vendor == "postgresql":
+        with side_connection() as side, side.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock_shared(%s)", [_ADVISORY_KEY])
+            try:
+                yield
+            finally:
+                _unlock(cursor)
+    else:
+        with closing(_lock_file(_PATIENCE_SECONDS)) as lock:
+            lock.execute("BEGIN")
+            lock.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            yield
+
+
+@contextmanager
+def alone_in_store() -> Iterator[bool]:
+    """Never waits. False while anyone is keeping files."""
+    if connection.vendor == "postgresql":
+        with side_connection() as side, side.cursor() as cursor:
+            cursor.execute("SELECT pg_try_advisory_lock(%s)", [_ADVISORY_KEY])
+            yield cursor.fetchone()[0]
+            _unlock(cursor)
+    else:
+        with closing(_lock_file(0)) as lock:
+            with suppress(sqlite3.OperationalError):
+                lock.execute("BEGIN EXCLUSIVE")
+            yield lock.in_transaction
+
+
+def _unlock(cursor: Any) -> None:
+    """Closing releases it too, but perhaps not before the next caller asks."""
+    with suppress(Error):
+        cursor.execute("SELECT pg_advisory_unlock_all()")
+
+
+def _lock_file(timeout: float) -> sqlite3.Connection:
+    """An empty database, for its locks: they are shared or exclusive, portable, and end with the process."""
+    return sqlite3.connect(settings.EARMARK_HOME / "store.lock", timeout, isolation_level=None, check_same_thread=False)

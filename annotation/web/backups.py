@@ -1,0 +1,39 @@
+from django import forms
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from annotation.http.actors import actor_of
+from annotation.http.downloads import attachment_headers
+from annotation.services import credentials, log
+from annotation.services.access import COMMAND
+from annotation.services.backups import restoring
+from annotation.services.backups.backing_up import Backup
+from annotation.web.pages import form_status, refusals_into
+
+
+class RestoreForm(forms.Form):
+    file = forms.FileField(label="Backup file", widget=forms.FileInput({"accept": ".zip"}))
+
+
+def backup_page(request: HttpRequest) -> HttpResponseBase:
+    actor = actor_of(request)
+    recent = log.entries(actor, None, log.LogFilter(log.Action.BACKUP))[:5]
+    if "download" in request.POST:
+        name = f"earmark-{timezone.now():%Y-%m-%d-%H%M}.zip"
+        backup = Backup(actor, f"Download of {name}", skip_missing="skip-missing" in request.POST)
+        return StreamingHttpResponse(backup.chunks(), "application/zip", headers=attachment_headers(name))
+    form = (
+        RestoreForm(request.POST, request.FILES, label_suffix="")
+        if request.method == "POST"
+        else RestoreForm(label_suffix="")
+    )
+    if form.is_valid():
+        with refusals_into(form):
+            file = form.cleaned_data["file"]
+            restoring.restore(actor, file, file.name)
+            # The backup's accounts have replaced this admin's.
+            request.session.flush()
+            return redirect("sign-in", credentials.issue_sign_in(COMMAND))
+    context = {"form": form, "recent": recent, "is_empty": restoring.is_empty()}
+    return render(request, "backup.html", context, status=form_status(form))

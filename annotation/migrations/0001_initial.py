@@ -150,7 +150,9 @@ class Migration(migrations.Migration):
                 ("source_file", models.TextField()),
                 (
                     "source_data",
-                    models.JSONField(help_text="What the record says, as a revision would. Edits are told from it."),
+                    annotation.models.fields.ExactJSONField(
+                        help_text="What the record says, as a revision would. Edits are told from it."
+                    ),
                 ),
                 ("source_hash", models.CharField(help_text="The question hash of source_data.", max_length=64)),
                 (
@@ -260,7 +262,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("number", models.PositiveIntegerField()),
-                ("data", models.JSONField()),
+                ("data", annotation.models.fields.ExactJSONField()),
                 ("question_hash", models.CharField(max_length=64)),
                 ("text_hash", models.CharField(help_text="Of what a translation is made from.", max_length=64)),
                 ("illustrations_hash", models.CharField(blank=True, max_length=64)),
@@ -303,10 +305,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("answers_wanted", models.PositiveSmallIntegerField()),
-                ("settings", models.JSONField()),
+                ("settings", annotation.models.fields.ExactJSONField()),
                 (
                     "languages",
-                    models.JSONField(default=list, help_text="Where there are any, people get only their own."),
+                    annotation.models.fields.ExactJSONField(
+                        default=list, help_text="Where there are any, people get only their own."
+                    ),
                 ),
                 ("seed", models.BigIntegerField()),
                 ("sample_size", models.PositiveIntegerField(null=True)),
@@ -327,7 +331,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "routes",
-                    models.JSONField(
+                    annotation.models.fields.ExactJSONField(
                         default=list, help_text="Each has a tag, a value, and the people its items go to."
                     ),
                 ),
@@ -511,7 +515,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("data", models.JSONField(help_text="As the study's kind defines it.")),
+                ("data", annotation.models.fields.ExactJSONField(help_text="As the study's kind defines it.")),
                 ("is_flagged", models.BooleanField(default=False)),
                 (
                     "is_spoiled",
@@ -520,7 +524,9 @@ class Migration(migrations.Migration):
                 ("note", models.TextField(blank=True)),
                 (
                     "listening",
-                    models.JSONField(help_text="For each clip shown, the share heard and the number of plays."),
+                    annotation.models.fields.ExactJSONField(
+                        help_text="For each clip shown, the share heard and the number of plays."
+                    ),
                 ),
                 ("seconds", models.FloatField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -587,13 +593,18 @@ class Migration(migrations.Migration):
             name="Hold",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ("order", models.JSONField(help_text="Option ids, as shown.")),
+                ("order", annotation.models.fields.ExactJSONField(help_text="Option ids, as shown.")),
                 ("shown_at", models.DateTimeField(null=True)),
                 ("step", models.PositiveSmallIntegerField(default=0)),
-                ("locked", models.JSONField(default=dict, help_text="What was said at earlier steps.")),
+                (
+                    "locked",
+                    annotation.models.fields.ExactJSONField(default=dict, help_text="What was said at earlier steps."),
+                ),
                 (
                     "listening",
-                    models.JSONField(default=dict, help_text="By media slot, the share heard and the number of plays."),
+                    annotation.models.fields.ExactJSONField(
+                        default=dict, help_text="By media slot, the share heard and the number of plays."
+                    ),
                 ),
                 ("seconds", models.FloatField(default=0)),
                 (
@@ -1490,10 +1501,7 @@ class Migration(migrations.Migration):
                 (
                     "item",
                     models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="annotation.item",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotation.item"
                     ),
                 ),
                 (

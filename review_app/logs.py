@@ -1,4 +1,4 @@
-"""One format for every process's log, with secrets taken out. Granian loads this without Django."""
+"""One format for every process's log, with secrets taken out. Granian loads this before Django is set up."""
 
 import json
 import logging
@@ -7,9 +7,14 @@ import re
 import sys
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote
+
+from django.core.exceptions import ImproperlyConfigured
+
+from review_app.secret_settings import secret
 
 HIDDEN = "[hidden]"
 
@@ -70,9 +75,9 @@ def route_of(request: Any) -> str | None:
 
 
 def scrubbed(text: str, known: list[str]) -> str:
-    for secret in sorted(known, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_HIDDEN:
-            text = text.replace(secret, HIDDEN)
+    for value in sorted(known, key=len, reverse=True):
+        if len(value) >= _SHORTEST_HIDDEN:
+            text = text.replace(value, HIDDEN)
     for pattern in _SECRETS:
         text = pattern.sub(rf"\1{HIDDEN}", text)
     return text
@@ -105,11 +110,13 @@ def _readable(entry: dict[str, str], fields: dict[str, object]) -> str:
 
 
 def _secrets_in_environment() -> Iterator[str]:
-    for name, value in os.environ.items():
-        if name.startswith(("EARMARK_", "AWS_", "PG")) and _IS_SECRET_NAME.search(name):
-            yield value
-        elif name.endswith("_URL") and (password := re.search(r"://[^/:@]*:(.+)@", value)):
-            yield from (password[1], unquote(password[1]))
+    for name in {name.removesuffix("_FILE") for name in os.environ}:
+        # The settings refuse a file that cannot be read.
+        with suppress(ImproperlyConfigured):
+            if name.startswith(("EARMARK_", "AWS_", "PG")) and _IS_SECRET_NAME.search(name):
+                yield secret(name)
+            elif name in ("DATABASE_URL", "REDIS_URL") and (password := re.search(r"://[^/:@]*:(.+)@", secret(name))):
+                yield from (password[1], unquote(password[1]))
 
 
 def _secrets_in_form(request: Any) -> Iterator[str]:

@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from annotation.domain.errors import Refusal
+from annotation.domain.text import storable
 from annotation.http.statuses import headers_of, status_of
 
 
@@ -14,8 +15,11 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ValidationError):
         field, message = next(_flattened(error.detail, ""))
         error = Refusal(f"{field}: {message}" if field else message, field=field or None)
+    if isinstance(error, RecursionError) and context["request"].method == "POST":
+        error = Refusal("The body's lists or objects are nested too deeply.")
     if isinstance(error, Refusal):
-        problem = {"detail": str(error)} | ({"field": error.field} if error.field else {})
+        # A refusal may quote what was sent, and UTF-8 cannot encode all that JSON can say.
+        problem = {"detail": storable(str(error))} | ({"field": storable(error.field)} if error.field else {})
         return Response(problem, status_of(error), headers=headers_of(error))
     return exception_handler(error, context)
 

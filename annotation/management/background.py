@@ -18,6 +18,7 @@ from annotation.domain.errors import Refusal
 from annotation.models import Heartbeat
 from annotation.services import jobs, store, worker
 from annotation.services.background import failures, heartbeats, leases, tidying
+from review_app import logs
 
 _SECONDS_BETWEEN_LOOKS = 0.3
 _SWEEPS_BETWEEN_TIDYINGS = 20
@@ -27,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 def run(queues: Sequence[str], *, sweeps: bool, concurrency: int | None = None, parent: int | None = None) -> None:
     """Until it is told to stop, or until `parent` has ended."""
+    logs.tell_events()
     duties = [*queues, *[Heartbeat.SCHEDULER] * sweeps]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     workers = _celery_workers(queues, concurrency or 2) if settings.REDIS_URL else _threads(queues, concurrency or 1)
@@ -143,4 +145,5 @@ def _be_celery_worker(queue: str, concurrency: int) -> None:
 
     threading.Thread(target=end_with, args=(os.getppid(),), daemon=True).start()
     options = [f"--queues={queue}", f"--concurrency={concurrency}", f"--hostname=celery@{queue}.{socket.gethostname()}"]
-    app.worker_main(["worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+    # Quiet, because its banner and farewells go past the log.
+    app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -51,6 +51,8 @@ def run_job(job_id: UUID | str, watcher: Progress | None = None) -> bool:
     job = jobs.claim(job_id)
     if job is None:
         return False
+    fields, start = {"job": job.pk, "kind": job.kind, "attempt": job.attempt}, time.monotonic()
+    logger.info("Job started", extra=fields)
     try:
         with leases.kept_alive(job):
             outcome = _outcome_of(job, watcher or _giving_way(job))
@@ -61,6 +63,7 @@ def run_job(job_id: UUID | str, watcher: Progress | None = None) -> bool:
     except KeyboardInterrupt:
         leases.hand_back(job)
         raise
+    logger.info("Job ended", extra=fields | {"state": outcome["state"], "seconds": round(time.monotonic() - start, 2)})
     if is_settled and outcome["state"] == Job.State.QUEUED:
         jobs.deliver(job)
     elif is_settled and outcome["state"] == Job.State.DONE and "uploads" in job.arguments:

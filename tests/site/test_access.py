@@ -3,12 +3,13 @@ from datetime import timedelta
 
 import pytest
 from django.test import Client
-from django.urls import get_resolver, reverse
 from django.utils import timezone
 
-from annotation.models import Answer, Asset, Benchmark, Credential, Job, Person, Seat
-from tests.site.conftest import Annotator, add_study, bearer, command, item, path_of, signed_in
-from tests.support.runs import add_run
+from annotation.models import Answer, Asset, Credential, Person, Seat
+from tests.site.conftest import Annotator, add_study, bearer, command, path_of, signed_in
+from tests.site.route_walk import METHODS, Site, route_names
+from tests.support.files import earmark_record, png_bytes, write_benchmark
+from tests.support.markup import inline_code
 
 ANYONE = {"outsider", "token", "stranger", "annotator", "adjudicator", "owner", "admin"}
 STAFF, OWNERS, ADMINS, SEATED = {"adjudicator", "owner", "admin"}, {"owner", "admin"}, {"admin"}, {"annotator"}
@@ -23,13 +24,14 @@ ROUTES = {
     **dict.fromkeys(["trust-source", "check-media", "study-state", "change-items", "dismiss"], ("post", OWNERS)),
     **dict.fromkeys(["annotate", "seat-media"], ("get", SEATED)),
     **dict.fromkeys(["api-next", "api-progress", "api-answer", "api-step"], ("post", SEATED)),
-    "translation": ("get", set()),
-    "set-language": ("post", ANYONE),
+    "translation": ("get", STAFF),
+    **dict.fromkeys(["set-language", "sign-out", "join", "sign-in"], ("post", ANYONE)),
+    "enter": ("get", ANYONE),
     "api-docs": ("get", ANYONE),
     **dict.fromkeys(["releases", "release"], ("get", OWNERS)),
     **dict.fromkeys(["api-releases", "api-changes"], ("get", OWNERS | {"token"})),
-    "api-built-export": ("get", set()),
-    "api-check": ("post", set()),
+    "api-built-export": ("get", OWNERS | {"token"}),
+    "api-check": ("post", SEATED),
     "api-export": ("get", OWNERS | {"token"}),
     **dict.fromkeys(["models", "shared-items", "suspects", "run", "run-outputs", "run-missing"], ("get", STAFF)),
     **dict.fromkeys(["api-run", "api-leaderboard", "api-suspects"], ("get", STAFF)),
@@ -37,9 +39,9 @@ ROUTES = {
     **dict.fromkeys(["images", "item-images"], ("get", STAFF)),
     **dict.fromkeys(["images-to-regenerate", "upload-images"], ("get", OWNERS)),
     "api-attach": ("post", SEATED),
-    "attachment": ("get", set()),
+    "attachment": ("get", STAFF | SEATED),
     "audit-outlook": ("get", OWNERS),
-    "audit-outputs": ("get", set()),
+    "audit-outputs": ("get", STAFF),
     "add-run": ("get", OWNERS),
     **dict.fromkeys(["agreement", "agreement-items", "agreement-pairs", "annotators"], ("get", STAFF)),
     **dict.fromkeys(["study-paper", "benchmark-paper"], ("get", OWNERS)),
@@ -52,56 +54,44 @@ ROUTES = {
     **dict.fromkeys(["exclude", "reinstate", "resume", "erase-name"], ("post", OWNERS)),
     **dict.fromkeys(["safeguards", "known-items", "crowd", "study-time"], ("get", OWNERS)),
     "gate": ("get", SEATED),
-    "check-sound": ("get", set()),
-    "job-media": ("get", set()),
-    "visit-demo": ("post", set()),
+    "check-sound": ("get", SEATED),
+    "job-media": ("get", STAFF),
+    "visit-demo": ("post", OWNERS),
 }
-BY_SECRET = {"enter", "join", "sign-in", "sign-out"}
 
 
-def test_every_route_is_open_to_exactly_those_entitled(study, imported, admin):
-    study(2)
-    imported([{"id": "x", "turns": [{"text": "?"}], "options": []}], "other")
-    command("study", "elsewhere", "--benchmark=other", "--kind=baseline")
-    ann = Annotator("a")
-    Benchmark.objects.update(source_is_sound=True)
-    command("release", "b")
-    clients = {
-        "outsider": Client(),
-        "token": bearer(command("token", "--benchmark=b")["token"]),
-        "stranger": signed_in(command("invite", "elsewhere", "x", "--role=owner")["link"]),
-        "annotator": signed_in(ann.link),
-        **{role: signed_in(command("invite", "s", role, "--role", role)["link"]) for role in ("adjudicator", "owner")},
-        "admin": admin,
-    }
-    values = {
-        "benchmark": "b",
-        "study": "s",
-        "item_id": item().pk,
-        "job_id": Job.objects.get(benchmark__name="b", kind="probe").pk,
-        "sha256": Asset.objects.first().pk,
-        "seat": ann.next()["seat"],
-        "slot": 0,
-        "attempt": ann.next()["seat"],
-        "number": 0,
-        "release": 1,
-        "run": "m",
-        "run_id": add_run("m", ["right 0"]).pk,
-        "language": "de",
-    }
-    known = get_resolver().reverse_dict
-    assert {name for name in known if isinstance(name, str)} == ROUTES.keys() | BY_SECRET
-    for name, (method, entitled) in ROUTES.items():
-        [(pattern, parameters)] = known[name][0]
-        values["name"] = "b" if pattern.startswith("benchmarks") else "s"
-        url = reverse(name, kwargs={parameter: values[parameter] for parameter in parameters})
-        body = (
-            {"data": {"step": 0}, "content_type": "application/json"}
-            if name in ("api-answer", "api-step", "api-check")
-            else {}
-        )
-        replies = {who: getattr(client, method)(url, **body) for who, client in clients.items()}
-        assert {who for who, reply in replies.items() if reply.status_code not in (401, 403, 404)} == entitled, name
+def test_every_route_is_open_to_exactly_those_entitled(tmp_path):
+    """A route that is not in ROUTES fails this. With any method, the others are refused and nothing is written."""
+    assert sorted(route_names(), key=str) == sorted(ROUTES)
+    site = Site(tmp_path)
+    for name, (usual, entitled) in ROUTES.items():
+        for (who, way), client in site.clients.items():
+            for method in [usual] if who in entitled else METHODS:
+                reply, writes = site.ask(client, method, name)
+                case = (name, method, who, way, reply.status_code)
+                if who in entitled:
+                    assert reply.status_code in (200, 202, 302, 400), case
+                else:
+                    assert reply.status_code in (401, 403, 404) or (reply.status_code == 405 and method != usual), case
+                    assert writes == [], case
+                assert re.match("default-src '(self|none)'", reply["Content-Security-Policy"]), case
+                assert "unsafe" not in reply["Content-Security-Policy"], case
+                if way != "bearer" and method == usual and reply.get("Content-Type", "").startswith("text/html"):
+                    assert inline_code(reply.text) == [], case
+
+
+def test_media_can_never_run_as_a_page(tmp_path, admin):
+    page = b"<html><script>alert(1)</script>"
+    files = {"page.wav": page, "drawing.png": b"<svg onload='alert(1)'/>", "both.png": png_bytes() + page}
+    path = write_benchmark(tmp_path, [earmark_record(0, turns=[{"text": "?", "media": list(files)}])], media=False)
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    command("import", path, "--name=b")
+    replies = [admin.get(f"/benchmarks/b/assets/{asset.pk}") for asset in Asset.objects.all()]
+    assert sorted(reply.status_code for reply in replies) == [200, 404, 404]
+    [served] = [reply for reply in replies if reply.status_code == 200]
+    assert (served["Content-Type"], served["X-Content-Type-Options"]) == ("image/png", "nosniff")
+    assert served["Content-Security-Policy"].endswith("sandbox")
 
 
 def test_annotators_see_their_own_studies_and_seats_alone(study):

@@ -107,7 +107,12 @@ def change_study(
 
 
 def as_html(markdown: str) -> str:
-    return str(_MARKDOWN.render(markdown))
+    tokens = _MARKDOWN.parse(markdown)
+    for token in tokens:
+        # A table's alignment comes as inline style, which the content security policy forbids.
+        if style := token.attrs.pop("style", None):
+            token.attrs["align"] = str(style).removeprefix("text-align:")
+    return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 def free_name(name: str) -> str:

@@ -36,7 +36,8 @@ class Clip:
         self._file = tail_of(file, start) if start else file
         strip = _STRIPPERS.get(container.reader)
         self._stripped = strip(self._file) if strip else Stripped(None)
-        self._readable = self._stripped.copy.file if self._stripped.copy else self._file
+        copy = self._stripped.copy
+        self._readable = copy.file if copy and not copy.is_original else self._file
         with _as_broken("it cannot be decoded"):
             self._decoded = Decoded(self._readable, container.reader)
         self.probe = self._describe()
@@ -106,7 +107,7 @@ class Clip:
         done = []
         if self._has_leading_tag or not copy.is_original:
             done.append("Closed where it breaks off, without tags." if self._stripped.is_cut else "Tags were removed.")
-        if self._container.reader == "flac" and (seekable := with_seek_table(copy.file)):
+        if (points := self._decoded.seek_points) and (seekable := with_seek_table(copy.file, points)):
             copy = seekable
             done.append("A seek table was added.")
         same = "The picture and sound are unchanged." if self._decoded.pictures else "The samples are unchanged."

@@ -8,17 +8,23 @@ from typing import IO, Any
 
 import av
 import numpy as np
+from av.audio.plane import AudioPlane
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from annotation.media.facts import MAX_CHANNELS, BrokenMedia, require_few_pixels, require_short
+from annotation.media.flac_seeking import SeekPoints
 from annotation.media.levels import Levels
 from annotation.media.splice import tail_of
 from annotation.media.stripping.h264 import without_user_data
 
 # These state no length. FFmpeg guesses one from the bit rate of the first frames.
 _LENGTH_IS_A_GUESS = ("mp3", "aac")
+# FFmpeg searches the start of a 16-bit WAV for other codecs. Left to itself, it takes longer over that than decoding.
+_OPTIONS = {"wav": {"max_size": "32768", "max_probe_packets": "1"}}
+_BLOCK_SAMPLES = 2**16
+_SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,8 @@ class Source:
 @contextmanager
 def opened(file: IO[bytes], reader: str) -> Iterator[Source]:
     # Naming the demuxer keeps FFmpeg from taking the file for a playlist and opening what that lists.
-    with av.open(tail_of(file, 0), "r", format=reader, metadata_errors="ignore") as container:
+    whole, options = tail_of(file, 0), _OPTIONS.get(reader, {})
+    with av.open(whole, "r", format=reader, container_options=options, metadata_errors="ignore") as container:
         kinds = av.stream.Disposition
         pictures = [stream for stream in container.streams.video if not stream.disposition & kinds.attached_pic]
         sounds = sorted(container.streams.audio, key=lambda stream: not stream.disposition & kinds.default)
@@ -69,21 +76,40 @@ class Sound:
             raise BrokenMedia(f"it has {self.channels} channels, and the limit is {MAX_CHANNELS}")
         self.levels = Levels(self.channels)
         self.checksum = 0
-        # Only measurements are taken from these floats. Nobody hears them.
-        self._to_floats = av.AudioResampler(format="flt", frame_size=2**16)
+        # A codec's frames are too small to be worth measuring one by one.
+        self._gathered = av.AudioFifo()
 
     @property
     def seconds(self) -> float:
         return self.levels.samples / self.rate
 
-    def add(self, frame: av.AudioFrame | None) -> None:
-        if frame and (frame.sample_rate, frame.layout.nb_channels) != (self.rate, self.channels):
+    def add(self, frame: av.AudioFrame) -> None:
+        if frame.sample_rate != self.rate or frame.layout.nb_channels != self.channels:
             raise BrokenMedia("its sample rate or number of channels changes part-way, which browsers cannot play")
-        for block in self._to_floats.resample(frame):
-            samples = np.asarray(block.to_ndarray()[0], np.float32)
-            self.checksum = zlib.crc32(samples.data, self.checksum)
-            self.levels.add(samples)
-            require_short(self.seconds, self.rate * self.channels)
+        frame.pts = None
+        self._gathered.write(frame)
+        while self._gathered.samples >= _BLOCK_SAMPLES:
+            self.measure_gathered()
+
+    def measure_gathered(self) -> None:
+        block = self._gathered.read(min(self._gathered.samples, _BLOCK_SAMPLES))
+        if block is None:
+            return
+        kind, is_planar = np.dtype(_SAMPLE_TYPES[block.format.packed.name]), block.format.is_planar
+        # Not block.planes, which reads past the end of its list where there are eight or more.
+        planes = [
+            np.frombuffer(AudioPlane(block, n), kind, block.samples * (1 if is_planar else self.channels))
+            for n in range(self.channels if is_planar else 1)
+        ]
+        for plane in planes:
+            self.checksum = zlib.crc32(plane.data, self.checksum)
+        # Only measurements are taken from these floats. Nobody hears them.
+        with np.errstate(over="ignore", invalid="ignore"):
+            floats = np.array(planes if is_planar else planes[0].reshape(-1, self.channels).T, np.float32, order="C")
+        if kind.kind != "f":
+            floats *= 2.0 ** (1 - block.format.bits)
+        self.levels.add(floats - 1 if kind.kind == "u" else floats)
+        require_short(self.seconds, self.rate * self.channels)
 
 
 class Pictures:
@@ -112,6 +138,7 @@ class Decoded:
     def __init__(self, file: IO[bytes], reader: str) -> None:
         self.sound: Sound | None = None
         self.damaged_packets = self.packet_bytes = 0
+        self.seek_points = SeekPoints() if reader == "flac" else None
         self._first, self._last = float("inf"), 0.0
         with opened(file, reader) as source:
             self.pictures = Pictures(source.video) if source.video else None
@@ -122,7 +149,7 @@ class Decoded:
             require_short(self.stated_seconds, audio.sample_rate * audio.layout.nb_channels if audio else 0)
             self._read(source)
         if self.sound:
-            self.sound.add(None)
+            self.sound.measure_gathered()
         if self.pictures and not self.pictures.size:
             raise BrokenMedia("it holds no picture that can be decoded")
         if not self.pictures and not self.sound:
@@ -143,6 +170,8 @@ class Decoded:
                 for frame in frames or []:
                     self.sound = self.sound or Sound(source.audio, frame)
                     self.sound.add(frame)
+                if self.seek_points and self.sound:
+                    self.seek_points.notice(packet, self.sound.rate)
 
     @property
     def seconds(self) -> float:

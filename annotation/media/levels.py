@@ -20,16 +20,18 @@ class Levels:
         self._highest = np.full(channels, -np.inf)
         self._clipped = np.zeros(channels, np.int64)
 
-    def add(self, interleaved: NDArray[np.float32]) -> None:
-        block = np.ascontiguousarray(interleaved.reshape(-1, len(self._clipped)).T)
-        if not np.isfinite(block).all():
+    def add(self, block: NDArray[np.float32]) -> None:
+        """With a row for each channel."""
+        lowest, highest = block.min(axis=1), block.max(axis=1)
+        if not (np.isfinite(lowest).all() and np.isfinite(highest).all()):
             block = np.nan_to_num(block, posinf=0.0, neginf=0.0)
+            lowest, highest = block.min(axis=1), block.max(axis=1)
         self.samples += block.shape[1]
-        self._lowest = np.minimum(self._lowest, block.min(axis=1))
-        self._highest = np.maximum(self._highest, block.max(axis=1))
+        self._lowest = np.minimum(self._lowest, lowest)
+        self._highest = np.maximum(self._highest, highest)
         levels = np.abs(block)
         self.peaks.add(levels.max(axis=0))
-        if levels.max() >= _FULL_SCALE:
+        if max(highest.max(), -lowest.min()) >= _FULL_SCALE:
             # A wave that only touches full scale is not clipped. It must stay there, or beyond, for three samples.
             is_flat = (block[:, 1:] == block[:, :-1]) & (levels[:, 1:] >= _FULL_SCALE)
             is_stuck = is_flat | ((levels[:, 1:] > 1) & (levels[:, :-1] > 1))

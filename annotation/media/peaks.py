@@ -15,10 +15,14 @@ class Peaks:
         self._rest = np.zeros(0, np.float32)
 
     def add(self, levels: NDArray[np.float32]) -> None:
-        """`levels` is each sample's absolute value in its loudest channel."""
-        levels = np.concatenate([self._rest, np.nan_to_num(levels, posinf=0.0)])
+        """`levels` is each sample's absolute value in its loudest channel. All are finite."""
+        levels = np.concatenate([self._rest, levels])
         whole = len(levels) - len(levels) % self._width
-        self._maxima = np.concatenate([self._maxima, levels[:whole].reshape(-1, self._width).max(axis=1)])
+        maxima = levels[:whole]
+        # The width is a power of two, and halving is far quicker than reducing many short rows.
+        for _ in range(self._width.bit_length() - 1):
+            maxima = np.maximum(maxima[::2], maxima[1::2])
+        self._maxima = np.concatenate([self._maxima, maxima])
         self._rest = levels[whole:]
         while len(self._maxima) > 32 * BARS:
             if len(self._maxima) % 2:

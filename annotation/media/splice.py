@@ -26,6 +26,12 @@ class Splice(io.RawIOBase):
         self.seek(0)
         return cast(IO[bytes], self)
 
+    def twin(self) -> IO[bytes]:
+        """The same bytes with a position of their own, which is quicker to read than a splice of a splice."""
+        other = Splice(self._original)
+        other.size, other._pieces, other._starts = self.size, self._pieces, self._starts
+        return other.file
+
     @property
     def is_original(self) -> bool:
         return self._pieces == [range(self.original_size)]
@@ -107,6 +113,8 @@ class Splice(io.RawIOBase):
 
 
 def tail_of(file: IO[bytes], start: int) -> IO[bytes]:
+    if isinstance(file, Splice) and not start:
+        return file.twin()
     splice = Splice(file)
     splice.keep(start, splice.original_size)
     return splice.file

@@ -14,6 +14,7 @@ from django.utils.module_loading import import_string
 from annotation.domain.errors import NotFound, Refusal
 from annotation.models import Benchmark, Job, Role
 from annotation.services.access import Actor, require_admin, require_known, require_role
+from annotation.services.locks import writing
 
 Progress = Callable[[str, int, int], None]
 """Called with the stage, the steps done in it and their total."""
@@ -108,8 +109,11 @@ def job_for(actor: Actor, job_id: UUID) -> Job:
 
 
 def probe_again(actor: Actor, benchmark: Benchmark) -> Job:
+    """What is still unchecked, and the broken files that the decoder gave up on."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    return enqueue(actor, Job.Kind.PROBE, benchmark.pk)
+    with writing(benchmark.pk):
+        benchmark.items.filter(findings__code="broken-media").update(awaits_probe=True)
+        return enqueue(actor, Job.Kind.PROBE, benchmark.pk)
 
 
 def imports_under_way(actor: Actor) -> QuerySet[Job]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from annotation.domain.item import Content
+from annotation.media.isolation import DEFAULT_SECONDS
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Shipment:
     """By asset hash, those that can be used."""
     open: Callable[[str], AbstractContextManager[IO[bytes]]]
     """An asset's original bytes."""
+    decode_seconds: float = DEFAULT_SECONDS
 
 
 @dataclass(frozen=True)

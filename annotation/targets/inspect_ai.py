@@ -1,16 +1,14 @@
 """A task for Inspect: samples with their prompts written out, and the media in forms that it takes."""
 
 import json
-import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import IO, Any
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
+from annotation.media import isolation
 from annotation.media.facts import BrokenMedia
-from annotation.media.sniff import locate
 from annotation.targets.base import Carried, Sample, Shipment, StoredMedia, Target, Written
 from annotation.targets.packing import PROMPT_AND_RULE, copied_source, label_rule, media_path, used_media
 from annotation.targets.prompts import Piece, answer_to, asset_of, messages_of, shown_tags, why_unscorable
@@ -81,14 +79,9 @@ def _converted_to(stored: StoredMedia) -> str:
 
 
 def _convert(shipment: Shipment, asset: str, target: IO[bytes]) -> None:
-    from annotation.media.clips import Clip
-
-    # A decoder seeks to and fro, which is slow in a file that is not local.
-    with tempfile.TemporaryFile() as local:
-        with shipment.open(asset) as original:
-            shutil.copyfileobj(original, local)
+    with shipment.open(asset) as original:
         try:
-            Clip(local, *locate(local)).write_losslessly(target)
+            isolation.write_losslessly(original, target, shipment.decode_seconds)
         except BrokenMedia as error:
             item = next(sample.item_id for sample in shipment.samples if asset in sample.content.assets())
             raise Refusal(f"{item}: Inspect cannot take one of its files, and {error}.") from error

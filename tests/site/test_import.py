@@ -161,7 +161,7 @@ def test_a_failed_media_check_says_so_and_can_be_run_again(imported, admin, monk
         raise OSError("The store is away")
 
     with monkeypatch.context() as patch:
-        patch.setattr(probing.store, "opened", away)
+        patch.setattr(probing.store, "path_of", away)
         with pytest.raises(CommandError, match="The store is away"):
             imported()
     assert "The store is away" in admin.get("/benchmarks/b/").text

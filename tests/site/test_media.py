@@ -8,7 +8,6 @@ from PIL import Image
 
 from annotation.models import Asset
 from annotation.services import store
-from annotation.services.items import assets
 from tests.site.conftest import Annotator, add_study, command, item
 from tests.support.files import earmark_record, wav_bytes, write_benchmark
 from tests.support.media import CHANGED_CLIPS, EXACT_CLIPS, SECRET, image, samples_of
@@ -148,17 +147,10 @@ def test_a_list_shows_a_thumbnail(bring, admin):
     assert Image.open(io.BytesIO(small.getvalue())).size == (240, 320)
 
 
-def test_a_bad_file_fails_alone_and_a_doubtful_one_is_kept(bring, monkeypatch):
-    prepared = assets.prepared
-
-    def trip_on_one(file):
-        return prepared(file) if file.read() != b"trips" else [][0]
-
-    monkeypatch.setattr(assets, "prepared", trip_on_one)
-    bring({"page.wav": b"<html>", "trips.wav": b"trips", "cut.wav": CLIP[:2044]})
-    assert [(asset.state, asset.fault, asset.warnings) for asset in map(asset_of, range(3))] == [
+def test_a_bad_file_fails_alone_and_a_doubtful_one_is_kept(bring):
+    bring({"page.wav": b"<html>", "cut.wav": CLIP[:2044]})
+    assert [(asset.state, asset.fault, asset.warnings) for asset in map(asset_of, range(2))] == [
         ("broken", "it is an HTML page, which is refused because it can run scripts", {}),
-        ("broken", "reading it failed with IndexError", {}),
         ("ready", "", {"truncated-audio": "is cut short: it breaks off after 0.12 s"}),
     ]
 

@@ -5,7 +5,7 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.models import Role
-from annotation.services import worker
+from annotation.services import jobs, worker
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.bucket_sources import on_disk
 from annotation.services.imports import restocking
@@ -17,13 +17,22 @@ class Command(EarmarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
-        parser.add_argument("path", help="a folder or a zip, on this machine or at s3://BUCKET/PATH")
+        parser.add_argument(
+            "path",
+            nargs="?",
+            help="a folder or a zip, on this machine or at s3://BUCKET/PATH. "
+            "Without it, the files that the decoder gave up on are checked again",
+        )
 
     def run(self, **options: Any) -> Result:
         benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
         with progress_bar() as progress:
-            with on_disk(COMMAND, options["path"], progress) as path:
-                changed = restocking.add_media(COMMAND, benchmark, path, progress)
+            changed = 0
+            if options["path"] is None:
+                jobs.probe_again(COMMAND, benchmark)
+            else:
+                with on_disk(COMMAND, options["path"], progress) as path:
+                    changed = restocking.add_media(COMMAND, benchmark, path, progress)
             worker.finish_probes(benchmark, progress)
         return {"changed": changed, "findings": browsing.finding_counts(benchmark)}
 

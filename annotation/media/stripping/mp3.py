@@ -19,23 +19,27 @@ _MAX_GAPS = 1000
 def strip(file: IO[bytes]) -> Stripped:
     splice = Splice(file)
     end = end_before_tags(splice)
-    at = frames = gaps = promised = 0
+    at = run_start = frames = gaps = promised = 0
     seconds, is_cut = 0.0, False
+    window_start, window = 0, b""
     while at < end:
-        head = splice.peek(at, 10)
+        if at + 10 > window_start + len(window):
+            window_start, window = at, splice.peek(at, CHUNK_BYTES)
+        head = window[at - window_start : at - window_start + 10]
         length, duration = _frame(head[:3])
         if not length:
             if (gaps := gaps + 1) > _MAX_GAPS:
                 return Stripped(None)
-            at = at + tag if (tag := id3_length(head)) else _next_frame(splice, at + 1, end)
+            splice.keep(run_start, at)
+            at = run_start = at + tag if (tag := id3_length(head)) else _next_frame(splice, at + 1, end)
             continue
         if is_cut := at + length > end:
             break
         if not frames:
             promised = _frames_promised(splice.peek(at, length))
-        splice.keep(at, at + length)
         at, frames, seconds = at + length, frames + 1, seconds + duration
         require_short(seconds)
+    splice.keep(run_start, at)
     # Layers I and II have no frames of this kind, or only a few by chance.
     if not frames or (not _frame(splice.peek(0, 3))[0] and re.match(rb"\xff[\xe0-\xff]", splice.peek(0, 2))):
         return Stripped(None)

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import IO, Any
 
+from django.conf import settings
+
 from annotation.domain.errors import BadRecord, Refusal
 from annotation.domain.item import SourceItem
 from annotation.domain.text import counted
@@ -40,7 +42,8 @@ class Packing:
 
     def shipment(self, key: str) -> Shipment:
         name = re.sub(r"[^a-z0-9]+", "_", self.snapshot.benchmark.name.lower()).strip("_")[:40] or "benchmark"
-        return Shipment(f"{name}_{key}", list(map(_sample, self.cut.lines)), self.assets, _opened)
+        samples = list(map(_sample, self.cut.lines))
+        return Shipment(f"{name}_{key}", samples, self.assets, _opened, settings.EARMARK_DECODE_SECONDS)
 
     def bytes_to_rewrite(self) -> int:
         if self.choices.is_for_a_tool:

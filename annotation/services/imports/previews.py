@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from django.conf import settings
+
 from annotation.checks import count_findings
 from annotation.domain.errors import Refusal
 from annotation.domain.findings import Subject
 from annotation.domain.item import Content, Media, Option, SourceItem, Turn
 from annotation.domain.text import letter
-from annotation.media.probe import BrokenMedia, probe
+from annotation.media import isolation
+from annotation.media.facts import BrokenMedia
 from annotation.models import Asset
 from annotation.services.batches import batches
 from annotation.services.imports.intake import Stock
@@ -33,8 +36,7 @@ def findings_of(items: Sequence[SourceItem], scorer: str, stock: Stock, progress
     files = [(asset.sha256, path) for asset, path in stock.files if asset.sha256 in unknown]
     for done, (sha256, path) in enumerate(files, 1):
         try:
-            with path.open("rb") as file:
-                facts = probe(file)
+            facts = isolation.probe(path, settings.EARMARK_DECODE_SECONDS)
             warnings[sha256], likenesses[sha256] = facts.warnings, facts.likeness
         except BrokenMedia as error:
             faults[sha256] = str(error)

@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import IO
 
+from django.conf import settings
+
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.illustrations import Upload
 from annotation.domain.item import Content, Media
 from annotation.files.media_paths import successor
-from annotation.media.probe import BrokenMedia, Probe, prepared
+from annotation.media import isolation
+from annotation.media.facts import BrokenMedia, Probe
 from annotation.media.sniff import locate
 from annotation.models import Asset, Benchmark, Role
 from annotation.services import store
@@ -30,9 +33,9 @@ class ServedFile:
     content_type: str
 
 
-def make_ready(asset: Asset, file: IO[bytes]) -> None:
+def make_ready(asset: Asset, source: isolation.Source) -> None:
     """Store the playback copy and thumbnail, and fill in PROBED_FIELDS without saving them. Raises BrokenMedia."""
-    with prepared(file) as result:
+    with isolation.prepared(source, settings.EARMARK_DECODE_SECONDS) as result:
         if playback := result.playback:
             asset.playback_size = playback.file.seek(0, io.SEEK_END)
             asset.playback_content_type, asset.playback_note = playback.content_type, playback.note
@@ -42,7 +45,7 @@ def make_ready(asset: Asset, file: IO[bytes]) -> None:
         store.put(asset.thumbnail_name, io.BytesIO(result.thumbnail))
     for name, value in vars(result.probe).items():
         setattr(asset, name, value)
-    asset.thumbnail_size, asset.state = len(result.thumbnail), Asset.State.READY
+    asset.thumbnail_size, asset.state, asset.fault = len(result.thumbnail), Asset.State.READY, ""
 
 
 def served_file(asset: Asset, *, thumbnail: bool = False) -> ServedFile:

@@ -1,0 +1,96 @@
+"""The process that decodes files for `isolation`. It reads requests until its parent goes, or it is left idle."""
+
+import math
+import os
+import pickle
+import shutil
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, NoReturn
+
+from annotation.media.clips import Clip
+from annotation.media.facts import BrokenMedia, Probe
+from annotation.media.isolation import DECODER_FAULT, IDLE_SECONDS, created
+from annotation.media.probe import prepared, probe
+from annotation.media.sniff import locate
+
+_MAX_MEMORY_BYTES = 4 * 2**30
+
+
+def _prepare(file: IO[bytes], target: Path) -> tuple[Probe, tuple[str, str] | None, bytes]:
+    with prepared(file) as result:
+        if playback := result.playback:
+            playback.file.seek(0)
+            with created(target) as copy:
+                shutil.copyfileobj(playback.file, copy)
+        return result.probe, playback and (playback.content_type, playback.note), result.thumbnail
+
+
+def _convert(file: IO[bytes], target: Path) -> None:
+    with created(target) as copy:
+        Clip(file, *locate(file)).write_losslessly(copy)
+
+
+_ACTIONS: dict[str, Callable[..., Any]] = {"probe": probe, "prepare": _prepare, "convert": _convert}
+
+
+def _reply_to(action: str, source: Path, *targets: Path) -> tuple[Any, Exception | None, str]:
+    """The result, the error to raise in its place, and a traceback for the log."""
+    try:
+        with source.open("rb") as file:
+            return _ACTIONS[action](file, *targets), None, ""
+    except BrokenMedia as fault:
+        return None, fault, ""
+    except MemoryError:
+        return None, BrokenMedia(f"{DECODER_FAULT}ran out of memory on it"), ""
+    except Exception as error:
+        # An error with a number is the disk's, and says nothing about the file.
+        if isinstance(error, OSError) and error.errno:
+            return None, OSError(error.errno, error.strerror, error.filename), ""
+        fault = f"{DECODER_FAULT}failed on it ({str(error)[:200] or type(error).__name__})"
+        return None, BrokenMedia(fault), traceback.format_exc()
+
+
+def _end_after(seconds: float) -> None:
+    if sys.platform != "win32":
+        signal.alarm(min(math.ceil(seconds), 2**31 - 1))
+
+
+def _limit_harm() -> None:
+    if sys.platform == "win32":
+        return
+    import resource
+
+    for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, _MAX_MEMORY_BYTES)):
+        with suppress(ValueError, OSError):
+            resource.setrlimit(kind, (most, most))
+    # Where Linux runs out of memory, it is to end this process first.
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def main() -> NoReturn:
+    # Whatever a library prints must not get among the replies.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    _limit_harm()
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            _end_after(IDLE_SECONDS)
+            reply = None
+            if request := pickle.load(sys.stdin.buffer):
+                action, seconds, paths = request
+                # The parent keeps the limit. This ends a hang that has outlived it.
+                _end_after(seconds + 5)
+                reply = _reply_to(action, *paths)
+            pickle.dump(reply, replies)
+            replies.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

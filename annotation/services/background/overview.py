@@ -1,9 +1,11 @@
 """Every benchmark's jobs, for an admin."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.models import Job, Role
@@ -30,6 +32,12 @@ def jobs_of(actor: Actor, wanted: Wanted) -> QuerySet[Job]:
     if wanted.benchmark:
         rows = rows.filter(benchmark=benchmark_for(actor, wanted.benchmark, Role.OWNER))
     return rows.order_by("-created_at")
+
+
+def recent_failures(actor: Actor) -> int:
+    """Of the last day, but for those that were cancelled."""
+    since = timezone.now() - timedelta(days=1)
+    return jobs_of(actor, Wanted(Job.State.FAILED)).filter(changed_at__gt=since, has_lost_uploads=False).count()
 
 
 def job_named(actor: Actor, job_id: str) -> Job:

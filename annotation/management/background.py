@@ -16,7 +16,7 @@ from django.db import close_old_connections, connection
 
 from annotation.domain.errors import Refusal
 from annotation.models import Heartbeat
-from annotation.services import jobs, store, worker
+from annotation.services import jobs, worker
 from annotation.services.background import failures, heartbeats, leases, tidying
 from review_app import logs
 
@@ -79,8 +79,7 @@ def _attempt(chore: Callable[[], None]) -> bool:
     try:
         chore()
     except Exception as error:
-        is_outage = isinstance(error, (*failures.DATABASE_ERRORS, *store.failures()))
-        logger.warning("%s", failures.reason_for(error), exc_info=not is_outage)
+        logger.warning("%s", failures.reason_for(error), exc_info=not failures.is_foreseen(error))
         return False
     finally:
         close_old_connections()

@@ -86,13 +86,12 @@ def _outcome_of(job: Job, watcher: Progress) -> dict[str, Any]:
         return {"state": Job.State.QUEUED, "attempt": F("attempt") - 1}
     except jobs.Pause as pause:
         return {"state": Job.State.PAUSED, "result": pause.question}
-    except Refusal as refusal:
-        return {"state": Job.State.FAILED, "error": str(refusal)}
     except Exception as error:
         if failures.may_pass(error) and job.attempt < MAX_ATTEMPTS:
             logger.warning("Job %s will run again. %s", job.pk, failures.reason_for(error))
             return {"state": Job.State.QUEUED}
-        logger.exception("Job %s failed", job.pk)
+        if not isinstance(error, Refusal):
+            logger.error("Job %s failed: %r", job.pk, error, exc_info=not failures.is_foreseen(error))
         return {"state": Job.State.FAILED, "error": failures.reason_for(error)}
 
 

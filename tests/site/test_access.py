@@ -56,6 +56,8 @@ ROUTES = {
     "gate": ("get", SEATED),
     "check-sound": ("get", SEATED),
     "job-media": ("get", STAFF),
+    "jobs": ("get", ADMINS),
+    "retry-job": ("post", OWNERS),
     "visit-demo": ("post", OWNERS),
 }
 

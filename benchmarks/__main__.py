@@ -1,0 +1,50 @@
+"""Measure Earmark on this machine: `python -m benchmarks`. docs/performance.md has the method and the figures."""
+
+import argparse
+import os
+import platform
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import psutil
+
+from benchmarks import growth, speed
+
+PARTS = ("speed", "media", *growth.SHAPES)
+DATABASES = ("sqlite", "postgresql")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
+    parser.add_argument("--database", action="append", choices=DATABASES, help="default: both")
+    parser.add_argument("--processes", type=int, default=1, help="web processes, for the speed part (default: 1)")
+    parser.add_argument("--folder", type=Path, help="where to work, on the disk to be measured")
+    options = parser.parse_args()
+    memory = psutil.virtual_memory().total / 2**30
+    print(f"{os.cpu_count()} cores, {memory:.0f} GiB, {platform.platform()}, Python {platform.python_version()}")
+    with tempfile.TemporaryDirectory(prefix="earmark-benchmarks-", dir=options.folder) as name:
+        folder = Path(name)
+        for part in options.part or PARTS:
+            if part == "media":
+                _print_table(part, speed.measure_media(folder))
+                continue
+            for database in options.database or DATABASES:
+                is_speed = part == "speed"
+                figures = (
+                    speed.measure(folder, database, options.processes)
+                    if is_speed
+                    else growth.measure(folder, database, part)
+                )
+                _print_table(f"{part} on {database}", figures)
+
+
+def _print_table(title: str, figures: Iterable[speed.Figure]) -> None:
+    print(f"\n| {title} | |\n|---|---|", flush=True)
+    for label, value in figures:
+        print(f"| {label} | {value:,.{0 if value >= 100 else 1 if value >= 5 else 2}f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

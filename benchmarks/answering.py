@@ -1,0 +1,56 @@
+"""Simulated annotators, who call the routes that the answering screen calls, with its cookie and CSRF token."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+from typing import Any
+
+from benchmarks.site import STUDY, Site
+
+
+class Annotator:
+    def __init__(self, site: Site, name: str, languages: tuple[str, ...] = ()) -> None:
+        self._url, self._random = f"{site.url}/api/v1", Random(name)
+        self._session = site.signed_in(site.invite(name, languages))
+        self._seat: dict[str, Any] = {"seat": None}
+
+    def sit_down(self) -> bool:
+        self._seat = self._post(f"studies/{STUDY}/next/", {})
+        return bool(self._seat["seat"])
+
+    def answer(self, rounds: int) -> list[float]:
+        """The milliseconds from each submit to its reply, which holds the next item. An error raises."""
+        times: list[float] = []
+        while len(times) < rounds and (self._seat["seat"] or self.sit_down()):
+            parts = self._seat["turns"] + self._seat["options"]
+            clips = [media for part in parts for media in part["media"] if media["type"] != "image"]
+            choice = self._random.randrange(len(self._seat["options"]))
+            body = {"choice": choice, "listening": [{"heard": 1, "plays": 1} for _ in clips], "seconds": 12}
+            start = time.perf_counter()
+            self._seat = self._post(f"seats/{self._seat['seat']}/answer/", body)
+            times.append(1000 * (time.perf_counter() - start))
+        return times
+
+    def _post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
+        reply = self._session.post(f"{self._url}/{path}", json=body, timeout=120)
+        reply.raise_for_status()
+        return dict(reply.json())
+
+
+def answers_per_second(annotators: Sequence[Annotator], rounds: int) -> float:
+    """All at once, with no time to think."""
+    for annotator in annotators:
+        annotator.sit_down()
+    with ThreadPoolExecutor(len(annotators)) as pool:
+        start = time.perf_counter()
+        answers = sum(map(len, pool.map(lambda annotator: annotator.answer(rounds), annotators)))
+        return answers / (time.perf_counter() - start)
+
+
+def finish(annotators: Sequence[Annotator]) -> list[float]:
+    """They take turns until none of them gets a seat."""
+    times: list[float] = []
+    while more := [each for annotator in annotators for each in annotator.answer(1)]:
+        times += more
+    return times

@@ -1,0 +1,77 @@
+"""What grows with the size of a benchmark, and what must not."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from benchmarks import datasets, pages
+from benchmarks.answering import Annotator, finish
+from benchmarks.site import BENCHMARK, STUDY, Site, serving
+from benchmarks.speed import Figure
+
+_ROUNDS = 100
+_UNANSWERED_ITEMS = 120
+
+
+@dataclass(frozen=True)
+class Shape:
+    write: Callable[[Path, int], Path]
+    items: int
+    small: int
+    """The size of the set whose submits it is compared with."""
+    answers: int = 3
+    languages: tuple[str, ...] = ()
+    people: int = 40
+
+
+SHAPES = {
+    "mmau-10k": Shape(datasets.mmau_like, 10_000, 300),
+    "exam": Shape(datasets.exam_like, datasets.EXAM_ITEMS, 150, languages=("en", *datasets.EXAM_TRANSLATIONS)),
+    "xmodbench": Shape(datasets.xmodbench_like, datasets.XMODBENCH_ITEMS, 720),
+    "mmau-100k": Shape(datasets.mmau_like, 100_000, 300, answers=10, people=100),
+}
+
+
+def measure(folder: Path, database: str, name: str) -> Iterator[Figure]:
+    shape = SHAPES[name]
+    with serving(folder, database) as site:
+        site.command("import", shape.write(folder / f"{name}-small", shape.small), f"--name={BENCHMARK}")
+        site.command(*_study(shape))
+        yield "Submit in a small set, ms", median(Annotator(site, "simulated", shape.languages).answer(_ROUNDS))
+    with serving(folder, database) as site:
+        commands = [site.command("import", shape.write(folder / name, shape.items), f"--name={BENCHMARK}")]
+        yield "Import with media check, s", commands[-1].seconds
+        commands.append(site.command(*_study(shape)))
+        yield "Making the study, s", commands[-1].seconds
+        yield from _answering(site, shape)
+        yield from _reading(site)
+        commands.append(site.command("release", BENCHMARK))
+        yield "Release, s", commands[-1].seconds
+        yield "Largest command, MB", max(run.megabytes for run in commands)
+        yield "Largest server process, MB", site.peak_megabytes()
+
+
+def _study(shape: Shape) -> list[str]:
+    options = [f"--answers={shape.answers}", *(f"--language={each}" for each in shape.languages)]
+    return ["study", STUDY, f"--benchmark={BENCHMARK}", "--kind=baseline", *options]
+
+
+def _answering(site: Site, shape: Shape) -> Iterator[Figure]:
+    units = _UNANSWERED_ITEMS * max(len(shape.languages), 1)
+    site.module("benchmarks.filling", STUDY, f"--people={shape.people}", f"--leave={units}", "--veteran=veteran")
+    veteran = Annotator(site, "veteran", shape.languages)
+    yield "Submit by the busiest person, ms", median(veteran.answer(_ROUNDS))
+    # In a blind study a person answers one unit of a group, and a group has up to six.
+    crowd = [Annotator(site, f"simulated late {number}", shape.languages) for number in range(max(shape.answers, 18))]
+    yield "Submit by a newcomer, ms", median(crowd[0].answer(_ROUNDS))
+    yield "The study's last submits, ms", median(finish([veteran, *crowd])[-_ROUNDS:])
+    [[answers]] = site.installation.query("SELECT count(*) FROM annotation_seat WHERE state = 'answered'")
+    yield "Counted answers", answers
+
+
+def _reading(site: Site) -> Iterator[Figure]:
+    [[item]] = site.installation.query("SELECT max(id) FROM annotation_item")
+    for label, path in pages.admin_pages(BENCHMARK, STUDY, item).items():
+        yield f"Page: {label}, s", median(site.seconds_for(path) for _ in range(3))
+    yield "Export of the data, s", site.seconds_for(f"/api/v1/benchmarks/{BENCHMARK}/export/?all=1")

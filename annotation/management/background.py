@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -144,5 +145,7 @@ def _be_celery_worker(queue: str, concurrency: int) -> None:
 
     threading.Thread(target=end_with, args=(os.getppid(),), daemon=True).start()
     options = [f"--queues={queue}", f"--concurrency={concurrency}", f"--hostname=celery@{queue}.{socket.gethostname()}"]
-    # Quiet, because its banner and farewells go past the log.
-    app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+    if not sys.stdout.isatty():
+        # Celery's banner and farewells go past the log.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    app.worker_main(["worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -34,12 +34,15 @@ def with_option_ids(content: Content, ids: Sequence[str]) -> Content:
     return replace(content, options=options, key=None if position is None else ids[position])
 
 
-def pair_rows(old: Sequence[Content], new: Sequence[Content]) -> dict[int, int]:
-    """For rows without ids: which old row each new one is, so that removing one does not change all below it."""
+def pair_rows(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+    """For rows without ids: which old row each new one is, so that removing one does not change all below it.
+
+    Each is given by `as_written`.
+    """
     waiting: dict[str, deque[int]] = defaultdict(deque)
-    for row, content in enumerate(old):
-        waiting[_as_written(content)].append(row)
-    pairs = {row: queue.popleft() for row, content in enumerate(new) if (queue := waiting[_as_written(content)])}
+    for row, said in enumerate(old):
+        waiting[said].append(row)
+    pairs = {row: queue.popleft() for row, said in enumerate(new) if (queue := waiting[said])}
     free = set(range(len(old))) - set(pairs.values())
     # A row that was rewritten stands where it stood: after the same neighbour.
     for row in range(len(new)):
@@ -50,7 +53,7 @@ def pair_rows(old: Sequence[Content], new: Sequence[Content]) -> dict[int, int]:
     return pairs
 
 
-def _as_written(content: Content) -> str:
+def as_written(content: Content) -> str:
     return content.map_media(lambda media: Media(media.path)).fingerprint()
 
 

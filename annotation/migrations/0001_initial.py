@@ -106,7 +106,20 @@ class Migration(migrations.Migration):
                         max_length=32,
                     ),
                 ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "draft_of",
+                    models.TextField(
+                        blank=True, help_text="What is being prepared in it. Nobody sees it while this is set."
+                    ),
+                ),
+                (
+                    "switches",
+                    models.JSONField(default=dict, help_text="Counts its new versions, and by language its uploads."),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(auto_now_add=True, help_text="In a draft, when it was last written to."),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -180,6 +193,12 @@ class Migration(migrations.Migration):
                 (
                     "misalignment",
                     models.TextField(blank=True, help_text="Why its directions may not be one instance after all."),
+                ),
+                (
+                    "replaces",
+                    models.BigIntegerField(
+                        help_text="In a draft, the id of the item that it stands in for.", null=True
+                    ),
                 ),
                 ("search_text", models.TextField()),
                 ("is_dropped", models.BooleanField(default=False)),
@@ -2108,6 +2127,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(fields=("benchmark", "source_id"), name="one_item_per_id"),
+        ),
+        migrations.AddConstraint(
+            model_name="item",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("replaces__isnull", False)), fields=("benchmark", "replaces"), name="one_stand_in"
+            ),
         ),
         migrations.AddConstraint(
             model_name="run",

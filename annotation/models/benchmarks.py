@@ -9,6 +9,13 @@ def new_secret() -> str:
     return secrets.token_hex(16)
 
 
+class Published(models.Manager["Benchmark"]):
+    """Without the drafts in which long writes are prepared. The manager `every` has all rows."""
+
+    def get_queryset(self) -> models.QuerySet["Benchmark"]:
+        return super().get_queryset().filter(draft_of="")
+
+
 class Benchmark(models.Model):
     name = models.CharField(max_length=80, unique=True)
     format = models.CharField(max_length=40)
@@ -20,4 +27,9 @@ class Benchmark(models.Model):
     source_is_sound = models.BooleanField(default=False, help_text="Questions need no review to be validated.")
     is_demo = models.BooleanField(default=False)
     secret = models.CharField(max_length=32, default=new_secret, help_text="Seeds what must not betray a withheld key.")
-    created_at = models.DateTimeField(auto_now_add=True)
+    draft_of = models.TextField(blank=True, help_text="What is being prepared in it. Nobody sees it while this is set.")
+    switches = models.JSONField(default=dict, help_text="Counts its new versions, and by language its uploads.")
+    created_at = models.DateTimeField(auto_now_add=True, help_text="In a draft, when it was last written to.")
+
+    objects = Published()
+    every = models.Manager["Benchmark"]()

@@ -26,7 +26,8 @@ class Item(models.Model):
     group_number = models.PositiveIntegerField(help_text="Shared by a group. An item without one has its own.")
     direction = models.CharField(max_length=40, blank=True, help_text="Such as audio-text. Its group is one instance.")
     misalignment = models.TextField(blank=True, help_text="Why its directions may not be one instance after all.")
-    # Null only inside the transaction that creates the item.
+    replaces = models.BigIntegerField(null=True, help_text="In a draft, the id of the item that it stands in for.")
+    # Null only in a stand-in.
     revision = models.ForeignKey("Revision", models.RESTRICT, null=True, related_name="+")
     search_text = models.TextField()
     is_dropped = models.BooleanField(default=False)
@@ -36,7 +37,12 @@ class Item(models.Model):
     objects = ItemQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["benchmark", "source_id"], name="one_item_per_id")]
+        constraints = [
+            models.UniqueConstraint(fields=["benchmark", "source_id"], name="one_item_per_id"),
+            models.UniqueConstraint(
+                fields=["benchmark", "replaces"], condition=models.Q(replaces__isnull=False), name="one_stand_in"
+            ),
+        ]
         indexes = [
             models.Index(fields=["benchmark", "position"]),
             models.Index(fields=["benchmark", "group_number"]),

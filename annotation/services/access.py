@@ -94,9 +94,10 @@ def benchmark_for(actor: Actor, name: str, role: Role) -> Benchmark:
 def study_for(actor: Actor, name: str, role: Role) -> Study:
     require_known(actor)
     missing = f"There is no study named {name!r}."
-    study = named(Study.objects.select_related("benchmark"), name)
+    studies = Study.objects.filter(benchmark__draft_of="")
+    study = named(studies.select_related("benchmark"), name)
     if study is None:
-        raise NotFound(missing + _alternatives(actor, Study.objects.all()))
+        raise NotFound(missing + _alternatives(actor, studies))
     require_role(actor, study.benchmark_id, role, missing)
     return study
 
@@ -104,7 +105,8 @@ def study_for(actor: Actor, name: str, role: Role) -> Study:
 def item_for(actor: Actor, item_id: int, role: Role) -> Item:
     require_known(actor)
     missing = "There is no such item."
-    item: Item | None = Item.objects.with_status().select_related("benchmark", "revision").filter(pk=item_id).first()
+    items = Item.objects.filter(pk=item_id, benchmark__draft_of="")
+    item: Item | None = items.with_status().select_related("benchmark", "revision").first()
     if item is None:
         raise NotFound(missing)
     require_role(actor, item.benchmark_id, role, missing)

@@ -6,6 +6,8 @@ from typing import Any
 from django.db import connection
 from django.db.models import Model
 
+WORTH_ANALYSING = 1000
+
 Row = Sequence[Any]
 """Numbers, truth values, text or None. A JSON field takes its JSON text."""
 
@@ -65,6 +67,13 @@ def update_numbers(model: type[Model], names: Sequence[str], rows: Sequence[Sequ
             )
         else:
             cursor.executemany(f"UPDATE {table} SET {', '.join(f'{c} = %s' for c in columns)} WHERE id = %s", rows)
+
+
+def analyse(*models: type[Model]) -> None:
+    """Until PostgreSQL has counted a table's new rows, it plans queries on them as if they were a handful."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(map(_table, models))}")
 
 
 def _table(model: type[Model]) -> str:

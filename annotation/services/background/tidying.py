@@ -4,7 +4,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from annotation.models import Heartbeat, Job, Release
-from annotation.services import uploads
+from annotation.services import drafts, uploads
 from annotation.services.deletion import leftovers
 
 
@@ -13,6 +13,7 @@ def tidy_up() -> None:
     Heartbeat.objects.filter(alive_until__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     Release.objects.filter(number=None, job__state=Job.State.FAILED).delete()
+    drafts.discard()
     # Last, since the store may be away.
     uploads.clear_away_old()
     leftovers.clear_away(seconds=10)

@@ -8,7 +8,7 @@ from typing import Any
 from annotation.domain.changes import Change, changes_between
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect
-from annotation.models import Decision, Release, Revision, Status, Translation
+from annotation.models import Decision, Release, ReleaseItem, Revision, Status, Translation
 from annotation.services.batches import batches
 from annotation.services.exports.snapshots import Row, released_rows
 
@@ -50,17 +50,19 @@ def changes_since(release: Release, earlier: Release | None) -> list[Entry]:
     if earlier and not (earlier.number or 0) < (release.number or 0):
         raise Refusal(f"Release {earlier.number} is not earlier than release {release.number}.", field="since")
     entries = []
+    before = dict(earlier.entries.order_by("position").values_list("item", "pk")) if earlier else {}
     for batch in batches(released_rows(release.entries.all())):
         now = {row.item: row for row in batch}
         if earlier:
-            then = {row.item: row for row in released_rows(earlier.entries.filter(item__in=now))}
+            ids = [before.pop(item) for item in now if item in before]
+            then = {row.item: row for row in released_rows(ReleaseItem.objects.filter(pk__in=ids))}
         else:
             then = {pk: replace(row, content=row.source_content, status=Status.VALIDATED) for pk, row in now.items()}
             _restore_uploads(then)
         entries += _entries(release, earlier, then, now)
-    gone = released_rows(earlier.entries.exclude(item__in=release.entries.values("item"))) if earlier else ()
-    for batch in batches(gone):
-        entries += _entries(release, earlier, {row.item: row for row in batch}, {})
+    for ids in batches(before.values()):
+        gone = {row.item: row for row in released_rows(ReleaseItem.objects.filter(pk__in=ids))}
+        entries += _entries(release, earlier, gone, {})
     return entries
 
 

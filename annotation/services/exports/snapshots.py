@@ -109,7 +109,8 @@ def as_it_is(benchmark: Benchmark) -> Snapshot:
             for code, made_from, each in sorted(present.pop(pk, ()))
         }
         rows.append(_row(pk, revision, own, *values))
-    if not Benchmark.objects.filter(pk=benchmark.pk, layout=benchmark.layout).exists():
+    switches = Benchmark.objects.filter(pk=benchmark.pk).values_list("switches", flat=True).first() or {}
+    if switches.get("") != benchmark.switches.get(""):
         raise Refusal("A new version of the file was applied just now. Try again.")
     return Snapshot(benchmark, benchmark.file_name, shape_of(benchmark), rows)
 

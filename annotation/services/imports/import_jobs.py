@@ -12,7 +12,7 @@ from annotation.services import jobs, uploads
 from annotation.services.access import Actor, author_of, named, require_admin, require_role
 from annotation.services.imports import intake, previews
 from annotation.services.imports.importing import Arrival, ImportChoices, Stale, Summary, arriving
-from annotation.services.imports.versions import items_of, stored_media
+from annotation.services.imports.versions import stored_media
 from annotation.services.jobs import Pause, Progress
 
 MAPPING, VERSION = "mapping", "version"
@@ -104,7 +104,7 @@ def _sample(arrival: Arrival) -> list[dict[str, Any]]:
     paths = (media.path for item in arrival.data.items for media in item.content.all_media() if not media.asset)
     by_path, files = intake.locate(paths, arrival.folders, arrival.progress, only=wanted)
     stock = intake.Stock(by_path, files + [(Asset(sha256=key), path) for key, path in arrival.data.embedded.items()])
-    stored = stored_media(items_of(arrival.benchmark))
+    stored = stored_media(arrival.benchmark)
     filled = (replace(i, content=stock.fill(i.content, stored), language=i.language or arrival.language) for i in items)
     return [previews.made_playable(item, stock) for item in filled]
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 
 from annotation.domain.errors import Refusal
 from annotation.domain.languages import clean_language
@@ -21,19 +21,24 @@ from annotation.formats.choices import KeyStyle
 from annotation.formats.folders import read_folder
 from annotation.formats.reading import DataSet, ReadChoices, read_data_file
 from annotation.formats.table import Table
-from annotation.models import Benchmark, Job
+from annotation.models import Asset, Benchmark, Finding, Item, Job, Rendering, Revision, Tag, Translation
 from annotation.services import jobs, log
 from annotation.services.access import Actor, named, require_admin
+from annotation.services.drafts import Draft, Watch, drafting
 from annotation.services.imports import intake, previews
-from annotation.services.imports.applying import apply_plan
-from annotation.services.imports.versions import Plan, plan_for, shape_of
+from annotation.services.imports.staging import Staging
+from annotation.services.imports.switching import switch
+from annotation.services.imports.versions import Plan, shape_of
+from annotation.services.items.browsing import translated_languages
 from annotation.services.jobs import Progress, no_progress
-from annotation.services.locks import writing
+from annotation.services.rows import WORTH_ANALYSING, analyse
 from annotation.services.store_lock import keeping_files
 from annotation.services.translating import translation_counts
+from annotation.services.translating.translation_findings import recheck_recurring
 
 Summary = dict[str, Any]
 DEFAULT_LANGUAGE = "en"
+_MAX_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,7 @@ class Arrival:
 
     def preview(self, stock: intake.Stock) -> Summary:
         self.progress("Comparing", 0, 0)
-        plan = plan_for(self.benchmark, self.data, stock, self.language)
+        plan = Plan(self.benchmark, self.data, stock, self.language)
         findings = previews.findings_of(plan.outcome(), self.data.shape.format.scorer, stock, self.progress)
         findings = translation_counts.after_import(self.benchmark, plan, findings)
         return self._summary(plan) | {"findings": findings, "digest": plan.digest()}
@@ -91,7 +96,6 @@ class Arrival:
     ) -> Summary:
         """With a digest, only if the changes are still those of the preview that gave it."""
         intake.keep(stock.files, self.progress)
-        self.progress("Saving items", 0, 0)
         shape = self.data.shape
         facts = {
             "format": shape.format.name,
@@ -100,27 +104,51 @@ class Arrival:
             "file_name": self.data.name,
             "layout": shape.to_json(),
         }
-        with writing(self.benchmark.pk) if self.benchmark else transaction.atomic():
-            if self.benchmark:
-                self.benchmark.refresh_from_db()
-            plan = plan_for(self.benchmark, self.data, stock, self.language)
-            if digest and digest != plan.digest():
-                raise Stale("The benchmark has changed since this was shown. Look again before you apply it.")
-            summary = self._summary(plan)
-            benchmark = self._saved(facts)
-            apply_plan(actor, benchmark, plan)
-            _record(actor, benchmark, summary, is_version=self.benchmark is not None)
-            before_commit(benchmark, summary)
-            jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
-        return summary | {"findings": translation_counts.all_finding_counts(benchmark)}
+        for _ in range(_MAX_ATTEMPTS):
+            with drafting(f"the import of {self.choices.name}", **facts) as draft:
+                staging = Staging(actor, draft, self.benchmark)
+                watch = Watch(self.benchmark) if self.benchmark else None
+                plan = self._stage(staging, stock)
+                if digest and digest != plan.digest():
+                    raise Stale("The benchmark has changed since this was shown. Look again before you apply it.")
+                summary = self._summary(plan)
+                with draft.turn(self.benchmark):
+                    if watch and (watch.has_missed_a_switch() or watch.changed_among(staging.changes.replaced)):
+                        continue
+                    benchmark = self._switched(staging, plan, watch, facts) if watch else self._published(draft)
+                    _record(actor, benchmark, summary, is_version=self.benchmark is not None)
+                    before_commit(benchmark, summary)
+                    jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
+            if watch:
+                recheck_recurring(benchmark, translated_languages(benchmark))
+            return summary | {"findings": translation_counts.all_finding_counts(benchmark)}
+        raise Refusal("People kept editing the items that this version changes. Pause their studies, and try again.")
 
-    def _saved(self, facts: dict[str, Any]) -> Benchmark:
+    def _stage(self, staging: Staging, stock: intake.Stock) -> Plan:
+        self.progress("Saving items", 0, len(self.data.entries))
         if self.benchmark:
-            Benchmark.objects.filter(pk=self.benchmark.pk).update(**facts)
             self.benchmark.refresh_from_db()
-            return self.benchmark
+        plan = Plan(self.benchmark, self.data, stock, self.language)
+        for steps in plan.steps():
+            staging.add(steps)
+            self.progress("Saving items", steps[-1].position + 1, len(self.data.entries))
+        if len(self.data.entries) >= WORTH_ANALYSING:
+            analyse(Item, Revision, Revision.assets.through, Asset, Tag, Finding, Translation, Rendering)
+        if not self.benchmark:
+            recheck_recurring(staging.benchmark, translated_languages(staging.benchmark))
+        return plan
+
+    def _switched(self, staging: Staging, plan: Plan, watch: Watch, facts: dict[str, Any]) -> Benchmark:
+        benchmark = staging.benchmark
+        switch(staging, plan)
+        watch.note_switch()
+        Benchmark.objects.filter(pk=benchmark.pk).update(**facts)
+        benchmark.refresh_from_db()
+        return benchmark
+
+    def _published(self, draft: Draft) -> Benchmark:
         try:
-            return Benchmark.objects.create(name=self.choices.name, **facts)
+            return draft.publish_as(self.choices.name)
         except IntegrityError as error:
             message = f"Someone has just imported another benchmark as {self.choices.name!r}. Choose another name."
             raise Refusal(message, field="name") from error

@@ -5,31 +5,43 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from itertools import product
 from typing import Any
 
 from annotation.domain.changes import Change, changes_between
 from annotation.domain.errors import BadFile, BadRecord
 from annotation.domain.item import SPARE, Content, Media, SourceItem, Texts, source_option_id
-from annotation.domain.versions import Merge, merge, pair_rows
+from annotation.domain.versions import Merge, merge
 from annotation.formats.base import Place
 from annotation.formats.reading import DataSet, Entry
 from annotation.formats.shapes import Shape, Source
-from annotation.models import Benchmark, Item, Translation
+from annotation.models import Benchmark, Decision, Item, Translation
+from annotation.models.status import TranslationQuerySet
 from annotation.services.imports.intake import Stock
+from annotation.services.imports.matching import group_numbers, known_items, match_entries
 from annotation.services.translating.translations import with_proposals
 
 MAX_LISTED = 500
+ITEMS_IN_A_TURN = 1000
+_CHARACTERS_IN_A_TURN = 1_000_000
+_DROPPING = (Decision.Ruling.DROP, Decision.Ruling.RESTORE)
 ADDED, CHANGED, REMOVED, CLASHING = KINDS = ("added", "changed", "removed", "clashing")
 
 
-@dataclass
+@dataclass(slots=True)
 class Step:
     """What becomes of one record."""
 
     entry: Entry
     merged: Merge
     language: str
+    position: int
+    group_number: int
     item: Item | None = None
+    held: Mapping[str, Translation] = field(default_factory=dict)
+    """The item's present translations, by language."""
+    is_dropped: bool = False
     changes: list[Change] = field(default_factory=list)
     translations: dict[str, Texts] = field(default_factory=dict)
     """Those that are new or different."""
@@ -47,118 +59,128 @@ class Step:
         return ADDED if self.item is None or self.item.is_removed else CHANGED if self.changes else ""
 
 
-@dataclass(frozen=True)
 class Plan:
-    steps: list[Step]
-    removed: list[Item]
-    absent: list[Item]
-    """Those removed now or earlier."""
+    """Items are matched at once and compared a batch at a time, so that a large benchmark is never in memory whole.
+
+    Its counts, differences and digest are those of the last complete pass through `steps`.
+    """
+
+    def __init__(self, benchmark: Benchmark | None, data: DataSet, stock: Stock, language: str) -> None:
+        self._benchmark, self._data, self._stock, self._language = benchmark, data, stock, language
+        self._before = shape_of(benchmark) if benchmark else data.shape
+        self._stored = stored_media(benchmark)
+        known = known_items(benchmark)
+        self._matches = match_entries(known, data.entries)
+        staying, ids = {item.pk for item in self._matches.values()}, {entry.item.id for entry in data.entries}
+        absent = [item for item in known if item.pk not in staying]
+        self._group_numbers = group_numbers(data.entries, self._matches, absent)
+        self._removed = [(item.pk, item.revision) for item in absent if not item.is_removed]
+        self.removed = [pk for pk, _ in self._removed]
+        self.displaced = [item.pk for item in absent if item.source_id in ids]
+        """Removed now or earlier, and another item is to have their id."""
+        self._news: list[tuple[str, str, int | None]] = []
+        self._listed: dict[str, list[dict[str, Any]]] = {}
+
+    def steps(self) -> Iterator[list[Step]]:
+        self._news, self._listed = [], {kind: [] for kind in KINDS}
+        proposed = with_proposals(self._present_translations()) if self._benchmark else set()
+        for batch in _turns(self._data.entries):
+            ids = [self._matches[position].pk for position in batch if position in self._matches]
+            items, held = Item.objects.select_related("revision").in_bulk(ids), defaultdict[int, Any](dict)
+            for row in Translation.objects.present().filter(item__in=ids):
+                held[row.item_id][row.language] = row
+            rulings = Decision.objects.filter(item__in=[pk for pk in ids if items[pk].is_removed], ruling__in=_DROPPING)
+            ruled = dict(rulings.order_by("pk").values_list("item", "ruling"))
+            steps = []
+            for position in batch:
+                known = self._matches.get(position)
+                step = self._step(position, items[known.pk] if known else None)
+                if item := step.item:
+                    step.is_dropped = ruled.get(item.pk) == Decision.Ruling.DROP if item.is_removed else item.is_dropped
+                    step.held = held[item.pk]
+                self._compare(step, proposed)
+                steps.append(step)
+            yield steps
+
+    def _step(self, position: int, item: Item | None) -> Step:
+        entry, fill = self._data.entries[position], partial(self._stock.fill, stored=self._stored)
+        theirs = fill(entry.item.content)
+        # Media that has only now been found is no news from either side.
+        merged = merge(fill(item.source_content), fill(item.current.content), theirs) if item else Merge(theirs, theirs)
+        return Step(entry, merged, entry.item.language or self._language, position, self._group_numbers[position], item)
+
+    def _compare(self, step: Step, proposed: Collection[int]) -> None:
+        if step.entry.item.translations:
+            _note_translations(step, self._before, proposed)
+        if step.item:
+            step.changes = list(_changes(step.item, step, self._before, self._data.shape))
+            _require_room_for_edit(step, self._data)
+        if kind := step.kind:
+            self._news.append((kind, step.entry.item.id, step.item.revision_id if step.item else None))
+            if len(self._listed[kind]) < MAX_LISTED:
+                self._listed[kind].append(_described(step.entry.item.id, step.item, step.merged.content, step.changes))
 
     def counts(self) -> dict[str, int]:
-        kinds = [step.kind for step in self.steps] + [REMOVED] * len(self.removed)
-        return {"items": len(self.steps)} | {kind: kinds.count(kind) for kind in KINDS}
+        kinds = [kind for kind, _, _ in self._news] + [REMOVED] * len(self.removed)
+        return {"items": len(self._data.entries)} | {kind: kinds.count(kind) for kind in KINDS}
 
     def differences(self) -> dict[str, list[dict[str, Any]]]:
-        listed: dict[str, list[dict[str, Any]]] = {kind: [] for kind in KINDS}
-        for step in self.steps:
-            if step.kind and len(listed[step.kind]) < MAX_LISTED:
-                listed[step.kind].append(_described(step.entry.item.id, step.item, step.merged.content, step.changes))
-        listed[REMOVED] = [_described(i.source_id, i, i.current.content, []) for i in self.removed[:MAX_LISTED]]
-        return listed
+        removed = Item.objects.filter(pk__in=self.removed[:MAX_LISTED]).select_related("revision").order_by("position")
+        return self._listed | {
+            REMOVED: [_described(item.source_id, item, item.current.content, []) for item in removed]
+        }
 
     def digest(self) -> str:
         """Differs when the benchmark has changed in a way that a person who saw this plan should see."""
-        steps = [(s.kind, s.entry.item.id, s.item and s.item.revision_id) for s in self.steps if s.kind]
-        return hashlib.sha256(json.dumps([steps, [(i.pk, i.revision_id) for i in self.removed]]).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([self._news, self._removed]).encode()).hexdigest()
 
     def outcome(self) -> list[SourceItem]:
         """The items that would not be dropped."""
-        kept = (step for step in self.steps if not step.item or step.item.is_removed or not step.item.is_dropped)
+        kept = (step for batch in self.steps() for step in batch if not step.is_dropped)
         return [replace(step.entry.item, content=step.merged.content) for step in kept]
+
+    def has_translations(self) -> bool:
+        return any(entry.item.translations for entry in self._data.entries) or self._present_translations().exists()
+
+    def _present_translations(self) -> TranslationQuerySet:
+        return Translation.objects.present().filter(item__benchmark__in=[self._benchmark] if self._benchmark else [])
 
 
 def shape_of(benchmark: Benchmark) -> Shape:
     return Shape.from_json(benchmark.format, benchmark.layout)
 
 
-def stored_media(items: Sequence[Item]) -> dict[str, Media]:
+def stored_media(benchmark: Benchmark | None) -> dict[str, Media]:
     """By path and by place, the file's before those of edits and present items' before removed ones'."""
-    ordered = sorted(items, key=lambda item: not item.is_removed)
-    contents = [item.current.content for item in ordered] + [item.source_content for item in ordered]
-    stored = [media for content in contents for media in content.all_media() if media.asset]
-    return {media.place: media for media in stored} | {media.path: media for media in stored}
+    by_place, by_path = {}, {}
+    for column, is_removed in product(("revision__data", "source_data"), (True, False)) if benchmark else ():
+        items = Item.objects.filter(benchmark=benchmark, is_removed=is_removed).order_by("position")
+        for data in items.values_list(column, flat=True).iterator():
+            for media in Content.from_json(data).all_media():
+                if media.asset:
+                    by_place[media.place] = by_path[media.path] = media
+    return by_place | by_path
 
 
-def items_of(benchmark: Benchmark | None) -> list[Item]:
-    return list(benchmark.items.select_related("revision").order_by("is_removed", "position")) if benchmark else []
+def _turns(entries: Sequence[Entry]) -> Iterator[range]:
+    """Stretches of the file that can be written in a moment, however long its records are."""
+    start = size = 0
+    for end, entry in enumerate(entries, 1):
+        size += len(entry.source)
+        if end - start == ITEMS_IN_A_TURN or size > _CHARACTERS_IN_A_TURN or end == len(entries):
+            yield range(start, end)
+            start, size = end, 0
 
 
-def plan_for(benchmark: Benchmark | None, data: DataSet, stock: Stock, language: str) -> Plan:
-    items = items_of(benchmark)
-    stored, matches = stored_media(items), _matches(items, data.entries)
-    before = shape_of(benchmark) if benchmark else data.shape
-    present = Translation.objects.present().filter(item__benchmark=benchmark and benchmark.pk)
-    translated, proposed = {(row.item_id, row.language): row for row in present}, with_proposals(present)
-    steps = []
-    for position, entry in enumerate(data.entries):
-        theirs, item = stock.fill(entry.item.content, stored), matches.get(position)
-        # Media that has only now been found is no news from either side.
-        merged = (
-            merge(stock.fill(item.source_content, stored), stock.fill(item.current.content, stored), theirs)
-            if item
-            else Merge(theirs, theirs)
-        )
-        step = Step(entry, merged, entry.item.language or language, item)
-        _note_translations(step, before, translated, proposed)
-        if item:
-            step.changes = list(_changes(item, step, before, data.shape))
-            _require_room_for_edit(step, data)
-        steps.append(step)
-    staying = {item.pk for item in matches.values()}
-    absent = [item for item in items if item.pk not in staying]
-    return Plan(steps, [item for item in absent if not item.is_removed], absent)
-
-
-def _matches(items: Sequence[Item], entries: Sequence[Entry]) -> dict[int, Item]:
-    """The item that each entry is, by the entry's position."""
-    numbered = [item for item in items if item.is_numbered]
-    rows = {position: _series(entry.item.id) for position, entry in enumerate(entries) if not entry.has_id}
-    # A folder that was renamed, or a tree that became the hub's files, leaves series with no namesake. They are pooled.
-    shared = {_series(item.source_id) for item in numbered} & set(rows.values())
-    old: dict[str | None, list[Item]] = defaultdict(list)
-    new: dict[str | None, list[int]] = defaultdict(list)
-    for item in numbered:
-        old[name if (name := _series(item.source_id)) in shared else None].append(item)
-    for position, name in rows.items():
-        new[name if name in shared else None].append(position)
-    matches = {}
-    for series, positions in new.items():
-        pairs = pair_rows([item.source_content for item in old[series]], [entries[p].item.content for p in positions])
-        matches.update({positions[row]: old[series][old_row] for row, old_row in pairs.items()})
-    taken = {item.pk for item in matches.values()}
-    by_id = {item.source_id: item for item in items if item.pk not in taken}
-    for position, entry in enumerate(entries):
-        named = by_id.get(entry.item.id)
-        if named and position not in matches and (entry.has_id or not named.is_numbered):
-            matches[position] = named
-    return matches
-
-
-def _series(numbered_id: str) -> str:
-    return numbered_id.rpartition("/")[0]
-
-
-def _note_translations(
-    step: Step, before: Shape, present: Mapping[tuple[int, str], Translation], proposed: Collection[int]
-) -> None:
+def _note_translations(step: Step, before: Shape, proposed: Collection[int]) -> None:
     """What the last version of the file already said is no news, whatever was uploaded or edited since."""
     item, given, earlier = step.item, step.entry.item, None
-    if given.translations and item and item.source_file in before.layouts and not item.is_removed:
+    if item and item.source_file in before.layouts and not item.is_removed:
         earlier = before.read(before.layouts[item.source_file].parse(item.source), Place(item.source_file))
     ids = {source_option_id(position): option.id for position, option in enumerate(step.merged.source.options)}
     for code, read in given.translations.items():
         texts = Texts(read.turns, {ids.get(option, SPARE + option): text for option, text in read.options.items()})
-        held = present.get((item.pk, code)) if item else None
+        held = step.held.get(code)
         if held is None:
             step.translations[code] = texts
             continue

@@ -120,7 +120,8 @@ def settle(actor: Actor, item: Item, facet: Facet, verdict: Verdict, change: Cal
         if ruling == Ruling.SEND_BACK:
             item.acceptances.filter(covers=covers, **facet.fields).delete()
         else:
-            asked = item.units.filter(study__kind_name__in=kinds_reviewing(facet.aspect)).order_by("pk").last()
+            units = item.units.filter(study__benchmark=item.benchmark_id).order_by("pk")
+            asked = units.filter(study__kind_name__in=kinds_reviewing(facet.aspect)).last()
             instances.accept(item, facet, covers, asked, decision=decision)
     return decision
 

@@ -1,53 +1,68 @@
 """Keep items' findings up to date, count them, and dismiss warnings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Self
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from annotation.checks import all_checks, run_checks, run_set_checks
 from annotation.domain.errors import Refusal
 from annotation.domain.findings import KeyShape, SetCheck, Skew, Subject
-from annotation.models import Asset, Benchmark, Finding, Item, Role
+from annotation.domain.item import Content
+from annotation.models import Asset, Benchmark, Finding, Item, Revision, Role
 from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
 from annotation.services.locks import writing
+
+
+@dataclass
+class MediaFacts:
+    """What the checks know of some assets, by hash."""
+
+    faults: dict[str, str] = field(default_factory=dict)
+    warnings: dict[str, dict[str, str]] = field(default_factory=dict)
+    likenesses: dict[str, bytes] = field(default_factory=dict)
+    pending: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, hashes: Iterable[str]) -> Self:
+        facts = cls()
+        for batch in batches(hashes):
+            rows = Asset.objects.filter(pk__in=batch).values_list("pk", "state", "fault", "warnings", "likeness")
+            for pk, state, fault, warnings, likeness in rows:
+                facts.warnings[pk], facts.likenesses[pk] = warnings, bytes(likeness)
+                if state == Asset.State.BROKEN:
+                    facts.faults[pk] = fault
+                elif state == Asset.State.PENDING:
+                    facts.pending.add(pk)
+        return facts
+
+    def findings_in(self, content: Content, scorer: str, misalignment: str, twin: str) -> dict[str, str]:
+        """Messages by code."""
+        subject = Subject(content, self.faults, self.warnings, scorer, misalignment, twin, self.likenesses)
+        return {noticed.check.id: noticed.message for noticed in run_checks(subject)}
 
 
 def refresh_findings(items: Sequence[Item]) -> None:
     """For one batch of one benchmark's items, under its lock. A dismissed warning stays so while it says the same."""
     if not items:
         return
-    benchmark, ids = Benchmark.objects.get(pk=items[0].benchmark_id), [item.pk for item in items]
-    notable = Asset.objects.filter(revisions__in=[item.revision_id for item in items])
-    rows = list(notable.exclude(state=Asset.State.READY, warnings={}).values_list("pk", "state", "fault", "warnings"))
-    faults = {asset: fault for asset, state, fault, _ in rows if state == Asset.State.BROKEN}
-    warnings = {asset: noticed for asset, _, _, noticed in rows}
-    likenesses = {pk: bytes(each) for pk, each in notable.filter(type="image").values_list("pk", "likeness")}
+    benchmark, ids = Benchmark.objects.only("scorer").get(pk=items[0].benchmark_id), [item.pk for item in items]
+    media = MediaFacts.of({asset for item in items for asset in item.current.content.assets()})
     twins = _earlier_twins(benchmark, items)
     old = Finding.objects.filter(item__in=ids)
     dismissed = set(old.filter(is_dismissed=True).values_list("item", "code", "message"))
     old.delete()
     Finding.objects.bulk_create(
-        Finding(
-            item=item, code=n.check.id, message=n.message, is_dismissed=(item.pk, n.check.id, n.message) in dismissed
-        )
+        Finding(item=item, code=code, message=message, is_dismissed=(item.pk, code, message) in dismissed)
         for item in items
-        for n in run_checks(
-            Subject(
-                item.current.content,
-                faults,
-                warnings,
-                benchmark.scorer,
-                item.misalignment,
-                twins.get(item.pk, ""),
-                likenesses,
-            )
-        )
+        for code, message in media.findings_in(
+            item.current.content, benchmark.scorer, item.misalignment, twins.get(item.pk, "")
+        ).items()
     )
-    pending = {asset for asset, state, _, _ in rows if state == Asset.State.PENDING}
-    waiting = [item.pk for item in items if pending & item.current.content.assets()]
+    waiting = [item.pk for item in items if media.pending & item.current.content.assets()]
     Item.objects.filter(pk__in=waiting, awaits_probe=False).update(awaits_probe=True)
     Item.objects.filter(pk__in=set(ids) - set(waiting), awaits_probe=True).update(awaits_probe=False)
 
@@ -61,10 +76,13 @@ def refresh_twins(benchmark_id: int, fingerprints: Sequence[str]) -> None:
 
 
 def _earlier_twins(benchmark: Benchmark, items: Sequence[Item]) -> dict[int, str]:
-    alike = benchmark.items.filter(is_dropped=False, revision__fingerprint__in={i.current.fingerprint for i in items})
+    # The benchmark is no condition, or SQLite would go through all its items instead of the fingerprints' index.
+    alike = Revision.objects.filter(fingerprint__in={i.current.fingerprint for i in items}, item__revision=F("pk"))
+    columns = ("fingerprint", "item__benchmark", "item__is_dropped", "item__position", "item__source_id")
     firsts: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    for fingerprint, position, source_id in alike.values_list("revision__fingerprint", "position", "source_id"):
-        firsts[fingerprint].append((position, source_id))
+    for fingerprint, owner, is_dropped, position, source_id in alike.values_list(*columns):
+        if owner == benchmark.pk and not is_dropped:
+            firsts[fingerprint].append((position, source_id))
     earliest = {fingerprint: min(places) for fingerprint, places in firsts.items()}
     return {
         item.pk: first[1]
@@ -74,7 +92,7 @@ def _earlier_twins(benchmark: Benchmark, items: Sequence[Item]) -> dict[int, str
 
 
 def skews_of(benchmark: Benchmark) -> list[tuple[SetCheck, Skew]]:
-    columns = [f"revision__{field.name}" for field in fields(KeyShape)]
+    columns = [f"revision__{each.name}" for each in fields(KeyShape)]
     rows = benchmark.items.filter(is_dropped=False).values_list(*columns).annotate(Count("pk"))
     return run_set_checks({KeyShape(*shape): items for *shape, items in rows})
 

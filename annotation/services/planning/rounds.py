@@ -3,60 +3,58 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Max, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 
 from annotation.domain.facets import Facet
 from annotation.kinds import kinds_reviewing
-from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Item, Study, Unit
+from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Study, Unit
 from annotation.services import log
 from annotation.services.access import Actor
-from annotation.services.planning.units import sync_study
+from annotation.services.batches import batches
+from annotation.services.planning.units import sync_some
+from annotation.services.rows import insert_numbered
+
+_COLUMNS = ("item", "language", "is_translated", "opening", "round", "earlier", "position")
 
 
-def return_to_review(actor: Actor, items: Sequence[Item], facet: Facet, reason: str) -> None:
-    """For one batch. The old unit keeps its answers, and a new one joins the end of the queue."""
-    if not items:
+def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], facet: Facet, reason: str) -> None:
+    """The old unit keeps its answers, and a new one joins the end of the queue."""
+    if not item_ids:
         return
-    _end_disputes(actor, items, facet, reason)
-    shown = Hold.objects.filter(unit=OuterRef("pk"), shown_at__isnull=False)
-    reviews = Unit.objects.filter(item__in=items, study__kind_name__in=kinds_reviewing(facet.aspect))
-    reviews = reviews.filter(language=facet.language) if facet.language else reviews
-    by_study: dict[Study, list[Unit]] = defaultdict(list)
-    for unit in reviews.filter(Exists(shown), is_superseded=False).select_related("study", "item").order_by("position"):
-        by_study[unit.study].append(unit)
-    for study, units in by_study.items():
+    reviews = Study.objects.filter(benchmark=benchmark_id, kind_name__in=kinds_reviewing(facet.aspect)).in_bulk()
+    shown = Hold.objects.filter(unit=OuterRef("pk"), shown_at__isnull=False).order_by("-shown_at")
+    units = Unit.objects.annotate(last_shown=Subquery(shown.values(seen=Coalesce("applied", "revision"))[:1]))
+    units = units.filter(is_superseded=False, **({"language": facet.language} if facet.language else {}))
+    columns = ("study", "position", "pk", "item", "language", "is_translated", "item__revision", "round", "last_shown")
+    by_study = defaultdict(list)
+    for batch in batches(item_ids):
+        _end_disputes(actor, benchmark_id, batch, facet, reason)
+        for study, *unit in units.filter(item__in=batch).values_list(*columns) if reviews else ():
+            if study in reviews and unit[-1]:
+                by_study[reviews[study]].append(unit)
+    for study, ended in by_study.items():
         last = study.units.aggregate(last=Max("position"))["last"]
-        seen = Hold.objects.filter(unit__in=units, shown_at__isnull=False).order_by("shown_at")
-        earlier = {
-            unit: applied or revision for unit, revision, applied in seen.values_list("unit", "revision", "applied")
-        }
-        Unit.objects.filter(pk__in=[unit.pk for unit in units]).update(is_superseded=True)
-        Unit.objects.bulk_create(
-            Unit(
-                study=study,
-                item=unit.item,
-                language=unit.language,
-                is_translated=unit.is_translated,
-                position=position,
-                round=unit.round + 1,
-                opening_id=unit.item.revision_id,
-                earlier_id=earlier[unit.pk],
-            )
-            for position, unit in enumerate(units, last + 1)
-        )
-        sync_study(study, [unit.item_id for unit in units])
+        for some in batches(enumerate(sorted(ended), last + 1)):
+            old = [unit[1] for _, unit in some]
+            Unit.objects.filter(pk__in=old).update(is_superseded=True)
+            rows = [(*same, round_ + 1, earlier, position) for position, (_, _, *same, round_, earlier) in some]
+            sync_some(study, [*old, *insert_numbered(Unit, _COLUMNS, rows, study=study)])
 
 
-def _end_disputes(actor: Actor, items: Sequence[Item], facet: Facet, reason: str) -> None:
+def _end_disputes(actor: Actor, benchmark_id: int, item_ids: Sequence[int], facet: Facet, reason: str) -> None:
     """What was disputed is gone. Should it come back, no older acceptance may carry it past the objection."""
-    disputes = Dispute.objects.filter(item__in=items, decision=None, **facet.fields)
-    disputed = set(disputes.values_list("item", flat=True))
-    if not disputed:
+    about = Dispute.objects.filter(item__in=item_ids, **facet.fields).order_by("item", "pk")
+    disputes: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for pk, item, revision, decision in about.values_list("pk", "item", "item__revision", "decision"):
+        if decision is None:
+            disputes[item, revision].append(pk)
+    if not disputes:
         return
-    Acceptance.objects.filter(item__in=disputed, **facet.fields).delete()
+    Acceptance.objects.filter(item__in=[item for item, _ in disputes], **facet.fields).delete()
     ruled = {"ruling": Decision.Ruling.REPLACED, "reason": reason, "last_answer": Answer.objects.latest("pk").pk}
-    ruled |= facet.fields | actor.signature(items[0].benchmark_id)
-    for item in (item for item in items if item.pk in disputed):
-        decision = Decision.objects.create(item=item, revision=item.current, **ruled)
-        disputes.filter(item=item).update(decision=decision)
+    ruled |= facet.fields | actor.signature(benchmark_id)
+    for (item, revision), ids in disputes.items():
+        decision = Decision.objects.create(item_id=item, revision_id=revision, **ruled)
+        Dispute.objects.filter(pk__in=ids).update(decision=decision)
         log.record_decisions(actor, [decision])

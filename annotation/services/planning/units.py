@@ -1,8 +1,9 @@
 """Give each unit its N seats while it can be asked, and none while it cannot. Callers hold the benchmark's lock."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
 from annotation.checks import all_checks
 from annotation.domain.findings import Severity
@@ -10,6 +11,7 @@ from annotation.domain.item import Aspect
 from annotation.kinds.base import Kind
 from annotation.models import Enrolment, Finding, Hold, Item, Seat, Study, Translation, Unit
 from annotation.services.batches import batches
+from annotation.services.rows import insert
 
 FREE_TEXT = Q(revision__data__has_key="reference")
 
@@ -33,38 +35,51 @@ def usable_translations(kind: Kind) -> QuerySet[Translation]:
 
 def sync_units(item_ids: Sequence[int]) -> None:
     """For one batch of items, in every study that has them."""
-    for study in Study.objects.filter(units__item__in=item_ids).distinct():
-        sync_study(study, item_ids)
+    units = _units_by_study(item_ids)
+    for study in Study.objects.filter(pk__in=units):
+        sync_some(study, units[study.pk])
 
 
 def sync_study(study: Study, item_ids: Sequence[int]) -> None:
-    units = study.units.filter(item__in=item_ids)
-    askable = Q(item__in=sound_items(Item.objects.filter(pk__in=item_ids, awaits_probe=False), study.kind))
+    sync_some(study, _units_by_study(item_ids)[study.pk])
+
+
+def _units_by_study(item_ids: Sequence[int]) -> dict[int, list[int]]:
+    """With a study as a condition, SQLite would go through all its units."""
+    units = defaultdict(list)
+    for study, unit in Unit.objects.filter(item__in=item_ids).values_list("study", "pk"):
+        units[study].append(unit)
+    return units
+
+
+def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
+    """For one batch of its units."""
+    askable = Q(Exists(sound_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False), study.kind)))
     translated = usable_translations(study.kind).filter(item=OuterRef("item"), language=OuterRef("language"))
     askable &= Q(is_superseded=False) & (Q(is_translated=False) | Q(output__isnull=False) | Q(Exists(translated)))
-    if closing := list(units.filter(~askable, is_askable=True).values_list("pk", flat=True)):
+    units = Unit.objects.filter(pk__in=unit_ids).annotate(is_due=Case(When(askable, then=True), default=False))
+    states = list(units.order_by("pk").values_list("pk", "position", "is_askable", "is_due"))
+    if closing := [pk for pk, _, is_askable, is_due in states if is_askable and not is_due]:
         Unit.objects.filter(pk__in=closing).update(is_askable=False)
         Seat.objects.filter(unit__in=closing).exclude(state=Seat.State.ANSWERED).delete()
         # Whoever held one of them ahead may now take another member of its group.
         rewind(Enrolment.objects.filter(ahead__unit__in=closing))
         Hold.objects.filter(unit__in=closing, shown_at=None).delete()
-    if opening := list(units.filter(askable, is_askable=False)):
-        Unit.objects.filter(pk__in=[unit.pk for unit in opening]).update(is_askable=True)
+    if opening := {pk: position for pk, position, is_askable, is_due in states if is_due and not is_askable}:
+        Unit.objects.filter(pk__in=opening).update(is_askable=True)
         add_seats(study, opening)
     elif study.routes:
         # A changed tag may have opened an item to someone who has passed it.
         rewind(study.enrolments.all())
 
 
-def add_seats(study: Study, units: Sequence[Unit]) -> None:
+def add_seats(study: Study, positions: Mapping[int, int]) -> None:
+    """Those that are lacking. `positions` is by the units' ids."""
     wanted = study.answers_wanted
-    for batch in batches(units):
-        seats = [
-            Seat(study=study, unit=unit, number=number, out_of=wanted, position=unit.position)
-            for unit in batch
-            for number in range(1, wanted + 1)
-        ]
-        Seat.objects.bulk_create(seats, ignore_conflicts=True)
+    for batch in batches(positions):
+        had = set(Seat.objects.filter(unit__in=batch).values_list("unit", "number"))
+        seats = [(pk, n, positions[pk]) for pk in batch for n in range(1, wanted + 1) if (pk, n) not in had]
+        insert(Seat, ("unit", "number", "position"), seats, study=study, out_of=wanted)
     rewind(study.enrolments.all())
 
 

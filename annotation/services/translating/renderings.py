@@ -81,5 +81,12 @@ def translations_with(benchmark_id: int, language: str, digests: Collection[str]
     }
 
 
+def contested(benchmark_id: int, language: str) -> set[int]:
+    """The translations with a string that is not translated alike everywhere."""
+    rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, hold=None)
+    varying = rows.values("source").annotate(ways=Count("text", distinct=True)).filter(ways__gt=1)
+    return translations_with(benchmark_id, language, list(varying.values_list("source", flat=True)))
+
+
 def _last_upload(translation: Translation) -> Translation | None:
     return translation.item.translations.filter(language=translation.language, is_edit=False).order_by("number").last()

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from django.db.models import Count, QuerySet
 
@@ -10,10 +11,11 @@ from annotation.checks import all_checks
 from annotation.checks.translation import run_translation_checks
 from annotation.domain.findings import Subject
 from annotation.domain.translations import Pairing
-from annotation.models import Benchmark, Finding, GlossaryTerm, Translation, TranslationFinding
+from annotation.models import Benchmark, Finding, Translation, TranslationFinding
 from annotation.services.imports import versions
 from annotation.services.items.browsing import finding_counts
 from annotation.services.translating import renderings
+from annotation.services.translating.translation_findings import glossary_of
 from annotation.services.translating.translations import NewTranslation
 
 Expected = dict[tuple[str, str], Pairing]
@@ -69,16 +71,13 @@ def after_upload(
 
 def after_import(benchmark: Benchmark | None, plan: versions.Plan, own: Mapping[str, int]) -> dict[str, int]:
     """`own` is what the items themselves would have."""
-    held: dict[int, list[Translation]] = defaultdict(list)
-    for translation in Translation.objects.present().filter(item__benchmark=benchmark) if benchmark else ():
-        held[translation.item_id].append(translation)
     expected: Expected = {}
     replaced = set()
-    for step in plan.steps:
-        if step.item and step.item.is_dropped and not step.item.is_removed:
+    for step in (step for batch in plan.steps() for step in batch) if plan.has_translations() else ():
+        if step.is_dropped:
             continue
         content, source_id = step.merged.content, step.entry.item.id
-        given = {t.language: (t.texts, t.source_hash, t.file_key) for t in (held[step.item.pk] if step.item else ())}
+        given = {t.language: (t.texts, t.source_hash, t.file_key) for t in step.held.values()}
         for code, texts in step.translations.items():
             given[code] = texts, step.merged.source.text_hash(), step.file_key(code)
             replaced.add((source_id, code))
@@ -110,9 +109,7 @@ def _having(
 
 def _completed(benchmark: Benchmark | None, expected: Expected) -> Iterator[tuple[tuple[str, str], Pairing]]:
     """With the glossary, and with how the other items translate the same strings."""
-    glossaries = defaultdict(list)
-    for row in GlossaryTerm.objects.filter(benchmark=benchmark).order_by("pk") if benchmark else ():
-        glossaries[row.language].append(row.term)
+    glossaries = cache(lambda language: glossary_of(benchmark.pk, language) if benchmark else [])
     strings = {place: list(renderings.strings_of(each.source, each.texts)) for place, each in expected.items()}
     used: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for (_, language), pairs in strings.items():
@@ -122,4 +119,4 @@ def _completed(benchmark: Benchmark | None, expected: Expected) -> Iterator[tupl
         others: dict[str, Counter[str]] = {}
         for string, text in strings[place]:
             others[string] = others.get(string, used[pairing.language, string]) - Counter([text])
-        yield place, replace(pairing, glossary=glossaries[pairing.language], renderings=others)
+        yield place, replace(pairing, glossary=glossaries(pairing.language), renderings=others)

@@ -1,41 +1,81 @@
 """Run the checks on translations, with the glossary and the rest of the benchmark at hand."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from annotation.checks.translation import run_translation_checks
+from annotation.checks.translation import inconsistent, run_translation_checks
 from annotation.domain.item import Content
-from annotation.domain.translations import Pairing
-from annotation.models import GlossaryTerm, Translation, TranslationFinding
+from annotation.domain.translations import Pairing, Term
+from annotation.models import Benchmark, GlossaryTerm, Translation, TranslationFinding
 from annotation.models.status import TranslationQuerySet
+from annotation.services.batches import batches
+from annotation.services.locks import turn
+from annotation.services.rows import insert
 from annotation.services.translating import renderings
+
+_CHECKED_IN_A_TURN = 50
+
+Found = dict[int, dict[str, str]]
+"""By the translation's id, its messages by code."""
 
 
 def refresh_translation_findings(translations: TranslationQuerySet) -> None:
-    """For one batch, under its benchmark's lock. A dismissed warning stays so while it says the same."""
-    by_language = defaultdict(list)
-    for translation in translations.fresh().select_related("item__revision").defer("item__source", "item__source_data"):
-        by_language[translation.language].append(translation)
-    for same in by_language.values():
-        old = TranslationFinding.objects.filter(translation__in=same)
+    """For one batch, under its benchmark's lock."""
+    store_findings(_out_of_date_among(translations))
+
+
+def recheck_recurring(benchmark: Benchmark, languages: Iterable[str]) -> None:
+    """Bring the warning that compares items up to date. The lock is taken only for the translations that it changes."""
+    for language in languages:
+        own = {"translation__item__benchmark": benchmark, "translation__language": language}
+        warned = TranslationFinding.objects.filter(**own, code=inconsistent.CHECK.id, translation__is_present=True)
+        suspects = renderings.contested(benchmark.pk, language).union(warned.values_list("translation", flat=True))
+        for batch in batches(sorted(suspects)):
+            for few in batches(_out_of_date_among(Translation.objects.filter(pk__in=batch)), _CHECKED_IN_A_TURN):
+                with turn(benchmark.pk):
+                    refresh_translation_findings(Translation.objects.filter(pk__in=few))
+
+
+def found_in(pairing: Pairing) -> dict[str, str]:
+    return {check.id: " ".join(r.message for r in remarks) for check, remarks in run_translation_checks(pairing)}
+
+
+def out_of_date(translations: Sequence[tuple[Translation, Content]]) -> Found:
+    """The findings of those whose stored ones differ. They are one batch, as `pairings` takes it."""
+    stored: Found = defaultdict(dict)
+    rows = TranslationFinding.objects.filter(translation__in=[translation.pk for translation, _ in translations])
+    for pk, code, message in rows.values_list("translation", "code", "message"):
+        stored[pk][code] = message
+    found = zip((translation.pk for translation, _ in translations), map(found_in, pairings(translations)), strict=True)
+    return {pk: own for pk, own in found if own != stored[pk]}
+
+
+def store_findings(found: Found) -> None:
+    """A dismissed warning stays so while it says the same."""
+    for batch in batches(found):
+        old = TranslationFinding.objects.filter(translation__in=batch)
         dismissed = set(old.filter(is_dismissed=True).values_list("translation", "code", "message"))
         old.delete()
-        rows = [
-            TranslationFinding(translation=translation, code=check.id, message=" ".join(r.message for r in remarks))
-            for translation, pairing in zip(same, pairings([(t, t.item.current.content) for t in same]), strict=True)
-            for check, remarks in run_translation_checks(pairing)
-        ]
-        for row in rows:
-            row.is_dismissed = (row.translation_id, row.code, row.message) in dismissed
-        TranslationFinding.objects.bulk_create(rows)
+        said = [(pk, code, message) for pk in batch for code, message in found[pk].items()]
+        rows = [(*each, each in dismissed) for each in said]
+        insert(TranslationFinding, ("translation", "code", "message", "is_dismissed"), rows)
+
+
+def _out_of_date_among(translations: TranslationQuerySet) -> Found:
+    by_language = defaultdict(list)
+    for translation in translations.fresh().select_related("item__revision").defer("item__source", "item__source_data"):
+        by_language[translation.language].append((translation, translation.item.current.content))
+    return {pk: own for same in by_language.values() for pk, own in out_of_date(same).items()}
+
+
+def glossary_of(benchmark_id: int, language: str) -> list[Term]:
+    return [row.term for row in GlossaryTerm.objects.filter(benchmark=benchmark_id, language=language).order_by("pk")]
 
 
 def pairings(translations: Sequence[tuple[Translation, Content]]) -> list[Pairing]:
     """For translations of one benchmark into one language, each with its source."""
     benchmark_id, language = translations[0][0].item.benchmark_id, translations[0][0].language
-    glossary = [
-        row.term for row in GlossaryTerm.objects.filter(benchmark=benchmark_id, language=language).order_by("pk")
-    ]
+    glossary = glossary_of(benchmark_id, language)
     used = renderings.usage(benchmark_id, language, (p.text for _, source in translations for p in source.parts))
 
     def elsewhere(translation: Translation, source: Content) -> dict[str, Counter[str]]:

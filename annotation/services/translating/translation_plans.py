@@ -129,7 +129,7 @@ def _plan_language(
             plan.unsure += not is_told and any(c.text_hash() != item.current.text_hash for c in held.older[item.pk])
         plan.fates.append((fate, supplied, item))
         if is_news:
-            plan.news[held.language].append(replace(new, file_key=key))
+            plan.news[held.language].append(replace(new, file_key=key, number=present.number + 1 if present else 1))
 
 
 def _says(texts: Texts, content: Content, with_options: bool) -> bool:

@@ -1,7 +1,6 @@
 """Take in a file of translations, from a command or an upload. A fault anywhere in it refuses all of it."""
 
 import tempfile
-import time
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -19,21 +18,23 @@ from annotation.files.workbooks import is_workbook
 from annotation.formats.reading import ReadChoices
 from annotation.formats.translation_files import Delivery, Recipient, read_translations
 from annotation.models import Benchmark, Job, Role
-from annotation.services import jobs, uploads
+from annotation.services import jobs, log, uploads
 from annotation.services.access import Actor, author_of, require_role
+from annotation.services.batches import batches
+from annotation.services.drafts import Watch, delete_in_turns, drafting
 from annotation.services.imports import intake
 from annotation.services.imports.versions import MAX_LISTED, shape_of
 from annotation.services.items.browsing import languages_of
 from annotation.services.jobs import Pause, Progress, no_progress
-from annotation.services.locks import writing
+from annotation.services.planning.units import sync_units
 from annotation.services.translating import translation_counts
+from annotation.services.translating.translation_findings import recheck_recurring
 from annotation.services.translating.translation_plans import Fate, Leave, Plan, plan_for
-from annotation.services.translating.translations import add_translations
+from annotation.services.translating.translation_staging import stage_for_items, switch_translations
 
 Summary = dict[str, Any]
 PREVIEW = "translations"
-# Longer than SQLite lets a waiting writer sleep.
-_SECONDS_FOR_OTHERS = 0.15
+_MAX_ATTEMPTS = 10
 LISTED = (Fate.KEPT_EDIT, Fate.OUTDATED, Fate.UNMATCHED)
 
 
@@ -80,16 +81,46 @@ def import_translations(
     whole, languages = Plan(), list(dict.fromkeys(each.language for each in delivery.supplied))
     for done, language in enumerate(languages):
         progress(f"Saving {language}", done, len(languages))
-        time.sleep(_SECONDS_FOR_OTHERS if done else 0)
-        # A language at a time, because annotators wait for this lock.
-        with writing(benchmark.pk):
-            own = replace(delivery, supplied=[each for each in delivery.supplied if each.language == language])
-            plan = plan_for(benchmark, own, leave)
-            add_translations(actor, language, plan.news[language], f"Uploaded in {delivery.name}")
-            whole.fates += plan.fates
-            whole.unsure += plan.unsure
+        # A language at a time, because annotators wait for each switch.
+        own = replace(delivery, supplied=[each for each in delivery.supplied if each.language == language])
+        plan = _save(actor, benchmark, language, own, leave)
+        recheck_recurring(benchmark, [language])
+        whole.fates += plan.fates
+        whole.unsure += plan.unsure
     summary = _summary(benchmark, delivery, whole)
     return summary | {"findings": translation_counts.items_with_findings(benchmark, summary["languages"])}
+
+
+def _save(actor: Actor, benchmark: Benchmark, language: str, delivery: Delivery, leave: Leave) -> Plan:
+    """Items that people change meanwhile are staged again, so a busy study delays it little."""
+    reason = f"Uploaded in {delivery.name}"
+    staged: dict[int, tuple[object, ...]] = {}
+    with drafting(f"the {language} translations of {benchmark.name}") as draft:
+        for _ in range(_MAX_ATTEMPTS):
+            watch = Watch(benchmark, language)
+            plan = plan_for(benchmark, delivery, leave)
+            wanted = {
+                new.item.pk: (new.texts, new.file_key, new.number, new.item.revision_id) for new in plan.news[language]
+            }
+            for batch in batches(pk for pk in staged if staged[pk] != wanted.get(pk)):
+                delete_in_turns(draft.holder.pk, draft.stand_ins.filter(replaces__in=batch))
+            news = [new for new in plan.news[language] if staged.get(new.item.pk) != wanted[new.item.pk]]
+            stage_for_items(actor, draft, benchmark, language, news, reason)
+            staged = dict(wanted)
+            with draft.turn(benchmark):
+                if watch.has_missed_a_switch() or watch.changed_among(staged.keys()):
+                    continue
+                switch_translations(actor, draft, benchmark, reason)
+                for batch in batches(staged):
+                    sync_units(batch)
+                watch.note_switch()
+                if staged:
+                    what = f"{counted(len(staged), 'translation')} into {language}"
+                    log.record(actor, log.Action.EDIT, benchmark, what, reason=reason)
+            return plan
+    raise Refusal(
+        f"People kept changing the {language} translations, so none was saved. Pause their study and try again."
+    )
 
 
 def start_upload(actor: Actor, benchmark: Benchmark, file: UploadedFile[bytes], choices: UploadChoices) -> Job:

@@ -30,6 +30,8 @@ class NewTranslation:
     """What it was made from, if that is not the item as it is now."""
     file_key: str = ""
     is_edit: bool = False
+    number: int = 0
+    """Of its version, where it was planned without the lock."""
 
     @property
     def made_from(self) -> Content:
@@ -73,8 +75,10 @@ def add_translations(
         recurring |= {source for _, source, _ in had ^ has}
         if not in_review:
             changed = [r.item for r in rows if r.item_id in before and before[r.item_id].covers != r.covers]
-            _revoke_corrected([before[item.pk] for item in changed])
-            rounds.return_to_review(actor, changed, translation_into(language), reason)
+            revoke_corrected([before[item.pk] for item in changed])
+            rounds.return_to_review(
+                actor, rows[0].item.benchmark_id, [item.pk for item in changed], translation_into(language), reason
+            )
         added += rows
     if added:
         _record(actor, added, reason, is_typed=in_review or news[0].is_edit)
@@ -97,7 +101,7 @@ def _record(actor: Actor, added: Sequence[Translation], reason: str, *, is_typed
         log.record(actor, log.Action.EDIT, added[0].item.benchmark, what, reason=reason)
 
 
-def _revoke_corrected(replaced: Sequence[Translation]) -> None:
+def revoke_corrected(replaced: Sequence[Translation]) -> None:
     """What an overwritten edit corrected may come back, and an acceptance from before the edit must not pass it."""
     for edit in (each for each in replaced if each.is_edit):
         accepted = Acceptance.objects.filter(item=edit.item_id, **translation_into(edit.language).fields)

@@ -1,0 +1,86 @@
+"""Which of a benchmark's items each record of a file is, and which group it falls into."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from annotation.domain.item import Content
+from annotation.domain.versions import as_written, pair_rows
+from annotation.formats.reading import Entry
+from annotation.models import Benchmark, Item
+
+
+class Known(NamedTuple):
+    """As little of an item as matching needs."""
+
+    pk: int
+    revision: int
+    source_id: str
+    is_numbered: bool
+    is_removed: bool
+    group: str
+    group_number: int
+    written: str = ""
+    """What its record says, where it has no id."""
+
+
+def known_items(benchmark: Benchmark | None) -> list[Known]:
+    """Those that are present come first."""
+    if benchmark is None:
+        return []
+    items = Item.objects.filter(benchmark=benchmark)
+    numbered = items.filter(is_numbered=True).values_list("pk", "source_data").iterator()
+    written = {pk: as_written(Content.from_json(data)) for pk, data in numbered}
+    rows = items.order_by("is_removed", "position").values_list(*Known._fields[:-1])
+    return [Known._make([*row, written.get(row[0], "")]) for row in rows]
+
+
+def match_entries(items: Sequence[Known], entries: Sequence[Entry]) -> dict[int, Known]:
+    """The item that each entry is, by the entry's position."""
+    if not items:
+        return {}
+    numbered = [item for item in items if item.is_numbered]
+    rows = {position: _series(entry.item.id) for position, entry in enumerate(entries) if not entry.has_id}
+    # A folder that was renamed, or a tree that became the hub's files, leaves series with no namesake. They are pooled.
+    shared = {_series(item.source_id) for item in numbered} & set(rows.values())
+    old: dict[str | None, list[Known]] = defaultdict(list)
+    new: dict[str | None, list[int]] = defaultdict(list)
+    for item in numbered:
+        old[name if (name := _series(item.source_id)) in shared else None].append(item)
+    for position, name in rows.items():
+        new[name if name in shared else None].append(position)
+    matches = {}
+    for series, positions in new.items():
+        pairs = pair_rows(
+            [item.written for item in old[series]], [as_written(entries[p].item.content) for p in positions]
+        )
+        matches.update({positions[row]: old[series][old_row] for row, old_row in pairs.items()})
+    taken = {item.pk for item in matches.values()}
+    by_id = {item.source_id: item for item in items if item.pk not in taken}
+    for position, entry in enumerate(entries):
+        named = by_id.get(entry.item.id)
+        if named and position not in matches and (entry.has_id or not named.is_numbered):
+            matches[position] = named
+    return matches
+
+
+def group_numbers(entries: Sequence[Entry], matches: Mapping[int, Known], absent: Sequence[Known]) -> list[int]:
+    """A group keeps the number of one of its members, because who has seen it is kept by that number."""
+    groups = [entry.item.group or position for position, entry in enumerate(entries)]
+    numbers: dict[str | int, int] = {}
+    taken: set[int] = set()
+    named = [(item.group, item) for item in absent if item.group and not item.is_numbered]
+    for group, item in [*((groups[position], matches[position]) for position in sorted(matches)), *named]:
+        if group not in numbers and item.group_number not in taken:
+            numbers[group] = item.group_number
+            taken.add(item.group_number)
+    unused = count(max((item.group_number for item in (*matches.values(), *absent)), default=-1) + 1)
+    for group in groups:
+        if group not in numbers:
+            numbers[group] = next(unused)
+    return [numbers[group] for group in groups]
+
+
+def _series(numbered_id: str) -> str:
+    return numbered_id.rpartition("/")[0]

@@ -1,0 +1,92 @@
+"""Switch a benchmark to the version that a draft holds. Callers hold the benchmark's lock.
+
+People wait for this, so it moves rows by the set and computes nothing for each item.
+"""
+
+from collections.abc import Sequence
+
+from django.db import connection
+from django.db.models import CharField, Exists, OuterRef, Subquery, Value
+from django.db.models.functions import Cast, Concat
+
+from annotation.domain.facets import ILLUSTRATIONS
+from annotation.models import Dispute, Finding, Item, Revision, Seen, SentBack, Tag
+from annotation.services.batches import batches
+from annotation.services.drafts import Draft
+from annotation.services.images.image_states import Standing, carry_over, standings_of
+from annotation.services.imports.staging import Staging
+from annotation.services.imports.versions import Plan
+from annotation.services.planning.rounds import return_to_review
+from annotation.services.planning.units import rewind, sync_units
+from annotation.services.rows import update_numbers
+from annotation.services.translating.translation_findings import store_findings
+from annotation.services.translating.translation_staging import switch_translations
+
+
+def switch(staging: Staging, plan: Plan) -> None:
+    actor, draft, benchmark, changes = staging.actor, staging.draft, staging.benchmark, staging.changes
+    standings = _contested_images(changes.repictured)
+    for batch in batches(plan.removed):
+        Item.objects.filter(pk__in=batch).update(is_removed=True, is_dropped=True)
+    # Rows without ids are renumbered, and no two items may share an id even for a moment.
+    freed = Concat("source_id", Value(" (removed, "), Cast("pk", CharField()), Value(")"), output_field=CharField())
+    for batch in batches(changes.renamed + plan.displaced):
+        Item.objects.filter(pk__in=batch).update(source_id=freed)
+    update_numbers(Item, ("position", "group_number"), changes.moved)
+    _copy_stand_ins(draft)
+    draft.hand_over(Revision)
+    for batch in batches(changes.retagged):
+        Tag.objects.filter(item__in=batch).delete()
+    draft.hand_over(Tag)
+    _replace_findings(draft)
+    store_findings(changes.translation_findings)
+    switch_translations(actor, draft, benchmark, staging.reason)
+    Item.objects.filter(benchmark=draft.holder, replaces=None).update(benchmark=benchmark)
+    for item, before in standings.items():
+        carry_over(Item.objects.select_related("revision").get(pk=item), before)
+    return_to_review(actor, benchmark.pk, changes.repictured, ILLUSTRATIONS, staging.reason)
+    number = Subquery(Item.objects.filter(pk=OuterRef("item")).values("group_number"))
+    for batch in batches(changes.regrouped):
+        Seen.objects.filter(item__in=batch).update(group_number=number)
+    for study in benchmark.studies.all() if changes.regrouped else ():
+        rewind(study.enrolments.all())
+    for batch in batches([*sorted(changes.replaced), *plan.removed]):
+        sync_units(batch)
+
+
+def _contested_images(item_ids: Sequence[int]) -> dict[int, list[Standing]]:
+    """By item, for those with an image that may be marked or sent back."""
+    own = {"item": OuterRef("pk")}
+    is_disputed = Exists(Dispute.objects.filter(**own, decision=None, **ILLUSTRATIONS.fields))
+    contested = Item.objects.filter(is_disputed | Exists(SentBack.objects.filter(**own))).select_related("revision")
+    standings: dict[int, list[Standing]] = {}
+    for items in filter(None, (list(contested.filter(pk__in=batch)) for batch in batches(item_ids))):
+        standings |= {item.pk: [] for item in items}
+        for each in standings_of(items):
+            standings[each.item.pk].append(each)
+    return standings
+
+
+def _copy_stand_ins(draft: Draft) -> None:
+    """In SQL, because the ORM would look each stand-in up once for every column."""
+    kept = ("id", "benchmark", "replaces", "revision")
+    columns = [connection.ops.quote_name(str(f.column)) for f in Item._meta.concrete_fields if f.name not in kept]
+    items, revisions = Item._meta.db_table, Revision._meta.db_table
+    revision = f"coalesce((SELECT id FROM {revisions} WHERE item_id = new.id), {items}.revision_id)"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {items} SET ({', '.join(columns)}, revision_id) = ("
+            f"SELECT {', '.join(f'new.{column}' for column in columns)}, {revision} FROM {items} AS new "
+            f"WHERE new.replaces = {items}.id AND new.benchmark_id = %s"
+            f") WHERE id IN (SELECT replaces FROM {items} WHERE benchmark_id = %s AND replaces IS NOT NULL)",
+            [draft.holder.pk] * 2,
+        )
+
+
+def _replace_findings(draft: Draft) -> None:
+    """A dismissed warning stays so while it says the same."""
+    same = {"item": OuterRef("item__replaces"), "code": OuterRef("code"), "message": OuterRef("message")}
+    dismissed = Exists(Finding.objects.filter(**same, is_dismissed=True))
+    Finding.objects.filter(dismissed, item__in=draft.stand_ins).update(is_dismissed=True)
+    Finding.objects.filter(item__in=draft.stand_ins.values("replaces")).delete()
+    draft.hand_over(Finding)

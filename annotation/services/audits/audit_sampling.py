@@ -14,8 +14,8 @@ from annotation.domain.text import counted, tidy
 from annotation.kinds.base import Protocol
 from annotation.kinds.judge_audit import ALLOCATION
 from annotation.models import AuditedRun, Benchmark, Draw, Run, Study, Verdict
-from annotation.services.batches import batches
 from annotation.services.planning.selection import Candidate, Selection, eligible
+from annotation.services.rows import insert
 from annotation.services.scoring.graders import graders_of
 from annotation.services.scoring.runs import run_named
 from annotation.stats.audit_sample import PASSED, Drawn, draw, stratum_of
@@ -53,14 +53,15 @@ class Sample:
     def queue(self) -> list[Candidate]:
         return [self.population.candidates[each.name] for each in self.drawn]
 
-    def store(self, study: Study) -> None:
-        """Once the study has its units, in the queue's order."""
+    def store_draws(self, unit_ids: Sequence[int], first: int) -> None:
+        """For a stretch of the queue, whose place `first` counts from 0."""
+        drawn = zip(unit_ids, self.drawn[first : first + len(unit_ids)], strict=True)
+        insert(Draw, ("unit", "stratum", "probability"), [(pk, each.stratum, each.probability) for pk, each in drawn])
+
+    def store_runs(self, study: Study) -> None:
         for audited in self.population.runs:
             audited.study = study
         AuditedRun.objects.bulk_create(self.population.runs)
-        units = list(study.units.order_by("position").values_list("pk", flat=True))
-        for batch in batches(zip(units, self.drawn, strict=True)):
-            Draw.objects.bulk_create(Draw(unit_id=pk, stratum=d.stratum, probability=d.probability) for pk, d in batch)
 
 
 def draw_sample(benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> Sample:

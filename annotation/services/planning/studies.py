@@ -10,19 +10,23 @@ from annotation.domain.errors import Refusal
 from annotation.domain.text import clean_name, require_storable, unused_name
 from annotation.kinds import kind_named
 from annotation.kinds.base import Protocol
-from annotation.models import Benchmark, Instructions, Role, Study, Unit
+from annotation.models import Benchmark, Instructions, Role, Seat, Study, Unit
 from annotation.services.access import Actor, require_role
 from annotation.services.audits.audit_sampling import draw_sample
 from annotation.services.batches import batches
+from annotation.services.drafts import drafting
 from annotation.services.locks import writing
 from annotation.services.planning.selection import Selection, choose, free_text_among
-from annotation.services.planning.units import add_seats, sync_study
+from annotation.services.planning.units import add_seats, sync_some
+from annotation.services.rows import WORTH_ANALYSING, analyse, insert_numbered
 from annotation.services.seats import seating
 from annotation.services.seats.surplus import count_surplus
 from annotation.stats.sampling import MAX_SEED
 
 MAX_ANSWERS = 200
 MAX_INSTRUCTIONS_LENGTH = 20_000
+_ROWS_IN_A_TURN = 4_000
+_UNIT = ("item", "opening", "language", "is_translated", "output", "position")
 
 # This preset escapes HTML and refuses script links. Images are off because they would call other sites.
 _MARKDOWN = MarkdownIt("js-default").disable("image")
@@ -46,46 +50,51 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
     if not 0 <= plan.seed <= MAX_SEED:
         raise Refusal(f"The seed must be from 0 to {MAX_SEED}.", field="seed")
     protocol = Protocol(kind.clean_settings(plan.settings), plan.answers, plan.seed)
-    with writing(benchmark.pk):
-        drawn = draw_sample(benchmark, protocol, plan.selection) if kind.judges_outputs else None
-        queue, unsuited = (drawn.queue, 0) if drawn else choose(benchmark, kind, protocol, plan.selection)
-        languages = sorted({candidate.language for candidate in queue})
-        try:
-            study = Study.objects.create(
-                benchmark=benchmark,
-                name=name,
-                kind_name=kind.name,
-                answers_wanted=plan.answers,
-                settings=protocol.settings,
-                languages=languages if plan.selection.languages or len(languages) > 1 or queue[0].is_translated else [],
-                seed=plan.seed,
-                sample_size=plan.selection.sample,
-                stratified_by=plan.selection.stratify,
-                limited_to=plan.selection.limit_in_words(),
-                unsuited=unsuited,
-                free_text=free_text_among(benchmark, kind, plan.selection),
-            )
-        except IntegrityError as error:
-            raise Refusal(f"There is already a study named {name!r}. Choose another name.", field="name") from error
-        _set_instructions(actor, study, kind.default_instructions if plan.instructions is None else plan.instructions)
-        units = (
-            Unit(
-                study=study,
-                item_id=c.pk,
-                opening_id=c.revision,
-                language=c.language,
-                is_translated=c.is_translated,
-                output_id=c.output,
-                position=n,
-            )
-            for n, c in enumerate(queue, 1)
+    if Study.objects.filter(name=name).exists():
+        raise _name_taken(name)
+    drawn = draw_sample(benchmark, protocol, plan.selection) if kind.judges_outputs else None
+    queue, unsuited = (drawn.queue, 0) if drawn else choose(benchmark, kind, protocol, plan.selection)
+    languages = sorted({candidate.language for candidate in queue})
+    with drafting(f"the study {name}") as draft:
+        study = Study.objects.create(
+            benchmark=draft.holder,
+            name=draft.holder.name,
+            kind_name=kind.name,
+            answers_wanted=plan.answers,
+            settings=protocol.settings,
+            languages=languages if plan.selection.languages or len(languages) > 1 or queue[0].is_translated else [],
+            seed=plan.seed,
+            sample_size=plan.selection.sample,
+            stratified_by=plan.selection.stratify,
+            limited_to=plan.selection.limit_in_words(),
+            unsuited=unsuited,
+            free_text=free_text_among(benchmark, kind, plan.selection),
         )
-        for batch in batches(units):
-            Unit.objects.bulk_create(batch)
-            sync_study(study, [unit.item_id for unit in batch])
-        if drawn:
-            drawn.store(study)
+        text = kind.default_instructions if plan.instructions is None else plan.instructions
+        _set_instructions(actor, study, benchmark.pk, text)
+        # Edits and drops reach a draft's units as they reach any, so its seats are right whenever it appears.
+        for batch in batches(enumerate(queue, 1), _ROWS_IN_A_TURN // (plan.answers + 1)):
+            rows = [(c.pk, c.revision, c.language, c.is_translated, c.output, position) for position, c in batch]
+            with draft.turn(benchmark):
+                units = insert_numbered(Unit, _UNIT, rows, study=study)
+                sync_some(study, units)
+                if drawn:
+                    drawn.store_draws(units, first=batch[0][0] - 1)
+        if len(queue) >= WORTH_ANALYSING:
+            analyse(Unit, Seat)
+        try:
+            with draft.turn(benchmark):
+                study.name, study.benchmark = name, benchmark
+                study.save(update_fields=["name", "benchmark"])
+                if drawn:
+                    drawn.store_runs(study)
+        except IntegrityError as error:
+            raise _name_taken(name) from error
     return study
+
+
+def _name_taken(name: str) -> Refusal:
+    return Refusal(f"There is already a study named {name!r}. Choose another name.", field="name")
 
 
 def change_study(
@@ -100,9 +109,9 @@ def change_study(
             _require_answers_between(study.answers_wanted, answers)
             study.answers_wanted = answers
             study.save(update_fields=["answers_wanted"])
-            add_seats(study, list(study.units.filter(is_askable=True)))
+            add_seats(study, dict(study.units.filter(is_askable=True).values_list("pk", "position")))
         if instructions is not None:
-            _set_instructions(actor, study, instructions)
+            _set_instructions(actor, study, study.benchmark_id, instructions)
         count_surplus(study.units.all())
 
 
@@ -134,7 +143,7 @@ def _set_state(study: Study, state: str) -> None:
             seating.give_back_all(enrolment)
 
 
-def _set_instructions(actor: Actor, study: Study, markdown: str) -> None:
+def _set_instructions(actor: Actor, study: Study, benchmark_id: int, markdown: str) -> None:
     markdown = require_storable(markdown, "The text", "instructions").replace("\r\n", "\n").strip()
     if len(markdown) > MAX_INSTRUCTIONS_LENGTH:
         raise Refusal(f"Instructions can have at most {MAX_INSTRUCTIONS_LENGTH:,} characters.", field="instructions")
@@ -145,5 +154,5 @@ def _set_instructions(actor: Actor, study: Study, markdown: str) -> None:
             version=latest.version + 1 if latest else 1,
             markdown=markdown,
             html=as_html(markdown),
-            **actor.signature(study.benchmark_id),
+            **actor.signature(benchmark_id),
         )

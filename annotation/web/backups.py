@@ -23,11 +23,7 @@ def backup_page(request: HttpRequest) -> HttpResponseBase:
         name = f"earmark-{timezone.now():%Y-%m-%d-%H%M}.zip"
         backup = Backup(actor, f"Download of {name}", skip_missing="skip-missing" in request.POST)
         return StreamingHttpResponse(backup.chunks(), "application/zip", headers=attachment_headers(name))
-    form = (
-        RestoreForm(request.POST, request.FILES, label_suffix="")
-        if request.method == "POST"
-        else RestoreForm(label_suffix="")
-    )
+    form = RestoreForm(request.POST or None, request.FILES or None, label_suffix="")
     if form.is_valid():
         with refusals_into(form):
             file = form.cleaned_data["file"]

@@ -10,6 +10,7 @@ from annotation.services import demo, store
 from annotation.services.background.tidying import tidy_up
 from annotation.services.store_lock import keeping_files
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status, vote
+from tests.site.images import Reviewer
 
 
 @pytest.fixture
@@ -130,10 +131,8 @@ def test_the_demo_goes_without_a_trace_and_without_loading_its_rows(stored, admi
     command("release", benchmark.name)
     before = stored()
     pictures = benchmark.studies.filter(kind_name="image").first()
-    ann = Annotator("uploader", pictures.name)
-    from tests.site.images import attach_for_deletion
-
-    attach_for_deletion(ann)
+    ann = Reviewer("uploader", pictures.name)
+    ann.attach("never submitted")
     assert stored() > before
     loaded = set()
 

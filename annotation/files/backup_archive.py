@@ -41,6 +41,10 @@ class Manifest:
     missing: list[str]
     """Stored files that rows name, and that were not there."""
 
+    @property
+    def last_ids(self) -> dict[str, int]:
+        return {table: entry.last_id for table, entry in self.tables.items()}
+
 
 def table_member(table: str) -> str:
     return f"tables/{table}.jsonl"

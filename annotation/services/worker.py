@@ -21,6 +21,7 @@ from annotation.services.images import regenerating
 from annotation.services.imports import import_jobs, probing, restocking
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.scoring import output_imports
+from annotation.services.store_lock import keeping_files
 from annotation.services.translating import translation_uploads
 
 MAX_ATTEMPTS = 3
@@ -78,7 +79,7 @@ def _outcome_of(job: Job, watcher: Progress) -> dict[str, Any]:
         reason = f"Its worker stopped in the middle of it {MAX_ATTEMPTS} times. Check the worker's memory and log."
         return {"state": Job.State.FAILED, "error": reason}
     try:
-        with leases.fenced(job):
+        with keeping_files(), leases.fenced(job):
             return {"state": Job.State.DONE, "result": _WORK[job.kind](job, leases.reporter(job, watcher))}
     except leases.LeaseLost:
         raise

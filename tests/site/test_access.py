@@ -58,6 +58,8 @@ ROUTES = {
     "job-media": ("get", STAFF),
     "jobs": ("get", ADMINS),
     "retry-job": ("post", OWNERS),
+    **dict.fromkeys(["backup", "log", "delete-benchmark"], ("get", ADMINS)),
+    **dict.fromkeys(["benchmark-log", "delete-study"], ("get", OWNERS)),
     "visit-demo": ("post", OWNERS),
 }
 

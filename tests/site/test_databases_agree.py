@@ -2,6 +2,7 @@
 
 import json
 
+from django.apps import apps
 from django.db import models
 from django.db.models.fields.json import KT
 
@@ -27,3 +28,8 @@ def test_json_can_still_be_queried():
     found = Benchmark.objects.filter(layout__has_key="zebra", layout__a__yy="ü").exclude(layout={})
     assert list(found.values_list("name", KT("layout__a__yy"), "layout__a__yy")) == [("a", "ü", "ü")]
     assert Benchmark.objects.values("layout").annotate(n=models.Count("pk")).count() == 2
+
+
+def test_no_model_uses_the_json_field_that_reorders_keys():
+    fields = (field for model in apps.get_app_config("annotation").get_models() for field in model._meta.fields)
+    assert [str(field) for field in fields if type(field) is models.JSONField] == []

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import IO
 
 from django.apps import apps
+from django.core.management.color import no_style
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -18,6 +19,7 @@ from annotation.services import log, store, uploads
 from annotation.services.access import Actor, require_admin
 from annotation.services.backups import tables, upgrading
 from annotation.services.backups.backing_up import Contents
+from annotation.services.backups.log_guard import log_unguarded
 from annotation.services.batches import batches
 from annotation.services.exports.bundle_files import own_files
 from annotation.services.jobs import Progress, no_progress
@@ -48,13 +50,13 @@ def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_pr
     with _whole_database():
         _require_empty()
         own_entries = list(LogEntry.objects.order_by("pk"))
-        progress("Making tables", 0, 0)
-        _load(backup, _remake_tables(backup), progress)
-        progress("Upgrading", 0, 0)
-        executor = MigrationExecutor(connection)
-        executor.migrate(executor.loader.graph.leaf_nodes())
-        emit_post_migrate_signal(0, False, connection.alias)
-        tables.go_on_from({table: entry.last_id for table, entry in manifest.tables.items()}, tables.tables_of(apps))
+        if set(manifest.migrations) == upgrading.applied():
+            _load(backup, _emptied_tables(), progress)
+        else:
+            progress("Making tables", 0, 0)
+            _load(backup, _tables_as_they_were(backup), progress)
+            progress("Upgrading", 0, 0)
+            _migrate_forward(backup)
         _pick_up_work(set(manifest.missing))
         for entry in own_entries:
             entry.pk = None
@@ -96,28 +98,39 @@ def _execute(sql: str) -> None:
         cursor.execute(sql)
 
 
-def _remake_tables(backup: Reader) -> dict[str, tables.Table]:
-    """As they were when the backup was made, so that its rows pass through every later migration."""
-    for table in _own_tables():
-        _execute(connection.SchemaEditorClass.sql_delete_table % {"table": table})
-    executor, applied = MigrationExecutor(connection), set(backup.manifest.migrations)
-    everything = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
-    plan = [(step, False) for step, _ in everything if applied >= set(step.replaces or [(step.app_label, step.name)])]
-    if any(
-        not applied >= set(executor.loader.graph.forwards_plan((s.app_label, s.name)))
-        for s, _ in plan
-        if not s.replaces
-    ):
-        raise backup.damaged("its list of migrations has gaps")
-    models = tables.tables_of(executor.migrate(None, plan=plan).apps)
-    ours = {table: set(tables.columns_of(model)) for table, model in models.items()}
-    theirs = {table: set(entry.columns) for table, entry in backup.manifest.tables.items()}
-    if odd := [table for table in sorted(ours | theirs) if ours.get(table) != theirs.get(table)]:
-        raise BadFile(backup.name, f"its table {odd[0]} is not as any release has it. Use the Earmark that made it.")
+def _emptied_tables() -> dict[str, tables.Table]:
+    models = tables.tables_of(apps)
+    with log_unguarded():
+        connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(models), reset_sequences=True))
     return models
 
 
+def _tables_as_they_were(backup: Reader) -> dict[str, tables.Table]:
+    """So that the rows pass through every later migration, as they would have in an upgrade."""
+    for table in _own_tables():
+        _execute(connection.SchemaEditorClass.sql_delete_table % {"table": table})
+    executor, applied = MigrationExecutor(connection), set(backup.manifest.migrations)
+    graph = executor.loader.graph
+    everything = executor.migration_plan(graph.leaf_nodes(), clean_start=True)
+    steps = {(step.app_label, step.name): step for step, _ in everything if (step.app_label, step.name) in applied}
+    if any(parent.key not in steps for key in steps for parent in graph.node_map[key].parents):
+        raise backup.damaged("its list of migrations has gaps")
+    return tables.tables_of(executor.migrate(None, plan=[(step, False) for step in steps.values()]).apps)
+
+
+def _migrate_forward(backup: Reader) -> None:
+    executor = MigrationExecutor(connection)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    emit_post_migrate_signal(0, False, connection.alias)
+    # Again, since SQLite forgets them when a migration rebuilds a table.
+    tables.go_on_from(backup.manifest.last_ids, tables.tables_of(apps))
+
+
 def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -> None:
+    ours = {table: sorted(tables.columns_of(model)) for table, model in models.items()}
+    theirs = {table: sorted(entry.columns) for table, entry in backup.manifest.tables.items()}
+    if odd := [table for table in sorted(ours | theirs) if ours.get(table) != theirs.get(table)]:
+        raise BadFile(backup.name, f"its table {odd[0]} is not as any release has it. Use the Earmark that made it.")
     place = ""
     try:
         for done, (table, model) in enumerate(models.items()):
@@ -127,7 +140,7 @@ def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -
         place = ""
         # Now, and not at the commit: PostgreSQL alters no table whose checks are pending.
         connection.check_constraints()
-        tables.go_on_from({table: entry.last_id for table, entry in backup.manifest.tables.items()}, models)
+        tables.go_on_from(backup.manifest.last_ids, models)
     except (IntegrityError, DataError, ProgrammingError, TypeError, ValueError, OverflowError) as error:
         cause = " ".join(str(error).split())[:400]
         raise BadFile(backup.name, f"this database refuses a row{place}: {cause}. Nothing was restored.") from error

@@ -23,8 +23,8 @@ Key = tuple[str, str]
 
 def is_current() -> bool:
     """By the migrations' file names, since every command asks and loading them takes time."""
-    applied = _applied()
-    return applied >= _on_disk() and not unknown_among(applied)
+    done = applied()
+    return done >= _on_disk() and not unknown_among(done)
 
 
 def unknown_among(migrations: Iterable[Key]) -> set[Key]:
@@ -37,13 +37,13 @@ def unknown_among(migrations: Iterable[Key]) -> set[Key]:
 @contextmanager
 def guarded(tell: Callable[[str], object]) -> Iterator[None]:
     """Migrations run inside this."""
-    applied = _applied()
-    if unknown := unknown_among(applied):
+    done = applied()
+    if unknown := unknown_among(done):
         raise Refusal(
             f"A newer Earmark has upgraded this database (migration {'.'.join(min(unknown))}), and this one would "
             "damage it. Install the newer one again, or go back as docs/backup.md says."
         )
-    if not applied or applied >= _on_disk() or connection.vendor != "sqlite":
+    if not done or done >= _on_disk() or connection.vendor != "sqlite":
         yield
         return
     tell(f"Upgrading the database. A copy of it as it was is in {_copy_database()}")
@@ -56,7 +56,7 @@ def guarded(tell: Callable[[str], object]) -> Iterator[None]:
     tables.go_on_from(last_ids, {table: model for table, model in tables.tables_of(apps).items() if table in present})
 
 
-def _applied() -> set[Key]:
+def applied() -> set[Key]:
     return set(MigrationRecorder(connection).applied_migrations())
 
 

@@ -1,0 +1,167 @@
+"""Backups that go wrong, and work that is under way. tests/live/test_moving.py has the whole way."""
+
+import hashlib
+import io
+import json
+import zipfile
+
+import pytest
+from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+from django.db import DatabaseError
+
+from annotation.models import Asset, Benchmark, Credential, Job, LogEntry
+from annotation.services import store, uploads, worker
+from annotation.services.access import COMMAND
+from annotation.services.backups import backing_up
+from annotation.services.deletion import deleting
+from tests.site.conftest import Annotator, command
+from tests.support.files import zip_bytes, zip_of
+
+
+@pytest.fixture(autouse=True)
+def _database(transactional_db):
+    """A snapshot has a connection of its own, which sees only what is committed."""
+
+
+@pytest.fixture
+def backup(tmp_path):
+    return tmp_path / "backup.zip"
+
+
+@pytest.fixture
+def start_anew(settings, tmp_path):
+    """Empties the database, and returns the folder of a new store."""
+
+    def run():
+        call_command("flush", interactive=False, inhibit_post_migrate=True)
+        default = settings.STORAGES["default"] | {"OPTIONS": {"location": tmp_path / "new"}}
+        settings.STORAGES = settings.STORAGES | {"default": default}
+        return tmp_path / "new"
+
+    return run
+
+
+def members_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def forged(members, changes=(), **manifest):
+    """With checksums to match."""
+    said = json.dumps(json.loads(members["manifest.json"]) | manifest).encode()
+    members = {**members, "manifest.json": said, **dict(changes)}
+    del members["SHA256SUMS"]
+    sums = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in members.items())
+    return zip_bytes(members | {"SHA256SUMS": sums})
+
+
+def test_a_bad_archive_is_refused_and_leaves_the_installation_as_it_was(study, backup, start_anew, monkeypatch):
+    study(2)
+    ann = Annotator("a")
+    ann.answer()
+    command("backup", backup)
+    with pytest.raises(CommandError, match="This installation is not empty"):
+        command("restore", backup)
+    whole, good = backup.read_bytes(), members_of(backup)
+    migrations = json.loads(good["manifest.json"])["migrations"]
+    clip, holds = next(name for name in good if name.startswith("files/")), "tables/annotation_hold.jsonl"
+    flipped = whole.index(good[clip]) + 100
+    folder = start_anew()
+    command("token")
+    before = list(Credential.objects.values())
+    for data, message in [
+        (b"", "not a backup, or it was cut short"),
+        (whole[:-30], "not a backup, or it was cut short"),
+        (zip_bytes({"a.txt": "a"}), "a zip, but not a backup"),
+        (zip_bytes({"manifest.json": "{"}), "damaged: manifest.json cannot be read"),
+        (whole[:flipped] + bytes([whole[flipped] ^ 1]) + whole[flipped + 1 :], f"damaged: {clip} cannot be read"),
+        (zip_bytes(good | {clip: b"other"}), "does not match its checksum"),
+        (zip_bytes({name: data for name, data in good.items() if name != clip}), "is missing"),
+        (zip_bytes(good | {"files/assets/00/00": b""}), "has no checksum"),
+        *((forged(good, {name: b""}), "never writes") for name in ("files/assets/../../x", "/x", "files/other/x")),
+        (forged(good, version=2, earmark="9.0"), r"a newer Earmark \(9.0\) made it"),
+        (forged(good, migrations=[*migrations, ["annotation", "9999_later"]]), "a newer Earmark"),
+        (forged(good, tables=None), "manifest.json is incomplete"),
+        (forged(good, migrations=migrations[1:]), "its list of migrations has gaps"),
+        (forged(good, {holds: good[holds].replace(b'["', b'["0', 1)}), "this database refuses a row"),
+    ]:
+        backup.write_bytes(data)
+        with pytest.raises(CommandError, match=f"^backup.zip: .*{message}"):
+            command("restore", backup)
+        assert (list(Credential.objects.values()), Benchmark.objects.count()) == (before, 0), message
+
+    def put_then_fail(name, file, put=store.put):
+        put(name, file)
+        raise OSError("The disk is full")
+
+    backup.write_bytes(whole)
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "put", put_then_fail)
+        with pytest.raises(CommandError, match="The disk is full"):
+            command("restore", backup)
+    assert (list(Credential.objects.values()), Benchmark.objects.count()) == (before, 0)
+    assert not [path for path in folder.rglob("*") if path.is_file()]
+
+    assert command("restore", backup)["answers"] == 1
+    assert len(ann.finish()) == 1
+    with pytest.raises(DatabaseError, match="append-only"):
+        LogEntry.objects.all().delete()
+
+
+def test_jobs_under_way_start_over_or_say_that_their_upload_is_gone(imported, backup, start_anew, tmp_path):
+    imported(1, media=False)
+    imported(1, "with-media")
+    files = {"media": SimpleUploadedFile("media.zip", zip_of(tmp_path / "with-media"))}
+    benchmark = Benchmark.objects.get(name="b")
+    running, bereft = (uploads.enqueue_with(COMMAND, Job.Kind.ADD_MEDIA, benchmark.pk, files) for _ in range(2))
+    Job.objects.filter(pk=running.pk).update(state="running", attempt=3, lease_until="2999-01-01T00:00Z")
+    uploads.discard(bereft)
+    assert command("backup", backup)["missing"] == uploads.stored_names(bereft)
+    start_anew()
+    command("restore", backup)
+    worker.run_waiting_jobs()
+    running, bereft = (Job.objects.get(pk=job.pk) for job in (running, bereft))
+    assert (running.state, running.result) == ("done", {"changed": 1})
+    assert (bereft.state, bereft.error) == ("failed", "Its upload was not in the backup. Upload the file again.")
+
+
+def test_a_backup_is_private_and_replaces_an_earlier_one_only_when_whole(imported, backup, start_anew, tmp_path):
+    start_anew()
+    imported()
+    command("backup", backup)
+    earlier = backup.read_bytes()
+    assert backup.stat().st_mode & 0o777 == 0o600
+    store.delete(lost := Asset.objects.get().stored_name)
+    with pytest.raises(CommandError, match=f"{lost} is not there"):
+        command("backup", backup)
+    assert (backup.read_bytes(), list(tmp_path.glob(".*"))) == (earlier, [])
+    assert LogEntry.objects.latest("pk").what == "Backup to backup.zip did not finish"
+    assert command("backup", backup, "--skip-missing")["missing"] == [lost]
+    for path, message in [("b/bench.json", "not a backup"), ("b", "not a backup"), ("no/x.zip", "cannot be written")]:
+        with pytest.raises(CommandError, match=message):
+            command("backup", tmp_path / path)
+
+
+def test_a_benchmark_deleted_during_a_backup_is_in_it_with_its_files(imported, backup, admin):
+    imported()
+    clip = Asset.objects.get().stored_name
+
+    def delete(stage, done, total):
+        if (stage, done) == ("Copying files", 0):
+            deleting.delete(COMMAND, Benchmark.objects.get(), "")
+            assert not deleting.clear_files()
+
+    assert backing_up.back_up(COMMAND, backup, delete).benchmarks == 1
+    assert f"files/{clip}" in members_of(backup)
+    assert deleting.clear_files()
+    download = admin.post("/backup/", {"download": ""}).getvalue()
+    assert not [name for name in members_of(io.BytesIO(download)) if name.startswith("files/")]
+
+
+def test_every_column_is_of_a_kind_that_a_backup_carries_between_the_databases():
+    kinds = "Auto BigAuto Integer BigInteger PositiveInteger PositiveSmallInteger Float Boolean Char Text JSON UUID"
+    known = {f"{kind}Field" for kind in (*kinds.split(), "DateTime", "Binary")}
+    fields = (field for model in apps.get_models() for field in model._meta.fields if not field.is_relation)
+    assert [str(field) for field in fields if field.get_internal_type() not in known] == []

@@ -56,4 +56,4 @@ def sort_by_code_point(apps: Any, editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [("annotation", "0001_initial")]
-    operations = [migrations.RunPython(guard_log), migrations.RunPython(sort_by_code_point)]
+    operations = [migrations.RunPython(sort_by_code_point), migrations.RunPython(guard_log)]

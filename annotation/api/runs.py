@@ -23,7 +23,7 @@ from annotation.services.scoring import output_imports, run_reports, runs, suspe
 from annotation.services.scoring.leaderboard import BoardChoices, board_of
 from annotation.services.scoring.leaderboard_json import board_json
 
-_REPLIES = {200: OpenApiTypes.OBJECT, **dict.fromkeys((400, 401, 403, 404), Problem)}
+_REPLIES = {200: OpenApiTypes.OBJECT, **dict.fromkeys((400, 401, 403, 404, 413, 415, 429), Problem)}
 
 
 def _optional(help_text: str) -> fields.CharField:

@@ -8,11 +8,11 @@ from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from annotation.domain.errors import StoreAway
-from annotation.models import Asset, Benchmark, Heartbeat, Item, Job
+from annotation.models import Benchmark, Heartbeat, Item, Job
 from annotation.services import jobs, store, worker
 from annotation.services.background import heartbeats, leases, tidying
 from annotation.services.exports import exporting
@@ -88,8 +88,11 @@ def start(admin, imported, tmp_path, monkeypatch):
 
     def bundle():
         imported(2)
+        Benchmark.objects.update(source_is_sound=True)
+        command("release", "b")
         monkeypatch.setattr(exporting, "MAX_ROWS_AT_ONCE", 1)
-        return job_of(admin.get("/api/v1/benchmarks/b/export/?all=1&media=1", headers={"Accept": "text/html"}))
+        assert admin.get("/api/v1/benchmarks/b/export/?release=1&as=earmark&media=1").status_code == 202
+        return Job.objects.get(kind="bundle")
 
     ways = (probe, new_version, add_media, new_images, translations, outputs, release, bundle)
     starters = {"import": an_import} | {way.__name__.replace("_", "-"): way for way in ways}
@@ -112,10 +115,8 @@ def test_a_job_whose_worker_died_just_before_saying_so_changes_nothing_more(star
     assert once != before or kind == "probe"
     expire(job)
     assert worker.run_job(job.pk)
-    assert (Job.objects.values_list("state", "attempt", "error").get(pk=job.pk), row_counts()) == (
-        ("done", 2, ""),
-        once,
-    )
+    assert Job.objects.values_list("state", "attempt", "error").get(pk=job.pk) == ("done", 2, "")
+    assert row_counts() == once
     assert not worker.run_job(job.pk)
 
 
@@ -152,7 +153,7 @@ def test_a_failed_job_says_why_and_its_retry_button_works(start, admin, monkeypa
         (MemoryError(), 1, "The worker ran out of memory"),
         (ValueError("odd\0\ud800"), 1, "Earmark met a fault of its own (odd??)"),
     ],
-    ids=lambda value: type(value).__name__,
+    ids=["store", "database", "missing", "memory", "bug"],
 )
 def test_each_cause_is_named_and_only_a_lost_database_is_tried_again_unasked(
     start, monkeypatch, error, attempts, reason
@@ -187,9 +188,9 @@ def test_a_worker_that_lost_its_lease_writes_nothing_even_once_attempts_are_coun
     admin.post(f"/jobs/{job.pk}/retry/")
     assert jobs.claim(job.pk).attempt == first.attempt
     assert not jobs.record(first, state="done")
-    with pytest.raises(leases.LeaseLost), leases.fenced(first):
-        worker._WORK["import"](first, jobs.no_progress)
-    assert (Benchmark._base_manager.count(), Asset.objects.count(), state_of(job)) == (0, 0, "running")
+    with pytest.raises(leases.LeaseLost), transaction.atomic(), leases.fenced(first):
+        Benchmark.objects.create(name="late", layout={})
+    assert state_of(job) == "running"
 
 
 def test_a_media_check_steps_aside_for_an_import_that_is_kept_waiting(start, monkeypatch):

@@ -1,11 +1,10 @@
 """A running site whose workers a test starts and kills."""
 
 import os
-import re
 import signal
 from contextlib import ExitStack
 
-from tests.support.files import write_benchmark, zip_of
+from tests.support.files import mmau_record, write_benchmark, zip_of
 from tests.support.forms import post_form
 from tests.support.programs import wait_for
 
@@ -48,7 +47,7 @@ class Working(ExitStack):
     def imported(self, name, items):
         self.upload(name, items)
         self.settle()
-        self.post(f"/benchmarks/{name}/trust-source/", **TRUST)
+        self.post(f"/benchmarks/{name}/trust/", sound="yes")
 
     def release(self, name):
         return self.post(f"/benchmarks/{name}/releases/", licence="Ours")

@@ -1,10 +1,27 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import Desk
+from tests.support.compose import compose_up
 from tests.support.files import zip_bytes
+from tests.support.installation import Installation
+from tests.support.programs import wait_for
+
+
+@pytest.fixture(params=["laptop", "team"])
+def site(request, tmp_path):
+    if request.param == "laptop":
+        earmark = Installation(tmp_path)
+        with earmark.serving():
+            yield earmark
+        return
+    with compose_up(tmp_path) as web:
+        yield web
+        assert web.containers["web"].service["command"][-1] == "--processes=2"
+        assert list(web.containers["web"].root.glob("data/media")) == []
 
 
 def test_mmau_goes_from_upload_to_the_endpoint(site, visit, mmau, tmp_path):
@@ -17,8 +34,8 @@ def test_mmau_goes_from_upload_to_the_endpoint(site, visit, mmau, tmp_path):
     admin.get_by_role("link", name="Import a benchmark").click()
     admin.get_by_label("Benchmark file").set_input_files(tmp_path / "mmau.zip")
     admin.get_by_role("button", name="Import").click()
-    expect(admin.get_by_role("link", name="Duplicate options: 27 items")).to_be_visible(timeout=120_000)
-    expect(admin.get_by_text("Checking the media")).to_have_count(0, timeout=120_000)
+    expect(admin.get_by_role("link", name="Duplicate options: 27 items")).to_be_visible(timeout=300_000)
+    expect(admin.get_by_text("Checking the media")).to_have_count(0, timeout=300_000)
 
     admin.get_by_role("link", name="New study").click()
     admin.get_by_label("Sample size").fill("6")
@@ -75,3 +92,10 @@ def test_mmau_goes_from_upload_to_the_endpoint(site, visit, mmau, tmp_path):
     with admin.expect_download() as download:
         admin.get_by_role("button", name="Download the data file").click()
     assert download.value.path().read_bytes() == reply.body
+
+    # The exports queue has a worker of its own.
+    admin.get_by_role("link", name="Releases", exact=True).click()
+    admin.once("dialog", lambda dialog: dialog.accept())
+    admin.get_by_role("button", name="Make the release").click()
+    wait_for(lambda: site.request(f"{endpoint}&release=1", token).status == 200, "the release", 120)
+    assert site.request(f"{endpoint}&release=1", token).json() == expected

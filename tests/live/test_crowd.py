@@ -1,11 +1,15 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import psutil
 import pytest
 
+from tests.support.crowd import Crowd
 from tests.support.files import write_benchmark
 from tests.support.installation import Installation
+from tests.support.programs import wait_for
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
@@ -44,3 +48,20 @@ def test_twenty_annotators_at_once_leave_exactly_180_answers(tmp_path, request, 
     per_unit = """SELECT count(*), count(DISTINCT h.enrolment_id)
         FROM annotation_answer a JOIN annotation_hold h ON h.id = a.hold_id GROUP BY h.unit_id"""
     assert earmark.query(per_unit) == [(3, 3)] * 60
+
+
+def test_fifty_annotators_against_two_web_processes_leave_exactly_three_answers_a_unit(tmp_path, postgres_url):
+    earmark = Installation(tmp_path, DATABASE_URL=postgres_url)
+    crowd = Crowd(earmark, people=50, units=100, answers=3)
+    with earmark.serving("--processes=2") as server, crowd.working():
+        family = psutil.Process(server.pid).children(recursive=True)
+        port = int(earmark.url.rpartition(":")[2])
+
+        def serves(process):
+            with suppress(psutil.NoSuchProcess):
+                return any(each.laddr.port == port and each.raddr for each in process.net_connections())
+
+        seen = set()
+        wait_for(lambda: seen.update(filter(serves, family)) or len(seen) == 2, "both processes to take requests")
+    assert crowd.setbacks == []
+    crowd.assert_nothing_lost_or_doubled()

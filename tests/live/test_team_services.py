@@ -4,23 +4,9 @@ import re
 import zipfile
 
 from tests.support.files import wav_bytes, write_benchmark, zip_of
+from tests.support.forms import post_form
 from tests.support.installation import Installation
 from tests.support.programs import wait_for
-
-
-def upload(earmark, token, data):
-    csrf = "c" * 32
-    fields = {
-        '"name"': b"b",
-        '"language"': b"en",
-        '"csrfmiddlewaretoken"': csrf.encode(),
-        '"data_file"; filename="b.zip"': data,
-    }
-    parts = [
-        b"--PART\r\nContent-Disposition: form-data; name=%s\r\n\r\n%s\r\n" % (n.encode(), v) for n, v in fields.items()
-    ]
-    headers = {"Content-Type": "multipart/form-data; boundary=PART", "Cookie": f"earmark_csrf={csrf}"}
-    return earmark.request("/import/", token, b"".join(parts) + b"--PART--\r\n", headers)
 
 
 def test_an_import_and_its_waveforms_run_through_celery_redis_and_s3_and_a_release_resumes(
@@ -32,7 +18,10 @@ def test_an_import_and_its_waveforms_run_through_celery_redis_and_s3_and_a_relea
     write_benchmark(tmp_path / "in", 5)
     admin = web.run("token")["token"]
     with web.serving():
-        assert b"Waiting for a worker" in upload(web, admin, zip_of(tmp_path / "in")).body
+        assert (
+            b"Waiting for a worker"
+            in post_form(web, "/import/", admin, data_file=("b.zip", zip_of(tmp_path / "in"))).body
+        )
         with worker.background(worker.log, "worker"):
             finished = "SELECT kind FROM annotation_job WHERE state = 'done' ORDER BY kind"
             # Sooner than the sweep, so it was the broker that delivered them.

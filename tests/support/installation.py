@@ -25,6 +25,8 @@ class Reply:
     status: int
     headers: object
     body: bytes
+    url: str
+    """Where any redirects ended."""
 
     def json(self):
         return json.loads(self.body)
@@ -86,9 +88,9 @@ class Installation:
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         try:
             with _DIRECT.open(urllib.request.Request(self.url + path, data, headers), timeout=120) as reply:
-                return Reply(reply.status, reply.headers, reply.read())
+                return Reply(reply.status, reply.headers, reply.read(), reply.url)
         except HTTPError as error:
-            return Reply(error.code, error.headers, error.read())
+            return Reply(error.code, error.headers, error.read(), error.url)
 
     def query(self, sql):
         url = self.env.get("DATABASE_URL")

@@ -1,5 +1,6 @@
 """Zip files, in and out."""
 
+import errno
 import io
 import shutil
 import stat
@@ -40,6 +41,9 @@ def unpack(archive: Path, folder: Path, progress: Callable[[int, int], None]) ->
                     shutil.copyfileobj(packed, unpacked)
                 progress(done, len(members))
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError) as error:
+        # A full disk is no fault of the zip.
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
         cause = getattr(error, "strerror", None) or error
         raise BadFile(archive.name, f"{name or 'it'} cannot be unpacked ({cause}). Make the zip again.") from error
 

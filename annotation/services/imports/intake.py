@@ -112,10 +112,7 @@ def keep(files: Sequence[tuple[Asset, Path]], progress: Progress) -> None:
     for batch in batches(files, 50):
         known = set(Asset.objects.filter(pk__in=[asset.pk for asset, _ in batch]).values_list("pk", flat=True))
         # The bytes go first, so that a row never names a file that is not there.
-        for asset, source in batch:
-            if asset.pk not in known:
-                with source.open("rb") as file:
-                    store.put(asset.stored_name, file)
+        store.put_files((asset.stored_name, source) for asset, source in batch if asset.pk not in known)
         Asset.objects.bulk_create([asset for asset, _ in batch], ignore_conflicts=True)
         done += len(batch)
         progress("Storing media", done, len(files))

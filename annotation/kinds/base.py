@@ -9,6 +9,7 @@ from typing import Any
 from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Media, Texts, Turn
+from annotation.kinds.counted import Counted
 from annotation.kinds.gists import Gist
 from annotation.stats.agreement import Agreement
 from annotation.stats.estimate import Estimate
@@ -256,15 +257,15 @@ class Kind(ABC):
         return Gist({})
 
     @abstractmethod
-    def scales(self, responses: Sequence[Response]) -> list[Scale]:
+    def scales(self, answers: Counted) -> list[Scale]:
         """The answers as ratings, for each question that the kind asks. The main one is first."""
 
     @abstractmethod
-    def figures(self, responses: Sequence[Response]) -> Figures: ...
+    def figures(self, answers: Counted) -> Figures: ...
 
     @abstractmethod
-    def breakdown(self, responses: Sequence[Response]) -> Figures:
+    def breakdown(self, answers: Counted) -> Figures:
         """The few figures shown for each value of a tag."""
 
     @abstractmethod
-    def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]: ...
+    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]: ...

@@ -1,10 +1,10 @@
 """The human baseline: people answer the question blind, as a model would."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from random import Random
 from typing import Any
+
+import numpy as np
 
 from annotation.domain.item import Aspect, Content, Turn
 from annotation.domain.option_order import is_freely_shuffled, shuffled_ids
@@ -25,9 +25,22 @@ from annotation.kinds.base import (
     Setting,
     View,
 )
-from annotation.kinds.choosing import choice_gist, choice_scale, chose_key, labels_in, polls_of, read_choice, scored
+from annotation.kinds.choosing import (
+    choice_agreement,
+    choice_gist,
+    choice_scale,
+    chose_key,
+    is_the_key,
+    labels_in,
+    marks_of,
+    meaning_chosen,
+    polls_of,
+    read_choice,
+)
+from annotation.kinds.counted import Counted, Facts
 from annotation.kinds.gists import Gist
 from annotation.stats import choices
+from annotation.stats.arrays import renumbered
 from annotation.stats.ratings import Scale
 
 SHUFFLE = Setting("shuffle", "Option order", {"yes": "Shuffled for each answer", "no": "As in the benchmark"})
@@ -106,7 +119,10 @@ class Baseline(Kind):
         return chose_key(data, content)
 
     def objection(self, responses: Sequence[Response]) -> str | None:
-        wrong = [vote for poll in polls_of(responses) for vote in poll.votes.values() if vote != poll.key]
+        # Each wording has the key that its first answer met.
+        keys = {response.wording: response.content.key_option for response in reversed(responses)}
+        votes = ((meaning_chosen(response), keys[response.wording]) for response in responses)
+        wrong = [vote for vote, key in votes if key is None or vote != key.meaning]
         if 2 * len(wrong) < len(responses):
             return None
         return "other-option" if 2 * max(map(wrong.count, wrong)) > len(responses) else "split"
@@ -124,22 +140,21 @@ class Baseline(Kind):
             unusual["opening_key"] = labels_in(content).get(response.opening.key, -1)
         return choice_gist(response, **unusual)
 
-    def scales(self, responses: Sequence[Response]) -> list[Scale]:
-        return [choice_scale(responses, "Chosen option")]
+    def scales(self, answers: Counted) -> list[Scale]:
+        return [choice_scale(answers, "Chosen option")]
 
-    def figures(self, responses: Sequence[Response]) -> Figures:
-        polls, marks = polls_of(responses), scored(responses)
-        own, others = choices.accuracy_by_rater(marks), choices.agreement_by_rater(polls)
-        constant = choices.best_constant_position(polls)
-        changed = sum(response.opening is not None for response in responses)
-        as_it_opened = choices.accuracy(scored([_with_opening_key(r) for r in responses]) if changed else marks)
+    def figures(self, answers: Counted) -> Figures:
+        polls, marks = polls_of(answers), marks_of(answers)
+        own, others = choices.accuracy_by_rater(marks), choices.agreement_by_rater(polls.poll, marks.rater, polls.label)
+        accuracy, constant = choices.accuracy(marks), choices.best_constant_position(polls)
+        changed = int(answers.having(lambda facts: "opening_key" in facts).sum())
         return Figures(
-            agreement=choices.agreement_of(polls),
-            accuracy=choices.accuracy(marks),
-            people={r.person: {"accuracy": own[r.person], "agreement": others[r.person]} for r in responses},
+            agreement=choice_agreement(answers, polls),
+            accuracy=accuracy,
+            people={person: {"accuracy": own[person], "agreement": others[person]} for person in own},
             extras={
                 "answers_after_a_change": changed,
-                "accuracy_by_opening_key": as_it_opened,
+                "accuracy_by_opening_key": choices.accuracy(marks_of(answers, _opening_key)) if changed else accuracy,
                 "accuracy_across_people": choices.accuracy_of_people_in_general(marks),
                 "majority_accuracy": choices.majority_accuracy(polls),
                 "chance": choices.chance_level(polls),
@@ -147,30 +162,21 @@ class Baseline(Kind):
             },
         )
 
-    def breakdown(self, responses: Sequence[Response]) -> Figures:
-        polls = polls_of(responses)
+    def breakdown(self, answers: Counted) -> Figures:
+        polls = polls_of(answers)
         extras = {"chance": choices.chance_level(polls)}
-        return Figures(choices.agreement_of(polls), choices.accuracy(scored(responses)), extras=extras)
+        return Figures(choice_agreement(answers, polls), choices.accuracy(marks_of(answers)), extras=extras)
 
-    def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]:
-        is_muted = protocol.settings["inputs"] in ("images", "none")
-        deaf = [
-            response
-            for response in responses
-            if (is_muted or (response.heard and not any(response.heard)))
-            and not all(media.is_image for media in response.content.all_media())
-        ]
-        right = Counter(poll.item for poll in scored(deaf) for vote in poll.votes.values() if vote == poll.key)
-        units = {response.unit for response in deaf if 2 * right[response.unit] > protocol.answers}
-        return {"answered-without-hearing": Listing("Answered right by most without hearing anything", units)}
+    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
+        is_deaf = (answers.heard == 0) | (protocol.settings["inputs"] in ("images", "none"))
+        is_right = answers.having(lambda facts: is_the_key(facts) and "is_silent" not in facts)
+        units, unit = renumbered(answers.unit[is_deaf & is_right])
+        most = set(units[2 * np.bincount(unit) > protocol.answers].tolist())
+        return {"answered-without-hearing": Listing("Answered right by most without hearing anything", most)}
 
 
-def _with_opening_key(response: Response) -> Response:
-    """Where that key was no option, or its option has gone, the answer is left unscored."""
-    if response.opening is None:
-        return response
-    key = next((option.id for option in response.content.options if option.id == response.opening.key), None)
-    return replace(response, content=replace(response.content, key=key))
+def _opening_key(facts: Facts) -> int:
+    return int(facts.get("opening_key", facts["key"]))
 
 
 def _option_count(protocol: Protocol) -> int | None:

@@ -1,16 +1,21 @@
 """What the kinds in which people choose an option share."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
 
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content
 from annotation.domain.text import letter
 from annotation.kinds.base import Response
-from annotation.kinds.gists import Gist
-from annotation.stats.choices import Poll
-from annotation.stats.ratings import Rated, Scale
+from annotation.kinds.counted import Counted, Facts
+from annotation.kinds.gists import Gist, number_for
+from annotation.stats.agreement import Agreement, of_scale
+from annotation.stats.arrays import places_in
+from annotation.stats.choices import Marks, Polls
+from annotation.stats.ratings import Scale, Votes
 
 
 def read_position(value: object, order: Sequence[str], name: str) -> int:
@@ -49,41 +54,64 @@ def choice_gist(response: Response, **more: Any) -> Gist:
         "at": order.index(chosen) if chosen in order else -1,
         "key_at": order.index(content.key) if content.key in order else -1,
     }
-    return Gist(facts | more, "\0".join(sorted({option.meaning for option in offered})), _meaning_chosen(response))
+    return Gist(facts | more, "\0".join(sorted({option.meaning for option in offered})), meaning_chosen(response))
 
 
-def polls_of(responses: Sequence[Response]) -> list[Poll]:
-    """One poll for each wording, with the key that its first answer met. Votes are mapped back from the order shown."""
-    alike: dict[tuple[int, str], list[Response]] = defaultdict(list)
-    for response in responses:
-        alike[response.unit, response.wording].append(response)
-    return [_poll(same) for same in alike.values()]
+def is_the_key(facts: Facts) -> bool:
+    return bool(0 <= facts["key"] == facts["label"])
 
 
-def choice_scale(responses: Sequence[Response], title: str) -> Scale:
+def polls_of(answers: Counted) -> Polls:
+    offers, offer = answers.coded(lambda facts: tuple(facts["offered"]))
+    label, key = answers.numbers(itemgetter("label")), answers.numbers(itemgetter("key"))
+    return Polls(answers.unit, answers.wording, answers.group, label, key, offer, offers)
+
+
+def marks_of(answers: Counted, key_of: Callable[[Facts], int] = itemgetter("key")) -> Marks:
+    has_key = answers.having(lambda facts: key_of(facts) >= 0)
+    is_right = answers.having(lambda facts: 0 <= key_of(facts) == facts["label"])
+    return Marks(answers.unit, answers.group, answers.person, has_key, is_right)
+
+
+def choice_scale(answers: Counted, title: str) -> Scale:
     """Categories are shared only where every item offers the same options."""
-    polls = polls_of(responses)
-    rated = [Rated(cast(int, poll.item), poll.votes, list(dict.fromkeys(poll.labels))) for poll in polls]
-    if len({tuple(poll.categories) for poll in polls}) != 1:
-        return Scale("choice", title, rated)
-    titles = {option.meaning: option.text for option in responses[0].content.options}
-    categories = {label: titles[label] or letter(n) for n, label in enumerate(rated[0].options)}
-    return Scale("choice", title, rated, categories=categories)
+    polls = polls_of(answers)
+    if not _share_options(answers, polls):
+        return Scale("choice", title, _votes(answers, polls))
+    [first] = answers.load(answers.answer[:1].tolist())
+    options = first.content.options
+    titles = {option.meaning: option.text for option in options}
+    meanings = list(dict.fromkeys(option.meaning for option in options if option.id in first.order))
+    votes = _votes(answers, polls, {number_for(meaning): meaning for meaning in meanings})
+    return Scale("choice", title, votes, categories={m: titles[m] or letter(n) for n, m in enumerate(meanings)})
 
 
-def scored(responses: Sequence[Response]) -> list[Poll]:
-    """One poll for each answer, so that each is scored against the key of its own time."""
-    return [_poll([response]) for response in responses]
+def choice_agreement(answers: Counted, polls: Polls) -> Agreement:
+    """That of the choice scale, which it takes no item's text to work out."""
+    if not _share_options(answers, polls):
+        return of_scale(Scale("choice", "", _votes(answers, polls)))
+    names = [str(number) for number in range(polls.options[0])]
+    chosen = np.unique(answers.choice[polls.places() >= 0]).tolist()
+    votes = _votes(answers, polls, dict(zip(chosen, names, strict=False)))
+    return of_scale(Scale("choice", "", votes, categories=dict(zip(names, names, strict=True))))
 
 
-def _poll(responses: Sequence[Response]) -> Poll:
-    first, key = responses[0], responses[0].content.key_option
-    votes: dict[Hashable, str] = {response.person: _meaning_chosen(response) for response in responses}
-    labels = [option.meaning for option in first.content.options if option.id in first.order]
-    return Poll(first.unit, first.group, labels, key.meaning if key else None, votes)
+def _share_options(answers: Counted, polls: Polls) -> bool:
+    return bool(len(answers) and (answers.offer[polls.first] == answers.offer[0]).all())
 
 
-def _meaning_chosen(response: Response) -> str:
+def _votes(answers: Counted, polls: Polls, shared: Mapping[int, str] | None = None) -> Votes:
+    """`shared` names the categories, by their hashes. A vote for what its poll did not first offer is left out."""
+    places = polls.places()
+    kept = places >= 0
+    poll, label = polls.poll[kept], places[kept]
+    if shared:
+        label = places_in(np.array(list(shared)), answers.choice[kept])
+    labels = list(shared.values()) if shared else ()
+    return Votes.of(poll, answers.unit[kept], answers.person[kept], label, labels, polls.options[poll])
+
+
+def meaning_chosen(response: Response) -> str:
     """No option means NUL, so that stands for "none of these"."""
     chosen = response.data["option"]
     return "\0" if chosen is None else response.content.option(chosen).meaning

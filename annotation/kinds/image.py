@@ -28,6 +28,7 @@ from annotation.kinds.base import (
     View,
 )
 from annotation.kinds.choosing import read_position
+from annotation.kinds.counted import Counted
 from annotation.stats.ratings import Scale
 
 BLIND = Setting(
@@ -120,17 +121,17 @@ class ImageReview(Kind):
             return None
         return "proposal" if all(mark.replacement for mark in standing) else "marked"
 
-    def scales(self, responses: Sequence[Response]) -> list[Scale]:
-        return image_figures.scales(responses)
+    def scales(self, answers: Counted) -> list[Scale]:
+        return image_figures.scales(answers.responses())
 
-    def figures(self, responses: Sequence[Response]) -> Figures:
-        return image_figures.figures(responses)
+    def figures(self, answers: Counted) -> Figures:
+        return image_figures.figures(answers.responses())
 
-    def breakdown(self, responses: Sequence[Response]) -> Figures:
-        return image_figures.breakdown(responses)
+    def breakdown(self, answers: Counted) -> Figures:
+        return image_figures.breakdown(answers.responses())
 
-    def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]:
-        return image_figures.listings(responses)
+    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
+        return image_figures.listings(answers.responses())
 
 
 def _images(view: View) -> list[Illustration]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple, cast
 
+import numpy as np
+
 from annotation.domain.illustrations import Illustration, illustrations_of
 from annotation.domain.marks import REASONS, Mark, marks_in
 from annotation.kinds.base import MET_BEFORE, Figures, Listing, Response
@@ -45,13 +47,21 @@ class _Matched(NamedTuple):
     options: tuple[str, ...]
 
 
+class _Poll(NamedTuple):
+    of: _Matched
+    group: int
+    key: str
+    votes: dict[Hashable, str]
+
+
 def figures(responses: Sequence[Response]) -> Figures:
-    overall, images, matches = breakdown(responses), _judged(responses), _match_polls(responses)
-    ballots, accuracy = ballots_of(_verdict_scale(images)), choices.accuracy_by_rater(matches)
+    images, matches = _judged(responses), _match_polls(responses)
+    overall = _overall(images, matches)
+    ballots, accuracy = ballots_of(_verdict_scale(images)), choices.accuracy_by_rater(_marks(matches))
     peers = Peers(ballots)
     people = {
         cast(int, person): {"agreement": peers.with_the_others(rater)}
-        | ({"accuracy": accuracy[person]} if person in accuracy else {})
+        | ({"accuracy": accuracy[cast(int, person)]} if person in accuracy else {})
         for rater, person in enumerate(ballots.raters)
     }
     applied = sum(bool(mark.replacement) for r in responses if r.applied for mark in marks_in(r.data).values())
@@ -64,21 +74,24 @@ def figures(responses: Sequence[Response]) -> Figures:
         extras |= {"first_round": _shares([image for image in images if not image.is_new]), "regenerated": _shares(new)}
     if matches:
         # Options that read the same are each on offer, so a guess hits them more often.
-        extras["chance"] = fmean(poll.labels.count(poll.key) / len(poll.labels) for poll in matches)
+        extras["chance"] = fmean(poll.of.options.count(poll.key) / len(poll.of.options) for poll in matches)
     return Figures(overall.agreement, overall.accuracy, people, extras)
 
 
 def breakdown(responses: Sequence[Response]) -> Figures:
-    images, matches = _judged(responses), _match_polls(responses)
-    accuracy = choices.accuracy(matches) if matches else None
+    return _overall(_judged(responses), _match_polls(responses))
+
+
+def _overall(images: Sequence[Judged], matches: Sequence[_Poll]) -> Figures:
+    accuracy = choices.accuracy(_marks(matches)) if matches else None
     return Figures(agreement.of_scale(_verdict_scale(images)), accuracy, extras=_shares(images))
 
 
 def scales(responses: Sequence[Response]) -> list[Scale]:
     images = _judged(responses)
     relevance = [Rated(image.unit, _labels(image, _relevance), about=image.label) for image in images]
-    polls = ((cast(_Matched, poll.item), poll) for poll in _match_polls(responses))
-    matched = [Rated(of.unit, poll.votes, list(dict.fromkeys(poll.labels)), of.label) for of, poll in polls]
+    polls = _match_polls(responses)
+    matched = [Rated(of.unit, votes, list(dict.fromkeys(of.options)), of.label) for of, _, _, votes in polls]
     return [
         _verdict_scale(images),
         Scale("relevance", "Relevance of each image", relevance, categories=_RELEVANCE, noun="image"),
@@ -156,12 +169,18 @@ def _matches(response: Response) -> Iterator[tuple[Illustration, str]]:
         yield image, response.content.option(matches[image.spot]).meaning
 
 
-def _match_polls(responses: Sequence[Response]) -> list[choices.Poll]:
-    polls: dict[Hashable, choices.Poll] = {}
-    for response in responses:
-        labels = [option.meaning for option in response.content.options if option.illustrations]
+def _match_polls(responses: Sequence[Response]) -> list[_Poll]:
+    polls: dict[_Matched, _Poll] = {}
+    for response in (each for each in responses if "matches" in each.data):
+        labels = tuple(option.meaning for option in response.content.options if option.illustrations)
         for image, meaning in _matches(response):
-            thing = _Matched(response.unit, f"Image {image.label}", image.identity, tuple(labels))
-            votes = {**(polls[thing].votes if thing in polls else {}), response.person: meaning}
-            polls[thing] = choices.Poll(thing, response.group, labels, image.option.meaning, votes)
+            thing = _Matched(response.unit, f"Image {image.label}", image.identity, labels)
+            poll = polls.setdefault(thing, _Poll(thing, response.group, image.option.meaning, {}))
+            poll.votes[response.person] = meaning
     return list(polls.values())
+
+
+def _marks(polls: Sequence[_Poll]) -> choices.Marks:
+    rows = [(n, p.group, person, vote == p.key) for n, p in enumerate(polls) for person, vote in p.votes.items()]
+    item, group, rater, is_right = np.array(rows, np.int64).reshape(-1, 4).T
+    return choices.Marks(item, group, rater, np.ones(len(item), bool), is_right > 0)

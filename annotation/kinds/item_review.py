@@ -23,9 +23,10 @@ from annotation.kinds.base import (
     Screen,
     View,
 )
-from annotation.kinds.choosing import choice_gist, choice_scale, chose_key, read_choice, read_position, scored
+from annotation.kinds.choosing import choice_gist, choice_scale, chose_key, marks_of, read_choice, read_position
+from annotation.kinds.counted import Counted
 from annotation.kinds.gists import Gist
-from annotation.kinds.verdicts import MAX_TEXT_LENGTH, VERDICTS, verdict_of
+from annotation.kinds.verdicts import MAX_TEXT_LENGTH, VERDICTS
 from annotation.stats import choices
 from annotation.stats.estimate import Estimate
 from annotation.stats.ratings import Scale
@@ -108,44 +109,37 @@ class ItemReview(Kind):
         reasons, knew_key = response.data["form"].get("reasons", []), bool(response.data.get(KNEW_KEY))
         return choice_gist(response, **verdicts.verdict_facts(response), reasons=reasons, **{KNEW_KEY: knew_key})
 
-    def scales(self, responses: Sequence[Response]) -> list[Scale]:
+    def scales(self, answers: Counted) -> list[Scale]:
         # "No option is right" is not one of the options, so it has no chance level.
-        blind = [r for r in responses if not r.data.get(KNEW_KEY) and r.data["option"] is not None]
-        return [
-            verdicts.verdict_scale(responses),
-            choice_scale(blind, "Answer before the key"),
-        ]
+        blind = answers.where(answers.having(lambda facts: not facts[KNEW_KEY] and facts["option"] is not None))
+        return [verdicts.verdict_scale(answers), choice_scale(blind, "Answer before the key")]
 
-    def figures(self, responses: Sequence[Response]) -> Figures:
-        overall = self.breakdown(responses)
-        own, others = (
-            choices.accuracy_by_rater(_first_answers(responses)),
-            choices.agreement_by_rater(verdicts.verdict_polls(responses)),
-        )
+    def figures(self, answers: Counted) -> Figures:
+        overall, own = self.breakdown(answers), choices.accuracy_by_rater(_first_answers(answers))
         people = {
-            r.person: {"accuracy": own.get(r.person, _ALL_KNOWN), "agreement": others[r.person]} for r in responses
+            person: {"accuracy": own.get(person, _ALL_KNOWN), "agreement": agreement}
+            for person, agreement in verdicts.agreement_by_person(verdicts.same_things(answers), answers).items()
         }
-        shares = {f"{verdict}_share": verdicts.verdict_share(responses, verdict) for verdict in VERDICTS}
+        shares = {f"{verdict}_share": verdicts.verdict_share(answers, verdict) for verdict in VERDICTS}
         return Figures(overall.agreement, overall.accuracy, people, shares)
 
-    def breakdown(self, responses: Sequence[Response]) -> Figures:
-        agreement = choices.agreement_of(verdicts.verdict_polls(responses))
+    def breakdown(self, answers: Counted) -> Figures:
         return Figures(
-            agreement,
-            choices.accuracy(_first_answers(responses)),
-            extras={"accept_share": verdicts.verdict_share(responses, "accept")},
+            verdicts.verdict_agreement(answers),
+            choices.accuracy(_first_answers(answers)),
+            extras={"accept_share": verdicts.verdict_share(answers, "accept")},
         )
 
-    def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]:
-        edited = Listing(VERDICTS["edit"], {response.unit for response in responses if verdict_of(response) == "edit"})
-        return {"edit": edited} | {
-            reason: Listing(label, {r.unit for r in responses if reason in r.data["form"].get("reasons", ())})
-            for reason, label in REASONS.items()
-        }
+    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
+        def rejected_as(reason: str) -> set[int]:
+            return answers.units_where(answers.having(lambda facts: reason in facts["reasons"]))
+
+        edited = Listing(VERDICTS["edit"], answers.units_where(verdicts.with_verdict(answers, "edit")))
+        return {"edit": edited} | {reason: Listing(label, rejected_as(reason)) for reason, label in REASONS.items()}
 
 
-def _first_answers(responses: Sequence[Response]) -> list[choices.Poll]:
-    return scored([response for response in responses if not response.data.get(KNEW_KEY)])
+def _first_answers(answers: Counted) -> choices.Marks:
+    return marks_of(answers).where(answers.having(lambda facts: not facts[KNEW_KEY]))
 
 
 def _read_reasons(value: object) -> list[str]:

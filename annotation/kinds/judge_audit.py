@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 from annotation.domain.errors import Refusal
@@ -10,12 +11,15 @@ from annotation.domain.item import Aspect, Content, Turn
 from annotation.domain.outputs import offered
 from annotation.domain.text import gettext_noop as _
 from annotation.kinds.base import LISTEN_FREELY, Figures, Kind, Listing, Protocol, Response, Screen, Setting, View
+from annotation.kinds.counted import Counted
 from annotation.kinds.gists import Gist
-from annotation.stats import agreement, choices
+from annotation.kinds.verdicts import agreement_by_person, votes_on
+from annotation.stats import agreement
 from annotation.stats.alt_test import EPSILONS
+from annotation.stats.arrays import grouped
 from annotation.stats.audit import CANNOT_TELL
 from annotation.stats.audit_sample import FAILED, PASSED
-from annotation.stats.ratings import Rated, Scale
+from annotation.stats.ratings import Scale
 
 VERDICTS = {PASSED: _("Correct"), FAILED: _("Incorrect"), CANNOT_TELL: _("Cannot tell")}
 TARGET = Setting(
@@ -92,29 +96,26 @@ class JudgeAudit(Kind):
     def gist(self, response: Response) -> Gist:
         return Gist({"verdict": response.data["verdict"]})
 
-    def scales(self, responses: Sequence[Response]) -> list[Scale]:
-        rated = [Rated(unit, votes) for unit, votes in votes_by_unit(responses).items()]
-        return [Scale("verdict", "Verdict on the reply", rated, categories=VERDICTS, noun="output")]
+    def scales(self, answers: Counted) -> list[Scale]:
+        votes = votes_on(grouped(answers.unit)[1], answers, itemgetter("verdict"))
+        return [Scale("verdict", "Verdict on the reply", votes, categories=VERDICTS, noun="output")]
 
-    def figures(self, responses: Sequence[Response]) -> Figures:
+    def figures(self, answers: Counted) -> Figures:
         """Among the auditors. What they say of the judge takes the sample's weights: see services.audits."""
-        polls = [
-            choices.Poll(unit, unit, list(VERDICTS), None, votes) for unit, votes in votes_by_unit(responses).items()
-        ]
-        others = choices.agreement_by_rater(polls)
-        return replace(self.breakdown(responses), people={r.person: {"agreement": others[r.person]} for r in responses})
+        others = agreement_by_person(grouped(answers.unit)[1], answers)
+        return replace(self.breakdown(answers), people={person: {"agreement": others[person]} for person in others})
 
-    def breakdown(self, responses: Sequence[Response]) -> Figures:
-        return Figures(agreement.of_scale(self.scales(responses)[0]))
+    def breakdown(self, answers: Counted) -> Figures:
+        return Figures(agreement.of_scale(self.scales(answers)[0]))
 
-    def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]:
+    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
         return {}
 
 
-def votes_by_unit(responses: Sequence[Response]) -> dict[int, dict[Hashable, str]]:
+def votes_by_unit(answers: Counted) -> dict[int, dict[Hashable, str]]:
     votes: dict[int, dict[Hashable, str]] = defaultdict(dict)
-    for response in responses:
-        votes[response.unit][response.person] = response.data["verdict"]
+    for unit, person, gist in zip(answers.unit.tolist(), answers.person.tolist(), answers.gist, strict=True):
+        votes[unit][person] = answers.gists[gist]["verdict"]
     return votes
 
 

@@ -1,10 +1,12 @@
 """Translation review: a speaker reads source and translation side by side, and accepts, edits or rejects."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, replace
-from statistics import fmean
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from annotation.checks.translation import all_translation_checks
 from annotation.domain.errors import Refusal
@@ -24,12 +26,14 @@ from annotation.kinds.base import (
     Setting,
     View,
 )
+from annotation.kinds.counted import Counted, Facts
 from annotation.kinds.gists import Gist
 from annotation.kinds.translation_form import CATEGORIES, GRADES, RATINGS, SEVERITIES
-from annotation.kinds.verdicts import VERDICTS, verdict_of
-from annotation.stats import choices, mqm
+from annotation.kinds.verdicts import VERDICTS
+from annotation.stats import mqm
+from annotation.stats.arrays import Mask, grouped, means, rows_by
 from annotation.stats.means import Mean, mean_score
-from annotation.stats.ratings import Level, Rated, Scale
+from annotation.stats.ratings import Level, Scale
 
 MARKING = Setting(
     "marking",
@@ -126,66 +130,62 @@ class TranslationReview(Kind):
         errors = sorted((error["category"], error["severity"]) for error in form["errors"])
         return Gist(verdicts.verdict_facts(response) | {"errors": errors, "ratings": form["ratings"]}, "\0".join(rows))
 
-    def scales(self, responses: Sequence[Response]) -> list[Scale]:
-        same_things = verdicts.on_the_same_thing(responses)
-
-        def rated(label_of: Callable[[Response], object]) -> list[Rated]:
-            labels = ((same[0].unit, [(r.person, label_of(r)) for r in same]) for same in same_things)
-            every = (Rated(unit, {who: str(x) for who, x in given if x is not None}) for unit, given in labels)
-            return [each for each in every if each.votes]
+    def scales(self, answers: Counted) -> list[Scale]:
+        rated = partial(verdicts.votes_on, verdicts.same_things(answers), answers)
 
         def graded(name: str) -> Scale:
-            grades = rated(lambda response: response.data["form"]["ratings"].get(name))
+            grades = rated(lambda facts: facts["ratings"].get(name))
             return Scale(name, RATINGS[name], grades, Level.ORDINAL, {str(grade): str(grade) for grade in GRADES})
 
         # An edit without marks does not say how bad the error was.
-        worst = rated(lambda response: None if _is_unmarked(response) else _worst(response))
-        penalties = rated(lambda response: None if _is_unmarked(response) else round(_penalty(response), 1))
+        worst = rated(lambda facts: None if _is_unmarked(facts) else _worst(facts))
+        penalties = rated(lambda facts: None if _is_unmarked(facts) else round(_penalty(facts), 1))
         scales = [
-            verdicts.verdict_scale(responses),
+            verdicts.verdict_scale(answers),
             Scale("severity", "Worst error", worst, Level.ORDINAL, {"none": "None", **SEVERITIES}),
             Scale("mqm", "MQM penalty", penalties, Level.INTERVAL),
             *map(graded, RATINGS),
         ]
         return [replace(scale, noun="translation") for scale in scales]
 
-    def figures(self, responses: Sequence[Response]) -> Figures:
-        return self.breakdown(responses)
+    def figures(self, answers: Counted) -> Figures:
+        return self.breakdown(answers)
 
-    def breakdown(self, responses: Sequence[Response]) -> Figures:
-        polls = verdicts.verdict_polls(responses)
-        others = choices.agreement_by_rater(polls)
-        own: dict[int, list[Response]] = defaultdict(list)
-        for response in responses:
-            own[response.person].append(response)
-        marked = Counter((error["category"], error["severity"]) for r in responses for error in _errors(r))
+    def breakdown(self, answers: Counted) -> Figures:
+        marked: Counter[tuple[str, str]] = Counter()
+        patterns, pattern = answers.coded(lambda facts: tuple(map(tuple, facts["errors"])))
+        for errors, times in zip(patterns, np.bincount(pattern).tolist(), strict=True):
+            for error in errors:
+                marked[error] += times
         extras = {
-            **{f"{verdict}_share": verdicts.verdict_share(responses, verdict) for verdict in VERDICTS},
-            "mqm": _mean(responses, _penalty, 0),
-            "unmarked_edits": sum(map(_is_unmarked, responses)),
+            **{f"{verdict}_share": verdicts.verdict_share(answers, verdict) for verdict in VERDICTS},
+            "mqm": _mean(answers, _penalty, 0),
+            "unmarked_edits": int(answers.having(_is_unmarked).sum()),
             "errors": {
                 category: counts
                 for category in CATEGORIES
                 if any((counts := {severity: marked[category, severity] for severity in SEVERITIES}).values())
             },
-            **{name: _mean_grade(responses, name) for name in RATINGS},
+            **{name: _mean_grade(answers, name) for name in RATINGS},
         }
-        people = {pk: {"mqm": _mean(theirs, _penalty, 0), "agreement": others[pk]} for pk, theirs in own.items()}
-        return Figures(choices.agreement_of(polls), people=people, extras=extras)
+        others = verdicts.agreement_by_person(verdicts.same_things(answers), answers)
+        people = {
+            person: {"mqm": _mean(answers.where(own), _penalty, 0), "agreement": others[person]}
+            for person, own in rows_by(answers.person).items()
+        }
+        return Figures(verdicts.verdict_agreement(answers), people=people, extras=extras)
 
-    def listings(self, responses: Sequence[Response], protocol: Protocol) -> dict[str, Listing]:
+    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
+        def marked_as(category: str) -> Mask:
+            return answers.having(lambda facts: any(each == category for each, _ in facts["errors"]))
+
         labels = {"accept": "Accepted", "edit": "Edited", "reject": "Rejected"}
-        return {
-            **{
-                name: Listing(text, {r.unit for r in responses if verdict_of(r) == name})
-                for name, text in labels.items()
-            },
-            "unmarked": Listing("Edited with no error marked", {r.unit for r in responses if _is_unmarked(r)}),
-            **{
-                name: Listing(text, {r.unit for r in responses for error in _errors(r) if error["category"] == name})
-                for name, text in CATEGORIES.items()
-            },
+        listed = {
+            **{name: (text, verdicts.with_verdict(answers, name)) for name, text in labels.items()},
+            "unmarked": ("Edited with no error marked", answers.having(_is_unmarked)),
+            **{name: (text, marked_as(name)) for name, text in CATEGORIES.items()},
         }
+        return {name: Listing(text, answers.units_where(rows)) for name, (text, rows) in listed.items()}
 
 
 def _texts(view: View) -> Texts:
@@ -193,34 +193,28 @@ def _texts(view: View) -> Texts:
     return view.texts
 
 
-def _errors(response: Response) -> list[dict[str, Any]]:
-    return list(response.data["form"]["errors"])
+def _is_unmarked(facts: Facts) -> bool:
+    return facts["verdict"] == "edit" and not facts["errors"]
 
 
-def _is_unmarked(response: Response) -> bool:
-    return verdict_of(response) == "edit" and not _errors(response)
-
-
-def _worst(response: Response) -> str:
-    found = {error["severity"] for error in _errors(response)}
+def _worst(facts: Facts) -> str:
+    found = {severity for _, severity in facts["errors"]}
     return next((severity for severity in reversed(SEVERITIES) if severity in found), "none")
 
 
-def _penalty(response: Response) -> float:
-    return mqm.score((error["category"], error["severity"]) for error in _errors(response))
+def _penalty(facts: Facts) -> float:
+    return mqm.score(facts["errors"])
 
 
-def _mean_grade(responses: Sequence[Response], name: str) -> Mean:
-    graded = [response for response in responses if name in response.data["form"]["ratings"]]
-    return _mean(graded, lambda response: response.data["form"]["ratings"][name], GRADES[0], GRADES[-1])
+def _mean_grade(answers: Counted, name: str) -> Mean:
+    graded = answers.where(answers.having(lambda facts: name in facts["ratings"]))
+    return _mean(graded, lambda facts: facts["ratings"][name], GRADES[0], GRADES[-1])
 
 
-def _mean(responses: Sequence[Response], score_of: Callable[[Response], float], *bounds: float) -> Mean:
+def _mean(answers: Counted, score_of: Callable[[Facts], float], *bounds: float) -> Mean:
     """Over units, each with the mean of its reviews. An item's languages and rounds are one cluster."""
-    scores: dict[tuple[int, Hashable], list[float]] = defaultdict(list)
-    for response in responses:
-        scores[response.unit, response.group].append(score_of(response))
-    return mean_score(list(map(fmean, scores.values())), [group for _, group in scores], *bounds)
+    first, unit = grouped(answers.unit)
+    return mean_score(means(unit, answers.scores(score_of)), answers.group[first], *bounds)
 
 
 KIND = TranslationReview()

@@ -1,16 +1,18 @@
 """What the kinds in which reviewers accept, edit or reject share."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
-from statistics import fmean
-from typing import Any, cast
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
+from typing import Any
 
 from annotation.domain.errors import Refusal
 from annotation.kinds.base import Response
-from annotation.stats.choices import Poll
+from annotation.kinds.counted import Counted, Facts
+from annotation.stats import choices
+from annotation.stats.agreement import Agreement, of_scale
+from annotation.stats.arrays import Ints, Mask, grouped, means
 from annotation.stats.estimate import Estimate
 from annotation.stats.proportions import mean_share
-from annotation.stats.ratings import Rated, Scale
+from annotation.stats.ratings import Scale, Votes
 
 VERDICTS = {"accept": "Accepted", "edit": "Edit proposed", "reject": "Rejected"}
 OBJECTIONS = {"rejected": "Rejected by a reviewer", "proposal": "A reviewer proposed an edit"}
@@ -38,28 +40,35 @@ def objection_among(responses: Sequence[Response]) -> str | None:
     return "rejected" if "reject" in verdicts else "proposal" if "edit" in verdicts else None
 
 
-def on_the_same_thing(responses: Sequence[Response]) -> list[list[Response]]:
-    """Reviews can agree only if their authors were shown the same."""
-    alike: dict[Hashable, list[Response]] = defaultdict(list)
-    for r in responses:
-        alike[r.unit, r.wording, r.content.key, r.texts and tuple(r.texts.rows(r.content))].append(r)
-    return list(alike.values())
+def same_things(answers: Counted) -> Ints:
+    """For each review, the number of its thing. Reviews can agree only if their authors were shown the same."""
+    return grouped(answers.unit, answers.wording, answers.coded(itemgetter("key_id"))[1], answers.offer)[1]
 
 
-def verdict_polls(responses: Sequence[Response]) -> list[Poll]:
-    return [
-        Poll(same[0].unit, same[0].group, list(VERDICTS), None, {each.person: verdict_of(each) for each in same})
-        for same in on_the_same_thing(responses)
-    ]
+def votes_on(things: Ints, answers: Counted, label_of: Callable[[Facts], object]) -> Votes:
+    """A label of None is no vote."""
+    given = answers.having(lambda facts: label_of(facts) is not None)
+    labels, label = answers.coded(lambda facts: str(label_of(facts)))
+    return Votes.of(things[given], answers.unit[given], answers.person[given], label[given], labels)
 
 
-def verdict_scale(responses: Sequence[Response]) -> Scale:
-    rated = [Rated(cast(int, poll.item), poll.votes) for poll in verdict_polls(responses)]
-    return Scale("verdict", "Verdict", rated, categories=VERDICTS)
+def verdict_scale(answers: Counted) -> Scale:
+    votes = votes_on(same_things(answers), answers, itemgetter("verdict"))
+    return Scale("verdict", "Verdict", votes, categories=VERDICTS)
 
 
-def verdict_share(responses: Sequence[Response], verdict: str) -> Estimate:
-    marks: dict[tuple[int, int], list[bool]] = defaultdict(list)
-    for response in responses:
-        marks[response.unit, response.group].append(verdict_of(response) == verdict)
-    return mean_share(list(map(fmean, marks.values())), len(responses), [group for _, group in marks])
+def verdict_agreement(answers: Counted) -> Agreement:
+    return of_scale(verdict_scale(answers) if len(answers) else Scale("verdict", "Verdict", []))
+
+
+def agreement_by_person(things: Ints, answers: Counted) -> dict[int, Estimate]:
+    return choices.agreement_by_rater(things, answers.person, answers.coded(itemgetter("verdict"))[1])
+
+
+def with_verdict(answers: Counted, verdict: str) -> Mask:
+    return answers.having(lambda facts: facts["verdict"] == verdict)
+
+
+def verdict_share(answers: Counted, verdict: str) -> Estimate:
+    first, unit = grouped(answers.unit)
+    return mean_share(means(unit, with_verdict(answers, verdict)), len(answers), answers.group[first])

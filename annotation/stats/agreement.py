@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from annotation.stats import kappas
 from annotation.stats.alpha import alpha
+from annotation.stats.arrays import Floats, sums
 from annotation.stats.ballots import Ballots, ballots_of
 from annotation.stats.estimate import Estimate
 from annotation.stats.ratings import Level, Scale
-from annotation.stats.tally import NO_OVERLAP, Floats, Tally, sums
+from annotation.stats.tally import NO_OVERLAP, Tally
 
 RARE_CATEGORY_ITEMS = 20
 SKEWED_SHARE = 0.85
@@ -169,13 +170,6 @@ def shared_categories(counts: ArrayLike) -> Agreement:
     matrix = np.atleast_2d(np.asarray(counts, dtype=float))
     tally = Tally.of_counts(matrix, matrix.shape[1])
     return replace(_of_shared_categories(tally, Level.NOMINAL, np.zeros(tally.width)), lead=_nominal_lead(tally))
-
-
-def own_options(counts: list[list[int]]) -> Agreement:
-    """For items with their own options: each row has one count for each of that item's distinct options."""
-    width = max(map(len, counts), default=0)
-    matrix = np.array([row + [0] * (width - len(row)) for row in counts], dtype=float).reshape(len(counts), width)
-    return _of_own_options(Tally.of_counts(matrix, [len(row) for row in counts]))
 
 
 _BY_OWN_CHANCE = Lead(

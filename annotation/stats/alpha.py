@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from annotation.stats.arrays import Floats, Ints, sums
 from annotation.stats.estimate import Estimate
 from annotation.stats.ratings import Level
-from annotation.stats.tally import NO_OVERLAP, ONE_CATEGORY, ONE_ITEM, Floats, Ints, Tally, sums
+from annotation.stats.tally import NO_OVERLAP, ONE_CATEGORY, ONE_ITEM, Tally
 
 _DISTANCES_AT_ONCE = 2**20
 # Less than this share of the expected disagreement is what rounding leaves of none.

@@ -8,15 +8,17 @@ from typing import Self
 
 import numpy as np
 
-from annotation.stats.ratings import Level, Rated, Scale
-from annotation.stats.tally import Floats, Ints, Mask, Tally, renumbered, sums
+from annotation.stats.arrays import Floats, Ints, Mask, coded, grouped, renumbered, sums
+from annotation.stats.ratings import Level, Rated, Scale, Votes
+from annotation.stats.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
 class Ballots:
     scale: Scale
-    things: Sequence[Rated]
-    """Those with a vote, which are the items of `tally`."""
+    things: Ints
+    """For each item of `tally`, its place among the scale's things. One without a vote is left out."""
+    units: Ints
     raters: Sequence[Hashable]
     labels: Sequence[str]
     """Empty where things have their own options. A label is then a position among those."""
@@ -29,7 +31,7 @@ class Ballots:
 
     @property
     def has_own_options(self) -> bool:
-        return not self.scale.categories and self.scale.level is Level.NOMINAL and not self.labels
+        return _may_have_own_options(self.scale) and not self.labels
 
     @property
     def is_ordered(self) -> bool:
@@ -43,9 +45,8 @@ class Ballots:
     def label(self) -> Ints:
         return self.tally.label[self.cell]
 
-    @cached_property
-    def units(self) -> Ints:
-        return np.array([thing.unit for thing in self.things], dtype=np.int64)
+    def rated(self, thing: int) -> Rated:
+        return self.scale.rated[int(self.things[thing])]
 
     @property
     def prevalences(self) -> list[tuple[str, float]]:
@@ -58,9 +59,9 @@ class Ballots:
 
     def only(self, votes: Mask) -> Self:
         """Raters and labels keep their numbers."""
-        things = [self.things[thing] for thing in renumbered(self.thing[votes])[0].tolist()]
-        cell = renumbered(self.cell[votes])[1]
-        return replace(self, things=things, tally=self.tally_of(votes), cell=cell, rater=self.rater[votes])
+        kept, cell, tally = renumbered(self.thing[votes])[0], renumbered(self.cell[votes])[1], self.tally_of(votes)
+        things, units = self.things[kept], self.units[kept]
+        return replace(self, things=things, units=units, tally=tally, cell=cell, rater=self.rater[votes])
 
     @cached_property
     def places(self) -> Floats:
@@ -75,24 +76,43 @@ class Ballots:
 
 
 def ballots_of(scale: Scale) -> Ballots:
-    things = [thing for thing in scale.rated if thing.votes]
-    said = [label for thing in things for label in thing.votes.values()]
-    raters: dict[Hashable, int] = {}
-    rater = [raters.setdefault(name, len(raters)) for thing in things for name in thing.votes]
-    if not scale.categories and scale.level is Level.NOMINAL and all(thing.options for thing in things):
-        labels: list[str] = []
-        options = [len(thing.options) for thing in things]
-        values = np.arange(max(options, default=0), dtype=float)
-        label = [thing.options.index(vote) for thing in things for vote in thing.votes.values()]
+    raters: Sequence[Hashable]
+    if isinstance(votes := scale.rated, Votes):
+        first, rater = grouped(votes.rater)
+        things, raters = np.arange(len(votes)), votes.rater[first].tolist()
     else:
-        labels, values, numbers = _labels(scale, set(said))
-        options, label = [len(labels)] * len(things), [numbers[vote] for vote in said]
+        things = np.flatnonzero([bool(thing.votes) for thing in votes])
+        votes, raters = _as_columns([thing for thing in votes if thing.votes], scale)
+        rater = votes.rater
+    if _may_have_own_options(scale) and votes.options.all():
+        labels: list[str] = []
+        options, label, values = votes.options, votes.label, np.arange(votes.options.max(initial=0), dtype=float)
+    else:
+        used, said = renumbered(votes.label)
+        spellings = [votes.labels[number] for number in used]
+        labels, values, numbers = _labels(scale, set(spellings))
+        options, label = np.full(len(votes), len(labels)), np.array([numbers[s] for s in spellings], np.int64)[said]
     width = max(len(values), 1)
-    item = np.repeat(np.arange(len(things)), np.array([len(thing.votes) for thing in things], dtype=np.int64))
-    cells, cell = np.unique(item * width + np.array(label, dtype=np.int64), return_inverse=True)
-    cluster = np.unique([thing.unit for thing in things], return_inverse=True)[1]
-    tally = Tally(cells // width, cells % width, sums(cell), len(values), cluster, np.array(options, dtype=float))
-    return Ballots(scale, things, list(raters), labels, values, tally, cell, np.array(rater, dtype=np.int64))
+    cells, cell = renumbered(votes.thing * width + label)
+    tally = Tally(cells // width, cells % width, sums(cell), len(values), renumbered(votes.unit)[1], options * 1.0)
+    return Ballots(scale, things, votes.unit, raters, labels, values, tally, cell, rater)
+
+
+def _may_have_own_options(scale: Scale) -> bool:
+    return not scale.categories and scale.level is Level.NOMINAL
+
+
+def _as_columns(things: Sequence[Rated], scale: Scale) -> tuple[Votes, Sequence[Hashable]]:
+    """With the raters, whom the votes number."""
+    raters, rater = coded(name for thing in things for name in thing.votes)
+    labels: list[str] = []
+    if _may_have_own_options(scale) and all(thing.options for thing in things):
+        label = np.array([thing.options.index(vote) for thing in things for vote in thing.votes.values()], np.int64)
+    else:
+        labels, label = coded(vote for thing in things for vote in thing.votes.values())
+    facts = [(thing.unit, len(thing.options), len(thing.votes)) for thing in things]
+    unit, options, sizes = np.array(facts, np.int64).reshape(-1, 3).T
+    return Votes(unit, options, np.repeat(np.arange(len(things)), sizes), rater, label, labels), raters
 
 
 def number_in(label: str) -> float | None:

@@ -1,121 +1,137 @@
 """The figures of a multiple-choice study, from who chose what."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from statistics import fmean
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from annotation.stats import agreement
+import numpy as np
+
+from annotation.stats.arrays import Ints, Mask, exact_mean, grouped, means, renumbered, rows_by, sums
 from annotation.stats.estimate import Estimate
+from annotation.stats.peers import ALONE
 from annotation.stats.proportions import mean_share, share_across_raters
-from annotation.stats.ratings import Rated, Scale
 
 _KEY_WITHHELD = "The key is withheld."
 
 
-@dataclass(frozen=True)
-class Poll:
-    """The votes on one question. Identical options share one label."""
+class Marks(NamedTuple):
+    """For each answer, against the key of its own time."""
 
-    item: Hashable
+    item: Ints
+    group: Ints
+    rater: Ints
+    has_key: Mask
+    is_right: Mask
+
+    def where(self, rows: Ints | Mask) -> "Marks":
+        return Marks._make(column[rows] for column in self)
+
+
+@dataclass(frozen=True, eq=False)
+class Polls:
+    """For each vote. Labels are numbers, which identical options share, and -1 stands for none."""
+
+    item: Ints
+    wording: Ints
     """An item edited midway has one poll for each wording, and still counts once."""
-    group: Hashable
-    labels: Sequence[str]
-    """In the benchmark's own order."""
-    key: str | None
-    votes: Mapping[Hashable, str] = field(default_factory=dict)
-    """By rater."""
+    group: Ints
+    label: Ints
+    key: Ints
+    """A poll has the key and the offer of its first vote."""
+    offer: Ints
+    offers: Sequence[Sequence[int]]
+    """What `offer` numbers: the labels that could be chosen, in the benchmark's own order."""
+
+    @cached_property
+    def _grouped(self) -> tuple[Ints, Ints]:
+        return grouped(self.item, self.wording)
 
     @property
-    def categories(self) -> list[str]:
-        return sorted(set(self.labels))
+    def first(self) -> Ints:
+        """For each poll, its first vote."""
+        return self._grouped[0]
 
     @property
-    def leaders(self) -> list[str]:
-        tally = Counter(self.votes.values())
-        return [label for label, votes in tally.items() if votes == max(tally.values())]
+    def poll(self) -> Ints:
+        return self._grouped[1]
+
+    @cached_property
+    def options(self) -> Ints:
+        """For each poll, the number of its distinct options."""
+        return np.array([len(set(labels)) for labels in self.offers], np.int64)[self.offer[self.first]]
+
+    def places(self) -> Ints:
+        """For each vote, its place among its poll's distinct options, or -1."""
+        width = max([int(self.label.max(initial=0)), *map(max, self.offers)]) + 1
+        table = np.full((len(self.offers), width), -1)
+        for row, labels in zip(table, self.offers, strict=True):
+            row[list(dict.fromkeys(labels))] = range(len(set(labels)))
+        return table[self.offer[self.first][self.poll], self.label]
+
+    @cached_property
+    def keyed(self) -> Ints:
+        return self.one_per_item(np.flatnonzero(self.key[self.first] >= 0))
+
+    def one_per_item(self, polls: Ints) -> Ints:
+        """Of an item's wordings, the one that most people answered, or else the latest."""
+        polls = polls[np.argsort(np.bincount(self.poll)[polls], kind="stable")][::-1]
+        return polls[grouped(self.item[self.first[polls]])[0]]
 
 
-def accuracy(polls: Sequence[Poll]) -> Estimate:
-    right: dict[tuple[Hashable, Hashable], list[bool]] = defaultdict(list)
-    for poll in _keyed(polls):
-        right[poll.item, poll.group] += [vote == poll.key for vote in poll.votes.values()]
-    if polls and not right:
+def accuracy(marks: Marks) -> Estimate:
+    if len(marks.item) and not marks.has_key.any():
         return Estimate.undefined(_KEY_WITHHELD)
-    shares = [fmean(answers) for answers in right.values()]
-    return mean_share(shares, sum(map(len, right.values())), [group for _, group in right])
+    keyed = marks.where(marks.has_key)
+    first, item = grouped(keyed.item)
+    return mean_share(means(item, keyed.is_right), len(item), keyed.group[first])
 
 
-def accuracy_of_people_in_general(polls: Sequence[Poll]) -> Estimate:
-    rows = [(vote == poll.key, poll.group, rater) for poll in _keyed(polls) for rater, vote in poll.votes.items()]
-    if not rows:
-        return accuracy(polls)
-    right, groups, raters = zip(*rows, strict=True)
-    return share_across_raters(right, groups, raters)
+def accuracy_of_people_in_general(marks: Marks) -> Estimate:
+    keyed = marks.where(marks.has_key)
+    return share_across_raters(keyed.is_right, keyed.group, keyed.rater) if len(keyed.item) else accuracy(marks)
 
 
-def majority_accuracy(polls: Sequence[Poll]) -> Estimate:
+def accuracy_by_rater(marks: Marks) -> dict[int, Estimate]:
+    return {rater: accuracy(marks.where(own)) for rater, own in rows_by(marks.rater).items()}
+
+
+def majority_accuracy(polls: Polls) -> Estimate:
     """A tie among k options that includes the key earns 1/k."""
-    keyed = _one_per_item(_keyed(polls))
-    if not keyed:
-        return accuracy(polls)
-    credits = [(poll.key in poll.leaders) / len(poll.leaders) for poll in keyed]
-    return mean_share(credits, len(credits), [poll.group for poll in keyed])
+    if len(polls.item) and not len(polls.keyed):
+        return Estimate.undefined(_KEY_WITHHELD)
+    alike, most = _votes_alike(polls.poll, polls.label), np.zeros(len(polls.first), np.int64)
+    np.maximum.at(most, polls.poll, alike)
+    leads = alike == most[polls.poll]
+    credits = sums(polls.poll, leads & (polls.label == polls.key[polls.first][polls.poll])) / sums(polls.poll, leads)
+    return mean_share(credits[polls.keyed], len(polls.keyed), polls.group[polls.first[polls.keyed]])
 
 
-def chance_level(polls: Sequence[Poll]) -> float | None:
-    asked = _one_per_item(_keyed(polls) or polls)
-    return fmean(1 / len(poll.categories) for poll in asked) if asked else None
+def chance_level(polls: Polls) -> float | None:
+    asked = polls.keyed if len(polls.keyed) else polls.one_per_item(np.arange(len(polls.first)))
+    return exact_mean(1 / polls.options[asked]) if len(asked) else None
 
 
-def best_constant_position(polls: Sequence[Poll]) -> tuple[int, float] | None:
+def best_constant_position(polls: Polls) -> tuple[int, float] | None:
     """The position that scores best if always chosen in the benchmark's own order, and its score."""
-    keyed = _one_per_item(_keyed(polls))
-    hits = Counter(position for poll in keyed for position, label in enumerate(poll.labels) if label == poll.key)
-    if not hits:
-        return None
-    position = min(hits, key=lambda position: (-hits[position], position))
-    return position, hits[position] / len(keyed)
+    votes, hits = polls.first[polls.keyed], np.zeros(max(map(len, polls.offers), default=0), np.int64)
+    for offer, own in rows_by(polls.offer[votes]).items():
+        labels = polls.offers[offer]
+        hits[: len(labels)] += (polls.key[votes[own], None] == labels).sum(axis=0)
+    return (int(hits.argmax()), int(hits.max()) / len(votes)) if hits.any() else None
 
 
-def agreement_of(polls: Sequence[Poll]) -> agreement.Agreement:
-    items: dict[Hashable, int] = {}
-    rated = [
-        Rated(
-            items.setdefault(poll.item, len(items)),
-            {rater: vote for rater, vote in poll.votes.items() if vote in poll.labels},
-            poll.categories,
-        )
-        for poll in polls
-    ]
-    is_shared = len({tuple(thing.options) for thing in rated}) == 1
-    categories = {label: label for label in rated[0].options} if is_shared else {}
-    return agreement.of_scale(Scale("choice", "", rated, categories=categories))
+def agreement_by_rater(poll: Ints, rater: Ints, label: Ints) -> dict[int, Estimate]:
+    """The share of other people's votes on the same things that match each rater's. All three are for each vote."""
+    others, matching = np.bincount(poll)[poll] - 1, _votes_alike(poll, label) - 1
+    compared = {person: own[others[own] > 0] for person, own in rows_by(rater).items()}
+    return {
+        person: mean_share(matching[own] / others[own], len(own)) if len(own) else ALONE
+        for person, own in compared.items()
+    }
 
 
-def accuracy_by_rater(polls: Sequence[Poll]) -> dict[Hashable, Estimate]:
-    own: dict[Hashable, list[Poll]] = defaultdict(list)
-    for poll in polls:
-        for rater, vote in poll.votes.items():
-            own[rater].append(replace(poll, votes={rater: vote}))
-    return {rater: accuracy(answered) for rater, answered in own.items()}
-
-
-def agreement_by_rater(polls: Sequence[Poll]) -> dict[Hashable, Estimate]:
-    """The share of other people's votes on the same items that match each rater's."""
-    matches: dict[Hashable, list[float]] = defaultdict(list)
-    for poll in polls:
-        tally, others = Counter(poll.votes.values()), len(poll.votes) - 1
-        for rater, vote in poll.votes.items():
-            matches[rater] += [(tally[vote] - 1) / others] if others else []
-    alone = Estimate.undefined("Nobody else has answered the same items.")
-    return {rater: mean_share(shares, len(shares)) if shares else alone for rater, shares in matches.items()}
-
-
-def _keyed(polls: Iterable[Poll]) -> list[Poll]:
-    return [poll for poll in polls if poll.key is not None]
-
-
-def _one_per_item(polls: Iterable[Poll]) -> list[Poll]:
-    """Of an item's wordings, the one that most people answered."""
-    return list({poll.item: poll for poll in sorted(polls, key=lambda poll: len(poll.votes))}.values())
+def _votes_alike(poll: Ints, label: Ints) -> Ints:
+    """For each vote, how many in its poll have its label, itself too."""
+    cell = renumbered(poll * (label.max(initial=0) + 2) + label)[1]
+    return np.bincount(cell)[cell]

@@ -1,9 +1,10 @@
 """Signs that someone is not doing the work. Each must be both large and beyond chance, given how many are tested."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from math import sqrt
 from statistics import NormalDist, median, median_low
 from typing import NamedTuple
@@ -12,9 +13,8 @@ import numpy as np
 
 from annotation.domain.figures import percent
 from annotation.domain.text import letter
-from annotation.stats.ballots import Ballots
-from annotation.stats.peers import Peers, indices_by
-from annotation.stats.tally import Floats, Ints, Mask, renumbered, sums
+from annotation.stats.arrays import Floats, Ints, Mask, renumbered, rows_by, sums
+from annotation.stats.peers import Peers
 
 MIN_ANSWERS = 10
 FALSE_ALARM = 0.01
@@ -47,35 +47,36 @@ class Flag:
         return _TITLES[self.sign]
 
 
-class Effort(NamedTuple):
-    """One answer."""
+class Efforts(NamedTuple):
+    """For each answer."""
 
-    person: int
-    unit: int
-    seconds: float
-    position: int = -1
-    """Of the chosen option on screen, where one was chosen."""
-    options: int = 0
-    key_position: int = -1
-    is_right: bool = False
+    person: Ints
+    unit: Ints
+    seconds: Floats
+    position: Ints
+    """Of the chosen option on screen. Where none was chosen it is -1, and the rest says nothing."""
+    options: Ints
+    key_position: Ints
+    """-1 where no key was among the options."""
+    is_right: Mask
 
 
 Found = Iterator[tuple[Hashable, Flag]]
 
 
-def flags_of(efforts: Sequence[Effort], ballots: Ballots) -> dict[Hashable, list[Flag]]:
-    """`ballots` are those of the study's main question."""
-    if not efforts:
+def flags_of(efforts: Efforts, peers: Peers) -> dict[Hashable, list[Flag]]:
+    """`peers` are those on the study's main question."""
+    if not len(efforts.person):
         return {}
-    table = _Efforts(efforts)
-    limit = FALSE_ALARM / len(table.people)
-    constant = dict(_one_position(table, limit)) | dict(_one_label(ballots, limit))
+    table, ballots = _Efforts(efforts), peers.ballots
+    limit = FALSE_ALARM / len(table.rows)
+    constant = dict(_one_position(table, limit)) | dict(_one_label(peers, limit))
     # The constant match others by luck alone, so they would be flagged twice and make a poor yardstick.
     varied = np.array([rater not in constant for rater in ballots.raters], dtype=bool)
     aside = " Constant annotators are left out." * bool(constant)
+    rest = Peers(ballots.only(varied[ballots.rater])) if constant else peers
     guessing = {
-        person: Flag(flag.sign, flag.evidence + aside)
-        for person, flag in _unlike_the_others(ballots.only(varied[ballots.rater]), limit)
+        person: Flag(flag.sign, flag.evidence + aside) for person, flag in _unlike_the_others(rest, limit)
     } | dict(_unlike_the_key(table, limit))
     flags = defaultdict(list)
     for person, flag in [*_very_fast(table), *(guessing | constant).items()]:
@@ -84,18 +85,15 @@ def flags_of(efforts: Sequence[Effort], ballots: Ballots) -> dict[Hashable, list
 
 
 class _Efforts:
-    def __init__(self, efforts: Sequence[Effort]) -> None:
-        person, unit, seconds, position, options, key_position, is_right = map(np.array, zip(*efforts, strict=True))
-        known, self.person = np.unique(person, return_inverse=True)
-        self.people: list[int] = known.tolist()
-        self.unit: Ints = np.unique(unit, return_inverse=True)[1]
-        self.seconds, self.position, self.options = seconds, position, options
-        self.key_position, self.is_right = key_position, is_right
+    def __init__(self, efforts: Efforts) -> None:
+        self.rows, self.unit = rows_by(efforts.person), renumbered(efforts.unit)[1]
+        self.seconds, self.position, self.options = efforts.seconds, efforts.position, efforts.options
+        self.key_position, self.is_right = efforts.key_position, efforts.is_right
 
     def by_person(self, usable: Mask) -> dict[int, Ints]:
         """Of those who have enough."""
-        rows = (own[usable[own]] for own in indices_by(self.person, len(self.people)))
-        return {person: own for person, own in zip(self.people, rows, strict=True) if len(own) >= MIN_ANSWERS}
+        rows = ((person, own[usable[own]]) for person, own in self.rows.items())
+        return {person: own for person, own in rows if len(own) >= MIN_ANSWERS}
 
     def others_mean(self, values: Floats, usable: Mask) -> Floats:
         """For each answer, over the other answers to its unit. NaN where there are none."""
@@ -111,15 +109,19 @@ def _median_of_others(values: dict[int, float], person: int) -> float | None:
     return median_low(others) if others else None
 
 
+def _known(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
+
+
 def _very_fast(table: _Efforts) -> Found:
     everything = np.ones(len(table.seconds), dtype=bool)
-    on_the_same = np.exp(table.others_mean(np.log(np.maximum(table.seconds, 0.01)), everything))
+    on_the_same = cache(lambda: np.exp(table.others_mean(np.log(np.maximum(table.seconds, 0.01)), everything)))
     rows = table.by_person(everything)
-    medians = {person: median(table.seconds[own].tolist()) for person, own in rows.items()}
+    medians = {person: float(np.median(table.seconds[own])) for person, own in rows.items()}
     slowest = max(medians.values(), default=0)
     for person in (person for person in rows if medians[person] < FAST_SHARE * slowest):
         usual = median(seconds for other, seconds in medians.items() if other != person)
-        compared = on_the_same[rows[person]][~np.isnan(on_the_same[rows[person]])]
+        compared = _known(on_the_same()[rows[person]])
         same = float(np.median(compared)) if len(compared) >= MIN_ANSWERS else None
         yardstick = usual if same is None else min(usual, same)
         if yardstick >= SHORTEST_USUAL_SECONDS and medians[person] < FAST_SHARE * yardstick:
@@ -146,7 +148,7 @@ def _one_position(table: _Efforts, limit: float) -> Found:
         if kept < CONSTANT_SHARE * len(own):
             continue
         others = table.others_mean(table.position == position, chose)[own]
-        others, keys = others[~np.isnan(others)], table.key_position[own][table.key_position[own] >= 0]
+        others, keys = _known(others), table.key_position[own][table.key_position[own] >= 0]
         yardsticks = {"the key was there in": keys == position, "others chose it in": others}
         usual = {words: float(marks.mean()) for words, marks in yardsticks.items() if len(marks) >= MIN_ANSWERS}
         expected = max([float((1 / table.options[own]).mean()), *usual.values()])
@@ -156,23 +158,23 @@ def _one_position(table: _Efforts, limit: float) -> Found:
             yield person, Flag(Sign.CONSTANT, f"{evidence}. On the same items, {against}.")
 
 
-def _one_label(ballots: Ballots, limit: float) -> Found:
+def _one_label(peers: Peers, limit: float) -> Found:
     """Accepting nearly everything is no sign where the others do so too."""
+    ballots = peers.ballots
     if ballots.has_own_options:
         return
-    peers = Peers(ballots)
+    departures_from = cache(lambda label: sums(ballots.thing, ballots.label != label))
     for rater, own in enumerate(peers.votes_by_rater):
         own = own[peers.others[own] > 0]
         counts = np.bincount(ballots.label[own], minlength=1)
         label, kept = int(counts.argmax()), int(counts.max())
         if len(own) < MIN_ANSWERS or kept < CONSTANT_SHARE * len(own):
             continue
-        departs = ballots.label != label
-        on_thing = sums(ballots.thing, departs)[ballots.thing[own]] - departs[own]
+        on_thing = departures_from(label)[ballots.thing[own]] - (ballots.label[own] != label)
         on_the_same = float((on_thing / peers.others[own]).mean())
         if not _departs_too_rarely(kept, len(own), on_the_same, LABEL_DEPARTURES, limit):
             continue
-        given, departed = sums(ballots.rater), sums(ballots.rater, departs)
+        given, departed = sums(ballots.rater), sums(ballots.rater, ballots.label != label)
         habits = {other: departed[other] / given[other] for other in np.flatnonzero(given >= MIN_ANSWERS).tolist()}
         usual = _median_of_others(habits, rater)
         if _departs_too_rarely(kept, len(own), on_the_same if usual is None else usual, LABEL_DEPARTURES, limit):
@@ -193,10 +195,10 @@ def _unlike_the_key(table: _Efforts, limit: float) -> Found:
     chance = 1 / np.maximum(table.options, 1)
     gains, rows = table.is_right - chance, table.by_person(keyed)
     means = {person: float(gains[own].mean()) for person, own in rows.items()}
-    on_the_same, best = table.others_mean(gains, keyed), max(means.values(), default=0)
+    on_the_same, best = cache(lambda: table.others_mean(gains, keyed)), max(means.values(), default=0)
     for person in (person for person in rows if means[person] < RANDOM_SHARE * best):
         own, others = rows[person], [mean for other, mean in means.items() if other != person]
-        compared = on_the_same[own][~np.isnan(on_the_same[own])]
+        compared = _known(on_the_same()[own])
         usual = median(others) if others else 0
         usual = min(usual, float(compared.mean())) if len(compared) >= MIN_ANSWERS else usual
         guess = float(chance[own].mean())
@@ -205,11 +207,11 @@ def _unlike_the_key(table: _Efforts, limit: float) -> Found:
             yield person, Flag(Sign.RANDOM, f"{evidence} {percent(guess)}, and others {percent(guess + usual)}.")
 
 
-def _unlike_the_others(ballots: Ballots, limit: float) -> Found:
+def _unlike_the_others(peers: Peers, limit: float) -> Found:
     """The yardstick is how well their partners agree with third people, so a guesser's partner is not blamed."""
+    ballots, raters = peers.ballots, len(peers.ballots.raters)
     if not ballots.tally.n or (ballots.is_ordered and not ballots.scale.categories):
         return
-    peers, raters = Peers(ballots), len(ballots.raters)
     pairs, compared = peers.pairs, peers.others > 0
     elsewhere = sums(pairs.second, pairs.shared)[pairs.second] - pairs.shared
     closeness_elsewhere = (sums(pairs.second, pairs.total)[pairs.second] - pairs.total) / np.maximum(elsewhere, 1)

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from annotation.domain.text import letter
+from annotation.stats.arrays import Floats, Ints, Mask, sums
 from annotation.stats.ballots import Ballots
-from annotation.stats.tally import Floats, Ints, Mask, sums
 
 MAX_CLASSES = 12
 _RANGES = 6

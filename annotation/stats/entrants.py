@@ -7,6 +7,8 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
+
 from annotation.stats import position_bias
 from annotation.stats.contrasts import Series, paired_difference
 from annotation.stats.estimate import Estimate
@@ -96,7 +98,9 @@ class Entrant:
         chosen = Counter(each.choice for each in attempts)
         by_key = [[each for each in attempts if each.key == place] for place in places]
         if attempts is shuffled:
-            test = position_bias.chosen_positions((a.choice, a.options) for a in attempts if a.choice is not None)
+            test = position_bias.chosen_positions(
+                *np.array([(a.choice, a.options) for a in attempts if a.choice is not None], int).reshape(-1, 2).T
+            )
         else:
             right = [sum(each.is_right for each in part) for part in by_key]
             test = position_bias.accuracy_by_position(right, list(map(len, by_key)), _design_effect(by_key))

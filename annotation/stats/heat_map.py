@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annotation.stats.arrays import sums
 from annotation.stats.estimate import Estimate
 from annotation.stats.peers import Peers
-from annotation.stats.tally import sums
 
 MAX_RATERS = 16
 

@@ -4,9 +4,10 @@ from math import sqrt
 
 import numpy as np
 
+from annotation.stats.arrays import Floats, Ints, renumbered, sums
 from annotation.stats.estimate import Estimate, with_t_interval
 from annotation.stats.proportions import mean_share
-from annotation.stats.tally import NO_OVERLAP, ONE_CATEGORY, Floats, Ints, Tally, renumbered, sums
+from annotation.stats.tally import NO_OVERLAP, ONE_CATEGORY, Tally
 
 
 def weight_matrix(values: Floats, power: int) -> Floats:
@@ -20,7 +21,7 @@ def observed(tally: Tally) -> Estimate:
         return Estimate.undefined(NO_OVERLAP)
     # r ratings make many pairs, but only r - 1 independent comparisons.
     comparisons = int((tally.ratings[tally.paired] - 1).sum())
-    return mean_share(tally.agreement()[tally.paired].tolist(), comparisons, tally.cluster[tally.paired].tolist())
+    return mean_share(tally.agreement()[tally.paired], comparisons, tally.cluster[tally.paired])
 
 
 def fleiss(tally: Tally, weights: Floats | None = None) -> Estimate:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from annotation.stats.agreement import lead_measure
+from annotation.stats.arrays import Floats, Ints, Mask, indices_by, sums
 from annotation.stats.ballots import Ballots
 from annotation.stats.estimate import Estimate, wilson
 from annotation.stats.proportions import mean_share
-from annotation.stats.tally import Floats, Ints, Mask, sums
 
 ALONE = Estimate.undefined("Nobody else has answered the same items.")
 
@@ -66,12 +66,13 @@ class Peers:
     def with_the_others(self, rater: int) -> Estimate:
         votes = self.votes_by_rater[rater]
         votes = votes[self.others[votes] > 0]
-        units = self.ballots.units[self.ballots.thing[votes]].tolist()
-        return mean_share(self.closeness[votes].tolist(), len(votes), units) if len(votes) else ALONE
+        units = self.ballots.units[self.ballots.thing[votes]]
+        return mean_share(self.closeness[votes], len(votes), units) if len(votes) else ALONE
 
     def without(self, rater: int) -> Estimate:
         """The coefficient that leads for everyone, of everyone else."""
-        rest = self.ballots.tally_of(self.ballots.rater != rater)
+        tally, theirs = self.ballots.tally, self.ballots.cell[self.votes_by_rater[rater]]
+        rest = tally.recounted(tally.count - sums(theirs, size=len(tally.count)))
         return (
             lead_measure(self.ballots)(rest) if rest.n else Estimate.undefined("Without them no item has two answers.")
         )
@@ -81,7 +82,7 @@ class Peers:
         from scipy.sparse import csr_array
 
         ballots, tally, (a, b) = self.ballots, self.ballots.tally, self.ballots.tally.cell_pairs
-        if not ballots.things:
+        if not tally.items:
             return Pairs(ballots.rater, ballots.rater, np.zeros(0), np.zeros(0))
         ones, raters = np.ones(len(ballots.rater)), len(ballots.raters)
         chose: Any = csr_array((ones, (ballots.rater, ballots.cell)), (raters, len(tally.count)))
@@ -97,7 +98,3 @@ class Peers:
         theirs = np.isin(self.ballots.rater, [one, other])
         shared: Mask = theirs & (sums(self.ballots.thing, theirs)[self.ballots.thing] == 2)
         return shared
-
-
-def indices_by(groups: Ints, size: int) -> list[Ints]:
-    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups, minlength=size))[:-1])

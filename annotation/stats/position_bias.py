@@ -1,10 +1,12 @@
 """Whether an option's place sways those who choose it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from annotation.stats.arrays import Ints, rows_by
 
 FEWEST_EXPECTED = 5
 
@@ -34,12 +36,10 @@ def against_uniform(counts: Sequence[int]) -> ChiSquare:
     return _test(np.array(counts), np.full(len(counts), n / len(counts)), len(counts) - 1)
 
 
-def chosen_positions(choices: Iterable[tuple[int, int]]) -> ChiSquare:
-    """Each choice is its position from 0 and the number of options. Each number has its own test, and they add up."""
-    counts: dict[int, list[int]] = {}
-    for position, options in choices:
-        counts.setdefault(options, [0] * options)[position] += 1
-    tests = [test for test in map(against_uniform, counts.values()) if test.statistic is not None]
+def chosen_positions(positions: Ints, options: Ints) -> ChiSquare:
+    """Each choice has a position from 0 and a number of options. Each number has its own test, and they add up."""
+    counts = (np.bincount(positions[own], minlength=number).tolist() for number, own in rows_by(options).items())
+    tests = [test for test in map(against_uniform, counts) if test.statistic is not None]
     if not tests:
         return against_uniform([])
     statistic, degrees = sum(test.statistic or 0 for test in tests), sum(test.degrees for test in tests)

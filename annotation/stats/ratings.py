@@ -3,6 +3,11 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Self
+
+import numpy as np
+
+from annotation.stats.arrays import Ints, renumbered
 
 
 class Level(StrEnum):
@@ -25,13 +30,50 @@ class Rated:
     """Tells it from the other things of its unit."""
 
 
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """Many things' votes as columns, for where a Rated for each would take too long."""
+
+    unit: Ints
+    options: Ints
+    """For each thing, like the unit. The number of its own distinct labels, or 0."""
+    thing: Ints
+    """For each vote, like the rest. Rising, with none missing."""
+    rater: Ints
+    label: Ints
+    labels: Sequence[str] = ()
+    """What `label` numbers. Without any, it is a position among the thing's own options."""
+
+    @classmethod
+    def of(
+        cls, thing: Ints, unit: Ints, rater: Ints, label: Ints, labels: Sequence[str] = (), options: Ints | None = None
+    ) -> Self:
+        """All but the labels are given for each vote."""
+        order = np.argsort(thing, kind="stable")
+        thing = renumbered(thing[order])[1]
+        first = order[np.flatnonzero(np.diff(thing, prepend=-1))]
+        offered = np.zeros_like(first) if options is None else options[first]
+        return cls(unit[first], offered, thing, rater[order], label[order], labels)
+
+    def __len__(self) -> int:
+        return len(self.unit)
+
+    def __getitem__(self, thing: int) -> Rated:
+        own, options = (
+            slice(*np.searchsorted(self.thing, [thing, thing + 1])),
+            list(map(str, range(self.options[thing]))),
+        )
+        said = ((self.labels or options)[label] for label in self.label[own])
+        return Rated(int(self.unit[thing]), dict(zip(self.rater[own].tolist(), said, strict=True)), options)
+
+
 @dataclass(frozen=True)
 class Scale:
     """One question that a study asks of its annotators."""
 
     name: str
     title: str
-    rated: Sequence[Rated]
+    rated: Sequence[Rated] | Votes
     level: Level = Level.NOMINAL
     categories: Mapping[str, str] = field(default_factory=dict)
     """Each declared label with its title, in order. Empty where things have their own options, or labels are any

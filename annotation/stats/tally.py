@@ -1,35 +1,23 @@
 """Each item's counts per label, kept sparse because a scale of numbers has about as many labels as ratings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from annotation.stats.arrays import Floats, Ints, Mask, renumbered, sums
 from annotation.stats.estimate import Estimate, with_t_interval
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 Kernel = Callable[[Ints, Ints], Floats]
 """A number for each pair of labels."""
 
 NO_OVERLAP = "No item has answers from two people yet."
 ONE_CATEGORY = "Only one category was used."
 ONE_ITEM = "No interval: too little data, since only one item has two answers."
-
-
-def sums(groups: Ints, values: ArrayLike | None = None, size: int = 0) -> Floats:
-    return np.bincount(groups, values, size).astype(float)
-
-
-def renumbered(numbers: Ints) -> tuple[Ints, Ints]:
-    """The numbers that occur, and each one's place among them. Faster than np.unique, which sorts."""
-    occurs = np.bincount(numbers) > 0
-    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[numbers]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +41,13 @@ class Tally:
 
     def recounted(self, count: Floats) -> Self:
         """The same cells with other counts. Items left with no rating go."""
-        filled = count > 0
-        kept, item = renumbered(self.item[filled])
-        return type(self)(item, self.label[filled], count[filled], self.width, self.cluster[kept], self.options[kept])
+        return replace(self, count=count).of_cells(np.flatnonzero(count))
+
+    def of_cells(self, cells: Ints) -> Self:
+        kept, item = renumbered(self.item[cells])
+        return type(self)(
+            item, self.label[cells], self.count[cells], self.width, self.cluster[kept], self.options[kept]
+        )
 
     @property
     def items(self) -> int:

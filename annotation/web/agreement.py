@@ -19,13 +19,13 @@ from annotation.services.items import browsing
 from annotation.services.paper.methods import agreement_sentence
 from annotation.services.reporting import breakdowns
 from annotation.services.reporting.breakdowns import Part, ThingFilter
-from annotation.services.reporting.study_ratings import StudyRatings, ratings_of, stamp_of
+from annotation.services.reporting.study_ratings import StudyRatings, ratings_of, stamp_of, stamp_on
 from annotation.stats import agreement
+from annotation.stats.arrays import Ints
 from annotation.stats.ballots import Ballots
 from annotation.stats.confusion import Classes, Confusion
 from annotation.stats.heat_map import heat_map
 from annotation.stats.peers import Peers
-from annotation.stats.tally import Ints
 from annotation.web.pages import benchmark_page, page_of
 
 _TOP_ITEMS = 8
@@ -78,8 +78,7 @@ def _question(request: HttpRequest, study: Study) -> Question:
 @require_safe
 def agreement_page(request: HttpRequest, name: str) -> HttpResponse:
     study = study_for(actor_of(request), name, Role.ADJUDICATOR)
-    stamp = stamp_of(study)
-    if request.headers.get("X-Earmark-Seen") == stamp:
+    if (seen := request.headers.get("X-Earmark-Seen")) and seen == stamp_of(study):
         return HttpResponse(status=204)
     question = _question(request, study)
     ratings, ballots = question.ratings, question.ballots
@@ -99,7 +98,7 @@ def agreement_page(request: HttpRequest, name: str) -> HttpResponse:
     return question.page(
         request,
         "page.html",
-        stamp=stamp,
+        stamp=stamp_on(ratings.answers),
         found=found,
         sentence=agreement_sentence(ballots.scale, found),
         flagged=sorted(((ratings.people[pk], flags) for pk, flags in ratings.flags.items()), key=lambda f: f[0].name),
@@ -123,7 +122,7 @@ def _clearly_below(parts: Sequence[tuple[Part, str]], whole: agreement.Agreement
 
 
 def _heat(question: Question) -> dict[str, Any] | None:
-    peers = Peers(question.ballots)
+    peers = question.ratings.peers_on(question.ballots)
     found = heat_map(peers)
     if found is None:
         return None

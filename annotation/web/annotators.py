@@ -1,5 +1,6 @@
 """A study's annotators: how each works, and who needs a look."""
 
+import numpy as np
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -61,6 +62,6 @@ def annotators_page(request: HttpRequest, name: str) -> HttpResponse:
         excluded=[row for row in report.annotators if row.quality.enrolment.excluded_at],
         has_gold=any(row.quality.gold.n for row in rows),
         has_accuracy=any(_value(row.figures.get("accuracy")) != _LAST for row in rows),
-        has_listening=any(response.heard for response in report.ratings.responses.values()),
-        has_choices=any(effort.position >= 0 for effort in report.ratings.efforts),
+        has_listening=not np.isnan(report.ratings.answers.heard).all(),
+        has_choices=(report.ratings.efforts.position >= 0).any(),
     )

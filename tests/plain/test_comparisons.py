@@ -1,6 +1,7 @@
 from math import sqrt
 from random import Random
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -113,7 +114,7 @@ def test_chosen_positions_are_tested_against_uniform():
 
 
 def test_questions_with_fewer_options_do_not_count_against_the_later_positions():
-    test = position_bias.chosen_positions([(n % 2, 2) for n in range(40)] + [(n % 4, 4) for n in range(40)])
+    test = position_bias.chosen_positions(np.arange(80) % (options := np.repeat([2, 4], 40)), options)
     assert (test.statistic, test.degrees, test.n) == (0, 4, 80)
 
 
@@ -136,7 +137,7 @@ def test_in_a_fixed_order_accuracy_is_tested_and_copies_add_nothing():
 def test_a_test_that_cannot_be_made_says_why():
     assert "never in two" in position_bias.accuracy_by_position([3, 0], [5, 0]).reason
     assert "all are right" in position_bias.accuracy_by_position([5, 2], [5, 2]).reason
-    assert position_bias.chosen_positions([]).to_json()["chi_square"] is None
+    assert position_bias.chosen_positions(np.arange(0), np.arange(0)).to_json()["chi_square"] is None
 
 
 def test_an_item_that_changed_between_two_entrants_is_not_shared():

@@ -1,13 +1,15 @@
 """Simulated studies, seeded. Honest people differ widely in skill, strictness and speed."""
 
+from collections import namedtuple
 from itertools import combinations
 from random import Random
 
+import numpy as np
 import pytest
 
 from annotation.stats import agreement
 from annotation.stats.ballots import ballots_of
-from annotation.stats.conduct import Effort, flags_of
+from annotation.stats.conduct import Efforts, flags_of
 from annotation.stats.confusion import Classes, Confusion
 from annotation.stats.peers import Peers
 from annotation.stats.ratings import Level, Rated, Scale
@@ -16,8 +18,12 @@ RANDOM, CONSTANT, FAST = 0, 1, 2
 VERDICTS = ["accept", "edit", "reject"]
 
 
+Effort = namedtuple("Effort", Efforts._fields, defaults=[-1, 0, -1, False])
+
+
 def signs(efforts, scale):
-    return {person: [flag.sign for flag in flags] for person, flags in flags_of(efforts, ballots_of(scale)).items()}
+    found = flags_of(Efforts(*map(np.array, zip(*efforts, strict=True))), Peers(ballots_of(scale)))
+    return {person: [flag.sign for flag in flags] for person, flags in found.items()}
 
 
 def baseline(seed, people, items, answers, *, cheats=(), has_key=True):

@@ -8,6 +8,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Media, Option, Texts, Turn
 from annotation.kinds import all_kinds
 from annotation.kinds.base import Protocol, Response, View
+from tests.support.counted import counted
 
 OPTIONS = (Option("o0", "dog", (Media("dog.png", "1", is_image=True),)), Option("o1", "cat"))
 CONTENT = Content((Turn("?"),), OPTIONS, key="o0", tags={"tag": "secret"})
@@ -48,11 +49,12 @@ def test_a_kind_reads_its_form_gives_it_back_and_accepts_by_it(kind):
     assert (kind.recall(data), data.get("option", "o0")) == (ACCEPTING_FORMS[kind.name], "o0")
     responses = [Response(1, 1, person, CONTENT, view.order, "wording", data, texts=TEXTS) for person in (1, 2)]
     assert kind.objection(responses) is None
-    assert all(rated.votes.keys() == {1, 2} for rated in kind.scales(responses)[0].rated)
-    assert kind.figures(responses).agreement.observed.value == 1
+    assert all(rated.votes.keys() == {1, 2} for rated in kind.scales(counted(kind, responses))[0].rated)
+    assert kind.figures(counted(kind, responses)).agreement.observed.value == 1
     with pytest.raises(Refusal):
         kind.read_answer({}, view)
 
 
 def test_with_no_answers_a_kinds_figures_are_undefined_with_a_reason(kind):
-    assert all(each.value is None and each.reason for each in kind.figures([]).agreement.estimates().values())
+    figures = kind.figures(counted(kind, []))
+    assert all(each.value is None and each.reason for each in figures.agreement.estimates().values())

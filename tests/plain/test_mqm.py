@@ -8,6 +8,7 @@ from annotation.domain.item import Content, Texts
 from annotation.kinds import kind_named
 from annotation.kinds.base import Response
 from annotation.stats.mqm import penalty, score
+from tests.support.counted import counted
 
 
 def reported(reviews):
@@ -15,13 +16,15 @@ def reported(reviews):
     marked, units = defaultdict(list), {}
     for unit, rater, errors in reviews:
         marked[units.setdefault(unit, len(units)), rater] += [{"category": c, "severity": s} for c, s in errors]
+    raters = list({rater for _, rater in marked})
     responses = [
-        Response(unit, unit, rater, Content((), ()), [], "", {"form": form}, texts=Texts((), {}))
+        Response(unit, unit, raters.index(rater), Content((), ()), [], "", {"form": form}, texts=Texts((), {}))
         for (unit, rater), errors in marked.items()
         for form in [{"verdict": "accept", "errors": errors, "ratings": {}}]
     ]
-    figures = kind_named("translation").figures(responses)
-    return figures.extras["mqm"], {rater: own["mqm"] for rater, own in figures.people.items()}
+    kind = kind_named("translation")
+    figures = kind.figures(counted(kind, responses))
+    return figures.extras["mqm"], {raters[rater]: own["mqm"] for rater, own in figures.people.items()}
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,26 @@ from random import Random
 
 import pytest
 
-from annotation.stats import agreement, choices
+from annotation.domain.item import Content, Option
+from annotation.kinds import kind_named
+from annotation.kinds.base import Response
+from annotation.stats import agreement
 from annotation.stats.estimate import wilson
 from annotation.stats.proportions import mean_share
+from annotation.stats.ratings import Rated, Scale
 from annotation.stats.sampling import stratified_sample
+from tests.support.counted import counted
+
+
+def baseline_figures(items):
+    """Each item is its options' texts, its key's, and by rater the text chosen."""
+    kind, responses = kind_named("baseline"), []
+    for unit, (texts, key, votes) in enumerate(items):
+        ids = [f"o{n}" for n in range(len(texts))]
+        content = Content((), tuple(map(Option, ids, texts)), ids[texts.index(key)])
+        for rater, text in votes.items():
+            responses.append(Response(unit, unit, rater, content, ids, "", {"option": ids[texts.index(text)]}))
+    return kind.figures(counted(kind, responses))
 
 
 def test_wilson_matches_the_worked_example():
@@ -29,17 +45,17 @@ def test_real_ratings_give_the_reference_figures(reference):
     folder = reference / "ratings" / "bluebirds"
     with (folder / "ratings.csv").open() as ratings, (folder / "truth.csv").open() as truths:
         rows, keys = list(csv.DictReader(ratings)), {row["item"]: row["truth"] for row in csv.DictReader(truths)}
-    polls = [
-        choices.Poll(n, n, "01", key, {r["rater"]: r["label"] for r in rows if r["item"] == n})
-        for n, key in keys.items()
-    ]
+    raters = sorted({row["rater"] for row in rows})
+    figures = baseline_figures(
+        [("01", key, {raters.index(r["rater"]): r["label"] for r in rows if r["item"] == n}) for n, key in keys.items()]
+    )
     expected = json.loads((folder / "expected.json").read_text())
     for ours, theirs in {"fleiss": "fleiss", "ac1": "gwet", "brennan_prediger": "bp"}.items():
-        figure, known = choices.agreement_of(polls).estimates()[ours], expected["agreement"]["irrCAC"][theirs]
+        figure, known = figures.agreement.estimates()[ours], expected["agreement"]["irrCAC"][theirs]
         assert [figure.value, figure.low, figure.high] == pytest.approx([known["value"], *known["ci95"]])
-    assert choices.accuracy(polls).error == pytest.approx(expected["accuracy"]["item_mean_se"])
-    assert choices.accuracy_of_people_in_general(polls).error == pytest.approx(expected["accuracy"]["se_two_way"])
-    assert choices.majority_accuracy(polls).value == pytest.approx(
+    assert figures.accuracy.error == pytest.approx(expected["accuracy"]["item_mean_se"])
+    assert figures.extras["accuracy_across_people"].error == pytest.approx(expected["accuracy"]["se_two_way"])
+    assert figures.extras["majority_accuracy"].value == pytest.approx(
         expected["accuracy"]["plurality_accuracy_ties_split"]
     )
 
@@ -48,18 +64,18 @@ def test_the_interval_with_each_items_own_chance_covers_the_truth():
     # Each of three people knows the answer with chance 0.7 and guesses otherwise, so the true value is 0.7².
     random, covered = Random(1), 0
     for _ in range(1000):
-        counts = []
-        for options in random.choices([2, 4, 8], k=100):
+        rated = []
+        for unit, options in enumerate(random.choices([2, 4, 8], k=100)):
             votes = [0 if random.random() < 0.7 else random.randrange(options) for _ in range(3)]
-            counts.append([votes.count(option) for option in range(options)])
-        estimate = agreement.own_options(counts).brennan_prediger
+            rated.append(Rated(unit, dict(enumerate(votes)), range(options)))
+        estimate = agreement.of_scale(Scale("s", "S", rated)).brennan_prediger
         covered += estimate.low < 0.49 < estimate.high
     assert 930 <= covered <= 970
 
 
 def test_the_best_constant_letter_counts_a_duplicate_of_the_key():
-    polls = [choices.Poll(n, n, labels, "k", {0: "k"}) for n, labels in enumerate(["kk", "xk", "kx", "xk"])]
-    assert choices.best_constant_position(polls) == (1, 0.75)
+    figures = baseline_figures([(texts, "k", {0: "k"}) for texts in ["kk", "xk", "kx", "xk"]])
+    assert figures.extras["best_constant"] == {"letter": "B", "accuracy": 0.75}
 
 
 def test_a_sample_gives_spare_places_to_the_largest_remainders():

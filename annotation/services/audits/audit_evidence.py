@@ -77,7 +77,7 @@ class Evidence:
         self.ratings, study = ratings, ratings.study
         self.runs: list[AuditedRun] = list(study.audited_runs.select_related("run").order_by("run__name"))
         self.judge = self.runs[0].judge
-        votes = votes_by_unit(list(ratings.responses.values()))
+        votes = votes_by_unit(ratings.answers)
         columns = ("output", "output__run", "language", "output__other_key", "item__is_dropped")
         draws = Draw.objects.filter(unit__study=study).order_by("unit__position")
         self.cases = [

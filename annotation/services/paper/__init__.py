@@ -81,7 +81,7 @@ class Chapter:
         tags = list(browsing.breakdown_tags(self.report.study.benchmark))
         headings = ["language", *map(self.naming.in_label, tags)]
         for tag, heading, slug in zip([None, *tags], headings, _slugs(headings, "tag"), strict=True):
-            if tag is not None or len(set(self.report.ratings.languages.values())) > 1:
+            if tag is not None or len(self.report.ratings.languages) > 1:
                 yield from self._breakdown(tag, heading, slug)
 
     def _breakdown(self, tag: str | None, heading: str, slug: str) -> Iterator[Made]:
@@ -109,7 +109,7 @@ class Chapter:
         ratings = self.report.ratings
         for ballots, found in self.questions:
             name = ballots.scale.name
-            if ballots.things:
+            if ballots.tally.items:
                 yield f"answers/{name}.csv", inert_csv(answers.long_form(ratings, ballots, self.naming))
             if found.observed.n:
                 table, drawing = tables.confusion(f"confusion-{name}", ballots)

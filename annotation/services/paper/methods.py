@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from statistics import median
+
+import numpy as np
 
 from annotation.domain.fluency import NATIVE, own_code
 from annotation.domain.languages import language_name
@@ -113,14 +114,15 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
         yield f"The study{chosen} took {counted(items, 'item')} without sampling, in random order (seed {study.seed})."
     if study.unsuited:
         yield f"Beforehand, {were(study.unsuited, 'item')} set aside as unsuited to the protocol."
-    asked = sorted(set(ratings.languages.values()))
+    asked = ratings.languages
     noun = "output" if report.audit else "item" if len(asked) == 1 else "pair of an item and a language"
     plural = "" if report.audit or len(asked) == 1 else "pairs of an item and a language"
-    given = Counter(len(ratings.answer_ids.get(unit, ())) for unit in units.values_list("pk", flat=True))
+    by_unit = dict(zip(*(each.tolist() for each in np.unique(ratings.answers.unit, return_counts=True)), strict=True))
+    given = Counter(by_unit.get(unit, 0) for unit in units.values_list("pk", flat=True))
     complete = sum(number for answers, number in given.items() if answers >= study.answers_wanted)
     wanted = counted(study.answers_wanted, "answer") + " from different people" * (study.answers_wanted > 1)
     yield f"The {'language was' if len(asked) == 1 else 'languages were'} {listed(list(map(language_name, asked)))}."
-    if silent := sorted(set(asked) - {response.language for response in ratings.responses.values()}):
+    if silent := sorted(set(asked) - ratings.languages_of(ratings.answers.unit).rows().keys()):
         yield f"No answer was counted in {listed(list(map(language_name, silent)))}."
     if complete == given.total():
         yield f"Each {noun} received {wanted}."
@@ -150,7 +152,7 @@ def _protocol(report: Report) -> Iterator[str]:
         yield "Some items were routed by tag to chosen annotators."
     if (versions := study.instructions.count()) > 1:
         yield f"The instructions had {versions} versions."
-    yield f"The median time for an answer was {median(effort.seconds for effort in report.ratings.efforts):.1f} s."
+    yield f"The median time for an answer was {np.median(report.ratings.answers.seconds):.1f} s."
 
 
 def _left_out(report: Report) -> Iterator[str]:

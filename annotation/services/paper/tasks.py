@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from annotation.models import Acceptance
+from django.db.models import Q
+
+from annotation.models import Acceptance, Hold
 from annotation.services.paper.wording import were
 from annotation.services.reporting.reports import Report
 
@@ -37,5 +39,6 @@ def acceptance(report: Report) -> Iterator[str]:
     if study.answers_wanted > 1 and Acceptance.objects.filter(unit__study=study).exists():
         rule = "more than half of the answers to be the key" if study.kind.is_blind else "every reviewer to accept"
         yield f"Acceptance without adjudication needed {rule}."
-    if applied := sum(bool(each.applied or each.applied_texts) for each in report.ratings.responses.values()):
+    edits = Hold.objects.filter(Q(applied__isnull=False) | Q(applied_translation__isnull=False))
+    if applied := edits.filter(seat__study=study, seat__answer__isnull=False).count():
         yield f"Coming from a sole reviewer, {were(applied, 'edit')} applied without adjudication."

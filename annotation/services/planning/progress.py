@@ -9,8 +9,9 @@ from annotation.domain.item import Aspect
 from annotation.domain.text import require_storable
 from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Seat, Study, Translation, Unit
 from annotation.services.access import Actor
+from annotation.services.columns import among
 from annotation.services.items.browsing import ItemFilter, filter_items
-from annotation.services.seats.responses import responses_in
+from annotation.services.seats.counting import counted_in
 
 
 class Stage(TextChoices):
@@ -79,8 +80,8 @@ def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Uni
     if wanted.stage:
         units = units.filter(stage=wanted.stage)
     if wanted.listing:
-        listings = study.kind.listings(list(responses_in(study.seats.all()).values()), study.protocol)
-        units = units.filter(pk__in=listings[wanted.listing].units if wanted.listing in listings else [])
+        listings = study.kind.listings(counted_in(study)[0], study.protocol)
+        units = units.filter(pk__in=among(listings[wanted.listing].units if wanted.listing in listings else []))
     if wanted.said in SAID:
         holds = Hold.objects.filter(SAID[wanted.said], unit=OuterRef("pk"))
         units = units.filter(Exists(holds.filter(enrolment__person__name=wanted.person) if wanted.person else holds))

@@ -1,19 +1,20 @@
 """What a study's answers say of each person who gave them."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 from typing import Any
+
+import numpy as np
 
 from annotation.models import Enrolment
 from annotation.services.quality.gold import gold_accuracy
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.stats import position_bias
-from annotation.stats.conduct import Effort, Flag
+from annotation.stats.arrays import Ints, rows_by, sums
+from annotation.stats.conduct import Flag
 from annotation.stats.estimate import Estimate
-from annotation.stats.peers import ALONE, Peers
+from annotation.stats.peers import ALONE
 from annotation.stats.position_bias import ChiSquare
 from annotation.stats.proportions import mean_share
 
@@ -28,10 +29,6 @@ class Crowd:
     ratings: StudyRatings
 
     @cached_property
-    def peers(self) -> Peers:
-        return Peers(self.ratings.main)
-
-    @cached_property
     def numbers(self) -> dict[Hashable, int]:
         return {person: number for number, person in enumerate(self.ratings.main.raters)}
 
@@ -44,19 +41,12 @@ class Crowd:
         return {enrolment.person_id: enrolment for enrolment in self.ratings.study.enrolments.all()}
 
     @cached_property
-    def efforts(self) -> dict[int, list[Effort]]:
-        found = defaultdict(list)
-        for effort in self.ratings.efforts:
-            found[effort.person].append(effort)
-        return found
+    def _rows(self) -> dict[int, Ints]:
+        return rows_by(self.ratings.answers.person)
 
-    @cached_property
-    def heard(self) -> dict[int, list[float]]:
-        found = defaultdict(list)
-        for response in self.ratings.responses.values():
-            if response.heard:
-                found[response.person].append(fmean(response.heard))
-        return found
+    def rows_of(self, person: int) -> Ints:
+        """Where their answers are among the study's."""
+        return self._rows.get(person, np.empty(0, np.int64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,30 +70,32 @@ class Quality:
 
     @cached_property
     def heard(self) -> Estimate:
-        shares = self.crowd.heard[self.person]
-        return mean_share(shares, len(shares)) if shares else Estimate.undefined("No listening was reported.")
+        shares = self.crowd.ratings.answers.heard[self.crowd.rows_of(self.person)]
+        shares = shares[~np.isnan(shares)]
+        return mean_share(shares, len(shares)) if len(shares) else Estimate.undefined("No listening was reported.")
 
     @cached_property
     def with_the_others(self) -> Estimate:
         number = self.crowd.numbers.get(self.person)
-        return ALONE if number is None else self.crowd.peers.with_the_others(number)
+        return ALONE if number is None else self.crowd.ratings.peers.with_the_others(number)
 
     @cached_property
     def study_without(self) -> Estimate:
         number = self.crowd.numbers.get(self.person)
-        return _NO_ANSWERS if number is None else self.crowd.peers.without(number)
+        return _NO_ANSWERS if number is None else self.crowd.ratings.peers.without(number)
 
     @cached_property
     def position_bias(self) -> ChiSquare | None:
         """None where they chose no options."""
-        choices = [effort for effort in self.crowd.efforts[self.person] if effort.position >= 0]
-        if not choices:
+        efforts, own = self.crowd.ratings.efforts, self.crowd.rows_of(self.person)
+        own = own[efforts.position[own] >= 0]
+        if not len(own):
             return None
         if self.crowd.ratings.study.settings.get("shuffle") == "yes":
-            return position_bias.chosen_positions((choice.position, choice.options) for choice in choices)
-        positions = range(max(choice.options for choice in choices))
-        marks = [[choice.is_right for choice in choices if choice.key_position == n] for n in positions]
-        return position_bias.accuracy_by_position(list(map(sum, marks)), list(map(len, marks)))
+            return position_bias.chosen_positions(efforts.position[own], efforts.options[own])
+        keyed = own[efforts.key_position[own] >= 0]
+        right, asked = sums(efforts.key_position[keyed], efforts.is_right[keyed]), sums(efforts.key_position[keyed])
+        return position_bias.accuracy_by_position(right.tolist(), asked.tolist())
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -1,6 +1,6 @@
 """Agreement on one question, by language, tag and time, and the things behind each figure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +9,16 @@ from annotation.domain.errors import NotFound
 from annotation.domain.languages import language_name
 from annotation.models import Unit
 from annotation.models.outcomes import page_about
+from annotation.services.columns import Coded
 from annotation.services.items.browsing import require_tag
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.stats import kappas
 from annotation.stats.agreement import lead_measure
+from annotation.stats.arrays import Ints, Mask, coded
 from annotation.stats.ballots import Ballots
 from annotation.stats.confusion import Classes, Confusion
 from annotation.stats.estimate import Estimate
 from annotation.stats.peers import Peers
-from annotation.stats.tally import Ints, Mask
 
 # The length of the start of a timestamp that names a period, and the most such periods that are worth showing.
 _MOST_PERIODS = {15: 12, 13: 12, 10: 31, 7: 36, 4: 10_000}
@@ -36,33 +37,28 @@ class Part:
 
 
 def by_language(ratings: StudyRatings, ballots: Ballots) -> list[Part]:
-    titles = {code: language_name(code) for code in set(ratings.languages.values())}
-    return _parts(ballots, ratings.languages, titles)
+    return _parts(ballots, ratings.languages_of(ballots.units), language_name)
 
 
 def by_tag(ratings: StudyRatings, ballots: Ballots, tag: str) -> list[Part]:
     require_tag(ratings.study.benchmark, tag)
-    return _parts(ballots, ratings.tag_values(tag), {})
+    return _parts(ballots, ratings.tags_of(ballots.units, tag), str)
 
 
 def by_time(ratings: StudyRatings, ballots: Ballots) -> list[Part]:
     """An item belongs to the period of its last answer, so that its answers stay together."""
-    moments = set(ratings.finished_at.values())
-    counts = {length: len({moment[:length] for moment in moments}) for length in _MOST_PERIODS}
+    moments, moment = ratings.finishes_of(ballots.units)
+    counts = {length: len({each[:length] for each in moments}) for length in _MOST_PERIODS}
     finest = next(length for length, most in _MOST_PERIODS.items() if counts[length] <= most)
     length = min(each for each in counts if counts[each] == counts[finest] and each >= min(finest, _DAY))
-    periods = {unit: moment[:length] for unit, moment in ratings.finished_at.items()}
-    return _parts(ballots, periods, {period: period + _ENDINGS.get(length, "") for period in periods.values()})
+    periods, period = coded(each[:length] for each in moments)
+    return _parts(ballots, Coded(periods, period[moment]), lambda value: value + _ENDINGS.get(length, ""))
 
 
-def _parts(ballots: Ballots, by_unit: Mapping[int, str], titles: Mapping[str, str]) -> list[Part]:
-    own = [by_unit.get(thing.unit) for thing in ballots.things]
-    values = sorted(set(own), key=lambda value: (value is None, value))
-    numbers = {value: number for number, value in enumerate(values)}
-    of_vote = np.array([numbers[value] for value in own], dtype=np.int64)[ballots.thing]
+def _parts(ballots: Ballots, by_thing: Coded, title_of: Callable[[str], str]) -> list[Part]:
     measure, parts = lead_measure(ballots), []
-    for value, number in numbers.items():
-        tally, title = ballots.tally_of(of_vote == number), titles.get(value, value) if value else "(none)"
+    for value, cells in Coded(by_thing.values, by_thing.codes[ballots.tally.item]).rows().items():
+        tally, title = ballots.tally.of_cells(cells), title_of(value) if value else "(none)"
         parts.append(Part(value, title, tally.items, measure(tally), kappas.observed(tally)))
     return parts
 
@@ -105,14 +101,14 @@ class Ranking:
         return len(self.order)
 
     def __getitem__(self, part: slice) -> list[ThingRow]:
-        chosen, disagreement = self.order[part].tolist(), Peers(self.ballots).disagreement
+        chosen, disagreement = self.order[part].tolist(), self.ratings.peers_on(self.ballots).disagreement
         units = Unit.objects.select_related("item__revision").in_bulk(self.ballots.units[chosen].tolist())
-        rows = []
+        sources, rows = self.ratings.sources(self.ballots.units[chosen]), []
         for number in chosen:
-            thing = self.ballots.things[number]
+            thing = self.ballots.rated(number)
             voters: dict[str, list[str]] = {}
             for person in self.pair or thing.votes:
-                title = self.ratings.vote_title(self.ballots.scale, thing, person)
+                title = sources.vote_title(self.ballots.scale, thing, person)
                 voters.setdefault(title, []).append(self.ratings.people[person].name)
             votes = sorted(voters.items(), key=lambda vote: (-len(vote[1]), vote[0]))
             share = float(disagreement[number]) if self.ballots.tally.paired[number] else None
@@ -132,7 +128,7 @@ def ranking(ratings: StudyRatings, ballots: Ballots, wanted: ThingFilter) -> Ran
     raters, classes = [rater_number(ballots, person) for person in wanted.people], Classes.of(ballots)
     if len(raters) == 2:
         ballots = ballots.only(Peers(ballots).votes_shared(*raters))
-    peers, kept = Peers(ballots), _in_part(ratings, ballots, wanted)
+    peers, kept = ratings.peers_on(ballots), _in_part(ratings, ballots, wanted)
     score = peers.disagreement
     if len(raters) == 1:
         theirs = ballots.rater == raters[0]
@@ -154,14 +150,12 @@ def ranking(ratings: StudyRatings, ballots: Ballots, wanted: ThingFilter) -> Ran
 
 
 def _in_part(ratings: StudyRatings, ballots: Ballots, wanted: ThingFilter) -> Mask:
-    units = ballots.units.tolist()
-    kept = np.ones(len(units), dtype=bool)
+    units, kept = ballots.units, np.ones(len(ballots.units), dtype=bool)
     if wanted.language:
-        kept &= np.array([ratings.languages[unit] == wanted.language for unit in units], dtype=bool)
+        kept &= ratings.languages_of(units).having(lambda language: language == wanted.language)
     if wanted.period:
-        kept &= np.array([ratings.finished_at[unit].startswith(wanted.period) for unit in units], dtype=bool)
+        kept &= ratings.finishes_of(units).having(lambda moment: moment.startswith(wanted.period))
     if wanted.tag:
         require_tag(ratings.study.benchmark, wanted.tag)
-        values = ratings.tag_values(wanted.tag)
-        kept &= np.array([values.get(unit) == wanted.value for unit in units], dtype=bool)
+        kept &= ratings.tags_of(units, wanted.tag).having(lambda value: value == wanted.value)
     return kept

@@ -1,18 +1,21 @@
 """A study's figures, for its page and for `earmark report`."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Set
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
 from typing import Any
 
+import numpy as np
+from django.db.models import F
+
 from annotation.domain.fluency import fluency_in_words, own_code
-from annotation.kinds.base import Figures, Listing, Response
-from annotation.models import Answer, Enrolment, Hold, Person, Study
+from annotation.kinds.base import Figures, Listing
+from annotation.models import Answer, Enrolment, Person, Purpose, Study
 from annotation.services import credentials
 from annotation.services.access import Actor
 from annotation.services.audits.audit_reports import AuditReport
+from annotation.services.columns import Coded, among, columns_of
 from annotation.services.items.browsing import require_tag
 from annotation.services.planning.progress import StudyProgress, progress_of
 from annotation.services.planning.staffing import Shortage, shortage_of
@@ -154,25 +157,24 @@ class Report:
         }
 
     def _item_ids(self, listing: Listing) -> list[str]:
-        units = self.study.units.order_by("item__position").values_list("pk", "item__source_id")
-        return list(dict.fromkeys(name for unit, name in units if unit in listing.units)) if listing.units else []
+        units = self.study.units.filter(pk__in=among(listing.units)).order_by("item__position")
+        return list(dict.fromkeys(units.values_list("item__source_id", flat=True))) if listing.units else []
 
 
 def report_on(actor: Actor, study: Study, tag: str = "") -> Report:
     ratings = ratings_of(actor, study)
     if tag:
         require_tag(study.benchmark, tag)
-    responses = list(ratings.responses.values())
-    figures = study.kind.figures(responses)
+    figures = study.kind.figures(ratings.answers)
     return Report(
         study=study,
         progress=progress_of(study),
         shortage=shortage_of(study),
-        answers=len(responses),
+        answers=len(ratings.answers),
         figures=figures,
         annotators=_annotators(ratings, figures),
         tag=tag,
-        listings=study.kind.listings(responses, study.protocol),
+        listings=study.kind.listings(ratings.answers, study.protocol),
         by_tag=by_tag(ratings, tag) if tag else [],
         by_language=by_language(ratings) if study.languages else [],
         ratings=ratings,
@@ -180,23 +182,19 @@ def report_on(actor: Actor, study: Study, tag: str = "") -> Report:
 
 
 def by_tag(ratings: StudyRatings, tag: str) -> list[TagRow]:
-    values = ratings.tag_values(tag)
-    return _split(ratings, lambda response: values.get(response.unit))
+    return _split(ratings, ratings.tags_of(ratings.answers.unit, tag))
 
 
 def by_language(ratings: StudyRatings) -> list[TagRow]:
-    return _split(ratings, lambda response: response.language)
+    return _split(ratings, ratings.languages_of(ratings.answers.unit))
 
 
-def _split(ratings: StudyRatings, value_of: Callable[[Response], str | None]) -> list[TagRow]:
-    split: dict[str | None, list[Response]] = defaultdict(list)
-    for response in ratings.responses.values():
-        split[value_of(response)].append(response)
-    rows = [
-        TagRow(value, len(part), ratings.study.kind.breakdown(part), {r.person for r in part})
-        for value, part in split.items()
+def _split(ratings: StudyRatings, by_answer: Coded) -> list[TagRow]:
+    parts = ((value, ratings.answers.where(rows)) for value, rows in by_answer.rows().items())
+    return [
+        TagRow(value, len(part), ratings.study.kind.breakdown(part), set(np.unique(part.person).tolist()))
+        for value, part in parts
     ]
-    return sorted(rows, key=lambda row: (row.value is None, row.value))
 
 
 def _qualification(person: Person, language: str) -> str:
@@ -205,32 +203,41 @@ def _qualification(person: Person, language: str) -> str:
 
 def _annotators(ratings: StudyRatings, figures: Figures) -> list[AnnotatorRow]:
     study, crowd = ratings.study, Crowd(ratings)
-    holds = Hold.objects.filter(enrolment__study=study, answer__isnull=False)
-    said: dict[int, list[tuple[str, bool, float | None]]] = defaultdict(list)
-    columns = holds.values_list("enrolment__person", "answer__outcome", "answer__is_flagged", "seat__answer__seconds")
-    for person_id, outcome, is_flagged, counted_seconds in columns:
-        said[person_id].append((outcome, is_flagged, counted_seconds))
     people = Person.objects.filter(enrolments__study=study).order_by("name")
     linked = set(credentials.live().filter(person__in=people).values_list("person", flat=True))
+    uncounted, flags = _uncounted(ratings), Counter(person for person, _ in _last_words(study, is_flagged=True))
     rows = []
     for person in people:
-        times = [seconds for _, _, seconds in said[person.pk] if seconds is not None]
-        uncounted = [outcome for outcome, _, seconds in said[person.pk] if seconds is None]
+        times, is_excluded = ratings.answers.seconds[crowd.rows_of(person.pk)], crowd.enrolments[person.pk].excluded_at
         rows.append(
             AnnotatorRow(
                 person=person,
                 has_link=person.pk in linked,
                 answers=len(times),
-                surplus=0 if crowd.enrolments[person.pk].excluded_at else uncounted.count(Answer.Outcome.ANSWERED),
-                skipped=uncounted.count(Answer.Outcome.SKIPPED),
-                unheard=uncounted.count(Answer.Outcome.UNHEARD),
-                flags=sum(flag for _, flag, _ in said[person.pk]),
-                median_seconds=median(times) if times else None,
+                surplus=0 if is_excluded else uncounted[person.pk, Answer.Outcome.ANSWERED],
+                skipped=uncounted[person.pk, Answer.Outcome.SKIPPED],
+                unheard=uncounted[person.pk, Answer.Outcome.UNHEARD],
+                flags=flags[person.pk],
+                median_seconds=float(np.median(times)) if len(times) else None,
                 figures=figures.people.get(person.pk, {}),
                 quality=Quality(crowd, person.pk),
             )
         )
     return rows
+
+
+def _uncounted(ratings: StudyRatings) -> Counter[tuple[int, str]]:
+    """By person and outcome, the holds that have an answer and no counted one."""
+    [every] = columns_of(Answer.objects.filter(enrolment__study=ratings.study), ("pk", int))
+    # Few are left, so only their holds have to be looked up.
+    rest = among(every[~np.isin(every, ratings.answers.answer)].tolist())
+    return Counter(_last_words(ratings.study, pk__in=rest, hold__seat__answer=None))
+
+
+def _last_words(study: Study, **conditions: Any) -> Iterable[tuple[int, str]]:
+    """The person and outcome of holds' latest answers."""
+    latest = Answer.objects.filter(hold__answer=F("pk"), hold__purpose=Purpose.RESULTS, **conditions)
+    return latest.filter(enrolment__study=study).values_list("enrolment__person", "outcome")
 
 
 def _figures_json(figures: Figures) -> dict[str, Any]:

@@ -1,40 +1,40 @@
 """A study's counted answers as ratings, with what they can be broken down by."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
-from typing import NamedTuple
 
-from django.db.models import Count, Sum
+import numpy as np
+from django.db.models import Count, Sum, TextField
+from django.db.models.functions import Cast, Left
 
 from annotation.domain.errors import NotFound
-from annotation.domain.item import Option
-from annotation.domain.text import letter
-from annotation.kinds.base import Response
-from annotation.models import Answer, Person, Role, Study, Tag
+from annotation.kinds.choosing import is_the_key
+from annotation.kinds.counted import Counted
+from annotation.models import Answer, Person, Role, Seat, Study, Tag
 from annotation.services.access import Actor, require_role
-from annotation.services.seats.responses import responses_in
+from annotation.services.columns import Coded, among, columns_of
+from annotation.services.reporting.sources import Sources
+from annotation.services.seats.counting import Units, counted_in
+from annotation.services.seats.responses import responses_with
+from annotation.stats.arrays import Ints, coded, places_in, renumbered
 from annotation.stats.ballots import Ballots, ballots_of
-from annotation.stats.conduct import Effort, Flag, flags_of
-from annotation.stats.ratings import Rated, Scale
+from annotation.stats.conduct import Efforts, Flag, flags_of
+from annotation.stats.peers import Peers
+from annotation.stats.ratings import Scale
 
-
-class Timing(NamedTuple):
-    seconds: float
-    at: datetime
+_MINUTE = Left(Cast("created_at", TextField()), len("2000-01-01 00:00"))
 
 
 @dataclass(frozen=True, eq=False)
 class StudyRatings:
     study: Study
-    responses: Mapping[int, Response]
-    """By answer id."""
+    answers: Counted
+    units: Units
 
     @cached_property
     def scales(self) -> list[Scale]:
-        return self.study.kind.scales(list(self.responses.values()))
+        return self.study.kind.scales(self.answers)
 
     @cached_property
     def main(self) -> Ballots:
@@ -49,6 +49,14 @@ class StudyRatings:
         raise NotFound(f"This study has no question {name!r}. It has: {', '.join(s.name for s in self.scales)}.")
 
     @cached_property
+    def peers(self) -> Peers:
+        """On the main question."""
+        return Peers(self.main)
+
+    def peers_on(self, ballots: Ballots) -> Peers:
+        return self.peers if ballots is self.main else Peers(ballots)
+
+    @cached_property
     def people(self) -> dict[Hashable, Person]:
         return {person.pk: person for person in Person.objects.filter(enrolments__study=self.study)}
 
@@ -56,91 +64,84 @@ class StudyRatings:
     def excluded(self) -> int:
         return self.study.enrolments.exclude(excluded_at=None).count()
 
-    @property
+    @cached_property
     def simulated_answers(self) -> int:
-        return sum(self.people[response.person].is_simulated for response in self.responses.values())
+        simulated = [person.pk for person in self.people.values() if person.is_simulated]
+        return int(np.isin(self.answers.person, simulated).sum())
 
     @cached_property
-    def timings(self) -> dict[int, Timing]:
-        """By answer id. Not through the seats, which may have moved on since the responses were read."""
-        answers = Answer.objects.filter(hold__enrolment__study=self.study).values_list("pk", "seconds", "created_at")
-        return {pk: Timing(seconds, at) for pk, seconds, at in answers if pk in self.responses}
-
-    @cached_property
-    def efforts(self) -> list[Effort]:
-        return [_effort(response, self.timings[answer].seconds) for answer, response in self.responses.items()]
+    def efforts(self) -> Efforts:
+        answers = self.answers
+        return Efforts(
+            answers.person,
+            answers.unit,
+            answers.seconds,
+            position=answers.numbers(lambda facts: facts.get("at", -1)),
+            options=answers.numbers(lambda facts: len(facts.get("offered", ()))),
+            key_position=answers.numbers(lambda facts: facts.get("key_at", -1)),
+            is_right=answers.having(lambda facts: "key" in facts and is_the_key(facts)),
+        )
 
     @cached_property
     def flags(self) -> dict[Hashable, list[Flag]]:
-        return flags_of(self.efforts, self.main)
+        return flags_of(self.efforts, self.peers)
 
     @cached_property
-    def languages(self) -> dict[int, str]:
+    def languages(self) -> list[str]:
+        """Those that are asked."""
+        return sorted(self.study.units.values_list("language", flat=True).distinct())
+
+    def languages_of(self, units: Ints) -> Coded:
+        return Coded(self.units.language.values, self.units.language.codes[self.units.places(units)])
+
+    def finishes_of(self, units: Ints) -> Coded:
+        """When each one's last answer came, to the minute, in UTC and ISO form."""
+        answered, minutes = self._finishes
+        return Coded(minutes.values, minutes.codes[places_in(answered, units)])
+
+    def tags_of(self, units: Ints, tag: str) -> Coded:
+        """The value is None where an item lacks the tag."""
+        by_unit, (known, unit) = self.tag_values(tag), renumbered(units)
+        values, codes = coded(map(by_unit.get, known.tolist()))
+        return Coded(values, codes[unit])
+
+    def tag_values(self, tag: str) -> Mapping[int, str]:
         """By unit."""
-        return dict(self.study.units.values_list("pk", "language"))
+        tags = Tag.objects.filter(name=tag, item__benchmark=self.study.benchmark_id)
+        by_item = dict(tags.values_list("item", "value"))
+        pairs = zip(self.units.id.tolist(), self.units.item.tolist(), strict=True)
+        return {unit: by_item[item] for unit, item in pairs if item in by_item}
+
+    def sources(self, units: Ints) -> Sources:
+        """Of these units' things, in whatever round."""
+        items = self.units.item[self.units.places(units)]
+        return Sources(responses_with(self.answers.answer[np.isin(self._items, items)].tolist()))
 
     @cached_property
-    def finished_at(self) -> dict[int, str]:
-        """By unit, when its last answer came, in UTC and ISO form."""
-        latest = {response.unit: self.timings[answer].at for answer, response in self.responses.items()}
-        return {unit: at.astimezone(UTC).isoformat(" ", "minutes") for unit, at in latest.items()}
-
-    def tag_values(self, tag: str) -> dict[int, str]:
-        """By unit."""
-        return dict(Tag.objects.filter(name=tag, item__units__study=self.study).values_list("item__units", "value"))
+    def _items(self) -> Ints:
+        return self.units.item[self.units.places(self.answers.unit)]
 
     @cached_property
-    def answer_ids(self) -> dict[int, dict[Hashable, int]]:
-        """By unit and person."""
-        found: dict[int, dict[Hashable, int]] = defaultdict(dict)
-        for answer, response in self.responses.items():
-            found[response.unit][response.person] = answer
-        return found
-
-    def answer_behind(self, thing: Rated, person: Hashable) -> int:
-        """A thing that stood in several rounds is filed under the first, where this person may have had no seat."""
-        own = self.answer_ids[thing.unit]
-        if person in own:
-            return own[person]
-        first = self.responses[next(iter(own.values()))]
-        return self._first_answers[first.item, first.language, person]
-
-    @cached_property
-    def _first_answers(self) -> dict[tuple[int, str, Hashable], int]:
-        return {(r.item, r.language, r.person): answer for answer, r in reversed(list(self.responses.items()))}
-
-    def option_chosen(self, thing: Rated, person: Hashable) -> tuple[str, Option] | None:
-        """With its letter in the benchmark's order. None where the vote is no option."""
-        options = self.responses[self.answer_behind(thing, person)].content.options if thing.options else ()
-        return next(((letter(n), o) for n, o in enumerate(options) if o.meaning == thing.votes[person]), None)
-
-    def vote_title(self, scale: Scale, thing: Rated, person: Hashable) -> str:
-        if chosen := self.option_chosen(thing, person):
-            return f"{chosen[0]}. {chosen[1].text}".strip()
-        return scale.categories.get(thing.votes[person], thing.votes[person])
+    def _finishes(self) -> tuple[Ints, Coded]:
+        answered, unit = renumbered(self.answers.unit)
+        last = np.zeros(len(answered), np.int64)
+        np.maximum.at(last, unit, self.answers.answer)
+        latest = Answer.objects.filter(pk__in=among(np.sort(last).tolist()))
+        ids, minutes = columns_of(latest, ("pk", int), (_MINUTE, str))
+        return answered, Coded(minutes.values, minutes.codes[places_in(ids, last)])
 
 
 def ratings_of(actor: Actor, study: Study) -> StudyRatings:
     require_role(actor, study.benchmark_id, Role.ADJUDICATOR)
-    return StudyRatings(study, responses_in(study.seats.all()))
+    return StudyRatings(study, *counted_in(study)[:2])
 
 
 def stamp_of(study: Study) -> str:
     """Changes whenever an answer comes to count, is revised or stops counting."""
-    return "{answers}-{ids}".format(**study.seats.aggregate(answers=Count("answer"), ids=Sum("answer", default=0)))
+    seats = study.seats.filter(state=Seat.State.ANSWERED)
+    return "{answers}-{ids}".format(**seats.aggregate(answers=Count("answer"), ids=Sum("answer", default=0)))
 
 
-def _effort(response: Response, seconds: float) -> Effort:
-    chosen, key, order = response.data.get("option"), response.content.key_option, response.order
-    if chosen is None or chosen not in order:
-        return Effort(response.person, response.unit, seconds)
-    has_key = key is not None and key.id in order
-    return Effort(
-        response.person,
-        response.unit,
-        seconds,
-        position=order.index(chosen),
-        options=len(order),
-        key_position=order.index(key.id) if key and has_key else -1,
-        is_right=key is not None and response.content.option(chosen).meaning == key.meaning,
-    )
+def stamp_on(answers: Counted) -> str:
+    """The study's stamp when these were read."""
+    return f"{len(answers)}-{answers.answer.sum()}"

@@ -8,29 +8,30 @@ from django.db.models import Model, QuerySet
 from annotation.domain.item import Content
 from annotation.kinds import kind_named
 from annotation.kinds.base import Response
-from annotation.models import Revision, Seat, Translation, Unit
+from annotation.models import Answer, Revision, Seat, Translation, Unit
 from annotation.models.prepared import prepared
 from annotation.services.batches import batches
+from annotation.services.columns import among
 
 M = TypeVar("M", bound=Model)
 
 _COLUMNS = {
     "shown": "hold__revision",
-    "opening": "unit__opening",
+    "opening": "hold__unit__opening",
     "applied": "hold__applied",
     "translation": "hold__translation",
     "applied_translation": "hold__applied_translation",
-    "answer": "answer_id",
-    "unit": "unit_id",
-    "item": "unit__item",
-    "group": "unit__item__group_number",
-    "language": "unit__language",
-    "output": "unit__output",
-    "kind": "study__kind_name",
-    "person": "hold__enrolment__person",
+    "answer": "pk",
+    "unit": "hold__unit",
+    "item": "hold__unit__item",
+    "group": "hold__unit__item__group_number",
+    "language": "hold__unit__language",
+    "output": "hold__unit__output",
+    "kind": "enrolment__study__kind_name",
+    "person": "enrolment__person",
     "order": "hold__order",
-    "data": "answer__data",
-    "listening": "answer__listening",
+    "data": "data",
+    "listening": "listening",
 }
 
 
@@ -39,21 +40,25 @@ def wording_of(content: Content) -> str:
 
 
 def responses_in(seats: QuerySet[Seat]) -> dict[int, Response]:
-    """The counted answers in these seats, by answer id. Every figure and outcome is computed from these."""
-    return _responses(_counted(seats))
+    """The counted answers in these seats, by answer id."""
+    return _responses(_rows(Answer.objects.filter(seat__in=seats)))
 
 
 def responses_to(unit: Unit) -> dict[int, Response]:
     return _responses(_counted_in_unit(unit.pk))
 
 
-def _counted(seats: QuerySet[Seat]) -> QuerySet[Seat, tuple[Any, ...]]:
-    return seats.filter(state=Seat.State.ANSWERED).order_by("answer_id").values_list(*_COLUMNS.values())
+def responses_with(answer_ids: Iterable[int]) -> dict[int, Response]:
+    return _responses(_rows(Answer.objects.filter(pk__in=among(answer_ids))))
+
+
+def _rows(answers: QuerySet[Answer]) -> QuerySet[Answer, tuple[Any, ...]]:
+    return answers.order_by("pk").values_list(*_COLUMNS.values())
 
 
 @prepared
-def _counted_in_unit(unit: int) -> QuerySet[Seat, tuple[Any, ...]]:
-    return _counted(Seat.objects.filter(unit=unit))
+def _counted_in_unit(unit: int) -> QuerySet[Answer, tuple[Any, ...]]:
+    return _rows(Answer.objects.filter(seat__unit=unit))
 
 
 @prepared

@@ -1,0 +1,77 @@
+"""A study's counted answers as columns, from which its figures are computed."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+
+from annotation.stats.arrays import Floats, Ints, Mask, coded, renumbered
+
+if TYPE_CHECKING:
+    from annotation.kinds.base import Response
+
+Facts = Mapping[str, Any]
+H = TypeVar("H", bound=Hashable)
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """In the order in which they were given."""
+
+    answer: Ints
+    unit: Ints
+    group: Ints
+    person: Ints
+    seconds: Floats
+    heard: Floats
+    """The mean share of the clips. NaN where none was reported."""
+    wording: Ints
+    offer: Ints
+    choice: Ints
+    """These three are hashes. See Gist."""
+    gist: Ints
+    gists: Sequence[Facts]
+    """What `gist` numbers."""
+    load: Callable[[Sequence[int]], "list[Response]"]
+    """By answer id."""
+
+    def __len__(self) -> int:
+        return len(self.answer)
+
+    def where(self, rows: Ints | Mask) -> Self:
+        return replace(
+            self, **{name: column[rows] for name, column in vars(self).items() if type(column) is np.ndarray}
+        )
+
+    def responses(self) -> "list[Response]":
+        """Whole, with their items. Each costs about as much as fifty rows of the columns."""
+        return self.load(self.answer.tolist())
+
+    def numbers(self, read: Callable[[Facts], int]) -> Ints:
+        return self._column(read, np.int64)
+
+    def scores(self, read: Callable[[Facts], float]) -> Floats:
+        return self._column(read, float)
+
+    def having(self, read: Callable[[Facts], object]) -> Mask:
+        return self._column(lambda facts: bool(read(facts)), bool)
+
+    def coded(self, read: Callable[[Facts], H]) -> tuple[list[H], Ints]:
+        """The values that occur, and each answer's place among them."""
+        gists, gist = self._occurring
+        values, value = coded(map(read, gists))
+        return values, value[gist]
+
+    def units_where(self, rows: Mask) -> set[int]:
+        return set(renumbered(self.unit[rows])[0].tolist())
+
+    @cached_property
+    def _occurring(self) -> tuple[list[Facts], Ints]:
+        numbers, gist = renumbered(self.gist)
+        return [self.gists[number] for number in numbers.tolist()], gist
+
+    def _column(self, read: Callable[[Facts], object], dtype: Any) -> "np.ndarray[Any, Any]":
+        gists, gist = self._occurring
+        return np.array(list(map(read, gists)), dtype)[gist]

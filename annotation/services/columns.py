@@ -1,0 +1,55 @@
+"""Read many rows as NumPy columns. Model instances, or even a list of tuples, would not fit in memory or time."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.db import connection
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
+
+from annotation.stats.arrays import Ints, Mask, rows_by
+
+_ROWS_AT_ONCE = 5000
+
+
+class Coded(NamedTuple):
+    """A column of texts."""
+
+    values: list[Any]
+    """Those that occur, as they first do."""
+    codes: Ints
+
+    def rows(self) -> dict[Any, Ints]:
+        """By value, in order and with None last."""
+        found = {self.values[code]: rows for code, rows in rows_by(self.codes).items()}
+        return {value: found[value] for value in sorted(found, key=lambda value: (value is None, value))}
+
+    def having(self, holds: Callable[[Any], bool]) -> Mask:
+        return np.array(list(map(holds, self.values)), bool)[self.codes]
+
+
+def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, type]) -> list[Any]:
+    """Each is a field or an expression, with int, bool, float or str. A null is NaN as a float, and None as a str."""
+    row_type = np.dtype([(str(n), object if kind is str else kind) for n, (_, kind) in enumerate(wanted)])
+    codes = {n: defaultdict[Any, int](count().__next__) for n, (_, kind) in enumerate(wanted) if kind is str}
+    parts = [[np.empty(0, int if kind is str else kind)] for _, kind in wanted]
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(*rows.values_list(*(column for column, _ in wanted)).query.sql_with_params())
+        while fetched := cursor.fetchmany(_ROWS_AT_ONCE):
+            table = np.array(fetched, row_type)
+            for n, part in enumerate(parts):
+                column = table[str(n)]
+                part.append(np.fromiter(map(codes[n].__getitem__, column), int) if n in codes else column.copy())
+    joined = (np.concatenate(parts.pop(0)) for _ in wanted)
+    return [Coded(list(codes[n]), column) if n in codes else column for n, column in enumerate(joined)]
+
+
+def among(ids: Iterable[int]) -> RawSQL:
+    """For `__in`, with any number of ids."""
+    if connection.vendor == "sqlite":
+        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
+    return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, ids)) + "}"])

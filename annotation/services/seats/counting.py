@@ -1,0 +1,73 @@
+"""Read a study's counted answers as columns, with no hold or item loaded."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from annotation.kinds.base import Response
+from annotation.kinds.counted import Counted
+from annotation.models import Seat, Study, Unit
+from annotation.services.columns import Coded, columns_of
+from annotation.services.seats.responses import responses_with
+from annotation.stats.arrays import Ints, places_in
+
+_COPIED = {"seconds": float, "heard": float, "wording": int, "offer": int, "choice": int}
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """A study's, of every purpose."""
+
+    id: Ints
+    item: Ints
+    group: Ints
+    language: Coded
+
+    def places(self, units: Ints) -> Ints:
+        return places_in(self.id, units)
+
+
+def units_of(study: Study) -> Units:
+    unit, item, language = columns_of(Unit.every.filter(study=study), ("pk", int), ("item", int), ("language", str))
+    # Apart, since an index then serves it. Items' rows are wide.
+    items, groups = columns_of(study.benchmark.items.all(), ("pk", int), ("group_number", int))
+    return Units(unit, item, groups[places_in(items, item)], language)
+
+
+def counted_in(study: Study, *more: tuple[Any, type]) -> tuple[Counted, Units, list[Any]]:
+    """Every figure is computed from these. `more` are other numbers to read for each seat."""
+    unit, answer, enrolment, gist, *rest = columns_of(
+        Seat.objects.filter(study=study, state=Seat.State.ANSWERED, answer__isnull=False),
+        ("unit", int),
+        ("answer", int),
+        ("answer__enrolment", int),
+        ("answer__gist", str),
+        *((f"answer__{name}", kind) for name, kind in _COPIED.items()),
+        *more,
+    )
+    # After the answers, so that they have all that an answer points to.
+    enrolments, people = columns_of(study.enrolments.all(), ("pk", int), ("person", int))
+    units, order = units_of(study), np.argsort(answer)
+    for column in (unit, answer, enrolment, gist.codes, *rest):
+        column[:] = column[order]
+    loaded: dict[int, Response] = {}
+
+    def load(ids: Sequence[int]) -> list[Response]:
+        if missing := [pk for pk in ids if pk not in loaded]:
+            loaded.update(responses_with(missing))
+        return [loaded[pk] for pk in ids]
+
+    counted = Counted(
+        answer=answer,
+        unit=unit,
+        group=units.group[units.places(unit)],
+        person=people[places_in(enrolments, enrolment)],
+        gist=gist.codes,
+        gists=list(map(json.loads, gist.values)),
+        load=load,
+        **dict(zip(_COPIED, rest, strict=False)),
+    )
+    return counted, units, rest[len(_COPIED) :]

@@ -1,0 +1,56 @@
+"""The pages that admins read, for timing them and for counting their queries."""
+
+WHOLE = "whole=yes"
+"""Asks at once for what a page of a large study would load after it has opened."""
+
+_OF_A_BENCHMARK = {
+    "benchmark": "",
+    "items": "items/",
+    "items, last page": "items/?page=1000000",
+    "items by status": "items/?status=validated",
+    "items by search": "items/?q=bell",
+    "people": "people/",
+    "disputes": "disputes/",
+    "translations": "translations/",
+    "translation list": "translations/list/",
+    "images": "images/",
+    "export": "export/",
+    "releases": "releases/",
+    "new study": "new-study/",
+    "leaderboard": "models/",
+    "suspects": "suspects/",
+}
+_OF_A_STUDY = {
+    "study": "",
+    "study items": "items/",
+    "study items by stage": "items/?stage=disputed",
+    "settings": "settings/",
+    "routes": "routes/",
+    "safeguards": "safeguards/",
+    "known items": "known-items/",
+    "crowd": "crowd/",
+    "time": "time/",
+    "annotators": "annotators/",
+    "paper": "paper/",
+    "agreement": "agreement/",
+    "agreement items": "agreement/items/",
+    "agreement pairs": "agreement/pairs/",
+}
+LOADED_AFTERWARDS = (
+    *("study", "annotators", "time", "paper", "agreement items", "agreement pairs"),
+    *("leaderboard", "suspects"),
+)
+
+
+def admin_pages(benchmark: str, study: str, item: int | None = None) -> dict[str, str]:
+    """Paths by name. `item` is the id of one of the benchmark's items.
+
+    A page that may load its figures afterwards is there twice: as it opens, and as "NAME, whole" with those.
+    """
+    pages = {
+        "home": "/",
+        **{name: f"/benchmarks/{benchmark}/{path}" for name, path in _OF_A_BENCHMARK.items()},
+        **({"item": f"/items/{item}/", "decide": f"/items/{item}/decide/"} if item else {}),
+        **{name: f"/studies/{study}/{path}" for name, path in _OF_A_STUDY.items()},
+    }
+    return pages | {f"{name}, whole": f"{pages[name]}?{WHOLE}" for name in LOADED_AFTERWARDS}

@@ -18,7 +18,6 @@ def test_an_admin_sees_that_no_worker_is_alive_and_retries_a_failed_job(tmp_path
         page.locator("[name=name]").fill("sounds")
         page.locator("main form button.primary").click()
         expect(page.locator(".job")).to_contain_text("No worker is alive for the media queue")
-        page.screenshot(path="/tmp/team/jobs/.git/s0.png")  # SHOT
         page.get_by_role("link", name="Jobs").click()
         row = page.locator(".job-row", has_text="sounds.zip")
         expect(row).to_contain_text("Waiting in media")
@@ -31,11 +30,9 @@ def test_an_admin_sees_that_no_worker_is_alive_and_retries_a_failed_job(tmp_path
             expect(page.get_by_role("link", name="Clear the filters")).to_be_visible()
             for scheme in ("light", "dark"):
                 page.emulate_media(color_scheme=scheme)
-                page.screenshot(path=f"/tmp/team/jobs/.git/s-{scheme}.png", full_page=True)  # SHOT
                 assert [each["id"] for each in Axe().run(page).response["violations"]] == []
                 assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
                 page.set_viewport_size(PHONE)
-            other = page.context.new_page(); other.goto(site.url); other.screenshot(path="/tmp/team/jobs/.git/s1.png"); other.goto(site.url + row.get_by_role("link").get_attribute("href")); other.screenshot(path="/tmp/team/jobs/.git/s2.png")  # SHOT
             uploads.rename(site.home / "media/uploads")
             row.get_by_role("button", name="Retry").press("Enter")
             page.wait_for_url("**/benchmarks/sounds/", timeout=60_000)

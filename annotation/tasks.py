@@ -1,8 +1,9 @@
 """Celery's part: carry a job's id to a worker. The job's row says everything else."""
 
 import logging
+from typing import Any
 
-from kombu import Connection
+from kombu import Connection, Producer
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
@@ -41,7 +42,7 @@ def deliver_lost() -> None:
             for queue in Queue.values:
                 waiting = list(jobs.waiting(queue).only("kind"))
                 # So a queue that nobody works on never holds more than two messages for each job.
-                if waiting and connection.default_channel.queue_declare(queue).message_count < len(waiting):
+                if waiting and _messages_in(queue, connection) < len(waiting):
                     for job in waiting:
                         _send(job, connection)
     except _BROKER_ERRORS:
@@ -51,7 +52,7 @@ def deliver_lost() -> None:
 def reaches_broker() -> bool:
     try:
         with _connection() as connection:
-            connection.default_channel.queue_declare(Queue.MEDIA.value)
+            _messages_in(Queue.MEDIA.value, connection)
     except _BROKER_ERRORS:
         return False
     return True
@@ -61,5 +62,12 @@ def _connection() -> Connection:
     return app.connection_for_write(transport_options=_IMPATIENT)
 
 
+def _messages_in(queue: str, connection: Connection) -> int:
+    channel: Any = connection.default_channel
+    return int(channel.queue_declare(queue).message_count)
+
+
 def _send(job: Job, connection: Connection) -> None:
-    run_job.apply_async((str(job.pk),), queue=job.queue.value, connection=connection, retry=False)
+    run_job.apply_async(
+        (str(job.pk),), queue=job.queue.value, producer=Producer(connection, auto_declare=False), retry=False
+    )

@@ -27,7 +27,7 @@ def _prepare(file: IO[bytes], target: Path) -> tuple[Probe, tuple[str, str] | No
             playback.file.seek(0)
             with created(target) as copy:
                 shutil.copyfileobj(playback.file, copy)
-        return result.probe, playback and (playback.content_type, playback.note), result.thumbnail
+        return result.probe, (playback.content_type, playback.note) if playback else None, result.thumbnail
 
 
 def _convert(file: IO[bytes], target: Path) -> None:
@@ -51,8 +51,8 @@ def _reply_to(action: str, source: Path, *targets: Path) -> tuple[Any, Exception
         # An error with a number is the disk's, and says nothing about the file.
         if isinstance(error, OSError) and error.errno:
             return None, OSError(error.errno, error.strerror, error.filename), ""
-        fault = f"{DECODER_FAULT}failed on it ({str(error)[:200] or type(error).__name__})"
-        return None, BrokenMedia(fault), traceback.format_exc()
+        cause = f"{DECODER_FAULT}failed on it ({str(error)[:200] or type(error).__name__})"
+        return None, BrokenMedia(cause), traceback.format_exc()
 
 
 def _end_after(seconds: float) -> None:

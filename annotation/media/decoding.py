@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import av
 import numpy as np
@@ -98,7 +98,7 @@ class Sound:
         kind, is_planar = np.dtype(_SAMPLE_TYPES[block.format.packed.name]), block.format.is_planar
         # Not block.planes, which reads past the end of its list where there are eight or more.
         planes = [
-            np.frombuffer(AudioPlane(block, n), kind, block.samples * (1 if is_planar else self.channels))
+            np.frombuffer(cast(bytes, AudioPlane(block, n)), kind, block.samples * (1 if is_planar else self.channels))
             for n in range(self.channels if is_planar else 1)
         ]
         for plane in planes:

@@ -118,10 +118,11 @@ def access_page(request: HttpRequest) -> HttpResponse:
         with refusals_into(form):
             for_another, form = admins.add(actor, form.cleaned_data["name"]), NewAdminForm()
     listed = list(admins.admins(actor))
-    context = {"form": form, "link": own_link, "admins": listed, "several": sum(a.is_active for a in listed) > 1}
+    context = token_context(request, None)
+    context |= {"form": form, "link": own_link, "admins": listed, "several": sum(a.is_active for a in listed) > 1}
     if for_another:
         context |= {"invited": for_another[0], "their_link": absolute(request, reset_path(for_another[1]))}
-    return render(request, "access.html", context | token_context(request, None), status=form_status(form))
+    return render(request, "access.html", context, status=form_status(form))
 
 
 def _sign_in(request: HttpRequest, user: User, way: str) -> None:

@@ -1,10 +1,15 @@
 """Options whose images are one picture: copied, scaled, compressed again, brightened or trimmed."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations, product
+from typing import TYPE_CHECKING
 
 from annotation.domain.findings import LIKENESS_SIDE, Check, Severity, Subject
 from annotation.domain.text import letter
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _CELLS = 24
 _TRIMS = (0.02, 0.04, 0.06, 0.08)
@@ -32,27 +37,31 @@ def are_alike(one: bytes, other: bytes) -> bool:
     if not one or not other:
         return False
     import numpy as np
-    from PIL import Image
-
-    def cells(likeness: bytes, trim: float = 0, left: float = 0, top: float = 0) -> "np.ndarray":
-        image = Image.frombytes("RGB", (LIKENESS_SIDE, LIKENESS_SIDE), likeness)
-        x, y, side = (LIKENESS_SIDE * share for share in (trim * left, trim * top, 1 - trim))
-        box = (x, y, min(x + side, LIKENESS_SIDE), min(y + side, LIKENESS_SIDE))
-        return np.asarray(image.resize((_CELLS, _CELLS), Image.Resampling.BILINEAR, box), float).reshape(-1, 3)
 
     def match(a: "np.ndarray", b: "np.ndarray") -> bool:
         shift = (a - b).mean(axis=0)
         is_lit_alike = abs(shift.mean()) <= _MAX_BRIGHTENING and np.ptp(shift) <= _MAX_TINT
         return bool(is_lit_alike and abs(a - b - shift).max() <= _MAX_DIFFERENCE * contrast)
 
-    first, second = cells(one), cells(other)
+    first, second = _cells(one), _cells(other)
     contrast = max(np.ptp(first, axis=0).max(), np.ptp(second, axis=0).max())
     if match(first, second):
         return True
     if (first - second).std() > _PLAINLY_DIFFERENT * contrast:
         return False
     framings = product(_TRIMS, (0.5, 0, 1), (0.5, 0, 1))
-    return any(match(cells(one, *each), second) or match(first, cells(other, *each)) for each in framings)
+    return any(match(_cells(one, *each), second) or match(first, _cells(other, *each)) for each in framings)
+
+
+@lru_cache(maxsize=16)
+def _cells(likeness: bytes, trim: float = 0, left: float = 0, top: float = 0) -> "np.ndarray":
+    import numpy as np
+    from PIL import Image
+
+    image = Image.frombytes("RGB", (LIKENESS_SIDE, LIKENESS_SIDE), likeness)
+    x, y, side = (LIKENESS_SIDE * share for share in (trim * left, trim * top, 1 - trim))
+    box = (x, y, min(x + side, LIKENESS_SIDE), min(y + side, LIKENESS_SIDE))
+    return np.asarray(image.resize((_CELLS, _CELLS), Image.Resampling.BILINEAR, box), float).reshape(-1, 3)
 
 
 def notice(subject: Subject) -> Iterator[str]:

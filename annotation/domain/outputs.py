@@ -48,7 +48,7 @@ class Judgement:
     reasoning: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class SourceOutput:
     """An output as a file holds it. It names its item by the first of id, row and question that it has."""
 

@@ -465,6 +465,12 @@ class Migration(migrations.Migration):
                 ),
                 ("exclusion_reason", models.TextField(blank=True)),
                 (
+                    "recounted_to",
+                    models.BigIntegerField(
+                        help_text="While their units are judged again, the last one's id.", null=True
+                    ),
+                ),
+                (
                     "stop",
                     models.CharField(
                         blank=True,

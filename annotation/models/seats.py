@@ -35,6 +35,7 @@ class Enrolment(models.Model):
     passed_return = models.PositiveIntegerField(default=0)
     excluded_at = models.DateTimeField(null=True, help_text="While it is set, their answers do not count.")
     exclusion_reason = models.TextField(blank=True)
+    recounted_to = models.BigIntegerField(null=True, help_text="While their units are judged again, the last one's id.")
     stop = models.CharField(max_length=10, choices=Stop, blank=True, help_text="Why they get no more. Answers count.")
     consented_to = models.ForeignKey("ConsentText", models.RESTRICT, null=True, related_name="+", db_index=False)
     has_headphones = models.BooleanField(default=False)

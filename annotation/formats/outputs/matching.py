@@ -13,7 +13,7 @@ from annotation.formats.choices import Choices, KeyStyle
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Target:
     """An item, with every form in which a model may have been asked it."""
 
@@ -38,7 +38,7 @@ class Target:
                     yield Form(revision, translation, language, texts.applied_to(content))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Form:
     revision: int
     translation: int | None
@@ -46,7 +46,7 @@ class Form:
     content: Content
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Match:
     item: int
     form: Form
@@ -55,7 +55,7 @@ class Match:
     has_other_key: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Miss:
     problem: Problem
     detail: str

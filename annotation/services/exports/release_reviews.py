@@ -46,7 +46,7 @@ class Reviews:
             {**facet.fields, "kind": kind, "study": study, "by": by, "asked": item_ids.get(asked, "")}
             for facet, texts in facets.items()
             for aspect, language, covers, kind, study, by, asked in passed
-            if (aspect, language) == facet and covers == facet.hash_of(row.content, texts)
+            if Facet(aspect, language) == facet and covers == facet.hash_of(row.content, texts)
         ]
         if self._is_sound and not any(review["aspect"] == QUESTION.aspect for review in reviews):
             reviews.insert(0, {**QUESTION.fields, "kind": "", "study": "", "by": "the owner's word", "asked": ""})

@@ -2,25 +2,29 @@
 
 import math
 import os
-from collections.abc import Generator, Sequence
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, nullcontext
-from itertools import pairwise
+from itertools import chain, pairwise, starmap
+from sys import intern
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.media.facts import BrokenMedia
 from annotation.media.isolation import DECODER_FAULT
-from annotation.models import Asset, Item, Job
+from annotation.models import Asset, Item, Job, Revision
 from annotation.services import store
-from annotation.services.batches import batches
 from annotation.services.items.assets import PROBED_FIELDS, make_ready
-from annotation.services.items.revisions import recheck
+from annotation.services.items.revisions import recheck_media
 from annotation.services.jobs import Progress
-from annotation.services.locks import writing
+from annotation.services.locks import turn
 
-_ITEMS_AT_ONCE = 100
+_Batch = tuple[list[int], set[str]]
+# With those on which the decoder crashed or ran out of time, since that may have been the machine's fault.
+_IS_UNCHECKED = Q(state=Asset.State.PENDING) | Q(fault__startswith=DECODER_FAULT)
+_FILES_AT_ONCE, _ITEMS_AT_ONCE = 100, 1000
 # About as much work as starting one more decoder is.
 _FILES_FOR_A_DECODER, _BYTES_FOR_A_DECODER = 100, 5_000_000
 
@@ -32,23 +36,23 @@ def run_probe_job(job: Job, progress: Progress) -> dict[str, Any]:
     item_ids = list(waiting.order_by("position").values_list("pk", flat=True))
     done, total = job.done, job.done + len(item_ids)
     progress("Checking media", done, total)
-    with closing(_decoded(item_ids, _decoders_for(waiting))) as results:
+    with closing(_decoded(_batches(item_ids, waiting), _decoders_for(waiting))) as results:
         for batch, assets in results:
-            with writing(job.benchmark_id):
-                # Many times quicker than bulk_update.
-                Asset.objects.bulk_create(
-                    assets, update_conflicts=True, unique_fields=["sha256"], update_fields=PROBED_FIELDS
-                )
-                recheck(list(Item.objects.filter(pk__in=batch).select_related("revision")))
+            if assets:
+                with turn(job.benchmark_id):
+                    # Many times quicker than bulk_update.
+                    Asset.objects.bulk_create(
+                        assets, update_conflicts=True, unique_fields=["sha256"], update_fields=PROBED_FIELDS
+                    )
+            recheck_media(job.benchmark_id, batch)
             done += len(batch)
             progress("Checking media", done, total)
     return {"items": done}
 
 
 def _unchecked(items: QuerySet[Item]) -> QuerySet[Asset]:
-    """With those on which the decoder crashed or ran out of time, since that may have been the machine's fault."""
     used = Asset.objects.filter(revisions__in=items.values("revision")).values("pk")
-    return Asset.objects.filter(pk__in=used).filter(Q(state=Asset.State.PENDING) | Q(fault__startswith=DECODER_FAULT))
+    return Asset.objects.filter(pk__in=used).filter(_IS_UNCHECKED)
 
 
 def _decoders_for(items: QuerySet[Item]) -> int:
@@ -58,17 +62,34 @@ def _decoders_for(items: QuerySet[Item]) -> int:
     return max(min(cores, worthwhile), 1)
 
 
-def _decoded(item_ids: Sequence[int], decoders: int) -> Generator[tuple[list[int], list[Asset]], None, None]:
-    """Batches of items with their files. The decoders work a batch ahead, so that they never wait for the database."""
-    pool, seen = ThreadPoolExecutor(decoders), set[str]()
+def _batches(item_ids: Sequence[int], items: QuerySet[Item]) -> Iterator[_Batch]:
+    """Each file comes with the first item that has it."""
+    files = defaultdict(list)
+    uses = Revision.assets.through.objects.filter(revision__in=items.values("revision"))
+    unchecked = set(_unchecked(items).values_list("pk", flat=True))
+    for item, asset in uses.values_list("revision__item", "asset").iterator():
+        if asset in unchecked:
+            files[item].append(intern(asset))
+    batch, own = [], set[str]()
+    for item in item_ids:
+        batch.append(item)
+        own |= unchecked.intersection(files.pop(item, ()))
+        if len(own) >= _FILES_AT_ONCE or len(batch) == _ITEMS_AT_ONCE or item == item_ids[-1]:
+            yield batch, own
+            unchecked -= own
+            batch, own = [], set()
 
-    def begin(batch: list[int]) -> tuple[list[int], list[Future[Asset]]]:
-        assets = [each for each in _unchecked(Item.objects.filter(pk__in=batch)).order_by("pk") if each.pk not in seen]
-        seen.update(asset.pk for asset in assets)
-        return batch, [pool.submit(_probed, asset) for asset in assets]
+
+def _decoded(work: Iterable[_Batch], decoders: int) -> Generator[tuple[list[int], list[Asset]], None, None]:
+    """Batches of items with their files. The decoders work a batch ahead, so that they never wait for the database."""
+    pool = ThreadPoolExecutor(decoders)
+
+    def begin(items: list[int], files: set[str]) -> tuple[list[int], list[Future[Asset]]]:
+        assets = Asset.objects.filter(_IS_UNCHECKED, pk__in=files).order_by("pk")
+        return items, [pool.submit(_probed, asset) for asset in assets]
 
     try:
-        for (batch, futures), _ in pairwise(map(begin, [*batches(item_ids, _ITEMS_AT_ONCE), []])):
+        for (batch, futures), _ in pairwise(starmap(begin, chain(work, [([], set())]))):
             yield batch, [future.result() for future in futures]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -15,7 +15,7 @@ from annotation.models import Benchmark, Finding, Item, Revision, Tag, Translati
 from annotation.services.access import Actor
 from annotation.services.drafts import Draft
 from annotation.services.imports.versions import Step
-from annotation.services.items.findings import MediaFacts
+from annotation.services.items.findings import MediaFacts, stored_findings
 from annotation.services.items.revisions import Derived, derived_from, search_text
 from annotation.services.rows import insert, next_ids
 from annotation.services.translating import translation_findings
@@ -60,10 +60,7 @@ class Staging:
     def add(self, steps: Sequence[Step]) -> None:
         """Batch after batch, in the file's order."""
         media = MediaFacts.of({asset for step in steps for asset in step.merged.content.assets()})
-        stored: dict[int, dict[str, str]] = defaultdict(dict)
-        findings = Finding.objects.filter(item__in=[step.item.pk for step in steps if step.item])
-        for item, code, message in findings.values_list("item", "code", "message"):
-            stored[item][code] = message
+        stored = stored_findings([step.item.pk for step in steps if step.item])
         prepared = (self._prepared(step, media) for step in steps)
         wanted = [each for each in prepared if self._note(each, stored)]
         self._recheck_kept_translations(wanted)

@@ -49,22 +49,44 @@ def refresh_findings(items: Sequence[Item]) -> None:
     """For one batch of one benchmark's items, under its lock. A dismissed warning stays so while it says the same."""
     if not items:
         return
-    benchmark, ids = Benchmark.objects.only("scorer").get(pk=items[0].benchmark_id), [item.pk for item in items]
-    media = MediaFacts.of({asset for item in items for asset in item.current.content.assets()})
-    twins = _earlier_twins(benchmark, items)
+    ids, media = [item.pk for item in items], _media_of(items)
     old = Finding.objects.filter(item__in=ids)
     dismissed = set(old.filter(is_dismissed=True).values_list("item", "code", "message"))
     old.delete()
     Finding.objects.bulk_create(
-        Finding(item=item, code=code, message=message, is_dismissed=(item.pk, code, message) in dismissed)
-        for item in items
-        for code, message in media.findings_in(
-            item.current.content, benchmark.scorer, item.misalignment, twins.get(item.pk, "")
-        ).items()
+        Finding(item_id=pk, code=code, message=message, is_dismissed=(pk, code, message) in dismissed)
+        for pk, found in _found_in(items, media).items()
+        for code, message in found.items()
     )
     waiting = [item.pk for item in items if media.pending & item.current.content.assets()]
     Item.objects.filter(pk__in=waiting, awaits_probe=False).update(awaits_probe=True)
     Item.objects.filter(pk__in=set(ids) - set(waiting), awaits_probe=True).update(awaits_probe=False)
+
+
+def with_other_findings(items: Sequence[Item]) -> list[int]:
+    """The ids of those in one batch that a refresh would change. It needs no lock."""
+    stored = stored_findings([item.pk for item in items])
+    return [pk for pk, found in _found_in(items, _media_of(items)).items() if found != stored[pk]] if items else []
+
+
+def stored_findings(item_ids: Sequence[int]) -> dict[int, dict[str, str]]:
+    stored: dict[int, dict[str, str]] = defaultdict(dict)
+    for item, code, message in Finding.objects.filter(item__in=item_ids).values_list("item", "code", "message"):
+        stored[item][code] = message
+    return stored
+
+
+def _media_of(items: Sequence[Item]) -> MediaFacts:
+    return MediaFacts.of({asset for item in items for asset in item.current.content.assets()})
+
+
+def _found_in(items: Sequence[Item], media: MediaFacts) -> dict[int, dict[str, str]]:
+    benchmark = Benchmark.objects.only("scorer").get(pk=items[0].benchmark_id)
+    twins = _earlier_twins(benchmark, items)
+    return {
+        item.pk: media.findings_in(item.current.content, benchmark.scorer, item.misalignment, twins.get(item.pk, ""))
+        for item in items
+    }
 
 
 def refresh_twins(benchmark_id: int, fingerprints: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""Write revisions, and keep what is derived from them in step. Callers hold the benchmark's lock."""
+"""Write revisions, and keep what is derived from them in step. Callers of `add_revision` hold the benchmark's lock."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,11 +11,15 @@ from annotation.domain.text import searchable
 from annotation.models import Asset, Finding, Item, Revision, Tag, Translation
 from annotation.services import log
 from annotation.services.access import Actor
+from annotation.services.batches import batches
 from annotation.services.images.image_states import carry_over, standings_of
-from annotation.services.items.findings import refresh_findings, refresh_twins
+from annotation.services.items.findings import refresh_findings, refresh_twins, with_other_findings
+from annotation.services.locks import turn
 from annotation.services.planning.rounds import return_to_review
 from annotation.services.planning.units import sync_units
 from annotation.services.translating.translation_findings import refresh_translation_findings
+
+_CHECKED_IN_A_TURN = 40
 
 
 class Derived(NamedTuple):
@@ -57,12 +61,15 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
         **actor.signature(item.benchmark_id),
     )
     revision.content = content
-    revision.assets.add(*content.assets())
+    uses = Revision.assets.through
+    uses.objects.bulk_create(uses(revision=revision, asset_id=asset) for asset in content.assets())
     item.tags.all().delete()
     Tag.objects.bulk_create(Tag(item=item, name=name, value=value) for name, value in content.tags.items())
     item.revision, item.search_text = revision, search_text(item.source_id, item.group, content)
     item.save(update_fields=["revision", "search_text"])
-    recheck([item])
+    refresh_findings([item])
+    refresh_translation_findings(Translation.objects.filter(item=item))
+    sync_units([item.pk])
     images = ", with new images" if pictured != item.current.illustrations_hash else ""
     log.record_for_items(actor, log.Action.EDIT, [(item, f"Revision {number}{images}")], reason)
     if before != item.current.fingerprint:
@@ -73,20 +80,22 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
     return item.current
 
 
-def recheck(items: Sequence[Item]) -> None:
-    """Bring one batch of items' findings and seats up to date with their present revisions."""
-    refresh_findings(items)
-    refresh_translation_findings(Translation.objects.filter(item__in=items))
-    sync_units([item.pk for item in items])
-
-
-def recheck_media(item_ids: Sequence[int]) -> None:
-    """For one batch whose files have been probed. Sound clips, the usual case, change no finding."""
+def recheck_media(benchmark_id: int, item_ids: Sequence[int]) -> None:
+    """For one batch whose files have been probed. It takes the lock itself, and runs the checks before it does."""
+    uses = Revision.assets.through.objects.filter(revision=OuterRef("revision"))
+    # Sound clips, the usual case, change no finding.
     is_notable = ~Q(asset__state=Asset.State.READY, asset__warnings={}) | Q(asset__type="image")
-    uses = Revision.assets.through.objects.filter(is_notable, revision=OuterRef("revision"))
     was_broken = Finding.objects.filter(item=OuterRef("pk"), code="broken-media")
     items = Item.objects.filter(pk__in=item_ids)
-    notable = items.filter(Exists(uses) | Exists(was_broken)).select_related("revision")
-    items.update(awaits_probe=False)
-    refresh_findings(list(notable.defer("source", "source_data", "search_text")))
-    sync_units(item_ids)
+    loaded = Item.objects.select_related("revision").defer("source", "source_data", "search_text")
+    checked = set(items.values_list("pk", "revision"))
+    notable = loaded.filter(Exists(uses.filter(is_notable)) | Exists(was_broken), pk__in=item_ids)
+    for few in batches(with_other_findings(list(notable)), _CHECKED_IN_A_TURN):
+        with turn(benchmark_id):
+            refresh_findings(list(loaded.filter(pk__in=few)))
+            sync_units(few)
+    with turn(benchmark_id):
+        ready = items.filter(~Exists(uses.filter(asset__state=Asset.State.PENDING)))
+        done = [pk for pk, _ in checked.intersection(ready.values_list("pk", "revision"))]
+        Item.objects.filter(pk__in=done).update(awaits_probe=False)
+        sync_units(done)

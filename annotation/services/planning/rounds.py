@@ -46,8 +46,8 @@ def _end_disputes(actor: Actor, benchmark_id: int, item_ids: Sequence[int], face
     """What was disputed is gone. Should it come back, no older acceptance may carry it past the objection."""
     about = Dispute.objects.filter(item__in=item_ids, **facet.fields).order_by("item", "pk")
     disputes: dict[tuple[int, int], list[int]] = defaultdict(list)
-    for pk, item, revision, decision in about.values_list("pk", "item", "item__revision", "decision"):
-        if decision is None:
+    for pk, item, revision, settled_by in about.values_list("pk", "item", "item__revision", "decision"):
+        if settled_by is None:
             disputes[item, revision].append(pk)
     if not disputes:
         return

@@ -1,9 +1,11 @@
 """A run that was asked each item in several option orders. An item's output is the reply that speaks for most."""
 
+import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from annotation.domain.errors import Refusal
@@ -12,11 +14,13 @@ from annotation.domain.replies.scorers import LABEL, labelled_choice
 from annotation.formats.outputs.matching import Match, Miss
 from annotation.models import Ballot, Output, Run
 from annotation.services.batches import batches
-from annotation.services.scoring.output_intake import Intake, stray
+from annotation.services.rows import insert
+from annotation.services.scoring.output_intake import ROWS_IN_A_TURN, Intake, Turn, stray
 from annotation.services.scoring.run_origins import Joined, Origin
 from annotation.stats.majority import Gain, Poll, deciding, gain_of, leaders
 
 Asked = tuple[int, str]
+_PLAIN = ("number", "reply", "choice", "is_right", "is_deciding")
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,23 @@ class Majority:
     """The ids of the outputs whose item had no one most chosen option."""
 
 
-def store_by_majority(intake: Intake, joined: Joined, origin: Origin, run: Run, judge: str) -> Intake:
-    """`intake` has an output for each of the bundle's rows. The one that is stored has one for each item."""
+@dataclass
+class _Decided(Intake):
+    ballots: Mapping[Asked, Sequence[Ballot]] = field(default_factory=dict)
+    called: Collection[str] = ()
+    """How the file names the items that have a reply in every order."""
+
+    def store(self, judge: str, turn: Turn) -> None:
+        super().store(judge, turn)
+        _store_ballots(self.run, self.ballots, turn)
+        lacking = self.run.outputs.filter(problem=Problem.LACKS_ORDERS).values_list("pk", "called")
+        for batch in batches([pk for pk, called in lacking if called in self.called]):
+            with turn():
+                Output.objects.filter(pk__in=batch).delete()
+
+
+def by_majority(intake: Intake, joined: Joined, origin: Origin, run: Run) -> Intake:
+    """`intake` has an output for each of the bundle's rows. The one to store has one for each item."""
     rows_of: dict[Asked, list[int]] = defaultdict(list)
     for position, row in enumerate(origin.rows):
         rows_of[row.item, row.language].append(position)
@@ -47,12 +66,7 @@ def store_by_majority(intake: Intake, joined: Joined, origin: Origin, run: Run, 
         kept.append((intake.sources[given[chosen]], intake.rows[given[chosen]]))
         called.update(intake.sources[n].called for n in given)
     sources, rows = [source for source, _ in kept], [row for _, row in kept]
-    decided = Intake(sources, rows, intake.joined_by, intake.is_free_text)
-    decided.store(run, judge)
-    _store_ballots(run, ballots)
-    for batch in batches(called):
-        run.outputs.filter(problem=Problem.LACKS_ORDERS, called__in=batch).delete()
-    return decided
+    return _Decided(sources, rows, intake.joined_by, intake.is_free_text, ballots=ballots, called=called)
 
 
 def majority_of(run: Run, groups: Mapping[int, int]) -> Majority:
@@ -70,7 +84,7 @@ def _sorted_out(
     intake: Intake, joined: Joined, rows_of: Mapping[Asked, Sequence[int]], run: Run
 ) -> tuple[dict[int, int], list[tuple[SourceOutput, Output]]]:
     """By the bundle's row, which of the outputs is its reply; and the outputs that take no part in the vote."""
-    decided = Ballot.objects.filter(output__run=run, is_deciding=True)
+    decided = Ballot.objects.filter(output__run=run, is_deciding=True) if run.pk else Ballot.objects.none()
     numbers = decided.values_list("output__item", "output__language", "number")
     stored = {rows_of[item, language][number - 1] for item, language, number in numbers}
     first: dict[int, int] = {}
@@ -104,16 +118,16 @@ def _ballots_of(run: Run, *columns: str) -> list[tuple[Any, ...]]:
     return list(Ballot.objects.filter(output__run=run).order_by("output", "number").values_list(*columns))
 
 
-def _store_ballots(run: Run, ballots: Mapping[Asked, Sequence[Ballot]]) -> None:
+def _store_ballots(run: Run, ballots: Mapping[Asked, Sequence[Ballot]], turn: Turn) -> None:
     outputs = {(item, code): pk for pk, item, code in run.outputs.values_list("pk", "item", "language")}
     known, fresh = defaultdict(list), []
     for output, reply in _ballots_of(run, "output", "reply"):
         known[output].append(reply)
     for asked, own in ballots.items():
         if outputs[asked] not in known:
-            for ballot in own:
-                ballot.output_id = outputs[asked]
-                fresh.append(ballot)
+            fresh += [(outputs[asked], json.dumps(ballot.order), *attrgetter(*_PLAIN)(ballot)) for ballot in own]
         elif known[outputs[asked]] != [ballot.reply for ballot in own]:
             raise Refusal(f"{run.name} has other replies to these items, which never change. Use another name.")
-    Ballot.objects.bulk_create(fresh, 500)
+    for batch in batches(fresh, ROWS_IN_A_TURN):
+        with turn():
+            insert(Ballot, ("output", "order", *_PLAIN), batch)

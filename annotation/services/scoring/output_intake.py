@@ -1,8 +1,12 @@
 """Store outputs and verdicts. A joined reply, its marks and its verdicts never change once they are there."""
 
+import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from operator import attrgetter
+from sys import intern
 from typing import Any
 
 from django.db.models import F
@@ -15,9 +19,16 @@ from annotation.domain.replies.tolerant import answers_by_letter
 from annotation.domain.text import clean_name, unused_name
 from annotation.formats.outputs.matching import Match, Miss, Target, has_key
 from annotation.models import Benchmark, Output, Revision, Run, Translation, Verdict
+from annotation.services.batches import batches
+from annotation.services.rows import insert, insert_numbered
 
-_BATCH = 500
+Turn = Callable[[], AbstractContextManager[None]]
+"""Gives the transaction for one batch of rows."""
+
+ROWS_IN_A_TURN = 3000
 _UNNAMED = "judge"
+_PLAIN = ("item", "revision", "translation", "language", "reply", "choice", "place", "called", "other_key", "problem")
+_plain_values = attrgetter(*(f"{name}_id" for name in _PLAIN[:3]), *_PLAIN[3:])
 
 
 @dataclass
@@ -31,20 +42,44 @@ class Intake:
     run: Run = field(init=False)
     added: int = 0
     judges: list[str] = field(default_factory=list)
+    _placed: list[Output] = field(default_factory=list)
+    _rejoined: list[Output] = field(default_factory=list)
+    _other_keys: dict[int, str] = field(default_factory=dict)
 
     @property
     def has_verdicts(self) -> bool:
         return any(source.verdicts for source in self.sources)
 
-    def store(self, run: Run, judge: str) -> None:
-        self.run = run
-        rows = self._placed(run)
-        if not any(row.item_id for row in rows):
-            cause = f" {rows[0].place}: {rows[0].detail}" if rows else ""
+    def place(self, run: Run) -> None:
+        """Set the outputs beside those that the run has. It writes nothing, and so needs no lock."""
+        self.run, self._placed = run, self._rows_for_sources(run)
+        if not any(row.item_id for row in self._placed):
+            cause = f" {self._placed[0].place}: {self._placed[0].detail}" if self._placed else ""
             raise Refusal(f"No output joins an item of {run.benchmark.name}, so nothing was stored.{cause}")
+
+    def store(self, judge: str, turn: Turn) -> None:
+        """Once they are placed, and the run is saved."""
+        run, rows = self.run, self._placed
+        for row in self._rejoined:
+            row.save(force_update=True)
+        for pk, key in self._other_keys.items():
+            Output.objects.filter(pk=pk).update(other_key=key)
         fresh = list({id(row): row for row in rows if row.pk is None}.values())
         self.added += sum(row.item_id is not None for row in fresh)
-        Output.objects.bulk_create(fresh, _BATCH)
+        for batch in batches(fresh, ROWS_IN_A_TURN):
+            values = [
+                (
+                    *_plain_values(row),
+                    row.detail,
+                    None if row.order is None else json.dumps(row.order),
+                    json.dumps(row.marks),
+                )
+                for row in batch
+            ]
+            with turn():
+                ids = insert_numbered(Output, (*_PLAIN, "detail", "order", "marks"), values, run=run)
+            for row, pk in zip(batch, ids, strict=True):
+                row.pk = pk
         _join_early_verdicts(run, rows)
         given: dict[str, dict[int, Judgement]] = defaultdict(dict)
         for source, row in zip(self.sources, rows, strict=True):
@@ -54,23 +89,26 @@ class Intake:
         if judge and len(given) != 1:
             found = f"have {len(given)} judges" if given else "have no verdicts"
             raise Refusal(f"The name {judge!r} is for one judge, but these outputs {found}.", field="judge")
-        self.judges = [_add_verdicts(run, judge or name, verdicts) for name, verdicts in given.items()]
+        self.judges = [_add_verdicts(run, judge or name, verdicts, turn) for name, verdicts in given.items()]
 
-    def _placed(self, run: Run) -> list[Output]:
+    def _rows_for_sources(self, run: Run) -> list[Output]:
         """For each source, the row that holds it: one that is stored, or its own."""
-        joined = {(row.item_id, row.language): row for row in run.outputs.exclude(item=None).defer("marks")}
+        stored = Output.objects.filter(run=run.pk) if run.pk else Output.objects.none()
+        joined = {(row.item_id, row.language): row for row in stored.exclude(item=None).defer("marks")}
         strays: dict[tuple[str, str | None], list[Output]] = defaultdict(list)
-        for row in run.outputs.filter(item=None).order_by("-pk"):
+        for row in stored.filter(item=None).order_by("-pk"):
             strays[row.called, row.reply].append(row)
         judged: dict[tuple[int | None, str, str], set[str]] = {}
         placed = []
         for source, row in zip(self.sources, self.rows, strict=True):
-            key, row.run = (row.item_id, row.language), run
+            key, row.run_id = (row.item_id, row.language), run.pk
             first, earlier = joined.get(key), judged.get((*key, source.file))
             is_same = first is not None and (not source.has_reply or _is_same(first, row))
             if first and is_same and (earlier is None or source.verdicts.keys() - earlier):
                 judged.setdefault((*key, source.file), set()).update(source.verdicts)
-                _note_other_key(first, source, row)
+                if _has_other_key(first, source, row):
+                    first.other_key = source.key
+                    self._other_keys |= {first.pk: source.key} if first.pk else {}
                 placed.append(first)
                 continue
             if first and earlier is None:
@@ -90,7 +128,7 @@ class Intake:
             if before is not None:
                 # It did not join before. It may now, and keeps its verdicts.
                 row.pk = known.pop(before).pk
-                row.save(force_update=True)
+                self._rejoined.append(row)
                 self.added += row.item_id is not None
             placed.append(row)
         return placed
@@ -116,8 +154,9 @@ def targets_of(benchmark: Benchmark) -> list[Target]:
     for each in translated.only("item", "language", "source_hash", "turns", "options").iterator():
         translations[each.item_id][each.pk] = (each.language, each.source_hash, each.texts)
     items = benchmark.items.order_by("position").values_list("pk", "source_id", "language", "is_numbered", "is_removed")
+    untranslated: dict[int, tuple[str, str, Texts]] = {}
     return [
-        Target(pk, name, language, revisions[pk], translations.get(pk, {}), is_numbered, is_removed)
+        Target(pk, name, intern(language), revisions[pk], translations.get(pk, untranslated), is_numbered, is_removed)
         for pk, name, language, is_numbered, is_removed in items
         if pk in revisions
     ]
@@ -159,8 +198,9 @@ def _was(before: Output, source: SourceOutput, row: Output) -> bool:
 
 def _join_early_verdicts(run: Run, rows: Sequence[Output]) -> None:
     """Those that came before their reply."""
-    replies = {(row.item_id, row.language): row for row in rows if row.item_id}
-    for early in run.outputs.filter(problem=Problem.NO_REPLY).annotate(awaited=F("revision__item")).order_by("pk"):
+    waiting = run.outputs.filter(problem=Problem.NO_REPLY).annotate(awaited=F("revision__item")).order_by("pk")
+    replies = {(row.item_id, row.language): row for row in rows if row.item_id} if waiting else {}
+    for early in waiting:
         if (reply := replies.get((early.awaited, early.language))) is None:
             continue
         early.verdicts.exclude(judge__in=reply.verdicts.values("judge")).update(output=reply)
@@ -171,20 +211,18 @@ def _join_early_verdicts(run: Run, rows: Sequence[Output]) -> None:
             early.delete()
 
 
-def _note_other_key(first: Output, source: SourceOutput, again: Output) -> None:
+def _has_other_key(first: Output, source: SourceOutput, again: Output) -> bool:
     """A judge's file may have been made against another key than the replies' file."""
     if first.other_key or not source.key:
-        return
-    if again.other_key if again.revision_id == first.revision_id else not has_key(source.key, first.asked):
-        first.other_key = source.key
-        Output.objects.filter(pk=first.pk).update(other_key=source.key)
+        return False
+    return bool(again.other_key) if again.revision_id == first.revision_id else not has_key(source.key, first.asked)
 
 
 def _is_same(first: Output, other: Output) -> bool:
     return (first.reply or "").split() == (other.reply or "").split()
 
 
-def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement]) -> str:
+def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement], turn: Turn) -> str:
     """Without a name, they go to an unnamed judge that they do not contradict, or else to a new one."""
     known: dict[str, dict[int, Judgement]] = defaultdict(dict)
     stored = Verdict.objects.filter(output__run=run).order_by("pk")
@@ -199,6 +237,8 @@ def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement]) -> str:
         raise Refusal(f"{name!r} is the name of a rule scorer. Give the judge another.", field="judge")
     if name in known and name not in fitting:
         raise Refusal(f"The judge {name!r} gave other verdicts on {run.name}. Use another name.", field="judge")
-    fresh = (Verdict(output_id=pk, judge=name, **vars(said)) for pk, said in given.items() if pk not in known[name])
-    Verdict.objects.bulk_create(fresh, _BATCH)
+    fresh = ((pk, said.is_correct, said.reasoning) for pk, said in given.items() if pk not in known[name])
+    for batch in batches(fresh, ROWS_IN_A_TURN):
+        with turn():
+            insert(Verdict, ("output", "is_correct", "reasoning"), batch, judge=name)
     return name

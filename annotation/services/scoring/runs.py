@@ -1,9 +1,11 @@
 """Make a run, add to it, and change or delete it."""
 
+import zlib
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-from django.db.models import ProtectedError, QuerySet, RestrictedError
+from django.db.models import Count, ProtectedError, QuerySet, RestrictedError
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.languages import clean_language
@@ -11,9 +13,11 @@ from annotation.domain.outputs import SourceOutput
 from annotation.domain.replies.scorers import BY_JUDGE, LABEL, SCORERS, TOLERANT
 from annotation.domain.text import clean_name, require_storable
 from annotation.kinds.baseline import INPUTS, OPTIONS
-from annotation.models import Benchmark, Role, Run
+from annotation.models import Ballot, Benchmark, Output, Role, Run, Verdict
 from annotation.services.access import Actor, named, require_known, require_role
+from annotation.services.drafts import drafting
 from annotation.services.locks import writing
+from annotation.services.rows import WORTH_ANALYSING, analyse
 from annotation.services.scoring import ballots
 from annotation.services.scoring.output_intake import Intake, take_in
 from annotation.services.scoring.run_origins import Origin, find_origin, join, origin_of
@@ -67,27 +71,68 @@ def add_outputs(actor: Actor, benchmark: Benchmark, plan: RunPlan, outputs: Sequ
     options = plan.options or getattr(earlier, "options", "all")
     # Joining is slow, and what it pins never changes, so it needs no lock.
     joined = join(benchmark, origin, outputs, None if options == "all" else int(options))
-    intake = take_in(benchmark, outputs, joined.found, joined.ways)
-    with writing(benchmark.pk):
+    while True:
+        intake = take_in(benchmark, outputs, joined.found, joined.ways)
         run = named(runs_of(benchmark), plan.name)
-        if run is None:
-            run = Run(benchmark=benchmark, name=plan.name, options=options, **actor.signature(benchmark.pk))
-            run.inputs, run.scorer = plan.inputs or "both", plan.scorer or _own_scorer(benchmark, intake, origin)
-            run.release, run.bundle = origin.release, origin.bundle
-            run.votes_read_by = "" if origin.variant.orders == 1 else LABEL if run.scorer == LABEL else TOLERANT
-        if origin_of(run) != origin:
-            made_on = f"{origin_of(run).in_words}, and these outputs on {origin.in_words}"
-            raise Refusal(f"{run.name} was made on {made_on}. Give them another name.", field="name")
-        if (plan.inputs or run.inputs, options) != (run.inputs, run.options):
-            asked = f"inputs {run.inputs} and options {run.options}"
-            raise Refusal(f"{run.name} was asked with {asked}. Give these outputs another name.", field="name")
-        run.scorer, run.model = plan.scorer or run.scorer, plan.model or run.model
-        run.is_simulated |= plan.is_simulated
+        had = _size_of(run)
+        run = _as_it_is_to_be(run or _new_run(actor, benchmark, plan, options, intake, origin), plan, options, origin)
+        intake = ballots.by_majority(intake, joined, origin, run) if run.votes_read_by else intake
+        intake.place(run)
+        # Otherwise another import has added to the run meanwhile.
+        if _extend(intake, plan, had) if run.pk else _create(intake, plan):
+            return intake
+
+
+def _new_run(actor: Actor, benchmark: Benchmark, plan: RunPlan, options: str, intake: Intake, origin: Origin) -> Run:
+    run = Run(benchmark=benchmark, name=plan.name, options=options, **actor.signature(benchmark.pk))
+    run.inputs, run.scorer = plan.inputs or "both", plan.scorer or _own_scorer(benchmark, intake, origin)
+    run.release, run.bundle = origin.release, origin.bundle
+    run.votes_read_by = "" if origin.variant.orders == 1 else LABEL if run.scorer == LABEL else TOLERANT
+    return run
+
+
+def _as_it_is_to_be(run: Run, plan: RunPlan, options: str, origin: Origin) -> Run:
+    if origin_of(run) != origin:
+        made_on = f"{origin_of(run).in_words}, and these outputs on {origin.in_words}"
+        raise Refusal(f"{run.name} was made on {made_on}. Give them another name.", field="name")
+    if (plan.inputs or run.inputs, options) != (run.inputs, run.options):
+        asked = f"inputs {run.inputs} and options {run.options}"
+        raise Refusal(f"{run.name} was asked with {asked}. Give these outputs another name.", field="name")
+    run.scorer, run.model = plan.scorer or run.scorer, plan.model or run.model
+    run.is_simulated |= plan.is_simulated
+    return run
+
+
+def _create(intake: Intake, plan: RunPlan) -> bool:
+    run, benchmark = intake.run, intake.run.benchmark
+    # Parts of one run may be imported at the same time, and must not take each other's place.
+    mark = zlib.crc32("".join(f"{each.called} {each.reply}" for each in intake.sources[:100]).encode())
+    with drafting(f"the run {run.name} ({mark:08x}) of {benchmark.name}") as draft:
+        run.benchmark = draft.holder
         run.save()
-        if run.votes_read_by:
-            return ballots.store_by_majority(intake, joined, origin, run, plan.judge)
-        intake.store(run, plan.judge)
-    return intake
+        intake.store(plan.judge, draft.turn)
+        if len(intake.rows) >= WORTH_ANALYSING:
+            analyse(Output, Verdict, Ballot)
+        with draft.turn(benchmark):
+            if named(runs_of(benchmark), run.name):
+                return False
+            run.benchmark = benchmark
+            run.save(update_fields=["benchmark"])
+    return True
+
+
+def _extend(intake: Intake, plan: RunPlan, had: object) -> bool:
+    with writing(intake.run.benchmark_id):
+        if _size_of(intake.run) != had:
+            return False
+        intake.run.save()
+        intake.store(plan.judge, nullcontext)
+    return True
+
+
+def _size_of(run: Run | None) -> object:
+    """Differs once any output has been added or has come to join."""
+    return run and run.outputs.aggregate(Count("pk"), Count("item"))
 
 
 def change_run(actor: Actor, run: Run, scorer: str, model: str) -> None:
@@ -112,7 +157,7 @@ def runs_of(benchmark: Benchmark) -> QuerySet[Run]:
 
 def run_for(actor: Actor, run_id: int, role: Role) -> Run:
     require_known(actor)
-    run = Run.objects.select_related("benchmark").filter(pk=run_id).first()
+    run = Run.objects.select_related("benchmark").filter(pk=run_id, benchmark__draft_of="").first()
     if run is None:
         raise NotFound("There is no such run.")
     require_role(actor, run.benchmark_id, role, "There is no such run.")

@@ -1,0 +1,91 @@
+"""After an exclusion or a reinstatement, judge the person's units again, in turns that let others go on answering.
+
+The enrolment keeps how far it has got, so anyone can finish what a killed process began.
+"""
+
+import time
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.models import Acceptance, Answer, Dispute, Enrolment, Hold, Seat, Study, Unit
+from annotation.services.batches import batches
+from annotation.services.locks import MAX_SECONDS_WITHOUT_A_GAP, turn
+from annotation.services.seats import outcomes, proposals
+from annotation.services.seats.surplus import count_surplus
+
+_HOLDS_AT_ONCE = 20
+_COMPLAINS = Q(answer__is_flagged=True) | Q(answer__outcome=Answer.Outcome.UNHEARD)
+
+
+def finish_recounts(enrolments: QuerySet[Enrolment]) -> None:
+    for pk, benchmark_id in list(enrolments.exclude(recounted_to=None).values_list("pk", "study__benchmark")):
+        unfinished = Enrolment.objects.filter(pk=pk).exclude(recounted_to=None).select_related("study")
+        while True:
+            with turn(benchmark_id):
+                if (enrolment := unfinished.first()) is None:
+                    break
+                unfinished.update(recounted_to=_go_on(enrolment))
+
+
+def _go_on(enrolment: Enrolment) -> int | None:
+    """The id of the last unit that is done, or None once all are."""
+    deadline = time.monotonic() + MAX_SECONDS_WITHOUT_A_GAP
+    rest = enrolment.holds.filter(unit__gt=enrolment.recounted_to, answer__isnull=False).order_by("unit")
+    for batch in batches(list(rest.values_list("pk", "unit")), _HOLDS_AT_ONCE):
+        holds = Hold.objects.filter(pk__in=[pk for pk, _ in batch])
+        (_without if enrolment.excluded_at else _with)(enrolment.study, holds)
+        if time.monotonic() > deadline:
+            return int(batch[-1][1])
+    return None
+
+
+def _without(study: Study, holds: QuerySet[Hold]) -> None:
+    for hold in holds.exclude(applied=None, applied_translation=None).order_by("-answer"):
+        proposals.follow_sole_reviewer(study, hold, None)
+    emptied = _units_of(holds.filter(withdrawn__isnull=False))
+    count_surplus(emptied)
+    own = {"unit": OuterRef("pk")}
+    has_outcome = Exists(Acceptance.objects.filter(**own)) | Exists(Dispute.objects.filter(**own, decision=None))
+    _judge(study, emptied.filter(has_outcome) | _units_of(holds.filter(_COMPLAINS)))
+
+
+def _with(study: Study, holds: QuerySet[Hold]) -> None:
+    _restore_seats(study, holds)
+    count_surplus(_units_of(holds))
+    _judge(study, _units_of(holds.filter(_COMPLAINS)))
+    holds.update(withdrawn=None)
+
+
+def _units_of(holds: QuerySet[Hold]) -> QuerySet[Unit]:
+    return Unit.objects.filter(pk__in=holds.values("unit"))
+
+
+def _judge(study: Study, units: QuerySet[Unit]) -> None:
+    for unit in units.select_related("item"):
+        outcomes.judge_unit(study, unit, answers_changed=True)
+
+
+def _restore_seats(study: Study, holds: QuerySet[Hold]) -> None:
+    """What counted counts again where surplus cannot: a closed study, a unit not asked, a spoiled change of mind."""
+    is_closed = study.state == Study.State.CLOSED
+    no_surplus = Q() if is_closed else Q(unit__is_askable=False) | Q(answer__is_spoiled=True)
+    holds = holds.filter(no_surplus, withdrawn__isnull=False, seat__answer=None)
+    for hold in holds.select_related("unit__item", "withdrawn", "answer").order_by("answer"):
+        answer = hold.withdrawn if is_closed or not hold.answer or hold.answer.is_spoiled else hold.answer
+        if answer and answer.outcome == Answer.Outcome.ANSWERED and (seat := _room_in(study, hold)):
+            seat.state, seat.hold, seat.answer = Seat.State.ANSWERED, hold, answer
+            seat.save()
+            proposals.follow_sole_reviewer(study, hold, answer)
+            outcomes.judge_unit(study, hold.unit, answers_changed=True)
+
+
+def _room_in(study: Study, hold: Hold) -> Seat | None:
+    seats = {seat.number: seat for seat in hold.unit.seats.all()}
+    for number in range(1, study.answers_wanted + 1):
+        if number not in seats:
+            return Seat(
+                study=study, unit=hold.unit, number=number, out_of=study.answers_wanted, position=hold.unit.position
+            )
+        if seats[number].state == Seat.State.FREE:
+            return seats[number]
+    return None

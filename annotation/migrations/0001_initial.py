@@ -123,482 +123,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Unit",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("language", models.CharField(max_length=35)),
-                ("is_translated", models.BooleanField(default=False, help_text="Its language is not the item's own.")),
-                (
-                    "round",
-                    models.PositiveSmallIntegerField(default=1, help_text="A new translation or image begins another."),
-                ),
-                ("is_superseded", models.BooleanField(default=False, help_text="By a later round.")),
-                ("position", models.PositiveIntegerField(help_text="Its place in the queue, from 1.")),
-                (
-                    "is_askable",
-                    models.BooleanField(default=False, help_text="If not, it has no seats but those already answered."),
-                ),
-                (
-                    "purpose",
-                    models.CharField(
-                        choices=[
-                            ("results", "Results"),
-                            ("practice", "Practice"),
-                            ("gold", "Gold"),
-                            ("aside", "Out of the queue, since its group has a practice or gold item"),
-                        ],
-                        default="results",
-                        max_length=10,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Item",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("source_id", models.TextField()),
-                ("position", models.PositiveIntegerField()),
-                ("source", models.TextField()),
-                ("source_file", models.TextField()),
-                (
-                    "source_data",
-                    annotation.models.fields.ExactJSONField(
-                        help_text="What the record says, as a revision would. Edits are told from it."
-                    ),
-                ),
-                ("source_hash", models.CharField(help_text="The question hash of source_data.", max_length=64)),
-                (
-                    "is_numbered",
-                    models.BooleanField(default=False, help_text="Its record has no id, so source_id is its row."),
-                ),
-                (
-                    "clashed_at",
-                    models.DateTimeField(
-                        help_text="When a new version contradicted an edit, until settled.", null=True
-                    ),
-                ),
-                ("language", models.CharField(max_length=35)),
-                ("group", models.TextField(blank=True)),
-                (
-                    "group_number",
-                    models.PositiveIntegerField(help_text="Shared by a group. An item without one has its own."),
-                ),
-                (
-                    "direction",
-                    models.CharField(
-                        blank=True, help_text="Such as audio-text. Its group is one instance.", max_length=40
-                    ),
-                ),
-                (
-                    "misalignment",
-                    models.TextField(blank=True, help_text="Why its directions may not be one instance after all."),
-                ),
-                (
-                    "replaces",
-                    models.BigIntegerField(
-                        help_text="In a draft, the id of the item that it stands in for.", null=True
-                    ),
-                ),
-                ("search_text", models.TextField()),
-                ("is_dropped", models.BooleanField(default=False)),
-                (
-                    "is_removed",
-                    models.BooleanField(default=False, help_text="By a new version of the file. It is dropped too."),
-                ),
-                (
-                    "awaits_probe",
-                    models.BooleanField(default=False, help_text="Its findings do not cover all its media yet."),
-                ),
-                (
-                    "benchmark",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="items",
-                        to="annotation.benchmark",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Leftover",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.TextField(help_text="A stored file's, or an asset's hash.")),
-                ("is_asset", models.BooleanField(default=False)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Output",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("language", models.CharField(max_length=35)),
-                ("reply", models.TextField(null=True)),
-                (
-                    "order",
-                    annotation.models.fields.ExactJSONField(
-                        help_text="Option ids as offered, where that is not the item's own order.", null=True
-                    ),
-                ),
-                (
-                    "marks",
-                    annotation.models.fields.ExactJSONField(
-                        default=dict, help_text="By rule scorer: right, wrong, unreadable or null."
-                    ),
-                ),
-                (
-                    "choice",
-                    models.TextField(blank=True, help_text="The id of the option that the tolerant reader understood."),
-                ),
-                ("place", models.TextField(blank=True, help_text="Its file, and where in it.")),
-                (
-                    "called",
-                    models.TextField(
-                        blank=True, help_text="The id, or else the question, by which its file names the item."
-                    ),
-                ),
-                (
-                    "other_key",
-                    models.TextField(blank=True, help_text="Its file's key, where that is not the revision's."),
-                ),
-                ("problem", models.CharField(blank=True, help_text="Why it did not join.", max_length=20)),
-                ("detail", models.TextField(blank=True, help_text="The problem, in a sentence.")),
-                (
-                    "item",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="outputs",
-                        to="annotation.item",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Revision",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("number", models.PositiveIntegerField()),
-                ("data", annotation.models.fields.ExactJSONField()),
-                ("question_hash", models.CharField(max_length=64)),
-                ("text_hash", models.CharField(help_text="Of what a translation is made from.", max_length=64)),
-                ("illustrations_hash", models.CharField(blank=True, max_length=64)),
-                (
-                    "fingerprint",
-                    models.CharField(db_index=True, help_text="Equal for items that ask the same.", max_length=64),
-                ),
-                ("option_count", models.PositiveSmallIntegerField()),
-                ("key_position", models.PositiveSmallIntegerField(null=True)),
-                (
-                    "key_is_longest",
-                    models.BooleanField(help_text="Null where there is no key or no one longest option.", null=True),
-                ),
-                ("reason", models.TextField()),
-                ("assets", models.ManyToManyField(related_name="revisions", to="annotation.asset")),
-                (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Study",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=80, unique=True)),
-                ("kind_name", models.CharField(max_length=20)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[("open", "Open"), ("paused", "Paused"), ("closed", "Closed")],
-                        default="open",
-                        max_length=10,
-                    ),
-                ),
-                ("answers_wanted", models.PositiveSmallIntegerField()),
-                ("settings", annotation.models.fields.ExactJSONField()),
-                (
-                    "languages",
-                    annotation.models.fields.ExactJSONField(
-                        default=list, help_text="Where there are any, people get only their own."
-                    ),
-                ),
-                ("seed", models.BigIntegerField()),
-                ("sample_size", models.PositiveIntegerField(null=True)),
-                ("stratified_by", models.TextField(blank=True)),
-                (
-                    "limited_to",
-                    models.TextField(blank=True, help_text="In words, where only some items were candidates."),
-                ),
-                (
-                    "unsuited",
-                    models.PositiveIntegerField(
-                        default=0, help_text="Items left out because the protocol cannot ask them."
-                    ),
-                ),
-                (
-                    "free_text",
-                    models.PositiveIntegerField(default=0, help_text="Items left out because they have no options."),
-                ),
-                (
-                    "routes",
-                    annotation.models.fields.ExactJSONField(
-                        default=list, help_text="Each has a tag, a value, and the people its items go to."
-                    ),
-                ),
-                (
-                    "last_return",
-                    models.PositiveIntegerField(default=0, help_text="Numbers the seats that are given back."),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "benchmark",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="studies", to="annotation.benchmark"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="ConsentText",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("version", models.PositiveIntegerField()),
-                ("markdown", models.TextField()),
-                ("html", models.TextField()),
-                (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Decision",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("aspect", models.CharField(default="question", max_length=15)),
-                ("language", models.CharField(blank=True, help_text="Of a translation.", max_length=35)),
-                (
-                    "ruling",
-                    models.CharField(
-                        choices=[
-                            ("keep", "Kept"),
-                            ("rekey", "Key changed"),
-                            ("edit", "Edited"),
-                            ("send-back", "Sent back"),
-                            ("replaced", "Replaced by a new version"),
-                            ("drop", "Dropped"),
-                            ("restore", "Restored"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("reason", models.TextField()),
-                ("covers", models.CharField(help_text="The hash of what it accepted or sent back.", max_length=64)),
-                ("last_answer", models.BigIntegerField(help_text="Answers with a higher id came after the decision.")),
-                (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="decisions", to="annotation.item"
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Draw",
-            fields=[
-                (
-                    "unit",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="draw",
-                        serialize=False,
-                        to="annotation.unit",
-                    ),
-                ),
-                (
-                    "stratum",
-                    models.CharField(help_text="The judge's verdict: correct, incorrect or none.", max_length=10),
-                ),
-                ("probability", models.FloatField(help_text="Of being in the sample.")),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Enrolment",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("passed_position", models.PositiveIntegerField(default=0)),
-                ("passed_return", models.PositiveIntegerField(default=0)),
-                (
-                    "excluded_at",
-                    models.DateTimeField(help_text="While it is set, their answers do not count.", null=True),
-                ),
-                ("exclusion_reason", models.TextField(blank=True)),
-                (
-                    "recounted_to",
-                    models.BigIntegerField(
-                        help_text="While their units are judged again, the last one's id.", null=True
-                    ),
-                ),
-                (
-                    "stop",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("declined", "Declined consent"),
-                            ("headphones", "Failed the headphone check"),
-                            ("practice", "Below the qualifying score"),
-                            ("gold", "Paused on gold"),
-                            ("completed", "Given the completion code"),
-                        ],
-                        help_text="Why they get no more. Answers count.",
-                        max_length=10,
-                    ),
-                ),
-                ("has_headphones", models.BooleanField(default=False)),
-                ("is_qualified", models.BooleanField(default=False, help_text="Their practice is behind them.")),
-                (
-                    "resumed_at",
-                    models.DateTimeField(
-                        help_text="Gold and headphone attempts before it stop them no more.", null=True
-                    ),
-                ),
-                ("is_from_crowd", models.BooleanField(default=False, help_text="They came in by the open link.")),
-                (
-                    "consented_to",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="annotation.consenttext",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Consent",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("is_given", models.BooleanField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "text",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="replies",
-                        to="annotation.consenttext",
-                    ),
-                ),
-                (
-                    "enrolment",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="consents", to="annotation.enrolment"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Answer",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("sequence", models.BigIntegerField(help_text="Orders one hold's answers as the person gave them.")),
-                (
-                    "outcome",
-                    models.CharField(
-                        choices=[("answered", "Answered"), ("skipped", "Skipped"), ("unheard", "Unheard")],
-                        max_length=10,
-                    ),
-                ),
-                ("data", annotation.models.fields.ExactJSONField(help_text="As the study's kind defines it.")),
-                ("is_flagged", models.BooleanField(default=False)),
-                (
-                    "is_spoiled",
-                    models.BooleanField(default=False, help_text="Given after another study gave the item away."),
-                ),
-                ("note", models.TextField(blank=True)),
-                (
-                    "listening",
-                    annotation.models.fields.ExactJSONField(
-                        help_text="For each clip shown, the share heard and the number of plays."
-                    ),
-                ),
-                ("seconds", models.FloatField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "heard",
-                    models.FloatField(help_text="The mean share of the clips, where that was reported.", null=True),
-                ),
-                ("wording", models.BigIntegerField(default=0, help_text="A hash. See Response.wording.")),
-                ("offer", models.BigIntegerField(default=0, help_text="A hash. See Gist.offer.")),
-                ("choice", models.BigIntegerField(default=0, help_text="A hash. See Gist.choice.")),
-                ("gist", models.TextField(blank=True, help_text="Gist.facts, as JSON. Empty after a skip.")),
-                (
-                    "enrolment",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="annotation.enrolment",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="HeadphoneAttempt",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                (
-                    "trials",
-                    annotation.models.fields.ExactJSONField(
-                        help_text="They hold the right answers, so they never leave the server."
-                    ),
-                ),
-                ("replies", annotation.models.fields.ExactJSONField(null=True)),
-                ("failure", models.CharField(blank=True, max_length=10)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("finished_at", models.DateTimeField(null=True)),
-                (
-                    "enrolment",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="headphone_attempts",
-                        to="annotation.enrolment",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Heartbeat",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -615,182 +139,12 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Hold",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ("order", annotation.models.fields.ExactJSONField(help_text="Option ids, as shown.")),
-                ("shown_at", models.DateTimeField(null=True)),
-                ("step", models.PositiveSmallIntegerField(default=0)),
-                (
-                    "locked",
-                    annotation.models.fields.ExactJSONField(default=dict, help_text="What was said at earlier steps."),
-                ),
-                (
-                    "listening",
-                    annotation.models.fields.ExactJSONField(
-                        default=dict, help_text="By media slot, the share heard and the number of plays."
-                    ),
-                ),
-                ("seconds", models.FloatField(default=0)),
-                (
-                    "purpose",
-                    models.CharField(
-                        choices=[
-                            ("results", "Results"),
-                            ("practice", "Practice"),
-                            ("gold", "Gold"),
-                            ("aside", "Out of the queue, since its group has a practice or gold item"),
-                        ],
-                        default="results",
-                        help_text="The unit's.",
-                        max_length=10,
-                    ),
-                ),
-                ("is_right", models.BooleanField(help_text="For practice and gold.", null=True)),
-                (
-                    "answer",
-                    models.OneToOneField(
-                        help_text="The latest.",
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="annotation.answer",
-                    ),
-                ),
-                (
-                    "enrolment",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="holds",
-                        to="annotation.enrolment",
-                    ),
-                ),
-                (
-                    "unit",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="holds",
-                        to="annotation.unit",
-                    ),
-                ),
-                (
-                    "withdrawn",
-                    models.ForeignKey(
-                        help_text="What counted until they were excluded.",
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="annotation.answer",
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="enrolment",
-            name="ahead",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="annotation.hold"
-            ),
-        ),
-        migrations.AddField(
-            model_name="enrolment",
-            name="on_screen",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="annotation.hold"
-            ),
-        ),
-        migrations.AddField(
-            model_name="enrolment",
-            name="previous",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="annotation.hold"
-            ),
-        ),
-        migrations.AddField(
-            model_name="answer",
-            name="hold",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="answers",
-                to="annotation.hold",
-            ),
-        ),
-        migrations.CreateModel(
-            name="Instructions",
+            name="Leftover",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("version", models.PositiveIntegerField()),
-                ("markdown", models.TextField(blank=True)),
-                ("html", models.TextField(blank=True)),
-                (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
+                ("name", models.TextField(help_text="A stored file's, or an asset's hash.")),
+                ("is_asset", models.BooleanField(default=False)),
             ],
-        ),
-        migrations.AddField(
-            model_name="hold",
-            name="instructions",
-            field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.instructions",
-            ),
-        ),
-        migrations.AddField(
-            model_name="unit",
-            name="item",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="units", to="annotation.item"
-            ),
-        ),
-        migrations.CreateModel(
-            name="Acceptance",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("aspect", models.CharField(default="question", max_length=15)),
-                ("language", models.CharField(blank=True, help_text="Of a translation.", max_length=35)),
-                ("covers", models.CharField(max_length=64)),
-                (
-                    "decision",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="annotation.decision",
-                    ),
-                ),
-                (
-                    "unit",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="acceptances",
-                        to="annotation.unit",
-                    ),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="acceptances", to="annotation.item"
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
         ),
         migrations.CreateModel(
             name="LogEntry",
@@ -849,21 +203,16 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("source", "guess"), name="one_miss_per_guess")],
             },
         ),
-        migrations.AddField(
-            model_name="unit",
-            name="output",
-            field=models.ForeignKey(
-                help_text="In an audit.",
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="units",
-                to="annotation.output",
-            ),
-        ),
         migrations.CreateModel(
             name="Person",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="people", to="annotation.benchmark"
+                    ),
+                ),
                 ("name", models.CharField(max_length=80)),
                 (
                     "role",
@@ -880,43 +229,130 @@ class Migration(migrations.Migration):
                 ),
                 ("is_simulated", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "benchmark",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="people", to="annotation.benchmark"
-                    ),
-                ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("benchmark", "name"), name="one_person_per_name")],
+            },
         ),
         migrations.CreateModel(
-            name="Participant",
+            name="Credential",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("platform_id", models.CharField(max_length=64)),
                 (
-                    "ticket",
-                    models.CharField(help_text="The hash of a secret in the form that they came in by.", max_length=64),
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("personal", "Personal"),
+                            ("sign-in", "Sign In"),
+                            ("admin", "Admin"),
+                            ("export", "Export"),
+                        ],
+                        max_length=10,
+                    ),
                 ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("ending", models.CharField(help_text="Its last characters, to tell tokens apart.", max_length=4)),
                 (
-                    "benchmark",
+                    "user",
                     models.ForeignKey(
-                        db_index=False,
+                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
-                        to="annotation.benchmark",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (
                     "person",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="participant", to="annotation.person"
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="credentials",
+                        to="annotation.person",
                     ),
                 ),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to="annotation.benchmark",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("revoked_at", models.DateTimeField(null=True)),
             ],
+        ),
+        migrations.CreateModel(
+            name="GlossaryTerm",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "by_person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="glossary", to="annotation.benchmark"
+                    ),
+                ),
+                ("language", models.CharField(max_length=35)),
+                (
+                    "rule",
+                    models.CharField(
+                        choices=[("required", "required"), ("forbidden", "forbidden"), ("keep", "keep")], max_length=10
+                    ),
+                ),
+                ("source", models.TextField(blank=True)),
+                ("target", models.TextField(blank=True)),
+                ("note", models.TextField(blank=True)),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Job",
             fields=[
+                (
+                    "by_person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 (
@@ -934,6 +370,15 @@ class Migration(migrations.Migration):
                             ("outputs", "Import of outputs"),
                         ],
                         max_length=20,
+                    ),
+                ),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="jobs",
+                        to="annotation.benchmark",
                     ),
                 ),
                 ("arguments", annotation.models.fields.ExactJSONField(default=dict)),
@@ -965,232 +410,90 @@ class Migration(migrations.Migration):
                     models.DateTimeField(default=django.utils.timezone.now, help_text="When it entered its state."),
                 ),
                 ("has_lost_uploads", models.BooleanField(default=False)),
-                (
-                    "benchmark",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="jobs",
-                        to="annotation.benchmark",
-                    ),
-                ),
-                (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "by_person",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="annotation.person",
-                    ),
-                ),
             ],
             options={
                 "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name="Intervention",
+            name="Participant",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "action",
-                    models.CharField(
-                        choices=[
-                            ("excluded", "Excluded"),
-                            ("reinstated", "Reinstated"),
-                            ("resumed", "Allowed to go on"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("reason", models.TextField(blank=True)),
-                (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "enrolment",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="interventions",
-                        to="annotation.enrolment",
-                    ),
-                ),
-                (
-                    "by_person",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="annotation.person",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.AddField(
-            model_name="instructions",
-            name="by_person",
-            field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.person",
-            ),
-        ),
-        migrations.CreateModel(
-            name="GlossaryTerm",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("language", models.CharField(max_length=35)),
-                (
-                    "rule",
-                    models.CharField(
-                        choices=[("required", "required"), ("forbidden", "forbidden"), ("keep", "keep")], max_length=10
-                    ),
-                ),
-                ("source", models.TextField(blank=True)),
-                ("target", models.TextField(blank=True)),
-                ("note", models.TextField(blank=True)),
-                (
-                    "benchmark",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="glossary", to="annotation.benchmark"
-                    ),
-                ),
-                (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "by_person",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="annotation.person",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.AddField(
-            model_name="enrolment",
-            name="person",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="enrolments", to="annotation.person"
-            ),
-        ),
-        migrations.AddField(
-            model_name="decision",
-            name="by_person",
-            field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.person",
-            ),
-        ),
-        migrations.CreateModel(
-            name="Credential",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("personal", "Personal"),
-                            ("sign-in", "Sign In"),
-                            ("admin", "Admin"),
-                            ("export", "Export"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                ("ending", models.CharField(help_text="Its last characters, to tell tokens apart.", max_length=4)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("expires_at", models.DateTimeField(null=True)),
-                ("revoked_at", models.DateTimeField(null=True)),
-                (
-                    "benchmark",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="tokens",
-                        to="annotation.benchmark",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
                 (
                     "person",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="credentials",
-                        to="annotation.person",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="participant", to="annotation.person"
                     ),
                 ),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.benchmark",
+                    ),
+                ),
+                ("platform_id", models.CharField(max_length=64)),
+                (
+                    "ticket",
+                    models.CharField(help_text="The hash of a secret in the form that they came in by.", max_length=64),
+                ),
             ],
-        ),
-        migrations.AddField(
-            model_name="consenttext",
-            name="by_person",
-            field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.person",
-            ),
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("benchmark"),
+                        django.db.models.functions.text.Lower("platform_id"),
+                        name="one_person_per_id",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Release",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "by_person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="releases",
+                        to="annotation.benchmark",
+                    ),
+                ),
                 ("number", models.PositiveIntegerField(help_text="Null while it is being written.", null=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="releases",
+                        to="annotation.job",
+                    ),
+                ),
                 ("required_kinds", annotation.models.fields.ExactJSONField(default=list)),
                 ("required_languages", annotation.models.fields.ExactJSONField(default=list)),
                 ("licence", models.TextField(blank=True)),
@@ -1209,53 +512,36 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("left_out", annotation.models.fields.ExactJSONField(help_text="By reason, the number of items.")),
-                (
-                    "benchmark",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="releases",
-                        to="annotation.benchmark",
-                    ),
-                ),
-                (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "by_person",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="annotation.person",
-                    ),
-                ),
-                (
-                    "job",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="releases",
-                        to="annotation.job",
-                    ),
-                ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("benchmark", "number"), name="one_release_per_number")],
+            },
         ),
         migrations.CreateModel(
             name="Bundle",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
+                    "benchmark",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bundles",
+                        to="annotation.benchmark",
+                    ),
+                ),
+                (
                     "key",
                     models.CharField(help_text="Its id in manifests and logs: a hash of what it holds.", max_length=12),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bundles",
+                        to="annotation.release",
+                    ),
                 ),
                 ("choices", annotation.models.fields.ExactJSONField()),
                 (
@@ -1273,166 +559,45 @@ class Migration(migrations.Migration):
                 ("item_count", models.PositiveIntegerField()),
                 ("left_out", annotation.models.fields.ExactJSONField()),
                 ("built_at", models.DateTimeField(auto_now=True)),
-                (
-                    "benchmark",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="bundles",
-                        to="annotation.benchmark",
-                    ),
-                ),
-                (
-                    "release",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="bundles",
-                        to="annotation.release",
-                    ),
-                ),
             ],
-        ),
-        migrations.AddField(
-            model_name="unit",
-            name="earlier",
-            field=models.ForeignKey(
-                help_text="A round before.",
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.revision",
-            ),
-        ),
-        migrations.AddField(
-            model_name="unit",
-            name="opening",
-            field=models.ForeignKey(
-                help_text="When the study was made.",
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.revision",
-            ),
-        ),
-        migrations.AddField(
-            model_name="revision",
-            name="by_person",
-            field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.person",
-            ),
-        ),
-        migrations.AddField(
-            model_name="revision",
-            name="item",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="revisions",
-                to="annotation.item",
-            ),
-        ),
-        migrations.CreateModel(
-            name="ReleaseItem",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("position", models.PositiveIntegerField()),
-                ("status", models.CharField(help_text="validated, or why it was left out.", max_length=60)),
-                (
-                    "record",
-                    annotation.models.fields.ExactJSONField(help_text="The item's own fields that an export reads."),
-                ),
-                (
-                    "translations",
-                    annotation.models.fields.ExactJSONField(help_text="By language, the translation's id and state."),
-                ),
-                ("reviews", annotation.models.fields.ExactJSONField(help_text="Those that it passed.")),
-                (
-                    "item",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="release_entries",
-                        to="annotation.item",
-                    ),
-                ),
-                (
-                    "release",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="entries",
-                        to="annotation.release",
-                    ),
-                ),
-                (
-                    "revision",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="output",
-            name="revision",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
-            ),
-        ),
-        migrations.AddField(
-            model_name="item",
-            name="revision",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
-            ),
-        ),
-        migrations.AddField(
-            model_name="hold",
-            name="applied",
-            field=models.ForeignKey(
-                help_text="What a sole reviewer's edit became.",
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.revision",
-            ),
-        ),
-        migrations.AddField(
-            model_name="hold",
-            name="revision",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
-            ),
-        ),
-        migrations.AddField(
-            model_name="decision",
-            name="revision",
-            field=models.ForeignKey(
-                help_text="The one it resulted in.",
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.revision",
-            ),
-        ),
-        migrations.AddField(
-            model_name="answer",
-            name="revision",
-            field=models.ForeignKey(
-                db_constraint=False,
-                db_index=False,
-                on_delete=django.db.models.deletion.DO_NOTHING,
-                related_name="+",
-                to="annotation.revision",
-            ),
+            options={
+                "constraints": [models.UniqueConstraint(fields=("benchmark", "key"), name="one_bundle_per_key")],
+            },
         ),
         migrations.CreateModel(
             name="Run",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "by_person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="annotation.benchmark",
+                    ),
+                ),
                 ("name", models.CharField(max_length=80)),
                 (
                     "model",
@@ -1453,16 +618,12 @@ class Migration(migrations.Migration):
                     models.CharField(default="all", help_text="How many it was offered, likewise.", max_length=10),
                 ),
                 (
-                    "votes_read_by",
-                    models.CharField(blank=True, help_text="The rule, where it had several orders.", max_length=20),
-                ),
-                (
-                    "benchmark",
+                    "release",
                     models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
                         related_name="runs",
-                        to="annotation.benchmark",
+                        to="annotation.release",
                     ),
                 ),
                 (
@@ -1475,292 +636,91 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "by_person",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="annotation.person",
-                    ),
-                ),
-                (
-                    "release",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="runs",
-                        to="annotation.release",
-                    ),
+                    "votes_read_by",
+                    models.CharField(blank=True, help_text="The rule, where it had several orders.", max_length=20),
                 ),
             ],
-        ),
-        migrations.AddField(
-            model_name="output",
-            name="run",
-            field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="outputs", to="annotation.run"
-            ),
+            options={
+                "constraints": [models.UniqueConstraint(fields=("benchmark", "name"), name="one_run_per_name")],
+            },
         ),
         migrations.CreateModel(
-            name="Seen",
+            name="Study",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("group_number", models.PositiveIntegerField()),
-                ("language", models.CharField(max_length=35)),
                 (
-                    "variant",
-                    models.CharField(blank=True, help_text="With an input or options withheld.", max_length=40),
-                ),
-                ("key_shown", models.BooleanField(default=False)),
-                (
-                    "item",
+                    "benchmark",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotation.item"
+                        on_delete=django.db.models.deletion.CASCADE, related_name="studies", to="annotation.benchmark"
                     ),
                 ),
-                (
-                    "person",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="annotation.person",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="SentBack",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("covers", models.CharField(max_length=64)),
-                ("spot", models.CharField(max_length=40)),
-                ("reasons", annotation.models.fields.ExactJSONField(help_text="The reviewers'.")),
-                ("notes", annotation.models.fields.ExactJSONField(help_text="The adjudicator's, then the reviewers'.")),
-                (
-                    "item",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="sent_back",
-                        to="annotation.item",
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="unit",
-            name="study",
-            field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="units", to="annotation.study"
-            ),
-        ),
-        migrations.CreateModel(
-            name="Seat",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveSmallIntegerField()),
-                ("out_of", models.PositiveSmallIntegerField(help_text="N, when the seat was made.")),
+                ("name", models.CharField(max_length=80, unique=True)),
+                ("kind_name", models.CharField(max_length=20)),
                 (
                     "state",
                     models.CharField(
-                        choices=[("free", "Free"), ("held", "Held"), ("answered", "Answered")],
-                        default="free",
+                        choices=[("open", "Open"), ("paused", "Paused"), ("closed", "Closed")],
+                        default="open",
                         max_length=10,
                     ),
                 ),
+                ("answers_wanted", models.PositiveSmallIntegerField()),
+                ("settings", annotation.models.fields.ExactJSONField()),
                 (
-                    "position",
-                    models.PositiveIntegerField(help_text="The unit's, copied so that one index serves a claim."),
+                    "languages",
+                    annotation.models.fields.ExactJSONField(
+                        default=list, help_text="Where there are any, people get only their own."
+                    ),
+                ),
+                ("seed", models.BigIntegerField()),
+                ("sample_size", models.PositiveIntegerField(null=True)),
+                ("stratified_by", models.TextField(blank=True)),
+                (
+                    "limited_to",
+                    models.TextField(blank=True, help_text="In words, where only some items were candidates."),
                 ),
                 (
-                    "returned",
+                    "unsuited",
                     models.PositiveIntegerField(
-                        default=0, help_text="The study's count of returns when it was given back."
-                    ),
-                ),
-                ("expires_at", models.DateTimeField(null=True)),
-                (
-                    "answer",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="seat",
-                        to="annotation.answer",
+                        default=0, help_text="Items left out because the protocol cannot ask them."
                     ),
                 ),
                 (
-                    "hold",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="seat",
-                        to="annotation.hold",
+                    "free_text",
+                    models.PositiveIntegerField(default=0, help_text="Items left out because they have no options."),
+                ),
+                (
+                    "routes",
+                    annotation.models.fields.ExactJSONField(
+                        default=list, help_text="Each has a tag, a value, and the people its items go to."
                     ),
                 ),
                 (
-                    "unit",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="seats",
-                        to="annotation.unit",
-                    ),
+                    "last_return",
+                    models.PositiveIntegerField(default=0, help_text="Numbers the seats that are given back."),
                 ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="seats",
-                        to="annotation.study",
-                    ),
-                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
-        ),
-        migrations.CreateModel(
-            name="Safeguards",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "headphone_attempts",
-                    models.PositiveSmallIntegerField(default=0, help_text="With 0 there is no check."),
-                ),
-                ("pass_mark", models.PositiveSmallIntegerField(default=0, help_text="Percent of the practice items.")),
-                ("gold_every", models.PositiveSmallIntegerField(default=10, help_text="One item in so many is gold.")),
-                (
-                    "gold_threshold",
-                    models.PositiveSmallIntegerField(default=0, help_text="Percent. Below it a person is paused."),
-                ),
-                (
-                    "gold_minimum",
-                    models.PositiveSmallIntegerField(default=5, help_text="Gold answers before anyone is paused."),
-                ),
-                (
-                    "cap",
-                    models.PositiveIntegerField(default=0, help_text="Items for each person. With 0 there is no cap."),
-                ),
-                (
-                    "consent",
-                    models.ForeignKey(
-                        help_text="In force.",
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="annotation.consenttext",
-                    ),
-                ),
-                (
-                    "study",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="safeguards", to="annotation.study"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="OpenLink",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "digest",
-                    models.CharField(blank=True, db_index=True, help_text="Empty once it is revoked.", max_length=64),
-                ),
-                ("limit", models.PositiveIntegerField(default=0, help_text="Participants. With 0 there is no limit.")),
-                ("is_prolific", models.BooleanField(default=True, help_text="The last page links back to Prolific.")),
-                ("completion_code", models.CharField(max_length=40)),
-                ("screened_out_code", models.CharField(blank=True, max_length=40)),
-                (
-                    "study",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="open_link", to="annotation.study"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="KnownItem",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "purpose",
-                    models.CharField(
-                        choices=[
-                            ("results", "Results"),
-                            ("practice", "Practice"),
-                            ("gold", "Gold"),
-                            ("aside", "Out of the queue, since its group has a practice or gold item"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("explanation", models.TextField(blank=True, help_text="Markdown, shown after a practice answer.")),
-                (
-                    "is_retired",
-                    models.BooleanField(default=False, help_text="It is no longer asked, and no longer scored."),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="known_in", to="annotation.item"
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="known_items",
-                        to="annotation.study",
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="instructions",
-            name="study",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="instructions",
-                to="annotation.study",
-            ),
-        ),
-        migrations.AddField(
-            model_name="enrolment",
-            name="study",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="enrolments",
-                to="annotation.study",
-            ),
-        ),
-        migrations.AddField(
-            model_name="consenttext",
-            name="study",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="consent_texts",
-                to="annotation.study",
-            ),
         ),
         migrations.CreateModel(
             name="AuditedRun",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="audited_runs",
+                        to="annotation.study",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT, related_name="audits", to="annotation.run"
+                    ),
+                ),
                 (
                     "judge",
                     models.CharField(help_text="Or a rule scorer. The same for all of a study's runs.", max_length=80),
@@ -1787,42 +747,573 @@ class Migration(migrations.Migration):
                     "left_out",
                     annotation.models.fields.ExactJSONField(help_text="By reason, the number that could not."),
                 ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("study", "run"), name="one_population_per_run")],
+            },
+        ),
+        migrations.CreateModel(
+            name="ConsentText",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
-                    "run",
+                    "by_person",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.RESTRICT, related_name="audits", to="annotation.run"
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
                     ),
                 ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "study",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="audited_runs",
+                        related_name="consent_texts",
                         to="annotation.study",
                     ),
                 ),
+                ("version", models.PositiveIntegerField()),
+                ("markdown", models.TextField()),
+                ("html", models.TextField()),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("study", "version"), name="one_consent_text_per_version")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Instructions",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "by_person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="instructions",
+                        to="annotation.study",
+                    ),
+                ),
+                ("version", models.PositiveIntegerField()),
+                ("markdown", models.TextField(blank=True)),
+                ("html", models.TextField(blank=True)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("study", "version"), name="one_text_per_version")],
+            },
+        ),
+        migrations.CreateModel(
+            name="OpenLink",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="open_link", to="annotation.study"
+                    ),
+                ),
+                (
+                    "digest",
+                    models.CharField(blank=True, db_index=True, help_text="Empty once it is revoked.", max_length=64),
+                ),
+                ("limit", models.PositiveIntegerField(default=0, help_text="Participants. With 0 there is no limit.")),
+                ("is_prolific", models.BooleanField(default=True, help_text="The last page links back to Prolific.")),
+                ("completion_code", models.CharField(max_length=40)),
+                ("screened_out_code", models.CharField(blank=True, max_length=40)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Safeguards",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="safeguards", to="annotation.study"
+                    ),
+                ),
+                (
+                    "consent",
+                    models.ForeignKey(
+                        help_text="In force.",
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.consenttext",
+                    ),
+                ),
+                (
+                    "headphone_attempts",
+                    models.PositiveSmallIntegerField(default=0, help_text="With 0 there is no check."),
+                ),
+                ("pass_mark", models.PositiveSmallIntegerField(default=0, help_text="Percent of the practice items.")),
+                ("gold_every", models.PositiveSmallIntegerField(default=10, help_text="One item in so many is gold.")),
+                (
+                    "gold_threshold",
+                    models.PositiveSmallIntegerField(default=0, help_text="Percent. Below it a person is paused."),
+                ),
+                (
+                    "gold_minimum",
+                    models.PositiveSmallIntegerField(default=5, help_text="Gold answers before anyone is paused."),
+                ),
+                (
+                    "cap",
+                    models.PositiveIntegerField(default=0, help_text="Items for each person. With 0 there is no cap."),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Item",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="annotation.benchmark",
+                    ),
+                ),
+                ("source_id", models.TextField()),
+                ("position", models.PositiveIntegerField()),
+                ("source", models.TextField()),
+                ("source_file", models.TextField()),
+                (
+                    "source_data",
+                    annotation.models.fields.ExactJSONField(
+                        help_text="What the record says, as a revision would. Edits are told from it."
+                    ),
+                ),
+                ("source_hash", models.CharField(help_text="The question hash of source_data.", max_length=64)),
+                (
+                    "is_numbered",
+                    models.BooleanField(default=False, help_text="Its record has no id, so source_id is its row."),
+                ),
+                (
+                    "clashed_at",
+                    models.DateTimeField(
+                        help_text="When a new version contradicted an edit, until settled.", null=True
+                    ),
+                ),
+                ("language", models.CharField(max_length=35)),
+                ("group", models.TextField(blank=True)),
+                (
+                    "group_number",
+                    models.PositiveIntegerField(help_text="Shared by a group. An item without one has its own."),
+                ),
+                (
+                    "direction",
+                    models.CharField(
+                        blank=True, help_text="Such as audio-text. Its group is one instance.", max_length=40
+                    ),
+                ),
+                (
+                    "misalignment",
+                    models.TextField(blank=True, help_text="Why its directions may not be one instance after all."),
+                ),
+                (
+                    "replaces",
+                    models.BigIntegerField(
+                        help_text="In a draft, the id of the item that it stands in for.", null=True
+                    ),
+                ),
+                ("search_text", models.TextField()),
+                ("is_dropped", models.BooleanField(default=False)),
+                (
+                    "is_removed",
+                    models.BooleanField(default=False, help_text="By a new version of the file. It is dropped too."),
+                ),
+                (
+                    "awaits_probe",
+                    models.BooleanField(default=False, help_text="Its findings do not cover all its media yet."),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["benchmark", "position"], name="annotation__benchma_4841b3_idx"),
+                    models.Index(fields=["benchmark", "group_number"], name="annotation__benchma_a6d4aa_idx"),
+                    models.Index(
+                        condition=models.Q(("awaits_probe", True)), fields=["benchmark"], name="items_to_probe"
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("benchmark", "source_id"), name="one_item_per_id"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("replaces__isnull", False)),
+                        fields=("benchmark", "replaces"),
+                        name="one_stand_in",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Finding",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="findings",
+                        to="annotation.item",
+                    ),
+                ),
+                ("code", models.CharField(max_length=40)),
+                ("message", models.TextField()),
+                ("is_dismissed", models.BooleanField(default=False, help_text="Only a warning can be.")),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("item", "code"), name="one_finding_per_check")],
+            },
+        ),
+        migrations.CreateModel(
+            name="KnownItem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="known_items",
+                        to="annotation.study",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="known_in", to="annotation.item"
+                    ),
+                ),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("results", "Results"),
+                            ("practice", "Practice"),
+                            ("gold", "Gold"),
+                            ("aside", "Out of the queue, since its group has a practice or gold item"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("explanation", models.TextField(blank=True, help_text="Markdown, shown after a practice answer.")),
+                (
+                    "is_retired",
+                    models.BooleanField(default=False, help_text="It is no longer asked, and no longer scored."),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("study", "item"), name="one_purpose_per_item")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Revision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "by_person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="revisions",
+                        to="annotation.item",
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("data", annotation.models.fields.ExactJSONField()),
+                ("question_hash", models.CharField(max_length=64)),
+                ("text_hash", models.CharField(help_text="Of what a translation is made from.", max_length=64)),
+                ("illustrations_hash", models.CharField(blank=True, max_length=64)),
+                (
+                    "fingerprint",
+                    models.CharField(db_index=True, help_text="Equal for items that ask the same.", max_length=64),
+                ),
+                ("option_count", models.PositiveSmallIntegerField()),
+                ("key_position", models.PositiveSmallIntegerField(null=True)),
+                (
+                    "key_is_longest",
+                    models.BooleanField(help_text="Null where there is no key or no one longest option.", null=True),
+                ),
+                ("reason", models.TextField()),
+                ("assets", models.ManyToManyField(related_name="revisions", to="annotation.asset")),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("item", "number"), name="one_revision_per_number")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "by_person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("aspect", models.CharField(default="question", max_length=15)),
+                ("language", models.CharField(blank=True, help_text="Of a translation.", max_length=35)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="decisions", to="annotation.item"
+                    ),
+                ),
+                (
+                    "ruling",
+                    models.CharField(
+                        choices=[
+                            ("keep", "Kept"),
+                            ("rekey", "Key changed"),
+                            ("edit", "Edited"),
+                            ("send-back", "Sent back"),
+                            ("replaced", "Replaced by a new version"),
+                            ("drop", "Dropped"),
+                            ("restore", "Restored"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("reason", models.TextField()),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        help_text="The one it resulted in.",
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.revision",
+                    ),
+                ),
+                ("covers", models.CharField(help_text="The hash of what it accepted or sent back.", max_length=64)),
+                ("last_answer", models.BigIntegerField(help_text="Answers with a higher id came after the decision.")),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ReleaseItem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "release",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="annotation.release",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="release_entries",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("status", models.CharField(help_text="validated, or why it was left out.", max_length=60)),
+                (
+                    "record",
+                    annotation.models.fields.ExactJSONField(help_text="The item's own fields that an export reads."),
+                ),
+                (
+                    "translations",
+                    annotation.models.fields.ExactJSONField(help_text="By language, the translation's id and state."),
+                ),
+                ("reviews", annotation.models.fields.ExactJSONField(help_text="Those that it passed.")),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("release", "position"), name="one_item_per_position")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Seen",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                ("group_number", models.PositiveIntegerField()),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotation.item"
+                    ),
+                ),
+                ("language", models.CharField(max_length=35)),
+                (
+                    "variant",
+                    models.CharField(blank=True, help_text="With an input or options withheld.", max_length=40),
+                ),
+                ("key_shown", models.BooleanField(default=False)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("person", "group_number", "item", "language", "variant"), name="seen_once"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="SentBack",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sent_back",
+                        to="annotation.item",
+                    ),
+                ),
+                ("covers", models.CharField(max_length=64)),
+                ("spot", models.CharField(max_length=40)),
+                ("reasons", annotation.models.fields.ExactJSONField(help_text="The reviewers'.")),
+                ("notes", annotation.models.fields.ExactJSONField(help_text="The adjudicator's, then the reviewers'.")),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("item", "covers", "spot"), name="sent_back_once")],
+            },
         ),
         migrations.CreateModel(
             name="Tag",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.TextField()),
-                ("value", models.TextField()),
                 (
                     "item",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="tags", to="annotation.item"
                     ),
                 ),
+                ("name", models.TextField()),
+                ("value", models.TextField()),
             ],
         ),
         migrations.CreateModel(
             name="Translation",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "by_person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="translations",
+                        to="annotation.item",
+                    ),
+                ),
                 ("language", models.CharField(max_length=35)),
                 ("number", models.PositiveIntegerField()),
                 ("is_present", models.BooleanField(default=True)),
@@ -1841,190 +1332,272 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="Typed here. No upload overwrites it unasked."),
                 ),
                 ("reason", models.TextField()),
-                (
-                    "by_admin",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("item", "language", "number"), name="one_translation_per_number"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("is_present", True)),
+                        fields=("item", "language"),
+                        name="one_present_translation",
                     ),
-                ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Output",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
-                    "by_person",
+                    "run",
                     models.ForeignKey(
                         db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="annotation.person",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outputs",
+                        to="annotation.run",
                     ),
                 ),
                 (
                     "item",
                     models.ForeignKey(
-                        db_index=False,
+                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="translations",
+                        related_name="outputs",
                         to="annotation.item",
                     ),
                 ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Rendering",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("language", models.CharField(max_length=35)),
-                ("source", models.CharField(help_text="A hash of the source string.", max_length=32)),
-                ("text", models.TextField()),
                 (
-                    "is_fix",
-                    models.BooleanField(default=False, help_text="Someone typed it in place of what the file had."),
-                ),
-                (
-                    "benchmark",
+                    "revision",
                     models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
                         related_name="+",
-                        to="annotation.benchmark",
-                    ),
-                ),
-                (
-                    "hold",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="renderings",
-                        to="annotation.hold",
+                        to="annotation.revision",
                     ),
                 ),
                 (
                     "translation",
                     models.ForeignKey(
                         null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="renderings",
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
                         to="annotation.translation",
                     ),
                 ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="output",
-            name="translation",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.translation"
-            ),
-        ),
-        migrations.AddField(
-            model_name="hold",
-            name="applied_translation",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.translation"
-            ),
-        ),
-        migrations.AddField(
-            model_name="hold",
-            name="translation",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.translation"
-            ),
-        ),
-        migrations.AddField(
-            model_name="answer",
-            name="translation",
-            field=models.ForeignKey(
-                db_constraint=False,
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.DO_NOTHING,
-                related_name="+",
-                to="annotation.translation",
-            ),
-        ),
-        migrations.CreateModel(
-            name="TranslationFinding",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("code", models.CharField(max_length=40)),
-                ("message", models.TextField()),
-                ("is_dismissed", models.BooleanField(default=False, help_text="Only a warning can be.")),
+                ("language", models.CharField(max_length=35)),
+                ("reply", models.TextField(null=True)),
                 (
-                    "translation",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="findings",
-                        to="annotation.translation",
+                    "order",
+                    annotation.models.fields.ExactJSONField(
+                        help_text="Option ids as offered, where that is not the item's own order.", null=True
                     ),
                 ),
+                (
+                    "marks",
+                    annotation.models.fields.ExactJSONField(
+                        default=dict, help_text="By rule scorer: right, wrong, unreadable or null."
+                    ),
+                ),
+                (
+                    "choice",
+                    models.TextField(blank=True, help_text="The id of the option that the tolerant reader understood."),
+                ),
+                ("place", models.TextField(blank=True, help_text="Its file, and where in it.")),
+                (
+                    "called",
+                    models.TextField(
+                        blank=True, help_text="The id, or else the question, by which its file names the item."
+                    ),
+                ),
+                (
+                    "other_key",
+                    models.TextField(blank=True, help_text="Its file's key, where that is not the revision's."),
+                ),
+                ("problem", models.CharField(blank=True, help_text="Why it did not join.", max_length=20)),
+                ("detail", models.TextField(blank=True, help_text="The problem, in a sentence.")),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("run", "item", "language"), name="one_output_per_item"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("item__isnull", False), ("problem", ""), ("revision__isnull", False)),
+                            models.Q(("item", None), ("revision", None), models.Q(("problem", ""), _negated=True)),
+                            models.Q(("item", None), ("problem", "no-reply")),
+                            _connector="OR",
+                        ),
+                        name="output_joins_or_says_why",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
-            name="Verdict",
+            name="Ballot",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("judge", models.CharField(max_length=80)),
-                ("is_correct", models.BooleanField(help_text="Null where the judge gave no verdict.", null=True)),
-                ("reasoning", models.TextField(blank=True)),
                 (
                     "output",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="verdicts",
+                        related_name="ballots",
                         to="annotation.output",
                     ),
                 ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Attachment",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("suffix", models.CharField(max_length=10)),
-                (
-                    "asset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotation.asset"
-                    ),
-                ),
-                (
-                    "hold",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="attachments",
-                        to="annotation.hold",
-                    ),
-                ),
+                ("number", models.PositiveSmallIntegerField()),
+                ("order", annotation.models.fields.ExactJSONField(help_text="Option ids as offered.")),
+                ("reply", models.TextField(null=True)),
+                ("choice", models.TextField(blank=True, help_text="The id of the option that it votes for.")),
+                ("is_right", models.BooleanField(help_text="Null where no rule can score the item.", null=True)),
+                ("is_deciding", models.BooleanField(default=False, help_text="It is the output's own reply.")),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("hold", "asset"), name="one_attachment_per_file")],
+                "ordering": ["number"],
+                "constraints": [models.UniqueConstraint(fields=("output", "number"), name="one_ballot_per_order")],
             },
         ),
         migrations.CreateModel(
-            name="Finding",
+            name="TranslationFinding",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("code", models.CharField(max_length=40)),
-                ("message", models.TextField()),
-                ("is_dismissed", models.BooleanField(default=False, help_text="Only a warning can be.")),
                 (
-                    "item",
+                    "translation",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="findings",
-                        to="annotation.item",
+                        to="annotation.translation",
+                    ),
+                ),
+                ("code", models.CharField(max_length=40)),
+                ("message", models.TextField()),
+                ("is_dismissed", models.BooleanField(default=False, help_text="Only a warning can be.")),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("translation", "code"), name="one_finding_per_translation")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Unit",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="units",
+                        to="annotation.study",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="units", to="annotation.item"
+                    ),
+                ),
+                ("language", models.CharField(max_length=35)),
+                ("is_translated", models.BooleanField(default=False, help_text="Its language is not the item's own.")),
+                (
+                    "output",
+                    models.ForeignKey(
+                        help_text="In an audit.",
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="units",
+                        to="annotation.output",
+                    ),
+                ),
+                (
+                    "round",
+                    models.PositiveSmallIntegerField(default=1, help_text="A new translation or image begins another."),
+                ),
+                (
+                    "earlier",
+                    models.ForeignKey(
+                        help_text="A round before.",
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.revision",
+                    ),
+                ),
+                ("is_superseded", models.BooleanField(default=False, help_text="By a later round.")),
+                ("position", models.PositiveIntegerField(help_text="Its place in the queue, from 1.")),
+                (
+                    "opening",
+                    models.ForeignKey(
+                        help_text="When the study was made.",
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.revision",
+                    ),
+                ),
+                (
+                    "is_askable",
+                    models.BooleanField(default=False, help_text="If not, it has no seats but those already answered."),
+                ),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("results", "Results"),
+                            ("practice", "Practice"),
+                            ("gold", "Gold"),
+                            ("aside", "Out of the queue, since its group has a practice or gold item"),
+                        ],
+                        default="results",
+                        max_length=10,
                     ),
                 ),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("item", "code"), name="one_finding_per_check")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("output", None)),
+                        fields=("study", "item", "language", "round"),
+                        name="one_unit_per_item",
+                    ),
+                    models.UniqueConstraint(fields=("study", "output"), name="one_unit_per_output"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Acceptance",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("aspect", models.CharField(default="question", max_length=15)),
+                ("language", models.CharField(blank=True, help_text="Of a translation.", max_length=35)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="acceptances", to="annotation.item"
+                    ),
+                ),
+                ("covers", models.CharField(max_length=64)),
+                (
+                    "unit",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="acceptances",
+                        to="annotation.unit",
+                    ),
+                ),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.decision",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
@@ -2033,8 +1606,19 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("aspect", models.CharField(default="question", max_length=15)),
                 ("language", models.CharField(blank=True, help_text="Of a translation.", max_length=35)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="disputes", to="annotation.item"
+                    ),
+                ),
+                (
+                    "unit",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="disputes", to="annotation.unit"
+                    ),
+                ),
                 ("reason", models.CharField(max_length=20)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "decision",
                     models.ForeignKey(
@@ -2044,18 +1628,7 @@ class Migration(migrations.Migration):
                         to="annotation.decision",
                     ),
                 ),
-                (
-                    "unit",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="disputes", to="annotation.unit"
-                    ),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="disputes", to="annotation.item"
-                    ),
-                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={
                 "constraints": [
@@ -2068,212 +1641,609 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Ballot",
+            name="Draw",
+            fields=[
+                (
+                    "unit",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="draw",
+                        serialize=False,
+                        to="annotation.unit",
+                    ),
+                ),
+                (
+                    "stratum",
+                    models.CharField(help_text="The judge's verdict: correct, incorrect or none.", max_length=10),
+                ),
+                ("probability", models.FloatField(help_text="Of being in the sample.")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Verdict",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveSmallIntegerField()),
-                ("order", annotation.models.fields.ExactJSONField(help_text="Option ids as offered.")),
-                ("reply", models.TextField(null=True)),
-                ("choice", models.TextField(blank=True, help_text="The id of the option that it votes for.")),
-                ("is_right", models.BooleanField(help_text="Null where no rule can score the item.", null=True)),
-                ("is_deciding", models.BooleanField(default=False, help_text="It is the output's own reply.")),
                 (
                     "output",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="ballots",
+                        related_name="verdicts",
                         to="annotation.output",
+                    ),
+                ),
+                ("judge", models.CharField(max_length=80)),
+                ("is_correct", models.BooleanField(help_text="Null where the judge gave no verdict.", null=True)),
+                ("reasoning", models.TextField(blank=True)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("output", "judge"), name="one_verdict_per_judge")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Enrolment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="enrolments",
+                        to="annotation.study",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="enrolments", to="annotation.person"
+                    ),
+                ),
+                ("passed_position", models.PositiveIntegerField(default=0)),
+                ("passed_return", models.PositiveIntegerField(default=0)),
+                (
+                    "excluded_at",
+                    models.DateTimeField(help_text="While it is set, their answers do not count.", null=True),
+                ),
+                ("exclusion_reason", models.TextField(blank=True)),
+                (
+                    "recounted_to",
+                    models.BigIntegerField(
+                        help_text="While their units are judged again, the last one's id.", null=True
+                    ),
+                ),
+                (
+                    "stop",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("declined", "Declined consent"),
+                            ("headphones", "Failed the headphone check"),
+                            ("practice", "Below the qualifying score"),
+                            ("gold", "Paused on gold"),
+                            ("completed", "Given the completion code"),
+                        ],
+                        help_text="Why they get no more. Answers count.",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "consented_to",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.consenttext",
+                    ),
+                ),
+                ("has_headphones", models.BooleanField(default=False)),
+                ("is_qualified", models.BooleanField(default=False, help_text="Their practice is behind them.")),
+                (
+                    "resumed_at",
+                    models.DateTimeField(
+                        help_text="Gold and headphone attempts before it stop them no more.", null=True
+                    ),
+                ),
+                ("is_from_crowd", models.BooleanField(default=False, help_text="They came in by the open link.")),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("study", "person"), name="one_enrolment_per_person")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Consent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="consents", to="annotation.enrolment"
+                    ),
+                ),
+                (
+                    "text",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="replies",
+                        to="annotation.consenttext",
+                    ),
+                ),
+                ("is_given", models.BooleanField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="HeadphoneAttempt",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="headphone_attempts",
+                        to="annotation.enrolment",
+                    ),
+                ),
+                (
+                    "trials",
+                    annotation.models.fields.ExactJSONField(
+                        help_text="They hold the right answers, so they never leave the server."
+                    ),
+                ),
+                ("replies", annotation.models.fields.ExactJSONField(null=True)),
+                ("failure", models.CharField(blank=True, max_length=10)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Intervention",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "by_person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.person",
+                    ),
+                ),
+                (
+                    "by_admin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="interventions",
+                        to="annotation.enrolment",
+                    ),
+                ),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("excluded", "Excluded"),
+                            ("reinstated", "Reinstated"),
+                            ("resumed", "Allowed to go on"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Hold",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="holds",
+                        to="annotation.enrolment",
+                    ),
+                ),
+                (
+                    "unit",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="holds",
+                        to="annotation.unit",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
+                    ),
+                ),
+                (
+                    "translation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.translation",
+                    ),
+                ),
+                ("order", annotation.models.fields.ExactJSONField(help_text="Option ids, as shown.")),
+                (
+                    "instructions",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.instructions",
+                    ),
+                ),
+                ("shown_at", models.DateTimeField(null=True)),
+                ("step", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "locked",
+                    annotation.models.fields.ExactJSONField(default=dict, help_text="What was said at earlier steps."),
+                ),
+                (
+                    "listening",
+                    annotation.models.fields.ExactJSONField(
+                        default=dict, help_text="By media slot, the share heard and the number of plays."
+                    ),
+                ),
+                ("seconds", models.FloatField(default=0)),
+                (
+                    "applied",
+                    models.ForeignKey(
+                        help_text="What a sole reviewer's edit became.",
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.revision",
+                    ),
+                ),
+                (
+                    "applied_translation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="annotation.translation",
+                    ),
+                ),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("results", "Results"),
+                            ("practice", "Practice"),
+                            ("gold", "Gold"),
+                            ("aside", "Out of the queue, since its group has a practice or gold item"),
+                        ],
+                        default="results",
+                        help_text="The unit's.",
+                        max_length=10,
+                    ),
+                ),
+                ("is_right", models.BooleanField(help_text="For practice and gold.", null=True)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["enrolment", "purpose"], name="turns_of_a_person")],
+                "constraints": [models.UniqueConstraint(fields=("unit", "enrolment"), name="one_turn_per_person")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Answer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "hold",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="answers",
+                        to="annotation.hold",
+                    ),
+                ),
+                ("sequence", models.BigIntegerField(help_text="Orders one hold's answers as the person gave them.")),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("answered", "Answered"), ("skipped", "Skipped"), ("unheard", "Unheard")],
+                        max_length=10,
+                    ),
+                ),
+                ("data", annotation.models.fields.ExactJSONField(help_text="As the study's kind defines it.")),
+                ("is_flagged", models.BooleanField(default=False)),
+                (
+                    "is_spoiled",
+                    models.BooleanField(default=False, help_text="Given after another study gave the item away."),
+                ),
+                ("note", models.TextField(blank=True)),
+                (
+                    "listening",
+                    annotation.models.fields.ExactJSONField(
+                        help_text="For each clip shown, the share heard and the number of plays."
+                    ),
+                ),
+                ("seconds", models.FloatField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "enrolment",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotation.enrolment",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotation.revision",
+                    ),
+                ),
+                (
+                    "translation",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotation.translation",
+                    ),
+                ),
+                (
+                    "heard",
+                    models.FloatField(help_text="The mean share of the clips, where that was reported.", null=True),
+                ),
+                ("wording", models.BigIntegerField(default=0, help_text="A hash. See Response.wording.")),
+                ("offer", models.BigIntegerField(default=0, help_text="A hash. See Gist.offer.")),
+                ("choice", models.BigIntegerField(default=0, help_text="A hash. See Gist.choice.")),
+                ("gist", models.TextField(blank=True, help_text="Gist.facts, as JSON. Empty after a skip.")),
+            ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("is_flagged", True)), fields=["enrolment"], name="flagged_answers")
+                ],
+                "constraints": [models.UniqueConstraint(fields=("hold", "sequence"), name="one_answer_per_submit")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Attachment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "hold",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="attachments",
+                        to="annotation.hold",
+                    ),
+                ),
+                (
+                    "asset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotation.asset"
+                    ),
+                ),
+                ("suffix", models.CharField(max_length=10)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("hold", "asset"), name="one_attachment_per_file")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Rendering",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.benchmark",
+                    ),
+                ),
+                ("language", models.CharField(max_length=35)),
+                ("source", models.CharField(help_text="A hash of the source string.", max_length=32)),
+                ("text", models.TextField()),
+                (
+                    "is_fix",
+                    models.BooleanField(default=False, help_text="Someone typed it in place of what the file had."),
+                ),
+                (
+                    "translation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="renderings",
+                        to="annotation.translation",
+                    ),
+                ),
+                (
+                    "hold",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="renderings",
+                        to="annotation.hold",
                     ),
                 ),
             ],
             options={
-                "ordering": ["number"],
-                "constraints": [models.UniqueConstraint(fields=("output", "number"), name="one_ballot_per_order")],
+                "indexes": [
+                    models.Index(fields=["benchmark", "language", "source", "is_fix"], name="recurring_strings")
+                ],
             },
         ),
-        migrations.AddConstraint(
-            model_name="person",
-            constraint=models.UniqueConstraint(fields=("benchmark", "name"), name="one_person_per_name"),
-        ),
-        migrations.AddConstraint(
-            model_name="participant",
-            constraint=models.UniqueConstraint(
-                models.F("benchmark"), django.db.models.functions.text.Lower("platform_id"), name="one_person_per_id"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="release",
-            constraint=models.UniqueConstraint(fields=("benchmark", "number"), name="one_release_per_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="bundle",
-            constraint=models.UniqueConstraint(fields=("benchmark", "key"), name="one_bundle_per_key"),
-        ),
-        migrations.AddConstraint(
-            model_name="revision",
-            constraint=models.UniqueConstraint(fields=("item", "number"), name="one_revision_per_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="releaseitem",
-            constraint=models.UniqueConstraint(fields=("release", "position"), name="one_item_per_position"),
-        ),
-        migrations.AddIndex(
-            model_name="item",
-            index=models.Index(fields=["benchmark", "position"], name="annotation__benchma_4841b3_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="item",
-            index=models.Index(fields=["benchmark", "group_number"], name="annotation__benchma_a6d4aa_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="item",
-            index=models.Index(condition=models.Q(("awaits_probe", True)), fields=["benchmark"], name="items_to_probe"),
-        ),
-        migrations.AddConstraint(
-            model_name="item",
-            constraint=models.UniqueConstraint(fields=("benchmark", "source_id"), name="one_item_per_id"),
-        ),
-        migrations.AddConstraint(
-            model_name="item",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("replaces__isnull", False)), fields=("benchmark", "replaces"), name="one_stand_in"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=models.UniqueConstraint(fields=("benchmark", "name"), name="one_run_per_name"),
-        ),
-        migrations.AddConstraint(
-            model_name="seen",
-            constraint=models.UniqueConstraint(
-                fields=("person", "group_number", "item", "language", "variant"), name="seen_once"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="sentback",
-            constraint=models.UniqueConstraint(fields=("item", "covers", "spot"), name="sent_back_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="unit",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("output", None)),
-                fields=("study", "item", "language", "round"),
-                name="one_unit_per_item",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="unit",
-            constraint=models.UniqueConstraint(fields=("study", "output"), name="one_unit_per_output"),
-        ),
-        migrations.AddIndex(
-            model_name="seat",
-            index=models.Index(fields=["study", "state", "returned", "position"], name="seat_queue"),
-        ),
-        migrations.AddIndex(
-            model_name="seat",
-            index=models.Index(fields=["study", "expires_at"], name="seat_leases"),
-        ),
-        migrations.AddConstraint(
-            model_name="seat",
-            constraint=models.UniqueConstraint(fields=("unit", "number"), name="one_seat_per_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="seat",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("number__gte", 1), ("number__lte", models.F("out_of"))), name="at_most_n_seats"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="seat",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("answer", None), ("expires_at", None), ("hold", None), ("state", "free")),
-                    models.Q(
-                        ("answer", None), ("expires_at__isnull", False), ("hold__isnull", False), ("state", "held")
+        migrations.CreateModel(
+            name="Seat",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="seats",
+                        to="annotation.study",
                     ),
-                    models.Q(
-                        ("answer__isnull", False), ("expires_at", None), ("hold__isnull", False), ("state", "answered")
-                    ),
-                    _connector="OR",
                 ),
-                name="seat_is_free_held_or_answered",
+                (
+                    "unit",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="seats",
+                        to="annotation.unit",
+                    ),
+                ),
+                ("number", models.PositiveSmallIntegerField()),
+                ("out_of", models.PositiveSmallIntegerField(help_text="N, when the seat was made.")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("free", "Free"), ("held", "Held"), ("answered", "Answered")],
+                        default="free",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "position",
+                    models.PositiveIntegerField(help_text="The unit's, copied so that one index serves a claim."),
+                ),
+                (
+                    "returned",
+                    models.PositiveIntegerField(
+                        default=0, help_text="The study's count of returns when it was given back."
+                    ),
+                ),
+                (
+                    "hold",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="seat",
+                        to="annotation.hold",
+                    ),
+                ),
+                (
+                    "answer",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="seat",
+                        to="annotation.answer",
+                    ),
+                ),
+                ("expires_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["study", "state", "returned", "position"], name="seat_queue"),
+                    models.Index(fields=["study", "expires_at"], name="seat_leases"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("unit", "number"), name="one_seat_per_number"),
+                    models.CheckConstraint(
+                        condition=models.Q(("number__gte", 1), ("number__lte", models.F("out_of"))),
+                        name="at_most_n_seats",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("answer", None), ("expires_at", None), ("hold", None), ("state", "free")),
+                            models.Q(
+                                ("answer", None),
+                                ("expires_at__isnull", False),
+                                ("hold__isnull", False),
+                                ("state", "held"),
+                            ),
+                            models.Q(
+                                ("answer__isnull", False),
+                                ("expires_at", None),
+                                ("hold__isnull", False),
+                                ("state", "answered"),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="seat_is_free_held_or_answered",
+                    ),
+                ],
+            },
+        ),
+        migrations.AddField(
+            model_name="item",
+            name="revision",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
             ),
         ),
-        migrations.AddConstraint(
-            model_name="knownitem",
-            constraint=models.UniqueConstraint(fields=("study", "item"), name="one_purpose_per_item"),
-        ),
-        migrations.AddConstraint(
-            model_name="instructions",
-            constraint=models.UniqueConstraint(fields=("study", "version"), name="one_text_per_version"),
-        ),
-        migrations.AddConstraint(
+        migrations.AddField(
             model_name="enrolment",
-            constraint=models.UniqueConstraint(fields=("study", "person"), name="one_enrolment_per_person"),
-        ),
-        migrations.AddConstraint(
-            model_name="consenttext",
-            constraint=models.UniqueConstraint(fields=("study", "version"), name="one_consent_text_per_version"),
-        ),
-        migrations.AddConstraint(
-            model_name="auditedrun",
-            constraint=models.UniqueConstraint(fields=("study", "run"), name="one_population_per_run"),
-        ),
-        migrations.AddConstraint(
-            model_name="translation",
-            constraint=models.UniqueConstraint(
-                fields=("item", "language", "number"), name="one_translation_per_number"
+            name="ahead",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="annotation.hold"
             ),
         ),
-        migrations.AddConstraint(
-            model_name="translation",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("is_present", True)), fields=("item", "language"), name="one_present_translation"
+        migrations.AddField(
+            model_name="enrolment",
+            name="on_screen",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="annotation.hold"
             ),
         ),
-        migrations.AddIndex(
-            model_name="rendering",
-            index=models.Index(fields=["benchmark", "language", "source", "is_fix"], name="recurring_strings"),
-        ),
-        migrations.AddConstraint(
-            model_name="output",
-            constraint=models.UniqueConstraint(fields=("run", "item", "language"), name="one_output_per_item"),
-        ),
-        migrations.AddConstraint(
-            model_name="output",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("item__isnull", False), ("problem", ""), ("revision__isnull", False)),
-                    models.Q(("item", None), ("revision", None), models.Q(("problem", ""), _negated=True)),
-                    models.Q(("item", None), ("problem", "no-reply")),
-                    _connector="OR",
-                ),
-                name="output_joins_or_says_why",
+        migrations.AddField(
+            model_name="enrolment",
+            name="previous",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="annotation.hold"
             ),
         ),
-        migrations.AddIndex(
+        migrations.AddField(
             model_name="hold",
-            index=models.Index(fields=["enrolment", "purpose"], name="turns_of_a_person"),
+            name="answer",
+            field=models.OneToOneField(
+                help_text="The latest.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="annotation.answer",
+            ),
         ),
-        migrations.AddConstraint(
+        migrations.AddField(
             model_name="hold",
-            constraint=models.UniqueConstraint(fields=("unit", "enrolment"), name="one_turn_per_person"),
-        ),
-        migrations.AddIndex(
-            model_name="answer",
-            index=models.Index(condition=models.Q(("is_flagged", True)), fields=["enrolment"], name="flagged_answers"),
-        ),
-        migrations.AddConstraint(
-            model_name="answer",
-            constraint=models.UniqueConstraint(fields=("hold", "sequence"), name="one_answer_per_submit"),
-        ),
-        migrations.AddConstraint(
-            model_name="translationfinding",
-            constraint=models.UniqueConstraint(fields=("translation", "code"), name="one_finding_per_translation"),
-        ),
-        migrations.AddConstraint(
-            model_name="verdict",
-            constraint=models.UniqueConstraint(fields=("output", "judge"), name="one_verdict_per_judge"),
+            name="withdrawn",
+            field=models.ForeignKey(
+                help_text="What counted until they were excluded.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="annotation.answer",
+            ),
         ),
     ]

@@ -1,5 +1,7 @@
 """Settings, all from the environment. docs/operations.md lists the variables."""
 
+import gc
+import os
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,11 @@ import environ
 from review_app.fingerprint import static_fingerprint
 from review_app.home import open_home, secret_key
 from review_app.secret_settings import secret, service_url
+
+# By default Python looks for cycles every 700 objects, which takes a fifth of a start or a large import.
+gc.set_threshold(20_000)
+# NumPy's threads would spin at every start, and compete with the other processes for no gain.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()

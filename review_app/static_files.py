@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
-from whitenoise.middleware import WhiteNoiseMiddleware
+from whitenoise.middleware import WhiteNoiseMiddleware  # type: ignore[import-untyped]
 
 
 class StaticMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
@@ -11,4 +11,6 @@ class StaticMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
 
     def serve(self, static_file: object, request: HttpRequest) -> HttpResponseBase:
         response: HttpResponseBase = super().serve(static_file, request)
-        return GZipMiddleware(lambda _: response)(request) if response.status_code == 200 else response
+        if response.status_code != 200:
+            return response
+        return GZipMiddleware(lambda _: response).process_response(request, response)

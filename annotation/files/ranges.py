@@ -5,14 +5,17 @@ import re
 _ONE_RANGE = re.compile(r"bytes=([0-9]{0,30})-([0-9]{0,30})", re.IGNORECASE)
 
 
-def requested_range(header: str, size: int) -> range | None:
-    """The bytes to send: empty when the range cannot be satisfied, None when the header is to be ignored."""
+def requested_range(header: str, size: int, piece: int | None = None) -> range | None:
+    """The bytes to send: empty when the range cannot be satisfied, None when the header is to be ignored.
+
+    A range that names no end gets at most `piece` bytes.
+    """
     match = _ONE_RANGE.fullmatch(header.strip())
     if match is None or not any(match.groups()):
         return None
     first, last = match.groups()
     if not first:
         return range(max(size - int(last), 0), size)
-    if last and int(last) < int(first):
-        return None
-    return range(int(first), min(int(last) + 1, size) if last else size)
+    if not last:
+        return range(int(first), size)[:piece]
+    return range(int(first), min(int(last) + 1, size)) if int(first) <= int(last) else None

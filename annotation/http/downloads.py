@@ -23,12 +23,16 @@ def ranged_response(
     read: Callable[[range], Iterable[bytes]],
     headers: dict[str, str],
     streams_from: int = 0,
+    piece: int | None = None,
 ) -> HttpResponseBase:
-    """`headers` has the ETag. A stretch shorter than `streams_from` is sent in one piece."""
+    """`headers` has the ETag. A stretch shorter than `streams_from` is sent in one piece.
+
+    A range that names no end gets at most `piece` bytes.
+    """
     span, status = None, 200
     # If the file has changed since the first part was fetched, the rest would not fit it.
     if request.headers.get("If-Range", headers["ETag"]) == headers["ETag"]:
-        span = requested_range(request.headers.get("Range", ""), size)
+        span = requested_range(request.headers.get("Range", ""), size, piece)
     if span is None:
         span = range(size)
     elif span:

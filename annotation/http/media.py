@@ -7,6 +7,10 @@ from annotation.models import Asset
 from annotation.services import store
 from annotation.services.items.assets import served_file
 
+# A player asks for the rest of a clip and stops reading once it has enough. A streamed reply would then keep one of the
+# server's few threads for as long as the page is open. A reply in one piece keeps none, and the player asks for more.
+PIECE_BYTES = 2 * 2**20
+
 
 def media_response(request: HttpRequest, asset: Asset, *, thumbnail: bool = False) -> HttpResponseBase:
     """With no name, date or content hash in it: each could identify the clip."""
@@ -15,4 +19,5 @@ def media_response(request: HttpRequest, asset: Asset, *, thumbnail: bool = Fals
     headers = {"ETag": '"1"', "Cache-Control": "private, max-age=3600", "Content-Type": file.content_type}
     # Whatever a browser took the bytes for, they could run no script and would not be of this site.
     headers["Content-Security-Policy"] = "default-src 'none'; frame-ancestors 'none'; sandbox"
-    return ranged_response(request, file.size, partial(store.read, file.stored_name), headers)
+    read = partial(store.read, file.stored_name)
+    return ranged_response(request, file.size, read, headers, streams_from=PIECE_BYTES + 1, piece=PIECE_BYTES)

@@ -78,14 +78,11 @@ def _of_database(cause: BaseException | None) -> str | None:
 
 
 def _is_from_s3(error: BaseException) -> bool:
-    if isinstance(error, OSError) or not isinstance(error, store.failures()):
+    if not isinstance(error, store.bucket_failures()):
         return False
+    reply = getattr(error, "response", None) or {}
     # A file that is gone will not come back by waiting.
-    return getattr(error, "response", None) is None or _code_of(error) not in ("NoSuchKey", "404")
-
-
-def _code_of(error: Exception) -> str:
-    return str(vars(error)["response"].get("Error", {}).get("Code"))
+    return reply.get("Error", {}).get("Code") not in ("NoSuchKey", "404")
 
 
 def _is_disk_full() -> bool:

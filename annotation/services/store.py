@@ -147,7 +147,12 @@ def names_older_than(folder: str, moment: datetime) -> Iterator[str]:
 
 def failures() -> tuple[type[Exception], ...]:
     """The errors that mean the disk or the store is at fault, and not the request."""
+    return OSError, *bucket_failures()
+
+
+def bucket_failures() -> tuple[type[Exception], ...]:
+    """Some, such as the timeouts, are OSErrors too."""
     from boto3.exceptions import Boto3Error
     from botocore.exceptions import BotoCoreError, ClientError
 
-    return OSError, Boto3Error, BotoCoreError, ClientError
+    return Boto3Error, BotoCoreError, ClientError

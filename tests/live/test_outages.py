@@ -53,15 +53,14 @@ def retry(earmark, admin, job):
     assert post_form(earmark, f"{job}retry/", admin).status == 200
 
 
-def page_once(earmark, admin, path, words):
+def page_once(earmark, admin, path, *words):
     shown = []
 
     def has_words():
         shown.append(earmark.request(path, admin).body.decode())
-        return words in shown[-1]
+        return all(each in shown[-1] for each in words)
 
     wait_for(has_words, lambda: shown[-1], 120)
-    return shown[-1]
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
@@ -121,18 +120,18 @@ def test_answering_goes_on_while_s3_is_silent_or_away_and_a_job_that_needed_it_c
         with s3_server.frozen(), ThreadPoolExecutor(24) as pool:
             # Three times as many as there are threads. Four may wait, and the rest are told before those give up.
             plays = [pool.submit(earmark.request, clip, token) for _ in range(24)]
-            wait_for(lambda: sum(play.done() for play in plays) >= 20, "refusals", 9)
+            wait_for(lambda: sum(play.done() for play in plays) >= 20, "refusals")
             assert earmark.request("/api/v1/studies/s/next/", token, {}).status == 200
             with crowd.working():
                 pass
-        assert sum(play.result().status == 503 for play in plays) >= 20
+        assert [play.result().status for play in plays] == [503] * 24
 
         with s3_server.away():
             later.enter_context(earmark.background(tmp_path / "worker.log", "worker", "--queue=media"))
             assert_unavailable(earmark.request(clip, token), "The file store cannot be reached.")
             assert_unavailable(upload(earmark, crowd.admin, archive), "The file store cannot be reached.")
             assert health(earmark) == (503, "The file store cannot be reached.")
-            page_once(earmark, crowd.admin, job, "The S3 store is away")
+            page_once(earmark, crowd.admin, job, "The file store cannot be reached.", "Retry")
 
         assert health(earmark) == (200, "ok")
         wait_for(lambda: earmark.request(clip, token).body == sound, "the clip")
@@ -193,11 +192,11 @@ def test_a_full_disk_refuses_answers_uploads_and_media_plainly_and_all_goes_on_o
 
         disk.leave_free(6 * MB)
         job = job_of(upload(earmark, crowd.admin, archive))
-        page_once(earmark, crowd.admin, job, "The disk is full")
+        page_once(earmark, crowd.admin, job, "disk is full.", "Retry")
         # Enough to unpack the clips, but not to store them too.
         disk.leave_free(17 * MB)
         retry(earmark, crowd.admin, job)
-        page_once(earmark, crowd.admin, job, "The disk is full")
+        page_once(earmark, crowd.admin, job, "disk is full.", "Retry")
         assert earmark.request("/benchmarks/later/", crowd.admin).status == 404
         assert list(disk.inside.rglob(".part-*")) == []
 

@@ -6,7 +6,7 @@ import os
 import stat
 
 import pytest
-from botocore.exceptions import ClientError
+from botocore.exceptions import ClientError, ConnectTimeoutError, ReadTimeoutError
 from django.contrib.sessions.models import Session
 from django.db import DatabaseError, connection, transaction
 
@@ -18,6 +18,11 @@ def test_a_bug_is_not_passed_off_as_an_outage():
         cursor.execute("SELECT * FROM no_such_table")
     gone = ClientError({"Error": {"Code": "NoSuchKey"}}, "GetObject")
     assert [outages.behind(e) for e in (wrong_query.value, KeyError(), FileNotFoundError(), gone)] == [None] * 4
+
+
+@pytest.mark.parametrize("timeout", [ConnectTimeoutError, ReadTimeoutError])
+def test_a_store_that_does_not_reply_in_time_is_away(timeout):
+    assert outages.behind(timeout(endpoint_url="http://store.example")) == outages.STORE_AWAY
 
 
 def test_a_session_that_cannot_be_saved_is_an_outage_and_not_a_bad_request(admin, monkeypatch):

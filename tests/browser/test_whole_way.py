@@ -11,6 +11,10 @@ from tests.support.installation import Installation
 from tests.support.programs import wait_for
 
 
+def jobs_ended_in(container):
+    return {json.loads(line)["kind"] for line in container.log.read_text().splitlines() if '"Job ended"' in line}
+
+
 @pytest.fixture(params=["laptop", "team"])
 def site(request, tmp_path):
     if request.param == "laptop":
@@ -22,6 +26,12 @@ def site(request, tmp_path):
         yield web
         assert web.containers["web"].service["command"][-1] == "--processes=2"
         assert list(web.containers["web"].root.glob("data/media")) == []
+        # Each job ran in its queue's Celery worker, and none in a web process.
+        wait_for(lambda: jobs_ended_in(web.containers["exports-worker"]), "the release's job to end")
+        assert {name: kinds for name, each in web.containers.items() if (kinds := jobs_ended_in(each))} == {
+            "media-worker": {"import", "probe"},
+            "exports-worker": {"release"},
+        }
 
 
 def test_mmau_goes_from_upload_to_the_endpoint(site, visit, mmau, tmp_path):

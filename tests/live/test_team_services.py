@@ -22,11 +22,10 @@ def test_an_import_and_its_waveforms_run_through_celery_redis_and_s3_and_a_relea
             b"Waiting for a worker"
             in post_form(web, "/import/", admin, data_file=("b.zip", zip_of(tmp_path / "in"))).body
         )
-        with worker.background(worker.log, "worker"):
+        with worker.background(worker.log, "worker", "--queue=media"):
             finished = "SELECT kind FROM annotation_job WHERE state = 'done' ORDER BY kind"
-            # Sooner than the sweep, so it was the broker that delivered them.
-            wait_for(lambda: web.query(finished) == [("import",), ("probe",)], worker.log.read_text, 28)
-        assert "celery@" in worker.log.read_text()
+            # Nothing sweeps, so it was the broker that delivered them.
+            wait_for(lambda: web.query(finished) == [("import",), ("probe",)], worker.log.read_text, 120)
 
         web.run("study", "s", "--benchmark=b", "--kind=baseline")
         token = web.run("invite", "s", "a")["token"]

@@ -28,8 +28,9 @@ def run_together(earmark, *commands):
 class Crowd:
     """With its benchmark "b" and study "s"."""
 
-    def __init__(self, earmark, people, units, answers=3):
-        self.earmark, self.units, self.answers = earmark, units, answers
+    def __init__(self, earmark, people, units, answers=3, copies=1):
+        """Each submit is sent `copies` times at the same moment, as a hasty retry might."""
+        self.earmark, self.units, self.answers, self.copies = earmark, units, answers, copies
         admin, _, _, *invitations = run_together(
             earmark,
             ["token"],
@@ -69,6 +70,8 @@ class Crowd:
         per_unit = """SELECT count(*), count(DISTINCT h.enrolment_id)
             FROM annotation_answer a JOIN annotation_hold h ON h.id = a.hold_id GROUP BY h.unit_id"""
         assert self.earmark.query(per_unit) == [(self.answers, self.answers)] * self.units
+        counted = "SELECT count(DISTINCT answer_id) FROM annotation_seat"
+        assert self.earmark.query(counted) == [(len(self.acknowledged),)]
 
     def _wait(self, condition):
         with self._changed:
@@ -86,7 +89,10 @@ class Crowd:
         reply = self._post("studies/s/next", token, {})
         while reply.get("state") != "finished":
             if seat := reply["seat"]:
-                reply = self._post(f"seats/{seat}/answer", token, {"choice": 0})
+                submit = (f"seats/{seat}/answer", token, {"choice": 0})
+                with ThreadPoolExecutor(self.copies) as pool:
+                    sent = [pool.submit(self._post, *submit) for _ in range(self.copies)]
+                *_, reply = (each.result() for each in sent)
                 self._note(self.acknowledged, uuid.UUID(seat))
             else:
                 time.sleep(0.5)

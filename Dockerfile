@@ -7,9 +7,10 @@ USER 10001
 ENV PATH=/opt/earmark/bin:$PATH EARMARK_HOME=/data PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1
 
 WORKDIR /home/earmark/source
-COPY requirements.txt ./
+# Owned by the user, who otherwise could not read a checkout that was made with a strict umask.
+COPY --chown=earmark requirements.txt ./
 RUN python -m venv /opt/earmark && pip install --requirement requirements.txt
-COPY . ./
+COPY --chown=earmark . ./
 RUN pip install --no-deps .
 
 WORKDIR /data

@@ -1,7 +1,12 @@
 # Earmark for a team. See docs/operations.md. The tests run these commands and health checks as plain processes.
 name: earmark
 
+# Docker's default keeps every line for ever, on the disk that the answers are on.
+x-logs: &logs
+  logging: {driver: local}
+
 x-image: &image
+  <<: *logs
   build: .
   init: true
   cap_drop: [ALL]
@@ -10,7 +15,12 @@ x-image: &image
 x-earmark: &earmark
   <<: *image
   restart: unless-stopped
+  # A worker finishes the jobs in hand if it can. Those that it cannot are run again.
+  stop_grace_period: 1m
+  # Your own settings, if you have any. Those below come first.
+  env_file: [{path: .env, required: false}]
   environment:
+    EARMARK_HOME: /data
     EARMARK_URL: ${EARMARK_URL:-http://localhost:8000}
     EARMARK_SECRET_KEY_FILE: /secrets/site/secret-key
     DATABASE_URL: postgres://earmark@postgres:5432/earmark
@@ -21,8 +31,6 @@ x-earmark: &earmark
     EARMARK_S3_ENDPOINT: http://seaweedfs:8333
     EARMARK_S3_ACCESS_KEY_FILE: /secrets/s3/access-key
     EARMARK_S3_SECRET_KEY_FILE: /secrets/s3/secret-key
-  # Your own settings, if you have any.
-  env_file: [{path: earmark.env, required: false}]
   volumes:
     - home:/data
     - site-secrets:/secrets/site:ro
@@ -40,7 +48,9 @@ x-checked: &checked
   start_period: 2m
 
 x-after-secrets: &after-secrets
+  <<: *logs
   restart: unless-stopped
+  stop_grace_period: 1m
   depends_on:
     secrets: {condition: service_completed_successfully}
 
@@ -128,7 +138,7 @@ services:
     command:
       - server
       - -dir=/data
-      # Only S3 asks for keys, so the rest of it listens on loopback.
+      # The master, the volumes and the filer ask for no keys, so they listen on loopback.
       - -ip=127.0.0.1
       - -ip.bind=127.0.0.1
       - -master.telemetry=false

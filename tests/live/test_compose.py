@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 from review_app.compose_secrets import provide
@@ -18,6 +19,29 @@ def test_only_the_web_port_is_published_and_every_lasting_service_is_checked_and
     assert stack.keys() - lasting == {"secrets", "prepare"}
     assert all("healthcheck" in stack[name] for name in lasting)
     assert "-master.telemetry=false" in stack["seaweedfs"]["command"]
+
+
+def test_one_file_of_settings_reaches_both_compose_and_every_earmark_process():
+    settings = {"EARMARK_URL": "https://earmark.example.org", "EARMARK_LEASE_SECONDS": "90"}
+    stack = configuration(**settings, EARMARK_WEB_PROCESSES="3", EARMARK_HOME="/elsewhere")["services"]
+    assert stack["web"]["command"][-1] == "--processes=3"
+    for name in ("prepare", "web", "media-worker", "exports-worker", "scheduler"):
+        assert stack[name]["environment"].items() >= {**settings, "EARMARK_HOME": "/data"}.items()
+
+
+def test_the_image_is_given_all_that_the_package_is_built_from():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
+    needed = {*wheel["packages"], *wheel["force-include"], project["project"]["readme"]}
+    let_in = set(re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.M))
+    assert let_in == needed | {"LICENSE", "pyproject.toml", "requirements.txt"}
+
+
+def test_the_operations_page_names_every_setting():
+    sources = (ROOT / "review_app/settings.py").read_text(), (ROOT / "docker-compose.yml").read_text()
+    settings = set(re.findall(r'(?:"|\$\{)(EARMARK_\w+|\w+_URL)["}:]', "".join(sources)))
+    assert {"EARMARK_PUBLISH", "REDIS_URL", "EARMARK_S3_REGION"} <= settings
+    assert settings - set(re.findall(r"`(\w+)`", (ROOT / "docs/operations.md").read_text())) == set()
 
 
 def test_secrets_are_only_named_by_their_files_and_the_image_has_no_root_user():

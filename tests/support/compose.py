@@ -25,11 +25,13 @@ _WEED_PORTS = ("s3.port.grpc", *(f"{p}.port{kind}" for p in ("master", "volume",
 
 
 def configuration(**variables):
-    """As Compose itself reads it, away from the developer's own .env and earmark.env."""
+    """As Compose itself reads it, with `variables` in its .env and away from the developer's own."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(ROOT / "docker-compose.yml", folder)
+        if variables:
+            Path(folder, ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
         command = [program("docker-compose"), "config", "--format=json"]
-        done = subprocess.run(command, cwd=folder, env={"HOME": folder, **variables}, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=folder, env={"HOME": folder}, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout.replace("$$", "$"))
 
@@ -45,8 +47,6 @@ class Container:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.symlink_to(source)
         settings = service.get("environment", {})
-        if "build" in service:
-            settings = dict(re.findall(r"(EARMARK_\w+)=(\S+)", (ROOT / "Dockerfile").read_text())) | settings
         path = os.pathsep.join([str(Path(sys.executable).parent), str(postgres_programs()), os.environ["PATH"]])
         self.env = {"PATH": path, "HOME": str(self.root), "AWS_EC2_METADATA_DISABLED": "true"}
         self.env |= {setting: self.here(value) for setting, value in settings.items()}

@@ -32,7 +32,9 @@ def share_across_raters(right: Mask, items: Ints, raters: Ints) -> Estimate:
 
 def clustered_variance(residuals: Floats, cluster: Ints) -> float:
     """Clusters are numbered from 0, with none missing."""
-    totals = sums(cluster, residuals)
+    # Added up in order of size, so that the last digit does not depend on the order in which a database gives rows.
+    by_size = np.argsort(residuals)
+    totals = sums(cluster[by_size], residuals[by_size])
     if len(totals) < 2:
         return 0.0
-    return len(totals) / (len(totals) - 1) * float((totals**2).sum()) / len(residuals) ** 2
+    return len(totals) / (len(totals) - 1) * float(np.sort(totals**2).sum()) / len(residuals) ** 2

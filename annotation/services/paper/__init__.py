@@ -157,7 +157,10 @@ def zipped(files: dict[str, str]) -> bytes:
     output = io.BytesIO()
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
         for path, text in files.items():
-            archive.writestr(path, text)
+            # With no date, so that the same figures make the same zip.
+            member = zipfile.ZipInfo(path)
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, text, zipfile.ZIP_DEFLATED)
     return output.getvalue()
 
 

@@ -7,10 +7,12 @@ import threading
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import IO, Any
+
+from packaging.version import Version
 
 from annotation.domain.errors import BadFile
 from annotation.files.archives import Pipe
@@ -19,7 +21,9 @@ FORMAT, VERSION = "earmark-backup", 1
 MANIFEST, CHECKSUMS, FILES = "manifest.json", "SHA256SUMS", "files/"
 _PART = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}"
 _MEMBER = re.compile(rf"{MANIFEST}|{CHECKSUMS}|tables/\w+\.jsonl|files/{_PART}(/{_PART}){{1,4}}", re.ASCII)
-_CHUNK_BYTES, _MAX_MANIFEST_BYTES, _MAX_ROW_BYTES = 2**20, 64 * 2**20, 256 * 2**20
+_CHUNK_BYTES, _MAX_MANIFEST_BYTES = 2**20, 64 * 2**20
+# As much as either database holds in one value.
+_MAX_ROW_BYTES = 2**30
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, UnicodeError, OSError)
 
 
@@ -58,7 +62,8 @@ class Writer:
         self._zip = zipfile.ZipFile(self._pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
         self._sums: list[bytes] = []
 
-    def add(self, name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    def add(self, name: str, chunks: Iterable[bytes]) -> Generator[bytes, None, str]:
+        """Returns the member's SHA-256."""
         assert _MEMBER.fullmatch(name), f"A restore would refuse {name}"
         # Media is stored as it is, since most of it is compressed already.
         member = zipfile.ZipInfo(name, time.localtime()[:6]) if name.startswith(FILES) else name
@@ -67,8 +72,10 @@ class Writer:
             for chunk in chunks:
                 digest.update(chunk)
                 file.write(chunk)
-                yield self._pipe.drain()
+                if drained := self._pipe.drain():
+                    yield drained
         self._sums.append(f"{digest.hexdigest()}  {name}\n".encode())
+        return digest.hexdigest()
 
     def finish(self, manifest: Manifest) -> Iterator[bytes]:
         said = {"format": FORMAT, "version": VERSION, **asdict(manifest)}
@@ -166,14 +173,16 @@ class Reader:
             if said["version"] > VERSION:
                 raise from_the_future(self.name, str(said.get("earmark")))
             return Manifest(
-                *(str(said[key]) for key in ("earmark", "created_at", "database")),
+                earmark=str(Version(said["earmark"])),
+                created_at=str(said["created_at"]),
+                database=str(said["database"]),
                 migrations=[(str(app), str(name)) for app, name in said["migrations"]],
                 tables={
                     table: TableEntry(list(map(str, entry["columns"])), int(entry["rows"]), int(entry["last_id"]))
                     for table, entry in said["tables"].items()
                 },
                 missing=list(map(str, said["missing"])),
-            )  # type: ignore[misc]
+            )
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise self.damaged(f"{MANIFEST} is incomplete") from error
 

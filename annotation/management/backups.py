@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from annotation.domain.text import counted
 from annotation.management.base import Result
+from annotation.services.backups.backing_up import in_words
 
 
 def contents_in_words(result: Result) -> Iterator[str]:
-    yield "  " + ", ".join(counted(result[f"{noun}s"], noun) for noun in ("benchmark", "answer", "file"))
-    yield from (f"  missing: {name}" for name in result["missing"])
+    yield "  " + in_words(result["benchmarks"], result["answers"], result["files"])
+    yield from (f"  {fault}: {name}" for fault in ("missing", "damaged") for name in result[fault])

@@ -55,7 +55,8 @@ def abandon(job: Job, reason: str) -> None:
 
 
 def stored_names(job: Job) -> list[str]:
-    return [_stored_name(job.pk, slot) for slot in job.arguments.get("uploads", ())]
+    in_bucket = job.arguments.get("in_bucket", ())
+    return [_stored_name(job.pk, slot) for slot in job.arguments.get("uploads", ()) if slot not in in_bucket]
 
 
 def discard(job: Job) -> None:

@@ -18,11 +18,11 @@ class RestoreForm(forms.Form):
 
 def backup_page(request: HttpRequest) -> HttpResponseBase:
     actor = actor_of(request)
-    recent = log.entries(actor, None, log.LogFilter(log.Action.BACKUP))[:5]
+    recent = log.entries(actor, None, log.LogFilter(log.Action.BACKUP))[:6]
     if "download" in request.POST:
         name = f"earmark-{timezone.now():%Y-%m-%d-%H%M}.zip"
         backup = Backup(actor, f"Download of {name}", skip_missing="skip-missing" in request.POST)
-        return StreamingHttpResponse(backup.chunks(), "application/zip", headers=attachment_headers(name))
+        return StreamingHttpResponse(backup.download(), "application/zip", headers=attachment_headers(name))
     form = RestoreForm(request.POST or None, request.FILES or None, label_suffix="")
     if form.is_valid():
         with refusals_into(form):

@@ -3,21 +3,30 @@
 import hashlib
 import io
 import json
+import os
+import shutil
+import tempfile
 import zipfile
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 
 from annotation.models import Asset, Benchmark, Credential, Job, LogEntry
-from annotation.services import store, uploads, worker
+from annotation.services import drafts, store, uploads, worker
 from annotation.services.access import COMMAND
 from annotation.services.backups import backing_up
 from annotation.services.deletion import deleting
-from tests.site.conftest import Annotator, command
+from tests.site import sample_project
+from tests.site.conftest import Annotator, command, path_of, signed_in
+from tests.site.safeguarding import Worker
 from tests.support.files import zip_bytes, zip_of
+
+SAMPLES = Path(__file__).parents[1] / "backups"
 
 
 @pytest.fixture(autouse=True)
@@ -36,9 +45,10 @@ def start_anew(settings, tmp_path):
 
     def run():
         call_command("flush", interactive=False, inhibit_post_migrate=True)
-        default = settings.STORAGES["default"] | {"OPTIONS": {"location": tmp_path / "new"}}
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        default = settings.STORAGES["default"] | {"OPTIONS": {"location": folder}}
         settings.STORAGES = settings.STORAGES | {"default": default}
-        return tmp_path / "new"
+        return folder
 
     return run
 
@@ -48,6 +58,12 @@ def members_of(path):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+def every_row():
+    models = set(apps.get_app_config("annotation").get_models(include_auto_created=True)) - {LogEntry}
+    rows = {model.__name__: sorted(map(repr, model._base_manager.values_list())) for model in models}
+    return rows | {"log": list(LogEntry.objects.exclude(action__in=["backup", "restore"]).order_by("pk").values())}
+
+
 def forged(members, changes=(), **manifest):
     """With checksums to match."""
     said = json.dumps(json.loads(members["manifest.json"]) | manifest).encode()
@@ -55,6 +71,66 @@ def forged(members, changes=(), **manifest):
     del members["SHA256SUMS"]
     sums = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in members.items())
     return zip_bytes(members | {"SHA256SUMS": sums})
+
+
+def test_a_backup_holds_every_table_and_every_stored_file(start_anew, backup, tmp_path):
+    """A new model or folder of the store fails here until the sample project uses it."""
+    folder = start_anew()
+    sample_project.build(tmp_path)
+    command("backup", backup)
+    members = members_of(backup)
+    stored = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    assert {name.removeprefix("files/"): data for name, data in members.items() if name.startswith("files/")} == stored
+    assert {name.partition("/")[0] for name in stored} == set(store.OWN_FOLDERS)
+    tables = json.loads(members["manifest.json"])["tables"]
+    assert set(tables) == set(connection.introspection.table_names()) - {"django_migrations"}
+    unused = {name for name, entry in tables.items() if name.startswith("annotation_") and not entry["rows"]}
+    assert unused == {"annotation_heartbeat"}
+    before = every_row()
+    start_anew()
+    command("restore", backup)
+    assert every_row() == before
+    sample_project.check()
+    if os.environ.get("KEEP_SAMPLE_BACKUP"):
+        shutil.copyfile(backup, SAMPLES / f"{version('earmark')}.zip")
+
+
+@pytest.mark.parametrize("release", sorted({path.stem for path in SAMPLES.glob("*.zip")} | {version("earmark")}))
+def test_the_backup_of_each_release_still_restores(start_anew, release):
+    """For a release that is not out yet, scripts/make-sample-backup writes it. The others are never written again."""
+    start_anew()
+    command("restore", SAMPLES / f"{release}.zip")
+    sample_project.check()
+
+
+def test_a_crowd_stays_signed_in_under_another_secret_key_and_no_staff_cookie_is_in_a_backup(
+    study, admin, backup, start_anew, settings
+):
+    study()
+    participant = Worker().enter(command("crowd", "s")["link"], "SIMULATED")
+    seat = participant.next()["seat"]
+    owner = signed_in(command("invite", "s", "o", "--role=owner")["link"])
+    admin.post(path_of(Annotator("also the admin").link))
+    command("backup", backup)
+    held = b"".join(members_of(backup).values()).decode("latin-1")
+    is_in = [client.cookies["earmark_session"].value in held for client in (participant.client, owner, admin)]
+    assert is_in == [True, False, False]
+    start_anew()
+    settings.SECRET_KEY = "another"
+    command("restore", backup)
+    assert participant.next()["seat"] == seat
+
+
+def test_an_admin_restores_a_download_in_the_browser_and_is_signed_in_again(study, admin, start_anew):
+    study()
+    download = admin.post("/backup/", {"download": ""}).getvalue()
+    assert "finished, with 1 benchmark" in admin.get("/backup/").text
+    start_anew()
+    newcomer = signed_in(command("signin")["link"])
+    refused = newcomer.post("/backup/", {"file": SimpleUploadedFile("x.zip", download[:-1000])})
+    assert (refused.status_code, "cut short" in refused.text) == (400, True)
+    newcomer.post(newcomer.post("/backup/", {"file": SimpleUploadedFile("x.zip", download)}).url)
+    assert newcomer.get("/studies/s/").status_code == 200
 
 
 def test_a_bad_archive_is_refused_and_leaves_the_installation_as_it_was(study, backup, start_anew, monkeypatch):
@@ -82,6 +158,7 @@ def test_a_bad_archive_is_refused_and_leaves_the_installation_as_it_was(study, b
         (zip_bytes(good | {"files/assets/00/00": b""}), "has no checksum"),
         *((forged(good, {name: b""}), "never writes") for name in ("files/assets/../../x", "/x", "files/other/x")),
         (forged(good, version=2, earmark="9.0"), r"a newer Earmark \(9.0\) made it"),
+        (forged(good, earmark="999.0"), r"a newer Earmark \(999.0\) made it"),
         (forged(good, migrations=[*migrations, ["annotation", "9999_later"]]), "a newer Earmark"),
         (forged(good, tables=None), "manifest.json is incomplete"),
         (forged(good, migrations=migrations[1:]), "its list of migrations has gaps"),
@@ -118,9 +195,11 @@ def test_jobs_under_way_start_over_or_say_that_their_upload_is_gone(imported, ba
     running, bereft = (uploads.enqueue_with(COMMAND, Job.Kind.ADD_MEDIA, benchmark.pk, files) for _ in range(2))
     Job.objects.filter(pk=running.pk).update(state="running", attempt=3, lease_until="2999-01-01T00:00Z")
     uploads.discard(bereft)
-    assert command("backup", backup)["missing"] == uploads.stored_names(bereft)
+    with drafts.drafting("the import of c", layout={}):
+        made = command("backup", backup)
+    assert (made["benchmarks"], made["missing"]) == (2, uploads.stored_names(bereft))
     start_anew()
-    command("restore", backup)
+    assert command("restore", backup)["benchmarks"] == Benchmark.every.count() == 2
     worker.run_waiting_jobs()
     running, bereft = (Job.objects.get(pk=job.pk) for job in (running, bereft))
     assert (running.state, running.result) == ("done", {"changed": 1})
@@ -133,7 +212,15 @@ def test_a_backup_is_private_and_replaces_an_earlier_one_only_when_whole(importe
     command("backup", backup)
     earlier = backup.read_bytes()
     assert backup.stat().st_mode & 0o777 == 0o600
-    store.delete(lost := Asset.objects.get().stored_name)
+    assert [entry.what for entry in LogEntry.objects.filter(action="backup").order_by("pk")] == [
+        "Backup to backup.zip began",
+        "Backup to backup.zip finished, with 1 benchmark, 0 answers and 1 file",
+    ]
+    store.put(lost := Asset.objects.get().stored_name, io.BytesIO(b"rotten"))
+    with pytest.raises(CommandError, match=f"{lost} is damaged"):
+        command("backup", backup)
+    assert command("backup", tmp_path / "other.zip", "--skip-missing")["damaged"] == [lost]
+    store.delete(lost)
     with pytest.raises(CommandError, match=f"{lost} is not there"):
         command("backup", backup)
     assert (backup.read_bytes(), list(tmp_path.glob(".*"))) == (earlier, [])

@@ -15,7 +15,7 @@ class Command(EarmarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="a zip; an earlier backup of that name is replaced")
-        parser.add_argument("--skip-missing", action="store_true", help="go on where a stored file is lost")
+        parser.add_argument("--skip-missing", action="store_true", help="go on where a stored file is lost or damaged")
 
     def run(self, **options: Any) -> Result:
         path = options["file"]

@@ -27,5 +27,5 @@ class Command(EarmarkCommand):
             return asdict(restore(COMMAND, file, path.name, progress))
 
     def describe(self, result: Result) -> Iterator[str]:
-        yield "Restored. Links and tokens work as before; admins sign in again."
+        yield "Restored. Links, tokens and passwords work as before. Staff must sign in again."
         yield from contents_in_words(result)

@@ -18,17 +18,20 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.text import counted
 from annotation.files.backup_archive import FILES, Manifest, TableEntry, Writer, table_member
-from annotation.models import Answer, Asset, Benchmark, Bundle, Job
+from annotation.models import Answer, Asset, Benchmark, Bundle, Credential, Job, Role
 from annotation.services import log, store, uploads
 from annotation.services.access import Actor, require_admin
-from annotation.services.backups import tables
+from annotation.services.backups import sessions, tables
 from annotation.services.exports.bundle_files import own_files
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.side_connection import side_connection
 from annotation.services.store_lock import keeping_files
 
 logger = logging.getLogger(__name__)
+
+_NAMED_BY_HASH = ("assets/", "bundles/")
 
 
 @dataclass
@@ -37,34 +40,33 @@ class Contents:
     answers: int = 0
     files: int = 0
     missing: list[str] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
 
-    @classmethod
-    def of(cls, manifest: Manifest, files: int) -> "Contents":
-        entries = (manifest.tables.get(model._meta.db_table) for model in (Benchmark, Answer))
-        benchmarks, answers = (entry.rows if entry else 0 for entry in entries)
-        return cls(benchmarks, answers, files, manifest.missing)
+
+def in_words(benchmarks: int, answers: int, files: int) -> str:
+    return f"{counted(benchmarks, 'benchmark')}, {counted(answers, 'answer')} and {counted(files, 'file')}"
 
 
 def back_up(actor: Actor, path: Path, progress: Progress = no_progress, *, skip_missing: bool = False) -> Contents:
     """The file appears once it is whole, and only then replaces an earlier backup."""
-    require_admin(actor)
-    _require_replaceable(path)
-    try:
-        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".earmark-part-")
-    except OSError as error:
-        raise _unwritable(path, error) from error
     backup = Backup(actor, f"Backup to {path.name}", progress, skip_missing=skip_missing)
-    try:
-        with os.fdopen(handle, "wb", buffering=0) as file, closing(backup.chunks()) as chunks:
-            for chunk in chunks:
-                with _writing(path, backup):
-                    while chunk:
-                        chunk = chunk[file.write(chunk) :]
-            with _writing(path, backup):
-                os.fsync(handle)
+    with backup.logged():
+        with _writing(path):
+            _require_replaceable(path)
+            handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".earmark-part-")
+        try:
+            with os.fdopen(handle, "wb", buffering=0) as file, closing(backup.archive()) as chunks:
+                for chunk in chunks:
+                    with _writing(path):
+                        while chunk:
+                            chunk = chunk[file.write(chunk) :]
+                with _writing(path):
+                    os.fsync(handle)
+            with _writing(path):
                 Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+                store.sync_folder(path.parent)
+        finally:
+            Path(draft).unlink(missing_ok=True)
     return backup.contents
 
 
@@ -81,35 +83,37 @@ def _require_replaceable(path: Path) -> None:
 
 
 @contextmanager
-def _writing(path: Path, backup: "Backup") -> Iterator[None]:
+def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        backup.fault = error.strerror or str(error)
-        raise _unwritable(path, error) from error
-
-
-def _unwritable(path: Path, error: OSError) -> BadFile:
-    return BadFile(str(path), f"it cannot be written ({error.strerror}). Choose another place.")
+        raise BadFile(str(path), f"it cannot be written ({error.strerror}). Choose another place.") from error
 
 
 class Backup:
-    """Once `chunks` has run out, `contents` says what went in."""
+    """Once `archive` has run out, `contents` says what went in."""
 
     def __init__(self, actor: Actor, title: str, progress: Progress = no_progress, *, skip_missing: bool) -> None:
         require_admin(actor)
         self.actor, self.title, self.progress, self.skip_missing = actor, title, progress, skip_missing
-        self.contents, self.fault = Contents(), "It was interrupted."
+        self.contents = Contents()
         self._writer = Writer()
 
-    def chunks(self) -> Generator[bytes, None, None]:
-        self._log(self.title)
+    def download(self) -> Iterator[bytes]:
+        with self.logged():
+            yield from self.archive()
+
+    @contextmanager
+    def logged(self) -> Iterator[None]:
+        """Its start and its end, so that one whose process was killed does not pass for whole."""
+        self._log(f"{self.title} began")
         try:
-            with keeping_files():
-                yield from filter(None, self._archive())
+            yield
         except BaseException as error:
-            self._log(f"{self.title} did not finish", str(error) or self.fault)
+            self._log(f"{self.title} did not finish", str(error) or "It was interrupted.")
             raise
+        held = self.contents
+        self._log(f"{self.title} finished, with {in_words(held.benchmarks, held.answers, held.files)}")
 
     def _log(self, what: str, reason: str = "") -> None:
         try:
@@ -118,34 +122,45 @@ class Backup:
             # A database that takes no more writes, as on a full disk, is the one most in need of a backup.
             logger.warning("The backup could not be entered in the log: %s", error)
 
-    def _archive(self) -> Iterator[bytes]:
+    def archive(self) -> Generator[bytes, None, None]:
         entries: dict[str, TableEntry] = {}
-        with _snapshot() as source:
-            with source.cursor() as cursor:
-                cursor.execute(f"SELECT app, name FROM {MigrationRecorder.Migration._meta.db_table} ORDER BY id")
-                migrations, taken_at = list(cursor.fetchall()), timezone.now().isoformat()
-            models = tables.tables_of(apps)
-            for table, model in models.items():
-                self.progress("Copying the database", len(entries), len(models))
-                yield from self._writer.add(table_member(table), _table(source, model, entries))
-            names = dict(_stored_names(source))
-        # The snapshot is over, since files never change and copying them may take hours.
-        missing: list[str] = []
-        for done, (name, is_vital) in enumerate(names.items()):
-            self.progress("Copying files", done, len(names))
-            try:
-                with store.opened(name) as file:
-                    yield from self._writer.add(FILES + name, iter(partial(file.read, store.CHUNK_BYTES), b""))
-            except FileNotFoundError as error:
-                if is_vital and not self.skip_missing:
-                    raise Refusal(
-                        f"The stored file {name} is not there. Check the media folder or the EARMARK_S3_ settings. "
-                        "If it is lost for good, skip missing files (--skip-missing)."
-                    ) from error
-                missing.append(name)
-        manifest = Manifest(version("earmark"), taken_at, source.vendor, migrations, entries, missing)
+        with keeping_files():
+            with _snapshot() as source:
+                with source.cursor() as cursor:
+                    cursor.execute(f"SELECT app, name FROM {MigrationRecorder.Migration._meta.db_table} ORDER BY id")
+                    migrations, taken_at = list(cursor.fetchall()), timezone.now().isoformat()
+                models = tables.tables_of(apps)
+                for table, model in models.items():
+                    self.progress("Copying the database", len(entries), len(models))
+                    with closing(_table(source, model, entries)) as lines:
+                        yield from self._writer.add(table_member(table), lines)
+                self.contents.benchmarks = len(list(_read(source, Benchmark.objects.values_list("pk"))))
+                self.contents.answers = entries[Answer._meta.db_table].rows
+                names = dict(_stored_names(source))
+            # The snapshot is over, since files never change and copying them may take hours.
+            for done, (name, is_vital) in enumerate(names.items()):
+                self.progress("Copying files", done, len(names))
+                yield from self._stored_file(name, is_vital=is_vital)
+        manifest = Manifest(version("earmark"), taken_at, source.vendor, migrations, entries, self.contents.missing)
         yield from self._writer.finish(manifest)
-        self.contents = Contents.of(manifest, len(names) - len(missing))
+
+    def _stored_file(self, name: str, *, is_vital: bool) -> Iterator[bytes]:
+        """A file that has rotted must not slip into the backup that replaces the last one with a sound copy."""
+        try:
+            with store.opened(name) as file:
+                digest = yield from self._writer.add(FILES + name, iter(partial(file.read, store.CHUNK_BYTES), b""))
+        except FileNotFoundError:
+            fault, listed = "is not there. Check the media folder or the EARMARK_S3_ settings", self.contents.missing
+        else:
+            self.contents.files += 1
+            if not name.startswith(_NAMED_BY_HASH) or name.endswith(digest):
+                return
+            fault, listed = "is damaged. Put it back from an earlier backup", self.contents.damaged
+        if is_vital and not self.skip_missing:
+            raise Refusal(
+                f"The stored file {name} {fault}. If it is lost for good, skip missing files (--skip-missing)."
+            )
+        listed.append(name)
 
 
 @contextmanager
@@ -160,26 +175,29 @@ def _snapshot() -> Iterator[Any]:
         yield source
 
 
-def _table(source: Any, model: tables.Table, entries: dict[str, TableEntry]) -> Iterator[bytes]:
-    rows = 0
-    for lines in tables.dump(source, model):
-        rows += len(lines)
+def _table(source: Any, model: tables.Table, entries: dict[str, TableEntry]) -> Generator[bytes, None, None]:
+    rows, count = tables.rows_of(source, model), 0
+    if model._meta.db_table == sessions.TABLE:
+        staff_links = Credential.objects.exclude(person__role=Role.ANNOTATOR).values_list("pk")
+        rows = sessions.of_annotators(rows, {pk for [pk] in _read(source, staff_links)})
+    for lines in tables.as_lines(rows):
+        count += len(lines)
         yield "".join(lines).encode()
-    entries[model._meta.db_table] = TableEntry(tables.columns_of(model), rows, tables.last_id(source, model))
+    entries[model._meta.db_table] = TableEntry(tables.columns_of(model), count, tables.last_id(source, model))
+
+
+def _read(source: Any, rows: QuerySet[Any, Any], at_once: int = 500) -> Iterator[Any]:
+    yield from rows.query.get_compiler(connection=source).results_iter(chunked_fetch=True, chunk_size=at_once)
 
 
 def _stored_names(source: Any) -> Iterator[tuple[str, bool]]:
     """Each with whether it is vital. An export's files or a job's uploads may be cleared away at any moment."""
-
-    def read(rows: QuerySet[Any, Any]) -> Iterator[Any]:
-        found: Iterator[Any] = rows.query.get_compiler(connection=source).results_iter(chunked_fetch=True)
-        return found
-
+    read = partial(_read, source)
     for sha256, playback, thumbnail in read(Asset.objects.values_list("pk", "playback_size", "thumbnail_size")):
         asset = Asset(sha256=sha256)
         sizes = {asset.stored_name: 1, asset.playback_name: playback, asset.thumbnail_name: thumbnail}
         yield from ((name, True) for name, size in sizes.items() if size)
-    for members, release in read(Bundle.objects.values_list("members", "release")):
+    for members, release in read(Bundle.objects.values_list("members", "release"), at_once=1):
         yield from ((name, release is not None) for name in own_files(members))
     with_uploads = Job.objects.filter(has_lost_uploads=False).exclude(state=Job.State.DONE)
     for job_id, arguments in read(with_uploads.values_list("pk", "arguments")):

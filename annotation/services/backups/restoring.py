@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from typing import IO
 
 from django.apps import apps
@@ -11,11 +12,13 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Q
+from packaging.version import Version
 
 from annotation.domain.errors import BadFile, Refusal
 from annotation.files.backup_archive import Reader, from_the_future
-from annotation.models import Benchmark, Bundle, Heartbeat, Job, LogEntry
-from annotation.services import log, store, uploads
+from annotation.models import Answer, Benchmark, Bundle, Heartbeat, Job, LogEntry
+from annotation.services import drafts, log, store, uploads
 from annotation.services.access import Actor, require_admin
 from annotation.services.backups import tables, upgrading
 from annotation.services.backups.backing_up import Contents
@@ -42,9 +45,10 @@ def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_pr
     _require_empty()
     backup = Reader(file, name)
     manifest = backup.manifest
-    backup.verify(lambda done, total: progress("Checking the backup", done, total))
-    if upgrading.unknown_among(manifest.migrations):
+    # By its number too, since a new kind of study or format needs no migration.
+    if Version(manifest.earmark) > Version(version("earmark")) or upgrading.unknown_among(manifest.migrations):
         raise from_the_future(name, manifest.earmark)
+    backup.verify(lambda done, total: progress("Checking the backup", done, total))
     if odd := [each for each in backup.stored_names() if each.partition("/")[0] not in store.OWN_FOLDERS]:
         raise BadFile(name, f"it holds {odd[0]!r}, which Earmark never writes. Do not use this file.")
     with _whole_database():
@@ -63,7 +67,7 @@ def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_pr
         LogEntry.objects.bulk_create(own_entries)
         log.record(actor, log.Action.RESTORE, None, f"Restored {name}, made at {manifest.created_at[:19]} UTC")
         _store_files(backup, progress)
-    return Contents.of(manifest, len(backup.stored_names()))
+    return Contents(Benchmark.objects.count(), Answer.objects.count(), len(backup.stored_names()), manifest.missing)
 
 
 def _require_empty() -> None:
@@ -141,7 +145,7 @@ def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -
         # Now, and not at the commit: PostgreSQL alters no table whose checks are pending.
         connection.check_constraints()
         tables.go_on_from(backup.manifest.last_ids, models)
-    except (IntegrityError, DataError, ProgrammingError, TypeError, ValueError, OverflowError) as error:
+    except (IntegrityError, DataError, ProgrammingError, KeyError, TypeError, ValueError, OverflowError) as error:
         cause = " ".join(str(error).split())[:400]
         raise BadFile(backup.name, f"this database refuses a row{place}: {cause}. Nothing was restored.") from error
     if connection.vendor == "postgresql":
@@ -152,6 +156,7 @@ def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -
 def _pick_up_work(missing: set[str]) -> None:
     """A job starts over, unless its upload went while the backup was made. An export is built again when asked for."""
     Heartbeat.objects.all().delete()
+    drafts.discard(~Q(draft_of=""))
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=0, lease=None, lease_until=None)
     for job in Job.objects.exclude(state=Job.State.DONE):
         if missing.intersection(uploads.stored_names(job)):

@@ -6,19 +6,18 @@ It goes by plain SQL, since managers hide rows and fields such as auto_now chang
 import base64
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 from django.db.models import AutoField, Model
 
-from annotation.services.batches import batches
+from annotation.services.backups import sessions
 
 Table = type[Model]
-SESSIONS = "django_session"
-_ROWS_AT_ONCE = 200
+_BATCH_CHARACTERS = 256 * 1024
 
 
 def tables_of(registry: Any) -> dict[str, Table]:
@@ -30,17 +29,27 @@ def columns_of(model: Table) -> list[str]:
     return [str(field.column) for field in model._meta.local_fields]
 
 
-def dump(source: Any, model: Table) -> Iterator[list[str]]:
-    """Batches of lines."""
-    quote, table = source.ops.quote_name, model._meta.db_table
-    order = "rowid" if source.vendor == "sqlite" else quote(model._meta.pk.column)
+def rows_of(source: Any, model: Table) -> Iterator[Sequence[Any]]:
+    """One at a time, since a bundle's row can take a hundred megabytes."""
+    quote = source.ops.quote_name
+    query = f"SELECT {', '.join(map(quote, columns_of(model)))} FROM {quote(model._meta.db_table)} ORDER BY "
+    with source.wrap_database_errors, closing(source.connection.cursor()) as cursor:
+        if source.vendor == "sqlite":
+            yield from cursor.execute(query + "rowid")
+        else:
+            yield from cursor.stream(query + quote(model._meta.pk.column))
+
+
+def as_lines(rows: Iterable[Sequence[Any]]) -> Iterator[list[str]]:
+    """In batches of about one size."""
     encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, default=_plain).encode
-    with source.chunked_cursor() as cursor:
-        cursor.execute(f"SELECT {', '.join(map(quote, columns_of(model)))} FROM {quote(table)} ORDER BY {order}")
-        while rows := cursor.fetchmany(_ROWS_AT_ONCE):
-            if table == SESSIONS:
-                rows = [(key, _links_in(signed), expiry) for key, signed, expiry in rows]
-            yield [f"{encode(row)}\n" for row in rows]
+    batch, size = [], 0
+    for row in rows:
+        batch.append(line := f"{encode(row)}\n")
+        if (size := size + len(line)) >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    yield batch
 
 
 def _plain(value: object) -> str:
@@ -51,11 +60,6 @@ def _plain(value: object) -> str:
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
     raise TypeError(f"A backup cannot hold a {type(value).__name__}.")
-
-
-def _links_in(signed: str) -> dict[str, Any]:
-    """A crowd's participants have no link but their session. It is signed anew on restore, and makes nobody admin."""
-    return {"links": SessionStore().decode(signed).get("links", {})}
 
 
 def load(model: Table, columns: Sequence[str], rows: Iterable[list[Any]]) -> None:
@@ -75,13 +79,14 @@ def load(model: Table, columns: Sequence[str], rows: Iterable[list[Any]]) -> Non
                 for row in rows:
                     copy.write_row(stored(row))
         else:
-            for batch in batches(map(stored, rows), _ROWS_AT_ONCE):
-                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", batch)
+            # Django's own executemany would keep every row until the last is in.
+            insert = f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})"
+            connection.connection.executemany(insert, map(stored, rows))
 
 
 def _reader_of(field: Any) -> Callable[[Any], Any] | None:
-    if (field.model._meta.db_table, field.column) == (SESSIONS, "session_data"):
-        return SessionStore().encode
+    if (field.model._meta.db_table, field.column) == (sessions.TABLE, sessions.DATA):
+        return sessions.signed
     if field.get_internal_type() == "DateTimeField" and connection.vendor == "sqlite":
         return lambda text: str(datetime.fromisoformat(text).astimezone(UTC).replace(tzinfo=None))
     return base64.b64decode if field.get_internal_type() == "BinaryField" else None

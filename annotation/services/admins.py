@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation.domain.errors import Forbidden, NotFound, Refusal
 from annotation.domain.text import clean_name, require_storable, searchable
 from annotation.models import Credential
-from annotation.services import credentials, guessing
+from annotation.services import credentials, guessing, log
 from annotation.services.access import Actor, require_admin
 
 MAX_PASSWORD_LENGTH = 1000
@@ -72,7 +72,7 @@ def deactivate(actor: Actor, name: str) -> User:
         user.set_unusable_password()
         user.save(update_fields=["is_active", "password"])
         credentials.live().filter(user=user).update(revoked_at=timezone.now())
-    _log("Admin deactivated", user, actor)
+        _log("Admin deactivated", user, actor)
     return user
 
 
@@ -111,7 +111,7 @@ def set_password(actor: Actor, user: User, password: str) -> None:
     with transaction.atomic():
         user.save(update_fields=["password"])
         credentials.live().filter(user=user, kind=Credential.Kind.SIGN_IN).update(revoked_at=timezone.now())
-    _log("Password set", user, actor)
+        _log("Password set", user, actor)
 
 
 def _named(name: str) -> User | None:
@@ -121,4 +121,5 @@ def _named(name: str) -> User | None:
 
 
 def _log(event: str, user: User, actor: Actor) -> None:
+    log.record_account_change(actor, f"{event}: {user.username}")
     logger.info(event, extra={"admin": user.username, "by": actor.admin.username if actor.admin else None})

@@ -8,12 +8,14 @@ from typing import Any
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.domain.errors import NotFound
 from annotation.models import Benchmark, Credential, Person, Role
 from annotation.models.prepared import prepared
+from annotation.services import log
 from annotation.services.access import Actor, require_admin, require_role
 
 FIRST_ADMIN = "admin"
@@ -45,9 +47,11 @@ def issue_sign_in(actor: Actor, admin: User | None = None) -> str:
 def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
     """Read-only for one benchmark's exports, or with no benchmark an admin's."""
     _require_token_rights(actor, benchmark)
-    if benchmark:
-        return _issue(Credential.Kind.EXPORT, benchmark=benchmark)
-    return _issue(Credential.Kind.ADMIN, user=actor.admin or first_admin())
+    with transaction.atomic():
+        log.record_account_change(actor, "Made an export token" if benchmark else "Made an admin's token", benchmark)
+        if benchmark:
+            return _issue(Credential.Kind.EXPORT, benchmark=benchmark)
+        return _issue(Credential.Kind.ADMIN, user=actor.admin or first_admin())
 
 
 def tokens(actor: Actor, benchmark: Benchmark | None) -> QuerySet[Credential]:
@@ -56,7 +60,9 @@ def tokens(actor: Actor, benchmark: Benchmark | None) -> QuerySet[Credential]:
 
 
 def revoke_token(actor: Actor, benchmark: Benchmark | None, token_id: int) -> None:
-    tokens(actor, benchmark).filter(pk=token_id).update(revoked_at=timezone.now())
+    with transaction.atomic():
+        if tokens(actor, benchmark).filter(pk=token_id).update(revoked_at=timezone.now()):
+            log.record_account_change(actor, "Revoked a token", benchmark)
 
 
 def an_admin_has_signed_in() -> bool:

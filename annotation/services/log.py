@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Case, CharField, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
 from django.db.models.functions import Cast, Coalesce, Concat, NullIf
 
-from annotation.domain.text import storable
+from annotation.domain.text import counted, storable
 from annotation.files.tables import inert_csv
 from annotation.models import Benchmark, Decision, Item, LogEntry, Person, Role, Study
 from annotation.services.access import Actor, require_admin, require_role
@@ -33,10 +33,13 @@ def record(
     LogEntry.objects.create(action=action, study=study, person=person, **fields)
 
 
-def record_for_items(actor: Actor, action: Action, changes: Iterable[tuple[Item, str]], reason: str) -> None:
+def record_for_items(
+    actor: Actor, action: Action, changes: Iterable[tuple[Item, str]], reason: str, study: Study | None = None
+) -> None:
     """An entry for each of one benchmark's items, with what was done to it."""
     for batch in batches(changes):
         fields = _signed(actor, batch[0][0].benchmark) | {"action": action, "reason": storable(reason)}
+        fields["study"] = study.name if study else ""
         LogEntry.objects.bulk_create(LogEntry(item=item.source_id, what=what, **fields) for item, what in batch)
 
 
@@ -44,6 +47,14 @@ def record_decisions(actor: Actor, decisions: Sequence[Decision]) -> None:
     """They were made together, for one reason."""
     changes = ((d.item, f"{d.get_ruling_display()}: {d.aspect} {d.language}".strip()) for d in decisions)
     record_for_items(actor, Action.DECISION, changes, decisions[0].reason)
+
+
+def record_dismissal(
+    actor: Actor, benchmark: Benchmark, code: str, count: int, noun: str, *, is_dismissed: bool
+) -> None:
+    if count:
+        what = f"{'Dismissed' if is_dismissed else 'Brought back'} {counted(count, f'{noun} warning')} ({code})"
+        record(actor, Action.DECISION, benchmark, what)
 
 
 def record_export(actor: Actor, about: Benchmark | Study, what: str) -> None:
@@ -115,7 +126,13 @@ def as_json(entry: Any) -> dict[str, Any]:
     )
 
 
-def as_csv(rows: QuerySet[Any]) -> Iterator[bytes]:
+def exported(actor: Actor, benchmark: Benchmark | None, rows: QuerySet[Any]) -> Iterator[bytes]:
+    """As CSV. It holds names, so taking it is an entry too."""
+    record(actor, Action.EXPORT, benchmark, "The log")
+    return _as_csv(rows)
+
+
+def _as_csv(rows: QuerySet[Any]) -> Iterator[bytes]:
     # The mark makes Excel read names as UTF-8.
     yield inert_csv([COLUMNS]).encode("utf-8-sig")
     page = list(rows[:1000])

@@ -7,7 +7,7 @@ from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.fluency import Fluency
 from annotation.domain.text import clean_name
 from annotation.models import Benchmark, Enrolment, Person, Role, Study
-from annotation.services import credentials
+from annotation.services import credentials, log
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing
 from annotation.services.planning.units import rewind
@@ -44,6 +44,8 @@ def invite(
                 _set_languages(person, person.languages | stated)
             if study and role == Role.ANNOTATOR:
                 Enrolment.objects.get_or_create(study=study, person=person)
+            if role != Role.ANNOTATOR:
+                log.record_account_change(actor, f"Invited {person.name} as an {role}", benchmark)
             invited.append((person, credentials.issue_personal(person)))
     return invited
 
@@ -98,7 +100,8 @@ def revoke_links(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
     require_role(actor, benchmark.pk, Role.OWNER)
     with writing(benchmark.pk):
         person = _person(benchmark, person_id)
-        credentials.live().filter(person=person).update(revoked_at=timezone.now())
+        if credentials.live().filter(person=person).update(revoked_at=timezone.now()):
+            log.record(actor, log.Action.ACCOUNT, benchmark, "Revoked their links", person=person.pk)
         for enrolment in person.enrolments.select_related("study"):
             seating.give_back_all(enrolment)
     return person

@@ -26,7 +26,8 @@ def log_page(request: HttpRequest, name: str = "") -> HttpResponseBase:
     rows = log.entries(actor, benchmark, log.LogFilter(**form.cleaned_data))
     if is_valid and request.GET.get("as") == "csv":
         headers = attachment_headers(f"{benchmark.name if benchmark else 'earmark'}-log.csv")
-        return StreamingHttpResponse(log.as_csv(rows), "text/csv; charset=utf-8", headers=headers)
+        lines = log.exported(actor, benchmark, rows) if request.method == "GET" else iter(())
+        return StreamingHttpResponse(lines, "text/csv; charset=utf-8", headers=headers)
     context = {"form": form, "page": page_of(request, rows if is_valid else rows.none())}
     if benchmark:
         return benchmark_page(request, "log.html", benchmark, "log", frame="benchmark_base.html", **context)

@@ -32,7 +32,7 @@ class Command(EarmarkCommand):
         if path := options["csv"]:
             try:
                 with path.open("wb") as file:
-                    file.writelines(log.as_csv(rows))
+                    file.writelines(log.exported(COMMAND, benchmark, rows))
             except OSError as error:
                 raise BadFile(str(path), f"it cannot be written ({error.strerror}). Choose another file.") from error
         return {"count": rows.count(), "entries": list(map(log.as_json, rows[: options["last"]]))}

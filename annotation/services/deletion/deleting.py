@@ -30,6 +30,7 @@ from annotation.services.deletion import leftovers
 from annotation.services.deletion.cascade import delete_with_dependents
 from annotation.services.exports.bundle_files import own_files
 from annotation.services.locks import writing
+from annotation.services.quality.erasure import erase_from_log
 
 logger = logging.getLogger(__name__)
 
@@ -64,6 +65,7 @@ def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
             (1, "Its settings, instructions, practice, gold and open link"),
         ]
         kept = ["Items, edits, decisions and releases", "People, their links, and the record of what they have seen"]
+        kept += ["The log"]
     else:
         rows: list[tuple[QuerySet[Any], str, str]] = [
             (target.items.all(), "item", "items"),
@@ -77,7 +79,8 @@ def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
         counts += [(count := each.count(), counted(count, *nouns)) for each, *nouns in rows]
         counts += [(1, "Its tokens, its jobs, and the media that no other benchmark has")]
         kept = ["The files that you imported from, and any export or backup that you have made"]
-    return Loss(answers, [words for count, words in counts if count], [*kept, "The log"])
+        kept += ["The log, without annotators' names"]
+    return Loss(answers, [words for count, words in counts if count], kept)
 
 
 def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
@@ -96,6 +99,8 @@ def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
                 raise Refusal(f"Nothing was deleted. The {noun} {has}: confirm with “{target.name}”.", field="name")
             _require_no_running_job(benchmark)
             _note_files(target)
+            if isinstance(target, Benchmark):
+                erase_from_log(actor, target)
             what = f"Deleted the {noun}, with {counted(loss.answers, 'answer')}"
             log.record(actor, log.Action.DELETION, target, what)
             delete_with_dependents(rows)

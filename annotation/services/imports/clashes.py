@@ -3,6 +3,7 @@
 from annotation.domain.changes import Change
 from annotation.domain.errors import Refusal
 from annotation.models import Benchmark, Item, Role
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.items.editing import require_unchanged
 from annotation.services.items.history import clash_of
@@ -25,5 +26,8 @@ def settle(actor: Actor, item: Item, base: int, *, take_file: bool) -> None:
             raise Refusal("This clash is already settled.")
         if take_file:
             add_revision(actor, item, item.source_content, f"Took the version in {item.source_file} over the edit")
+        else:
+            kept = f"Kept the edit over the version in {item.source_file}"
+            log.record_for_items(actor, log.Action.DECISION, [(item, kept)], "")
         item.clashed_at = None
         item.save(update_fields=["clashed_at"])

@@ -12,6 +12,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.findings import KeyShape, SetCheck, Skew, Subject
 from annotation.domain.item import Content
 from annotation.models import Asset, Benchmark, Finding, Item, Revision, Role
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
 from annotation.services.locks import writing
@@ -138,4 +139,6 @@ def set_dismissed(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], cod
         raise Refusal("Only an item's warning can be dismissed. Mend the item, or drop it.")
     with writing(benchmark.pk):
         chosen = Finding.objects.filter(item__benchmark=benchmark, item__in=items.values("pk"), code=code)
-        return chosen.update(is_dismissed=is_dismissed)
+        count = chosen.update(is_dismissed=is_dismissed)
+        log.record_dismissal(actor, benchmark, code, count, "item", is_dismissed=is_dismissed)
+    return count

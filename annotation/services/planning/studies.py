@@ -11,6 +11,7 @@ from annotation.domain.text import clean_name, require_storable, unused_name
 from annotation.kinds import kind_named
 from annotation.kinds.base import Protocol
 from annotation.models import Benchmark, Instructions, Role, Seat, Study, Unit
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.audits.audit_sampling import draw_sample
 from annotation.services.batches import batches
@@ -103,6 +104,7 @@ def change_study(
     require_role(actor, study.benchmark_id, Role.OWNER)
     with writing(study.benchmark_id):
         study.refresh_from_db()
+        before = _in_words(study)
         if state is not None:
             _set_state(study, state)
         if answers is not None and answers != study.answers_wanted:
@@ -113,6 +115,13 @@ def change_study(
         if instructions is not None:
             _set_instructions(actor, study, study.benchmark_id, instructions)
         count_surplus(study.units.all())
+        if changes := [words for words in _in_words(study) if words not in before]:
+            log.record(actor, log.Action.EDIT, study, "; ".join(changes))
+
+
+def _in_words(study: Study) -> list[str]:
+    version = study.instructions.count()
+    return [f"State: {study.state}", f"Answers wanted: {study.answers_wanted}", f"Instructions: version {version}"]
 
 
 def as_html(markdown: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from django.db.models import QuerySet
@@ -53,6 +53,31 @@ def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
         person.name = stand_in
         person.save(update_fields=["name"])
     return person
+
+
+def erase_from_log(actor: Actor, benchmark: Benchmark) -> None:
+    """Every annotator's name, before the benchmark is deleted. Afterwards nobody could say whose name to erase."""
+    entries = LogEntry.objects.filter(benchmark_number=benchmark.pk).exclude(reason="")
+    reasons = list(entries.values_list("reason", flat=True).distinct())
+    written = "\n".join(reasons).lower()
+    people = benchmark.people.select_related("participant")
+    staff = [person.name for person in people.exclude(role=Role.ANNOTATOR)]
+    stand_ins: dict[str, str] = {}
+    for person in people.filter(role=Role.ANNOTATOR):
+        for name in _spellings(person, staff):
+            if all(word in written for word in words_of(name)):
+                stand_ins[name] = "Erased name" if name in stand_ins else f"Erased {person.pk}"
+    longest_first = sorted(stand_ins, key=len, reverse=True)
+
+    @cache
+    def erased(reason: str) -> str:
+        for name in longest_first:
+            reason = replace_name(reason, name, stand_ins[name])
+        return reason
+
+    if any(erased(reason) != reason for reason in reasons):
+        log.record(actor, log.Action.ERASURE, benchmark, "Erased its annotators' names")
+        _rewrite(entries, "reason", erased)
 
 
 def _replace_in_texts(benchmark: Benchmark, word: str, stand_in: str, longer_names: list[str]) -> None:

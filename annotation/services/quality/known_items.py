@@ -7,6 +7,7 @@ from django.db.models import Q
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.text import counted, require_storable
 from annotation.models import Dispute, Enrolment, Hold, Item, KnownItem, Purpose, Role, Safeguards, Seat, Study, Unit
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing
 from annotation.services.planning.units import rewind, sync_study
@@ -34,6 +35,8 @@ def add(actor: Actor, study: Study, purpose: str, ids: Sequence[str] = (), draw:
         added += [_add(study, item, purpose) for item in _drawn(study, draw)]
         if not study.units.exists():
             raise Refusal("That would leave the study no item to ask for its results. Choose fewer.", field="ids")
+        changes = ((known.item, f"Made a {purpose} item") for known in added)
+        log.record_for_items(actor, log.Action.EDIT, changes, "", study=study)
     return added
 
 
@@ -52,6 +55,9 @@ def remove(actor: Actor, study: Study, source_id: str) -> bool:
     require_role(actor, study.benchmark_id, Role.OWNER)
     with writing(study.benchmark_id):
         known = _known(study, source_id)
+        log.record_for_items(
+            actor, log.Action.EDIT, [(known.item, f"No longer a {known.purpose} item")], "", study=study
+        )
         units = Unit.every.filter(study=study, item=known.item, purpose=known.purpose)
         if Hold.every.filter(unit__in=units, shown_at__isnull=False).exists():
             known.is_retired = True

@@ -8,6 +8,7 @@ from django.utils import timezone
 from annotation.domain.errors import Refusal
 from annotation.domain.text import require_storable
 from annotation.models import Enrolment, Intervention, Role, Safeguards, Seat, Study
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing
 from annotation.services.planning.studies import as_html
@@ -50,11 +51,17 @@ def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: s
     with writing(study.benchmark_id):
         study.refresh_from_db()
         safeguards = settings_of(study)
+        changes = [f"{LIMITS[name].label}: {n:,}" for name, n in numbers.items() if n != getattr(safeguards, name)]
         for name, number in numbers.items():
             setattr(safeguards, name, number)
+        asked = safeguards.consent
         if consent is not None:
             _set_consent(actor, study, safeguards, clean_markdown(consent, "The consent text", "consent"))
         safeguards.save()
+        if safeguards.consent != asked:
+            changes.append(f"Consent: version {safeguards.consent.version}" if safeguards.consent else "Consent: none")
+        if changes:
+            log.record(actor, log.Action.EDIT, study, "; ".join(changes))
         # What was loaded ahead under a higher cap must not be shown under this one.
         for seat in Seat.objects.filter(hold__in=study.enrolments.values("ahead")).select_related("hold"):
             seating.give_back(study, seat)

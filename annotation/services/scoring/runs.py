@@ -11,9 +11,10 @@ from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.languages import clean_language
 from annotation.domain.outputs import SourceOutput
 from annotation.domain.replies.scorers import BY_JUDGE, LABEL, SCORERS, TOLERANT
-from annotation.domain.text import clean_name, require_storable
+from annotation.domain.text import clean_name, counted, require_storable
 from annotation.kinds.baseline import INPUTS, OPTIONS
 from annotation.models import Ballot, Benchmark, Output, Role, Run, Verdict
+from annotation.services import log
 from annotation.services.access import Actor, named, require_known, require_role
 from annotation.services.drafts import drafting
 from annotation.services.locks import writing
@@ -79,7 +80,7 @@ def add_outputs(actor: Actor, benchmark: Benchmark, plan: RunPlan, outputs: Sequ
         intake = ballots.by_majority(intake, joined, origin, run) if run.votes_read_by else intake
         intake.place(run)
         # Otherwise another import has added to the run meanwhile.
-        if _extend(intake, plan, had) if run.pk else _create(intake, plan):
+        if _extend(actor, intake, plan, had) if run.pk else _create(actor, intake, plan):
             return intake
 
 
@@ -103,7 +104,7 @@ def _as_it_is_to_be(run: Run, plan: RunPlan, options: str, origin: Origin) -> Ru
     return run
 
 
-def _create(intake: Intake, plan: RunPlan) -> bool:
+def _create(actor: Actor, intake: Intake, plan: RunPlan) -> bool:
     run, benchmark = intake.run, intake.run.benchmark
     # Parts of one run may be imported at the same time, and must not take each other's place.
     mark = zlib.crc32("".join(f"{each.called} {each.reply}" for each in intake.sources[:100]).encode())
@@ -118,16 +119,23 @@ def _create(intake: Intake, plan: RunPlan) -> bool:
                 return False
             run.benchmark = benchmark
             run.save(update_fields=["benchmark"])
+            _record(actor, intake)
     return True
 
 
-def _extend(intake: Intake, plan: RunPlan, had: object) -> bool:
+def _extend(actor: Actor, intake: Intake, plan: RunPlan, had: object) -> bool:
     with writing(intake.run.benchmark_id):
         if _size_of(intake.run) != had:
             return False
         intake.run.save()
         intake.store(plan.judge, nullcontext)
+        _record(actor, intake)
     return True
+
+
+def _record(actor: Actor, intake: Intake) -> None:
+    what = f"{counted(len(intake.sources), 'output')} for the run {intake.run.name}, scored by {intake.run.scorer}"
+    log.record(actor, log.Action.IMPORT, intake.run.benchmark, what)
 
 
 def _size_of(run: Run | None) -> object:
@@ -139,13 +147,17 @@ def change_run(actor: Actor, run: Run, scorer: str, model: str) -> None:
     require_role(actor, run.benchmark_id, Role.OWNER)
     plan = RunPlan(run.name, scorer, model=model).cleaned()
     run.scorer, run.model = plan.scorer or run.scorer, plan.model
-    run.save(update_fields=["scorer", "model"])
+    with writing(run.benchmark_id):
+        run.save(update_fields=["scorer", "model"])
+        what = f"The run {run.name}: scorer {run.scorer}, model {run.model or 'not stated'}"
+        log.record(actor, log.Action.EDIT, run.benchmark, what)
 
 
 def delete_run(actor: Actor, run: Run) -> None:
     require_role(actor, run.benchmark_id, Role.OWNER)
     try:
         with writing(run.benchmark_id):
+            log.record(actor, log.Action.DELETION, run.benchmark, f"Deleted the run {run.name}")
             run.delete()
     except (ProtectedError, RestrictedError) as error:
         raise Refusal(f"{run.name} has an audit, whose answers would be lost. It cannot be deleted.") from error

@@ -16,6 +16,7 @@ from annotation.files.text import clean_encoding
 from annotation.formats.glossaries import read_glossary
 from annotation.formats.reading import ReadChoices
 from annotation.models import Benchmark, GlossaryTerm, Role, Translation
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
 from annotation.services.locks import writing
@@ -41,16 +42,22 @@ def add_terms(
         given = {_identity(term): term for term in terms}
         gone = [held.pop(identity) for identity in held.keys() - given.keys()] if replace else []
         _require_sense({identity: row.term for identity, row in held.items()} | given)
-        for identity, term in given.items():
-            if identity in held and term.note not in ("", held[identity].note):
-                GlossaryTerm.objects.filter(pk=held[identity].pk).update(note=term.note)
+        noted = [each for each, term in given.items() if each in held and term.note not in ("", held[each].note)]
+        for identity in noted:
+            GlossaryTerm.objects.filter(pk=held[identity].pk).update(note=given[identity].note)
         for batch in batches(row.pk for row in gone):
             GlossaryTerm.objects.filter(pk__in=batch).delete()
         new = [term for identity, term in given.items() if identity not in held]
         owner = {"benchmark": benchmark, "language": language, **actor.signature(benchmark.pk)}
         GlossaryTerm.objects.bulk_create([GlossaryTerm(**owner, **asdict(term)) for term in new], batch_size=500)
         _recheck(benchmark, language, new + [row.term for row in gone])
+        _record(actor, benchmark, language, added=len(new), changed=len(noted), removed=len(gone))
     return len(new)
+
+
+def _record(actor: Actor, benchmark: Benchmark, language: str, **counts: int) -> None:
+    if done := ", ".join(f"{count:,} {verb}" for verb, count in counts.items() if count):
+        log.record(actor, log.Action.EDIT, benchmark, f"The glossary for {language}: {done}")
 
 
 def add_table(
@@ -91,6 +98,7 @@ def remove_terms(actor: Actor, benchmark: Benchmark, language: str, ids: Sequenc
         terms = [row.term for row in rows]
         rows.delete()
         _recheck(benchmark, target_language(benchmark, language), terms)
+        _record(actor, benchmark, target_language(benchmark, language), removed=len(terms))
     return len(terms)
 
 

@@ -13,6 +13,7 @@ from annotation.domain.item import Aspect
 from annotation.domain.text import require_storable, searchable
 from annotation.domain.translations import TranslationCheck
 from annotation.models import Benchmark, Dispute, Item, Role, Translation, TranslationFinding, TranslationState
+from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing
 from annotation.services.translating.translation_counts import open_findings
@@ -124,7 +125,9 @@ def set_dismissed(
             translation__in=translations.values("pk"),
             code__in=warnings if code == ANY_FINDING else [code],
         )
-        return chosen.exclude(is_dismissed=is_dismissed).update(is_dismissed=is_dismissed)
+        count = chosen.exclude(is_dismissed=is_dismissed).update(is_dismissed=is_dismissed)
+        log.record_dismissal(actor, benchmark, code, count, "translation", is_dismissed=is_dismissed)
+    return count
 
 
 def _words(wanted: TranslationFilter) -> Sequence[str]:

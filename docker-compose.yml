@@ -39,7 +39,6 @@ x-earmark: &earmark
     - s3-secrets:/secrets/s3:ro
   depends_on:
     prepare: {condition: service_completed_successfully}
-    redis: {condition: service_healthy}
 
 x-checked: &checked
   interval: 30s
@@ -71,6 +70,7 @@ services:
     restart: "no"
     depends_on:
       postgres: {condition: service_healthy}
+      redis: {condition: service_healthy}
       seaweedfs: {condition: service_healthy}
 
   web:

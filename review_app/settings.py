@@ -2,7 +2,6 @@
 
 import gc
 import os
-from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 import environ
 
+from review_app import checked_settings as checked
 from review_app.fingerprint import static_fingerprint
 from review_app.home import open_home, secret_key
 from review_app.secret_settings import secret, service_url
@@ -23,10 +23,10 @@ django_stubs_ext.monkeypatch()
 env = environ.Env()
 
 EARMARK_HOME = open_home()
-EARMARK_URL: str = env.str("EARMARK_URL", "").rstrip("/")
-EARMARK_LEASE_SECONDS: int = env.int("EARMARK_LEASE_SECONDS", 600)
-EARMARK_TRUSTED_PROXIES = [ip_network(each.strip(), False) for each in env.list("EARMARK_TRUSTED_PROXIES", default=[])]
-EARMARK_MAX_UPLOAD_MB: int = env.int("EARMARK_MAX_UPLOAD_MB", 50_000)
+EARMARK_URL: str = checked.site_address("EARMARK_URL")
+EARMARK_LEASE_SECONDS: int = checked.number("EARMARK_LEASE_SECONDS", 600)
+EARMARK_TRUSTED_PROXIES = checked.networks("EARMARK_TRUSTED_PROXIES")
+EARMARK_MAX_UPLOAD_MB: int = checked.number("EARMARK_MAX_UPLOAD_MB", 50_000)
 EARMARK_LOG_REQUESTS: bool = env.bool("EARMARK_LOG_REQUESTS", False)
 
 # A wheel carries templates and static files inside this package; a checkout has them beside it.
@@ -35,11 +35,9 @@ _RESOURCES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 DEBUG = False
 SECRET_KEY = secret("EARMARK_SECRET_KEY") or secret_key(EARMARK_HOME)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EARMARK_ALLOWED_HOSTS", default=[])]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *checked.names("EARMARK_ALLOWED_HOSTS")]
 _public = urlsplit(EARMARK_URL)
-if EARMARK_URL:
-    if _public.scheme not in ("http", "https") or not _public.hostname:
-        raise ValueError("EARMARK_URL must be an address such as https://earmark.example.org")
+if _public.hostname:
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 
@@ -97,7 +95,8 @@ TEMPLATES = [
 def _database() -> dict[str, Any]:
     database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": EARMARK_HOME / "earmark.sqlite3"}
     if url := service_url("DATABASE_URL", "EARMARK_DATABASE_PASSWORD"):
-        database = env.db_url_config(url)
+        schemes = ("postgres", "postgresql", "sqlite")
+        database = env.db_url_config(checked.address("DATABASE_URL", url, "postgres://user@host/name", schemes))
     options = database.setdefault("OPTIONS", {})
     if database["ENGINE"].endswith("sqlite3"):
         # Immediate: a deferred transaction that later writes fails at once instead of waiting its turn.
@@ -119,16 +118,19 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 
 def _media_storage() -> dict[str, Any]:
-    if not env.str("EARMARK_S3_BUCKET", ""):
+    bucket, endpoint = checked.text("EARMARK_S3_BUCKET"), checked.text("EARMARK_S3_ENDPOINT")
+    if endpoint and not bucket:
+        raise ValueError("EARMARK_S3_ENDPOINT needs EARMARK_S3_BUCKET, or files would go to a folder")
+    if not bucket:
         return {"BACKEND": "annotation.services.store.FolderStorage", "OPTIONS": {"location": EARMARK_HOME / "media"}}
     return {
         "BACKEND": "annotation.services.s3.BucketStorage",
         "OPTIONS": {
-            "bucket_name": env.str("EARMARK_S3_BUCKET"),
-            "endpoint_url": env.str("EARMARK_S3_ENDPOINT", "") or None,
+            "bucket_name": bucket,
+            "endpoint_url": checked.address("EARMARK_S3_ENDPOINT", endpoint, "https://s3.example.org") or None,
             "access_key": secret("EARMARK_S3_ACCESS_KEY") or None,
             "secret_key": secret("EARMARK_S3_SECRET_KEY") or None,
-            "region_name": env.str("EARMARK_S3_REGION", "us-east-1"),
+            "region_name": checked.text("EARMARK_S3_REGION", "us-east-1"),
         },
     }
 
@@ -143,11 +145,10 @@ STATICFILES_DIRS = [_RESOURCES / "static"]
 WHITENOISE_USE_FINDERS = True
 
 REDIS_URL = service_url("REDIS_URL", "EARMARK_REDIS_PASSWORD")
-EARMARK_JOB_LEASE_SECONDS: float = env.float("EARMARK_JOB_LEASE_SECONDS", 60)
-EARMARK_SWEEP_SECONDS: float = env.float("EARMARK_SWEEP_SECONDS", 30)
-EARMARK_DECODE_SECONDS: float = env.float("EARMARK_DECODE_SECONDS", 120)
-if not min(EARMARK_JOB_LEASE_SECONDS, EARMARK_SWEEP_SECONDS, EARMARK_DECODE_SECONDS) > 0:
-    raise ValueError("EARMARK_JOB_LEASE_SECONDS, EARMARK_SWEEP_SECONDS and EARMARK_DECODE_SECONDS must be above 0")
+checked.address("REDIS_URL", REDIS_URL, "redis://host:6379/0", ("redis", "rediss", "redis+socket"))
+EARMARK_JOB_LEASE_SECONDS: float = checked.number("EARMARK_JOB_LEASE_SECONDS", 60.0)
+EARMARK_SWEEP_SECONDS: float = checked.number("EARMARK_SWEEP_SECONDS", 30.0)
+EARMARK_DECODE_SECONDS: float = checked.number("EARMARK_DECODE_SECONDS", 120.0)
 EARMARK_JOB_DELIVERY = "annotation.tasks.deliver" if REDIS_URL else ""
 
 SESSION_ENGINE = "annotation.http.sessions"
@@ -158,7 +159,8 @@ CSRF_FAILURE_VIEW = "annotation.web.errors.stale_form"
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = _public.scheme == "https"
 SECURE_SSL_HOST = _public.netloc
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
-SECURE_HSTS_SECONDS = env.int("EARMARK_HSTS_SECONDS", 365 * 24 * 3600) if SECURE_SSL_REDIRECT else 0
+_HSTS_SECONDS = checked.number("EARMARK_HSTS_SECONDS", 365 * 24 * 3600, may_be_zero=True)
+SECURE_HSTS_SECONDS = _HSTS_SECONDS if SECURE_SSL_REDIRECT else 0
 SILENCED_SYSTEM_CHECKS = [
     "security.W005",  # HSTS for subdomains: Earmark serves one name, and cannot know that those below it have TLS.
     "security.W021",  # HSTS preloading: it needs the above, and binds the whole domain, so its owner must choose it.

@@ -64,6 +64,13 @@ def test_secrets_are_made_once_and_differ_between_installations(tmp_path):
     assert identity["credentials"][0]["secretKey"] == first["s3/secret-key"]
 
 
+def test_prepare_tries_redis_and_its_password(tmp_path, redis_server):
+    redis_server.client.config_set("requirepass", "right")
+    earmark = Installation(tmp_path, REDIS_URL=redis_server.url, EARMARK_REDIS_PASSWORD="wrong")
+    done = earmark.attempt("prepare")
+    assert (done.returncode, done.stderr.startswith("Redis cannot be used.")) == (1, True)
+
+
 def test_processes_with_no_folder_in_common_migrate_postgres_once(tmp_path_factory, postgres_server):
     url = services.new_database(postgres_server)
     containers = [Installation(tmp_path_factory.mktemp("container"), DATABASE_URL=url) for _ in range(3)]

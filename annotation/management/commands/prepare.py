@@ -4,8 +4,10 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
+from django.conf import settings
 from django.db import connection
 
+from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
 from annotation.services import store
 
@@ -13,12 +15,13 @@ _TRIAL_NAME, _TRIAL = "uploads/trial", b"Earmark can write here."
 
 
 class Command(EarmarkCommand):
-    help = "Migrate the database, make the bucket, and try storing a file"
+    help = "Migrate the database, make the bucket, and try the store and Redis"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--wait", type=float, default=0, metavar="SECONDS", help="for a store that is starting")
 
     def run(self, **options: Any) -> Result:
+        _try_the_broker()
         deadline = time.monotonic() + options["wait"]
         while True:
             try:
@@ -34,6 +37,14 @@ class Command(EarmarkCommand):
     def describe(self, result: Result) -> Iterator[str]:
         place = f"the bucket {result['bucket']}" if result["bucket"] else "a folder"
         yield f"Ready, with {result['database']} and files in {place}."
+
+
+def _try_the_broker() -> None:
+    if settings.REDIS_URL:
+        from annotation import tasks
+
+        if not tasks.reaches_broker():
+            raise Refusal("Redis cannot be used. Check that it is running, and REDIS_URL and its password.")
 
 
 def _try_the_store() -> None:

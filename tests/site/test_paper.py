@@ -60,6 +60,20 @@ def awkward(study):
     ann.finish()
 
 
+def test_an_item_dropped_after_its_answers_is_not_said_to_have_gone_unasked(study, decide, download):
+    study(3, 2)
+    first = Annotator("a")
+    whole, partly = (int(question(seat).split()[1].rstrip("?")) for seat in (first.next(), first.answer()))
+    first.answer()
+    Annotator("b").answer()
+    decide("drop", whole)
+    assert "could not be asked" not in download()["methods.md"]
+    decide("drop", partly), decide("drop", 3 - whole - partly)
+    methods = download()["methods.md"]
+    assert "of 3 items, 1 did, 1 received fewer and 1 none. Of them, 1 could not be asked, being" in methods
+    assert "Of those with fewer, 1 could not be asked further" in methods
+
+
 def test_the_methods_say_what_happened(imported, decide, download):
     imported(9)
     add_study("s", 2, "--sample=3", "--stratify=task", "--seed=7", "--set=waveform=hide")

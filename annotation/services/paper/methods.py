@@ -131,8 +131,12 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
             f"Each {noun} was to receive {wanted}; of {counted(given.total(), noun, plural)}, {complete:,} did, "
             f"{given.total() - complete - given[0]:,} received fewer and {given[0]:,} none."
         )
-    if flawed := units.filter(is_askable=False).count():
-        yield f"Of them, {flawed:,} could not be asked, being flawed or dropped."
+    # An item that was dropped once it had all its answers was asked like any other.
+    barred = [by_unit.get(unit, 0) for unit in units.filter(is_askable=False).values_list("pk", flat=True)]
+    if unasked := barred.count(0):
+        yield f"Of them, {unasked:,} could not be asked, being flawed or dropped."
+    if cut_short := sum(0 < answers < study.answers_wanted for answers in barred):
+        yield f"Of those with fewer, {cut_short:,} could not be asked further, being flawed or dropped."
     if again := study.units.filter(is_superseded=True, seats__state=Seat.State.ANSWERED).distinct().count():
         yield f"After a change, {were(again, 'review')} begun again, and the figures include both rounds."
 

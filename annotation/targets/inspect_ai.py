@@ -24,7 +24,8 @@ inspect eval task.py --model mockllm/model --no-log-images
 
 {notes}
 
-To bring the results back: `earmark outputs BENCHMARK logs --name NAME`."""
+To bring the results back, upload the `.eval` file from `logs/` under Models → Add a run, or run \
+`earmark outputs BENCHMARK logs --name NAME`."""
 _GRADED = (
     "Free-text items are graded against their reference by `model_graded_qa`. Name the grader with "
     "`--model-role grader=MODEL`, or the model grades itself."

@@ -58,7 +58,8 @@ A chat model gets the original files, each in its place in the prompt. A model o
 takes its media apart from one text. It gets them in the same order, with clips decoded and averaged to one channel, \
 and the text names them: `B. [audio 3]`.
 
-To bring the results back: `earmark outputs BENCHMARK logs --name NAME`."""
+To bring the results back, upload the `*_samples_*.jsonl` file from `logs/` under Models → Add a run, or run \
+`earmark outputs BENCHMARK logs --name NAME`."""
 
 
 class LmmsEval(Target):

@@ -88,12 +88,14 @@ def test_what_cannot_be_stored_is_replaced(read):
     [
         (as_eval(HEADER, [sample("a")])[:-30], "damaged"),
         (as_eval(HEADER, []), "no samples"),
+        (as_eval(HEADER | {"status": "error"}, []), "ended before any sample had a reply"),
+        (as_eval(HEADER, [sample("a", "", error={"message": "No key"}, scores={})]), "ended before any sample"),
         (as_eval(HEADER, [[]]), "no JSON object"),
         (as_eval({}, []), "its header: 'eval' must be an object"),
         (as_eval(HEADER, [sample("a"), sample("b", scores=[1])]), "sample 2: 'scores' must be an object"),
         (b"", "not JSON"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_bad_inspect_log_is_refused_with_its_cause(read, data, cause):
     with pytest.raises(BadFile, match=cause):

@@ -47,8 +47,8 @@ class InspectLog(OutputLayout):
                 failed += 1
             else:
                 read.append((sample.get("epoch", 1) != 1, sample.get("id"), output, scores))
-        if not read and not failed and file.is_alone:
-            raise BadFile(file.name, "it holds no samples. Was Inspect run with --no-log-samples?")
+        if not read and file.is_alone:
+            raise BadFile(file.name, _why_empty(header, failed))
         file.notes.extend(_notes(file, header, failed, sum(each[0] for each in read)))
         # A .eval has them in the order in which they finished.
         read.sort(key=lambda each: (each[0], each[1] if type(each[1]) is int else 0))
@@ -61,6 +61,12 @@ def _has_no_ids(spec: Mapping[str, Any]) -> bool:
     """Inspect numbers such samples from 1, after any shuffle, so their numbers name nothing."""
     ids = as_object(spec.get("dataset") or {}, "'dataset'").get("sample_ids")
     return isinstance(ids, list) and ids == list(range(1, len(ids) + 1))
+
+
+def _why_empty(header: Mapping[str, Any], failed: int) -> str:
+    if failed or header.get("status") != "success":
+        return "Inspect's run ended before any sample had a reply. Mend the error that it printed, and run it again."
+    return "it holds no samples. Was Inspect run with --no-log-samples?"
 
 
 def _notes(file: OutputFile, header: Mapping[str, Any], failed: int, repeated: int) -> Iterator[str]:

@@ -53,5 +53,8 @@ export class Progress {
     find("[data-rest]").hidden = !left;
     Object.assign(find("progress"), { max: done + left || 1, value: done, hidden: left === null });
     this.#element.hidden = false;
+    // Someone whose language or earlier studies leave them nothing is not thanked for answers.
+    document.getElementById("thanks").hidden = !done;
+    document.getElementById("had-nothing").hidden = done > 0;
   }
 }

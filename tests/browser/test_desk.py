@@ -151,6 +151,16 @@ def test_the_next_clip_is_loaded_before_it_is_needed(desk):
     assert desk.media("ended")
 
 
+def test_someone_for_whom_there_was_nothing_is_told_so_and_not_thanked_for_answers(desk, site, visit):
+    first = desk(1, FREE)
+    first.page.keyboard.press("1")
+    first.page.keyboard.press("Enter")
+    expect(first.page.get_by_text("all your answers are saved")).to_be_visible()
+    late = visit(site.run("invite", first.study, "b")["link"])
+    expect(late.get_by_text("This study has no item for you")).to_be_visible()
+    expect(late.get_by_text("all your answers are saved")).to_be_hidden()
+
+
 def test_waiting_for_others_is_not_called_finished_and_ends_by_itself(desk, site, visit):
     holder = desk(1, FREE)
     other = visit(site.run("invite", holder.study, "b")["link"])

@@ -53,7 +53,8 @@ class ExportBenchmark(APIView):
         # The export page's form comes here too, and its user is owed a page.
         reply = super().handle_exception(exc)
         if _is_from_a_page(self.request) and reply.status_code in (400, 404):
-            context = {"title": "This cannot be exported", "message": reply.data["detail"]}
+            back = reverse("export", args=[self.kwargs["benchmark"]]) if reply.status_code == 400 else ""
+            context = {"title": "This cannot be exported", "message": reply.data["detail"], "back": back}
             return render(self.request._request, "problem.html", context, status=reply.status_code)
         return reply
 

@@ -3,13 +3,17 @@
 from functools import cache
 
 from annotation.domain.errors import Refusal
+from annotation.domain.item import Aspect
 from annotation.domain.plugins import declared_in
 from annotation.kinds.base import Kind
 
 
 @cache
 def all_kinds() -> dict[str, Kind]:
-    return {kind.name: kind for kind in declared_in(__name__, "KIND")}
+    """In the order in which a benchmark usually meets them."""
+    kinds: list[Kind] = list(declared_in(__name__, "KIND"))
+    kinds.sort(key=lambda kind: (kind.judges_outputs, list(Aspect).index(kind.aspect)))
+    return {kind.name: kind for kind in kinds}
 
 
 def kinds_reviewing(aspect: str) -> list[str]:

@@ -9,3 +9,8 @@ from annotation.targets.base import Target
 @cache
 def all_targets() -> dict[str, Target]:
     return {target.name: target for target in declared_in(__name__, "TARGET")}
+
+
+def harnesses() -> list[Target]:
+    """The targets whose bundles run a model and score it."""
+    return [target for target in all_targets().values() if target.has_label_rule]

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.checks import all_checks
+from annotation.domain.item import Aspect
 from annotation.formats import format_named
 from annotation.http.actors import actor_of
 from annotation.kinds.alterations import INPUTS
@@ -20,7 +21,7 @@ from annotation.services.items import browsing, editing, findings
 from annotation.services.planning.progress import progress_of
 from annotation.services.planning.staffing import people_needed
 from annotation.services.translating import translation_browsing
-from annotation.targets import all_targets
+from annotation.targets import all_targets, harnesses
 from annotation.web.accounts import token_context
 from annotation.web.pages import absolute, benchmark_page
 
@@ -30,10 +31,13 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     benchmark = benchmark_for(actor_of(request), name, Role.ADJUDICATOR)
     statuses = browsing.benchmark_statuses(benchmark)
     counts = [(all_checks()[code], items) for code, items in findings.item_finding_counts(benchmark).items()]
+    progress = {study: progress_of(study) for study in benchmark.studies.order_by("-pk")}
     studies = [
-        {"study": study, "progress": progress_of(study), "people_needed": people_needed(study)}
-        for study in benchmark.studies.order_by("-pk")
+        {"study": study, "progress": made, "people_needed": people_needed(study)} for study, made in progress.items()
     ]
+    is_reviewing_images = any(
+        study.kind.aspect == Aspect.ILLUSTRATIONS and made.answers < made.seats for study, made in progress.items()
+    )
     return benchmark_page(
         request,
         "benchmark.html",
@@ -41,6 +45,8 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         "overview",
         format_title=format_named(benchmark.format).title,
         statuses=statuses,
+        validated=statuses.get(Status.VALIDATED, 0),
+        images_wait=Status.IMAGES_NOT_REVIEWED in statuses and not is_reviewing_images,
         item_count=sum(statuses.values()),
         findings=sorted(counts, key=lambda pair: -pair[0].severity),
         clashes=len(open_clashes(benchmark)) if actor_of(request).has_role(benchmark.pk, Role.OWNER) else 0,
@@ -72,6 +78,7 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
         languages=sorted({*browsing.languages_of(benchmark), *browsing.translated_languages(benchmark)}),
         validated_in=browsing.validated_translations(benchmark),
         targets=all_targets().values(),
+        harnesses=harnesses(),
         inputs=INPUTS,
         releases=list(releases.releases_of(benchmark)),
         curl=shlex.join(["curl", "--fail", "-OJ", "-H", header, url]),

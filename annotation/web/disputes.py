@@ -54,8 +54,9 @@ def decide(request: HttpRequest, item_id: int) -> HttpResponse:
                 form.replacements(),
             )
             decision = decisions.decide(actor, item, verdict)
-            status = browsing.status_of(item).label.lower()
-            messages.success(request, f"{decision.get_ruling_display()}. Item {item.source_id} is now {status}.")
+            ruling, status = decision.get_ruling_display(), browsing.status_of(item).label
+            outcome = f"Item {item.source_id} is now {status.lower()}."
+            messages.success(request, outcome if ruling == status else f"{ruling}. {outcome}")
             if not disputes:
                 return redirect("item", item.pk)
             return onward(actor, item, QUESTION)

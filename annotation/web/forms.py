@@ -22,7 +22,10 @@ class PlainForm(forms.Form):
 class StudyForm(PlainForm):
     name = forms.CharField(max_length=80, help_text="Annotators see it.")
     answers = forms.IntegerField(
-        label="Answers per item", min_value=1, max_value=MAX_ANSWERS, help_text="Each from another person."
+        label="Answers per item",
+        min_value=1,
+        max_value=MAX_ANSWERS,
+        help_text="Each from a different person. It can be raised later, but not lowered.",
     )
     sample = forms.IntegerField(label="Sample size", required=False, min_value=1, help_text="Empty asks every item.")
     stratify = forms.ChoiceField(label="Stratify by", required=False, help_text="Keeps this tag's proportions.")

@@ -67,7 +67,8 @@ class IncomingForm(PlainForm):
 class VersionForm(IncomingForm):
     data_file = forms.FileField(
         label="Benchmark file",
-        help_text="JSON, JSON Lines, CSV, TSV, xlsx or parquet, as its authors wrote it, or a zip of its folder.",
+        help_text="JSON, JSON Lines, CSV, TSV, xlsx or parquet, as its authors wrote it, or a zip of its folder. "
+        "A spreadsheet needs a row for each item, with its clip's path, question, options and answer.",
     )
     media_file = forms.FileField(
         label="Media", required=False, help_text="A zip, if the media is not with the file. You can also add it later."

@@ -113,5 +113,7 @@ def item_context(item: Item) -> dict[str, Any]:
 
 
 def _item_filter(query: QueryDict) -> browsing.ItemFilter:
-    text = {name: query.get(name, "") for name in ("q", "status", "finding", "tag", "group")}
-    return browsing.ItemFilter(text["q"], text["status"], text["finding"], *parse_tag(text["tag"]), text["group"])
+    text = {name: query.get(name, "") for name in ("q", "status", "finding", "tag", "group", "accepted_in")}
+    return browsing.ItemFilter(
+        text["q"], text["status"], text["finding"], *parse_tag(text["tag"]), text["group"], text["accepted_in"]
+    )

@@ -12,6 +12,7 @@ from django.shortcuts import render
 
 from annotation.domain.errors import Refusal
 from annotation.http.actors import actor_of
+from annotation.http.remedies import for_a_page
 from annotation.http.statuses import status_of
 from annotation.models import Benchmark, Role
 from annotation.services.items.decisions import disputed_count
@@ -47,7 +48,10 @@ def refusals_into(form: Form) -> Iterator[None]:
     except Refusal as refusal:
         if status_of(refusal) != 400:
             raise
-        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
+        field = form.fields.get(refusal.field or "")
+        # A field that offers no choice is left off the page, and its error would be too.
+        is_shown = field is not None and getattr(field, "choices", None) != []
+        form.add_error(refusal.field if is_shown else None, for_a_page(str(refusal)))
 
 
 def absolute(request: HttpRequest, path: str) -> str:

@@ -1,3 +1,6 @@
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -42,4 +45,25 @@ def people_page(request: HttpRequest, name: str) -> HttpResponse:
             form = InviteForm(None, list(studies), given["study"])
     links = [(person, absolute(request, reverse("join", args=[secret]))) for person, secret in invited]
     everyone = people.people_of(actor, benchmark)
-    return benchmark_page(request, "people.html", benchmark, "people", form=form, links=links, people=everyone)
+    study = studies.get(chosen)
+    return benchmark_page(
+        request,
+        "people.html",
+        benchmark,
+        "people",
+        form=form,
+        links=links,
+        links_are_local=any(_is_local(link) for _, link in links),
+        people=everyone,
+        study=study,
+        enrolled=set(study.enrolments.values_list("person", flat=True)) if study else (),
+    )
+
+
+def _is_local(link: str) -> bool:
+    host = urlsplit(link).hostname or ""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified

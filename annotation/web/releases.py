@@ -14,6 +14,7 @@ from annotation.models import Role, Status
 from annotation.services.access import benchmark_for
 from annotation.services.exports import exporting, release_changes, releases
 from annotation.services.items import browsing
+from annotation.targets import harnesses
 from annotation.web.forms import PlainForm
 from annotation.web.pages import benchmark_page, page_of, refusals_into
 
@@ -66,6 +67,7 @@ def release_page(request: HttpRequest, name: str, release: str) -> HttpResponse:
         benchmark,
         "export",
         release=shown,
+        harnesses=harnesses(),
         earlier=earlier,
         numbers=range((shown.number or 1) - 1, 0, -1),
         left_out={release_changes.status_in_words(status): items for status, items in sorted(shown.left_out.items())},

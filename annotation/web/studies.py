@@ -14,7 +14,7 @@ from annotation.services.access import benchmark_for, study_for
 from annotation.services.items import browsing, votes
 from annotation.services.planning import routing, studies
 from annotation.services.planning.progress import Stage, UnitFilter, filter_units
-from annotation.services.planning.selection import languages_to_choose_from
+from annotation.services.planning.selection import lacking_aspect, languages_to_choose_from
 from annotation.services.planning.staffing import people_needed
 from annotation.services.reporting import reports
 from annotation.web.audits import new_audit
@@ -39,9 +39,8 @@ def new_study(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         with refusals_into(form):
             return redirect("study", studies.create_study(actor, benchmark, form.plan()).name)
-    return benchmark_page(
-        request, "study_new.html", benchmark, "overview", form=form, kind=kind, kinds=all_kinds().values()
-    )
+    context = {"kind": kind, "kinds": all_kinds().values(), "lacks": lacking_aspect(benchmark, kind)}
+    return benchmark_page(request, "study_new.html", benchmark, "overview", form=form, **context)
 
 
 @require_safe

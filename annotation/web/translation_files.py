@@ -35,7 +35,9 @@ class UploadForm(ReadingForm):
         help_text="In the benchmark's own layout, or any table with id, question and choices.",
     )
     language = forms.CharField(
-        max_length=35, required=False, help_text="Such as de or zh-Hans. Needless for columns such as question_de."
+        max_length=35,
+        required=False,
+        help_text="Such as de or zh-Hans. Leave it empty only if the file says, as a column named question_de does.",
     )
     dry_run = forms.BooleanField(label="Show what would change before applying it", required=False)
     overwrite_edits = forms.BooleanField(label="Overwrite reviewers' edits", required=False)

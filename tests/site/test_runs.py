@@ -336,7 +336,7 @@ def test_an_upload_is_a_job_that_leads_to_the_run_whose_texts_stay_text(imported
         worker.run_waiting_jobs()
         return admin.get(job, follow=True)
 
-    assert "Try another file" in upload(b"[").text
+    assert "Back to the form" in upload(b"[").text
     script = "<script>alert(1)</script>"
     rows = [*replied(script, "A", verdict=[1, 1], explanation=[script] * 2), {"id": script, "reply": "A"}]
     assert "&lt;b&gt;m (simulated)" in upload(as_array(rows)).text

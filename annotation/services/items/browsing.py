@@ -27,6 +27,8 @@ class ItemFilter:
     value: str | None = None
     """With a tag, None means the items that lack it."""
     group: str = ""
+    accepted_in: str = ""
+    """The language of a translation that must be accepted."""
 
 
 def benchmarks_of(actor: Actor) -> QuerySet[Benchmark]:
@@ -43,6 +45,9 @@ def filter_items(actor: Actor, benchmark: Benchmark, wanted: ItemFilter) -> Quer
     items = items.filter(status=wanted.status) if wanted.status else items.filter(is_removed=False)
     if wanted.group:
         items = items.filter(group=wanted.group)
+    if wanted.accepted_in:
+        accepted = _accepted_translations().filter(item=OuterRef("pk"), language=wanted.accepted_in)
+        items = items.filter(Exists(accepted))
     if wanted.finding:
         items = items.filter(having_finding(benchmark, wanted.finding))
     if wanted.tag:
@@ -118,9 +123,13 @@ def translated_languages(benchmark: Benchmark) -> list[str]:
 def validated_translations(benchmark: Benchmark) -> dict[str, int]:
     """By language, the items that are validated in it through a translation."""
     validated = Item.objects.filter(benchmark=benchmark).with_status().filter(status=Status.VALIDATED)
-    translations = Translation.objects.present().filter(item__in=validated.values("pk")).with_state()
-    counts = dict(translations.filter(state=TranslationState.ACCEPTED).values_list("language").annotate(Count("pk")))
+    accepted = _accepted_translations().filter(item__in=validated.values("pk"))
+    counts = dict(accepted.values_list("language").annotate(Count("pk")))
     return {language: counts.get(language, 0) for language in translated_languages(benchmark)}
+
+
+def _accepted_translations() -> QuerySet[Translation]:
+    return Translation.objects.present().with_state().filter(state=TranslationState.ACCEPTED)
 
 
 def unfinished_probe(benchmark: Benchmark) -> Job | None:

@@ -105,6 +105,16 @@ def free_text_among(benchmark: Benchmark, kind: Kind, wanted: Selection) -> int:
     return eligible(benchmark, wanted).filter(FREE_TEXT).count() if kind.needs_options else 0
 
 
+def lacking_aspect(benchmark: Benchmark, kind: Kind) -> Aspect | None:
+    """What the kind reviews, if the benchmark has none of it."""
+    if kind.aspect == Aspect.TRANSLATION:
+        return None if translated_languages(benchmark) else kind.aspect
+    if kind.aspect == Aspect.ILLUSTRATIONS:
+        illustrated = eligible(benchmark, Selection()).exclude(revision__illustrations_hash="")
+        return None if illustrated.exists() else kind.aspect
+    return None
+
+
 def languages_to_choose_from(benchmark: Benchmark, kind: Kind) -> list[str]:
     written, translated = _offered(benchmark, kind)
     return sorted({*written, *translated}) if translated or len(written) > 1 else []

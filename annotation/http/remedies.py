@@ -1,0 +1,24 @@
+"""A refusal names its remedy as a command's flag. A page has a field for that instead."""
+
+import re
+
+_FLAG = re.compile(r" \((--[a-z-]+)(?: \w+=[^()]*)?\)")
+_LABELS = {
+    "--category": "Categories",
+    "--encoding": "Encoding",
+    "--field": "Replies' column",
+    "--language": "Language",
+    "--pass-mark": "Pass mark",
+    "--sheet": "Sheet",
+}
+
+
+def for_a_page(message: str) -> str:
+    return _FLAG.sub(_as_field, message)
+
+
+def _as_field(flag: re.Match[str]) -> str:
+    if flag[1] == "--map":
+        # Each form has its own way to name columns.
+        return ""
+    return f" (the form's “{_LABELS[flag[1]]}”)" if flag[1] in _LABELS else flag[0]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, Func, QuerySet
 from django.db.models.expressions import RawSQL
 
 from annotation.stats.arrays import Ints, Mask, rows_by
@@ -17,7 +17,7 @@ _ROWS_AT_ONCE = 5000
 
 
 class Coded(NamedTuple):
-    """A column of texts."""
+    """A column with few different values, such as texts."""
 
     values: list[Any]
     """Those that occur, as they first do."""
@@ -30,6 +30,24 @@ class Coded(NamedTuple):
 
     def having(self, holds: Callable[[Any], bool]) -> Mask:
         return np.array(list(map(holds, self.values)), bool)[self.codes]
+
+    def numbers(self, read: Callable[[Any], int]) -> Ints:
+        return np.fromiter(map(read, self.values), np.int64)[self.codes]
+
+    def at(self, rows: Ints) -> list[Any]:
+        return [self.values[code] for code in self.codes[rows].tolist()]
+
+
+class Microseconds(Func):
+    """Since 1970. Parsing a date takes longer than reading all the rest of its row."""
+
+    template = "(extract(epoch FROM %(expressions)s) * 1000000)::bigint"
+    output_field = BigIntegerField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **more: Any) -> Any:
+        # Its own functions round to milliseconds.
+        seconds, rest = "strftime('%%%%s', substr(%(expressions)s, 1, 19))", "substr(%(expressions)s, 21)"
+        return self.as_sql(compiler, connection, template=f"({seconds} * 1000000 + {rest})", **more)
 
 
 def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, type]) -> list[Any]:

@@ -1,15 +1,16 @@
 """People and models, as far as a leaderboard needs to know them: what each was asked, and what they got right."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from annotation.stats import position_bias
+from annotation.stats.arrays import Ints, Mask, coded, grouped, means, renumbered, sums
 from annotation.stats.contrasts import Series, paired_difference
 from annotation.stats.estimate import Estimate
 from annotation.stats.proportions import mean_share
@@ -24,21 +25,62 @@ class Attempt(NamedTuple):
     item: int
     language: str
     group: int
-    version: str
+    version: int
     """Equal for two attempts that met the same question and key."""
     is_right: bool
     options: int
-    key: int | None
-    """As it was shown, like the choice."""
-    choice: int | None
+    key: int
+    """As it was shown, like the choice. -1 for none."""
+    choice: int
     is_shuffled: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Attempts:
+    """Many, as columns."""
+
+    languages: Sequence[str]
+    """What `language` numbers."""
+    item: Ints
+    language: Ints
+    group: Ints
+    version: Ints
+    is_right: Mask
+    options: Ints
+    key: Ints
+    choice: Ints
+    is_shuffled: Mask
+
+    @classmethod
+    def of(cls, attempts: Sequence[Attempt]) -> Self:
+        languages, language = coded(each.language for each in attempts)
+        table = np.array([(each[0], *each[2:]) for each in attempts], np.int64).reshape(-1, len(Attempt._fields) - 1)
+        item, group, version, is_right, options, key, choice, is_shuffled = table.T
+        return cls(languages, item, language, group, version, is_right > 0, options, key, choice, is_shuffled > 0)
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def where(self, rows: Mask) -> Self:
+        columns = {name: column[rows] for name, column in vars(self).items() if name != "languages"}
+        return self if rows.all() else replace(self, **columns)
+
+    def in_language(self, language: str) -> Self:
+        return self.where(np.array([each == language for each in self.languages], bool)[self.language])
+
+    def languages_used(self) -> set[str]:
+        return {self.languages[code] for code in renumbered(self.language)[0].tolist()}
+
+    def asked(self, rows: Ints) -> list[Asked]:
+        languages = (self.languages[code] for code in self.language[rows].tolist())
+        return list(zip(self.item[rows].tolist(), languages, strict=True))
 
 
 class Cell(NamedTuple):
     right: int
     attempts: int
     group: int
-    versions: tuple[str, ...]
+    versions: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -57,7 +99,7 @@ class Entrant:
     name: str
     label: str
     """The name, and whether it is simulated."""
-    attempts: Sequence[Attempt]
+    attempts: Attempts
     model: str
     """Shared by one entrant under several protocols."""
     inputs: str
@@ -72,7 +114,9 @@ class Entrant:
         return self.inputs, self.options
 
     def chance(self, asked: Iterable[Asked] | None = None) -> float | None:
-        options = {(each.item, each.language): each.options for each in self.attempts}
+        """An item whose options changed has those of its last attempt."""
+        last = len(self.attempts) - 1 - grouped(self.attempts.item[::-1], self.attempts.language[::-1])[0]
+        options = dict(zip(self.attempts.asked(last), self.attempts.options[last].tolist(), strict=True))
         levels = [1 / options[each] if options[each] else 0 for each in (options if asked is None else asked)]
         return fmean(levels) if any(levels) else None
 
@@ -81,7 +125,7 @@ class Entrant:
         return cells_of(self.attempts)
 
     def series(self, asked: Iterable[Asked]) -> Series:
-        return _series([self.cells[each] for each in asked])
+        return series_of([self.cells[each] for each in asked])
 
     def accuracy(self, asked: Iterable[Asked] | None = None) -> Estimate:
         return accuracy_of(self.cells.values() if asked is None else [self.cells[each] for each in asked])
@@ -92,35 +136,37 @@ class Entrant:
         return paired_difference(self.series(asked), other.series(asked))
 
     def positions(self) -> Positions:
-        shuffled = [each for each in self.attempts if each.is_shuffled]
-        attempts = shuffled if 2 * len(shuffled) >= len(self.attempts) else self.attempts
-        places = range(max((each.options for each in attempts), default=0))
-        chosen = Counter(each.choice for each in attempts)
-        by_key = [[each for each in attempts if each.key == place] for place in places]
-        if attempts is shuffled:
-            test = position_bias.chosen_positions(
-                *np.array([(a.choice, a.options) for a in attempts if a.choice is not None], int).reshape(-1, 2).T
-            )
+        is_shuffled = bool(2 * self.attempts.is_shuffled.sum() >= len(self.attempts))
+        attempts = self.attempts.where(self.attempts.is_shuffled) if is_shuffled else self.attempts
+        places, chose = int(attempts.options.max(initial=0)), attempts.choice >= 0
+        chosen = np.bincount(attempts.choice[chose], minlength=places)[:places].tolist()
+        if is_shuffled:
+            test = position_bias.chosen_positions(attempts.choice[chose], attempts.options[chose])
         else:
-            right = [sum(each.is_right for each in part) for part in by_key]
-            test = position_bias.accuracy_by_position(right, list(map(len, by_key)), _design_effect(by_key))
-        accuracy = [accuracy_of(cells_of(part).values()) for part in by_key]
-        return Positions([chosen[place] for place in places], accuracy, attempts is shuffled, test)
+            keyed = attempts.where(attempts.key >= 0)
+            right, asked = (np.bincount(keys, minlength=places) for keys in (keyed.key[keyed.is_right], keyed.key))
+            test = position_bias.accuracy_by_position(right.tolist(), asked.tolist(), _design_effect(keyed))
+        accuracy = [_accuracy(attempts.where(attempts.key == place)) for place in range(places)]
+        return Positions(chosen, accuracy, is_shuffled, test)
 
 
-def cells_of(attempts: Iterable[Attempt]) -> dict[Asked, Cell]:
-    cells: dict[Asked, Cell] = {}
-    for item, language, group, version, is_right, *_ in attempts:
-        if cell := cells.get((item, language)):
-            versions = tuple(sorted({*cell.versions, version}))
-            cells[item, language] = Cell(cell.right + is_right, cell.attempts + 1, group, versions)
-        else:
-            cells[item, language] = Cell(int(is_right), 1, group, (version,))
-    return cells
+def cells_of(attempts: Attempts) -> dict[Asked, Cell]:
+    first, cell = grouped(attempts.item, attempts.language)
+    versions: list[tuple[int, ...]] = [(version,) for version in attempts.version[first].tolist()]
+    for row in np.flatnonzero(attempts.version != attempts.version[first][cell]):
+        versions[cell[row]] = tuple(sorted({*versions[cell[row]], int(attempts.version[row])}))
+    right, given = np.bincount(cell[attempts.is_right], minlength=len(first)), np.bincount(cell)
+    cells = map(Cell, right.tolist(), given.tolist(), attempts.group[first].tolist(), versions)
+    return dict(zip(attempts.asked(first), cells, strict=True))
+
+
+def _accuracy(attempts: Attempts) -> Estimate:
+    first, cell = grouped(attempts.item, attempts.language)
+    return mean_share(means(cell, attempts.is_right), len(attempts), attempts.group[first])
 
 
 def accuracy_of(cells: Collection[Cell]) -> Estimate:
-    shares, groups = _series(cells)
+    shares, groups = series_of(cells)
     return mean_share(shares, sum(cell.attempts for cell in cells), groups)
 
 
@@ -143,16 +189,13 @@ def split(asked: Iterable[Asked], value_of: Callable[[Asked], str]) -> dict[str,
     return dict(sorted(parts.items(), key=lambda part: (not part[0], part[0])))
 
 
-def _series(cells: Collection[Cell]) -> Series:
+def series_of(cells: Collection[Cell]) -> Series:
     return Series([cell.right / cell.attempts for cell in cells], [cell.group for cell in cells])
 
 
-def _design_effect(parts: Sequence[Sequence[Attempt]]) -> float:
+def _design_effect(keyed: Attempts) -> float:
     """How much more the answers vary than independent ones would: a group's items share their key and difficulty."""
-    sums, squares = defaultdict[tuple[int, int], float](float), 0.0
-    for number, part in enumerate(parts):
-        mean = sum(each.is_right for each in part) / (len(part) or 1)
-        for each in part:
-            sums[number, each.group] += each.is_right - mean
-            squares += (each.is_right - mean) ** 2
-    return max(sum(total**2 for total in sums.values()) / squares, 1.0) if squares else 1.0
+    place = renumbered(keyed.key)[1]
+    residuals = keyed.is_right - means(place, keyed.is_right)[place]
+    squares, by_group = float((residuals**2).sum()), sums(grouped(place, keyed.group)[1], residuals)
+    return max(float((by_group**2).sum()) / squares, 1.0) if squares else 1.0

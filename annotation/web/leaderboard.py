@@ -45,7 +45,7 @@ def suspects_page(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
     benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
     found = suspects.suspects_of(actor, benchmark)
-    page, doubted = page_of(request, found), sum(suspect.margin > 0 for suspect in found)
+    page, doubted = page_of(request, found), len(found.doubted)
     items = Item.objects.with_status().filter(pk__in=[suspect.item for suspect in page])
     return benchmark_page(
         request,

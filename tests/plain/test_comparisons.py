@@ -7,7 +7,7 @@ from scipy import stats
 
 from annotation.stats import modalities, position_bias
 from annotation.stats.contrasts import Series, contrast, mean_of_means, paired_difference
-from annotation.stats.entrants import Attempt, Entrant, shared_by
+from annotation.stats.entrants import Attempt, Attempts, Entrant, shared_by
 from annotation.stats.estimate import Z_95
 from annotation.stats.margins import margin
 
@@ -17,10 +17,10 @@ def series(right, total, first=0):
 
 
 def entrant(attempts):
-    return Entrant("m", "m", attempts, "m", "both", "all", is_simulated=False)
+    return Entrant("m", "m", Attempts.of(attempts), "m", "both", "all", is_simulated=False)
 
 
-def attempt(item, is_right, key=0, choice=0, group=None, version="v", is_shuffled=False):
+def attempt(item, is_right, key=0, choice=0, group=None, version=1, is_shuffled=False):
     return Attempt(item, "en", item if group is None else group, version, is_right, 4, key, choice, is_shuffled)
 
 
@@ -143,6 +143,6 @@ def test_a_test_that_cannot_be_made_says_why():
 def test_an_item_that_changed_between_two_entrants_is_not_shared():
     first, second = (
         entrant([attempt(1, True), attempt(2, True)]),
-        entrant([attempt(1, True, version="w"), attempt(2, 0)]),
+        entrant([attempt(1, True, version=2), attempt(2, 0)]),
     )
     assert shared_by([first, second]) == [(2, "en")]

@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from functools import cache
 from typing import Any
 
-from django.db.models import Sum
+import numpy as np
+from django.db.models import F, Q, Sum
 
 from annotation.domain.errors import Refusal
 from annotation.files.tables import inert_csv
-from annotation.models import Answer, Asset, Enrolment, HeadphoneAttempt, Purpose, Role, Study
+from annotation.models import Answer, Enrolment, HeadphoneAttempt, Purpose, Revision, Role, Study
 from annotation.services.access import Actor, require_role
+from annotation.services.columns import Microseconds, among, columns_of
 from annotation.services.quality.standing import platform_id_of, state_of
+from annotation.stats.arrays import Floats, Ints, places_in, renumbered, rows_by
 
 IDLE_MINUTES, MAX_IDLE_MINUTES = 5, 120
 _CHECK = "check"
@@ -28,9 +29,9 @@ class Timesheet:
     items: Counter[str] = field(default_factory=Counter)
     seconds: dict[str, float] = field(default_factory=lambda: dict.fromkeys([*PARTS.values(), "idle"], 0.0))
 
-    def add(self, part: str, seconds: float, most: float) -> None:
-        self.seconds[part] += max(min(seconds, most), 0)
-        self.seconds["idle"] += max(seconds - most, 0)
+    def add(self, part: str, seconds: Floats | float, most: Floats | float) -> None:
+        self.seconds[part] += float(np.clip(seconds, 0, most).sum())
+        self.seconds["idle"] += float(np.maximum(seconds - most, 0).sum())
 
     def to_json(self) -> dict[str, Any]:
         person, active = self.enrolment.person, [self.seconds[part] for part in PARTS.values()]
@@ -50,29 +51,45 @@ def timesheets(actor: Actor, study: Study, idle_minutes: int = IDLE_MINUTES) -> 
         raise Refusal(f"The idle limit must be from 1 to {MAX_IDLE_MINUTES} minutes.", field="idle")
     enrolments = study.enrolments.select_related("person__participant", "study__safeguards").order_by("person__name")
     sheets, most = {enrolment.pk: Timesheet(enrolment) for enrolment in enrolments}, 60 * idle_minutes
-
-    @cache
-    def clips_of(revision: int) -> float:
-        return Asset.objects.filter(revisions=revision).aggregate(all=Sum("duration"))["all"] or 0
-
-    latest: dict[int, datetime] = {}
-    answers = Answer.objects.filter(hold__enrolment__in=enrolments.values("pk")).order_by("pk")
-    columns = ("hold__enrolment", "hold__purpose", "hold__shown_at", "hold__revision", "hold__answer")
-    for who, purpose, shown_at, revision, last, pk, outcome, at in answers.values_list(
-        *columns, "pk", "outcome", "created_at"
-    ).iterator():
-        if who not in sheets:
-            continue
-        seconds = (at - max(shown_at, latest.get(who, shown_at))).total_seconds()
-        latest[who] = at
-        sheets[who].add(purpose, seconds, most + clips_of(revision) if seconds > most else most)
-        if pk == last:
-            said = "answered" if outcome == Answer.Outcome.ANSWERED else "skipped"
-            sheets[who].items[said if purpose == Purpose.RESULTS else purpose] += 1
+    _add_answers(sheets, most)
     for attempt in HeadphoneAttempt.objects.filter(enrolment__study=study):
         if attempt.finished_at and attempt.enrolment_id in sheets:
             sheets[attempt.enrolment_id].add(_CHECK, (attempt.finished_at - attempt.created_at).total_seconds(), most)
     return [sheet.to_json() for sheet in sheets.values()]
+
+
+def _add_answers(sheets: dict[int, Timesheet], idle_seconds: int) -> None:
+    answer, enrolment, revision, at, shown_at, purpose, is_last, is_answered = columns_of(
+        Answer.objects.filter(enrolment__in=among(sheets)),
+        ("pk", int),
+        ("enrolment", int),
+        ("revision", int),
+        (Microseconds("created_at"), int),
+        (Microseconds("hold__shown_at"), int),
+        ("hold__purpose", str),
+        (Q(hold__answer=F("pk")), bool),
+        (Q(outcome=Answer.Outcome.ANSWERED), bool),
+    )
+    seconds, rows = np.zeros(len(answer)), {pk: own[np.argsort(answer[own])] for pk, own in rows_by(enrolment).items()}
+    for own in rows.values():
+        seconds[own] = (at[own] - np.maximum(shown_at[own], np.append(shown_at[own[0]], at[own[:-1]]))) / 1e6
+    most, is_long = np.full(len(answer), float(idle_seconds)), seconds > idle_seconds
+    most[is_long] += _clip_seconds(revision[is_long])
+    for pk, own in rows.items():
+        for code, part in enumerate(purpose.values):
+            theirs = own[purpose.codes[own] == code]
+            sheets[pk].add(part, seconds[theirs], most[theirs])
+            items, answered = int(is_last[theirs].sum()), int((is_last[theirs] & is_answered[theirs]).sum())
+            sheets[pk].items.update(
+                {"answered": answered, "skipped": items - answered} if part == Purpose.RESULTS else {part: items}
+            )
+
+
+def _clip_seconds(revisions: Ints) -> Floats:
+    wanted = Revision.objects.filter(pk__in=among(renumbered(revisions)[0].tolist())).values("pk")
+    ids, seconds = columns_of(wanted.annotate(seconds=Sum("assets__duration")), ("pk", int), ("seconds", float))
+    lengths: Floats = np.nan_to_num(seconds)[places_in(ids, revisions)]
+    return lengths
 
 
 def as_csv(rows: Sequence[dict[str, Any]]) -> bytes:

@@ -17,7 +17,7 @@ from annotation.services.columns import Coded, among, columns_of
 from annotation.services.reporting.sources import Sources
 from annotation.services.seats.counting import Units, counted_in
 from annotation.services.seats.responses import responses_with
-from annotation.stats.arrays import Ints, coded, places_in, renumbered
+from annotation.stats.arrays import Ints, places_in, renumbered
 from annotation.stats.ballots import Ballots, ballots_of
 from annotation.stats.conduct import Efforts, Flag, flags_of
 from annotation.stats.peers import Peers
@@ -101,9 +101,12 @@ class StudyRatings:
 
     def tags_of(self, units: Ints, tag: str) -> Coded:
         """The value is None where an item lacks the tag."""
-        by_unit, (known, unit) = self.tag_values(tag), renumbered(units)
-        values, codes = coded(map(by_unit.get, known.tolist()))
-        return Coded(values, codes[unit])
+        tags = Tag.objects.filter(name=tag, item__benchmark=self.study.benchmark_id)
+        tagged, values = columns_of(tags, ("item", int), ("value", str))
+        items, item = renumbered(np.concatenate([tagged, self.units.item[self.units.places(units)]]))
+        codes = np.full(len(items), len(values.values))
+        codes[item[: len(tagged)]] = values.codes
+        return Coded([*values.values, None], codes[item[len(tagged) :]])
 
     def tag_values(self, tag: str) -> Mapping[int, str]:
         """By unit."""
@@ -133,7 +136,7 @@ class StudyRatings:
 
 def ratings_of(actor: Actor, study: Study) -> StudyRatings:
     require_role(actor, study.benchmark_id, Role.ADJUDICATOR)
-    return StudyRatings(study, *counted_in(study)[:2])
+    return StudyRatings(study, *counted_in(study))
 
 
 def stamp_of(study: Study) -> str:

@@ -4,19 +4,26 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from operator import itemgetter
 
+import numpy as np
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotation.domain.item import Content
-from annotation.domain.option_order import is_freely_shuffled
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import BY_JUDGE, SCORERS, marks_of
+from annotation.kinds.base import Response
 from annotation.kinds.baseline import Baseline
+from annotation.kinds.choosing import chose_key, is_the_key
+from annotation.kinds.gists import number_for
 from annotation.models import Benchmark, Revision, Run, Study, Translation
 from annotation.services.batches import batches
+from annotation.services.columns import columns_of
+from annotation.services.scoring.chosen import Chosen, chosen_in
 from annotation.services.scoring.graders import Grader
-from annotation.services.seats.responses import responses_in, wording_of
-from annotation.stats.entrants import Attempt, Entrant
+from annotation.services.seats.responses import responses_with, wording_of
+from annotation.stats.arrays import Ints, places_in
+from annotation.stats.entrants import Attempt, Attempts, Entrant
 
 PEOPLE = "People"
 WHOLE = ("both", "all")
@@ -57,29 +64,59 @@ def grader_or_blank(run: Run, grader: Grader | None, scorer: str = "") -> Grader
 
 def run_entrant(run: Run, grader: Grader, by_present_keys: bool = False) -> Entrant:
     marks = present_marks(run, grader) if by_present_keys else grader.marks
-    attempts = list(_run_attempts(run, marks, "item__revision" if by_present_keys else "revision"))
+    attempts = Attempts.of(list(_run_attempts(run, marks, "item__revision" if by_present_keys else "revision")))
     scorer = f"Judged by {grader.name}" if grader.is_judge and grader.marks else SCORERS[grader.name]
     scorer += ", by majority over option orders" * bool(run.votes_read_by)
     model = run.model or run.name
     return Entrant(run.name, run.label, attempts, model, run.inputs, run.options, run.is_simulated, run.pk, scorer)
 
 
-def people_entrants(benchmark: Benchmark, by_present_keys: bool) -> list[Entrant]:
-    """One for each protocol: the baselines that share it are pooled."""
+def baselines_of(benchmark: Benchmark) -> dict[tuple[str, str], Chosen]:
+    """By protocol: the baselines that share one are pooled."""
     alike: dict[tuple[str, str], list[Study]] = defaultdict(list)
     for study in benchmark.studies.filter(kind_name=Baseline.name).order_by("pk"):
         alike[study.settings["inputs"], study.settings["options"]].append(study)
-    simulated = set(benchmark.people.filter(is_simulated=True).values_list("pk", flat=True))
-    entrants = []
-    for protocol, studies in alike.items():
-        answers = [answer for study in studies for answer in _study_attempts(study, by_present_keys)]
-        if not answers:
-            continue
-        kinds = {person in simulated for person, _ in answers}
-        note = "" if True not in kinds else " (partly simulated)" if False in kinds else " (simulated)"
-        attempts, names = [attempt for _, attempt in answers], [study.name for study in studies]
-        entrants.append(Entrant(PEOPLE, PEOPLE + note, attempts, PEOPLE, *protocol, True in kinds, studies=names))
-    return entrants
+    return {protocol: chosen_in(studies) for protocol, studies in alike.items()}
+
+
+def people_entrants(baselines: Mapping[tuple[str, str], Chosen], by_present_keys: bool) -> Iterator[Entrant]:
+    for protocol, chosen in baselines.items():
+        attempts = attempts_in(chosen)
+        if by_present_keys:
+            _rekey(attempts, chosen)
+        if (is_scored := attempts.key >= 0).any():
+            simulated = chosen.studies[0].benchmark.people.filter(is_simulated=True).values_list("pk", flat=True)
+            kinds = np.isin(chosen.person[is_scored], list(simulated))
+            note = " (simulated)" if kinds.all() else " (partly simulated)" if kinds.any() else ""
+            scored, names = attempts.where(is_scored), [study.name for study in chosen.studies]
+            yield Entrant(PEOPLE, PEOPLE + note, scored, PEOPLE, *protocol, bool(kinds.any()), studies=names)
+
+
+def attempts_in(chosen: Chosen) -> Attempts:
+    """One for each answer, whether or not its item had a key."""
+    gist, units = chosen.gist, chosen.units
+    shuffling = [study.pk for study in chosen.studies if study.settings["shuffle"] == "yes"]
+    return Attempts(
+        languages=units.language.values,
+        item=chosen.item,
+        language=units.language.codes[chosen.unit],
+        group=units.group[chosen.unit],
+        version=chosen.shown.numbers(lambda shown: _version(shown.question, shown.translation)),
+        is_right=gist.having(is_the_key),
+        options=gist.numbers(lambda facts: len(facts["offered"])),
+        key=gist.numbers(itemgetter("key_at")),
+        choice=gist.numbers(itemgetter("at")),
+        is_shuffled=np.isin(chosen.study, shuffling) & gist.having(lambda facts: "is_pinned" not in facts),
+    )
+
+
+def whole_answers(chosen: Chosen, rows: Ints) -> Iterator[tuple[int, Response, Content]]:
+    """Each row with its answer, and the revision that was given to."""
+    for batch in batches(rows.tolist()):
+        answers, revisions = chosen.answer[batch].tolist(), chosen.revision[batch].tolist()
+        responses, contents = responses_with(answers), contents_of(set(revisions))
+        for row, answer, revision in zip(batch, answers, revisions, strict=True):
+            yield row, responses[answer], contents[revision]
 
 
 def contents_of(revisions: set[int]) -> dict[int, Content]:
@@ -107,7 +144,7 @@ def _run_attempts(run: Run, marks: Mapping[int, Mark], keyed_by: str) -> Iterato
     for pk, item, language, group, question, key, translation, revision, choice in rows:
         if pk in marks:
             own = own_orders[revision]
-            order, version = orders.get(pk, own), question + (translation or "")
+            order, version = orders.get(pk, own), _version(question, translation)
             places = (_place(None if key is None else own[key], order), _place(choice, order))
             yield Attempt(item, language, group, version, marks[pk] == Mark.RIGHT, len(order), *places, is_shuffled)
 
@@ -126,34 +163,30 @@ def _is_moved(order: Sequence[str], own: Sequence[str]) -> bool:
     return [name for name in order if name] != [name for name in own if name in order]
 
 
-def _place(option: str | None, order: Sequence[str]) -> int | None:
+def _place(option: str | None, order: Sequence[str]) -> int:
     if option and option.startswith("?"):
         return int(option[1:])
-    return order.index(option) if option and option in order else None
+    return order.index(option) if option and option in order else -1
 
 
-def _study_attempts(study: Study, by_present_keys: bool) -> Iterator[tuple[int, Attempt]]:
-    seats = study.seats.all()
-    if by_present_keys:
-        reworded = reworded_translations(study.benchmark_id)
-        seats = seats.filter(unit__item__is_dropped=False).exclude(hold__translation__in=reworded)
-    responses = responses_in(seats)
-    columns = ("unit__item", "unit__language", "hold__revision", "hold__revision__question_hash")
-    present = ("unit__item__revision", "unit__item__revision__question_hash")
-    rows = [
-        row
-        for row in seats.values_list("answer", *columns, *present, "hold__translation__covers")
-        if row[0] in responses
-    ]
-    changed = contents_of({pk for row in rows if by_present_keys and row[4] != row[6] for pk in (row[3], row[5])})
-    for answer, item, language, then, version, now, present_version, translation in rows:
-        response = responses[answer]
-        asked: Content | None = offered(response.content, response.order)
-        if asked and by_present_keys and version != present_version:
-            asked, version = rekeyed(asked, changed[then], changed[now]), present_version
-        if asked and (key := asked.key_option):
-            is_right = asked.option(response.data["option"]).meaning == key.meaning
-            is_shuffled = study.settings["shuffle"] == "yes" and is_freely_shuffled(asked.options)
-            places = (len(asked.options), asked.key_position, response.data["choice"])
-            version += translation or ""
-            yield response.person, Attempt(item, language, response.group, version, is_right, *places, is_shuffled)
+def _version(question: str, translation: str | None) -> int:
+    return number_for(question + (translation or ""))
+
+
+def _rekey(attempts: Attempts, chosen: Chosen) -> None:
+    """Give each its item's present key, or none where it was dropped or reworded."""
+    benchmark = chosen.studies[0].benchmark
+    items, is_dropped, revisions, questions = columns_of(
+        benchmark.items.all(), ("pk", int), ("is_dropped", bool), ("revision", int), ("revision__question_hash", str)
+    )
+    item, reworded = places_in(items, attempts.item), reworded_translations(benchmark.pk).values_list("pk", flat=True)
+    is_gone = is_dropped[item] | np.isin(chosen.translation, list(reworded))
+    present = dict(zip(items.tolist(), questions.at(np.arange(len(items))), strict=True))
+    has_changed = chosen.shown.having(lambda shown: shown.question != present[shown.item]) & ~is_gone
+    attempts.key[is_gone | has_changed] = -1
+    contents = contents_of(set(revisions[item[has_changed]].tolist()))
+    for row, response, then in whole_answers(chosen, np.flatnonzero(has_changed)):
+        if asked := rekeyed(offered(response.content, response.order), then, contents[revisions[item[row]]]):
+            shown = chosen.shown.values[chosen.shown.codes[row]]
+            attempts.version[row] = _version(present[shown.item], shown.translation)
+            attempts.key[row], attempts.is_right[row] = asked.key_position, chose_key(response.data, asked)

@@ -10,7 +10,15 @@ from annotation.kinds.baseline import INPUTS, OPTIONS
 from annotation.models import Benchmark, Role, Tag
 from annotation.services.access import Actor, require_role
 from annotation.services.items.browsing import require_tag
-from annotation.services.scoring.entrants import PEOPLE, WHOLE, grader_or_blank, people_entrants, run_entrant
+from annotation.services.scoring.chosen import Chosen
+from annotation.services.scoring.entrants import (
+    PEOPLE,
+    WHOLE,
+    baselines_of,
+    grader_or_blank,
+    people_entrants,
+    run_entrant,
+)
 from annotation.services.scoring.graders import Grader, graders_of, own_grader
 from annotation.services.scoring.moves import Moves, moves_of
 from annotation.services.scoring.runs import runs_of
@@ -80,11 +88,13 @@ class Board:
     entrants: Sequence[Entrant]
     graders: Mapping[int, Grader]
     """By run id."""
+    baselines: Mapping[tuple[str, str], Chosen]
+    """By protocol."""
 
     @cached_property
     def moves(self) -> Moves:
         entrants = [*self.ranked, *(variant.entrant for variant in self.variants)]
-        return moves_of(self.benchmark, entrants, self.graders, self.choices.language)
+        return moves_of(self.benchmark, entrants, self.graders, self.baselines, self.choices.language)
 
     @cached_property
     def compared(self) -> list[Entrant]:
@@ -138,7 +148,7 @@ class Board:
 
     @cached_property
     def languages(self) -> list[str]:
-        return sorted({attempt.language for entrant in self.everyone for attempt in entrant.attempts})
+        return sorted({code for entrant in self.everyone for code in entrant.attempts.languages_used()})
 
     @cached_property
     def by_language(self) -> list[Part]:
@@ -192,7 +202,8 @@ def board_of(actor: Actor, benchmark: Benchmark, choices: BoardChoices) -> Board
         raise Refusal(f"The scorer must be one of {', '.join(SCORERS)}, not {choices.scorer!r}.", field="scorer")
     if choices.tag:
         require_tag(benchmark, choices.tag)
-    everyone = people_entrants(benchmark, choices.by_present_keys)
+    baselines = baselines_of(benchmark)
+    everyone = list(people_entrants(baselines, choices.by_present_keys))
     graders = {}
     for run in runs_of(benchmark):
         graders[run.pk] = grader = grader_or_blank(
@@ -204,9 +215,9 @@ def board_of(actor: Actor, benchmark: Benchmark, choices: BoardChoices) -> Board
         raise Refusal(f"There is no {unknown[0]!r} on the leaderboard. It has: {', '.join(names) or 'nobody yet'}.")
     entrants = [entrant for entrant in everyone if entrant.name not in choices.without]
     if language := choices.language:
-        entrants = [replace(e, attempts=[a for a in e.attempts if a.language == language]) for e in entrants]
+        entrants = [replace(e, attempts=e.attempts.in_language(language)) for e in entrants]
         entrants = [entrant for entrant in entrants if entrant.attempts]
-    board = Board(benchmark, choices, everyone, entrants, graders)
+    board = Board(benchmark, choices, everyone, entrants, graders, baselines)
     if language and language not in board.languages:
         raise Refusal(f"Nobody answered in {language!r}. The languages are: {', '.join(board.languages) or 'none'}.")
     if choices.tag and len(board.tag_parts) > MOST_TAG_VALUES:

@@ -1,22 +1,27 @@
 """How each score moves from the imported set to the validated one."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from annotation.domain.item import Content
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import marks_of
-from annotation.models import Benchmark, Item, Output, Release, Run, Seat, Status, Translation, TranslationState
+from annotation.kinds.choosing import chose_key, is_the_key
+from annotation.models import Benchmark, Item, Output, Release, Run, Status, Translation, TranslationState
 from annotation.services.batches import batches
-from annotation.services.scoring.entrants import contents_of, rekeyed
+from annotation.services.columns import Coded
+from annotation.services.scoring.chosen import Chosen, Shown
+from annotation.services.scoring.entrants import contents_of, rekeyed, whole_answers
 from annotation.services.scoring.graders import Grader
 from annotation.services.scoring.run_origins import accepted_in
-from annotation.services.seats.responses import responses_in, wording_of
-from annotation.stats.contrasts import Series, contrast
-from annotation.stats.entrants import Asked, Cell, Entrant, accuracy_of
+from annotation.services.seats.responses import wording_of
+from annotation.stats.arrays import Ints, Mask, coded
+from annotation.stats.contrasts import contrast
+from annotation.stats.entrants import Asked, Cell, Entrant, accuracy_of, series_of
 from annotation.stats.estimate import Estimate
 
 _HASHES = ("revision__question_hash", "revision__illustrations_hash")
@@ -37,20 +42,13 @@ class ItemSet:
 
 
 class Given(NamedTuple):
-    """An answer or an output, and what it was given to."""
+    """For each of an entrant's answers or outputs."""
 
-    item: int
-    language: str
-    group: int
-    question: str
-    illustrations: str
-    translation: str | None
-    is_right: bool
-    pk: int
-
-
-Remark = Callable[[Mapping[int, Content]], Iterable[tuple[int, bool]]]
-"""Marks answers again, each by the key of another version of its item. It leaves out what cannot be."""
+    shown: Coded
+    is_scored: Mask
+    is_right: Mask
+    remark: Callable[[Mapping[int, Content]], Iterable[tuple[int, bool]]]
+    """Marks rows again, each by the key of another version of its item. It leaves out what cannot be."""
 
 
 @dataclass(frozen=True)
@@ -71,15 +69,20 @@ class Moves:
     rows: Sequence[Move]
 
 
-def moves_of(benchmark: Benchmark, entrants: Sequence[Entrant], graders: Mapping[int, Grader], language: str) -> Moves:
-    """To the latest release, or else to what is validated now. `graders` is by run id."""
+def moves_of(
+    benchmark: Benchmark,
+    entrants: Sequence[Entrant],
+    graders: Mapping[int, Grader],
+    baselines: Mapping[tuple[str, str], Chosen],
+    language: str,
+) -> Moves:
+    """To the latest release, or else to what is validated now. `graders` is by run id, and `baselines` by protocol."""
     release = benchmark.releases.filter(number__isnull=False).only("number").order_by("number").last()
     sets = _imported(benchmark), _released(release) if release else _validated(benchmark)
     cells = {}
     for entrant in entrants if sets[1].items else ():
-        given, remark = _of_run(entrant.run, graders[entrant.run]) if entrant.run else _of_people(benchmark, entrant)
-        given = [each for each in given if language in ("", each.language)]
-        cells[entrant] = [_cells(given, remark, each, entrant.inputs in ("both", "images")) for each in sets]
+        given = _of_run(entrant.run, graders[entrant.run]) if entrant.run else _of_people(baselines[entrant.protocol])
+        cells[entrant] = [_cells(given, each, language, entrant.inputs in ("both", "images")) for each in sets]
     exported = Run.objects.filter(benchmark=benchmark).exclude(release=None, bundle=None)
     on_validated = {pk for pk, all_in in exported.values_list("pk", "bundle__choices__everything") if not all_in}
     rows = []
@@ -88,7 +91,9 @@ def moves_of(benchmark: Benchmark, entrants: Sequence[Entrant], graders: Mapping
         earlier = [other for other in alike if other.run not in on_validated and entrant.run in on_validated]
         source = max(earlier, key=lambda other: len(cells[other][0]), default=entrant)
         before = cells[source][0]
-        change = contrast([(1, _series(after)), (-1, _series(before))], len(before.keys() | after.keys()))
+        change = contrast(
+            [(1, series_of(after.values())), (-1, series_of(before.values()))], len(before.keys() | after.keys())
+        )
         rows.append(Move(entrant, _accuracy(before), _accuracy(after), change, source))
     return Moves(release, len(sets[0].items), len(sets[1].items), rows)
 
@@ -123,68 +128,62 @@ def _versions(rows: Iterable[Sequence[Any]]) -> dict[int, Version]:
     return {item: Version(*facts) for item, *facts in rows}
 
 
-def _cells(given: Sequence[Given], remark: Remark, within: ItemSet, saw_images: bool) -> dict[Asked, Cell]:
+def _cells(given: Given, within: ItemSet, language: str, saw_images: bool) -> dict[Asked, Cell]:
     """Only answers to the set's own wording count, and by its own keys."""
-    counted = [
-        each
-        for each in given
-        if each.item in within.items
-        and (each.translation is None or (each.item, each.translation) in within.translations)
-        and (not saw_images or each.illustrations == within.items[each.item].illustrations)
-    ]
-    changed = {e.pk: within.items[e.item].source for e in counted if e.question != within.items[e.item].question}
+
+    def is_within(shown: Shown) -> bool:
+        return (
+            shown.item in within.items
+            and language in ("", shown.language)
+            and (shown.translation is None or (shown.item, shown.translation) in within.translations)
+            and (not saw_images or shown.illustrations == within.items[shown.item].illustrations)
+        )
+
+    counts, is_right = given.is_scored & given.shown.having(is_within), given.is_right.copy()
+    differs = given.shown.having(lambda s: s.item in within.items and s.question != within.items[s.item].question)
+    rows: Ints = np.flatnonzero(counts & differs)
+    changed = {row: within.items[s.item].source for row, s in zip(rows.tolist(), given.shown.at(rows), strict=True)}
     contents = contents_of({source for source in changed.values() if isinstance(source, int)})
-    again = dict(remark({pk: contents[s] if isinstance(s, int) else s for pk, s in changed.items()}))
-    marks, groups = defaultdict(list), {}
-    for each in counted:
-        if each.pk not in changed or each.pk in again:
-            marks[each.item, each.language].append(again.get(each.pk, each.is_right))
-            groups[each.item] = each.group
-    return {asked: Cell(sum(right), len(right), groups[asked[0]], ()) for asked, right in marks.items()}
+    counts[rows] = False
+    for row, mark in given.remark({row: contents[s] if isinstance(s, int) else s for row, s in changed.items()}):
+        counts[row], is_right[row] = True, mark
+    things, thing = coded(shown[:3] for shown in given.shown.values)
+    right, attempts = (
+        np.bincount(thing[given.shown.codes[marked]], minlength=len(things)).tolist()
+        for marked in (counts & is_right, counts)
+    )
+    cells = zip(things, right, attempts, strict=True)
+    return {(item, code): Cell(hits, tries, group, ()) for (item, code, group), hits, tries in cells if tries}
 
 
-def _of_run(run: int, grader: Grader) -> tuple[list[Given], Remark]:
+def _of_run(run: int, grader: Grader) -> Given:
     outputs = Output.objects.filter(run=run).exclude(item=None)
-    rows = outputs.values_list("item", "language", "item__group_number", *_HASHES, "translation__covers", "pk")
-    given = [Given._make((*row, grader.marks[pk] == Mark.RIGHT, pk)) for *row, pk in rows if pk in grader.marks]
-    return given, partial(_outputs_again, grader)
+    rows = outputs.values_list("pk", "item", "language", "item__group_number", *_HASHES, "translation__covers")
+    shown = {pk: Shown(*row) for pk, *row in rows.iterator() if pk in grader.marks}
+    is_right = np.array([grader.marks[pk] == Mark.RIGHT for pk in shown], bool)
+    again = partial(_outputs_again, grader, list(shown))
+    return Given(Coded(list(shown.values()), np.arange(len(shown))), np.ones(len(shown), bool), is_right, again)
 
 
-def _outputs_again(grader: Grader, versions: Mapping[int, Content]) -> Iterator[tuple[int, bool]]:
+def _outputs_again(grader: Grader, ids: Sequence[int], versions: Mapping[int, Content]) -> Iterator[tuple[int, bool]]:
     """A judge's verdict holds for the key that it was given."""
-    for batch in () if grader.is_judge else batches(versions):
+    rows = {ids[row]: row for row in versions}
+    for batch in () if grader.is_judge else batches(rows):
         for output in Output.objects.filter(pk__in=batch).select_related("revision", "translation"):
             assert output.revision is not None
-            if asked := _with_key_of(versions[output.pk], output.asked, output.revision.content):
-                yield output.pk, marks_of(output.reply, output.choice, asked)[grader.name] == Mark.RIGHT
+            if asked := _with_key_of(versions[rows[output.pk]], output.asked, output.revision.content):
+                yield rows[output.pk], marks_of(output.reply, output.choice, asked)[grader.name] == Mark.RIGHT
 
 
-def _of_people(benchmark: Benchmark, entrant: Entrant) -> tuple[list[Given], Remark]:
-    seats = Seat.objects.filter(study__benchmark=benchmark, study__name__in=entrant.studies)
-    responses = responses_in(seats)
-    shown = (f"hold__{name}" for name in (*_HASHES, "translation__covers", "revision"))
-    rows = seats.values_list("unit__item", "unit__language", "unit__item__group_number", *shown, "answer")
-    revisions: dict[int, int] = {}
-    given = []
-
-    def is_right(answer: int, asked: Content) -> bool:
-        key = asked.key_option
-        return key is not None and asked.option(responses[answer].data["option"]).meaning == key.meaning
-
-    def as_asked(answer: int) -> Content:
-        return offered(responses[answer].content, responses[answer].order)
-
+def _of_people(chosen: Chosen) -> Given:
     def again(versions: Mapping[int, Content]) -> Iterator[tuple[int, bool]]:
-        contents = contents_of({revisions[answer] for answer in versions})
-        for answer, version in versions.items():
-            if asked := _with_key_of(version, as_asked(answer), contents[revisions[answer]]):
-                yield answer, is_right(answer, asked)
+        for row, response, then in whole_answers(chosen, np.fromiter(versions, np.int64)):
+            if asked := _with_key_of(versions[row], offered(response.content, response.order), then):
+                yield row, bool(chose_key(response.data, asked))
 
-    for *row, revision, answer in rows:
-        if answer in responses and responses[answer].content.key is not None:
-            revisions[answer] = revision
-            given.append(Given._make((*row, is_right(answer, as_asked(answer)), answer)))
-    return given, again
+    return Given(
+        chosen.shown, chosen.gist.having(lambda facts: facts["key"] >= 0), chosen.gist.having(is_the_key), again
+    )
 
 
 def _with_key_of(version: Content, asked: Content, then: Content) -> Content | None:
@@ -195,7 +194,3 @@ def _with_key_of(version: Content, asked: Content, then: Content) -> Content | N
 
 def _accuracy(cells: Mapping[Asked, Cell]) -> Estimate:
     return accuracy_of(cells.values()) if cells else Estimate.undefined("It has no scored answer to these items.")
-
-
-def _series(cells: Mapping[Asked, Cell]) -> Series:
-    return Series([cell.right / cell.attempts for cell in cells.values()], [cell.group for cell in cells.values()])

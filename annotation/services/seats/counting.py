@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
 from annotation.kinds.base import Response
 from annotation.kinds.counted import Counted
@@ -19,7 +19,7 @@ _COPIED = {"seconds": float, "heard": float, "wording": int, "offer": int, "choi
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """A study's, of every purpose."""
+    """Of every purpose."""
 
     id: Ints
     item: Ints
@@ -30,23 +30,28 @@ class Units:
         return places_in(self.id, units)
 
 
-def units_of(study: Study) -> Units:
-    unit, item, language = columns_of(Unit.every.filter(study=study), ("pk", int), ("item", int), ("language", str))
+def counted_seats(*studies: Study) -> QuerySet[Seat]:
+    return Seat.objects.filter(study__in=studies, state=Seat.State.ANSWERED, answer__isnull=False)
+
+
+def units_of(*studies: Study) -> Units:
+    """They are of one benchmark."""
+    units = Unit.every.filter(study__in=studies)
+    unit, item, language = columns_of(units, ("pk", int), ("item", int), ("language", str))
     # Apart, since an index then serves it. Items' rows are wide.
-    items, groups = columns_of(study.benchmark.items.all(), ("pk", int), ("group_number", int))
+    items, groups = columns_of(studies[0].benchmark.items.all(), ("pk", int), ("group_number", int))
     return Units(unit, item, groups[places_in(items, item)], language)
 
 
-def counted_in(study: Study, *more: tuple[Any, type]) -> tuple[Counted, Units, list[Any]]:
-    """Every figure is computed from these. `more` are other numbers to read for each seat."""
+def counted_in(study: Study) -> tuple[Counted, Units]:
+    """Every figure is computed from these."""
     unit, answer, enrolment, gist, *rest = columns_of(
-        Seat.objects.filter(study=study, state=Seat.State.ANSWERED, answer__isnull=False),
+        counted_seats(study),
         ("unit", int),
         ("answer", int),
         ("answer__enrolment", int),
         ("answer__gist", str),
         *((f"answer__{name}", kind) for name, kind in _COPIED.items()),
-        *more,
     )
     # After the answers, so that they have all that an answer points to.
     enrolments, people = columns_of(study.enrolments.all(), ("pk", int), ("person", int))
@@ -68,6 +73,6 @@ def counted_in(study: Study, *more: tuple[Any, type]) -> tuple[Counted, Units, l
         gist=gist.codes,
         gists=list(map(json.loads, gist.values)),
         load=load,
-        **dict(zip(_COPIED, rest, strict=False)),
+        **dict(zip(_COPIED, rest, strict=True)),
     )
-    return counted, units, rest[len(_COPIED) :]
+    return counted, units

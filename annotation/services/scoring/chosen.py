@@ -1,0 +1,99 @@
+"""What people chose in some studies, as columns, to be set beside what models chose."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import BigIntegerField
+from django.db.models.functions import Coalesce
+
+from annotation.models import Enrolment, Revision, Study, Translation
+from annotation.services.columns import Coded, columns_of
+from annotation.services.seats.counting import Units, counted_seats, units_of
+from annotation.stats.arrays import Ints, grouped, places_in
+
+
+class Shown(NamedTuple):
+    """An item as it was asked. The last three are hashes."""
+
+    item: int
+    language: str
+    group: int
+    question: str
+    illustrations: str
+    translation: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """For each counted answer, by study and then as they were given."""
+
+    studies: Sequence[Study]
+    units: Units
+    answer: Ints
+    study: Ints
+    unit: Ints
+    """Its place among `units`."""
+    person: Ints
+    revision: Ints
+    translation: Ints
+    """0 for none."""
+    gist: Coded
+
+    @property
+    def item(self) -> Ints:
+        return self.units.item[self.unit]
+
+    @cached_property
+    def shown(self) -> Coded:
+        own = {"item__benchmark": self.studies[0].benchmark_id}
+        first, codes = grouped(self.unit, self.revision, self.translation)
+        ids, questions, illustrations = columns_of(
+            Revision.objects.filter(**own), ("pk", int), ("question_hash", str), ("illustrations_hash", str)
+        )
+        covers = dict(Translation.objects.filter(**own).values_list("pk", "covers")) if self.translation.any() else {}
+        unit, revision = self.unit[first], places_in(ids, self.revision[first])
+        rows = zip(
+            self.units.item[unit].tolist(),
+            self.units.language.at(unit),
+            self.units.group[unit].tolist(),
+            questions.at(revision),
+            illustrations.at(revision),
+            map(covers.get, self.translation[first].tolist()),
+            strict=True,
+        )
+        return Coded(list(map(Shown._make, rows)), codes)
+
+
+def chosen_in(studies: Sequence[Study]) -> Chosen:
+    """They are of one benchmark, and of kinds in which people choose an option."""
+    unit, answer, enrolment, revision, translation, gist = columns_of(
+        counted_seats(*studies),
+        ("unit", int),
+        ("answer", int),
+        ("answer__enrolment", int),
+        ("answer__revision", int),
+        (Coalesce("answer__translation", 0, output_field=BigIntegerField()), int),
+        ("answer__gist", str),
+    )
+    enrolled = Enrolment.objects.filter(study__in=studies)
+    enrolments, people, own_study = columns_of(enrolled, ("pk", int), ("person", int), ("study", int))
+    units, enrolment = units_of(*studies), places_in(enrolments, enrolment)
+    order = np.lexsort((answer, own_study[enrolment]))
+    for column in (unit, answer, enrolment, revision, translation, gist.codes):
+        column[:] = column[order]
+    facts = Coded(list(map(json.loads, gist.values)), gist.codes)
+    return Chosen(
+        studies,
+        units,
+        answer,
+        own_study[enrolment],
+        units.places(unit),
+        people[enrolment],
+        revision,
+        translation,
+        facts,
+    )

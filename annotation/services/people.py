@@ -1,12 +1,12 @@
 from collections.abc import Mapping, Sequence
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Exists, Func, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.fluency import Fluency
 from annotation.domain.text import clean_name
-from annotation.models import Benchmark, Enrolment, Person, Role, Study
+from annotation.models import Answer, Benchmark, Enrolment, Person, Role, Study
 from annotation.services import credentials, log
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing
@@ -88,11 +88,17 @@ def people_of(actor: Actor, benchmark: Benchmark) -> QuerySet[Person]:
     return (
         benchmark.people.annotate(
             has_link=Exists(credentials.live().filter(person=OuterRef("pk"))),
-            answer_count=Count("enrolments__holds__seat__answer"),
+            answer_count=_counted_answers(),
         )
         .prefetch_related("enrolments__study", "participant")
         .order_by("-role", "name")
     )
+
+
+def _counted_answers() -> Subquery:
+    """Not by way of the holds: two indexes then serve it, and no row is read."""
+    counted = Answer.objects.filter(enrolment__person=OuterRef("pk"), seat__isnull=False)
+    return Subquery(counted.values(count=Func("pk", function="COUNT")))
 
 
 def revoke_links(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:

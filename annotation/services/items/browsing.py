@@ -9,7 +9,7 @@ from annotation.checks import all_checks, all_set_checks
 from annotation.checks.translation import all_translation_checks
 from annotation.domain.errors import Refusal
 from annotation.domain.findings import Check, SetCheck
-from annotation.domain.text import require_storable, searchable
+from annotation.domain.text import require_storable, searchable, unstorable
 from annotation.domain.translations import TranslationCheck
 from annotation.models import Benchmark, Item, Job, Role, Status, Tag, Translation, TranslationState
 from annotation.services.access import Actor, require_role
@@ -81,8 +81,8 @@ def described(counts: Mapping[str, int]) -> list[tuple[Check | SetCheck | Transl
 
 
 def require_tag(benchmark: Benchmark, name: str) -> None:
-    if name not in (names := tag_names(benchmark)):
-        raise Refusal(f"No item has the tag {name!r}. The tags are: {', '.join(names) or 'none'}.")
+    if unstorable(name) or not Tag.objects.filter(item__benchmark=benchmark, name=name).exists():
+        raise Refusal(f"No item has the tag {name!r}. The tags are: {', '.join(tag_names(benchmark)) or 'none'}.")
 
 
 def tag_names(benchmark: Benchmark) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
@@ -33,7 +33,10 @@ def open_disputes(actor: Actor, benchmark: Benchmark) -> QuerySet[Dispute]:
 
 def disputed_count(actor: Actor, benchmark: Benchmark) -> int:
     """Decisions to be made, not disputes: two studies can dispute the same thing."""
-    return open_disputes(actor, benchmark).order_by().values("item", "aspect", "language").distinct().count()
+    require_role(actor, benchmark.pk, Role.ADJUDICATOR)
+    # Every page shows it. With a join, SQLite would go through all the items.
+    items = Item.objects.filter(pk=OuterRef("item"), benchmark=benchmark, is_dropped=False)
+    return Dispute.objects.filter(Exists(items), decision=None).values("item", "aspect", "language").distinct().count()
 
 
 def next_dispute(actor: Actor, item: Item, facet: Facet = QUESTION) -> Dispute | None:

@@ -101,20 +101,22 @@ def staged_units(study: Study) -> QuerySet[Unit]:
     only_measures = Q(output__isnull=False) | (Q(is_translated=True) if aspect == Aspect.QUESTION else Q())
     answered = Exists(seats.filter(answer__isnull=False))
     incomplete = Exists(seats.exclude(state=Seat.State.ANSWERED))
-    conditions = [
+    conditions: list[tuple[Stage | Case, Q | Exists]] = [
         (Stage.DROPPED, Q(item__is_dropped=True)),
         (Stage.DISPUTED, Exists(disputes.filter(decision=None))),
         (Stage.SUPERSEDED, Q(is_superseded=True)),
         (Stage.UNASKABLE, Q(is_askable=False)),
-        (Stage.STARTED, incomplete & answered),
-        (Stage.WAITING, incomplete),
+        (Case(When(answered, then=Value(Stage.STARTED.value)), default=Value(Stage.WAITING.value)), incomplete),
         (Stage.MEASURED, only_measures),
         (Stage.ACCEPTED, Exists(standing.filter(unit=OuterRef("pk")))),
         (Stage.DECIDED, Exists(standing.filter(decision__isnull=False))),
         (Stage.SENT_BACK, Exists(sent_back)),
         (Stage.EDITED, Exists(acceptances.filter(Q(unit=OuterRef("pk")) | Q(decision__isnull=False)))),
     ]
-    cases = [When(condition, then=Value(stage.value)) for stage, condition in conditions]
+    cases = [
+        When(condition, then=Value(stage.value) if isinstance(stage, Stage) else stage)
+        for stage, condition in conditions
+    ]
     units = study.units.alias(covers=_present_hash(aspect))
     return units.annotate(stage=Case(*cases, default=Value(Stage.MEASURED.value)))
 
@@ -129,8 +131,10 @@ def _present_hash(aspect: Aspect) -> F | Subquery:
 def progress_of(study: Study) -> StudyProgress:
     units: Any = staged_units(study)
     stages = dict(units.values_list("stage").annotate(count=Count("pk")))
+    seats = dict(study.seats.values_list("state").annotate(Count("pk")))
     return StudyProgress(
-        **study.seats.aggregate(answers=Count("answer"), seats=Count("pk")),
+        answers=seats.get(Seat.State.ANSWERED, 0),
+        seats=sum(seats.values()),
         units=study.units.filter(is_askable=True).count(),
         stages={stage: stages[stage] for stage in Stage if stage in stages},
     )

@@ -52,17 +52,35 @@ class TagRow:
 @dataclass(frozen=True)
 class Report:
     study: Study
-    progress: StudyProgress
-    shortage: Shortage
-    answers: int
+    ratings: StudyRatings
+    tag: str
     figures: Figures
     annotators: list[AnnotatorRow]
-    tag: str
-    by_tag: list[TagRow]
-    by_language: list[TagRow]
-    """Empty unless people get only their own languages."""
-    listings: Mapping[str, Listing]
-    ratings: StudyRatings
+
+    @property
+    def answers(self) -> int:
+        return len(self.ratings.answers)
+
+    @cached_property
+    def progress(self) -> StudyProgress:
+        return progress_of(self.study)
+
+    @cached_property
+    def shortage(self) -> Shortage:
+        return shortage_of(self.study)
+
+    @cached_property
+    def listings(self) -> Mapping[str, Listing]:
+        return self.study.kind.listings(self.ratings.answers, self.study.protocol)
+
+    @cached_property
+    def by_tag(self) -> list[TagRow]:
+        return by_tag(self.ratings, self.tag) if self.tag else []
+
+    @cached_property
+    def by_language(self) -> list[TagRow]:
+        """Empty unless people get only their own languages."""
+        return by_language(self.ratings) if self.study.languages else []
 
     @cached_property
     def audit(self) -> AuditReport | None:
@@ -166,19 +184,7 @@ def report_on(actor: Actor, study: Study, tag: str = "") -> Report:
     if tag:
         require_tag(study.benchmark, tag)
     figures = study.kind.figures(ratings.answers)
-    return Report(
-        study=study,
-        progress=progress_of(study),
-        shortage=shortage_of(study),
-        answers=len(ratings.answers),
-        figures=figures,
-        annotators=_annotators(ratings, figures),
-        tag=tag,
-        listings=study.kind.listings(ratings.answers, study.protocol),
-        by_tag=by_tag(ratings, tag) if tag else [],
-        by_language=by_language(ratings) if study.languages else [],
-        ratings=ratings,
-    )
+    return Report(study, ratings, tag, figures, _annotators(ratings, figures))
 
 
 def by_tag(ratings: StudyRatings, tag: str) -> list[TagRow]:

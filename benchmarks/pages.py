@@ -1,14 +1,12 @@
 """The pages that admins read, for timing them and for counting their queries."""
 
-WHOLE = "whole=yes"
-"""Asks at once for what a page of a large study would load after it has opened."""
-
 _OF_A_BENCHMARK = {
     "benchmark": "",
     "items": "items/",
     "items, last page": "items/?page=1000000",
     "items by status": "items/?status=validated",
     "items by search": "items/?q=bell",
+    "items by finding": "items/?finding=duplicate-options",
     "people": "people/",
     "disputes": "disputes/",
     "translations": "translations/",
@@ -19,11 +17,13 @@ _OF_A_BENCHMARK = {
     "new study": "new-study/",
     "leaderboard": "models/",
     "suspects": "suspects/",
+    "benchmark log": "log/",
 }
 _OF_A_STUDY = {
     "study": "",
     "study items": "items/",
     "study items by stage": "items/?stage=disputed",
+    "study items with answers": "items/?said=answers",
     "settings": "settings/",
     "routes": "routes/",
     "safeguards": "safeguards/",
@@ -36,21 +36,14 @@ _OF_A_STUDY = {
     "agreement items": "agreement/items/",
     "agreement pairs": "agreement/pairs/",
 }
-LOADED_AFTERWARDS = (
-    *("study", "annotators", "time", "paper", "agreement items", "agreement pairs"),
-    *("leaderboard", "suspects"),
-)
 
 
 def admin_pages(benchmark: str, study: str, item: int | None = None) -> dict[str, str]:
-    """Paths by name. `item` is the id of one of the benchmark's items.
-
-    A page that may load its figures afterwards is there twice: as it opens, and as "NAME, whole" with those.
-    """
-    pages = {
+    """Paths by name. `item` is the id of one of the benchmark's items."""
+    return {
         "home": "/",
+        **{name: f"/{name}/" for name in ("log", "jobs", "backup")},
         **{name: f"/benchmarks/{benchmark}/{path}" for name, path in _OF_A_BENCHMARK.items()},
         **({"item": f"/items/{item}/", "decide": f"/items/{item}/decide/"} if item else {}),
         **{name: f"/studies/{study}/{path}" for name, path in _OF_A_STUDY.items()},
     }
-    return pages | {f"{name}, whole": f"{pages[name]}?{WHOLE}" for name in LOADED_AFTERWARDS}

@@ -24,11 +24,12 @@ _SECRETS = [
     for pattern in (
         r"(/(?:join|sign-in|crowd)/)(?!<)[^\s'\"]+",
         r"(\bBearer\s+)[^\s'\"]+",
-        r"(://[^\s/:@]*:)\S*(?=@)",
+        # Bounded, or the time would grow with the square of a stranger's header.
+        r"(://[^\s/:@]*:)\S{0,300}(?=@)",
         # A link's or token's secret, wherever it stands. An asset's hash is longer.
         r"((?<![0-9a-f])|%[0-9a-f]{2})[0-9a-f]{40}(?![0-9a-f])",
         rf"((?:{_SECRET_NAME}|\bcc)=)[^\s&]+",
-        rf"((?:{_SECRET_NAME})['\"]: )(?:\[?'[^']*'|\[?\"[^\"]*\")",
+        rf"((?:{_SECRET_NAME})['\"]: )(?:\[?'[^']*'?|\[?\"[^\"]*\"?)",
         # PostgreSQL quotes the row or statement that it refused.
         r"(\b(?:DETAIL|CONTEXT|LINE \d+): +).*",
     )
@@ -37,6 +38,7 @@ _IS_SECRET_NAME = re.compile(_SECRET_NAME, re.IGNORECASE)
 _IN_EVERY_RECORD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 # Hiding a shorter value wherever it occurs would garble ordinary words.
 _SHORTEST_HIDDEN = 6
+_LONGEST_LINE = 4000
 
 
 class Formatter(logging.Formatter):
@@ -78,6 +80,7 @@ def scrubbed(text: str, known: list[str]) -> str:
     for value in sorted(known, key=len, reverse=True):
         if len(value) >= _SHORTEST_HIDDEN:
             text = text.replace(value, HIDDEN)
+    text = "\n".join(map(_shortened, text.split("\n")))
     for pattern in _SECRETS:
         text = pattern.sub(rf"\1{HIDDEN}", text)
     return text
@@ -94,6 +97,11 @@ def catch_strays() -> None:
 def tell_events() -> None:
     """For a process that stays up. A command that goes well writes nothing to standard error."""
     logging.getLogger("annotation").setLevel(logging.INFO)
+
+
+def _shortened(line: str) -> str:
+    """Django quotes a refused header whole. The cut falls between words, since half a secret would not be known."""
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE].rpartition(" ")[0] + " [cut]"
 
 
 def _field(name: str, value: object, known: list[str]) -> object:

@@ -39,7 +39,6 @@ def remember_link(request: HttpRequest, link_id: int, person: Person) -> None:
 
 
 def _actor_of_token(token: str, address: str) -> Actor:
-    guessing.require_not_barred(address)
     actor = credentials.actor_of_token(token)
     if not actor.is_known:
         guessing.note_wrong_secret(address, token)

@@ -23,7 +23,6 @@ def reset_path(secret: str) -> str:
 def limits_guessing(view: _View) -> _View:
     @wraps(view)
     def limited(request: HttpRequest, secret: str) -> HttpResponse:
-        guessing.require_not_barred(address_of(request))
         try:
             response = view(request, secret)
         except NotFound:

@@ -23,6 +23,7 @@ from review_app import logs
 
 _SECONDS_BETWEEN_LOOKS = 0.3
 _SWEEPS_BETWEEN_TIDYINGS = 20
+_LOOK_AHEAD = 10
 
 logger = logging.getLogger(__name__)
 
@@ -92,9 +93,9 @@ def _threads(queues: Sequence[str], concurrency: int) -> Iterator[Callable[[], b
     """The local worker, which looks for jobs in the database."""
 
     def work_on(queue: str) -> None:
-        while job_id := jobs.waiting(queue).values_list("pk", flat=True).first():
-            if is_stopping or not worker.run_job(job_id):
-                return
+        # On PostgreSQL a frozen worker can keep the first from being claimed. That must not hold up the rest.
+        while any(not is_stopping and worker.run_job(job.pk) for job in jobs.waiting(queue).only("pk")[:_LOOK_AHEAD]):
+            pass
 
     is_stopping = False
     with ExitStack() as threads:

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from ipaddress import IPv6Address, IPv6Network
 
-from django.core.cache.backends.locmem import LocMemCache
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -17,34 +16,27 @@ from annotation.domain.text import counted, searchable
 from annotation.models import Miss
 
 WINDOW = timedelta(minutes=15)
-SECRETS_BEFORE_WARNING = 20
-SECRETS_BEFORE_BAR = 200
+SECRETS_AT_ADDRESS = 20
 PASSWORDS_FOR_NAME_AT_ADDRESS = 5
 PASSWORDS_AT_ADDRESS = 30
 PASSWORDS_FOR_NAME = 100
 
 logger = logging.getLogger(__name__)
 
-# A process learns of a bar from the first wrong secret that it is sent, so a right one never costs a query.
-known_bars = LocMemCache("barred-addresses", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
-
-
-def require_not_barred(address: str) -> None:
-    if until := known_bars.get(_network(address)):
-        raise _too_many("Too many wrong links or tokens have come from your network.", until)
-
 
 def note_wrong_secret(address: str, secret: str) -> None:
-    """The same one counts once, however often it is tried. Right ones work until far more than typos have come."""
+    """The same one counts once, however often it is tried.
+
+    A right one is never refused. Nobody guesses 160 bits, and anyone could shut out all who share their address.
+    """
     network = _network(address)
-    source = _keyed("secret", network)
-    if not _full_until(source, SECRETS_BEFORE_BAR):
+    source, beyond = _keyed("secret", network), SECRETS_AT_ADDRESS + 1
+    # Past the limit nothing is written, so a flood does not keep answers waiting for the database.
+    if not (until := _full_until(source, beyond)):
         _record([source], _keyed("guess", secret))
-    if until := _full_until(source, SECRETS_BEFORE_BAR):
-        logger.warning("Barred an address for guessing links or tokens", extra={"address": network})
-        known_bars.set(network, until, (until - timezone.now()).total_seconds())
-        require_not_barred(address)
-    if until := _full_until(source, SECRETS_BEFORE_WARNING + 1):
+        if until := _full_until(source, beyond):
+            logger.warning("Many wrong links or tokens", extra={"address": network})
+    if until:
         raise _too_many("This link or token does not work, and many wrong ones have come from your network.", until)
 
 

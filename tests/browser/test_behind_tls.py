@@ -113,6 +113,15 @@ def test_passwords_sent_at_once_get_no_more_tries_and_none_from_another_site(sit
     assert statuses.count(400) <= 5
 
 
+def test_a_body_that_a_proxy_sends_in_chunks_is_read(site):
+    def sent(*chunks):
+        headers = {"Content-Type": "application/x-www-form-urlencoded", "Cookie": f"earmark_csrf={'a' * 32}"}
+        return ask(site, "direct", "/sign-out/", "127.0.0.1", iter(chunks), headers | {"Origin": site.public}).status
+
+    assert [sent(b"csrfmiddlewaretoken=", letter * 32) for letter in (b"a", b"b")] == [302, 403]
+    assert sent(b"a" * (5 * 2**19 + 1)) == 411
+
+
 def test_the_deployment_check_is_clean(site):
     done = site.attempt("check", "--deploy", "--fail-level", "WARNING")
     assert (done.returncode, done.stderr) == (0, "")

@@ -1,6 +1,7 @@
 import json
 import logging
 import sys
+import time
 
 import pytest
 
@@ -65,3 +66,17 @@ def test_a_terminal_gets_plain_lines_without_secrets_or_escape_codes(monkeypatch
     text = Formatter().format(record("Failed\x1b[2J", created=0, job=7, exc_info=raised(SECRET)))
     assert text.startswith("1970-01-01T00:00:00.000+00:00 error annotation: Failed\\x1b[2J job=7\nTraceback")
     assert text.endswith("ValueError: [hidden]")
+
+
+@pytest.mark.parametrize("filler", ["://:", "secret': '", "%2f", "a"])
+def test_a_strangers_long_header_costs_neither_time_nor_room(filler):
+    text, started = f"Invalid HTTP_HOST header: {filler * 100_000}{SECRET}", time.process_time()
+    line = Formatter().format(record(text, exc_info=raised(text)))
+    assert time.process_time() - started < 1
+    assert json.loads(line)["event"].startswith("Invalid HTTP_HOST header:")
+    assert (len(line) < 20_000, SECRET in line) == (True, False)
+
+
+@pytest.mark.parametrize("padding", range(3950, 4000, 10))
+def test_a_cut_leaves_no_part_of_a_secret(padding):
+    assert SECRET[:6] not in Formatter().format(record(f"{'x' * padding} {SECRET} and more words"))

@@ -22,12 +22,6 @@ GUESSES = {
 }
 
 
-@pytest.fixture(autouse=True)
-def _no_bar_is_left():
-    yield
-    guessing.known_bars.clear()
-
-
 @pytest.fixture
 def try_password(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(PASSWORD))
@@ -68,19 +62,17 @@ def test_one_persons_typos_lock_out_nobody_in_the_room(study):
     assert Miss._meta.db_table not in str(queries.captured_queries)
 
 
-def test_a_flood_bars_even_right_guesses_from_that_network_but_ends_no_session(study, monkeypatch):
-    monkeypatch.setattr(guessing, "SECRETS_BEFORE_BAR", 25)
+def test_a_flood_from_their_network_shuts_nobody_out_and_is_written_down_once(study, caplog):
     study()
-    ann = Annotator("a")
-    browser = signed_in(ann.link)
-    for n in range(30):
-        Client(REMOTE_ADDR=f"2001:db8::{n}").get(f"/join/{n}/")
-    barred = {"REMOTE_ADDR": "2001:db8::ffff"}
-    assert is_told_to_wait(Client().get(path_of(ann.link), **barred))
-    assert is_told_to_wait(ann.client.post(NEXT, **barred))
-    assert browser.post(NEXT, **barred).status_code == 200
-    assert ann.client.post(NEXT, REMOTE_ADDR="2001:db8:1::1").status_code == 200
-    assert Miss.objects.count() == 25
+    ann, links = Annotator("a"), [command("signin")["link"], command("crowd", "s")["link"]]
+    flood = [Client(REMOTE_ADDR=f"2001:db8::{n}").get(f"/join/{n}/").status_code for n in range(250)]
+    assert flood == [404] * 20 + [429] * 230
+    shared = {"REMOTE_ADDR": "2001:db8::ffff"}
+    assert [Client().get(path_of(link), **shared).status_code for link in (ann.link, *links)] == [200] * 3
+    assert ann.client.post(NEXT, **shared).status_code == 200
+    assert Client(REMOTE_ADDR="2001:db8:1::1").get("/join/0/").status_code == 404
+    assert Miss.objects.count() == 22
+    assert [entry.address for entry in caplog.records if entry.name == guessing.__name__] == ["2001:db8::/64"]
 
 
 def test_five_wrong_passwords_shut_out_that_name_at_that_address_for_a_while(try_password):

@@ -1,0 +1,26 @@
+"""Django takes a body that states no length for an empty one. Some proxies and HTTP clients send every body so."""
+
+import io
+import json
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from django.conf import settings
+
+
+def with_stated_lengths(application: WSGIApplication) -> WSGIApplication:
+    def measuring(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH"):
+            # Nobody knows yet who is sending it, so it gets the room that anyone has.
+            limit, body = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, io.BytesIO()
+            while chunk := environ["wsgi.input"].read(2**16):
+                body.write(chunk)
+                if body.tell() > limit:
+                    detail = f"A request of more than {limit / 2**20:g} MB must have a Content-Length."
+                    start_response("411 Length Required", [("Content-Type", "application/json")])
+                    return [json.dumps({"detail": detail}).encode()]
+            environ |= {"CONTENT_LENGTH": str(body.tell()), "wsgi.input": body}
+            body.seek(0)
+        return application(environ, start_response)
+
+    return measuring

@@ -5,7 +5,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from annotation.models import Answer, Asset, Credential, Person, Seat
+from annotation.models import Answer, Asset, Credential, Item, Person, Seat
 from tests.site.conftest import Annotator, add_study, bearer, command, path_of, signed_in
 from tests.site.route_walk import METHODS, Site, route_names
 from tests.support.files import earmark_record, png_bytes, write_benchmark
@@ -78,10 +78,33 @@ def test_every_route_is_open_to_exactly_those_entitled(tmp_path):
                 else:
                     assert reply.status_code in (401, 403, 404) or (reply.status_code == 405 and method != usual), case
                     assert writes == [], case
-                assert re.match("default-src '(self|none)'", reply["Content-Security-Policy"]), case
+                assert re.search("default-src '(self|none)'", reply["Content-Security-Policy"]), case
                 assert "unsafe" not in reply["Content-Security-Policy"], case
                 if way != "bearer" and method == usual and reply.get("Content-Type", "").startswith("text/html"):
                     assert inline_code(reply.text) == [], case
+    assert_their_own_benchmark_is_no_way_in(site)
+
+
+def assert_their_own_benchmark_is_no_way_in(site):
+    """The owner of another benchmark names that one in the address, and something of ours beside it."""
+    stranger = site.clients["stranger", "bearer"]
+    for name in ("asset", "release", "api-changes", "api-built-export", "api-run"):
+        reply = stranger.get(site.path(name).replace("/benchmarks/b/", "/benchmarks/other/"))
+        assert reply.status_code in (400, 404), name
+    person, token = Person.objects.get(name="a").pk, Credential.objects.get(kind="export").pk
+    ours = [Person.objects.filter(pk=person), Credential.objects.order_by("pk"), Item.objects.order_by("pk")]
+    before = [list(rows.values()) for rows in ours]
+    for name, form, status in [
+        *(("people", {field: person, "languages": "ja"}, 404) for field in ("revoke", "replace", "speaker")),
+        *((name, {"person": person, "reason": "x"}, 404) for name in ("exclude", "reinstate", "resume", "erase-name")),
+        ("export", {"revoke-token": token}, 200),
+        ("change-items", {"item": site.values["item_id"], "action": "drop", "reason": "x"}, 302),
+    ]:
+        path = site.path(name).replace("/benchmarks/b/", "/benchmarks/other/").replace("/s/", "/elsewhere/")
+        assert stranger.post(path, form).status_code == status, (name, form)
+    assert [list(rows.values()) for rows in ours] == before
+    log = stranger.get("/benchmarks/other/log/").context["page"]
+    assert {entry.benchmark for entry in log} == {"other"}
 
 
 def test_media_can_never_run_as_a_page(tmp_path, admin):

@@ -6,14 +6,22 @@ Run alone with `python -m benchmarks.media_work [CLIPS]`.
 import hashlib
 import json
 import os
-import subprocess
+import shutil
 import sys
 import tempfile
-import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import av
+import django
 import numpy as np
+from django.core.management import call_command
+
+from annotation.media import isolation
+from annotation.media.decoding import READER_OPTIONS
 
 SECONDS = 10
 # By name: the suffix, codec, sample rate and layout.
@@ -28,21 +36,38 @@ FORMS = {
 def measure(folder: Path, clips: int) -> dict[str, float]:
     """For each form, and in processor time for a clip:
 
-    - `baseline_ms`: SHA-256, and PyAV's decoding with its default options, in this process
-    - `probe_ms`: an import of new clips, less the same import once they are known. So it includes storing them,
-      starting the decoders and writing playback copies
-    - `ratio`: the second over the first
-    - `cores`: that processor time over its time on the clock
+    - `baseline_ms`: SHA-256, and PyAV's decoding with its default options
+    - `probe_ms`: Earmark's hashing, probe and waveform, with starting the decoders. Nothing is stored
+    - `job_ms`: Earmark's hashing and the whole media check. That also saves the results and stores a playback copy,
+      which every one of these clips needs because of its title
+    - `probe_ratio`, `job_ratio`: each over the baseline
+    - `strict_probe_ratio`, for WAV: over a baseline that, like Earmark, skips FFmpeg's search for other codecs
+    - `import_ms`: what comes before the check, which is hashing, storing the original and making its item
+
+    `cores` is the media check's processor time over its time on the clock.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    figures = {}
-    for form in FORMS:
-        with tempfile.TemporaryDirectory(dir=folder) as own:
-            figures |= {f"{form}_{name}": value for name, value in _measure_form(Path(own), form, clips).items()}
-    return figures
+    # A process of its own, since Django reads its settings once.
+    with ProcessPoolExecutor(1, get_context("spawn"), _install, (folder / "home",)) as process:
+        by_form = {form: process.submit(_measure_form, folder / form, form, clips).result() for form in FORMS}
+    return {f"{form}_{name}": value for form, figures in by_form.items() for name, value in figures.items()}
+
+
+def _install(home: Path) -> None:
+    for name in [name for name in os.environ if name.startswith(("EARMARK_", "DATABASE_URL", "REDIS_URL"))]:
+        del os.environ[name]
+    os.environ.update(EARMARK_HOME=str(home), DJANGO_SETTINGS_MODULE="review_app.settings")
+    django.setup()
+    call_command("migrate", verbosity=0)
 
 
 def _measure_form(folder: Path, form: str, clips: int) -> dict[str, float]:
+    from annotation.models import Asset
+    from annotation.services import worker
+    from annotation.services.access import COMMAND
+    from annotation.services.imports import importing, intake
+
+    folder.mkdir()
     paths = _write_clips(folder, form, clips)
     records = (
         {"id": path.stem, "turns": [{"text": "What is it?", "media": [path.name]}], "options": [], "reference": "Tone"}
@@ -50,22 +75,44 @@ def _measure_form(folder: Path, form: str, clips: int) -> dict[str, float]:
     )
     data = folder / "clips.jsonl"
     data.write_text("".join(f"{json.dumps(record)}\n" for record in records))
-    _earmark(folder, "jobs")
-    new_cpu, new_clock = _earmark(folder, "import", str(data), "--name=new")
-    known_cpu, known_clock = _earmark(folder, "import", str(data), "--name=known")
-    started = time.process_time()
+
+    def hash_all() -> None:
+        for path in paths:
+            with path.open("rb") as file:
+                intake.identify(file)
+
+    def probe_all() -> None:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(partial(isolation.probe, seconds=isolation.DEFAULT_SECONDS), paths))
+
+    imported, _ = _seconds(lambda: importing.import_path(COMMAND, importing.ImportChoices(form), data))
+    (hashing, _), (probe, _), (job, clock) = map(_seconds, (hash_all, probe_all, worker.run_waiting_jobs))
+    ready = Asset.objects.filter(revisions__item__benchmark__name=form, state="ready", playback_size__gt=0)
+    if ready.count() != clips:
+        raise RuntimeError(f"Only {ready.count()} of {clips} clips were made ready.")
+    baseline, _ = _seconds(lambda: _hash_and_decode(paths, {}))
+    figures = {
+        "baseline_ms": 1000 * baseline / clips,
+        "probe_ms": 1000 * (hashing + probe) / clips,
+        "job_ms": 1000 * (hashing + job) / clips,
+        "probe_ratio": (hashing + probe) / baseline,
+        "job_ratio": (hashing + job) / baseline,
+        "import_ms": 1000 * imported / clips,
+        "cores": job / clock,
+    }
+    if options := READER_OPTIONS.get(paths[0].suffix[1:]):
+        figures["strict_probe_ratio"] = (hashing + probe) / _seconds(lambda: _hash_and_decode(paths, options))[0]
+    for made in (folder, folder.with_name("home") / "media"):
+        shutil.rmtree(made)
+    return figures
+
+
+def _hash_and_decode(paths: list[Path], options: dict[str, str]) -> None:
     for path in paths:
         hashlib.sha256(path.read_bytes()).digest()
-        with av.open(path) as container:
+        with av.open(path, container_options=options) as container:
             for _ in container.decode(audio=0):
                 pass
-    baseline, probe = time.process_time() - started, new_cpu - known_cpu
-    return {
-        "baseline_ms": 1000 * baseline / clips,
-        "probe_ms": 1000 * probe / clips,
-        "ratio": probe / baseline,
-        "cores": probe / (new_clock - known_clock),
-    }
 
 
 def _write_clips(folder: Path, form: str, clips: int) -> list[Path]:
@@ -86,18 +133,14 @@ def _write_clips(folder: Path, form: str, clips: int) -> list[Path]:
     return paths
 
 
-def _earmark(folder: Path, *arguments: str) -> tuple[float, float]:
-    """The seconds that a command and its children took, of processor time and on the clock."""
-    own = ("EARMARK_", "DATABASE_URL", "REDIS_URL")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(own)}
-    environment["EARMARK_HOME"] = str(folder / "home")
+def _seconds(work: Callable[[], object]) -> tuple[float, float]:
+    """Of processor time, with that of children, and on the clock."""
     before = os.times()
-    command = [sys.executable, "-m", "review_app", *arguments, "--json"]
-    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
+    work()
+    # A child's time is counted once it has ended.
+    isolation.close_idle()
     after = os.times()
-    if {"missing-media", "broken-media"} & json.loads(done.stdout).get("findings", {}).keys():
-        raise RuntimeError(f"Not every clip was decoded: {done.stdout!r}")
-    return sum(after[2:4]) - sum(before[2:4]), after.elapsed - before.elapsed
+    return sum(after[:4]) - sum(before[:4]), after.elapsed - before.elapsed
 
 
 if __name__ == "__main__":

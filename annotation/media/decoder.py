@@ -1,5 +1,6 @@
 """The process that decodes files for `isolation`. It reads requests until its parent goes, or it is left idle."""
 
+import errno
 import math
 import os
 import pickle
@@ -7,6 +8,7 @@ import shutil
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +19,7 @@ from annotation.media.facts import BrokenMedia, Probe
 from annotation.media.isolation import DECODER_FAULT, IDLE_SECONDS, created
 from annotation.media.probe import prepared, probe
 from annotation.media.sniff import locate
+from annotation.media.splice import CHUNK_BYTES
 
 _MAX_MEMORY_BYTES = 4 * 2**30
 
@@ -26,7 +29,7 @@ def _prepare(file: IO[bytes], target: Path) -> tuple[Probe, tuple[str, str] | No
         if playback := result.playback:
             playback.file.seek(0)
             with created(target) as copy:
-                shutil.copyfileobj(playback.file, copy)
+                shutil.copyfileobj(playback.file, copy, CHUNK_BYTES)
         return result.probe, (playback.content_type, playback.note) if playback else None, result.thumbnail
 
 
@@ -48,8 +51,8 @@ def _reply_to(action: str, source: Path, *targets: Path) -> tuple[Any, Exception
     except MemoryError:
         return None, BrokenMedia(f"{DECODER_FAULT}ran out of memory on it"), ""
     except Exception as error:
-        # An error with a number is the disk's, and says nothing about the file.
-        if isinstance(error, OSError) and error.errno:
+        # An error with a number is the disk's, but for a seek to where a damaged file pointed.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL, errno.EOVERFLOW):
             return None, OSError(error.errno, error.strerror, error.filename), ""
         cause = f"{DECODER_FAULT}failed on it ({str(error)[:200] or type(error).__name__})"
         return None, BrokenMedia(cause), traceback.format_exc()
@@ -77,6 +80,8 @@ def main() -> NoReturn:
     # Whatever a library prints must not get among the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # Pillow remarks on damaged tags, in lines that would go past the log.
+    warnings.simplefilter("ignore")
     _limit_harm()
     with suppress(EOFError, BrokenPipeError):
         while True:

@@ -16,13 +16,15 @@ from av.video.stream import VideoStream
 from annotation.media.facts import MAX_CHANNELS, BrokenMedia, require_few_pixels, require_short
 from annotation.media.flac_seeking import SeekPoints
 from annotation.media.levels import Levels
-from annotation.media.splice import tail_of
+from annotation.media.splice import CHUNK_BYTES, tail_of
 from annotation.media.stripping.h264 import without_user_data
 
 # These state no length. FFmpeg guesses one from the bit rate of the first frames.
 _LENGTH_IS_A_GUESS = ("mp3", "aac")
 # FFmpeg searches the start of a 16-bit WAV for other codecs. Left to itself, it takes longer over that than decoding.
-_OPTIONS = {"wav": {"max_size": "32768", "max_probe_packets": "1"}}
+READER_OPTIONS = {"wav": {"max_size": "32768", "max_probe_packets": "1"}}
+# Copies of these are cut from the file's own bytes, so their samples are never compared.
+_NEVER_COMPARED = ("wav", "flac", "mp3")
 _BLOCK_SAMPLES = 2**16
 _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 
@@ -41,8 +43,10 @@ class Source:
 @contextmanager
 def opened(file: IO[bytes], reader: str) -> Iterator[Source]:
     # Naming the demuxer keeps FFmpeg from taking the file for a playlist and opening what that lists.
-    whole, options = tail_of(file, 0), _OPTIONS.get(reader, {})
-    with av.open(whole, "r", format=reader, container_options=options, metadata_errors="ignore") as container:
+    whole, options = tail_of(file, 0), READER_OPTIONS.get(reader, {})
+    with av.open(
+        whole, "r", format=reader, container_options=options, metadata_errors="ignore", buffer_size=CHUNK_BYTES
+    ) as container:
         kinds = av.stream.Disposition
         pictures = [stream for stream in container.streams.video if not stream.disposition & kinds.attached_pic]
         sounds = sorted(container.streams.audio, key=lambda stream: not stream.disposition & kinds.default)
@@ -68,14 +72,14 @@ def picture_data(packet: "av.Packet[Any]") -> bytes:
 
 
 class Sound:
-    def __init__(self, stream: AudioStream, first: av.AudioFrame) -> None:
+    def __init__(self, stream: AudioStream, first: av.AudioFrame, *, is_compared: bool) -> None:
         self.codec = stream.codec_context.codec.canonical_name
         self.rate, self.channels = first.sample_rate, first.layout.nb_channels
         self.layout, self.sample_format = first.layout, first.format
         if self.channels > MAX_CHANNELS:
             raise BrokenMedia(f"it has {self.channels} channels, and the limit is {MAX_CHANNELS}")
         self.levels = Levels(self.channels)
-        self.checksum = 0
+        self.checksum, self._is_compared = 0, is_compared
         # A codec's frames are too small to be worth measuring one by one.
         self._gathered = av.AudioFifo()
 
@@ -101,7 +105,7 @@ class Sound:
             np.frombuffer(cast(bytes, AudioPlane(block, n)), kind, block.samples * (1 if is_planar else self.channels))
             for n in range(self.channels if is_planar else 1)
         ]
-        for plane in planes:
+        for plane in planes if self._is_compared else ():
             self.checksum = zlib.crc32(plane.data, self.checksum)
         # Only measurements are taken from these floats. Nobody hears them.
         with np.errstate(over="ignore", invalid="ignore"):
@@ -147,7 +151,7 @@ class Decoded:
             self.stated_seconds = 0.0 if reader in _LENGTH_IS_A_GUESS else _stated_seconds(source)
             audio = source.audio
             require_short(self.stated_seconds, audio.sample_rate * audio.layout.nb_channels if audio else 0)
-            self._read(source)
+            self._read(source, is_compared=reader not in _NEVER_COMPARED)
         if self.sound:
             self.sound.measure_gathered()
         if self.pictures and not self.pictures.size:
@@ -155,7 +159,7 @@ class Decoded:
         if not self.pictures and not self.sound:
             raise BrokenMedia("it holds no sound that can be decoded")
 
-    def _read(self, source: Source) -> None:
+    def _read(self, source: Source, *, is_compared: bool) -> None:
         for packet in source.packets():
             frames = frames_of(packet)
             self.damaged_packets += frames is None
@@ -168,7 +172,7 @@ class Decoded:
                 self.pictures.add(packet, frames or [])
             elif source.audio:
                 for frame in frames or []:
-                    self.sound = self.sound or Sound(source.audio, frame)
+                    self.sound = self.sound or Sound(source.audio, frame, is_compared=is_compared)
                     self.sound.add(frame)
                 if self.seek_points and self.sound:
                     self.seek_points.notice(packet, self.sound.rate)

@@ -29,6 +29,8 @@ DECODER_FAULT = "the decoder "
 """How a fault begins that may have been the machine's, and not the file's."""
 _BYTES_FOR_EACH_LIMIT = 10_000_000
 _SECONDS_TO_START = 120
+# glibc would give each block of samples back to the kernel, and fetching it again costs a quarter as much as decoding.
+_TUNING = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": str(2**25), "MALLOC_MMAP_THRESHOLD_": str(2**23)}
 
 logger = logging.getLogger(__name__)
 
@@ -78,11 +80,12 @@ class _Decoder:
             [sys.executable, "-P", "-m", "annotation.media.decoder"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | _TUNING,
             # Ctrl-C is for the parent, which must not take its effect for a file's fault.
             start_new_session=True,
         )
         self._used_at = time.monotonic()
+        _living.add(self)
         try:
             self._exchange(None, _SECONDS_TO_START)
         except BrokenMedia as error:
@@ -102,8 +105,12 @@ class _Decoder:
             raise error
         return result
 
-    def close(self) -> None:
+    def kill(self) -> None:
         self._process.kill()
+
+    def close(self) -> None:
+        _living.discard(self)
+        self.kill()
         with suppress(OSError), self._process:
             pass
 
@@ -130,6 +137,7 @@ class _Decoder:
             timer.cancel()
 
 
+_living: set[_Decoder] = set()
 _idle: list[_Decoder] = []
 
 
@@ -141,15 +149,22 @@ def _free_decoder() -> _Decoder:
     return _Decoder()
 
 
-@atexit.register
 def close_idle() -> None:
     with suppress(IndexError):
         while True:
             _idle.pop().close()
 
 
+@atexit.register
+def _leave_none_behind() -> None:
+    close_idle()
+    for decoder in list(_living):
+        decoder.kill()
+
+
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_living.clear)
 
 
 def _death(status: int) -> str:

@@ -42,4 +42,5 @@ def test_a_worker_that_is_told_to_stop_hands_its_job_back_and_signs_off(tmp_path
         assert (refused.returncode, "for the exports queue" in refused.stderr) == (1, True)
         worker.terminate()
         assert worker.wait(60) == 0
+        site.wait_for(lambda: psutil.wait_procs(struck, 0)[0] or struck[0].status() == psutil.STATUS_ZOMBIE)
     assert (earmark.query(CHECK), earmark.query("SELECT duty FROM annotation_heartbeat")) == ([("queued", 0)], [])

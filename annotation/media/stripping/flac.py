@@ -1,5 +1,4 @@
 import re
-from functools import cache
 from typing import IO
 
 from annotation.media.splice import Splice
@@ -62,19 +61,17 @@ def _ends_with_a_frame(splice: Splice, first: int, end: int) -> bool:
     start = max(first, end - _LONGEST_FRAME)
     tail = splice.peek(start, end - start)
     starts = [match.start() for match in re.finditer(rb"\xff[\xf8\xf9]", tail)]
-    return any(_crc16(tail[at:]) == 0 for at in reversed(starts[-16:]))
+    return any(_has_its_checksum(tail[at:]) for at in reversed(starts[-16:]))
 
 
-def _crc16(data: bytes) -> int:
-    table, crc = _crc_table(), 0
-    for byte in data:
-        crc = (crc << 8 & 0xFFFF) ^ table[crc >> 8 ^ byte]
-    return crc
+def _has_its_checksum(frames: bytes) -> bool:
+    """Whether the bits, as a polynomial, are a multiple of the CRC's, which is (x + 1)(x^15 + x + 1).
 
-
-@cache
-def _crc_table() -> list[int]:
-    table = [byte << 8 for byte in range(256)]
-    for _ in range(8):
-        table = [(crc << 1 ^ 0x18005) if crc & 0x8000 else crc << 1 for crc in table]
-    return table
+    Modulo the second factor, x^15k is x^k + 1 where k is a power of two. So it folds in a few steps, not byte by byte.
+    """
+    bits = rest = int.from_bytes(frames)
+    while rest >> 15:
+        k = 1 << ((rest.bit_length() - 1) // 15).bit_length() - 1
+        high = rest >> 15 * k
+        rest ^= (high << 15 * k) ^ (high << k) ^ high
+    return rest == 0 and bits.bit_count() % 2 == 0

@@ -4,9 +4,9 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from itertools import chain, pairwise, starmap
+from multiprocessing.pool import AsyncResult, ThreadPool
 from sys import intern
 from typing import Any
 
@@ -82,17 +82,15 @@ def _batches(item_ids: Sequence[int], items: QuerySet[Item]) -> Iterator[_Batch]
 
 def _decoded(work: Iterable[_Batch], decoders: int) -> Generator[tuple[list[int], list[Asset]], None, None]:
     """Batches of items with their files. The decoders work a batch ahead, so that they never wait for the database."""
-    pool = ThreadPoolExecutor(decoders)
 
-    def begin(items: list[int], files: set[str]) -> tuple[list[int], list[Future[Asset]]]:
+    def begin(items: list[int], files: set[str]) -> tuple[list[int], list[AsyncResult[Asset]]]:
         assets = Asset.objects.filter(_IS_UNCHECKED, pk__in=files).order_by("pk")
-        return items, [pool.submit(_probed, asset) for asset in assets]
+        return items, [pool.apply_async(_probed, [asset]) for asset in assets]
 
-    try:
-        for (batch, futures), _ in pairwise(starmap(begin, chain(work, [([], set())]))):
-            yield batch, [future.result() for future in futures]
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    # Not ThreadPoolExecutor, whose threads would keep a process that is told to stop waiting for a slow file.
+    with ThreadPool(decoders) as pool:
+        for (batch, results), _ in pairwise(starmap(begin, chain(work, [([], set())]))):
+            yield batch, [result.get() for result in results]
 
 
 def _probed(asset: Asset) -> Asset:

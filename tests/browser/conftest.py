@@ -5,29 +5,47 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.files import write_benchmark
-from tests.support.installation import Installation
 from tests.support.programs import program
+from tests.support.resident import Resident
 
-LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 375, "height": 740}
+LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 740}
 expect.set_options(timeout=20_000)
 _names = count()
+# The focus returns a frame before the page hears that the instructions have closed, and remembers them as read.
+_IS_READY = """() => localStorage[`earmark:${document.querySelector("#desk").dataset.desk}:instructions`]
+  && [...document.querySelectorAll("audio, video")].every((media) => media.readyState || media.error)"""
 
 
-# For a module at a time, because Django refuses queries while Playwright's event loop is running.
-@pytest.fixture(scope="module")
+def new_name():
+    """For a benchmark or a study on the site that all tests share."""
+    return f"study-{next(_names)}"
+
+
+# Not for the whole session, because Django refuses queries while Playwright's event loop is running.
+@pytest.fixture(scope="package")
 def chromium():
-    path = program(os.environ.get("EARMARK_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    # The headless shell is the same engine without a browser's windows, which are slow to open.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    path = program(os.environ.get("EARMARK_CHROMIUM", names[0]), *names)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-sync"])
+        browser = playwright.chromium.launch(
+            executable_path=path, args=["--disable-quic", "--disable-sync", "--disable-gpu"]
+        )
         yield browser
         browser.close()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def site(chromium, tmp_path_factory):
-    earmark = Installation(tmp_path_factory.mktemp("site"))
-    with earmark.serving():
+    earmark = Resident(tmp_path_factory.mktemp("site"))
+    with earmark.staying(), earmark.serving():
         yield earmark
+
+
+def add_demo():
+    from annotation.services.demo import ensure_demo
+
+    ensure_demo()
 
 
 @pytest.fixture
@@ -35,11 +53,15 @@ def visit(chromium):
     """Open a link in a new browser and press its button. A script error or a CSP violation fails the test."""
     contexts, errors = [], []
 
-    def open_link(link, **options):
+    def open_link(link, routes=None, has_clock=False, **options):
         contexts.append(chromium.new_context(**{"viewport": LAPTOP} | options))
         page = contexts[-1].new_page()
         page.on("pageerror", errors.append)
         page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
+        if has_clock:
+            page.clock.install()
+        for pattern, handler in (routes or {}).items():
+            page.route(pattern, handler)
         page.goto(link)
         with page.expect_navigation():
             page.locator("main button").click()
@@ -60,9 +82,7 @@ class Desk:
         expect(page.locator("#instructions")).to_be_visible()
         page.keyboard.press("Enter")
         expect(page.locator("#sheet")).to_be_focused()
-        page.wait_for_function(
-            "() => [...document.querySelectorAll('audio, video')].every(m => m.readyState || m.error)"
-        )
+        page.wait_for_function(_IS_READY)
 
     def press(self, *keys):
         for key in keys:
@@ -101,7 +121,7 @@ def desk(site, visit, tmp_path):
     """A new benchmark and study, with one annotator seated."""
 
     def seat(records=2, *options, seconds=0.3, path=None, **browser):
-        name = f"study-{next(_names)}"
+        name = new_name()
         site.run("import", path or write_benchmark(tmp_path / name, records, seconds=seconds), "--name", name)
         site.run("study", name, "--benchmark", name, "--kind=baseline", "--answers=1", *options)
         link = site.run("invite", name, "a")["link"]

@@ -3,8 +3,6 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE
-from tests.browser.test_screens import faults
 from tests.support.files import write_benchmark
 
 
@@ -22,42 +20,22 @@ def rightly(texts):
 @pytest.fixture(scope="module")
 def crowd(site, tmp_path_factory):
     """Two simulated people who are always right and one who always takes the first option. Returns a fourth's token."""
-    site.run("import", write_benchmark(tmp_path_factory.mktemp("b"), 14), "--name=b")
-    site.run("study", "s", "--benchmark=b", "--kind=baseline", "--answers=4", "--set=listen=none")
+    site.run("import", write_benchmark(tmp_path_factory.mktemp("b"), 14), "--name=agreed")
+    site.run("study", "agreed", "--benchmark=agreed", "--kind=baseline", "--answers=4", "--set=listen=none")
     for name, choose in {"a": rightly, "b": rightly, "clicker": lambda texts: 0}.items():
-        answer(site, site.run("invite", "s", name)["token"], "s", choose)
-    return site.run("invite", "s", "late")["token"]
-
-
-@pytest.mark.parametrize(("viewport", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "dark phone"])
-def test_every_page_passes_axe_and_fits(site, crowd, visit, tmp_path, viewport, scheme):
-    page, found = visit(site.run("signin")["link"], viewport=viewport, color_scheme=scheme), {}
-    for path in ("agreement/pairs/", "annotators/", "paper/", "agreement/"):
-        page.goto(f"{site.url}/studies/s/{path}")
-        found[path] = faults(page, viewport["width"])
-    page.locator("#pairs td a").last.click()
-    expect(page.get_by_role("heading", name="Their answers")).to_be_visible()
-    found["pair"] = faults(page, viewport["width"])
-    page.goto(site.url)
-    page.get_by_role("link", name="Agreement of a file").click()
-    (tmp_path / "r.csv").write_text("item,a,b\n1,1,1\n2,2,3\n3,3,3\n4,1,2\n")
-    page.get_by_label("Ratings", exact=True).set_input_files(tmp_path / "r.csv")
-    page.get_by_label("Level").select_option("ordinal")
-    page.get_by_role("button", name="Compute agreement").click()
-    expect(page.get_by_role("rowheader", name="Gwet's AC2")).to_be_visible()
-    found["upload"] = faults(page, viewport["width"])
-    assert {path: each for path, each in found.items() if each} == {}
+        answer(site, site.run("invite", "agreed", name)["token"], "agreed", choose)
+    return site.run("invite", "agreed", "late")["token"]
 
 
 def test_new_answers_appear_and_the_reader_keeps_their_place(site, crowd, visit):
     page = visit(site.run("signin")["link"])
-    page.goto(f"{site.url}/studies/s/agreement/?by=")
+    page.goto(f"{site.url}/studies/agreed/agreement/?by=")
     page.get_by_label("Tag", exact=True).select_option("task")
     row = page.locator("#by-tag tbody a").first
     row.focus()
     row.scroll_into_view_if_needed()
     top = row.bounding_box()["y"]
-    answer(site, crowd, "s", rightly, 3)
+    answer(site, crowd, "agreed", rightly, 3)
     expect(page.locator("#coefficients")).to_contain_text("45 ratings of 14 items by 4 people")
     expect(row).to_be_focused()
     assert row.bounding_box()["y"] == pytest.approx(top, abs=2)
@@ -66,7 +44,7 @@ def test_new_answers_appear_and_the_reader_keeps_their_place(site, crowd, visit)
 
 def test_an_owner_excludes_a_flagged_person_reads_it_in_the_download_and_reinstates_them(site, crowd, visit):
     page = visit(site.run("signin")["link"])
-    page.goto(f"{site.url}/studies/s/agreement/")
+    page.goto(f"{site.url}/studies/agreed/agreement/")
     page.locator("#trouble").get_by_role("link", name="clicker").click()
     page.get_by_role("button", name="Exclude clicker").click()
     expect(page.locator("#excluded")).to_contain_text("Flagged as constant")

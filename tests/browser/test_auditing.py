@@ -1,11 +1,9 @@
 import json
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE, Desk
-from tests.browser.test_screens import faults
-from tests.support.files import mmau_record, write_benchmark
+from tests.browser.conftest import LAPTOP, Desk
+from tests.support.files import write_benchmark
 
 SCRIPT = "right, <script>throw new Error('ran')</script> <img src=x>"
 LONG = "wrong, because\n" + "I thought about it for a long time.\n" * 60
@@ -30,9 +28,9 @@ def verdict_file(path):
 
 
 def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
-    site.run("import", write_benchmark(tmp_path / "b", len(OUTPUTS)), "--name=b")
+    site.run("import", write_benchmark(tmp_path / "b", len(OUTPUTS)), "--name=judged")
     admin = visit(site.run("signin")["link"])
-    admin.goto(f"{site.url}/benchmarks/b/models/add/")
+    admin.goto(f"{site.url}/benchmarks/judged/models/add/")
     admin.get_by_label("Outputs or verdicts").set_input_files(verdict_file(tmp_path / "llm_judge_results.json"))
     admin.get_by_label("Run", exact=True).fill("Zephyr")
     admin.get_by_role("button", name="Import and score").click()
@@ -42,9 +40,9 @@ def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
     expect(admin.locator("#outlook")).to_contain_text("only 5 outputs")
     admin.get_by_label("Sample size", exact=True).fill("5")
     admin.get_by_role("button", name="Draw the sample").click()
-    expect(admin.locator("h1")).to_contain_text("b-judge-audit")
+    expect(admin.locator("h1")).to_contain_text("judged-judge-audit")
 
-    desk = Desk(visit(site.run("invite", "b-judge-audit", "a")["link"]))
+    desk = Desk(visit(site.run("invite", "judged-judge-audit", "a")["link"]))
     page, reply, shown = desk.page, desk.page.locator(".reply-text"), []
     desk.press("Enter")
     expect(desk.alert).to_contain_text("Say first")
@@ -59,7 +57,10 @@ def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
             desk.press(*["ArrowDown"] * 12)
             expect(page.get_by_text("It goes on below")).to_be_hidden()
         if shown[-1] == SCRIPT:
-            desk.send("3")
+            page.get_by_role("button", name="Cannot tell").dblclick()
+            expect(reply.filter(has_text=SCRIPT)).to_have_count(0)
+            expect(page.locator("#desk")).to_have_attribute("aria-busy", "false")
+            expect(page.locator("[data-done]")).to_have_text(str(len(shown)))
             desk.press("Backspace")
             expect(page.get_by_role("button", name="Cannot tell")).to_have_attribute("aria-pressed", "true")
         desk.send("1" if shown[-1].startswith("right") else "2")
@@ -75,28 +76,6 @@ def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
     case = admin.locator(".audit-case", has_text="Question 0?")
     expect(case.locator(".reply-text")).to_have_text(SCRIPT)
     expect(case.locator("blockquote")).to_have_text("<b>Because</b> of 0")
-
-
-@pytest.mark.parametrize(("viewport", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "dark phone"])
-def test_the_screens_of_an_audit_pass_axe_and_fit(site, visit, tmp_path, viewport, scheme):
-    records = [mmau_record(n) for n in range(len(OUTPUTS))]
-    site.run("import", write_benchmark(tmp_path / "b", records), "--name", scheme)
-    site.run("outputs", scheme, verdict_file(tmp_path / "verdicts.json"), "--name=m")
-    site.run("study", scheme, "--benchmark", scheme, "--kind=judge-audit", "--run=m")
-    browser = {"viewport": viewport, "color_scheme": scheme}
-    desk = Desk(visit(site.run("invite", scheme, "a")["link"], **browser))
-    found = {"desk": faults(desk.page, viewport["width"])}
-    desk.page.get_by_role("button", name="Cannot tell").dblclick()
-    expect(desk.page.locator("[data-done]")).to_have_text("1")
-    expect(desk.page.locator("#desk")).to_have_attribute("aria-busy", "false")
-    for key in "1212":
-        desk.send(key)
-    page = visit(site.run("signin")["link"], **browser)
-    form = f"/benchmarks/{scheme}/new-study/?kind=judge-audit"
-    for path in (form, f"/studies/{scheme}/", f"/studies/{scheme}/outputs/?show=all"):
-        assert page.goto(site.url + path, wait_until="networkidle").ok
-        found[path] = faults(page, viewport["width"])
-    assert {path: each for path, each in found.items() if each} == {}
 
 
 def test_a_broken_clip_does_not_stop_an_auditor(site, visit, tmp_path):

@@ -3,11 +3,10 @@
 import json
 import re
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from annotation.media.headphone_check import right_answer
-from tests.browser.conftest import LAPTOP, PHONE, Desk
+from tests.browser.conftest import LAPTOP, Desk
 from tests.support.files import write_benchmark
 
 ID = "5f8a1c2b3d4e5f6a7b8c9d0e"
@@ -16,20 +15,11 @@ FAST = "document.addEventListener('play', (e) => e.target.closest('#check') && (
 
 
 def test_a_participant_goes_from_the_open_link_to_the_code(site, chromium, visit, tmp_path):
-    def look(page, name, fits=True):
-        for viewport, scheme in ((PHONE, "dark"), (LAPTOP, "light")):
-            page.set_viewport_size(viewport)
-            page.emulate_media(color_scheme=scheme)
-            page.screenshot(path=tmp_path / f"{name}-{scheme}.png", full_page=not fits)
-            assert [f"{v['id']}: {v['nodes'][0]['html']}" for v in Axe().run(page).response["violations"]] == [], name
-            assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), name
-        assert not fits or page.evaluate("() => document.documentElement.scrollHeight <= innerHeight"), name
-
     (consent := tmp_path / "consent.md").write_text(
         "We store your **answers** and their timing.\n\n- You can stop at any time."
     )
-    site.run("import", write_benchmark(tmp_path / "b", 8), "--name=b")
-    site.run("study", "listening", "--benchmark=b", "--kind=baseline")
+    site.run("import", write_benchmark(tmp_path / "b", 8), "--name=listening")
+    site.run("study", "listening", "--benchmark=listening", "--kind=baseline")
     rules = ["--headphone-attempts=2", "--pass-mark=50", "--cap=2", "--gold-every=2", f"--consent={consent}"]
     items = ["--practice=item-0", "--practice=item-1", "--gold=item-2", "--explain=item-0=Listen for the **low** tone."]
     site.run("safeguards", "listening", *rules, *items)
@@ -40,7 +30,6 @@ def test_a_participant_goes_from_the_open_link_to_the_code(site, chromium, visit
     owner.get_by_label("Completion code").fill("C1A2B3C4")
     owner.get_by_role("button", name="Make the link").click()
     link = owner.locator(".secret input").input_value().replace("{{%PROLIFIC_PID%}}", ID)
-    look(owner, "open-link", fits=False)
 
     with chromium.new_context(viewport=LAPTOP) as context:
         context.add_init_script(FAST)
@@ -48,13 +37,10 @@ def test_a_participant_goes_from_the_open_link_to_the_code(site, chromium, visit
         page.on("pageerror", errors.append)
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.goto(f"{link}&STUDY_ID=1&SESSION_ID=2")
-        look(page, "enter")
         page.keyboard.press("Enter")
         expect(page.get_by_text("You can stop at any time")).to_be_visible()
-        look(page, "consent")
         page.keyboard.press("y")
         expect(page.get_by_text("Attempt 1 of 2")).to_be_visible()
-        look(page, "volume")
         [(trials,)] = site.query("SELECT trials FROM annotation_headphoneattempt")
         page.keyboard.press("Enter")
         for number, trial in enumerate(json.loads(trials), 1):
@@ -63,13 +49,10 @@ def test_a_participant_goes_from_the_open_link_to_the_code(site, chromium, visit
                 page.keyboard.press("Enter")
                 expect(page.get_by_text("Choose an option first")).to_be_visible()
             page.keyboard.press(str(right_answer(trial) + 1))
-            if number == 1:
-                look(page, "tones")
             page.keyboard.press("Enter")
 
         desk, feedback = Desk(page), page.locator("#feedback")
         expect(page.locator("#practice")).to_contain_text("Practice item 1 of 2")
-        look(page, "practice")
         for word, verdict in (("wrong", "That is not the right answer"), ("right", "That is right")):
             desk.listen()
             desk.choose(word)
@@ -78,7 +61,6 @@ def test_a_participant_goes_from_the_open_link_to_the_code(site, chromium, visit
             expect(feedback.locator(".option", has_text="Right answer")).to_contain_text(re.compile(r"right \d"))
             if word == "wrong":
                 expect(feedback).to_contain_text("Listen for the low tone.")
-                look(page, "feedback")
             desk.press("Enter")
             expect(page.locator("#sheet")).to_be_focused()
         expect(page.locator("#practice")).to_be_hidden()
@@ -91,13 +73,9 @@ def test_a_participant_goes_from_the_open_link_to_the_code(site, chromium, visit
         expect(page.locator("#code")).to_have_text("C1A2B3C4")
         back = page.get_by_role("link", name="Return to Prolific")
         expect(back).to_have_attribute("href", "https://app.prolific.com/submissions/complete?cc=C1A2B3C4")
-        look(page, "code")
         page.goto(link)
         expect(page.locator("#code")).to_have_text("C1A2B3C4")
         assert errors == []
 
     report = site.run("report", "listening")
     assert (report["answers"], report["accuracy"]["value"]) == (2, 1)
-    for name in ("safeguards", "known-items", "time"):
-        owner.goto(f"{pages}/{name}/")
-        look(owner, name, fits=False)

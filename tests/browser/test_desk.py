@@ -20,10 +20,10 @@ def rows(site, desk):
 
 
 def test_seeking_to_the_end_is_not_hearing_the_clip(desk, site):
-    desk = desk(1, seconds=2)
+    desk = desk(1, seconds=1)
     desk.choose("right")
     desk.press(*["ArrowRight"] * 4)
-    assert desk.media("currentTime") == pytest.approx(1.6, abs=0.01)
+    assert desk.media("currentTime") == pytest.approx(0.8, abs=0.01)
     desk.press("Space")
     desk.page.wait_for_function("() => document.querySelector('audio').ended")
     desk.press("Enter")
@@ -129,10 +129,8 @@ def test_an_answer_survives_an_expired_sign_in(desk, site, same_tab):
 
 
 def test_a_playback_error_is_shown_and_the_clip_can_be_tried_again(desk):
-    desk = desk(1)
     is_down = True
-    desk.page.route("**/media/**", lambda route: route.abort() if is_down else route.continue_())
-    desk.page.reload()
+    desk = desk(1, routes={"**/media/**": lambda route: route.abort() if is_down else route.continue_()})
     expect(desk.page.locator("ear-player .error")).to_contain_text("could not be loaded")
     is_down = False
     desk.listen()
@@ -163,10 +161,11 @@ def test_someone_for_whom_there_was_nothing_is_told_so_and_not_thanked_for_answe
 
 def test_waiting_for_others_is_not_called_finished_and_ends_by_itself(desk, site, visit):
     holder = desk(1, FREE)
-    other = visit(site.run("invite", holder.study, "b")["link"])
+    other = visit(site.run("invite", holder.study, "b")["link"], has_clock=True)
     expect(other.get_by_text("Others are holding the rest")).to_be_visible()
     expect(other.get_by_text("You have finished")).to_be_hidden()
     holder.send("s")
+    other.clock.fast_forward(10_000)
     assert Desk(other).question == "Question 0?"
 
 

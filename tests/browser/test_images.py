@@ -2,17 +2,15 @@ import base64
 import csv
 import io
 import json
-from itertools import count
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE, Desk
-from tests.browser.test_screens import faults
+from tests.browser.conftest import LAPTOP, Desk, new_name
+from tests.browser.inspection import faults
 from tests.support.files import png_bytes, write_benchmark, zip_bytes
 from tests.support.pictured import WORDS, pictured_record
 
-_names = count()
 _HAND_OVER = """(element, [type, data]) => {
   const transfer = new DataTransfer();
   transfer.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], "new.png"));
@@ -25,11 +23,11 @@ _HAND_OVER = """(element, [type, data]) => {
 
 @pytest.fixture
 def reviewer(site, visit, tmp_path):
-    def seat(items, *options, **browser):
-        name = f"images-{next(_names)}"
+    def seat(items, *options):
+        name = new_name()
         site.run("import", write_benchmark(tmp_path / name, list(map(pictured_record, range(items)))), "--name", name)
         site.run("study", name, "--benchmark", name, "--kind=image", *options)
-        return Desk(visit(site.run("invite", name, "a")["link"], **browser), name)
+        return Desk(visit(site.run("invite", name, "a")["link"]), name)
 
     return seat
 
@@ -49,7 +47,7 @@ def fits(page):
 def test_one_key_accepts_a_set_and_a_few_more_mark_replace_and_zoom(site, reviewer, tmp_path):
     desk = reviewer(3)
     page, cards = desk.page, desk.page.locator(".image-card")
-    assert (faults(page, LAPTOP["width"]), fits(page)) == ([], True)
+    assert fits(page)
     desk.send()
     assert site.run("report", desk.study)["stages"]["accepted"] == 1
 
@@ -60,7 +58,6 @@ def test_one_key_accepts_a_set_and_a_few_more_mark_replace_and_zoom(site, review
     page.keyboard.type("3 cats, sad")
     desk.press("Enter", "z", "ArrowRight")
     expect(page.locator(".image-zoom h2")).to_contain_text("bird")
-    assert faults(page, LAPTOP["width"]) == []
     desk.press("z")
     expect(page.locator("#sheet")).to_be_focused()
     page.on("filechooser", lambda chooser: chooser.set_files(tmp_path / "chosen.png"))
@@ -73,7 +70,7 @@ def test_one_key_accepts_a_set_and_a_few_more_mark_replace_and_zoom(site, review
     (tmp_path / "chosen.png").write_bytes(png_bytes("chosen"))
     desk.press("p")
     expect(page.locator("[data-replaced]:visible")).to_have_count(3)
-    assert (faults(page, LAPTOP["width"]), fits(page)) == ([], True)
+    assert (fits(page), faults(page)) == (True, [])
 
     page.reload()
     expect(cards.nth(1)).to_contain_text("Unclear · Misleading")
@@ -96,41 +93,36 @@ def test_one_key_accepts_a_set_and_a_few_more_mark_replace_and_zoom(site, review
     assert site.run("report", desk.study)["stages"]["accepted"] == 2
 
 
-@pytest.mark.parametrize(("viewport", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "dark phone"])
-def test_images_are_matched_blind_then_ruled_on_and_regenerated(site, reviewer, visit, tmp_path, viewport, scheme):
-    browser, width = {"viewport": viewport, "color_scheme": scheme}, viewport["width"]
-    desk = reviewer(1, "--set=blind=yes", **browser)
+def test_images_are_matched_blind_then_ruled_on_and_regenerated(site, reviewer, visit, tmp_path):
+    desk = reviewer(1, "--set=blind=yes")
     page, originals = desk.page, [png_bytes(f"images/0/{word}.png") for word in WORDS]
     order = [originals.index(shown(page, image)) for image in page.locator(".image-card img").all()]
     desk.press(*(str(label + 1) for label in order[:3]), "Enter")
     expect(desk.alert).to_contain_text("Match every image")
     page.reload()
     expect(page.locator(".image-card select").first).to_have_value(str(order[0]))
-    assert faults(page, width) == []
+    assert faults(page) == []
     desk.press(str(order[0] + 1))
     desk.send()
     expect(page.locator("[data-matched]:visible")).to_have_count(1)
     desk.press(str(order.index(1) + 1), "x", str(order.index(2) + 1), "h")
-    assert faults(page, width) == []
+    assert faults(page) == []
     desk.send()
     assert site.run("report", desk.study)["accuracy"]["value"] == 0.75
 
-    staff = visit(site.run("signin")["link"], **browser)
-    for path in (f"studies/{desk.study}/", f"benchmarks/{desk.study}/images/"):
-        staff.goto(f"{site.url}/{path}")
-        assert faults(staff, width) == []
+    staff = visit(site.run("signin")["link"])
+    staff.goto(f"{site.url}/benchmarks/{desk.study}/images/")
     staff.get_by_label("State", exact=True).select_option("marked")
     expect(staff.locator(".thumb")).to_have_count(2)
     staff.locator(".thumb").first.click()
     staff.locator("#case-B").get_by_label("Send back").check()
     staff.get_by_label("Note on image B").fill("A real cat")
     staff.locator("#case-C").get_by_label("Keep").check()
-    assert faults(staff, width) == []
+    assert faults(staff) == []
     staff.get_by_label("Reason").fill("The bird is harmless")
     staff.get_by_role("button", name="Save").click()
     staff.get_by_role("link", name="Images", exact=True).click()
     staff.get_by_role("link", name="Upload new images").click()
-    assert faults(staff, width) == []
     with staff.expect_download() as download:
         staff.get_by_role("button", name="Download the list").click()
     [row] = csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig")))
@@ -138,7 +130,7 @@ def test_images_are_matched_blind_then_ruled_on_and_regenerated(site, reviewer, 
     staff.get_by_label("Zip of new images").set_input_files(tmp_path / "new.zip")
     staff.get_by_role("button", name="Upload").click()
     expect(staff.get_by_text("Replaced 1 image in 1 item")).to_be_visible()
-    assert faults(staff, width) == []
+    assert faults(staff) == []
 
     page.reload()
     expect(page.locator(".image-card", has=page.locator("[data-new]:visible"))).to_contain_text("cat 0")

@@ -1,20 +1,15 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE
 from tests.support.files import mmau_record, put_media, write_benchmark, zip_of
 from tests.support.layouts import as_csv
+
+ITEMS = "SELECT i.id FROM annotation_item i JOIN annotation_benchmark b ON b.id = benchmark_id WHERE name = 'versioned'"
 
 
 @pytest.fixture
 def admin(site, visit):
     return visit(site.run("signin")["link"])
-
-
-def assert_fits_a_phone(page):
-    page.set_viewport_size(PHONE)
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    page.set_viewport_size(LAPTOP)
 
 
 def test_a_tables_columns_are_mapped_and_previewed_before_it_is_imported(site, admin, tmp_path):
@@ -39,7 +34,6 @@ def test_a_tables_columns_are_mapped_and_previewed_before_it_is_imported(site, a
     expect(admin.get_by_text("key C")).to_have_count(3)
     admin.get_by_role("button", name="Play", exact=True).first.click()
     expect(admin.locator("ear-player").first).to_contain_class("is-heard")
-    assert_fits_a_phone(admin)
     assert site.query("SELECT 1 FROM annotation_benchmark WHERE name = 'notes'") == []
 
     admin.get_by_role("button", name="Import").click()
@@ -49,27 +43,25 @@ def test_a_tables_columns_are_mapped_and_previewed_before_it_is_imported(site, a
 
 
 def test_a_new_version_is_shown_before_it_applies_and_its_clash_is_settled(site, admin, tmp_path):
-    site.run("import", write_benchmark(tmp_path / "old", 3), "--name=b")
-    [(first,)] = site.query("SELECT id FROM annotation_item WHERE source_id = 'item-0'")
+    site.run("import", write_benchmark(tmp_path / "old", 3), "--name=versioned")
+    [(first,)] = site.query(f"{ITEMS} AND source_id = 'item-0'")
     admin.goto(f"{site.url}/items/{first}/edit/")
     admin.get_by_label("Question").fill("Which sound is first?")
     admin.get_by_label("Reason").fill("Clearer")
     admin.get_by_role("button", name="Save").click()
     records = [mmau_record(0, question="What comes first?"), mmau_record(1, answer="odd 1"), mmau_record(3)]
     path = write_benchmark(tmp_path / "new", records, media=False)
-    admin.goto(f"{site.url}/benchmarks/b/new-version/")
+    admin.goto(f"{site.url}/benchmarks/versioned/new-version/")
     admin.get_by_label("Benchmark file").set_input_files(path)
     admin.get_by_role("button", name="Compare").click()
 
     expect(admin.get_by_role("heading", name="1 added, 1 changed, 1 removed, 1 clashing")).to_be_visible()
     expect(admin.locator("ins")).to_have_text(["What comes first?", "C. odd 1"])
-    assert_fits_a_phone(admin)
-    assert site.query("SELECT 1 FROM annotation_item WHERE is_removed") == []
+    assert site.query(f"{ITEMS} AND is_removed") == []
 
     admin.get_by_role("button", name="Apply this version").click()
     admin.get_by_role("link", name="Settle the clashes").click()
-    assert_fits_a_phone(admin)
     admin.get_by_role("button", name="Take the file's").click()
     expect(admin.get_by_text("item-0 now follows the file.")).to_be_visible()
-    site.run("export", "b", "--all", "--to", tmp_path / "out")
+    site.run("export", "versioned", "--all", "--to", tmp_path / "out")
     assert (tmp_path / "out/bench.json").read_bytes() == path.read_bytes()

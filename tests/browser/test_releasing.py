@@ -2,20 +2,16 @@ import io
 import json
 import zipfile
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE
-from tests.browser.test_screens import faults
 from tests.support.files import mmau_record, write_benchmark
 
 
-@pytest.mark.parametrize(("viewport", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "dark phone"])
-def test_an_owner_releases_twice_reads_the_changes_and_downloads_a_variant(site, visit, tmp_path, viewport, scheme):
-    site.run("import", write_benchmark(tmp_path / "one", 4), "--name", scheme)
-    page, found = visit(site.run("signin")["link"], viewport=viewport, color_scheme=scheme), {}
+def test_an_owner_releases_twice_reads_the_changes_and_downloads_a_variant(site, visit, tmp_path):
+    site.run("import", write_benchmark(tmp_path / "one", 4), "--name", "released")
+    page = visit(site.run("signin")["link"])
     page.on("dialog", lambda dialog: dialog.accept())
-    page.goto(f"{site.url}/benchmarks/{scheme}/export/")
+    page.goto(f"{site.url}/benchmarks/released/export/")
     page.get_by_role("button", name="Take the source as sound").click()
     page.get_by_role("link", name="Make a release").click()
     page.get_by_label("Licence").fill("cc-by-4.0")
@@ -23,25 +19,20 @@ def test_an_owner_releases_twice_reads_the_changes_and_downloads_a_variant(site,
     expect(page.get_by_text("Nothing has changed.")).to_be_visible()
 
     records = [mmau_record(0, answer="odd 0"), mmau_record(1), mmau_record(2, answer="none"), mmau_record(7)]
-    site.run("import", write_benchmark(tmp_path / "two", records), "--name", scheme)
+    site.run("import", write_benchmark(tmp_path / "two", records), "--name", "released")
     page.get_by_role("link", name="Releases").click()
     expect(page.get_by_label("Licence")).to_have_value("cc-by-4.0")
-    found["releases"] = faults(page, viewport["width"])
     page.get_by_role("button", name="Make the release").click()
     expect(page.locator(".rows .badge")).to_have_text(["Changed", "Removed", "Added", "Removed"])
-    found["release"] = faults(page, viewport["width"])
     page.get_by_role("link", name="1 with another key").click()
     expect(page.locator(".rows ins")).to_have_text(["C. odd 0"])
 
     page.get_by_role("link", name="Other formats and variants").click()
     page.get_by_text("Variant", exact=False).first.click()
     page.get_by_label("Withhold the keys").check()
-    found["export"] = faults(page, viewport["width"])
     with page.expect_download() as started:
         page.get_by_role("button", name="Download a zip with media").click()
     archive = zipfile.ZipFile(io.BytesIO(started.value.path().read_bytes()))
     assert [record["answer"] for record in json.loads(archive.read("bench.json"))] == [""] * 3
     assert json.loads(archive.read("manifest.json"))["release"] == 2
     page.get_by_role("link", name="API page").click()
-    found["api"] = faults(page, viewport["width"])
-    assert {name: each for name, each in found.items() if each} == {}

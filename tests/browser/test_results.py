@@ -1,39 +1,35 @@
 import json
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE
-from tests.browser.test_screens import faults
+from tests.browser.inspection import faults
 from tests.support.files import write_benchmark
 
 
-@pytest.mark.parametrize(("viewport", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "dark phone"])
-def test_an_owner_uploads_a_log_of_several_orders_and_sees_the_gain(site, visit, tmp_path, viewport, scheme):
-    site.run("import", write_benchmark(tmp_path / "source", 8), "--name", scheme)
-    page, found = visit(site.run("signin")["link"], viewport=viewport, color_scheme=scheme), {}
+def test_an_owner_uploads_a_log_of_several_orders_and_sees_the_gain(site, visit, tmp_path):
+    site.run("import", write_benchmark(tmp_path / "source", 8), "--name", "reordered")
+    page = visit(site.run("signin")["link"])
     page.on("dialog", lambda dialog: dialog.accept())
-    page.goto(f"{site.url}/benchmarks/{scheme}/export/")
+    page.goto(f"{site.url}/benchmarks/reordered/export/")
     page.get_by_role("button", name="Take the source as sound").click()
-    site.run("release", scheme)
-    site.run("export", scheme, "--to", tmp_path / "bundle", "--as=inspect", "--release=1", "--orders=3")
+    site.run("release", "reordered")
+    site.run("export", "reordered", "--to", tmp_path / "bundle", "--as=inspect", "--release=1", "--orders=3")
     rows = list(map(json.loads, (tmp_path / "bundle" / "samples.jsonl").read_text().splitlines()))
     samples = [row | {"output": {"completion": row["target"] if n % 5 > 1 else "A."}} for n, row in enumerate(rows)]
     log = {"version": 2, "status": "success", "eval": {"task": rows[0]["metadata"]["bundle"]}, "samples": samples}
     (tmp_path / "log.json").write_text(json.dumps(log))
 
-    page.goto(f"{site.url}/benchmarks/{scheme}/models/add/")
+    page.goto(f"{site.url}/benchmarks/reordered/models/add/")
     page.get_by_label("Outputs or verdicts").set_input_files(tmp_path / "log.json")
     page.get_by_label("Run", exact=True).fill("Simulated")
     page.get_by_role("button", name="Import and score").click()
     expect(page.get_by_role("heading", name="By majority over 3 option orders")).to_be_visible()
     expect(page.get_by_role("link", name="Release 1")).to_be_visible()
-    found["run"] = faults(page, viewport["width"])
+    assert faults(page) == []
     page.get_by_role("link", name="Joined an item").click()
     page.get_by_text("The reply in each order").first.click()
     expect(page.locator("details[open] li")).to_have_count(3)
-    found["outputs"] = faults(page, viewport["width"])
+    assert faults(page) == []
     page.get_by_role("link", name="Models", exact=True).click()
     expect(page.get_by_role("region", name="From the imported set")).to_contain_text("Release 1")
-    found["models"] = faults(page, viewport["width"])
-    assert {name: each for name, each in found.items() if each} == {}
+    assert faults(page) == []

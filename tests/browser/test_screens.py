@@ -1,75 +1,390 @@
+"""Every screen, held to inspection.py. With SCREENSHOTS naming a folder, two pictures of each are left there."""
+
+import json
+import re
+from pathlib import Path
+from uuid import uuid4
+
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE, Desk
-from tests.support.installation import Installation
+from annotation.media.headphone_check import right_answer
+from annotation.web.urls import urlpatterns
+from tests.browser import stage
+from tests.browser.conftest import Desk, add_demo
+from tests.browser.inspection import faults
+from tests.browser.tour import Tour
+from tests.support.files import earmark_record, mmau_record, put_media, write_benchmark, zip_of
+from tests.support.languages import ANIMAL, MUSIC, translated_record
+from tests.support.layouts import as_csv
+from tests.support.pictured import pictured_record
+from tests.support.resident import Resident
 
-PAGES = [
-    *("/", "/import/", "/access/", "/nothing/", "/items/19/", "/items/19/edit/", "/items/19/decide/"),
-    *(
-        f"/benchmarks/demo/{page}"
-        for page in ("", "items/", "disputes/", "people/", "export/", "new-study/", "add-media/")
-    ),
-    *(f"/studies/demo-baseline/{page}" for page in ("", "items/", "settings/", "routes/")),
-]
+TEMPLATES = Path(__file__).parents[2] / "templates"
+DEMO = "/benchmarks/demo"
+# They answer GET with a file, a fragment or a redirect.
+NOT_PAGES = {
+    *("health", "asset", "seat-media", "attachment", "job-media", "check-sound", "images-to-regenerate"),
+    *("audit-outlook", "glossaries"),
+}
+WALKS = []
+
+
+def walk(function):
+    WALKS.append(function)
+    return function
 
 
 @pytest.fixture(scope="module")
-def demo(chromium, tmp_path_factory):
-    earmark = Installation(tmp_path_factory.mktemp("demo"))
-    with earmark.serving("--demo"):
-        yield earmark
+def tour(chromium, tmp_path_factory):
+    with Resident(tmp_path_factory.mktemp("stage")).staying() as site:
+        site.url = site.call(stage.open_stage)
+        site.call(add_demo)
+        yield Tour(chromium, site)
 
 
-def faults(page, width):
-    found = [f"{each['id']}: {each['nodes'][0]['html']}" for each in Axe().run(page).response["violations"]]
-    return found + (["wider than the screen"] if page.evaluate("document.documentElement.scrollWidth") > width else [])
+def item(site, source_id):
+    [(number,)] = site.query(f"SELECT id FROM annotation_item WHERE source_id = '{source_id}'")
+    return f"/items/{number}"
 
 
-@pytest.mark.parametrize(("viewport", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "dark phone"])
-def test_every_screen_passes_axe_and_fits(demo, visit, viewport, scheme):
-    page, found = visit(demo.run("signin")["link"], viewport=viewport, color_scheme=scheme), {}
-    for path in PAGES:
-        page.goto(demo.url + path)
-        found[path] = faults(page, viewport["width"])
-    page.goto(f"{demo.url}/benchmarks/demo/")
-    page.get_by_role("button", name="Take the visitor's seat").click()
-    page.wait_for_url(f"{demo.url}/")
-    for study in ("demo-baseline", "demo-review"):
-        page.goto(f"{demo.url}/annotate/{study}/")
-        desk = Desk(page)
-        desk.press("1")
-        found[study] = faults(page, viewport["width"])
-    desk.listen()
-    desk.send()
-    for key in "xe":
-        desk.press(key)
-        found[f"review, {key}"] = faults(page, viewport["width"])
-    desk.press("Escape")
+def seat(tour, study, *options, name="Reader"):
+    tour.enter(tour.site.run("invite", study, name, *options)["link"])
+    return Desk(tour.page)
+
+
+def new_study(site, name, records, *options):
+    site.run("import", write_benchmark(site.folder / name, records), "--name", name)
+    site.run("study", name, "--benchmark", name, *options)
+
+
+@walk
+def an_empty_installation(tour, page, site):
+    with Resident(site.folder / "empty").staying() as empty:
+        address = empty.call(stage.open_stage)
+        tour.enter(empty.run("signin")["link"])
+        for path in ("/", "/jobs/", "/backup/"):
+            tour.see(address + path, f"empty {path}")
+        empty.run("import", write_benchmark(empty.folder / "new", 2), "--name=new")
+        for path in ("", "translations/", "images/", "disputes/", "models/", "people/", "export/"):
+            tour.see(f"{address}/benchmarks/new/{path}", f"empty benchmark {path}")
+        empty.run("study", "new", "--benchmark=new", "--kind=baseline")
+        for path in ("", "agreement/"):
+            tour.see(f"{address}/studies/new/{path}", f"empty study {path}")
+
+
+@walk
+def signing_in_and_errors(tour, page, site):
+    tour.see("/", "signed out")
+    tour.open("/sign-in/")
+    for field in page.locator("main .field input").all():
+        field.fill("mistaken")
+    tour.press("Sign in")
+    tour.look("sign in by password")
+    tour.see(site.run("signin")["link"], "sign in by link")
+    tour.see(site.run("invite", "demo-baseline", "Invited")["link"], "invitation")
+    tour.see("/nothing/", "not found", 404)
+    tour.see("/sign-in/?" + "a&" * 1001, "bad request", 400)
+    tour.see("/fault/bug/", "server error", 500)
+    tour.see("/fault/outage/", "outage", 503)
+
+
+@walk
+def the_installation(tour, page, site):
+    tour.sign_in()
+    tour.see("/", "home")
+    for path in ("/import/", "/log/", "/backup/", "/access/password/", "/api/v1/docs/"):
+        tour.see(path)
+    site.run("token")
+    tour.open("/access/")
+    page.locator("main input[name=name]").fill("second")
+    tour.press("Add an admin")
+    tour.look("access")
+    tour.open("/")
+    tour.press("Agreement of a file", "link")
+    (site.folder / "r.csv").write_text("item,a,b\n1,1,1\n2,2,3\n3,3,3\n4,1,2\n")
+    page.get_by_label("Ratings", exact=True).set_input_files(site.folder / "r.csv")
+    page.get_by_label("Level").select_option("ordinal")
+    tour.press("Compute agreement")
+    expect(page.get_by_role("rowheader", name="Gwet's AC2")).to_be_visible()
+    tour.look("agreement of a file")
+
+
+@walk
+def a_benchmark(tour, page, site):
+    tour.sign_in()
+    for path in ("", "disputes/", "export/", "add-media/", "paper/", "log/?action=import", "delete/"):
+        tour.see(f"{DEMO}/{path}")
+    for kind in ("baseline", "item-review", "translation", "image", "judge-audit"):
+        tour.open(f"{DEMO}/new-study/?kind={kind}")
+        if kind == "judge-audit":
+            expect(page.locator("#outlook")).to_contain_text("Judge said correct")
+        tour.look(f"new study {kind}")
+    tour.open(f"{DEMO}/people/")
+    page.get_by_label("Names").fill("Newcomer")
+    tour.press("Make links")
+    tour.look("people")
+    tour.open(f"{DEMO}/items/")
+    page.locator(".item-row [type=checkbox]").first.check()
+    tour.look("items")
+    for path in ("", "edit/", "decide/"):
+        tour.see(f"{item(site, 'demo-19')}/{path}", f"item {path}")
+    tour.see(f"{item(site, 'demo-20')}/", "item with a warning")
+    tour.see(f"{DEMO}/images/")
+    tour.see(f"{DEMO}/images/upload/")
+    tour.see(f"{item(site, 'demo-33')}/images/", "item's images")
+
+
+@walk
+def models(tour, page, site):
+    tour.sign_in()
+    for path in ("models/?by=skill", "models/items/", "models/add/", "suspects/"):
+        tour.see(f"{DEMO}/{path}")
+    [(run,)] = site.query("SELECT id FROM annotation_run WHERE name = 'Wordy'")
+    for path in ("", "outputs/?show=differing", "missing/"):
+        tour.see(f"/runs/{run}/{path}", f"run {path}")
+
+
+@walk
+def studies(tour, page, site):
+    tour.sign_in()
+    for kind in ("baseline", "review", "translations", "images", "audit"):
+        tour.see(f"/studies/demo-{kind}/")
+    tour.see("/studies/demo-audit/outputs/")
+    for path in ("items/", "settings/", "routes/", "delete/"):
+        tour.see(f"/studies/demo-baseline/{path}")
+    for path in ("agreement/pairs/", "annotators/", "paper/", "agreement/"):
+        tour.see(f"/studies/demo-three-options/{path}")
+    with page.expect_navigation():
+        page.locator("#pairs td a").last.click()
+    expect(page.get_by_role("heading", name="Their answers")).to_be_visible()
+    tour.look("agreement of a pair")
+    for path in ("safeguards/", "known-items/", "time/", "crowd/"):
+        tour.see(f"/studies/demo-crowd/{path}")
+    tour.press(re.compile("Make (the|a new) link"))
+    tour.look("open link")
+
+
+@walk
+def translations(tour, page, site):
+    tour.sign_in()
+    for path in ("translations/", "translations/list/?finding=any", "translations/download/", "glossary/de/"):
+        tour.see(f"{DEMO}/{path}")
+    tour.open(f"{DEMO}/translations/list/?finding=any")
+    tour.press(re.compile(r"Item \d+ · "), "link")
+    tour.look("translation")
+    tour.see(f"{DEMO}/translations/upload/")
+    rows = [
+        {"id": name, "question_ar": ANIMAL["ar"][0], "choices_ar": "|".join([*ANIMAL["ar"][1:], "حصان"])}
+        for name in ("demo-01", "lost")
+    ]
+    (site.folder / "ar.csv").write_bytes(as_csv(rows))
+    page.get_by_label("File of translations").set_input_files(site.folder / "ar.csv")
+    page.get_by_label("Show what would change").check()
+    tour.press("Upload")
+    tour.run_job()
+    tour.look("translations to apply")
+
+
+@walk
+def importing_and_jobs(tour, page, site):
+    tour.sign_in()
+
+    def upload(path, file, button="Import"):
+        tour.open(path)
+        page.get_by_label("Benchmark file").set_input_files(file)
+        tour.press(button)
+
+    (site.folder / "torn.json").write_text('[{"id": ')
+    upload("/import/", site.folder / "torn.json")
+    tour.look("job waiting")
+    tour.run_job()
+    tour.look("job failed")
+
+    rows = [
+        {"Wording": f"Which note ends take {n}?", "File": f"{n}.wav", "A": "G", "B": "C", "Answer": "G"} for n in "12"
+    ]
+    put_media(site.folder / "table", [row["File"] for row in rows])
+    (site.folder / "table/notes.csv").write_bytes(as_csv(rows))
+    (site.folder / "notes.zip").write_bytes(zip_of(site.folder / "table"))
+    upload("/import/", site.folder / "notes.zip")
+    tour.run_job()
+    page.get_by_label("Wording").select_option("question")
+    tour.press("Preview")
+    tour.run_job()
+    tour.look("columns")
+
+    site.run("import", write_benchmark(site.folder / "old", [mmau_record(n) for n in (50, 51, 52)]), "--name=versions")
+    tour.open("/benchmarks/versions/export/")
+    tour.press("Take the source as sound")
+    site.run("release", "versions")
+    tour.open(f"{item(site, 'item-50')}/edit/")
+    page.get_by_label("Question").fill("Which sound is first?")
+    page.get_by_label("Reason").fill("Clearer")
+    tour.press("Save")
+    records = [mmau_record(50, question="What comes first?"), mmau_record(51, answer="odd 51"), mmau_record(53)]
+    upload("/benchmarks/versions/new-version/", write_benchmark(site.folder / "new", records, media=False), "Compare")
+    tour.run_job()
+    tour.look("changes of a version")
+    tour.press("Apply this version")
+    tour.run_job()
+    tour.look("job done")
+    tour.press("Settle the clashes", "link")
+    tour.look("new version with a clash")
+    site.run("release", "versions")
+    for path in ("releases/", "releases/2/"):
+        tour.see(f"/benchmarks/versions/{path}")
+    tour.see("/jobs/")
+
+
+@walk
+def a_baseline(tour, page, site):
+    clips = [{"media": [f"{n}.wav"]} for n in range(5)]
+    record = earmark_record(0, turns=[{"text": "Which is most like this?", "media": ["r.wav"]}], options=clips)
+    new_study(site, "clips", [record], "--kind=baseline", "--answers=1")
+    seat(tour, "clips")
+    tour.look("desk with six clips")
+    tour.enter(site.run("invite", "clips", "Latecomer")["link"])
+    expect(page.get_by_text("Others are holding the rest")).to_be_visible()
+    tour.look("desk waiting")
+    for state in ("paused", "closed"):
+        site.call(stage.set_state, "clips", state)
+        page.reload()
+        expect(page.get_by_text(f"This study is {state}")).to_be_visible()
+        tour.look(f"desk {state}")
+
+    site.run("study", "plain", "--benchmark=demo", "--kind=baseline", "--answers=1", "--sample=1")
+    tour.enter(site.run("invite", "plain", "Listener")["link"])
+    expect(page.locator("#instructions")).to_be_visible()
+    tour.look("instructions")
+    desk = Desk(page)
+    desk.press("1", "Enter")
+    expect(desk.alert).to_contain_text("Hear every clip")
+    desk.press("f")
+    tour.look("desk of a baseline")
+    page.keyboard.type("Too quiet")
+    desk.press("Enter")
     desk.send("s")
-    assert {path: each for path, each in found.items() if each} == {}
+    expect(page.get_by_text("You have finished")).to_be_visible()
+    tour.look("desk finished")
+    site.run("study", "another", "--benchmark=demo", "--kind=baseline", "--sample=2")
+    site.run("invite", "another", "Listener")
+    tour.enter(site.run("invite", "demo-baseline", "Listener")["link"])
+    tour.see("/", "home of an annotator")
 
 
-def test_an_admin_searches_plays_and_edits_an_item(demo, visit):
-    page = visit(demo.run("signin")["link"])
-    page.goto(f"{demo.url}/benchmarks/demo/items/")
-    page.get_by_label("Search").fill("tones")
-    page.get_by_label("Finding").select_option("empty-option")
-    expect(page.locator(".item-row")).to_have_count(1)
-    page.get_by_role("button", name="Play").click()
-    expect(page.locator("ear-player")).to_contain_class("is-heard")
-    page.locator(".item-text a").click()
-    page.get_by_role("link", name="Edit").click()
-    page.get_by_label("Option D", exact=True).fill("Five")
-    page.get_by_label("Reason").fill("The last option was blank")
-    page.get_by_role("button", name="Save").click()
-    expect(page.locator(".history li").first).to_contain_text("The last option was blank")
-    expect(page.get_by_text("Option D is empty")).to_have_count(0)
+@walk
+def the_other_kinds(tour, page, site):
+    new_study(site, "reviewed", 1, "--kind=item-review", "--set=listen=none")
+    desk = seat(tour, "reviewed")
+    desk.press("1")
+    tour.look("desk of a review")
+    desk.send()
+    for key, verdict in (("x", "rejecting"), ("e", "editing")):
+        desk.press(key)
+        tour.look(f"desk of a review, {verdict}")
+
+    rows = ["Jazz wird auf 2 Instrumenten gespielt?", "A piano", *MUSIC["de"][2:]]
+    new_study(site, "german", [translated_record(0, MUSIC, pictured=True, de=rows)], "--kind=translation")
+    desk = seat(tour, "german", "--language=de:native")
+    tour.look("desk of a translation")
+    desk.press("m", "4", "j")
+    expect(page.locator("#error-dialog")).to_be_visible()
+    tour.look("desk of a translation, marking an error")
+
+    new_study(site, "pictures", [pictured_record(0)], "--kind=image", "--set=blind=yes")
+    desk = seat(tour, "pictures")
+    desk.press("1", "2", "3")
+    tour.look("desk of images, matching")
+    desk.press("4")
+    desk.send()
+    desk.press("2", "b")
+    tour.look("desk of images, marking")
+    desk.press("z")
+    expect(page.locator(".image-zoom")).to_be_visible()
+    tour.look("desk of images, enlarged")
+
+    seat(tour, "demo-audit", name="Auditor")
+    tour.look("desk of an audit")
 
 
-def test_the_breakdown_follows_the_chosen_tag(demo, visit):
-    page = visit(demo.run("signin")["link"])
-    page.goto(f"{demo.url}/studies/demo-baseline/?by=")
-    page.get_by_label("Tag", exact=True).select_option("skill")
-    expect(page.get_by_role("rowheader", name="left and right")).to_be_visible()
+@walk
+def a_crowd(tour, page, site):
+    new_study(site, "listening", 3, "--kind=baseline", "--set=listen=none")
+    (consent := site.folder / "consent.md").write_text("We store your **answers**.\n\n- You can stop at any time.")
+    rules = [f"--consent={consent}", "--headphone-attempts=2", "--cap=1"]
+    site.run("safeguards", "listening", *rules, "--practice=item-0", "--explain=item-0=Listen for the **low** tone.")
+    tour.see("/crowd/mistaken/", "crowd, wrong link", 404)
+    tour.see(site.run("crowd", "listening")["link"].partition("?")[0] + "?PROLIFIC_PID=" + "a" * 24, "crowd, entering")
+    tour.press("Begin")
+    expect(page.get_by_text("You can stop at any time")).to_be_visible()
+    tour.look("consent")
+    tour.press("I do not agree")
+    tour.look("consent declined")
+    tour.press("Read the text again")
+    tour.press("I agree")
+    tour.look("headphones, volume")
+    page.keyboard.press("Enter")
+    page.keyboard.press("1")
+    tour.look("headphones, tones")
+    # Listening takes 35 s, and test_crowd_way.py does it.
+    [(trials,)] = site.query("SELECT trials FROM annotation_headphoneattempt ORDER BY rowid DESC LIMIT 1")
+    page.evaluate(
+        "replies => { replies.forEach((reply, n) => check[`trial-${n + 1}`].value = reply); check.submit() }",
+        [str(right_answer(trial)) for trial in json.loads(trials)],
+    )
+    desk = Desk(page)
+    tour.look("practice")
+    desk.choose("wrong")
+    desk.press("Enter")
+    expect(page.locator("#feedback")).to_contain_text("Listen for the low tone.")
+    tour.look("practice, feedback")
+    desk.press("Enter")
+    expect(page.locator("#sheet")).to_be_focused()
+    desk.press("1", "Enter")
+    expect(page.locator("#code")).to_be_visible()
+    tour.look("completion code")
+
+
+@pytest.mark.parametrize("walk", WALKS, ids=lambda walk: walk.__name__)
+def test_the_screens_pass_axe_fit_a_phone_and_work_by_keyboard(tour, walk):
+    found = tour.faults_of(walk)
+    assert not found, json.dumps(found, indent=1, ensure_ascii=False)
+
+
+def test_no_page_or_route_is_left_out(tour):
+    for each in WALKS:
+        tour.faults_of(each)
+    sources = {str(file.relative_to(TEMPLATES)): file.read_text() for file in TEMPLATES.rglob("*.html")}
+    parents = {name: re.findall(r"{% extends \"?([^\" ]+)", source) for name, source in sources.items()}
+
+    def is_page(name):
+        return name == "shell.html" or name not in sources or any(map(is_page, parents[name]))
+
+    assert sorted(set(filter(is_page, sources)) - tour.templates) == []
+
+    def answers_get(route):
+        values = {"IntConverter": 1, "UUIDConverter": uuid4()}
+        given = {name: values.get(type(each).__name__, "a") for name, each in route.pattern.converters.items()}
+        return tour.site.request(reverse(route.name, kwargs=given)).status != 405
+
+    assert {route.name for route in urlpatterns if route.name not in tour.routes and answers_get(route)} == NOT_PAGES
+
+
+@pytest.mark.parametrize(
+    ("markup", "fault"),
+    [
+        ("<input>", "label"),
+        ("<style>@media (prefers-color-scheme: dark) { h1 { color: #eee } }</style>", "dark: color-contrast"),
+        ("<p style='width: 400px'>Wide</p>", "phone: html scrolls sideways"),
+        ("<button style='outline: none'>Go</button>", "no visible focus"),
+        ("<button>Go</button><p style='position: fixed; inset: 0'></p>", "focused out of sight"),
+        ("<button tabindex=-1>Go</button>", "not reached by Tab"),
+        ("<button onkeydown='event.preventDefault()'>Go</button>", "Tab is trapped"),
+    ],
+)
+def test_the_inspection_finds_what_it_is_for(chromium, markup, fault):
+    with chromium.new_page() as page:
+        page.set_content(f"<!doctype html><html lang=en><title>T</title><main><h1>Heading</h1>{markup}</main>")
+        assert any(each.startswith(fault) for each in faults(page))

@@ -1,27 +1,24 @@
 """The screen on which a translation is reviewed."""
 
 import json
-from itertools import count
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE, Desk
-from tests.browser.test_screens import faults
+from tests.browser.conftest import LAPTOP, Desk, new_name
+from tests.browser.inspection import faults
 from tests.support.files import write_benchmark
 from tests.support.languages import ANIMAL, MUSIC, translated_record
-
-_names = count()
 
 
 @pytest.fixture
 def reviewer(site, visit, tmp_path):
-    def seat(records, language="de", answers=1, **browser):
-        name = f"translations-{next(_names)}"
+    def seat(records, language="de", answers=1):
+        name = new_name()
         site.run("import", write_benchmark(tmp_path / name, records), "--name", name)
         site.run("study", name, "--benchmark", name, "--kind=translation", f"--answers={answers}")
         link = site.run("invite", name, "a", f"--language={language}:native")["link"]
-        page = visit(link, **browser)
+        page = visit(link)
         with page.expect_navigation():
             page.get_by_role("button", name="English").click()
         return Desk(page, name, link)
@@ -124,29 +121,21 @@ def test_a_fix_is_offered_where_its_string_recurs_and_a_rejection_needs_an_error
     assert (last_form(site)["verdict"], last_form(site)["errors"][0]["category"]) == ("reject", "non-translation")
 
 
-@pytest.mark.parametrize(("viewport", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "dark phone"])
-def test_the_screens_pass_axe_and_fit(reviewer, site, visit, viewport, scheme):
+def test_two_edits_that_differ_are_laid_side_by_side(reviewer, site, visit):
     rows = ["Jazz wird auf 2 Instrumenten gespielt?", "A piano", *MUSIC["de"][2:]]
-    desk = reviewer(
-        [translated_record(0, MUSIC, pictured=True, de=rows)], answers=2, viewport=viewport, color_scheme=scheme
-    )
+    desk = reviewer([translated_record(0, MUSIC, pictured=True, de=rows)], answers=2)
     field(desk, 1).fill("Ein Klavier")
     desk.press("Escape", "m", "4", "j")
-    found = {"dialog": faults(desk.page, viewport["width"])}
     desk.press("Enter")
-    found["desk"] = faults(desk.page, viewport["width"])
+    assert faults(desk.page) == []
     desk.send()
     other = Desk(visit(site.run("invite", desk.study, "b", "--language=de:9")["link"]))
     field(other, 0).fill(MUSIC["de"][0])
     other.press("Escape")
     other.send()
-    owner = visit(site.run("signin")["link"], viewport=viewport, color_scheme=scheme)
-    for page in ("people/", "export/", "new-study/?kind=translation", "disputes/"):
-        owner.goto(f"{site.url}/benchmarks/{desk.study}/{page}")
-        found[page] = faults(owner, viewport["width"])
+    owner = visit(site.run("signin")["link"])
+    owner.goto(f"{site.url}/benchmarks/{desk.study}/disputes/")
     owner.get_by_role("link", name="Start deciding").click()
     owner.get_by_role("link", name="Start from b's edit").click()
-    found["decide"] = faults(owner, viewport["width"])
-    owner.goto(f"{site.url}/studies/{desk.study}/")
-    found["report"] = faults(owner, viewport["width"])
-    assert {name: each for name, each in found.items() if each} == {}
+    expect(owner.locator(".side-by-side")).to_contain_text("Klavier")
+    assert faults(owner) == []

@@ -1,25 +1,21 @@
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE
-from tests.browser.test_screens import faults
+from tests.browser.inspection import faults
 from tests.support.files import write_benchmark
 from tests.support.languages import ANIMAL, MUSIC, translated_record
 from tests.support.layouts import as_csv
 
 
-@pytest.mark.parametrize(("viewport", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "dark phone"])
-def test_an_owner_adds_a_language_and_a_glossary_on_pages_that_pass_axe(site, visit, tmp_path, viewport, scheme):
+def test_an_owner_adds_a_language_and_a_glossary(site, visit, tmp_path):
     records = [translated_record(0), translated_record(1, MUSIC, de=[*MUSIC["de"][:2], "ein klavier", "None of these"])]
-    site.run("import", write_benchmark(tmp_path / "b", records), "--name", scheme)
-    page, found = visit(site.run("signin")["link"], viewport=viewport, color_scheme=scheme), {}
+    site.run("import", write_benchmark(tmp_path / "b", records), "--name", "glossed")
+    page = visit(site.run("signin")["link"])
 
     def press(role, name, then):
         page.get_by_role(role, name=name).first.click()
         expect(page.locator("main")).to_contain_text(then)
-        found[page.url] = faults(page, viewport["width"])
 
-    page.goto(f"{site.url}/benchmarks/{scheme}/")
+    page.goto(f"{site.url}/benchmarks/glossed/")
     page.get_by_role("link", name="Translations", exact=True).click()
     press("link", "Download what is left", "It may be a new one")
     page.get_by_label("Language").fill("ar")
@@ -48,4 +44,4 @@ def test_an_owner_adds_a_language_and_a_glossary_on_pages_that_pass_axe(site, vi
     page.get_by_label("Select all").check()
     press("button", "Dismiss every warning", "Dismissed 4 warnings")
     press("link", "Item 2 · German", "are the same here")
-    assert {url: each for url, each in found.items() if each} == {}
+    assert faults(page) == []

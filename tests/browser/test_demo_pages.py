@@ -1,31 +1,18 @@
+"""An admin's work on the demo."""
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE
-from tests.browser.test_screens import faults
-from tests.support.installation import Installation
+from tests.browser.conftest import add_demo
 from tests.support.layouts import as_array
 
 BENCHMARK = "/benchmarks/demo"
 
 
 @pytest.fixture(scope="module")
-def demo(chromium, tmp_path_factory):
-    earmark = Installation(tmp_path_factory.mktemp("demo"))
-    with earmark.serving("--demo"):
-        yield earmark
-
-
-@pytest.mark.parametrize(("viewport", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "dark phone"])
-def test_the_pages_of_models_pass_axe_and_fit(demo, visit, viewport, scheme):
-    page, found = visit(demo.run("signin")["link"], viewport=viewport, color_scheme=scheme), {}
-    [(run,)] = demo.query("select id from annotation_run where name = 'Wordy'")
-    paths = [f"{BENCHMARK}/{each}" for each in ("models/?by=skill", "models/items/", "models/add/", "suspects/")]
-    for path in paths + [f"/runs/{run}/{each}" for each in ("", "outputs/?show=differing", "missing/")]:
-        assert page.goto(demo.url + path).ok
-        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-        found[path] = faults(page, viewport["width"])
-    assert {path: each for path, each in found.items() if each} == {}
+def demo(site):
+    site.call(add_demo)
+    return site
 
 
 def test_an_admin_goes_from_a_file_of_replies_to_a_review_of_the_suspects(demo, visit, tmp_path):
@@ -49,3 +36,27 @@ def test_an_admin_goes_from_a_file_of_replies_to_a_review_of_the_suspects(demo, 
     expect(page.locator("tbody tr").first).to_contain_text("Key: B. Three · Rival: C. Four")
     page.get_by_role("button", name="Make an item review").click()
     expect(page.locator("h1")).to_contain_text("demo-suspects")
+
+
+def test_an_admin_searches_plays_and_edits_an_item(demo, visit):
+    page = visit(demo.run("signin")["link"])
+    page.goto(f"{demo.url}/benchmarks/demo/items/")
+    page.get_by_label("Search").fill("tones")
+    page.get_by_label("Finding").select_option("empty-option")
+    expect(page.locator(".item-row")).to_have_count(1)
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator("ear-player")).to_contain_class("is-heard")
+    page.locator(".item-text a").click()
+    page.get_by_role("link", name="Edit").click()
+    page.get_by_label("Option D", exact=True).fill("Five")
+    page.get_by_label("Reason").fill("The last option was blank")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".history li").first).to_contain_text("The last option was blank")
+    expect(page.get_by_text("Option D is empty")).to_have_count(0)
+
+
+def test_the_breakdown_follows_the_chosen_tag(demo, visit):
+    page = visit(demo.run("signin")["link"])
+    page.goto(f"{demo.url}/studies/demo-baseline/?by=")
+    page.get_by_label("Tag", exact=True).select_option("skill")
+    expect(page.get_by_role("rowheader", name="left and right")).to_be_visible()

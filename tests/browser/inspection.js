@@ -1,0 +1,79 @@
+// The page's side of inspection.py.
+
+const CONTROLS = "a[href], button, input, select, textarea, summary, [tabindex='0']";
+const described = (element) => element.outerHTML.replace(/\s+/g, " ").slice(0, 160);
+// A browser stops once in a group of radio buttons.
+const stopOf = (element) => (element.type === "radio" && element.name ? document.getElementsByName(element.name)[0] : element);
+
+/** The element that is outlined for a focused control: itself, or the box around one that is drawn by hand. */
+function outlined(control) {
+  for (let each = control, steps = 0; each && steps < 4; each = each.parentElement, steps += 1) {
+    const { outlineStyle, outlineWidth, opacity } = getComputedStyle(each);
+    if (outlineStyle !== "none" && parseFloat(outlineWidth) > 0 && Number(opacity) > 0) return each;
+  }
+  return null;
+}
+
+/** WCAG 2.4.11: some of it is in the window, and not under a sticky bar. */
+function isInSight(element) {
+  return [...element.getClientRects()].some((box) => {
+    const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+    const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+    const isUncovered = (share) => element.contains(document.elementFromPoint(left + share * (right - left), top + share * (bottom - top)));
+    return bottom - top > 2 && right - left > 2 && [0.5, 0.15, 0.85].some(isUncovered);
+  });
+}
+
+let tabbing = null;
+
+function onTab(event) {
+  const { target } = event;
+  if (target === tabbing.last) return event.preventDefault();
+  if (target === tabbing.first) return;
+  tabbing.unreached.delete(stopOf(target));
+  const ring = outlined(target);
+  if (!ring) tabbing.faults.add(`no visible focus: ${described(target)}`);
+  else if (!isInSight(ring)) tabbing.faults.add(`focused out of sight: ${described(target)}`);
+}
+
+window.inspection = {
+  async violations(runOnly) {
+    // Of WCAG 2.2 AA, axe leaves only the size of targets off by default.
+    const options = runOnly ? { runOnly } : { rules: { "target-size": { enabled: true } } };
+    const { violations } = await axe.run({ ...options, preload: false, resultTypes: ["violations"] });
+    return violations.map(({ id, nodes }) => `${id} (${nodes.length}): ${nodes[0].html.slice(0, 160)}`);
+  },
+
+  overflow() {
+    const boxes = [document.documentElement, ...document.querySelectorAll("dialog[open]")];
+    return boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.localName} scrolls sideways`);
+  },
+
+  /** Puts a stop before the first control and one after the last, and returns how many lie between. */
+  startTabbing() {
+    const scope = document.querySelector("dialog:modal") ?? document.body;
+    const controls = [...scope.querySelectorAll(CONTROLS)].filter((each) => !each.disabled && each.checkVisibility({ visibilityProperty: true }));
+    const [first, last] = [0, 1].map(() => Object.assign(document.createElement("span"), { tabIndex: 0 }));
+    for (const stop of [first, last]) stop.style.position = "fixed";
+    tabbing = { first, last, before: document.activeElement, unreached: new Set(controls.map(stopOf)), faults: new Set() };
+    scope.prepend(first);
+    scope.append(last);
+    addEventListener("keydown", onTab, true);
+    first.focus();
+    return tabbing.unreached.size;
+  },
+
+  hasReachedTheEnd: () => document.activeElement === tabbing.last,
+
+  stopTabbing() {
+    const { first, last, before, unreached, faults } = tabbing;
+    if (!this.hasReachedTheEnd()) faults.add(`Tab is trapped at ${described(document.activeElement)}`);
+    else for (const each of unreached) if (each.isConnected) faults.add(`not reached by Tab: ${described(each)}`);
+    removeEventListener("keydown", onTab, true);
+    first.remove();
+    last.remove();
+    before.focus({ preventScroll: true });
+    scrollTo(0, 0);
+    return [...faults];
+  },
+};

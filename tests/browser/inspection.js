@@ -46,7 +46,11 @@ window.inspection = {
 
   overflow() {
     const boxes = [document.documentElement, ...document.querySelectorAll("dialog[open]")];
-    return boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.localName} scrolls sideways`);
+    return boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => {
+      const edge = box.getBoundingClientRect().right;
+      const culprit = [...box.querySelectorAll(":not(.scroll *)")].findLast((each) => each.getBoundingClientRect().right > edge);
+      return `${box.localName} scrolls sideways: ${described(culprit ?? box)}`;
+    });
   },
 
   /** Puts a stop before the first control and one after the last, and returns how many lie between. */

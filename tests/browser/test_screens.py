@@ -85,7 +85,7 @@ def signing_in_and_errors(tour, page, site):
     tour.see(site.run("signin")["link"], "sign in by link")
     tour.see(site.run("invite", "demo-baseline", "Invited")["link"], "invitation")
     tour.see("/nothing/", "not found", 404)
-    tour.see("/sign-in/?" + "a&" * 1001, "bad request", 400)
+    tour.see("/crowd/any/?" + "a&" * 1001, "bad request", 400)
     tour.see("/fault/bug/", "server error", 500)
     tour.see("/fault/outage/", "outage", 503)
 

@@ -40,7 +40,11 @@ window.inspection = {
   async violations(runOnly) {
     // Of WCAG 2.2 AA, axe leaves only the size of targets off by default.
     const options = runOnly ? { runOnly } : { rules: { "target-size": { enabled: true } } };
+    // A control that happens to be half scrolled under a sticky bar would count as too small.
+    const bars = document.querySelectorAll(".many-bar, .desk-foot");
+    for (const bar of bars) bar.style.position = "static";
     const { violations } = await axe.run({ ...options, preload: false, resultTypes: ["violations"] });
+    for (const bar of bars) bar.style.position = "";
     return violations.map(({ id, nodes }) => `${id} (${nodes.length}): ${nodes[0].html.slice(0, 160)}`);
   },
 

@@ -120,6 +120,7 @@ def a_benchmark(tour, page, site):
         tour.open(f"{DEMO}/new-study/?kind={kind}")
         if kind == "judge-audit":
             expect(page.locator("#outlook")).to_contain_text("Judge said correct")
+        page.get_by_text("Protocol").first.click()
         tour.look(f"new study {kind}")
     tour.open(f"{DEMO}/people/")
     page.get_by_label("Names").fill("Newcomer")

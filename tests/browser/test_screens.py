@@ -150,7 +150,7 @@ def models(tour, page, site):
 @walk
 def studies(tour, page, site):
     tour.sign_in()
-    for kind in ("baseline", "review", "translations", "images", "audit"):
+    for kind in ("baseline", "translations", "images", "audit"):
         tour.see(f"/studies/demo-{kind}/")
     tour.see("/studies/demo-audit/outputs/")
     for path in ("items/", "settings/", "routes/", "delete/"):
@@ -285,6 +285,14 @@ def the_other_kinds(tour, page, site):
     for key, verdict in (("x", "rejecting"), ("e", "editing")):
         desk.press(key)
         tour.look(f"desk of a review, {verdict}")
+    page.keyboard.type(" Listen closely.")
+    desk.press("Escape")
+    desk.send()
+    tour.sign_in()
+    tour.see("/studies/reviewed/")
+    tour.open("/benchmarks/reviewed/items/")
+    tour.press("Question 0?", "link")
+    tour.look("item with a review")
 
     rows = ["Jazz wird auf 2 Instrumenten gespielt?", "A piano", *MUSIC["de"][2:]]
     new_study(site, "german", [translated_record(0, MUSIC, pictured=True, de=rows)], "--kind=translation")

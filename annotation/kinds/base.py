@@ -163,6 +163,10 @@ class Kind(ABC):
     name: str
     title: str
     summary: str
+    procedure: str
+    """What people did, for a paper's methods, which also use the next two."""
+    acceptance_needs = "every reviewer to accept"
+    accuracy_title = "Accuracy against the key"
     aspect: Aspect
     settings: Sequence[Setting]
     default_instructions: str

@@ -76,6 +76,8 @@ class Baseline(Kind):
     name = "baseline"
     title = gettext_noop("Human baseline")
     summary = "People answer blind. An item is accepted when more than half choose its key."
+    procedure = "Annotators chose one option, and saw neither the key nor each other's answers."
+    acceptance_needs = "more than half of the answers to be the key"
     aspect = Aspect.QUESTION
     settings = (LISTEN, WAVEFORM, SHUFFLE, TURNS, INPUTS, OPTIONS, DIRECTIONS)
     default_instructions = INSTRUCTIONS

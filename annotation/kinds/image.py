@@ -51,6 +51,8 @@ class ImageReview(Kind):
     name = "image"
     title = _("Image review")
     summary = "Reviewers accept an item's option images with one key, or mark and replace them."
+    procedure = "Reviewers saw each image under its option's text, and accepted, marked or replaced it."
+    accuracy_title = "Accuracy in matching images to their options"
     aspect = Aspect.ILLUSTRATIONS
     settings = (BLIND, LISTEN_FREELY, WAVEFORM)
     default_instructions = INSTRUCTIONS

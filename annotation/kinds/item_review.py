@@ -57,6 +57,8 @@ class ItemReview(Kind):
     name = "item-review"
     title = _("Item review")
     summary = "Experts answer, then see the key and accept, edit or reject. An item is accepted when all accept it."
+    procedure = "Reviewers answered each item, were then shown its key, and accepted, edited or rejected the item."
+    accuracy_title = "Accuracy before the key was shown"
     aspect = Aspect.QUESTION
     settings = (LISTEN, WAVEFORM, DIRECTIONS)
     default_instructions = INSTRUCTIONS

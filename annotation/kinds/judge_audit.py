@@ -56,6 +56,10 @@ class JudgeAudit(Kind):
     name = "judge-audit"
     title = _("Judge audit")
     summary = "People mark a sample of a model's replies, to measure a judge and correct its score. It accepts nothing."
+    procedure = (
+        "Annotators saw the question, the key and the model's reply, but not the judge's verdict, "
+        "and marked the reply as correct, incorrect or undecidable."
+    )
     aspect = Aspect.QUESTION
     settings = (TARGET, ALLOCATION, EPSILON, LISTEN_FREELY)
     default_instructions = INSTRUCTIONS

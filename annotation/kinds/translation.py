@@ -56,6 +56,10 @@ class TranslationReview(Kind):
     name = "translation"
     title = gettext_noop("Translation review")
     summary = "Speakers accept, edit or reject each translation. It is accepted when all accept it."
+    procedure = (
+        "Reviewers read each translation beside its source, accepted, edited or rejected it, "
+        "and could mark errors by MQM category and severity."
+    )
     aspect = Aspect.TRANSLATION
     settings = (LISTEN_FREELY, WAVEFORM, MARKING)
     default_instructions = INSTRUCTIONS

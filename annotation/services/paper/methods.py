@@ -11,7 +11,7 @@ from annotation.domain.text import counted
 from annotation.kinds.base import LISTEN
 from annotation.kinds.judge_audit import ALLOCATION
 from annotation.models import Decision, Dispute, Person, Seat
-from annotation.services.paper import tasks
+from annotation.services.paper import acceptance
 from annotation.services.paper.audits import audit_findings, audit_sample
 from annotation.services.paper.naming import Naming
 from annotation.services.paper.safeguards import exclusions, safeguards
@@ -43,7 +43,7 @@ def methods_paragraph(report: Report, agreements: Sequence[tuple[Scale, Agreemen
             *_left_out(report),
             *_accuracy(report),
             *_agreement(agreements),
-            *tasks.acceptance(report),
+            *acceptance.sentences(report),
             *_adjudication(report),
         ]
     )
@@ -143,7 +143,7 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
 
 def _protocol(report: Report) -> Iterator[str]:
     study, departures = report.study, []
-    yield tasks.task(report)
+    yield report.study.kind.procedure
     for setting in study.kind.settings:
         value = study.settings[setting.name]
         if (setting.name, value) in _SETTINGS_IN_WORDS:
@@ -179,7 +179,7 @@ def _accuracy(report: Report) -> Iterator[str]:
         yield from audit_findings(report.audit)
     accuracy = report.figures.accuracy
     if accuracy and accuracy.value is not None:
-        yield f"{tasks.accuracy_title(report)} was {quoted(accuracy, is_share=True)}, with n = {accuracy.n:,}."
+        yield f"{report.study.kind.accuracy_title} was {quoted(accuracy, is_share=True)}, with n = {accuracy.n:,}."
 
 
 def _agreement(agreements: Sequence[tuple[Scale, Agreement]]) -> Iterator[str]:

@@ -1,0 +1,19 @@
+"""What the methods paragraph says of how items were accepted."""
+
+from collections.abc import Iterator
+
+from django.db.models import Q
+
+from annotation.models import Acceptance, Hold
+from annotation.services.paper.wording import were
+from annotation.services.reporting.reports import Report
+
+
+def sentences(report: Report) -> Iterator[str]:
+    """Only where answers did accept something: some studies only measure."""
+    study = report.study
+    if study.answers_wanted > 1 and Acceptance.objects.filter(unit__study=study).exists():
+        yield f"Acceptance without adjudication needed {study.kind.acceptance_needs}."
+    edits = Hold.objects.filter(Q(applied__isnull=False) | Q(applied_translation__isnull=False))
+    if applied := edits.filter(seat__study=study, seat__answer__isnull=False).count():
+        yield f"Coming from a sole reviewer, {were(applied, 'edit')} applied without adjudication."

@@ -41,9 +41,8 @@ class Counted:
         return len(self.answer)
 
     def where(self, rows: Ints | Mask) -> Self:
-        return replace(
-            self, **{name: column[rows] for name, column in vars(self).items() if type(column) is np.ndarray}
-        )
+        columns: dict[str, Any] = {name: each[rows] for name, each in vars(self).items() if type(each) is np.ndarray}
+        return replace(self, **columns)
 
     def responses(self) -> "list[Response]":
         """Whole, with their items. Each costs about as much as fifty rows of the columns."""

@@ -61,7 +61,7 @@ def figures(responses: Sequence[Response]) -> Figures:
     peers = Peers(ballots)
     people = {
         cast(int, person): {"agreement": peers.with_the_others(rater)}
-        | ({"accuracy": accuracy[cast(int, person)]} if person in accuracy else {})
+        | ({"accuracy": accuracy[person]} if person in accuracy else {})
         for rater, person in enumerate(ballots.raters)
     }
     applied = sum(bool(mark.replacement) for r in responses if r.applied for mark in marks_in(r.data).values())

@@ -3,10 +3,12 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import BigIntegerField, Func, QuerySet
 from django.db.models.expressions import RawSQL
@@ -54,11 +56,12 @@ def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, type]) -> list[Any]:
     """Each is a field or an expression, with int, bool, float or str. A null is NaN as a float, and None as a str."""
     row_type = np.dtype([(str(n), object if kind is str else kind) for n, (_, kind) in enumerate(wanted)])
     codes = {n: defaultdict[Any, int](count().__next__) for n, (_, kind) in enumerate(wanted) if kind is str}
-    parts = [[np.empty(0, int if kind is str else kind)] for _, kind in wanted]
-    with connection.chunked_cursor() as cursor:
+    parts: list[list[Any]] = [[np.empty(0, int if kind is str else kind)] for _, kind in wanted]
+    # Django has no SQL for a query that it knows to be empty.
+    with suppress(EmptyResultSet), connection.chunked_cursor() as cursor:
         cursor.execute(*rows.values_list(*(column for column, _ in wanted)).query.sql_with_params())
         while fetched := cursor.fetchmany(_ROWS_AT_ONCE):
-            table = np.array(fetched, row_type)
+            table = np.fromiter(fetched, row_type, len(fetched))
             for n, part in enumerate(parts):
                 column = table[str(n)]
                 part.append(np.fromiter(map(codes[n].__getitem__, column), int) if n in codes else column.copy())

@@ -94,7 +94,9 @@ def ballots_of(scale: Scale) -> Ballots:
         options, label = np.full(len(votes), len(labels)), np.array([numbers[s] for s in spellings], np.int64)[said]
     width = max(len(values), 1)
     cells, cell = renumbered(votes.thing * width + label)
-    tally = Tally(cells // width, cells % width, sums(cell), len(values), renumbered(votes.unit)[1], options * 1.0)
+    tally = Tally(
+        cells // width, cells % width, sums(cell), len(values), renumbered(votes.unit)[1], options.astype(float)
+    )
     return Ballots(scale, things, votes.unit, raters, labels, values, tally, cell, rater)
 
 

@@ -25,7 +25,8 @@ def share_across_raters(right: Mask, items: Ints, raters: Ints) -> Estimate:
     if not (item.any() and rater.any()):
         return Estimate.undefined("It takes at least two people and two items.", len(right))
     mean = int(right.sum()) / len(right)
-    by_item, by_rater, by_answer = (clustered_variance(right - mean, c) for c in (item, rater, np.arange(len(right))))
+    residuals = right.astype(float) - mean
+    by_item, by_rater, by_answer = (clustered_variance(residuals, c) for c in (item, rater, np.arange(len(right))))
     error = sqrt(max(by_item + by_rater - by_answer, by_item, by_rater))
     return with_t_interval(mean, error, int(rater.max()), len(right), floor=0.0)
 

@@ -189,4 +189,5 @@ def _rekey(attempts: Attempts, chosen: Chosen) -> None:
         if asked := rekeyed(offered(response.content, response.order), then, contents[revisions[item[row]]]):
             shown = chosen.shown.values[chosen.shown.codes[row]]
             attempts.version[row] = _version(present[shown.item], shown.translation)
-            attempts.key[row], attempts.is_right[row] = asked.key_position, chose_key(response.data, asked)
+            attempts.key[row] = response.order.index(asked.key or "")
+            attempts.is_right[row] = bool(chose_key(response.data, asked))

@@ -36,14 +36,20 @@ function onTab(event) {
   else if (!isInSight(ring)) tabbing.faults.add(`focused out of sight: ${described(target)}`);
 }
 
+// A page that polls must not change under axe or the keyboard.
+document.addEventListener("htmx:beforeSwap", (event) => inspection.isUnderWay && event.preventDefault());
+
 window.inspection = {
+  isUnderWay: false,
+
   async violations(runOnly) {
+    this.isUnderWay = true;
     // Of WCAG 2.2 AA, axe leaves only the size of targets off by default.
     const options = runOnly ? { runOnly } : { rules: { "target-size": { enabled: true } } };
     // A control that happens to be half scrolled under a sticky bar would count as too small.
     const bars = document.querySelectorAll(".many-bar, .desk-foot");
     for (const bar of bars) bar.style.position = "static";
-    const { violations } = await axe.run({ ...options, preload: false, resultTypes: ["violations"] });
+    const { violations } = await axe.run({ ...options, preload: false, selectors: false, resultTypes: ["violations"] });
     for (const bar of bars) bar.style.position = "";
     return violations.map(({ id, nodes }) => `${id} (${nodes.length}): ${nodes[0].html.slice(0, 160)}`);
   },
@@ -82,6 +88,7 @@ window.inspection = {
     last.remove();
     before.focus({ preventScroll: true });
     scrollTo(0, 0);
+    this.isUnderWay = false;
     return [...faults];
   },
 };

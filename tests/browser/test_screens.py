@@ -67,7 +67,7 @@ def an_empty_installation(tour, page, site):
         for path in ("/", "/jobs/", "/backup/"):
             tour.see(address + path, f"empty {path}")
         empty.run("import", write_benchmark(empty.folder / "new", 2), "--name=new")
-        for path in ("", "translations/", "images/", "disputes/", "models/", "people/", "export/"):
+        for path in ("", "translations/", "images/", "disputes/", "models/", "people/"):
             tour.see(f"{address}/benchmarks/new/{path}", f"empty benchmark {path}")
         empty.run("study", "new", "--benchmark=new", "--kind=baseline")
         for path in ("", "agreement/"):
@@ -186,6 +186,10 @@ def translations(tour, page, site):
     tour.press("Upload")
     tour.run_job()
     tour.look("translations to apply")
+    tour.press("Apply")
+    tour.run_job()
+    tour.look("translations applied")
+    tour.see(f"{DEMO}/glossary/ar/", "empty glossary")
 
 
 @walk
@@ -234,7 +238,7 @@ def importing_and_jobs(tour, page, site):
     tour.press("Settle the clashes", "link")
     tour.look("new version with a clash")
     site.run("release", "versions")
-    for path in ("releases/", "releases/2/"):
+    for path in ("releases/", "releases/2/", "export/"):
         tour.see(f"/benchmarks/versions/{path}")
     tour.see("/jobs/")
 

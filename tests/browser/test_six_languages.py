@@ -38,6 +38,8 @@ def test_from_import_through_every_review_to_export(site, visit, tmp_path):
     owner.locator("[name=media_file]").set_input_files(tmp_path / "media.zip")
     owner.locator("main button.primary").click()
     owner.wait_for_url(f"{base}/")
+    # The page reloads when the media check ends, and that would interrupt the next step.
+    expect(owner.locator("main:not(:has(.job))")).to_be_visible(timeout=60_000)
     assert site.run("translations", "exam", tmp_path / "ar.jsonl", "--language=ar")["translations"] == 1
     owner.goto(f"{base}/export/")
     owner.once("dialog", lambda dialog: dialog.accept())

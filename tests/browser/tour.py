@@ -11,6 +11,10 @@ from tests.browser import stage
 from tests.browser.conftest import LAPTOP
 from tests.browser.inspection import faults
 
+_ANNOTATOR_MUST_SCROLL = (
+    "!!document.querySelector('.desk, .gate') && document.documentElement.scrollHeight > innerHeight"
+)
+
 
 class Tour:
     def __init__(self, chromium, site):
@@ -35,6 +39,8 @@ class Tour:
         self.templates |= self._templates
         self._found[name] = faults(self.page, picture) + self._errors
         self._errors = []
+        if self.page.evaluate(_ANNOTATOR_MUST_SCROLL):
+            self._found[name].append("An annotator's screen must fit a laptop's height.")
 
     def open(self, path, status=200):
         assert self.page.goto(path if "://" in path else self.site.url + path).status == status, path

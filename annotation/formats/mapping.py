@@ -44,11 +44,6 @@ class UnclearTable(BadFile):
         super().__init__(name, cause)
         self.columns, self.mapping = list(columns), mapping
 
-    @property
-    def without_flags(self) -> str:
-        """For a page, which has fields for them."""
-        return re.sub(r" \(--map [\w=-]+\)", "", str(self))
-
 
 def parse_pairs(pairs: Sequence[str]) -> dict[str, list[str]]:
     """From FIELD=COLUMN. A field may be repeated, and FIELD= means that no column is it."""

@@ -59,7 +59,7 @@ def run_import_job(job: Job, progress: Progress) -> Summary:
                 raise Pause(step=VERSION, doubt=str(stale), **arrival.preview(stock)) from stale
     except UnclearTable as doubt:
         so_far = asdict(doubt.mapping)
-        raise Pause(step=MAPPING, columns=doubt.columns, mapping=so_far, doubt=doubt.without_flags) from doubt
+        raise Pause(step=MAPPING, columns=doubt.columns, mapping=so_far, doubt=str(doubt)) from doubt
 
 
 def set_mapping(actor: Actor, job: Job, mapping: dict[str, list[str]], *, is_final: bool) -> None:

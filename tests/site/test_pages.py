@@ -25,7 +25,7 @@ def crawl(client, queries_per_path=1000):
                 continue
             reply = client.get(url, follow=True)
             assert reply.status_code == 200, url
-            if reply.streaming:
+            if not reply["Content-Type"].startswith("text/html"):
                 continue
             pages[url] = reply.text
             queue += [html.unescape(link) for link in re.findall(r'<a [^>]*href="(/[^"]*)"', reply.text)]

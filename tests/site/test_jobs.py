@@ -149,7 +149,7 @@ def test_a_failed_job_says_why_and_its_retry_button_works(start, admin, monkeypa
     [
         (StoreAway("Timed out"), 1, "The file store cannot be reached. Check that S3 is running"),
         (OperationalError("the connection is lost"), 3, "The database cannot be reached. Check that it is running"),
-        (FileNotFoundError(2, "No such file"), 1, "A stored file is missing"),
+        (FileNotFoundError(2, "No such file"), 1, "A stored file is missing (No such file)."),
         (MemoryError(), 1, "The worker ran out of memory"),
         (ValueError("odd\0\ud800"), 1, "Earmark met a fault of its own (odd??)"),
     ],

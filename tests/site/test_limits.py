@@ -27,8 +27,11 @@ def try_password(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(PASSWORD))
     command("password", "admin")
 
+    client = Client()
+
     def post(password, name="admin", address="127.0.0.1"):
-        return Client(REMOTE_ADDR=address).post("/sign-in/", {"name": name, "password": password})
+        client.cookies.clear()
+        return client.post("/sign-in/", {"name": name, "password": password}, REMOTE_ADDR=address)
 
     return post
 
@@ -65,7 +68,8 @@ def test_one_persons_typos_lock_out_nobody_in_the_room(study):
 def test_a_flood_from_their_network_shuts_nobody_out_and_is_written_down_once(study, caplog):
     study()
     ann, links = Annotator("a"), [command("signin")["link"], command("crowd", "s")["link"]]
-    flood = [Client(REMOTE_ADDR=f"2001:db8::{n}").get(f"/join/{n}/").status_code for n in range(250)]
+    stranger = Client()
+    flood = [stranger.get(f"/join/{n}/", REMOTE_ADDR=f"2001:db8::{n}").status_code for n in range(250)]
     assert flood == [404] * 20 + [429] * 230
     shared = {"REMOTE_ADDR": "2001:db8::ffff"}
     assert [Client().get(path_of(link), **shared).status_code for link in (ann.link, *links)] == [200] * 3

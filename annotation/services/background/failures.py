@@ -1,5 +1,7 @@
 """Say why a job failed, and what to do about it."""
 
+import re
+
 from django.db import InterfaceError, OperationalError
 
 from annotation.domain.errors import Refusal
@@ -46,5 +48,6 @@ def reason_for(error: Exception) -> str:
 
 
 def _gist(error: Exception) -> str:
-    line = str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
+    text = re.sub(r"^\[Errno \d+\] ", "", str(error))
+    line = text.strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
     return "".join(character if character.isprintable() else "?" for character in line)

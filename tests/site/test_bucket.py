@@ -79,6 +79,18 @@ def test_a_clip_keeps_its_ranges_and_goes_only_to_its_annotator_and_never_names_
     assert (Client().get(url).status_code, other.client.get(url).status_code) == (401, 404)
 
 
+def test_the_rest_of_a_long_clip_comes_in_pieces_but_a_range_with_an_end_comes_whole(bucket, study, monkeypatch):
+    monkeypatch.setattr("annotation.http.media.PIECE_BYTES", 1000)
+    study(1, 1)
+    person = Annotator("a")
+    url, sound = clip_of(person.next())
+    for wanted, first, last in [("100-", 100, 1099), ("4000-", 4000, len(sound) - 1), ("0-2999", 0, 2999)]:
+        reply = person.client.get(url, headers={"Range": f"bytes={wanted}"})
+        assert reply["Content-Range"] == f"bytes {first}-{last}/{len(sound)}"
+        assert (reply.streaming, reply.getvalue()) == (last - first >= 1000, sound[first : last + 1])
+    assert person.client.get(url).getvalue() == sound
+
+
 def test_a_page_that_has_been_open_for_hours_still_plays_its_clip(bucket, study, monkeypatch):
     study(1, 1)
     browser = signed_in(Annotator("a").link)

@@ -104,7 +104,7 @@ def test_mmau_goes_from_upload_to_the_endpoint(site, visit, mmau, tmp_path):
     assert download.value.path().read_bytes() == reply.body
 
     # The exports queue has a worker of its own.
-    admin.get_by_role("link", name="Make a release").click()
+    admin.get_by_role("link", name="Make a release").first.click()
     admin.once("dialog", lambda dialog: dialog.accept())
     admin.get_by_role("button", name="Make the release").click()
     wait_for(lambda: site.request(f"{endpoint}&release=1", token).status == 200, "the release", 120)

@@ -113,7 +113,7 @@ def _tables_as_they_were(backup: Reader) -> dict[str, tables.Table]:
     """So that the rows pass through every later migration, as they would have in an upgrade."""
     for table in _own_tables():
         _execute(connection.SchemaEditorClass.sql_delete_table % {"table": table})
-    executor, applied = MigrationExecutor(connection), set(backup.manifest.migrations)
+    executor, applied = MigrationExecutor(connection, _as_after_a_commit), set(backup.manifest.migrations)
     graph = executor.loader.graph
     everything = executor.migration_plan(graph.leaf_nodes(), clean_start=True)
     steps = {(step.app_label, step.name): step for step, _ in everything if (step.app_label, step.name) in applied}
@@ -122,8 +122,14 @@ def _tables_as_they_were(backup: Reader) -> dict[str, tables.Table]:
     return tables.tables_of(executor.migrate(None, plan=[(step, False) for step in steps.values()]).apps)
 
 
+def _as_after_a_commit(event: str, *_: object) -> None:
+    """Migrations here share a transaction. One may leave foreign keys immediate, or checks that block the next."""
+    if event == "apply_success" and connection.vendor == "postgresql":
+        connection.check_constraints()
+
+
 def _migrate_forward(backup: Reader) -> None:
-    executor = MigrationExecutor(connection)
+    executor = MigrationExecutor(connection, _as_after_a_commit)
     executor.migrate(executor.loader.graph.leaf_nodes())
     emit_post_migrate_signal(0, False, connection.alias)
     # Again, since SQLite forgets them when a migration rebuilds a table.

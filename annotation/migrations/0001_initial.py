@@ -114,7 +114,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "switches",
-                    models.JSONField(default=dict, help_text="Counts its new versions, and by language its uploads."),
+                    annotation.models.fields.ExactJSONField(
+                        default=dict, help_text="Counts its new versions, and by language its uploads."
+                    ),
                 ),
                 (
                     "created_at",

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
@@ -52,10 +53,11 @@ def clear_away(seconds: float = float("inf")) -> None:
 def _forget_unused(hashes: set[str]) -> list[Asset]:
     """The rows go first, so that none ever names a file that is not there."""
     hashes -= assets_named_in_json(Item.objects.all(), Job.objects.filter(state=Job.State.PAUSED))
-    unused = Asset.objects.filter(pk__in=hashes)
-    for relation in get_candidate_relations_to_delete(Asset._meta):
-        users = relation.related_model._base_manager  # type: ignore[union-attr]
-        unused = unused.filter(~Exists(users.filter(**{relation.field.name: OuterRef("pk")})))  # type: ignore[attr-defined]
+    unused: QuerySet[Any] = Asset.objects.filter(pk__in=hashes)
+    relation: Any
+    for relation in get_candidate_relations_to_delete(unused.model._meta):
+        users = relation.related_model._base_manager
+        unused = unused.filter(~Exists(users.filter(**{relation.field.name: OuterRef("pk")})))
     with transaction.atomic():
         unused._raw_delete(unused.db)
         kept = set(Asset.objects.filter(pk__in=hashes).values_list("pk", flat=True))

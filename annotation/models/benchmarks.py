@@ -28,6 +28,7 @@ class Benchmark(models.Model):
     is_demo = models.BooleanField(default=False)
     secret = models.CharField(max_length=32, default=new_secret, help_text="Seeds what must not betray a withheld key.")
     draft_of = models.TextField(blank=True, help_text="What is being prepared in it. Nobody sees it while this is set.")
+    draft_for = models.BigIntegerField(null=True, help_text="In a draft, the id of the benchmark that it is for.")
     switches = ExactJSONField(default=dict, help_text="Counts its new versions, and by language its uploads.")
     created_at = models.DateTimeField(auto_now_add=True, help_text="In a draft, when it was last written to.")
 

@@ -34,6 +34,7 @@ class Study(models.Model):
     free_text = models.PositiveIntegerField(default=0, help_text="Items left out because they have no options.")
     routes = ExactJSONField(default=list, help_text="Each has a tag, a value, and the people its items go to.")
     last_return = models.PositiveIntegerField(default=0, help_text="Numbers the seats that are given back.")
+    changes_due = models.PositiveIntegerField(default=0, help_text="Those that its seats have yet to catch up with.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property

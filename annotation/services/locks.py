@@ -1,7 +1,8 @@
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 from django.db import connection, transaction
 
@@ -11,6 +12,10 @@ from annotation.models import Benchmark
 GAP_SECONDS = 0.11
 MAX_GAPS = 5
 MAX_SECONDS_WITHOUT_A_GAP = 0.1
+SECONDS_FOR_A_TURN = 0.25
+_FEWEST_IN_A_TURN = 10
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -52,6 +57,27 @@ def turn(benchmark_id: int) -> Iterator[None]:
         yield
     _pace.left_at = time.monotonic()
     _pace.held += _pace.left_at - began
+
+
+def in_turns(
+    benchmark_id: int,
+    values: Sequence[T],
+    work: Callable[[list[T]], object],
+    *,
+    most: int,
+    deadline: float = float("inf"),
+) -> bool:
+    """Batches grow and shrink to suit the work and the machine. False if time.monotonic() passed the deadline first."""
+    done, size = 0, min(_FEWEST_IN_A_TURN, most)
+    while batch := list(values[done : done + size]):
+        if time.monotonic() > deadline:
+            return False
+        with turn(benchmark_id):
+            began = time.perf_counter()
+            work(batch)
+        growth = min(SECONDS_FOR_A_TURN / (time.perf_counter() - began), 4)
+        done, size = done + size, min(max(int(size * growth), _FEWEST_IN_A_TURN), most)
+    return True
 
 
 def _let_others_write() -> None:

@@ -36,7 +36,7 @@ def bearer(token):
 
 
 def item(number=0):
-    return Item.objects.get(source_id=f"item-{number}")
+    return Item.objects.get(source_id=f"item-{number}", benchmark__draft_of="")
 
 
 def status(number=0):

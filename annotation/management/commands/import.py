@@ -10,7 +10,6 @@ from annotation.formats.choices import KeyStyle
 from annotation.formats.mapping import COLUMN_FIELDS, parse_pairs
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.models import Role
-from annotation.services import worker
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.bucket_sources import on_disk
 from annotation.services.imports import importing
@@ -51,6 +50,9 @@ class Command(EarmarkCommand):
                 media = None if is_alone else copies.enter_context(on_disk(COMMAND, options["media"], progress))
                 result = importing.import_path(COMMAND, choices, path, media, progress)
             if not choices.dry_run:
+                # It loads every kind of job, which the items need not wait for.
+                from annotation.services import worker
+
                 benchmark = benchmark_for(COMMAND, choices.name, Role.OWNER)
                 worker.finish_probes(benchmark, progress)
                 result["findings"] = translation_counts.all_finding_counts(benchmark)

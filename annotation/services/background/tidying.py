@@ -3,9 +3,10 @@
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from annotation.models import Enrolment, Heartbeat, Job, Release
-from annotation.services import drafts, uploads
-from annotation.services.deletion import leftovers
+from annotation.models import Enrolment, Heartbeat, Job, Release, Study
+from annotation.services import uploads
+from annotation.services.deletion import discarding, leftovers
+from annotation.services.planning.catching_up import catch_up
 from annotation.services.quality.recounting import finish_recounts
 
 
@@ -14,8 +15,9 @@ def tidy_up() -> None:
     Heartbeat.objects.filter(alive_until__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     Release.objects.filter(number=None, job__state=Job.State.FAILED).delete()
-    drafts.discard()
     finish_recounts(Enrolment.objects.all())
+    catch_up(Study.objects.all())
+    discarding.clear_away(seconds=10)
     # Last, since the store may be away.
     uploads.clear_away_old()
     leftovers.clear_away(seconds=10)

@@ -15,6 +15,7 @@ from annotation.services.exports.bundles import Export
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.packing import pack
 from annotation.services.jobs import Progress, no_progress
+from annotation.services.memory import building_much
 
 # Beyond either, a bundle takes too long for a request.
 MAX_ROWS_AT_ONCE = 20_000
@@ -91,6 +92,7 @@ def built_by(actor: Actor, benchmark_name: str, job_id: UUID) -> Export | Job:
     return result
 
 
+@building_much()
 def _export(
     benchmark: Benchmark, choices: ExportChoices, progress: Progress, *, with_media: bool, may_take_long: bool
 ) -> Export | ExportChoices:

@@ -14,7 +14,7 @@ from annotation.domain.item import Aspect
 from annotation.domain.languages import clean_language
 from annotation.domain.text import counted, require_storable
 from annotation.kinds import all_kinds, kind_named
-from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status
+from annotation.models import Benchmark, Enrolment, Job, Release, ReleaseItem, Role, Status
 from annotation.services import jobs, log
 from annotation.services.access import Actor, author_of, require_role
 from annotation.services.batches import batches
@@ -26,6 +26,9 @@ from annotation.services.exports.snapshots import Row
 from annotation.services.items import browsing
 from annotation.services.jobs import Progress
 from annotation.services.locks import turn
+from annotation.services.memory import building_much
+from annotation.services.planning.catching_up import catch_up
+from annotation.services.quality.recounting import finish_recounts
 from annotation.services.rows import insert
 
 MAX_TEXT_LENGTH = 5_000
@@ -106,10 +109,14 @@ def run_release_job(job: Job, progress: Progress) -> dict[str, Any]:
     return summary_of(release)
 
 
+@building_much()
 def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     """Its rows are written without the lock, so that people can go on answering. Nobody sees it until it is whole."""
     plan = ReleasePlan(**job.arguments["plan"])
     progress("Reading items", 0, 0)
+    # Figures that are frozen must not be those of half a recount.
+    finish_recounts(Enrolment.objects.filter(study__benchmark=benchmark))
+    catch_up(benchmark.studies.all())
     # One after the other, since each takes much memory.
     figures = list(study_figures(benchmark))
     snapshot = snapshots.as_it_is(benchmark)

@@ -33,7 +33,7 @@ from annotation.services.imports import intake
 from annotation.services.items import assets, editing
 from annotation.services.items.revisions import add_revision
 from annotation.services.jobs import Progress, no_progress
-from annotation.services.locks import writing
+from annotation.services.locks import turn
 from annotation.services.store_lock import keeping_files
 
 COLUMNS = ("id", "option", "text", "question", "path", "file", "state", "reasons", "notes")
@@ -109,7 +109,7 @@ def upload(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress = 
         by_item[item_id] |= {identity: name} if name in stored else {}
     for done, batch in enumerate(batches(by_item, 20)):
         progress("Replacing images", 20 * done, len(by_item))
-        with writing(benchmark.pk):
+        with turn(benchmark.pk):
             for item in Item.objects.filter(pk__in=batch).select_related("revision", "benchmark").order_by("position"):
                 _replace(actor, item, by_item[item.pk], stored, outcome)
     outcome.unused = dict(sorted(outcome.unused.items()))

@@ -14,6 +14,7 @@ from annotation.services.imports import intake, previews
 from annotation.services.imports.importing import Arrival, ImportChoices, Stale, Summary, arriving
 from annotation.services.imports.versions import stored_media
 from annotation.services.jobs import Pause, Progress
+from annotation.services.memory import building_much
 
 MAPPING, VERSION = "mapping", "version"
 
@@ -29,6 +30,7 @@ def start_import(actor: Actor, choices: ImportChoices, data: uploads.Incoming, m
     return uploads.enqueue_with(actor, kind, benchmark_id, files, choices=asdict(choices))
 
 
+@building_much()
 def run_import_job(job: Job, progress: Progress) -> Summary:
     # An earlier attempt committed the items, and died before it could say so.
     if job.result:

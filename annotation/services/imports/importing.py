@@ -31,6 +31,7 @@ from annotation.services.imports.switching import switch
 from annotation.services.imports.versions import Plan, shape_of
 from annotation.services.items.browsing import translated_languages
 from annotation.services.jobs import Progress, no_progress
+from annotation.services.memory import building_much
 from annotation.services.rows import WORTH_ANALYSING, analyse
 from annotation.services.store_lock import keeping_files
 from annotation.services.translating import translation_counts
@@ -105,7 +106,7 @@ class Arrival:
             "layout": shape.to_json(),
         }
         for _ in range(_MAX_ATTEMPTS):
-            with drafting(f"the import of {self.choices.name}", **facts) as draft:
+            with drafting(f"the import of {self.choices.name}", self.benchmark, **facts) as draft:
                 staging = Staging(actor, draft, self.benchmark)
                 watch = Watch(self.benchmark) if self.benchmark else None
                 plan = self._stage(staging, stock)
@@ -113,7 +114,7 @@ class Arrival:
                     raise Stale("The benchmark has changed since this was shown. Look again before you apply it.")
                 summary = self._summary(plan)
                 with draft.turn(self.benchmark):
-                    if watch and (watch.has_missed_a_switch() or watch.changed_among(staging.changes.replaced)):
+                    if watch and (watch.has_missed_a_switch() or watch.changed() & staging.changes.replaced):
                         continue
                     benchmark = self._switched(staging, plan, watch, facts) if watch else self._published(draft)
                     _record(actor, benchmark, summary, is_version=self.benchmark is not None)
@@ -140,7 +141,7 @@ class Arrival:
 
     def _switched(self, staging: Staging, plan: Plan, watch: Watch, facts: dict[str, Any]) -> Benchmark:
         benchmark = staging.benchmark
-        switch(staging, plan)
+        switch(staging, plan, watch.changed())
         watch.note_switch()
         Benchmark.objects.filter(pk=benchmark.pk).update(**facts)
         benchmark.refresh_from_db()
@@ -172,6 +173,7 @@ def _record(actor: Actor, benchmark: Benchmark, summary: Summary, *, is_version:
 
 
 @keeping_files()
+@building_much()
 def import_path(
     actor: Actor, choices: ImportChoices, path: Path, media: Path | None = None, progress: Progress = no_progress
 ) -> Summary:

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.item import Media
-from annotation.models import Asset, Benchmark, Job, Revision, Role
+from annotation.models import Asset, Benchmark, Item, Job, Revision, Role
 from annotation.services import jobs, uploads
 from annotation.services.access import Actor, author_of, require_role
 from annotation.services.imports import intake
 from annotation.services.items.revisions import add_revision
 from annotation.services.jobs import Progress, no_progress
-from annotation.services.locks import writing
+from annotation.services.locks import in_turns
 from annotation.services.store_lock import keeping_files
 
 
@@ -41,10 +41,10 @@ def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress
         new = supplied.get(media.path)
         return new if new and new.asset and (media.asset is None or media.asset in broken) else media
 
-    changed = 0
-    with writing(benchmark.pk):
-        lacking = benchmark.items.present().filter(findings__code__in=["missing-media", "broken-media"]).distinct()
-        for item in lacking.select_related("revision"):
+    changed = []
+
+    def supply(ids: list[int]) -> None:
+        for item in Item.objects.filter(pk__in=ids, is_removed=False).select_related("revision").order_by("position"):
             content = item.current.content.map_media(mend)
             if content != item.current.content:
                 add_revision(actor, item, content, "Media added")
@@ -52,6 +52,9 @@ def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress
                 item.source_data = item.source_content.map_media(mend).to_json()
                 item.source_hash = item.source_content.question_hash()
                 item.save(update_fields=["source_data", "source_hash"])
-                changed += 1
-        jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
-    return changed
+                changed.append(item.pk)
+
+    lacking = benchmark.items.present().filter(findings__code__in=["missing-media", "broken-media"])
+    in_turns(benchmark.pk, sorted(set(lacking.values_list("pk", flat=True))), supply, most=40)
+    jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
+    return len(changed)

@@ -31,6 +31,8 @@ class Changes:
     renamed: list[int] = field(default_factory=list)
     retagged: list[int] = field(default_factory=list)
     repictured: list[int] = field(default_factory=list)
+    still_clashing: list[int] = field(default_factory=list)
+    """From an earlier version. An owner may settle these before the switch."""
     regrouped: list[int] = field(default_factory=list)
     moved: list[tuple[int, int, int]] = field(default_factory=list)
     """Position, group number and id of those that change in nothing else."""
@@ -117,6 +119,7 @@ class Staging:
             return False
         changes.replaced.add(item.pk)
         changes.renamed += [item.pk] * (item.source_id != step.entry.item.id)
+        changes.still_clashing += [item.pk] * bool(item.clashed_at and not step.merged.clashes)
         changes.retagged += [item.pk] * new.has_new_tags
         changes.repictured += [item.pk] * (item.current.illustrations_hash != new.derived.illustrations_hash)
         return True

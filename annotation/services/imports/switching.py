@@ -3,11 +3,12 @@
 People wait for this, so it moves rows by the set and computes nothing for each item.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from django.db import connection
 from django.db.models import CharField, Exists, OuterRef, Subquery, Value
 from django.db.models.functions import Cast, Concat
+from django.utils import timezone
 
 from annotation.domain.facets import ILLUSTRATIONS
 from annotation.models import Dispute, Finding, Item, Revision, Seen, SentBack, Tag
@@ -16,6 +17,7 @@ from annotation.services.drafts import Draft
 from annotation.services.images.image_states import Standing, carry_over, standings_of
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.versions import Plan
+from annotation.services.items.findings import refresh_twins
 from annotation.services.planning.rounds import return_to_review
 from annotation.services.planning.units import rewind, sync_units
 from annotation.services.rows import update_numbers
@@ -23,7 +25,7 @@ from annotation.services.translating.translation_findings import store_findings
 from annotation.services.translating.translation_staging import switch_translations
 
 
-def switch(staging: Staging, plan: Plan) -> None:
+def switch(staging: Staging, plan: Plan, changed_meanwhile: Set[int]) -> None:
     actor, draft, benchmark, changes = staging.actor, staging.draft, staging.benchmark, staging.changes
     standings = _contested_images(changes.repictured)
     for batch in batches(plan.removed):
@@ -33,15 +35,25 @@ def switch(staging: Staging, plan: Plan) -> None:
     for batch in batches(changes.renamed + plan.displaced):
         Item.objects.filter(pk__in=batch).update(source_id=freed)
     update_numbers(Item, ("position", "group_number"), changes.moved)
+    for batch in batches(changes.still_clashing):
+        settled = Item.objects.filter(pk__in=batch, clashed_at=None)
+        draft.stand_ins.filter(replaces__in=settled).update(clashed_at=None)
     _copy_stand_ins(draft)
-    draft.hand_over(Revision)
+    # Studies and releases that were made since the staging must not take these for revisions that they knew.
+    draft.hand_over(Revision, created_at=timezone.now())
+    added = Item.objects.filter(benchmark=draft.holder, replaces=None)
+    Revision.objects.filter(item__in=added).update(created_at=timezone.now())
     for batch in batches(changes.retagged):
         Tag.objects.filter(item__in=batch).delete()
     draft.hand_over(Tag)
     _replace_findings(draft)
     store_findings(changes.translation_findings)
     switch_translations(actor, draft, benchmark, staging.reason)
-    Item.objects.filter(benchmark=draft.holder, replaces=None).update(benchmark=benchmark)
+    added.update(benchmark=benchmark)
+    # The draft's duplicates were found among the items as they were then.
+    present = benchmark.items.values_list("pk", flat=True)
+    for batch in batches(changed_meanwhile.intersection(present) if changed_meanwhile else ()):
+        refresh_twins(benchmark.pk, list(Revision.objects.filter(item__in=batch).values_list("fingerprint", flat=True)))
     for item, before in standings.items():
         carry_over(Item.objects.select_related("revision").get(pk=item), before)
     return_to_review(actor, benchmark.pk, changes.repictured, ILLUSTRATIONS, staging.reason)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
@@ -12,12 +12,11 @@ from annotation.kinds import kinds_reviewing
 from annotation.models import Acceptance, Answer, Benchmark, Decision, Dispute, Item, Role, Unit
 from annotation.services import log
 from annotation.services.access import Actor, require_role
-from annotation.services.batches import batches
 from annotation.services.items import instances
 from annotation.services.items.editing import Files, clean_reason, edited, require_unchanged
 from annotation.services.items.findings import refresh_twins
 from annotation.services.items.votes import holds_about
-from annotation.services.locks import writing
+from annotation.services.locks import in_turns, writing
 from annotation.services.planning.units import sync_units
 from annotation.services.seats.surplus import count_surplus
 from annotation.services.store_lock import keeping_files
@@ -135,14 +134,16 @@ def drop_or_restore_many(actor: Actor, benchmark: Benchmark, items: QuerySet[Ite
     if ruling not in (Ruling.DROP, Ruling.RESTORE):
         raise Refusal("Many items can be dropped or restored at once, and nothing else.")
     reason = clean_reason(reason)
-    with writing(benchmark.pk):
-        affected = benchmark.items.filter(
-            pk__in=items.values("pk"), is_dropped=ruling == Ruling.RESTORE, is_removed=False
-        )
-        ids = list(affected.values_list("pk", flat=True))
-        for batch in batches(ids):
-            _drop_or_restore(actor, list(Item.objects.filter(pk__in=batch).select_related("revision")), ruling, reason)
-    return len(ids)
+    wanted = Q(is_dropped=ruling == Ruling.RESTORE, is_removed=False)
+    changed: list[int] = []
+
+    def change(ids: list[int]) -> None:
+        if batch := list(Item.objects.filter(wanted, pk__in=ids).select_related("revision")):
+            changed.extend(decision.item_id for decision in _drop_or_restore(actor, batch, ruling, reason))
+
+    affected = benchmark.items.filter(wanted, pk__in=items.values("pk")).order_by("position")
+    in_turns(benchmark.pk, list(affected.values_list("pk", flat=True)), change, most=500)
+    return len(changed)
 
 
 def _drop_or_restore(actor: Actor, items: Sequence[Item], ruling: str, reason: str) -> list[Decision]:

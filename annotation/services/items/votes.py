@@ -81,7 +81,7 @@ class OptionTally:
 
 def holds_about(items: Sequence[Item], facet: Facet) -> QuerySet[Hold]:
     """The answered ones that an adjudicator of this facet should read."""
-    holds = Hold.objects.filter(unit__item__in=items, answer__isnull=False)
+    holds = Hold.objects.filter(unit__item__in=items, answer__isnull=False, unit__study__benchmark__draft_of="")
     if facet.aspect == Aspect.TRANSLATION:
         return holds.filter(unit__is_translated=True, unit__language=facet.language, unit__output=None)
     reviews = Q(unit__study__kind_name__in=kinds_reviewing(facet.aspect), unit__output=None)

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Acceptance, Answer, Dispute, Enrolment, Hold, Seat, Study, Unit
 from annotation.services.batches import batches
-from annotation.services.locks import MAX_SECONDS_WITHOUT_A_GAP, turn
+from annotation.services.locks import SECONDS_FOR_A_TURN, turn
 from annotation.services.seats import outcomes, proposals
 from annotation.services.seats.surplus import count_surplus
 
@@ -18,8 +18,9 @@ _COMPLAINS = Q(answer__is_flagged=True) | Q(answer__outcome=Answer.Outcome.UNHEA
 
 
 def finish_recounts(enrolments: QuerySet[Enrolment]) -> None:
-    for pk, benchmark_id in list(enrolments.exclude(recounted_to=None).values_list("pk", "study__benchmark")):
-        unfinished = Enrolment.objects.filter(pk=pk).exclude(recounted_to=None).select_related("study")
+    due = enrolments.exclude(recounted_to=None).filter(study__benchmark__draft_of="")
+    for pk, benchmark_id in list(due.values_list("pk", "study__benchmark")):
+        unfinished = due.filter(pk=pk).select_related("study")
         while True:
             with turn(benchmark_id):
                 if (enrolment := unfinished.first()) is None:
@@ -29,8 +30,15 @@ def finish_recounts(enrolments: QuerySet[Enrolment]) -> None:
 
 def _go_on(enrolment: Enrolment) -> int | None:
     """The id of the last unit that is done, or None once all are."""
-    deadline = time.monotonic() + MAX_SECONDS_WITHOUT_A_GAP
-    rest = enrolment.holds.filter(unit__gt=enrolment.recounted_to, answer__isnull=False).order_by("unit")
+    deadline, last = time.monotonic() + SECONDS_FOR_A_TURN, enrolment.recounted_to
+    if enrolment.excluded_at and not last:
+        # The latest first, since an edit in one direction may rest on an earlier one in another.
+        edits = enrolment.holds.exclude(applied=None, applied_translation=None).order_by("-answer")
+        for pk in list(edits.values_list("pk", flat=True)):
+            proposals.follow_sole_reviewer(enrolment.study, Hold.objects.get(pk=pk), None)
+            if time.monotonic() > deadline:
+                return 0
+    rest = enrolment.holds.filter(unit__gt=last, answer__isnull=False).order_by("unit")
     for batch in batches(list(rest.values_list("pk", "unit")), _HOLDS_AT_ONCE):
         holds = Hold.objects.filter(pk__in=[pk for pk, _ in batch])
         (_without if enrolment.excluded_at else _with)(enrolment.study, holds)
@@ -40,8 +48,6 @@ def _go_on(enrolment: Enrolment) -> int | None:
 
 
 def _without(study: Study, holds: QuerySet[Hold]) -> None:
-    for hold in holds.exclude(applied=None, applied_translation=None).order_by("-answer"):
-        proposals.follow_sole_reviewer(study, hold, None)
     emptied = _units_of(holds.filter(withdrawn__isnull=False))
     count_surplus(emptied)
     own = {"unit": OuterRef("pk")}

@@ -25,15 +25,20 @@ def refresh_translation_findings(translations: TranslationQuerySet) -> None:
 
 
 def recheck_recurring(benchmark: Benchmark, languages: Iterable[str]) -> None:
-    """Bring the warning that compares items up to date. The lock is taken only for the translations that it changes."""
+    """Bring the warning that compares items up to date."""
     for language in languages:
         own = {"translation__item__benchmark": benchmark, "translation__language": language}
         warned = TranslationFinding.objects.filter(**own, code=inconsistent.CHECK.id, translation__is_present=True)
         suspects = renderings.contested(benchmark.pk, language).union(warned.values_list("translation", flat=True))
-        for batch in batches(sorted(suspects)):
-            for few in batches(_out_of_date_among(Translation.objects.filter(pk__in=batch)), _CHECKED_IN_A_TURN):
-                with turn(benchmark.pk):
-                    refresh_translation_findings(Translation.objects.filter(pk__in=few))
+        recheck(benchmark, sorted(suspects))
+
+
+def recheck(benchmark: Benchmark, translation_ids: Iterable[int]) -> None:
+    """The lock is taken only for those whose findings change."""
+    for batch in batches(translation_ids):
+        for few in batches(_out_of_date_among(Translation.objects.filter(pk__in=batch)), _CHECKED_IN_A_TURN):
+            with turn(benchmark.pk):
+                refresh_translation_findings(Translation.objects.filter(pk__in=few))
 
 
 def found_in(pairing: Pairing) -> dict[str, str]:

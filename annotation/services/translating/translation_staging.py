@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.db.models import OuterRef, Subquery
+from django.utils import timezone
 
 from annotation.domain.facets import translation_into
 from annotation.domain.translations import Pairing
@@ -86,7 +87,7 @@ def switch_translations(actor: Actor, draft: Draft, benchmark: Benchmark, reason
     _retire(replaced)
     for batch in batches(superseded):
         revoke_corrected(list(Translation.objects.filter(pk__in=batch, is_edit=True)))
-    draft.hand_over(Translation)
+    draft.hand_over(Translation, created_at=timezone.now())
     Rendering.objects.filter(benchmark=draft.holder).update(benchmark=benchmark)
     for language, item_ids in changed.items():
         return_to_review(actor, benchmark.pk, item_ids, translation_into(language), reason)

@@ -21,14 +21,15 @@ from annotation.models import Benchmark, Job, Role
 from annotation.services import jobs, log, uploads
 from annotation.services.access import Actor, author_of, require_role
 from annotation.services.batches import batches
-from annotation.services.drafts import Watch, delete_in_turns, drafting
+from annotation.services.deletion.discarding import delete_in_turns
+from annotation.services.drafts import Watch, drafting
 from annotation.services.imports import intake
 from annotation.services.imports.versions import MAX_LISTED, shape_of
 from annotation.services.items.browsing import languages_of
 from annotation.services.jobs import Pause, Progress, no_progress
 from annotation.services.planning.units import sync_units
 from annotation.services.translating import translation_counts
-from annotation.services.translating.translation_findings import recheck_recurring
+from annotation.services.translating.translation_findings import glossary_of, recheck_recurring
 from annotation.services.translating.translation_plans import Fate, Leave, Plan, plan_for
 from annotation.services.translating.translation_staging import stage_for_items, switch_translations
 
@@ -95,20 +96,22 @@ def _save(actor: Actor, benchmark: Benchmark, language: str, delivery: Delivery,
     """Items that people change meanwhile are staged again, so a busy study delays it little."""
     reason = f"Uploaded in {delivery.name}"
     staged: dict[int, tuple[object, ...]] = {}
-    with drafting(f"the {language} translations of {benchmark.name}") as draft:
+    with drafting(f"the {language} translations of {benchmark.name}", benchmark) as draft:
         for _ in range(_MAX_ATTEMPTS):
             watch = Watch(benchmark, language)
             plan = plan_for(benchmark, delivery, leave)
+            terms = hash(tuple(glossary_of(benchmark.pk, language)))
             wanted = {
-                new.item.pk: (new.texts, new.file_key, new.number, new.item.revision_id) for new in plan.news[language]
+                new.item.pk: (new.texts, new.file_key, new.number, new.item.revision_id, terms)
+                for new in plan.news[language]
             }
             for batch in batches(pk for pk in staged if staged[pk] != wanted.get(pk)):
-                delete_in_turns(draft.holder.pk, draft.stand_ins.filter(replaces__in=batch))
+                delete_in_turns(draft.holder.pk, draft.stand_ins.filter(replaces__in=batch), most=len(batch))
             news = [new for new in plan.news[language] if staged.get(new.item.pk) != wanted[new.item.pk]]
             stage_for_items(actor, draft, benchmark, language, news, reason)
             staged = dict(wanted)
             with draft.turn(benchmark):
-                if watch.has_missed_a_switch() or watch.changed_among(staged.keys()):
+                if watch.has_missed_a_switch() or watch.changed() & staged.keys():
                     continue
                 switch_translations(actor, draft, benchmark, reason)
                 for batch in batches(staged):

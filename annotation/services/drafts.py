@@ -51,7 +51,7 @@ class Draft:
 
 
 @contextmanager
-def drafting(subject: str, benchmark: Benchmark | None = None, **facts: Any) -> Iterator[Draft]:
+def drafting(subject: str, benchmark: Benchmark | None, **facts: Any) -> Iterator[Draft]:
     """Takes the place of any earlier draft of the subject. What is still in it at the end is deleted."""
     clear_away(Q(draft_of=subject))
     hidden = {"name": hidden_name(), "draft_of": subject, "draft_for": benchmark and benchmark.pk}

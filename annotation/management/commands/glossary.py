@@ -4,8 +4,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.domain.translations import TermRule
@@ -45,7 +43,7 @@ class Command(EarmarkCommand):
         given += [(TermRule.KEEP, source, "") for source in options["keep"]]
         terms = [clean_term(rule, source, target, options["note"]) for rule, source, target in given]
         added, notes = 0, tuple[str, ...]()
-        with transaction.atomic():
+        with glossaries.changing(benchmark, language):
             before = glossaries.terms_of(COMMAND, benchmark, language).count()
             ids = [pk for text in options["remove"] for pk in glossaries.ids_of(COMMAND, benchmark, language, text)]
             glossaries.remove_terms(COMMAND, benchmark, language, ids)

@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from annotation.domain.errors import NotFound, Refusal
@@ -12,23 +11,19 @@ from annotation.domain.text import counted, tidy
 from annotation.models import (
     Acceptance,
     Answer,
-    Attachment,
     Benchmark,
     Consent,
     Decision,
     Dispute,
     Job,
     Leftover,
-    Revision,
     Role,
     Study,
     Translation,
 )
-from annotation.services import log, store, uploads
+from annotation.services import log, store
 from annotation.services.access import Actor, require_admin, require_role
-from annotation.services.deletion import leftovers
-from annotation.services.deletion.cascade import delete_with_dependents
-from annotation.services.exports.bundle_files import own_files
+from annotation.services.deletion import discarding, leftovers
 from annotation.services.locks import writing
 from annotation.services.quality.erasure import erase_from_log
 
@@ -50,7 +45,7 @@ def noun_for(target: Benchmark | Study) -> str:
 def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
     _require_right(actor, target)
     studies = _studies_of(target)
-    answers = Answer.objects.filter(hold__enrolment__study__in=studies).count()
+    answers = _answers_in(target)
     consents = Consent.objects.filter(enrolment__study__in=studies).count()
     counts = [
         (answers, f"{counted(answers, 'answer')}, with the time that people are paid for"),
@@ -84,38 +79,43 @@ def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
 
 
 def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
-    """All or nothing. The files follow with `clear_files`."""
-    _require_right(actor, target)
+    """All or nothing: it is out of everyone's sight at once. Its rows and files follow with `clear_files`."""
+    loss = loss_of(actor, target)
     benchmark = target.benchmark if isinstance(target, Study) else target
-    rows, noun = type(target).objects.filter(pk=target.pk), noun_for(target)
-    try:
-        with writing(benchmark.pk):
-            if not rows.exists():
-                raise NotFound(f"This {noun} has been deleted already.")
-            # Counted under the lock, since the first answer may have come after the question was asked.
+    rows, noun = type(target).objects.filter(pk=target.pk, name=target.name), noun_for(target)
+    with writing(benchmark.pk):
+        if not rows.exists():
+            raise NotFound(f"This {noun} has been deleted already.")
+        # Counted under the lock, since the first answer may have come after the question was asked.
+        if _answers_in(target) != loss.answers:
             loss = loss_of(actor, target)
-            if (loss.answers or typed_name) and tidy(typed_name) != target.name:
-                has = f"has {counted(loss.answers, 'answer')}" if loss.answers else "has another name"
-                raise Refusal(f"Nothing was deleted. The {noun} {has}: confirm with “{target.name}”.", field="name")
-            _require_no_running_job(benchmark)
-            _note_files(target)
-            if isinstance(target, Benchmark):
-                erase_from_log(actor, target)
-            what = f"Deleted the {noun}, with {counted(loss.answers, 'answer')}"
-            log.record(actor, log.Action.DELETION, target, what)
-            delete_with_dependents(rows)
-    except IntegrityError as error:
-        raise Refusal(f"Nothing was deleted, because someone was adding to the {noun}. Try again.") from error
+        if (loss.answers or typed_name) and tidy(typed_name) != target.name:
+            has = f"has {counted(loss.answers, 'answer')}" if loss.answers else "has another name"
+            raise Refusal(f"Nothing was deleted. The {noun} {has}: confirm with “{target.name}”.", field="name")
+        _require_no_running_job(benchmark)
+        if isinstance(target, Benchmark):
+            erase_from_log(actor, target)
+        log.record(actor, log.Action.DELETION, target, f"Deleted the {noun}, with {counted(loss.answers, 'answer')}")
+        if isinstance(target, Study):
+            discarding.discard_study(target)
+        else:
+            discarding.discard_benchmark(target)
     return loss
 
 
 def clear_files(seconds: float = float("inf")) -> bool:
-    """False if some are left for the sweep."""
+    """After the rows that name them, with this long for each. False if some are left for the sweep."""
+    if not discarding.clear_away(seconds=seconds):
+        return False
     try:
         leftovers.clear_away(seconds)
     except store.failures() as error:
         logger.warning("Deleted files could not be removed yet: %s", error)
     return not Leftover.objects.exists()
+
+
+def _answers_in(target: Benchmark | Study) -> int:
+    return Answer.objects.filter(enrolment__study__in=_studies_of(target)).count()
 
 
 def _require_right(actor: Actor, target: Benchmark | Study) -> None:
@@ -135,16 +135,3 @@ def _require_no_running_job(benchmark: Benchmark) -> None:
     for job in benchmark.jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).select_for_update(no_key=True):
         if not job.is_waiting:
             raise Refusal(f"Nothing was deleted, because a job is running: {job.get_kind_display()}. Wait for its end.")
-
-
-def _note_files(target: Benchmark | Study) -> None:
-    attached = Attachment.objects.filter(hold__enrolment__study__in=_studies_of(target))
-    leftovers.note(attached.values_list("asset", flat=True).distinct().iterator(), are_assets=True)
-    if isinstance(target, Study):
-        return
-    used = Revision.assets.through.objects.filter(revision__item__benchmark=target)
-    leftovers.note(used.values_list("asset", flat=True).distinct().iterator(), are_assets=True)
-    leftovers.note(leftovers.assets_named_in_json(target.items.all(), target.jobs.all()), are_assets=True)
-    for members in target.bundles.values_list("members", flat=True).iterator(1):
-        leftovers.note(own_files(members))
-    leftovers.note(name for job in target.jobs.exclude(state=Job.State.DONE) for name in uploads.stored_names(job))

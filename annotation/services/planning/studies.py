@@ -17,11 +17,11 @@ from annotation.services.audits.audit_sampling import draw_sample
 from annotation.services.batches import batches
 from annotation.services.drafts import drafting
 from annotation.services.locks import writing
+from annotation.services.planning.catching_up import catch_up
 from annotation.services.planning.selection import Selection, choose, free_text_among
-from annotation.services.planning.units import add_seats, sync_some
+from annotation.services.planning.units import sync_some
 from annotation.services.rows import WORTH_ANALYSING, analyse, insert_numbered
 from annotation.services.seats import seating
-from annotation.services.seats.surplus import count_surplus
 from annotation.stats.sampling import MAX_SEED
 
 MAX_ANSWERS = 200
@@ -56,7 +56,7 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
     drawn = draw_sample(benchmark, protocol, plan.selection) if kind.judges_outputs else None
     queue, unsuited = (drawn.queue, 0) if drawn else choose(benchmark, kind, protocol, plan.selection)
     languages = sorted({candidate.language for candidate in queue})
-    with drafting(f"the study {name}") as draft:
+    with drafting(f"the study {name}", benchmark) as draft:
         study = Study.objects.create(
             benchmark=draft.holder,
             name=draft.holder.name,
@@ -104,19 +104,21 @@ def change_study(
     require_role(actor, study.benchmark_id, Role.OWNER)
     with writing(study.benchmark_id):
         study.refresh_from_db()
-        before = _in_words(study)
+        before, was_closed, had = _in_words(study), study.state == Study.State.CLOSED, study.answers_wanted
         if state is not None:
             _set_state(study, state)
         if answers is not None and answers != study.answers_wanted:
             _require_answers_between(study.answers_wanted, answers)
             study.answers_wanted = answers
             study.save(update_fields=["answers_wanted"])
-            add_seats(study, dict(study.units.filter(is_askable=True).values_list("pk", "position")))
         if instructions is not None:
             _set_instructions(actor, study, study.benchmark_id, instructions)
-        count_surplus(study.units.all())
+        if study.answers_wanted > had or (was_closed and study.state != Study.State.CLOSED):
+            study.changes_due += 1
+            study.save(update_fields=["changes_due"])
         if changes := [words for words in _in_words(study) if words not in before]:
             log.record(actor, log.Action.EDIT, study, "; ".join(changes))
+    catch_up(Study.objects.filter(pk=study.pk))
 
 
 def _in_words(study: Study) -> list[str]:

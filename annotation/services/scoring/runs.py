@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-from django.db.models import Count, ProtectedError, QuerySet, RestrictedError
+from django.db.models import Count, QuerySet
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.languages import clean_language
@@ -13,11 +13,13 @@ from annotation.domain.outputs import SourceOutput
 from annotation.domain.replies.scorers import BY_JUDGE, LABEL, SCORERS, TOLERANT
 from annotation.domain.text import clean_name, counted, require_storable
 from annotation.kinds.baseline import INPUTS, OPTIONS
-from annotation.models import Ballot, Benchmark, Output, Role, Run, Verdict
+from annotation.models import Ballot, Benchmark, Output, Role, Run, Unit, Verdict
 from annotation.services import log
 from annotation.services.access import Actor, named, require_known, require_role
+from annotation.services.deletion import discarding
 from annotation.services.drafts import drafting
 from annotation.services.locks import writing
+from annotation.services.memory import building_much
 from annotation.services.rows import WORTH_ANALYSING, analyse
 from annotation.services.scoring import ballots
 from annotation.services.scoring.output_intake import Intake, take_in
@@ -61,6 +63,7 @@ class RunPlan:
         )
 
 
+@building_much()
 def add_outputs(actor: Actor, benchmark: Benchmark, plan: RunPlan, outputs: Sequence[SourceOutput]) -> Intake:
     """Makes the run, or adds outputs and judges to the one of that name. Adding the same again changes nothing."""
     require_role(actor, benchmark.pk, Role.OWNER)
@@ -108,7 +111,7 @@ def _create(actor: Actor, intake: Intake, plan: RunPlan) -> bool:
     run, benchmark = intake.run, intake.run.benchmark
     # Parts of one run may be imported at the same time, and must not take each other's place.
     mark = zlib.crc32("".join(f"{each.called} {each.reply}" for each in intake.sources[:100]).encode())
-    with drafting(f"the run {run.name} ({mark:08x}) of {benchmark.name}") as draft:
+    with drafting(f"the run {run.name} ({mark:08x}) of {benchmark.name}", benchmark) as draft:
         run.benchmark = draft.holder
         run.save()
         intake.store(plan.judge, draft.turn)
@@ -155,12 +158,13 @@ def change_run(actor: Actor, run: Run, scorer: str, model: str) -> None:
 
 def delete_run(actor: Actor, run: Run) -> None:
     require_role(actor, run.benchmark_id, Role.OWNER)
-    try:
-        with writing(run.benchmark_id):
-            log.record(actor, log.Action.DELETION, run.benchmark, f"Deleted the run {run.name}")
-            run.delete()
-    except (ProtectedError, RestrictedError) as error:
-        raise Refusal(f"{run.name} has an audit, whose answers would be lost. It cannot be deleted.") from error
+    with writing(run.benchmark_id):
+        # An audit that is being made has units first.
+        if run.audits.exists() or Unit.every.filter(output__run=run).exists():
+            raise Refusal(f"{run.name} has an audit, whose answers would be lost. It cannot be deleted.")
+        log.record(actor, log.Action.DELETION, run.benchmark, f"Deleted the run {run.name}")
+        discarded = discarding.discard_run(run)
+    discarding.clear_away(discarded)
 
 
 def runs_of(benchmark: Benchmark) -> QuerySet[Run]:

@@ -1,7 +1,9 @@
 """Each language's glossary. Whatever changes it checks again the translations that it may concern."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
 
@@ -20,15 +22,32 @@ from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
 from annotation.services.locks import writing
-from annotation.services.translating.translation_findings import refresh_translation_findings
+from annotation.services.translating.translation_findings import recheck
 from annotation.services.translating.translation_uploads import target_language
 
 MAX_TERMS = 5000
+_concerned: ContextVar[list[Term] | None] = ContextVar("concerned", default=None)
 
 
 def terms_of(actor: Actor, benchmark: Benchmark, language: str) -> QuerySet[GlossaryTerm]:
     require_role(actor, benchmark.pk, Role.ADJUDICATOR)
     return benchmark.glossary.filter(language=target_language(benchmark, language)).order_by("source", "target", "pk")
+
+
+@contextmanager
+def changing(benchmark: Benchmark, language: str) -> Iterator[list[Term]]:
+    """One transaction, even if nested. After it, translations are checked against the terms put in the list."""
+    if (outer := _concerned.get()) is not None:
+        yield outer
+        return
+    terms: list[Term] = []
+    token = _concerned.set(terms)
+    try:
+        with writing(benchmark.pk):
+            yield terms
+    finally:
+        _concerned.reset(token)
+    _recheck(benchmark, language, terms)
 
 
 def add_terms(
@@ -37,7 +56,7 @@ def add_terms(
     """Returns how many were new. A term that is there already takes the new note, if there is one."""
     require_role(actor, benchmark.pk, Role.OWNER)
     language = target_language(benchmark, language)
-    with writing(benchmark.pk):
+    with changing(benchmark, language) as concerned:
         held = {_identity(row.term): row for row in benchmark.glossary.filter(language=language)}
         given = {_identity(term): term for term in terms}
         gone = [held.pop(identity) for identity in held.keys() - given.keys()] if replace else []
@@ -50,7 +69,8 @@ def add_terms(
         new = [term for identity, term in given.items() if identity not in held]
         owner = {"benchmark": benchmark, "language": language, **actor.signature(benchmark.pk)}
         GlossaryTerm.objects.bulk_create([GlossaryTerm(**owner, **asdict(term)) for term in new], batch_size=500)
-        _recheck(benchmark, language, new + [row.term for row in gone])
+        # Not the new ones alone, so that giving them again finishes a check that was cut short.
+        concerned += [*terms, *(row.term for row in gone)]
         _record(actor, benchmark, language, added=len(new), changed=len(noted), removed=len(gone))
     return len(new)
 
@@ -93,11 +113,11 @@ def add_upload(
 
 def remove_terms(actor: Actor, benchmark: Benchmark, language: str, ids: Sequence[int]) -> int:
     require_role(actor, benchmark.pk, Role.OWNER)
-    with writing(benchmark.pk):
+    with changing(benchmark, target_language(benchmark, language)) as concerned:
         rows = terms_of(actor, benchmark, language).filter(pk__in=ids)
         terms = [row.term for row in rows]
         rows.delete()
-        _recheck(benchmark, target_language(benchmark, language), terms)
+        concerned += terms
         _record(actor, benchmark, target_language(benchmark, language), removed=len(terms))
     return len(terms)
 
@@ -137,5 +157,4 @@ def _recheck(benchmark: Benchmark, language: str, terms: Sequence[Term]) -> None
         for pk, source, turns, options in fresh.values_list("pk", "item__search_text", "turns", "options")
         if any(terms_among(terms, [source, *turns, *options.values()]))
     ]
-    for batch in batches(concerned):
-        refresh_translation_findings(Translation.objects.filter(pk__in=batch))
+    recheck(benchmark, concerned)

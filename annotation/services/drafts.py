@@ -27,7 +27,9 @@ class Draft:
     def turn(self, benchmark: Benchmark | None = None) -> Iterator[None]:
         """With a real benchmark, under its lock too."""
         with turn((benchmark or self.holder).pk):
-            if not Benchmark.every.filter(pk=self.holder.pk, draft_of=self.subject).update(created_at=timezone.now()):
+            own = Benchmark.every.filter(pk=self.holder.pk, draft_of=self.subject)
+            is_deleted = benchmark and not Benchmark.objects.filter(pk=benchmark.pk).exists()
+            if is_deleted or not own.update(created_at=timezone.now()):
                 raise Refusal(
                     f"Work on {self.subject} was started again elsewhere, or its benchmark has been deleted. "
                     "This attempt saved nothing."

@@ -217,10 +217,10 @@ def test_the_sweep_adds_the_seats_that_a_killed_change_of_n_did_not(study, kille
 def test_what_is_deleted_is_gone_for_everyone_before_its_rows_are(study, killed, what, imported):
     study(3, 1)
     ann = Annotator("a")
-    browser, seat, name = signed_in(ann.link), ann.answer(), what[0]
+    browser, seat, name, answered = signed_in(ann.link), ann.answer(), what[0], item()
     with killed(discarding, "_delete"):
         command("delete", what, name, "--confirm", name)
-    assert (Answer.objects.count(), votes_on(item())) == (1, [])
+    assert (Answer.objects.count(), votes_on(answered)) == (1, [])
     assert ann.post(seat, choice=0).status_code in (401, 404)
     assert Study.objects.get().name not in browser.get("/", follow=True).text
     if what == "study":

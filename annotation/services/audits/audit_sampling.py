@@ -59,6 +59,9 @@ class Sample:
         insert(Draw, ("unit", "stratum", "probability"), [(pk, each.stratum, each.probability) for pk, each in drawn])
 
     def store_runs(self, study: Study) -> None:
+        ids = [audited.run_id for audited in self.population.runs]
+        if study.benchmark.runs.filter(pk__in=ids).count() < len(ids):
+            raise Refusal("One of the runs was deleted while the study was being made. Make it again.")
         for audited in self.population.runs:
             audited.study = study
         AuditedRun.objects.bulk_create(self.population.runs)

@@ -21,11 +21,13 @@ from annotation.models import (
     Credential,
     Dispute,
     Enrolment,
+    GlossaryTerm,
     Item,
     Job,
     OpenLink,
     Output,
     Person,
+    Release,
     ReleaseItem,
     Revision,
     Run,
@@ -113,6 +115,10 @@ def _contents_of(pk: int) -> Iterator[tuple[QuerySet[Any], int]]:
     yield Bundle.objects.filter(benchmark=pk), 1
     yield ReleaseItem.objects.filter(release__benchmark=pk), 5000
     yield Item.objects.filter(benchmark=pk), 2000
+    for signed in (Release, GlossaryTerm, Job):
+        yield signed.objects.filter(benchmark=pk), 1000
+    # For each, the database looks through all revisions for one that they signed.
+    yield Person.objects.filter(benchmark=pk), 2
     yield Benchmark.every.filter(pk=pk), 1
 
 

@@ -1,5 +1,5 @@
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from math import ceil
@@ -7,8 +7,9 @@ from math import ceil
 from django.db.models import Count, QuerySet
 
 from annotation.domain.fluency import own_code
-from annotation.models import Enrolment, Hold, Seat, Seen, Study, Tag
+from annotation.models import Enrolment, Hold, Seat, Seen, Study, Tag, Unit
 from annotation.services import credentials
+from annotation.services.columns import among
 from annotation.services.quality import mixing
 
 Member = tuple[int, str]
@@ -36,29 +37,35 @@ def shortage_of(study: Study) -> Shortage:
     room = _room_under(cap, linked) if cap else {}
     spoken = {pk: own for pk, own in linked.values_list("person", "person__languages") if not cap or room[pk] > 0}
     people = set(spoken)
-    unanswered = study.seats.exclude(state=Seat.State.ANSWERED)
+    unanswered = study.seats.filter(state__in=[Seat.State.FREE, Seat.State.HELD])
+    open_seats = dict(unanswered.values_list("unit").annotate(Count("pk")))
+    units = Unit.every.filter(pk__in=among(open_seats))
     # In a blind study a person fills one seat in a group, and otherwise one in each unit.
-    pool = "unit__item__group_number" if study.kind.is_blind else "unit"
-    wanted: dict[int, Counter[Member]] = defaultdict(Counter)
+    pool = "item__group_number" if study.kind.is_blind else "id"
+    wanted: dict[int, dict[Member, int]] = defaultdict(dict)
     translated: set[Member] = set()
-    for group, item, language, is_translated in unanswered.values_list(
-        pool, "unit__item", "unit__language", "unit__is_translated"
+    for unit, group, item, language, is_translated in units.values_list(
+        "pk", pool, "item", "language", "is_translated"
     ):
-        wanted[group][item, language] += 1
-        translated.update([(item, language)] * is_translated)
+        wanted[group][item, language] = wanted[group].get((item, language), 0) + open_seats[unit]
+        if is_translated:
+            translated.add((item, language))
 
     # Having seen one member of a group ties a person to it. Its key, another member or an answer uses them up.
     tied: dict[int, dict[int, Member | None]] = defaultdict(dict)
     if study.kind.is_blind:
-        seen = Seen.objects.filter(person__in=people, group_number__in=unanswered.values(pool))
+        # People are no condition here or below, or the database would go through all that they have answered.
+        seen = Seen.objects.filter(item__in=study.benchmark.items.filter(group_number__in=among(wanted)).values("pk"))
         harmless = study.harmless_variants
-        for row in seen.values_list("person", "group_number", "item", "language", "key_shown", "variant", named=True):
+        rows = seen.values_list("person", "group_number", "item", "language", "key_shown", "variant", named=True)
+        for row in (row for row in rows.iterator() if row.person in people):
             member = None if row.key_shown or row.variant not in harmless else (row.item, row.language)
             is_alone = tied[row.group_number].get(row.person, member) == member
             tied[row.group_number][row.person] = member if is_alone else None
-    spent = Hold.objects.filter(unit__in=unanswered.values("unit"), answer__isnull=False, enrolment__person__in=people)
-    for person, group in spent.values_list("enrolment__person", pool):
-        tied[group][person] = None
+    spent = Hold.objects.filter(unit__in=among(open_seats), answer__isnull=False)
+    for person, group in spent.values_list("enrolment__person", f"unit__{pool}").iterator():
+        if person in people:
+            tied[group][person] = None
 
     routed: dict[int, set[int]] = {}
     for route in study.routes:
@@ -78,7 +85,9 @@ def shortage_of(study: Study) -> Shortage:
 
     def shortfall(group: int, language: str = "") -> int:
         takers = Counter(m for person, m in tied[group].items() if m and person in allowed(m))
-        lacking = Counter({m: seats for m, seats in (wanted[group] - takers).items() if language in ("", m[1])})
+        lacking = Counter(
+            {m: seats for m, seats in (Counter(wanted[group]) - takers).items() if language in ("", m[1])}
+        )
         # Members that are open to the same people compete for them, and all members for everyone.
         by_people: Counter[frozenset[int]] = Counter()
         for member, seats in lacking.items():
@@ -91,10 +100,15 @@ def shortage_of(study: Study) -> Shortage:
         able = frozenset().union(*set(map(allowed, seats)))
         return ceil((sum(seats.values()) - sum(room[person] for person in able)) / cap)
 
+    def likeness(group: int) -> Hashable:
+        return group if group in tied else tuple((allowed(m), m[1], seats) for m, seats in wanted[group].items())
+
+    # Nearly all groups that nobody has begun fall short alike, so one stands for the rest.
+    groups = {likeness(group): group for group in wanted}.values()
     by_language: Counter[str] = +Counter({code: beyond_caps(code) for code in study.languages if cap})
-    for group, members in wanted.items() if study.languages else ():
-        by_language |= Counter({language: shortfall(group, language) for _, language in members})
-    people_short = max([by_language.total(), beyond_caps() if cap else 0, *map(shortfall, wanted)])
+    for group in groups if study.languages else ():
+        by_language |= Counter({language: shortfall(group, language) for _, language in wanted[group]})
+    people_short = max([by_language.total(), beyond_caps() if cap else 0, *map(shortfall, groups)])
     return Shortage(people_short, dict(sorted(by_language.items())))
 
 

@@ -1,5 +1,6 @@
 """Read many rows as NumPy columns. Model instances, or even a list of tuples, would not fit in memory or time."""
 
+import gc
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -16,6 +17,7 @@ from django.db.models.expressions import RawSQL
 from annotation.stats.arrays import Ints, Mask, rows_by
 
 _ROWS_AT_ONCE = 5000
+_BATCHES_IN_A_LARGE_READ = 50
 
 
 class Coded(NamedTuple):
@@ -43,7 +45,7 @@ class Coded(NamedTuple):
 class Microseconds(Func):
     """Since 1970. Parsing a date takes longer than reading all the rest of its row."""
 
-    template = "(extract(epoch FROM %(expressions)s) * 1000000)::bigint"
+    template = "(date_part('epoch', %(expressions)s) * 1000000)::bigint"
     output_field = BigIntegerField()
 
     def as_sqlite(self, compiler: Any, connection: Any, **more: Any) -> Any:
@@ -61,6 +63,9 @@ def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, type]) -> list[Any]:
     with suppress(EmptyResultSet), connection.chunked_cursor() as cursor:
         cursor.execute(*rows.values_list(*(column for column, _ in wanted)).query.sql_with_params())
         while fetched := cursor.fetchmany(_ROWS_AT_ONCE):
+            if len(parts[0]) == _BATCHES_IN_A_LARGE_READ:
+                # An earlier page's columns may be waiting in a cycle, and the collector does not know their size.
+                gc.collect()
             table = np.fromiter(fetched, row_type, len(fetched))
             for n, part in enumerate(parts):
                 column = table[str(n)]

@@ -1,6 +1,7 @@
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from django.db.models import Exists, Func, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.domain.errors import NotFound, Refusal
@@ -83,22 +84,19 @@ def _person(benchmark: Benchmark, person_id: int) -> Person:
     return person
 
 
-def people_of(actor: Actor, benchmark: Benchmark) -> QuerySet[Person]:
+def people_of(actor: Actor, benchmark: Benchmark) -> list[Person]:
+    """Each has `has_link` and `answer_count`."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    return (
-        benchmark.people.annotate(
-            has_link=Exists(credentials.live().filter(person=OuterRef("pk"))),
-            answer_count=_counted_answers(),
-        )
-        .prefetch_related("enrolments__study", "participant")
-        .order_by("-role", "name")
+    # Not by way of the holds, so that two indexes serve it and no row is read.
+    counted = Answer.objects.filter(
+        enrolment__in=Enrolment.objects.filter(study__benchmark=benchmark).values("pk"), seat__isnull=False
     )
-
-
-def _counted_answers() -> Subquery:
-    """Not by way of the holds: two indexes then serve it, and no row is read."""
-    counted = Answer.objects.filter(enrolment__person=OuterRef("pk"), seat__isnull=False)
-    return Subquery(counted.values(count=Func("pk", function="COUNT")))
+    counts = dict(counted.values_list("enrolment").annotate(Count("pk")))
+    linked = benchmark.people.annotate(has_link=Exists(credentials.live().filter(person=OuterRef("pk"))))
+    people: list[Any] = list(linked.prefetch_related("enrolments__study", "participant").order_by("-role", "name"))
+    for person in people:
+        person.answer_count = sum(counts.get(enrolment.pk, 0) for enrolment in person.enrolments.all())
+    return people
 
 
 def revoke_links(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:

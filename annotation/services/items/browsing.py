@@ -122,10 +122,12 @@ def translated_languages(benchmark: Benchmark) -> list[str]:
 
 def validated_translations(benchmark: Benchmark) -> dict[str, int]:
     """By language, the items that are validated in it through a translation."""
+    if not (languages := translated_languages(benchmark)):
+        return {}
     validated = Item.objects.filter(benchmark=benchmark).with_status().filter(status=Status.VALIDATED)
     accepted = _accepted_translations().filter(item__in=validated.values("pk"))
     counts = dict(accepted.values_list("language").annotate(Count("pk")))
-    return {language: counts.get(language, 0) for language in translated_languages(benchmark)}
+    return {language: counts.get(language, 0) for language in languages}
 
 
 def _accepted_translations() -> QuerySet[Translation]:

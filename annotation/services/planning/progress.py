@@ -83,10 +83,18 @@ def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Uni
         listings = study.kind.listings(counted_in(study)[0], study.protocol)
         units = units.filter(pk__in=among(listings[wanted.listing].units if wanted.listing in listings else []))
     if wanted.said in SAID:
-        holds = Hold.objects.filter(SAID[wanted.said], unit=OuterRef("pk"))
-        units = units.filter(Exists(holds.filter(enrolment__person__name=wanted.person) if wanted.person else holds))
+        units = units.filter(_said(study, wanted.said, wanted.person))
     filtered: QuerySet[Unit] = units
     return filtered
+
+
+def _said(study: Study, said: str, person: str) -> Q | Exists:
+    holds = Hold.objects.filter(SAID[said])
+    if person:
+        return Q(pk__in=holds.filter(enrolment__in=study.enrolments.filter(person__name=person)).values("unit"))
+    # Seats lie in order, and holds all over.
+    rows = Seat.objects.filter(state=Seat.State.ANSWERED) if said == "answers" else holds
+    return Exists(rows.filter(unit=OuterRef("pk")))
 
 
 def staged_units(study: Study) -> QuerySet[Unit]:

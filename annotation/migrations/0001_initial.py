@@ -113,6 +113,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "draft_for",
+                    models.BigIntegerField(help_text="In a draft, the id of the benchmark that it is for.", null=True),
+                ),
+                (
                     "switches",
                     annotation.models.fields.ExactJSONField(
                         default=dict, help_text="Counts its new versions, and by language its uploads."
@@ -700,6 +704,10 @@ class Migration(migrations.Migration):
                 (
                     "last_return",
                     models.PositiveIntegerField(default=0, help_text="Numbers the seats that are given back."),
+                ),
+                (
+                    "changes_due",
+                    models.PositiveIntegerField(default=0, help_text="Those that its seats have yet to catch up with."),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],

@@ -195,7 +195,7 @@ def test_jobs_under_way_start_over_or_say_that_their_upload_is_gone(imported, ba
     running, bereft = (uploads.enqueue_with(COMMAND, Job.Kind.ADD_MEDIA, benchmark.pk, files) for _ in range(2))
     Job.objects.filter(pk=running.pk).update(state="running", attempt=3, lease_until="2999-01-01T00:00Z")
     uploads.discard(bereft)
-    with drafts.drafting("the import of c", layout={}):
+    with drafts.drafting("the import of c", None):
         made = command("backup", backup)
     assert (made["benchmarks"], made["missing"]) == (2, uploads.stored_names(bereft))
     start_anew()

@@ -18,12 +18,13 @@ from packaging.version import Version
 from annotation.domain.errors import BadFile, Refusal
 from annotation.files.backup_archive import Reader, from_the_future
 from annotation.models import Answer, Benchmark, Bundle, Heartbeat, Job, LogEntry
-from annotation.services import drafts, log, store, uploads
+from annotation.services import log, store, uploads
 from annotation.services.access import Actor, require_admin
 from annotation.services.backups import tables, upgrading
 from annotation.services.backups.backing_up import Contents
 from annotation.services.backups.log_guard import log_unguarded
 from annotation.services.batches import batches
+from annotation.services.deletion import discarding
 from annotation.services.exports.bundle_files import own_files
 from annotation.services.jobs import Progress, no_progress
 
@@ -162,7 +163,7 @@ def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -
 def _pick_up_work(missing: set[str]) -> None:
     """A job starts over, unless its upload went while the backup was made. An export is built again when asked for."""
     Heartbeat.objects.all().delete()
-    drafts.discard(~Q(draft_of=""))
+    discarding.clear_away(~Q(draft_of=""))
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=0, lease=None, lease_until=None)
     for job in Job.objects.exclude(state=Job.State.DONE):
         if missing.intersection(uploads.stored_names(job)):

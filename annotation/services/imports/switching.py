@@ -3,7 +3,7 @@
 People wait for this, so it moves rows by the set and computes nothing for each item.
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 
 from django.db import connection
 from django.db.models import CharField, Exists, OuterRef, Subquery, Value
@@ -25,7 +25,7 @@ from annotation.services.translating.translation_findings import store_findings
 from annotation.services.translating.translation_staging import switch_translations
 
 
-def switch(staging: Staging, plan: Plan, changed_meanwhile: Set[int]) -> None:
+def switch(staging: Staging, plan: Plan, changed_meanwhile: set[int]) -> None:
     actor, draft, benchmark, changes = staging.actor, staging.draft, staging.benchmark, staging.changes
     standings = _contested_images(changes.repictured)
     for batch in batches(plan.removed):

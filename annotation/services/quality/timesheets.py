@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from django.db.models import F, Q, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from annotation.domain.errors import Refusal
 from annotation.files.tables import inert_csv
-from annotation.models import Answer, Enrolment, HeadphoneAttempt, Purpose, Revision, Role, Study
+from annotation.models import Answer, Enrolment, HeadphoneAttempt, Hold, Purpose, Revision, Role, Study
 from annotation.services.access import Actor, require_role
 from annotation.services.columns import Microseconds, among, columns_of
 from annotation.services.quality.standing import platform_id_of, state_of
@@ -51,33 +51,48 @@ def timesheets(actor: Actor, study: Study, idle_minutes: int = IDLE_MINUTES) -> 
         raise Refusal(f"The idle limit must be from 1 to {MAX_IDLE_MINUTES} minutes.", field="idle")
     enrolments = study.enrolments.select_related("person__participant", "study__safeguards").order_by("person__name")
     sheets, most = {enrolment.pk: Timesheet(enrolment) for enrolment in enrolments}, 60 * idle_minutes
-    _add_answers(sheets, most)
+    _add_answers(study, sheets, most)
     for attempt in HeadphoneAttempt.objects.filter(enrolment__study=study):
         if attempt.finished_at and attempt.enrolment_id in sheets:
             sheets[attempt.enrolment_id].add(_CHECK, (attempt.finished_at - attempt.created_at).total_seconds(), most)
     return [sheet.to_json() for sheet in sheets.values()]
 
 
-def _add_answers(sheets: dict[int, Timesheet], idle_seconds: int) -> None:
-    answer, enrolment, revision, at, shown_at, purpose, is_last, is_answered = columns_of(
-        Answer.objects.filter(enrolment__in=among(sheets)),
-        ("pk", int),
-        ("enrolment", int),
-        ("revision", int),
-        (Microseconds("created_at"), int),
-        (Microseconds("hold__shown_at"), int),
-        ("hold__purpose", str),
-        (Q(hold__answer=F("pk")), bool),
-        (Q(outcome=Answer.Outcome.ANSWERED), bool),
-    )
-    seconds, rows = np.zeros(len(answer)), {pk: own[np.argsort(answer[own])] for pk, own in rows_by(enrolment).items()}
+def _timings(study: Study) -> list[Any]:
+    """For each answer: its id, enrolment and revision, when it came and was asked, its purpose's place in Purpose,
+    whether it was answered, and whether it is its hold's last."""
+
+    def read(rows: QuerySet[Any], answer: str, hold: str) -> list[Any]:
+        *columns, purpose, is_answered = columns_of(
+            rows,
+            *((f"{answer}{name}", int) for name in ("id", "enrolment", "revision")),
+            (Microseconds(f"{answer}created_at"), int),
+            (Microseconds(f"{hold}shown_at"), int),
+            (f"{hold}purpose", str),
+            (Q(**{f"{answer}outcome": Answer.Outcome.ANSWERED}), bool),
+        )
+        return [*columns, purpose.numbers(Purpose.values.index), is_answered, np.full(len(is_answered), not hold)]
+
+    [every] = columns_of(Answer.objects.filter(enrolment__study=study), ("pk", int))
+    # From a hold to its last answer is a short way. From an answer to its hold is not, since holds have random ids.
+    last = read(Hold.every.filter(unit__study=study, answer__isnull=False), "answer__", "")
+    earlier = read(Answer.objects.filter(pk__in=among(every[~np.isin(every, last[0])].tolist())), "", "hold__")
+    return list(map(np.concatenate, zip(last, earlier, strict=True)))
+
+
+def _add_answers(study: Study, sheets: dict[int, Timesheet], idle_seconds: int) -> None:
+    answer, enrolment, revision, at, shown_at, purpose, is_answered, is_last = _timings(study)
+    rows = {pk: own[np.argsort(answer[own])] for pk, own in rows_by(enrolment).items() if pk in sheets}
+    seconds = np.zeros(len(answer))
     for own in rows.values():
         seconds[own] = (at[own] - np.maximum(shown_at[own], np.append(shown_at[own[0]], at[own[:-1]]))) / 1e6
     most, is_long = np.full(len(answer), float(idle_seconds)), seconds > idle_seconds
     most[is_long] += _clip_seconds(revision[is_long])
     for pk, own in rows.items():
-        for code, part in enumerate(purpose.values):
-            theirs = own[purpose.codes[own] == code]
+        for code, part in enumerate(Purpose.values):
+            theirs = own[purpose[own] == code]
+            if not len(theirs):
+                continue
             sheets[pk].add(part, seconds[theirs], most[theirs])
             items, answered = int(is_last[theirs].sum()), int((is_last[theirs] & is_answered[theirs]).sum())
             sheets[pk].items.update(

@@ -131,7 +131,10 @@ def test_queries_do_not_grow_with_the_answers(study, admin):
                 assert admin.get(f"/studies/s/{path}").status_code == 200
         return len(made)
 
-    Annotator("a").answer(), Annotator("b").answer("wrong")
+    # Of two items. One alone has shared categories, whose titles take a look at an answer.
+    for name, word in (("a", "right"), ("b", "wrong")):
+        ann = Annotator(name)
+        ann.answer(word, ann.answer(word))
     before = queries()
     Annotator("c").finish("odd"), Annotator("d").finish()
     assert queries() == before

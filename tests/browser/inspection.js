@@ -24,6 +24,16 @@ function isInSight(element) {
   });
 }
 
+/** Rows past the second that have the same markup. They would cost most of a long list's time, and show nothing new. */
+function repeatedRows() {
+  const shapeOf = (row) => [row, ...row.querySelectorAll("*")].map((each) => `${each.localName} ${each.getAttributeNames()} ${each.getAttribute("class")}`).join();
+  return [...document.querySelectorAll("main:not(.desk) :is(tbody, ul)")].flatMap((list) => {
+    const alike = Map.groupBy(list.children, shapeOf);
+    return [...alike.values()].flatMap((rows) => rows.slice(2));
+  });
+}
+
+let skipped = [];
 let tabbing = null;
 
 function onTab(event) {
@@ -42,8 +52,18 @@ document.addEventListener("htmx:beforeSwap", (event) => inspection.isUnderWay &&
 window.inspection = {
   isUnderWay: false,
 
-  async violations(runOnly) {
+  begin() {
     this.isUnderWay = true;
+    skipped = repeatedRows();
+    for (const row of skipped) row.inert = true;
+  },
+
+  end() {
+    this.isUnderWay = false;
+    for (const row of skipped) row.inert = false;
+  },
+
+  async violations(runOnly) {
     // Of WCAG 2.2 AA, axe leaves only the size of targets off by default.
     const options = runOnly ? { runOnly } : { rules: { "target-size": { enabled: true } } };
     // A control that happens to be half scrolled under a sticky bar would count as too small.
@@ -66,7 +86,7 @@ window.inspection = {
   /** Puts a stop before the first control and one after the last, and returns how many lie between. */
   startTabbing() {
     const scope = document.querySelector("dialog:modal") ?? document.body;
-    const controls = [...scope.querySelectorAll(CONTROLS)].filter((each) => !each.disabled && each.checkVisibility({ visibilityProperty: true }));
+    const controls = [...scope.querySelectorAll(CONTROLS)].filter((each) => !each.disabled && !each.closest("[inert]") && each.checkVisibility({ visibilityProperty: true }));
     const [first, last] = [0, 1].map(() => Object.assign(document.createElement("span"), { tabIndex: 0 }));
     for (const stop of [first, last]) stop.style.position = "fixed";
     tabbing = { first, last, before: document.activeElement, unreached: new Set(controls.map(stopOf)), faults: new Set() };
@@ -88,7 +108,6 @@ window.inspection = {
     last.remove();
     before.focus({ preventScroll: true });
     scrollTo(0, 0);
-    this.isUnderWay = false;
     return [...faults];
   },
 };

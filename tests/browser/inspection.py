@@ -25,6 +25,7 @@ def faults(page, picture=None):
         if picture:
             page.screenshot(path=f"{picture}-{name}.png", full_page=True)
 
+    page.evaluate("inspection.begin()")
     found = axe() + page.evaluate("inspection.overflow()")
     shoot("laptop")
     page.emulate_media(color_scheme="dark")
@@ -34,7 +35,9 @@ def faults(page, picture=None):
     shoot("phone")
     page.set_viewport_size(LAPTOP)
     page.emulate_media(color_scheme="light")
-    return found + _keyboard_faults(page)
+    found += _keyboard_faults(page)
+    page.evaluate("inspection.end()")
+    return found
 
 
 def _keyboard_faults(page):

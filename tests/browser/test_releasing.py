@@ -13,7 +13,7 @@ def test_an_owner_releases_twice_reads_the_changes_and_downloads_a_variant(site,
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{site.url}/benchmarks/released/export/")
     page.get_by_role("button", name="Take the source as sound").click()
-    page.get_by_role("link", name="Make a release").click()
+    page.get_by_role("link", name="Make a release").first.click()
     page.get_by_label("Licence").fill("cc-by-4.0")
     page.get_by_role("button", name="Make the release").click()
     expect(page.get_by_text("Nothing has changed.")).to_be_visible()

@@ -1,8 +1,10 @@
+from collections.abc import Mapping
+
 from django.db import models
 from django.db.models import Q
 
 from annotation.domain.facets import QUESTION, Facet, translation_into
-from annotation.domain.fluency import own_code
+from annotation.domain.fluency import Fluency, own_code
 from annotation.domain.item import Aspect
 from annotation.kinds import kind_named
 from annotation.kinds.base import LISTEN, QUESTION_ALONE, Kind, Protocol
@@ -53,14 +55,22 @@ class Study(models.Model):
     def tags_closed_to(self, person_id: int) -> list[tuple[str, str]]:
         return [(route["tag"], route["value"]) for route in self.routes if person_id not in route["people"]]
 
-    def languages_open_to(self, person: Person) -> list[str]:
-        return [language for language in self.languages if own_code(person.languages, language)]
-
-    def asks_in(self, person: Person, language: str, is_translated: bool) -> bool:
+    def asks_in(self, spoken: Mapping[str, Fluency], language: str, is_translated: bool) -> bool:
         """Someone who has stated no languages gets the source alone."""
         if not self.languages:
             return True
-        return language in self.languages_open_to(person) if person.languages else not is_translated
+        return bool(own_code(spoken, language)) if spoken else not is_translated
+
+    def languages_asked(self) -> list[str]:
+        """A study that names none has one."""
+        return self.languages or list(self.units.values_list("language", flat=True)[:1])
+
+    def languages_open_to(self, person: Person) -> list[str]:
+        if not self.languages:
+            return self.languages_asked()
+        if person.languages:
+            return [language for language in self.languages if own_code(person.languages, language)]
+        return [each for each in self.languages if self.units.filter(language=each, is_translated=False).exists()]
 
     @property
     def departures(self) -> list[str]:

@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from annotation.models import Benchmark
+from annotation.models.prepared import prepared
 
 # SQLite keeps no queue: a waiting writer sleeps, for up to 0.1 s at a time, and gets in only if it wakes in a gap.
 GAP_SECONDS = 0.11
@@ -14,6 +16,9 @@ MAX_GAPS = 5
 MAX_SECONDS_WITHOUT_A_GAP = 0.1
 SECONDS_FOR_A_TURN = 0.25
 _FEWEST_IN_A_TURN = 10
+_SECONDS_IN_THE_QUEUE = 2
+
+_queue = threading.RLock()
 
 T = TypeVar("T")
 
@@ -24,11 +29,29 @@ def writing(benchmark_id: int) -> Iterator[None]:
 
     One lock for them all, so that there is no order to get wrong. Rows read before it was taken may be stale.
     """
-    with transaction.atomic():
+    with _behind_other_threads(), transaction.atomic():
         # SQLite's immediate transaction has already locked the whole database.
         if connection.features.has_select_for_update:
-            list(Benchmark._base_manager.select_for_update(no_key=True).filter(pk=benchmark_id).values_list("pk"))
+            _lock_row(benchmark_id)
         yield
+
+
+@prepared
+def _lock_row(benchmark: int) -> QuerySet[Benchmark, tuple[int]]:
+    return Benchmark.every.select_for_update(no_key=True).filter(pk=benchmark).values_list("pk")
+
+
+@contextmanager
+def _behind_other_threads() -> Iterator[None]:
+    """Threads that slept in SQLite would leave the lock idle, and an unlucky one could wait for seconds."""
+    must_queue = connection.vendor == "sqlite" and not connection.in_atomic_block
+    # If the first in line is kept waiting by another process, SQLite's own timeout is to end the wait.
+    is_first = must_queue and _queue.acquire(timeout=_SECONDS_IN_THE_QUEUE)
+    try:
+        yield
+    finally:
+        if is_first:
+            _queue.release()
 
 
 class _Pace(threading.local):

@@ -63,7 +63,7 @@ def lack_of_language(study: Study, person: Person) -> str:
     """A sentence, if the study has nothing for this person."""
     if not study.languages or person.role != Role.ANNOTATOR:
         return ""
-    if study.languages_open_to(person) if person.languages else study.units.filter(is_translated=False).exists():
+    if study.languages_open_to(person):
         return ""
     return f"{person.name} gets nothing in {study.name} until given one of its languages: {', '.join(study.languages)}."
 
@@ -73,7 +73,7 @@ def _set_languages(person: Person, languages: Mapping[str, Fluency]) -> None:
     person.save(update_fields=["languages"])
     for enrolment in person.enrolments.select_related("study"):
         if enrolment.study.languages:
-            seating.give_back_all(enrolment, keeping=enrolment.study.languages_open_to(person))
+            seating.give_back_all(enrolment, keeping=enrolment.study.languages_open_to(person) if languages else ())
     rewind(person.enrolments.all())
 
 

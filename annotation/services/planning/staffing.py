@@ -6,7 +6,6 @@ from math import ceil
 
 from django.db.models import Count, QuerySet
 
-from annotation.domain.fluency import own_code
 from annotation.models import Enrolment, Hold, Seat, Seen, Study, Tag, Unit
 from annotation.services import credentials
 from annotation.services.columns import among
@@ -75,9 +74,7 @@ def shortage_of(study: Study) -> Shortage:
 
     @cache
     def speakers(language: str, is_translated: bool) -> frozenset[int]:
-        if not study.languages:
-            return frozenset(people)
-        return frozenset(pk for pk, own in spoken.items() if (own_code(own, language) if own else not is_translated))
+        return frozenset(pk for pk, own in spoken.items() if study.asks_in(own, language, is_translated))
 
     def allowed(member: Member) -> frozenset[int]:
         able = speakers(member[1], member in translated)

@@ -106,7 +106,7 @@ def _drawn(study: Study, number: int) -> list[Item]:
         return []
     items = mixing.scorable(study).filter(~_group_is_known(study), ~_group_was_shown(study))
     items = items.exclude(pk__in=Dispute.objects.filter(decision=None).values("item"))
-    for language in mixing.languages_in(study):
+    for language in study.languages_asked():
         items = items.filter(mixing.worded_in(study, [language]))
     asked = set(study.units.values_list("item__group_number", flat=True))
     is_asked = {name: group in asked for name, group in items.values_list("source_id", "group_number")}

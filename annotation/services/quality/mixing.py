@@ -61,7 +61,8 @@ def turns_left(enrolment: Enrolment, ordinary: int) -> int:
     gold_in_hand = [hold.unit.item_id for hold in in_hand if hold.purpose == Purpose.GOLD]
     to_deal, room = max(ordinary - len(in_hand) + len(gold_in_hand), 0), room_under_cap(enrolment)
     to_deal = to_deal if room is None else min(to_deal, room)
-    unseen = _unseen_gold(enrolment, languages_of(enrolment)).exclude(item__in=gold_in_hand)
+    languages = enrolment.study.languages_open_to(enrolment.person)
+    unseen = _unseen_gold(enrolment, languages).exclude(item__in=gold_in_hand)
     stock, first, gold = unseen.values("item__group_number").distinct().count(), _turns(enrolment).count(), 0
     for block in count(first // safeguards.gold_every):
         turn = _gold_turn(enrolment, block, safeguards.gold_every)
@@ -69,21 +70,6 @@ def turns_left(enrolment: Enrolment, ordinary: int) -> int:
             break
         gold += turn >= first
     return len(in_hand) + to_deal + gold
-
-
-def languages_in(study: Study) -> list[str]:
-    """A study that names none has one."""
-    return study.languages or list(study.units.values_list("language", flat=True)[:1])
-
-
-def languages_of(enrolment: Enrolment) -> list[str]:
-    """Those in which they may be asked."""
-    study = enrolment.study
-    if study.languages and enrolment.person.languages:
-        return study.languages_open_to(enrolment.person)
-    if not study.languages:
-        return languages_in(study)
-    return [each for each in study.languages if study.units.filter(language=each, is_translated=False).exists()]
 
 
 def askable(study: Study, purpose: Purpose, languages: Sequence[str]) -> QuerySet[KnownItem]:

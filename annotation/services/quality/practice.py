@@ -13,7 +13,7 @@ def take_turn(enrolment: Enrolment, safeguards: Safeguards) -> dict[str, Any] | 
     study = enrolment.study
     if not study.known_items.filter(purpose=Purpose.PRACTICE, is_retired=False).exists():
         return None
-    languages = mixing.languages_of(enrolment)
+    languages = enrolment.study.languages_open_to(enrolment.person)
     marks = dict(gold.marked(study, Purpose.PRACTICE).filter(enrolment=enrolment).values_list("unit__item", "is_right"))
     to_come = list(mixing.askable(study, Purpose.PRACTICE, languages).exclude(item__in=marks).order_by("pk"))
     if to_come:

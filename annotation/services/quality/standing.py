@@ -128,7 +128,7 @@ def gaps(study: Study) -> list[str]:
     for purpose, rule in ((Purpose.PRACTICE, safeguards.pass_mark), (Purpose.GOLD, safeguards.gold_threshold)):
         if not (rule or study.known_items.filter(purpose=purpose, is_retired=False).exists()):
             continue
-        for code in mixing.languages_in(study):
+        for code in study.languages_asked():
             stock = mixing.askable(study, purpose, [code]).count()
             if not stock:
                 found.append(f"No {purpose} item can be asked in {language_name(code)}.")

@@ -60,7 +60,7 @@ def is_spoiled(enrolment: Enrolment, unit: Unit) -> bool:
 
 
 def has_language(enrolment: Enrolment, unit: Unit) -> bool:
-    return enrolment.study.asks_in(enrolment.person, unit.language, unit.is_translated)
+    return enrolment.study.asks_in(enrolment.person.languages, unit.language, unit.is_translated)
 
 
 @prepared

@@ -1,0 +1,1 @@
+"""Speed and growth, measured on the real server. docs/performance.md has the method."""

@@ -126,6 +126,7 @@ def _write_clips(folder: Path, form: str, clips: int) -> list[Path]:
     with av.open(model, "w") as container:
         container.metadata["title"] = "clip 00000000"
         stream = container.add_stream(codec, rate=rate, layout=layout)
+        assert isinstance(stream, av.AudioStream)
         container.mux([*stream.encode(frame), *stream.encode(None)])
     data, paths = model.read_bytes(), [folder / f"{number}{suffix}" for number in range(clips)]
     for number, path in enumerate(paths):

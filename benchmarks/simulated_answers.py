@@ -138,7 +138,7 @@ class _Filler:
             for statement in connection.ops.sequence_reset_sql(no_style(), [Answer]):
                 cursor.execute(statement)
 
-    def _responses(self, unit: Unit, translation: Translation | None, seats: Sequence[Row]) -> Iterator[Response]:
+    def _responses(self, unit: Unit, translation: Translation | None, seats: Sequence[Any]) -> Iterator[Response]:
         item, shown, random = unit.item, unit.item.current, self.random
         content = self.kind.as_shown(shown.content, translation.texts if translation else None)
         has_changed = unit.opening_id != shown.pk and unit.opening.question_hash != shown.question_hash
@@ -215,7 +215,7 @@ def _insert(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> None:
     values = ([*row.values(), *defaults] for row in rows)
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})", values)
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})", list(values))
             return
         with cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for each in values:

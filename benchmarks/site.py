@@ -56,7 +56,7 @@ class Site:
         session.trust_env = False
         session.get(link).raise_for_status()
         session.post(link, {"csrfmiddlewaretoken": session.cookies["earmark_csrf"]}).raise_for_status()
-        session.headers["X-CSRFToken"] = session.cookies["earmark_csrf"]
+        session.headers["X-CSRFToken"] = str(session.cookies["earmark_csrf"])
         return session
 
     def invite(self, name: str, languages: tuple[str, ...] = ()) -> str:

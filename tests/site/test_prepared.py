@@ -54,7 +54,8 @@ def test_it_is_built_once_for_each_shape_and_takes_new_values_each_time(answered
 
 def test_writes_read_back_through_the_orm(answered):
     said = {"sequence": 5, "outcome": "skipped", "data": {"é": [1, None]}, "listening": [], "seconds": 0.1}
-    answer = Answer(hold_id=answered[0], **said)
+    hold = Hold.objects.get(pk=answered[0])
+    answer = Answer(hold=hold, enrolment=hold.enrolment, revision=hold.revision, **said)
     insert(answer)
     answer.note = "changed"
     update(answer, "note")

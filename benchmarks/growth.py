@@ -1,7 +1,9 @@
 """What grows with the size of a benchmark, and what must not."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -36,11 +38,11 @@ SHAPES = {
 def measure(folder: Path, database: str, name: str) -> Iterator[Figure]:
     shape = SHAPES[name]
     with serving(folder, database) as site:
-        site.command("import", shape.write(folder / f"{name}-small", shape.small), f"--name={BENCHMARK}")
+        site.command("import", _written(shape, folder / f"{name}-small", shape.small), f"--name={BENCHMARK}")
         site.command(*_study(shape))
         yield "Submit in a small set, ms", median(Annotator(site, "simulated", shape.languages).answer(_ROUNDS))
     with serving(folder, database) as site:
-        commands = [site.command("import", shape.write(folder / name, shape.items), f"--name={BENCHMARK}")]
+        commands = [site.command("import", _written(shape, folder / name, shape.items), f"--name={BENCHMARK}")]
         yield "Import with media check, s", commands[-1].seconds
         commands.append(site.command(*_study(shape)))
         yield "Making the study, s", commands[-1].seconds
@@ -50,6 +52,12 @@ def measure(folder: Path, database: str, name: str) -> Iterator[Figure]:
         yield "Release, s", commands[-1].seconds
         yield "Largest command, MB", max(run.megabytes for run in commands)
         yield "Largest server process, MB", site.peak_megabytes()
+
+
+def _written(shape: Shape, folder: Path, items: int) -> Path:
+    """By another process, since a command's peak memory starts at that of the process that started it."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(shape.write, folder, items).result()
 
 
 def _study(shape: Shape) -> list[str]:

@@ -156,8 +156,10 @@ def test_a_failed_job_says_why_and_its_retry_button_works(start, admin, monkeypa
     ids=["store", "database", "missing", "memory", "bug"],
 )
 def test_each_cause_is_named_and_only_a_lost_database_is_tried_again_unasked(
-    start, monkeypatch, error, attempts, reason
+    start, monkeypatch, caplog, error, attempts, reason
 ):
+    # xdist cannot carry a captured log with half a character in it.
+    caplog.set_level("CRITICAL")
     job = start("import")
     monkeypatch.setattr(store, "fetch", failing_with(error))
     finish_jobs()

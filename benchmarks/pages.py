@@ -36,14 +36,20 @@ _OF_A_STUDY = {
     "agreement items": "agreement/items/",
     "agreement pairs": "agreement/pairs/",
 }
+# Where they are large, these open without their figures.
+_FILLED_LATER = (
+    *("leaderboard", "suspects", "study", "time", "annotators", "paper"),
+    *("agreement items", "agreement pairs"),
+)
 
 
 def admin_pages(benchmark: str, study: str, item: int | None = None) -> dict[str, str]:
     """Paths by name. `item` is the id of one of the benchmark's items."""
-    return {
+    pages = {
         "home": "/",
         **{name: f"/{name}/" for name in ("log", "jobs", "backup")},
         **{name: f"/benchmarks/{benchmark}/{path}" for name, path in _OF_A_BENCHMARK.items()},
         **({"item": f"/items/{item}/", "decide": f"/items/{item}/decide/"} if item else {}),
         **{name: f"/studies/{study}/{path}" for name, path in _OF_A_STUDY.items()},
     }
+    return pages | {f"{name}, with figures": f"{pages[name]}?whole=1" for name in _FILLED_LATER}

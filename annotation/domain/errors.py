@@ -31,6 +31,11 @@ class TooMany(Refusal):
         self.seconds_to_wait = seconds_to_wait
 
 
+class Busy(TooMany):
+    def __init__(self) -> None:
+        super().__init__("The server is working out other large figures. Try again in a few seconds.", 5)
+
+
 class BadFile(Refusal):
     def __init__(self, name: str, cause: str, *, line: int | None = None, unit: str = "line") -> None:
         super().__init__(f"{name}, {unit} {line}: {cause}" if line else f"{name}: {cause}")

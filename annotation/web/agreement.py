@@ -26,6 +26,7 @@ from annotation.stats.ballots import Ballots
 from annotation.stats.confusion import Classes, Confusion
 from annotation.stats.heat_map import heat_map
 from annotation.stats.peers import Peers
+from annotation.web.large import in_turn, reads_every_answer
 from annotation.web.pages import benchmark_page, page_of
 
 _TOP_ITEMS = 8
@@ -80,6 +81,10 @@ def agreement_page(request: HttpRequest, name: str) -> HttpResponse:
     study = study_for(actor_of(request), name, Role.ADJUDICATOR)
     if (seen := request.headers.get("X-Earmark-Seen")) and seen == stamp_of(study):
         return HttpResponse(status=204)
+    return in_turn(request, study, lambda: _overview(request, study))
+
+
+def _overview(request: HttpRequest, study: Study) -> HttpResponse:
     question = _question(request, study)
     ratings, ballots = question.ratings, question.ballots
     found, classes = agreement.of_ballots(ballots), Classes.of(ballots)
@@ -143,8 +148,9 @@ def _heat(question: Question) -> dict[str, Any] | None:
 
 
 @require_safe
-def agreement_items(request: HttpRequest, name: str) -> HttpResponse:
-    question, query = _question(request, study_for(actor_of(request), name, Role.ADJUDICATOR)), request.GET
+@reads_every_answer(study_for, Role.ADJUDICATOR, "agreement/items.html")
+def agreement_items(request: HttpRequest, study: Study) -> HttpResponse:
+    question, query = _question(request, study), request.GET
     people, cell = list(dict.fromkeys(_numbers(query.getlist("person")))), _numbers(query.getlist("cell"))
     wanted = ThingFilter(
         people,
@@ -181,8 +187,9 @@ def _numbers(texts: Sequence[str]) -> list[int]:
 
 
 @require_safe
-def agreement_pairs(request: HttpRequest, name: str) -> HttpResponse:
-    question = _question(request, study_for(actor_of(request), name, Role.ADJUDICATOR))
+@reads_every_answer(study_for, Role.ADJUDICATOR, "agreement/pairs.html")
+def agreement_pairs(request: HttpRequest, study: Study) -> HttpResponse:
+    question = _question(request, study)
     pairs = Peers(question.ballots).pairs
     page = page_of(request, pairs.surest_disagreement_first())
     rows = []

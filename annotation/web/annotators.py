@@ -5,12 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_of
-from annotation.models import Role
+from annotation.models import Role, Study
 from annotation.services.access import study_for
 from annotation.services.reporting import reports
 from annotation.services.reporting.reports import AnnotatorRow
 from annotation.stats import agreement
 from annotation.stats.estimate import Estimate
+from annotation.web.large import reads_every_answer
 from annotation.web.pages import benchmark_page, page_of
 
 _LAST = float("inf")
@@ -41,10 +42,9 @@ def _rank(row: AnnotatorRow, column: str) -> float:
 
 
 @require_safe
-def annotators_page(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.ADJUDICATOR)
-    report, column = reports.report_on(actor, study), request.GET.get("sort", "agreement")
+@reads_every_answer(study_for, Role.ADJUDICATOR, "agreement/annotators.html", section="annotators")
+def annotators_page(request: HttpRequest, study: Study) -> HttpResponse:
+    report, column = reports.report_on(actor_of(request), study), request.GET.get("sort", "agreement")
     rows = [row for row in report.annotators if not row.quality.enrolment.excluded_at]
     return benchmark_page(
         request,

@@ -10,11 +10,12 @@ from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_of
 from annotation.http.downloads import csv_response
-from annotation.models import Role
+from annotation.models import Role, Study
 from annotation.services import log
 from annotation.services.access import study_for
 from annotation.services.quality import crowds, safeguards, timesheets
 from annotation.web.forms import PlainForm
+from annotation.web.large import reads_every_answer
 from annotation.web.pages import absolute, page_of, refusals_into
 from annotation.web.safeguards import study_section
 
@@ -57,9 +58,10 @@ def crowd_page(request: HttpRequest, name: str) -> HttpResponse:
 
 
 @require_safe
-def time_page(request: HttpRequest, name: str) -> HttpResponse:
+@reads_every_answer(study_for, Role.OWNER, "safeguards/time.html", section="time")
+def time_page(request: HttpRequest, study: Study) -> HttpResponse:
     actor, given = actor_of(request), request.GET.get("idle", str(timesheets.IDLE_MINUTES))
-    study, idle = study_for(actor, name, Role.OWNER), int(given[:9]) if given.isdecimal() else 0
+    idle = int(given[:9]) if given.isdecimal() else 0
     rows = timesheets.timesheets(actor, study, idle)
     if request.GET.get("as") == "csv":
         log.record_export(actor, study, "The timesheet")

@@ -5,7 +5,14 @@ from django.template.loader import render_to_string
 from annotation.domain.errors import Forbidden, NotFound, Refusal
 from annotation.http.statuses import headers_of, status_of
 
-_TITLES = {400: "That did not work", 403: "Not allowed", 404: "Not found", 413: "Too large", 429: "Too many tries"}
+_TITLES = {
+    400: "That did not work",
+    403: "Not allowed",
+    404: "Not found",
+    413: "Too large",
+    429: "Too many tries",
+    503: "Busy",
+}
 
 
 def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:

@@ -9,18 +9,20 @@ from annotation.domain.errors import Refusal
 from annotation.domain.replies.scorers import SCORERS
 from annotation.domain.text import counted
 from annotation.http.actors import actor_of
-from annotation.models import Item, Role
+from annotation.models import Benchmark, Item, Role
 from annotation.services.access import benchmark_for
 from annotation.services.items import browsing
 from annotation.services.scoring import suspects
 from annotation.services.scoring.leaderboard import MOST_TAG_VALUES, Board, BoardChoices, board_of
+from annotation.web.large import in_turn, reads_every_answer
 from annotation.web.pages import benchmark_page, page_of
 from annotation.web.run_forms import ReviewForm
 
 
 @require_safe
-def board_page(request: HttpRequest, name: str) -> HttpResponse:
-    board = _board(request, name)
+@reads_every_answer(benchmark_for, Role.ADJUDICATOR, "runs/board.html", "models")
+def board_page(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
+    board = _board(request, benchmark)
     tags = [tag for tag, values in browsing.tag_names(board.benchmark).items() if values <= MOST_TAG_VALUES]
     labels = {entrant.name: entrant.label for entrant in reversed(board.everyone)}
     context = {"board": board, "tags": tags, "labels": sorted(labels.items()), "scorers": SCORERS}
@@ -28,8 +30,9 @@ def board_page(request: HttpRequest, name: str) -> HttpResponse:
 
 
 @require_safe
-def shared_items(request: HttpRequest, name: str) -> HttpResponse:
-    board, value = _board(request, name), request.GET.get("value")
+@reads_every_answer(benchmark_for, Role.ADJUDICATOR, "runs/shared_items.html", "models")
+def shared_items(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
+    board, value = _board(request, benchmark), request.GET.get("value")
     asked = board.shared if value is None else board.tag_parts.get(value, [])
     if "changed" in request.GET:
         asked = list(board.changed_between)
@@ -41,10 +44,9 @@ def shared_items(request: HttpRequest, name: str) -> HttpResponse:
 
 
 @require_safe
-def suspects_page(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
-    found = suspects.suspects_of(actor, benchmark)
+@reads_every_answer(benchmark_for, Role.ADJUDICATOR, "runs/suspects.html", "models")
+def suspects_page(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
+    found = suspects.suspects_of(actor_of(request), benchmark)
     page, doubted = page_of(request, found), len(found.doubted)
     items = Item.objects.with_status().filter(pk__in=[suspect.item for suspect in page])
     return benchmark_page(
@@ -65,12 +67,17 @@ def review_suspects(request: HttpRequest, name: str) -> HttpResponse:
     benchmark, form = benchmark_for(actor, name, Role.OWNER), ReviewForm(request.POST)
     if not form.is_valid():
         raise Refusal("Say how many items to review, and by how many reviewers each.")
+    return in_turn(request, benchmark, lambda: _review(request, benchmark, form))
+
+
+def _review(request: HttpRequest, benchmark: Benchmark, form: ReviewForm) -> HttpResponse:
+    actor = actor_of(request)
     study = suspects.review_top(actor, benchmark, form.cleaned_data["top"], answers=form.cleaned_data["answers"])
     messages.success(request, f"Made a review of {counted(study.units.count(), 'item')}. Now invite its reviewers.")
     return redirect("study", study.name)
 
 
-def _board(request: HttpRequest, name: str) -> Board:
+def _board(request: HttpRequest, benchmark: Benchmark) -> Board:
     actor, query = actor_of(request), request.GET
     choices = BoardChoices(
         scorer=query.get("scorer", ""),
@@ -80,4 +87,4 @@ def _board(request: HttpRequest, name: str) -> Board:
         against=query.get("against", ""),
         tag=query.get("by", ""),
     )
-    return board_of(actor, benchmark_for(actor, name, Role.ADJUDICATOR), choices)
+    return board_of(actor, benchmark, choices)

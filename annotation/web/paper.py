@@ -8,18 +8,20 @@ from annotation.http.downloads import attachment_headers
 from annotation.models import Benchmark, Role, Study
 from annotation.services import log, paper
 from annotation.services.access import benchmark_for, study_for
+from annotation.web.large import reads_every_answer
 from annotation.web.pages import benchmark_page
 
 
 @require_safe
-def study_paper(request: HttpRequest, name: str) -> HttpResponse:
-    study = study_for(actor_of(request), name, Role.OWNER)
+@reads_every_answer(study_for, Role.OWNER, "agreement/paper.html", section="paper")
+def study_paper(request: HttpRequest, study: Study) -> HttpResponse:
     return _reply(request, study.benchmark, study)
 
 
 @require_safe
-def benchmark_paper(request: HttpRequest, name: str) -> HttpResponse:
-    return _reply(request, benchmark_for(actor_of(request), name, Role.OWNER), None)
+@reads_every_answer(benchmark_for, Role.OWNER, "agreement/paper.html", "export")
+def benchmark_paper(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
+    return _reply(request, benchmark, None)
 
 
 def _reply(request: HttpRequest, benchmark: Benchmark, study: Study | None) -> HttpResponse:

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation.http.actors import actor_of
 from annotation.http.tags import parse_tag
 from annotation.kinds import all_kinds, kind_named
-from annotation.models import Role
+from annotation.models import Role, Study
 from annotation.models.outcomes import page_about
 from annotation.services.access import benchmark_for, study_for
 from annotation.services.items import browsing, votes
@@ -19,6 +19,7 @@ from annotation.services.planning.staffing import people_needed
 from annotation.services.reporting import reports
 from annotation.web.audits import new_audit
 from annotation.web.forms import RouteForm, StudyForm, StudySettingsForm
+from annotation.web.large import in_turn, reads_every_answer
 from annotation.web.pages import benchmark_page, page_of, refusals_into
 
 
@@ -44,10 +45,9 @@ def new_study(request: HttpRequest, name: str) -> HttpResponse:
 
 
 @require_safe
-def study_page(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.ADJUDICATOR)
-    tags = browsing.tag_names(study.benchmark)
+@reads_every_answer(study_for, Role.ADJUDICATOR, "study.html")
+def study_page(request: HttpRequest, study: Study) -> HttpResponse:
+    actor, tags = actor_of(request), browsing.tag_names(study.benchmark)
     report = reports.report_on(actor, study, request.GET.get("by", browsing.default_tag(tags, study.stratified_by)))
     return benchmark_page(
         request,
@@ -62,8 +62,14 @@ def study_page(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def study_items(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(actor_of(request), name, Role.ADJUDICATOR)
+    if request.GET.get("listing"):
+        return in_turn(request, study, lambda: _units_page(request, study))
+    return _units_page(request, study)
+
+
+def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
     actor, query = actor_of(request), request.GET
-    study = study_for(actor, name, Role.ADJUDICATOR)
     wanted = UnitFilter(
         query.get("stage", ""),
         query.get("person", ""),

@@ -23,3 +23,23 @@ for (const form of document.querySelectorAll("form[data-upload]")) {
   form.addEventListener("submit", () => showUploading(form, true));
   window.addEventListener("pageshow", () => showUploading(form, false));
 }
+
+// The server works out one large page at a time.
+document.addEventListener("busy", ({ target }) => {
+  setTimeout(() => htmx.ajax("GET", target.getAttribute("hx-get"), { source: target }), 1000);
+});
+
+const pending = document.querySelector("#pending");
+pending?.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+  if (xhr.status === 204) return;
+  const [status, failure] = pending.children;
+  if (xhr.status === 200) {
+    pending.classList.add("unseen");
+    status.textContent = "The figures are ready.";
+    document.getElementById(location.hash.slice(1))?.scrollIntoView();
+    return;
+  }
+  const reason = new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector("main p");
+  failure.querySelector("span").textContent = reason?.textContent ?? "The server did not answer.";
+  [status.hidden, failure.hidden] = [true, false];
+});

@@ -18,6 +18,7 @@ from annotation.models import Study
 from annotation.services import worker
 from annotation.services.access import COMMAND
 from annotation.services.planning import studies
+from annotation.services.reporting import workload
 
 _rendered = threading.local()
 
@@ -64,6 +65,16 @@ def _fail(request, kind):
 def run_jobs():
     while worker.run_waiting_jobs():
         pass
+
+
+def set_large(answers):
+    """Returns the number that it was."""
+    before, workload.LARGE = workload.LARGE, answers
+    return before
+
+
+def set_busy(is_busy):
+    workload._turn.acquire() if is_busy else workload._turn.release()
 
 
 def set_state(study, state):

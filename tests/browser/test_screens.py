@@ -168,6 +168,46 @@ def studies(tour, page, site):
 
 
 @walk
+def a_large_study(tour, page, site):
+    tour.sign_in()
+    status, usual = page.locator("#pending [role=status]"), site.call(stage.set_large, 0)
+    try:
+        site.call(stage.set_busy, True)
+        try:
+            with page.expect_response(lambda reply: reply.status == 204):
+                tour.open("/studies/demo-baseline/")
+            expect(status).to_contain_text(re.compile(r"Working out the figures from \d+ answers"))
+            tour.look("figures pending")
+        finally:
+            site.call(stage.set_busy, False)
+        expect(status).to_have_text("The figures are ready.")
+        page.get_by_label("Tag", exact=True).select_option("")
+        expect(page.get_by_role("region", name="Figures by tag")).to_have_count(0)
+
+        of_a_study = ("", "annotators/", "paper/", "time/", "agreement/items/", "agreement/pairs/")
+        of_a_benchmark = ("models/", "models/items/", "suspects/", "paper/")
+        shown = "[...document.querySelectorAll('main > :not(#pending)')].map(each => each.innerText)"
+        for path in [f"/studies/demo-baseline/{p}" for p in of_a_study] + [f"{DEMO}/{p}" for p in of_a_benchmark]:
+            tour.open(f"{path}?whole=1")
+            whole = page.evaluate(shown)
+            tour.open(path)
+            expect(status).to_have_text("The figures are ready.")
+            assert page.evaluate(shown) == whole, path
+
+        tour.open("/studies/demo-baseline/?by=nothing")
+        expect(page.get_by_role("alert")).to_contain_text(re.compile("could not be loaded.*nothing"))
+        page.route(
+            "**/time/", lambda route: route.continue_() if route.request.is_navigation_request() else route.abort()
+        )
+        tour.open("/studies/demo-baseline/time/")
+        expect(page.get_by_role("alert")).to_contain_text("The server did not answer.")
+        tour.press("Try again", "link")
+        expect(page.get_by_role("heading", name="How it is counted")).to_be_visible()
+    finally:
+        site.call(stage.set_large, usual)
+
+
+@walk
 def translations(tour, page, site):
     tour.sign_in()
     for path in ("translations/", "translations/list/?finding=any", "translations/download/", "glossary/de/"):

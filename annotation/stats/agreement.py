@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from annotation.stats import kappas
 from annotation.stats.alpha import alpha
@@ -163,13 +162,6 @@ def lead_measure(ballots: Ballots) -> Callable[[Tally], Estimate]:
     if name == "alpha":
         return lambda tally: alpha(tally, ballots.scale.level, ballots.values)
     return kappas.gwet if name == "ac1" else kappas.brennan_prediger
-
-
-def shared_categories(counts: ArrayLike) -> Agreement:
-    """For items that all offer the same categories: one row for each item, one column for each declared category."""
-    matrix = np.atleast_2d(np.asarray(counts, dtype=float))
-    tally = Tally.of_counts(matrix, matrix.shape[1])
-    return replace(_of_shared_categories(tally, Level.NOMINAL, np.zeros(tally.width)), lead=_nominal_lead(tally))
 
 
 _BY_OWN_CHANCE = Lead(

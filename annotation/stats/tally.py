@@ -7,7 +7,6 @@ from math import sqrt
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from annotation.stats.arrays import Floats, Ints, Mask, renumbered, sums
 from annotation.stats.estimate import Estimate, with_t_interval
@@ -31,13 +30,6 @@ class Tally:
     """For each item. Items of one cluster are not independent."""
     options: Floats
     """For each item, the number of labels on offer."""
-
-    @classmethod
-    def of_counts(cls, counts: Floats, options: ArrayLike) -> Self:
-        item, label = np.nonzero(counts)
-        offered = np.broadcast_to(np.asarray(options, dtype=float), len(counts))
-        cells = counts[item, label]
-        return cls(item, label, cells, counts.shape[1], np.arange(len(counts)), offered).recounted(cells)
 
     def recounted(self, count: Floats) -> Self:
         """The same cells with other counts. Items left with no rating go."""

@@ -147,9 +147,10 @@ def test_the_translation_penalties_without_faults_of_the_source(reference):
 @pytest.mark.parametrize("mode", ["voice", "face", "audiovisual"])
 def test_crema_d(reference, mode):
     with (reference / "ratings/crema_d/counts.csv").open() as file:
-        counts = [[int(row[emotion]) for emotion in "ADFHNS"] for row in csv.DictReader(file) if row["mode"] == mode]
+        clips = [row for row in csv.DictReader(file) if row["mode"] == mode]
+    votes = [[emotion for emotion in "ADFHNS" for _ in range(int(row[emotion]))] for row in clips]
     known = expected_in(reference, "crema_d")[mode]["agreement"]
-    assert_matches(agreement.shared_categories(counts).estimates(), known["irrCAC"])
+    assert_matches(agreement.of_scale(scale_of(votes, "ADFHNS")).estimates(), known["irrCAC"])
 
 
 @pytest.mark.parametrize("level", Level)

@@ -185,7 +185,7 @@ def test_each_question_of_a_review_has_its_own_figures(imported, admin):
             ann.step(seat, choice=0)
             seat = ann.answer(None, seat, verdict="reject" if rejects else "accept", reasons=["unclear"])
     assert "Observed agreement 66.7%" in words(admin.get(PAGE))
-    assert "Accepted 83.3%" in words(admin.get(PAGE))
+    assert "Accepted (83.3%)" in words(admin.get(PAGE))
     assert "Observed agreement 100.0%" in words(admin.get(PAGE + "?question=choice"))
 
 

@@ -116,8 +116,7 @@ def test_a_job_whose_worker_died_just_before_saying_so_changes_nothing_more(star
     expire(job)
     assert worker.run_job(job.pk)
     assert Job.objects.values_list("state", "attempt", "error").get(pk=job.pk) == ("done", 2, "")
-    # Outputs that are sent again may replace verdicts, so each sending is logged.
-    assert row_counts() == once | {"LogEntry": once["LogEntry"] + (kind == "outputs")}
+    assert row_counts() == once
     assert not worker.run_job(job.pk)
 
 

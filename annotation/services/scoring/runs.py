@@ -130,9 +130,12 @@ def _extend(actor: Actor, intake: Intake, plan: RunPlan, had: object) -> bool:
     with writing(intake.run.benchmark_id):
         if _size_of(intake.run) != had:
             return False
+        verdicts = Verdict.objects.filter(output__run=intake.run)
+        judged = verdicts.count()
         intake.run.save()
         intake.store(plan.judge, nullcontext)
-        _record(actor, intake)
+        if (_size_of(intake.run), verdicts.count()) != (had, judged):
+            _record(actor, intake)
     return True
 
 

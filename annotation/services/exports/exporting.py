@@ -16,6 +16,7 @@ from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.packing import pack
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.memory import building_much
+from annotation.services.settling import read_settled
 
 # Beyond either, a bundle takes too long for a request.
 MAX_ROWS_AT_ONCE = 20_000
@@ -104,7 +105,10 @@ def _export(
     if release and not may_take_long and release.item_count * choices.variant.orders > MAX_ROWS_AT_ONCE:
         return choices
     progress("Reading items", 0, 0)
-    snapshot = snapshots.as_released(release) if release else snapshots.as_it_is(benchmark)
+    if release:
+        snapshot = snapshots.as_released(release)
+    else:
+        snapshot = read_settled(benchmark, lambda: snapshots.as_it_is(benchmark))
     if (
         not may_take_long
         and choices.variant.orders > 1

@@ -14,7 +14,7 @@ from annotation.domain.item import Aspect
 from annotation.domain.languages import clean_language
 from annotation.domain.text import counted, require_storable
 from annotation.kinds import all_kinds, kind_named
-from annotation.models import Benchmark, Enrolment, Job, Release, ReleaseItem, Role, Status
+from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status
 from annotation.services import jobs, log
 from annotation.services.access import Actor, author_of, require_role
 from annotation.services.batches import batches
@@ -22,14 +22,13 @@ from annotation.services.exports import exporting, snapshots
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.release_changes import Entry, changes_since, previous
 from annotation.services.exports.release_reviews import Reviews, study_figures
-from annotation.services.exports.snapshots import Row
+from annotation.services.exports.snapshots import Row, Snapshot
 from annotation.services.items import browsing
 from annotation.services.jobs import Progress
 from annotation.services.locks import turn
 from annotation.services.memory import building_much
-from annotation.services.planning.catching_up import catch_up
-from annotation.services.quality.recounting import finish_recounts
 from annotation.services.rows import insert
+from annotation.services.settling import read_settled
 
 MAX_TEXT_LENGTH = 5_000
 _ENTRY = ("item", "revision", "position", "status", "record", "translations", "reviews")
@@ -114,14 +113,8 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     """Its rows are written without the lock, so that people can go on answering. Nobody sees it until it is whole."""
     plan = ReleasePlan(**job.arguments["plan"])
     progress("Reading items", 0, 0)
-    # Figures that are frozen must not be those of half a recount.
-    finish_recounts(Enrolment.objects.filter(study__benchmark=benchmark))
-    catch_up(benchmark.studies.all())
-    # One after the other, since each takes much memory.
-    figures = list(study_figures(benchmark))
-    snapshot = snapshots.as_it_is(benchmark)
+    figures, snapshot = read_settled(benchmark, lambda: _read(benchmark))
     rows = snapshot.rows
-    _add_reviews(benchmark, rows)
     for row in rows:
         row.status = _lack(row, plan) if row.status == Status.VALIDATED else row.status
     broken = {row.group for row in rows if row.status != Status.VALIDATED and snapshot.shape.format.links_rows}
@@ -167,10 +160,14 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     return finished or release
 
 
-def _add_reviews(benchmark: Benchmark, rows: Sequence[Row]) -> None:
-    reviews, item_ids = Reviews(benchmark), {row.item: row.source_id for row in rows}
-    for row in rows:
+def _read(benchmark: Benchmark) -> tuple[list[dict[str, Any]], Snapshot]:
+    # One after the other, since each takes much memory.
+    figures = list(study_figures(benchmark))
+    snapshot = snapshots.as_it_is(benchmark)
+    reviews, item_ids = Reviews(benchmark), {row.item: row.source_id for row in snapshot.rows}
+    for row in snapshot.rows:
         row.reviews = reviews.of(row, item_ids)
+    return figures, snapshot
 
 
 def _discard_unfinished(job: Job, benchmark: Benchmark) -> None:

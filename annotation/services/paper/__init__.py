@@ -22,6 +22,7 @@ from annotation.services.paper.methods import methods_paragraph
 from annotation.services.paper.naming import Naming
 from annotation.services.reporting import breakdowns, reports
 from annotation.services.reporting.reports import Report
+from annotation.services.settling import read_settled
 from annotation.stats import agreement
 from annotation.stats.agreement import Agreement
 from annotation.stats.ballots import Ballots
@@ -146,7 +147,8 @@ def paper_on(actor: Actor, subject: Study | Benchmark, *, with_names: bool = Fal
     benchmark = subject.benchmark if isinstance(subject, Study) else subject
     require_role(actor, benchmark.pk, Role.OWNER)
     studies = [subject] if isinstance(subject, Study) else benchmark.studies.order_by("pk")
-    answered = [report for study in studies if (report := reports.report_on(actor, study)).answers]
+    every = read_settled(benchmark, lambda: [reports.report_on(actor, study) for study in studies])
+    answered = [report for report in every if report.answers]
     # After the reports, so that it knows everyone who is in them.
     naming = Naming(benchmark, with_names=with_names)
     name = _slugs([naming.in_label(subject.name)], "earmark")[0]

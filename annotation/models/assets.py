@@ -47,6 +47,12 @@ class Asset(models.Model):
         return f"thumbnails/{self.sha256[:2]}/{self.sha256}"
 
     @property
+    def stored_names(self) -> list[str]:
+        """The original's, and those of the copies that it has."""
+        sizes = {self.stored_name: 1, self.playback_name: self.playback_size, self.thumbnail_name: self.thumbnail_size}
+        return [name for name, size in sizes.items() if size]
+
+    @property
     def is_clip(self) -> bool:
         return self.type in ("audio", "video")
 

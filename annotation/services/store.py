@@ -93,6 +93,13 @@ def exists(name: str) -> bool:
     return storages["default"].exists(name)
 
 
+def missing(names: Iterable[str]) -> list[str]:
+    names = list(names)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        found = pool.map(exists, names) if bucket() else map(exists, names)
+        return [name for name, is_there in zip(names, found, strict=True) if not is_there]
+
+
 def delete(name: str) -> None:
     storages["default"].delete(name)
 

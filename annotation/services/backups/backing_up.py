@@ -194,9 +194,8 @@ def _stored_names(source: Any) -> Iterator[tuple[str, bool]]:
     """Each with whether it is vital. An export's files or a job's uploads may be cleared away at any moment."""
     read = partial(_read, source)
     for sha256, playback, thumbnail in read(Asset.objects.values_list("pk", "playback_size", "thumbnail_size")):
-        asset = Asset(sha256=sha256)
-        sizes = {asset.stored_name: 1, asset.playback_name: playback, asset.thumbnail_name: thumbnail}
-        yield from ((name, True) for name, size in sizes.items() if size)
+        asset = Asset(sha256=sha256, playback_size=playback, thumbnail_size=thumbnail)
+        yield from ((name, True) for name in asset.stored_names)
     for members, release in read(Bundle.objects.values_list("members", "release"), at_once=1):
         yield from ((name, release is not None) for name in own_files(members))
     with_uploads = Job.objects.filter(has_lost_uploads=False).exclude(state=Job.State.DONE)

@@ -25,7 +25,7 @@ from annotation.models import Asset, Benchmark, Finding, Item, Job, Rendering, R
 from annotation.services import jobs, log
 from annotation.services.access import Actor, named, require_admin
 from annotation.services.drafts import Draft, Watch, drafting
-from annotation.services.imports import intake, previews
+from annotation.services.imports import intake, lost_files, previews
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.switching import switch
 from annotation.services.imports.versions import Plan, shape_of
@@ -96,6 +96,7 @@ class Arrival:
         self, actor: Actor, stock: intake.Stock, before_commit: Callable[[Benchmark, Summary], None], digest: str = ""
     ) -> Summary:
         """With a digest, only if the changes are still those of the preview that gave it."""
+        lost_files.put_back(stock.files, lost_files.lost_among((asset.pk for asset, _ in stock.files), self.progress))
         intake.keep(stock.files, self.progress)
         shape = self.data.shape
         facts = {

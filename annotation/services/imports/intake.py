@@ -99,14 +99,6 @@ def gather(
     return Stock(media, files)
 
 
-def take_in(
-    paths: Iterable[str], folders: Sequence[Path], progress: Progress, only: Container[str] | None = None
-) -> dict[str, Media]:
-    media, files = locate(paths, folders, progress, only)
-    keep(files, progress)
-    return media
-
-
 def keep(files: Sequence[tuple[Asset, Path]], progress: Progress) -> None:
     done = 0
     for batch in batches(files, 50):

@@ -1,4 +1,4 @@
-"""Supply the files that an import did not find, or found broken."""
+"""Supply the files that an import did not find or found broken, and those that the store has lost."""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +7,8 @@ from annotation.domain.item import Media
 from annotation.models import Asset, Benchmark, Item, Job, Revision, Role
 from annotation.services import jobs, uploads
 from annotation.services.access import Actor, author_of, require_role
-from annotation.services.imports import intake
+from annotation.services.batches import batches
+from annotation.services.imports import intake, lost_files
 from annotation.services.items.revisions import add_revision
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.locks import in_turns
@@ -33,15 +34,21 @@ def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress
     present = Revision.objects.filter(pk__in=benchmark.items.present().values("revision"))
     named = [media for revision in present.iterator() for media in revision.content.all_media()]
     wanted = {media.path for media in named if media.asset is None or media.asset in broken}
+    lost = lost_files.lost_among((media.asset for media in named if media.asset), progress)
+    sought = wanted | {media.path for media in named if media.asset in lost}
     with intake.as_folder(path, progress) as folder:
         # Every path takes part, so that a sound clip's file is not taken for a missing one of the same name.
-        supplied = intake.take_in((media.path for media in named), [folder], progress, only=wanted)
+        supplied, files = intake.locate((media.path for media in named), [folder], progress, only=sought)
+        regained = lost_files.put_back(files, lost)
+        new_assets = {media.asset for name, media in supplied.items() if name in wanted}
+        intake.keep([(asset, file) for asset, file in files if asset.pk in new_assets], progress)
 
     def mend(media: Media) -> Media:
         new = supplied.get(media.path)
         return new if new and new.asset and (media.asset is None or media.asset in broken) else media
 
-    changed = []
+    users = present.values_list("item", flat=True)
+    changed = {pk for batch in batches(regained) for pk in users.filter(assets__in=batch)}
 
     def supply(ids: list[int]) -> None:
         for item in Item.objects.filter(pk__in=ids, is_removed=False).select_related("revision").order_by("position"):
@@ -52,7 +59,7 @@ def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress
                 item.source_data = item.source_content.map_media(mend).to_json()
                 item.source_hash = item.source_content.question_hash()
                 item.save(update_fields=["source_data", "source_hash"])
-                changed.append(item.pk)
+                changed.add(item.pk)
 
     lacking = benchmark.items.present().filter(findings__code__in=["missing-media", "broken-media"])
     in_turns(benchmark.pk, sorted(set(lacking.values_list("pk", flat=True))), supply, most=40)

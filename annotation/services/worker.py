@@ -67,7 +67,7 @@ def run_job(job_id: UUID | str, watcher: Progress | None = None) -> bool:
     logger.info("Job ended", extra=fields | {"state": outcome["state"], "seconds": round(time.monotonic() - start, 2)})
     if is_settled and outcome["state"] == Job.State.QUEUED:
         jobs.deliver(job)
-    elif is_settled and outcome["state"] == Job.State.DONE and "uploads" in job.arguments:
+    elif is_settled and (outcome["state"] == Job.State.DONE or outcome.get("has_lost_uploads")):
         # The sweep clears away what cannot be deleted now.
         with suppress(*store.failures()):
             uploads.discard(job)
@@ -93,7 +93,10 @@ def _outcome_of(job: Job, watcher: Progress) -> dict[str, Any]:
             return {"state": Job.State.QUEUED}
         if not isinstance(error, Refusal):
             logger.error("Job %s failed: %r", job.pk, error, exc_info=not failures.is_foreseen(error))
-        return {"state": Job.State.FAILED, "error": failures.reason_for(error)}
+        # What lies in the bucket can be mended there. An upload cannot, so it is given up.
+        is_uploaded = "uploads" in job.arguments and "in_bucket" not in job.arguments
+        is_futile = is_uploaded and failures.is_the_files_fault(error)
+        return {"state": Job.State.FAILED, "error": failures.reason_for(error), "has_lost_uploads": is_futile}
 
 
 def _giving_way(job: Job) -> Progress:

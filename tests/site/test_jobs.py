@@ -260,3 +260,14 @@ def test_tidying_keeps_what_is_still_needed_and_no_more(start, admin):
     assert (Session.objects.filter(pk="old").exists(), Heartbeat.objects.get().duty) == (False, "media")
     reply = admin.post(f"/jobs/{old.pk}/retry/")
     assert (reply.status_code, "Upload them again" in reply.text, state_of(old)) == (400, True, "failed")
+
+
+def test_a_refused_file_is_not_offered_a_retry(admin):
+    upload = {"data_file": SimpleUploadedFile("b.json", b"[{"), "name": "b", "language": "en"}
+    job = job_of(admin.post("/import/", upload))
+    finish_jobs()
+    for page in (f"/jobs/{job.pk}/", "/jobs/"):
+        text = admin.get(page).text
+        assert (Job.objects.get().state, "b.json" in text, "/retry/" in text) == ("failed", True, False)
+    with pytest.raises(CommandError, match="Upload them again"):
+        command("jobs", "--retry", job.pk)

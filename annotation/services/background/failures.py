@@ -4,7 +4,7 @@ import re
 
 from django.db import InterfaceError, OperationalError
 
-from annotation.domain.errors import Refusal
+from annotation.domain.errors import BadFile, Refusal
 from annotation.services import outages
 
 DATABASE_ERRORS = (OperationalError, InterfaceError)
@@ -20,6 +20,11 @@ _REMEDIES = {
 def may_pass(error: Exception) -> bool:
     """A dropped connection, a deadlock or a long wait for a lock, after which the job is simply run again."""
     return outages.behind(error) in (outages.DATABASE_AWAY, outages.DATABASE_BUSY)
+
+
+def is_the_files_fault(error: Exception) -> bool:
+    """So the same bytes would be refused again."""
+    return isinstance(error, BadFile) and not isinstance(error.__cause__, OSError) and outages.behind(error) is None
 
 
 def is_foreseen(error: Exception) -> bool:

@@ -35,7 +35,7 @@ def jobs_of(actor: Actor, wanted: Wanted) -> QuerySet[Job]:
 
 
 def recent_failures(actor: Actor) -> int:
-    """Of the last day, but for those that were cancelled."""
+    """Of the last day, but for those that were cancelled or whose upload was refused."""
     since = timezone.now() - timedelta(days=1)
     return jobs_of(actor, Wanted(Job.State.FAILED)).filter(changed_at__gt=since, has_lost_uploads=False).count()
 

@@ -82,7 +82,7 @@ def add_outputs(actor: Actor, benchmark: Benchmark, plan: RunPlan, outputs: Sequ
         run = _as_it_is_to_be(run or _new_run(actor, benchmark, plan, options, intake, origin), plan, options, origin)
         intake = ballots.by_majority(intake, joined, origin, run) if run.votes_read_by else intake
         intake.place(run)
-        # Otherwise another import has added to the run meanwhile.
+        # Otherwise another import has added to the run meanwhile, or it was deleted.
         if _extend(actor, intake, plan, had) if run.pk else _create(actor, intake, plan):
             return intake
 
@@ -128,13 +128,14 @@ def _create(actor: Actor, intake: Intake, plan: RunPlan) -> bool:
 
 def _extend(actor: Actor, intake: Intake, plan: RunPlan, had: object) -> bool:
     with writing(intake.run.benchmark_id):
-        if _size_of(intake.run) != had:
+        is_deleted = not runs_of(intake.run.benchmark).filter(pk=intake.run.pk).exists()
+        if is_deleted or _size_of(intake.run) != had:
             return False
-        verdicts = Verdict.objects.filter(output__run=intake.run)
-        judged = verdicts.count()
+        before = _state_of(intake.run)
         intake.run.save()
         intake.store(plan.judge, nullcontext)
-        if (_size_of(intake.run), verdicts.count()) != (had, judged):
+        # A job that runs twice is one import.
+        if _state_of(intake.run) != before:
             _record(actor, intake)
     return True
 
@@ -147,6 +148,12 @@ def _record(actor: Actor, intake: Intake) -> None:
 def _size_of(run: Run | None) -> object:
     """Differs once any output has been added or has come to join."""
     return run and run.outputs.aggregate(Count("pk"), Count("item"))
+
+
+def _state_of(run: Run) -> object:
+    """As it is stored. Differs once an import has changed anything that a figure rests on."""
+    settings = Run.objects.values_list("scorer", "model", "is_simulated").get(pk=run.pk)
+    return settings, _size_of(run), Verdict.objects.filter(output__run=run).count()
 
 
 def change_run(actor: Actor, run: Run, scorer: str, model: str) -> None:

@@ -7,7 +7,8 @@ from typing import TypeVar
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from annotation.models import Benchmark
+from annotation.domain.errors import NotFound
+from annotation.models import Benchmark, Study
 from annotation.models.prepared import prepared
 
 # SQLite keeps no queue: a waiting writer sleeps, for up to 0.1 s at a time, and gets in only if it wakes in a gap.
@@ -33,6 +34,15 @@ def writing(benchmark_id: int) -> Iterator[None]:
         # SQLite's immediate transaction has already locked the whole database.
         if connection.features.has_select_for_update:
             _lock_row(benchmark_id)
+        yield
+
+
+@contextmanager
+def writing_to(study: Study) -> Iterator[None]:
+    """`writing`, for a study that may have been deleted since it was looked up. Its rows outlast that for a while."""
+    with writing(study.benchmark_id):
+        if not Study.objects.filter(pk=study.pk, benchmark__draft_of="").exists():
+            raise NotFound(f"The study {study.name} has been deleted.")
         yield
 
 

@@ -10,7 +10,7 @@ from annotation.domain.text import clean_name
 from annotation.models import Answer, Benchmark, Enrolment, Person, Role, Study
 from annotation.services import credentials, log
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing
+from annotation.services.locks import writing, writing_to
 from annotation.services.planning.units import rewind
 from annotation.services.seats import seating
 
@@ -29,7 +29,7 @@ def invite(
     if not cleaned:
         raise Refusal("Give at least one name.", field="name")
     invited = []
-    with writing(benchmark.pk):
+    with writing_to(study) if study else writing(benchmark.pk):
         # Whatever the case: a second record would let one person answer twice.
         known = {person.name.casefold(): person for person in benchmark.people.all()}
         for folded, name in cleaned.items():

@@ -9,6 +9,7 @@ from django.core.management import CommandError
 from django.db import connection
 from django.utils import timezone
 
+from annotation.domain.errors import NotFound
 from annotation.models import (
     Acceptance,
     Answer,
@@ -17,20 +18,24 @@ from annotation.models import (
     Finding,
     Item,
     Output,
+    Release,
+    Role,
     Run,
     Seat,
     Study,
     TranslationFinding,
     Unit,
 )
-from annotation.services import drafts
+from annotation.services import drafts, people
 from annotation.services.access import COMMAND
 from annotation.services.background.tidying import tidy_up
-from annotation.services.deletion import discarding
+from annotation.services.deletion import deleting, discarding
+from annotation.services.exports import releases
 from annotation.services.imports import importing
 from annotation.services.items.votes import votes_on
+from annotation.services.paper import paper_on
 from annotation.services.planning import catching_up, studies
-from annotation.services.quality import recounting
+from annotation.services.quality import exclusion, known_items, recounting
 from annotation.services.scoring.output_intake import Intake
 from annotation.services.translating import translation_uploads
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status
@@ -232,3 +237,68 @@ def test_what_is_deleted_is_gone_for_everyone_before_its_rows_are(study, killed,
     connection.check_constraints()
     assert (Answer.objects.count(), Unit.every.count(), Item.objects.count(), hidden().count()) == (0, 3, 3, 0)
     assert Asset.objects.count() == 3
+
+
+@pytest.fixture
+def half_reinstated(study, after, monkeypatch):
+    """Begins to reinstate a, who flagged the item that b accepted, and answered the one that b skipped."""
+    study(2, 1)
+    ann = Annotator("a")
+    ann.answer(flag=True, note="Two are right")
+    ann.answer()
+    command("exclude", "s", "a", "--reason=Too quick")
+    ben = Annotator("b")
+    ben.answer()
+    ben.skip()
+
+    def begin():
+        with monkeypatch.context() as dead:
+            dead.setattr(exclusion, "finish_recounts", lambda enrolments: None)
+            command("reinstate", "s", "a")
+
+    return begin
+
+
+def test_an_export_does_not_show_half_a_recount(half_reinstated, exported):
+    assert exported() == [mmau_record(0)]
+    half_reinstated()
+    assert exported() == [mmau_record(1)]
+
+
+def test_a_paper_does_not_show_half_a_recount(half_reinstated):
+    half_reinstated()
+    [chapter] = paper_on(COMMAND, Study.objects.get()).chapters
+    assert (chapter.report.answers, chapter.report.excluded) == (2, [])
+
+
+def test_a_release_reads_again_if_a_recount_began_while_it_read(half_reinstated, after, exported):
+    after(releases, "study_figures", half_reinstated)
+    command("release", "b")
+    assert (exported("release=1"), Release.objects.get().figures[0]["answers"]) == ([mmau_record(1)], 2)
+
+
+@pytest.mark.parametrize("are_rows_gone", [False, True])
+def test_a_study_that_was_deleted_after_it_was_looked_up_cannot_be_changed(study, are_rows_gone):
+    study(2, 1)
+    stale = Study.objects.select_related("benchmark").get()
+    deleting.delete(COMMAND, Study.objects.get(), "s")
+    if are_rows_gone:
+        tidy_up()
+    for change in (
+        lambda: studies.change_study(COMMAND, stale, state="open", answers=2),
+        lambda: people.invite(COMMAND, stale.benchmark, ["a"], Role.ANNOTATOR, stale),
+        lambda: known_items.explain(COMMAND, stale, "item-0", "Because"),
+        lambda: exclusion.exclude(COMMAND, stale, 1, "Too quick"),
+    ):
+        with pytest.raises(NotFound, match="s has been deleted"):
+            change()
+
+
+def test_outputs_for_a_run_that_is_deleted_meanwhile_make_a_new_one(imported, outputs, after):
+    imported(2)
+    outputs()
+    old = Run.objects.get()
+    after(Intake, "place", lambda: discarding.discard_run(old))
+    outputs()
+    tidy_up()
+    assert (Run.objects.get().pk != old.pk, Output.objects.count()) == (True, 2)

@@ -6,7 +6,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.text import require_storable, tidy
 from annotation.models import Role, Seat, Study, Tag
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing
+from annotation.services.locks import writing_to
 from annotation.services.planning.units import rewind
 from annotation.services.seats import seating
 
@@ -15,7 +15,7 @@ def set_route(actor: Actor, study: Study, tag: str, value: str, names: Sequence[
     """With no names, the items go to everyone again. Returns the number of items with the tag."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     require_storable(tag + value, "The tag")
-    with writing(study.benchmark_id):
+    with writing_to(study):
         study.refresh_from_db()
         enrolled = {name.casefold(): pk for name, pk in study.enrolments.values_list("person__name", "person")}
         if strangers := [name for name in names if tidy(name).casefold() not in enrolled]:

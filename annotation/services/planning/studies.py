@@ -16,7 +16,7 @@ from annotation.services.access import Actor, require_role
 from annotation.services.audits.audit_sampling import draw_sample
 from annotation.services.batches import batches
 from annotation.services.drafts import drafting
-from annotation.services.locks import writing
+from annotation.services.locks import writing_to
 from annotation.services.planning.catching_up import catch_up
 from annotation.services.planning.selection import Selection, choose, free_text_among
 from annotation.services.planning.units import sync_some
@@ -102,7 +102,7 @@ def change_study(
     actor: Actor, study: Study, *, state: str | None = None, answers: int | None = None, instructions: str | None = None
 ) -> None:
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing(study.benchmark_id):
+    with writing_to(study):
         study.refresh_from_db()
         before, was_closed, had = _in_words(study), study.state == Study.State.CLOSED, study.answers_wanted
         if state is not None:

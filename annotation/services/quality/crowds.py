@@ -14,7 +14,7 @@ from annotation.domain.text import gettext_noop as _
 from annotation.models import Enrolment, OpenLink, Participant, Person, Role, Seat, Study
 from annotation.services import credentials
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing
+from annotation.services.locks import writing, writing_to
 from annotation.services.seats import eligibility
 
 ID_PARAMETER = "PROLIFIC_PID"
@@ -51,7 +51,7 @@ def set_link(
 ) -> tuple[OpenLink, str | None]:
     """What is not given stays. The secret is returned only when it is new: the first time, and on renewal."""
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing(study.benchmark_id):
+    with writing_to(study):
         link = link_of(study) or OpenLink(study=study, completion_code=secrets.token_hex(4).upper())
         link.completion_code = _code(completion_code, "completion_code") or link.completion_code
         if screened_out_code is not None:
@@ -76,7 +76,7 @@ def query_of(link: OpenLink) -> str:
 def revoke(actor: Actor, study: Study) -> OpenLink:
     """Those who are in can go on, and still get their code."""
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing(study.benchmark_id):
+    with writing_to(study):
         if (link := link_of(study)) is None:
             raise Refusal(f"{study.name} has no open link.")
         link.digest = ""

@@ -23,7 +23,7 @@ from annotation.models import (
 )
 from annotation.services import log
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing
+from annotation.services.locks import writing_to
 from annotation.services.planning.units import rewind
 from annotation.services.quality.recounting import finish_recounts
 from annotation.services.seats import seating
@@ -109,7 +109,7 @@ def _recounting(study: Study, person_id: int) -> Iterator[Enrolment]:
     """The block runs under the lock. What follows from it for each unit is done afterwards, in turns."""
     theirs = study.enrolments.filter(person=person_id)
     finish_recounts(theirs)
-    with writing(study.benchmark_id):
+    with writing_to(study):
         enrolment = enrolment_of(study, person_id)
         if enrolment.recounted_to is not None:
             raise Refusal(f"The answers of {enrolment.person.name} are being recounted. Try again in a moment.")

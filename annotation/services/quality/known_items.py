@@ -9,7 +9,7 @@ from annotation.domain.text import counted, require_storable
 from annotation.models import Dispute, Enrolment, Hold, Item, KnownItem, Purpose, Role, Safeguards, Seat, Study, Unit
 from annotation.services import log
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing
+from annotation.services.locks import writing_to
 from annotation.services.planning.units import rewind, sync_study
 from annotation.services.quality import mixing
 from annotation.services.quality.safeguards import clean_markdown, require_right_answers
@@ -27,7 +27,7 @@ def add(actor: Actor, study: Study, purpose: str, ids: Sequence[str] = (), draw:
         raise Refusal("Choose practice or gold.", field="purpose")
     if draw < 0 or not (ids or draw):
         raise Refusal("Give the ids of items, or a number of items to draw.", field="ids")
-    with writing(study.benchmark_id):
+    with writing_to(study):
         if study.known_items.count() + len(ids) + draw > MAX_KNOWN:
             raise Refusal(f"A study can have at most {MAX_KNOWN:,} practice and gold items.", field="ids")
         Safeguards.objects.get_or_create(study=study)
@@ -42,7 +42,7 @@ def add(actor: Actor, study: Study, purpose: str, ids: Sequence[str] = (), draw:
 
 def explain(actor: Actor, study: Study, source_id: str, explanation: str) -> None:
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing(study.benchmark_id):
+    with writing_to(study):
         known = _known(study, source_id)
         if known.purpose != Purpose.PRACTICE:
             raise Refusal(f"{source_id!r} is a gold item. Only practice items give feedback.")
@@ -53,7 +53,7 @@ def explain(actor: Actor, study: Study, source_id: str, explanation: str) -> Non
 def remove(actor: Actor, study: Study, source_id: str) -> bool:
     """Whether it went back to where it was. One that somebody has seen is retired instead, and stays out."""
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing(study.benchmark_id):
+    with writing_to(study):
         known = _known(study, source_id)
         log.record_for_items(
             actor, log.Action.EDIT, [(known.item, f"No longer a {known.purpose} item")], "", study=study

@@ -10,7 +10,7 @@ from annotation.domain.text import require_storable
 from annotation.models import Enrolment, Intervention, Role, Safeguards, Seat, Study
 from annotation.services import log
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing
+from annotation.services.locks import writing_to
 from annotation.services.planning.studies import as_html
 from annotation.services.quality import exclusion
 from annotation.services.seats import seating
@@ -48,7 +48,7 @@ def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: s
             raise Refusal(f"“{limit.label}” must be from {limit.least} to {limit.most:,}.", field=name)
     if numbers.get("pass_mark") or numbers.get("gold_threshold"):
         require_right_answers(study)
-    with writing(study.benchmark_id):
+    with writing_to(study):
         study.refresh_from_db()
         safeguards = settings_of(study)
         changes = [f"{LIMITS[name].label}: {n:,}" for name, n in numbers.items() if n != getattr(safeguards, name)]
@@ -71,7 +71,7 @@ def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: s
 def resume(actor: Actor, study: Study, person_id: int, reason: str = "") -> Enrolment:
     """Lift a pause, give new attempts at the headphone check, or waive the qualifying score."""
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing(study.benchmark_id):
+    with writing_to(study):
         enrolment = exclusion.enrolment_of(study, person_id)
         if not can_resume(enrolment):
             raise Refusal(f"{enrolment.person.name} is neither paused nor screened out in {study.name}.")

@@ -218,6 +218,17 @@ def test_the_sweep_adds_the_seats_that_a_killed_change_of_n_did_not(study, kille
     assert (Seat.objects.count(), Study.objects.get().changes_due) == (24, 0)
 
 
+def test_nobody_is_told_that_they_have_finished_while_seats_are_being_added(study, killed):
+    study(1, 1)
+    Annotator("a").finish()
+    with killed(catching_up, "add_seats"):
+        studies.change_study(COMMAND, Study.objects.get(), answers=2)
+    ben = Annotator("b")
+    assert ben.next()["state"] == "waiting"
+    tidy_up()
+    assert (ben.finish(), ben.next()["state"]) == (["Question 0?"], "finished")
+
+
 @pytest.mark.parametrize("what", ["study", "benchmark"])
 def test_what_is_deleted_is_gone_for_everyone_before_its_rows_are(study, killed, what, imported):
     study(3, 1)

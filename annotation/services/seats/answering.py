@@ -112,7 +112,8 @@ def _work(enrolment: Enrolment) -> dict[str, Any]:
         return screens.reply(enrolment)
     if _is_preparing(enrolment.study):
         return {"seat": None, "state": "waiting", "preparing": True, **screens.reply(enrolment)}
-    state = "waiting" if seating.others_hold_the_rest(enrolment) else "finished"
+    # While changes are due, seats are still being added.
+    state = "waiting" if enrolment.study.changes_due or seating.others_hold_the_rest(enrolment) else "finished"
     return {"seat": None, "state": state, **screens.reply(enrolment)}
 
 

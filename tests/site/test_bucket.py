@@ -11,7 +11,7 @@ from django.test import Client
 from django.utils import timezone
 
 from annotation.domain.errors import BadFile
-from annotation.models import Benchmark, Job, Person, Role
+from annotation.models import Asset, Benchmark, Job, Person, Role
 from annotation.services import bucket_sources, store, worker
 from tests.site.conftest import Annotator, command, expire_leases, item, signed_in
 from tests.support.files import mmau_record, wav_bytes, zip_bytes
@@ -122,6 +122,8 @@ def test_the_command_imports_a_folder_a_file_with_its_neighbours_a_zip_or_a_file
 def test_the_command_adds_media_from_the_bucket(bucket):
     assert command("import", f"s3://{bucket.name}/bench.json", "--name=b")["findings"]["missing-media"] == 2
     assert command("media", "b", f"s3://{bucket.name}/incoming/größe 1/clips")["changed"] == 2
+    store.delete(lost := Asset.objects.first().stored_name)
+    assert (command("media", "b", f"s3://{bucket.name}/incoming/whole.zip")["changed"], store.exists(lost)) == (1, True)
 
 
 def test_an_admin_imports_adds_media_and_brings_a_new_version_from_the_bucket_which_keeps_its_files(bucket, admin):

@@ -6,7 +6,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
-from annotation.models import Benchmark, Job, Tag, Translation
+from annotation.models import Benchmark, Job, Study, Tag, Translation
+from annotation.services.access import COMMAND
+from annotation.services.deletion import deleting
 from tests.site import translating
 from tests.site.conftest import command, item
 from tests.site.reviewing import Speaker, review_study, state, translation
@@ -146,6 +148,14 @@ def test_an_edit_proposed_for_an_accepted_translation_is_kept_too(german, upload
     review_study("second", 2)
     Speaker("b", study="second").edit({1: "Ein Köter"})
     assert upload([record(0, "de", question="Wer ruft?")])["kept_edits"] == 1
+
+
+def test_an_edit_proposed_in_a_deleted_study_holds_off_no_upload(german, upload):
+    german(1)
+    review_study("t", 2)
+    Speaker("a").edit({1: "Ein Köter"})
+    deleting.delete(COMMAND, Study.objects.get(), "t")
+    assert upload([record(0, "de", question="Wer ruft?")])["kept_edits"] == 0
 
 
 def test_what_a_reviewer_corrected_does_not_come_back_as_accepted(german, upload):

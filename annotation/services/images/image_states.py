@@ -163,7 +163,10 @@ def carry_over(item: Item, before: Sequence[Standing]) -> None:
 
 def _returned() -> QuerySet[Unit]:
     return Unit.objects.filter(
-        study__kind_name__in=kinds_reviewing(ILLUSTRATIONS.aspect), is_superseded=False, round__gt=1
+        study__kind_name__in=kinds_reviewing(ILLUSTRATIONS.aspect),
+        study__benchmark__draft_of="",
+        is_superseded=False,
+        round__gt=1,
     )
 
 

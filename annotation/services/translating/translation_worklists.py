@@ -104,7 +104,10 @@ def _notes(translations: Sequence[Translation], state: str) -> dict[int, list[st
         if (item, covers) in by_cover:
             notes[by_cover[item, covers]] = [reason]
     answers = Answer.objects.filter(
-        seat__isnull=False, hold__translation__in=translations, data__form__verdict="reject"
+        seat__isnull=False,
+        hold__translation__in=translations,
+        data__form__verdict="reject",
+        enrolment__study__benchmark__draft_of="",
     ).order_by("pk")
     for translation, data, note in answers.values_list("hold__translation", "data", "note"):
         marked = dict.fromkeys(f"{error['category']} ({error['severity']})" for error in data["form"]["errors"])

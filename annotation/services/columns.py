@@ -1,10 +1,8 @@
 """Read many rows as NumPy columns. Model instances, or even a list of tuples, would not fit in memory or time."""
 
-import gc
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -14,10 +12,14 @@ from django.db import connection
 from django.db.models import BigIntegerField, Func, QuerySet
 from django.db.models.expressions import RawSQL
 
-from annotation.stats.arrays import Ints, Mask, rows_by
+from annotation.stats.arrays import Ints, Mask, coded, rows_by
 
-_ROWS_AT_ONCE = 5000
-_BATCHES_IN_A_LARGE_READ = 50
+_ROWS_AT_ONCE = 500
+_AS_BYTES: dict[type, str] = {
+    int: "int8send({}::int8)",
+    bool: "boolsend({})",
+    float: "float8send(coalesce({}::float8, 'NaN'))",
+}
 
 
 class Coded(NamedTuple):
@@ -55,23 +57,59 @@ class Microseconds(Func):
 
 
 def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, type]) -> list[Any]:
-    """Each is a field or an expression, with int, bool, float or str. A null is NaN as a float, and None as a str."""
-    row_type = np.dtype([(str(n), object if kind is str else kind) for n, (_, kind) in enumerate(wanted)])
-    codes = {n: defaultdict[Any, int](count().__next__) for n, (_, kind) in enumerate(wanted) if kind is str}
-    parts: list[list[Any]] = [[np.empty(0, int if kind is str else kind)] for _, kind in wanted]
-    # Django has no SQL for a query that it knows to be empty.
-    with suppress(EmptyResultSet), connection.chunked_cursor() as cursor:
-        cursor.execute(*rows.values_list(*(column for column, _ in wanted)).query.sql_with_params())
+    """Each is a field or an expression, with int, bool, float or str. A null is NaN as a float, and None as a str.
+
+    Rows come in no particular order unless `rows` has one.
+    """
+    kinds = [kind for _, kind in wanted]
+    try:
+        sql, params = rows.values_list(*(column for column, _ in wanted)).query.sql_with_params()
+    except EmptyResultSet:
+        return [Coded([], np.empty(0, int)) if kind is str else np.empty(0, kind) for kind in kinds]
+    can_pack = connection.vendor == "postgresql" and not rows.ordered and kinds[0] is int
+    return (_packed if can_pack else _row_by_row)(sql, params, kinds)
+
+
+def _row_by_row(sql: str, params: Any, kinds: Sequence[type]) -> list[Any]:
+    row_type = np.dtype([(str(n), object if kind is str else kind) for n, kind in enumerate(kinds)])
+    codes = {n: defaultdict[Any, int](count().__next__) for n, kind in enumerate(kinds) if kind is str}
+    buffers = [bytearray() for _ in kinds]
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(sql, params)
         while fetched := cursor.fetchmany(_ROWS_AT_ONCE):
-            if len(parts[0]) == _BATCHES_IN_A_LARGE_READ:
-                # An earlier page's columns may be waiting in a cycle, and the collector does not know their size.
-                gc.collect()
             table = np.fromiter(fetched, row_type, len(fetched))
-            for n, part in enumerate(parts):
+            for n, buffer in enumerate(buffers):
                 column = table[str(n)]
-                part.append(np.fromiter(map(codes[n].__getitem__, column), int) if n in codes else column.copy())
-    joined = (np.concatenate(parts.pop(0)) for _ in wanted)
-    return [Coded(list(codes[n]), column) if n in codes else column for n, column in enumerate(joined)]
+                buffer += (np.fromiter(map(codes[n].__getitem__, column), int) if n in codes else column).tobytes()
+    columns = (np.frombuffer(buffer, int if kind is str else kind) for buffer, kind in zip(buffers, kinds, strict=True))
+    return [Coded(list(codes[n]), column) if n in codes else column for n, column in enumerate(columns)]
+
+
+def _packed(sql: str, params: Any, kinds: Sequence[type]) -> list[Any]:
+    """PostgreSQL sends each combination of texts once, with the bytes of all its rows' numbers."""
+    import psycopg
+
+    named = {f"c{n}": kind for n, kind in enumerate(kinds)}
+    texts, numbers = [n for n in named if named[n] is str], [n for n in named if named[n] is not str]
+    row_type = np.dtype([(name, np.dtype(named[name]).newbyteorder(">")) for name in numbers])
+    packed = " || ".join(_AS_BYTES[named[name]].format(name) for name in numbers)
+    selected = ", ".join([f"string_agg({packed}, '')", "count(*)", *texts])
+    sql = f"SELECT {selected} FROM ({sql}) AS source ({', '.join(named)}) GROUP BY ({', '.join(texts)})"
+    composed = connection.ops.compose_sql(f"{sql} HAVING count(*) > 0 ORDER BY min({numbers[0]})", params)  # type: ignore[attr-defined]
+    # Django's cursors cannot ask for bytes.
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        buffer, groups = bytearray(), []
+        for numbers_of_group, *group in cursor.execute(composed, binary=True):
+            buffer += numbers_of_group
+            groups.append(group)
+    sizes = np.array([group[0] for group in groups], int)
+    # Given the size, this fails where a null has left a row out.
+    table = np.frombuffer(buffer, row_type, sizes.sum())
+    columns: dict[str, Any] = {name: table[name].astype(named[name]) for name in numbers}
+    for place, name in enumerate(texts, 1):
+        values, codes = coded(group[place] for group in groups)
+        columns[name] = Coded(values, np.repeat(codes, sizes))
+    return [columns[name] for name in named]
 
 
 def among(ids: Iterable[int]) -> RawSQL:

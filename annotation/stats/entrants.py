@@ -62,8 +62,9 @@ class Attempts:
         return len(self.item)
 
     def where(self, rows: Mask) -> Self:
-        columns = {name: column[rows] for name, column in vars(self).items() if name != "languages"}
-        return self if rows.all() else replace(self, **columns)
+        if rows.all():
+            return self
+        return replace(self, **{name: column[rows] for name, column in vars(self).items() if name != "languages"})
 
     def in_language(self, language: str) -> Self:
         return self.where(np.array([each == language for each in self.languages], bool)[self.language])

@@ -12,6 +12,7 @@ from annotation.stats.ballots import Ballots
 from annotation.stats.estimate import Estimate, wilson
 from annotation.stats.proportions import mean_share
 
+_BLOCKS = 16
 ALONE = Estimate.undefined("Nobody else has answered the same items.")
 
 
@@ -79,7 +80,7 @@ class Peers:
 
     @cached_property
     def pairs(self) -> Pairs:
-        from scipy.sparse import csr_array
+        from scipy.sparse import csr_array, vstack
 
         ballots, tally, (a, b) = self.ballots, self.ballots.tally, self.ballots.tally.cell_pairs
         if not tally.items:
@@ -88,7 +89,9 @@ class Peers:
         chose: Any = csr_array((ones, (ballots.rater, ballots.cell)), (raters, len(tally.count)))
         # One product gives both sums: the things shared as its real part, and their closeness as the imaginary.
         kernel = csr_array((1 + 1j * ballots.closeness(tally.label[a], tally.label[b]), (a, b)))
-        both = (chose @ kernel @ chose.T).tocoo()
+        # A few raters at a time, since the first product has several entries for each vote.
+        choosers, step = chose.T.tocsr().astype(complex), 1 + raters // _BLOCKS
+        both = vstack([chose[start : start + step] @ kernel @ choosers for start in range(0, raters, step)]).tocoo()
         apart = both.row != both.col
         first, second = both.row[apart].astype(np.int64), both.col[apart].astype(np.int64)
         return Pairs(first, second, both.data.real[apart], both.data.imag[apart])

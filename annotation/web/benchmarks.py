@@ -18,7 +18,7 @@ from annotation.services.access import benchmark_for
 from annotation.services.exports import releases
 from annotation.services.imports.clashes import open_clashes
 from annotation.services.items import browsing, editing, findings
-from annotation.services.planning.progress import progress_of
+from annotation.services.planning.progress import filling_of
 from annotation.services.planning.staffing import people_needed
 from annotation.services.translating import translation_browsing
 from annotation.targets import all_targets, harnesses
@@ -31,7 +31,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     benchmark = benchmark_for(actor_of(request), name, Role.ADJUDICATOR)
     statuses = browsing.benchmark_statuses(benchmark)
     counts = [(all_checks()[code], items) for code, items in findings.item_finding_counts(benchmark).items()]
-    progress = {study: progress_of(study) for study in benchmark.studies.order_by("-pk")}
+    progress = {study: filling_of(study) for study in benchmark.studies.order_by("-pk")}
     studies = [
         {"study": study, "progress": made, "people_needed": people_needed(study)} for study, made in progress.items()
     ]

@@ -18,7 +18,7 @@ from annotation.services.access import benchmark_for, item_for
 from annotation.services.items import browsing, decisions, editing, findings, history, instances, votes
 from annotation.services.items.assets import assets_of
 from annotation.web.item_form import ItemForm
-from annotation.web.pages import benchmark_page, page_of, refusals_into
+from annotation.web.pages import benchmark_page, page_by_ids, refusals_into
 
 
 @require_safe
@@ -26,7 +26,7 @@ def item_list(request: HttpRequest, name: str) -> HttpResponse:
     actor, wanted = actor_of(request), _item_filter(request.GET)
     benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
     items = browsing.filter_items(actor, benchmark, wanted)
-    page = page_of(request, items.select_related("revision").prefetch_related("findings").defer("source"))
+    page = page_by_ids(request, items.select_related("revision").prefetch_related("findings").defer("source"))
     return benchmark_page(
         request,
         "items.html",

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -38,6 +39,14 @@ def form_status(form: Form | None) -> int:
 
 def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
     return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+
+
+def page_by_ids(request: HttpRequest, rows: QuerySet[Any]) -> Page[Any]:
+    """Where a filter or an annotation is costly: it is run once, and not for the count and again up to the page."""
+    page = page_of(request, list(rows.values_list("pk", flat=True)))
+    found = rows.order_by().in_bulk(page.object_list)
+    page.object_list = [found[pk] for pk in page.object_list if pk in found]
+    return page
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from annotation.services.reporting import reports
 from annotation.web.audits import new_audit
 from annotation.web.forms import RouteForm, StudyForm, StudySettingsForm
 from annotation.web.large import in_turn, reads_every_answer
-from annotation.web.pages import benchmark_page, page_of, refusals_into
+from annotation.web.pages import benchmark_page, page_by_ids, refusals_into
 
 
 def new_study(request: HttpRequest, name: str) -> HttpResponse:
@@ -78,7 +78,7 @@ def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
         *parse_tag(query.get("tag", "")),
         query.get("language", ""),
     )
-    page = page_of(request, filter_units(actor, study, wanted).select_related("item__revision"))
+    page = page_by_ids(request, filter_units(actor, study, wanted).select_related("item__revision"))
     cast = votes.votes_by_unit(list(page))
     rows = [
         (unit, Stage(unit.stage), votes.tally(unit.item, cast[unit.pk]), page_about(unit.item_id, unit.facet_in(study)))

@@ -24,6 +24,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 return self._borrowed(conn_params)
         return connection
 
+    def _configure_connection(self, connection: Any) -> bool:
+        """Returns whether there is something to commit."""
+        super()._configure_connection(connection)  # type: ignore[misc]
+        # Compiling a query of every item's status takes longer than running it.
+        connection.execute("SET jit = off")
+        return True
+
     def _borrowed(self, conn_params: dict[str, Any]) -> Any:
         try:
             return super().get_new_connection(conn_params)

@@ -2,6 +2,10 @@
 
 from datetime import UTC, datetime
 
+import numpy as np
+import pytest
+from django.db.models import BigIntegerField, BooleanField, Case, FloatField, TextField, Value, When
+
 from annotation.models import Benchmark
 from annotation.services.columns import Microseconds, columns_of
 
@@ -18,3 +22,26 @@ def test_times_are_read_to_the_microsecond():
 def test_a_query_that_cannot_match_gives_empty_columns():
     ids, names = columns_of(Benchmark.objects.filter(pk__in=[]), ("pk", int), ("name", str))
     assert (ids.tolist(), names.values, names.rows()) == ([], [], {})
+
+
+@pytest.mark.parametrize("order", [(), ("-pk",)])
+def test_every_kind_of_column_is_read_exactly(order):
+    rows = [(-(2**63), 0.1 + 0.2, "100%s, 'é'", True), (2**63 - 1, None, None, False), (0, 5e-324, "", True)]
+    rows += [(1, -1e308, "", False)]
+    ids = [Benchmark.objects.create(name=f"b{n}", layout={}).pk for n in range(len(rows))]
+    fields = {int: BigIntegerField(), float: FloatField(), str: TextField(), bool: BooleanField()}
+    cases = [
+        (Case(*(When(pk=pk, then=Value(cell)) for pk, cell in zip(ids, cells, strict=True)), output_field=field), kind)
+        for cells, (kind, field) in zip(zip(*rows, strict=True), fields.items(), strict=True)
+    ]
+    pks, ints, floats, texts, truths = columns_of(Benchmark.objects.order_by(*order), ("pk", int), *cases)
+    numbers = [None if np.isnan(number) else number for number in floats.tolist()]
+    read = zip(ints.tolist(), numbers, texts.at(np.arange(len(pks))), truths.tolist(), strict=True)
+    assert dict(zip(pks.tolist(), read, strict=True)) == dict(zip(ids, rows, strict=True))
+    assert not order or pks.tolist() == ids[::-1]
+
+
+def test_a_query_that_matches_nothing_gives_empty_columns():
+    ids, names = columns_of(Benchmark.objects.all(), ("pk", int), ("name", str))
+    [alone] = columns_of(Benchmark.objects.all(), ("pk", int))
+    assert (ids.tolist(), names.values, alone.tolist()) == ([], [], [])

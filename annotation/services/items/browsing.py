@@ -1,8 +1,10 @@
 """Count, list and filter benchmarks and their items."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from django.db import connection
 from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 
 from annotation.checks import all_checks, all_set_checks
@@ -87,9 +89,21 @@ def require_tag(benchmark: Benchmark, name: str) -> None:
 
 def tag_names(benchmark: Benchmark) -> dict[str, int]:
     """Each tag with its number of values, in the file's order."""
-    tags = Tag.objects.filter(item__benchmark=benchmark).values("name")
-    rows = tags.annotate(different=Count("value", distinct=True), first=Min("pk")).order_by("first")
-    return {row["name"]: row["different"] for row in rows}
+    return {name: different for name, different, _ in _tags_in(benchmark)}
+
+
+def _tags_in(benchmark: Benchmark) -> list[tuple[str, int, str | None]]:
+    """Each tag, its number of values and, unless they are too many, a JSON list of them."""
+    pairs = Tag.objects.filter(item__benchmark=benchmark).values("name", "value").annotate(earliest=Min("pk"))
+    sql, params = pairs.query.sql_with_params()
+    listed = "json_group_array(value)" if connection.vendor == "sqlite" else "json_agg(value)::text"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT name, count(*), CASE WHEN count(*) <= {MAX_TAG_VALUES} THEN {listed} END "
+            f"FROM ({sql}) AS pairs GROUP BY name ORDER BY min(earliest)",
+            params,
+        )
+        return list(cursor.fetchall())
 
 
 def breakdown_tags(benchmark: Benchmark) -> dict[str, int]:
@@ -104,11 +118,7 @@ def default_tag(tags: Mapping[str, int], preferred: str) -> str:
 
 def tag_values(benchmark: Benchmark) -> dict[str, list[str]]:
     """For the tags that have few enough values to be chosen from a list."""
-    values: dict[str, list[str]] = {name: [] for name, count in tag_names(benchmark).items() if count <= MAX_TAG_VALUES}
-    rows = Tag.objects.filter(item__benchmark=benchmark, name__in=list(values)).values_list("name", "value")
-    for name, value in sorted(rows.distinct()):
-        values[name].append(value)
-    return values
+    return {name: sorted(json.loads(values)) for name, _, values in _tags_in(benchmark) if values}
 
 
 def languages_of(benchmark: Benchmark) -> list[str]:

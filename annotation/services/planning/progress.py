@@ -29,9 +29,13 @@ class Stage(TextChoices):
 
 
 @dataclass(frozen=True)
-class StudyProgress:
+class Filling:
     answers: int
     seats: int
+
+
+@dataclass(frozen=True)
+class StudyProgress(Filling):
     units: int
     """Those that can be asked."""
     stages: dict[Stage, int]
@@ -136,13 +140,16 @@ def _present_hash(aspect: Aspect) -> F | Subquery:
     return F(f"item__revision__{aspect}_hash")
 
 
+def filling_of(study: Study) -> Filling:
+    seats = dict(study.seats.values_list("state").annotate(Count("pk")))
+    return Filling(seats.get(Seat.State.ANSWERED, 0), sum(seats.values()))
+
+
 def progress_of(study: Study) -> StudyProgress:
     units: Any = staged_units(study)
     stages = dict(units.values_list("stage").annotate(count=Count("pk")))
-    seats = dict(study.seats.values_list("state").annotate(Count("pk")))
     return StudyProgress(
-        answers=seats.get(Seat.State.ANSWERED, 0),
-        seats=sum(seats.values()),
+        **vars(filling_of(study)),
         units=study.units.filter(is_askable=True).count(),
         stages={stage: stages[stage] for stage in Stage if stage in stages},
     )

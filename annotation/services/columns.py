@@ -81,7 +81,7 @@ def _row_by_row(sql: str, params: Any, kinds: Sequence[type]) -> list[Any]:
             for n, buffer in enumerate(buffers):
                 column = table[str(n)]
                 buffer += (np.fromiter(map(codes[n].__getitem__, column), int) if n in codes else column).tobytes()
-    columns = (np.frombuffer(buffer, int if kind is str else kind) for buffer, kind in zip(buffers, kinds, strict=True))
+    columns: list[Any] = [np.frombuffer(buffers[n], int if kind is str else kind) for n, kind in enumerate(kinds)]
     return [Coded(list(codes[n]), column) if n in codes else column for n, column in enumerate(columns)]
 
 

@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import settings as hypothesis_settings
 
@@ -83,7 +84,12 @@ def django_db_modify_db_settings(request):
         import environ
         from django.db import connections
 
-        database = environ.Env.db_url_config(f"{request.getfixturevalue('postgres_server')}/postgres")
+        url = f"{request.getfixturevalue('postgres_server')}/postgres"
+        # It sees no test's rows, since none are committed, and would have queries planned for empty tables.
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("ALTER SYSTEM SET autovacuum = off")
+            connection.execute("SELECT pg_reload_conf()")
+        database = environ.Env.db_url_config(url, engine="review_app.postgres")
         connections.settings["default"].update(database, OPTIONS={}, CONN_MAX_AGE=0)
         del connections["default"]
 

@@ -1,4 +1,4 @@
-"""What leaves the site must not rest on half an exclusion, reinstatement or change of N, which are done in turns."""
+"""Figures and exports must not rest on half an exclusion, reinstatement or change of N, which are done in turns."""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -36,6 +36,7 @@ from annotation.services.items.votes import votes_on
 from annotation.services.paper import paper_on
 from annotation.services.planning import catching_up, studies
 from annotation.services.quality import exclusion, known_items, recounting
+from annotation.services.scoring.chosen import chosen_in
 from annotation.services.scoring.output_intake import Intake
 from annotation.services.translating import translation_uploads
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status
@@ -280,6 +281,16 @@ def test_a_paper_does_not_show_half_a_recount(half_reinstated):
     half_reinstated()
     [chapter] = paper_on(COMMAND, Study.objects.get()).chapters
     assert (chapter.report.answers, chapter.report.excluded) == (2, [])
+
+
+def test_a_report_does_not_show_half_a_recount(half_reinstated):
+    half_reinstated()
+    assert command("report", "s")["answers"] == 2
+
+
+def test_the_leaderboard_does_not_show_half_a_recount(half_reinstated):
+    half_reinstated()
+    assert len(chosen_in([Study.objects.get()]).answer) == 2
 
 
 def test_a_release_reads_again_if_a_recount_began_while_it_read(half_reinstated, after, exported):

@@ -17,6 +17,7 @@ from annotation.services.columns import Coded, among, columns_of
 from annotation.services.reporting.sources import Sources
 from annotation.services.seats.counting import Units, counted_in
 from annotation.services.seats.responses import responses_with
+from annotation.services.settling import read_settled
 from annotation.stats.arrays import Ints, places_in, renumbered
 from annotation.stats.ballots import Ballots, ballots_of
 from annotation.stats.conduct import Efforts, Flag, flags_of
@@ -136,7 +137,7 @@ class StudyRatings:
 
 def ratings_of(actor: Actor, study: Study) -> StudyRatings:
     require_role(actor, study.benchmark_id, Role.ADJUDICATOR)
-    return StudyRatings(study, *counted_in(study))
+    return StudyRatings(study, *read_settled(study.benchmark, lambda: counted_in(study)))
 
 
 def stamp_of(study: Study) -> str:

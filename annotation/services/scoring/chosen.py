@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce
 from annotation.models import Enrolment, Revision, Study, Translation
 from annotation.services.columns import Coded, columns_of
 from annotation.services.seats.counting import Units, counted_seats, units_of
+from annotation.services.settling import read_settled
 from annotation.stats.arrays import Ints, grouped, places_in
 
 
@@ -70,6 +71,10 @@ class Chosen:
 
 def chosen_in(studies: Sequence[Study]) -> Chosen:
     """They are of one benchmark, and of kinds in which people choose an option."""
+    return read_settled(studies[0].benchmark, lambda: _read(studies))
+
+
+def _read(studies: Sequence[Study]) -> Chosen:
     unit, answer, enrolment, revision, translation, gist = columns_of(
         counted_seats(*studies),
         ("unit", int),

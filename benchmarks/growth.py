@@ -1,5 +1,6 @@
 """What grows with the size of a benchmark, and what must not."""
 
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from benchmarks.site import BENCHMARK, STUDY, Site, serving
 from benchmarks.speed import Figure
 
 _ROUNDS = 100
+_WARMING_ROUNDS = 10
 _UNANSWERED_ITEMS = 120
 
 
@@ -25,11 +27,15 @@ class Shape:
     answers: int = 3
     languages: tuple[str, ...] = ()
     people: int = 40
+    is_released: bool = True
+    """A baseline alone validates no item with illustrations."""
 
 
 SHAPES = {
     "mmau-10k": Shape(datasets.mmau_like, 10_000, 300),
-    "exam": Shape(datasets.exam_like, datasets.EXAM_ITEMS, 150, languages=("en", *datasets.EXAM_TRANSLATIONS)),
+    "exam": Shape(
+        datasets.exam_like, datasets.EXAM_ITEMS, 150, languages=("en", *datasets.EXAM_TRANSLATIONS), is_released=False
+    ),
     "xmodbench": Shape(datasets.xmodbench_like, datasets.XMODBENCH_ITEMS, 720),
     "mmau-100k": Shape(datasets.mmau_like, 100_000, 300, answers=10, people=100),
 }
@@ -48,8 +54,9 @@ def measure(folder: Path, database: str, name: str) -> Iterator[Figure]:
         yield "Making the study, s", commands[-1].seconds
         yield from _answering(site, shape)
         yield from _reading(site)
-        commands.append(site.command("release", BENCHMARK))
-        yield "Release, s", commands[-1].seconds
+        if shape.is_released:
+            commands.append(site.command("release", BENCHMARK))
+            yield "Release, s", commands[-1].seconds
         yield "Largest command, MB", max(run.megabytes for run in commands)
         yield "Largest server process, MB", site.peak_megabytes()
 
@@ -68,12 +75,16 @@ def _study(shape: Shape) -> list[str]:
 def _answering(site: Site, shape: Shape) -> Iterator[Figure]:
     units = _UNANSWERED_ITEMS * max(len(shape.languages), 1)
     site.module("benchmarks.filling", STUDY, f"--people={shape.people}", f"--leave={units}", "--veteran=veteran")
+    # Or whoever came first would pay for the filling's unwritten pages, and for the server's first answers.
+    os.sync()
+    warming = Annotator(site, "simulated first", shape.languages)
+    warming.answer(_WARMING_ROUNDS)
     veteran = Annotator(site, "veteran", shape.languages)
     yield "Submit by the busiest person, ms", median(veteran.answer(_ROUNDS))
     # In a blind study a person answers one unit of a group, and a group has up to six.
     crowd = [Annotator(site, f"simulated late {number}", shape.languages) for number in range(max(shape.answers, 18))]
     yield "Submit by a newcomer, ms", median(crowd[0].answer(_ROUNDS))
-    yield "The study's last submits, ms", median(finish([veteran, *crowd])[-_ROUNDS:])
+    yield "The study's last submits, ms", median(finish([warming, veteran, *crowd])[-_ROUNDS:])
     [[answers]] = site.installation.query("SELECT count(*) FROM annotation_seat WHERE state = 'answered'")
     yield "Counted answers", answers
 

@@ -35,7 +35,7 @@ def measure(folder: Path, database: str, processes: int) -> Iterator[Figure]:
 
 
 def measure_media(folder: Path) -> Iterator[Figure]:
-    yield from media_work.measure(folder / "media", 1000).items()
+    yield from media_work.measure(folder / "media", 500).items()
 
 
 def _importing(site: Site, data: Path) -> Iterator[Figure]:

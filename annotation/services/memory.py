@@ -1,3 +1,4 @@
+import ctypes
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,3 +15,12 @@ def building_much() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*_USUAL)
+
+
+def give_memory_back() -> None:
+    """Between two large pieces of work, so that the second does not come on top of the first."""
+    # Columns may be waiting in a cycle, and the collector does not know their size.
+    gc.collect()
+    # glibc keeps what a thread frees for that thread, and Python's own objects cannot use it either.
+    if trim := getattr(ctypes.pythonapi, "malloc_trim", None):
+        trim(0)

@@ -14,7 +14,7 @@ from annotation.services.reporting import workload
 from annotation.web.pages import benchmark_page
 
 Scope = TypeVar("Scope", Study, Benchmark)
-_SECONDS_TO_WAIT, _SECONDS_FOR_HTMX = 30, 1
+_SECONDS_FOR_HTMX = 1
 # The last two ask for a file.
 _AT_ONCE = {"whole", "download", "as"}
 
@@ -43,7 +43,7 @@ def in_turn(request: HttpRequest, scope: Study | Benchmark, reply: Callable[[], 
     if not workload.is_large(scope):
         return reply()
     try:
-        with workload.large_turn(_SECONDS_FOR_HTMX if _is_htmx(request) else _SECONDS_TO_WAIT):
+        with workload.large_turn(_SECONDS_FOR_HTMX if _is_htmx(request) else workload.SECONDS_TO_WAIT):
             return reply()
     except Busy:
         if _is_htmx(request):

@@ -7,6 +7,7 @@ import pytest
 
 from annotation.domain.errors import Busy
 from annotation.models import Study
+from annotation.services.exports import exporting
 from annotation.services.reporting import workload
 from annotation.web import large
 from benchmarks.pages import admin_pages
@@ -24,7 +25,7 @@ def twelve_answers(imported, monkeypatch):
     command("study", "big", "--benchmark=big", "--kind=baseline", "--answers=3")
     fill(Study.objects.get(name="big"), 3, leave=0)
     monkeypatch.setattr(workload, "LARGE", 11)
-    monkeypatch.setattr(large, "_SECONDS_TO_WAIT", 0)
+    monkeypatch.setattr(workload, "SECONDS_TO_WAIT", 0)
     monkeypatch.setattr(large, "_SECONDS_FOR_HTMX", 0)
 
 
@@ -59,6 +60,16 @@ def test_a_second_large_report_is_told_to_ask_again(twelve_answers, admin):
             reply = admin.get(PAGE + path)
             assert (reply.status_code, reply["Retry-After"]) == (503, "5")
             assert "working out other large figures" in reply.text
+
+
+def test_a_large_export_waits_its_turn_too(twelve_answers, admin, monkeypatch):
+    path = "/api/v1/benchmarks/big/export/?all=1"
+    with workload.large_turn(0):
+        assert admin.get(path).status_code == 200
+        monkeypatch.setattr(exporting, "MAX_ROWS_AT_ONCE", 3)
+        reply = admin.get(path)
+        assert (reply.status_code, reply["Retry-After"]) == (503, "5")
+    assert len(admin.get(path).json()) == 4
 
 
 def test_a_report_that_fails_gives_up_its_turn(twelve_answers, admin):

@@ -311,7 +311,7 @@ def test_an_answer_costs_the_same_queries_late_as_early(study):
             seat = ann.answer("right", seat)
         costs.append(len(queries))
     assert len(set(costs[1:])) == 1
-    assert costs[-1] <= 35
+    assert costs[-1] <= 32
 
 
 def test_a_kept_answer_counts_once_its_item_has_room_again(study, decide):

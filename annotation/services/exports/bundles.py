@@ -161,10 +161,13 @@ def _members(files: Sequence[Written | Carried], folder: str, progress: Progress
         with tempfile.TemporaryFile() if folder else io.BytesIO() as draft:
             file.write(draft)
             member = _measured(file, draft)
+            if isinstance(draft, io.BytesIO):
+                # Unlike read, this makes no copy.
+                yield member._replace(source=draft.getvalue())
+                continue
             draft.seek(0)
-            if folder:
-                store.put(folder + member.sha256, draft)
-            yield member._replace(source=folder + member.sha256 if folder else draft.read())
+            store.put(folder + member.sha256, draft)
+            yield member._replace(source=folder + member.sha256)
 
 
 def _measured(file: Written, draft: IO[bytes]) -> Member:

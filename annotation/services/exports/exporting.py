@@ -1,5 +1,6 @@
 """Give a benchmark back: what is validated now or a release, in any target and variant."""
 
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.packing import pack
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.memory import building_much
+from annotation.services.reporting import workload
 from annotation.services.settling import read_settled
 
 # Beyond either, a bundle takes too long for a request.
@@ -65,7 +67,9 @@ def export_of(benchmark: Benchmark, choices: ExportChoices, progress: Progress =
 def request_export(actor: Actor, benchmark_name: str, choices: ExportChoices, *, with_media: bool) -> Export | Job:
     """A large bundle is left to a job, which those who ask for the same meanwhile share."""
     benchmark = exportable(actor, benchmark_name)
-    result = _export(benchmark, choices, no_progress, with_media=with_media, may_take_long=False)
+    is_large = not choices.release and benchmark.items.all()[MAX_ROWS_AT_ONCE:].exists()
+    with workload.large_turn(workload.SECONDS_TO_WAIT) if is_large else nullcontext():
+        result = _export(benchmark, choices, no_progress, with_media=with_media, may_take_long=False)
     if isinstance(result, Export):
         return result
     earlier = benchmark.jobs.filter(kind=Job.Kind.BUNDLE).order_by("-created_at")[:50]

@@ -37,11 +37,11 @@ class Reviews:
             for source in (settled[decision] or {("", "")}) if decision else [study]:
                 self._passed[item].append((*map(intern, (aspect, language, covers, *source)), by, decided or voted))
 
-    def of(self, row: Row, item_ids: Mapping[int, str]) -> list[Review]:
-        """`asked` is the item that was looked at: another direction of the instance, or this one."""
+    def take(self, row: Row, item_ids: Mapping[int, str]) -> list[Review]:
+        """Once for each row, to spare memory. `asked` is the item looked at, which may be another direction."""
         facets: dict[Facet, Texts | None] = {QUESTION: None, ILLUSTRATIONS: None}
         facets |= {translation_into(code): each.texts for code, each in row.accepted.items()}
-        passed = sorted(set(self._passed.get(row.item, ())))
+        passed = sorted(set(self._passed.pop(row.item, ())))
         reviews = [
             {**facet.fields, "kind": kind, "study": study, "by": by, "asked": item_ids.get(asked, "")}
             for facet, texts in facets.items()

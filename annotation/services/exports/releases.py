@@ -26,7 +26,7 @@ from annotation.services.exports.snapshots import Row, Snapshot
 from annotation.services.items import browsing
 from annotation.services.jobs import Progress
 from annotation.services.locks import turn
-from annotation.services.memory import building_much
+from annotation.services.memory import building_much, give_memory_back
 from annotation.services.rows import insert
 from annotation.services.settling import read_settled
 
@@ -104,6 +104,7 @@ def run_release_job(job: Job, progress: Progress) -> dict[str, Any]:
     benchmark = job.benchmark
     assert benchmark is not None
     release = job.releases.filter(number__isnull=False).first() or _freeze(job, benchmark, progress)
+    give_memory_back()
     exporting.export_of(benchmark, ExportChoices(release=str(release.number)), progress)
     return summary_of(release)
 
@@ -163,10 +164,11 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
 def _read(benchmark: Benchmark) -> tuple[list[dict[str, Any]], Snapshot]:
     # One after the other, since each takes much memory.
     figures = list(study_figures(benchmark))
+    give_memory_back()
     snapshot = snapshots.as_it_is(benchmark)
     reviews, item_ids = Reviews(benchmark), {row.item: row.source_id for row in snapshot.rows}
     for row in snapshot.rows:
-        row.reviews = reviews.of(row, item_ids)
+        row.reviews = reviews.take(row, item_ids)
     return figures, snapshot
 
 

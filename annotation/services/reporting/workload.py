@@ -1,7 +1,5 @@
-"""How many answers a report has to read, and one large report at a time."""
+"""How many answers a report has to read, and one large report or export at a time."""
 
-import ctypes
-import gc
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +9,10 @@ from django.db.models import QuerySet
 
 from annotation.domain.errors import Busy
 from annotation.models import Benchmark, Output, Seat, Study
+from annotation.services.memory import give_memory_back
 
 LARGE = 50_000
+SECONDS_TO_WAIT = 30
 _MOST_WAITING = 2
 _turn = threading.Lock()
 _places = threading.BoundedSemaphore(1 + _MOST_WAITING)
@@ -45,15 +45,7 @@ def large_turn(seconds_to_wait: float) -> Iterator[None]:
         try:
             yield
         finally:
-            _give_memory_back()
+            give_memory_back()
             _turn.release()
     finally:
         _places.release()
-
-
-def _give_memory_back() -> None:
-    # Columns may be waiting in a cycle, and the collector does not know their size.
-    gc.collect()
-    # glibc keeps what a thread frees for that thread, and the next report runs on another.
-    if trim := getattr(ctypes.pythonapi, "malloc_trim", None):
-        trim(0)

@@ -74,8 +74,8 @@ def require_room_for(processes: int) -> None:
 
 
 def serve(listener: Listener, *, processes: int, with_worker: bool, on_ready: Callable[[], None]) -> None:
-    # glibc would keep a heap for each thread, and a large report's peak would depend on what the others still hold.
-    environment = {"MALLOC_ARENA_MAX": "1", **os.environ}
+    # glibc would keep a heap for each thread and put large arrays in it, where one report's remains add to the next's.
+    environment = {"MALLOC_ARENA_MAX": "2", "MALLOC_MMAP_THRESHOLD_": "4000000", **os.environ}
     if not settings.EARMARK_URL:
         # Someone who opens the site to a network without naming it will be reached under names we cannot know.
         hosts = "*" if listener.ip.is_unspecified else listener.host if listener.ip.version == 4 else f"[{listener.ip}]"

@@ -3,6 +3,7 @@
 For the few that every answer runs. This is the one module that leans on the ORM's private names.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache, lru_cache, wraps
@@ -43,7 +44,7 @@ def insert(row: models.Model, *, ignore_conflicts: bool = False) -> None:
     """As `save` of a new row. With `ignore_conflicts` it gets no id."""
     connection, meta = connections[DEFAULT_DB_ALIAS], row._meta
     sql, fields = _insertion(type(row), ignore_conflicts)
-    with connection.cursor() as cursor:
+    with _cursor(connection) as cursor:
         cursor.execute(sql, [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields])
         if meta.auto_field and not ignore_conflicts:
             [[row.pk]] = cursor.fetchall()
@@ -54,7 +55,7 @@ def update(row: models.Model, *names: str) -> None:
     """As `save(update_fields=names)`."""
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _revision(type(row), names)
-    with connection.cursor() as cursor:
+    with _cursor(connection) as cursor:
         cursor.execute(sql, [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields])
         if cursor.rowcount != 1:
             raise LookupError(f"{type(row).__name__} {row.pk} is gone.")
@@ -87,7 +88,7 @@ class _Select(_Statement):
     def __init__(self, rows: QuerySet[Any]) -> None:
         compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
         try:
-            self.sql, self.parameters = compiler.as_sql()
+            self.sql, self.parameters = _written_out(*compiler.as_sql())
         except EmptyResultSet:
             self.sql = ""
             return
@@ -98,7 +99,7 @@ class _Select(_Statement):
     def __call__(self, connection: BaseDatabaseWrapper, values: Sequence[Any]) -> list[Any]:
         if not self.sql:
             return []
-        with connection.cursor() as cursor:
+        with _cursor(connection) as cursor:
             cursor.execute(self.sql, self.bound(connection, values))
             return [self._read(list(row), connection) for row in cursor.fetchall()]
 
@@ -137,10 +138,10 @@ class _Update(_Statement):
     def __init__(self, change: tuple[QuerySet[Any], dict[str, Any]]) -> None:
         query: Any = change[0].query.chain(UpdateQuery)
         query.add_update_values(change[1])
-        self.sql, self.parameters = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+        self.sql, self.parameters = _written_out(*query.get_compiler(DEFAULT_DB_ALIAS).as_sql())
 
     def __call__(self, connection: BaseDatabaseWrapper, values: Sequence[Any]) -> None:
-        with connection.cursor() as cursor:
+        with _cursor(connection) as cursor:
             cursor.execute(self.sql, self.bound(connection, values))
 
 
@@ -157,6 +158,25 @@ def _compiled_once(build: Callable[..., Any], statement: Callable[[Any], Any]) -
         return compiled(tuple(map(len, groups)), **shape)(connections[DEFAULT_DB_ALIAS], values)
 
     return run
+
+
+def _cursor(connection: Any) -> Any:
+    return connection.plan_keeping_cursor() if connection.vendor == "postgresql" else connection.cursor()
+
+
+def _written_out(sql: str, parameters: Sequence[Any]) -> tuple[str, Sequence[Any]]:
+    """With its constants in the text. A plan that PostgreSQL keeps can use a partial index only if it sees them."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "postgresql":
+        return sql, parameters
+    values = iter(parameters)
+
+    def written(marker: re.Match[str]) -> str:
+        if marker[0] == "%%" or type(value := next(values)) is _Place:
+            return marker[0]
+        return str(connection.ops.compose_sql("%s", [value])).replace("%", "%%")
+
+    return re.sub("%[s%]", written, sql), [each for each in parameters if type(each) is _Place]
 
 
 def _adapted(value: Any, connection: BaseDatabaseWrapper) -> Any:

@@ -1,16 +1,42 @@
-"""Django's pooled PostgreSQL backend, quick to notice that the server has gone and that it is back."""
+"""Django's pooled PostgreSQL backend, which keeps plans, and is quick to notice that the server has gone or is back."""
 
-from typing import Any
+import time
+from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import psycopg
 from django.db.backends.postgresql import base
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 _SECONDS_FOR_A_BUSY_POOL = 20
+SECONDS_FOR_A_PLAN = 20
+
+_planned_at: WeakKeyDictionary[psycopg.Connection[Any], float] = WeakKeyDictionary()
+
+
+class _PlanKeepingCursor(psycopg.Cursor[Any]):
+    def execute(self, *arguments: Any, **options: Any) -> Self:
+        # Were it left on, psycopg would also remember the text of the last hundred bulk inserts.
+        self.connection.prepare_threshold = 0
+        try:
+            return super().execute(*arguments, **options)
+        finally:
+            self.connection.prepare_threshold = None
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     pool: ConnectionPool | None
+
+    def plan_keeping_cursor(self) -> Any:
+        """Has the server prepare its statements. Planning an answer's queries takes longer than running them."""
+        cursor = self.cursor()
+        # A plan made for an empty table reads all of it, and would last until the table is next analysed.
+        if time.monotonic() - _planned_at.setdefault(self.connection, time.monotonic()) > SECONDS_FOR_A_PLAN:
+            with self.wrap_database_errors:
+                self.connection.execute("DISCARD PLANS")
+            del _planned_at[self.connection]
+        cursor.cursor = _PlanKeepingCursor(self.connection)
+        return cursor
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = self._borrowed(conn_params)

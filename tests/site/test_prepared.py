@@ -3,13 +3,14 @@
 from datetime import timedelta
 
 import pytest
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.forms import model_to_dict
 from django.utils import timezone
 
 from annotation.models import Answer, Hold, Seat, Seen
 from annotation.models.prepared import insert, prepared, prepared_update, update
 from annotation.services.seats import answering
+from review_app.postgres import base as postgres
 from tests.site.conftest import Annotator
 
 
@@ -50,6 +51,36 @@ def test_it_is_built_once_for_each_shape_and_takes_new_values_each_time(answered
 
     assert [ids_of((each,)) for each in answered] == [[(each,)] for each in answered]
     assert (ids_of(()), len(ids_of(answered)), len(built)) == ([], 4, 3)
+
+
+@pytest.mark.parametrize("note", ["100% 'sure' %s", "Ünclear"])
+def test_a_constant_stays_text(answered, note):
+    noted = prepared(lambda ids, *, note: Answer.objects.filter(note=note, hold__in=ids).values_list("note"))
+    assert noted(answered, note=note) == [(note,)]
+    assert noted(answered, note=f"\\' OR '' = '' --{note}%") == []
+
+
+def test_postgresql_keeps_a_plan_for_a_while(answered, monkeypatch):
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite's driver keeps its own statements.")
+    seats = prepared(lambda number: Seat.objects.filter(number=number, state="held").values_list("returned"))
+    for _ in range(10):
+        seats(1)
+
+    def kept_plan():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT name FROM pg_prepared_statements WHERE statement LIKE '%\"number\" = ($1)%'")
+            [[name]] = cursor.fetchall()
+            return "".join(line for [line] in cursor.execute(f"EXPLAIN EXECUTE {name}(1)").fetchall())
+
+    assert "$1" in (before := kept_plan())
+    assert "'held'" in before
+    connection.cursor().execute("SET LOCAL cpu_tuple_cost = 1000")
+    seats(1)
+    assert kept_plan() == before
+    monkeypatch.setattr(postgres, "SECONDS_FOR_A_PLAN", 0)
+    seats(1)
+    assert kept_plan() != before
 
 
 def test_writes_read_back_through_the_orm(answered):

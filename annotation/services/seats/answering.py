@@ -1,7 +1,5 @@
 """What an annotator does: ask for a seat, answer it, and change their mind."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
@@ -13,11 +11,11 @@ from annotation.kinds.base import KNEW_KEY, MET_BEFORE
 from annotation.models import Answer, Asset, Enrolment, Hold, Item, Purpose, Seat, Study
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.access import Actor
-from annotation.services.locks import writing
 from annotation.services.quality import admission, mixing
 from annotation.services.seats import eligibility, outcomes, proposals, screens, seating, vacancies
 from annotation.services.seats.loading import benchmark_of, enrolment_for, fresh, hold_for
 from annotation.services.seats.submissions import Submission, read_answer, read_step
+from annotation.services.shared_commits import commit
 from annotation.services.translating import assistance
 
 MOST_COUNTED = 10_000
@@ -26,31 +24,36 @@ MOST_COUNTED = 10_000
 
 def next_seat(actor: Actor, study_name: str) -> dict[str, Any]:
     enrolment = enrolment_for(actor, study_name)
-    with writing(enrolment.study.benchmark_id):
-        return _present(fresh(enrolment.pk))
+    return commit(enrolment.study.benchmark_id, lambda: _present(fresh(enrolment.pk)))
 
 
 def submit(actor: Actor, hold_id: UUID, submission: Submission) -> dict[str, Any]:
     """Store the answer, and reply as next_seat does. Both are committed before this returns."""
-    with _answering(actor, hold_id) as hold:
-        if hold.answer is None or submission.revise:
-            answer = read_answer(hold, submission)
-            if hold.answer is None or _supersedes(answer, hold.answer):
-                _store(hold, answer)
-        return _present(fresh(hold.enrolment_id))
+    return commit(benchmark_of(actor, hold_id), lambda: _submit(_shown_hold(actor, hold_id), submission))
+
+
+def _submit(hold: Hold, submission: Submission) -> dict[str, Any]:
+    if hold.answer is None or submission.revise:
+        answer = read_answer(hold, submission)
+        if hold.answer is None or _supersedes(answer, hold.answer):
+            _store(hold, answer)
+    return _present(fresh(hold.enrolment_id))
 
 
 def finish_step(actor: Actor, hold_id: UUID, step: int, submission: Submission) -> dict[str, Any]:
     """Lock what was said at a step and show the next. Repeating it changes nothing."""
-    with _answering(actor, hold_id) as hold:
-        if step == hold.step:
-            read_step(hold, submission)
-            if screens.screen_of(hold.enrolment.study, hold).revealed and seating.mark_key_shown(hold):
-                hold.locked[KNEW_KEY] = True
-            if hold.enrolment.study.kind.aspect == Aspect.ILLUSTRATIONS and _has_met(hold):
-                hold.locked[MET_BEFORE] = True
-            hold.save()
-        return _present(fresh(hold.enrolment_id))
+    return commit(benchmark_of(actor, hold_id), lambda: _finish_step(_shown_hold(actor, hold_id), step, submission))
+
+
+def _finish_step(hold: Hold, step: int, submission: Submission) -> dict[str, Any]:
+    if step == hold.step:
+        read_step(hold, submission)
+        if screens.screen_of(hold.enrolment.study, hold).revealed and seating.mark_key_shown(hold):
+            hold.locked[KNEW_KEY] = True
+        if hold.enrolment.study.kind.aspect == Aspect.ILLUSTRATIONS and _has_met(hold):
+            hold.locked[MET_BEFORE] = True
+        hold.save()
+    return _present(fresh(hold.enrolment_id))
 
 
 def _has_met(hold: Hold) -> bool:
@@ -58,29 +61,22 @@ def _has_met(hold: Hold) -> bool:
     return theirs.filter(unit__item=hold.unit.item_id).exclude(pk=hold.pk).exists()
 
 
-@contextmanager
-def _answering(actor: Actor, hold_id: UUID) -> Iterator[Hold]:
-    with writing(benchmark_of(actor, hold_id)):
-        hold = hold_for(actor, hold_id)
-        if hold.shown_at is None:
-            raise NotFound("This seat has not been shown yet.")
-        yield hold
-
-
-def check_rows(actor: Actor, hold_id: UUID, rows: object) -> dict[str, Any]:
+def _shown_hold(actor: Actor, hold_id: UUID) -> Hold:
     hold = hold_for(actor, hold_id)
     if hold.shown_at is None:
         raise NotFound("This seat has not been shown yet.")
-    return assistance.assist(hold, rows)
+    return hold
+
+
+def check_rows(actor: Actor, hold_id: UUID, rows: object) -> dict[str, Any]:
+    return assistance.assist(_shown_hold(actor, hold_id), rows)
 
 
 def keep_seats(actor: Actor, study_name: str, *, count: bool = True) -> dict[str, int | None]:
     """Renew this person's leases, and count what they have done and could still do."""
     enrolment = enrolment_for(actor, study_name)
     if enrolment.study.state == Study.State.OPEN:
-        with writing(enrolment.study.benchmark_id):
-            enrolment = enrolment_for(actor, study_name)
-            seating.renew(enrolment)
+        enrolment = commit(enrolment.study.benchmark_id, lambda: _renewed(enrolment_for(actor, study_name)))
     if not count:
         return {}
     # Two more, for those in hand: under a cap, the rest need not be counted.
@@ -88,6 +84,11 @@ def keep_seats(actor: Actor, study_name: str, *, count: bool = True) -> dict[str
     ordinary = vacancies.count_up_to(enrolment, MOST_COUNTED + 1 if room is None else room + 2)
     left = mixing.turns_left(enrolment, ordinary)
     return {"done": mixing.turns_done(enrolment), "left": None if left and ordinary > MOST_COUNTED else left}
+
+
+def _renewed(enrolment: Enrolment) -> Enrolment:
+    seating.renew(enrolment)
+    return enrolment
 
 
 def media_of(actor: Actor, hold_id: UUID, slot: int) -> Asset:

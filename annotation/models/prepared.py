@@ -6,14 +6,15 @@ For the few that every answer runs. This is the one module that leans on the ORM
 import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cache, lru_cache, wraps
+from functools import cache, lru_cache, partial, wraps
 from itertools import count, islice
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 from uuid import UUID
 
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 from django.db.models import QuerySet
 from django.db.models.base import ModelState
 from django.db.models.query import ModelIterable
@@ -160,8 +161,16 @@ def _compiled_once(build: Callable[..., Any], statement: Callable[[Any], Any]) -
     return run
 
 
+# Searching each statement for its markers again was a tenth of an answer's work.
+_in_sqlite_style = lru_cache(4 * _SHAPES_KEPT)(partial(SQLiteCursorWrapper.convert_query, cast(Any, None)))
+
+
 def _cursor(connection: Any) -> Any:
-    return connection.plan_keeping_cursor() if connection.vendor == "postgresql" else connection.cursor()
+    if connection.vendor == "postgresql":
+        return connection.plan_keeping_cursor()
+    cursor = connection.cursor()
+    cursor.cursor.convert_query = _in_sqlite_style
+    return cursor
 
 
 def _written_out(sql: str, parameters: Sequence[Any]) -> tuple[str, Sequence[Any]]:

@@ -18,6 +18,11 @@ def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run tests/site on a real PostgreSQL instead of SQLite")
 
 
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--postgres"):
+        items[:] = [item for item in items if not item.get_closest_marker("postgres_only")]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield

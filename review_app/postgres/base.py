@@ -5,7 +5,7 @@ from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import psycopg
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 _SECONDS_FOR_A_BUSY_POOL = 20
@@ -24,7 +24,16 @@ class _PlanKeepingCursor(psycopg.Cursor[Any]):
             self.connection.prepare_threshold = None
 
 
+class _Operations(operations.DatabaseOperations):
+    def last_executed_query(self, cursor: Any, sql: str, params: Any) -> Any:
+        """For the query log, which would otherwise have no text for a prepared statement."""
+        if isinstance(cursor, _PlanKeepingCursor):
+            return self.compose_sql(sql, params)
+        return super().last_executed_query(cursor, sql, params)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = _Operations
     pool: ConnectionPool | None
 
     def plan_keeping_cursor(self) -> Any:

@@ -60,9 +60,8 @@ def test_a_constant_stays_text(answered, note):
     assert noted(answered, note=f"\\' OR '' = '' --{note}%") == []
 
 
+@pytest.mark.postgres_only
 def test_postgresql_keeps_a_plan_for_a_while(answered, monkeypatch):
-    if connection.vendor != "postgresql":
-        pytest.skip("SQLite's driver keeps its own statements.")
     seats = prepared(lambda number: Seat.objects.filter(number=number, state="held").values_list("returned"))
     for _ in range(10):
         seats(1)

@@ -87,7 +87,12 @@ def test_celery_logs_the_same_way_and_without_the_brokers_password(tmp_path):
         queue_a_job(earmark)
         with earmark.background(log, "worker", "--concurrency=1"):
             logged(log, event="Job ended", kind="probe", state="done")
-            redis.client.client_kill_filter(_type="normal")
-            wait_for(lambda: any(entry["logger"].startswith("celery") for entry in entries(log)), log.read_text)
+
+            def complains_of_being_cut_off():
+                # Again and again, since a connection that was idle just then is made anew without a word.
+                redis.client.client_kill_filter(_type="normal")
+                return any(entry["logger"].startswith("celery") for entry in entries(log))
+
+            wait_for(complains_of_being_cut_off, log.read_text)
     entries(log)
     assert password not in log.read_text()

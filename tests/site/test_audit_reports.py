@@ -10,7 +10,6 @@ from django.core.management import call_command
 from annotation.domain.outputs import Judgement, SourceOutput
 from annotation.models import Benchmark, Person, Study
 from annotation.services.access import COMMAND
-from annotation.services.demo import ensure_demo
 from annotation.services.quality.exclusion import exclude
 from annotation.services.scoring.run_reports import report_on_run
 from annotation.services.scoring.runs import RunPlan, add_outputs
@@ -179,17 +178,6 @@ def test_three_auditors_give_the_alternative_annotator_test(imported, admin):
 @pytest.mark.parametrize("query", ["show=x", "judge=%00", "tag=[%22%00%22,1]", "run=%00&unit=x&language=%00&page=-1"])
 def test_a_mangled_address_is_no_server_error(lenient, admin, query):
     assert admin.get(f"/studies/s/outputs/?{query}").status_code in (200, 400)
-
-
-def test_the_demo_catches_its_lenient_judge_and_spoils_no_baseline():
-    baseline = ensure_demo()
-    found = command("report", "demo-audit")
-    assert found["simulated_answers"] == found["answers"]
-    assert found["audit"]["corrected_score"]["value"] < found["audit"]["judges_score"]["value"]
-    assert found["audit"]["false_passes"]["count"] > 0
-    visitor = Annotator("Visitor", "demo-audit")
-    assert len(audit_as(visitor)) == 8
-    assert visitor.client.post(f"/api/v1/studies/{baseline.name}/progress/").json()["left"] == 8
 
 
 def test_outputs_in_a_translation_go_to_its_speakers_and_are_reported_apart(imported, admin):

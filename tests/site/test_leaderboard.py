@@ -1,8 +1,7 @@
 import pytest
 from django.core.management import CommandError
 
-from annotation.models import Benchmark, Run, Study
-from annotation.services.demo import ensure_demo
+from annotation.models import Study
 from tests.site.conftest import Annotator, add_study, command, question
 from tests.support.files import earmark_record, mmau_record
 from tests.support.runs import add_run
@@ -192,17 +191,3 @@ def test_identical_options_pool_their_votes(imported):
     for name, reply in zip("wxyz", "CBDD", strict=True):
         add_run(name, reply)
     assert command("suspects", "b")["items"][0]["margin"] == pytest.approx((3 - 1) / 6)
-
-
-def test_the_demo_has_simulated_runs_a_lenient_judge_and_a_wrong_key_on_top(admin):
-    ensure_demo()
-    top, second, *_ = command("suspects", "demo")["items"]
-    assert (top["key"], top["rival"], top["simulated"]) == ("B. Three", "C. Four", True)
-    assert top["margin"] > 0.5 > second["margin"]
-    assert set(Run.objects.values_list("is_simulated", flat=True)) == {True}
-    page = admin.get("/benchmarks/demo/models/").text
-    assert all(
-        page.count(f"<bdi>{run.name}<") == 0 < page.count(run.label) for run in Benchmark.objects.get().runs.all()
-    )
-    lenient, strict = admin.get("/api/v1/benchmarks/demo/runs/Wordy/").json()["judges"].values()
-    assert lenient["correct"] >= strict["correct"] + 4

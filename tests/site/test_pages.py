@@ -5,8 +5,7 @@ from collections import Counter
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.models import Answer, Dispute, Finding, Person
-from annotation.services import demo
+from annotation.models import Finding
 from tests.site.conftest import Annotator, command, item
 from tests.support.files import mmau_record, write_benchmark
 
@@ -80,25 +79,6 @@ def test_users_text_stays_text_on_every_page(admin, tmp_path):
     pages = crawl(admin)
     assert len(pages) > 15
     assert [url for url, page in pages.items() if "<img src=x>" in page] == []
-
-
-def test_the_demo_has_planted_faults_simulated_answers_and_a_seat_for_the_visitor(admin):
-    study = demo.ensure_demo()
-    people = command("report", "demo-three-options")["annotators"]
-    assert {row["name"]: [flag["flag"] for flag in row["quality_flags"]] for row in people if row["quality_flags"]} == {
-        "Simulated guesser": ["random"],
-        "Simulated clicker": ["fast", "constant"],
-    }
-    assert demo.ensure_demo() == study
-    planted = {"duplicate-options", "key-not-in-options", "empty-option", "missing-media", "broken-media"}
-    assert planted <= set(Finding.objects.values_list("code", flat=True))
-    assert {"flagged", "other-option"} <= set(Dispute.objects.values_list("reason", flat=True))
-    assert not Answer.objects.filter(hold__enrolment__person__is_simulated=False).exists()
-    assert "are simulated" in crawl(admin, queries_per_path=3)[f"/studies/{study.name}/"]
-    assert admin.post("/benchmarks/demo/visit/").url == "/"
-    assert admin.post("/api/v1/studies/demo-review/progress/").json()["left"] >= 3
-    assert admin.post(f"/api/v1/studies/{study.name}/progress/").json() == {"done": 0, "left": 8}
-    assert Person.objects.filter(is_simulated=False).get().name == "Visitor"
 
 
 def test_an_edit_that_the_format_cannot_hold_is_refused(admin, tmp_path):

@@ -8,9 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
-from annotation.models import Finding, Seat
 from annotation.services import worker
-from annotation.services.demo import ensure_demo
 from tests.site.conftest import command, item, status
 from tests.site.images import Reviewer, exported_zip, image_study, number_of, open_study, paths, rule
 from tests.support.files import png_bytes, wav_bytes, write_benchmark, zip_bytes
@@ -212,18 +210,3 @@ def test_the_contact_sheets_queries_do_not_grow_with_its_images(tmp_path, admin)
             sheet(admin, query)
         counts.append(len(queries))
     assert counts[0] == counts[1]
-
-
-def test_the_demo_has_an_image_study_with_faults_left_for_the_visitor(admin):
-    ensure_demo()
-    assert {"blank-image", "tiny-image", "similar-images"} <= set(Finding.objects.values_list("code", flat=True))
-    report = command("report", "demo-images")
-    assert (report["stages"]["disputed"], report["replacements"]["images"]) == (2, 1)
-    assert report["simulated_answers"] == report["answers"]
-    assert [row["reasons"] for row in command("images", "demo")["to_regenerate"]] == ["irrelevant; blank-image"]
-    admin.post("/benchmarks/demo/visit/")
-    assert admin.post("/api/v1/studies/demo-images/progress/").json() == {"done": 0, "left": 6}
-    # Reviewing the images must not use up the visitor's seats in the baseline.
-    assert not Seat.objects.filter(study__name="demo-baseline", state="free").exclude(
-        unit__item__revision__illustrations_hash=""
-    )

@@ -43,16 +43,14 @@ SHAPES = {
 
 def measure(folder: Path, database: str, name: str) -> Iterator[Figure]:
     shape = SHAPES[name]
-    with serving(folder, database) as site:
-        site.command("import", _written(shape, folder / f"{name}-small", shape.small), f"--name={BENCHMARK}")
-        site.command(*_study(shape))
-        yield "Submit in a small set, ms", median(Annotator(site, "simulated", shape.languages).answer(_ROUNDS))
-    with serving(folder, database) as site:
+    with serving(folder, database) as small, serving(folder, database) as site:
+        small.command("import", _written(shape, folder / f"{name}-small", shape.small), f"--name={BENCHMARK}")
+        small.command(*_study(shape))
         commands = [site.command("import", _written(shape, folder / name, shape.items), f"--name={BENCHMARK}")]
         yield "Import with media check, s", commands[-1].seconds
         commands.append(site.command(*_study(shape)))
         yield "Making the study, s", commands[-1].seconds
-        yield from _answering(site, shape)
+        yield from _answering(site, small, shape)
         yield from _reading(site)
         if shape.is_released:
             commands.append(site.command("release", BENCHMARK))
@@ -72,19 +70,28 @@ def _study(shape: Shape) -> list[str]:
     return ["study", STUDY, f"--benchmark={BENCHMARK}", "--kind=baseline", *options]
 
 
-def _answering(site: Site, shape: Shape) -> Iterator[Figure]:
+def _answering(site: Site, small: Site, shape: Shape) -> Iterator[Figure]:
     units = _UNANSWERED_ITEMS * max(len(shape.languages), 1)
     site.module("benchmarks.filling", STUDY, f"--people={shape.people}", f"--leave={units}", "--veteran=veteran")
     # Or whoever came first would pay for the filling's unwritten pages, and for the server's first answers.
     os.sync()
     warming = Annotator(site, "simulated first", shape.languages)
     warming.answer(_WARMING_ROUNDS)
+    Annotator(small, "simulated first", shape.languages).answer(_WARMING_ROUNDS)
     veteran = Annotator(site, "veteran", shape.languages)
-    yield "Submit by the busiest person, ms", median(veteran.answer(_ROUNDS))
     # In a blind study a person answers one unit of a group, and a group has up to six.
     crowd = [Annotator(site, f"simulated late {number}", shape.languages) for number in range(max(shape.answers, 18))]
-    yield "Submit by a newcomer, ms", median(crowd[0].answer(_ROUNDS))
-    yield "The study's last submits, ms", median(finish([warming, veteran, *crowd])[-_ROUNDS:])
+    cases: dict[str, Callable[[], list[float]]] = {
+        "Submit by the busiest person": lambda: veteran.answer(_ROUNDS),
+        "Submit by a newcomer": lambda: crowd[0].answer(_ROUNDS),
+        "The study's last submits": lambda: finish([warming, veteran, *crowd])[-_ROUNDS:],
+    }
+    for number, (label, submit) in enumerate(cases.items()):
+        control = Annotator(small, f"simulated control {number}", shape.languages)
+        # Back to back, since a shared machine's speed drifts by more than the difference that is looked for.
+        here, in_small = median(submit()), median(control.answer(_ROUNDS))
+        yield f"{label}, ms", here
+        yield f"{label}, over a small set's", here / in_small
     [[answers]] = site.installation.query("SELECT count(*) FROM annotation_seat WHERE state = 'answered'")
     yield "Counted answers", answers
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
+from itertools import chain
 from sys import intern
 from typing import Any, Self
 
@@ -180,7 +181,7 @@ class Content:
             options=tuple([Option(intern(o["id"]), intern(o["text"]), _media_from(o)) for o in data["options"]]),
             key=data["key"] and intern(data["key"]),
             stray_key=data["stray_key"],
-            tags={intern(name): intern(value) for name, value in data["tags"]},
+            tags=_shared_tags(*chain.from_iterable(data["tags"])),
             reference=data.get("reference", ""),
         )
 
@@ -255,6 +256,17 @@ def _media_from(part: Mapping[str, Any]) -> tuple[Media, ...]:
 @lru_cache(maxsize=2**14)
 def _shared_media(path: str, asset: str | None, place: str, is_image: bool) -> Media:
     return Media(path, asset and intern(asset), place, is_image)
+
+
+@lru_cache(maxsize=2**12)
+def _shared_tags(*names_and_values: str) -> Mapping[str, str]:
+    texts = map(intern, names_and_values)
+    return dict(zip(texts, texts, strict=True))
+
+
+def forget_shared_parts() -> None:
+    _shared_media.cache_clear()
+    _shared_tags.cache_clear()
 
 
 def _digest(*values: object) -> str:

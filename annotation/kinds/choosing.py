@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from annotation.domain.errors import Refusal
+from annotation.domain.hashing import number_for
 from annotation.domain.item import Content
 from annotation.domain.text import letter
 from annotation.kinds.base import Response
 from annotation.kinds.counted import Counted, Facts
-from annotation.kinds.gists import Gist, number_for
+from annotation.kinds.gists import Gist
 from annotation.stats.agreement import Agreement, of_scale
 from annotation.stats.arrays import places_in
 from annotation.stats.choices import Marks, Polls

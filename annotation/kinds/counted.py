@@ -48,8 +48,8 @@ class Counted:
         """Whole, with their items. Each costs about as much as fifty rows of the columns."""
         return self.load(self.answer.tolist())
 
-    def numbers(self, read: Callable[[Facts], int]) -> Ints:
-        return self._column(read, np.int64)
+    def numbers(self, read: Callable[[Facts], int], dtype: type = np.int64) -> Ints:
+        return self._column(read, dtype)
 
     def scores(self, read: Callable[[Facts], float]) -> Floats:
         return self._column(read, float)

@@ -1,9 +1,10 @@
 """What figures need of an answer. It is worked out once, when the answer is stored, from things that never change."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+from annotation.domain.hashing import number_for
 
 _COMPACT = json.JSONEncoder(separators=(",", ":"))
 
@@ -19,8 +20,3 @@ class Gist(NamedTuple):
     def columns(self, wording: str) -> dict[str, Any]:
         hashed = {"wording": wording, "offer": self.offer, "choice": self.choice}
         return {"gist": _COMPACT.encode(self.facts), **{name: number_for(text) for name, text in hashed.items()}}
-
-
-def number_for(text: str) -> int:
-    """A hash that fits a database's integer."""
-    return int.from_bytes(hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest(), signed=True)

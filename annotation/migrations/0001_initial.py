@@ -552,13 +552,13 @@ class Migration(migrations.Migration):
                 ("choices", annotation.models.fields.ExactJSONField()),
                 (
                     "rows",
-                    annotation.models.fields.ExactJSONField(
+                    models.BinaryField(
                         help_text="For each row: item, revision, translation, language, option ids as offered."
                     ),
                 ),
                 (
                     "members",
-                    annotation.models.fields.ExactJSONField(
+                    models.BinaryField(
                         help_text="Its files. Null once they are cleared away; the rows stay.", null=True
                     ),
                 ),
@@ -977,10 +977,15 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["benchmark", "position"], name="annotation__benchma_4841b3_idx"),
-                    models.Index(fields=["benchmark", "group_number"], name="annotation__benchma_a6d4aa_idx"),
+                    models.Index(
+                        fields=["benchmark", "group_number", "is_removed", "is_dropped", "direction"],
+                        name="groups_of_items",
+                    ),
                     models.Index(
                         condition=models.Q(("awaits_probe", True)), fields=["benchmark"], name="items_to_probe"
+                    ),
+                    models.Index(
+                        condition=models.Q(("clashed_at__isnull", False)), fields=["benchmark"], name="clashing_items"
                     ),
                 ],
                 "constraints": [
@@ -1214,9 +1219,17 @@ class Migration(migrations.Migration):
                     annotation.models.fields.ExactJSONField(help_text="By language, the translation's id and state."),
                 ),
                 ("reviews", annotation.models.fields.ExactJSONField(help_text="Those that it passed.")),
+                ("is_edited", models.BooleanField(help_text="Its revision differs from its record.")),
+                ("digest", models.BigIntegerField(help_text="A hash of its id, revision, status and translations.")),
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("release", "position"), name="one_item_per_position")],
+                "indexes": [
+                    models.Index(
+                        fields=["release", "item", "position", "status", "is_edited", "digest", "id"],
+                        name="entries_in_brief",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -1288,7 +1301,21 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.TextField()),
                 ("value", models.TextField()),
+                (
+                    "benchmark",
+                    models.ForeignKey(
+                        db_index=False,
+                        help_text="The item's.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.benchmark",
+                    ),
+                ),
+                ("pair", models.BigIntegerField(help_text="A hash of name and value.")),
             ],
+            options={
+                "indexes": [models.Index(fields=["benchmark", "pair"], name="tags_of_a_benchmark")],
+            },
         ),
         migrations.CreateModel(
             name="Translation",
@@ -1572,6 +1599,7 @@ class Migration(migrations.Migration):
                     ),
                     models.UniqueConstraint(fields=("study", "output"), name="one_unit_per_output"),
                 ],
+                "indexes": [models.Index(fields=["study", "purpose", "item", "language"], name="units_by_item")],
             },
         ),
         migrations.CreateModel(
@@ -1583,7 +1611,10 @@ class Migration(migrations.Migration):
                 (
                     "item",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="acceptances", to="annotation.item"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="acceptances",
+                        to="annotation.item",
                     ),
                 ),
                 ("covers", models.CharField(max_length=64)),
@@ -1607,7 +1638,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "abstract": False,
+                "indexes": [models.Index(fields=["item", "aspect", "covers", "unit"], name="accepted_hashes")],
             },
         ),
         migrations.CreateModel(
@@ -1619,7 +1650,10 @@ class Migration(migrations.Migration):
                 (
                     "item",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="disputes", to="annotation.item"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="disputes",
+                        to="annotation.item",
                     ),
                 ),
                 (
@@ -1647,6 +1681,9 @@ class Migration(migrations.Migration):
                         fields=("unit", "aspect"),
                         name="one_open_dispute_per_unit",
                     )
+                ],
+                "indexes": [
+                    models.Index(fields=["item", "decision", "aspect", "language"], name="disputes_of_an_item")
                 ],
             },
         ),
@@ -1998,6 +2035,7 @@ class Migration(migrations.Migration):
                 (
                     "enrolment",
                     models.ForeignKey(
+                        db_index=False,
                         db_constraint=False,
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
@@ -2036,7 +2074,10 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(condition=models.Q(("is_flagged", True)), fields=["enrolment"], name="flagged_answers")
+                    models.Index(
+                        condition=models.Q(("is_flagged", True)), fields=["enrolment"], name="flagged_answers"
+                    ),
+                    models.Index(fields=["enrolment", "id"], name="answers_of_a_person"),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("hold", "sequence"), name="one_answer_per_submit")],
             },
@@ -2177,6 +2218,9 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["study", "state", "returned", "position"], name="seat_queue"),
                     models.Index(fields=["study", "expires_at"], name="seat_leases"),
+                    models.Index(
+                        condition=models.Q(("state", "answered"), _negated=True), fields=["unit"], name="open_seats"
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(fields=("unit", "number"), name="one_seat_per_number"),
@@ -2254,6 +2298,25 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.SET_NULL,
                 related_name="+",
                 to="annotation.answer",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                fields=[
+                    "benchmark",
+                    "position",
+                    "is_removed",
+                    "is_dropped",
+                    "awaits_probe",
+                    "revision",
+                    "direction",
+                    "group_number",
+                    "language",
+                    "source_hash",
+                    "id",
+                ],
+                name="items_in_brief",
             ),
         ),
     ]

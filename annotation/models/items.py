@@ -1,7 +1,8 @@
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.db import models
 
+from annotation.domain.hashing import number_for
 from annotation.domain.item import Content, instance_of
 from annotation.models.assets import Asset
 from annotation.models.benchmarks import Benchmark
@@ -44,9 +45,20 @@ class Item(models.Model):
             ),
         ]
         indexes = [
-            models.Index(fields=["benchmark", "position"]),
-            models.Index(fields=["benchmark", "group_number"]),
+            # Rows are wide, so lists and counts read this instead. It has all that a status needs of an item.
+            models.Index(
+                fields=[
+                    *("benchmark", "position", "is_removed", "is_dropped", "awaits_probe", "revision"),
+                    *("direction", "group_number", "language", "source_hash", "id"),
+                ],
+                name="items_in_brief",
+            ),
+            # Without the rest, SQLite would go through all of the index above for an item's other directions.
+            models.Index(
+                fields=["benchmark", "group_number", "is_removed", "is_dropped", "direction"], name="groups_of_items"
+            ),
             models.Index(fields=["benchmark"], condition=models.Q(awaits_probe=True), name="items_to_probe"),
+            models.Index(fields=["benchmark"], condition=models.Q(clashed_at__isnull=False), name="clashing_items"),
         ]
 
     @property
@@ -94,3 +106,14 @@ class Tag(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="tags")
     name = models.TextField()
     value = models.TextField()
+    # With these two, one index lists a benchmark's tags. A value can be too long for PostgreSQL to index.
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+", db_index=False, help_text="The item's.")
+    pair = models.BigIntegerField(help_text="A hash of name and value.")
+
+    class Meta:
+        indexes = [models.Index(fields=["benchmark", "pair"], name="tags_of_a_benchmark")]
+
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def pair_of(name: str, value: str) -> int:
+        return number_for(f"{name}\0{value}")

@@ -51,10 +51,13 @@ class Decision(Authored, AboutFacet):
 class Acceptance(AboutFacet):
     """One aspect of an item, accepted by a unit's answers or by a decision, for as long as its hash holds."""
 
-    item = models.ForeignKey(Item, models.CASCADE, related_name="acceptances")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="acceptances", db_index=False)
     covers = models.CharField(max_length=64)
     unit = models.ForeignKey(Unit, models.CASCADE, null=True, related_name="acceptances")
     decision = models.ForeignKey(Decision, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["item", "aspect", "covers", "unit"], name="accepted_hashes")]
 
 
 class Dispute(AboutFacet):
@@ -66,7 +69,7 @@ class Dispute(AboutFacet):
         "edited": "Edited while people were answering",
     }
 
-    item = models.ForeignKey(Item, models.CASCADE, related_name="disputes")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="disputes", db_index=False)
     unit = models.ForeignKey(Unit, models.CASCADE, related_name="disputes")
     reason = models.CharField(max_length=20)
     decision = models.ForeignKey(Decision, models.RESTRICT, null=True, related_name="disputes")
@@ -78,6 +81,7 @@ class Dispute(AboutFacet):
                 fields=["unit", "aspect"], condition=Q(decision=None), name="one_open_dispute_per_unit"
             )
         ]
+        indexes = [models.Index(fields=["item", "decision", "aspect", "language"], name="disputes_of_an_item")]
 
     def get_absolute_url(self) -> str:
         return page_about(self.item_id, self.facet, "decide")

@@ -43,9 +43,17 @@ class ReleaseItem(models.Model):
     record = ExactJSONField(help_text="The item's own fields that an export reads.")
     translations = ExactJSONField(help_text="By language, the translation's id and state.")
     reviews = ExactJSONField(help_text="Those that it passed.")
+    # With these two, changes are listed without loading the items that have none.
+    is_edited = models.BooleanField(help_text="Its revision differs from its record.")
+    digest = models.BigIntegerField(help_text="A hash of its id, revision, status and translations.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["release", "position"], name="one_item_per_position")]
+        indexes = [
+            models.Index(
+                fields=["release", "item", "position", "status", "is_edited", "digest", "id"], name="entries_in_brief"
+            )
+        ]
 
 
 class Bundle(models.Model):
@@ -55,8 +63,9 @@ class Bundle(models.Model):
     key = models.CharField(max_length=12, help_text="Its id in manifests and logs: a hash of what it holds.")
     release = models.ForeignKey(Release, models.CASCADE, null=True, related_name="bundles")
     choices = ExactJSONField()
-    rows = ExactJSONField(help_text="For each row: item, revision, translation, language, option ids as offered.")
-    members = ExactJSONField(null=True, help_text="Its files. Null once they are cleared away; the rows stay.")
+    # These two are packed rows.
+    rows = models.BinaryField(help_text="For each row: item, revision, translation, language, option ids as offered.")
+    members = models.BinaryField(null=True, help_text="Its files. Null once they are cleared away; the rows stay.")
     item_count = models.PositiveIntegerField()
     left_out = ExactJSONField()
     built_at = models.DateTimeField(auto_now=True)

@@ -120,7 +120,7 @@ class Answer(models.Model):
     seconds = models.FloatField()
     created_at = models.DateTimeField(auto_now_add=True)
     # The rest follows from the above and the hold. With it, figures are read without loading holds or items.
-    enrolment = models.ForeignKey(Enrolment, models.DO_NOTHING, related_name="+", db_constraint=False)
+    enrolment = models.ForeignKey(Enrolment, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
     revision = models.ForeignKey(Revision, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
     translation = models.ForeignKey(
         Translation, models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
@@ -133,7 +133,10 @@ class Answer(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["hold", "sequence"], name="one_answer_per_submit")]
-        indexes = [models.Index(fields=["enrolment"], condition=Q(is_flagged=True), name="flagged_answers")]
+        indexes = [
+            models.Index(fields=["enrolment"], condition=Q(is_flagged=True), name="flagged_answers"),
+            models.Index(fields=["enrolment", "id"], name="answers_of_a_person"),
+        ]
 
 
 class Seat(models.Model):
@@ -169,6 +172,7 @@ class Seat(models.Model):
         indexes = [
             models.Index(fields=["study", "state", "returned", "position"], name="seat_queue"),
             models.Index(fields=["study", "expires_at"], name="seat_leases"),
+            models.Index(fields=["unit"], condition=~Q(state="answered"), name="open_seats"),
         ]
 
 

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from django.apps import apps
 from django.db import models
-from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
+from django.db.models import Exists, F, OuterRef, Q
 
 from annotation.checks import all_checks
 from annotation.checks.translation import all_translation_checks
 from annotation.domain.item import Aspect
+from annotation.models.cases import Cases
 
 if TYPE_CHECKING:
     from annotation.models.items import Item  # noqa: F401
@@ -36,29 +37,35 @@ class ItemQuerySet(models.QuerySet["Item"]):
 
     def with_status(self) -> "models.QuerySet[Any]":
         """In its own language. In another, its translation must be accepted as well."""
-        own = {"item": OuterRef("pk")}
-        acceptances = _rows("Acceptance").filter(**own)
-        question = acceptances.filter(aspect=Aspect.QUESTION, covers=OuterRef("revision__question_hash"))
-        images = acceptances.filter(aspect=Aspect.ILLUSTRATIONS, covers=OuterRef("revision__illustrations_hash"))
-        disputed = Exists(_rows("Dispute").filter(**own, decision=None).exclude(aspect=Aspect.TRANSLATION))
-        blocking = [check.id for check in all_checks().values() if check.blocks_validation]
-        directions = _rows("Item").filter(
-            ~Q(direction=""), benchmark=OuterRef("benchmark"), group_number=OuterRef("group_number"), is_removed=False
-        )
-        # The owner vouches for the file, and not for an edit made here.
-        taken_as_sound = Q(benchmark__source_is_sound=True, source_hash=F("revision__question_hash"))
-        conditions = {
-            Status.REMOVED: Q(is_removed=True),
-            Status.DROPPED: Q(is_dropped=True),
-            Status.DISPUTED: disputed,
-            Status.HELD_BACK: ~Q(direction="") & Exists(directions.filter(Q(is_dropped=True) | disputed)),
-            Status.BLOCKED: Exists(_rows("Finding").filter(**own, code__in=blocking)),
-            Status.MEDIA_UNCHECKED: Q(awaits_probe=True),
-            Status.NOT_REVIEWED: ~taken_as_sound & ~Exists(question),
-            Status.IMAGES_NOT_REVIEWED: ~Q(revision__illustrations_hash="") & ~Exists(images),
-        }
-        cases = [When(condition, then=Value(status.value)) for status, condition in conditions.items()]
-        return self.annotate(status=Case(*cases, default=Value(Status.VALIDATED.value)))
+        return self.annotate(status=_statuses().state())
+
+    def in_status(self, status: str) -> Self:
+        return self.filter(_statuses().is_in(status))
+
+
+def _statuses() -> Cases:
+    own = {"item": OuterRef("pk")}
+    acceptances = _rows("Acceptance").filter(**own)
+    question = acceptances.filter(aspect=Aspect.QUESTION, covers=OuterRef("revision__question_hash"))
+    images = acceptances.filter(aspect=Aspect.ILLUSTRATIONS, covers=OuterRef("revision__illustrations_hash"))
+    disputed = Exists(_rows("Dispute").filter(**own, decision=None).exclude(aspect=Aspect.TRANSLATION))
+    blocking = [check.id for check in all_checks().values() if check.blocks_validation]
+    directions = _rows("Item").filter(
+        ~Q(direction=""), benchmark=OuterRef("benchmark"), group_number=OuterRef("group_number"), is_removed=False
+    )
+    # The owner vouches for the file, and not for an edit made here.
+    taken_as_sound = Q(benchmark__source_is_sound=True, source_hash=F("revision__question_hash"))
+    conditions: dict[str, Any] = {
+        Status.REMOVED: Q(is_removed=True),
+        Status.DROPPED: Q(is_dropped=True),
+        Status.DISPUTED: disputed,
+        Status.HELD_BACK: ~Q(direction="") & Exists(directions.filter(Q(is_dropped=True) | disputed)),
+        Status.BLOCKED: Exists(_rows("Finding").filter(**own, code__in=blocking)),
+        Status.MEDIA_UNCHECKED: Q(awaits_probe=True),
+        Status.NOT_REVIEWED: ~taken_as_sound & ~Exists(question),
+        Status.IMAGES_NOT_REVIEWED: ~Q(revision__illustrations_hash="") & ~Exists(images),
+    }
+    return Cases(conditions, Status.VALIDATED)
 
 
 class TranslationState(models.TextChoices):
@@ -83,15 +90,14 @@ class TranslationQuerySet(models.QuerySet["Translation"]):
     def with_state(self) -> "models.QuerySet[Any]":
         own = {"item": OuterRef("item"), "aspect": Aspect.TRANSLATION, "language": OuterRef("language")}
         as_it_is = {**own, "covers": OuterRef("covers")}
-        conditions = {
+        conditions: dict[str, Q | Exists] = {
             TranslationState.STALE: ~Q(source_hash=F("item__revision__text_hash")),
             TranslationState.DISPUTED: Exists(_rows("Dispute").filter(**own, decision=None)),
             TranslationState.BLOCKED: _is_blocked(),
             TranslationState.ACCEPTED: Exists(_rows("Acceptance").filter(**as_it_is)),
             TranslationState.SENT_BACK: Exists(_rows("Decision").filter(**as_it_is, ruling="send-back")),
         }
-        cases = [When(condition, then=Value(state.value)) for state, condition in conditions.items()]
-        return self.annotate(state=Case(*cases, default=Value(TranslationState.NOT_REVIEWED.value)))
+        return self.annotate(state=Cases(conditions, TranslationState.NOT_REVIEWED).state())
 
     def answerable(self) -> Self:
         """Those in which the question can be asked."""

@@ -15,6 +15,7 @@ from django.db.models.expressions import RawSQL
 from annotation.stats.arrays import Ints, Mask, coded, rows_by
 
 _ROWS_AT_ONCE = 500
+_ROWS_IN_A_PIECE = 10_000
 _AS_BYTES: dict[type, str] = {
     int: "int8send({}::int8)",
     bool: "boolsend({})",
@@ -26,7 +27,7 @@ class Coded(NamedTuple):
     """A column with few different values, such as texts."""
 
     values: list[Any]
-    """Those that occur, as they first do."""
+    """Those that occur, in no particular order."""
     codes: Ints
 
     def rows(self) -> dict[Any, Ints]:
@@ -37,8 +38,9 @@ class Coded(NamedTuple):
     def having(self, holds: Callable[[Any], bool]) -> Mask:
         return np.array(list(map(holds, self.values)), bool)[self.codes]
 
-    def numbers(self, read: Callable[[Any], int]) -> Ints:
-        return np.fromiter(map(read, self.values), np.int64)[self.codes]
+    def numbers(self, read: Callable[[Any], int], dtype: type = np.int64) -> Ints:
+        column: Ints = np.fromiter(map(read, self.values), dtype)[self.codes]
+        return column
 
     def at(self, rows: Ints) -> list[Any]:
         return [self.values[code] for code in self.codes[rows].tolist()]
@@ -66,8 +68,11 @@ def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, type]) -> list[Any]:
         sql, params = rows.values_list(*(column for column, _ in wanted)).query.sql_with_params()
     except EmptyResultSet:
         return [Coded([], np.empty(0, int)) if kind is str else np.empty(0, kind) for kind in kinds]
-    can_pack = connection.vendor == "postgresql" and not rows.ordered and kinds[0] is int
-    return (_packed if can_pack else _row_by_row)(sql, params, kinds)
+    if not rows.ordered and connection.vendor == "postgresql" and kinds[0] is int:
+        return _packed(sql, params, kinds)
+    if not rows.ordered and set(kinds) == {int}:
+        return _joined(sql, params, len(kinds))
+    return _row_by_row(sql, params, kinds)
 
 
 def _row_by_row(sql: str, params: Any, kinds: Sequence[type]) -> list[Any]:
@@ -85,17 +90,32 @@ def _row_by_row(sql: str, params: Any, kinds: Sequence[type]) -> list[Any]:
     return [Coded(list(codes[n]), column) if n in codes else column for n, column in enumerate(columns)]
 
 
+def _joined(sql: str, params: Any, width: int) -> list[Any]:
+    """SQLite sends each column of whole numbers as one text."""
+    names = [f"c{n}" for n in range(width)]
+    joined = ", ".join(f"group_concat({name})" for name in names)
+    with connection.cursor() as cursor:
+        cursor.execute(f"WITH source ({', '.join(names)}) AS ({sql}) SELECT count(*), {joined} FROM source", params)
+        size, *texts = cursor.fetchone()
+    # Given the size, this fails where a null has left a row out.
+    return [np.fromstring(text or "", np.int64, sep=",").reshape(size) for text in texts]
+
+
 def _packed(sql: str, params: Any, kinds: Sequence[type]) -> list[Any]:
-    """PostgreSQL sends each combination of texts once, with the bytes of all its rows' numbers."""
+    """PostgreSQL sends each combination of texts with the bytes of many of its rows' numbers."""
     import psycopg
 
     named = {f"c{n}": kind for n, kind in enumerate(kinds)}
     texts, numbers = [n for n in named if named[n] is str], [n for n in named if named[n] is not str]
     row_type = np.dtype([(name, np.dtype(named[name]).newbyteorder(">")) for name in numbers])
     packed = " || ".join(_AS_BYTES[named[name]].format(name) for name in numbers)
-    selected = ", ".join([f"string_agg({packed}, '')", "count(*)", *texts])
+    selected = ", ".join([f"string_agg({packed}, '') AS bytes", "count(*) AS size", *texts])
     sql = f"SELECT {selected} FROM ({sql}) AS source ({', '.join(named)}) GROUP BY ({', '.join(texts)})"
-    composed = connection.ops.compose_sql(f"{sql} HAVING count(*) > 0 ORDER BY min({numbers[0]})", params)  # type: ignore[attr-defined]
+    # In pieces, since a connection keeps for good a buffer as large as the largest row that it has received.
+    width, most = row_type.itemsize, _ROWS_IN_A_PIECE
+    piece = [f"substring(bytes FROM done * {width} + 1 FOR {most * width})", f"least(size - done, {most})", *texts]
+    sql = f"SELECT {', '.join(piece)} FROM ({sql}) AS groups, generate_series(0, size::int - 1, {most}) AS done"
+    composed = connection.ops.compose_sql(sql, params)  # type: ignore[attr-defined]
     # Django's cursors cannot ask for bytes.
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         buffer, groups = bytearray(), []

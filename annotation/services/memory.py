@@ -3,6 +3,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from annotation.domain.item import forget_shared_parts
+
 _USUAL = gc.get_threshold()
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -19,6 +21,8 @@ def building_much() -> Iterator[None]:
 
 def give_memory_back() -> None:
     """Between two large pieces of work, so that the second does not come on top of the first."""
+    # Each object that outlives the work would keep a megabyte of its neighbours' room from being freed.
+    forget_shared_parts()
     # Columns may be waiting in a cycle, and the collector does not know their size.
     gc.collect()
     # glibc keeps what a thread frees for that thread, and Python's own objects cannot use it either.

@@ -1,18 +1,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.fluency import Fluency
 from annotation.domain.text import clean_name
-from annotation.models import Answer, Benchmark, Enrolment, Person, Role, Study
+from annotation.models import Benchmark, Enrolment, Person, Role, Study
 from annotation.services import credentials, log
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing, writing_to
 from annotation.services.planning.units import rewind
 from annotation.services.seats import seating
+from annotation.services.seats.counting import counts_by_enrolment
 
 
 def invite(
@@ -87,15 +88,11 @@ def _person(benchmark: Benchmark, person_id: int) -> Person:
 def people_of(actor: Actor, benchmark: Benchmark) -> list[Person]:
     """Each has `has_link` and `answer_count`."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    # Not by way of the holds, so that two indexes serve it and no row is read.
-    counted = Answer.objects.filter(
-        enrolment__in=Enrolment.objects.filter(study__benchmark=benchmark).values("pk"), seat__isnull=False
-    )
-    counts = dict(counted.values_list("enrolment").annotate(Count("pk")))
+    counts = counts_by_enrolment(list(benchmark.studies.all()))
     linked = benchmark.people.annotate(has_link=Exists(credentials.live().filter(person=OuterRef("pk"))))
     people: list[Any] = list(linked.prefetch_related("enrolments__study", "participant").order_by("-role", "name"))
     for person in people:
-        person.answer_count = sum(counts.get(enrolment.pk, 0) for enrolment in person.enrolments.all())
+        person.answer_count = sum(counts[enrolment.pk] for enrolment in person.enrolments.all())
     return people
 
 

@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 Shares = Sequence[float] | Floats
 Clusters = Sequence[Hashable] | Ints
+
+SMALL = np.int16
+"""For options' places and counts, which are kept for each of a million answers."""
 
 H = TypeVar("H", bound=Hashable)
 

@@ -12,7 +12,7 @@ from annotation.stats.ballots import Ballots
 from annotation.stats.estimate import Estimate, wilson
 from annotation.stats.proportions import mean_share
 
-_BLOCKS = 16
+_VOTES_AT_ONCE = 2**17
 ALONE = Estimate.undefined("Nobody else has answered the same items.")
 
 
@@ -80,18 +80,21 @@ class Peers:
 
     @cached_property
     def pairs(self) -> Pairs:
-        from scipy.sparse import csr_array, vstack
+        from scipy.sparse import csr_array
 
         ballots, tally, (a, b) = self.ballots, self.ballots.tally, self.ballots.tally.cell_pairs
         if not tally.items:
             return Pairs(ballots.rater, ballots.rater, np.zeros(0), np.zeros(0))
-        ones, raters = np.ones(len(ballots.rater)), len(ballots.raters)
-        chose: Any = csr_array((ones, (ballots.rater, ballots.cell)), (raters, len(tally.count)))
+        raters, cells = len(ballots.raters), len(tally.count)
         # One product gives both sums: the things shared as its real part, and their closeness as the imaginary.
         kernel = csr_array((1 + 1j * ballots.closeness(tally.label[a], tally.label[b]), (a, b)))
-        # A few raters at a time, since the first product has several entries for each vote.
-        choosers, step = chose.T.tocsr().astype(complex), 1 + raters // _BLOCKS
-        both = vstack([chose[start : start + step] @ kernel @ choosers for start in range(0, raters, step)]).tocoo()
+        # Some whole things at a time, since the first product has several entries for each vote.
+        starts = np.searchsorted(ballots.thing, ballots.thing[_VOTES_AT_ONCE::_VOTES_AT_ONCE])
+        both: Any = csr_array((raters, raters), dtype=complex)
+        for rater, cell in zip(np.split(ballots.rater, starts), np.split(ballots.cell, starts), strict=True):
+            chose: Any = csr_array((np.ones(len(rater), complex), (rater, cell)), (raters, cells))
+            both += chose @ kernel @ chose.T
+        both = both.sorted_indices().tocoo()
         apart = both.row != both.col
         first, second = both.row[apart].astype(np.int64), both.col[apart].astype(np.int64)
         return Pairs(first, second, both.data.real[apart], both.data.imag[apart])

@@ -25,8 +25,8 @@ from annotation.web.pages import benchmark_page, page_by_ids, refusals_into
 def item_list(request: HttpRequest, name: str) -> HttpResponse:
     actor, wanted = actor_of(request), _item_filter(request.GET)
     benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
-    items = browsing.filter_items(actor, benchmark, wanted)
-    page = page_by_ids(request, items.select_related("revision").prefetch_related("findings").defer("source"))
+    shown = Item.objects.with_status().select_related("revision").prefetch_related("findings").defer("source")
+    page = page_by_ids(request, browsing.filter_items(actor, benchmark, wanted), shown)
     return benchmark_page(
         request,
         "items.html",

@@ -41,10 +41,10 @@ def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
     return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
 
 
-def page_by_ids(request: HttpRequest, rows: QuerySet[Any]) -> Page[Any]:
-    """Where a filter or an annotation is costly: it is run once, and not for the count and again up to the page."""
+def page_by_ids(request: HttpRequest, rows: QuerySet[Any], shown: QuerySet[Any]) -> Page[Any]:
+    """A costly filter is run once, not for the count and again up to the page. That page's rows come from `shown`."""
     page = page_of(request, list(rows.values_list("pk", flat=True)))
-    found = rows.order_by().in_bulk(page.object_list)
+    found = shown.in_bulk(page.object_list)
     page.object_list = [found[pk] for pk in page.object_list if pk in found]
     return page
 

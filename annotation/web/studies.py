@@ -13,7 +13,7 @@ from annotation.models.outcomes import page_about
 from annotation.services.access import benchmark_for, study_for
 from annotation.services.items import browsing, votes
 from annotation.services.planning import routing, studies
-from annotation.services.planning.progress import Stage, UnitFilter, filter_units
+from annotation.services.planning.progress import Stage, UnitFilter, filter_units, staged_units
 from annotation.services.planning.selection import lacking_aspect, languages_to_choose_from
 from annotation.services.planning.staffing import people_needed
 from annotation.services.reporting import reports
@@ -78,7 +78,9 @@ def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
         *parse_tag(query.get("tag", "")),
         query.get("language", ""),
     )
-    page = page_by_ids(request, filter_units(actor, study, wanted).select_related("item__revision"))
+    page = page_by_ids(
+        request, filter_units(actor, study, wanted), staged_units(study).select_related("item__revision")
+    )
     cast = votes.votes_by_unit(list(page))
     rows = [
         (unit, Stage(unit.stage), votes.tally(unit.item, cast[unit.pk]), page_about(unit.item_id, unit.facet_in(study)))

@@ -7,6 +7,7 @@ from django.core.management import CommandError
 from django.test import Client
 from django.utils import timezone
 
+from annotation.files.packed_rows import unpacked
 from annotation.models import Bundle, Job, Release
 from annotation.services import worker
 from annotation.services.exports import exporting, releases
@@ -213,11 +214,8 @@ def test_only_a_releases_files_are_kept_for_good(released, admin, settings):
     first = bundle(admin, "balance=1")
     Bundle.objects.update(built_at=timezone.now() - timedelta(days=2))
     bundle(admin, "options=2")
-    assert list(Bundle.objects.order_by("pk").values_list("members__0__0", flat=True)) == [
-        "bench.json",
-        None,
-        "bench.json",
-    ]
+    listed = Bundle.objects.order_by("pk").values_list("members", flat=True)
+    assert [members and next(unpacked(members))[0] for members in listed] == ["bench.json", None, "bench.json"]
     assert bundle(admin, "balance=1") == first
 
 

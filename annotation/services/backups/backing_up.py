@@ -24,7 +24,7 @@ from annotation.models import Answer, Asset, Benchmark, Bundle, Credential, Job,
 from annotation.services import log, store, uploads
 from annotation.services.access import Actor, require_admin
 from annotation.services.backups import sessions, tables
-from annotation.services.exports.bundle_files import own_files
+from annotation.services.exports.bundles import own_files
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.side_connection import side_connection
 from annotation.services.store_lock import keeping_files

@@ -25,7 +25,7 @@ from annotation.services.backups.backing_up import Contents
 from annotation.services.backups.log_guard import log_unguarded
 from annotation.services.batches import batches
 from annotation.services.deletion import discarding
-from annotation.services.exports.bundle_files import own_files
+from annotation.services.exports.bundles import own_files
 from annotation.services.jobs import Progress, no_progress
 
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING, Job.State.PAUSED)

@@ -30,7 +30,7 @@ def columns_of(model: Table) -> list[str]:
 
 
 def rows_of(source: Any, model: Table) -> Iterator[Sequence[Any]]:
-    """One at a time, since a bundle's row can take a hundred megabytes."""
+    """One at a time, since a bundle's row can take many megabytes."""
     quote = source.ops.quote_name
     query = f"SELECT {', '.join(map(quote, columns_of(model)))} FROM {quote(model._meta.db_table)} ORDER BY "
     with source.wrap_database_errors, closing(source.connection.cursor()) as cursor:

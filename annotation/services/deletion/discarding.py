@@ -37,7 +37,7 @@ from annotation.models import (
 from annotation.services import uploads
 from annotation.services.deletion import leftovers
 from annotation.services.deletion.cascade import delete_with_dependents
-from annotation.services.exports.bundle_files import own_files
+from annotation.services.exports.bundles import own_files
 from annotation.services.locks import in_turns, turn
 from annotation.services.rows import update_numbers
 

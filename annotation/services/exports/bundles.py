@@ -15,6 +15,7 @@ from typing import IO, Any, NamedTuple
 from django.db import IntegrityError
 from django.utils import timezone
 
+from annotation.files.packed_rows import packed, unpacked
 from annotation.models import Asset, Benchmark, Bundle, Release
 from annotation.services import store
 from annotation.services.exports import papers
@@ -101,7 +102,7 @@ def stored(benchmark: Benchmark, key: str) -> Export | None:
     if bundle.release_id is None:
         # Whoever has just been promised it must be able to finish their download.
         bundle.save(update_fields=["built_at"])
-    members = [Member(*each) for each in bundle.members or ()]
+    members = list(_listed(bundle.members))
     choices = ExportChoices.from_json(bundle.choices)
     return Export(benchmark, choices, members, bundle.item_count, dict(bundle.left_out), key)
 
@@ -118,19 +119,27 @@ def build(packing: Packing, key: str, progress: Progress = no_progress) -> Expor
         listed = ({"name": member.name, "size": member.size, "sha256": member.sha256} for member in members[:])
         manifest = {"manifest.json": papers.manifest(packing, key, listed)}
         members += _members(_named_freely(manifest, members), folder, no_progress)
-    rows = [
+    rows = packed(
         (line.row.item, line.row.revision, line.translation, line.language, [o.id for o in line.content.options])
         for line in cut.lines
-    ]
-    held = {"members": members, "item_count": cut.item_count, "left_out": list(cut.reasons.items())}
+    )
+    held = {"members": packed(members), "item_count": cut.item_count, "left_out": list(cut.reasons.items())}
     held |= {"release": packing.snapshot.release, "choices": asdict(packing.choices), "rows": rows}
-    # In no transaction, which would hold the lock while megabytes are made into JSON.
     if (same := benchmark.bundles.filter(key=key)).exists():
         same.update(**held, built_at=timezone.now())
     else:
         with suppress(IntegrityError):
             Bundle.objects.create(benchmark=benchmark, key=key, **held)
     return Export(benchmark, packing.choices, members, cut.item_count, cut.reasons, key)
+
+
+def own_files(members: bytes | memoryview | None) -> list[str]:
+    """The stored files of a bundle's `members` that are no asset's."""
+    return [str(member.source) for member in _listed(members) if member.role != Role.MEDIA]
+
+
+def _listed(members: bytes | memoryview | None) -> Iterator[Member]:
+    return map(Member._make, unpacked(members or b""))
 
 
 def _typed(members: Iterable[Member], packing: Packing) -> list[Member]:
@@ -183,6 +192,5 @@ def _clear_away_old(benchmark: Benchmark) -> None:
     old = benchmark.bundles.filter(release=None, members__isnull=False, built_at__lt=timezone.now() - SHELF_LIFE)
     for bundle in old.defer("rows"):
         if old.filter(pk=bundle.pk).update(members=None):
-            for member in (Member(*each) for each in bundle.members or ()):
-                if member.role != Role.MEDIA:
-                    store.delete(str(member.source))
+            for name in own_files(bundle.members):
+                store.delete(name)

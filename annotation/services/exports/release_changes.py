@@ -5,11 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from django.db.models import Q, QuerySet
+
 from annotation.domain.changes import Change, changes_between
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect
 from annotation.models import Decision, Release, ReleaseItem, Revision, Status, Translation
 from annotation.services.batches import batches
+from annotation.services.columns import columns_of
 from annotation.services.exports.snapshots import Row, released_rows
 
 ADDED, CHANGED, REMOVED = KINDS = ("added", "changed", "removed")
@@ -50,25 +53,43 @@ def changes_since(release: Release, earlier: Release | None) -> list[Entry]:
     if earlier and not (earlier.number or 0) < (release.number or 0):
         raise Refusal(f"Release {earlier.number} is not earlier than release {release.number}.", field="since")
     entries = []
-    before = dict(earlier.entries.order_by("position").values_list("item", "pk")) if earlier else {}
-    for batch in batches(released_rows(release.entries.all())):
-        now = {row.item: row for row in batch}
+    for ids in batches(_unlike(release, earlier) if earlier else _unlike_the_file(release)):
+        now = _rows_of(release, ids)
         if earlier:
-            ids = [before.pop(item) for item in now if item in before]
-            then = {row.item: row for row in released_rows(ReleaseItem.objects.filter(pk__in=ids))}
+            then = _rows_of(earlier, ids)
         else:
             then = {pk: replace(row, content=row.source_content, status=Status.VALIDATED) for pk, row in now.items()}
             _restore_uploads(then)
         entries += _entries(release, earlier, then, now)
-    for ids in batches(before.values()):
-        gone = {row.item: row for row in released_rows(ReleaseItem.objects.filter(pk__in=ids))}
-        entries += _entries(release, earlier, gone, {})
     return entries
+
+
+def _unlike(release: Release, earlier: Release) -> list[int]:
+    """The items that may have changed, in order, and then those that have gone."""
+    now, then = (_in_order(each.entries.all()) for each in (release, earlier))
+    return [item for item in now | then if now.get(item) != then.get(item)]
+
+
+def _unlike_the_file(release: Release) -> list[int]:
+    typed = Translation.objects.filter(item__benchmark=release.benchmark_id, is_edit=True).values("item")
+    return list(_in_order(release.entries.filter(~Q(status=Status.VALIDATED) | Q(is_edited=True) | Q(item__in=typed))))
+
+
+def _in_order(entries: QuerySet[ReleaseItem]) -> dict[int, int]:
+    """Digests by item. Sorted here, since the database would read every wide row to do so."""
+    position, item, digest = columns_of(entries, ("position", int), ("item", int), ("digest", int))
+    order = position.argsort()
+    return dict(zip(item[order].tolist(), digest[order].tolist(), strict=True))
+
+
+def _rows_of(release: Release, item_ids: Sequence[int]) -> dict[int, Row]:
+    ids = list(release.entries.filter(item__in=item_ids).values_list("pk", flat=True))
+    return {row.item: row for row in released_rows(ReleaseItem.objects.filter(pk__in=ids))}
 
 
 def _entries(release: Release, earlier: Release | None, then: dict[int, Row], now: dict[int, Row]) -> list[Entry]:
     entries = [entry for pk in now | then for entry in _entry(then.get(pk), now.get(pk))]
-    reasons = _Reasons(release, earlier, [entry.item for entry in entries])
+    reasons = _Reasons(release, earlier, entries)
     return [replace(entry, reasons=reasons.of(entry, then.get(entry.item), now.get(entry.item))) for entry in entries]
 
 
@@ -108,23 +129,24 @@ def _restore_uploads(rows: Mapping[int, Row]) -> None:
 
 
 class _Reasons:
-    """What people wrote when they edited or decided, up to the time of the release."""
+    """For one batch: what people wrote when they edited or decided, up to the time of the release."""
 
-    def __init__(self, release: Release, earlier: Release | None, item_ids: Sequence[int]) -> None:
+    def __init__(self, release: Release, earlier: Release | None, entries: Sequence[Entry]) -> None:
         self._is_since_import = earlier is None
         self._revisions: dict[int, list[Revision]] = defaultdict(list)
         self._translations: dict[int, list[tuple[int, str, bool, str]]] = defaultdict(list)
         self._decisions: dict[int, list[Decision]] = defaultdict(list)
         since = {"created_at__gt": earlier.created_at} if earlier else {}
-        for batch in batches(item_ids):
-            about = {"item__in": batch, "created_at__lte": release.created_at}
-            for revision in Revision.objects.filter(**about).order_by("pk"):
-                self._revisions[revision.item_id].append(revision)
-            versions = Translation.objects.filter(**about, **since).order_by("pk")
-            for item, pk, code, is_edit, reason in versions.values_list("item", "pk", "language", "is_edit", "reason"):
-                self._translations[item].append((pk, code, is_edit, reason))
-            for decision in Decision.objects.filter(**about, **since, aspect=Aspect.QUESTION).order_by("pk"):
-                self._decisions[decision.item_id].append(decision)
+        until = {"created_at__lte": release.created_at}
+        edited = {"item__in": [entry.item for entry in entries if entry.kind == CHANGED], **until}
+        for revision in Revision.objects.filter(**edited).order_by("pk"):
+            self._revisions[revision.item_id].append(revision)
+        versions = Translation.objects.filter(**edited, **since).order_by("pk")
+        for item, pk, code, is_edit, reason in versions.values_list("item", "pk", "language", "is_edit", "reason"):
+            self._translations[item].append((pk, code, is_edit, reason))
+        decisions = Decision.objects.filter(item__in=[entry.item for entry in entries], aspect=Aspect.QUESTION)
+        for decision in decisions.filter(**since, **until).order_by("pk"):
+            self._decisions[decision.item_id].append(decision)
 
     def of(self, entry: Entry, then: Row | None, now: Row | None) -> list[str]:
         if now is None:

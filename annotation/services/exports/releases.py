@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import Max, QuerySet
 
 from annotation.domain.errors import Refusal
+from annotation.domain.hashing import number_for
 from annotation.domain.item import Aspect
 from annotation.domain.languages import clean_language
 from annotation.domain.text import counted, require_storable
@@ -31,7 +32,7 @@ from annotation.services.rows import insert
 from annotation.services.settling import read_settled
 
 MAX_TEXT_LENGTH = 5_000
-_ENTRY = ("item", "revision", "position", "status", "record", "translations", "reviews")
+_ENTRY = ("item", "revision", "position", "status", "record", "translations", "reviews", "is_edited", "digest")
 
 
 @dataclass(frozen=True)
@@ -193,7 +194,9 @@ def _lack(row: Row, plan: ReleasePlan) -> str:
 
 def _entry(position: int, row: Row) -> tuple[Any, ...]:
     translations = {code: (each.pk, each.state) for code, each in row.translations.items()}
-    return row.item, row.revision, position, row.status, *map(json.dumps, (row.frozen(), translations, row.reviews))
+    texts = map(json.dumps, (row.frozen(), translations, row.reviews))
+    digest = number_for(json.dumps([row.source_id, row.revision, row.status, translations]))
+    return row.item, row.revision, position, row.status, *texts, row.source_content is not row.content, digest
 
 
 def _clean(name: str, text: str) -> str:

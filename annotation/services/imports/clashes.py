@@ -1,5 +1,7 @@
 """Items that were edited here and then changed otherwise by a new version. The edit stands until an owner chooses."""
 
+from operator import attrgetter
+
 from annotation.domain.changes import Change
 from annotation.domain.errors import Refusal
 from annotation.models import Benchmark, Item, Role
@@ -12,8 +14,9 @@ from annotation.services.locks import writing
 
 
 def open_clashes(benchmark: Benchmark) -> list[tuple[Item, list[Change]]]:
-    items = benchmark.items.present().exclude(clashed_at=None).select_related("revision").order_by("position")
-    return [(item, changes) for item in items if (changes := clash_of(item))]
+    items = benchmark.items.present().filter(clashed_at__isnull=False).select_related("revision")
+    # Sorted here, or SQLite would go through all the items in their order.
+    return [(item, changes) for item in sorted(items, key=attrgetter("position")) if (changes := clash_of(item))]
 
 
 def settle(actor: Actor, item: Item, base: int, *, take_file: bool) -> None:

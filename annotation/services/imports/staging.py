@@ -150,7 +150,8 @@ class Staging:
                 benchmark=self.draft.holder,
             )
             insert(Revision.assets.through, ("revision", "asset"), [(revision_ids[n], asset) for n, asset in uses])
-            insert(Tag, ("item", "name", "value"), [(ids[n], name, value) for n, name, value in tags])
+            tagged = [(ids[n], name, value, Tag.pair_of(name, value)) for n, name, value in tags]
+            insert(Tag, ("item", "name", "value", "pair"), tagged, benchmark=self.draft.holder)
             insert(Finding, ("item", "code", "message"), [(ids[n], code, message) for n, code, message in findings])
         return ids
 

@@ -45,7 +45,8 @@ def switch(staging: Staging, plan: Plan, changed_meanwhile: set[int]) -> None:
     Revision.objects.filter(item__in=added).update(created_at=timezone.now())
     for batch in batches(changes.retagged):
         Tag.objects.filter(item__in=batch).delete()
-    draft.hand_over(Tag)
+    draft.hand_over(Tag, benchmark=benchmark)
+    Tag.objects.filter(benchmark=draft.holder).update(benchmark=benchmark)
     _replace_findings(draft)
     store_findings(changes.translation_findings)
     switch_translations(actor, draft, benchmark, staging.reason)

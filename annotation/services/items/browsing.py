@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from django.db import connection
-from django.db.models import Count, Exists, Min, OuterRef, QuerySet
+from django.db.models import Count, Exists, F, Min, OuterRef, QuerySet
 
 from annotation.checks import all_checks, all_set_checks
 from annotation.checks.translation import all_translation_checks
@@ -41,10 +41,10 @@ def benchmarks_of(actor: Actor) -> QuerySet[Benchmark]:
 def filter_items(actor: Actor, benchmark: Benchmark, wanted: ItemFilter) -> QuerySet[Item]:
     require_role(actor, benchmark.pk, Role.ADJUDICATOR)
     require_storable("".join(filter(None, vars(wanted).values())), "The search")
-    items = Item.objects.filter(benchmark=benchmark).with_status().order_by("position")
+    items = Item.objects.filter(benchmark=benchmark).order_by("position")
     for word in searchable(wanted.search).split()[:20]:
         items = items.filter(search_text__contains=word)
-    items = items.filter(status=wanted.status) if wanted.status else items.filter(is_removed=False)
+    items = items.in_status(wanted.status) if wanted.status else items.filter(is_removed=False)
     if wanted.group:
         items = items.filter(group=wanted.group)
     if wanted.accepted_in:
@@ -94,7 +94,8 @@ def tag_names(benchmark: Benchmark) -> dict[str, int]:
 
 def _tags_in(benchmark: Benchmark) -> list[tuple[str, int, str | None]]:
     """Each tag, its number of values and, unless they are too many, a JSON list of them."""
-    pairs = Tag.objects.filter(item__benchmark=benchmark).values("name", "value").annotate(earliest=Min("pk"))
+    earliest = Tag.objects.filter(benchmark=benchmark).values("pair").annotate(first=Min("pk")).values("first")
+    pairs = Tag.objects.filter(pk__in=earliest).values("name", "value", earliest=F("pk"))
     sql, params = pairs.query.sql_with_params()
     listed = "json_group_array(value)" if connection.vendor == "sqlite" else "json_agg(value)::text"
     with connection.cursor() as cursor:
@@ -134,7 +135,7 @@ def validated_translations(benchmark: Benchmark) -> dict[str, int]:
     """By language, the items that are validated in it through a translation."""
     if not (languages := translated_languages(benchmark)):
         return {}
-    validated = Item.objects.filter(benchmark=benchmark).with_status().filter(status=Status.VALIDATED)
+    validated = Item.objects.filter(benchmark=benchmark).in_status(Status.VALIDATED)
     accepted = _accepted_translations().filter(item__in=validated.values("pk"))
     counts = dict(accepted.values_list("language").annotate(Count("pk")))
     return {language: counts.get(language, 0) for language in languages}

@@ -64,7 +64,10 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
     uses = Revision.assets.through
     uses.objects.bulk_create(uses(revision=revision, asset_id=asset) for asset in content.assets())
     item.tags.all().delete()
-    Tag.objects.bulk_create(Tag(item=item, name=name, value=value) for name, value in content.tags.items())
+    Tag.objects.bulk_create(
+        Tag(item=item, benchmark_id=item.benchmark_id, name=name, value=value, pair=Tag.pair_of(name, value))
+        for name, value in content.tags.items()
+    )
     item.revision, item.search_text = revision, search_text(item.source_id, item.group, content)
     item.save(update_fields=["revision", "search_text"])
     refresh_findings([item])

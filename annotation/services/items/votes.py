@@ -105,8 +105,9 @@ def votes_by_unit(units: Sequence[Unit]) -> dict[int, list[Vote]]:
 
 def _votes_in(holds: QuerySet[Hold]) -> list[Vote]:
     votes = []
-    related = ("unit__study", "enrolment__person", "answer", "seat__answer", "revision", "translation", "instructions")
-    for hold in holds.order_by("unit__study", "answer").select_related(*related):
+    loaded = holds.order_by("unit__study", "answer").select_related("answer", "seat__answer")
+    # Many holds share each of these.
+    for hold in loaded.prefetch_related("unit__study", "enrolment__person", "revision", "translation", "instructions"):
         counted = hold.seat.answer if hasattr(hold, "seat") else None
         # They differ only when a change of mind arrived after the study closed.
         for answer in dict.fromkeys(filter(None, [counted, hold.answer])):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from annotation.models import Acceptance, Hold
 from annotation.services.paper.wording import were
@@ -14,6 +14,7 @@ def sentences(report: Report) -> Iterator[str]:
     study = report.study
     if study.answers_wanted > 1 and Acceptance.objects.filter(unit__study=study).exists():
         yield f"Acceptance without adjudication needed {study.kind.acceptance_needs}."
-    edits = Hold.objects.filter(Q(applied__isnull=False) | Q(applied_translation__isnull=False))
-    if applied := edits.filter(seat__study=study, seat__answer__isnull=False).count():
+    # So put, it starts from the few edits and not from the study's many seats.
+    edits = Hold.objects.filter(Q(applied__gt=0) | Q(applied_translation__gt=0))
+    if applied := edits.filter(Exists(study.seats.filter(hold=OuterRef("pk"), answer__isnull=False))).count():
         yield f"Coming from a sole reviewer, {were(applied, 'edit')} applied without adjudication."

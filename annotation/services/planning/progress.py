@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, TextChoices, Value, When
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, TextChoices
 
 from annotation.domain.item import Aspect
 from annotation.domain.text import require_storable
 from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Seat, Study, Translation, Unit
+from annotation.models.cases import Cases
 from annotation.services.access import Actor
 from annotation.services.columns import among
 from annotation.services.items.browsing import ItemFilter, filter_items
-from annotation.services.seats.counting import counted_in
+from annotation.services.seats.counting import counted_in, uncounted_answers
 
 
 class Stage(TextChoices):
@@ -76,61 +77,66 @@ SAID = {
 def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Unit]:
     require_storable(wanted.stage + wanted.person + wanted.language, "The filter")
     items = filter_items(actor, study.benchmark, ItemFilter(tag=wanted.tag, value=wanted.value))
-    units: Any = staged_units(study).order_by("item__position", "language", "pk")
+    # With the benchmark named, its items' index gives the order.
+    units = study.units.filter(item__benchmark=study.benchmark_id).order_by("item__position", "language", "pk")
     if wanted.tag:
         units = units.filter(item__in=items.values("pk"))
     if wanted.language:
         units = units.filter(language=wanted.language)
     if wanted.stage:
-        units = units.filter(stage=wanted.stage)
+        aspect = study.kind.aspect
+        units = units.alias(covers=_present_hash(aspect)).filter(_stages(aspect).is_in(wanted.stage))
     if wanted.listing:
         listings = study.kind.listings(counted_in(study)[0], study.protocol)
         units = units.filter(pk__in=among(listings[wanted.listing].units if wanted.listing in listings else []))
     if wanted.said in SAID:
         units = units.filter(_said(study, wanted.said, wanted.person))
-    filtered: QuerySet[Unit] = units
-    return filtered
+    return units
 
 
 def _said(study: Study, said: str, person: str) -> Q | Exists:
     holds = Hold.objects.filter(SAID[said])
     if person:
         return Q(pk__in=holds.filter(enrolment__in=study.enrolments.filter(person__name=person)).values("unit"))
+    if said == "surplus":
+        return Q(pk__in=holds.filter(answer__in=among(uncounted_answers(study))).values("unit"))
     # Seats lie in order, and holds all over.
     rows = Seat.objects.filter(state=Seat.State.ANSWERED) if said == "answers" else holds
     return Exists(rows.filter(unit=OuterRef("pk")))
 
 
 def staged_units(study: Study) -> QuerySet[Unit]:
+    aspect = study.kind.aspect
+    return study.units.alias(covers=_present_hash(aspect)).annotate(stage=_stages(aspect).state())
+
+
+def _stages(aspect: Aspect) -> Cases:
+    """For units that have `covers`."""
     seats = Seat.objects.filter(unit=OuterRef("pk"))
     disputes = Dispute.objects.filter(unit=OuterRef("pk"))
-    aspect = study.kind.aspect
     about = {"item": OuterRef("item"), "aspect": aspect}
     about |= {"language": OuterRef("language")} if aspect == Aspect.TRANSLATION else {}
     acceptances = Acceptance.objects.filter(**about)
     standing = acceptances.filter(covers=OuterRef("covers"))
     sent_back = Decision.objects.filter(**about, covers=OuterRef("covers"), ruling=Decision.Ruling.SEND_BACK)
     only_measures = Q(output__isnull=False) | (Q(is_translated=True) if aspect == Aspect.QUESTION else Q())
-    answered = Exists(seats.filter(answer__isnull=False))
     incomplete = Exists(seats.exclude(state=Seat.State.ANSWERED))
-    conditions: list[tuple[Stage | Case, Q | Exists]] = [
-        (Stage.DROPPED, Q(item__is_dropped=True)),
-        (Stage.DISPUTED, Exists(disputes.filter(decision=None))),
-        (Stage.SUPERSEDED, Q(is_superseded=True)),
-        (Stage.UNASKABLE, Q(is_askable=False)),
-        (Case(When(answered, then=Value(Stage.STARTED.value)), default=Value(Stage.WAITING.value)), incomplete),
-        (Stage.MEASURED, only_measures),
-        (Stage.ACCEPTED, Exists(standing.filter(unit=OuterRef("pk")))),
-        (Stage.DECIDED, Exists(standing.filter(decision__isnull=False))),
-        (Stage.SENT_BACK, Exists(sent_back)),
-        (Stage.EDITED, Exists(acceptances.filter(Q(unit=OuterRef("pk")) | Q(decision__isnull=False)))),
-    ]
-    cases = [
-        When(condition, then=Value(stage.value) if isinstance(stage, Stage) else stage)
-        for stage, condition in conditions
-    ]
-    units = study.units.alias(covers=_present_hash(aspect))
-    return units.annotate(stage=Case(*cases, default=Value(Stage.MEASURED.value)))
+    # One look in an index, which spares a new study the reading of all its seats.
+    was_held = Exists(Hold.every.filter(unit=OuterRef("pk")))
+    conditions: dict[str, Q | Exists] = {
+        Stage.DROPPED: Q(item__is_dropped=True),
+        Stage.DISPUTED: Exists(disputes.filter(decision=None)),
+        Stage.SUPERSEDED: Q(is_superseded=True),
+        Stage.UNASKABLE: Q(is_askable=False),
+        Stage.STARTED: Q(incomplete, was_held, Exists(seats.filter(state=Seat.State.ANSWERED))),
+        Stage.WAITING: incomplete,
+        Stage.MEASURED: only_measures,
+        Stage.ACCEPTED: Exists(standing.filter(unit=OuterRef("pk"))),
+        Stage.DECIDED: Exists(standing.filter(decision__isnull=False)),
+        Stage.SENT_BACK: Exists(sent_back),
+        Stage.EDITED: Exists(acceptances.filter(Q(unit=OuterRef("pk")) | Q(decision__isnull=False))),
+    }
+    return Cases(conditions, Stage.MEASURED)
 
 
 def _present_hash(aspect: Aspect) -> F | Subquery:

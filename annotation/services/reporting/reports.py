@@ -56,6 +56,7 @@ class Report:
     tag: str
     figures: Figures
     annotators: list[AnnotatorRow]
+    by_tag: list[TagRow]
 
     @property
     def answers(self) -> int:
@@ -72,10 +73,6 @@ class Report:
     @cached_property
     def listings(self) -> Mapping[str, Listing]:
         return self.study.kind.listings(self.ratings.answers, self.study.protocol)
-
-    @cached_property
-    def by_tag(self) -> list[TagRow]:
-        return by_tag(self.ratings, self.tag) if self.tag else []
 
     @cached_property
     def by_language(self) -> list[TagRow]:
@@ -184,7 +181,9 @@ def report_on(actor: Actor, study: Study, tag: str = "") -> Report:
     if tag:
         require_tag(study.benchmark, tag)
     figures = study.kind.figures(ratings.answers)
-    return Report(study, ratings, tag, figures, _annotators(ratings, figures))
+    # Now, so that the parts' copies do not come on top of all that the ratings will have cached.
+    parts = by_tag(ratings, tag) if tag else []
+    return Report(study, ratings, tag, figures, _annotators(ratings, figures), parts)
 
 
 def by_tag(ratings: StudyRatings, tag: str) -> list[TagRow]:
@@ -196,7 +195,8 @@ def by_language(ratings: StudyRatings) -> list[TagRow]:
 
 
 def _split(ratings: StudyRatings, by_answer: Coded) -> list[TagRow]:
-    parts = ((value, ratings.answers.where(rows)) for value, rows in by_answer.rows().items())
+    whole, split = ratings.answers, by_answer.rows()
+    parts = ((value, whole if len(split) == 1 else whole.where(rows)) for value, rows in split.items())
     return [
         TagRow(value, len(part), ratings.study.kind.breakdown(part), set(np.unique(part.person).tolist()))
         for value, part in parts

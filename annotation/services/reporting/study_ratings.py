@@ -18,7 +18,7 @@ from annotation.services.reporting.sources import Sources
 from annotation.services.seats.counting import Units, counted_in
 from annotation.services.seats.responses import responses_with
 from annotation.services.settling import read_settled
-from annotation.stats.arrays import Ints, places_in, renumbered
+from annotation.stats.arrays import SMALL, Ints, places_in, renumbered
 from annotation.stats.ballots import Ballots, ballots_of
 from annotation.stats.conduct import Efforts, Flag, flags_of
 from annotation.stats.peers import Peers
@@ -77,9 +77,9 @@ class StudyRatings:
             answers.person,
             answers.unit,
             answers.seconds,
-            position=answers.numbers(lambda facts: facts.get("at", -1)),
-            options=answers.numbers(lambda facts: len(facts.get("offered", ()))),
-            key_position=answers.numbers(lambda facts: facts.get("key_at", -1)),
+            position=answers.numbers(lambda facts: facts.get("at", -1), SMALL),
+            options=answers.numbers(lambda facts: len(facts.get("offered", ())), SMALL),
+            key_position=answers.numbers(lambda facts: facts.get("key_at", -1), SMALL),
             is_right=answers.having(lambda facts: "key" in facts and is_the_key(facts)),
         )
 

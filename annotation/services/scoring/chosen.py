@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from sys import intern
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ class Chosen:
             self.units.item[unit].tolist(),
             self.units.language.at(unit),
             self.units.group[unit].tolist(),
-            questions.at(revision),
+            map(intern, questions.at(revision)),
             illustrations.at(revision),
             map(covers.get, self.translation[first].tolist()),
             strict=True,

@@ -9,20 +9,20 @@ from operator import itemgetter
 import numpy as np
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from annotation.domain.hashing import number_for
 from annotation.domain.item import Content
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import BY_JUDGE, SCORERS, marks_of
 from annotation.kinds.base import Response
 from annotation.kinds.baseline import Baseline
 from annotation.kinds.choosing import chose_key, is_the_key
-from annotation.kinds.gists import number_for
 from annotation.models import Benchmark, Revision, Run, Study, Translation
 from annotation.services.batches import batches
 from annotation.services.columns import columns_of
 from annotation.services.scoring.chosen import Chosen, chosen_in
 from annotation.services.scoring.graders import Grader
 from annotation.services.seats.responses import responses_with, wording_of
-from annotation.stats.arrays import Ints, places_in
+from annotation.stats.arrays import SMALL, Ints, places_in
 from annotation.stats.entrants import Attempt, Attempts, Entrant
 
 PEOPLE = "People"
@@ -103,9 +103,9 @@ def attempts_in(chosen: Chosen) -> Attempts:
         group=units.group[chosen.unit],
         version=chosen.shown.numbers(lambda shown: _version(shown.question, shown.translation)),
         is_right=gist.having(is_the_key),
-        options=gist.numbers(lambda facts: len(facts["offered"])),
-        key=gist.numbers(itemgetter("key_at")),
-        choice=gist.numbers(itemgetter("at")),
+        options=gist.numbers(lambda facts: len(facts["offered"]), SMALL),
+        key=gist.numbers(itemgetter("key_at"), SMALL),
+        choice=gist.numbers(itemgetter("at"), SMALL),
         is_shuffled=np.isin(chosen.study, shuffling) & gist.having(lambda facts: "is_pinned" not in facts),
     )
 

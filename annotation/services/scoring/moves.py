@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from sys import intern
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ def moves_of(
 
 def _imported(benchmark: Benchmark) -> ItemSet:
     items = Item.objects.filter(benchmark=benchmark).present()
-    versions = _versions(items.filter(revision__number=1).values_list("pk", *_HASHES, "revision"))
+    versions = _versions(items.filter(revision__number=1).values_list("pk", *_HASHES, "revision").iterator())
     for pk, question, data in items.exclude(revision__number=1).values_list("pk", "source_hash", "source_data"):
         content = Content.from_json(data)
         versions[pk] = Version(question, content.illustrations_hash(), content)
@@ -109,23 +110,24 @@ def _imported(benchmark: Benchmark) -> ItemSet:
 
 
 def _validated(benchmark: Benchmark) -> ItemSet:
-    items = Item.objects.filter(benchmark=benchmark).with_status().filter(status=Status.VALIDATED)
+    items = Item.objects.filter(benchmark=benchmark).in_status(Status.VALIDATED)
     translations = Translation.objects.present().filter(item__benchmark=benchmark).with_state()
     accepted = translations.filter(state=TranslationState.ACCEPTED).values_list("item", "covers")
-    return ItemSet(_versions(items.values_list("pk", *_HASHES, "revision")), set(accepted))
+    return ItemSet(_versions(items.values_list("pk", *_HASHES, "revision").iterator()), set(accepted))
 
 
 def _released(release: Release) -> ItemSet:
-    rows = list(
-        release.entries.filter(status=Status.VALIDATED).values_list("item", *_HASHES, "revision", "translations")
-    )
-    accepted = batches(pk for row in rows for pk in accepted_in(row[-1]).values())
-    found = (Translation.objects.filter(pk__in=batch).values_list("item", "covers") for batch in accepted)
-    return ItemSet(_versions(row[:-1] for row in rows), {pair for batch in found for pair in batch})
+    entries = release.entries.filter(status=Status.VALIDATED)
+    listed = entries.values_list("translations", flat=True).iterator()
+    accepted = [pk for translations in listed for pk in accepted_in(translations).values()]
+    found = (Translation.objects.filter(pk__in=batch).values_list("item", "covers") for batch in batches(accepted))
+    versions = _versions(entries.values_list("item", *_HASHES, "revision").iterator())
+    return ItemSet(versions, {pair for batch in found for pair in batch})
 
 
 def _versions(rows: Iterable[Sequence[Any]]) -> dict[int, Version]:
-    return {item: Version(*facts) for item, *facts in rows}
+    """An item's hashes are mostly the same in both sets and in what was shown, so they are shared."""
+    return {item: Version(intern(question), intern(images), pk) for item, question, images, pk in rows}
 
 
 def _cells(given: Given, within: ItemSet, language: str, saw_images: bool) -> dict[Asked, Cell]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Texts
 from annotation.domain.outputs import Problem, SourceOutput, offered
+from annotation.files.packed_rows import unpacked
 from annotation.formats.outputs.joining import Joiner
 from annotation.formats.outputs.matching import Form, Match, Miss, Target
 from annotation.models import Benchmark, Bundle, Release, Run, Status, Translation, TranslationState
@@ -54,7 +55,7 @@ class Origin:
 
     @cached_property
     def rows(self) -> list[BundleRow]:
-        return [BundleRow(*row) for row in self.bundle.rows] if self.bundle else []
+        return [BundleRow(*row) for row in unpacked(self.bundle.rows)] if self.bundle else []
 
     @property
     def in_words(self) -> str:

@@ -1,18 +1,20 @@
 """Read a study's counted answers as columns, with no hold or item loaded."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 
 from annotation.kinds.base import Response
 from annotation.kinds.counted import Counted
-from annotation.models import Seat, Study, Unit
+from annotation.models import Answer, Enrolment, Seat, Study, Unit
 from annotation.services.columns import Coded, columns_of
 from annotation.services.seats.responses import responses_with
-from annotation.stats.arrays import Ints, places_in
+from annotation.stats.arrays import Ints, places_in, renumbered
 
 _COPIED = {"seconds": float, "heard": float, "wording": int, "offer": int, "choice": int}
 
@@ -32,6 +34,26 @@ class Units:
 
 def counted_seats(*studies: Study) -> QuerySet[Seat]:
     return Seat.objects.filter(study__in=studies, state=Seat.State.ANSWERED, answer__isnull=False)
+
+
+def uncounted_answers(study: Study) -> list[int]:
+    """The ids of skips, surplus and all else that no seat points to. They are few, but no index has them."""
+    answer, is_counted = _every_answer([study], "pk")
+    return list(answer[~is_counted].tolist())
+
+
+def counts_by_enrolment(studies: Sequence[Study]) -> Counter[int]:
+    _, enrolment, is_counted = _every_answer(studies, "pk", "enrolment")
+    enrolments, place = renumbered(enrolment[is_counted])
+    return Counter(dict(zip(enrolments.tolist(), np.bincount(place).tolist(), strict=True)))
+
+
+def _every_answer(studies: Sequence[Study], *fields: str) -> list[Any]:
+    """The columns, then whether each answer counts. Reading seats and answers apart takes half the time of a join."""
+    [counted] = columns_of(counted_seats(*studies), ("answer", int))
+    given = Answer.objects.filter(enrolment__in=Enrolment.objects.filter(study__in=studies).values("pk"))
+    columns = columns_of(given, *((name, int) for name in fields))
+    return [*columns, np.isin(columns[0], counted)]
 
 
 def units_of(*studies: Study) -> Units:

@@ -55,6 +55,7 @@ def measure(folder: Path, database: str, name: str) -> Iterator[Figure]:
         if shape.is_released:
             commands.append(site.command("release", BENCHMARK))
             yield "Release, s", commands[-1].seconds
+            yield _page(site, "release", f"/benchmarks/{BENCHMARK}/releases/1/")
         yield "Largest command, MB", max(run.megabytes for run in commands)
         yield "Largest server process, MB", site.peak_megabytes()
 
@@ -99,5 +100,10 @@ def _answering(site: Site, small: Site, shape: Shape) -> Iterator[Figure]:
 def _reading(site: Site) -> Iterator[Figure]:
     [[item]] = site.installation.query("SELECT max(id) FROM annotation_item")
     for label, path in pages.admin_pages(BENCHMARK, STUDY, item).items():
-        yield f"Page: {label}, s", median(site.seconds_for(path) for _ in range(3))
+        yield _page(site, label, path)
     yield "Export of the data, s", site.seconds_for(f"/api/v1/benchmarks/{BENCHMARK}/export/?all=1")
+    yield "Download for a paper, s", site.seconds_for(f"/studies/{STUDY}/paper/?download")
+
+
+def _page(site: Site, label: str, path: str) -> Figure:
+    return f"Page: {label}, s", median(site.seconds_for(path) for _ in range(3))

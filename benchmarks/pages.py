@@ -22,7 +22,9 @@ _OF_A_BENCHMARK = {
 _OF_A_STUDY = {
     "study": "",
     "study items": "items/",
-    "study items by stage": "items/?stage=disputed",
+    "study items, disputed": "items/?stage=disputed",
+    "study items, accepted": "items/?stage=accepted",
+    "study items with surplus": "items/?said=surplus",
     "study items with answers": "items/?said=answers",
     "settings": "settings/",
     "routes": "routes/",

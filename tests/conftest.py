@@ -19,8 +19,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--postgres"):
-        items[:] = [item for item in items if not item.get_closest_marker("postgres_only")]
+    other = "sqlite_only" if config.getoption("--postgres") else "postgres_only"
+    items[:] = [item for item in items if not item.get_closest_marker(other)]
 
 
 @pytest.hookimpl(wrapper=True)

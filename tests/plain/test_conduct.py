@@ -104,7 +104,9 @@ def test_a_harsh_rater_on_an_ordered_scale_is_not_random():
     assert signs(efforts, Scale("q", "Q", rated, Level.ORDINAL, {c: c for c in "01234"})) == {RANDOM: ["random"]}
 
 
-def test_pairs_confusions_and_leaving_out_match_plain_counting():
+@pytest.mark.parametrize("votes_at_once", [1, 7, 1000])
+def test_pairs_confusions_and_leaving_out_match_plain_counting(monkeypatch, votes_at_once):
+    monkeypatch.setattr("annotation.stats.peers._VOTES_AT_ONCE", votes_at_once)
     _, scale = review(4, 5, 60, 3, 0.5)
     ballots = ballots_of(scale)
     peers, confusion = Peers(ballots), Confusion(ballots, Classes.of(ballots))

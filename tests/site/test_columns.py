@@ -45,3 +45,28 @@ def test_a_query_that_matches_nothing_gives_empty_columns():
     ids, names = columns_of(Benchmark.objects.all(), ("pk", int), ("name", str))
     [alone] = columns_of(Benchmark.objects.all(), ("pk", int))
     assert (ids.tolist(), names.values, alone.tolist()) == ([], [], [])
+
+
+def test_whole_numbers_alone_are_read_exactly():
+    numbers = {Benchmark.objects.create(name=str(n), layout={}).pk: n for n in (-(2**63), 2**63 - 1, 2**53 + 1, 0, -1)}
+    column = Case(*(When(pk=pk, then=Value(n)) for pk, n in numbers.items()), output_field=BigIntegerField())
+    pks, read = columns_of(Benchmark.objects.all(), ("pk", int), (column, int))
+    assert dict(zip(pks.tolist(), read.tolist(), strict=True)) == numbers
+
+
+def test_a_null_among_whole_numbers_fails_and_does_not_shift_the_rows():
+    for name, target in (("a", None), ("b", 7)):
+        Benchmark.objects.create(name=name, layout={}, draft_for=target)
+    with pytest.raises(ValueError, match="size"):
+        columns_of(Benchmark.objects.all(), ("pk", int), ("draft_for", int))
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7])
+def test_rows_keep_their_texts_in_pieces_of_any_size(monkeypatch, size):
+    monkeypatch.setattr("annotation.services.columns._ROWS_IN_A_PIECE", size)
+    monkeypatch.setattr("annotation.services.columns._ROWS_AT_ONCE", size)
+    texts = {
+        Benchmark.objects.create(name=f"b{n}", layout={}, language=text).pk: text for n, text in enumerate("xyxxyxxxz")
+    }
+    pks, read = columns_of(Benchmark.objects.all(), ("pk", int), ("language", str))
+    assert sorted(zip(pks.tolist(), read.at(np.arange(len(pks))), strict=True)) == sorted(texts.items())

@@ -1,7 +1,9 @@
 from django.db import transaction
 
-from annotation.models import Answer, Benchmark, Dispute, Finding, Person, Run, Seat
+from annotation.models import Answer, Benchmark, Dispute, Finding, Item, Person, Run, Seat, Status, Study
+from annotation.services.access import COMMAND
 from annotation.services.demo import ensure_demo
+from annotation.services.planning.progress import Stage, UnitFilter, filter_units, staged_units
 from tests.site.conftest import Annotator, command, signed_in
 from tests.site.test_pages import crawl
 from tests.support.audits import audit_as
@@ -15,6 +17,7 @@ def test_the_demo_shows_each_part_of_the_product():
         catches_its_lenient_judge_and_spoils_no_baseline,
         has_an_image_study_with_faults_left_for_the_visitor,
         has_simulated_runs_a_lenient_judge_and_a_wrong_key_on_top,
+        lists_under_each_status_and_stage_just_what_has_it,
     ):
         with transaction.atomic():
             part(study, signed_in(command("signin")["link"]))
@@ -74,3 +77,19 @@ def has_simulated_runs_a_lenient_judge_and_a_wrong_key_on_top(study, admin):
     )
     lenient, strict = admin.get("/api/v1/benchmarks/demo/runs/Wordy/").json()["judges"].values()
     assert lenient["correct"] >= strict["correct"] + 4
+
+
+def lists_under_each_status_and_stage_just_what_has_it(study, admin):
+    met = set()
+    statuses = dict(Item.objects.with_status().values_list("pk", "status"))
+    for status in (*Status, "unknown"):
+        listed = set(Item.objects.in_status(status).values_list("pk", flat=True))
+        assert listed == {pk for pk in statuses if statuses[pk] == status}, status
+    for each in Study.objects.all():
+        stages = dict(staged_units(each).values_list("pk", "stage"))
+        met.update(stages.values())
+        for stage in (*Stage, "unknown"):
+            listed = set(filter_units(COMMAND, each, UnitFilter(stage)).values_list("pk", flat=True))
+            assert listed == {pk for pk in stages if stages[pk] == stage}, (each.name, stage)
+    assert met >= {Stage.ACCEPTED, Stage.DISPUTED, Stage.STARTED, Stage.MEASURED, Stage.UNASKABLE}
+    assert set(statuses.values()) >= {Status.VALIDATED, Status.DISPUTED, Status.BLOCKED, Status.NOT_REVIEWED}

@@ -88,6 +88,23 @@ def test_an_answer_after_the_seat_went_to_someone_else_is_kept_as_surplus(study)
     assert report["accuracy"]["value"] == 1
 
 
+def test_the_people_page_counts_no_skip_surplus_or_changed_mind_and_the_surplus_is_listed(study, admin):
+    study(3, 1)
+    slow, quick = Annotator("slow"), Annotator("quick")
+    late = slow.next()
+    expire_leases()
+    first = quick.next()
+    quick.answer("wrong", first)
+    quick.answer("right", first, revise=True, sequence=1)
+    quick.finish()
+    slow.answer("right", late)
+    assert (Answer.objects.count(), counted()) == (5, 3)
+    people = admin.get("/benchmarks/b/people/").context["people"]
+    assert {person.name: person.answer_count for person in people} == {"quick": 3, "slow": 0}
+    [unit] = admin.get("/studies/s/items/?said=surplus").context["page"]
+    assert unit.item.current.content.question == question(late)
+
+
 def test_a_late_answer_counts_while_its_unit_has_room(study):
     study(1, 2)
     slow = Annotator("slow")

@@ -2,15 +2,17 @@
 
 import json
 from datetime import timedelta
+from random import Random
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
+from django.db.models import F
 from django.utils import timezone
 
-from annotation.models import Answer, Benchmark, Item, Job, Revision, Seat
+from annotation.models import Answer, Benchmark, Item, Job, Revision, Seat, Tag
 from annotation.services import store, uploads
-from annotation.services.items import history
+from annotation.services.items import browsing, history
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status
 from tests.site.test_import import upload, work
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes, write_benchmark, zip_of
@@ -68,6 +70,19 @@ def test_only_changed_items_lose_validation_and_answers_stay_with_their_revision
     assert exported("all=1") == records
     assert version([*records, mmau_record(3)]) == (1, 0, 0, 0)
     assert (status(3), item(3).current.number) == ("validated", 1)
+
+
+def test_the_tags_on_offer_follow_versions_and_are_the_benchmarks_own(imported, version):
+    def tasks(name):
+        return browsing.tag_values(Benchmark.objects.get(name=name))["task"]
+
+    # Longer than anything that PostgreSQL can index, even compressed.
+    long = Random(1).randbytes(5000).hex()
+    imported([mmau_record(n, task=task) for n, task in enumerate(["kept", "old"])])
+    imported([mmau_record(0, task="elsewhere")], "other")
+    version([mmau_record(n, task=task) for n, task in enumerate(["kept", "new", long])])
+    assert (tasks("b"), tasks("other")) == (sorted(["kept", "new", long]), ["elsewhere"])
+    assert Tag.objects.exclude(benchmark=F("item__benchmark")).count() == 0
 
 
 def test_a_removed_item_loses_its_seats_and_a_drop_outlasts_its_return(study, version, decide):

@@ -16,6 +16,7 @@ from annotation.files.figures import Drawing
 from annotation.files.tables import Table, inert_csv, markdown_text, to_csv, to_markdown
 from annotation.models import Benchmark, Role, Study
 from annotation.services.access import Actor, require_role
+from annotation.services.batches import batches
 from annotation.services.items import browsing
 from annotation.services.paper import answers, audits, tables
 from annotation.services.paper.methods import methods_paragraph
@@ -29,7 +30,9 @@ from annotation.stats.ballots import Ballots
 from annotation.stats.ratings import Scale
 
 _MAX_SLUG = 40
-Made = Table | tuple[str, str | Drawing]
+Text = str | Iterator[str]
+"""Whole, or in pieces that are made as they are read."""
+Made = Table | tuple[str, Text | Drawing]
 """A table, or a file's path and content."""
 
 
@@ -54,18 +57,20 @@ class Chapter:
     def methods(self) -> str:
         return methods_paragraph(self.report, self.agreements, self.naming)
 
-    def files(self) -> Iterator[tuple[str, str]]:
+    def files(self) -> Iterator[tuple[str, Text]]:
+        # First, so that their copies of the answers do not come on top of all that the rest will have cached.
+        by_part = list(self._breakdowns())
         yield "methods.md", markdown_text(self.methods) + "\n"
         yield "methods.tex", latex.paragraph(self.methods)
         report = self.report
         # A table or a figure may be copied out alone.
         warning = f" {report.simulated_answers:,} of the {report.answers:,} answers are simulated."
-        for made in (*self._summaries(), *self._breakdowns(), *self._details()):
+        for made in (*self._summaries(), *by_part, *self._details()):
             if not isinstance(made, Table):
                 path, content = made
                 if isinstance(content, Drawing) and report.simulated_answers:
                     content.add_note(warning.strip())
-                yield path, str(content)
+                yield path, str(content) if isinstance(content, Drawing) else content
             elif made.rows:
                 table = replace(made, caption=made.caption + warning * bool(report.simulated_answers))
                 yield f"tables/{table.name}.md", to_markdown(table)
@@ -111,7 +116,7 @@ class Chapter:
         for ballots, found in self.questions:
             name = ballots.scale.name
             if ballots.tally.items:
-                yield f"answers/{name}.csv", inert_csv(answers.long_form(ratings, ballots, self.naming))
+                yield f"answers/{name}.csv", map(inert_csv, batches(answers.long_form(ratings, ballots, self.naming)))
             if found.observed.n:
                 table, drawing = tables.confusion(f"confusion-{name}", ballots)
                 yield table
@@ -129,7 +134,7 @@ class Paper:
     """Of the studies that have answers."""
     has_folders: bool
 
-    def files(self) -> dict[str, str]:
+    def files(self) -> dict[str, Text]:
         if not self.chapters:
             raise Refusal("There is no counted answer yet, so there is nothing to report.")
         names = _slugs([chapter.naming.in_label(chapter.report.study.name) for chapter in self.chapters], "study")
@@ -155,14 +160,15 @@ def paper_on(actor: Actor, subject: Study | Benchmark, *, with_names: bool = Fal
     return Paper(f"{name}-paper.zip", [Chapter(report, naming) for report in answered], subject is benchmark)
 
 
-def zipped(files: dict[str, str]) -> bytes:
+def zipped(files: dict[str, Text]) -> bytes:
     output = io.BytesIO()
-    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(output, "w") as archive:
         for path, text in files.items():
             # With no date, so that the same figures make the same zip.
             member = zipfile.ZipInfo(path)
-            member.external_attr = 0o644 << 16
-            archive.writestr(member, text, zipfile.ZIP_DEFLATED)
+            member.external_attr, member.compress_type = 0o644 << 16, zipfile.ZIP_DEFLATED
+            with archive.open(member, "w") as file:
+                file.writelines(map(str.encode, [text] if isinstance(text, str) else text))
     return output.getvalue()
 
 

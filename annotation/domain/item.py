@@ -120,7 +120,7 @@ class Content:
         return (*self.turns, *self.options)
 
     def all_media(self) -> list[Media]:
-        return [media for part in self.turns + self.options for media in part.media]
+        return [media for part in self.turns + self.options if part.media for media in part.media]
 
     def assets(self) -> set[str]:
         return {media.asset for media in self.all_media() if media.asset}

@@ -73,6 +73,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+@lru_cache(maxsize=256)
 def letter(position: int) -> str:
     """The label of the option at a position counted from 0."""
     return chr(ord("A") + position) if position < 26 else str(position + 1)

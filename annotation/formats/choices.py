@@ -12,6 +12,7 @@ from annotation.domain.text import comparable, letter
 from annotation.formats.values import is_missing, text_or_blank, typed_like
 
 _LABELS = ("({}) ", "{}. ", "{}) ", "{}: ", "({})")
+_FIRST_LABELS = tuple(label.format(letter(0)) for label in _LABELS)
 _LETTER = re.compile(r"(\s*(?:option|choice|answer)?[\s_]*[(\[]?)([a-z])([)\].:]?\s*)", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*\(?([0-9]{1,4})(?:[.,]0*)?\)?\s*")
 
@@ -39,7 +40,7 @@ class Choices:
     @classmethod
     def read(cls, cells: Sequence[Any], what: str) -> Self:
         texts = [text_or_blank(cell, what) for cell in cells]
-        for label in _LABELS if len(texts) > 1 else ():
+        for label in _LABELS if len(texts) > 1 and texts[0].startswith(_FIRST_LABELS) else ():
             labels = [label.format(letter(position)) for position in range(len(texts))]
             if all(map(str.startswith, texts, labels)):
                 bare = tuple(map(str.removeprefix, texts, labels))

@@ -44,7 +44,10 @@ def commit(benchmark_id: int, work: Callable[[], T]) -> T:
             result: T = request.result
             return result
     with writing(benchmark_id):
-        return work()
+        outcome = work()
+        if transaction.get_rollback():
+            raise transaction.TransactionManagementError("The work caught an error, so nothing of it can be committed.")
+        return outcome
 
 
 def _wait_in_line(benchmark_id: int, request: _Request) -> None:

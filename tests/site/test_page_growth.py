@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models import Dispute, Study
+from annotation.models import Answer, Dispute, Study
 from benchmarks.datasets import xmodbench_like
 from benchmarks.pages import admin_pages
 from benchmarks.simulated_answers import fill
@@ -51,3 +51,10 @@ def test_no_admin_page_goes_through_all_the_items_for_each_item(admin, tmp_path)
         work[name] = {page: steps_for(path) for page, path in admin_pages(name, name).items()}
     # Four times the items, and five for the pages that go through both benchmarks. Squared, it would be sixteen.
     assert {page: steps for page, steps in work["large"].items() if steps > 7 * max(work["small"][page], 10)} == {}
+
+
+def test_a_page_of_units_lists_the_votes_of_over_a_thousand_people(study, admin):
+    study(12, 150)
+    fill(Study.objects.get(), 1500)
+    assert Answer.objects.values("enrolment").distinct().count() > 1000
+    assert len(admin.get("/studies/s/items/").context["rows"]) == 12

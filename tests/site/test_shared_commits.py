@@ -124,7 +124,9 @@ def test_an_error_that_another_request_caught_loses_no_answer(benchmark):
             raise ZeroDivisionError
 
     calls = [submitting("a", choice=2), lambda: shared_commits.commit(benchmark, catch_an_error)]
-    assert together(benchmark, calls)[0].result()["previous"]["given"]["choice"] == 2
+    answered, spoiled = together(benchmark, calls)
+    assert answered.result()["previous"]["given"]["choice"] == 2
+    assert isinstance(spoiled.exception(), transaction.TransactionManagementError)
     assert Answer.objects.count() == 1
 
 

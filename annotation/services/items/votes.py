@@ -11,7 +11,7 @@ from annotation.domain.facets import QUESTION, Facet
 from annotation.domain.item import Aspect, Content, Media, Option, Texts
 from annotation.domain.text import letter
 from annotation.kinds import kinds_reviewing
-from annotation.models import Answer, Hold, Item, Person, Study, Translation, Unit
+from annotation.models import Answer, Hold, Item, Person, Revision, Study, Translation, Unit
 
 
 @dataclass(frozen=True)
@@ -105,9 +105,12 @@ def votes_by_unit(units: Sequence[Unit]) -> dict[int, list[Vote]]:
 
 def _votes_in(holds: QuerySet[Hold]) -> list[Vote]:
     votes = []
-    loaded = holds.order_by("unit__study", "answer").select_related("answer", "seat__answer")
-    # Many holds share each of these.
-    for hold in loaded.prefetch_related("unit__study", "enrolment__person", "revision", "translation", "instructions"):
+    loaded = holds.select_related("unit", "enrolment__person", "answer", "seat__answer", "translation")
+    # Many holds share the rest. On SQLite, a foreign key can be prefetched for no more than 998 different rows.
+    loaded = loaded.prefetch_related("unit__study", "instructions").order_by("unit__study", "answer")
+    revisions = Revision.objects.in_bulk({hold.revision_id for hold in loaded})
+    for hold in loaded:
+        hold.revision = revisions[hold.revision_id]
         counted = hold.seat.answer if hasattr(hold, "seat") else None
         # They differ only when a change of mind arrived after the study closed.
         for answer in dict.fromkeys(filter(None, [counted, hold.answer])):

@@ -1599,7 +1599,12 @@ class Migration(migrations.Migration):
                     ),
                     models.UniqueConstraint(fields=("study", "output"), name="one_unit_per_output"),
                 ],
-                "indexes": [models.Index(fields=["study", "purpose", "item", "language"], name="units_by_item")],
+                "indexes": [
+                    models.Index(
+                        fields=["study", "purpose", "item", "language", "is_askable", "is_superseded", "output"],
+                        name="units_by_item",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(

@@ -1,11 +1,10 @@
 """States that are derived on each read: a row is in the first whose condition it meets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
-from django.db.models import Case, Exists, Q, Value, When
-from django.db.models.lookups import Exact
+from django.db.models import BooleanField, Case, Exists, Q, Value, When
 
 
 class Cases(NamedTuple):
@@ -17,8 +16,18 @@ class Cases(NamedTuple):
         return Case(*whens, default=Value(str(self.otherwise)))
 
     def is_in(self, state: str) -> Q:
-        if state == self.otherwise or state not in self.conditions:
-            return Q(Exact(self.state(), state))
-        earlier = dict(takewhile(lambda case: case[0] != state, self.conditions.items()))
+        ways = [self._is_first(state)] if state in self.conditions else []
+        if state == self.otherwise:
+            ways.append(_none_of(self.conditions.values()))
+        return Q(*ways, _connector=Q.OR) if ways else Q(pk=None)
+
+    def _is_first(self, state: str) -> Q:
+        earlier = takewhile(lambda each: each != state, self.conditions)
         # Its own condition goes first, since that spares most rows the others.
-        return Q(self.conditions[state], Exact(Cases(earlier, state).state(), state))
+        return Q(self.conditions[state], _none_of(self.conditions[each] for each in earlier))
+
+
+def _none_of(conditions: Iterable[Q | Exists]) -> Q:
+    """Unlike NOT, it takes a null for false. Unlike comparing the state, it leads PostgreSQL to expect many rows."""
+    whens = [When(condition, then=False) for condition in conditions]
+    return Q(Case(*whens, default=True, output_field=BooleanField()))

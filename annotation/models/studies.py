@@ -120,7 +120,12 @@ class Unit(models.Model):
             models.UniqueConstraint(fields=["study", "output"], name="one_unit_per_output"),
         ]
         # In this order, a study's units go through the items' wide rows once, and not at random.
-        indexes = [models.Index(fields=["study", "purpose", "item", "language"], name="units_by_item")]
+        indexes = [
+            models.Index(
+                fields=["study", "purpose", "item", "language", "is_askable", "is_superseded", "output"],
+                name="units_by_item",
+            )
+        ]
 
     def facet_in(self, study: Study) -> Facet:
         """What its answers are evidence about."""

@@ -88,6 +88,8 @@ def lists_under_each_status_and_stage_just_what_has_it(study, admin):
     for each in Study.objects.all():
         stages = dict(staged_units(each).values_list("pk", "stage"))
         met.update(stages.values())
+        answered = set(each.seats.filter(answer__isnull=False).values_list("unit", flat=True))
+        assert set(filter_units(COMMAND, each, UnitFilter(said="answers")).values_list("pk", flat=True)) == answered
         for stage in (*Stage, "unknown"):
             listed = set(filter_units(COMMAND, each, UnitFilter(stage)).values_list("pk", flat=True))
             assert listed == {pk for pk in stages if stages[pk] == stage}, (each.name, stage)

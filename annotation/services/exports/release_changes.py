@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -34,6 +34,17 @@ class Entry:
         return [f"{each.what}: {each.before or '(none)'} → {each.after or '(none)'}" for each in self.changes]
 
 
+class Standing(NamedTuple):
+    """As much of a Row as it takes to say that an item came or went."""
+
+    item: int
+    source_id: str
+    status: str = Status.VALIDATED.value
+
+
+Known = Row | Standing
+
+
 def previous(release: Release) -> Release | None:
     return release.benchmark.releases.filter(number__lt=release.number).order_by("number").last()
 
@@ -54,12 +65,13 @@ def changes_since(release: Release, earlier: Release | None) -> list[Entry]:
         raise Refusal(f"Release {earlier.number} is not earlier than release {release.number}.", field="since")
     entries = []
     for ids in batches(_unlike(release, earlier) if earlier else _unlike_the_file(release)):
-        now = _rows_of(release, ids)
-        if earlier:
-            then = _rows_of(earlier, ids)
-        else:
-            then = {pk: replace(row, content=row.source_content, status=Status.VALIDATED) for pk, row in now.items()}
-            _restore_uploads(then)
+        now = _standings(release, ids)
+        then = _standings(earlier, ids) if earlier else {pk: Standing(pk, each.source_id) for pk, each in now.items()}
+        # Half a benchmark may be left out, and only what is in both has to be read whole.
+        in_both = [pk for pk in ids if _is_in(now.get(pk)) and _is_in(then.get(pk))]
+        rows = _rows_of(release, in_both)
+        now |= rows
+        then |= _rows_of(earlier, in_both) if earlier else _as_imported(rows)
         entries += _entries(release, earlier, then, now)
     return entries
 
@@ -82,24 +94,43 @@ def _in_order(entries: QuerySet[ReleaseItem]) -> dict[int, int]:
     return dict(zip(item[order].tolist(), digest[order].tolist(), strict=True))
 
 
+def _entries_of(release: Release, item_ids: Sequence[int]) -> QuerySet[ReleaseItem]:
+    """By their ids, or SQLite would go through all the release's."""
+    return ReleaseItem.objects.filter(pk__in=release.entries.filter(item__in=item_ids).values("pk"))
+
+
+def _standings(release: Release, item_ids: Sequence[int]) -> dict[int, Known]:
+    rows = _entries_of(release, item_ids).order_by("position").values_list("item", "record", "status")
+    return {item: Standing(item, record["source_id"], status) for item, record, status in rows}
+
+
 def _rows_of(release: Release, item_ids: Sequence[int]) -> dict[int, Row]:
-    ids = list(release.entries.filter(item__in=item_ids).values_list("pk", flat=True))
-    return {row.item: row for row in released_rows(ReleaseItem.objects.filter(pk__in=ids))}
+    return {row.item: row for row in released_rows(_entries_of(release, item_ids))}
 
 
-def _entries(release: Release, earlier: Release | None, then: dict[int, Row], now: dict[int, Row]) -> list[Entry]:
+def _as_imported(rows: Mapping[int, Row]) -> dict[int, Row]:
+    imported = {pk: replace(row, content=row.source_content) for pk, row in rows.items()}
+    _restore_uploads(imported)
+    return imported
+
+
+def _is_in(known: Known | None) -> bool:
+    return known is not None and known.status == Status.VALIDATED
+
+
+def _entries(release: Release, earlier: Release | None, then: dict[int, Known], now: dict[int, Known]) -> list[Entry]:
     entries = [entry for pk in now | then for entry in _entry(then.get(pk), now.get(pk))]
     reasons = _Reasons(release, earlier, entries)
     return [replace(entry, reasons=reasons.of(entry, then.get(entry.item), now.get(entry.item))) for entry in entries]
 
 
-def _entry(then: Row | None, now: Row | None) -> Iterator[Entry]:
-    was_in, is_in = (row is not None and row.status == Status.VALIDATED for row in (then, now))
+def _entry(then: Known | None, now: Known | None) -> Iterator[Entry]:
+    was_in, is_in = _is_in(then), _is_in(now)
     if then and was_in and not is_in:
         yield Entry(then.source_id, then.item, REMOVED)
     elif now and is_in and not was_in:
         yield Entry(now.source_id, now.item, ADDED)
-    elif then and now and is_in:
+    elif isinstance(then, Row) and isinstance(now, Row):
         renamed = [Change("Id", then.source_id, now.source_id)] * (then.source_id != now.source_id)
         translated = _translation_changes(then, now)
         edits = () if then.content == now.content else changes_between(then.content, now.content)
@@ -148,7 +179,7 @@ class _Reasons:
         for decision in decisions.filter(**since, **until).order_by("pk"):
             self._decisions[decision.item_id].append(decision)
 
-    def of(self, entry: Entry, then: Row | None, now: Row | None) -> list[str]:
+    def of(self, entry: Entry, then: Known | None, now: Known | None) -> list[str]:
         if now is None:
             return [Status.REMOVED.label]
         rulings = self._decisions[entry.item]
@@ -157,7 +188,7 @@ class _Reasons:
                 each.reason for each in rulings if each.ruling == Decision.Ruling.DROP and now.status == Status.DROPPED
             ]
             return [status_in_words(now.status), *drops[-1:]]
-        if entry.kind == ADDED or then is None:
+        if not (isinstance(then, Row) and isinstance(now, Row)):
             before = f"Was left out: {status_in_words(then.status).lower()}" if then else "New in the file"
             return [before, *(each.reason for each in rulings[-1:])]
         revisions = [each for each in self._revisions[entry.item] if each.pk <= now.revision]

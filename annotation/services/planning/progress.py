@@ -94,15 +94,26 @@ def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Uni
     return units
 
 
-def _said(study: Study, said: str, person: str) -> Q | Exists:
+def _said(study: Study, said: str, person: str) -> Q:
     holds = Hold.objects.filter(SAID[said])
     if person:
         return Q(pk__in=holds.filter(enrolment__in=study.enrolments.filter(person__name=person)).values("unit"))
     if said == "surplus":
         return Q(pk__in=holds.filter(answer__in=among(uncounted_answers(study))).values("unit"))
-    # Seats lie in order, and holds all over.
-    rows = Seat.objects.filter(state=Seat.State.ANSWERED) if said == "answers" else holds
-    return Exists(rows.filter(unit=OuterRef("pk")))
+    if said == "answers":
+        # A unit that can be asked has seats, so with none open it has answers. That is told without reading them.
+        return Q(~_has_open_seat(), is_askable=True) | _has_answer()
+    return Q(Exists(holds.filter(unit=OuterRef("pk"))))
+
+
+def _has_open_seat() -> Exists:
+    return Exists(Seat.objects.filter(unit=OuterRef("pk")).exclude(state=Seat.State.ANSWERED))
+
+
+def _has_answer() -> Q:
+    # The holds first: one look in an index, which spares a new study the reading of all its seats.
+    own = {"unit": OuterRef("pk")}
+    return Q(Exists(Hold.every.filter(**own)), Exists(Seat.objects.filter(**own, state=Seat.State.ANSWERED)))
 
 
 def staged_units(study: Study) -> QuerySet[Unit]:
@@ -112,7 +123,6 @@ def staged_units(study: Study) -> QuerySet[Unit]:
 
 def _stages(aspect: Aspect) -> Cases:
     """For units that have `covers`."""
-    seats = Seat.objects.filter(unit=OuterRef("pk"))
     disputes = Dispute.objects.filter(unit=OuterRef("pk"))
     about = {"item": OuterRef("item"), "aspect": aspect}
     about |= {"language": OuterRef("language")} if aspect == Aspect.TRANSLATION else {}
@@ -120,16 +130,13 @@ def _stages(aspect: Aspect) -> Cases:
     standing = acceptances.filter(covers=OuterRef("covers"))
     sent_back = Decision.objects.filter(**about, covers=OuterRef("covers"), ruling=Decision.Ruling.SEND_BACK)
     only_measures = Q(output__isnull=False) | (Q(is_translated=True) if aspect == Aspect.QUESTION else Q())
-    incomplete = Exists(seats.exclude(state=Seat.State.ANSWERED))
-    # One look in an index, which spares a new study the reading of all its seats.
-    was_held = Exists(Hold.every.filter(unit=OuterRef("pk")))
     conditions: dict[str, Q | Exists] = {
         Stage.DROPPED: Q(item__is_dropped=True),
         Stage.DISPUTED: Exists(disputes.filter(decision=None)),
         Stage.SUPERSEDED: Q(is_superseded=True),
         Stage.UNASKABLE: Q(is_askable=False),
-        Stage.STARTED: Q(incomplete, was_held, Exists(seats.filter(state=Seat.State.ANSWERED))),
-        Stage.WAITING: incomplete,
+        Stage.STARTED: Q(_has_open_seat(), _has_answer()),
+        Stage.WAITING: _has_open_seat(),
         Stage.MEASURED: only_measures,
         Stage.ACCEPTED: Exists(standing.filter(unit=OuterRef("pk"))),
         Stage.DECIDED: Exists(standing.filter(decision__isnull=False)),

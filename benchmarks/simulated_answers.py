@@ -56,7 +56,7 @@ class _Annotator:
 class _Listening(NamedTuple):
     on_hold: str
     on_answer: str
-    heard: float | None
+    heard: Sequence[float]
 
 
 def fill(study: Study, people: int, leave: int = 0, veteran: str = "", seed: int = 1) -> int:
@@ -163,7 +163,7 @@ class _Filler:
         """Every clip in full, once."""
         screen = self.kind.screen(View(content, [option.id for option in content.options], self.protocol))
         heard = {slot: {"heard": 1.0, "plays": 1} for slot, media in enumerate(screen.media) if not media.is_image}
-        return _Listening(json.dumps(heard), json.dumps(list(heard.values())), 1.0 if heard else None)
+        return _Listening(json.dumps(heard), json.dumps(list(heard.values())), [1.0] * len(heard))
 
     def _store(self, enrolment: Enrolment, seat: Row, response: Response, versions: Row, listening: _Listening) -> None:
         self.last_answer += 1
@@ -180,8 +180,8 @@ class _Filler:
         self.rows[Answer].append(
             both
             | {"id": self.last_answer, "hold_id": hold, "sequence": 0, "outcome": "answered"}
-            | {"data": json.dumps(response.data), "listening": listening.on_answer, "heard": listening.heard}
-            | {"created_at": self._ago(0), **self.kind.gist(response).columns(response.wording)}
+            | {"data": json.dumps(response.data), "listening": listening.on_answer, "created_at": self._ago(0)}
+            | self.kind.gist(response).columns(response.wording, seconds, listening.heard)
         )
         self.rows[Seat].append(seat | {"state": "answered", "hold_id": hold, "answer_id": self.last_answer})
 

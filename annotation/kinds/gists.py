@@ -1,10 +1,21 @@
 """What figures need of an answer. It is worked out once, when the answer is stored, from things that never change."""
 
 import json
-from collections.abc import Mapping
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from math import nan
+from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from annotation.domain.hashing import number_for
+
+BRIEF = np.dtype(
+    [("seconds", ">f8"), ("heard", ">f8"), ("wording", ">i8"), ("offer", ">i8"), ("choice", ">i8"), ("gist", ">i8")]
+)
+"""The stored form of an answer's numbers, of which the last four are hashes. They share a column because reading takes
+most of a large report's time. Its size must divide by 3, so that many in base64 can be joined and decoded as one."""
 
 _COMPACT = json.JSONEncoder(separators=(",", ":"))
 
@@ -17,6 +28,9 @@ class Gist(NamedTuple):
     choice: str = ""
     """The meaning of the option that was chosen."""
 
-    def columns(self, wording: str) -> dict[str, Any]:
-        hashed = {"wording": wording, "offer": self.offer, "choice": self.choice}
-        return {"gist": _COMPACT.encode(self.facts), **{name: number_for(text) for name, text in hashed.items()}}
+    def columns(self, wording: str, seconds: float, heard: Sequence[float]) -> dict[str, str]:
+        """`heard` has a share for each clip that was reported on."""
+        facts = _COMPACT.encode(self.facts)
+        hashes = map(number_for, (wording, self.offer, self.choice, facts))
+        brief = np.array((seconds, fmean(heard) if heard else nan, *hashes), BRIEF)
+        return {"gist": facts, "brief": b64encode(brief.tobytes()).decode()}

@@ -2068,13 +2068,7 @@ class Migration(migrations.Migration):
                         to="annotation.translation",
                     ),
                 ),
-                (
-                    "heard",
-                    models.FloatField(help_text="The mean share of the clips, where that was reported.", null=True),
-                ),
-                ("wording", models.BigIntegerField(default=0, help_text="A hash. See Response.wording.")),
-                ("offer", models.BigIntegerField(default=0, help_text="A hash. See Gist.offer.")),
-                ("choice", models.BigIntegerField(default=0, help_text="A hash. See Gist.choice.")),
+                ("brief", models.TextField(blank=True, help_text="A gists.BRIEF, in base64. Empty after a skip.")),
                 ("gist", models.TextField(blank=True, help_text="Gist.facts, as JSON. Empty after a skip.")),
             ],
             options={

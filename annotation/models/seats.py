@@ -125,10 +125,7 @@ class Answer(models.Model):
     translation = models.ForeignKey(
         Translation, models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
     )
-    heard = models.FloatField(null=True, help_text="The mean share of the clips, where that was reported.")
-    wording = models.BigIntegerField(default=0, help_text="A hash. See Response.wording.")
-    offer = models.BigIntegerField(default=0, help_text="A hash. See Gist.offer.")
-    choice = models.BigIntegerField(default=0, help_text="A hash. See Gist.choice.")
+    brief = models.TextField(blank=True, help_text="A gists.BRIEF, in base64. Empty after a skip.")
     gist = models.TextField(blank=True, help_text="Gist.facts, as JSON. Empty after a skip.")
 
     class Meta:

@@ -1,6 +1,7 @@
 """Read many rows as NumPy columns. Model instances, or even a list of tuples, would not fit in memory or time."""
 
 import json
+from binascii import a2b_base64
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
@@ -14,9 +15,11 @@ from django.db.models.expressions import RawSQL
 
 from annotation.stats.arrays import Ints, Mask, coded, rows_by
 
+Kind = type | np.dtype[np.void]
+
 _ROWS_AT_ONCE = 500
 _ROWS_IN_A_PIECE = 10_000
-_AS_BYTES: dict[type, str] = {
+_AS_BYTES: dict[Kind, str] = {
     int: "int8send({}::int8)",
     bool: "boolsend({})",
     float: "float8send(coalesce({}::float8, 'NaN'))",
@@ -58,10 +61,11 @@ class Microseconds(Func):
         return self.as_sql(compiler, connection, template=f"({seconds} * 1000000 + {rest})", **more)
 
 
-def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, type]) -> list[Any]:
+def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, Kind]) -> list[Any]:
     """Each is a field or an expression, with int, bool, float or str. A null is NaN as a float, and None as a str.
 
-    Rows come in no particular order unless `rows` has one.
+    Rows come in no particular order unless `rows` has one. Without one, a column of big-endian records in base64 can be
+    read after whole numbers, by its dtype.
     """
     kinds = [kind for _, kind in wanted]
     try:
@@ -70,12 +74,12 @@ def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, type]) -> list[Any]:
         return [Coded([], np.empty(0, int)) if kind is str else np.empty(0, kind) for kind in kinds]
     if not rows.ordered and connection.vendor == "postgresql" and kinds[0] is int:
         return _packed(sql, params, kinds)
-    if not rows.ordered and set(kinds) == {int}:
-        return _joined(sql, params, len(kinds))
+    if not rows.ordered and all(kind is int or isinstance(kind, np.dtype) for kind in kinds):
+        return _joined(sql, params, kinds)
     return _row_by_row(sql, params, kinds)
 
 
-def _row_by_row(sql: str, params: Any, kinds: Sequence[type]) -> list[Any]:
+def _row_by_row(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
     row_type = np.dtype([(str(n), object if kind is str else kind) for n, kind in enumerate(kinds)])
     codes = {n: defaultdict[Any, int](count().__next__) for n, kind in enumerate(kinds) if kind is str}
     buffers = [bytearray() for _ in kinds]
@@ -90,25 +94,29 @@ def _row_by_row(sql: str, params: Any, kinds: Sequence[type]) -> list[Any]:
     return [Coded(list(codes[n]), column) if n in codes else column for n, column in enumerate(columns)]
 
 
-def _joined(sql: str, params: Any, width: int) -> list[Any]:
-    """SQLite sends each column of whole numbers as one text."""
-    names = [f"c{n}" for n in range(width)]
-    joined = ", ".join(f"group_concat({name})" for name in names)
+def _joined(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
+    """SQLite sends each column of whole numbers or records as one text."""
+    names = {f"c{n}": "," if kind is int else "" for n, kind in enumerate(kinds)}
+    joined = ", ".join(f"group_concat({name}, '{separator}')" for name, separator in names.items())
     with connection.cursor() as cursor:
         cursor.execute(f"WITH source ({', '.join(names)}) AS ({sql}) SELECT count(*), {joined} FROM source", params)
         size, *texts = cursor.fetchone()
+    columns = (
+        np.fromstring(text or "", np.int64, sep=",") if kind is int else np.frombuffer(a2b_base64(text or ""), kind)
+        for text, kind in zip(texts, kinds, strict=True)
+    )
     # Given the size, this fails where a null has left a row out.
-    return [np.fromstring(text or "", np.int64, sep=",").reshape(size) for text in texts]
+    return [column.reshape(size) for column in columns]
 
 
-def _packed(sql: str, params: Any, kinds: Sequence[type]) -> list[Any]:
+def _packed(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
     """PostgreSQL sends each combination of texts with the bytes of many of its rows' numbers."""
     import psycopg
 
     named = {f"c{n}": kind for n, kind in enumerate(kinds)}
     texts, numbers = [n for n in named if named[n] is str], [n for n in named if named[n] is not str]
     row_type = np.dtype([(name, np.dtype(named[name]).newbyteorder(">")) for name in numbers])
-    packed = " || ".join(_AS_BYTES[named[name]].format(name) for name in numbers)
+    packed = " || ".join(_AS_BYTES.get(named[name], "decode({}, 'base64')").format(name) for name in numbers)
     selected = ", ".join([f"string_agg({packed}, '') AS bytes", "count(*) AS size", *texts])
     sql = f"SELECT {selected} FROM ({sql}) AS source ({', '.join(named)}) GROUP BY ({', '.join(texts)})"
     # In pieces, since a connection keeps for good a buffer as large as the largest row that it has received.

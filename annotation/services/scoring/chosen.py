@@ -1,6 +1,5 @@
 """What people chose in some studies, as columns, to be set beside what models chose."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +10,10 @@ import numpy as np
 from django.db.models import BigIntegerField
 from django.db.models.functions import Coalesce
 
+from annotation.kinds.gists import BRIEF
 from annotation.models import Enrolment, Revision, Study, Translation
 from annotation.services.columns import Coded, columns_of
-from annotation.services.seats.counting import Units, counted_seats, units_of
+from annotation.services.seats.counting import Units, counted_seats, gists_of, units_of
 from annotation.services.settling import read_settled
 from annotation.stats.arrays import Ints, grouped, places_in
 
@@ -76,22 +76,21 @@ def chosen_in(studies: Sequence[Study]) -> Chosen:
 
 
 def _read(studies: Sequence[Study]) -> Chosen:
-    unit, answer, enrolment, revision, translation, gist = columns_of(
+    unit, answer, enrolment, revision, translation, brief = columns_of(
         counted_seats(*studies),
         ("unit", int),
         ("answer", int),
         ("answer__enrolment", int),
         ("answer__revision", int),
         (Coalesce("answer__translation", 0, output_field=BigIntegerField()), int),
-        ("answer__gist", str),
+        ("answer__brief", BRIEF),
     )
     enrolled = Enrolment.objects.filter(study__in=studies)
     enrolments, people, own_study = columns_of(enrolled, ("pk", int), ("person", int), ("study", int))
     units, enrolment = units_of(*studies), places_in(enrolments, enrolment)
     order = np.lexsort((answer, own_study[enrolment]))
-    for column in (unit, answer, enrolment, revision, translation, gist.codes):
+    for column in (unit, answer, enrolment, revision, translation):
         column[:] = column[order]
-    facts = Coded(list(map(json.loads, gist.values)), gist.codes)
     return Chosen(
         studies,
         units,
@@ -101,5 +100,5 @@ def _read(studies: Sequence[Study]) -> Chosen:
         people[enrolment],
         revision,
         translation,
-        facts,
+        gists_of(answer, brief["gist"][order]),
     )

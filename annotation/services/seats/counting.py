@@ -11,12 +11,13 @@ from django.db.models import QuerySet
 
 from annotation.kinds.base import Response
 from annotation.kinds.counted import Counted
+from annotation.kinds.gists import BRIEF
 from annotation.models import Answer, Enrolment, Seat, Study, Unit
-from annotation.services.columns import Coded, columns_of
+from annotation.services.columns import Coded, among, columns_of
 from annotation.services.seats.responses import responses_with
-from annotation.stats.arrays import Ints, places_in, renumbered
+from annotation.stats.arrays import Ints, grouped, places_in, renumbered
 
-_COPIED = {"seconds": float, "heard": float, "wording": int, "offer": int, "choice": int}
+_COPIED: dict[str, type] = {"seconds": float, "heard": float, "wording": int, "offer": int, "choice": int}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,21 +66,25 @@ def units_of(*studies: Study) -> Units:
     return Units(unit, item, groups[places_in(items, item)], language)
 
 
+def gists_of(answers: Ints, hashes: Ints) -> Coded:
+    """Each one's facts, read from the first answer that has their hash."""
+    first, codes = grouped(hashes.astype(np.int64))
+    ids = answers[first].tolist()
+    stored = dict(Answer.objects.filter(pk__in=among(ids)).values_list("pk", "gist"))
+    return Coded([json.loads(stored[pk]) for pk in ids], codes)
+
+
 def counted_in(study: Study) -> tuple[Counted, Units]:
     """Every figure is computed from these."""
-    unit, answer, enrolment, gist, *rest = columns_of(
-        counted_seats(study),
-        ("unit", int),
-        ("answer", int),
-        ("answer__enrolment", int),
-        ("answer__gist", str),
-        *((f"answer__{name}", kind) for name, kind in _COPIED.items()),
+    unit, answer, enrolment, brief = columns_of(
+        counted_seats(study), ("unit", int), ("answer", int), ("answer__enrolment", int), ("answer__brief", BRIEF)
     )
     # After the answers, so that they have all that an answer points to.
     enrolments, people = columns_of(study.enrolments.all(), ("pk", int), ("person", int))
     units, order = units_of(study), np.argsort(answer)
-    for column in (unit, answer, enrolment, gist.codes, *rest):
+    for column in (unit, answer, enrolment):
         column[:] = column[order]
+    gist = gists_of(answer, brief["gist"][order])
     loaded: dict[int, Response] = {}
 
     def load(ids: Sequence[int]) -> list[Response]:
@@ -93,8 +98,8 @@ def counted_in(study: Study) -> tuple[Counted, Units]:
         group=units.group[units.places(unit)],
         person=people[places_in(enrolments, enrolment)],
         gist=gist.codes,
-        gists=list(map(json.loads, gist.values)),
+        gists=gist.values,
         load=load,
-        **dict(zip(_COPIED, rest, strict=True)),
+        **{name: brief[name][order].astype(kind) for name, kind in _COPIED.items()},
     )
     return counted, units

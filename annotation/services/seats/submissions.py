@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
 from typing import Any
 
 from django.utils import timezone
@@ -69,12 +68,11 @@ def read_answer(hold: Hold, submission: Submission) -> Answer:
         enrolment_id=hold.enrolment_id,
         revision_id=hold.revision_id,
         translation_id=hold.translation_id,
-        heard=fmean(clip["heard"] for clip in listening) if listening else None,
-        **(_gist_columns(hold, data) if is_answered else {}),
+        **(_gist_columns(hold, data, [clip["heard"] for clip in listening]) if is_answered else {}),
     )
 
 
-def _gist_columns(hold: Hold, data: Mapping[str, Any]) -> dict[str, Any]:
+def _gist_columns(hold: Hold, data: Mapping[str, Any], heard: Sequence[float]) -> dict[str, str]:
     kind, unit, shown = hold.enrolment.study.kind, hold.unit, hold.revision
     texts = hold.translation.texts if hold.translation else None
     content = kind.as_shown(shown.content, texts)
@@ -90,7 +88,7 @@ def _gist_columns(hold: Hold, data: Mapping[str, Any]) -> dict[str, Any]:
         opening=unit.opening.content if has_changed else None,
         texts=texts,
     )
-    return kind.gist(response).columns(response.wording)
+    return kind.gist(response).columns(response.wording, hold.seconds, heard)
 
 
 def _note_effort(hold: Hold, submission: Submission, must_have_heard: bool) -> None:

@@ -1219,6 +1219,7 @@ class Migration(migrations.Migration):
                     annotation.models.fields.ExactJSONField(help_text="By language, the translation's id and state."),
                 ),
                 ("reviews", annotation.models.fields.ExactJSONField(help_text="Those that it passed.")),
+                ("source_id", models.TextField(help_text="As in the record.")),
                 ("is_edited", models.BooleanField(help_text="Its revision differs from its record.")),
                 ("digest", models.BigIntegerField(help_text="A hash of its id, revision, status and translations.")),
             ],

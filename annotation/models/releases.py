@@ -43,7 +43,8 @@ class ReleaseItem(models.Model):
     record = ExactJSONField(help_text="The item's own fields that an export reads.")
     translations = ExactJSONField(help_text="By language, the translation's id and state.")
     reviews = ExactJSONField(help_text="Those that it passed.")
-    # With these two, changes are listed without loading the items that have none.
+    # With these three, changes are listed without loading the items that have none or were left out.
+    source_id = models.TextField(help_text="As in the record.")
     is_edited = models.BooleanField(help_text="Its revision differs from its record.")
     digest = models.BigIntegerField(help_text="A hash of its id, revision, status and translations.")
 

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -12,19 +13,19 @@ from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect
 from annotation.models import Decision, Release, ReleaseItem, Revision, Status, Translation
 from annotation.services.batches import batches
-from annotation.services.columns import columns_of
+from annotation.services.columns import among, columns_of
 from annotation.services.exports.snapshots import Row, released_rows
 
 ADDED, CHANGED, REMOVED = KINDS = ("added", "changed", "removed")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Entry:
     id: str
     item: int
     kind: str
     changes: Sequence[Change] = ()
-    reasons: Sequence[str] = field(default_factory=list)
+    reasons: Sequence[str] = ()
 
     @property
     def is_rekeyed(self) -> bool:
@@ -96,16 +97,16 @@ def _in_order(entries: QuerySet[ReleaseItem]) -> dict[int, int]:
 
 def _entries_of(release: Release, item_ids: Sequence[int]) -> QuerySet[ReleaseItem]:
     """By their ids, or SQLite would go through all the release's."""
-    return ReleaseItem.objects.filter(pk__in=release.entries.filter(item__in=item_ids).values("pk"))
+    return ReleaseItem.objects.filter(pk__in=release.entries.filter(item__in=among(item_ids)).values("pk"))
 
 
 def _standings(release: Release, item_ids: Sequence[int]) -> dict[int, Known]:
-    rows = _entries_of(release, item_ids).order_by("position").values_list("item", "record", "status")
-    return {item: Standing(item, record["source_id"], status) for item, record, status in rows}
+    rows = _entries_of(release, item_ids).order_by("position").values_list(*Standing._fields)
+    return {each.item: each for each in map(Standing._make, rows)}
 
 
 def _rows_of(release: Release, item_ids: Sequence[int]) -> dict[int, Row]:
-    return {row.item: row for row in released_rows(_entries_of(release, item_ids))}
+    return {row.item: row for row in released_rows(_entries_of(release, item_ids))} if item_ids else {}
 
 
 def _as_imported(rows: Mapping[int, Row]) -> dict[int, Row]:
@@ -121,7 +122,9 @@ def _is_in(known: Known | None) -> bool:
 def _entries(release: Release, earlier: Release | None, then: dict[int, Known], now: dict[int, Known]) -> list[Entry]:
     entries = [entry for pk in now | then for entry in _entry(then.get(pk), now.get(pk))]
     reasons = _Reasons(release, earlier, entries)
-    return [replace(entry, reasons=reasons.of(entry, then.get(entry.item), now.get(entry.item))) for entry in entries]
+    for entry in entries:
+        entry.reasons = reasons.of(entry, then.get(entry.item), now.get(entry.item))
+    return entries
 
 
 def _entry(then: Known | None, now: Known | None) -> Iterator[Entry]:
@@ -175,7 +178,7 @@ class _Reasons:
         versions = Translation.objects.filter(**edited, **since).order_by("pk")
         for item, pk, code, is_edit, reason in versions.values_list("item", "pk", "language", "is_edit", "reason"):
             self._translations[item].append((pk, code, is_edit, reason))
-        decisions = Decision.objects.filter(item__in=[entry.item for entry in entries], aspect=Aspect.QUESTION)
+        decisions = Decision.objects.filter(item__in=among(entry.item for entry in entries), aspect=Aspect.QUESTION)
         for decision in decisions.filter(**since, **until).order_by("pk"):
             self._decisions[decision.item_id].append(decision)
 
@@ -202,5 +205,6 @@ class _Reasons:
         return list(dict.fromkeys(reasons))
 
 
+@cache
 def status_in_words(status: str) -> str:
     return Status(status).label if status in Status.values else f"Lacks the required {status.removeprefix('lacks-')}"

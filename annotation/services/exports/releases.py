@@ -32,7 +32,8 @@ from annotation.services.rows import insert
 from annotation.services.settling import read_settled
 
 MAX_TEXT_LENGTH = 5_000
-_ENTRY = ("item", "revision", "position", "status", "record", "translations", "reviews", "is_edited", "digest")
+_ENTRY = ("item", "revision", "position", "status", "record", "translations", "reviews")
+_IN_BRIEF = ("source_id", "is_edited", "digest")
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,7 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
         with turn(benchmark.pk):
             if not Release.objects.filter(pk=release.pk).exists():
                 break
-            insert(ReleaseItem, _ENTRY, entries, release=release)
+            insert(ReleaseItem, _ENTRY + _IN_BRIEF, entries, release=release)
     with turn(benchmark.pk):
         # A worker that was given up for dead may have finished it after all.
         finished = job.releases.filter(number__isnull=False).first()
@@ -196,7 +197,8 @@ def _entry(position: int, row: Row) -> tuple[Any, ...]:
     translations = {code: (each.pk, each.state) for code, each in row.translations.items()}
     texts = map(json.dumps, (row.frozen(), translations, row.reviews))
     digest = number_for(json.dumps([row.source_id, row.revision, row.status, translations]))
-    return row.item, row.revision, position, row.status, *texts, row.source_content is not row.content, digest
+    is_edited = row.source_content is not row.content
+    return row.item, row.revision, position, row.status, *texts, row.source_id, is_edited, digest
 
 
 def _clean(name: str, text: str) -> str:

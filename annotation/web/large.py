@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from annotation.domain.errors import Busy
 from annotation.http.actors import actor_of
@@ -14,6 +14,7 @@ from annotation.services.reporting import workload
 from annotation.web.pages import benchmark_page
 
 Scope = TypeVar("Scope", Study, Benchmark)
+Reply = TypeVar("Reply", bound=HttpResponseBase)
 _SECONDS_FOR_HTMX = 1
 # The last two ask for a file.
 _AT_ONCE = {"whole", "download", "as"}
@@ -21,12 +22,12 @@ _AT_ONCE = {"whole", "download", "as"}
 
 def reads_every_answer(
     find: Callable[[Actor, str, Role], Scope], role: Role, template: str, tab: str = "overview", **frame: Any
-) -> Callable[[Callable[[HttpRequest, Scope], HttpResponse]], Callable[..., HttpResponse]]:
+) -> Callable[[Callable[[HttpRequest, Scope], HttpResponseBase]], Callable[..., HttpResponseBase]]:
     """The view gets what `find` finds. Given `pending`, its template shows its heading and parts/pending.html."""
 
-    def decorate(view: Callable[[HttpRequest, Scope], HttpResponse]) -> Callable[..., HttpResponse]:
+    def decorate(view: Callable[[HttpRequest, Scope], HttpResponseBase]) -> Callable[..., HttpResponseBase]:
         @wraps(view)
-        def page(request: HttpRequest, name: str) -> HttpResponse:
+        def page(request: HttpRequest, name: str) -> HttpResponseBase:
             scope = find(actor_of(request), name, role)
             if _is_htmx(request) or request.GET.keys() & _AT_ONCE or not workload.is_large(scope):
                 return in_turn(request, scope, lambda: view(request, scope))
@@ -39,7 +40,7 @@ def reads_every_answer(
     return decorate
 
 
-def in_turn(request: HttpRequest, scope: Study | Benchmark, reply: Callable[[], HttpResponse]) -> HttpResponse:
+def in_turn(request: HttpRequest, scope: Study | Benchmark, reply: Callable[[], Reply]) -> Reply | HttpResponse:
     if not workload.is_large(scope):
         return reply()
     try:

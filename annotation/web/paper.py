@@ -1,6 +1,6 @@
 """The download for a paper, with its methods paragraph to read first."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponseBase
 from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_of
@@ -14,17 +14,17 @@ from annotation.web.pages import benchmark_page
 
 @require_safe
 @reads_every_answer(study_for, Role.OWNER, "agreement/paper.html", section="paper")
-def study_paper(request: HttpRequest, study: Study) -> HttpResponse:
+def study_paper(request: HttpRequest, study: Study) -> HttpResponseBase:
     return _reply(request, study.benchmark, study)
 
 
 @require_safe
 @reads_every_answer(benchmark_for, Role.OWNER, "agreement/paper.html", "export")
-def benchmark_paper(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
+def benchmark_paper(request: HttpRequest, benchmark: Benchmark) -> HttpResponseBase:
     return _reply(request, benchmark, None)
 
 
-def _reply(request: HttpRequest, benchmark: Benchmark, study: Study | None) -> HttpResponse:
+def _reply(request: HttpRequest, benchmark: Benchmark, study: Study | None) -> HttpResponseBase:
     actor, with_names = actor_of(request), request.GET.get("names") == "yes"
     found = paper.paper_on(actor, study or benchmark, with_names=with_names)
     if "download" not in request.GET:
@@ -34,4 +34,4 @@ def _reply(request: HttpRequest, benchmark: Benchmark, study: Study | None) -> H
         )
     log.record_paper_export(actor, study or benchmark, with_names=with_names)
     headers = attachment_headers(found.name)
-    return HttpResponse(paper.zipped(found.files()), "application/zip", headers=headers)
+    return FileResponse(paper.zipped(found.files()), content_type="application/zip", headers=headers)

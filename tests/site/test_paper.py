@@ -43,7 +43,7 @@ def download(admin):
     def get(path="/studies/s", query=""):
         reply = admin.get(f"{path}/paper/?download=zip{query}")
         assert reply["Content-Type"] == "application/zip"
-        return files_of(reply.content)
+        return files_of(reply.getvalue())
 
     return get
 

@@ -1,3 +1,4 @@
+import shutil
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,7 +38,8 @@ class Command(EarmarkCommand):
         target = target if target.suffix.lower() == ".zip" else target / found.name
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(paper.zipped(files))
+            with paper.zipped(files) as archive, target.open("wb") as file:
+                shutil.copyfileobj(archive, file)
         except OSError as error:
             raise BadFile(str(target), f"it cannot be written ({error.strerror}). Choose another --to.") from error
         return {"zip": str(target), "files": list(files), "methods": [chapter.methods for chapter in found.chapters]}

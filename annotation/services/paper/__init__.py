@@ -1,10 +1,11 @@
 """What a paper needs of a study or a benchmark, as one zip."""
 
-import io
+import tempfile
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import IO
 
 from django.utils.text import slugify
 
@@ -160,8 +161,9 @@ def paper_on(actor: Actor, subject: Study | Benchmark, *, with_names: bool = Fal
     return Paper(f"{name}-paper.zip", [Chapter(report, naming) for report in answered], subject is benchmark)
 
 
-def zipped(files: dict[str, Text]) -> bytes:
-    output = io.BytesIO()
+def zipped(files: dict[str, Text]) -> IO[bytes]:
+    """A temporary file, which the caller closes. A million answers would add 40 MB to the report's memory."""
+    output = tempfile.TemporaryFile()  # noqa: SIM115
     with zipfile.ZipFile(output, "w") as archive:
         for path, text in files.items():
             # With no date, so that the same figures make the same zip.
@@ -169,7 +171,8 @@ def zipped(files: dict[str, Text]) -> bytes:
             member.external_attr, member.compress_type = 0o644 << 16, zipfile.ZIP_DEFLATED
             with archive.open(member, "w") as file:
                 file.writelines(map(str.encode, [text] if isinstance(text, str) else text))
-    return output.getvalue()
+    output.seek(0)
+    return output
 
 
 def _slugs(names: Sequence[str], fallback: str) -> list[str]:

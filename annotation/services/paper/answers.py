@@ -11,6 +11,8 @@ from annotation.services.paper.naming import Naming
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.stats.ballots import Ballots
 
+# Their answers are loaded whole, on top of the report.
+_THINGS_AT_ONCE = 200
 _COLUMNS = (
     *("item", "rater", "label", "label_text", "item_id", "language", "about"),
     *("matches_key", "position_shown", "seconds", "heard", "date", "simulated"),
@@ -23,7 +25,7 @@ def long_form(ratings: StudyRatings, ballots: Ballots, naming: Naming) -> Iterat
     names = _unique([source_ids[unit] for unit in ballots.units.tolist()])
     scale, has_own_options, efforts = ballots.scale, ballots.has_own_options, ratings.efforts
     yield [*_COLUMNS, *["option_count"] * has_own_options]
-    for batch in batches(range(len(names))):
+    for batch in batches(range(len(names)), _THINGS_AT_ONCE):
         sources = ratings.sources(ballots.units[batch])
         times = dict(Answer.objects.filter(pk__in=among(sources.responses)).values_list("pk", "created_at"))
         for name, thing in ((names[number], ballots.rated(number)) for number in batch):

@@ -162,7 +162,7 @@ def paper_on(actor: Actor, subject: Study | Benchmark, *, with_names: bool = Fal
 
 
 def zipped(files: dict[str, Text]) -> IO[bytes]:
-    """A temporary file, which the caller closes. A million answers would add 40 MB to the report's memory."""
+    """A temporary file, which the caller closes. In memory it would come on top of a large report."""
     output = tempfile.TemporaryFile()  # noqa: SIM115
     with zipfile.ZipFile(output, "w") as archive:
         for path, text in files.items():

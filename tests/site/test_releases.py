@@ -4,7 +4,9 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotation.files.packed_rows import unpacked
@@ -256,3 +258,13 @@ def test_the_schema_describes_every_route_and_its_page_calls_no_other_site(clien
             operation["description"] and f"{verb.upper()} {route}" in page for verb, operation in methods.items()
         )
     assert "://" not in page
+
+
+def test_postgresql_knows_how_many_items_a_new_release_has(imported, monkeypatch):
+    monkeypatch.setattr(releases, "WORTH_ANALYSING", 3)
+    imported(3)
+    take_as_sound()
+    with CaptureQueriesContext(connection) as queries:
+        command("release", "b")
+    analysed = any(each["sql"].startswith("ANALYZE") and "releaseitem" in each["sql"] for each in queries)
+    assert analysed == (connection.vendor == "postgresql")

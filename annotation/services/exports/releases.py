@@ -28,7 +28,7 @@ from annotation.services.items import browsing
 from annotation.services.jobs import Progress
 from annotation.services.locks import turn
 from annotation.services.memory import building_much, give_memory_back
-from annotation.services.rows import insert
+from annotation.services.rows import WORTH_ANALYSING, analyse, insert
 from annotation.services.settling import read_settled
 
 MAX_TEXT_LENGTH = 5_000
@@ -151,6 +151,8 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
             if not Release.objects.filter(pk=release.pk).exists():
                 break
             insert(ReleaseItem, _ENTRY + _IN_BRIEF, entries, release=release)
+    if len(rows) >= WORTH_ANALYSING:
+        analyse(ReleaseItem)
     with turn(benchmark.pk):
         # A worker that was given up for dead may have finished it after all.
         finished = job.releases.filter(number__isnull=False).first()

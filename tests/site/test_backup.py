@@ -226,7 +226,7 @@ def test_a_backup_is_private_and_replaces_an_earlier_one_only_when_whole(importe
     assert (backup.read_bytes(), list(tmp_path.glob(".*"))) == (earlier, [])
     assert LogEntry.objects.latest("pk").what == "Backup to backup.zip did not finish"
     assert command("backup", backup, "--skip-missing")["missing"] == [lost]
-    for path, message in [("b/bench.json", "not a backup"), ("b", "not a backup"), ("no/x.zip", "cannot be written")]:
+    for path, message in [("b/bench.json", "--overwrite"), ("b", "not a file"), ("no/x.zip", "cannot be written")]:
         with pytest.raises(CommandError, match=message):
             command("backup", tmp_path / path)
 

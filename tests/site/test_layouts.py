@@ -189,7 +189,7 @@ def test_embedded_media_is_streamed_in_and_out(tmp_path):
     tracemalloc.start()
     try:
         importing.import_path(COMMAND, importing.ImportChoices("b"), path)
-        exporting.write_to(exporting.export(COMMAND, "b", exporting.ExportChoices(everything=True)), tmp_path / "out")
+        exporting.export_to(COMMAND, "b", exporting.ExportChoices(everything=True), tmp_path / "out")
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

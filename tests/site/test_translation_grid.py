@@ -73,7 +73,7 @@ def test_each_count_of_the_grid_links_to_its_translations(every_state, admin):
 
 
 @pytest.mark.parametrize("name", ["left.csv", "left.jsonl"])
-def test_what_is_left_says_why_and_changes_nothing_until_it_is_filled_in(every_state, worklist, upload, name):
+def test_what_is_left_says_why_and_changes_nothing_until_it_is_filled_in(every_state, worklist, upload, tmp_path, name):
     data, rows = worklist(name)
     assert [(row["id"], row["state"], row["note"]) for row in rows] == [
         ("item-1", "rejected", "Marked: accuracy/mistranslation (major). Holprig"),
@@ -97,7 +97,8 @@ def test_what_is_left_says_why_and_changes_nothing_until_it_is_filled_in(every_s
     assert upload(as_csv(rows) if name.endswith("csv") else rows, name=name, language="")["changed"] == 1
     assert (said("de", 3)[1:], state("de", 3)) == (["Ein Klavier", "Eine Tuba", "Nichts davon"], "not-reviewed")
     assert (upload(data, name=name)["changed"], said("de", 3)[2]) == (0, "Eine Tuba")
-    with pytest.raises(CommandError, match="File exists"):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(CommandError, match="changed since"):
         worklist(name)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.management.backups import contents_in_words
 from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.writing import add_overwrite
 from annotation.services.access import COMMAND
 from annotation.services.backups.backing_up import back_up
 
@@ -16,11 +17,14 @@ class Command(EarmarkCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="a zip; an earlier backup of that name is replaced")
         parser.add_argument("--skip-missing", action="store_true", help="go on where a stored file is lost or damaged")
+        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         path = options["file"]
         with progress_bar() as progress:
-            contents = back_up(COMMAND, path, progress, skip_missing=options["skip_missing"])
+            contents = back_up(
+                COMMAND, path, progress, skip_missing=options["skip_missing"], overwrite=options["overwrite"]
+            )
         return {"file": str(path), "bytes": path.stat().st_size, **asdict(contents)}
 
     def describe(self, result: Result) -> Iterator[str]:

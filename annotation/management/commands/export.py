@@ -6,6 +6,7 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.kinds.alterations import INPUTS
 from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.writing import add_overwrite
 from annotation.services.access import COMMAND
 from annotation.services.exports import exporting
 from annotation.services.exports.choices import ExportChoices, target_names
@@ -32,12 +33,14 @@ class Command(EarmarkCommand):
         variants.add_argument("--balance", action="store_true", help="spread the keys evenly over the positions")
         variants.add_argument("--orders", type=int, default=1, metavar="K", help="ask each item in K option orders")
         variants.add_argument("--seed", type=int, default=1, help="for those three (default: 1)")
+        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         choices = ExportChoices.from_arguments(options)
         with progress_bar() as progress:
-            export = exporting.export(COMMAND, options["benchmark"], choices, progress)
-            exporting.write_to(export, options["to"], progress)
+            export = exporting.export_to(
+                COMMAND, options["benchmark"], choices, options["to"], progress, overwrite=options["overwrite"]
+            )
         kept = {"bundle": export.key} if export.key else {}
         files = [file.name for file in export.data_files]
         return {"files": files, "items": export.items, "left_out": dict(export.left_out), **kept}

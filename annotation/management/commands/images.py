@@ -4,12 +4,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.writing import add_overwrite
 from annotation.models import Role
 from annotation.services import log
 from annotation.services.access import COMMAND, benchmark_for
+from annotation.services.destinations import FileDestination
 from annotation.services.images import regenerating
 
 
@@ -21,6 +23,7 @@ class Command(EarmarkCommand):
         parser.add_argument("path", nargs="?", type=Path, help="a folder or a zip of new images")
         parser.add_argument("--list", type=Path, metavar="FILE", help="write the list to regenerate as CSV")
         parser.add_argument("--findings", action="store_true", help="also list blank, tiny, similar and missing images")
+        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         benchmark, result = benchmark_for(COMMAND, options["benchmark"], Role.OWNER), {}
@@ -31,11 +34,9 @@ class Command(EarmarkCommand):
                 result = asdict(regenerating.upload(COMMAND, benchmark, options["path"], progress))
         rows = regenerating.rows_to_regenerate(COMMAND, benchmark, with_findings=options["findings"])
         if target := options["list"]:
+            destination = FileDestination(target, "images", overwrite=options["overwrite"])
             log.record_export(COMMAND, benchmark, "The list of images to regenerate")
-            try:
-                target.write_bytes(regenerating.as_csv(rows))
-            except OSError as error:
-                raise BadFile(str(target), f"it cannot be written ({error.strerror}). Choose another file.") from error
+            destination.write([regenerating.as_csv(rows)])
             result["file"] = str(target)
         return result | {"to_regenerate": rows}
 

@@ -4,11 +4,13 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
+from annotation.management.writing import add_overwrite
 from annotation.models import Role
 from annotation.services import log
 from annotation.services.access import COMMAND, benchmark_for
+from annotation.services.destinations import FileDestination
 
 
 class Command(EarmarkCommand):
@@ -22,6 +24,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--until", type=date.fromisoformat, metavar="YYYY-MM-DD")
         parser.add_argument("--last", type=int, default=50, metavar="N", help="how many to print (default: 50)")
         parser.add_argument("--csv", type=Path, metavar="FILE", help="also write all that match to this file")
+        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         if not 0 <= options["last"] <= 100_000:
@@ -30,11 +33,8 @@ class Command(EarmarkCommand):
         wanted = log.LogFilter(**{name: options[name] for name in ("action", "search", "since", "until")})
         rows = log.entries(COMMAND, benchmark, wanted)
         if path := options["csv"]:
-            try:
-                with path.open("wb") as file:
-                    file.writelines(log.exported(COMMAND, benchmark, rows))
-            except OSError as error:
-                raise BadFile(str(path), f"it cannot be written ({error.strerror}). Choose another file.") from error
+            destination = FileDestination(path, "log", overwrite=options["overwrite"])
+            destination.write(log.exported(COMMAND, benchmark, rows))
         return {"count": rows.count(), "entries": list(map(log.as_json, rows[: options["last"]]))}
 
     def describe(self, result: Result) -> Iterator[str]:

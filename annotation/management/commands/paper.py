@@ -1,15 +1,16 @@
-import shutil
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result
+from annotation.management.writing import add_overwrite
 from annotation.models import Role
 from annotation.services import log, paper
 from annotation.services.access import COMMAND, benchmark_for, study_for
+from annotation.services.destinations import FileDestination, make_folder
 
 
 class Command(EarmarkCommand):
@@ -22,6 +23,7 @@ class Command(EarmarkCommand):
             "--to", type=Path, required=True, metavar="PATH", help="a zip file, or a folder to put it in"
         )
         parser.add_argument("--names", action="store_true", help="people's names in place of pseudonyms")
+        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         study, benchmark, target = options["study"], options["benchmark"], options["to"]
@@ -33,15 +35,13 @@ class Command(EarmarkCommand):
             else benchmark_for(COMMAND, benchmark, Role.OWNER)
         )
         found = paper.paper_on(COMMAND, subject, with_names=options["names"])
+        target = target if target.suffix.lower() == ".zip" else target / found.name
+        destination = FileDestination(target, "paper", overwrite=options["overwrite"])
         files = found.files()
         log.record_paper_export(COMMAND, subject, with_names=options["names"])
-        target = target if target.suffix.lower() == ".zip" else target / found.name
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with paper.zipped(files) as archive, target.open("wb") as file:
-                shutil.copyfileobj(archive, file)
-        except OSError as error:
-            raise BadFile(str(target), f"it cannot be written ({error.strerror}). Choose another --to.") from error
+        make_folder(target.parent)
+        with paper.zipped(files) as archive:
+            destination.write(iter(lambda: archive.read(2**20), b""))
         return {"zip": str(target), "files": list(files), "methods": [chapter.methods for chapter in found.chapters]}
 
     def describe(self, result: Result) -> Iterator[str]:

@@ -3,11 +3,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
+from annotation.management.writing import add_overwrite
 from annotation.models import Role
 from annotation.services import log
 from annotation.services.access import COMMAND, study_for
+from annotation.services.destinations import FileDestination
 from annotation.services.quality import timesheets
 
 
@@ -24,16 +25,15 @@ class Command(EarmarkCommand):
             metavar="MINUTES",
             help="the most that an answer earns beyond the length of its clips (default: %(default)s)",
         )
+        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         study = study_for(COMMAND, options["study"], Role.OWNER)
         rows = timesheets.timesheets(COMMAND, study, options["idle"])
         if path := options["csv"]:
+            destination = FileDestination(path, "timesheet", overwrite=options["overwrite"])
             log.record_export(COMMAND, study, "The timesheet")
-            try:
-                path.write_bytes(timesheets.as_csv(rows))
-            except OSError as error:
-                raise Refusal(f"{path} cannot be written: {error.strerror}. Choose another file.") from error
+            destination.write([timesheets.as_csv(rows)])
         return {"idle_limit_minutes": options["idle"], "people": rows}
 
     def describe(self, result: Result) -> Iterator[str]:

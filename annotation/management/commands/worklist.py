@@ -7,9 +7,11 @@ from annotation.domain.errors import BadFile
 from annotation.domain.text import counted
 from annotation.formats.worklists import KINDS
 from annotation.management.base import EarmarkCommand, Result
+from annotation.management.writing import add_overwrite
 from annotation.models import Role
 from annotation.services import log
 from annotation.services.access import COMMAND, benchmark_for
+from annotation.services.destinations import FileDestination
 from annotation.services.translating.translation_worklists import STATES, USUAL_STATES, worklist
 
 
@@ -19,27 +21,24 @@ class Command(EarmarkCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
         parser.add_argument("--language", required=True, help="it may be a new one")
-        parser.add_argument("--to", type=Path, required=True, metavar="FILE", help="a new .csv or .jsonl file")
+        parser.add_argument("--to", type=Path, required=True, metavar="FILE", help="a .csv or .jsonl file")
         parser.add_argument(
             "--state",
             action="append",
             choices=list(STATES),
             help=f"may be repeated (default: {', '.join(USUAL_STATES)})",
         )
+        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         benchmark, path = benchmark_for(COMMAND, options["benchmark"], Role.OWNER), options["to"]
         kind = path.suffix.lower().lstrip(".")
         if kind not in KINDS:
             raise BadFile(str(path), "its name must end in .csv or .jsonl.")
+        destination = FileDestination(path, "worklist", overwrite=options["overwrite"])
         listed = worklist(COMMAND, benchmark, options["language"], options["state"] or USUAL_STATES, kind)
         log.record_export(COMMAND, benchmark, f"The list to translate, {listed.name}")
-        try:
-            # An earlier list may hold a translator's work.
-            with path.open("xb") as file:
-                file.write(listed.data)
-        except OSError as error:
-            raise BadFile(str(path), f"it cannot be written ({error.strerror}). Choose another name.") from error
+        destination.write([listed.data])
         return {"file": str(path), "items": sum(listed.states.values()), "states": listed.states}
 
     def describe(self, result: Result) -> Iterator[str]:

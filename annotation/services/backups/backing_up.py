@@ -1,8 +1,6 @@
 """Write one moment of the database, and the files that it names, while people go on working."""
 
 import logging
-import os
-import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -17,13 +15,14 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.files.backup_archive import FILES, Manifest, TableEntry, Writer, table_member
-from annotation.models import Answer, Asset, Benchmark, Bundle, Credential, Job, Role
+from annotation.models import Answer, Asset, Benchmark, Bundle, Credential, Job, LogEntry, Role
 from annotation.services import log, store, uploads
 from annotation.services.access import Actor, require_admin
 from annotation.services.backups import sessions, tables
+from annotation.services.destinations import FileDestination
 from annotation.services.exports.bundles import own_files
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.side_connection import side_connection
@@ -47,47 +46,15 @@ def in_words(benchmarks: int, answers: int, files: int) -> str:
     return f"{counted(benchmarks, 'benchmark')}, {counted(answers, 'answer')} and {counted(files, 'file')}"
 
 
-def back_up(actor: Actor, path: Path, progress: Progress = no_progress, *, skip_missing: bool = False) -> Contents:
-    """The file appears once it is whole, and only then replaces an earlier backup."""
+def back_up(
+    actor: Actor, path: Path, progress: Progress = no_progress, *, skip_missing: bool = False, overwrite: bool = False
+) -> Contents:
+    """Write a backup to a file, which replaces an earlier backup only once it is whole."""
     backup = Backup(actor, f"Backup to {path.name}", progress, skip_missing=skip_missing)
-    with backup.logged():
-        with _writing(path):
-            _require_replaceable(path)
-            handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".earmark-part-")
-        try:
-            with os.fdopen(handle, "wb", buffering=0) as file, closing(backup.archive()) as chunks:
-                for chunk in chunks:
-                    with _writing(path):
-                        while chunk:
-                            chunk = chunk[file.write(chunk) :]
-                with _writing(path):
-                    os.fsync(handle)
-            with _writing(path):
-                Path(draft).replace(path)
-                store.sync_folder(path.parent)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+    destination = FileDestination(path, "backup", overwrite=overwrite, is_own=backup.is_earlier_one)
+    with backup.logged(), closing(backup.archive()) as chunks:
+        destination.write(chunks, private=True)
     return backup.contents
-
-
-def _require_replaceable(path: Path) -> None:
-    if not path.exists():
-        return
-    if path.is_file():
-        with path.open("rb") as file:
-            head = file.read(37)
-        # A backup's first member is a table.
-        if not head or (head.startswith(b"PK") and head.endswith(b"tables/")):
-            return
-    raise BadFile(str(path), "something is there that is not a backup. Give the name of a new file.")
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BadFile(str(path), f"it cannot be written ({error.strerror}). Choose another place.") from error
 
 
 class Backup:
@@ -98,6 +65,17 @@ class Backup:
         self.actor, self.title, self.progress, self.skip_missing = actor, title, progress, skip_missing
         self.contents = Contents()
         self._writer = Writer()
+
+    def is_earlier_one(self, path: Path) -> bool:
+        """Tell whether the file is a backup, under a name that this installation has backed up to before.
+
+        A receipt would not do: a backup must be possible when the home's disk is full, and after a restore.
+        """
+        with path.open("rb") as file:
+            head = file.read(37)
+        began = LogEntry.objects.filter(action=log.Action.BACKUP, what=f"{self.title} began")
+        # A backup's first member is a table.
+        return head.startswith(b"PK") and head.endswith(b"tables/") and began.exists()
 
     def download(self) -> Iterator[bytes]:
         with self.logged():

@@ -1,5 +1,6 @@
 """Give a benchmark back: what is validated now or a release, in any target and variant."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,8 +12,9 @@ from annotation.domain.text import counted
 from annotation.models import Benchmark, Job, Release, Role
 from annotation.services import jobs, log
 from annotation.services.access import Actor, benchmark_for, named
+from annotation.services.destinations import Destination, make_folder
 from annotation.services.exports import bundles, snapshots
-from annotation.services.exports.bundles import Export
+from annotation.services.exports.bundles import Export, Member
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.packing import pack
 from annotation.services.jobs import Progress, no_progress
@@ -43,11 +45,42 @@ def release_named(benchmark: Benchmark, name: str) -> Release:
     return release
 
 
-def export(actor: Actor, benchmark_name: str, choices: ExportChoices, progress: Progress = no_progress) -> Export:
-    """Here and now, however long it takes."""
+def export_to(
+    actor: Actor,
+    benchmark_name: str,
+    choices: ExportChoices,
+    folder: Path,
+    progress: Progress = no_progress,
+    *,
+    overwrite: bool = False,
+) -> Export:
+    """Write an export to a folder, in place of the benchmark's earlier export there."""
     result = export_of(exportable(actor, benchmark_name), choices, progress)
+    for target in (folder / file.name for file in result.data_files):
+        if target.resolve().as_uri() in result.benchmark.origin.split():
+            raise BadFile(str(target), "this is the file that was imported. Export to another folder.")
+    checksums = {member.name: member.sha256 for member in result.members}
+    # By the secret, since a benchmark's name and number may go to another after it is deleted.
+    destination = Destination(folder, checksums, f"export {result.benchmark.secret}", overwrite=overwrite)
+    if choices.variant.withhold_keys and (other := next(destination.other_files(), None)):
+        raise BadFile(
+            str(other),
+            "this file would stay beside the hidden split, and it may hold the keys. Nothing was written. "
+            "Move it away, or export to an empty folder.",
+        )
     record_handover(actor, result)
+    make_folder(folder)
+    destination.write(_contents(result.members, progress))
     return result
+
+
+def _contents(members: Sequence[Member], progress: Progress) -> Iterator[tuple[str, Iterator[bytes]]]:
+    def chunks(member: Member) -> Iterator[bytes]:
+        yield from member.read(range(member.size))
+
+    for done, member in enumerate(members):
+        progress("Writing files", done, len(members))
+        yield member.name, chunks(member)
 
 
 def record_handover(actor: Actor, result: Export) -> None:
@@ -129,22 +162,3 @@ def _export(
     if not may_take_long and (rewritten > MAX_BYTES_AT_ONCE or len(packing.cut.lines) > MAX_ROWS_AT_ONCE):
         return choices
     return bundles.build(packing, key, progress)
-
-
-def write_to(result: Export, folder: Path, progress: Progress = no_progress) -> None:
-    for target in (folder / file.name for file in result.data_files):
-        if target.resolve().as_uri() in result.benchmark.origin.split():
-            raise BadFile(str(target), "this is the file that was imported. Export to another folder.")
-    for done, member in enumerate(result.members, 1):
-        target = folder / member.name
-        draft = target.with_name(".earmark-part")
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
-                file.writelines(member.read(range(member.size)))
-            draft.replace(target)
-        except OSError as error:
-            raise BadFile(
-                str(target), f"it cannot be written ({error.strerror or error}). Choose another folder."
-            ) from error
-        progress("Writing files", done, len(result.members))

@@ -6,13 +6,14 @@ import shutil
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from annotation.domain.errors import BadFile
-from annotation.files.code_pages import likely_code_pages
+from annotation.files.encodings import NotText
 from annotation.files.media_paths import is_contained, path_parts
+from annotation.files.text import clean_encoding
 
 MAX_MEMBERS = 1_000_000
 MAX_UNPACKED_BYTES = 100 * 2**30
@@ -28,11 +29,12 @@ def is_zip(path: Path) -> bool:
         return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
 
 
-def unpack(archive: Path, folder: Path, progress: Callable[[int, int], None]) -> None:
+def unpack(archive: Path, folder: Path, progress: Callable[[int, int], None], encoding: str = "") -> None:
+    """Unpack a zip into a folder. `encoding` is that of the names that the zip does not mark as UTF-8."""
     folder.mkdir(parents=True, exist_ok=True)
-    name = ""
+    name, encoding = "", clean_encoding(encoding, "zip_encoding") or "utf-8"
     try:
-        with zipfile.ZipFile(archive) as source:
+        with _opened(archive, encoding) as source:
             members = _files_in(source, archive)
             for done, (name, member) in enumerate(members.items(), 1):
                 target = folder.joinpath(*path_parts(name))
@@ -48,6 +50,13 @@ def unpack(archive: Path, folder: Path, progress: Callable[[int, int], None]) ->
         raise BadFile(archive.name, f"{name or 'it'} cannot be unpacked ({cause}). Make the zip again.") from error
 
 
+def _opened(archive: Path, encoding: str) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(archive, metadata_encoding=encoding)
+    except UnicodeDecodeError as error:
+        raise _unreadable_names(archive, encoding) from error
+
+
 def _files_in(source: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipInfo]:
     members = source.infolist()
     size = sum(member.file_size for member in members)
@@ -55,9 +64,8 @@ def _files_in(source: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipIn
     if len(members) > MAX_MEMBERS or size > allowed:
         raise BadFile(archive.name, "it unpacks to too much. Unpack it yourself and import the folder by command.")
     files = {}
-    encoding = _encoding_of_names(members)
     for member in members:
-        name = member.filename if member.flag_bits & _UTF8_NAMES else member.filename.encode("cp437").decode(encoding)
+        name = member.filename
         parts = path_parts(name)
         if not is_contained(name):
             raise BadFile(archive.name, f"{name} leads outside the zip. Make the zip again from inside its folder.")
@@ -69,15 +77,15 @@ def _files_in(source: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipIn
     return files
 
 
-def _encoding_of_names(members: Iterable[zipfile.ZipInfo]) -> str:
-    """macOS and Linux write UTF-8 without the flag that says so, and Windows writes its console's code page."""
-    names = b"\n".join(member.filename.encode("cp437") for member in members if not member.flag_bits & _UTF8_NAMES)
-    try:
-        names.decode()
-    except UnicodeError:
-        pages = likely_code_pages(names)
-        return pages[0] if len(pages) == 1 and not pages[0].startswith("cp125") else "cp850"
-    return "utf-8"
+def _unreadable_names(archive: Path, encoding: str) -> NotText:
+    # Code page 437 gives every byte a character, so it gives the names back as they were written.
+    with zipfile.ZipFile(archive, metadata_encoding="cp437") as source:
+        names = [each.filename.encode("cp437") for each in source.infolist() if not each.flag_bits & _UTF8_NAMES]
+    cause = (
+        f"the names of its files are not {encoding.upper()} text. Name their encoding (--zip-encoding), "
+        "such as cp850 or cp932, or make the zip again with UTF-8 names."
+    )
+    return NotText(archive.name, cause, b"\n".join(name for name in names if not name.isascii()), in_zip=True)
 
 
 class Pipe(io.RawIOBase):

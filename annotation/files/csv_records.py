@@ -14,8 +14,8 @@ from typing import Any, Literal
 
 from annotation.domain.errors import BadFile, BadRecord, NoItems
 from annotation.domain.text import unstorable
+from annotation.files.limits import MAX_DATA_BYTES
 from annotation.files.records import MAX_COLUMNS, Fetch, Layout, Record
-from annotation.files.text import MAX_DATA_BYTES
 
 _DELIMITERS = ",;\t|"
 _ROWS_TO_JUDGE_BY = 50

@@ -46,16 +46,9 @@ def open_data_file(
     decoded = decode_file(path, encoding)
     if not decoded.text.strip():
         raise BadFile(name, "it is empty.")
-    notes = [
-        f"{name} is not Unicode, and was read as {page}. If its letters look wrong, name its encoding."
-        for page in [decoded.code_page]
-        if page
-    ]
     if suffix in _JSON_SUFFIXES or (suffix not in _TABLE_SUFFIXES and decoded.text.lstrip()[0] in "[{"):
-        return RecordFile(name, *read_json(decoded.text, name), notes=tuple(notes))
-    return RecordFile(
-        name, *read_csv(decoded.text, name, has_mark=decoded.has_mark, is_sparse=is_sparse), notes=tuple(notes)
-    )
+        return RecordFile(name, *read_json(decoded.text, name))
+    return RecordFile(name, *read_csv(decoded.text, name, has_mark=decoded.has_mark, is_sparse=is_sparse))
 
 
 def layout_to_json(layout: Any) -> dict[str, Any]:

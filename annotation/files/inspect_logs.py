@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.errors import BadFile
-from annotation.files.text import MAX_DATA_BYTES, decode_file
+from annotation.files.limits import MAX_DATA_BYTES
+from annotation.files.text import decode_file
 
 if sys.version_info >= (3, 14):
     import zipfile

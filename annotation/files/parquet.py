@@ -11,8 +11,8 @@ from typing import Any
 
 from annotation.domain.errors import BadFile, BadRecord, NoItems
 from annotation.files.archives import Pipe
+from annotation.files.limits import MAX_DATA_BYTES, TOO_LARGE
 from annotation.files.records import MAX_COLUMNS, Fetch, Layout, Record, RecordFile, require_sound
-from annotation.files.text import MAX_DATA_BYTES, TOO_LARGE
 
 Keep = Callable[[bytes], dict[str, Any]]
 """Puts an embedded file aside, and gives what stands in for it: an object with its "sha256"."""

@@ -1,14 +1,16 @@
-"""A file's text, whatever it was saved as."""
+"""Turn a file's bytes into text: UTF-8, or what its byte-order mark says, or the encoding that the user names."""
 
+import codecs
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from annotation.domain.errors import BadFile, Refusal
-from annotation.files.code_pages import likely_code_pages
+from annotation.files.encodings import NotText
+from annotation.files.limits import MAX_DATA_BYTES, TOO_LARGE
 
-MAX_DATA_BYTES = 256 * 2**20
-TOO_LARGE = f"it holds over {MAX_DATA_BYTES // 2**20} MB besides its media. Split it into several benchmarks."
+# Python lists these among its encodings, but no file is saved in them.
+_NOT_FOR_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape")
 
 
 @dataclass(frozen=True)
@@ -16,51 +18,46 @@ class Decoded:
     text: str
     """Without its byte-order mark."""
     has_mark: bool = False
-    code_page: str = ""
-    """Where the file is not Unicode and nobody said what it is."""
 
 
-def read_text(path: Path) -> str:
-    return decode_file(path).text
-
-
-def clean_encoding(name: str) -> str:
+def clean_encoding(name: str, field: str = "encoding") -> str:
+    """Return the name of an encoding without stray spaces, or refuse it. An empty name means UTF-8."""
     try:
         "a".encode(name.strip() or "utf-8")
+        if codecs.lookup(name.strip() or "utf-8").name in _NOT_FOR_FILES:
+            raise LookupError(name)
     except (LookupError, ValueError) as error:
-        message = f"There is no encoding {name!r}. Use a name such as utf-8, cp1252, gb18030 or shift_jis."
-        raise Refusal(message, field="encoding") from error
+        message = f"There is no encoding {name[:40]!r}. Use a name such as utf-8, cp1252, gb18030 or shift_jis."
+        raise Refusal(message, field=field) from error
     return name.strip()
 
 
+def read_text(path: Path, encoding: str = "") -> str:
+    return decode_file(path, encoding).text
+
+
 def decode_file(path: Path, encoding: str = "") -> Decoded:
+    """Read a text file. Raise NotText if its bytes are not in the encoding."""
     try:
         if path.stat().st_size > MAX_DATA_BYTES:
             raise BadFile(path.name, TOO_LARGE)
         data = path.read_bytes()
     except OSError as error:
         raise BadFile(str(path), f"it cannot be read ({error.strerror}). Check the path.") from error
-    detected = json.detect_encoding(data)
-    has_mark = detected in ("utf-8-sig", "utf-16", "utf-32")
+    marked = json.detect_encoding(data)
+    has_mark = marked in ("utf-8-sig", "utf-16", "utf-32")
+    chosen = marked if has_mark else clean_encoding(encoding) or "utf-8"
     try:
-        return Decoded(data.decode(detected if has_mark else encoding or detected).lstrip("\ufeff"), has_mark)
+        text = data.decode(chosen)
+        if "\0" in text[:2]:
+            # Without its mark, UTF-16 passes for UTF-8 with a NUL beside every letter.
+            raise UnicodeDecodeError(chosen, data, data.index(0), 2, "NUL")
     except UnicodeDecodeError as error:
-        is_open = detected == "utf-8" and not encoding and not _is_mostly_utf8(data)
-        pages = likely_code_pages(data) if is_open else []
-        if len(pages) == 1:
-            return Decoded(data.decode(pages[0]), code_page=pages[0])
-        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
-        doubt = f" It could be {' or '.join(pages)}." if pages else ""
-        raise BadFile(
-            path.name,
-            f"the byte 0x{error.object[error.start]:02X} is not {(encoding or detected).upper()} text.{doubt} "
-            "Save the file as UTF-8, or name its encoding (--encoding).",
-            line=line,
-        ) from error
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    """Then it is damaged or mixed, and a code page would garble the sound part."""
-    text = data.decode(errors="replace")
-    bad = text.count("\ufffd")
-    return len(text) - len(text.encode("ascii", "ignore")) - bad >= bad
+        line = error.object[: error.start].decode(chosen, "replace").count("\n") + 1
+        cause = f"the byte 0x{error.object[error.start]:02X} is not {chosen.removesuffix('-sig').upper()} text."
+        if has_mark:
+            raise BadFile(path.name, f"{cause} The file is damaged here. Type this line again.", line=line) from error
+        start = data.rfind(b"\n", 0, error.start) + 1
+        remedy = "Save the file as UTF-8, or name its encoding (--encoding), such as cp1252."
+        raise NotText(path.name, f"{cause} {remedy}", data[start - start % 4 :], line=line) from error
+    return Decoded(text.lstrip("\ufeff"), has_mark)

@@ -9,8 +9,8 @@ from pathlib import Path
 from annotation.domain.errors import BadFile
 from annotation.domain.text import counted
 from annotation.files.csv_records import Dialect, Row, header_position, read_rows
+from annotation.files.limits import MAX_DATA_BYTES, TOO_LARGE
 from annotation.files.records import RecordFile
-from annotation.files.text import MAX_DATA_BYTES, TOO_LARGE
 
 MAX_CELLS = 20_000_000
 _CELL = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["']""")

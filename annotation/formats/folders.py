@@ -9,6 +9,7 @@ from pathlib import Path
 from annotation.domain.errors import BadFile, NoItems
 from annotation.domain.text import counted
 from annotation.files.data_files import DATA_SUFFIXES
+from annotation.files.encodings import NotText
 from annotation.files.media_paths import is_hidden
 from annotation.files.records import RecordFile
 from annotation.formats import all_formats, format_named, xmodbench
@@ -35,7 +36,9 @@ def read_folder(folder: Path, shown_name: str, scratch: Path, choices: ReadChoic
     if empty and not (known or tables):
         raise refusals[empty[0]]
     # A damaged benchmark must not lose out to a small sound one beside it.
-    if damaged := [path for path in refusals if path not in empty and (_mentions_items(path) or not (known or tables))]:
+    unread = [path for path, refusal in refusals.items() if isinstance(refusal, NotText)] if not known else []
+    damaged = [path for path in refusals if path not in empty and (_mentions_items(path) or not (known or tables))]
+    if damaged := damaged or unread:
         raise refusals[max(damaged, key=lambda path: (_mentions_items(path), path.stat().st_size))]
     files = {path: readable[path] for path in known or tables or readable}
     if not files:

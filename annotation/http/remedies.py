@@ -5,7 +5,6 @@ import re
 _FLAG = re.compile(r" \((--[a-z-]+)(?: \w+=[^()]*)?\)")
 _LABELS = {
     "--category": "Categories",
-    "--encoding": "Encoding",
     "--field": "Replies' column",
     "--language": "Language",
     "--pass-mark": "Pass mark",
@@ -18,7 +17,7 @@ def for_a_page(message: str) -> str:
 
 
 def _as_field(flag: re.Match[str]) -> str:
-    if flag[1] == "--map":
-        # Each form has its own way to name columns.
+    if flag[1] in ("--map", "--encoding", "--zip-encoding"):
+        # Each form has its own way to name columns, and encodings are offered below the message.
         return ""
     return f" (the form's “{_LABELS[flag[1]]}”)" if flag[1] in _LABELS else flag[0]

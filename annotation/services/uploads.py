@@ -12,12 +12,15 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from annotation.domain.text import require_storable
+from annotation.files.encodings import NotText
 from annotation.models import Job
 from annotation.services import bucket_sources, jobs, store
 from annotation.services.access import Actor
 from annotation.services.bucket_sources import Source
-from annotation.services.jobs import Progress, no_progress
+from annotation.services.jobs import Pause, Progress, no_progress
 
+ENCODING = "encoding"
+"""The step at which a job waits to be told the encoding of its file."""
 PATIENCE = timedelta(days=7)
 Incoming = UploadedFile[bytes] | Source
 
@@ -37,6 +40,7 @@ def enqueue_with(
 
 @contextmanager
 def fetched(job: Job, progress: Progress = no_progress) -> Iterator[dict[str, Path]]:
+    """Give a job's files by slot. If one turns out to be in another encoding, pause the job to ask which."""
     with tempfile.TemporaryDirectory(prefix="earmark-") as folder, ExitStack() as copies:
         paths = {slot: Path(folder, slot, name) for slot, name in job.arguments["uploads"].items()}
         for slot, path in paths.items():
@@ -45,7 +49,15 @@ def fetched(job: Job, progress: Progress = no_progress) -> Iterator[dict[str, Pa
                 paths[slot] = copies.enter_context(copy)
             else:
                 store.fetch(_stored_name(job.pk, slot), path)
-        yield paths
+        try:
+            yield paths
+        except NotText as refusal:
+            previews = refusal.previews()
+            raise Pause(step=ENCODING, setting=refusal.field, doubt=str(refusal), previews=previews) from refusal
+
+
+def zip_encoding_of(job: Job) -> str:
+    return str(job.arguments.get("choices", {}).get("zip_encoding", ""))
 
 
 def abandon(job: Job, reason: str) -> None:

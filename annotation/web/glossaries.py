@@ -15,9 +15,9 @@ from annotation.models import Benchmark, Role
 from annotation.services.access import Actor, benchmark_for
 from annotation.services.translating import glossaries, translation_counts
 from annotation.services.translating.translation_uploads import target_language
+from annotation.web.encoding_forms import ReadingForm
 from annotation.web.forms import PlainForm
 from annotation.web.pages import benchmark_page, page_of, refusals_into
-from annotation.web.translation_files import ReadingForm
 
 RULES = {
     TermRule.REQUIRED.value: "Required",

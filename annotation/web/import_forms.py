@@ -12,6 +12,7 @@ from annotation.formats.table import ColumnMap
 from annotation.http.actors import actor_of
 from annotation.services import bucket_sources
 from annotation.services.imports.importing import ImportChoices
+from annotation.web.encoding_forms import ReadingForm
 from annotation.web.forms import PlainForm
 
 _ROLES = {
@@ -64,7 +65,7 @@ class IncomingForm(PlainForm):
                 self.add_error(name, "Choose a file, or name a place in the bucket.")
 
 
-class VersionForm(IncomingForm):
+class VersionForm(IncomingForm, ReadingForm):
     data_file = forms.FileField(
         label="Benchmark file",
         help_text="JSON, JSON Lines, CSV, TSV, xlsx or parquet, as its authors wrote it, or a zip of its folder. "
@@ -79,8 +80,6 @@ class VersionForm(IncomingForm):
     language = forms.CharField(
         max_length=35, required=False, help_text="Of the questions: de, zh-Hans. Empty is en, or as it was before."
     )
-    encoding = forms.CharField(max_length=40, required=False, help_text="Such as cp1252. Empty detects it.")
-    sheet = forms.CharField(max_length=80, required=False, strip=False, help_text="Where a workbook has several.")
 
     def choices(self, name: str) -> ImportChoices:
         given = self.cleaned_data

@@ -13,10 +13,11 @@ from annotation.formats.table import ColumnMap
 from annotation.http.actors import actor_of
 from annotation.http.media import media_response
 from annotation.models import Job
-from annotation.services import jobs
+from annotation.services import jobs, uploads
 from annotation.services.access import Actor
 from annotation.services.imports import import_jobs
 from annotation.services.items import assets, browsing
+from annotation.web.encoding_forms import encoding_page
 from annotation.web.import_forms import MappingForm
 from annotation.web.pages import form_status
 from annotation.web.runs import after_import
@@ -27,14 +28,23 @@ from annotation.web.translation_files import upload_page
 def job_page(request: HttpRequest, job_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     job = jobs.job_for(actor, job_id)
+    step = job.result.get("step", "") if job.is_paused else ""
+    if step == uploads.ENCODING and "HX-Request" not in request.headers and "cancel" not in request.POST:
+        return encoding_page(request, job)
+    if "encoding" in request.POST and "cancel" not in request.POST:
+        # A second click on that page must not answer the job's next question.
+        return redirect("job", job.pk)
     if job.kind == Job.Kind.TRANSLATIONS and "HX-Request" not in request.headers:
         return upload_page(request, job)
-    step = job.result["step"] if job.is_paused else ""
     form = _mapping_form(request, job) if step == import_jobs.MAPPING else None
     if request.method == "POST" and _steered(request, actor, job, form):
         return _after_cancelling(job) if "cancel" in request.POST else redirect("job", job.pk)
     if "HX-Request" in request.headers:
-        return HttpResponseClientRefresh() if job.is_over or step else render(request, "parts/job.html", {"job": job})
+        return (
+            HttpResponseClientRefresh()
+            if job.is_over or job.is_paused
+            else render(request, "parts/job.html", {"job": job})
+        )
     if job.state == Job.State.DONE and job.kind == Job.Kind.OUTPUTS:
         return after_import(request, job)
     if job.state == Job.State.DONE and job.kind == Job.Kind.RELEASE and job.benchmark:

@@ -16,7 +16,7 @@ from annotation.services.access import require_admin
 from annotation.services.reporting import outside_ratings
 from annotation.stats.alt_test import DEFAULT_EPSILON
 from annotation.stats.ratings import Level
-from annotation.web.forms import PlainForm
+from annotation.web.encoding_forms import ReadingForm
 from annotation.web.pages import form_status, refusals_into
 
 _LEVELS = {
@@ -28,7 +28,7 @@ _LEVELS = {
 _MAX_NAME_BYTES = 200
 
 
-class RatingsForm(PlainForm):
+class RatingsForm(ReadingForm):
     ratings = forms.FileField(
         help_text="Rows of item, rater and label, or one column for each rater. CSV, TSV, xlsx, JSON or parquet."
     )
@@ -49,8 +49,6 @@ class RatingsForm(PlainForm):
         widget=forms.Textarea({"rows": 3}),
         help_text="Lines such as item=clip, rater=who and label=said. Empty goes by the headings.",
     )
-    encoding = forms.CharField(max_length=40, required=False, help_text="Such as cp1252. Empty detects it.")
-    sheet = forms.CharField(max_length=80, required=False, strip=False, help_text="Where a workbook has several.")
 
     def reading(self) -> outside_ratings.Reading:
         given = self.cleaned_data

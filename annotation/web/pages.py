@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotation.domain.errors import Refusal
+from annotation.files.encodings import NotText
 from annotation.http.actors import actor_of
 from annotation.http.remedies import for_a_page
 from annotation.http.statuses import status_of
@@ -58,6 +59,9 @@ def refusals_into(form: Form) -> Iterator[None]:
         if status_of(refusal) != 400:
             raise
         field = form.fields.get(refusal.field or "")
+        if isinstance(refusal, NotText):
+            # parts/form_errors.html offers these below the message.
+            form.encoding_previews, field = refusal.previews(), None  # type: ignore[attr-defined]
         # A field that offers no choice is left off the page, and its error would be too.
         is_shown = field is not None and getattr(field, "choices", None) != []
         form.add_error(refusal.field if is_shown else None, for_a_page(str(refusal)))

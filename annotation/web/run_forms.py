@@ -5,12 +5,13 @@ from annotation.formats.outputs import all_layouts
 from annotation.formats.outputs.columns import FIELDS
 from annotation.kinds.baseline import INPUTS, OPTIONS
 from annotation.services.planning.studies import MAX_ANSWERS
+from annotation.web.encoding_forms import ReadingForm
 from annotation.web.forms import PlainForm
 
 _AS_BEFORE = ("", "As before, or all")
 
 
-class OutputsForm(PlainForm):
+class OutputsForm(ReadingForm):
     file = forms.FileField(
         label="Outputs or verdicts",
         help_text="A log of Inspect or lmms-eval, what MMAU, MMAR, XModBench, MUGEN or AudioBench write, or any table. "
@@ -37,8 +38,6 @@ class OutputsForm(PlainForm):
     field = forms.CharField(label="Replies' column", max_length=200, required=False, help_text="Empty detects it.")
     part = forms.CharField(max_length=200, required=False, help_text="The task that a lone file answers.")
     pass_mark = forms.FloatField(required=False, help_text="Where the judge gave scores.")
-    encoding = forms.CharField(max_length=40, required=False, help_text="Such as cp1252. Empty detects it.")
-    sheet = forms.CharField(max_length=80, required=False, strip=False, help_text="Where a workbook has several.")
     map = forms.CharField(
         label="Other columns",
         required=False,

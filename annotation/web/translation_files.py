@@ -1,7 +1,5 @@
 """Translations come in by upload, and what is left to translate goes out as a download."""
 
-from dataclasses import fields
-
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -18,15 +16,11 @@ from annotation.services.items import browsing
 from annotation.services.translating import translation_uploads, translation_worklists
 from annotation.services.translating.translation_uploads import UploadChoices
 from annotation.services.translating.translation_worklists import STATES, USUAL_STATES
+from annotation.web.encoding_forms import ReadingForm
 from annotation.web.forms import PlainForm
 from annotation.web.pages import benchmark_page, refusals_into
 
 _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
-
-
-class ReadingForm(PlainForm):
-    encoding = forms.CharField(max_length=40, required=False, help_text="Such as cp1252. Empty detects it.")
-    sheet = forms.CharField(max_length=80, required=False, strip=False, help_text="Where a workbook has several.")
 
 
 class UploadForm(ReadingForm):
@@ -61,7 +55,7 @@ def upload(request: HttpRequest, name: str) -> HttpResponse:
     benchmark = benchmark_for(actor, name, Role.OWNER)
     form = UploadForm(request.POST or None, request.FILES or None)
     if form.is_valid():
-        choices = UploadChoices(**{field.name: form.cleaned_data[field.name] for field in fields(UploadChoices)})
+        choices = UploadChoices(**{name: value for name, value in form.cleaned_data.items() if name != "file"})
         with refusals_into(form):
             return redirect(
                 "job", translation_uploads.start_upload(actor, benchmark, form.cleaned_data["file"], choices).pk

@@ -42,11 +42,14 @@ def test_a_zip_that_expands_beyond_reason_is_refused_before_unpacking(tmp_path, 
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("café.wav", "utf-8"), ("größe.wav", "cp850"), ("録音した楽器の音.wav", "cp932")]
+    ("name", "encoding"), [("café.wav", ""), ("größe.wav", "cp850"), ("録音した楽器の音.wav", "cp932")]
 )
-def test_a_zips_names_are_read_in_the_code_page_they_were_written_in(tmp_path, name, encoding):
-    spelled = name.encode(encoding)
+def test_a_zips_names_are_read_as_utf_8_or_in_the_encoding_that_is_named(tmp_path, name, encoding):
+    spelled = name.encode(encoding or "utf-8")
     packed = zip_bytes({"x" * len(spelled): "clip", "__MACOSX/._x": "junk"})
     (tmp_path / "a.zip").write_bytes(packed.replace(b"x" * len(spelled), spelled))
-    archives.unpack(tmp_path / "a.zip", tmp_path / "out", lambda *_: None)
+    if encoding:
+        with pytest.raises(BadFile, match=r"not UTF-8.*--zip-encoding"):
+            archives.unpack(tmp_path / "a.zip", tmp_path / "out", lambda *_: None)
+    archives.unpack(tmp_path / "a.zip", tmp_path / "out", lambda *_: None, encoding)
     assert [path.name for path in (tmp_path / "out").iterdir()] == [name]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from annotation.domain.errors import BadFile, Refusal
+from annotation.files.encodings import NotText
 from annotation.formats.mapping import UnclearTable
 from tests.support.files import mmau_record
 from tests.support.layouts import Reader, as_csv, as_lines, workbook_bytes
@@ -43,7 +44,6 @@ SEMICOLONS = CLEAN.replace(",", ";").replace('"Which metre; then?"', "Which metr
 SAVED = {
     "mark": CLEAN.encode("utf-8-sig"),
     "utf-16 tabs": SEMICOLONS.replace(";", "\t").replace("\n", "\r\n").encode("utf-16"),
-    "windows": CLEAN.encode("cp1252"),
     "semicolons": SEMICOLONS,
     "declared": "sep=;\n" + SEMICOLONS,
     "title": "My benchmark,,,,,,,\nSaved, 2024\n\n" + CLEAN,
@@ -73,17 +73,26 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, name):
         ("cp949", "이 녹음에서 가장 먼저 들리는 악기는 무엇입니까?"),
     ],
 )
-def test_a_code_page_is_recognised_and_named(read, encoding, question):
-    data = read(f'question,A,B,answer\n"{question}",x,y,A\n'.encode(encoding), "f.csv")
-    assert data.items[0].content.question == question
-    assert encoding in data.notes[0]
-
-
-def test_a_code_page_that_is_in_doubt_is_asked_for(read):
-    data = "question,A,B,answer\n소리,x,y,A\n".encode("cp949")
-    with pytest.raises(BadFile, match=r"line 2: .*It could be .*cp949.*--encoding"):
+def test_a_code_page_is_offered_with_a_preview_and_read_once_it_is_named(read, encoding, question):
+    data = f'question,A,B,answer\n"{question}",x,y,A\n'.encode(encoding)
+    with pytest.raises(NotText, match=r"line 2: .*not UTF-8.*--encoding") as refused:
         read(data, "f.csv")
-    assert read(data, "f.csv", encoding="cp949").items[0].content.question == "소리"
+    [preview] = [each.text for each in refused.value.previews() if each.encoding == encoding]
+    assert not preview.isascii()
+    assert all(word in question for word in preview.split())
+    assert read(data, "f.csv", encoding=encoding).items[0].content.question == question
+
+
+def test_utf_16_without_its_mark_must_be_named(read):
+    data = "question,A,B,answer\nWhich?,x,y,A\n".encode("utf-16-le")
+    with pytest.raises(NotText, match="--encoding") as refused:
+        read(data, "f.csv")
+    assert refused.value.previews()[0].text.startswith("question,A,B")
+    assert read(data, "f.csv", encoding="utf-16-le").items[0].content.question == "Which?"
+
+
+def test_a_byte_order_mark_outweighs_a_named_encoding(read):
+    assert read(CLEAN.encode("utf-8-sig"), "f.csv", encoding="cp1252").items == read(CLEAN, "f.csv").items
 
 
 @pytest.mark.parametrize(

@@ -23,13 +23,14 @@ _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\.")
 @dataclass(frozen=True)
 class OutputChoices:
     layout: str = ""
-    """Detected when empty, as are the encoding and the sheet."""
+    """Detected when empty, as is the sheet."""
     mapping: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Columns by field. None at all stops a field from being detected."""
     pass_mark: float | None = None
     """The least score that is correct, where a judge gives scores."""
     encoding: str = ""
     sheet: str = ""
+    zip_encoding: str = ""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 from annotation.domain.figures import coefficient, percent
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, split_pair
+from annotation.management.encoding_flags import add_encoding
 from annotation.management.figures import estimate_line
 from annotation.services.access import COMMAND
 from annotation.services.reporting import outside_ratings
@@ -28,7 +29,7 @@ class Command(EarmarkCommand):
             "--category", action="append", default=[], metavar="LABEL", help="each label on offer, in order"
         )
         parser.add_argument("--map", action="append", default=[], metavar="FIELD=COLUMN", help="item, rater or label")
-        parser.add_argument("--encoding", default="", help="such as cp1252; detected otherwise")
+        add_encoding(parser)
         parser.add_argument("--sheet", default="", help="where a workbook has several")
 
     def run(self, **options: Any) -> Result:

@@ -9,6 +9,7 @@ from annotation.domain.text import counted
 from annotation.domain.translations import TermRule
 from annotation.formats.glossaries import clean_term
 from annotation.management.base import EarmarkCommand, Result, split_pair
+from annotation.management.encoding_flags import add_encoding
 from annotation.models import Role
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.translating import glossaries, translation_counts
@@ -28,7 +29,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--note", default="", help="for reviewers, on the terms given here")
         parser.add_argument("--remove", action="append", default=[], metavar="TEXT", help="every term with this text")
         parser.add_argument("--replace", action="store_true", help="remove the terms that the file lacks")
-        parser.add_argument("--encoding", default="", help="of a text file that is not Unicode (default: detected)")
+        add_encoding(parser)
         parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
 
     def run(self, **options: Any) -> Result:

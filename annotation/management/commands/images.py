@@ -8,6 +8,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.writing import add_overwrite
+from annotation.management.encoding_flags import add_zip_encoding
 from annotation.models import Role
 from annotation.services import log
 from annotation.services.access import COMMAND, benchmark_for
@@ -23,6 +24,7 @@ class Command(EarmarkCommand):
         parser.add_argument("path", nargs="?", type=Path, help="a folder or a zip of new images")
         parser.add_argument("--list", type=Path, metavar="FILE", help="write the list to regenerate as CSV")
         parser.add_argument("--findings", action="store_true", help="also list blank, tiny, similar and missing images")
+        add_zip_encoding(parser)
         add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
@@ -31,7 +33,9 @@ class Command(EarmarkCommand):
             raise Refusal("Give new images or --list, and not both.")
         if options["path"]:
             with progress_bar() as progress:
-                result = asdict(regenerating.upload(COMMAND, benchmark, options["path"], progress))
+                result = asdict(
+                    regenerating.upload(COMMAND, benchmark, options["path"], progress, options["zip_encoding"])
+                )
         rows = regenerating.rows_to_regenerate(COMMAND, benchmark, with_findings=options["findings"])
         if target := options["list"]:
             destination = FileDestination(target, "images", overwrite=options["overwrite"])

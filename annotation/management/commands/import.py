@@ -9,6 +9,7 @@ from annotation.formats import all_formats
 from annotation.formats.choices import KeyStyle
 from annotation.formats.mapping import COLUMN_FIELDS, parse_pairs
 from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.models import Role
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.bucket_sources import on_disk
@@ -34,14 +35,16 @@ class Command(EarmarkCommand):
             metavar="FIELD=COLUMN",
             help=f"a table's column for {', '.join(COLUMN_FIELDS)}; or key={'|'.join(KeyStyle)}; or separator=TEXT",
         )
-        parser.add_argument("--encoding", default="", help="of a text file that is not Unicode (default: detected)")
+        add_encoding(parser)
+        add_zip_encoding(parser)
         parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
         parser.add_argument(
             "--dry-run", action="store_true", help="report what would be found and changed, and store nothing"
         )
 
     def run(self, **options: Any) -> Result:
-        given = {name: options[name] for name in ("name", "format", "language", "dry_run", "encoding", "sheet")}
+        names = ("name", "format", "language", "dry_run", "encoding", "zip_encoding", "sheet")
+        given = {name: options[name] for name in names}
         choices = importing.ImportChoices(**given, mapping=parse_pairs(options["map"]))
         with progress_bar() as progress:
             with ExitStack() as copies:

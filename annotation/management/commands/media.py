@@ -4,6 +4,7 @@ from typing import Any
 
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.encoding_flags import add_zip_encoding
 from annotation.models import Role
 from annotation.services import jobs, worker
 from annotation.services.access import COMMAND, benchmark_for
@@ -23,6 +24,7 @@ class Command(EarmarkCommand):
             help="a folder or a zip, on this machine or at s3://BUCKET/PATH. "
             "Without it, the files that the decoder gave up on are checked again",
         )
+        add_zip_encoding(parser)
 
     def run(self, **options: Any) -> Result:
         benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
@@ -32,7 +34,7 @@ class Command(EarmarkCommand):
                 jobs.probe_again(COMMAND, benchmark)
             else:
                 with on_disk(COMMAND, options["path"], progress) as path:
-                    changed = restocking.add_media(COMMAND, benchmark, path, progress)
+                    changed = restocking.add_media(COMMAND, benchmark, path, progress, options["zip_encoding"])
             worker.finish_probes(benchmark, progress)
         return {"changed": changed, "findings": browsing.finding_counts(benchmark)}
 

@@ -10,6 +10,7 @@ from annotation.formats.outputs import all_layouts
 from annotation.formats.outputs.columns import FIELDS
 from annotation.kinds.baseline import INPUTS
 from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.management.figures import direction_lines, estimate_line
 from annotation.models import Role
 from annotation.services.access import COMMAND, benchmark_for
@@ -39,7 +40,8 @@ class Command(EarmarkCommand):
         parser.add_argument("--release", metavar="N", help="that the model was asked: a number, or latest")
         parser.add_argument("--bundle", metavar="ID", help="the export that it was asked, if its log does not say")
         parser.add_argument("--simulated", action="store_true", help="no real model gave these replies")
-        parser.add_argument("--encoding", help="of a text file that is not Unicode (default: detected)")
+        add_encoding(parser)
+        add_zip_encoding(parser)
         parser.add_argument("--sheet", help="of a workbook that has several tables")
 
     def run(self, **options: Any) -> Result:

@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.models import Role
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.translating.translation_browsing import grid_of
@@ -31,7 +32,8 @@ class Command(EarmarkCommand):
         parser.add_argument(
             "--as-current", action="store_true", help="take every row as a translation of the source as it is now"
         )
-        parser.add_argument("--encoding", default="", help="of a text file that is not Unicode (default: detected)")
+        add_encoding(parser)
+        add_zip_encoding(parser)
         parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
 
     def run(self, **options: Any) -> Result:

@@ -91,14 +91,16 @@ def start_upload(actor: Actor, benchmark: Benchmark, archive: UploadedFile[bytes
 def run_upload_job(job: Job, progress: Progress) -> dict[str, Any]:
     assert job.benchmark is not None
     with uploads.fetched(job) as files:
-        return asdict(upload(author_of(job), job.benchmark, files["images"], progress))
+        return asdict(upload(author_of(job), job.benchmark, files["images"], progress, uploads.zip_encoding_of(job)))
 
 
 @keeping_files()
-def upload(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress = no_progress) -> Outcome:
+def upload(
+    actor: Actor, benchmark: Benchmark, path: Path, progress: Progress = no_progress, zip_encoding: str = ""
+) -> Outcome:
     """From a folder or a zip. Doing it twice changes nothing more."""
     outcome, names = Outcome(), Names(_targets(actor, benchmark))
-    with intake.as_folder(path, progress) as folder:
+    with intake.as_folder(path, progress, zip_encoding) as folder:
         files = _files_in(folder)
         if not files:
             raise BadFile(path.name, "it has no files. It should hold the new images.")

@@ -5,6 +5,7 @@ from typing import Any
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.item import Content
+from annotation.files.text import clean_encoding
 from annotation.formats.mapping import UnclearTable
 from annotation.formats.table import Table
 from annotation.models import Asset, Benchmark, Job, Role
@@ -70,6 +71,12 @@ def set_mapping(actor: Actor, job: Job, mapping: dict[str, list[str]], *, is_fin
     jobs.resume(job, choices=asdict(choices), is_mapped=is_final, approved="")
 
 
+def set_encoding(actor: Actor, job: Job, encoding: str) -> None:
+    """Run any job that waits for an encoding again, with this one."""
+    _require_step(actor, job, uploads.ENCODING)
+    jobs.resume(job, choices=job.arguments.get("choices", {}) | {job.result["setting"]: clean_encoding(encoding)})
+
+
 def approve(actor: Actor, job: Job, digest: str) -> None:
     """`digest` is that of the changes that the person was looking at."""
     _require_step(actor, job, VERSION)
@@ -120,5 +127,5 @@ def _require_importer(actor: Actor, benchmark_id: int | None) -> None:
 
 def _require_step(actor: Actor, job: Job, step: str) -> None:
     _require_importer(actor, job.benchmark_id)
-    if not job.is_paused or job.result["step"] != step:
+    if not job.is_paused or job.result.get("step") != step:
         raise Refusal("This import has already gone on.")

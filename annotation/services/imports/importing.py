@@ -46,13 +46,14 @@ _MAX_ATTEMPTS = 3
 class ImportChoices:
     name: str
     format: str = ""
-    """Detected when empty, as are the encoding and the sheet."""
+    """Detected when empty, as is the sheet."""
     language: str = ""
     """When empty, that of the version before, or English."""
     dry_run: bool = False
     mapping: dict[str, list[str]] = field(default_factory=dict)
     encoding: str = ""
     sheet: str = ""
+    zip_encoding: str = ""
 
     def cleaned(self) -> "ImportChoices":
         require_storable("".join([self.sheet, *map("".join, self.mapping.values())]), "The sheet or mapping")
@@ -204,12 +205,12 @@ def arriving(
         progress("Reading the file", 0, 0)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))
         if path.is_dir() or (is_zip(path) and not is_workbook(path)):
-            folder = stack.enter_context(intake.as_folder(path, progress))
+            folder = stack.enter_context(intake.as_folder(path, progress, choices.zip_encoding))
             data = read_folder(folder, path.resolve().name, scratch, reading)
             folders = list(dict.fromkeys([Path(os.path.commonpath([each.parent for each in data.paths])), folder]))
         else:
             data = read_data_file(path, scratch, reading)
             folders = [path.parent]
         if media:
-            folders = [stack.enter_context(intake.as_folder(media, progress))]
+            folders = [stack.enter_context(intake.as_folder(media, progress, choices.zip_encoding))]
         yield Arrival(choices, benchmark, data, folders, progress, language)

@@ -47,13 +47,13 @@ class Stock:
 
 
 @contextmanager
-def as_folder(path: Path, progress: Progress) -> Iterator[Path]:
+def as_folder(path: Path, progress: Progress, zip_encoding: str = "") -> Iterator[Path]:
     """The folder itself, or a zip unpacked for as long as it is needed."""
     if path.is_dir():
         yield path
     elif is_zip(path):
         with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
-            unpack(path, Path(folder), partial(progress, "Unpacking"))
+            unpack(path, Path(folder), partial(progress, "Unpacking"), zip_encoding)
             yield Path(folder)
     elif path.exists():
         raise BadFile(path.name, "media must come as a folder or a zip.")

@@ -23,11 +23,14 @@ def start_adding_media(actor: Actor, benchmark: Benchmark, archive: uploads.Inco
 def run_add_media_job(job: Job, progress: Progress) -> dict[str, Any]:
     assert job.benchmark is not None
     with uploads.fetched(job, progress) as files:
-        return {"changed": add_media(author_of(job), job.benchmark, files["media"], progress)}
+        zip_encoding = uploads.zip_encoding_of(job)
+        return {"changed": add_media(author_of(job), job.benchmark, files["media"], progress, zip_encoding)}
 
 
 @keeping_files()
-def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress = no_progress) -> int:
+def add_media(
+    actor: Actor, benchmark: Benchmark, path: Path, progress: Progress = no_progress, zip_encoding: str = ""
+) -> int:
     """The number of items that gained a file. The media check is left queued."""
     require_role(actor, benchmark.pk, Role.OWNER)
     broken = set(Asset.objects.filter(state=Asset.State.BROKEN).values_list("pk", flat=True))
@@ -36,7 +39,7 @@ def add_media(actor: Actor, benchmark: Benchmark, path: Path, progress: Progress
     wanted = {media.path for media in named if media.asset is None or media.asset in broken}
     lost = lost_files.lost_among((media.asset for media in named if media.asset), progress)
     sought = wanted | {media.path for media in named if media.asset in lost}
-    with intake.as_folder(path, progress) as folder:
+    with intake.as_folder(path, progress, zip_encoding) as folder:
         # Every path takes part, so that a sound clip's file is not taken for a missing one of the same name.
         supplied, files = intake.locate((media.path for media in named), [folder], progress, only=sought)
         regained = lost_files.put_back(files, lost)

@@ -40,7 +40,8 @@ def read_wishes(given: Mapping[str, Any]) -> tuple[RunPlan, OutputChoices]:
         raise Refusal("The pass mark must be a number.", field="pass_mark")
     layout = layout_named(given["layout"]).name if given.get("layout") else ""
     encoding = clean_encoding(given.get("encoding") or "")
-    return plan.cleaned(), OutputChoices(layout, parse_mapping(pairs, field), pass_mark, encoding, sheet)
+    zip_encoding = clean_encoding(given.get("zip_encoding") or "", "zip_encoding")
+    return plan.cleaned(), OutputChoices(layout, parse_mapping(pairs, field), pass_mark, encoding, sheet, zip_encoding)
 
 
 def import_outputs(
@@ -48,7 +49,7 @@ def import_outputs(
 ) -> dict[str, Any]:
     """The run's report, with what this import did to it."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    with _unpacked(path, progress) as source:
+    with _unpacked(path, progress, choices.zip_encoding) as source:
         progress("Reading outputs", 0, 0)
         found = read_outputs(source, path.name, choices)
     progress(f"Joining and scoring {counted(len(found.outputs), 'output')}", 0, 0)
@@ -90,9 +91,9 @@ def run_outputs_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 @contextmanager
-def _unpacked(path: Path, progress: Progress) -> Iterator[Path]:
+def _unpacked(path: Path, progress: Progress, zip_encoding: str) -> Iterator[Path]:
     if is_zip(path) and not is_workbook(path) and path.suffix.lower() not in own_suffixes():
-        with intake.as_folder(path, progress) as folder:
+        with intake.as_folder(path, progress, zip_encoding) as folder:
             yield folder
     else:
         yield path

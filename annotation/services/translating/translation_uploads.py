@@ -48,6 +48,7 @@ class UploadChoices:
     as_current: bool = False
     encoding: str = ""
     sheet: str = ""
+    zip_encoding: str = ""
 
     def cleaned(self, benchmark: Benchmark) -> "UploadChoices":
         require_storable(self.sheet, "The sheet", "sheet")
@@ -160,7 +161,7 @@ def _read(benchmark: Benchmark, path: Path, choices: UploadChoices, progress: Pr
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))
         is_packed = is_zip(path) and not is_workbook(path)
-        opened = stack.enter_context(intake.as_folder(path, progress)) if is_packed else path
+        opened = stack.enter_context(intake.as_folder(path, progress, choices.zip_encoding)) if is_packed else path
         return read_translations(opened, path.name, scratch, recipient, choices.language, reading)
 
 

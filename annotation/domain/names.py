@@ -1,6 +1,7 @@
 """Find a person's name in what someone wrote, whatever its case and punctuation."""
 
 import re
+from collections.abc import Iterable
 
 _SHORTEST = 3
 _ANYONE = {"annotator", "erased", "participant", "rater", "reviewer", "simulated"}
@@ -18,6 +19,24 @@ def is_telling(name: str) -> bool:
 def parts_of(name: str) -> list[str]:
     """The words by which someone might be called."""
     return [word for word in words_of(name) if is_telling(word) and word not in _ANYONE]
+
+
+def short_parts_of(name: str) -> list[str]:
+    """Return the words of two letters in a name, such as Li or An. They may be ordinary words too."""
+    return [word for word in words_of(name) if len(word) == 2 and word.isascii() and word.isalpha()]
+
+
+def mentions_any(labels: Iterable[str], names: Iterable[str]) -> set[str]:
+    """Return the labels, such as `pilot-li2`, that hold any part of any of the names."""
+    parts = {part for name in names for part in (*parts_of(name), *short_parts_of(name))}
+    # Some scripts put no spaces between words.
+    unspaced = [part for part in parts if not part.isascii()]
+    return {
+        label
+        for label in labels
+        if parts.intersection([*words_of(label), *re.findall(r"[^\W\d_]+", label.lower())])
+        or any(part in label.lower() for part in unspaced)
+    }
 
 
 def replace_name(text: str, name: str, stand_in: str) -> str:

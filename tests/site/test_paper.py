@@ -194,25 +194,24 @@ def test_no_name_is_anywhere_unless_names_are_asked_for(awkward, download):
     assert all("Marisol Quint" in named[name] for name in ("answers/choice.csv", "figures/pairs.svg"))
 
 
-def test_an_exclusion_is_reported_with_its_reason_but_no_name(awkward, admin, download):
+def test_an_exclusion_is_reported_and_its_answers_are_left_out(awkward, admin, download):
     reason = "tycho copied from MARISOL's screen."
     admin.post("/studies/s/exclude/", {"person": Person.objects.get(name="+Tycho_#1").pk, "reason": reason})
     files = download()
-    assert (
-        "1 annotator was excluded (“A2 copied from A1's screen”), and no figure includes their 6" in files["methods.md"]
-    )
+    assert "1 annotator was excluded, and no figure includes their 6" in files["methods.md"]
     assert "surplus" not in files["methods.md"]
     assert {row["rater"] for row in rows_of(files["answers/choice.csv"])} == {"A1"}
     assert "tycho copied" in download(query="&names=yes")["methods.md"]
-    command("erase", "b", "Marisol Quint"), command("erase", "b", "+Tycho_#1")
-    assert "“A2 copied from A1's screen”" in download()["methods.md"]
+    marisol, tycho = (command("erase", "b", name)["name"] for name in ("Marisol Quint", "+Tycho_#1"))
+    assert f"“{tycho} copied from {marisol}'s screen”" in download(query="&names=yes")["methods.md"]
 
 
 def test_a_word_that_stands_for_anyone_is_not_taken_for_a_name(study, download):
     study(1, 2)
     Annotator("Participant 3f9a2c").answer(), Annotator("Rater 7").answer()
     command("exclude", "s", "Rater 7", "--reason=Rater 7 copied from a participant")
-    assert "“A2 copied from a participant”" in download()["methods.md"]
+    command("erase", "b", "Participant 3f9a2c")
+    assert "“Rater 7 copied from a participant”" in download(query="&names=yes")["methods.md"]
 
 
 def test_text_stays_text_in_csv_markdown_and_svg(awkward, download):

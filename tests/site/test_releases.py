@@ -56,7 +56,7 @@ def test_an_edit_leaves_a_release_as_it_was_and_shows_in_the_next(released, admi
             "item-1": ("removed", ["Dropped", "No licence"]),
         }
     assert listed["item-0"]["changes"] == [{"what": "Key", "before": "A. right 0", "after": "B. wrong 0"}]
-    assert "Key: A. right 0 → B. wrong 0 | It is the second" in bundle(admin, "release=2")["CHANGES.md"].decode()
+    assert "Key: A. right 0 → B. wrong 0 |" in bundle(admin, "release=2")["CHANGES.md"].decode()
     assert admin.get("/benchmarks/b/releases/2/?kind=rekeyed").context["page"].paginator.count == 1
     assert admin.get("/api/v1/benchmarks/b/releases/latest/changes/").json()["rekeyed"] == 1
 

@@ -13,6 +13,7 @@ from enum import StrEnum
 from typing import IO, Any, NamedTuple
 
 from django.db import IntegrityError
+from django.db.models import Q
 from django.utils import timezone
 
 from annotation.files.packed_rows import packed, unpacked
@@ -26,6 +27,8 @@ from annotation.targets.base import Carried, Written
 
 # Only a release's files are kept for good.
 SHELF_LIFE = timedelta(days=1)
+VERSION = 2
+"""Raise it when stored bundles must not be served again. Their rows stay, so outputs made on them still join."""
 
 
 class Role(StrEnum):
@@ -72,7 +75,9 @@ def in_memory(packing: Packing, *, with_media: bool) -> Export:
 
 
 def key_of_release(release: Release, choices: ExportChoices) -> str:
-    return _key(release.benchmark, choices, [release.checksum])
+    # Erasing a name may change these texts.
+    texts = [release.note, release.credit, papers.published_study_names(release)]
+    return _key(release.benchmark, choices, [release.checksum, texts])
 
 
 def key_of(packing: Packing) -> str:
@@ -91,26 +96,29 @@ def key_of(packing: Packing) -> str:
 
 def _key(benchmark: Benchmark, choices: ExportChoices, contents: list[Any]) -> str:
     # Without the secret, a small set's keys could be found by trying them against this hash.
-    said = [benchmark.secret, asdict(choices), *contents]
+    said = [VERSION, benchmark.secret, asdict(choices), *contents]
     return hashlib.sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def stored(benchmark: Benchmark, key: str) -> Export | None:
     bundle = benchmark.bundles.filter(key=key, members__isnull=False).defer("rows").first()
-    if bundle is None:
+    if bundle is None or _is_outdated(bundle):
+        return None
+    members = list(_listed(bundle.members))
+    if any(each.role != Role.MEDIA and not str(each.source).startswith(_folder(benchmark, key)) for each in members):
+        # Another version built it, and a job still has its key.
         return None
     if bundle.release_id is None:
         # Whoever has just been promised it must be able to finish their download.
         bundle.save(update_fields=["built_at"])
-    members = list(_listed(bundle.members))
     choices = ExportChoices.from_json(bundle.choices)
     return Export(benchmark, choices, members, bundle.item_count, dict(bundle.left_out), key)
 
 
 def build(packing: Packing, key: str, progress: Progress = no_progress) -> Export:
     """Safe to run twice at once: both write the same bytes under the same names."""
-    benchmark, cut, folder = packing.snapshot.benchmark, packing.cut, f"bundles/{packing.snapshot.benchmark.pk}-{key}/"
-    _clear_away_old(benchmark)
+    benchmark, cut, folder = packing.snapshot.benchmark, packing.cut, _folder(packing.snapshot.benchmark, key)
+    clear_away_old(benchmark)
     members = _typed(_members(list(packing.files(key)), folder, progress), packing)
     if packing.choices.is_kept:
         data_files = [member.name for member in members if member.role == Role.DATA]
@@ -131,6 +139,10 @@ def build(packing: Packing, key: str, progress: Progress = no_progress) -> Expor
         with suppress(IntegrityError):
             Bundle.objects.create(benchmark=benchmark, key=key, **held)
     return Export(benchmark, packing.choices, members, cut.item_count, cut.reasons, key)
+
+
+def _folder(benchmark: Benchmark, key: str) -> str:
+    return f"bundles/{benchmark.pk}-{key}-v{VERSION}/"
 
 
 def own_files(members: bytes | memoryview | None) -> list[str]:
@@ -188,9 +200,17 @@ def _measured(file: Written, draft: IO[bytes]) -> Member:
     return Member(file.name, Role.DATA if file.is_data else Role.OTHER, draft.tell(), crc32, digest.hexdigest(), b"")
 
 
-def _clear_away_old(benchmark: Benchmark) -> None:
-    old = benchmark.bundles.filter(release=None, members__isnull=False, built_at__lt=timezone.now() - SHELF_LIFE)
+def clear_away_old(benchmark: Benchmark) -> None:
+    """Delete the files of bundles that nobody has fetched lately, and of those that a release has in a newer form."""
+    kept = benchmark.bundles.filter(members__isnull=False)
+    outdated = [bundle.pk for bundle in kept.exclude(release=None).defer("rows", "members") if _is_outdated(bundle)]
+    old = kept.filter(Q(release=None, built_at__lt=timezone.now() - SHELF_LIFE) | Q(pk__in=outdated))
     for bundle in old.defer("rows"):
         if old.filter(pk=bundle.pk).update(members=None):
             for name in own_files(bundle.members):
                 store.delete(name)
+
+
+def _is_outdated(bundle: Bundle) -> bool:
+    release = bundle.release
+    return release is not None and bundle.key != key_of_release(release, ExportChoices.from_json(bundle.choices))

@@ -19,6 +19,7 @@ from annotation.services.exports.choices import NATIVE
 from annotation.services.exports.lines import Line
 from annotation.services.exports.packing import Packing
 from annotation.services.exports.snapshots import checksum_of
+from annotation.services.reporting.study_names import named_for_annotators
 from annotation.targets import all_targets
 
 MANIFEST_VERSION = 1
@@ -34,10 +35,18 @@ _FIGURES = {
 }
 
 
+def published_study_names(release: Release) -> dict[str, str]:
+    """Map the name of each study in a release to the name that its files give. One named for a person gets a number."""
+    names = [study["name"] for study in release.figures]
+    withheld = named_for_annotators(release.benchmark_id, names)
+    return {name: f"study-{number}" if name in withheld else name for number, name in enumerate(names, 1)}
+
+
 def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     """Piece by piece. Where keys are withheld, it holds nothing from which they could be worked out."""
     snapshot, variant = packing.snapshot, packing.choices.variant
     release, positions = snapshot.release, Counter[str]()
+    studies = published_study_names(release) if release else {}
 
     def row(line: Line) -> dict[str, Any]:
         file = packing.file_of(line)
@@ -49,7 +58,8 @@ def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> 
         else:
             original = [option.id for option in line.row.content.options]
             said |= {"checksum": line.row.checksum, "options": [original.index(o.id) for o in line.content.options]}
-        return said | ({"reviews": line.row.reviews} if release else {})
+        reviews = [{**review, "study": studies.get(review["study"], "")} for review in line.row.reviews]
+        return said | ({"reviews": reviews} if release else {})
 
     heading = {
         "manifest_version": MANIFEST_VERSION,
@@ -158,9 +168,9 @@ def _review(release: Release, reviews: Mapping[int, Sequence[Mapping[str, str]]]
     yield _table(
         ["Aspect", "Review", "Accepted by", "Items"], [[*each, f"{n:,}"] for each, n in sorted(passed.items())]
     )
-    for study in release.figures:
+    for study, published in zip(release.figures, published_study_names(release).values(), strict=True):
         simulated = f" {study['simulated']:,} of the answers are simulated." * bool(study["simulated"])
-        yield f"### {markdown_text(study['name'])}"
+        yield f"### {markdown_text(published)}"
         effort = f"{counted(study['answers'], 'answer')} from {counted(study['people'], 'annotator')}"
         yield f"{study['title']}: {effort}.{simulated} {markdown_text(study['protocol'])}".strip()
         rows = [
@@ -184,7 +194,7 @@ def _changes(release: Release) -> Iterator[str]:
     for earlier in dict.fromkeys([release_changes.previous(release), None]):
         entries = release_changes.changes_since(release, earlier)
         yield f"## Since {f'release {earlier.number}' if earlier else 'the import'}"
-        rows = [[each.id, each.kind, "; ".join(each.in_words()), "; ".join(each.reasons)] for each in entries]
+        rows = [[each.id, each.kind, "; ".join(each.in_words()), "; ".join(each.causes)] for each in entries]
         yield _table(["Item", "Change", "What", "Why"], rows) if rows else "Nothing has changed."
 
 

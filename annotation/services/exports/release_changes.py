@@ -25,7 +25,14 @@ class Entry:
     item: int
     kind: str
     changes: Sequence[Change] = ()
-    reasons: Sequence[str] = ()
+    causes: Sequence[str] = ()
+    """In Earmark's words, such as the item's status."""
+    remarks: Sequence[str] = ()
+    """The reasons given for edits and decisions. They may name people, so no published file holds them."""
+
+    @property
+    def reasons(self) -> list[str]:
+        return [*self.causes, *self.remarks]
 
     @property
     def is_rekeyed(self) -> bool:
@@ -56,7 +63,10 @@ def counts_of(entries: Sequence[Entry]) -> dict[str, int]:
 
 
 def as_json(entries: Sequence[Entry]) -> dict[str, Any]:
-    items = [{name: value for name, value in asdict(entry).items() if name != "item"} for entry in entries]
+    items = [
+        {"id": each.id, "kind": each.kind, "changes": list(map(asdict, each.changes)), "reasons": each.reasons}
+        for each in entries
+    ]
     return {**counts_of(entries), "items": items}
 
 
@@ -123,7 +133,7 @@ def _entries(release: Release, earlier: Release | None, then: dict[int, Known], 
     entries = [entry for pk in now | then for entry in _entry(then.get(pk), now.get(pk))]
     reasons = _Reasons(release, earlier, entries)
     for entry in entries:
-        entry.reasons = reasons.of(entry, then.get(entry.item), now.get(entry.item))
+        entry.causes, entry.remarks = reasons.of(entry, then.get(entry.item), now.get(entry.item))
     return entries
 
 
@@ -182,27 +192,30 @@ class _Reasons:
         for decision in decisions.filter(**since, **until).order_by("pk"):
             self._decisions[decision.item_id].append(decision)
 
-    def of(self, entry: Entry, then: Known | None, now: Known | None) -> list[str]:
+    def of(self, entry: Entry, then: Known | None, now: Known | None) -> tuple[list[str], list[str]]:
+        """Return the entry's causes and remarks."""
         if now is None:
-            return [Status.REMOVED.label]
+            return [Status.REMOVED.label], []
         rulings = self._decisions[entry.item]
         if entry.kind == REMOVED:
             drops = [
                 each.reason for each in rulings if each.ruling == Decision.Ruling.DROP and now.status == Status.DROPPED
             ]
-            return [status_in_words(now.status), *drops[-1:]]
+            return [status_in_words(now.status)], drops[-1:]
         if not (isinstance(then, Row) and isinstance(now, Row)):
             before = f"Was left out: {status_in_words(then.status).lower()}" if then else "New in the file"
-            return [before, *(each.reason for each in rulings[-1:])]
+            return [before], [each.reason for each in rulings[-1:]]
         revisions = [each for each in self._revisions[entry.item] if each.pk <= now.revision]
         start = max((each.pk for each in revisions if each.content == then.content), default=revisions[0].pk)
         reasons = [each.reason for each in revisions if each.pk > start]
         for pk, code, is_edit, reason in self._translations[entry.item]:
             if code in now.accepted and pk <= now.accepted[code].pk and (is_edit or not self._is_since_import):
                 reasons.append(reason)
-        for code in sorted(then.accepted.keys() ^ now.accepted.keys()):
-            reasons.append(f"The translation into {code} is {now.translations[code].state.replace('-', ' ')}")
-        return list(dict.fromkeys(reasons))
+        causes = [
+            f"The translation into {code} is {now.translations[code].state.replace('-', ' ')}"
+            for code in sorted(then.accepted.keys() ^ now.accepted.keys())
+        ]
+        return causes, list(dict.fromkeys(reasons))
 
 
 @cache

@@ -138,7 +138,7 @@ class Paper:
     def files(self) -> dict[str, Text]:
         if not self.chapters:
             raise Refusal("There is no counted answer yet, so there is nothing to report.")
-        names = _slugs([chapter.naming.in_label(chapter.report.study.name) for chapter in self.chapters], "study")
+        names = _slugs([chapter.naming.of_study(chapter.report.study) for chapter in self.chapters], "study")
         parts = [
             {f"{name}/" * self.has_folders + path: text for path, text in chapter.files()}
             for name, chapter in zip(names, self.chapters, strict=True)
@@ -157,7 +157,9 @@ def paper_on(actor: Actor, subject: Study | Benchmark, *, with_names: bool = Fal
     answered = [report for report in every if report.answers]
     # After the reports, so that it knows everyone who is in them.
     naming = Naming(benchmark, with_names=with_names)
-    name = _slugs([naming.in_label(subject.name)], "earmark")[0]
+    name = _slugs(
+        [naming.of_study(subject) if isinstance(subject, Study) else naming.in_label(subject.name)], "earmark"
+    )[0]
     return Paper(f"{name}-paper.zip", [Chapter(report, naming) for report in answered], subject is benchmark)
 
 

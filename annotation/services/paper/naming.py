@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from annotation.domain.names import is_telling, parts_of, replace_name, words_of
+from annotation.domain.names import is_telling, replace_name, words_of
 from annotation.domain.text import tidy
-from annotation.models import Benchmark, Participant, Person
+from annotation.models import Benchmark, Participant, Person, Study
+from annotation.services.reporting.study_names import named_for_annotators, named_for_erased
 
 
 class Naming:
@@ -24,9 +25,12 @@ class Naming:
         """A tag or a study's name. Only whole names go, since a part of one may be an ordinary word."""
         return self._replaced(text, self._whole_names)
 
-    def in_remark(self, text: str) -> str:
-        """Something written about a person, where a first name alone is likely."""
-        return self._replaced(self._replaced(text, self._whole_names), self._parts_of_names)
+    def of_study(self, study: Study) -> str:
+        """Return a study's name with pseudonyms in it, or "study" where a part of a name would be left."""
+        name = self.in_label(study.name)
+        if study.name in named_for_erased(study.benchmark_id):
+            return "study"
+        return name if self.with_names or not named_for_annotators(study.benchmark_id, [name]) else "study"
 
     @cached_property
     def _whole_names(self) -> dict[str, str]:
@@ -34,10 +38,6 @@ class Naming:
             (each.platform_id, each.person) for each in self._participants if each.person_id in self._pseudonyms
         )
         return self._lookup([*((person.name, person) for person in self._people), *on_platforms])
-
-    @cached_property
-    def _parts_of_names(self) -> dict[str, str]:
-        return self._lookup((part, person) for person in self._people for part in parts_of(person.name))
 
     def _lookup(self, names: Iterable[tuple[str, Person]]) -> dict[str, str]:
         """By the name's words in lower case. What several people share stands for none of them."""

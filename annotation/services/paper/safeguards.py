@@ -64,7 +64,9 @@ def exclusions(report: Report, naming: Naming) -> Iterator[str]:
     if not excluded:
         yield "No annotator was excluded."
         return
-    reasons = Counter(naming.in_remark(record["reason"]).rstrip(".") for record in excluded)
+    # A reason may call anyone by a nickname, which no search would find.
+    reasons = Counter(record["reason"].rstrip(".") for record in excluded if naming.with_names)
     why = "; ".join(f"“{reason}”" + f": {people:,}" * (len(reasons) > 1) for reason, people in reasons.most_common())
     answers = counted(sum(record["answers"] for record in excluded), "answer")
-    yield f"A further {were(len(excluded), 'annotator')} excluded ({why}), and no figure includes their {answers}."
+    why = f" ({why})" * bool(why)
+    yield f"A further {were(len(excluded), 'annotator')} excluded{why}, and no figure includes their {answers}."

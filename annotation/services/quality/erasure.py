@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.domain.errors import NotFound, Refusal
-from annotation.domain.names import parts_of, replace_name, words_of
+from annotation.domain.names import mentions_any, parts_of, replace_name, short_parts_of, words_of
 from annotation.domain.text import unused_name
 from annotation.models import (
     Answer,
@@ -22,10 +22,12 @@ from annotation.models import (
     Revision,
     Role,
     SentBack,
+    Study,
     Translation,
 )
 from annotation.services import log
 from annotation.services.access import Actor, require_role
+from annotation.services.exports.bundles import clear_away_old
 from annotation.services.locks import writing
 from annotation.services.quality.standing import platform_id_of
 
@@ -48,10 +50,12 @@ def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
             # A single letter is more likely to be an option's.
             if len(word) > 1:
                 _replace_in_texts(benchmark, word, stand_in, [name for name in others if word in name])
-        _replace_in_remarks(benchmark, _spellings(person, list(others)), stand_in)
+        _replace_in_remarks(benchmark, person, list(others), stand_in)
+        _withhold_study_names(actor, benchmark, person)
         Participant.objects.filter(person=person).delete()
         person.name = stand_in
         person.save(update_fields=["name"])
+    clear_away_old(benchmark)
     return person
 
 
@@ -72,7 +76,7 @@ def erase_from_log(actor: Actor, benchmark: Benchmark) -> None:
     @cache
     def erased(reason: str) -> str:
         for name in longest_first:
-            reason = replace_name(reason, name, stand_ins[name])
+            reason = _replace_spelling(reason, name, stand_ins[name])
         return reason
 
     if any(erased(reason) != reason for reason in reasons):
@@ -88,6 +92,7 @@ def _replace_in_texts(benchmark: Benchmark, word: str, stand_in: str, longer_nam
     texts: list[tuple[QuerySet[Any], str]] = [
         *_remarks(benchmark),
         (LogEntry.objects.filter(benchmark_number=benchmark.pk, person=None), "reason"),
+        (benchmark.releases.all(), "credit"),
         (Decision.objects.filter(item__benchmark=benchmark), "reason"),
         (Revision.objects.filter(item__benchmark=benchmark), "reason"),
         (Translation.objects.filter(item__benchmark=benchmark), "reason"),
@@ -100,10 +105,13 @@ def _replace_in_texts(benchmark: Benchmark, word: str, stand_in: str, longer_nam
 
 
 def _remarks(benchmark: Benchmark) -> list[tuple[QuerySet[Any], str]]:
+    """Return the rows and columns of the texts that are likely to call someone by their first name."""
     return [
         (Enrolment.objects.filter(study__benchmark=benchmark), "exclusion_reason"),
         (Intervention.objects.filter(enrolment__study__benchmark=benchmark), "reason"),
         (LogEntry.objects.filter(benchmark_number=benchmark.pk, person__isnull=False), "reason"),
+        (LogEntry.objects.filter(benchmark_number=benchmark.pk, action=log.Action.RELEASE), "reason"),
+        (benchmark.releases.all(), "note"),
     ]
 
 
@@ -111,15 +119,37 @@ def _spellings(person: Person, others: list[str]) -> list[str]:
     """The whole name first. Those that could mean somebody else stay."""
     whole = [person.name] * (len(words_of(person.name)) > 1)
     theirs = [set(words_of(name)) for name in others]
-    names = [*whole, *parts_of(person.name), platform_id_of(person)]
+    names = [*whole, *parts_of(person.name), *short_parts_of(person.name), platform_id_of(person)]
     return [name for name in names if name and not any(set(words_of(name)) <= words for words in theirs)]
 
 
-def _replace_in_remarks(benchmark: Benchmark, spellings: list[str], stand_in: str) -> None:
-    """A paper quotes them, and can no longer put a pseudonym for a first name once the name is forgotten."""
-    for name in spellings:
-        for rows, column in _remarks(benchmark):
-            _rewrite(rows.exclude(**{column: ""}), column, partial(replace_name, name=name, stand_in=stand_in))
+def _replace_in_remarks(benchmark: Benchmark, person: Person, others: list[str], stand_in: str) -> None:
+    about_them: list[tuple[QuerySet[Any], str]] = [
+        (person.enrolments.all(), "exclusion_reason"),
+        (Intervention.objects.filter(enrolment__person=person), "reason"),
+        (LogEntry.objects.filter(benchmark_number=benchmark.pk, person=person.pk), "reason"),
+    ]
+    for name in _spellings(person, others):
+        for texts, replace in ((about_them, replace_name), (_remarks(benchmark), _replace_spelling)):
+            for rows, column in texts:
+                _rewrite(rows.exclude(**{column: ""}), column, partial(replace, name=name, stand_in=stand_in))
+
+
+def _replace_spelling(text: str, name: str, stand_in: str) -> str:
+    """Replace a name in any case. One of two letters needs its capital, so that erasing An leaves "an answer" alone."""
+    if short_parts_of(name) == [name]:
+        return re.sub(rf"\b(?:{name.title()}|{name.upper()})\b", stand_in, text)
+    return replace_name(text, name, stand_in)
+
+
+def _withhold_study_names(actor: Actor, benchmark: Benchmark, person: Person) -> None:
+    """Note in the log which studies are named for the person. Once the name is gone, nothing else could tell."""
+    released = (study["name"] for figures in benchmark.releases.values_list("figures", flat=True) for study in figures)
+    names = {*benchmark.studies.values_list("name", flat=True), *released}
+    for name in sorted(mentions_any(names, [person.name, platform_id_of(person)])):
+        # A release may outlive its study.
+        study = Study(benchmark=benchmark, name=name)
+        log.record(actor, log.Action.ERASURE, study, "Its name is kept out of published files")
 
 
 def _rewrite(rows: QuerySet[Any], column: str, change: Callable[[Any], Any]) -> None:

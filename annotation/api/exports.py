@@ -16,6 +16,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation.api import export_shapes as shapes
+from annotation.api.parameters import validated
 from annotation.api.views import PROBLEMS
 from annotation.domain.errors import Refusal
 from annotation.http.actors import actor_of
@@ -61,7 +62,7 @@ class ExportBenchmark(APIView):
     @extend_schema(operation_id="export", parameters=[shapes.ExportQuery], responses=_DOWNLOADS)
     def get(self, request: Request, benchmark: str) -> HttpResponseBase:
         """The validated items. X-Earmark-Items counts them, and X-Earmark-Left-Out the rest by reason."""
-        asked = _query(request, shapes.ExportQuery)
+        asked = validated(shapes.ExportQuery, request.query_params)
         choices = ExportChoices.from_arguments(asked)
         result = exporting.request_export(actor_of(request._request), benchmark, choices, with_media=asked["media"])
         return _reply(request, benchmark, result, asked["media"])
@@ -74,7 +75,7 @@ class BuiltExport(APIView):
     def get(self, request: Request, benchmark: str, job_id: UUID) -> HttpResponseBase:
         """The export that a job is building, once it is ready."""
         result = exporting.built_by(actor_of(request._request), benchmark, job_id)
-        return _reply(request, benchmark, result, _query(request, shapes.MediaQuery)["media"])
+        return _reply(request, benchmark, result, validated(shapes.MediaQuery, request.query_params)["media"])
 
 
 class Releases(APIView):
@@ -93,16 +94,9 @@ class ReleaseChanges(APIView):
         """How a release differs from the import or an earlier release, and why."""
         found = exporting.exportable(actor_of(request._request), benchmark)
         _, entries = releases.compared(
-            exporting.release_named(found, release), _query(request, shapes.ChangesQuery)["since"]
+            exporting.release_named(found, release), validated(shapes.ChangesQuery, request.query_params)["since"]
         )
         return Response(release_changes.as_json(entries))
-
-
-def _query(request: Request, shape: type[shapes.Shape]) -> dict[str, Any]:
-    # A form sends the fields that were left empty too.
-    query = shape(data={name: value for name, value in request.query_params.dict().items() if value})
-    query.is_valid(raise_exception=True)
-    return dict(query.validated_data)
 
 
 def _is_from_a_page(request: Request) -> bool:

@@ -1,7 +1,6 @@
 """Runs, the leaderboard and suspects. The replies are those of the commands with --json."""
 
 import json
-from typing import Any
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import path
@@ -13,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotation.api.parameters import validated
 from annotation.api.serializers import Problem, Shape
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.replies.scorers import SCORERS
@@ -68,7 +68,7 @@ class AddOutputs(APIView):
     def post(self, request: Request, benchmark: str) -> Response:
         """Import and score outputs, or add a judge's verdicts. Repeating it stores nothing."""
         actor = actor_of(request._request)
-        target, given = benchmark_for(actor, benchmark, Role.OWNER), _valid(OutputsRequest(data=request.data))
+        target, given = benchmark_for(actor, benchmark, Role.OWNER), validated(OutputsRequest, request.data)
         if ("file" in given) == ("outputs" in given):
             raise Refusal("Send either a 'file', or its rows as 'outputs'.", field="file")
         upload = given.get("file") or SimpleUploadedFile("outputs.json", json.dumps(given["outputs"]).encode())
@@ -91,7 +91,7 @@ class Leaderboard(APIView):
     def get(self, request: Request, benchmark: str) -> Response:
         """People and models on the same items."""
         actor = actor_of(request._request)
-        target, asked = benchmark_for(actor, benchmark, Role.ADJUDICATOR), _valid(BoardQuery(data=request.query_params))
+        target, asked = benchmark_for(actor, benchmark, Role.ADJUDICATOR), validated(BoardQuery, request.query_params)
         choices = BoardChoices(by_present_keys=asked.pop("keys") == "present", tag=asked.pop("by"), **asked)
         return Response(board_json(board_of(actor, target, choices)))
 
@@ -103,11 +103,6 @@ class Suspects(APIView):
         actor = actor_of(request._request)
         found = suspects.suspects_of(actor, benchmark_for(actor, benchmark, Role.ADJUDICATOR))
         return Response({"items": [suspect.to_json() for suspect in found]})
-
-
-def _valid(shape: Shape) -> dict[str, Any]:
-    shape.is_valid(raise_exception=True)
-    return dict(shape.validated_data)
 
 
 urlpatterns = [

@@ -21,7 +21,10 @@ def read_languages(entries: Iterable[str]) -> dict[str, Fluency]:
                 f"After the colon in {entry.strip()!r} goes 'native' or the years of fluency, as in de:native or ms:7.",
                 field="language",
             )
-        languages[clean_language(code)] = int(level) if level.isdecimal() else level.lower() or None
+        code, fluency = clean_language(code), int(level) if level.isdecimal() else level.lower() or None
+        if languages.setdefault(code, fluency) != fluency:
+            message = f"{language_name(code)} was given twice, with different fluency. Give it once."
+            raise Refusal(message, field="language")
     return languages
 
 

@@ -56,7 +56,9 @@ def parse_pairs(pairs: Sequence[str]) -> dict[str, list[str]]:
             fields = ", ".join([*COLUMN_FIELDS, "key", "separator"])
             raise Refusal(f"--map takes FIELD=COLUMN, not {pair!r}. The fields are: {fields}.")
         name = "answer" if name == "key" and value not in set(KeyStyle) else name
-        given.setdefault(name, []).extend([value] if value else [])
+        given.setdefault(name, []).extend([value] if value and value not in given[name] else [])
+        if name in ("key", "separator") and len(given[name]) > 1:
+            raise Refusal(f"--map {name}= was given twice, as {given[name][0]!r} and {value!r}. Give it once.")
     return given
 
 

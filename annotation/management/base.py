@@ -2,7 +2,7 @@
 
 import json
 import sys
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
@@ -20,6 +20,19 @@ from annotation.services.jobs import Progress, no_progress
 Result = dict[str, Any]
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 _ADDRESS_FILE = "address"
+
+
+class _OneValue(Action):
+    """Stores a flag's value, and refuses a second one. argparse's own action would keep the last."""
+
+    _is_given = False
+
+    def __call__(self, parser: ArgumentParser, options: Namespace, value: Any, flag: str | None = None) -> None:
+        earlier = getattr(options, self.dest)
+        if self._is_given and earlier != value:
+            raise ArgumentError(self, f"it was given twice, as {str(earlier)!r} and {str(value)!r}. Give it once.")
+        self._is_given = True
+        setattr(options, self.dest, value)
 
 
 class EarmarkCommand(BaseCommand):
@@ -45,6 +58,8 @@ class EarmarkCommand(BaseCommand):
         return parser
 
     def add_base_argument(self, parser: ArgumentParser, *args: Any, **kwargs: Any) -> None:
+        # Here, since this is the only hook that Django calls before it adds a command's own flags.
+        parser.register("action", None, _OneValue)
         kwargs["help"] = SUPPRESS
         parser.add_argument(*args, **kwargs)
 
@@ -90,6 +105,15 @@ def split_pair(text: str, shape: str) -> tuple[str, str]:
     if not equals:
         raise Refusal(f"{text!r} must have the form {shape}.")
     return name, value
+
+
+def values_by_name(pairs: Iterable[str], shape: str) -> dict[str, str]:
+    """Read pairs such as KEY=VALUE, and refuse two values for one name."""
+    values: dict[str, str] = {}
+    for name, value in (split_pair(pair, shape) for pair in pairs):
+        if values.setdefault(name, value) != value:
+            raise Refusal(f"{name!r} was given twice, as {values[name]!r} and {value!r}. Give it once.")
+    return values
 
 
 def remember_address(address: str) -> None:

@@ -125,9 +125,9 @@ def study(imported):
 
 
 def add_study(name, answers=3, *options):
-    return command(
-        "study", name, "--benchmark=b", "--kind=baseline", f"--answers={answers}", "--set=listen=none", *options
-    )
+    usual = {"--benchmark=": "b", "--kind=": "baseline", "--answers=": answers, "--set=listen=": "none"}
+    rest = [f"{flag}{value}" for flag, value in usual.items() if not any(flag in str(each) for each in options)]
+    return command("study", name, *rest, *options)
 
 
 @pytest.fixture

@@ -57,7 +57,6 @@ def test_the_sample_is_stratified_stored_and_repeatable(judged):
         (["--run=Zephyr", "--sample=1"], "one for each verdict"),
         (["--run=Zephyr", "--sample=4", "--stratify=task"], "by the judge's verdict"),
         (["--run=Zephyr", "--language=de"], "no output to audit"),
-        (["--run=Zephyr", "--kind=baseline"], "Only a judge-audit"),
     ],
 )
 def test_what_cannot_be_drawn_is_refused(judged, options, message):
@@ -65,6 +64,11 @@ def test_what_cannot_be_drawn_is_refused(judged, options, message):
     with pytest.raises(CommandError, match=message):
         audit(*options)
     assert not Study.objects.exists()
+
+
+def test_no_other_kind_takes_a_run(judged):
+    with pytest.raises(CommandError, match="Only a judge-audit"):
+        command("study", "s", "--benchmark=b", "--kind=baseline", "--run=Zephyr")
 
 
 def test_a_run_without_a_judge_has_its_rule_audited_and_what_is_left_out_is_counted(imported, decide):

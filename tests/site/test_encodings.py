@@ -56,7 +56,12 @@ def test_a_code_page_is_refused_until_it_is_named(file, encoding, options):
 
 @pytest.mark.parametrize(
     "words",
-    ["translations b {} --language=cs", "glossary b {} --language=cs", "outputs b {} --name=r", "agreement {} --level=nominal"],
+    [
+        "translations b {} --language=cs",
+        "glossary b {} --language=cs",
+        "outputs b {} --name=r",
+        "agreement {} --level=nominal",
+    ],
 )
 def test_every_command_refuses_a_code_page_until_it_is_named(imported, tmp_path, words):
     imported()

@@ -19,7 +19,8 @@ def outputs(tmp_path):
     def run(records, *options, name="m", file="out.json", encode=as_array):
         (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / file).write_bytes(records if isinstance(records, bytes) else encode(records))
-        return command("outputs", "b", tmp_path / file, "--name", name, *options)
+        named = [] if any("--name=" in str(each) for each in options) else ["--name", name]
+        return command("outputs", "b", tmp_path / file, *named, *options)
 
     return run
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation.domain.errors import BadFile
 from annotation.domain.figures import percent
-from annotation.management.base import EarmarkCommand, Result, split_pair
+from annotation.management.base import EarmarkCommand, Result, values_by_name
 from annotation.management.figures import estimate_line
 from annotation.models import Role, Study
 from annotation.services.access import COMMAND, study_for
@@ -66,6 +66,7 @@ class Command(EarmarkCommand):
 
 
 def _change(study: Study, options: dict[str, Any]) -> None:
+    explanations = values_by_name(options["explain"], "ID=TEXT")
     numbers = {name: options[name] for name in safeguards.LIMITS if options[name] is not None}
     consent = _read(options["consent"]) if options["consent"] else "" if options["no_consent"] else None
     if numbers or consent is not None:
@@ -78,8 +79,8 @@ def _change(study: Study, options: dict[str, Any]) -> None:
     for purpose in _PURPOSES:
         if draw := options[f"draw_{purpose}"]:
             known_items.add(COMMAND, study, purpose, draw=draw)
-    for pair in options["explain"]:
-        known_items.explain(COMMAND, study, *split_pair(pair, "ID=TEXT"))
+    for source_id, text in explanations.items():
+        known_items.explain(COMMAND, study, source_id, text)
     for name in options["resume"]:
         safeguards.resume(COMMAND, study, standing.person_called(study.benchmark, name).pk)
 

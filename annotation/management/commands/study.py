@@ -7,7 +7,7 @@ from annotation.domain.text import counted
 from annotation.files.text import read_text
 from annotation.kinds import all_kinds, kind_named
 from annotation.management.audit_lines import design_lines
-from annotation.management.base import EarmarkCommand, Result, split_pair
+from annotation.management.base import EarmarkCommand, Result, split_pair, values_by_name
 from annotation.models import Role
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.audits.audit_reports import AuditReport
@@ -53,7 +53,7 @@ class Command(EarmarkCommand):
                 judge=options["judge"],
             ),
             instructions=options["instructions"] and read_text(options["instructions"]),
-            settings=dict(split_pair(pair, "KEY=VALUE") for pair in options["set"]),
+            settings=values_by_name(options["set"], "KEY=VALUE"),
         )
         study = studies.create_study(COMMAND, benchmark_for(COMMAND, options["benchmark"], Role.OWNER), plan)
         progress = progress_of(study)

@@ -1,8 +1,9 @@
 """A model's reply and its verdicts, as plain values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any
 
 from annotation.domain.item import Content, Option
 
@@ -27,6 +28,7 @@ class Problem(StrEnum):
     NO_TRANSLATION = "no-translation"
     NO_REPLY = "no-reply"
     LACKS_ORDERS = "lacks-orders"
+    FAILED = "failed"
 
 
 PROBLEMS = {
@@ -38,7 +40,9 @@ PROBLEMS = {
     Problem.NO_TRANSLATION: "No translation in its language",
     Problem.NO_REPLY: "A verdict without a reply",
     Problem.LACKS_ORDERS: "Some option orders have no reply",
+    Problem.FAILED: "The request to the model failed",
 }
+FAILED_DETAIL = "The harness got no reply from the model. The item counts as missing until its reply is imported."
 
 
 @dataclass(frozen=True)
@@ -50,13 +54,15 @@ class Judgement:
 
 @dataclass(frozen=True, slots=True)
 class SourceOutput:
-    """An output as a file holds it. It names its item by the first of id, row and question that it has."""
+    """An output as a file holds it. It names its item by the first of id, row, clip and question that it has."""
 
     reply: str | None
     id: str = ""
     row: int | None = None
     """Counted from 0: within `part` where there is one, or else within the benchmark."""
     question: str = ""
+    clip: Sequence[str] = ()
+    """The paths or names of the media that the model was given."""
     part: str = ""
     """The benchmark's file or folder that it answers, where ids or rows start again in each."""
     part_is_a_hint: bool = False
@@ -75,6 +81,10 @@ class SourceOutput:
     file: str = ""
     place: str = ""
     """Where in the file."""
+    spare: Mapping[str, Any] = field(default_factory=dict)
+    """The cells of the columns whose names did not say what they are."""
+    sought: Collection[str] = ()
+    """The fields that may be looked for among those, since the user did not map them."""
 
     @property
     def where(self) -> str:
@@ -83,7 +93,11 @@ class SourceOutput:
     @property
     def called(self) -> str:
         name = self.id or ("" if self.row is None else str(self.row))
-        return f"{self.part}/{name}" if name and self.part and not self.part_is_a_hint else name or self.question
+        return (
+            f"{self.part}/{name}"
+            if name and self.part and not self.part_is_a_hint
+            else name or self.question or ", ".join(self.clip)
+        )
 
 
 def offered(content: Content, order: Sequence[str]) -> Content:

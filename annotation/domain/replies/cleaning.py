@@ -4,10 +4,11 @@ import re
 import unicodedata
 
 from annotation.domain.item import Content
+from annotation.domain.replies.label_rule import without_thinking
 
 _ROLE = re.compile(
     r"(?:^|\n|<\|im_start\|>)assistant[ \t]*\n|\b(?i:assistant):|\[/INST\]|<start_of_turn>model"
-    r"|<\|assistant\|>|assistant<\|end_header_id\|>|</think(?:ing)?>|<answer>"
+    r"|<\|assistant\|>|assistant<\|end_header_id\|>"
 )
 _MARKUP = re.compile(r"[*`$]|__|\\(?:text|textbf|mathrm)\b|</?(?:b|strong|s|answer)>|<\|\w{1,20}\|>|\\[()\[\]]")
 _BOXED = re.compile(r"\\boxed\b")
@@ -21,10 +22,7 @@ def plain(text: str) -> str:
 
 
 def own_words(reply: str, content: Content) -> str:
-    said = _ROLE.split(reply)[-1]
-    if "<think" in said:
-        # Cut off while thinking: it never gave its answer.
-        return ""
+    said = without_thinking(_ROLE.split(reply)[-1])
     said, question = plain(_BOXED.sub(" final answer: ", said)), plain(content.question)
     if question and said.startswith(question):
         said = _after_options(said.removeprefix(question), content)

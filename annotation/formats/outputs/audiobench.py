@@ -21,6 +21,7 @@ class AudioBenchOutputs(OutputTable):
         "verdict": ["rate_score"],
         "reasoning": ["judge_response"],
     }
+    also_read = ("success",)
 
     def recognises(self, file: OutputFile) -> bool:
         return {"question", "model_prediction", "rate_score"} <= set(file.columns)

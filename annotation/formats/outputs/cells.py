@@ -36,6 +36,14 @@ def read_row(value: Any, what: str, first: int = 0) -> int:
     return int(found[1]) - first
 
 
+def read_clips(value: Any) -> tuple[str, ...]:
+    """Read the paths in a cell: one, a list of them, or objects with a `path`, as Hugging Face datasets has them."""
+    cells = (
+        each.get("path") if isinstance(each, dict) else each for each in (value if isinstance(value, list) else [value])
+    )
+    return tuple(cell for cell in cells if isinstance(cell, str) and cell.strip() and len(cell) < 1000)
+
+
 def read_options(value: Any, what: str) -> list[str] | None:
     """None for what is no list of texts. The item's own options are then assumed."""
     cells = list_in(value)

@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from annotation.domain.errors import BadFile, BadRecord, Refusal
+from annotation.domain.errors import BadFile, Refusal
 from annotation.formats import headings
 from annotation.formats.outputs.base import OutputFile
-from annotation.formats.outputs.cells import read_id, read_verdict
+from annotation.formats.outputs.cells import read_id
+from annotation.formats.outputs.verdicts import UNSURE_NAMES, verdict_columns
 
 FIELDS = (
-    *("id", "row", "number", "question", "reply", "options", "key"),
+    *("id", "row", "number", "clip", "question", "reply", "options", "key"),
     *("language", "part", "verdict", "reasoning", "judge", "model"),
 )
 MANY = ("verdict", "reasoning", "options")
-UNSURE_VERDICTS = ("iscorrect", "correct")
 _NAMES = {
     "row": "docid index idx row position",
     "reply": "modeloutput modelprediction answerprediction modelresponse modelanswer modelreply response reply "
@@ -52,7 +52,7 @@ def named_for(field: str, columns: Sequence[str]) -> list[str]:
 
 def is_generic(column: str) -> bool:
     """Such a name does not say which judge it is."""
-    return headings.plain(column) in (*_NAMES["verdict"].split(), *UNSURE_VERDICTS)
+    return headings.plain(column) in (*_NAMES["verdict"].split(), *UNSURE_NAMES, "judge")
 
 
 def columns_for(file: OutputFile, preset: Mapping[str, Sequence[str]]) -> Columns:
@@ -62,12 +62,15 @@ def columns_for(file: OutputFile, preset: Mapping[str, Sequence[str]]) -> Column
     free = [column for column in file.columns if column not in taken]
     found = {field: named_for(field, free) for field in FIELDS}
     found |= {field: [name for name in names if name in free] for field, names in preset.items()}
-    found["verdict"] = found["verdict"] or [name for name in free if _holds_verdicts(file, name)]
     if "reply" not in given and len(found["reply"]) > 1:
         raise BadFile(file.name, f"the replies could be in {' or '.join(found['reply'])}. Name the column (--field).")
     if given.get("row") or given.get("number"):
         found["id"] = found["row"] = []
     columns = {field: names[:1] for field, names in found.items()} | given
+    if not columns["verdict"] and "verdict" not in given:
+        named = {name for field, names in columns.items() if field != "judge" for name in names}
+        columns["verdict"] = verdict_columns(file, [name for name in free if name not in named])
+        columns["judge"] = [name for name in columns["judge"] if name not in columns["verdict"]]
     if len(columns["verdict"]) != len(columns["reasoning"]):
         if given.get("reasoning"):
             raise Refusal("Map one column of reasoning for each column of verdicts, in their order.", field="mapping")
@@ -91,16 +94,6 @@ def _counts_from_0(file: OutputFile, columns: Columns) -> bool:
 
 def _is_0(value: Any) -> bool:
     return isinstance(value, str | int | float) and read_id(value, "") in ("0", "0.0")
-
-
-def _holds_verdicts(file: OutputFile, column: str) -> bool:
-    """A column named "correct" may as well hold the key."""
-    if headings.plain(column) not in UNSURE_VERDICTS:
-        return False
-    try:
-        return {read_verdict(record.value.get(column), "") for record in file.data.records} != {None}
-    except BadRecord:
-        return False
 
 
 def _find(file: OutputFile, name: str) -> str:

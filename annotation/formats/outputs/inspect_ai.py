@@ -43,7 +43,7 @@ class InspectLog(OutputLayout):
             with file.blaming(f"sample {number}"):
                 output = replace(_output(sample), task=task, file=file.name)
                 scores = dict(_scores(sample))
-            if sample.get("error") and not output.reply and not scores:
+            if sample.get("error") and not output.reply:
                 failed += 1
             else:
                 read.append((sample.get("epoch", 1) != 1, sample.get("id"), output, scores))
@@ -73,7 +73,7 @@ def _notes(file: OutputFile, header: Mapping[str, Any], failed: int, repeated: i
     if header.get("status") != "success":
         yield f"{file.name}: Inspect did not finish this run."
     if failed:
-        yield f"{file.name}: {counted(failed, 'sample')} failed without a reply. Inspect does not score those either."
+        yield f"{file.name}: {counted(failed, 'sample')} failed without a reply. Those count as missing, not as wrong."
     if repeated:
         yield f"{file.name} has several epochs. Only the first is scored here, while Inspect scores them all."
 

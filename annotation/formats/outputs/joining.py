@@ -1,40 +1,19 @@
-"""Find the item that each output answers: by id, by position or by question. Where that leaves a doubt, none."""
+"""Find the item that each output answers: by id, position, clip or question. Where that leaves a doubt, none."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 
 from annotation.domain.outputs import Problem, SourceOutput
-from annotation.formats.outputs.matching import Match, Miss, Target, gist, match
+from annotation.formats.outputs.by_value import cell_text, identify
+from annotation.formats.outputs.matching import Match, Miss, Target, gist, match, option_gist
+from annotation.formats.outputs.pools import Pool
 
 _NAMED = 3
 _MOST_COMPARED = 200
-
-
-class _Pool:
-    """The items of one part of a benchmark, or of all of it."""
-
-    def __init__(self, targets: Sequence[Target]) -> None:
-        self.targets = targets
-        self.rows = [target for target in targets if not target.is_removed]
-
-    @cached_property
-    def by_id(self) -> dict[str, list[Target]]:
-        """By whole id, or else by what follows the part."""
-        tails = defaultdict(list)
-        for target in self.targets:
-            tails[target.id.partition("/")[2]].append(target)
-        return {**tails, **{target.id.strip(): [target] for target in self.targets}}
-
-    @cached_property
-    def by_question(self) -> dict[str, list[Target]]:
-        found = defaultdict(list)
-        for target in self.rows:
-            for question in {gist(form.content.question) for form in target.forms()}:
-                found[question].append(target)
-        return found
+_MOST_COLUMNS_NAMED = 30
+_PLURALS = {"id": "ids", "clip": "clips", "question": "questions", "key": "keys"}
 
 
 class Joiner:
@@ -43,32 +22,58 @@ class Joiner:
         parts = defaultdict(list)
         for target in targets:
             parts[target.id.rpartition("/")[0]].append(target)
-        self._whole, self._option_count = _Pool(targets), option_count
-        self._parts = {name: _Pool(members) for name, members in parts.items() if name}
+        self._whole, self._option_count = Pool(targets), option_count
+        self._parts = {name: Pool(members) for name, members in parts.items() if name}
         self.ways: Counter[str] = Counter()
-        """How many outputs joined by id, by position and by question."""
+        """How many outputs joined by id, by position, by clip and by question."""
+        self.notes: list[str] = []
+
+    def identify(self, outputs: Sequence[SourceOutput]) -> list[SourceOutput]:
+        """Return the outputs with what their spare columns say, and note which columns were used and which were not."""
+        identified, unused = [], {}
+        for batch in _batches(outputs):
+            pool = self._pool_of(batch[0])
+            filled, used = identify(batch, pool) if isinstance(pool, Pool) else (batch, {})
+            identified += filled
+            unused |= dict.fromkeys(column for column in batch[0].spare if column not in used.values())
+            for field, column in used.items():
+                note = f"The column {column[:80]!r} was read as the items' {_PLURALS[field]}, judging by its values."
+                self.notes += [note] * (note not in self.notes)
+        if names := [repr(column[:80]) for column in unused]:
+            self.notes.append(f"These columns were not used: {_some(names, most=_MOST_COLUMNS_NAMED)}.")
+        return identified
 
     def join(self, outputs: Sequence[SourceOutput]) -> Iterator[Match | Miss]:
-        for _, alike in groupby(outputs, lambda output: (output.file, output.part)):
-            yield from self._join_batch(list(alike))
+        for batch in _batches(outputs):
+            yield from self._join_batch(batch)
 
-    def _join_batch(self, batch: list[SourceOutput]) -> Iterator[Match | Miss]:
+    def _join_batch(self, batch: list[SourceOutput]) -> list[Match | Miss]:
         pool = self._pool_of(batch[0])
         if isinstance(pool, Miss):
-            yield from [pool] * len(batch)
-            return
-        batch = _with_rows_for_ids(batch, pool)
-        if not any(output.id or output.row is not None for output in batch) and (lined := self._lined_up(batch, pool)):
+            return [pool] * len(batch)
+        batch, objection = _with_rows_for_ids(batch, pool), ""
+        if any(output.id or output.row is not None for output in batch):
+            found = [self._find(output, pool, "") for output in batch]
+            is_by_position = pool.is_numbered or not any(output.id for output in batch)
+            # A few keys may have been corrected since. Many that differ show that the numbers are not the items'.
+            objection = _objection(batch, found, pool, allowed=max(1, len(batch) // 4)) if is_by_position else ""
+            if not objection:
+                return self._counted(batch, found)
+            batch = [replace(output, id="", row=None) for output in batch]
+        elif isinstance(lined := self._lined_up(batch, pool), str):
+            objection = lined
+        else:
             self.ways["position"] += len(lined)
-            yield from lined
-            return
-        for output in batch:
-            way = "id" if output.id else "question" if output.row is None else "position"
-            found = self._find(output, pool)
-            self.ways[way] += isinstance(found, Match)
-            yield found
+            return lined
+        return self._counted(batch, [self._find(output, pool, objection) for output in batch])
 
-    def _pool_of(self, output: SourceOutput) -> _Pool | Miss:
+    def _counted(self, batch: Sequence[SourceOutput], found: list[Match | Miss]) -> list[Match | Miss]:
+        for output, each in zip(batch, found, strict=True):
+            way = "id" if output.id else "position" if output.row is not None else "clip" if output.clip else "question"
+            self.ways[way] += isinstance(each, Match)
+        return found
+
+    def _pool_of(self, output: SourceOutput) -> Pool | Miss:
         if not output.part or not self._parts:
             return self._whole
         wanted = set(output.part.casefold().split("/"))
@@ -81,25 +86,29 @@ class Joiner:
             return Miss(Problem.AMBIGUOUS, f"{output.part} could be {_some(names)}. Name the part.")
         return Miss(Problem.NO_ITEM, f"The benchmark has no part {output.part}. It has {_some(list(self._parts))}.")
 
-    def _lined_up(self, batch: Sequence[SourceOutput], pool: _Pool) -> list[Match]:
-        """Row for row, where the file is as long as the items are many and nothing in it says otherwise."""
+    def _lined_up(self, batch: Sequence[SourceOutput], pool: Pool) -> list[Match | Miss] | str:
+        """Join row for row, or say why not. The file needs a row for each item, and nothing against their order."""
         has_questions = all(output.question.strip() for output in batch)
         pools = [pool, *self._parts.values()] if pool is self._whole and has_questions else [pool]
-        times = Counter(output.question for output in batch)
-        fitting = {}
+        fitting, objection = {}, f"It has {len(batch):,} rows."
         for rows in (each.rows for each in pools if len(each.rows) == len(batch)):
-            found = [match(output, target, self._option_count) for output, target in zip(batch, rows, strict=True)]
-            # Among equal questions, only the keys can show that the rows are in another order.
-            matches = [
-                each
-                for output, each in zip(batch, found, strict=True)
-                if isinstance(each, Match) and not (each.has_other_key and times[output.question] > 1)
-            ]
-            if len(matches) == len(batch):
-                fitting[rows[0].pk] = matches
-        return next(iter(fitting.values())) if len(fitting) == 1 else []
+            found = [self._match(output, target, pool) for output, target in zip(batch, rows, strict=True)]
+            miss = next((each.detail for each in found if isinstance(each, Miss)), "")
+            if not (objection := miss or _objection(batch, found, pool, allowed=0)):
+                fitting[rows[0].pk] = found
+        return next(iter(fitting.values())) if len(fitting) == 1 else objection
 
-    def _find(self, output: SourceOutput, pool: _Pool) -> Match | Miss:
+    def _match(self, output: SourceOutput, target: Target, pool: Pool) -> Match | Miss:
+        # A name that no item has says nothing: the clip may have been renamed.
+        for path in output.clip:
+            if (owners := pool.with_clip(path)) and target.pk not in owners and not target.is_removed:
+                owner = next(iter(owners.values())).id
+                return Miss(Problem.OTHER_QUESTION, f"Its clip {path[-200:]!r} belongs to {owner}, not {target.id}.")
+        return match(output, target, self._option_count)
+
+    def _find(self, output: SourceOutput, pool: Pool, objection: str) -> Match | Miss:
+        """`objection` says why the output could not be joined by its position."""
+        owners = [found for path in output.clip if (found := pool.with_clip(path))]
         if output.id:
             targets, lack = pool.by_id.get(output.id, []), f"No item has the id {output.id[:200]!r}."
         elif output.row is not None:
@@ -107,18 +116,23 @@ class Joiner:
             pools = self._parts.values() if output.part_is_a_hint and pool is self._whole and self._parts else [pool]
             targets = [each.rows[output.row] for each in pools if output.row < len(each.rows)]
             lack = f"There is no row {output.row}, counting from 0."
+        elif owners and (len(fewest := min(owners, key=len)) <= _MOST_COMPARED or not output.question.strip()):
+            targets, lack = list(islice(fewest.values(), _MOST_COMPARED + 1)), ""
         elif output.question.strip():
             targets, lack = pool.by_question.get(gist(output.question), []), "No item asks its question."
+        elif output.clip:
+            targets, lack = [], f"No item has the clip {output.clip[0][-200:]!r}."
         else:
-            targets, lack = (
-                [],
-                f"It names no item, and its file does not line up with {len(pool.rows):,} items.",
+            targets = []
+            lack = (
+                f"It names no item, and its file does not line up with {len(pool.rows):,} items. {objection} "
+                "Add a column with the items' ids, or name one with --map id=COLUMN."
             )
         if not targets:
             return Miss(Problem.NO_ITEM, lack)
         if len(targets) > _MOST_COMPARED:
             return _ambiguous(targets)
-        found = [(target, match(output, target, self._option_count)) for target in targets]
+        found = [(target, self._match(output, target, pool)) for target in targets]
         fitting = [(target, each) for target, each in found if isinstance(each, Match)]
         if not output.id and output.row is None:
             fitting = [(target, each) for target, each in fitting if not each.has_other_key] or fitting
@@ -127,14 +141,54 @@ class Joiner:
         return (fitting or found)[0][1]
 
 
-def _with_rows_for_ids(batch: list[SourceOutput], pool: _Pool) -> list[SourceOutput]:
+def _batches(outputs: Sequence[SourceOutput]) -> Iterator[list[SourceOutput]]:
+    return (list(alike) for _, alike in groupby(outputs, lambda output: (output.file, output.part)))
+
+
+def _objection(batch: Sequence[SourceOutput], found: Sequence[Match | Miss], pool: Pool, allowed: int) -> str:
+    """Say what speaks against joining the outputs by position, if more than `allowed` of them do."""
+    times, against, unchecked = Counter(output.question for output in batch), [], []
+    for output, each in zip(batch, found, strict=True):
+        if isinstance(each, Miss):
+            against += [each.detail] * (bool(output.clip) and each.problem == Problem.OTHER_QUESTION)
+        # Among equal questions, only keys and replies can show that the rows are in another order.
+        elif not output.question.strip() or times[output.question] > 1:
+            unchecked.append((output, each))
+            if each.has_other_key:
+                against.append(
+                    f"The key {output.key[:80]!r} in {output.place} is not that of the item at that position."
+                )
+    if len(against) > allowed:
+        return against[0]
+    if _has_other_options([(output.reply or "", each) for output, each in unchecked], pool):
+        return "Its replies are options of other items than those at their positions."
+    for column in batch[0].spare:
+        if _has_other_options([(cell_text(output.spare[column]), each) for output, each in unchecked], pool):
+            return f"Its column {column[:80]!r} holds options of other items than those at their positions."
+    return ""
+
+
+def _has_other_options(texts: Sequence[tuple[str, Match]], pool: Pool) -> bool:
+    """Tell whether many texts are options of some item, but mostly not of the one that they were joined to."""
+    own, others = 0, set()
+    for text, found in texts:
+        # A shorter one may be a label.
+        if 3 < len(text) < 1000 and (said := option_gist(text)) in pool.option_texts:
+            if any(said == option_gist(option.text) for option in found.asked.options):
+                own += 1
+            else:
+                others.add(said)
+    return len(others) > max(own, 2, len(texts) // 10)
+
+
+def _with_rows_for_ids(batch: list[SourceOutput], pool: Pool) -> list[SourceOutput]:
     """Items without ids are numbered from 1 here, so a harness's own ids must not be taken for those numbers."""
     ids = {output.id for output in batch}
-    if not all(target.is_numbered for target in pool.targets):
+    if not pool.is_numbered:
         return batch
     if "0" in ids and all(name.isdecimal() and len(name) < 10 for name in ids):
         return [replace(output, id="", row=int(output.id), part_is_a_hint=True) for output in batch]
-    is_foreign = ids.isdisjoint(pool.by_id.keys() - {""}) and all(output.question for output in batch)
+    is_foreign = ids.isdisjoint(pool.by_id) and all(output.question for output in batch)
     return [replace(output, id="") for output in batch] if is_foreign else batch
 
 
@@ -143,6 +197,6 @@ def _ambiguous(targets: Sequence[Target]) -> Miss:
     return Miss(Problem.AMBIGUOUS, f"It fits {_some(names, len(targets))}.")
 
 
-def _some(names: Sequence[str], total: int = 0) -> str:
-    more = (total or len(names)) - _NAMED
-    return ", ".join(names[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+def _some(names: Sequence[str], total: int = 0, most: int = _NAMED) -> str:
+    more = (total or len(names)) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")

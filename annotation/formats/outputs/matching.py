@@ -27,6 +27,10 @@ class Target:
     is_numbered: bool = False
     is_removed: bool = False
 
+    @property
+    def latest(self) -> Content:
+        return next(iter(self.revisions.values()))
+
     def forms(self) -> Iterator["Form"]:
         for revision, content in self.revisions.items():
             yield Form(revision, None, self.language, content)
@@ -120,9 +124,9 @@ def _by_text(cells: Sequence[str], options: Sequence[Option]) -> list[str] | Non
     for texts in (cells, Choices.read(cells, "").texts):
         if list(texts) == names:
             return [option.id for option in options]
-        left = {option.id: _option_gist(name) for option, name in zip(options, names, strict=True)}
+        left = {option.id: option_gist(name) for option, name in zip(options, names, strict=True)}
         order = []
-        for text in map(_option_gist, texts):
+        for text in map(option_gist, texts):
             if found := next((option for option, name in left.items() if name == text), None):
                 order.append(found)
                 del left[found]
@@ -131,7 +135,7 @@ def _by_text(cells: Sequence[str], options: Sequence[Option]) -> list[str] | Non
     return None
 
 
-def _option_gist(text: str) -> str:
+def option_gist(text: str) -> str:
     return comparable(unicodedata.normalize("NFKC", text).translate(_STRAIGHT)).rstrip(".")
 
 
@@ -141,7 +145,7 @@ def has_key(key: str, content: Content) -> bool:
     if not key.strip() or own is None:
         given = content.stray_key or content.reference
         return not key.strip() or not given or comparable(given) == comparable(key)
-    if _option_gist(key) == _option_gist(own.text):
+    if option_gist(key) == option_gist(own.text):
         return True
     choices = Choices((), tuple(option.text for option in content.options))
     for styles in ([KeyStyle.TEXT], [KeyStyle.LETTER], [KeyStyle.FROM_0, KeyStyle.FROM_1]):

@@ -1,13 +1,14 @@
 """Any table with one output in each row. The layouts that are tables with known columns build on it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from annotation.domain.errors import BadFile, BadRecord, Refusal
 from annotation.domain.languages import clean_language
 from annotation.domain.outputs import Judgement, SourceOutput
 from annotation.formats.outputs.base import OutputFile, OutputLayout
-from annotation.formats.outputs.cells import read_id, read_options, read_reply, read_row, read_verdict
+from annotation.formats.outputs.cells import read_clips, read_id, read_options, read_reply, read_row, read_verdict
 from annotation.formats.outputs.columns import Columns, columns_for, is_generic, named_for
 from annotation.formats.values import is_blank, text_or_blank
 
@@ -17,6 +18,8 @@ class OutputTable(OutputLayout):
     title = "Table"
     is_last_resort = True
     preset: Mapping[str, Sequence[str]] = {}
+    also_read: Sequence[str] = ()
+    """Columns that the layout reads by itself."""
 
     def recognises(self, file: OutputFile) -> bool:
         mapped = [name for field in ("reply", "verdict") for name in file.choices.mapping.get(field, ())]
@@ -25,13 +28,18 @@ class OutputTable(OutputLayout):
     def read(self, file: OutputFile) -> Iterator[SourceOutput]:
         columns = columns_for(file, self.preset)
         _require_one_model(file, columns)
+        used = {column for names in columns.values() for column in names}.union(self.also_read)
+        spare, mapped = [column for column in file.columns if column not in used], file.choices.mapping
+        is_placed = mapped.get("row") or mapped.get("number")
+        sought = {"id", "clip", "question", "key"}.difference(mapped, ["id"] if is_placed else [])
         for number, record in enumerate(file.data.records, 1):
             place = f"{file.data.unit} {record.line}"
             # Compact JSON has every record on its first line.
             if len(file.data.records) > 1 and file.data.records[0].line == file.data.records[-1].line:
                 place = f"record {number}"
             with file.blaming(place):
-                yield self.output(file, record.value, columns, place)
+                output = self.output(file, record.value, columns, place)
+            yield replace(output, spare={column: record.value.get(column) for column in spare}, sought=sought)
 
     def output(self, file: OutputFile, row: Mapping[str, Any], columns: Columns, place: str) -> SourceOutput:
         def cell(field: str) -> tuple[Any, str]:
@@ -45,6 +53,7 @@ class OutputTable(OutputLayout):
             id=read_id(*cell("id")),
             row=read_row(*cell(numbered), first=numbered == "number") if numbered else None,
             question=text_or_blank(*cell("question")),
+            clip=read_clips(cell("clip")[0]),
             part=read_id(*cell("part")),
             options=_options(row, columns["options"]),
             key="" if isinstance(key, list | dict) else text_or_blank(key, what),
@@ -63,7 +72,7 @@ class OutputTable(OutputLayout):
                 named = (read_id(row.get(name), repr(name)) for name in columns["judge"])
                 judge = next(named, "" if is_generic(column) else column)
             verdicts[judge] = Judgement(
-                read_verdict(row.get(column), repr(column), file.choices.pass_mark),
+                _verdict(row.get(column), repr(column), file.choices.pass_mark),
                 text_or_blank(row.get(reasoning), repr(reasoning)) if reasoning else "",
             )
         return verdicts
@@ -73,6 +82,13 @@ def _options(row: Mapping[str, Any], columns: Sequence[str]) -> list[str] | None
     if len(columns) == 1:
         return read_options(row.get(columns[0]), repr(columns[0]))
     return read_options([row[name] for name in columns if not is_blank(row.get(name))], "an option")
+
+
+def _verdict(value: Any, what: str, pass_mark: float | None) -> bool | None:
+    try:
+        return read_verdict(value, what, pass_mark)
+    except BadRecord as error:
+        raise BadRecord(f"{error} To leave the column out, use --map verdict= with nothing after it.") from error
 
 
 def _language(value: Any, what: str) -> str:

@@ -42,6 +42,7 @@ class Intake:
     run: Run = field(init=False)
     added: int = 0
     judges: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
     _placed: list[Output] = field(default_factory=list)
     _rejoined: list[Output] = field(default_factory=list)
     _other_keys: dict[int, str] = field(default_factory=dict)

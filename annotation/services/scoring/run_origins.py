@@ -32,8 +32,11 @@ class BundleRow(NamedTuple):
 
 
 class Joined(NamedTuple):
+    outputs: Sequence[SourceOutput]
+    """With the ids, clips and keys that were found by their values."""
     found: list[Match | Miss]
     ways: Mapping[str, int]
+    notes: Sequence[str]
     positions: Sequence[int | None] = ()
     """Of each output's row in the bundle."""
 
@@ -108,7 +111,8 @@ def join(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceOutput], 
         return _join_bundle(benchmark, origin, outputs)
     targets = targets_of(benchmark)
     joiner = Joiner(list(_as_released(targets, origin.release)) if origin.release else targets, option_count)
-    return Joined(list(joiner.join(outputs)), +joiner.ways)
+    outputs = joiner.identify(outputs)
+    return Joined(outputs, list(joiner.join(outputs)), +joiner.ways, joiner.notes)
 
 
 def _as_released(targets: Sequence[Target], release: Release) -> Iterator[Target]:
@@ -134,6 +138,7 @@ def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceO
         targets.append(Target(position, name, row.language, {row.revision: asked}, is_numbered=is_numbered))
 
     joiner, by_id = Joiner(targets), {target.id.strip(): target for target in targets}
+    outputs = joiner.identify(outputs)
     are_logged = [bool(_KEY_IN_TASK.search(output.task)) for output in outputs]
     others = iter(
         list(joiner.join([each for each, is_logged in zip(outputs, are_logged, strict=True) if not is_logged]))
@@ -151,7 +156,7 @@ def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceO
             form = replace(each.form, translation=row.translation)
             each = replace(each, item=row.item, form=form, order=None if is_own else order)
         found.append(each)
-    return Joined(found, +joiner.ways, positions)
+    return Joined(outputs, found, +joiner.ways, joiner.notes, positions)
 
 
 def _logged(output: SourceOutput, targets: Sequence[Target], by_id: Mapping[str, Target]) -> Match | Miss:

@@ -9,9 +9,11 @@ from django.db.models import Count, QuerySet
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.languages import clean_language
-from annotation.domain.outputs import SourceOutput
+from annotation.domain.outputs import FAILED_DETAIL, Problem, SourceOutput
+from annotation.domain.replies.label_rule import is_failure
 from annotation.domain.replies.scorers import BY_JUDGE, LABEL, SCORERS, TOLERANT
 from annotation.domain.text import clean_name, counted, require_storable
+from annotation.formats.outputs.matching import Miss
 from annotation.kinds.baseline import INPUTS, OPTIONS
 from annotation.models import Ballot, Benchmark, Output, Role, Run, Unit, Verdict
 from annotation.services import log
@@ -23,7 +25,7 @@ from annotation.services.memory import building_much
 from annotation.services.rows import WORTH_ANALYSING, analyse
 from annotation.services.scoring import ballots
 from annotation.services.scoring.output_intake import Intake, take_in
-from annotation.services.scoring.run_origins import Origin, find_origin, join, origin_of
+from annotation.services.scoring.run_origins import Joined, Origin, find_origin, join, origin_of
 from annotation.targets import all_targets
 
 
@@ -74,17 +76,28 @@ def add_outputs(actor: Actor, benchmark: Benchmark, plan: RunPlan, outputs: Sequ
     plan = _as_bundled(plan, origin) if origin.bundle else plan
     options = plan.options or getattr(earlier, "options", "all")
     # Joining is slow, and what it pins never changes, so it needs no lock.
-    joined = join(benchmark, origin, outputs, None if options == "all" else int(options))
+    joined = _without_failures(join(benchmark, origin, outputs, None if options == "all" else int(options)))
     while True:
-        intake = take_in(benchmark, outputs, joined.found, joined.ways)
+        intake = take_in(benchmark, joined.outputs, joined.found, joined.ways)
         run = named(runs_of(benchmark), plan.name)
         had = _size_of(run)
         run = _as_it_is_to_be(run or _new_run(actor, benchmark, plan, options, intake, origin), plan, options, origin)
         intake = ballots.by_majority(intake, joined, origin, run) if run.votes_read_by else intake
+        intake.notes = joined.notes
         intake.place(run)
         # Otherwise another import has added to the run meanwhile, or it was deleted.
         if _extend(actor, intake, plan, had) if run.pk else _create(actor, intake, plan):
             return intake
+
+
+def _without_failures(joined: Joined) -> Joined:
+    """Set aside a harness's notes of failed requests. Their items are missing, and a later import can bring them."""
+    failed = {n for n, output in enumerate(joined.outputs) if is_failure(output.reply or "")}
+    miss = Miss(Problem.FAILED, FAILED_DETAIL)
+    return joined._replace(
+        found=[miss if n in failed else each for n, each in enumerate(joined.found)],
+        positions=[None if n in failed else position for n, position in enumerate(joined.positions)],
+    )
 
 
 def _new_run(actor: Actor, benchmark: Benchmark, plan: RunPlan, options: str, intake: Intake, origin: Origin) -> Run:

@@ -1,0 +1,71 @@
+"""The items that a file of outputs may answer, indexed by all that can name one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import takewhile
+
+from annotation.formats.outputs.matching import Target, gist, option_gist
+
+_SUFFIX = re.compile(r"\.(?=\d?[a-z])[a-z0-9]{2,4}$")
+
+
+class Pool:
+    """The items of one part of a benchmark, or of all of it."""
+
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self.targets = targets
+        self.rows = [target for target in targets if not target.is_removed]
+
+    @cached_property
+    def is_numbered(self) -> bool:
+        """Whether the benchmark's file has no ids, so that Earmark numbered its items."""
+        return all(target.is_numbered for target in self.targets)
+
+    @cached_property
+    def by_id(self) -> dict[str, list[Target]]:
+        """By whole id, or else by what follows the part."""
+        tails = defaultdict(list)
+        for target in self.targets:
+            if tail := target.id.partition("/")[2]:
+                tails[tail].append(target)
+        return {**tails, **{target.id.strip(): [target] for target in self.targets}}
+
+    @cached_property
+    def by_question(self) -> dict[str, list[Target]]:
+        found = defaultdict(list)
+        for target in self.rows:
+            for question in {gist(form.content.question) for form in target.forms()}:
+                found[question].append(target)
+        return found
+
+    @cached_property
+    def option_texts(self) -> set[str]:
+        return {option_gist(option.text) for target in self.rows for option in target.latest.options}
+
+    def with_clip(self, path: str) -> dict[int, Target]:
+        """Return the items that have a file of this name. Its folders tell files of one name apart."""
+        parts = _parts(path)
+        ends = takewhile(self._by_clip.__contains__, (parts[:length] for length in range(1, len(parts) + 1)))
+        return self._by_clip[longest] if (longest := max(ends, key=len, default=())) else {}
+
+    @cached_property
+    def _by_clip(self) -> dict[tuple[str, ...], dict[int, Target]]:
+        found: dict[tuple[str, ...], dict[int, Target]] = defaultdict(dict)
+        for target in self.rows:
+            media = [each for content in target.revisions.values() for each in content.all_media()]
+            # A bundle names its files by their hashes.
+            for parts in {_parts(name) for each in media for name in (each.path, each.asset) if name}:
+                for length in range(1, len(parts) + 1):
+                    found[parts[:length]][target.pk] = target
+        return dict(found)
+
+
+def has_suffix(path: str) -> bool:
+    return bool(_SUFFIX.search(path[-5:].casefold()))
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    """Return a file's name and then its nearest folders. The suffix is left out, since a harness may convert clips."""
+    return tuple(re.split(r"[/\\]+", _SUFFIX.sub("", path.strip()[-300:].casefold())))[:-5:-1]

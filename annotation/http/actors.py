@@ -33,9 +33,14 @@ def actor_of(request: HttpRequest) -> Actor:
 
 
 def remember_link(request: HttpRequest, link_id: int, person: Person) -> None:
-    """A browser is one person in each benchmark, and stays an admin if it was one."""
+    """Sign the browser in as the person, in place of anyone with the same role in that benchmark.
+
+    Its other roles stay, so an owner or admin who tries an annotator's link loses nothing.
+    """
+    people = credentials.people_of_links(request.session.get(_LINKS, {}).values())
     request.session.cycle_key()
-    request.session[_LINKS] = {**request.session.get(_LINKS, {}), str(person.benchmark_id): link_id}
+    request.session[_LINKS] = {f"{p.benchmark_id} {p.role}": pk for pk, p in [*people.items(), (link_id, person)]}
+    vars(request).pop("actor", None)
 
 
 def _actor_of_token(token: str, address: str) -> Actor:

@@ -25,26 +25,6 @@ class Person(models.Model):
         constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_person_per_name")]
 
 
-class Credential(models.Model):
-    """A link or token. Only its hash is kept."""
-
-    class Kind(models.TextChoices):
-        PERSONAL = "personal"
-        SIGN_IN = "sign-in"
-        ADMIN = "admin"
-        EXPORT = "export"
-
-    kind = models.CharField(max_length=10, choices=Kind)
-    digest = models.CharField(max_length=64, unique=True)
-    ending = models.CharField(max_length=4, help_text="Its last characters, to tell tokens apart.")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
-    person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="credentials")
-    benchmark = models.ForeignKey(Benchmark, models.CASCADE, null=True, related_name="tokens")
-    created_at = models.DateTimeField(auto_now_add=True)
-    expires_at = models.DateTimeField(null=True)
-    revoked_at = models.DateTimeField(null=True)
-
-
 class Authored(models.Model):
     """By a person, by an admin, or with neither by a command."""
 
@@ -60,3 +40,22 @@ class Authored(models.Model):
         if self.by_person:
             return self.by_person.name
         return self.by_admin.username if self.by_admin else "the command line"
+
+
+class Credential(Authored):
+    """A link or token. Only its hash is kept. Its author was shown the secret, so it ends with their access."""
+
+    class Kind(models.TextChoices):
+        PERSONAL = "personal"
+        SIGN_IN = "sign-in"
+        ADMIN = "admin"
+        EXPORT = "export"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    digest = models.CharField(max_length=64, unique=True)
+    ending = models.CharField(max_length=4, help_text="Its last characters, to tell tokens apart.")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="credentials")
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, null=True, related_name="tokens")
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)

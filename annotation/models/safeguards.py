@@ -82,8 +82,8 @@ class Intervention(Authored):
     reason = models.TextField(blank=True)
 
 
-class OpenLink(models.Model):
-    """Lets in anyone who has it. Only its hash is kept."""
+class OpenLink(Authored):
+    """Lets in anyone who has it. Only its hash is kept. Its author and time are those of the present secret."""
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="open_link")
     digest = models.CharField(max_length=64, blank=True, db_index=True, help_text="Empty once it is revoked.")

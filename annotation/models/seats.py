@@ -23,6 +23,7 @@ class Enrolment(models.Model):
         HEADPHONES = "headphones", "Failed the headphone check"
         PRACTICE = "practice", "Below the qualifying score"
         GOLD = "gold", "Paused on gold"
+        UNANSWERED = "unanswered", "Answered nothing, so given no code"
         COMPLETED = "completed", "Given the completion code"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="enrolments", db_index=False)

@@ -20,7 +20,7 @@ _RANK = {Role.ANNOTATOR.value: 1, Role.ADJUDICATOR.value: 2, Role.OWNER.value: 3
 class Actor:
     admin: User | None = None
     people: tuple[Person, ...] = ()
-    """At most one for each benchmark."""
+    """At most one for each role in each benchmark."""
     exports_of: int | None = None
     """The benchmark whose exports a read-only token opens."""
     is_command: bool = False
@@ -34,7 +34,9 @@ class Actor:
         return self.is_admin or bool(self.people) or self.exports_of is not None
 
     def person_in(self, benchmark_id: int) -> Person | None:
-        return next((person for person in self.people if person.benchmark_id == benchmark_id), None)
+        """Return who they are in the benchmark: of several people, the one with the highest role."""
+        there = (person for person in self.people if person.benchmark_id == benchmark_id)
+        return max(there, key=lambda person: _RANK[person.role], default=None)
 
     def has_role(self, benchmark_id: int, role: Role) -> bool:
         """That role or a higher one. An admin has every role."""

@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation.domain.errors import Forbidden, NotFound, Refusal
 from annotation.domain.text import clean_name, require_storable, searchable
 from annotation.models import Credential
-from annotation.services import credentials, guessing, log
+from annotation.services import credentials, guessing, log, revoking
 from annotation.services.access import Actor, require_admin
 
 MAX_PASSWORD_LENGTH = 1000
@@ -59,8 +59,8 @@ def add(actor: Actor, name: str) -> tuple[User, str]:
         return user, credentials.issue_sign_in(actor, user)
 
 
-def deactivate(actor: Actor, name: str) -> User:
-    """Ends their password, sessions, links and tokens. What they decided keeps their name."""
+def deactivate(actor: Actor, name: str) -> tuple[User, list[revoking.Ended]]:
+    """End the admin's password and sessions, and all links and tokens that they made. Decisions keep their name."""
     require_admin(actor)
     with transaction.atomic():
         # Locked, or the last two could deactivate each other at once.
@@ -71,9 +71,8 @@ def deactivate(actor: Actor, name: str) -> User:
         user.is_active = False
         user.set_unusable_password()
         user.save(update_fields=["is_active", "password"])
-        credentials.live().filter(user=user).update(revoked_at=timezone.now())
         _log("Admin deactivated", user, actor)
-    return user
+        return user, revoking.end_what_was_made_by(actor, user)
 
 
 def with_password(name: str, password: str, address: str) -> User:

@@ -16,7 +16,7 @@ from annotation.domain.errors import NotFound
 from annotation.models import Benchmark, Credential, Person, Role
 from annotation.models.prepared import prepared
 from annotation.services import log
-from annotation.services.access import Actor, require_admin, require_role
+from annotation.services.access import COMMAND, Actor, require_admin, require_role
 
 FIRST_ADMIN = "admin"
 SIGN_IN_LIFETIME = timedelta(hours=24)
@@ -27,8 +27,9 @@ def live() -> QuerySet[Credential]:
     return _live_at(timezone.now())
 
 
-def issue_personal(person: Person) -> str:
-    return _issue(Credential.Kind.PERSONAL, person=person)
+def issue_personal(person: Person, maker: Actor = COMMAND) -> str:
+    """Return the secret of a new personal link. Name the maker if anyone but that person will be shown it."""
+    return _issue(Credential.Kind.PERSONAL, person=person, **maker.signature(person.benchmark_id))
 
 
 def first_admin() -> User:
@@ -41,7 +42,8 @@ def first_admin() -> User:
 def issue_sign_in(actor: Actor, admin: User | None = None) -> str:
     require_admin(actor)
     user = admin or actor.admin or first_admin()
-    return _issue(Credential.Kind.SIGN_IN, user=user, expires_at=timezone.now() + SIGN_IN_LIFETIME)
+    expiry = timezone.now() + SIGN_IN_LIFETIME
+    return _issue(Credential.Kind.SIGN_IN, user=user, expires_at=expiry, by_admin=actor.admin)
 
 
 def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
@@ -50,13 +52,14 @@ def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
     with transaction.atomic():
         log.record_account_change(actor, "Made an export token" if benchmark else "Made an admin's token", benchmark)
         if benchmark:
-            return _issue(Credential.Kind.EXPORT, benchmark=benchmark)
-        return _issue(Credential.Kind.ADMIN, user=actor.admin or first_admin())
+            return _issue(Credential.Kind.EXPORT, benchmark=benchmark, **actor.signature(benchmark.pk))
+        return _issue(Credential.Kind.ADMIN, user=actor.admin or first_admin(), by_admin=actor.admin)
 
 
 def tokens(actor: Actor, benchmark: Benchmark | None) -> QuerySet[Credential]:
     _require_token_rights(actor, benchmark)
-    return live().filter(kind__in=[Credential.Kind.EXPORT, Credential.Kind.ADMIN], benchmark=benchmark).order_by("pk")
+    found = live().filter(kind__in=[Credential.Kind.EXPORT, Credential.Kind.ADMIN], benchmark=benchmark)
+    return found.select_related("user", "by_person", "by_admin").order_by("pk")
 
 
 def revoke_token(actor: Actor, benchmark: Benchmark | None, token_id: int) -> None:
@@ -76,12 +79,13 @@ def sign_in_link(secret: str) -> Credential:
     return link
 
 
-def spend_sign_in_link(secret: str) -> User:
+def spend_sign_in_link(secret: str) -> tuple[User, int | None]:
+    """Return the admin whom the link signs in, and the id of the admin who made it."""
     link = sign_in_link(secret)
     # Of two requests at once, only one finds it unspent.
     if not live().filter(pk=link.pk).update(revoked_at=timezone.now()) or link.user is None:
         raise NotFound(_SPENT)
-    return link.user
+    return link.user, link.by_admin_id
 
 
 def personal_link(secret: str) -> tuple[int, Person]:
@@ -89,6 +93,11 @@ def personal_link(secret: str) -> tuple[int, Person]:
     if link is None or link.person is None:
         raise NotFound("This link does not work. It may be incomplete, or revoked. Ask whoever sent it for a new one.")
     return link.pk, link.person
+
+
+def people_of_links(link_ids: Iterable[int]) -> dict[int, Person]:
+    """Return the person of each of these links that still works."""
+    return {link.pk: link.person for link in _links(tuple(link_ids), timezone.now()) if link.person}
 
 
 def actor_of_token(secret: str) -> Actor:
@@ -99,8 +108,7 @@ def actor_of_token(secret: str) -> Actor:
 
 def actor_of_session(user: object, link_ids: Iterable[int]) -> Actor:
     """Links are looked up on every request, so revoking one also ends the sessions that it opened."""
-    links = _links(tuple(link_ids), timezone.now())
-    return Actor(_if_admin(user), tuple(link.person for link in links if link.person))
+    return Actor(_if_admin(user), tuple(people_of_links(link_ids).values()))
 
 
 def _live_at(now: datetime) -> QuerySet[Credential]:

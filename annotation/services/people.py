@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
@@ -8,12 +8,19 @@ from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.fluency import Fluency
 from annotation.domain.text import clean_name
 from annotation.models import Benchmark, Enrolment, Person, Role, Study
-from annotation.services import credentials, log
+from annotation.services import credentials, log, revoking
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing, writing_to
 from annotation.services.planning.units import rewind
 from annotation.services.seats import seating
 from annotation.services.seats.counting import counts_by_enrolment
+
+
+class Revocation(NamedTuple):
+    person: Person
+    ended: list[revoking.Ended]
+    new_links: list[tuple[Person, str]]
+    """For the actor, if the revoked person had made the actor's own link."""
 
 
 def invite(
@@ -48,7 +55,7 @@ def invite(
                 Enrolment.objects.get_or_create(study=study, person=person)
             if role != Role.ANNOTATOR:
                 log.record_account_change(actor, f"Invited {person.name} as an {role}", benchmark)
-            invited.append((person, credentials.issue_personal(person)))
+            invited.append((person, credentials.issue_personal(person, actor)))
     return invited
 
 
@@ -96,22 +103,36 @@ def people_of(actor: Actor, benchmark: Benchmark) -> list[Person]:
     return people
 
 
-def revoke_links(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
-    """Their answers stay. The seats they hold go to others."""
+def revoke_links(actor: Actor, benchmark: Benchmark, person_id: int) -> Revocation:
+    """End the person's links, and the links and tokens that they made. Their answers stay."""
     require_role(actor, benchmark.pk, Role.OWNER)
     with writing(benchmark.pk):
         person = _person(benchmark, person_id)
-        if credentials.live().filter(person=person).update(revoked_at=timezone.now()):
-            log.record(actor, log.Action.ACCOUNT, benchmark, "Revoked their links", person=person.pk)
-        for enrolment in person.enrolments.select_related("study"):
-            seating.give_back_all(enrolment)
-    return person
+        _end_own_links(actor, person, "Revoked their links")
+        ended = revoking.end_what_was_made_by(actor, person)
+        me = actor.person_in(benchmark.pk)
+        is_locked_out = me and me != person and any(each.person == me for each in ended)
+        return Revocation(person, ended, [(me, credentials.issue_personal(me))] if me and is_locked_out else [])
 
 
 def replace_link(actor: Actor, benchmark: Benchmark, person_id: int) -> tuple[Person, str]:
+    """Give the person a new link in place of their others. They keep their access, so what they made stays."""
+    require_role(actor, benchmark.pk, Role.OWNER)
     with writing(benchmark.pk):
-        person = revoke_links(actor, benchmark, person_id)
-        return person, credentials.issue_personal(person)
+        person = _person(benchmark, person_id)
+        # First, so that a link which an owner makes for themselves is made within the lifetime of the one they used.
+        secret = credentials.issue_personal(person, actor)
+        _end_own_links(actor, person, "Replaced their links", but=secret)
+        return person, secret
+
+
+def _end_own_links(actor: Actor, person: Person, what: str, but: str = "") -> None:
+    """Revoke the person's links, and give the seats that they hold to others."""
+    links = credentials.live().filter(person=person).exclude(digest=credentials.digest_of(but))
+    if links.update(revoked_at=timezone.now()):
+        log.record(actor, log.Action.ACCOUNT, person.benchmark, what, person=person.pk)
+    for enrolment in person.enrolments.select_related("study"):
+        seating.give_back_all(enrolment)
 
 
 def enrolments_of(actor: Actor) -> QuerySet[Enrolment]:

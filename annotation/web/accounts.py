@@ -13,6 +13,7 @@ from annotation.models import Benchmark, Person, Role, Status, Study
 from annotation.services import credentials, demo, jobs, people
 from annotation.services.access import benchmark_for
 from annotation.services.items import browsing
+from annotation.web import returning
 from annotation.web.locales import in_their_language
 
 
@@ -43,8 +44,9 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     """Only the button signs in: a chat app's preview sends a GET."""
     link_id, person = credentials.personal_link(secret)
     if request.method != "POST":
+        present = actor_of(request).person_in(person.benchmark_id)
         with in_their_language(request, [person]):
-            return render(request, "join.html", {"person": person})
+            return render(request, "join.html", {"person": person, "present": present != person and present})
     remember_link(request, link_id, person)
     return _landing(person)
 
@@ -57,8 +59,10 @@ def visit_demo(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
+    response = redirect("home")
+    returning.keep_missing_links(request, response)
     auth.logout(request)
-    return redirect("home")
+    return response
 
 
 def token_context(request: HttpRequest, benchmark: Benchmark | None) -> dict[str, object]:

@@ -15,11 +15,12 @@ from annotation.domain.errors import Forbidden
 from annotation.domain.text import MAX_NAME_LENGTH
 from annotation.http.actors import actor_of, address_of
 from annotation.http.links import TO_PASSWORD, limits_guessing, reset_path
-from annotation.services import admins, credentials
+from annotation.services import admins, credentials, revoking
 from annotation.services.access import require_admin
 from annotation.web.accounts import token_context
 from annotation.web.forms import PlainForm
 from annotation.web.pages import absolute, form_status, refusals_into
+from annotation.web.shown_once import ignores_reloads
 
 _RESET_SECONDS = 3600
 _MAY_RESET_UNTIL = "may-reset-until"
@@ -60,7 +61,8 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     """Only the button spends the link: a chat app's preview sends a GET."""
     if request.method != "POST":
         return render(request, "sign_in.html", {"admin": credentials.sign_in_link(secret).user})
-    _sign_in(request, credentials.spend_sign_in_link(secret), "link")
+    user, maker_id = credentials.spend_sign_in_link(secret)
+    _sign_in(request, user, "link", maker_id)
     request.session[_MAY_RESET_UNTIL] = time.time() + _RESET_SECONDS
     return redirect("password" if TO_PASSWORD in request.GET else "home")
 
@@ -97,8 +99,8 @@ def password_page(request: HttpRequest) -> HttpResponse:
     return render(request, "password.html", {"form": form}, status=form_status(form))
 
 
+@ignores_reloads
 def access_page(request: HttpRequest) -> HttpResponse:
-    """A new link is in the reply to the POST and nowhere else, since only its hash is stored."""
     actor, given = actor_of(request), request.POST
     require_admin(actor)
     form, own_link, for_another = NewAdminForm(given if "add" in given else None), None, None
@@ -108,11 +110,15 @@ def access_page(request: HttpRequest) -> HttpResponse:
         user = admins.active_admin(actor, given["reset"])
         for_another = user, credentials.issue_sign_in(actor, user)
     elif "deactivate" in given:
-        user = admins.deactivate(actor, given["deactivate"])
+        if request.session.get(revoking.LET_IN_BY) == admins.active_admin(actor, given["deactivate"]).pk:
+            # The session that does the deactivating is not one of those to end.
+            del request.session[revoking.LET_IN_BY]
+            request.session.save()
+        user, ended = admins.deactivate(actor, given["deactivate"])
         if user == actor.admin:
             auth.logout(request)
             return redirect("home")
-        messages.success(request, f"{user.username} is deactivated.")
+        messages.success(request, f"{user.username} is deactivated. {revoking.in_words(e.words for e in ended)}")
         return redirect("access")
     elif form.is_valid():
         with refusals_into(form):
@@ -125,8 +131,9 @@ def access_page(request: HttpRequest) -> HttpResponse:
     return render(request, "access.html", context, status=form_status(form))
 
 
-def _sign_in(request: HttpRequest, user: User, way: str) -> None:
+def _sign_in(request: HttpRequest, user: User, way: str, link_maker_id: int | None = None) -> None:
     auth.login(request, user)
+    request.session[revoking.LET_IN_BY] = link_maker_id
     logger.info("Admin signed in", extra={"admin": user.username, "with": way, "address": address_of(request)})
 
 

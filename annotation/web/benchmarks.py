@@ -24,6 +24,7 @@ from annotation.services.translating import translation_browsing
 from annotation.targets import all_targets, harnesses
 from annotation.web.accounts import token_context
 from annotation.web.pages import absolute, benchmark_page
+from annotation.web.shown_once import ignores_reloads
 
 
 @require_safe
@@ -58,6 +59,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     )
 
 
+@ignores_reloads
 def export_page(request: HttpRequest, name: str) -> HttpResponse:
     benchmark = benchmark_for(actor_of(request), name, Role.OWNER)
     tokens = token_context(request, benchmark)

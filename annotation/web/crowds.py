@@ -18,6 +18,7 @@ from annotation.web.forms import PlainForm
 from annotation.web.large import reads_every_answer
 from annotation.web.pages import absolute, page_of, refusals_into
 from annotation.web.safeguards import study_section
+from annotation.web.shown_once import ignores_reloads
 
 
 class OpenLinkForm(PlainForm):
@@ -35,8 +36,8 @@ class OpenLinkForm(PlainForm):
     is_prolific = forms.BooleanField(label="End with a link back to Prolific", required=False, initial=True)
 
 
+@ignores_reloads
 def crowd_page(request: HttpRequest, name: str) -> HttpResponse:
-    """A new link is in the reply to the POST and nowhere else, since only its hash is stored."""
     actor = actor_of(request)
     study = study_for(actor, name, Role.OWNER)
     if "revoke" in request.POST:
@@ -47,7 +48,9 @@ def crowd_page(request: HttpRequest, name: str) -> HttpResponse:
     form = OpenLinkForm(request.POST or None, initial=model_to_dict(link) if link else {})
     if form.is_valid():
         with refusals_into(form):
-            link, secret = crowds.set_link(actor, study, renew="renew" in request.POST, **form.cleaned_data)
+            # An old tab may still offer to make the link, and must not replace one that was made meanwhile.
+            renew = "renew" in request.POST or ("make" in request.POST and not (link and link.digest))
+            link, secret = crowds.set_link(actor, study, renew=renew, **form.cleaned_data)
             if secret is None:
                 messages.success(request, "The settings are saved. The link is as it was.")
                 return redirect("crowd", study.name)

@@ -7,13 +7,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from annotation.domain.errors import Refusal
+from annotation.domain.errors import NotFound, Refusal
 from annotation.files.ranges import requested_range
 from annotation.http.actors import actor_of, remember_link
 from annotation.http.statuses import status_of
 from annotation.services import credentials
 from annotation.services.quality import admission, crowds, gate
 from annotation.services.seats.loading import enrolment_for
+from annotation.web import returning
 from annotation.web.locales import in_their_language
 
 _YEARS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
@@ -21,7 +22,7 @@ _YEARS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
 
 def enter(request: HttpRequest, secret: str) -> HttpResponse:
     """Only the button lets them in: a platform's preview sends a GET."""
-    actor, given = actor_of(request), request.POST or request.GET
+    given = request.POST or request.GET
     arrival = crowds.Arrival(
         given.get(crowds.ID_PARAMETER, "").strip(),
         request.POST.get("ticket") or credentials.new_secret(),
@@ -29,19 +30,27 @@ def enter(request: HttpRequest, secret: str) -> HttpResponse:
         given.get("fluency", ""),
     )
     context: dict[str, Any] = {"arrival": arrival, "years": list(map(str, _YEARS))}
-    status = 200
+    status, is_participant = 200, returning.sign_back_in(request, arrival.platform_id)
+    actor = actor_of(request)
     try:
         link = crowds.open_link(secret)
         if crowds.is_back(actor, link.study, arrival.platform_id):
             return redirect("annotate", link.study.name)
         obstacle = crowds.obstacle(link)
-        context |= {"link": link, "problem": obstacle, "is_open": not obstacle}
+        # Someone who signed out must be able to type their id, even if nobody new can come in.
+        is_open = not obstacle or returning.has_been_here(request, link.study.benchmark_id)
+        context |= {"link": link, "problem": "" if is_open else obstacle, "is_open": is_open}
         context["languages"] = crowds.languages_with_work(link.study)
         if request.method == "POST":
             person, personal = crowds.enter(actor, secret, arrival)
             remember_link(request, credentials.personal_link(personal)[0], person)
-            return redirect("annotate", link.study.name)
+            response = redirect("annotate", link.study.name)
+            returning.keep_link(response, person, personal)
+            return response
     except Refusal as refusal:
+        if is_participant and isinstance(refusal, NotFound):
+            # The open link was revoked or replaced, and those who are in can go on.
+            return redirect("home")
         context["problem"], status = str(refusal), status_of(refusal)
     with in_their_language(request):
         return render(request, "gate/enter.html", context, status=status)
@@ -57,6 +66,7 @@ def gate_page(request: HttpRequest, name: str) -> HttpResponse:
     if state is None or (state == "headphones") != bool(check):
         return redirect("annotate", name)
     context = {"enrolment": enrolment, "state": state, "check": check, "completion": admission.completion_of(enrolment)}
+    context["return_link"] = returning.return_link(request, enrolment.person)
     with in_their_language(request, [enrolment.person]):
         return render(request, f"gate/{state if state in ('consent', 'headphones') else 'ending'}.html", context)
 

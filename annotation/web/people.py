@@ -7,16 +7,22 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from annotation.domain.fluency import languages_in_words, read_languages
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_of, remember_link
 from annotation.models import Role
-from annotation.services import people
+from annotation.services import credentials, people, revoking
 from annotation.services.access import benchmark_for
 from annotation.web.forms import InviteForm
 from annotation.web.pages import absolute, benchmark_page, refusals_into
+from annotation.web.shown_once import ignores_reloads
+
+_STILL_WORKING = (
+    "The links and tokens that this owner made still work. If somebody else may have used the old link, "
+    "press Revoke, which ends those too, and then make a new link."
+)
 
 
+@ignores_reloads
 def people_page(request: HttpRequest, name: str) -> HttpResponse:
-    """New links are in the reply to the POST and nowhere else, since only their hashes are stored."""
     actor = actor_of(request)
     benchmark = benchmark_for(actor, name, Role.OWNER)
     studies = {study.name: study for study in benchmark.studies.order_by("-pk")}
@@ -24,9 +30,12 @@ def people_page(request: HttpRequest, name: str) -> HttpResponse:
     form = InviteForm(request.POST if "name" in request.POST else None, list(studies), chosen)
     invited = []
     if (person_id := request.POST.get("revoke", "")).isdecimal():
-        person = people.revoke_links(actor, benchmark, int(person_id[:18]))
-        messages.success(request, f"{person.name} can no longer get in. Their answers stay.")
-        return redirect("people", benchmark.name)
+        person, ended, invited = people.revoke_links(actor, benchmark, int(person_id[:18]))
+        also = revoking.in_words(each.words for each in ended)
+        messages.success(request, f"{person.name} can no longer get in. Their answers stay. {also}")
+        if not invited:
+            return redirect("people", benchmark.name)
+        messages.warning(request, f"{person.name} had made your own link, so it was replaced. Keep the new one below.")
     if (person_id := request.POST.get("speaker", "")).isdecimal():
         languages = read_languages([request.POST.get("languages", "")])
         person = people.set_languages(actor, benchmark, int(person_id[:18]), languages)
@@ -34,6 +43,8 @@ def people_page(request: HttpRequest, name: str) -> HttpResponse:
         return redirect("people", benchmark.name)
     if (person_id := request.POST.get("replace", "")).isdecimal():
         invited = [people.replace_link(actor, benchmark, int(person_id[:18]))]
+        if invited[0][0].role == Role.OWNER:
+            messages.warning(request, _STILL_WORKING)
     elif form.is_valid():
         with refusals_into(form):
             given = form.cleaned_data
@@ -43,6 +54,9 @@ def people_page(request: HttpRequest, name: str) -> HttpResponse:
                 if study and (warning := people.lack_of_language(study, person)):
                     messages.warning(request, warning)
             form = InviteForm(None, list(studies), given["study"])
+    for person, secret in invited:
+        if person in actor.people:
+            remember_link(request, *credentials.personal_link(secret))
     links = [(person, absolute(request, reverse("join", args=[secret]))) for person, secret in invited]
     everyone = people.people_of(actor, benchmark)
     study = studies.get(chosen)

@@ -14,6 +14,9 @@ document.addEventListener("click", async (event) => {
   }
 });
 
+// A page that shows a new secret is the reply to a form. After this, a reload asks for the page and sends no form.
+if (document.querySelector("[data-copy]")) history.replaceState(null, "", location.href);
+
 function showUploading(form, isUploading) {
   form.querySelector(".uploading").hidden = !isUploading;
   form.querySelector("button").disabled = isUploading;

@@ -141,7 +141,8 @@ def test_closing_gives_the_code_to_those_who_had_begun(study, admin):
     busy, idle = Worker().enter(link, ID), Worker().enter(link, OTHER)
     busy.answer()
     admin.post("/studies/s/state/", {"state": "closed"})
-    assert (busy.next()["completion"]["code"], idle.next()) == ("DONE123", {"seat": None, "state": "closed"})
+    assert busy.next()["completion"]["code"] == "DONE123"
+    assert idle.next() == {"seat": None, "state": "unanswered", "page": GATE}
 
 
 def test_active_time_is_by_the_servers_clock_with_idle_time_capped(study, admin, tmp_path):

@@ -4,7 +4,7 @@ from typing import Any
 
 from annotation.http.links import reset_path
 from annotation.management.base import EarmarkCommand, Result, site_address
-from annotation.services import admins
+from annotation.services import admins, revoking
 from annotation.services.access import COMMAND
 
 
@@ -14,14 +14,16 @@ class Command(EarmarkCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         change = parser.add_mutually_exclusive_group()
         change.add_argument("--add", metavar="NAME", help="prints a one-time link, by which they choose a password")
-        change.add_argument("--deactivate", metavar="NAME", help="ends their password, sessions, links and tokens")
+        change.add_argument(
+            "--deactivate", metavar="NAME", help="ends their password and sessions, and every link and token they made"
+        )
 
     def run(self, **options: Any) -> Result:
         result: Result = {}
         if options["add"] is not None:
             result["link"] = site_address() + reset_path(admins.add(COMMAND, options["add"])[1])
         if options["deactivate"] is not None:
-            admins.deactivate(COMMAND, options["deactivate"])
+            result["ended"] = [each.words for each in admins.deactivate(COMMAND, options["deactivate"])[1]]
         result["admins"] = [
             {"name": user.username, "is_active": user.is_active, "has_password": user.has_usable_password()}
             for user in admins.admins(COMMAND)
@@ -34,5 +36,7 @@ class Command(EarmarkCommand):
             yield admin["name"] + (note if admin["is_active"] else " (deactivated)")
         if not result["admins"]:
             yield "There is no admin yet. 'earmark signin' makes the first."
+        if result.get("ended"):
+            yield revoking.in_words(result["ended"])
         if "link" in result:
             yield f"Their link works once, within a day: {result['link']}"

@@ -71,7 +71,7 @@ def visitor_link(actor: Actor, benchmark: Benchmark) -> str:
     require_role(actor, benchmark.pk, Role.OWNER)
     if not benchmark.is_demo:
         raise NotFound("Only the demo has a seat for visitors.")
-    return credentials.issue_personal(benchmark.people.get(name=VISITOR))
+    return credentials.issue_personal(benchmark.people.get(name=VISITOR), actor)
 
 
 def _simulate(study: Study, questions: dict[str, Question], number: int, skill: float, turns: int) -> None:

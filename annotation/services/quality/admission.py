@@ -19,6 +19,7 @@ _STATES: dict[str, str] = {
     Stop.HEADPHONES: "screened-out",
     Stop.PRACTICE: "screened-out",
     Stop.GOLD: "on-hold",
+    Stop.UNANSWERED: "unanswered",
     Stop.COMPLETED: "finished",
 }
 
@@ -39,6 +40,10 @@ def barrier(enrolment: Enrolment) -> str | None:
 
 def before_work(enrolment: Enrolment) -> dict[str, Any] | None:
     """The reply for someone who may not have a seat yet."""
+    if enrolment.stop == Stop.UNANSWERED:
+        # There may be work for them by now. If there is none, `concluded` stops them again.
+        enrolment.stop = ""
+        enrolment.save(update_fields=["stop"])
     if barrier(enrolment):
         seating.give_back_all(enrolment)
         return _at_the_gate(enrolment)
@@ -51,8 +56,8 @@ def before_work(enrolment: Enrolment) -> dict[str, Any] | None:
 
 def concluded(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]:
     reply = practice.with_feedback(enrolment, reply)
-    if enrolment.is_from_crowd and "page" not in reply and _has_finished(enrolment, reply):
-        stop(enrolment, Stop.COMPLETED)
+    if enrolment.is_from_crowd and "page" not in reply and (ending := _ending(enrolment, reply)):
+        stop(enrolment, ending)
         reply.pop("previous", None)
         return reply | _at_the_gate(enrolment)
     return reply
@@ -83,12 +88,16 @@ def completion_of(enrolment: Enrolment) -> dict[str, str] | None:
     return {"code": code} | ({"url": PROLIFIC_COMPLETION + code} if link.is_prolific else {})
 
 
-def _has_finished(enrolment: Enrolment, reply: dict[str, Any]) -> bool:
-    """Someone who is paid by the visit does not wait for what others hold, or go without a code if the study closes."""
+def _ending(enrolment: Enrolment, reply: dict[str, Any]) -> Stop | None:
+    """Return how a crowd participant's visit ends, or None if it goes on. A skip does not earn the code."""
     state = None if reply.get("preparing") else reply.get("state")
-    if state in ("waiting", Study.State.CLOSED):
-        return Hold.every.filter(enrolment=enrolment, answer__isnull=False).exclude(purpose=Purpose.PRACTICE).exists()
-    return state == "finished"
+    if state not in ("finished", "waiting", Study.State.CLOSED):
+        return None
+    answered = Hold.every.filter(enrolment=enrolment, answer__outcome=Answer.Outcome.ANSWERED)
+    if answered.exclude(purpose=Purpose.PRACTICE).exists():
+        # Someone who is paid by the visit does not wait for what others hold.
+        return Stop.COMPLETED
+    return None if state == "waiting" else Stop.UNANSWERED
 
 
 def _at_the_gate(enrolment: Enrolment) -> dict[str, Any]:

@@ -63,7 +63,10 @@ def set_link(
             raise Refusal(f"The limit must be from 0, for none, to {MAX_LIMIT:,}.", field="limit")
         link.is_prolific = link.is_prolific if is_prolific is None else is_prolific
         secret = credentials.new_secret() if renew or link.pk is None else None
-        link.digest = credentials.digest_of(secret) if secret else link.digest
+        if secret:
+            signature = actor.signature(study.benchmark_id)
+            link.by_admin, link.by_person = signature["by_admin"], signature["by_person"]
+            link.digest, link.created_at = credentials.digest_of(secret), timezone.now()
         link.save()
     return link, secret
 
@@ -100,7 +103,9 @@ def languages_with_work(study: Study) -> list[str]:
 
 
 def is_back(actor: Actor, study: Study, platform_id: str) -> bool:
-    """Whether this browser has come in before, with this id."""
+    """Whether this browser is signed in as a participant of the study, and has this id if one is given."""
+    if not platform_id:
+        return study.enrolments.filter(person__in=actor.people, is_from_crowd=True).exists()
     theirs = _named(study, platform_id) if _ID.fullmatch(platform_id) else Participant.objects.none()
     return theirs.filter(person__in=actor.people, person__enrolments__study=study).exists()
 
@@ -164,7 +169,7 @@ def _enrol(study: Study, person: Person, arrival: Arrival) -> None:
         person.languages |= read_languages([f"{arrival.language}:{arrival.fluency}"])
         person.save(update_fields=["languages"])
     enrolment = Enrolment.objects.create(study=study, person=person, is_from_crowd=True)
-    # Otherwise they would be finished, and have the code, without a single item.
+    # Otherwise they would go through consent and practice for nothing.
     if not eligibility.open_to(enrolment, _available(study)).exists():
         raise Refusal(_NO_WORK)
 

@@ -49,13 +49,14 @@ def deliver_lost() -> None:
         logger.warning("Redis is away, so waiting jobs cannot be delivered.")
 
 
-def reaches_broker() -> bool:
+def broker_fault() -> str:
+    """Say why Redis cannot be used. The text is empty if it can be."""
     try:
         with _connection() as connection:
             _messages_in(Queue.MEDIA.value, connection)
-    except _BROKER_ERRORS:
-        return False
-    return True
+    except _BROKER_ERRORS as error:
+        return str(error).rstrip(".") or type(error).__name__
+    return ""
 
 
 def _connection() -> Connection:

@@ -1,4 +1,5 @@
 import os
+import ssl
 from typing import Any
 
 from celery import Celery, signals
@@ -9,8 +10,11 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "review_app.settings")
 # Django's checks would load every page's code into each worker.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
-app = Celery("earmark", broker=service_url("REDIS_URL", "EARMARK_REDIS_PASSWORD"), include=["annotation.tasks"])
+_broker = service_url("REDIS_URL", "EARMARK_REDIS_PASSWORD")
+app = Celery("earmark", broker=_broker, include=["annotation.tasks"])
 app.conf.update(
+    # Left to itself, kombu accepts any certificate. The address's own ssl_ options, if it has any, replace this.
+    broker_use_ssl=_broker.lower().startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
     task_ignore_result=True,
     # Together, these keep a busy worker from taking a message that a free one could have had.
     task_acks_late=True,

@@ -99,10 +99,10 @@ def _database() -> dict[str, Any]:
         database = env.db_url_config(checked.address("DATABASE_URL", url, "postgres://user@host/name", schemes))
     options = database.setdefault("OPTIONS", {})
     if database["ENGINE"].endswith("sqlite3"):
+        # Without fullfsync, macOS leaves a commit, and the media files stored before it, in the disk's own cache.
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON"
         # Immediate: a deferred transaction that later writes fails at once instead of waiting its turn.
-        options.update(
-            transaction_mode="IMMEDIATE", timeout=60, init_command="PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
-        )
+        options.update(transaction_mode="IMMEDIATE", timeout=60, init_command=pragmas)
         database["CONN_MAX_AGE"] = None
     else:
         database["ENGINE"] = "review_app.postgres"

@@ -55,7 +55,7 @@ def _beat(duties: Sequence[str]) -> None:
     if settings.REDIS_URL:
         from annotation import tasks
 
-        reaches_broker = tasks.reaches_broker()
+        reaches_broker = not tasks.broker_fault()
     heartbeats.beat(duties, reaches_broker=reaches_broker)
 
 

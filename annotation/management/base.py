@@ -127,6 +127,7 @@ def site_address() -> str:
 
 
 def _migrate() -> None:
+    upgrading.require_supported_database()
     # Under the lock, since another process may be half way through making the database.
     with migration_lock():
         is_current = upgrading.is_current()

@@ -67,8 +67,13 @@ class Job(Authored):
         return self.state == self.State.QUEUED or (self.state == self.State.RUNNING and is_abandoned)
 
     @property
+    def ends_with_command(self) -> bool:
+        """Whether it is a command's release. No worker may make that later, when the items may have changed."""
+        return self.kind == self.Kind.RELEASE and self.by_admin_id is None and self.by_person_id is None
+
+    @property
     def can_be_retried(self) -> bool:
-        return self.state == self.State.FAILED and not self.has_lost_uploads
+        return self.state == self.State.FAILED and not self.has_lost_uploads and not self.ends_with_command
 
     @property
     def is_paused(self) -> bool:

@@ -33,8 +33,14 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 
 def enqueue(actor: Actor, kind: Job.Kind, benchmark_id: int | None, **fields: Any) -> Job:
-    job = Job.objects.create(kind=kind, benchmark_id=benchmark_id, **actor.signature(benchmark_id), **fields)
-    transaction.on_commit(lambda: deliver(job))
+    """Store a job for a worker. One that ends with its command is claimed from the start, for that command to run."""
+    job = Job(kind=kind, benchmark_id=benchmark_id, **actor.signature(benchmark_id), **fields)
+    if job.ends_with_command:
+        job.state, job.attempt, job.lease = Job.State.RUNNING, 1, uuid4()
+        job.lease_until = timezone.now() + lease_length()
+    job.save(force_insert=True)
+    if job.is_waiting:
+        transaction.on_commit(lambda: deliver(job))
     return job
 
 
@@ -85,6 +91,8 @@ def retry(actor: Actor, job: Job) -> None:
         require_role(actor, job.benchmark_id, Role.OWNER)
     else:
         require_admin(actor)
+    if job.ends_with_command:
+        raise Refusal("A command began this job, so no worker can take it over. Run the command again.")
     if job.state == Job.State.FAILED and job.has_lost_uploads:
         raise Refusal("This job's files are no longer kept. Upload them again.")
     _start_afresh(job, Q(state=Job.State.FAILED, has_lost_uploads=False), error="")

@@ -12,6 +12,8 @@ from storages.backends.s3 import S3Storage
 
 from annotation.domain.errors import StoreAway
 
+# boto3's default checksums come in a chunked encoding over HTTPS, which some stores refuse or keep as part of the file.
+_PLAIN = Config(request_checksum_calculation="when_required", response_checksum_validation="when_required")
 # Someone is waiting for a read. A transfer may take the store longer to acknowledge.
 _READS = Config(connect_timeout=2, read_timeout=5, retries={"mode": "standard", "total_max_attempts": 2})
 _TRANSFERS = Config(
@@ -55,7 +57,7 @@ class Turnstile:
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
-        super().__init__(client_config=_TRANSFERS, max_memory_size=8 * 2**20, **options)
+        super().__init__(client_config=_PLAIN.merge(_TRANSFERS), max_memory_size=8 * 2**20, **options)
         # Half of a web process's threads, so that answers always find one.
         self._turnstile = Turnstile(places=4, patience=2)
         self._reader: Any = None
@@ -67,7 +69,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         with self._making_reader:
             if self._reader is None:
                 place = {"region_name": self.region_name, "endpoint_url": self.endpoint_url}
-                self._reader = self._create_session().client("s3", config=_READS, **place)
+                self._reader = self._create_session().client("s3", config=_PLAIN.merge(_READS), **place)
         return self._reader
 
     def open_span(self, name: str, span: range) -> IO[bytes]:

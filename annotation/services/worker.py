@@ -52,6 +52,14 @@ def run_job(job_id: UUID | str, watcher: Progress | None = None) -> bool:
     job = jobs.claim(job_id)
     if job is None:
         return False
+    if job.ends_with_command:
+        leases.hand_back(job)
+    else:
+        _run(job, watcher)
+    return True
+
+
+def _run(job: Job, watcher: Progress | None) -> None:
     fields, start = {"job": job.pk, "kind": job.kind, "attempt": job.attempt}, time.monotonic()
     logger.info("Job started", extra=fields)
     try:
@@ -60,7 +68,7 @@ def run_job(job_id: UUID | str, watcher: Progress | None = None) -> bool:
             is_settled = _settle(job, outcome)
     except leases.LeaseLost:
         logger.warning("Job %s has gone to another worker, so this one has stopped.", job.pk)
-        return True
+        return
     except KeyboardInterrupt:
         leases.hand_back(job)
         raise
@@ -71,7 +79,6 @@ def run_job(job_id: UUID | str, watcher: Progress | None = None) -> bool:
         # The sweep clears away what cannot be deleted now.
         with suppress(*store.failures()):
             uploads.discard(job)
-    return True
 
 
 def _outcome_of(job: Job, watcher: Progress) -> dict[str, Any]:
@@ -88,7 +95,7 @@ def _outcome_of(job: Job, watcher: Progress) -> dict[str, Any]:
     except jobs.Pause as pause:
         return {"state": Job.State.PAUSED, "result": pause.question}
     except Exception as error:
-        if failures.may_pass(error) and job.attempt < MAX_ATTEMPTS:
+        if failures.may_pass(error) and job.attempt < MAX_ATTEMPTS and not job.ends_with_command:
             logger.warning("Job %s will run again. %s", job.pk, failures.reason_for(error))
             return {"state": Job.State.QUEUED}
         if not isinstance(error, Refusal):
@@ -130,6 +137,9 @@ def run_waiting_jobs() -> int:
 
 def finish(job: Job, watcher: Progress = no_progress) -> dict[str, Any]:
     """Run it here and now, or wait for the worker that was quicker to it."""
+    if job.ends_with_command:
+        _run(job, watcher)
+        job.refresh_from_db()
     while not job.is_over:
         if not run_job(job.pk, watcher):
             watcher(job.stage, job.done, job.total)

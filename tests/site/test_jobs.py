@@ -271,3 +271,11 @@ def test_a_refused_file_is_not_offered_a_retry(admin):
         assert (Job.objects.get().state, "b.json" in text, "/retry/" in text) == ("failed", True, False)
     with pytest.raises(CommandError, match="Upload them again"):
         command("jobs", "--retry", job.pk)
+
+
+def test_a_release_that_waited_through_a_new_version_is_not_made_from_it(start, imported):
+    job = start("release")
+    imported(3)
+    worker.run_job(job.pk)
+    job.refresh_from_db()
+    assert (job.state, "new version" in job.error, job.releases.exists()) == ("failed", True, False)

@@ -16,6 +16,7 @@ class Command(migrate.Command):
             super().handle(*args, **options)
             return
         try:
+            upgrading.require_supported_database()
             with migration_lock(), upgrading.guarded(lambda news: self.stderr.write(news, str)):
                 super().handle(*args, **options)
         except Refusal as refusal:

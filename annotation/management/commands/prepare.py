@@ -43,8 +43,8 @@ def _try_the_broker() -> None:
     if settings.REDIS_URL:
         from annotation import tasks
 
-        if not tasks.reaches_broker():
-            raise Refusal("Redis cannot be used. Check that it is running, and REDIS_URL and its password.")
+        if fault := tasks.broker_fault():
+            raise Refusal(f"Redis cannot be used. {fault}. Check that it is running, and REDIS_URL and its password.")
 
 
 def _try_the_store() -> None:

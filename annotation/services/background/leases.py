@@ -94,9 +94,12 @@ def reporter(job: Job, watcher: Progress) -> Progress:
 
 
 def hand_back(job: Job) -> None:
-    """For a process that is told to stop, so that the next need not wait for the lease to run out."""
+    """Give a job up, so that the next worker need not wait for its lease to end. A command's own job fails instead."""
     with suppress(*DATABASE_ERRORS):
-        jobs.record(job, state=Job.State.QUEUED, lease=None, attempt=F("attempt") - 1)
+        if job.ends_with_command:
+            jobs.record(job, state=Job.State.FAILED, error="Its command was stopped. Run the command again.")
+        else:
+            jobs.record(job, state=Job.State.QUEUED, lease=None, attempt=F("attempt") - 1)
 
 
 def hand_back_all() -> None:

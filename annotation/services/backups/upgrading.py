@@ -4,13 +4,13 @@ import pkgutil
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.db import connection
+from django.db import NotSupportedError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
@@ -19,6 +19,23 @@ from annotation.domain.errors import Refusal
 from annotation.services.backups import tables
 
 Key = tuple[str, str]
+# Storing an answer needs SQLite's RETURNING, which came in 3.35. Django itself needs PostgreSQL 14.
+_OLDEST = {"sqlite": (3, 35), "postgresql": (14,)}
+_REMEDIES = {
+    "sqlite": "Install Earmark with a Python that has a newer SQLite, or set DATABASE_URL to a PostgreSQL database.",
+    "postgresql": "Upgrade the server that DATABASE_URL names.",
+}
+
+
+def require_supported_database() -> None:
+    # Django refuses the oldest versions as it connects, without saying what Earmark needs.
+    with suppress(NotSupportedError):
+        connection.ensure_connection()
+    found, oldest = connection.get_database_version(), _OLDEST[connection.vendor]
+    if found < oldest:
+        needed, present = (".".join(map(str, numbers)) for numbers in (oldest, found))
+        remedy = _REMEDIES[connection.vendor]
+        raise Refusal(f"Earmark needs {connection.display_name} {needed} or later, and this is {present}. {remedy}")
 
 
 def is_current() -> bool:

@@ -99,7 +99,8 @@ def start_release(actor: Actor, benchmark: Benchmark, plan: ReleasePlan) -> Job:
         for name, given in {"licence": plan.licence, "credit": plan.credit, "note": plan.note}.items()
     }
     plan = ReleasePlan(sorted(set(plan.kinds)), languages, **texts)
-    return jobs.enqueue(actor, Job.Kind.RELEASE, benchmark.pk, arguments={"plan": asdict(plan)})
+    arguments = {"plan": asdict(plan), "version": benchmark.switches.get("")}
+    return jobs.enqueue(actor, Job.Kind.RELEASE, benchmark.pk, arguments=arguments)
 
 
 def run_release_job(job: Job, progress: Progress) -> dict[str, Any]:
@@ -115,6 +116,8 @@ def run_release_job(job: Job, progress: Progress) -> dict[str, Any]:
 def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     """Its rows are written without the lock, so that people can go on answering. Nobody sees it until it is whole."""
     plan = ReleasePlan(**job.arguments["plan"])
+    if job.arguments.get("version") != benchmark.switches.get(""):
+        raise Refusal("A new version was imported while this release waited. Check the items, then release again.")
     progress("Reading items", 0, 0)
     figures, snapshot = read_settled(benchmark, lambda: _read(benchmark))
     rows = snapshot.rows

@@ -12,13 +12,11 @@ from typing import Any
 
 from annotation.domain.errors import BadFile
 from annotation.files.encodings import NotText
+from annotation.files.limits import unpacks_to_too_much
 from annotation.files.media_paths import is_contained, path_parts
 from annotation.files.text import clean_encoding
 
 MAX_MEMBERS = 1_000_000
-MAX_UNPACKED_BYTES = 100 * 2**30
-# Silence compresses enormously, so the ratio counts only once the result is large.
-MAX_EXPANSION, EXPANSION_FLOOR = 200, 2**30
 _UTF8_NAMES = 0x800
 
 
@@ -60,8 +58,7 @@ def _opened(archive: Path, encoding: str) -> zipfile.ZipFile:
 def _files_in(source: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipInfo]:
     members = source.infolist()
     size = sum(member.file_size for member in members)
-    allowed = min(MAX_UNPACKED_BYTES, max(EXPANSION_FLOOR, MAX_EXPANSION * archive.stat().st_size))
-    if len(members) > MAX_MEMBERS or size > allowed:
+    if len(members) > MAX_MEMBERS or unpacks_to_too_much(archive.stat().st_size, size):
         raise BadFile(archive.name, "it unpacks to too much. Unpack it yourself and import the folder by command.")
     files = {}
     for member in members:

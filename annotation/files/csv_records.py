@@ -14,11 +14,21 @@ from typing import Any, Literal
 
 from annotation.domain.errors import BadFile, BadRecord, NoItems
 from annotation.domain.text import unstorable
-from annotation.files.limits import MAX_DATA_BYTES
-from annotation.files.records import MAX_COLUMNS, Fetch, Layout, Record
+from annotation.files.limits import (
+    MAX_COLUMNS,
+    MAX_DATA_BYTES,
+    MAX_ROWS,
+    MAX_TEXT_LENGTH,
+    TOO_LONG,
+    has_too_long_text,
+    require_within_limits,
+)
+from annotation.files.records import Fetch, Layout, Record
 
 _DELIMITERS = ",;\t|"
 _ROWS_TO_JUDGE_BY = 50
+_LINES_ABOVE_A_HEADER = 1_000
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 csv.field_size_limit(MAX_DATA_BYTES)
 
 
@@ -53,7 +63,7 @@ class Dialect:
         return re.findall(f'({padding}"(?:[^"]|"")*+"|[^{mark}]*){mark}', row + self.delimiter)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     line: int
     text: str
@@ -106,8 +116,14 @@ class CsvLayout(Layout):
 def read_csv(
     text: str, name: str, *, has_mark: bool = False, is_sparse: bool = False
 ) -> tuple[list[Record], CsvLayout]:
-    dialect = _dialect_of(text)
-    return read_rows(list(_rows(text, dialect, name)), dialect, name, "\ufeff" * has_mark, is_sparse=is_sparse)
+    dialect = _dialect_of(text, name)
+    if max(map(text.count, "\r\n")) > MAX_ROWS:
+        # A cell may hold line breaks, so rows are counted, but not yet kept. A fault is reported by the real reading.
+        with suppress(csv.Error):
+            counted = islice(filter(None, dialect.rows(_lines(text))), MAX_ROWS + _ROWS_TO_JUDGE_BY)
+            require_within_limits(name, rows=sum(1 for _ in counted) - 1)
+    rows = [row for row in _rows(text, dialect, name) if row.cells or row.line < _LINES_ABOVE_A_HEADER]
+    return read_rows(rows, dialect, name, "\ufeff" * has_mark, is_sparse=is_sparse)
 
 
 def read_rows(
@@ -119,6 +135,8 @@ def read_rows(
     for row in rows:
         if character := unstorable(row.text):
             raise refusal(row, f"this row contains {character}. Remove it.")
+        if len(row.text) > MAX_TEXT_LENGTH and has_too_long_text(row.cells):
+            raise refusal(row, TOO_LONG)
     start = header_position(rows)
     if start is None:
         raise BadFile(name, "it is no table: no row names two columns. Earmark reads JSON, CSV, TSV, xlsx and parquet.")
@@ -131,6 +149,7 @@ def read_rows(
     body = [row for row in rows[start + 1 :] if row.filled and row.cells != header.cells]
     if not body:
         raise NoItems(name)
+    require_within_limits(name, rows=len(body), cells=len(body) * len(columns))
     for row in body:
         if row.extent > len(columns):
             raise refusal(
@@ -160,11 +179,16 @@ def _by_column(columns: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:
     return dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
 
 
+def _lines(text: str) -> Iterator[str]:
+    # StringIO would copy the text, at four bytes for each character.
+    return (line[0] for line in _LINE.finditer(text))
+
+
 def _rows(text: str, dialect: Dialect, name: str) -> Iterator[Row]:
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
-        for each in io.StringIO(text, newline=""):
+        for each in _lines(text):
             taken.append(each)
             yield each
 
@@ -181,7 +205,7 @@ def _rows(text: str, dialect: Dialect, name: str) -> Iterator[Row]:
         raise BadFile(name, cause, line=line) from error
 
 
-def _dialect_of(text: str) -> Dialect:
+def _dialect_of(text: str, name: str) -> Dialect:
     """The one that gives most rows the header's number of cells."""
     start = text[: 2**20]
     declared = re.match(r'"?sep=(.)"?[\r\n]', start, re.IGNORECASE)
@@ -205,6 +229,7 @@ def _dialect_of(text: str) -> Dialect:
 
     usable = declared and declared[1] not in '" \r\n\0'
     options = [padded(delimiter) for delimiter in (declared[1] if declared and usable else _DELIMITERS)]
+    require_within_limits(name, cells=max(map(text.count, [*(each.delimiter for each in options), *"\r\n"])))
     best = max(options, key=lambda dialect: (score := fit(dialect))[0] * score[1] + score[1])
     if best.delimiter == "\t" and not _is_readable(text, best) and _is_rectangular(text):
         return Dialect("\t", has_quoting=False)
@@ -224,4 +249,4 @@ def _is_readable(text: str, dialect: Dialect) -> bool:
 
 def _is_rectangular(text: str) -> bool:
     """Many programs write tab-separated text with no quoting at all."""
-    return len({line.count("\t") for line in io.StringIO(text, newline="") if line.strip()}) == 1
+    return len({line.count("\t") for line in _lines(text) if line.strip()}) == 1

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.errors import BadFile
-from annotation.files.limits import MAX_DATA_BYTES
+from annotation.files.limits import (
+    MAX_DATA_BYTES,
+    TOO_LONG,
+    has_too_long_text,
+    json_fault,
+    require_few_values,
+    require_within_limits,
+    unpacks_to_too_much,
+)
 from annotation.files.text import decode_file
 
 if sys.version_info >= (3, 14):
@@ -43,13 +51,16 @@ def _from_zip(path: Path, name: str) -> Iterator[dict[str, Any]]:
             if header is None:
                 raise BadFile(name, "it is a zip without header.json, so it is not Inspect's log.")
             samples = [member for key, member in members.items() if key.startswith("samples/") and not member.is_dir()]
+            require_within_limits(name, rows=len(samples))
+            if unpacks_to_too_much(path.stat().st_size, sum(member.file_size for member in samples)):
+                raise BadFile(name, f"it unpacks to too much for its size. {_SMALLER}")
             for member in [header, *samples]:
                 where = f"{name}, {member.filename[:200]!r}"
                 if member.file_size > MAX_SAMPLE_BYTES:
                     raise BadFile(where, f"it is over {MAX_SAMPLE_BYTES // 2**20} MB. {_SMALLER}")
                 with archive.open(member) as file:
-                    data = file.read(MAX_SAMPLE_BYTES)
-                yield _parsed(data, where)
+                    data = file.read(member.file_size)
+                yield _with_short_reply(_parsed(data.decode(), where), where)
     except _DAMAGE as error:
         raise BadFile(name, f"it is damaged, or still being written ({str(error)[:200]!r}). Copy it again.") from error
 
@@ -62,15 +73,25 @@ def _from_json(path: Path, name: str) -> Iterator[dict[str, Any]]:
     samples = log.pop("samples", None) or []
     if not isinstance(samples, list) or not all(isinstance(sample, dict) for sample in samples):
         raise BadFile(name, "its 'samples' must be a list of objects.")
+    require_within_limits(name, rows=len(samples))
     yield log
-    yield from samples
+    yield from (_with_short_reply(sample, f"{name}, sample {number}") for number, sample in enumerate(samples, 1))
 
 
-def _parsed(text: str | bytes, where: str) -> dict[str, Any]:
+def _with_short_reply(sample: dict[str, Any], where: str) -> dict[str, Any]:
+    if has_too_long_text(sample.get("output")):
+        raise BadFile(where, TOO_LONG)
+    return sample
+
+
+def _parsed(text: str, where: str) -> dict[str, Any]:
+    require_few_values(text, where)
     try:
         value = json.loads(text)
-    except (ValueError, RecursionError) as error:
+    except (json.JSONDecodeError, RecursionError) as error:
         raise BadFile(where, f"it is not JSON ({str(error)[:200]}). Is it the whole log?") from error
+    except ValueError as error:
+        raise BadFile(where, json_fault(error)) from error
     if not isinstance(value, dict):
         raise BadFile(where, "it is no JSON object, so it is not Inspect's log.")
     return value

@@ -3,17 +3,30 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from sys import intern
 from typing import Any
 
 from annotation.domain.errors import BadFile, NoItems
 from annotation.domain.text import unstorable
 from annotation.files.json_patch import members_of, patch_object, skip_space
+from annotation.files.limits import (
+    MAX_ROWS,
+    MAX_TEXT_LENGTH,
+    TOO_LONG,
+    has_too_long_text,
+    json_fault,
+    require_few_values,
+    require_within_limits,
+)
 from annotation.files.records import MAX_DEPTH, TOO_DEEP, Fetch, Layout, Record, require_sound
 
 # Raw line breaks cannot occur inside JSON strings, so these are always ends of lines.
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_LINE_OF_AN_OBJECT = re.compile(r"\{[^\r\n]*")
+_COMMA = re.compile(r"\s*,\s*")
 _SUSPECT = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _FIELDS_OF_AN_ITEM = {"turns", "options", "choices", "question"}
 
@@ -51,6 +64,7 @@ def read_json(text: str, name: str) -> tuple[list[Record], JsonLayout]:
     start = skip_space(text, 0)
     if text[start : start + 1] not in ("[", "{"):
         raise BadFile(name, "it does not start with [ or {, so it is not JSON. Is it the right file?", line=1)
+    require_few_values(text, name)
     try:
         array = range(start, len(text)) if text[start] == "[" else _wrapped_array(text, name)
         records, layout = _read_array(text, array, name) if array else _read_lines(text, name)
@@ -73,8 +87,12 @@ def _wrapped_array(text: str, name: str) -> range | None:
         if is_spread:
             raise
         return None
-    except (ValueError, RecursionError):
+    except RecursionError:
         return None
+    except ValueError as error:
+        digits = re.search(r"[:,\[]\s*+-?\d{4301}", text)
+        line = text.count("\n", 0, digits.end()) + 1 if digits else None
+        raise BadFile(name, json_fault(error), line=line) from error
     lists = [key for key, value in whole.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
     if len(lists) == 1 and not whole.keys() & _FIELDS_OF_AN_ITEM and not text[end:].strip():
         return [range(first, last) for key, _, first, last in members_of(text) if key == lists[0]][-1]
@@ -86,6 +104,8 @@ def _wrapped_array(text: str, name: str) -> range | None:
 def _read_array(text: str, span: range, name: str) -> tuple[list[Record], JsonLayout]:
     records: list[Record] = []
     first = index = end = skip_space(text, span.start + 1)
+    if text.count("{") > MAX_ROWS:
+        require_within_limits(name, rows=_count_members(text, first))
     separator, line, counted_to = ",\n", 1, 0
     while records or not text.startswith("]", index):
         line += text.count("\n", counted_to, index)
@@ -105,9 +125,19 @@ def _read_array(text: str, span: range, name: str) -> tuple[list[Record], JsonLa
     return records, JsonLayout(text[:first], separator, text[end:])
 
 
+def _count_members(text: str, index: int) -> int:
+    """Count an array's members, up to just past the limit, and keep none. The real reading reports any fault."""
+    count, decode = 0, json.JSONDecoder().raw_decode
+    with suppress(ValueError, RecursionError):
+        while count <= MAX_ROWS and (comma := _COMMA.match(text, decode(text, index)[1])):
+            count, index = count + 1, comma.end()
+    return count + 1
+
+
 def _read_lines(text: str, name: str) -> tuple[list[Record], JsonLayout]:
     records: list[Record] = []
     endings: list[str] = []
+    require_within_limits(name, rows=sum(1 for _ in islice(_LINE_OF_AN_OBJECT.finditer(text), MAX_ROWS + 1)))
     for line, match in enumerate(_LINE.finditer(text), 1):
         row, ending = match.groups()
         # Joining files leaves their byte-order marks at the starts of lines.
@@ -135,9 +165,11 @@ def _read_record(text: str, start: int, name: str, line: int) -> tuple[Record, i
     except RecursionError as error:
         raise BadFile(name, TOO_DEEP, line=line) from error
     except ValueError as error:
-        raise BadFile(name, str(error), line=line) from error
+        raise BadFile(name, json_fault(error), line=line) from error
     if not isinstance(value, dict):
         raise BadFile(name, "each item must be an object in { }.", line=line)
+    if end - start > MAX_TEXT_LENGTH and has_too_long_text(value):
+        raise BadFile(name, TOO_LONG, line=line)
     return Record(line, text[start:end], value), end
 
 

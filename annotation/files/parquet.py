@@ -11,15 +11,14 @@ from typing import Any
 
 from annotation.domain.errors import BadFile, BadRecord, NoItems
 from annotation.files.archives import Pipe
-from annotation.files.limits import MAX_DATA_BYTES, TOO_LARGE
-from annotation.files.records import MAX_COLUMNS, Fetch, Layout, Record, RecordFile, require_sound
+from annotation.files.limits import MAX_TEXT_LENGTH, TOO_LONG, has_too_long_text, require_within_limits
+from annotation.files.parquet_sizes import require_modest, rows_at_once
+from annotation.files.records import Fetch, Layout, Record, RecordFile, require_sound
 
 Keep = Callable[[bytes], dict[str, Any]]
 """Puts an embedded file aside, and gives what stands in for it: an object with its "sha256"."""
 
-MAX_ROW_GROUP_BYTES = 100 * 2**30
 _BATCH_BYTES = 4 * 2**20
-_BATCH_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -105,14 +104,14 @@ def read_parquet(path: Path, name: str, keep: Keep) -> RecordFile:
         # Without a buffer, or with reading ahead, a whole row group is loaded at once.
         with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True) as file:
             schema = file.schema_arrow
-            if len(set(schema.names)) < len(schema.names) or len(schema.names) > MAX_COLUMNS:
-                raise BadFile(name, f"its columns must have different names, and be at most {MAX_COLUMNS:,}.")
-            for row in _rows(file, name, keep):
+            require_modest(path, file, name)
+            for row in _rows(file, keep):
                 require_sound(row)
                 records.append(Record(len(records) + 1, json.dumps(row, ensure_ascii=False), row))
                 size += len(records[-1].text)
-                if size > MAX_DATA_BYTES:
-                    raise BadFile(name, TOO_LARGE)
+                require_within_limits(name, size=size)
+                if len(records[-1].text) > MAX_TEXT_LENGTH and has_too_long_text(row):
+                    raise BadFile(name, TOO_LONG, line=len(records), unit="row")
             if len(records) != file.metadata.num_rows:
                 raise OSError("rows are missing")
     except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -125,14 +124,9 @@ def read_parquet(path: Path, name: str, keep: Keep) -> RecordFile:
     return RecordFile(name, records, ParquetLayout(base64.b64encode(schema.serialize()).decode()), "row")
 
 
-def _rows(file: Any, name: str, keep: Keep) -> Iterator[dict[str, Any]]:
+def _rows(file: Any, keep: Keep) -> Iterator[dict[str, Any]]:
     for group in range(file.num_row_groups):
-        facts = file.metadata.row_group(group)
-        if facts.total_byte_size > MAX_ROW_GROUP_BYTES:
-            raise BadFile(name, f"a row group is over {MAX_ROW_GROUP_BYTES // 2**30} GB. Write smaller ones.")
-        # Sizes on disk say little, since a file that is repeated may be stored once.
-        has_files = any(_has_files(field.type) for field in file.schema_arrow)
-        for batch in file.iter_batches(1 if has_files else _BATCH_ROWS, row_groups=[group], use_threads=False):
+        for batch in file.iter_batches(rows_at_once(file, group), row_groups=[group], use_threads=False):
             columns = [
                 [_map_files(cell, field.type, keep) for cell in column.to_pylist()]
                 if _is_plain(field.type)

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 from annotation.domain.text import unstorable
 
 MAX_DEPTH = 50
-MAX_COLUMNS = 2_000
 TOO_DEEP = f"this item is nested more than {MAX_DEPTH} levels deep."
 
 Fetch = Callable[[str], bytes]

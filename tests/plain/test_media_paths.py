@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.domain.errors import BadFile
-from annotation.files import archives
+from annotation.files import archives, limits
 from annotation.files.media_paths import find_media
 from tests.support.files import put_media, zip_bytes
 
@@ -34,7 +34,7 @@ def test_no_path_or_link_leads_outside_the_folder(tmp_path):
 
 
 def test_a_zip_that_expands_beyond_reason_is_refused_before_unpacking(tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "EXPANSION_FLOOR", 2**20)
+    monkeypatch.setattr(limits, "EXPANSION_FLOOR", 2**20)
     (tmp_path / "a.zip").write_bytes(zip_bytes({"zeros": bytes(2**23)}))
     with pytest.raises(BadFile, match="unpacks to too much"):
         archives.unpack(tmp_path / "a.zip", tmp_path / "out", lambda *_: None)

@@ -57,8 +57,8 @@ def as_workbook(records):
     return workbook_bytes({"Items": [list(records[0]), *(list(record.values()) for record in records)]})
 
 
-def workbook_bytes(sheets):
-    """Each sheet is its rows, or the XML of its rows."""
+def workbook_bytes(sheets, shared=()):
+    """Each sheet is its rows, or the XML of its rows. `shared` are the strings that its cells may name by number."""
     schemas = "http://schemas.openxmlformats.org"
     main, links = f'xmlns="{schemas}/spreadsheetml/2006/main"', f"{schemas}/officeDocument/2006/relationships"
 
@@ -77,12 +77,14 @@ def workbook_bytes(sheets):
         )
         return f'<Relationships xmlns="{schemas}/package/2006/relationships">{"".join(each)}</Relationships>'
 
+    strings = "".join(f"<si><t>{escape(text)}</t></si>" for text in shared)
     named = "".join(f'<sheet name="{name}" sheetId="{n + 1}" r:id="r{n}"/>' for n, name in enumerate(sheets))
     return zip_bytes(
         {
             "_rels/.rels": related([("officeDocument", "xl/workbook.xml")]),
             "xl/workbook.xml": f'<workbook {main} xmlns:r="{links}"><sheets>{named}</sheets></workbook>',
             "xl/_rels/workbook.xml.rels": related(("worksheet", f"worksheets/{n}.xml") for n in range(len(sheets))),
+            "xl/sharedStrings.xml": f"<sst {main}>{strings}</sst>",
             **{f"xl/worksheets/{n}.xml": sheet(rows) for n, rows in enumerate(sheets.values())},
         }
     )

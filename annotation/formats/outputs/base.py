@@ -13,6 +13,7 @@ from annotation.domain.outputs import SourceOutput
 from annotation.domain.text import unstorable
 from annotation.files.data_files import open_data_file
 from annotation.files.json_records import JsonLayout, read_json
+from annotation.files.limits import require_few_values
 from annotation.files.records import Record, RecordFile
 from annotation.files.text import decode_file
 from annotation.formats.mapping import columns_of
@@ -74,7 +75,8 @@ class OutputFile:
     def _one_object(self, refusal: BadFile) -> dict[str, Any]:
         try:
             text = decode_file(self.path, self.choices.encoding).text
-            is_object = isinstance(json.loads(text), dict)
+            require_few_values(text, self.name)
+            is_object = text.lstrip().startswith("{") and isinstance(json.loads(text), dict)
         except (BadFile, ValueError, RecursionError):
             is_object = False
         if not is_object:

@@ -7,8 +7,8 @@ from typing import Any
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
-from annotation.management.writing import add_overwrite
 from annotation.management.encoding_flags import add_zip_encoding
+from annotation.management.writing import add_overwrite
 from annotation.models import Role
 from annotation.services import log
 from annotation.services.access import COMMAND, benchmark_for

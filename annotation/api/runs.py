@@ -48,7 +48,8 @@ class OutputsRequest(Shape):
     release = _optional("The number of the one that the model was asked, or latest.")
     bundle = _optional("The id of the export that it was asked, from manifest.json. A harness's log names its own.")
     simulated = fields.BooleanField(default=False)
-    encoding = _optional("Of a text file that is not Unicode.")
+    encoding = _optional("Of a text file that is not UTF-8, such as cp1252.")
+    zip_encoding = _optional("Of the names in a zip, where they are not UTF-8, such as cp850.")
     sheet = _optional("Of a workbook that has several tables.")
 
 

@@ -114,14 +114,14 @@ class CsvLayout(Layout):
 
 
 def read_csv(
-    text: str, name: str, *, has_mark: bool = False, is_sparse: bool = False
+    text: str, name: str, *, has_mark: bool = False, is_sparse: bool = False, max_rows: int = MAX_ROWS
 ) -> tuple[list[Record], CsvLayout]:
     dialect = _dialect_of(text, name)
-    if max(map(text.count, "\r\n")) > MAX_ROWS:
+    if max(map(text.count, "\r\n")) > max_rows:
         # A cell may hold line breaks, so rows are counted, but not yet kept. A fault is reported by the real reading.
         with suppress(csv.Error):
-            counted = islice(filter(None, dialect.rows(_lines(text))), MAX_ROWS + _ROWS_TO_JUDGE_BY)
-            require_within_limits(name, rows=sum(1 for _ in counted) - 1)
+            counted = islice(filter(None, dialect.rows(_lines(text))), max_rows + 2)
+            require_within_limits(name, rows=sum(1 for _ in counted) - 1, max_rows=max_rows)
     rows = [row for row in _rows(text, dialect, name) if row.cells or row.line < _LINES_ABOVE_A_HEADER]
     return read_rows(rows, dialect, name, "\ufeff" * has_mark, is_sparse=is_sparse)
 
@@ -149,7 +149,7 @@ def read_rows(
     body = [row for row in rows[start + 1 :] if row.filled and row.cells != header.cells]
     if not body:
         raise NoItems(name)
-    require_within_limits(name, rows=len(body), cells=len(body) * len(columns))
+    require_within_limits(name, cells=len(body) * len(columns))
     for row in body:
         if row.extent > len(columns):
             raise refusal(

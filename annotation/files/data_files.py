@@ -8,6 +8,7 @@ from typing import Any
 from annotation.domain.errors import BadFile
 from annotation.files.csv_records import CsvLayout, read_csv
 from annotation.files.json_records import JsonLayout, read_json
+from annotation.files.limits import MAX_ROWS
 from annotation.files.parquet import Keep, ParquetLayout, read_parquet
 from annotation.files.records import Layout, RecordFile
 from annotation.files.text import decode_file
@@ -27,7 +28,14 @@ _UNREADABLE = {
 
 
 def open_data_file(
-    path: Path, name: str, keep: Keep, encoding: str = "", sheet: str = "", *, is_sparse: bool = False
+    path: Path,
+    name: str,
+    keep: Keep,
+    encoding: str = "",
+    sheet: str = "",
+    *,
+    is_sparse: bool = False,
+    max_rows: int = MAX_ROWS,
 ) -> RecordFile:
     """In a sparse table, a row with one filled cell is data and not a note."""
     try:
@@ -40,15 +48,17 @@ def open_data_file(
             raise BadFile(name, cause)
     suffix = path.suffix.lower()
     if head.startswith(b"par1\x15") or suffix == ".parquet":
-        return read_parquet(path, name, keep)
+        return read_parquet(path, name, keep, max_rows)
     if head.startswith(b"pk\x03\x04") and is_workbook(path):
-        return read_workbook(path, name, sheet, is_sparse=is_sparse)
+        return read_workbook(path, name, sheet, is_sparse=is_sparse, max_rows=max_rows)
     decoded = decode_file(path, encoding)
     if not decoded.text.strip():
         raise BadFile(name, "it is empty.")
     if suffix in _JSON_SUFFIXES or (suffix not in _TABLE_SUFFIXES and decoded.text.lstrip()[0] in "[{"):
-        return RecordFile(name, *read_json(decoded.text, name))
-    return RecordFile(name, *read_csv(decoded.text, name, has_mark=decoded.has_mark, is_sparse=is_sparse))
+        return RecordFile(name, *read_json(decoded.text, name, max_rows))
+    return RecordFile(
+        name, *read_csv(decoded.text, name, has_mark=decoded.has_mark, is_sparse=is_sparse, max_rows=max_rows)
+    )
 
 
 def layout_to_json(layout: Any) -> dict[str, Any]:

@@ -32,14 +32,14 @@ _DAMAGE = (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, OSError, Runtime
 _SMALLER = "Run Inspect with --no-log-images, which keeps media out of its log."
 
 
-def read_log(path: Path, name: str) -> Iterator[dict[str, Any]]:
+def read_log(path: Path, name: str, encoding: str = "") -> Iterator[dict[str, Any]]:
     """The header, then each sample. Samples may hold their media, so they come one at a time."""
     try:
         with path.open("rb") as file:
             is_zip = file.read(2) == b"PK"
     except OSError as error:
         raise BadFile(str(path), f"it cannot be read ({error.strerror}). Check the path.") from error
-    return _from_zip(path, name) if is_zip else _from_json(path, name)
+    return _from_zip(path, name) if is_zip else _from_json(path, name, encoding)
 
 
 def _from_zip(path: Path, name: str) -> Iterator[dict[str, Any]]:
@@ -65,11 +65,11 @@ def _from_zip(path: Path, name: str) -> Iterator[dict[str, Any]]:
         raise BadFile(name, f"it is damaged, or still being written ({str(error)[:200]!r}). Copy it again.") from error
 
 
-def _from_json(path: Path, name: str) -> Iterator[dict[str, Any]]:
+def _from_json(path: Path, name: str, encoding: str) -> Iterator[dict[str, Any]]:
     if path.stat().st_size > MAX_DATA_BYTES:
         advice = "Make it a .eval log, with inspect log convert --to eval."
         raise BadFile(name, f"it is over {MAX_DATA_BYTES // 2**20} MB. {advice}")
-    log = _parsed(decode_file(path).text, name)
+    log = _parsed(decode_file(path, encoding).text, name)
     samples = log.pop("samples", None) or []
     if not isinstance(samples, list) or not all(isinstance(sample, dict) for sample in samples):
         raise BadFile(name, "its 'samples' must be a list of objects.")

@@ -60,13 +60,16 @@ class JsonLayout(Layout):
             yield f"{self.head.strip()}{self.tail.strip()}\n".encode()
 
 
-def read_json(text: str, name: str) -> tuple[list[Record], JsonLayout]:
+def read_json(text: str, name: str, max_rows: int = MAX_ROWS) -> tuple[list[Record], JsonLayout]:
     start = skip_space(text, 0)
     if text[start : start + 1] not in ("[", "{"):
         raise BadFile(name, "it does not start with [ or {, so it is not JSON. Is it the right file?", line=1)
     require_few_values(text, name)
     try:
         array = range(start, len(text)) if text[start] == "[" else _wrapped_array(text, name)
+        if text.count("{") > max_rows:
+            rows = _members(text, array.start + 1) if array else _LINE_OF_AN_OBJECT.finditer(text)
+            require_within_limits(name, rows=sum(1 for _ in islice(rows, max_rows + 1)), max_rows=max_rows)
         records, layout = _read_array(text, array, name) if array else _read_lines(text, name)
     except json.JSONDecodeError as error:
         raise _syntax_error(name, error, error.lineno) from error
@@ -104,8 +107,6 @@ def _wrapped_array(text: str, name: str) -> range | None:
 def _read_array(text: str, span: range, name: str) -> tuple[list[Record], JsonLayout]:
     records: list[Record] = []
     first = index = end = skip_space(text, span.start + 1)
-    if text.count("{") > MAX_ROWS:
-        require_within_limits(name, rows=_count_members(text, first))
     separator, line, counted_to = ",\n", 1, 0
     while records or not text.startswith("]", index):
         line += text.count("\n", counted_to, index)
@@ -125,19 +126,21 @@ def _read_array(text: str, span: range, name: str) -> tuple[list[Record], JsonLa
     return records, JsonLayout(text[:first], separator, text[end:])
 
 
-def _count_members(text: str, index: int) -> int:
-    """Count an array's members, up to just past the limit, and keep none. The real reading reports any fault."""
-    count, decode = 0, json.JSONDecoder().raw_decode
+def _members(text: str, index: int) -> Iterator[object]:
+    """Yield an array's members quickly and unchecked, to count them. The real reading reports any fault."""
+    decode, index = json.JSONDecoder().raw_decode, skip_space(text, index)
     with suppress(ValueError, RecursionError):
-        while count <= MAX_ROWS and (comma := _COMMA.match(text, decode(text, index)[1])):
-            count, index = count + 1, comma.end()
-    return count + 1
+        while True:
+            member, end = decode(text, index)
+            yield member
+            if not (comma := _COMMA.match(text, end)):
+                return
+            index = comma.end()
 
 
 def _read_lines(text: str, name: str) -> tuple[list[Record], JsonLayout]:
     records: list[Record] = []
     endings: list[str] = []
-    require_within_limits(name, rows=sum(1 for _ in islice(_LINE_OF_AN_OBJECT.finditer(text), MAX_ROWS + 1)))
     for line, match in enumerate(_LINE.finditer(text), 1):
         row, ending = match.groups()
         # Joining files leaves their byte-order marks at the starts of lines.

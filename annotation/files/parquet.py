@@ -94,7 +94,7 @@ class ParquetLayout(Layout):
         return pa.Table.from_arrays(columns, schema=self._schema)
 
 
-def read_parquet(path: Path, name: str, keep: Keep) -> RecordFile:
+def read_parquet(path: Path, name: str, keep: Keep, max_rows: int) -> RecordFile:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -104,7 +104,7 @@ def read_parquet(path: Path, name: str, keep: Keep) -> RecordFile:
         # Without a buffer, or with reading ahead, a whole row group is loaded at once.
         with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True) as file:
             schema = file.schema_arrow
-            require_modest(path, file, name)
+            require_modest(path, file, name, max_rows)
             for row in _rows(file, keep):
                 require_sound(row)
                 records.append(Record(len(records) + 1, json.dumps(row, ensure_ascii=False), row))

@@ -25,7 +25,7 @@ _TOO_MUCH_MEDIA = (
 )
 
 
-def require_modest(path: Path, file: Any, name: str) -> None:
+def require_modest(path: Path, file: Any, name: str, max_rows: int) -> None:
     """Refuse an open ParquetFile that is past a limit."""
     import pyarrow.parquet as pq
 
@@ -39,7 +39,8 @@ def require_modest(path: Path, file: Any, name: str) -> None:
     text = rows * sum(len(file.schema.column(number).name) for number in range(facts.num_columns))
     text += sum(column.length * chunk.num_values for column, chunk in chunks if column.length)
     stored = sum(chunk.total_uncompressed_size for column, chunk in chunks if not _is_media(column))
-    require_within_limits(name, rows=rows, cells=sum(chunk.num_values for _, chunk in chunks), size=max(text, stored))
+    values = sum(chunk.num_values for _, chunk in chunks)
+    require_within_limits(name, rows=rows, cells=values, size=max(text, stored), max_rows=max_rows)
     if unpacks_to_too_much(path.stat().st_size, sum(chunk.total_uncompressed_size for _, chunk in chunks)):
         raise BadFile(name, _TOO_MUCH_MEDIA)
     media = 0

@@ -25,8 +25,8 @@ _End = Callable[[str, str], None]
 class Sizes:
     """Running totals for one workbook, which is refused as soon as one passes its limit."""
 
-    def __init__(self, archive: zipfile.ZipFile, name: str) -> None:
-        self._archive, self._name = archive, name
+    def __init__(self, archive: zipfile.ZipFile, name: str, max_rows: int) -> None:
+        self._archive, self._name, self._max_rows = archive, name, max_rows
         self._members = [member for member in archive.infolist() if not member.filename.startswith("xl/media/")]
         self._by_name: dict[str, list[zipfile.ZipInfo]] = {}
         for member in archive.infolist():
@@ -75,11 +75,11 @@ class Sizes:
 
     def _check_sheet(self, part: str) -> None:
         # A row or cell that does not say where it is follows the one before.
-        row = column = height = width = 0
+        row = column = height = width = filled_rows = 0
         is_shared = False
 
         def start(tag: str, attributes: dict[str, str]) -> None:
-            nonlocal row, column, height, width, is_shared
+            nonlocal row, column, height, width, filled_rows, is_shared
             if tag == "c":
                 column, is_shared = column + 1, attributes.get("t") == "s"
                 if found := _REFERENCE.fullmatch(attributes.get("r", "")):
@@ -87,11 +87,12 @@ class Sizes:
             elif tag == "row":
                 row, column = int(attributes.get("r", "")[:10] or row + 1), 0
             elif tag in ("v", "is") and (row > height or column > width):
+                filled_rows += row > height
                 height, width = max(row, height), max(column, width)
                 if self._cells + height * width > MAX_CELLS:
                     cause = f"it spans over {MAX_CELLS:,} cells. Delete the cells and sheets outside its table."
                     raise BadFile(self._name, cause)
-                require_within_limits(self._name, rows=height)
+                require_within_limits(self._name, rows=filled_rows - 1, max_rows=self._max_rows)
 
         def end(tag: str, text: str) -> None:
             if tag == "v" and is_shared:

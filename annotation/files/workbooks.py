@@ -33,8 +33,8 @@ def is_workbook(path: Path) -> bool:
         return False
 
 
-def read_workbook(path: Path, name: str, sheet: str = "", *, is_sparse: bool = False) -> RecordFile:
-    sheets = _sheets(path, name, sheet)
+def read_workbook(path: Path, name: str, sheet: str = "", *, is_sparse: bool, max_rows: int) -> RecordFile:
+    sheets = _sheets(path, name, sheet, max_rows)
     tables = {title: rows for title, cells in sheets.items() if header_position(rows := _as_rows(cells)) is not None}
     if not sheet:
         roomy = [title for title, rows in tables.items() if sum(row.filled > 2 for row in rows) > 1] or list(tables)
@@ -54,13 +54,13 @@ def read_workbook(path: Path, name: str, sheet: str = "", *, is_sparse: bool = F
     return RecordFile(str(Path(name).with_suffix(".csv")), records, layout, "row", tuple(notes))
 
 
-def _sheets(path: Path, name: str, wanted: str) -> dict[str, Sheet]:
+def _sheets(path: Path, name: str, wanted: str, max_rows: int) -> dict[str, Sheet]:
     """Read the wanted sheet if there is one of that name, and otherwise every visible sheet."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
         with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory(prefix="earmark-") as folder:
-            sizes = Sizes(archive, name)
+            sizes = Sizes(archive, name, max_rows)
             sizes.check()
             # The reader goes by the suffix. Without one it would also try formats that have not been measured.
             (link := Path(folder, "book.xlsx")).symlink_to(path.resolve())

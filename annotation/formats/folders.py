@@ -10,6 +10,7 @@ from annotation.domain.errors import BadFile, NoItems
 from annotation.domain.text import counted
 from annotation.files.data_files import DATA_SUFFIXES
 from annotation.files.encodings import NotText
+from annotation.files.limits import MAX_ITEMS, require_modest_folder
 from annotation.files.media_paths import is_hidden
 from annotation.files.records import RecordFile
 from annotation.formats import all_formats, format_named, xmodbench
@@ -23,11 +24,16 @@ def read_folder(folder: Path, shown_name: str, scratch: Path, choices: ReadChoic
     """Other data, such as a config or a list of clips, is passed over."""
     readable: dict[Path, RecordFile] = {}
     refusals: dict[Path, BadFile] = {}
+    rows = size = 0
     for path in _candidates(folder):
         try:
-            readable[path] = open_file(path, path.relative_to(folder).as_posix(), scratch, choices)
+            readable[path] = open_file(path, path.relative_to(folder).as_posix(), scratch, choices, MAX_ITEMS)
         except BadFile as refusal:
             refusals[path] = refusal
+        else:
+            rows += len(readable[path].records)
+            size += sum(len(record.text) for record in readable[path].records)
+            require_modest_folder(shown_name, rows=rows, size=size)
     formats = {path: detect(file) for path, file in readable.items()}
     known = [path for path, found in formats.items() if found and choices.format in ("", found.name)]
     tables = [] if known else [p for p, file in readable.items() if looks_like_items([r.value for r in file.records])]

@@ -13,6 +13,7 @@ from annotation.domain.item import SourceItem
 from annotation.domain.text import counted
 from annotation.files.csv_records import CsvLayout
 from annotation.files.data_files import open_data_file
+from annotation.files.limits import MAX_ITEMS, MAX_ROWS, require_within_limits
 from annotation.files.records import Record, RecordFile
 from annotation.formats import all_formats, format_named
 from annotation.formats.base import Format, Place
@@ -71,13 +72,14 @@ def shown_name(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def open_file(path: Path, name: str, scratch: Path, choices: ReadChoices) -> RecordFile:
+def open_file(path: Path, name: str, scratch: Path, choices: ReadChoices, max_rows: int = MAX_ROWS) -> RecordFile:
     """Embedded media is written to `scratch`."""
-    return open_data_file(path, shown_name(name), partial(set_aside, scratch), choices.encoding, choices.sheet)
+    keep = partial(set_aside, scratch)
+    return open_data_file(path, shown_name(name), keep, choices.encoding, choices.sheet, max_rows=max_rows)
 
 
 def read_data_file(path: Path, scratch: Path, choices: ReadChoices) -> DataSet:
-    return read_files(path.name, {path: open_file(path, path.name, scratch, choices)}, scratch, choices)
+    return read_files(path.name, {path: open_file(path, path.name, scratch, choices, MAX_ITEMS)}, scratch, choices)
 
 
 def detect(file: RecordFile) -> Format | None:
@@ -94,6 +96,7 @@ def detect(file: RecordFile) -> Format | None:
 def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices: ReadChoices) -> DataSet:
     files, name = list(opened.values()), shown_name(name)
     rows = [record.value for file in files for record in file.records]
+    require_within_limits(name, rows=len(rows), max_rows=MAX_ITEMS)
     chosen = format_named(choices.format) if choices.format else None if choices.mapping else detect(files[0])
     if choices.mapping and chosen and not isinstance(chosen, Table):
         raise Refusal(f"A column mapping is for a table, not for the {chosen.title} format.", field="format")

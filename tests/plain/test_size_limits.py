@@ -10,9 +10,14 @@ import pyarrow.parquet as pq
 import pytest
 
 from annotation.domain.errors import BadFile
+from annotation.files import limits
 from annotation.files.data_files import open_data_file
 from annotation.files.limits import MAX_TEXT_LENGTH
-from tests.support.layouts import as_array, as_csv, as_lines, as_parquet, as_workbook, workbook_bytes
+from annotation.formats.folders import read_folder
+from annotation.formats.outputs.base import OutputChoices
+from annotation.formats.outputs.reading import read_outputs
+from annotation.formats.reading import ReadChoices
+from tests.support.layouts import Reader, as_array, as_csv, as_lines, as_parquet, as_workbook, workbook_bytes
 from tests.support.oversized import OVERSIZED
 
 WRITERS = {"f.csv": as_csv, "f.json": as_array, "f.jsonl": as_lines, "f.parquet": as_parquet, "f.xlsx": as_workbook}
@@ -50,6 +55,29 @@ def test_one_text_may_reach_the_limit_but_not_pass_it(opened, name):
     assert len(opened(name, with_reply(MAX_TEXT_LENGTH))[1].value["reply"]) == MAX_TEXT_LENGTH
     with pytest.raises(BadFile, match=r"(line|row) \d: a text here has over 10,000,000 characters"):
         opened(name, with_reply(MAX_TEXT_LENGTH + 1))
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_file_may_reach_the_limit_on_rows_but_not_pass_it(tmp_path, name):
+    (tmp_path / name).write_bytes(WRITERS[name]([{"id": str(n), "reply": "{\n{"} for n in range(5)]))
+    assert len(open_data_file(tmp_path / name, name, None, max_rows=5).records) == 5
+    with pytest.raises(BadFile, match="it has over 4 rows"):
+        open_data_file(tmp_path / name, name, None, max_rows=4)
+
+
+def test_a_benchmark_has_a_lower_limit_on_rows(tmp_path):
+    with pytest.raises(BadFile, match="it has over 500,000 rows"):
+        Reader(tmp_path)(b"{}\n" * 500_001)
+
+
+def test_the_files_of_a_folder_count_together(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 3)
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text("id,response\n1,A\n2,B\n")
+    with pytest.raises(BadFile, match="over 3 rows together"):
+        read_folder(tmp_path, "f", tmp_path, ReadChoices())
+    with pytest.raises(BadFile, match="over 3 rows together"):
+        read_outputs(tmp_path, "f", OutputChoices())
 
 
 def test_a_data_uri_is_not_held_to_the_limit_on_text(opened):

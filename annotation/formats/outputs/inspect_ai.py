@@ -34,7 +34,7 @@ class InspectLog(OutputLayout):
         return {"eval", "status", "version"} <= {*file.wrapper, *file.columns}
 
     def read(self, file: OutputFile) -> Iterator[SourceOutput]:
-        parts = read_log(file.path, file.name)
+        parts = read_log(file.path, file.name, file.choices.encoding)
         header, read, failed = next(parts), [], 0
         with file.blaming("its header"):
             spec = as_object(header.get("eval"), "'eval'")

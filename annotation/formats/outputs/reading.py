@@ -6,6 +6,7 @@ from pathlib import Path
 from annotation.domain.errors import BadFile
 from annotation.domain.outputs import SourceOutput
 from annotation.files.data_files import DATA_SUFFIXES
+from annotation.files.limits import require_modest_folder
 from annotation.files.media_paths import is_hidden
 from annotation.formats.outputs import all_layouts, layout_named
 from annotation.formats.outputs.base import OutputChoices, OutputFile, OutputLayout
@@ -27,7 +28,7 @@ def read_outputs(path: Path, name: str, choices: OutputChoices) -> OutputSet:
     """`name` is what to call a folder that was unpacked from a zip."""
     paths = {each: each.relative_to(path).as_posix() for each in _data_files(path)} if path.is_dir() else {path: name}
     outputs: list[SourceOutput] = []
-    layouts, notes = [], []
+    layouts, notes, size = [], [], 0
     for each, file_name in paths.items():
         file = OutputFile(each, shown_name(file_name), choices, is_alone=len(paths) == 1)
         layout = _detect(file) or (layout_named("table") if file.is_alone else None)
@@ -35,7 +36,10 @@ def read_outputs(path: Path, name: str, choices: OutputChoices) -> OutputSet:
             notes.append(f"{file.name} holds no replies, and was passed over.")
             continue
         layout = layout_named(choices.layout) if choices.layout else layout
-        outputs += layout.read(file)
+        read = list(layout.read(file))
+        outputs += read
+        size += sum(len(output.reply or "") for output in read)
+        require_modest_folder(shown_name(name), rows=len(outputs), size=size)
         layouts.append(layout.name)
         notes += [*(() if layout.suffixes else file.data.notes), *file.notes]
     if not outputs:

@@ -5,7 +5,9 @@ from typing import Any
 
 from annotation.domain.errors import BadFile
 from annotation.domain.figures import percent
+from annotation.files.text import read_text
 from annotation.management.base import EarmarkCommand, Result, values_by_name
+from annotation.management.encoding_flags import add_encoding
 from annotation.management.figures import estimate_line
 from annotation.models import Role, Study
 from annotation.services.access import COMMAND, study_for
@@ -22,8 +24,9 @@ class Command(EarmarkCommand):
         many: dict[str, Any] = {"action": "append", "default": []}
         parser.add_argument("study")
         consent = parser.add_mutually_exclusive_group()
-        consent.add_argument("--consent", type=Path, metavar="FILE", help="the consent text, in Markdown and UTF-8")
+        consent.add_argument("--consent", type=Path, metavar="FILE", help="the consent text, in Markdown")
         consent.add_argument("--no-consent", action="store_true", help="stop asking for consent")
+        add_encoding(parser)
         for name, limit in safeguards.LIMITS.items():
             parser.add_argument(
                 f"--{name.replace('_', '-')}", type=int, metavar="N", help=f"{limit.label}. {limit.help}"
@@ -68,7 +71,9 @@ class Command(EarmarkCommand):
 def _change(study: Study, options: dict[str, Any]) -> None:
     explanations = values_by_name(options["explain"], "ID=TEXT")
     numbers = {name: options[name] for name in safeguards.LIMITS if options[name] is not None}
-    consent = _read(options["consent"]) if options["consent"] else "" if options["no_consent"] else None
+    consent = (
+        _read(options["consent"], options["encoding"]) if options["consent"] else "" if options["no_consent"] else None
+    )
     if numbers or consent is not None:
         safeguards.configure(COMMAND, study, numbers, consent)
     for source_id in options["remove"]:
@@ -85,14 +90,8 @@ def _change(study: Study, options: dict[str, Any]) -> None:
         safeguards.resume(COMMAND, study, standing.person_called(study.benchmark, name).pk)
 
 
-def _read(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise BadFile(path.name, f"{error.strerror}. Name a text file.") from error
-    except UnicodeDecodeError as error:
-        raise BadFile(path.name, "it is not UTF-8 text. Save it as that.") from error
+def _read(path: Path, encoding: str) -> str:
+    text = read_text(path, encoding)
     if not text.strip():
         raise BadFile(path.name, "it is empty. To stop asking for consent, use --no-consent.")
     return text

@@ -29,16 +29,20 @@ doc_to_visual: !function utils.doc_to_visual
 doc_to_text: prompt
 doc_to_target: target
 process_results: !function utils.process_results
+lmms_eval_specific_kwargs: !function utils.MODELS
 generation_kwargs:
-  max_new_tokens: 256
+  max_new_tokens: 4096
   temperature: 0
   do_sample: false
 metadata:
-  version: 1
+  version: 2
 metric_list:
   - metric: replies
-    aggregation: !function utils.count
+    aggregation: !function utils.count_replies
     higher_is_better: true
+  - metric: failed_requests
+    aggregation: !function utils.count_failures
+    higher_is_better: false
 """
 _ACCURACY = """  - metric: accuracy
     aggregation: mean
@@ -50,13 +54,19 @@ _USAGE = """Run it with lmms-eval, with your model in place of `dummy`:
 lmms-eval --include_path . --tasks {name} --model dummy --log_samples --output_path logs
 ```
 
-lmms-eval 0.7.3 needs `filelock<4`.
+lmms-eval 0.7.3 needs `filelock<4`. A reply may have 4,096 tokens. For a model that thinks for longer, add \
+`--gen_kwargs max_new_tokens=16384`.
 
-{rule} Nor are free-text items, which need a judge.
+{rule} Nor are free-text items, which need a judge. A request that fails is not a wrong answer: it is left out of \
+`accuracy`, and counted in `failed_requests`.
 
 A chat model gets the original files, each in its place in the prompt. A model of lmms-eval's older, “simple” kind \
 takes its media apart from one text. It gets them in the same order, with clips decoded and averaged to one channel, \
 and the text names them: `B. [audio 3]`.
+
+With `--model openai` or `vllm`, each clip is sent inside the request as an `audio_url`, which vLLM's server reads. \
+OpenAI's own API wants `input_audio` instead: add `--force_simple`. A model that takes only a video's frames also gets \
+the video's sound as a clip.
 
 To bring the results back, upload the `*_samples_*.jsonl` file from `logs/` under Models → Add a run, or run \
 `earmark outputs BENCHMARK logs --name NAME`."""

@@ -12,7 +12,17 @@ from annotation.formats.outputs.cells import read_id, read_reply, read_row
 from annotation.formats.outputs.harness_scores import Scored, with_verdicts
 from annotation.formats.values import text_or_blank
 
-_NO_METRICS = {"doc_id", "doc", "target", "input", "resps", "filtered_resps", "submission", "replies"}
+_NO_METRICS = {
+    "doc_id",
+    "doc",
+    "target",
+    "input",
+    "resps",
+    "filtered_resps",
+    "submission",
+    "replies",
+    "failed_requests",
+}
 _ACCURACIES = ("accuracy", "acc", "exact_match")
 _SCORE_FIELDS = ("score", "overall", "correct")
 

@@ -13,10 +13,14 @@ REPLIES = [
     *("<think>B?</think>A", "<think>A", "a", "A or B", "A dog", "", "Z", "我选 B", "A. x\nB. y", "None"),
 ]
 REPORT = {"asked": [], "connections": []}
+ALLOWED = set()
+"""The host and port of a mock that the test started."""
 
 
 def _refuse_network(event, arguments):
     if event == "socket.getaddrinfo" or (event == "socket.connect" and arguments[0].family != socket.AF_UNIX):
+        if tuple((arguments[1] if event == "socket.connect" else arguments)[:2]) in ALLOWED:
+            return
         REPORT["connections"].append(repr(arguments))
         raise OSError("The tests allow no network.")
 

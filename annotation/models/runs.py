@@ -60,7 +60,8 @@ class Output(models.Model):
                 condition=Q(item__isnull=False, revision__isnull=False, problem="")
                 | (Q(item=None, revision=None) & ~Q(problem=""))
                 # A verdict that came first keeps its revision, by which the reply finds it.
-                | Q(item=None, problem=Problem.NO_REPLY.value),
+                # So does a failed request that an audit may have drawn.
+                | Q(item=None, problem__in=(Problem.NO_REPLY.value, Problem.FAILED.value)),
                 name="output_joins_or_says_why",
             ),
         ]

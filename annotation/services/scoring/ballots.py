@@ -8,6 +8,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotation.domain.errors import Refusal
 from annotation.domain.outputs import Mark, Problem, SourceOutput
 from annotation.domain.replies.scorers import LABEL, labelled_choice
@@ -84,7 +86,7 @@ def _sorted_out(
     intake: Intake, joined: Joined, rows_of: Mapping[Asked, Sequence[int]], run: Run
 ) -> tuple[dict[int, int], list[tuple[SourceOutput, Output]]]:
     """By the bundle's row, which of the outputs is its reply; and the outputs that take no part in the vote."""
-    decided = Ballot.objects.filter(output__run=run, is_deciding=True) if run.pk else Ballot.objects.none()
+    decided = _counted(run).filter(is_deciding=True) if run.pk else Ballot.objects.none()
     numbers = decided.values_list("output__item", "output__language", "number")
     stored = {rows_of[item, language][number - 1] for item, language, number in numbers}
     first: dict[int, int] = {}
@@ -114,8 +116,12 @@ def _ballot(number: int, row: Output, found: Match | Miss, run: Run) -> Ballot:
     )
 
 
+def _counted(run: Run) -> QuerySet[Ballot]:
+    return Ballot.objects.filter(output__run=run, output__item__isnull=False)
+
+
 def _ballots_of(run: Run, *columns: str) -> list[tuple[Any, ...]]:
-    return list(Ballot.objects.filter(output__run=run).order_by("output", "number").values_list(*columns))
+    return list(_counted(run).order_by("output", "number").values_list(*columns))
 
 
 def _store_ballots(run: Run, ballots: Mapping[Asked, Sequence[Ballot]], turn: Turn) -> None:

@@ -126,7 +126,9 @@ class Intake:
                 joined[key], judged[*key, source.file] = row, set(source.verdicts)
             known = strays[row.called, row.reply]
             before = next((n for n in reversed(range(len(known))) if _was(known[n], source, row)), None)
-            if before is not None:
+            if before is not None and row.problem == Problem.FAILED:
+                row = known.pop(before)
+            elif before is not None:
                 # It did not join before. It may now, and keeps its verdicts.
                 row.pk = known.pop(before).pk
                 self._rejoined.append(row)
@@ -194,6 +196,8 @@ def _was(before: Output, source: SourceOutput, row: Output) -> bool:
             row.revision_id,
             row.language,
         )
+    if before.problem == Problem.FAILED:
+        return row.problem == Problem.FAILED and before.place == row.place
     return before.language == source.language or (not before.language and before.place == row.place)
 
 

@@ -9,6 +9,8 @@ from itertools import chain, count
 from annotation.domain.errors import Refusal
 
 MAX_NAME_LENGTH = 80
+ITEM_IN_A_LANGUAGE = "item-language pair"
+"""What to call the things that are counted where one item is asked in several languages."""
 
 # PostgreSQL cannot store NUL, and UTF-8 cannot encode half a surrogate pair.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")

@@ -6,6 +6,7 @@ from django.db.models import Q
 from annotation.domain.facets import QUESTION, Facet, translation_into
 from annotation.domain.fluency import Fluency, own_code
 from annotation.domain.item import Aspect
+from annotation.domain.text import ITEM_IN_A_LANGUAGE
 from annotation.kinds import kind_named
 from annotation.kinds.base import LISTEN, QUESTION_ALONE, Kind, Protocol
 from annotation.models.benchmarks import Benchmark
@@ -46,6 +47,15 @@ class Study(models.Model):
     @property
     def protocol(self) -> Protocol:
         return Protocol(self.settings, self.answers_wanted, self.seed)
+
+    @property
+    def unit_noun(self) -> str:
+        """Return the word for one of its units, so that a count of units is not taken for a count of items."""
+        if self.kind.judges_outputs:
+            return "output"
+        if self.kind.aspect == Aspect.TRANSLATION:
+            return "translation"
+        return ITEM_IN_A_LANGUAGE if len(self.languages) > 1 else "item"
 
     @property
     def harmless_variants(self) -> list[str]:

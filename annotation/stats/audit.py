@@ -132,6 +132,8 @@ class Audit:
         return self._within(names, units, lambda output: 1 - output.agrees_with(passed))
 
     def agreement_within(self, units: Collection[int]) -> Estimate:
+        if len(units) >= self.n and self._by_unit.keys() <= set(units):
+            return self.agreement()
         return self._within(self._sizes, units, lambda output: output.agrees_with(output.is_passed))
 
     def _within(

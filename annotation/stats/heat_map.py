@@ -18,7 +18,7 @@ class HeatMap:
     """Those who agree least come first."""
     cells: Sequence[Sequence[Estimate | None]]
     mean: float
-    """Over all pairs of votes, of those not shown too."""
+    """Over all things with two votes, each counting once. On a nominal scale it is the observed agreement."""
     left_out: int
 
 
@@ -38,5 +38,6 @@ def heat_map(peers: Peers, most: int = MAX_RATERS) -> HeatMap | None:
         chosen = np.concatenate([lowest, rest[np.argsort(-met[rest], kind="stable")[: most - len(lowest)]]])
     raters = chosen[np.argsort(total[chosen] / shared[chosen], kind="stable")].tolist()
     among = np.flatnonzero(np.isin(pairs.first, chosen) & np.isin(pairs.second, chosen)).tolist()
-    found = {(int(pairs.first[pair]), int(pairs.second[pair])): pairs.estimate(pair) for pair in among}
-    return HeatMap(raters, [[found.get((a, b)) for b in raters] for a in raters], mean, len(known) - len(raters))
+    found = {(int(pairs.first[pair]), int(pairs.second[pair])): peers.of_pair(pair) for pair in among}
+    overall = 1 - float(peers.disagreement[peers.ballots.tally.paired].mean())
+    return HeatMap(raters, [[found.get((a, b)) for b in raters] for a in raters], overall, len(known) - len(raters))

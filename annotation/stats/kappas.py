@@ -33,7 +33,9 @@ def gwet(tally: Tally, weights: Floats | None = None) -> Estimate:
     if tally.n and tally.width < 2:
         return Estimate.undefined(ONE_CATEGORY, tally.n)
     total = tally.width if weights is None else weights.sum()
-    return _by_prevalence(tally, weights, total / max(tally.width * (tally.width - 1), 1) * (1 - tally.prevalence))
+    chance_by_label = total / max(tally.width * (tally.width - 1), 1) * (1 - tally.prevalence)
+    # Its chance agreement is highest when all categories are used equally.
+    return _by_prevalence(tally, weights, chance_by_label, _without_any_match(total / max(tally.width, 1) ** 2))
 
 
 def brennan_prediger(tally: Tally, weights: Floats | None = None) -> Estimate:
@@ -41,7 +43,8 @@ def brennan_prediger(tally: Tally, weights: Floats | None = None) -> Estimate:
         return Estimate.undefined(NO_OVERLAP)
     own = 1 / tally.options if weights is None else np.full(tally.items, weights.mean())
     chance = float(own[tally.paired].mean())
-    return _corrected(tally, weights, chance, tally.items / tally.n * tally.paired * (own - chance))
+    influence = tally.items / tally.n * tally.paired * (own - chance)
+    return _corrected(tally, weights, chance, influence, _without_any_match(chance))
 
 
 def cohen(tally: Tally, cell: Ints, rater: Ints, weights: Floats | None = None) -> Estimate:
@@ -65,21 +68,28 @@ def cohen(tally: Tally, cell: Ints, rater: Ints, weights: Floats | None = None) 
         return kappa
     # The usual error of Cohen's kappa divides by n², where Gwet's divides by n(n - 1).
     clusters = len(np.unique(tally.cluster))
-    return with_t_interval(kappa.value, kappa.error * sqrt(1 - 1 / clusters), clusters - 1, kappa.n)
+    return with_t_interval(kappa.value, kappa.error * sqrt(1 - 1 / clusters), clusters - 1, kappa.n, floor=-1.0)
 
 
-def _by_prevalence(tally: Tally, weights: Floats | None, chance_by_label: Floats) -> Estimate:
+def _without_any_match(chance: float) -> float:
+    """Return the lowest value that a coefficient can take at this chance agreement."""
+    return -chance / (1 - chance) if chance < 1 else -1.0
+
+
+def _by_prevalence(tally: Tally, weights: Floats | None, chance_by_label: Floats, floor: float = -1.0) -> Estimate:
     if not tally.n:
         return Estimate.undefined(NO_OVERLAP)
     own = tally.total_of(chance_by_label) / tally.ratings
     # Chance is quadratic in the prevalences, so an item moves it twice.
-    return _corrected(tally, weights, float(own.mean()), 2 * (own - own.mean()))
+    return _corrected(tally, weights, float(own.mean()), 2 * (own - own.mean()), floor)
 
 
-def _corrected(tally: Tally, weights: Floats | None, chance: float, chance_influence: Floats) -> Estimate:
+def _corrected(
+    tally: Tally, weights: Floats | None, chance: float, chance_influence: Floats, floor: float = -1.0
+) -> Estimate:
     if 1 - chance < 1e-12:
         return Estimate.undefined(ONE_CATEGORY, tally.n)
     agreement = tally.agreement(None if weights is None else lambda a, b: weights[a, b])
     value = float((agreement[tally.paired].mean() - chance) / (1 - chance))
     own = tally.items / tally.n * tally.paired * (agreement - chance)
-    return tally.estimate(value, (own - (1 - value) * chance_influence) / (1 - chance) - value)
+    return tally.estimate(value, (own - (1 - value) * chance_influence) / (1 - chance) - value, floor)

@@ -9,8 +9,8 @@ import numpy as np
 from annotation.stats.agreement import lead_measure
 from annotation.stats.arrays import Floats, Ints, Mask, indices_by, sums
 from annotation.stats.ballots import Ballots
-from annotation.stats.estimate import Estimate, wilson
-from annotation.stats.proportions import mean_share
+from annotation.stats.estimate import Estimate
+from annotation.stats.proportions import mean_share, share_of_trials
 
 _VOTES_AT_ONCE = 2**17
 ALONE = Estimate.undefined("Nobody else has answered the same items.")
@@ -25,11 +25,6 @@ class Pairs:
     shared: Floats
     total: Floats
     """The sum of their closeness over those things."""
-
-    def estimate(self, pair: int) -> Estimate:
-        shared = int(self.shared[pair])
-        share = min(max(float(self.total[pair]) / shared, 0.0), 1.0)
-        return Estimate(share, *wilson(share, shared), n=shared)
 
     def surest_disagreement_first(self) -> Ints:
         """Each pair once. Two matches are granted to all, so that one shared item does not top the list."""
@@ -98,6 +93,22 @@ class Peers:
         apart = both.row != both.col
         first, second = both.row[apart].astype(np.int64), both.col[apart].astype(np.int64)
         return Pairs(first, second, both.data.real[apart], both.data.imag[apart])
+
+    def of_pair(self, pair: int) -> Estimate:
+        """Return the mean closeness of one of `pairs`, with the interval that observed agreement would have."""
+        ballots, pairs = self.ballots, self.pairs
+        if self._are_plain_trials:
+            # A crowd has too many pairs to look up the votes of each.
+            return share_of_trials(round(pairs.total[pair]), round(pairs.shared[pair]))
+        one, other = self.votes_by_rater[pairs.first[pair]], self.votes_by_rater[pairs.second[pair]]
+        things, ones, others = np.intersect1d(ballots.thing[one], ballots.thing[other], True, return_indices=True)
+        closeness = ballots.closeness(ballots.label[one[ones]], ballots.label[other[others]])
+        return mean_share(closeness, len(things), ballots.tally.cluster[things])
+
+    @cached_property
+    def _are_plain_trials(self) -> bool:
+        cluster = self.ballots.tally.cluster
+        return not self.ballots.is_ordered and len(np.unique(cluster)) == len(cluster)
 
     def votes_shared(self, one: int, other: int) -> Mask:
         """The votes of two raters on the things that both rated."""

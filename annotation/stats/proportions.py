@@ -16,7 +16,14 @@ def mean_share(shares: Shares, trials: int, clusters: Clusters | None = None) ->
     cluster = np.arange(len(shares)) if clusters is None else as_numbers(clusters)
     error = sqrt(clustered_variance(np.asarray(shares) - mean, cluster))
     size = int(cluster.max()) + 1 if error < ZERO_ERROR else min(mean * (1 - mean) / error**2, trials)
-    return Estimate(mean, *wilson(mean, size), n=len(shares), error=error)
+    groups = int(size) if error < ZERO_ERROR and size < len(shares) else 0
+    return Estimate(mean, *wilson(mean, size), n=len(shares), error=error, groups=groups)
+
+
+def share_of_trials(successes: int, trials: int) -> Estimate:
+    """Return what `mean_share` gives for independent shares of 0 or 1, from their counts alone."""
+    share = successes / trials
+    return Estimate(share, *wilson(share, trials - 1 if 0 < successes < trials else trials), n=trials)
 
 
 def share_across_raters(right: Mask, items: Ints, raters: Ints) -> Estimate:

@@ -91,11 +91,11 @@ class Tally:
         pairs: Floats = np.maximum(self.ratings * (self.ratings - 1), 1)
         return (self.pair_total_of(weights) - self.ratings) / pairs
 
-    def estimate(self, value: float, deviations: Floats) -> Estimate:
+    def estimate(self, value: float, deviations: Floats, floor: float = -1.0) -> Estimate:
         """With the interval from each item's influence, scaled so that the figure's error is their mean."""
         if len(self.cluster) == 0 or np.ptp(self.cluster[self.paired]) == 0:
             return Estimate(value, n=self.n, reason=ONE_ITEM)
         by_cluster = sums(renumbered(self.cluster)[1], deviations)
         clusters = len(by_cluster)
         error = sqrt(clusters / (clusters - 1) * (by_cluster**2).sum()) / self.items
-        return with_t_interval(value, error, clusters - 1, self.n)
+        return with_t_interval(value, error, clusters - 1, self.n, floor)

@@ -190,10 +190,11 @@ def _numbers(texts: Sequence[str]) -> list[int]:
 @reads_every_answer(study_for, Role.ADJUDICATOR, "agreement/pairs.html")
 def agreement_pairs(request: HttpRequest, study: Study) -> HttpResponse:
     question = _question(request, study)
-    pairs = Peers(question.ballots).pairs
+    peers = Peers(question.ballots)
+    pairs = peers.pairs
     page = page_of(request, pairs.surest_disagreement_first())
     rows = []
     for pair in page:
         one, other = question.person(pairs.first[pair]), question.person(pairs.second[pair])
-        rows.append((one, other, pairs.estimate(pair), question.link(person=[one.pk, other.pk])))
+        rows.append((one, other, peers.of_pair(pair), question.link(person=[one.pk, other.pk])))
     return question.page(request, "pairs.html", page=page, rows=rows)

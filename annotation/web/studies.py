@@ -93,6 +93,7 @@ def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
         "overview",
         study=study,
         page=page,
+        has_rounds=study.units.filter(is_superseded=True).exists(),
         rows=rows,
         wanted=wanted,
         stages=list(Stage),

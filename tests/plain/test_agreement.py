@@ -223,3 +223,19 @@ def test_shuffling_options_changes_nothing(rows, order, random):
     own = [replace(thing, options=list("01234"[: 4 + thing.unit % 2])) for thing in scale_of(rows).rated]
     shuffled = [replace(thing, options=random.sample(thing.options, len(thing.options))) for thing in own]
     assert_same(Scale("s", "S", own), Scale("s", "S", shuffled))
+
+
+@pytest.mark.parametrize("level", list(Level))
+def test_every_interval_is_inside_its_coefficients_range(level):
+    random = Random(1)
+    for _ in range(150):
+        width, raters = random.randint(2, 4), random.randint(2, 3)
+        rows = [[random.randrange(width) for _ in range(raters)] for _ in range(random.randint(2, 5))]
+        for name, figure in agreement.of_scale(scale_of(rows, range(width), level)).estimates().items():
+            if figure.low is None:
+                continue
+            # With no match at all, a fixed chance level c gives -c / (1 - c).
+            chance = 1 - np.mean([((a - b) / (width - 1)) ** 2 for a in range(width) for b in range(width)])
+            floors = dict.fromkeys(["brennan_prediger", "ac1"], -1 / (width - 1)) | {"observed": 0}
+            floors |= dict.fromkeys(["brennan_prediger_quadratic", "ac2"], -chance / (1 - chance))
+            assert floors.get(name, -1) - 1e-9 <= figure.low <= figure.value <= figure.high <= 1, (rows, name)

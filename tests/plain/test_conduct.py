@@ -114,7 +114,7 @@ def test_pairs_confusions_and_leaving_out_match_plain_counting(monkeypatch, vote
     for pair, (one, other) in enumerate(zip(peers.pairs.first, peers.pairs.second, strict=True)):
         a, b = ballots.raters[one], ballots.raters[other]
         both = [(thing.votes[a], thing.votes[b]) for thing in scale.rated if {a, b} <= thing.votes.keys()]
-        assert peers.pairs.estimate(pair).value == pytest.approx(sum(x == y for x, y in both) / len(both))
+        assert peers.of_pair(pair).value == pytest.approx(sum(x == y for x, y in both) / len(both))
         assert confusion.between(one, other)[0, 2] == both.count(("accept", "reject"))
     met = [set(pair) for thing in scale.rated for pair in combinations(thing.votes.values(), 2)]
     assert confusion.pairs().tolist() == [[met.count({a, b}) for b in VERDICTS] for a in VERDICTS]

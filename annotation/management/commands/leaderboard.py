@@ -34,7 +34,7 @@ class Command(EarmarkCommand):
         if not result["entrants"] and not result["variants"]:
             yield "Nobody has answered yet. Import a run with earmark outputs, or start a baseline."
             return
-        yield f"{counted(result['shared_items'], 'item')} answered by all."
+        yield f"{counted(result['shared_items'], result['shared_noun'])} answered by all."
         if result["changed_between"]:
             yield f"{result['changed_between']:,} more changed between their answers. Try --present-keys."
         for row in result["entrants"]:

@@ -60,6 +60,7 @@ class Command(EarmarkCommand):
         shortage = staffing.shortage_of(study)
         return {
             "units": progress.units,
+            "unit_noun": study.unit_noun,
             "unaskable": progress.unaskable,
             "unsuited": study.unsuited,
             "free_text": study.free_text,
@@ -69,11 +70,12 @@ class Command(EarmarkCommand):
         }
 
     def describe(self, result: Result) -> Iterator[str]:
-        yield f"The study asks {counted(result['units'], 'output' if 'audit' in result else 'item')}."
+        yield f"The study asks {counted(result['units'], result['unit_noun'])}."
         if "audit" in result:
             yield from design_lines(result["audit"])
         if result["unaskable"]:
-            yield f"{counted(result['unaskable'], 'item')} cannot be shown or scored, and will be asked once mended."
+            unaskable = counted(result["unaskable"], result["unit_noun"])
+            yield f"{unaskable} cannot be shown or scored, and will be asked once mended."
         if result["unsuited"]:
             yield f"{counted(result['unsuited'], 'item')} cannot be asked under this protocol, and stay out."
         if result["free_text"]:

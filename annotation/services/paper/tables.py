@@ -22,12 +22,14 @@ from annotation.stats.peers import Peers
 from annotation.stats.ratings import Scale
 
 INTERVALS = "Brackets are 95% intervals."
+_ON_GROUPS = "Where a share does not vary between groups of related items, its interval rests on the number of groups."
 _MOST_IN_A_FIGURE = 40
 
 
 def figure_of(estimate: Estimate, is_share: bool | None = None) -> Figure:
     is_share = not isinstance(estimate, Mean) if is_share is None else is_share
-    return Figure(estimate.value, estimate.low, estimate.high, estimate.n, estimate.reason, is_share)
+    note = estimate.reason or _ON_GROUPS * bool(estimate.groups)
+    return Figure(estimate.value, estimate.low, estimate.high, estimate.n, note, is_share)
 
 
 def title_of(name: str) -> str:
@@ -144,9 +146,10 @@ def pairs_figure(ratings: StudyRatings, naming: Naming) -> Drawing:
 
 
 def pairs(ratings: StudyRatings, naming: Naming) -> Table:
-    found, people = Peers(ratings.main).pairs, [ratings.people[person] for person in ratings.main.raters]
+    peers = Peers(ratings.main)
+    found, people = peers.pairs, [ratings.people[person] for person in ratings.main.raters]
     rows: list[list[Cell]] = [
-        [naming.of(people[found.first[pair]]), naming.of(people[found.second[pair]]), figure_of(found.estimate(pair))]
+        [naming.of(people[found.first[pair]]), naming.of(people[found.second[pair]]), figure_of(peers.of_pair(pair))]
         for pair in found.surest_disagreement_first()
     ]
     return Table("pairs", "", ["Annotator", "Other", "Agreement"], rows)

@@ -20,7 +20,7 @@ def set_route(actor: Actor, study: Study, tag: str, value: str, names: Sequence[
         enrolled = {name.casefold(): pk for name, pk in study.enrolments.values_list("person__name", "person")}
         if strangers := [name for name in names if tidy(name).casefold() not in enrolled]:
             raise Refusal(f"{strangers[0]!r} is not in this study. Invite them first.")
-        items = Tag.objects.filter(item__units__study=study, name=tag, value=value).count()
+        items = Tag.objects.filter(item__units__study=study, name=tag, value=value).values("item").distinct().count()
         if names and not items:
             raise Refusal(f"No item in this study has the tag {tag} with the value {value!r}.")
         study.routes = [route for route in study.routes if (route["tag"], route["value"]) != (tag, value)]

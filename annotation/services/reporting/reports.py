@@ -151,8 +151,8 @@ class Report:
                         name: getattr(row, name)
                         for name in ("answers", "skipped", "unheard", "flags", "median_seconds")
                     },
-                    **row.quality.to_json(),
                     **{name: estimate.to_json() for name, estimate in row.figures.items()},
+                    **row.quality.to_json(),
                 }
                 for row in self.annotators
             ],

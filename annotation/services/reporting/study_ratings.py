@@ -1,7 +1,7 @@
 """A study's counted answers as ratings, with what they can be broken down by."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,7 +35,8 @@ class StudyRatings:
 
     @cached_property
     def scales(self) -> list[Scale]:
-        return self.study.kind.scales(self.answers)
+        scales, noun = self.study.kind.scales(self.answers), self.study.unit_noun
+        return [replace(scale, noun=noun) if scale.noun == "item" else scale for scale in scales]
 
     @cached_property
     def main(self) -> Ballots:

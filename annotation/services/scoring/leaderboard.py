@@ -6,6 +6,7 @@ from functools import cached_property
 
 from annotation.domain.errors import Refusal
 from annotation.domain.replies.scorers import SCORERS
+from annotation.domain.text import ITEM_IN_A_LANGUAGE
 from annotation.kinds.baseline import INPUTS, OPTIONS
 from annotation.models import Benchmark, Role, Tag
 from annotation.services.access import Actor, require_role
@@ -103,6 +104,12 @@ class Board:
     @cached_property
     def shared(self) -> list[Asked]:
         return shared_by(self.compared)
+
+    @cached_property
+    def noun(self) -> str:
+        """Return the word for what is compared: an item, unless someone was asked one in several languages."""
+        repeats = (len({item for item, _ in entrant.cells}) < len(entrant.cells) for entrant in self.compared)
+        return ITEM_IN_A_LANGUAGE if any(repeats) else "item"
 
     @cached_property
     def changed_between(self) -> set[Asked]:

@@ -16,6 +16,7 @@ def board_json(board: Board) -> dict[str, Any]:
         "benchmark": board.benchmark.name,
         "keys": "present" if board.choices.by_present_keys else "as-asked",
         "shared_items": len(board.shared),
+        "shared_noun": board.noun,
         "changed_between": len(board.changed_between),
         "against": board.reference and board.reference.name,
         "entrants": [_row(board, row) for row in board.rows],

@@ -17,6 +17,7 @@ from annotation.services.items.findings import refresh_findings, refresh_twins, 
 from annotation.services.locks import turn
 from annotation.services.planning.rounds import return_to_review
 from annotation.services.planning.units import sync_units
+from annotation.services.quality.marking_again import mark_again
 from annotation.services.translating.translation_findings import refresh_translation_findings
 
 _CHECKED_IN_A_TURN = 40
@@ -75,6 +76,7 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
     sync_units([item.pk])
     images = ", with new images" if pictured != item.current.illustrations_hash else ""
     log.record_for_items(actor, log.Action.EDIT, [(item, f"Revision {number}{images}")], reason)
+    mark_again(actor, item.benchmark_id, [item.pk])
     if before != item.current.fingerprint:
         refresh_twins(item.benchmark_id, [before, item.current.fingerprint])
     if is_new_round:

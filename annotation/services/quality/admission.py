@@ -66,7 +66,7 @@ def concluded(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]:
 def mark(hold: Hold, answer: Answer) -> None:
     """All that an answer to a practice or gold item does."""
     if hold.purpose == Purpose.PRACTICE:
-        practice.mark(hold, answer)
+        practice.mark(hold)
     elif gold.mark(hold, answer):
         stop(hold.enrolment, Stop.GOLD)
 

@@ -1,10 +1,13 @@
 """Hidden items with a known answer: how people do on them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation.models import Answer, Hold, KnownItem, Purpose, Study
+from annotation.domain.corrected_keys import with_corrected_key
+from annotation.domain.item import Content
+from annotation.models import Answer, Enrolment, Hold, KnownItem, Purpose, Revision, Study
 from annotation.stats.estimate import Estimate, wilson
 
 
@@ -27,9 +30,13 @@ def share_right(right: int, total: int) -> Estimate:
 
 
 def marked(study: Study, purpose: Purpose) -> QuerySet[Hold]:
-    """An item is retired when its key is in doubt, so it is held against nobody."""
+    return turns_at(study, purpose).filter(is_right__isnull=False)
+
+
+def turns_at(study: Study, purpose: Purpose) -> QuerySet[Hold]:
+    """Return the turns at items that are in use. An item is retired when its key is in doubt."""
     in_use = KnownItem.objects.filter(study=study, item=OuterRef("unit__item"), is_retired=False)
-    return Hold.every.filter(Exists(in_use), enrolment__study=study, purpose=purpose, is_right__isnull=False)
+    return Hold.every.filter(Exists(in_use), enrolment__study=study, purpose=purpose)
 
 
 def mark(hold: Hold, answer: Answer) -> bool:
@@ -37,16 +44,50 @@ def mark(hold: Hold, answer: Answer) -> bool:
     enrolment, study = hold.enrolment, hold.enrolment.study
     was_stopped = enrolment.stop or (enrolment.resumed_at and hold.shown_at and hold.shown_at < enrolment.resumed_at)
     if was_stopped and hold.is_right is not None:
-        # A pause tells them that it was gold, and wrong.
+        # A pause tells them that it was gold, and wrong. Nor may this answer be marked if the key is corrected later.
+        Answer.objects.filter(pk=answer.pk).update(is_spoiled=True)
         return False
-    # What was locked at an earlier step is scored even after a skip, which may follow a look at the key.
-    hold.is_right = study.kind.is_right(hold.locked | answer.data, hold.revision.content)
+    hold.is_right = mark_of(study, hold, content_to_mark_by(hold))
     hold.save(update_fields=["is_right"])
-    safeguards = study.safeguards
-    if not safeguards.gold_threshold or enrolment.stop or hold.is_right is None:
+    return not enrolment.stop and hold.is_right is not None and is_below_threshold(enrolment)
+
+
+def answered_holds(known: KnownItem) -> QuerySet[Hold]:
+    own = {"unit__study": known.study_id, "unit__item": known.item_id, "purpose": known.purpose}
+    return Hold.every.filter(**own, answer__isnull=False)
+
+
+def content_to_mark_by(hold: Hold, revisions: Sequence[Revision] = ()) -> Content:
+    """Return what was shown, with its key as corrected since. Give the item's revisions if they are loaded already."""
+    if not revisions and hold.revision_id != hold.unit.item.revision_id:
+        revisions = list(hold.unit.item.revisions.order_by("number"))
+    later = [each.content for each in revisions if each.number > hold.revision.number]
+    return with_corrected_key(hold.revision.content, hold.order, later) if later else hold.revision.content
+
+
+def mark_of(study: Study, hold: Hold, content: Content) -> bool | None:
+    """Mark a practice item by its first answer, since the feedback shows the key, and gold by its latest."""
+    answers = sorted((each for each in hold.answers.all() if not each.is_spoiled), key=lambda each: each.pk)
+    is_practice = hold.purpose == Purpose.PRACTICE
+    # What was locked at an earlier step is scored even after a skip, which may follow a look at the key.
+    is_right = study.kind.is_right(hold.locked | answers[0 if is_practice else -1].data, content)
+    # Skipping a practice item is not right.
+    return bool(is_right) if is_practice and content.key else is_right
+
+
+def is_below_threshold(enrolment: Enrolment) -> bool:
+    """Return whether their gold answers since their last pause call for a pause."""
+    safeguards = enrolment.study.safeguards
+    if not safeguards.gold_threshold:
         return False
-    theirs = marked(study, Purpose.GOLD).filter(enrolment=enrolment)
+    theirs = marked(enrolment.study, Purpose.GOLD).filter(enrolment=enrolment)
     if enrolment.resumed_at:
         theirs = theirs.filter(shown_at__gt=enrolment.resumed_at)
     marks = list(theirs.values_list("is_right", flat=True))
     return len(marks) >= safeguards.gold_minimum and 100 * marks.count(True) < safeguards.gold_threshold * len(marks)
+
+
+def misses_qualifying_score(enrolment: Enrolment) -> bool:
+    theirs = marked(enrolment.study, Purpose.PRACTICE).filter(enrolment=enrolment)
+    marks = list(theirs.values_list("is_right", flat=True))
+    return 100 * marks.count(True) < enrolment.study.safeguards.pass_mark * len(marks)

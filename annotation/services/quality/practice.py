@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotation.models import Answer, Enrolment, Hold, KnownItem, Purpose, Safeguards
+from annotation.models import Enrolment, Hold, KnownItem, Purpose, Safeguards
 from annotation.services.planning.studies import as_html
 from annotation.services.quality import gold, mixing
 from annotation.services.seats import screens, seating
@@ -14,25 +14,26 @@ def take_turn(enrolment: Enrolment, safeguards: Safeguards) -> dict[str, Any] | 
     if not study.known_items.filter(purpose=Purpose.PRACTICE, is_retired=False).exists():
         return None
     languages = enrolment.study.languages_open_to(enrolment.person)
-    marks = dict(gold.marked(study, Purpose.PRACTICE).filter(enrolment=enrolment).values_list("unit__item", "is_right"))
-    to_come = list(mixing.askable(study, Purpose.PRACTICE, languages).exclude(item__in=marks).order_by("pk"))
+    answered = gold.turns_at(study, Purpose.PRACTICE).filter(enrolment=enrolment, answer__isnull=False)
+    done = set(answered.values_list("unit__item", flat=True))
+    to_come = list(mixing.askable(study, Purpose.PRACTICE, languages).exclude(item__in=done).order_by("pk"))
     if to_come:
         _show(enrolment, to_come[0], languages)
-        return screens.reply(enrolment) | {"practice": {"number": len(marks) + 1, "of": len(marks) + len(to_come)}}
-    if not marks:
+        return screens.reply(enrolment) | {"practice": {"number": len(done) + 1, "of": len(done) + len(to_come)}}
+    if not done:
         # A qualifying score is not waived because no practice item is in their language yet.
         return {"seat": None, "state": "waiting", "preparing": True} if safeguards.pass_mark and languages else None
-    enrolment.is_qualified = 100 * list(marks.values()).count(True) >= safeguards.pass_mark * len(marks)
+    enrolment.is_qualified = not gold.misses_qualifying_score(enrolment)
     enrolment.stop = "" if enrolment.is_qualified else Enrolment.Stop.PRACTICE
     enrolment.on_screen = None
     enrolment.save(update_fields=["is_qualified", "stop", "on_screen"])
     return None
 
 
-def mark(hold: Hold, answer: Answer) -> None:
-    """The first answer alone, since its reply shows the key. A skip is not right."""
+def mark(hold: Hold) -> None:
+    """Score a practice item. Only the first answer counts, because the feedback reveals the key."""
     if hold.is_right is None:
-        hold.is_right = bool(hold.enrolment.study.kind.is_right(hold.locked | answer.data, hold.revision.content))
+        hold.is_right = gold.mark_of(hold.enrolment.study, hold, gold.content_to_mark_by(hold))
         hold.save(update_fields=["is_right"])
         seating.mark_key_shown(hold)
 
@@ -45,10 +46,13 @@ def with_feedback(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]
     shown = {name: value for name, value in reply.pop("previous").items() if name not in ("given", "so_far")}
     said = hold.locked | hold.answers.earliest("pk").data
     explanation = enrolment.study.known_items.get(item=hold.unit.item_id).explanation
+    # An answer that can no longer be marked still gets the feedback of the item as they saw it.
+    corrected = gold.content_to_mark_by(hold)
+    content = corrected if corrected.key else hold.revision.content
     verdict = {
-        "is_right": hold.is_right,
+        "is_right": bool(enrolment.study.kind.is_right(said, content)),
         "choice": said.get("choice"),
-        "key": hold.order.index(hold.revision.content.key),
+        "key": hold.order.index(content.key),
         "explanation": as_html(explanation),
     }
     return reply | {"feedback": shown | verdict}

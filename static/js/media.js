@@ -22,6 +22,7 @@ export function mediaElement(media) {
   if (media.type === "image") return picture(media);
   const player = new Player();
   for (const name of ["type", "duration", "peaks"]) player.setAttribute(name, media[name] ?? "");
+  player.toggleAttribute("hides-length", !("duration" in media));
   player.media = early && !early.error ? early : load(media);
   player.prepare();
   return player;

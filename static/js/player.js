@@ -1,9 +1,11 @@
 // <ear-player src type duration peaks>: the browser's own <audio> or <video>, under a waveform from the server.
+// With `hides-length` it has no clock and no track, since the speed of a moving mark would tell the length too.
 
 const SEEK_SECONDS = 2;
 // Browsers do not report the very first and last moments of a clip as played.
 const UNHEARD_SECONDS = 0.25;
 const UNHEARD_SHARE = 0.1;
+const MOST_SHORT_OF_WHOLE = 0.99;
 const BAR_PIXELS = 4;
 
 let sounding = null;
@@ -30,6 +32,8 @@ export class Player extends HTMLElement {
   media = null;
   plays = 0;
   #heard = [];
+  #loops = false;
+  #hasEnded = false;
   #parts = null;
   #resizes = new ResizeObserver(() => this.#drawWave());
 
@@ -49,23 +53,26 @@ export class Player extends HTMLElement {
   }
 
   get duration() {
-    // The shorter of the server's and the browser's, since a browser's estimate can run past the sound.
-    const known = [this.media.duration, Number(this.getAttribute("duration"))].filter((each) => each > 0 && Number.isFinite(each));
-    return known.length ? Math.min(...known) : 0;
+    const measured = Number(this.getAttribute("duration"));
+    const own = Number.isFinite(this.media.duration) ? this.media.duration : 0;
+    // The browser's estimate can run past the sound, and for a video in fragments Firefox gives only what it has played.
+    return !measured || (own && own < measured && measured - own < UNHEARD_SECONDS) ? own : measured;
+  }
+
+  get #isLengthCertain() {
+    return this.#hasEnded || Number(this.getAttribute("duration")) > 0;
   }
 
   /** The share that really sounded. Seeking past a stretch does not count it. */
   get heard() {
     const seconds = this.#stretchesHeard().reduce((sum, [start, end]) => sum + end - start, 0);
-    if (!seconds) return 0;
-    return this.duration - seconds <= Math.min(UNHEARD_SECONDS, this.duration * UNHEARD_SHARE) ? 1 : seconds / this.duration;
+    if (!seconds || !this.duration) return 0;
+    const isWhole = this.duration - seconds <= Math.min(UNHEARD_SECONDS, this.duration * UNHEARD_SHARE);
+    return isWhole && this.#isLengthCertain ? 1 : Math.min(seconds / this.duration, MOST_SHORT_OF_WHOLE);
   }
 
   async play() {
-    if (this.media.error) {
-      this.#stretchesHeard();
-      this.media.load();
-    }
+    if (this.media.error) this.media.load();
     this.#parts.error.hidden = true;
     try {
       await this.media.play();
@@ -104,22 +111,32 @@ export class Player extends HTMLElement {
 
   enlarge() {
     if (document.fullscreenElement) document.exitFullscreen();
-    else if (this.media.videoWidth) this.media.requestFullscreen?.();
+    // A video that fills the screen by itself gets the browser's controls, which show its length.
+    else if (this.media.videoWidth) (this.#hidesLength ? this : this.media).requestFullscreen?.();
   }
 
   toggleLoop() {
-    this.media.loop = !this.media.loop;
-    this.#parts.loop.setAttribute("aria-pressed", this.media.loop);
+    this.#loops = !this.#loops;
+    // The browser's own loop does not report the end, which is where an unknown length becomes certain.
+    this.media.loop = this.#loops && this.#isLengthCertain;
+    this.#parts.loop.setAttribute("aria-pressed", this.#loops);
   }
 
   nudge(direction) {
-    this.#seek(this.media.currentTime + direction * Math.min(SEEK_SECONDS, this.duration / 5));
+    const seconds = this.#hidesLength ? SEEK_SECONDS : Math.min(SEEK_SECONDS, this.duration / 5);
+    const target = this.media.currentTime + direction * seconds;
+    // A seek to the end of what the browser knows so far would pass for the end of the clip.
+    if (this.#isLengthCertain || target < this.duration) this.#seek(target);
   }
 
   /** Browsers allow only so many loaded clips at a time. */
   release() {
     this.media.removeAttribute("src");
     this.media.load();
+  }
+
+  get #hidesLength() {
+    return this.hasAttribute("hides-length");
   }
 
   #build() {
@@ -134,6 +151,7 @@ export class Player extends HTMLElement {
       error: find(".error"),
       heard: find(".heard path"),
     });
+    find(this.#hidesLength ? ".track" : ".seek-buttons").remove();
     if (!this.media) {
       this.media = document.createElement(this.getAttribute("type") === "video" ? "video" : "audio");
       this.media.preload = this.hasAttribute("compact") ? "none" : "auto";
@@ -146,6 +164,9 @@ export class Player extends HTMLElement {
     this.media.addEventListener("click", () => this.enlarge());
     parts.loop.addEventListener("click", () => this.toggleLoop());
     find("[data-replay]").addEventListener("click", () => this.replay());
+    for (const button of this.querySelectorAll("[data-seek]")) {
+      button.addEventListener("click", () => this.nudge(Number(button.dataset.seek)));
+    }
     parts.range.addEventListener("input", () => this.#seek((parts.range.value / 1000) * this.duration));
     parts.range.addEventListener("keydown", (event) => {
       const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
@@ -154,6 +175,7 @@ export class Player extends HTMLElement {
       this.nudge(direction);
     });
     this.media.addEventListener("play", () => this.#started());
+    this.media.addEventListener("ended", () => this.#ended());
     this.media.addEventListener("error", () => this.#showError());
     for (const name of ["pause", "ended", "timeupdate", "durationchange", "waiting", "playing"]) {
       this.media.addEventListener(name, () => this.#update());
@@ -189,8 +211,17 @@ export class Player extends HTMLElement {
     this.#update();
   }
 
+  #ended() {
+    if (this.media.error) return;
+    this.#hasEnded = true;
+    this.media.loop = this.#loops;
+    if (this.#loops) this.replay();
+  }
+
   #showError() {
     if (!this.media.hasAttribute("src")) return;
+    // Firefox would play on, though none of it counts.
+    if (this.media.error) this.media.pause();
     const { error } = this.#parts;
     // A refused request and an unknown codec have the same code, so ask the server which it was. HEAD would not reach the store.
     const explain = (isReachable) => {
@@ -203,6 +234,8 @@ export class Player extends HTMLElement {
   }
 
   #stretchesHeard() {
+    // After an error, Firefox reports the whole clip as played.
+    if (this.media.error) return this.#heard;
     const { played } = this.media;
     const now = Array.from({ length: played.length }, (_, index) => [played.start(index), played.end(index)]);
     // Kept here too, because reloading after an error empties `played`.
@@ -218,6 +251,7 @@ export class Player extends HTMLElement {
     this.classList.toggle("is-loading", isPlaying && this.media.readyState < HTMLMediaElement.HAVE_FUTURE_DATA);
     this.classList.toggle("is-heard", this.heard === 1);
     play.setAttribute("aria-label", isPlaying ? play.dataset.pauseLabel : play.dataset.playLabel);
+    if (this.#hidesLength) return;
     const total = clock(length, length) + (length < 10 ? " s" : "");
     time.textContent = this.hasAttribute("compact") ? total : `${clock(this.media.currentTime, length)} / ${total}`;
     range.setAttribute("aria-valuetext", time.textContent);

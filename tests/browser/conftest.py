@@ -55,8 +55,8 @@ def visit(chromium):
 
     def open_link(link, routes=None, has_clock=False, **options):
         contexts.append(chromium.new_context(**{"viewport": LAPTOP} | options))
+        contexts[-1].on("weberror", lambda event: errors.append(event.error))
         page = contexts[-1].new_page()
-        page.on("pageerror", errors.append)
         page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
         if has_clock:
             page.clock.install()
@@ -76,13 +76,28 @@ def visit(chromium):
 class Desk:
     """An annotator at the keyboard."""
 
-    def __init__(self, page, study="", link=""):
+    def __init__(self, page, study="", link="", has_instructions=True):
         self.page, self.study, self.link = page, study, link
         self.alert, self.sheet = page.locator("#alert"), page.locator(".sheet")
-        expect(page.locator("#instructions")).to_be_visible()
-        page.keyboard.press("Enter")
-        expect(page.locator("#sheet")).to_be_focused()
+        if has_instructions:
+            expect(page.locator("#instructions")).to_be_visible()
+            page.keyboard.press("Enter")
+            expect(page.locator("#sheet")).to_be_focused()
+        self.settle()
         page.wait_for_function(_IS_READY)
+
+    def settle(self):
+        """Wait until the page has the reply to its request."""
+        self.page.wait_for_function("""() => document.querySelector("#desk")?.ariaBusy === "false" """)
+
+    def reload(self):
+        self.page.reload()
+        self.settle()
+
+    def in_another_tab(self):
+        page = self.page.context.new_page()
+        page.goto(self.page.url)
+        return Desk(page, self.study, self.link, has_instructions=False)
 
     def press(self, *keys):
         for key in keys:
@@ -123,7 +138,8 @@ def desk(site, visit, tmp_path):
     def seat(records=2, *options, seconds=0.3, path=None, **browser):
         name = new_name()
         site.run("import", path or write_benchmark(tmp_path / name, records, seconds=seconds), "--name", name)
-        site.run("study", name, "--benchmark", name, "--kind=baseline", "--answers=1", *options)
+        kind = [] if any(option.startswith("--kind=") for option in options) else ["--kind=baseline"]
+        site.run("study", name, "--benchmark", name, *kind, "--answers=1", *options)
         link = site.run("invite", name, "a")["link"]
         return Desk(visit(link, **browser), name, link)
 

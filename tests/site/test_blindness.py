@@ -1,5 +1,4 @@
 import hashlib
-import json
 import re
 from collections import Counter
 
@@ -85,6 +84,8 @@ def test_option_media_is_numbered_in_the_order_shown_and_follows_its_option(stud
         assert ann.client.get(option["media"][0]["url"]).getvalue() == wav_bytes(f"{option['text']}.wav")
 
 
-def test_a_hidden_waveform_is_not_sent(study):
+def test_with_the_waveform_hidden_neither_it_nor_a_length_is_sent(study):
     study(2, 3, "--set=waveform=hide")
-    assert "peaks" not in json.dumps(Annotator("a").answer())
+    reply = Annotator("a").answer()
+    clips = [*reply["turns"][0]["media"], *reply["previous"]["turns"][0]["media"]]
+    assert [set(clip) for clip in clips] == [{"type", "url"}] * 2

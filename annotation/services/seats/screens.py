@@ -57,9 +57,9 @@ def _assets(hashes: tuple[str, ...]) -> QuerySet[Asset]:
 
 def _seat(study: Study, hold: Hold, assets: Mapping[str, Asset]) -> dict[str, Any]:
     screen = screen_of(study, hold)
-    slots, show_peaks = iter(screen.slots), study.settings.get("waveform") != "hide"
+    slots, show_shape = iter(screen.slots), study.settings.get("waveform") != "hide"
     parts = [
-        {"text": part.text, "media": [_media(hold, next(slots), assets[m.identity], show_peaks) for m in part.media]}
+        {"text": part.text, "media": [_media(hold, next(slots), assets[m.identity], show_shape) for m in part.media]}
         for part in screen.parts[screen.shown]
     ]
     turns = len(screen.turns[screen.shown])
@@ -101,11 +101,12 @@ def _to_come(
     ]
 
 
-def _media(hold: Hold, slot: int, asset: Asset, show_peaks: bool) -> dict[str, Any]:
+def _media(hold: Hold, slot: int, asset: Asset, show_shape: bool) -> dict[str, Any]:
+    """Describe a file. A clip's shape is its waveform and its length, either of which can tell the key."""
     sent: dict[str, Any] = {"type": _type(asset), "url": _url(hold, slot)}
-    if asset.is_clip:
+    if show_shape and asset.is_clip:
         sent["duration"] = asset.duration
-    if show_peaks and asset.peaks:
+    if show_shape and asset.peaks:
         sent["peaks"] = asset.peaks_base64
     return sent
 

@@ -26,7 +26,16 @@ class Effort(Shape):
     seconds = fields.FloatField(default=None, min_value=0, max_value=10**9)
 
 
-class StepRequest(Effort):
+class Work(Effort):
+    replaces = fields.ListField(
+        child=fields.IntegerField(),
+        default=None,
+        max_length=1000,
+        help_text="If given, and the seat has an answer whose `sequence` is not listed here, nothing is stored.",
+    )
+
+
+class StepRequest(Work):
     step = fields.IntegerField(min_value=0, help_text="The step that this finishes.")
     choice = fields.IntegerField(required=False, allow_null=True, help_text="In an item review; null for none.")
     matches = fields.ListField(
@@ -34,7 +43,7 @@ class StepRequest(Effort):
     )
 
 
-class AnswerRequest(Effort):
+class AnswerRequest(Work):
     choice = fields.IntegerField(required=False, allow_null=True, help_text="Counted from 0 in the order shown.")
     verdict = fields.CharField(required=False, help_text="In a review: accept, edit or reject.")
     reasons = fields.ListField(child=fields.CharField(), required=False)
@@ -77,7 +86,7 @@ class Checks(Shape):
 class Medium(Shape):
     type = fields.ChoiceField(["audio", "image", "video"])
     url = fields.CharField()
-    duration = fields.FloatField(required=False)
+    duration = fields.FloatField(required=False, help_text="In seconds. Left out where the study hides waveforms.")
     peaks = fields.CharField(required=False, help_text="Base64, one byte for each bar of the waveform.")
 
 
@@ -131,6 +140,9 @@ class SeatReply(Shown):
         ],
         required=False,
         help_text="With no seat.",
+    )
+    ignored = fields.ChoiceField(
+        ["answered-elsewhere", "locked"], required=False, help_text="Why a request with `replaces` stored nothing."
     )
     page = fields.CharField(required=False, help_text="Where to give consent, take the check, or read how it ended.")
     completion = fields.DictField(

@@ -60,7 +60,7 @@ class CheckRows(APIView):
         return Response(answering.check_rows(actor_of(request._request), seat, dict(request.data).get("rows")))
 
 
-def _read(shape: type[shapes.Effort], request: Request) -> tuple[Submission, dict[str, Any]]:
+def _read(shape: type[shapes.Work], request: Request) -> tuple[Submission, dict[str, Any]]:
     """The frame's fields are taken as validated. The kind reads its own as they were sent."""
     given = _validated(shape, request)
     frame = {field.name: given[field.name] for field in fields(Submission) if field.name in given}

@@ -10,7 +10,10 @@ from annotation.services.planning.studies import as_html
 from annotation.services.seats.loading import enrolment_for
 from annotation.web.locales import in_their_language
 
-_DESK_MODULES = ("desk", "api", "choices", "dom", "feedback", "keys", "media", "memory", "player", "progress", "sheet")
+_DESK_MODULES = (
+    *("desk", "api", "choices", "dom", "drafts", "feedback"),
+    *("keys", "media", "memory", "player", "progress", "sheet"),
+)
 
 
 @require_safe

@@ -1,6 +1,7 @@
 // The annotator's screen. It moves on only when the server has committed the answer.
 import { Failure, post } from "./api.js";
 import { seatUrl, text } from "./dom.js";
+import { Draft } from "./drafts.js";
 import { isUnread, showFeedback, showPractice } from "./feedback.js";
 import { onKey } from "./keys.js";
 import { loadAhead } from "./media.js";
@@ -30,7 +31,7 @@ export class Desk {
   #autoplay = Boolean(recall("autoplay"));
 
   /** `formFor(seat, sheet)` gives the kind's form, with `element`, `value()`, `obstacle()`, `handleKey(name)` and
-   * `stepLabel`, and perhaps `submitLabel`, `draft()`, `note()` and `ready()`. */
+   * `stepLabel`, and perhaps `submitLabel`, `note()`, `ready()`, and `draft()` where a reload needs more than `value()`. */
   constructor(formFor) {
     this.#formFor = formFor;
     Player.keepsPosition = Boolean(recall("keep-position"));
@@ -48,7 +49,7 @@ export class Desk {
       flag: () => this.#sheet.toggleFlag(),
       back: () => this.#revise(new Sheet(this.#reply.previous, this.#formFor)),
       cancel: () => {
-        this.#revising.dropDraft();
+        this.#revising.draft.drop();
         this.#revise(null);
       },
       instructions: () => byId("instructions").showModal(),
@@ -67,12 +68,14 @@ export class Desk {
       bound?.click();
       return Boolean(bound) || (!this.#isBusy && Boolean(this.#sheet?.handleKey(name)));
     });
-    byId("sheet").addEventListener("change", (event) => {
-      if (!event.target.matches("[type=radio], .sheet")) return;
-      if (this.#failed) this.#failed = "answered";
-      else this.#say("");
-    });
-    for (const name of ["input", "change"]) byId("sheet").addEventListener(name, () => this.#showControls());
+    for (const name of ["input", "change"]) {
+      byId("sheet").addEventListener(name, ({ target }) => {
+        // Someone who works on the form after a skip that failed means to answer after all.
+        if (this.#failed && !this.#sheet.draft.unsent && !target.closest(".flag-note")) this.#failed = "answered";
+        if (!this.#failed && target.matches("[type=radio], .sheet")) this.#say("");
+        this.#showControls();
+      });
+    }
     byId("sheet").addEventListener("send", () => this.#isBusy || this.#send("answered"));
     byId("instructions").addEventListener("close", () => {
       remember(`${this.#urls.desk}:instructions`, this.#reply?.instructions?.version ?? null);
@@ -87,24 +90,31 @@ export class Desk {
     this.#load();
   }
 
-  /** First sends the answer that an earlier visit could not. */
+  /** Send the answers that an earlier visit could not, and go on where the person left off. */
   async #load() {
-    const unsent = recall(this.#unsentName);
+    const waiting = Draft.waiting();
     const isLoaded = await this.#request(async () => {
-      const recovered = unsent && (await this.#recover(unsent));
-      this.#show(recovered || (await post(this.#urls.next)));
-      if (recovered) this.#say(text("recovered"), "good");
+      let recovered = null;
+      for (const draft of waiting) recovered = (await this.#recover(draft)) ?? recovered;
+      const reply = recovered ?? (await post(this.#urls.next));
+      if (reply.seat) Draft.dropAllBut([reply.seat, reply.previous?.seat]);
+      this.#show(reply, Boolean(reply.previous) && Draft.of(reply.previous).isInProgress);
+      if (reply.ignored) this.#say(text(reply.ignored), "warn");
+      else if (this.#sheet?.draft.isInProgress && this.#sheet.draft.replaces.length) this.#say(text("unsaved"), "warn");
+      else if (recovered) this.#say(text("recovered"), "good");
       this.#progress.refresh();
-    }, unsent ? text("unsaved") : "", () => this.#load());
+    }, waiting.length ? text("unsaved") : "", () => this.#load());
     this.#loadFailed = !isLoaded;
     this.#showControls();
   }
 
-  async #recover({ seat, body }) {
-    const reply = await post(this.#answerUrl(seat), body).catch((failure) => {
+  /** An answer that the server refuses stays as a draft, for the person to mend. */
+  async #recover(draft) {
+    const reply = await post(this.#answerUrl(draft.seat), draft.unsent).catch((failure) => {
       if (failure.reason !== "refused") throw failure;
     });
-    remember(this.#unsentName, null);
+    if (reply) draft.settle(reply);
+    else draft.save({ unsent: null });
     return reply;
   }
 
@@ -114,17 +124,15 @@ export class Desk {
     if (obstacle) return this.#say(text(obstacle), "warn");
     if (outcome === "answered" && !sheet.isLastStep) return this.#finishStep(sheet);
     const body = sheet.submission(outcome);
-    remember(this.#unsentName, { seat: sheet.id, body });
     // An answer that has been changed since waits until it is sent by hand.
-    const again = () => !this.#obstacle(sheet, outcome) && sheet.submission(outcome) === body && this.#send(outcome);
+    const again = () => sheet.draft.unsent === body && this.#send(outcome);
     const isSaved = await this.#request(async () => {
       const reply = await post(this.#answerUrl(sheet.id), body);
-      remember(this.#unsentName, null);
-      if (outcome === "answered") sheet.dropDraft();
-      else sheet.shelveDraft();
-      if (!sheet.given && !this.#reply.practice) this.#progress.countOne();
+      sheet.draft.settle(reply);
+      if (!sheet.given && !this.#reply.practice && !reply.ignored) this.#progress.countOne();
       if (!reply.seat) this.#progress.refresh();
       this.#show(reply);
+      this.#sayIfIgnored(reply, sheet);
     }, text("unsaved"), again);
     this.#failed = isSaved ? null : outcome;
     this.#showControls();
@@ -133,12 +141,20 @@ export class Desk {
   async #finishStep(sheet) {
     await this.#request(async () => {
       const reply = await post(seatUrl(this.#urls.step, sheet.id), sheet.stepBody());
-      const isRevising = sheet === this.#revising;
-      this.#show(reply);
-      if (isRevising && reply.previous?.seat === sheet.id) this.#revise(new Sheet(reply.previous, this.#formFor));
-      if (this.#sheet?.id === sheet.id) this.#sheet.takeFlagFrom(sheet);
+      const isStale = reply.ignored === "answered-elsewhere";
+      if (isStale) sheet.draft.drop();
+      // A seat that was skipped goes on as the previous one.
+      this.#show(reply, !isStale && reply.previous?.seat === sheet.id);
+      this.#sayIfIgnored(reply, sheet);
     }, "");
     this.#showControls();
+  }
+
+  #sayIfIgnored({ ignored, previous }, sheet) {
+    if (!ignored) return;
+    const canGoBack = ignored === "answered-elsewhere" && previous?.seat === sheet.id;
+    this.#say(canGoBack ? `${text(ignored)} ${text("go-back")}` : text(ignored), "warn");
+    this.#progress.refresh();
   }
 
   #obstacle(sheet, outcome) {
@@ -150,6 +166,8 @@ export class Desk {
   /** `again` is called a little later if the server or the network was at fault, unless another request came first. */
   async #request(work, consequence, again = null) {
     clearTimeout(this.#retry);
+    // The sheet is about to be inert, and would drop the focus.
+    if (byId("sheet").contains(document.activeElement)) byId("sheet").focus({ preventScroll: true });
     this.#isBusy = true;
     this.#showControls();
     try {
@@ -166,14 +184,14 @@ export class Desk {
     }
   }
 
-  #show(reply) {
+  #show(reply, goesBack = false) {
     this.#reply = reply;
     const isNew = reply.seat !== this.#current?.id || (reply.step ?? 0) !== this.#current.step;
     if (isNew) {
       this.#current?.discard();
       this.#current = reply.seat ? new Sheet(reply, this.#formFor) : null;
     }
-    this.#revise(null);
+    this.#revise(goesBack ? new Sheet(reply.previous, this.#formFor) : null);
     loadAhead(reply.ahead ?? []);
     showPractice(reply.practice);
     if (!isUnread(reply.feedback, this.#urls.desk)) return this.#goOn(reply, isNew);
@@ -192,9 +210,9 @@ export class Desk {
     const html = instructions?.is_default ? byId("default-instructions").innerHTML : instructions?.html;
     if (instructions) byId("instructions").querySelector("[data-text]").innerHTML = html;
     if (instructions && instructions.version !== recall(`${this.#urls.desk}:instructions`)) {
-      this.#current.setInSight(false);
+      this.#sheet.setInSight(false);
       byId("instructions").showModal();
-    } else if (isNew && this.#autoplay && this.#current && !this.#current.isHeard) this.#current.activePlayer.play();
+    } else if (isNew && this.#autoplay && this.#sheet && !this.#sheet.isHeard) this.#sheet.activePlayer.play();
   }
 
   /** Put the last item on screen, or with null the present one, which keeps its state meanwhile. */
@@ -202,7 +220,6 @@ export class Desk {
     this.#revising?.discard();
     this.#revising = sheet;
     this.#failed = null;
-    remember(this.#unsentName, null);
     this.#current?.setInSight(false);
     this.#sheet?.setInSight(true);
     byId("sheet").replaceChildren(...(this.#sheet ? [this.#sheet.element] : []));
@@ -221,6 +238,8 @@ export class Desk {
     for (const each of document.querySelectorAll("[data-state]")) each.hidden = sheet || each.dataset.state !== state;
     byId("revising").hidden = !this.#revising;
     byId("desk").setAttribute("aria-busy", this.#isBusy);
+    // A change that is made while the answer is on its way would be lost when the screen moves on.
+    if (sheet) sheet.element.inert = this.#isBusy;
     // Disabled rather than hidden beside an item, so that the other buttons stay under the pointer.
     button("back").disabled = !this.#reply?.previous || !canLeave;
     button("back").hidden = this.#revising || (!sheet && button("back").disabled);
@@ -236,10 +255,6 @@ export class Desk {
 
   #say(message, tone = "") {
     Object.assign(byId("alert"), { textContent: message, className: message ? `notice ${tone}` : "" });
-  }
-
-  get #unsentName() {
-    return `${this.#urls.desk}:unsent`;
   }
 
   #answerUrl(seat) {

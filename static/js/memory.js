@@ -1,8 +1,10 @@
-// What the browser keeps across a reload. Where storage is blocked or full, the page works without it.
+// What the browser keeps across a reload. Where storage is blocked or full, it is kept only while the page is open.
+
+const unstored = new Map();
 
 export function recall(name) {
   try {
-    return JSON.parse(localStorage.getItem(`earmark:${name}`));
+    return JSON.parse(unstored.get(name) ?? localStorage.getItem(`earmark:${name}`));
   } catch {
     return null;
   }
@@ -12,7 +14,8 @@ export function remember(name, value) {
   try {
     if (value === null) localStorage.removeItem(`earmark:${name}`);
     else localStorage.setItem(`earmark:${name}`, JSON.stringify(value));
+    unstored.delete(name);
   } catch {
-    // See above.
+    unstored.set(name, JSON.stringify(value));
   }
 }

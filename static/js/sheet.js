@@ -1,34 +1,39 @@
 // One seat on screen: its turns and clips, the kind's form, the flag, and the time spent on it.
 import { fromTemplate, writingOf } from "./dom.js";
+import { Draft } from "./drafts.js";
 import { isComposing } from "./keys.js";
 import { mediaElement } from "./media.js";
-import { recall, remember } from "./memory.js";
 import { Player } from "./player.js";
 
-const draftName = (isOfLastItem) => `${document.getElementById("desk").dataset.desk}:${isOfLastItem ? "redraft" : "draft"}`;
+/** Undo the joining in `submission`. A comment is one line, and comes before the flag's note. */
+function commentAndFlagNote({ flag, note, outcome }) {
+  if (!flag) return [note, ""];
+  const [first, ...rest] = note.split("\n");
+  return outcome === "answered" && rest.length ? [first, rest.join(" ")] : ["", note];
+}
 
 export class Sheet {
   element = fromTemplate("sheet-template");
-  /** The last thing sent for this seat, whether or not it arrived. */
-  sent = null;
   #flag = this.element.querySelector(".flag-note");
   #note = this.#flag.querySelector("input");
   #soFar;
   #active = null;
   #milliseconds = 0;
   #since = null;
-  #draftName;
+  /** What was entered when it was last looked at, as JSON. Null once the sheet is discarded. */
+  #lastEntered = null;
 
-  /** `seat.given` is there when the person has gone back to an answer. The form gets `seat.draft` after a reload. */
+  /** `seat.given` is there when the person has gone back to an answer. The form starts from `seat.draft`, which is what
+   * they had entered before a reload, or else that answer. */
   constructor(seat, formFor) {
-    this.#draftName = draftName(Boolean(seat.given));
-    const kept = recall(this.#draftName);
-    const draft = kept?.seat === seat.seat && kept.step === (seat.step ?? 0) ? kept.draft : undefined;
     this.id = seat.seat;
     this.step = seat.step ?? 0;
     this.isLastStep = this.step + 1 >= (seat.steps ?? 1);
     this.given = seat.given;
-    this.#soFar = seat.so_far ?? { listening: [], seconds: 0 };
+    this.draft = Draft.of(seat);
+    const { entered, effort } = this.draft.step === this.step ? this.draft : {};
+    const [comment, flagNote] = seat.given ? commentAndFlagNote(seat.given) : ["", ""];
+    this.#soFar = effort ?? seat.so_far ?? { listening: [], seconds: 0 };
     this.element.dataset.step = this.step;
     this.element.dataset.seat = seat.seat;
     for (const turn of seat.turns) {
@@ -38,19 +43,21 @@ export class Sheet {
       block.append(...(turn.text ? [words] : []), ...turn.media.map(mediaElement));
       this.element.querySelector(".turns").append(block);
     }
-    this.form = formFor({ ...seat, draft }, this);
+    this.form = formFor({ ...seat, draft: entered?.form ?? (seat.given && { ...seat.given, note: comment }) }, this);
     this.element.querySelector("[data-form]").replaceWith(this.form.element);
     this.players = [...this.element.querySelectorAll("ear-player")];
     this.element.classList.toggle("crowded", this.players.length > 2);
     this.players.forEach((player, index) => player.classList.toggle("was-heard", this.#soFar.listening[index]?.heard === 1));
     this.#activate(this.#firstUnheard() ?? this.players[0]);
     this.form.ready?.();
-    this.#flag.hidden = !seat.given?.flag;
-    this.#note.value = seat.given?.flag ? seat.given.note : "";
+    // A flag that was raised at an earlier step goes with the answer.
+    this.#flag.hidden = !(this.draft.entered ?? seat.given)?.flag;
+    this.#note.value = this.draft.entered?.flagNote ?? (this.form.note ? flagNote : `${comment} ${flagNote}`.trim());
+    this.#lastEntered = JSON.stringify(this.#entered());
 
     this.element.addEventListener("playerstart", (event) => this.#activate(event.target));
     this.element.addEventListener("ended", () => this.#activate(this.#firstUnheard() ?? this.#active), true);
-    for (const name of ["input", "change"]) this.element.addEventListener(name, () => this.#keepDraft());
+    for (const name of ["input", "change"]) this.element.addEventListener(name, () => this.#noteChange());
     // Out of a text field, so that the keys work again.
     this.element.addEventListener("keydown", (event) => {
       const leaves = event.key === "Escape" || (event.key === "Enter" && !event.shiftKey);
@@ -70,19 +77,18 @@ export class Sheet {
     this.element.dispatchEvent(new Event("send", { bubbles: true }));
   }
 
+  #entered() {
+    return { form: this.form.draft?.() ?? this.form.value(), flag: this.isFlagged, flagNote: this.#note.value };
+  }
+
+  #noteChange() {
+    if (this.#lastEntered && this.#lastEntered !== JSON.stringify(this.#entered())) this.#keepDraft();
+  }
+
+  /** This withdraws an answer that could not be sent: it is no longer what the person means. */
   #keepDraft() {
-    if (this.form.draft) remember(this.#draftName, { seat: this.id, step: this.step, draft: this.form.draft() });
-  }
-
-  /** A skip may be a slip of the finger, so going back finds what was typed. */
-  shelveDraft() {
-    this.dropDraft();
-    this.#draftName = draftName(true);
-    this.#keepDraft();
-  }
-
-  dropDraft() {
-    if (recall(this.#draftName)?.seat === this.id) remember(this.#draftName, null);
+    this.#lastEntered = JSON.stringify(this.#entered());
+    this.draft.save({ entered: this.#entered(), effort: this.#effort(), step: this.step, unsent: null, isShelved: false });
   }
 
   get activePlayer() {
@@ -104,6 +110,7 @@ export class Sheet {
   toggleFlag() {
     this.#flag.hidden = this.isFlagged;
     if (this.isFlagged) this.#note.focus();
+    this.#noteChange();
   }
 
   /** Only time with the item in sight counts. */
@@ -132,34 +139,22 @@ export class Sheet {
 
   /** The body to send. Sending the same again is a retry; sending something else is a change of mind. */
   submission(outcome) {
-    const said = {
-      ...(outcome === "answered" ? this.form.value() : {}),
-      outcome,
-      flag: this.isFlagged,
-      note: [outcome === "answered" && this.form.note?.(), this.isFlagged && this.#note.value].filter(Boolean).join("\n"),
-    };
-    if (JSON.stringify(said) !== JSON.stringify(this.sent?.said)) {
-      const earlier = this.sent?.body ?? this.given;
-      const body = {
-        ...said,
-        ...this.#effort(),
-        // Another tab may have answered this seat. The clock tells the later intention from a delayed retry.
-        revise: true,
-        sequence: Math.max(Date.now(), (earlier?.sequence ?? 0) + 1),
-      };
-      this.sent = { said, body };
+    this.#noteChange();
+    if (this.draft.unsent?.outcome !== outcome) {
+      this.#keepDraft();
+      this.draft.seal({
+        ...(outcome === "answered" ? this.form.value() : {}),
+        outcome,
+        flag: this.isFlagged,
+        note: [outcome === "answered" && this.form.note?.(), this.isFlagged && this.#note.value].filter(Boolean).join("\n"),
+      });
     }
-    return this.sent.body;
+    return this.draft.unsent;
   }
 
   stepBody() {
-    return { ...this.form.value(), step: this.step, ...this.#effort() };
-  }
-
-  /** A flag that was raised at an earlier step goes with the answer. */
-  takeFlagFrom(earlier) {
-    this.#flag.hidden = earlier.#flag.hidden;
-    this.#note.value = earlier.#note.value;
+    this.#keepDraft();
+    return { ...this.form.value(), step: this.step, ...this.draft.effort, replaces: this.draft.replaces };
   }
 
   #effort() {
@@ -168,6 +163,7 @@ export class Sheet {
   }
 
   discard() {
+    this.#lastEntered = null;
     for (const player of this.players) player.release();
   }
 

@@ -200,18 +200,6 @@ def test_every_shape_of_item_fits_a_laptop_and_a_phone_and_can_be_answered(desk,
     assert figures(site, desk)[0] == 1
 
 
-def test_an_answer_from_a_second_tab_is_a_change_of_mind_and_not_lost(desk, site):
-    first = desk(2, FREE)
-    second = first.page.context.new_page()
-    second.goto(first.page.url)
-    expect(second.locator(".sheet")).to_be_visible()
-    first.send("s")
-    second.locator(".option", has_text="right").click()
-    second.get_by_role("button", name="Submit").click()
-    expect(second.get_by_role("button", name="Back")).to_be_enabled()
-    assert rows(site, first) == [("skipped", ""), ("answered", "")]
-
-
 def test_a_double_click_spends_one_item(desk, site):
     desk = desk(3, FREE)
     desk.page.get_by_role("button", name="I could not hear").dblclick(delay=150)

@@ -20,13 +20,19 @@ def certificate(folder):
 
 
 @contextmanager
-def proxy(port, upstream, pem=None):
-    """Plain HTTP without a certificate. Yields the paths and headers of the requests that it passes on."""
+def proxy(port, upstream, pem=None, breaks=lambda path: False):
+    """Plain HTTP without a certificate. Yields the paths and headers of the requests that it passes on.
+
+    Where `breaks(path)` is true, the connection fails half way through the file, and the rest cannot be fetched.
+    """
     passed = []
 
     class Forward(BaseHTTPRequestHandler):
         def do_GET(self):
             passed.append((self.path, self.headers))
+            is_broken = breaks(self.path)
+            if is_broken and self.headers.get("Range", "bytes=0-") != "bytes=0-":
+                return
             hops = [*self.headers.get_all("X-Forwarded-For", []), self.client_address[0]]
             headers = {name.title(): value for name, value in self.headers.items()}
             headers |= {"X-Forwarded-For": ", ".join(hops), "X-Forwarded-Proto": "https" if pem else "http"}
@@ -39,7 +45,8 @@ def proxy(port, upstream, pem=None):
                     if name.lower() != "transfer-encoding":
                         self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(reply.read())
+                content = reply.read()
+                self.wfile.write(content[: len(content) // 2] if is_broken else content)
 
         do_POST = do_GET
 

@@ -12,7 +12,7 @@ from annotation.models import Answer, Asset, Enrolment, Hold, Item, Purpose, Sea
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.access import Actor
 from annotation.services.quality import admission, mixing
-from annotation.services.seats import eligibility, outcomes, proposals, screens, seating, vacancies
+from annotation.services.seats import conflicts, eligibility, outcomes, proposals, screens, seating, vacancies
 from annotation.services.seats.loading import benchmark_of, enrolment_for, fresh, hold_for
 from annotation.services.seats.submissions import Submission, read_answer, read_step
 from annotation.services.shared_commits import commit
@@ -33,11 +33,12 @@ def submit(actor: Actor, hold_id: UUID, submission: Submission) -> dict[str, Any
 
 
 def _submit(hold: Hold, submission: Submission) -> dict[str, Any]:
-    if hold.answer is None or submission.revise:
+    ignored = conflicts.of_answer(hold, submission)
+    if not ignored and (hold.answer is None or submission.revise):
         answer = read_answer(hold, submission)
-        if hold.answer is None or _supersedes(answer, hold.answer):
+        if hold.answer is None or conflicts.supersedes(answer, hold.answer, submission):
             _store(hold, answer)
-    return _present(fresh(hold.enrolment_id))
+    return _present(fresh(hold.enrolment_id)) | ignored
 
 
 def finish_step(actor: Actor, hold_id: UUID, step: int, submission: Submission) -> dict[str, Any]:
@@ -46,14 +47,19 @@ def finish_step(actor: Actor, hold_id: UUID, step: int, submission: Submission) 
 
 
 def _finish_step(hold: Hold, step: int, submission: Submission) -> dict[str, Any]:
-    if step == hold.step:
+    ignored = conflicts.of_answer(hold, submission) or conflicts.of_step(hold, step, submission)
+    if step == hold.step and not ignored:
         read_step(hold, submission)
         if screens.screen_of(hold.enrolment.study, hold).revealed and seating.mark_key_shown(hold):
             hold.locked[KNEW_KEY] = True
         if hold.enrolment.study.kind.aspect == Aspect.ILLUSTRATIONS and _has_met(hold):
             hold.locked[MET_BEFORE] = True
         hold.save()
-    return _present(fresh(hold.enrolment_id))
+    enrolment = fresh(hold.enrolment_id)
+    if hold.answer and submission.replaces and not ignored:
+        # For this reply alone: the tab that went back needs its next step, though another tab may have gone further.
+        enrolment.previous = hold
+    return _present(enrolment) | ignored
 
 
 def _has_met(hold: Hold) -> bool:
@@ -128,11 +134,6 @@ def _is_preparing(study: Study) -> bool:
 @prepared
 def _first_unprobed(benchmark: int) -> QuerySet[Item, tuple[int]]:
     return Item.objects.filter(benchmark=benchmark, awaits_probe=True).values_list("pk")[:1]
-
-
-def _supersedes(new: Answer, old: Answer) -> bool:
-    said = ("outcome", "data", "is_flagged", "note")
-    return new.sequence > old.sequence and any(getattr(new, name) != getattr(old, name) for name in said)
 
 
 def _move_to_previous(enrolment: Enrolment, hold: Hold) -> None:

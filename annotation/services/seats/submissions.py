@@ -28,6 +28,8 @@ class Submission:
     revise: bool = False
     sequence: int | None = None
     """Rises with each change of mind, so that a delayed one cannot undo a later one."""
+    replaces: Sequence[int] | None = None
+    """The sequences of the answers that the sender knows of. Any other came from elsewhere, and is left alone."""
 
 
 def read_step(hold: Hold, submission: Submission) -> None:

@@ -8,7 +8,7 @@ class BaselineForm {
 
   /** The options come with the last turn. */
   constructor(seat) {
-    if (seat.options.length) this.#choices = new Choices(seat, seat.given?.choice);
+    if (seat.options.length) this.#choices = new Choices(seat, seat.draft?.choice);
     const place = text("turn-of").replace("{step}", seat.step + 1).replace("{steps}", seat.steps);
     this.element = this.#choices?.element ?? Object.assign(document.createElement("p"), { className: "muted", textContent: place });
   }

@@ -11,12 +11,17 @@ class OwnAnswer {
   #choices;
 
   constructor(seat) {
-    this.#choices = new Choices(seat);
+    this.#choices = new Choices(seat, seat.draft?.choice);
+    this.#none.control.checked = Boolean(seat.draft?.isNone);
     this.element.append(this.#choices.element, this.#none);
   }
 
   value() {
     return { choice: this.#choices.choice };
+  }
+
+  draft() {
+    return { ...this.value(), isNone: this.#none.control.checked };
   }
 
   obstacle() {
@@ -37,9 +42,9 @@ class Verdict {
   #span;
 
   constructor(seat, sheet) {
-    const { revealed, given } = seat;
+    const { revealed, draft } = seat;
     this.#sheet = sheet;
-    this.#span = given?.span ?? null;
+    this.#span = draft?.span ?? null;
     this.#proposal = new Proposal(this.element, seat);
     this.element.prepend(markedOptions(seat));
     this.#find("[data-tag-line]").textContent = revealed.tags.map(([name, value]) => `${name}: ${value}`).join(" · ");
@@ -48,13 +53,13 @@ class Verdict {
     this.#find("[data-summary]").textContent = text(summary).replace("{key}", () => revealed.stray_key);
     this.#find("[data-summary]").classList.add(agrees ? "good" : "warn");
     for (const input of this.element.querySelectorAll("[name=verdict], [name=reason]")) {
-      input.checked = input.value === given?.verdict || Boolean(given?.reasons?.includes(input.value));
+      input.checked = input.value === draft?.verdict || Boolean(draft?.reasons?.includes(input.value));
     }
-    this.#find("[data-note]").value = given && !given.flag ? given.note : "";
+    this.#find("[data-note]").value = draft?.note ?? "";
     for (const button of this.element.querySelectorAll("[data-edge]")) {
       button.addEventListener("click", () => this.#setEdge(button.dataset.edge));
     }
-    this.#find("[data-clear]").addEventListener("click", () => this.#showSpan(null));
+    this.#find("[data-clear]").addEventListener("click", () => this.#setSpan(null));
   }
 
   ready() {
@@ -70,6 +75,11 @@ class Verdict {
       ...(verdict === "reject" && { reasons: this.#reasons }),
       ...(verdict === "edit" && { edit: this.#proposal.value() }),
     };
+  }
+
+  /** With the reasons and the edit whatever the verdict, since they may still switch to it. */
+  draft() {
+    return { ...this.value(), reasons: this.#reasons, edit: this.#proposal.value(), note: this.note() };
   }
 
   note() {
@@ -104,11 +114,16 @@ class Verdict {
     const whole = { clip: this.#sheet.players.indexOf(player), start: 0, end: player.duration };
     const moved = { [edge]: player.media.currentTime };
     const spans = [{ ...(this.#span?.clip === whole.clip ? this.#span : whole), ...moved }, { ...whole, ...moved }];
-    this.#showSpan(spans.find((span) => span.end - span.start > 0.01) ?? this.#span);
+    this.#setSpan(spans.find((span) => span.end - span.start > 0.01) ?? this.#span);
+  }
+
+  #setSpan(span) {
+    this.#span = span;
+    this.#showSpan(span);
+    this.#sheet.changed();
   }
 
   #showSpan(span) {
-    this.#span = span;
     this.#sheet.players.forEach((player, clip) => player.mark(span?.clip === clip ? span : null));
     this.#find("[data-clear]").hidden = !span;
     this.#find("[data-clear] span").textContent = span ? `${span.start.toFixed(1)}–${span.end.toFixed(1)} s` : "";

@@ -15,7 +15,7 @@ class AuditForm {
     this.#showKey(seat);
     this.#showReply(seat.details.reply);
     this.element.querySelector("[data-lacks-media]").hidden = !seat.details.lacks_media;
-    this.#choose(seat.given?.verdict ?? null);
+    this.#choose(seat.draft?.verdict ?? null);
     for (const button of this.#buttons) {
       button.addEventListener("click", (event) => {
         // The second half of a double click would judge the next reply unread.

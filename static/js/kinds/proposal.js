@@ -8,7 +8,7 @@ export class Proposal {
   #tags;
 
   constructor(root, seat) {
-    const earlier = seat.given?.edit;
+    const earlier = seat.draft?.edit;
     const box = (value, label) => Object.assign(document.createElement("textarea"), { value, rows: 1, ...writingOf(seat), ariaLabel: label });
     this.#turns = seat.turns.map((turn, index) => box(earlier?.turns[index] ?? turn.text, text("question")));
     root.querySelector("[data-turns]").append(...this.#turns);

@@ -1,0 +1,39 @@
+"""Tell a change of mind from a retry, a delayed request, and a tab that shows an old state of the seat.
+
+`of_answer` and `of_step` return what to add to the reply where nothing may be stored, and otherwise an empty dict.
+"""
+
+from dataclasses import replace
+
+from annotation.models import Answer, Hold, Purpose
+from annotation.services.seats.submissions import Submission
+
+_ANSWERED_ELSEWHERE = {"ignored": "answered-elsewhere"}
+_LOCKED = {"ignored": "locked"}
+
+
+def of_answer(hold: Hold, submission: Submission) -> dict[str, str]:
+    """Check that the sender knows of the seat's stored answer, and that it can still be changed."""
+    if submission.replaces is None or hold.answer is None or hold.answer.sequence == submission.sequence:
+        return {}
+    if hold.answer.sequence not in submission.replaces:
+        return _ANSWERED_ELSEWHERE
+    # The reply to a practice item shows its key, so only the first answer is marked.
+    return _LOCKED if hold.purpose == Purpose.PRACTICE else {}
+
+
+def of_step(hold: Hold, step: int, submission: Submission) -> dict[str, str]:
+    """Check that a step which is already finished is being repeated with the same content."""
+    if submission.replaces is None or step >= hold.step:
+        return {}
+    study = hold.enrolment.study
+    said = study.kind.read_step(submission.form, replace(hold.view(study), step=step))
+    return {} if step + 1 == hold.step and said.items() <= hold.locked.items() else _LOCKED
+
+
+def supersedes(new: Answer, old: Answer, submission: Submission) -> bool:
+    """Say whether a change of mind is to be stored."""
+    is_different = any(getattr(new, name) != getattr(old, name) for name in ("outcome", "data", "is_flagged", "note"))
+    # A change that the sender has taken back may still be on its way. A row with a higher sequence shuts it out.
+    overtook_another = any(sequence > old.sequence for sequence in submission.replaces or ())
+    return new.sequence > old.sequence and (is_different or overtook_another)

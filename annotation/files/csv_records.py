@@ -1,7 +1,6 @@
 """CSV and TSV. Cells are text, and each row keeps its own quoting."""
 
 import csv
-import io
 import json
 import re
 from collections import Counter
@@ -14,6 +13,7 @@ from typing import Any, Literal
 
 from annotation.domain.errors import BadFile, BadRecord, NoItems
 from annotation.domain.text import unstorable
+from annotation.files.formulas import guarded, unguarded
 from annotation.files.limits import (
     MAX_COLUMNS,
     MAX_DATA_BYTES,
@@ -29,6 +29,8 @@ _DELIMITERS = ",;\t|"
 _ROWS_TO_JUDGE_BY = 50
 _LINES_ABOVE_A_HEADER = 1_000
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+# A spreadsheet that expects another delimiter would start a cell here.
+_HIDDEN_FORMULA = re.compile(r"[,;\t] *[=@]")
 csv.field_size_limit(MAX_DATA_BYTES)
 
 
@@ -51,7 +53,9 @@ class Dialect:
             if re.search(special, cell):
                 raise BadRecord("the file has no quoting, so a cell cannot hold a tab or a line break.")
             return cell
-        needs_quotes = re.search(f'{special}|"', cell) or (self.is_padded and cell.startswith(" "))
+        needs_quotes = (
+            re.search(f'{special}|"', cell) or _HIDDEN_FORMULA.search(cell) or (self.is_padded and cell.startswith(" "))
+        )
         return '"' + cell.replace('"', '""') + '"' if needs_quotes else cell
 
     def split(self, row: str) -> list[str]:
@@ -94,17 +98,24 @@ class CsvLayout(Layout):
         return f"text/{'tab-separated-values' if self.dialect['delimiter'] == chr(9) else 'csv'}; charset=utf-8"
 
     def parse(self, text: str) -> dict[str, Any]:
-        return _by_column(self.columns, next(Dialect(**self.dialect).rows(io.StringIO(text, newline=""))))
+        return _by_column(self.columns, self._cells(text))
+
+    def _cells(self, text: str) -> list[str]:
+        return next(Dialect(**self.dialect).rows(_lines(text)))
 
     def patch(self, text: str, changes: Mapping[str, Any]) -> str:
         dialect = Dialect(**self.dialect)
         cells = dialect.split(text)
+        own = {part for cell in self._cells(text) if unguarded(cell) == cell for part in _parts(cell)}
         for column, value in changes.items():
             if column not in self.columns:
                 raise BadRecord(f"the file has no column {column!r}.")
             position = self.columns.index(column)
             cells += [""] * (position + 1 - len(cells))
             said = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            # The record's own text that has only moved, as in a shuffle, stays as its author wrote it.
+            if not own.issuperset(_parts(said)) or unguarded(said) != said:
+                said = guarded(said)
             cells[position] = " " * (dialect.is_padded and position > 0) + dialect.spell(said)
         return dialect.delimiter.join(cells)
 
@@ -176,7 +187,13 @@ def header_position(rows: Sequence[Row]) -> int | None:
 
 
 def _by_column(columns: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:
-    return dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+    texts = [unguarded(cell) if "'" in cell else cell for cell in cells]
+    return dict.fromkeys(columns, "") | dict(zip(columns, texts, strict=False))
+
+
+def _parts(cell: str) -> list[str]:
+    """Split a cell at the usual separators of options."""
+    return [part.strip() for part in re.split(r"[|;\n]", cell)]
 
 
 def _lines(text: str) -> Iterator[str]:

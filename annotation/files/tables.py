@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotation.domain.figures import coefficient, percent
+from annotation.files.formulas import guarded
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!]")
 
 
@@ -96,4 +95,4 @@ def inert_csv(rows: Iterable[Iterable[object]]) -> str:
 
 
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell) else cell
+    return guarded(cell) if isinstance(cell, str) else cell

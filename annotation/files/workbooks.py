@@ -11,6 +11,7 @@ from xml.parsers.expat import ExpatError
 from annotation.domain.errors import BadFile
 from annotation.domain.text import counted
 from annotation.files.csv_records import Dialect, Row, header_position, read_rows
+from annotation.files.formulas import guarded
 from annotation.files.records import RecordFile
 from annotation.files.workbook_sizes import Sizes
 
@@ -106,4 +107,5 @@ def _as_text(cell: object) -> str:
     if isinstance(cell, float):
         # Excel shows fifteen digits.
         return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else f"{cell:.15g}"
-    return str(cell)
+    # It is text here, and must still be text in the CSV that an export gives.
+    return guarded(cell) if isinstance(cell, str) and cell.startswith("=") else str(cell)

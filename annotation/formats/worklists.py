@@ -11,6 +11,7 @@ from typing import Any
 
 from annotation.domain.item import Content, Texts
 from annotation.domain.text import tidy
+from annotation.files import formulas
 
 STAMP = "earmark_version"
 """The column that says which source text a row is for, and what its translation was when it was downloaded."""
@@ -85,7 +86,8 @@ def unguarded(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _guarded(cell: str) -> str:
-    return f"'{cell}" if _UNSAFE.match(cell) else cell
+    # Every CSV is guarded against formulas, and its reader undoes that. Numbers and dates are guarded only here.
+    return formulas.guarded(f"'{cell}" if _UNSAFE.match(cell) and not formulas.is_formula(cell) else cell)
 
 
 def _facts(wanted: Wanted, language: str) -> dict[str, Any]:

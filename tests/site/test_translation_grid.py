@@ -112,6 +112,7 @@ def test_a_list_that_was_filled_in_for_an_older_source_is_stale(imported, workli
 
 def test_the_csv_has_no_live_formula_and_reads_back_whole(imported, worklist, upload):
     texts = ["=1+1", "+SUM(A1)", "-2", "@x", "'=a", "'tis", " =b", "3/4", "007", "1.50", "March 5", 'a,"b"\r\nc', "7"]
+    texts += ["=a''b", "''=a"]
     parts = [{"text": text} for text in texts]
     imported([earmark_record(0, id="=id", turns=parts[:2], options=parts[2:]), earmark_record(1)])
     _, rows = worklist("new.csv")

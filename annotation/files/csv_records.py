@@ -101,7 +101,7 @@ class CsvLayout(Layout):
         return _by_column(self.columns, self._cells(text))
 
     def _cells(self, text: str) -> list[str]:
-        return next(Dialect(**self.dialect).rows(_lines(text)))
+        return next(Dialect(**self.dialect).rows(_lines(text)), [])
 
     def patch(self, text: str, changes: Mapping[str, Any]) -> str:
         dialect = Dialect(**self.dialect)

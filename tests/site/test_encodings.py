@@ -6,8 +6,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
-from annotation.models import Benchmark, Item, Job
+from annotation.models import Benchmark, Item, Job, Study
 from annotation.services import worker
+from annotation.services.quality import safeguards
 from tests.site.conftest import command, item
 from tests.support.files import mmau_record, wav_bytes, write_benchmark, zip_bytes
 
@@ -73,6 +74,19 @@ def test_every_command_refuses_a_code_page_until_it_is_named(imported, tmp_path,
     with pytest.raises(CommandError, match="There is no encoding 'punycode'"):
         command(*arguments, "--encoding=punycode")
     assert command(*arguments, "--encoding=cp1250")
+
+
+def test_instructions_and_consent_are_refused_in_a_code_page_until_it_is_named(imported, tmp_path):
+    imported()
+    (path := tmp_path / "text.md").write_bytes("Kočka".encode("cp1250"))
+    for arguments in (
+        ("study", "s", "--benchmark=b", "--kind=baseline", "--instructions", path),
+        ("safeguards", "s", "--consent", path),
+    ):
+        with pytest.raises(CommandError, match=r"text.md, line 1: .*not UTF-8.*--encoding"):
+            command(*arguments)
+        command(*arguments, "--encoding=cp1250")
+    assert safeguards.settings_of(Study.objects.get()).consent.text == "Kočka"
 
 
 def test_an_import_in_the_browser_shows_each_reading_and_goes_on_with_the_chosen_one(admin):

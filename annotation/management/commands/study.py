@@ -8,6 +8,7 @@ from annotation.files.text import read_text
 from annotation.kinds import all_kinds, kind_named
 from annotation.management.audit_lines import design_lines
 from annotation.management.base import EarmarkCommand, Result, split_pair, values_by_name
+from annotation.management.encoding_flags import add_encoding
 from annotation.models import Role
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.audits.audit_reports import AuditReport
@@ -36,6 +37,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--only", metavar="TAG=VALUE", help="ask only the items that have this tag")
         parser.add_argument("--seed", type=int, default=1, help="for the sample and the order of items (default: 1)")
         parser.add_argument("--instructions", type=Path, metavar="FILE", help="in Markdown")
+        add_encoding(parser)
         listed = ", ".join(f"{name}={values}" for name, values in settings.items())
         parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=listed)
 
@@ -52,7 +54,7 @@ class Command(EarmarkCommand):
                 runs=options["run"],
                 judge=options["judge"],
             ),
-            instructions=options["instructions"] and read_text(options["instructions"]),
+            instructions=options["instructions"] and read_text(options["instructions"], options["encoding"]),
             settings=values_by_name(options["set"], "KEY=VALUE"),
         )
         study = studies.create_study(COMMAND, benchmark_for(COMMAND, options["benchmark"], Role.OWNER), plan)

@@ -68,6 +68,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "annotation.web.middleware.RefusalMiddleware",
+    "annotation.web.middleware.OneMomentMiddleware",
 ]
 
 ROOT_URLCONF = "review_app.urls"

@@ -15,6 +15,7 @@ from annotation.domain.errors import Refusal
 from annotation.management.migration_lock import migration_lock
 from annotation.services import store
 from annotation.services.backups import upgrading
+from annotation.services.consistent_reads import read_one_moment
 from annotation.services.jobs import Progress, no_progress
 
 Result = dict[str, Any]
@@ -38,6 +39,8 @@ class _OneValue(Action):
 class EarmarkCommand(BaseCommand):
     requires_system_checks = []
     has_json = True
+    is_report = False
+    """A report changes nothing in the database, and reads one moment of it."""
 
     def run(self, **options: Any) -> Result:
         raise NotImplementedError
@@ -66,7 +69,7 @@ class EarmarkCommand(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             _migrate()
-            result = self.run(**options)
+            result = read_one_moment(lambda: self.run(**options)) if self.is_report else self.run(**options)
         except Refusal as refusal:
             self._refuse(str(refusal))
         except OperationalError as error:

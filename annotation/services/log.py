@@ -13,6 +13,7 @@ from annotation.files.tables import inert_csv
 from annotation.models import Benchmark, Decision, Item, LogEntry, Person, Role, Study
 from annotation.services.access import Actor, require_admin, require_role
 from annotation.services.batches import batches
+from annotation.services.consistent_reads import write_after_reading
 
 Action = LogEntry.Action
 COLUMNS = ("number", "at", "by", "action", "benchmark", "study", "item", "annotator", "what", "reason")
@@ -57,8 +58,8 @@ def record_dismissal(
         record(actor, Action.DECISION, benchmark, what)
 
 
-def record_export(actor: Actor, about: Benchmark | Study, what: str) -> None:
-    record(actor, Action.EXPORT, about, what)
+def record_export(actor: Actor, about: Benchmark | Study | None, what: str) -> None:
+    write_after_reading(lambda: record(actor, Action.EXPORT, about, what))
 
 
 def record_paper_export(actor: Actor, about: Benchmark | Study, *, with_names: bool) -> None:
@@ -128,7 +129,7 @@ def as_json(entry: Any) -> dict[str, Any]:
 
 def exported(actor: Actor, benchmark: Benchmark | None, rows: QuerySet[Any]) -> Iterator[bytes]:
     """As CSV. It holds names, so taking it is an entry too."""
-    record(actor, Action.EXPORT, benchmark, "The log")
+    record_export(actor, benchmark, "The log")
     return _as_csv(rows)
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from django.db.models import Max
-
-from annotation.models import Benchmark, Enrolment, Intervention
+from annotation.models import Benchmark, Enrolment, Study
+from annotation.services.consistent_reads import HalfWritten, read_one_moment
 from annotation.services.planning.catching_up import catch_up
 from annotation.services.quality.recounting import finish_recounts
 
@@ -13,14 +12,17 @@ T = TypeVar("T")
 
 
 def read_settled(benchmark: Benchmark, read: Callable[[], T]) -> T:
-    """Finishes those that are under way, and reads again if another recount begins meanwhile."""
-    interventions = Intervention.objects.filter(enrolment__study__benchmark=benchmark)
-    while True:
-        before = interventions.aggregate(Max("pk"))
-        finish_recounts(Enrolment.objects.filter(study__benchmark=benchmark))
-        catch_up(benchmark.studies.all())
-        result = read()
-        if interventions.aggregate(Max("pk")) == before:
-            return result
-        # There may not be memory for two.
-        del result
+    """Call `read` on one moment of the data at which none of those is under way. It finishes any that are."""
+    studies = Study.objects.filter(benchmark=benchmark, benchmark__draft_of="")
+    enrolments = Enrolment.objects.filter(study__in=studies)
+
+    def finish() -> None:
+        finish_recounts(enrolments)
+        catch_up(studies)
+
+    def checked() -> T:
+        if enrolments.exclude(recounted_to=None).exists() or studies.filter(changes_due__gt=0).exists():
+            raise HalfWritten(finish)
+        return read()
+
+    return read_one_moment(checked)

@@ -30,7 +30,6 @@ from annotation.services import drafts, people
 from annotation.services.access import COMMAND
 from annotation.services.background.tidying import tidy_up
 from annotation.services.deletion import deleting, discarding
-from annotation.services.exports import releases
 from annotation.services.imports import importing
 from annotation.services.items.votes import votes_on
 from annotation.services.paper import paper_on
@@ -288,13 +287,18 @@ def test_a_report_does_not_show_half_a_recount(half_reinstated):
     assert command("report", "s")["answers"] == 2
 
 
+def test_a_page_does_not_show_half_a_recount(half_reinstated, admin):
+    half_reinstated()
+    assert admin.get("/studies/s/").context["report"].answers == 2
+
+
 def test_the_leaderboard_does_not_show_half_a_recount(half_reinstated):
     half_reinstated()
     assert len(chosen_in([Study.objects.get()]).answer) == 2
 
 
-def test_a_release_reads_again_if_a_recount_began_while_it_read(half_reinstated, after, exported):
-    after(releases, "study_figures", half_reinstated)
+def test_a_release_does_not_show_half_a_recount(half_reinstated, exported):
+    half_reinstated()
     command("release", "b")
     assert (exported("release=1"), Release.objects.get().figures[0]["answers"]) == ([mmau_record(1)], 2)
 

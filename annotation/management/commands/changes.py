@@ -9,6 +9,7 @@ from annotation.services.exports import exporting, release_changes, releases
 
 class Command(EarmarkCommand):
     help = "List how a release differs from the import or an earlier release"
+    is_report = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")

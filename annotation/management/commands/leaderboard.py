@@ -15,6 +15,7 @@ from annotation.services.scoring.leaderboard_json import board_json
 
 class Command(EarmarkCommand):
     help = "Compare people and models on the same items"
+    is_report = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")

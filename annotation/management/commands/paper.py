@@ -15,6 +15,7 @@ from annotation.services.destinations import FileDestination, make_folder
 
 class Command(EarmarkCommand):
     help = "Write a zip of tables, figures, a methods paragraph and the raw answers"
+    is_report = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", nargs="?")

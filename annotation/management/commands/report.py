@@ -14,6 +14,7 @@ from annotation.services.reporting import reports
 
 class Command(EarmarkCommand):
     help = "Print a study's progress, accuracy and agreement"
+    is_report = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")

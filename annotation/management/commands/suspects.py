@@ -7,6 +7,7 @@ from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
 from annotation.services.access import COMMAND, benchmark_for
+from annotation.services.consistent_reads import read_one_moment
 from annotation.services.scoring import suspects
 
 
@@ -21,7 +22,8 @@ class Command(EarmarkCommand):
 
     def run(self, **options: Any) -> Result:
         benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
-        result: Result = {"items": [suspect.to_json() for suspect in suspects.suspects_of(COMMAND, benchmark)]}
+        items = read_one_moment(lambda: [suspect.to_json() for suspect in suspects.suspects_of(COMMAND, benchmark)])
+        result: Result = {"items": items}
         if options["review"] is not None:
             study = suspects.review_top(COMMAND, benchmark, options["review"], options["name"], options["answers"])
             result |= {"study": study.name, "units": study.units.count()}

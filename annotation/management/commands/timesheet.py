@@ -14,6 +14,7 @@ from annotation.services.quality import timesheets
 
 class Command(EarmarkCommand):
     help = "Print each person's active time in a study, for paying them"
+    is_report = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")

@@ -1,0 +1,84 @@
+"""Let a report read one moment of the data, however many queries it makes, without holding up any writer."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django.db import connection, transaction
+
+T = TypeVar("T")
+
+
+class HalfWritten(Exception):
+    """Raised by a reader that finds a long write under way. Once `finish` has run, the reading starts again."""
+
+    def __init__(self, finish: Callable[[], None]) -> None:
+        super().__init__()
+        self.finish = finish
+
+
+class _Reading(threading.local):
+    writes_due: list[Callable[[], object]] | None = None
+    """None while this thread is not reading."""
+
+
+_reading = _Reading()
+
+
+def read_one_moment(read: Callable[[], T]) -> T:
+    """Call `read` in a read-only transaction, which sees nothing that others commit meanwhile."""
+    if _reading.writes_due is not None:
+        return read()
+    while True:
+        writes_due: list[Callable[[], object]] = []
+        try:
+            _reading.writes_due = writes_due
+            with _snapshot():
+                result = read()
+            break
+        except HalfWritten as found:
+            finish = found.finish
+        finally:
+            _reading.writes_due = None
+        finish()
+    for write in writes_due:
+        write()
+    return result
+
+
+def write_after_reading(write: Callable[[], object]) -> None:
+    """Call `write` now or, inside `read_one_moment`, as soon as that has succeeded."""
+    if _reading.writes_due is None:
+        write()
+    else:
+        _reading.writes_due.append(write)
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        # A transaction that is already under way can no longer choose what it sees.
+        level = "" if connection.in_atomic_block else "ISOLATION LEVEL REPEATABLE READ, "
+        with transaction.atomic():
+            _execute(f"SET TRANSACTION {level}READ ONLY")
+            yield
+        return
+    # The site's transactions are immediate, and so take the write lock. Django has no argument to atomic() for that.
+    sqlite: Any = connection
+    sqlite.ensure_connection()
+    usual, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
+    # Without this, a write would fail only when someone else had just written, and so never in a test.
+    _execute("PRAGMA query_only = ON")
+    try:
+        with transaction.atomic():
+            yield
+    finally:
+        sqlite.transaction_mode = usual
+        if sqlite.connection:
+            sqlite.connection.execute("PRAGMA query_only = OFF")
+
+
+def _execute(sql: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(sql)

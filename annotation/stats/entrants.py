@@ -109,6 +109,8 @@ class Entrant:
     run: int | None = None
     scorer: str = ""
     studies: Sequence[str] = ()
+    skipped: Collection[Asked] = ()
+    """What the benchmark's own scoring script leaves out of its denominator."""
 
     @property
     def protocol(self) -> tuple[str, str]:
@@ -130,6 +132,13 @@ class Entrant:
 
     def accuracy(self, asked: Iterable[Asked] | None = None) -> Estimate:
         return accuracy_of(self.cells.values() if asked is None else [self.cells[each] for each in asked])
+
+    @cached_property
+    def by_official_script(self) -> Estimate | None:
+        """The accuracy without what is skipped. None where that is the same figure."""
+        kept = [each for each in self.cells if each not in self.skipped] if self.skipped else []
+        official = self.accuracy(kept) if kept else None
+        return official if official and official.value != self.accuracy().value else None
 
     def minus(self, other: "Entrant", asked: Collection[Asked] = ()) -> Estimate:
         """On these items, or else on all that the two share."""

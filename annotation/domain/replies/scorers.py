@@ -7,10 +7,11 @@ from annotation.domain.replies.tolerant import read_choice
 from annotation.domain.scoring import mmau_accepts
 from annotation.domain.text import letter
 
+MMAU = "mmau"
 TOLERANT = "tolerant"
 LABEL = "label"
 """The rule that bundles for harnesses carry."""
-RULES = {"mmau": "MMAU's token rule", "letter": "Exact letter", LABEL: "Label rule", TOLERANT: "Tolerant reader"}
+RULES = {MMAU: "MMAU's token rule", "letter": "Exact letter", LABEL: "Label rule", TOLERANT: "Tolerant reader"}
 BY_JUDGE = "judge"
 """As a run's scorer: its first judge."""
 SCORERS = {**RULES, BY_JUDGE: "Its first judge"}
@@ -35,7 +36,7 @@ def marks_of(reply: str | None, choice: str, asked: Content) -> dict[str, Mark]:
     if reply is None or not reply.strip():
         return dict.fromkeys(RULES, Mark.NULL)
     return {
-        "mmau": _by_tokens(reply, asked),
+        MMAU: _by_tokens(reply, asked),
         "letter": _by_letter(reply, asked),
         LABEL: _by_letter(read_label(reply), asked),
         TOLERANT: _by_choice(choice, asked),

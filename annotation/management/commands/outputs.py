@@ -59,6 +59,9 @@ class Command(EarmarkCommand):
         name = result["run"] + " (simulated)" * result["simulated"]
         yield f"{name} has {counted(result['outputs'], 'output')}, of which {result['correct']:,} are correct."
         yield estimate_line(f"accuracy ({result['scorer']})", result["accuracy"])
+        if official := result["accuracy_by_official_script"]:
+            yield estimate_line("by the official script", official)
+            yield "  MMAU's and MMAR's scripts skip records that have no reply. Earmark counts those as wrong."
         if orders := result["orders"]:
             yield estimate_line(f"by majority of {orders['count']} orders", orders["majority"])
             yield estimate_line("in a single order", orders["single_order"])

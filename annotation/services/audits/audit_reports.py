@@ -7,13 +7,15 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from annotation.domain.replies.scorers import RULES
+from annotation.domain.replies.scorers import MMAU, RULES
 from annotation.domain.text import searchable
 from annotation.kinds.judge_audit import ALLOCATION, EPSILON, TARGET
 from annotation.models import Study
 from annotation.services.audits.audit_evidence import FINDINGS, Case, Evidence, title_of
 from annotation.services.audits.audit_sampling import LEFT_OUT
 from annotation.services.reporting.study_ratings import StudyRatings
+from annotation.services.scoring.entrants import by_official_script
+from annotation.services.scoring.graders import graders_of
 from annotation.stats.alt_test import AltTest, alt_test
 from annotation.stats.audit import CANNOT_TELL, Audit, Audited
 from annotation.stats.audit_claim import claim_of
@@ -79,6 +81,8 @@ class AuditReport:
             cases, run = [case for case in self.cases if case.run == audited.run_id], audited.run
             about = {"run": run.name, "model": run.model or run.name, "simulated": run.is_simulated}
             rows.append(about | _scores(Audit(audited.population, cases), cases, audited.score))
+            rules = graders_of(run) if audited.judge == MMAU else []
+            rows[-1]["by_official_script"] = by_official_script(run, rules)
         return rows
 
     @cached_property

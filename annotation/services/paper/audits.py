@@ -23,6 +23,7 @@ _TITLES = {
     "ac1": "Gwet's AC1, judge and people",
 }
 _WEIGHTED = f"Weighted by stratum. {INTERVALS}"
+_OFFICIAL = " The official script scores the whole run, and skips records that have no reply."
 
 
 def _figure(row: Row, name: str) -> Figure:
@@ -49,16 +50,17 @@ def audit_tables(audit: AuditReport, naming: Naming) -> Iterator[Table]:
             for row in audit.confusion
         ],
     )
-    scores = list(_TITLES)[:3]
+    scores, has_official = list(_TITLES)[:3], any(row["by_official_script"] for row in audit.by_model)
     yield Table(
         "results-by-model",
-        f"Audit of {judge} by run. {_WEIGHTED}",
-        ["Run", "n", *(_TITLES[name] for name in scores)],
+        f"Audit of {judge} by run. {_WEIGHTED}" + _OFFICIAL * has_official,
+        ["Run", "n", *(_TITLES[name] for name in scores), *["By the official script"] * has_official],
         [
             [
                 naming.in_label(row["run"]) + " (simulated)" * row["simulated"],
                 row["decided"],
                 *(_figure(row, n) for n in scores),
+                *[row["by_official_script"] and _figure(row, "by_official_script")] * has_official,
             ]
             for row in audit.by_model
         ],

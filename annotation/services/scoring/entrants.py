@@ -1,7 +1,7 @@
 """Turn runs and baselines into a leaderboard's entrants, as they were asked or by the items' present keys."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
@@ -12,7 +12,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from annotation.domain.hashing import number_for
 from annotation.domain.item import Content
 from annotation.domain.outputs import Mark, offered
-from annotation.domain.replies.scorers import BY_JUDGE, SCORERS, marks_of
+from annotation.domain.replies.scorers import BY_JUDGE, MMAU, SCORERS, marks_of
 from annotation.kinds.base import Response
 from annotation.kinds.baseline import Baseline
 from annotation.kinds.choosing import chose_key, is_the_key
@@ -23,7 +23,8 @@ from annotation.services.scoring.chosen import Chosen, chosen_in
 from annotation.services.scoring.graders import Grader
 from annotation.services.seats.responses import responses_with, wording_of
 from annotation.stats.arrays import SMALL, Ints, places_in
-from annotation.stats.entrants import Attempt, Attempts, Entrant
+from annotation.stats.estimate import Estimate
+from annotation.stats.entrants import Asked, Attempt, Attempts, Entrant
 
 PEOPLE = "People"
 WHOLE = ("both", "all")
@@ -68,7 +69,19 @@ def run_entrant(run: Run, grader: Grader, by_present_keys: bool = False) -> Entr
     scorer = f"Judged by {grader.name}" if grader.is_judge and grader.marks else SCORERS[grader.name]
     scorer += ", by majority over option orders" * bool(run.votes_read_by)
     model = run.model or run.name
-    return Entrant(run.name, run.label, attempts, model, run.inputs, run.options, run.is_simulated, run.pk, scorer)
+    entrant = Entrant(run.name, run.label, attempts, model, run.inputs, run.options, run.is_simulated, run.pk, scorer)
+    return replace(entrant, skipped=_without_a_reply(run)) if grader.name == MMAU else entrant
+
+
+def by_official_script(run: Run, graders: Iterable[Grader]) -> Estimate | None:
+    """Return the figure that MMAU's and MMAR's scripts print, if their rule is a grader and gives another here."""
+    rule = next((grader for grader in graders if grader.name == MMAU), None)
+    return run_entrant(run, rule).by_official_script if rule and _without_a_reply(run) else None
+
+
+def _without_a_reply(run: Run) -> set[Asked]:
+    """Those scripts skip a record that has no reply field. An empty reply is wrong there, as it is here."""
+    return set(run.outputs.filter(item__isnull=False, reply=None).values_list("item", "language"))
 
 
 def baselines_of(benchmark: Benchmark) -> dict[tuple[str, str], Chosen]:

@@ -14,7 +14,7 @@ from annotation.domain.replies.scorers import BY_JUDGE, RULES
 from annotation.models import Item, Output, Role, Run, Translation
 from annotation.services.access import Actor, require_role
 from annotation.services.scoring.ballots import Majority, majority_of
-from annotation.services.scoring.entrants import grader_or_blank, present_marks, reworded_translations, run_entrant
+from annotation.services.scoring.entrants import by_official_script, grader_or_blank, present_marks, reworded_translations, run_entrant
 from annotation.services.scoring.graders import Grader, graders_of, own_grader, shown_graders
 from annotation.services.scoring.leaderboard import Directions, directions_in, directions_of
 from annotation.services.scoring.leaderboard_json import directions_json
@@ -97,6 +97,10 @@ class RunReport:
         return self._accuracy(present_marks(self.run, self.own.grader))
 
     @cached_property
+    def by_official_script(self) -> Estimate | None:
+        return by_official_script(self.run, self.graders)
+
+    @cached_property
     def directions(self) -> dict[Entrant, Directions]:
         of_item = directions_in(self.run.benchmark)
         entrants = [run_entrant(self.run, self.own_grader)] if of_item else []
@@ -159,6 +163,7 @@ class RunReport:
             **self.counts,
             **self.own.to_json(),
             "accuracy_by_present_keys": self.by_present_keys.to_json(),
+            "accuracy_by_official_script": self.by_official_script and self.by_official_script.to_json(),
             "scorers": {score.grader.name: score.to_json() for score in self.scores if not score.grader.is_judge},
             "judges": {score.grader.name: score.to_json() for score in self.scores if score.grader.is_judge},
             "problems": {problem: count for problem, _, count in self.problems},

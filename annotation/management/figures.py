@@ -13,6 +13,12 @@ def estimate_line(name: str, estimate: Mapping[str, Any], shown: Callable[[float
     return f"{name:<32} {shown(estimate['value']):>6}  {interval}  n = {estimate['n']:,}"
 
 
+def official_lines(figures: Mapping[str, Any]) -> Iterator[str]:
+    if official := figures["accuracy_by_official_script"]:
+        yield estimate_line("  by the official script", official)
+        yield "    MMAU's and MMAR's scripts skip records that have no reply. Earmark counts those as wrong."
+
+
 def direction_lines(figures: Mapping[str, Any]) -> Iterator[str]:
     for section, shown in {"directions": percent, "disparity": points, "imbalance": points}.items():
         for name, estimate in figures.get(section, {}).items():

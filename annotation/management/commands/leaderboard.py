@@ -6,7 +6,7 @@ from annotation.domain.figures import p_value, points
 from annotation.domain.replies.scorers import SCORERS
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result
-from annotation.management.figures import direction_lines, estimate_line
+from annotation.management.figures import direction_lines, estimate_line, official_lines
 from annotation.models import Role
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.scoring.leaderboard import BoardChoices, board_of
@@ -43,6 +43,7 @@ class Command(EarmarkCommand):
             yield estimate_line(row["label"], row["accuracy"])
             if row["accuracy_on_all"] != row["accuracy"]:
                 yield estimate_line("  on all it answered", row["accuracy_on_all"])
+            yield from official_lines(row)
             if row["difference"]:
                 yield estimate_line(f"  minus {result['against']}", row["difference"], points)
             for part in result["by_tag"] + result["by_language"] * (len(result["by_language"]) > 1):
@@ -56,6 +57,7 @@ class Command(EarmarkCommand):
         for row in result["variants"]:
             yield ""
             yield estimate_line(f"{row['label']}: {row['protocol']}", row["accuracy"])
+            yield from official_lines(row)
             yield estimate_line("  minus asked in full", row["difference_from_whole"], points)
             if row["difference_from_people"]:
                 yield estimate_line("  minus people asked so", row["difference_from_people"], points)

@@ -11,7 +11,7 @@ from annotation.formats.outputs.columns import FIELDS
 from annotation.kinds.baseline import INPUTS
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.encoding_flags import add_encoding, add_zip_encoding
-from annotation.management.figures import direction_lines, estimate_line
+from annotation.management.figures import direction_lines, estimate_line, official_lines
 from annotation.models import Role
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.scoring import output_imports
@@ -59,9 +59,7 @@ class Command(EarmarkCommand):
         name = result["run"] + " (simulated)" * result["simulated"]
         yield f"{name} has {counted(result['outputs'], 'output')}, of which {result['correct']:,} are correct."
         yield estimate_line(f"accuracy ({result['scorer']})", result["accuracy"])
-        if official := result["accuracy_by_official_script"]:
-            yield estimate_line("by the official script", official)
-            yield "  MMAU's and MMAR's scripts skip records that have no reply. Earmark counts those as wrong."
+        yield from official_lines(result)
         if orders := result["orders"]:
             yield estimate_line(f"by majority of {orders['count']} orders", orders["majority"])
             yield estimate_line("in a single order", orders["single_order"])

@@ -23,8 +23,8 @@ from annotation.services.scoring.chosen import Chosen, chosen_in
 from annotation.services.scoring.graders import Grader
 from annotation.services.seats.responses import responses_with, wording_of
 from annotation.stats.arrays import SMALL, Ints, places_in
-from annotation.stats.estimate import Estimate
 from annotation.stats.entrants import Asked, Attempt, Attempts, Entrant
+from annotation.stats.estimate import Estimate
 
 PEOPLE = "People"
 WHOLE = ("both", "all")

@@ -32,6 +32,7 @@ def board_json(board: Board) -> dict[str, Any]:
                 "inputs": variant.entrant.inputs,
                 "options": variant.entrant.options,
                 "accuracy": variant.accuracy.to_json(),
+                **_official(variant.entrant),
                 "difference_from_whole": variant.from_whole.to_json(),
                 "difference_from_people": variant.from_people and variant.from_people.to_json(),
             }
@@ -53,10 +54,15 @@ def _row(board: Board, row: Row) -> dict[str, Any]:
         **_who(row.entrant),
         "accuracy": row.shared.to_json(),
         "accuracy_on_all": row.own.to_json(),
+        **_official(row.entrant),
         "difference": row.difference and row.difference.to_json(),
         "position_bias": positions and _positions(positions),
         **directions_json(board.directions.get(row.entrant)),
     }
+
+
+def _official(entrant: Entrant) -> dict[str, Any]:
+    return {"accuracy_by_official_script": entrant.by_official_script and entrant.by_official_script.to_json()}
 
 
 def _moves(moves: Moves) -> dict[str, Any]:

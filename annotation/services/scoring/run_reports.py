@@ -14,7 +14,13 @@ from annotation.domain.replies.scorers import BY_JUDGE, RULES
 from annotation.models import Item, Output, Role, Run, Translation
 from annotation.services.access import Actor, require_role
 from annotation.services.scoring.ballots import Majority, majority_of
-from annotation.services.scoring.entrants import by_official_script, grader_or_blank, present_marks, reworded_translations, run_entrant
+from annotation.services.scoring.entrants import (
+    by_official_script,
+    grader_or_blank,
+    present_marks,
+    reworded_translations,
+    run_entrant,
+)
 from annotation.services.scoring.graders import Grader, graders_of, own_grader, shown_graders
 from annotation.services.scoring.leaderboard import Directions, directions_in, directions_of
 from annotation.services.scoring.leaderboard_json import directions_json

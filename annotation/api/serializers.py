@@ -136,6 +136,7 @@ class SeatReply(Shown):
             "declined",
             "screened-out",
             "on-hold",
+            "unanswered",
             "excluded",
         ],
         required=False,

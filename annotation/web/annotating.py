@@ -9,6 +9,7 @@ from annotation.http.actors import actor_of
 from annotation.services.planning.studies import as_html
 from annotation.services.seats.loading import enrolment_for
 from annotation.web.locales import in_their_language
+from annotation.web.returning import return_link
 
 _DESK_MODULES = (
     *("desk", "api", "choices", "dom", "drafts", "feedback"),
@@ -28,6 +29,8 @@ def annotate(request: HttpRequest, name: str) -> HttpResponse:
         "kind": enrolment.study.kind,
         "desk": enrolment.pk,
         "desk_modules": _DESK_MODULES,
+        "enrolment": enrolment,
+        "return_link": return_link(request, enrolment.person),
     }
     with in_their_language(request, [enrolment.person]):
         context["default_instructions"] = mark_safe(as_html(gettext(enrolment.study.kind.default_instructions)))

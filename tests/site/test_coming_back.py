@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.test import Client
 
 from annotation.models import Credential, OpenLink, Person
 from tests.site.conftest import Annotator, add_study, command, path_of, signed_in
@@ -160,3 +161,16 @@ def test_a_participant_who_signed_out_is_the_same_person_in_the_next_study(study
     worker.client.post("/sign-out/")
     worker.enter(open_link(study="other"), ID)
     assert Person.objects.get().enrolments.count() == 2
+
+
+def test_a_participant_who_must_wait_is_given_a_link_for_any_browser(study):
+    study(1, 1)
+    worker = Worker().enter(open_link(), ID)
+    page = worker.client.get("/annotate/s/").text
+    waiting = re.search(r'data-state="waiting".*?</section>', page, re.DOTALL)[0]
+    assert "return the study" in waiting
+    elsewhere = Worker()
+    elsewhere.client = signed_in(re.search(r'value="(http[^"]+/join/[^"]+)"', waiting)[1])
+    assert elsewhere.next()["seat"] == worker.next()["seat"]
+    assert "/join/" not in signed_in(Annotator("Maria").link).get("/annotate/s/").text
+    assert "/join/" not in Client().get("/").text

@@ -1,12 +1,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rest_framework.exceptions import ValidationError
+from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import storable
+from annotation.files.limits import json_fault
 from annotation.http.statuses import headers_of, status_of
 
 
@@ -15,6 +16,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ValidationError):
         field, message = next(_flattened(error.detail, ""))
         error = Refusal(f"{field}: {message}" if field else message, field=field or None)
+    if isinstance(error, ParseError) and (fault := json_fault(error)) != str(error):
+        error = Refusal(f"In the body, {fault}")
     if isinstance(error, RecursionError) and context["request"].method == "POST":
         error = Refusal("The body's lists or objects are nested too deeply.")
     if isinstance(error, Refusal):

@@ -61,7 +61,7 @@ def require_few_values(json_text: str, name: str) -> None:
     require_within_limits(name, cells=sum(map(json_text.count, ",[{")))
 
 
-def json_fault(error: ValueError) -> str:
+def json_fault(error: Exception) -> str:
     """Return what the JSON parser said, but with a remedy for users where Python gives one for programmers."""
     if "set_int_max_str_digits" in str(error):
         return f"a number has over {sys.get_int_max_str_digits():,} digits. Put it in quotes, so that it is text."

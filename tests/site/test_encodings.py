@@ -86,7 +86,7 @@ def test_instructions_and_consent_are_refused_in_a_code_page_until_it_is_named(i
         with pytest.raises(CommandError, match=r"text.md, line 1: .*not UTF-8.*--encoding"):
             command(*arguments)
         command(*arguments, "--encoding=cp1250")
-    assert safeguards.settings_of(Study.objects.get()).consent.text == "Kočka"
+    assert safeguards.settings_of(Study.objects.get()).consent.markdown == "Kočka"
 
 
 def test_an_import_in_the_browser_shows_each_reading_and_goes_on_with_the_chosen_one(admin):

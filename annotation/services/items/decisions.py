@@ -169,7 +169,9 @@ def _record(actor: Actor, items: Sequence[Item], ruling: str, reason: str, **abo
 
 def _require_possible(item: Item, facet: Facet, ruling: str, after: int | None) -> None:
     if after is not None and after != last_decision_id(item, facet):
-        other = item.decisions.filter(**facet.fields).latest("pk")
+        other = item.decisions.filter(**facet.fields).order_by("pk").last()
+        if other is None:
+            raise Refusal("This form does not match the item. Nothing was saved. Reload the page.")
         raise Refusal(
             f"{other.author} decided on this item while you had it open ({other.get_ruling_display().lower()}: "
             f"“{other.reason}”). Nothing was saved."

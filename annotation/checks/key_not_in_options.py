@@ -4,7 +4,7 @@ from annotation.domain.findings import Check, Severity, Subject
 
 
 def notice(subject: Subject) -> Iterator[str]:
-    if subject.content.stray_key is not None:
+    if subject.content.stray_key is not None and not subject.content.has_two_keys:
         yield f"The key, “{subject.content.stray_key}”, is not one of the options."
 
 

@@ -5,7 +5,7 @@ from annotation.domain.findings import Check, Severity, Subject
 
 def notice(subject: Subject) -> Iterator[str]:
     for media in subject.content.all_media():
-        if media.asset is None:
+        if media.asset is None and media.path.strip():
             yield f"No file was found for “{media.path}”."
 
 

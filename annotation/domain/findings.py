@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
 from annotation.domain.item import Content
 
@@ -14,6 +14,23 @@ class Severity(IntEnum):
     BLOCKING = 2
     UNSCORABLE = 3
     UNSHOWABLE = 4
+
+
+class Part(StrEnum):
+    """What a record may leave blank by mistake."""
+
+    KEY = "key"
+    CLIP = "clip"
+    QUESTION = "question"
+
+
+def parts_in(content: Content) -> set[Part]:
+    has = {
+        Part.KEY: content.has_key,
+        Part.CLIP: any(not media.is_image for turn in content.turns for media in turn.media),
+        Part.QUESTION: bool(content.question),
+    }
+    return {part for part, is_there in has.items() if is_there}
 
 
 @dataclass(frozen=True)
@@ -31,6 +48,11 @@ class Subject:
     """The id of an earlier item that asks the same."""
     likenesses: Mapping[str, bytes] = field(default_factory=dict)
     """By an image's hash, its miniature: LIKENESS_SIDE pixels square, in RGB."""
+    required_parts: str = ""
+    """The parts that the item must have, with spaces between them."""
+
+    def lacks(self, part: Part) -> bool:
+        return part in self.required_parts.split() and part not in parts_in(self.content)
 
 
 @dataclass(frozen=True)

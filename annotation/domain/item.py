@@ -14,6 +14,8 @@ from annotation.domain.text import comparable
 
 SPARE = "spare "
 """Begins the ids of a translation's options beyond those of its source."""
+TWO_KEYS = "two different keys: "
+"""Begins the stray key of an item whose record gives its key in two columns that disagree."""
 
 
 class Aspect(StrEnum):
@@ -102,6 +104,10 @@ class Content:
     def has_key(self) -> bool:
         """Of any sort: an option, a stray or a reference answer."""
         return self.key is not None or self.stray_key is not None or bool(self.reference)
+
+    @property
+    def has_two_keys(self) -> bool:
+        return (self.stray_key or "").startswith(TWO_KEYS)
 
     @property
     def key_option(self) -> Option | None:
@@ -243,6 +249,8 @@ class SourceItem:
     """A sentence that says why its directions may not be one instance after all."""
     translation_keys: Mapping[str, str] = field(default_factory=dict)
     """By language, the option's id or stray text that its translation gives as the key, where that is another."""
+    required_parts: str = ""
+    """As `formats.blanks` gives them, once the item's media has been looked for."""
 
 
 def _media_json(part: Turn | Option) -> list[dict[str, Any]]:

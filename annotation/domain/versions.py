@@ -1,11 +1,14 @@
 """Bring an item and its edits together with a new version of its record."""
 
 import secrets
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import NamedTuple
 
-from annotation.domain.item import Content, Media, Option
+from annotation.domain.item import Content, Option
+from annotation.domain.text import comparable
 
 
 @dataclass(frozen=True)
@@ -34,27 +37,92 @@ def with_option_ids(content: Content, ids: Sequence[str]) -> Content:
     return replace(content, options=options, key=None if position is None else ids[position])
 
 
-def pair_rows(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
-    """For rows without ids: which old row each new one is, so that removing one does not change all below it.
+class Traits(NamedTuple):
+    """What tells one record from another. Each is a hash for this process alone, or 0 where the record has none."""
 
-    Each is given by `as_written`.
-    """
-    waiting: dict[str, deque[int]] = defaultdict(deque)
-    for row, said in enumerate(old):
-        waiting[said].append(row)
-    pairs = {row: queue.popleft() for row, said in enumerate(new) if (queue := waiting[said])}
-    free = set(range(len(old))) - set(pairs.values())
+    question: int
+    options: int
+    sounds: int
+    """The media's bytes, without illustrations. 0 also while a file is missing."""
+    names: int
+    """The names of those files, without their folders."""
+    paths: int
+
+    @classmethod
+    def of(cls, content: Content) -> "Traits":
+        media = [each for turn in content.turns for each in turn.media]
+        media += [each for option in content.options for each in option.substance]
+        assets = [each.asset or "" for each in media]
+        return cls(
+            _hash_of([" ".join(comparable(turn.text) for turn in content.turns).strip()]),
+            _hash_of([comparable(content.reference), *(comparable(option.text) for option in content.options)]),
+            _hash_of(assets) if all(assets) else 0,
+            _hash_of([each.path.strip().replace("\\", "/").rpartition("/")[2] for each in media]),
+            _hash_of([each.path for each in content.all_media()]),
+        )
+
+    def has_clip_of(self, other: "Traits") -> bool:
+        """Compare the clips by their bytes, or by their names while a file is missing."""
+        return self.sounds == other.sounds if self.sounds and other.sounds else self.names == other.names
+
+    def is_mended_form_of(self, other: "Traits") -> bool:
+        """Tell whether this is the other item with its question or its options changed, or with its clip made again."""
+        is_same = (self.question == other.question, self.options == other.options)
+        return any(is_same) if self.has_clip_of(other) else all(is_same) and self.names == other.names
+
+
+# Surest first. Each names what must be equal, and whether it may pair rows that it cannot tell from others.
+_PAIRINGS = (
+    (("sounds", "question", "options", "paths"), True),
+    (("sounds", "question", "options"), True),
+    (("question", "options", "paths"), True),
+    (("names", "question", "options"), True),
+    (("sounds", "question"), False),
+    (("sounds",), False),
+    (("names", "question"), False),
+    (("names",), False),
+    (("question", "options"), False),
+)
+
+
+def pair_rows(old: Sequence[Traits], new: Sequence[Traits]) -> dict[int, int]:
+    """Find which old row each new one is, where rows have no ids, so that removing one changes none below it."""
+    pairs: dict[int, int] = {}
+    free = dict.fromkeys(range(len(old)))
+    for traits, pairs_twins in _PAIRINGS:
+        olds, news = _alike(old, free, traits), _alike(new, (n for n in range(len(new)) if n not in pairs), traits)
+        for likeness, rows in news.items():
+            if pairs_twins or len(rows) == len(olds[likeness]) == 1:
+                for row, old_row in zip(rows, olds[likeness], strict=False):
+                    if _is_rewritten(old[old_row], new[row]):
+                        pairs[row] = old_row
+                        del free[old_row]
     # A row that was rewritten stands where it stood: after the same neighbour.
     for row in range(len(new)):
         successor = pairs.get(row - 1, -2) + 1 if row else 0
-        if row not in pairs and successor in free:
+        if row not in pairs and successor in free and _is_rewritten(old[successor], new[row]):
             pairs[row] = successor
-            free.remove(successor)
+            del free[successor]
     return pairs
 
 
-def as_written(content: Content) -> str:
-    return content.map_media(lambda media: Media(media.path)).fingerprint()
+def _is_rewritten(old: Traits, new: Traits) -> bool:
+    has_same_texts = (old.question, old.options) == (new.question, new.options)
+    return has_same_texts or new.is_mended_form_of(old) or bool(new.names and new.has_clip_of(old))
+
+
+def _alike(rows: Sequence[Traits], among: Iterable[int], traits: Sequence[str]) -> dict[Hashable, list[int]]:
+    """Group rows by these traits. Rows without media are not alike in their media."""
+    groups, likeness = defaultdict(list), attrgetter(*traits)
+    for row in among:
+        if traits[0] == "question" or getattr(rows[row], traits[0]):
+            groups[likeness(rows[row])].append(row)
+    return groups
+
+
+def _hash_of(texts: Iterable[str]) -> int:
+    said = frozenset(filter(None, texts))
+    return hash(said) if said else 0
 
 
 def _hashes(content: Content) -> tuple[str, str]:

@@ -13,6 +13,9 @@ from typing import Literal
 
 from annotation.domain.item import Media
 
+MAX_NAME_BYTES = 255
+# macOS allows 1,024 in all, and some of that goes to the folder that an export is put in.
+MAX_PATH_BYTES = 800
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:|~[/\\]|[a-z][a-z0-9+]*://")
 _FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
@@ -32,6 +35,21 @@ def is_contained(path: str) -> bool:
     return not _ABSOLUTE.match(path.strip()) and ".." not in path_parts(path)
 
 
+def is_too_long(path: str) -> bool:
+    """Tell whether common file systems could not hold a file at this path."""
+    if 4 * len(path) <= MAX_NAME_BYTES:
+        return False
+    return len(path.encode()) > MAX_PATH_BYTES or any(len(part.encode()) > MAX_NAME_BYTES for part in path_parts(path))
+
+
+def with_short_place(media: Media) -> Media:
+    """Rename a file whose place in an export is too long, and return any other as it is."""
+    if not is_too_long(media.place):
+        return media
+    path = f"media/{media.identity[:24]}{PurePosixPath(media.place).suffix[:10]}"
+    return Media(path, media.asset, path, media.is_image)
+
+
 def plain_stem(path: str) -> str:
     """A file's name without its suffix, or the hash that `successor` gave it."""
     parts = path_parts(path)
@@ -45,7 +63,7 @@ def successor(old: Media, asset: str, suffix: str, is_image: bool) -> Media:
     place = old.place or old.path
     folder = path_parts(place)[:-1] if is_contained(place) else []
     path = "/".join([*folder, f"{plain_stem(place)[:100]}-{asset[:12]}{suffix}"])
-    if not is_contained(path):
+    if not is_contained(path) or is_too_long(f"./{path}"):
         path = f"{asset[:12]}{suffix}"
     return Media(f"./{path}" if old.path.startswith("./") else path, asset, path, is_image)
 

@@ -1,8 +1,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence, Set
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
+from annotation.domain.findings import Part
 from annotation.domain.item import Content, SourceItem
 
 
@@ -49,6 +51,8 @@ class Format(ABC):
     """Its records may hold translations, which an export must be able to take out."""
     links_rows = False
     """Only their rows say which items of different files are one group."""
+    keeps_tight_labels = False
+    """Labels with no space after them, as in "B.Trumpet", are read as part of the options' texts."""
 
     def recognises(self, fields: Set[str]) -> bool:
         return fields >= set(self.required)
@@ -68,6 +72,14 @@ class Format(ABC):
     def clue_to_key(self, record: Mapping[str, Any]) -> str:
         """What in the record would give its key away once the key is taken out, as far as the format knows."""
         return ""
+
+    def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[Part]:
+        """Return the parts for which the record has no blank cell, so that it may lack them."""
+        return set()
+
+    def place_of_blank_clip(self, record: Mapping[str, Any]) -> int:
+        """Return where among the question's media a clip belongs that the record leaves blank."""
+        return 0
 
     def series(self, record: Mapping[str, Any], file: str) -> str:
         """Names the run of records in which this one is numbered."""
@@ -91,3 +103,9 @@ class Format(ABC):
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         return self
+
+    def keeping_tight_labels(self, keeps: bool) -> Self:
+        """Return a copy that reads labels as a benchmark's stored items were read."""
+        changed = copy(self)
+        changed.keeps_tight_labels = keeps
+        return changed

@@ -9,9 +9,14 @@ from typing import Any, Self
 
 from annotation.domain.item import Content, Option, source_option_id
 from annotation.domain.text import comparable, letter
+from annotation.formats.symbols import as_number, numbers_for, position_by_symbol
 from annotation.formats.values import is_missing, text_or_blank, typed_like
 
-_LABELS = ("({}) ", "{}. ", "{}) ", "{}: ", "({})")
+_USUAL_LABELS = ("({}) ", "{}. ", "{}) ", "{}: ", "({})")
+# No space follows these. "{}:" is not among them, since "A:min" and "B:maj" are chords.
+_TIGHT_LABELS = ("{}.", "{})", "{}、", "{}．", "（{}）")
+_LABELS = _USUAL_LABELS + _TIGHT_LABELS
+_INITIAL = re.compile(r"[A-Z]\.")
 _FIRST_LABELS = tuple(label.format(letter(0)) for label in _LABELS)
 _LETTER = re.compile(r"(\s*(?:option|choice|answer)?[\s_]*[(\[]?)([a-z])([)\].:]?\s*)", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*\(?([0-9]{1,4})(?:[.,]0*)?\)?\s*")
@@ -38,14 +43,17 @@ class Choices:
     """Such as "({}) ", where every option starts with its letter."""
 
     @classmethod
-    def read(cls, cells: Sequence[Any], what: str) -> Self:
+    def read(cls, cells: Sequence[Any], what: str, *, keeps_tight_labels: bool = False) -> Self:
         texts = [text_or_blank(cell, what) for cell in cells]
-        for label in _LABELS if len(texts) > 1 and texts[0].startswith(_FIRST_LABELS) else ():
+        known = _USUAL_LABELS if keeps_tight_labels else _LABELS
+        for label in known if len(texts) > 1 and texts[0].startswith(_FIRST_LABELS) else ():
             labels = [label.format(letter(position)) for position in range(len(texts))]
             if all(map(str.startswith, texts, labels)):
                 bare = tuple(map(str.removeprefix, texts, labels))
-                # Options that are nothing but "(A)", "(B)" stay so.
-                if any(bare):
+                is_initials = label == "{}." and all(map(_INITIAL.match, bare))
+                bare = tuple(map(str.lstrip, bare)) if label in _TIGHT_LABELS else bare
+                # Options that are nothing but "(A)" and "(B)" stay so, as do "A.D." and "B.C.".
+                if any(bare) and not is_initials:
                     return cls(tuple(cells), bare, label)
         return cls(tuple(cells), tuple(texts))
 
@@ -54,15 +62,21 @@ class Choices:
 
     def write(self, options: Sequence[Option]) -> list[Any]:
         if self.label:
-            return [self.label.format(letter(position)) + option.text for position, option in enumerate(options)]
+            as_read = dict(zip(enumerate(self.texts), self.cells, strict=True))
+            return [
+                as_read.get((position, option.text)) or self.label.format(letter(position)) + option.text
+                for position, option in enumerate(options)
+            ]
         # An option that still says the same keeps its JSON type.
         kept = dict(zip(self.texts, self.cells, strict=True))
         like = self.cells[0] if self.cells else ""
         return [kept[option.text] if option.text in kept else typed_like(like, option.text) for option in options]
 
-    def position_of(self, answer: str, style: KeyStyle) -> int | None:
+    def position_of(self, answer: str, style: KeyStyle, *, by_symbol: bool = True) -> int | None:
+        """Find the option that a key names. With `by_symbol`, the text "2" also names the option "Two times"."""
         if style == KeyStyle.TEXT:
-            return self._position_saying(answer)
+            position = self._position_saying(answer)
+            return position_by_symbol(answer, self.texts) if position is None and by_symbol else position
         plain = unicodedata.normalize("NFKC", answer)
         if style == KeyStyle.LETTER:
             found = _LETTER.fullmatch(plain)
@@ -95,9 +109,13 @@ class Choices:
         text = content.options[position].text
         if said in self.texts:
             return typed_like(source, text)
-        labels = (
-            label for label in _LABELS for n in range(len(self.texts)) if said.startswith(label.format(letter(n)))
-        )
+        if as_number(said) is not None and self._position_saying(said) is None:
+            # The column holds counts, so it gets the new option's count where that names it.
+            texts = [option.text for option in content.options]
+            counts = (str(n) for n in sorted(numbers_for(text)) if position_by_symbol(str(n), texts) == position)
+            return typed_like(source, next(counts, text))
+        known = _USUAL_LABELS if comparable(said) in map(comparable, self.texts) else _LABELS
+        labels = (label for label in known for n in range(len(self.texts)) if said.startswith(label.format(letter(n))))
         label = next(labels, self.label)
         return label.format(letter(position)) + text if label else typed_like(source, text)
 

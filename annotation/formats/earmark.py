@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from annotation.domain.errors import BadRecord
+from annotation.domain.findings import Part
 from annotation.domain.item import Content, Media, Option, SourceItem, Texts, Turn, source_option_id
 from annotation.domain.languages import clean_language
 from annotation.formats.base import Format, Languages, Listed, Place
@@ -60,6 +61,12 @@ class Earmark(Format):
             "answer": _answer(content),
             **({_reference_field(record) or "reference": content.reference} if content.reference else {}),
         }
+
+    def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[Part]:
+        turns = record["turns"]
+        has_blank_media = any("media" in turn and not turn["media"] for turn in turns)
+        lacking = {Part.CLIP: not has_blank_media, Part.QUESTION: all("text" not in turn for turn in turns)}
+        return {part for part, is_meant in lacking.items() if is_meant}
 
     def language_fields(self, languages: Languages, record: Mapping[str, Any]) -> dict[str, Any]:
         in_record = _optional(record, "translations", {})

@@ -36,6 +36,14 @@ _OPTION_WORDS = (
     "选项 選項 選択肢 선택지 보기"
 )
 _REVEALING = re.compile("answer|correct|solution|explanation|rationale|thinking|rubric|transcript|^cue$|^gold|^target")
+_KEY_NAME = re.compile(
+    "(?:the|answer|ans|correct|right|gold(?:en)?|gt|ground|truth|true|key|label|target|solution|final|option|choice|opt"
+    "|letter|index|idx|text|id|position|pos|number|num|no|str(?:ing)?|content|value){1,4}"
+)
+_SAYS_KEY = re.compile("ans|correct|right|gold|gt|truth|true|key|label|target|solution")
+# As `plain` spells them, without accents.
+_SAYS_KEY_ABROAD = re.compile("richtig|losung|correcta|correta|corretta|bonne|betul|benar|правил|答案|正确|正確|正解")
+_GUESS = re.compile("model|pred|output|response|reply|guess|human|annotat|vote|judge|incorrect|wrong|distract")
 _LABELLED = re.compile(
     r"(|.*?[\W_]|.*?[^\x00-\x7f]|option|choice|opt|answer)([a-z])((?:[\W_].*)?)|(\D*?)(\d{1,3})(\D*)"
 )
@@ -68,6 +76,22 @@ def may_hold_wrong_answers(name: str) -> bool:
 
 def may_reveal_key(name: str) -> bool:
     return bool(_REVEALING.search(plain(name)) or named_for("answer", [name]))
+
+
+def may_be_key(name: str) -> bool:
+    """Tell whether a name is that of a key's column, such as `correct_option` or `answerIdx`. `answer_type` is not."""
+    word = plain(name)
+    is_english = _KEY_NAME.fullmatch(word) and _SAYS_KEY.search(word)
+    return bool(is_english or named_for("answer", [name]) or _SAYS_KEY_ABROAD.search(word))
+
+
+def may_be_a_guess(name: str) -> bool:
+    """Tell whether a column may hold what a model or a person chose, or a wrong option."""
+    return bool(_GUESS.search(plain(name)))
+
+
+def words_in(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.casefold())
 
 
 def numbered_runs(columns: Sequence[str]) -> dict[str, list[str]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +10,23 @@ from annotation.domain.languages import clean_language
 from annotation.domain.text import comparable
 from annotation.formats import headings
 from annotation.formats.choices import KeyStyle
+from annotation.formats.key_columns import Rows, compare, could_be_keys, key_styles, second_keys
 from annotation.formats.media_cells import read_media, type_by_name
-from annotation.formats.table import ColumnMap, Table, members_of
-from annotation.formats.values import as_tags, is_blank, text_or_blank
+from annotation.formats.table import ColumnMap, members_of
+from annotation.formats.values import as_tags, is_blank
 
-COLUMN_FIELDS = ("id", "question", "media", "options", "option-media", "answer", "reference", "group", "language")
+COLUMN_FIELDS = (
+    "id",
+    "question",
+    "media",
+    "options",
+    "option-media",
+    "answer",
+    "second-answer",
+    "reference",
+    "group",
+    "language",
+)
 SINGLE_FIELDS = ("id", "answer", "reference", "group", "language")
 MAX_TAG_LENGTH = 200
 _ALIASES = {
@@ -29,10 +40,7 @@ _ALIASES = {
 _SEPARATORS = ("\n", "|", ";")
 _CELLS_TO_JUDGE_BY = 200
 _POSITION = re.compile(r"(option |choice )?\(?[a-z0-9](\.0)?([).:](\s|$)|$)")
-# A reading that fails on this share of rows may still be the one meant: a published MMAU file has 14.6% such texts.
-_FAULTY_KEYS, _STRAY_KEYS = {KeyStyle.TEXT: 0.15}, 0.02
 
-Rows = Sequence[Mapping[str, Any]]
 Given = Mapping[str, Sequence[str]]
 """By field, the columns that a person named. "key" and "separator" have one value each."""
 
@@ -43,6 +51,10 @@ class UnclearTable(BadFile):
     def __init__(self, name: str, cause: str, columns: Sequence[str], mapping: ColumnMap) -> None:
         super().__init__(name, cause)
         self.columns, self.mapping = list(columns), mapping
+
+
+class UnclearKeys(UnclearTable):
+    """The keys can be read in two ways that disagree."""
 
 
 def parse_pairs(pairs: Sequence[str]) -> dict[str, list[str]]:
@@ -88,17 +100,22 @@ def map_columns(name: str, rows: Rows, given: Given, earlier: ColumnMap | None =
     if doubts:
         listed = f"Its columns are: {', '.join(columns[:40])}."
         raise UnclearTable(name, " ".join([*doubts.values(), listed]), columns, mapping)
-    if mapping.key:
-        return mapping
-    styles = _key_styles(rows, mapping)
-    if earlier and earlier.key in styles:
-        return replace(mapping, key=earlier.key)
-    if len(styles) > 1:
-        readings = "; or ".join(f"{style.label} (--map key={style})" for style in styles)
-        raise UnclearTable(
-            name, f"the keys in {proposal['answer'][0]!r} could be {readings}. Say which.", columns, mapping
-        )
-    return replace(mapping, key=styles[0].value)
+    mapping = replace(mapping, key=mapping.key or _key_style(name, rows, mapping, earlier), is_key_confirmed=True)
+    seconds = mapping.of("second-answer") if mapping.of("answer") else []
+    return replace(mapping, second_keys={column: compare(rows, mapping, column).style.value for column in seconds})
+
+
+def _key_style(name: str, rows: Rows, mapping: ColumnMap, earlier: ColumnMap | None) -> str:
+    styles = key_styles(rows, mapping)
+    if len(styles) == 1:
+        return styles[0].value
+    # A position that was taken without seeing that the keys may be texts does not settle this doubt.
+    is_settled = earlier and (earlier.is_key_confirmed or earlier.key == KeyStyle.TEXT or KeyStyle.TEXT not in styles)
+    if earlier and is_settled and earlier.key in styles:
+        return earlier.key
+    readings = "; or ".join(f"{style.label} (--map key={style})" for style in styles)
+    cause = f"the keys in {mapping.of('answer')[0]!r} could be {readings}. Say which."
+    raise UnclearKeys(name, cause, columns_of(rows), mapping)
 
 
 def _named(field: str, values: Sequence[str], columns: Sequence[str]) -> list[str]:
@@ -111,38 +128,6 @@ def _named(field: str, values: Sequence[str], columns: Sequence[str]) -> list[st
     if field in SINGLE_FIELDS and len(found) > 1:
         raise BadRecord(f"{field} takes one column, not {len(found)}.")
     return list(dict.fromkeys(found))
-
-
-def _positions(rows: Rows, mapping: ColumnMap) -> dict[KeyStyle, list[int | None]]:
-    """Which option each key names, in each way of reading it."""
-    table = Table(mapping)
-    positions: dict[KeyStyle, list[int | None]] = {style: [] for style in KeyStyle}
-    for row in rows:
-        # Reading the items reports such a row, with its line.
-        with suppress(BadRecord):
-            answer = "".join(text_or_blank(row.get(column), "") for column in mapping.of("answer"))
-            choices = table.choices(row)
-            is_free_text = bool(mapping.of("reference")) and not choices.texts
-            for style in KeyStyle if answer.strip() and not is_free_text else ():
-                positions[style].append(choices.position_of(answer, style))
-    return positions
-
-
-def _key_styles(rows: Rows, mapping: ColumnMap) -> list[KeyStyle]:
-    """The readings that the whole file allows, and that differ in what they make the keys."""
-    positions = _positions(rows, mapping)
-    fits = {style: sum(position is not None for position in found) for style, found in positions.items()}
-    best = max(fits.values())
-    if not best:
-        return [KeyStyle.TEXT]
-    rows_with_keys = len(positions[KeyStyle.TEXT])
-    distinct: dict[tuple[int | None, ...], KeyStyle] = {}
-    for style in KeyStyle:
-        # Where every reading leaves some keys out, the best is not sure while another comes close.
-        least = best * (1 - _FAULTY_KEYS.get(style, _STRAY_KEYS)) if best == rows_with_keys else best // 2 + 1
-        if fits[style] >= least:
-            distinct.setdefault(tuple(positions[style]), style)
-    return list(distinct.values())
 
 
 class _Survey:
@@ -178,8 +163,10 @@ class _Survey:
                 self._ask("options", "Which columns are the options?")
                 self._ask("reference", "Or, if the items are free text, which is the reference answer?")
         elif not found["answer"] and "answer" not in self.fixed:
-            for column in filter(self._could_be_keys, self._free()):
+            for column in (c for c in self._free() if could_be_keys(self.rows, self._so_far(), c)):
                 self._ask("answer", f"Is {column!r} the answer? If the key is withheld, name no column.")
+        elif found["answer"] and "second-answer" not in self.fixed:
+            self._propose_second_answers()
         return found, self.doubts
 
     def separator(self, found: Mapping[str, list[str]], earlier: ColumnMap | None) -> str:
@@ -219,6 +206,18 @@ class _Survey:
         self.found["options"] = next(iter(candidates), [])
         if len(candidates) > 1:
             self._ask("options", f"Which are the options: {' or '.join(', '.join(each) for each in candidates)}?")
+
+    def _propose_second_answers(self) -> None:
+        columns = [column for column in self._free() if column not in self.media]
+        for column, comparison in second_keys(self.rows, self._so_far(), columns).items():
+            self.found["second-answer"].append(column)
+            if 2 * comparison.agreeing < comparison.rows:
+                self.doubts.setdefault(
+                    "second-answer",
+                    f"{self.found['answer'][0]!r} and {column!r} both look like keys, but they differ in most rows. "
+                    "Say which is the answer (--map answer=COLUMN), and that no column repeats it "
+                    "(--map second-answer=).",
+                )
 
     def _propose_reference(self) -> None:
         found = self.found
@@ -295,15 +294,15 @@ class _Survey:
         return media[0] if 2 * len(media) > len(kinds) and not is_id else ""
 
     def _has_languages(self, column: str) -> bool:
+        """Tell whether the items may differ in language by this column. Reading them then refuses any odd cell."""
+        values = {str(cell) for cell in self.cells[column]}
         try:
-            return all(clean_language(code.strip()) for code in {text_or_blank(c, "") for c in self.cells[column]})
+            return len(values) > 1 or all(map(clean_language, values))
         except Refusal:
             return False
 
-    def _could_be_keys(self, column: str) -> bool:
-        mapping = ColumnMap(self.found | {"answer": [column]}, separator=self.separator(self.found, None))
-        readings = _positions(self.rows[:_CELLS_TO_JUDGE_BY], mapping).values()
-        return any(found and 2 * found.count(None) < len(found) for found in readings)
+    def _so_far(self) -> ColumnMap:
+        return ColumnMap(self.found, "", self.separator(self.found, None))
 
 
 def _has_members(cell: Any) -> bool:

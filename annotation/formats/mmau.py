@@ -39,14 +39,14 @@ class Mmau(Format):
         clip, question = self.clip_field(record), self.question_field(record)
         if question not in record:
             raise BadRecord(f"it has no {question!r}, which the {self.title} format needs.")
-        choices = _choices(record)
+        choices = self._choices(record)
         turn = Turn(as_text(record[question], repr(question)), read_media(record.get(clip), repr(clip)) or (Media(""),))
         own = {"id", "audio_id", "choices", "answer", clip, question, *NOT_TAGS}
         tags = as_tags({name: value for name, value in record.items() if name not in own})
         return Content((turn,), choices.options(), *_key(choices, record.get("answer")), tags)
 
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
-        choices, clip = _choices(record), self.clip_field(record)
+        choices, clip = self._choices(record), self.clip_field(record)
         answer = record.get("answer")
         return {
             **changed_tags(content.tags, record),
@@ -58,16 +58,18 @@ class Mmau(Format):
             ),
         }
 
-
-def _choices(record: Mapping[str, Any]) -> Choices:
-    cells = list_in(record["choices"])
-    return Choices.read(as_list(record["choices"] if cells is None else cells, "'choices'"), "each of 'choices'")
+    def _choices(self, record: Mapping[str, Any]) -> Choices:
+        listed = list_in(record["choices"])
+        cells = as_list(record["choices"] if listed is None else listed, "'choices'")
+        return Choices.read(cells, "each of 'choices'", keeps_tight_labels=self.keeps_tight_labels)
 
 
 def _key(choices: Choices, answer: Any) -> tuple[str | None, str | None]:
     """MMAU's scorer wants every word of the key, so "(B) Jazz" is not the option "Jazz"."""
     said = text_or_blank(answer, "'answer'")
     if said.strip() and not choices.label and comparable(said) not in map(comparable, choices.texts):
+        return None, said
+    if said.strip() and choices.position_of(said, KeyStyle.TEXT, by_symbol=False) is None:
         return None, said
     return choices.read_key(answer, KeyStyle.TEXT, "'answer'")
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,11 +13,12 @@ from annotation.domain.text import counted
 from annotation.files.csv_records import CsvLayout
 from annotation.files.data_files import open_data_file
 from annotation.files.limits import MAX_ITEMS, MAX_ROWS, require_within_limits
+from annotation.files.media_paths import MAX_NAME_BYTES, MAX_PATH_BYTES, is_too_long
 from annotation.files.records import Record, RecordFile
 from annotation.formats import all_formats, format_named
 from annotation.formats.base import Format, Place
 from annotation.formats.choices import KeyStyle
-from annotation.formats.mapping import Given, UnclearTable, columns_of, map_columns
+from annotation.formats.mapping import Given, UnclearKeys, UnclearTable, columns_of, map_columns
 from annotation.formats.media_cells import set_aside
 from annotation.formats.shapes import Shape
 from annotation.formats.suffixed import Suffixed, source_columns, suffixed_columns, with_keys, with_translations
@@ -39,6 +39,8 @@ class ReadChoices:
     """The mapping of the version before, if that was a table."""
     language: str = "en"
     """Of the items that name none."""
+    keeps_tight_labels: bool = False
+    """As the version before did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,13 +110,18 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
     if chosen is None or isinstance(chosen, Table):
         given = {**source_columns(rows, choices.language), **choices.mapping}
         chosen = Table(map_columns(name, rows, given, choices.earlier))
+    chosen = chosen.keeping_tight_labels(choices.keeps_tight_labels)
     suffixed = suffixed_columns(chosen, rows, choices.language)
     entries = _entries(chosen, files, suffixed)
     if not choices.format and chosen.scorer == "mmau" and all(e.item.content.stray_key for e in entries):
         # MMAU's field names, but keys that are letters or numbers.
-        with suppress(UnclearTable):
-            table = Table(map_columns(name, rows, {}, choices.earlier))
+        try:
+            table = Table(map_columns(name, rows, {}, choices.earlier)).keeping_tight_labels(chosen.keeps_tight_labels)
             as_table = _entries(table, files, suffixed)
+        except UnclearTable as doubt:
+            if isinstance(doubt, UnclearKeys):
+                raise
+        else:
             if all(entry.item.content.key for entry in as_table) or table.mapping.key != KeyStyle.TEXT:
                 chosen, entries = table, as_table
     embedded = {
@@ -127,8 +134,13 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
     notes += [f"Read as translations into {code}: {', '.join(columns.names)}." for code, columns in suffixed.items()]
     if free := sum(bool(entry.item.content.reference) for entry in entries):
         notes.append(f"Read as free text, with a reference answer and no options: {counted(free, 'item')}.")
-    if wordless := [entry.item.id for entry in entries if not entry.item.content.question]:
-        notes.append(f"The question has no text in {counted(len(wordless), 'item')}, such as {wordless[0]!r}.")
+    if not any(entry.item.content.question for entry in entries):
+        notes.append("No item has a written question, so the questions are taken to be spoken in the clips.")
+    if chosen.keeps_tight_labels:
+        notes.append(
+            "Labels such as “B.” stay in the options' texts, as in the version before. "
+            "To have them taken off, import the file under a new name."
+        )
     return DataSet(name, list(opened), shape, entries, columns_of(rows), embedded, notes)
 
 
@@ -175,4 +187,9 @@ def _read_item(chosen: Format, record: Record, file: str, rows: Counter[str]) ->
         raise BadRecord(f"'id' must have 1 to {MAX_ID_LENGTH} characters.")
     if len(item.content.options) > MAX_OPTIONS:
         raise BadRecord(f"it has more than {MAX_OPTIONS} options.")
+    if path := next((media.path for media in item.content.all_media() if is_too_long(media.path)), ""):
+        raise BadRecord(
+            f"the media path “{path[:60]}…” is too long to be exported. Shorten it to {MAX_PATH_BYTES} bytes in all, "
+            f"and {MAX_NAME_BYTES} for each folder or file name."
+        )
     return item

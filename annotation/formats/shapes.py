@@ -1,6 +1,6 @@
 """How one benchmark is laid out: enough to write its items back as they came."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -38,13 +38,28 @@ class Shape:
     def to_json(self) -> dict[str, Any]:
         files = [[name, layout_to_json(layout)] for name, layout in self.layouts.items()]
         suffixed = {language: asdict(columns) for language, columns in self.suffixed.items()}
-        return {"files": files, "settings": self.format.settings(), "suffixed": suffixed}
+        labels = {"keeps_tight_labels": self.format.keeps_tight_labels}
+        return {"files": files, "settings": self.format.settings(), "suffixed": suffixed, **labels}
 
     @classmethod
     def from_json(cls, format_name: str, data: Mapping[str, Any]) -> Self:
         layouts = {name: layout_from_json(layout) for name, layout in data["files"]}
         suffixed = {language: TextColumns(**columns) for language, columns in data.get("suffixed", {}).items()}
-        return cls(format_named(format_name).with_settings(data["settings"]), layouts, suffixed)
+        shape = cls(format_named(format_name).with_settings(data["settings"]), layouts, suffixed)
+        # Release 0.1.0 stored such labels in the texts. Read otherwise, an edited record would get each label twice.
+        return shape.keeping_tight_labels(data.get("keeps_tight_labels", True))
+
+    def keeping_tight_labels(self, keeps: bool) -> Self:
+        suffixed = {code: replace(columns, keeps_tight_labels=keeps) for code, columns in self.suffixed.items()}
+        return replace(self, format=self.format.keeping_tight_labels(keeps), suffixed=suffixed)
+
+    def has_labels_in_texts(self, records: Iterable[tuple[str, str]]) -> bool:
+        """Tell whether any record, given with its file's name, was read with a label such as "B." in an option."""
+        if not self.format.keeps_tight_labels:
+            return False
+        other = self.keeping_tight_labels(False)
+        parsed = ((self.layouts[file].parse(text), Place(file)) for file, text in records)
+        return any(self.read(*each) != other.read(*each) for each in parsed)
 
     def read(self, record: Mapping[str, Any], place: Place) -> SourceItem:
         return with_translations(self.format.read(record, place), record, self.suffixed)

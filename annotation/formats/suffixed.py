@@ -37,7 +37,8 @@ def suffixed_columns(layout: Format, rows: Sequence[Row], language: str) -> dict
     taken = {column for columns in own.columns.values() for column in columns}
     # Items in several languages may each have an English translation.
     sources = {"", *(split_suffix(column)[1] for column in own.of("question")), "" if own.of("language") else language}
-    found = text_columns(rows, own)
+    keeps = layout.keeps_tight_labels
+    found = {code: replace(each, keeps_tight_labels=keeps) for code, each in text_columns(rows, own).items()}
     return {code: each for code, each in found.items() if code not in sources and taken.isdisjoint(each.names)}
 
 
@@ -77,7 +78,7 @@ def suffixed_fields(
             continue
         options = tuple(Option(str(position), text) for position, text in enumerate(listed.options))
         cells = columns.option_cells(record)
-        choices = Choices.read(cells[: len(texts.options)], "")
+        choices = Choices.read(cells[: len(texts.options)], "", keeps_tight_labels=columns.keeps_tight_labels)
         if not is_same:
             fields |= _turn_cells(columns, listed.turns, record) | _option_cells(
                 columns, choices.write(options), record

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, field, replace
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import Any, Self
 
-from annotation.domain.errors import BadRecord
-from annotation.domain.item import Content, Media, Option, SourceItem, Turn, source_option_id
+from annotation.domain.errors import BadRecord, Refusal
+from annotation.domain.findings import Part
+from annotation.domain.item import TWO_KEYS, Content, Media, Option, SourceItem, Turn, source_option_id
 from annotation.domain.languages import clean_language
 from annotation.domain.text import letter
 from annotation.formats.base import Format, Languages, Place
@@ -20,13 +21,17 @@ from annotation.formats.values import as_reference, as_tags, changed_tags, is_bl
 @dataclass(frozen=True)
 class ColumnMap:
     columns: dict[str, list[str]] = field(default_factory=dict)
-    """By field: id, question, media, options, option-media, answer, reference, group and language."""
+    """By field: id, question, media, options, option-media, answer, second-answer, reference, group and language."""
     key: str = KeyStyle.TEXT.value
     separator: str = ""
     """Between the options of one cell, where that is not a list."""
     tags: list[str] = field(default_factory=list)
     chosen: dict[str, list[str]] = field(default_factory=dict)
     """What a person set against the proposal. It holds for a new version too."""
+    second_keys: dict[str, str] = field(default_factory=dict)
+    """How each column of the field second-answer writes the key."""
+    is_key_confirmed: bool = False
+    """`key` was chosen knowing that "2" may mean the option "Two" or "C.2", which release 0.1.0 did not see."""
 
     def of(self, name: str) -> list[str]:
         return self.columns.get(name, [])
@@ -68,22 +73,21 @@ class Table(Format):
             for position, text in enumerate(choices.texts)
         )
         reference = "" if options else as_reference(self._cell(record, "reference"), "the reference answer")
-        answer = None if reference else self._cell(record, "answer")
-        key = choices.read_key(answer, KeyStyle(self.mapping.key), "the answer")
+        key = (None, None) if reference else self._key(record, choices, options)
         tags = as_tags({name: record.get(name) for name in self.mapping.tags if not is_blank(record.get(name))})
-        item_id, group, language = (
-            text_or_blank(self._cell(record, name), f"the {name}").strip() for name in ("id", "group", "language")
-        )
+        item_id, group = (text_or_blank(self._cell(record, name), f"the {name}").strip() for name in ("id", "group"))
         return SourceItem(
             id=item_id if self.has_id(record) else str(place.row + 1),
             content=Content(self._turns(record), options, *key, tags, reference),
-            language=language and clean_language(language),
+            language=self._language(record),
             group=group,
         )
 
     def choices(self, record: Mapping[str, Any]) -> Choices:
         """With an empty text for each option that is only media."""
-        choices = Choices.read(self._spread(record, "options"), "each option")
+        choices = Choices.read(
+            self._spread(record, "options"), "each option", keeps_tight_labels=self.keeps_tight_labels
+        )
         lacking = max(len(self._option_media(record)) - len(choices.texts), 0)
         return replace(choices, cells=choices.cells + ("",) * lacking, texts=choices.texts + ("",) * lacking)
 
@@ -93,22 +97,58 @@ class Table(Format):
         for (question, clips), turn in zip(self._turn_columns(record), content.turns, strict=False):
             fields[question] = typed_like(record.get(question), turn.text)
             remaining = list(turn.media)
-            for column in clips:
-                count = len(remaining) if column == clips[-1] else len(read_media(record.get(column), ""))
+            counts = [len(read_media(record.get(column), "")) for column in clips]
+            if 0 in counts and len(remaining) > sum(counts):
+                counts[counts.index(0)] = len(remaining) - sum(counts)
+            for column, had in zip(clips, counts, strict=True):
+                count = len(remaining) if column == clips[-1] else had
                 fields[column], remaining = write_media(remaining[:count], record.get(column)), remaining[count:]
         cells = self._spread(record, "option-media")
         sources = {source_option_id(position): cell for position, cell in enumerate(cells)}
         pictures = [write_media(option.media, sources.get(option.id), cells) for option in content.options]
         fields |= self._gathered(record, "option-media", pictures)
         fields |= self._gathered(record, "options", choices.write(content.options))
-        for column in mapping.of("answer"):
-            fields[column] = choices.write_key(content, KeyStyle(mapping.key), record.get(column))
+        for column, style in (dict.fromkeys(mapping.of("answer"), mapping.key) | mapping.second_keys).items():
+            cell = record.get(column)
+            fields[column] = cell if content.has_two_keys else choices.write_key(content, KeyStyle(style), cell)
         for column in mapping.of("reference") if content.reference or not content.options else ():
             fields[column] = typed_like(record.get(column), content.reference)
         return fields
 
+    def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[Part]:
+        return {Part.CLIP} if all(read_media(record.get(column), "") for column in self.mapping.of("media")) else set()
+
+    def place_of_blank_clip(self, record: Mapping[str, Any]) -> int:
+        [(_, clips), *_] = self._turn_columns(record)
+        return sum(takewhile(bool, (len(read_media(record.get(column), "")) for column in clips)))
+
     def language_fields(self, languages: Languages, record: Mapping[str, Any]) -> dict[str, Any]:
         return dict.fromkeys(self.mapping.of("language") if languages.written_in else (), languages.written_in)
+
+    def _key(
+        self, record: Mapping[str, Any], choices: Choices, options: Sequence[Option]
+    ) -> tuple[str | None, str | None]:
+        """Read the key. Where a second column contradicts it, neither is taken."""
+        answer = text_or_blank(self._cell(record, "answer"), "the answer")
+        key, stray = choices.read_key(answer, KeyStyle(self.mapping.key), "the answer")
+        for column, style in self.mapping.second_keys.items():
+            second = text_or_blank(record.get(column), repr(column))
+            other, _ = choices.read_key(second, KeyStyle(style), "")
+            meanings = {option.meaning for option in options if option.id in (key, other)}
+            if second.strip() and not (key and other and len(meanings) == 1):
+                first = f"“{answer}”" if answer.strip() else "a blank cell"
+                return None, f"{TWO_KEYS}{first} in {self.mapping.of('answer')[0]!r} and “{second}” in {column!r}"
+        return key, stray
+
+    def _language(self, record: Mapping[str, Any]) -> str:
+        cell = self._cell(record, "language")
+        try:
+            return "" if is_blank(cell) else clean_language(str(cell))
+        except Refusal as error:
+            raise BadRecord(
+                f"{str(cell)[:80]!r} in the column {self.mapping.of('language')[0]!r} is not a language code such as "
+                "en, de or zh-Hans. Correct it, or keep the column as a tag (--map language=)."
+            ) from error
 
     def _cell(self, record: Mapping[str, Any], name: str) -> Any:
         return next((record.get(column) for column in self.mapping.of(name)), None)

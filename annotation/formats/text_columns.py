@@ -35,6 +35,7 @@ class Wording:
     answer: str = ""
     is_spread: bool = False
     """Each option has a column, so empty ones at the end say nothing."""
+    keeps_tight_labels: bool = False
 
     @property
     def is_empty(self) -> bool:
@@ -52,8 +53,9 @@ class Wording:
             options.pop()
         if not any(option.text.strip() for option in source.options[len(options) :]):
             options += [""] * (len(source.options) - len(options))
-        if not Choices.read([option.text for option in source.options], "").label:
-            options = list(Choices.read(options, "").texts)
+        keeps = self.keeps_tight_labels
+        if not Choices.read([option.text for option in source.options], "", keeps_tight_labels=keeps).label:
+            options = list(Choices.read(options, "", keeps_tight_labels=keeps).texts)
         ids = [option.id for option in source.options]
         ids += [SPARE + source_option_id(position) for position in range(len(ids), len(options))]
         return Texts(tuple(turns), dict(zip(ids, options, strict=False)))
@@ -65,6 +67,8 @@ class TextColumns:
     options: list[str]
     answer: str = ""
     separator: str = ""
+    keeps_tight_labels: bool = False
+    """As in the benchmark's format."""
 
     @property
     def names(self) -> list[str]:
@@ -82,6 +86,7 @@ class TextColumns:
             tuple(_text_of(cell, "each option") for cell in self.option_cells(record)),
             text_or_blank(record.get(self.answer), repr(self.answer)) if self.answer else "",
             is_spread=len(self.options) > 1,
+            keeps_tight_labels=self.keeps_tight_labels,
         )
 
     def option_cells(self, record: Mapping[str, Any]) -> list[Any]:

@@ -95,7 +95,7 @@ def _reader_for(
     name: str, rows: Sequence[Row], recipient: Recipient, language: str, column: str
 ) -> Callable[[Row], Said]:
     columns = columns_of(rows)
-    named = _languages_in(rows, column)
+    named, has_odd_cells = _languages_in(rows, column)
     found = text_columns(rows, recipient.mapping, [language, *named][:100])
     plain, in_source_language = found.pop("", None), found.pop(recipient.language, None)
     source = plain or in_source_language
@@ -115,7 +115,17 @@ def _reader_for(
         assert plain is not None
         # A copy of the source's file may still name the source's language in every row.
         is_mixed = not language or language in named or len(named - {recipient.language}) > 0
-        code = text_or_blank(row.get(column), "the language").strip() if named and is_mixed else ""
+        code = "" if is_blank(row.get(column)) or not is_mixed else str(row[column]).strip()
+        if code and not _as_language(code):
+            if not language or named != {language}:
+                others = (
+                    "" if named - {language} and language else ", or name the language of the whole file (--language)"
+                )
+                raise BadRecord(
+                    f"{code[:80]!r} in the column {column!r} is not a language code such as de or zh-Hans. "
+                    f"Correct it{others}."
+                )
+            code = ""
         if not code and not language:
             raise BadRecord(_NO_LANGUAGE)
         yield clean_language(code or language), plain.read(row), None
@@ -127,7 +137,7 @@ def _reader_for(
         return suffixed
     if plain is None:
         raise BadFile(name, f"it has no column 'question', or 'question_{language or 'de'}'. {_listing(columns)}")
-    if not language and not named - {recipient.language}:
+    if not language and not has_odd_cells and not named - {recipient.language}:
         raise BadFile(name, _NO_LANGUAGE)
     return single
 
@@ -141,12 +151,17 @@ def _language_column(rows: Sequence[Row], ids: Sequence[str], recipient: Recipie
     return next(iter(headings.named_for("language", columns)), "")
 
 
-def _languages_in(rows: Sequence[Row], column: str) -> set[str]:
-    """Nothing, unless every cell of the column is a language's code."""
+def _languages_in(rows: Sequence[Row], column: str) -> tuple[set[str], bool]:
+    """Return the language codes in the column, and whether it has other values too."""
+    cells = {str(row[column]) for row in rows if column and not is_blank(row.get(column))}
+    codes = set(map(_as_language, cells))
+    return codes - {""}, "" in codes
+
+
+def _as_language(cell: str) -> str:
     with suppress(Refusal):
-        cells = {text_or_blank(row[column], "") for row in rows if column and not is_blank(row.get(column))}
-        return set(map(clean_language, cells))
-    return set()
+        return clean_language(cell)
+    return ""
 
 
 def _supplied(file: RecordFile, rows: Sequence[Row], id_column: str, said: Callable[[Row], Said]) -> list[Supplied]:

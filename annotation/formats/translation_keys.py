@@ -20,7 +20,7 @@ def usual_style(layout: Format) -> KeyStyle:
 
 def disagreeing_keys(cases: Sequence[Keyed], usual: KeyStyle) -> list[str]:
     """For each, the option's id or the stray text where that is not the source's key, and otherwise nothing."""
-    positions = {style: [_position(case, style) for case in cases] for style in KeyStyle}
+    positions = {style: [_position(case, style, usual) for case in cases] for style in KeyStyle}
 
     def fit(style: KeyStyle) -> tuple[bool, int, int]:
         agreeing = sum(found == case[2].key_position for found, case in zip(positions[style], cases, strict=True))
@@ -37,7 +37,7 @@ def disagreeing_keys(cases: Sequence[Keyed], usual: KeyStyle) -> list[str]:
     return keys
 
 
-def _position(case: Keyed, style: KeyStyle) -> int | None:
+def _position(case: Keyed, style: KeyStyle, usual: KeyStyle) -> int | None:
     answer, texts, source = case
     if not answer.strip():
         return None
@@ -49,6 +49,5 @@ def _position(case: Keyed, style: KeyStyle) -> int | None:
     key = source.key_position
     if key is not None and key < len(translated) and comparable(translated[key]) == comparable(answer):
         return key
-    return next(
-        (found for side in sides if (found := Choices(side, side).position_of(answer, style)) is not None), None
-    )
+    found = (Choices(side, side).position_of(answer, style, by_symbol=style == usual) for side in sides)
+    return next((position for position in found if position is not None), None)

@@ -27,6 +27,7 @@ class Item(models.Model):
     group_number = models.PositiveIntegerField(help_text="Shared by a group. An item without one has its own.")
     direction = models.CharField(max_length=40, blank=True, help_text="Such as audio-text. Its group is one instance.")
     misalignment = models.TextField(blank=True, help_text="Why its directions may not be one instance after all.")
+    required_parts = models.TextField(blank=True, help_text="Of key, clip and question, those that it must not lack.")
     replaces = models.BigIntegerField(null=True, help_text="In a draft, the id of the item that it stands in for.")
     # Null only in a stand-in.
     revision = models.ForeignKey("Revision", models.RESTRICT, null=True, related_name="+")

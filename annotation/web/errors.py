@@ -3,6 +3,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from annotation.domain.errors import Forbidden, NotFound, Refusal
+from annotation.http.remedies import for_a_page
 from annotation.http.statuses import headers_of, status_of
 
 _TITLES = {
@@ -21,7 +22,7 @@ def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
         return JsonResponse({"detail": str(refusal)}, status=status, headers=headers)
     if status == 401:
         return render(request, "signed_out.html", status=401)
-    page = render_to_string("problem.html", {"title": _TITLES[status], "message": str(refusal)}, request)
+    page = render_to_string("problem.html", {"title": _TITLES[status], "message": for_a_page(str(refusal))}, request)
     return HttpResponse(page, status=status, headers=headers)
 
 

@@ -23,6 +23,7 @@ _ROLES = {
     "options": "Options",
     "option-media": "Options' media",
     "answer": "Answer",
+    "second-answer": "Answer again (must agree)",
     "reference": "Reference answer (free text)",
     "group": "Group",
     "language": "Language",
@@ -134,6 +135,8 @@ class MappingForm(PlainForm):
         # How the keys read was decided for other columns than these.
         is_moved = any(mapping[role] != self.shown.of(role) for role in ("answer", "options", "option-media"))
         key = "" if is_moved and "key" not in self.changed_data else given.get("key", "")
+        if is_moved and mapping["second-answer"] == self.shown.of("second-answer"):
+            del mapping["second-answer"]
         return mapping | {"key": [key], "separator": [given.get("separator", "")]}
 
 

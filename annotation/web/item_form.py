@@ -9,7 +9,7 @@ from annotation.domain.languages import direction_of
 from annotation.domain.text import letter
 from annotation.models import Item
 from annotation.services.items.decisions import last_decision_id
-from annotation.services.items.editing import Files
+from annotation.services.items.editing import BLANK_CLIP, Files, lacks_clip
 from annotation.web.forms import PlainForm
 
 _NEW_OPTION = "new"
@@ -29,20 +29,25 @@ class ItemForm(PlainForm):
         super().__init__(data, files, initial=initial)
         self._language = item.language
         self._paths = list(dict.fromkeys(media.path for media in content.all_media()))
+        self._paths = [BLANK_CLIP] * lacks_clip(item) + self._paths
         for number, turn in enumerate(content.turns):
             self._add_text(f"turn-{number}", f"Turn {number + 1}" if len(content.turns) > 1 else "Question", turn.text)
         for position, option in enumerate(content.options):
             self._add_text(f"option-{option.id}", f"Option {letter(position)}", option.text)
             self.fields[f"remove-{option.id}"] = forms.BooleanField(label="Remove", required=False)
-        if content.reference:
+        if not content.options:
             self._add_text("reference", "Reference answer", content.reference)
-        else:
+        if not content.reference:
             self._add_text(f"option-{_NEW_OPTION}", "Another option", "")
             self.fields[f"option-{_NEW_OPTION}"].widget.attrs["placeholder"] = "Add an option"
         for number, (name, value) in enumerate(content.tags.items()):
             self._add_text(f"tag-{number}", name, value)
         for number, path in enumerate(self._paths):
-            self.fields[f"file-{number}"] = forms.FileField(label=f"Replace {path}", required=False)
+            label = f"Replace {path}" if path.strip() else "Upload the clip, which is blank"
+            self.fields[f"file-{number}"] = forms.FileField(label=label, required=False)
+
+    def has_blank_clip(self) -> bool:
+        return not all(path.strip() for path in self._paths)
 
     def turn_fields(self) -> list[forms.BoundField]:
         return [self[f"turn-{number}"] for number in range(len(self.content.turns))]

@@ -82,7 +82,7 @@ def _steered(request: HttpRequest, actor: Actor, job: Job, form: MappingForm | N
         is_final = "confirm" in request.POST and not form.has_changed() and "sample" in job.result
         import_jobs.set_mapping(actor, job, form.mapping(), is_final=is_final)
     elif job.is_paused and "digest" in request.POST:
-        import_jobs.approve(actor, job, request.POST["digest"])
+        import_jobs.approve(actor, job, request.POST["digest"], request.POST.get("name", ""))
     return True
 
 

@@ -75,7 +75,8 @@ def upload_page(request: HttpRequest, job: Job) -> HttpResponse:
     if "cancel" in request.POST:
         import_jobs.cancel(actor, job)
         return redirect("translations", job.benchmark.name)
-    translation_uploads.go_on(actor, job, overwrite_edits="overwrite_edits" in request.POST)
+    overwrite_edits, name = "overwrite_edits" in request.POST, request.POST.get("name", "")
+    translation_uploads.go_on(actor, job, overwrite_edits=overwrite_edits, typed_name=name)
     return redirect("job", job.pk)
 
 

@@ -193,7 +193,7 @@ def test_what_killed_writes_left_holds_up_neither_their_retry_nor_a_deletion(imp
     assert (Output.objects.count(), hidden().count()) == (2, 0)
     with killed(Intake, "store"):
         outputs("other")
-    command("delete", "benchmark", "b")
+    command("delete", "benchmark", "b", "--confirm=b")
     connection.check_constraints()
     assert (Benchmark.every.count(), Run.objects.count()) == (0, 0)
 

@@ -88,7 +88,7 @@ def test_the_tags_on_offer_follow_versions_and_are_the_benchmarks_own(imported, 
 def test_a_removed_item_loses_its_seats_and_a_drop_outlasts_its_return(study, version, decide):
     study(3, 1)
     decide("drop", 2)
-    version(1)
+    version(1, "--confirm=b")
     assert Seat.objects.count() == 1
     version(3)
     assert (Seat.objects.count(), status(2)) == (2, "dropped")

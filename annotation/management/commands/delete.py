@@ -18,7 +18,9 @@ class Command(EarmarkCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("what", choices=["study", "benchmark"])
         parser.add_argument("name")
-        parser.add_argument("--confirm", default="", metavar="NAME", help="the name again, where there are answers")
+        parser.add_argument(
+            "--confirm", default="", metavar="NAME", help="the name again, where there are answers, releases or runs"
+        )
         parser.add_argument("--dry-run", action="store_true", help="only say what would be lost")
 
     def run(self, **options: Any) -> Result:
@@ -28,7 +30,7 @@ class Command(EarmarkCommand):
         result = {"name": target.name, "deleted": False, **asdict(loss)}
         if options["dry_run"]:
             return result
-        if loss.answers and not typed:
+        if loss.at_stake and not typed:
             warning = "\n".join(self.describe(result))
             if not sys.stdin.isatty():
                 raise Refusal(f"{warning}\nNothing was deleted. To go ahead, give the name again with --confirm.")

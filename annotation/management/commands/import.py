@@ -39,11 +39,14 @@ class Command(EarmarkCommand):
         add_zip_encoding(parser)
         parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
         parser.add_argument(
+            "--confirm", default="", metavar="NAME", help="the name again, if most items would be removed or replaced"
+        )
+        parser.add_argument(
             "--dry-run", action="store_true", help="report what would be found and changed, and store nothing"
         )
 
     def run(self, **options: Any) -> Result:
-        names = ("name", "format", "language", "dry_run", "encoding", "zip_encoding", "sheet")
+        names = ("name", "format", "language", "dry_run", "encoding", "zip_encoding", "sheet", "confirm")
         given = {name: options[name] for name in names}
         choices = importing.ImportChoices(**given, mapping=parse_pairs(options["map"]))
         with progress_bar() as progress:
@@ -74,6 +77,8 @@ class Command(EarmarkCommand):
                     yield f"  {kind}: {each['id']} {', '.join(change['what'] for change in each['changes'])}".rstrip()
             if result["clashing"]:
                 yield "Edits made here are kept. Settle each clash on the benchmark's New version page."
+        if result.get("warning"):
+            yield f"{result['warning']} To apply it, give the name again with --confirm."
         for code, items in result["findings"].items():
             yield f"  {code}: {counted(items, 'item')}"
         if "missing-media" in result["findings"]:

@@ -32,6 +32,9 @@ class Command(EarmarkCommand):
         parser.add_argument(
             "--as-current", action="store_true", help="take every row as a translation of the source as it is now"
         )
+        parser.add_argument(
+            "--confirm", default="", metavar="NAME", help="the benchmark again, to replace most accepted translations"
+        )
         add_encoding(parser)
         add_zip_encoding(parser)
         parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
@@ -65,5 +68,7 @@ class Command(EarmarkCommand):
                 yield f"{meaning}: {', '.join(named)}{rest}"
         yield from result["notes"]
         yield from (f"  {code}: {counted(items, 'item')}" for code, items in result["findings"].items())
+        if result.get("warning"):
+            yield f"{result['warning']} To apply it, give the benchmark's name again with --confirm."
         if result["dry_run"]:
             yield "This was a dry run. Nothing was stored."

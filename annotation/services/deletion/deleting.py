@@ -36,6 +36,8 @@ class Loss:
     """Practice, gold, surplus and changes of mind too."""
     lost: list[str]
     kept: list[str]
+    at_stake: str
+    """Why the name must be typed, such as "3 answers". Empty where it need not be."""
 
 
 def noun_for(target: Benchmark | Study) -> str:
@@ -51,6 +53,7 @@ def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
         (answers, f"{counted(answers, 'answer')}, with the time that people are paid for"),
         (consents, counted(consents, "record of consent", "records of consent")),
     ]
+    at_stake = [(answers, "answer")]
     if isinstance(target, Study):
         accepted = Acceptance.objects.filter(unit__study=target).values("item").distinct().count()
         disputed = Dispute.objects.filter(unit__study=target, decision=None).count()
@@ -72,10 +75,12 @@ def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
             (target.people.all(), "person, with their link", "people, with their links"),
         ]
         counts += [(count := each.count(), counted(count, *nouns)) for each, *nouns in rows]
+        at_stake += [(target.releases.exclude(number=None).count(), "release"), (target.runs.count(), "run")]
         counts += [(1, "Its tokens, its jobs, and the media that no other benchmark has")]
         kept = ["The files that you imported from, and any export or backup that you have made"]
         kept += ["The log, without annotators' names"]
-    return Loss(answers, [words for count, words in counts if count], kept)
+    lost = [words for count, words in counts if count]
+    return Loss(answers, lost, kept, ", ".join(counted(count, noun) for count, noun in at_stake if count))
 
 
 def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
@@ -86,11 +91,11 @@ def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
     with writing(benchmark.pk):
         if not rows.exists():
             raise NotFound(f"This {noun} has been deleted already.")
-        # Counted under the lock, since the first answer may have come after the question was asked.
-        if _answers_in(target) != loss.answers:
+        # Counted under the lock, since the first answer, release or run may have come after the question was asked.
+        if _answers_in(target) != loss.answers or not loss.at_stake:
             loss = loss_of(actor, target)
-        if (loss.answers or typed_name) and tidy(typed_name) != target.name:
-            has = f"has {counted(loss.answers, 'answer')}" if loss.answers else "has another name"
+        if (loss.at_stake or typed_name) and tidy(typed_name) != target.name:
+            has = f"has {loss.at_stake}" if loss.at_stake else "has another name"
             raise Refusal(f"Nothing was deleted. The {noun} {has}: confirm with “{target.name}”.", field="name")
         _require_no_running_job(benchmark)
         if isinstance(target, Benchmark):

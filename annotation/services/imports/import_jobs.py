@@ -11,6 +11,7 @@ from annotation.formats.table import Table
 from annotation.models import Asset, Benchmark, Job, Role
 from annotation.services import jobs, uploads
 from annotation.services.access import Actor, author_of, named, require_admin, require_role
+from annotation.services.confirming import Unconfirmed, require_confirmed
 from annotation.services.imports import intake, previews
 from annotation.services.imports.importing import Arrival, ImportChoices, Stale, Summary, arriving
 from annotation.services.imports.versions import stored_media
@@ -58,6 +59,8 @@ def run_import_job(job: Job, progress: Progress) -> Summary:
                 raise Pause(step=VERSION, **arrival.preview(stock))
             try:
                 return arrival.apply(author_of(job), stock, remember, digest)
+            except Unconfirmed as unconfirmed:
+                raise Pause(step=VERSION, **arrival.preview(stock)) from unconfirmed
             except Stale as stale:
                 raise Pause(step=VERSION, doubt=str(stale), **arrival.preview(stock)) from stale
     except UnclearTable as doubt:
@@ -77,12 +80,15 @@ def set_encoding(actor: Actor, job: Job, encoding: str) -> None:
     jobs.resume(job, choices=job.arguments.get("choices", {}) | {job.result["setting"]: clean_encoding(encoding)})
 
 
-def approve(actor: Actor, job: Job, digest: str) -> None:
+def approve(actor: Actor, job: Job, digest: str, typed_name: str = "") -> None:
     """`digest` is that of the changes that the person was looking at."""
     _require_step(actor, job, VERSION)
     if digest != job.result["digest"]:
         raise Refusal("These are no longer the changes that you saw. Look again before you apply them.")
-    jobs.resume(job, approved=digest)
+    assert job.benchmark is not None
+    require_confirmed(job.result.get("warning", ""), job.benchmark.name, typed_name)
+    confirm = job.benchmark.name if job.result.get("warning") else ""
+    jobs.resume(job, approved=digest, choices=job.arguments["choices"] | {"confirm": confirm})
 
 
 def cancel(actor: Actor, job: Job) -> None:

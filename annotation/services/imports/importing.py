@@ -24,11 +24,13 @@ from annotation.formats.table import Table
 from annotation.models import Asset, Benchmark, Finding, Item, Job, Rendering, Revision, Tag, Translation
 from annotation.services import jobs, log
 from annotation.services.access import Actor, named, require_admin
+from annotation.services.confirming import require_confirmed
 from annotation.services.drafts import Draft, Watch, drafting
 from annotation.services.imports import intake, lost_files, previews
+from annotation.services.imports.losses import warning_of_loss
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.switching import switch
-from annotation.services.imports.versions import Plan, shape_of
+from annotation.services.imports.versions import Plan, has_labels_in_texts, shape_of
 from annotation.services.items.browsing import translated_languages
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.memory import building_much
@@ -54,9 +56,13 @@ class ImportChoices:
     encoding: str = ""
     sheet: str = ""
     zip_encoding: str = ""
+    confirm: str = ""
+    """The name again, which a version needs if it would remove or replace most items."""
 
     def cleaned(self) -> "ImportChoices":
-        require_storable("".join([self.sheet, *map("".join, self.mapping.values())]), "The sheet or mapping")
+        require_storable(
+            "".join([self.sheet, self.confirm, *map("".join, self.mapping.values())]), "The sheet, mapping or name"
+        )
         return replace(
             self,
             name=clean_name(self.name, "benchmark", in_urls=True),
@@ -91,12 +97,16 @@ class Arrival:
         plan = Plan(self.benchmark, self.data, stock, self.language)
         findings = previews.findings_of(plan.outcome(), self.data.shape.format.scorer, stock, self.progress)
         findings = translation_counts.after_import(self.benchmark, plan, findings)
-        return self._summary(plan) | {"findings": findings, "digest": plan.digest()}
+        warning = warning_of_loss(self.benchmark, self.data, stock)
+        return self._summary(plan) | {"findings": findings, "digest": plan.digest(), "warning": warning}
 
     def apply(
         self, actor: Actor, stock: intake.Stock, before_commit: Callable[[Benchmark, Summary], None], digest: str = ""
     ) -> Summary:
         """With a digest, only if the changes are still those of the preview that gave it."""
+        if self.benchmark:
+            warning = warning_of_loss(self.benchmark, self.data, stock)
+            require_confirmed(warning, self.benchmark.name, self.choices.confirm)
         lost_files.put_back(stock.files, lost_files.lost_among((asset.pk for asset, _ in stock.files), self.progress))
         intake.keep(stock.files, self.progress)
         shape = self.data.shape
@@ -201,6 +211,7 @@ def arriving(
     earlier = before.mapping if isinstance(before, Table) else None
     language = choices.language or (benchmark.language if benchmark else DEFAULT_LANGUAGE)
     reading = ReadChoices(choices.format, choices.mapping, choices.encoding, choices.sheet, earlier, language)
+    reading = replace(reading, keeps_tight_labels=bool(benchmark and has_labels_in_texts(benchmark)))
     with ExitStack() as stack:
         progress("Reading the file", 0, 0)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))

@@ -6,9 +6,10 @@ from itertools import count
 from typing import NamedTuple
 
 from annotation.domain.item import Content
-from annotation.domain.versions import as_written, pair_rows
+from annotation.domain.versions import Traits, pair_rows
 from annotation.formats.reading import Entry
 from annotation.models import Benchmark, Item
+from annotation.services.imports.intake import Stock
 
 
 class Known(NamedTuple):
@@ -21,7 +22,7 @@ class Known(NamedTuple):
     is_removed: bool
     group: str
     group_number: int
-    written: str = ""
+    traits: Traits | None = None
     """What its record says, where it has no id."""
 
 
@@ -31,12 +32,12 @@ def known_items(benchmark: Benchmark | None) -> list[Known]:
         return []
     items = Item.objects.filter(benchmark=benchmark)
     numbered = items.filter(is_numbered=True).values_list("pk", "source_data").iterator()
-    written = {pk: as_written(Content.from_json(data)) for pk, data in numbered}
+    traits = {pk: Traits.of(Content.from_json(data)) for pk, data in numbered}
     rows = items.order_by("is_removed", "position").values_list(*Known._fields[:-1])
-    return [Known._make([*row, written.get(row[0], "")]) for row in rows]
+    return [Known._make([*row, traits.get(row[0])]) for row in rows]
 
 
-def match_entries(items: Sequence[Known], entries: Sequence[Entry]) -> dict[int, Known]:
+def match_entries(items: Sequence[Known], entries: Sequence[Entry], stock: Stock) -> dict[int, Known]:
     """The item that each entry is, by the entry's position."""
     if not items:
         return {}
@@ -53,7 +54,8 @@ def match_entries(items: Sequence[Known], entries: Sequence[Entry]) -> dict[int,
     matches = {}
     for series, positions in new.items():
         pairs = pair_rows(
-            [item.written for item in old[series]], [as_written(entries[p].item.content) for p in positions]
+            [item.traits for item in old[series] if item.traits],
+            [Traits.of(stock.fill(entries[p].item.content)) for p in positions],
         )
         matches.update({positions[row]: old[series][old_row] for row, old_row in pairs.items()})
     taken = {item.pk for item in matches.values()}

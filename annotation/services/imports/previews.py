@@ -42,7 +42,16 @@ def findings_of(items: Sequence[SourceItem], scorer: str, stock: Stock, progress
             faults[sha256] = str(error)
         progress("Checking media", done, len(files))
     return count_findings(
-        Subject(item.content, faults, warnings, scorer, item.misalignment, likenesses=likenesses) for item in items
+        Subject(
+            item.content,
+            faults,
+            warnings,
+            scorer,
+            item.misalignment,
+            likenesses=likenesses,
+            required_parts=item.required_parts,
+        )
+        for item in items
     )
 
 

@@ -75,7 +75,11 @@ class Staging:
         read, item, content, source = step.entry.item, step.item, step.merged.content, step.merged.source
         derived = derived_from(content)
         findings = media.findings_in(
-            content, self.draft.holder.scorer, read.misalignment, self._first_asked.get(derived.fingerprint, "")
+            content,
+            self.draft.holder.scorer,
+            read.misalignment,
+            self._first_asked.get(derived.fingerprint, ""),
+            step.required_parts,
         )
         if not step.is_dropped:
             self._first_asked.setdefault(derived.fingerprint, read.id)
@@ -91,6 +95,7 @@ class Staging:
             "group": read.group,
             "direction": read.direction,
             "misalignment": read.misalignment,
+            "required_parts": step.required_parts,
             "search_text": search_text(read.id, read.group, content),
             "is_removed": False,
             "is_dropped": step.is_dropped,

@@ -14,6 +14,7 @@ from annotation.domain.errors import BadFile, BadRecord
 from annotation.domain.item import SPARE, Content, Media, SourceItem, Texts, source_option_id
 from annotation.domain.versions import Merge, merge
 from annotation.formats.base import Place
+from annotation.formats.blanks import Row, required_parts
 from annotation.formats.reading import DataSet, Entry
 from annotation.formats.shapes import Shape, Source
 from annotation.models import Benchmark, Decision, Item, Translation
@@ -38,6 +39,7 @@ class Step:
     language: str
     position: int
     group_number: int
+    required_parts: str
     item: Item | None = None
     held: Mapping[str, Translation] = field(default_factory=dict)
     """The item's present translations, by language."""
@@ -70,10 +72,12 @@ class Plan:
         self._before = shape_of(benchmark) if benchmark else data.shape
         self._stored = stored_media(benchmark)
         known = known_items(benchmark)
-        self._matches = match_entries(known, data.entries)
+        self._matches = match_entries(known, data.entries, stock)
         staying, ids = {item.pk for item in self._matches.values()}, {entry.item.id for entry in data.entries}
         absent = [item for item in known if item.pk not in staying]
         self._group_numbers = group_numbers(data.entries, self._matches, absent)
+        rows = (Row(e.file, e.source, e.item.direction, stock.fill(e.item.content)) for e in data.entries)
+        self._required_parts = list(required_parts(data.shape, rows))
         self._removed = [(item.pk, item.revision) for item in absent if not item.is_removed]
         self.removed = [pk for pk, _ in self._removed]
         self.displaced = [item.pk for item in absent if item.source_id in ids]
@@ -107,7 +111,8 @@ class Plan:
         theirs = fill(entry.item.content)
         # Media that has only now been found is no news from either side.
         merged = merge(fill(item.source_content), fill(item.current.content), theirs) if item else Merge(theirs, theirs)
-        return Step(entry, merged, entry.item.language or self._language, position, self._group_numbers[position], item)
+        language, group_number = entry.item.language or self._language, self._group_numbers[position]
+        return Step(entry, merged, language, position, group_number, self._required_parts[position], item)
 
     def _compare(self, step: Step, proposed: Collection[int]) -> None:
         if step.entry.item.translations:
@@ -137,7 +142,9 @@ class Plan:
     def outcome(self) -> list[SourceItem]:
         """The items that would not be dropped."""
         kept = (step for batch in self.steps() for step in batch if not step.is_dropped)
-        return [replace(step.entry.item, content=step.merged.content) for step in kept]
+        return [
+            replace(step.entry.item, content=step.merged.content, required_parts=step.required_parts) for step in kept
+        ]
 
     def has_translations(self) -> bool:
         return any(entry.item.translations for entry in self._data.entries) or self._present_translations().exists()
@@ -148,6 +155,15 @@ class Plan:
 
 def shape_of(benchmark: Benchmark) -> Shape:
     return Shape.from_json(benchmark.format, benchmark.layout)
+
+
+def has_labels_in_texts(benchmark: Benchmark) -> bool:
+    """Tell whether a new version must keep labels such as "B." in its options' texts, as the stored items do.
+
+    Otherwise the same file would change every item, and so undo its reviews and translations.
+    """
+    records = benchmark.items.present().values_list("source_file", "source")
+    return shape_of(benchmark).has_labels_in_texts(records.iterator())
 
 
 def stored_media(benchmark: Benchmark | None) -> dict[str, Media]:

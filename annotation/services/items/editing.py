@@ -7,7 +7,8 @@ from django.core.files.uploadedfile import UploadedFile
 
 from annotation.domain.edits import Edit
 from annotation.domain.errors import BadRecord, Refusal
-from annotation.domain.item import Content
+from annotation.domain.findings import Part, Subject
+from annotation.domain.item import Content, Media
 from annotation.domain.text import require_storable
 from annotation.formats.reading import MAX_OPTIONS
 from annotation.formats.shapes import Source
@@ -21,7 +22,8 @@ from annotation.services.locks import writing
 from annotation.services.store_lock import keeping_files
 
 Files = Mapping[str, UploadedFile[bytes]]
-"""Replacements, by the path of the media that they replace."""
+"""Replacements, by the path of the media that they replace. A clip that was blank has the path BLANK_CLIP."""
+BLANK_CLIP = ""
 
 
 @keeping_files()
@@ -63,6 +65,8 @@ def require_unchanged(item: Item, base: int) -> None:
 def edited(item: Item, edit: Edit, files: Files) -> Content:
     before = item.current.content
     after = edit.applied_to(before)
+    if BLANK_CLIP in files and lacks_clip(item):
+        after = _with_room_for_a_clip(item, after)
     replacements = {
         media.path: assets.replacement_for(media, file, file.name or "The file")
         for media in after.all_media()
@@ -73,6 +77,19 @@ def edited(item: Item, edit: Edit, files: Files) -> Content:
         raise Refusal("Nothing was changed.")
     require_possible(item, after)
     return after
+
+
+def lacks_clip(item: Item) -> bool:
+    return Subject(item.current.content, required_parts=item.required_parts).lacks(Part.CLIP)
+
+
+def _with_room_for_a_clip(item: Item, content: Content) -> Content:
+    shape, [first, *others] = shape_of(item.benchmark), content.turns
+    place = (
+        0 if item.is_removed else shape.format.place_of_blank_clip(shape.layouts[item.source_file].parse(item.source))
+    )
+    media = (*first.media[:place], Media(BLANK_CLIP), *first.media[place:])
+    return replace(content, turns=(replace(first, media=media), *others))
 
 
 def require_possible(item: Item, content: Content) -> None:

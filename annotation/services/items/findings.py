@@ -40,9 +40,13 @@ class MediaFacts:
                     facts.pending.add(pk)
         return facts
 
-    def findings_in(self, content: Content, scorer: str, misalignment: str, twin: str) -> dict[str, str]:
+    def findings_in(
+        self, content: Content, scorer: str, misalignment: str, twin: str, required_parts: str
+    ) -> dict[str, str]:
         """Messages by code."""
-        subject = Subject(content, self.faults, self.warnings, scorer, misalignment, twin, self.likenesses)
+        subject = Subject(
+            content, self.faults, self.warnings, scorer, misalignment, twin, self.likenesses, required_parts
+        )
         return {noticed.check.id: noticed.message for noticed in run_checks(subject)}
 
 
@@ -85,7 +89,9 @@ def _found_in(items: Sequence[Item], media: MediaFacts) -> dict[int, dict[str, s
     benchmark = Benchmark.objects.only("scorer").get(pk=items[0].benchmark_id)
     twins = _earlier_twins(benchmark, items)
     return {
-        item.pk: media.findings_in(item.current.content, benchmark.scorer, item.misalignment, twins.get(item.pk, ""))
+        item.pk: media.findings_in(
+            item.current.content, benchmark.scorer, item.misalignment, twins.get(item.pk, ""), item.required_parts
+        )
         for item in items
     }
 

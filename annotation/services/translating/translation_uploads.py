@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from annotation.models import Benchmark, Job, Role
 from annotation.services import jobs, log, uploads
 from annotation.services.access import Actor, author_of, require_role
 from annotation.services.batches import batches
+from annotation.services.confirming import Unconfirmed, require_confirmed
 from annotation.services.deletion.discarding import delete_in_turns
 from annotation.services.drafts import Watch, drafting
 from annotation.services.imports import intake
@@ -30,6 +32,7 @@ from annotation.services.jobs import Pause, Progress, no_progress
 from annotation.services.planning.units import sync_units
 from annotation.services.translating import translation_counts
 from annotation.services.translating.translation_findings import glossary_of, recheck_recurring
+from annotation.services.translating.translation_losses import warning_of_loss
 from annotation.services.translating.translation_plans import Fate, Leave, Plan, plan_for
 from annotation.services.translating.translation_staging import stage_for_items, switch_translations
 
@@ -49,6 +52,8 @@ class UploadChoices:
     encoding: str = ""
     sheet: str = ""
     zip_encoding: str = ""
+    confirm: str = ""
+    """The benchmark's name, which a file needs if it would replace most of a language's accepted translations."""
 
     def cleaned(self, benchmark: Benchmark) -> "UploadChoices":
         require_storable(self.sheet, "The sheet", "sheet")
@@ -76,10 +81,13 @@ def import_translations(
     choices = choices.cleaned(benchmark)
     delivery, leave = _read(benchmark, path, choices, progress), Leave(choices.overwrite_edits, choices.as_current)
     progress("Checking the translations", 0, 0)
+    warning = warning_of_loss(benchmark, delivery, leave)
     if choices.dry_run:
         plan = plan_for(benchmark, delivery, leave)
         summary = _summary(benchmark, delivery, plan)
-        return summary | {"findings": translation_counts.after_upload(benchmark, summary["languages"], plan.news)}
+        findings = translation_counts.after_upload(benchmark, summary["languages"], plan.news)
+        return summary | {"findings": findings} | ({"warning": warning} if warning else {})
+    require_confirmed(warning, benchmark.name, choices.confirm)
     whole, languages = Plan(), list(dict.fromkeys(each.language for each in delivery.supplied))
     for done, language in enumerate(languages):
         progress(f"Saving {language}", done, len(languages))
@@ -138,17 +146,24 @@ def run_upload_job(job: Job, progress: Progress) -> Summary:
     assert job.benchmark is not None
     choices = UploadChoices(**job.arguments["choices"])
     with uploads.fetched(job) as files:
-        summary = import_translations(author_of(job), job.benchmark, files["data"], choices, progress)
+        run = partial(import_translations, author_of(job), job.benchmark, files["data"], progress=progress)
+        try:
+            summary = run(choices)
+        except Unconfirmed:
+            summary = run(choices := replace(choices, dry_run=True))
     if choices.dry_run:
         raise Pause(step=PREVIEW, **summary)
     return summary
 
 
-def go_on(actor: Actor, job: Job, *, overwrite_edits: bool) -> None:
+def go_on(actor: Actor, job: Job, *, overwrite_edits: bool, typed_name: str = "") -> None:
     """Apply an upload that was previewed. A second click finds it gone on, and does nothing."""
-    assert job.benchmark_id is not None
-    require_role(actor, job.benchmark_id, Role.OWNER)
+    assert job.benchmark is not None
+    require_role(actor, job.benchmark.pk, Role.OWNER)
     choices = UploadChoices(**job.arguments["choices"])
+    if warning := job.result.get("warning", ""):
+        require_confirmed(warning, job.benchmark.name, typed_name)
+        choices = replace(choices, confirm=job.benchmark.name)
     jobs.resume(
         job, choices=asdict(replace(choices, dry_run=False, overwrite_edits=choices.overwrite_edits or overwrite_edits))
     )

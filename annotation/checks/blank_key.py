@@ -1,0 +1,11 @@
+from collections.abc import Iterator
+
+from annotation.domain.findings import Check, Part, Severity, Subject
+
+
+def notice(subject: Subject) -> Iterator[str]:
+    if subject.lacks(Part.KEY):
+        yield "The key is blank, though other items in the file have one."
+
+
+CHECK = Check("blank-key", "Blank key", "Edit the item, and give the right answer.", notice, Severity.UNSCORABLE)

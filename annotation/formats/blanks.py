@@ -1,0 +1,45 @@
+"""Which parts each item must have, going by what the other items of its file have."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from sys import intern
+from typing import NamedTuple
+
+from annotation.domain.findings import Part, parts_in
+from annotation.domain.item import Content
+from annotation.formats.shapes import Shape
+
+
+class Row(NamedTuple):
+    file: str
+    source: str
+    """The record, as it stood in the file."""
+    direction: str
+    content: Content
+    """What the record says."""
+
+
+def required_parts(shape: Shape, rows: Iterable[Row]) -> Iterator[str]:
+    """Yield for each row the names of the parts that it must have, with spaces between them.
+
+    So a file with no keys at all withholds them, and in one with no question texts the questions are spoken.
+    """
+    sizes: Counter[tuple[str, bool]] = Counter()
+    having: Counter[tuple[str, bool, Part]] = Counter()
+    seen = []
+    for file, source, direction, content in rows:
+        # Such a format has a file for each task, and tasks differ.
+        task = file if shape.format.spans_files else ""
+        has_clip_options = any(not media.is_image for option in content.options for media in option.media)
+        parts = parts_in(content)
+        sizes[task, has_clip_options] += 1
+        having.update((task, has_clip_options, part) for part in parts)
+        seen.append((file, source, direction, task, has_clip_options, parts))
+    for file, source, direction, task, has_clip_options, parts in seen:
+        usual = {part for part in Part if having[task, False, part] or having[task, True, part]}
+        # A question needs no clip of its own if it is asked in another modality, or compares its options' clips.
+        if direction or (has_clip_options and 2 * having[task, True, Part.CLIP] <= sizes[task, True]):
+            usual.discard(Part.CLIP)
+        if usual - parts:
+            usual -= shape.format.left_out_on_purpose(shape.layouts[file].parse(source))
+        yield intern(" ".join(sorted(usual | parts)))

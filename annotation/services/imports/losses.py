@@ -1,0 +1,47 @@
+"""Notice a new version that would remove or replace most items, as an unrelated file under the same name does."""
+
+from annotation.domain.item import Content
+from annotation.domain.text import counted
+from annotation.domain.versions import Traits
+from annotation.formats.reading import DataSet, Entry
+from annotation.models import Benchmark, Item
+from annotation.services.batches import batches
+from annotation.services.imports.intake import Stock
+from annotation.services.imports.matching import known_items, match_entries
+
+
+def warning_of_loss(benchmark: Benchmark | None, data: DataSet, stock: Stock) -> str:
+    """Say what the version would take, if that is more than half of the items. Otherwise return nothing."""
+    if benchmark is None:
+        return ""
+    matches = match_entries(known_items(benchmark), data.entries, stock)
+    entries = {item.pk: data.entries[position] for position, item in matches.items()}
+    total, removed, rewritten = 0, 0, []
+    for pk, source in benchmark.items.present().values_list("pk", "source").iterator():
+        total += 1
+        if pk not in entries:
+            removed += 1
+        elif entries[pk].source != source:
+            rewritten.append(pk)
+    if 2 * (removed + len(rewritten)) <= total:
+        return ""
+    losses = [f"remove {removed:,}"] * bool(removed)
+    replaced = sum(
+        _is_replaced(Content.from_json(said), entries[pk], stock)
+        for batch in batches(rewritten)
+        for pk, said in Item.objects.filter(pk__in=batch).values_list("pk", "source_data")
+    )
+    # To rewrite one item is an ordinary correction, even where it is the only one.
+    if 2 * (removed + replaced) <= total or (removed, replaced) == (0, 1):
+        return ""
+    losses += [f"replace {replaced:,}"] * bool(replaced)
+    return (
+        f"{data.name} would {' and '.join(losses)} of the {counted(total, 'item')} in {benchmark.name}. "
+        "If it is another benchmark, import it under another name."
+    )
+
+
+def _is_replaced(old: Content, entry: Entry, stock: Stock) -> bool:
+    """Tell whether the record is another question than before, or has lost its key."""
+    new = stock.fill(entry.item.content)
+    return (old.has_key and not new.has_key) or not Traits.of(new).is_mended_form_of(Traits.of(old))

@@ -17,6 +17,7 @@ from django.utils import timezone
 from annotation.domain.errors import Refusal
 from annotation.domain.facets import QUESTION
 from annotation.domain.item import Content
+from annotation.domain.option_order import FREE
 from annotation.kinds.base import Response, View
 from annotation.kinds.baseline import Baseline
 from annotation.models import (
@@ -150,7 +151,7 @@ class _Filler:
         for seat in seats:
             annotator = self.takers[item.group_number].pop()
             person = annotator.enrolment.person_id
-            order = self.kind.order_options(item.instance, shown.content, self.protocol, random)
+            order = self.kind.order_options(item.instance, shown.content, FREE, self.protocol, random)
             knows = content.key in order and not is_hard and random.random() < annotator.skill
             choice = order.index(content.key or "") if knows else random.randrange(len(order))
             data = {"choice": choice, "option": order[choice]}

@@ -1,23 +1,20 @@
 """Shuffle options without changing what any of them means."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 from random import Random
 
-from annotation.domain.item import Option
+from annotation.domain.item import Content, Texts
+from annotation.domain.option_phrases import BY_LANGUAGE, OTHER_LABELS, OTHER_SCRIPTS
 from annotation.domain.text import letter
 
-# "None of the above": it stays, and what is above it stays above.
-_POINTS_AT_NEIGHBOURS = re.compile(
-    r"\b(?:of|the|all|none|both|neither) (?:\w+ )?(?:above|below)\W*$|\babove (?:options|answers|choices|are|is)\b"
-    r"|\b(?:all|none|both|neither|any|either) (?:of )?the (?:above|previous|preceding|first (?:two|three))\b"
-    r"|\bthe (?:first|last|previous) (?:two|three) (?:option|answer|choice)s\b"
-    r"|\bof the above\b|\b(?:of|the) (?:previous|preceding|foregoing|following) (?:\w+ )?(?:option|answer|choice)"
-    r"|\b(?:all|none|both|neither|any|either) of (?:these|those|them|the (?:other )?(?:options|choices|answers))\b"
-    r"|\b(?:der|die|alle) (?:oben|obigen|genannten)|\b(?:las|los) anteriores\b|\b(?:semua|tiada|bukan)\b.*\bdi atas\b"
-    r"|以上(?:都|皆|均|全|所有|选项|選項|答案)|上述|上記|ما سبق",
-    re.IGNORECASE,
-)
+_POINTS_AT_NEIGHBOURS = re.compile("|".join({each.neighbours: 0 for each in BY_LANGUAGE.values()}), re.IGNORECASE)
+_POINTS_AT_PLACES = re.compile("|".join({each.places: 0 for each in BY_LANGUAGE.values()}), re.IGNORECASE)
+_OTHER_LABELS, _OTHER_SCRIPTS = re.compile(OTHER_LABELS), re.compile(OTHER_SCRIPTS)
 _JOINER = (
     r"\s*(?:,\s*(?:and|n?or)\b|[,&+/、]|\b(?i:and|n?or|but not|und|oder|noch|y|o|ni|dan|atau)\b|[和与與或とか])\s*"
 )
@@ -38,44 +35,121 @@ _NAMES_OTHERS = re.compile(
 _FIRST_FEW = re.compile(r"(?:\bof the|^the) first (two|three)(?: (?:option|answer|choice)s)?\W*$", re.IGNORECASE)
 _NAME = re.compile(rf"(?<![A-Za-z])(?:[A-Ha-h1-9]|(?i:{_ORDINAL}))(?![A-Za-z])")
 
+# In any language, whatever joins them: "A et B", "sowohl A als auch B", "A와 B", "a) ou b)", "a et b".
+_LATIN = r"A-Za-z\u00c0-\u024f\u1e00-\u1eff"
+_LABEL = re.compile(
+    rf"(?<![{_LATIN}\d#'’.])(?:[A-Z](?![{_LATIN}\d#:♯♭'’]|[ -](?i:major|minor|sharp|flat)\b)|[a-z](?=\)))"
+)
+_MOST_WORDS_BETWEEN = 2
+_SMALL_LABELS = re.compile(r"(?:\w+ )?((?:[a-h], )*[a-h]) ?\S{2,5} ([a-h])\.?")
+_ONE_LABEL = re.compile(
+    r"(?i:\b(?:nur|seulement|uniquement|s[oó]lo|solamente|soltanto|apenas|somente|alleen|hanya|только|comme|wie|como"
+    r"|antwort|r[ée]ponse|respuesta|resposta|risposta|opci[oó]n|opção|opzione|antwoord|optie|jawa[bp]an|pilihan|ответ"
+    rf"|вариант)(?: la)? |只有|仅|僅|选项|選項|選択肢|فقط) ?({_LETTER})"
+    rf"|({_LETTER}) ?(?:(?:seulement|uniquement|saha?ja)\b|のみ|だけ|만|فقط)"
+)
 
-def shuffled_ids(options: Sequence[Option], random: Random) -> list[str]:
-    if _are_lettered(options):
-        return [option.id for option in options]
-    walls = {position for position, option in enumerate(options) if _POINTS_AT_NEIGHBOURS.search(option.text)}
-    pinned = set(walls)
-    for position, option in enumerate(options):
-        for phrase in _NAMES_OTHERS.findall(option.text):
-            pinned |= {position, *(_position_named(name, len(options)) for name in _NAME.findall(phrase))}
-        if few := _FIRST_FEW.search(option.text):
-            pinned |= set(range(2 if few[1].lower() == "two" else 3))
-    order = [option.id for option in options]
-    start = 0
-    for wall in [*sorted(walls), len(options)]:
-        movable = [position for position in range(start, wall) if position not in pinned]
-        for position, source in zip(movable, random.sample(movable, len(movable)), strict=True):
-            order[position] = options[source].id
-        start = wall + 1
+
+@dataclass(frozen=True)
+class Ties:
+    """What holds an item's options in their places. Positions count from 0."""
+
+    pinned: frozenset[int] = frozenset()
+    """The options that cannot move, such as "A and B" and the two that it names."""
+    walls: frozenset[int] = frozenset()
+    """Those of them that no other option may pass, such as "None of the above"."""
+    is_unknown_language: bool = False
+    """Earmark cannot tell whether an option refers to others, so all are pinned."""
+
+    @property
+    def is_free(self) -> bool:
+        """Whether any option can be moved or removed without changing the meaning of another."""
+        return not self.pinned
+
+    def runs(self, count: int) -> list[list[int]]:
+        """Return the groups of positions within which an item's `count` options may change places."""
+        ends = [-1, *sorted(self.walls), count]
+        spans = (range(start + 1, end) for start, end in pairwise(ends))
+        return [[position for position in span if position not in self.pinned] for span in spans]
+
+    def lets_any_move(self, count: int) -> bool:
+        return any(len(run) > 1 for run in self.runs(count))
+
+
+FREE = Ties()
+
+
+def ties_of(source: Content, language: str, translations: Mapping[str, Texts] | None = None) -> Ties:
+    """Find what holds an item's options in place, in its own wording or in any of these translations.
+
+    Option n says the same in every language, so one wording that Earmark can read is enough to shuffle by.
+    """
+    wordings = [(language, [option.text for option in source.options])]
+    wordings += [(code, texts.rows(source)[len(source.turns) :]) for code, texts in (translations or {}).items()]
+    count = len(source.options)
+    if not any(_is_readable(code, texts) for code, texts in wordings):
+        return Ties(frozenset(range(count)), is_unknown_language=True)
+    pinned: set[int] = set()
+    walls: set[int] = set()
+    for _, texts in wordings:
+        if _are_lettered(texts):
+            pinned.update(range(count))
+        for position, text in enumerate(texts):
+            is_wall, named = _references(text, count)
+            walls.update([position] * is_wall)
+            pinned.update([position, *named] if is_wall or named else ())
+    return Ties(frozenset(position for position in pinned if position < count), frozenset(walls))
+
+
+def shuffled_ids(ids: Sequence[str], ties: Ties, random: Random) -> list[str]:
+    """Shuffle the ids of an item's options, as far as its ties allow."""
+    order = list(ids)
+    for run in ties.runs(len(ids)):
+        for position, source in zip(run, random.sample(run, len(run)), strict=True):
+            order[position] = ids[source]
     return order
 
 
-def depend_on_letters(options: Sequence[Option]) -> bool:
-    """Whether taking one of them away would change what another means."""
-    return _are_lettered(options) or any(_NAMES_OTHERS.search(o.text) or _FIRST_FEW.search(o.text) for o in options)
+def _is_readable(language: str, texts: Sequence[str]) -> bool:
+    """Options with no words, such as numbers and clips, are the same in every language."""
+    if language.partition("-")[0] in BY_LANGUAGE:
+        # A file that states no language is taken for English, whatever it is written in.
+        return not any(map(_OTHER_SCRIPTS.search, texts))
+    return not any(character.isalpha() for text in texts for character in text)
 
 
-def is_freely_shuffled(options: Sequence[Option]) -> bool:
-    """Whether a shuffle can put each of them anywhere."""
-    return not depend_on_letters(options) and not any(_POINTS_AT_NEIGHBOURS.search(option.text) for option in options)
+@lru_cache(maxsize=2**12)
+def _references(written: str, count: int) -> tuple[bool, frozenset[int]]:
+    """Return whether an option points at its neighbours, and the positions of the options that it names."""
+    text = " ".join(unicodedata.normalize("NFKC", written).split())
+    if _OTHER_LABELS.search(written) or _POINTS_AT_PLACES.search(text):
+        return False, frozenset(range(count))
+    names = [name for phrase in _NAMES_OTHERS.findall(text) for name in _NAME.findall(phrase)]
+    named = {_position_named(name, count) for name in names} | _named_in_any_language(text, count)
+    if few := _FIRST_FEW.search(text):
+        named.update(range(2 if few[1].lower() == "two" else 3))
+    return bool(_POINTS_AT_NEIGHBOURS.search(text)), frozenset(named)
 
 
-def _are_lettered(options: Sequence[Option]) -> bool:
-    return all(_starts_with_own_letter(option, position) for position, option in enumerate(options))
+def _named_in_any_language(text: str, count: int) -> set[int]:
+    """Two letters close together name options only if the item has both: "E to G" names none of four."""
+    labels = [found for found in _LABEL.finditer(text) if _position_named(found[0], count) < count]
+    pairs = [
+        (one[0], other[0])
+        for one, other in pairwise(labels)
+        if one[0] != other[0] and len(re.findall(r"\w+", text[one.end() : other.start()])) <= _MOST_WORDS_BETWEEN
+    ]
+    small = _SMALL_LABELS.fullmatch(text)
+    phrases = [*pairs, *_ONE_LABEL.findall(text), small.groups() if small else ()]
+    return {_position_named(name, count) for phrase in phrases for name in re.findall("[A-Za-z]", "".join(phrase))}
 
 
-def _starts_with_own_letter(option: Option, position: int) -> bool:
+def _are_lettered(texts: Sequence[str]) -> bool:
     """Shuffled, "(A) Dog" would show its original position, and contradict the letter beside it."""
-    return bool(re.match(rf"\(?{letter(position)}(?:[).:](?:\s|$)|$)", option.text.strip(), re.IGNORECASE))
+    return all(
+        re.match(rf"\(?{letter(position)}(?:[).:](?:\s|$)|$)", text.strip(), re.IGNORECASE)
+        for position, text in enumerate(texts)
+    )
 
 
 def _position_named(name: str, count: int) -> int:

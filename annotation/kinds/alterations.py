@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from annotation.domain.item import Content, Media, Option
-from annotation.domain.option_order import depend_on_letters
+from annotation.domain.option_order import Ties
 from annotation.stats.sampling import seeded_order
 
 INPUTS = {"both": "Audio and images", "audio": "Audio only", "images": "Images only", "none": "The question alone"}
 
 
-def survives(content: Content, has_video: bool, inputs: str, options: int | None) -> bool:
+def survives(content: Content, ties: Ties, has_video: bool, inputs: str, options: int | None) -> bool:
     # A video is sound and picture at once, and an option without its media would be no option.
     if has_video and inputs in ("audio", "images"):
         return False
     if not all(_is_given(media, inputs) for option in content.options for media in option.substance):
         return False
-    return options is None or not (content.key is None or depend_on_letters(content.options))
+    # With one option left above it, "All of the above" would be a second key.
+    return options is None or (content.key is not None and ties.is_free)
 
 
 def with_inputs(content: Content, inputs: str) -> Content:

@@ -1,7 +1,7 @@
 """What a kind of study declares. Seats, steps, flags, skips, listening and disputes come with the frame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Media, Texts, Turn
+from annotation.domain.option_order import FREE, Ties
 from annotation.kinds.counted import Counted
 from annotation.kinds.gists import Gist
 from annotation.stats.agreement import Agreement
@@ -23,22 +24,42 @@ class Setting:
     choices: Mapping[str, str]
     """Value to label. The first is the default."""
     help: str = ""
+    why_idle: Callable[[Mapping[str, str], Content, Ties], str] | None = None
+    """Given a study's settings, say why this one changes nothing for an item. Empty if it does, or asks for nothing."""
 
     @property
     def default(self) -> str:
         return next(iter(self.choices))
 
 
-LISTEN = Setting("listen", "Listening", {"full": "Every clip must be heard in full", "none": "No rule"})
+def _needs_a_clip(name: str, value: str) -> Callable[[Mapping[str, str], Content, Ties], str]:
+    def why_idle(settings: Mapping[str, str], content: Content, ties: Ties) -> str:
+        has_clip = any(not media.is_image for media in content.all_media())
+        is_played = has_clip and settings.get("inputs") not in ("images", "none")
+        return "no clip is played in this study" if settings[name] == value and not is_played else ""
+
+    return why_idle
+
+
+LISTEN = Setting(
+    "listen",
+    "Listening",
+    {"full": "Every clip must be heard in full", "none": "No rule"},
+    why_idle=_needs_a_clip("listen", "full"),
+)
 LISTEN_FREELY = replace(LISTEN, choices=dict(reversed(list(LISTEN.choices.items()))))
 WAVEFORM = Setting(
-    "waveform", "Waveform", {"show": "Show it", "hide": "Hide it"}, "Hide it where the eye could find the answer."
+    "waveform",
+    "Waveform",
+    {"show": "Show it", "hide": "Hide it"},
+    "Hide it where the eye could find the answer.",
+    _needs_a_clip("waveform", "hide"),
 )
 DIRECTIONS = Setting(
     "directions",
     "Directions",
-    {"all": "Every direction", "one": "One seeded direction of each instance"},
-    "For benchmarks that ask each instance in several modalities.",
+    {"all": "Every item of a group", "one": "One item of each group"},
+    "For benchmarks whose items come in groups, such as one question asked in several modalities.",
 )
 
 
@@ -82,6 +103,8 @@ class View:
     """The spots of images that were to be regenerated, and have returned to review as they were."""
     attachments: Mapping[str, str] = field(default_factory=dict)
     """While an answer is read: by hash, the suffix of each image that they uploaded for this hold."""
+    copies: Collection[tuple[str, str]] = ()
+    """While an answer is read: the hashes of an attachment and of an image of the item that are the same picture."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +163,8 @@ class Response:
     output: int | None = None
     item: int = 0
     """The same in every round, which the unit is not."""
+    ties: Ties = FREE
+    """What held its options in place. Only set for `gist`."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +182,26 @@ class Figures:
     people: Mapping[int, Mapping[str, Estimate]] = field(default_factory=dict)
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Whatever else the kind's report template shows: estimates or plain JSON values."""
+    rounds: Sequence["Round"] = ()
+    """Where what is reviewed can be mended, the figures of each round. `extras` are then of the first alone."""
+
+    @property
+    def has_later_rounds(self) -> bool:
+        return not all(each.is_first for each in self.rounds)
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int
+    is_revised: bool
+    """Its texts were edited, or its images replaced, before this review."""
+    title: str
+    verdicts: int
+    figures: Figures
+
+    @property
+    def is_first(self) -> bool:
+        return self.number == 1 and not self.is_revised
 
 
 class Kind(ABC):
@@ -210,11 +255,13 @@ class Kind(ABC):
         """Such a study only measures."""
         return bool(self.variant(protocol))
 
-    def suits(self, content: Content, has_video: bool, protocol: Protocol) -> bool:
+    def suits(self, content: Content, ties: Ties, has_video: bool, protocol: Protocol) -> bool:
         """Whether an item survives the way in which the protocol alters it."""
         return True
 
-    def order_options(self, instance: str, content: Content, protocol: Protocol, random: Random) -> list[str]:
+    def order_options(
+        self, instance: str, content: Content, ties: Ties, protocol: Protocol, random: Random
+    ) -> list[str]:
         """The ids of the options to show in one hold."""
         return [option.id for option in content.options]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from annotation.domain.item import Aspect, Content, Turn
-from annotation.domain.option_order import is_freely_shuffled, shuffled_ids
+from annotation.domain.option_order import Ties, shuffled_ids
 from annotation.domain.text import gettext_noop, letter
 from annotation.kinds import alterations
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
@@ -43,23 +43,52 @@ from annotation.stats import choices
 from annotation.stats.arrays import renumbered
 from annotation.stats.ratings import Scale
 
-SHUFFLE = Setting("shuffle", "Option order", {"yes": "Shuffled for each answer", "no": "As in the benchmark"})
+
+def _nothing_to_shuffle(settings: Mapping[str, str], content: Content, ties: Ties) -> str:
+    is_idle = settings["shuffle"] == "yes" and not ties.lets_any_move(len(content.options))
+    return "no item has options that Earmark can move without risk to their meaning" if is_idle else ""
+
+
+def _nothing_to_step_through(settings: Mapping[str, str], content: Content, ties: Ties) -> str:
+    return "no item has more than one turn" if settings["turns"] != "together" and len(content.turns) < 2 else ""
+
+
+def _nothing_to_withhold(settings: Mapping[str, str], content: Content, ties: Ties) -> str:
+    withheld = {"audio": "an image", "images": "a clip", "none": "a clip or an image"}.get(settings["inputs"])
+    is_idle = withheld and with_inputs(content, settings["inputs"]) == content
+    return f"no item has {withheld} to withhold" if is_idle else ""
+
+
+def _nothing_to_remove(settings: Mapping[str, str], content: Content, ties: Ties) -> str:
+    count = settings["options"]
+    return f"no item has more than {count} options" if count != "all" and len(content.options) <= int(count) else ""
+
+
+SHUFFLE = Setting(
+    "shuffle",
+    "Option order",
+    {"yes": "Shuffled for each answer", "no": "As in the benchmark"},
+    why_idle=_nothing_to_shuffle,
+)
 TURNS = Setting(
     "turns",
     "Turns",
     {"together": "All at once", "stepwise": "One at a time", "forward": "One at a time, no going back"},
+    why_idle=_nothing_to_step_through,
 )
 INPUTS = Setting(
     "inputs",
     "Inputs",
     alterations.INPUTS,
     "With an input withheld, the study measures and accepts nothing.",
+    _nothing_to_withhold,
 )
 OPTIONS = Setting(
     "options",
     "Options",
     {"all": "All of them", **{str(n): f"The key and {n - 1} more" for n in range(2, 10)}},
     "Wrong options are removed by seed. Such a study accepts nothing.",
+    _nothing_to_remove,
 )
 
 INSTRUCTIONS = gettext_noop("""\
@@ -90,14 +119,16 @@ class Baseline(Kind):
         inputs, options = protocol.settings["inputs"], protocol.settings["options"]
         return {("both", "all"): "", ("none", "all"): QUESTION_ALONE}.get((inputs, options), f"{inputs}, {options}")
 
-    def suits(self, content: Content, has_video: bool, protocol: Protocol) -> bool:
-        return survives(content, has_video, protocol.settings["inputs"], _option_count(protocol))
+    def suits(self, content: Content, ties: Ties, has_video: bool, protocol: Protocol) -> bool:
+        return survives(content, ties, has_video, protocol.settings["inputs"], _option_count(protocol))
 
-    def order_options(self, instance: str, content: Content, protocol: Protocol, random: Random) -> list[str]:
-        options = remaining_options(instance, content, _option_count(protocol), protocol.seed)
-        return (
-            [option.id for option in options] if protocol.settings["shuffle"] == "no" else shuffled_ids(options, random)
-        )
+    def order_options(
+        self, instance: str, content: Content, ties: Ties, protocol: Protocol, random: Random
+    ) -> list[str]:
+        ids = [option.id for option in remaining_options(instance, content, _option_count(protocol), protocol.seed)]
+        # Ties name positions among all the options. An edit or a translation can add them after the study was made.
+        is_misplaced = len(ids) < len(content.options) and not ties.is_free
+        return ids if protocol.settings["shuffle"] == "no" or is_misplaced else shuffled_ids(ids, ties, random)
 
     def screen(self, view: View) -> Screen:
         settings = view.protocol.settings
@@ -135,8 +166,10 @@ class Baseline(Kind):
         unusual: dict[str, Any] = {}
         if all(media.is_image for media in content.all_media()):
             unusual["is_silent"] = True
-        if not is_freely_shuffled([content.option(name) for name in response.order]):
+        if not response.ties.is_free:
             unusual["is_pinned"] = True
+        if response.ties.is_unknown_language and list(response.order) == [option.id for option in content.options]:
+            unusual["is_unknown_language"] = True
         if response.opening:
             # Where that key was no option, or its option has gone, the answer is left unscored.
             unusual["opening_key"] = labels_in(content).get(response.opening.key, -1)

@@ -24,6 +24,9 @@ class Counted:
     unit: Ints
     group: Ints
     person: Ints
+    round: Ints
+    is_edited: Mask
+    """Whether it is about a translation that someone had edited here."""
     seconds: Floats
     heard: Floats
     """The mean share of the clips. NaN where none was reported."""

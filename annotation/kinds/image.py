@@ -10,6 +10,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.illustrations import Illustration, illustrations_of, new_since
 from annotation.domain.item import Aspect, Content, Media, Option, Turn
 from annotation.domain.marks import MAX_NOTE_LENGTH, REASONS, Mark, marks_in
+from annotation.domain.option_order import Ties
 from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import require_storable
 from annotation.files.media_paths import successor
@@ -31,11 +32,18 @@ from annotation.kinds.choosing import read_position
 from annotation.kinds.counted import Counted
 from annotation.stats.ratings import Scale
 
+
+def _nothing_to_match(settings: Mapping[str, str], content: Content, ties: Ties) -> str:
+    is_idle = settings["blind"] == "yes" and not _told_apart(content)
+    return "no item has images on two different options" if is_idle else ""
+
+
 BLIND = Setting(
     "blind",
     "Blind matching",
     {"no": "Show each image under its text", "yes": "First match the images to the options"},
     "Matching measures whether the images can be told apart.",
+    _nothing_to_match,
 )
 
 INSTRUCTIONS = _("""\
@@ -64,8 +72,10 @@ class ImageReview(Kind):
     reasons = REASONS
     keyed_reasons = [(*reason, key) for reason, key in zip(REASONS.items(), "xbmogh", strict=True)]
 
-    def order_options(self, instance: str, content: Content, protocol: Protocol, random: Random) -> list[str]:
-        order = super().order_options(instance, content, protocol, random)
+    def order_options(
+        self, instance: str, content: Content, ties: Ties, protocol: Protocol, random: Random
+    ) -> list[str]:
+        order = super().order_options(instance, content, ties, protocol, random)
         # With no option pinned, as "none of the above" is elsewhere: its place would say which image is its own.
         return random.sample(order, len(order)) if protocol.settings[BLIND.name] == "yes" else order
 
@@ -127,13 +137,17 @@ class ImageReview(Kind):
         return image_figures.scales(answers.responses())
 
     def figures(self, answers: Counted) -> Figures:
-        return image_figures.figures(answers.responses())
+        return image_figures.figures(answers.responses(), _rounds(answers))
 
     def breakdown(self, answers: Counted) -> Figures:
-        return image_figures.breakdown(answers.responses())
+        return image_figures.breakdown(answers.responses(), _rounds(answers))
 
     def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
         return image_figures.listings(answers.responses())
+
+
+def _rounds(answers: Counted) -> dict[int, int]:
+    return dict(zip(answers.unit.tolist(), answers.round.tolist(), strict=True))
 
 
 def _images(view: View) -> list[Illustration]:
@@ -142,9 +156,14 @@ def _images(view: View) -> list[Illustration]:
 
 def _to_match(view: View) -> list[Option]:
     """None where there is nothing to tell apart, or where the item has returned to people who have seen it."""
-    pictured = [option for option in view.content.options if option.illustrations]
     is_blind = view.protocol.settings[BLIND.name] == "yes" and view.earlier is None
-    return pictured if is_blind and len({option.meaning for option in pictured}) > 1 else []
+    return _told_apart(view.content) if is_blind else []
+
+
+def _told_apart(content: Content) -> list[Option]:
+    """Return the options that have images, unless they all say the same."""
+    pictured = [option for option in content.options if option.illustrations]
+    return pictured if len({option.meaning for option in pictured}) > 1 else []
 
 
 def _read_mark(given: Mapping[str, Any], image: Illustration, view: View) -> Mark:
@@ -164,7 +183,7 @@ def _replacement(attachment: object, image: Illustration, view: View) -> Media |
         return None
     if not isinstance(attachment, str) or attachment not in view.attachments:
         raise Refusal("A 'replacement' must be an attachment of this seat. Upload it again.", field="replacement")
-    if attachment == image.media.asset:
+    if attachment == image.media.asset or (attachment, image.media.asset) in view.copies:
         raise Refusal("A replacement is the very image that it should replace. Discard it.", field="replacement")
     return successor(image.media, attachment, view.attachments[attachment], is_image=True)
 

@@ -1,15 +1,18 @@
 """The figures of an image study. The thing that is rated is one image under one text."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from statistics import fmean
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from annotation.domain.illustrations import Illustration, illustrations_of
+from annotation.domain.item import Media
 from annotation.domain.marks import REASONS, Mark, marks_in
-from annotation.kinds.base import MET_BEFORE, Figures, Listing, Response
+from annotation.kinds.base import MET_BEFORE, Figures, Listing, Response, Round
 from annotation.stats import agreement, choices
 from annotation.stats.ballots import ballots_of
 from annotation.stats.estimate import Estimate
@@ -28,7 +31,7 @@ class Judged:
     unit: int
     group: int
     is_new: bool
-    """It came in a later round."""
+    """It took the place of another image, or its text has changed."""
     label: str
     votes: dict[Hashable, Mark | None] = field(default_factory=dict)
     """By person. None accepts it."""
@@ -54,9 +57,10 @@ class _Poll(NamedTuple):
     votes: dict[Hashable, str]
 
 
-def figures(responses: Sequence[Response]) -> Figures:
+def figures(responses: Sequence[Response], rounds: Mapping[int, int]) -> Figures:
+    """Compute the study's figures. `rounds` gives the round of each unit."""
     images, matches = _judged(responses), _match_polls(responses)
-    overall = _overall(images, matches)
+    overall, first = _overall(images, matches, rounds), [image for image in images if not image.is_new]
     ballots, accuracy = ballots_of(_verdict_scale(images)), choices.accuracy_by_rater(_marks(matches))
     peers = Peers(ballots)
     people = {
@@ -64,27 +68,39 @@ def figures(responses: Sequence[Response]) -> Figures:
         | ({"accuracy": accuracy[person]} if person in accuracy else {})
         for rater, person in enumerate(ballots.raters)
     }
-    applied = sum(bool(mark.replacement) for r in responses if r.applied for mark in marks_in(r.data).values())
+    taken = {mark.replacement for r in responses if r.applied for mark in marks_in(r.data).values()} - {None}
+    applied = sum(any(mark.replacement in taken for mark in image.marks) for image in first)
     extras = {
         **overall.extras,
-        "reasons": {reason: _having(images, _gives(reason)) for reason in REASONS},
-        "replacements": _having(images, lambda mark: bool(mark and mark.replacement)) | {"applied": applied},
+        "reasons": {reason: _having(first, _gives(reason)) for reason in REASONS},
+        "replacements": _having(first, lambda mark: bool(mark and mark.replacement)) | {"applied": applied},
     }
     if new := [image for image in images if image.is_new]:
-        extras |= {"first_round": _shares([image for image in images if not image.is_new]), "regenerated": _shares(new)}
+        extras |= {"first_round": _shares(first), "regenerated": _shares(new)}
     if matches:
         # Options that read the same are each on offer, so a guess hits them more often.
         extras["chance"] = fmean(poll.of.options.count(poll.key) / len(poll.of.options) for poll in matches)
-    return Figures(overall.agreement, overall.accuracy, people, extras)
+    return Figures(overall.agreement, overall.accuracy, people, extras, overall.rounds)
 
 
-def breakdown(responses: Sequence[Response]) -> Figures:
-    return _overall(_judged(responses), _match_polls(responses))
+def breakdown(responses: Sequence[Response], rounds: Mapping[int, int]) -> Figures:
+    return _overall(_judged(responses), _match_polls(responses), rounds)
 
 
-def _overall(images: Sequence[Judged], matches: Sequence[_Poll]) -> Figures:
+def _overall(images: Sequence[Judged], matches: Sequence[_Poll], rounds: Mapping[int, int]) -> Figures:
+    """The shares are of the first images. With their replacements, they would describe no set that ever existed."""
     accuracy = choices.accuracy(_marks(matches)) if matches else None
-    return Figures(agreement.of_scale(_verdict_scale(images)), accuracy, extras=_shares(images))
+    parts: dict[tuple[int, bool], list[Judged]] = defaultdict(list)
+    for image in images:
+        parts[rounds[image.unit] if image.is_new else 1, image.is_new].append(image)
+    apart = [_round(*key, parts[key]) for key in sorted(parts)]
+    return Figures(agreement.of_scale(_verdict_scale(images)), accuracy, extras=_shares(parts[1, False]), rounds=apart)
+
+
+def _round(number: int, is_new: bool, images: Sequence[Judged]) -> Round:
+    title = f"Round {number}, {'replacements' if is_new else 'first images'}"
+    found = Figures(agreement.of_scale(_verdict_scale(images)), extras=_shares(images))
+    return Round(number, is_new, title, sum(len(image.votes) for image in images), found)
 
 
 def scales(responses: Sequence[Response]) -> list[Scale]:
@@ -117,9 +133,15 @@ def _judged(responses: Sequence[Response]) -> list[Judged]:
     for r in sorted(responses, key=lambda response: response.unit):
         marks = marks_in(r.data)
         for image in illustrations_of(r.content):
-            first = Judged(r.unit, r.group, image.spot in r.data["new"], f"Image {image.label}")
+            is_new = image.spot in r.data["new"] or _is_replacement(image.media)
+            first = Judged(r.unit, r.group, is_new, f"Image {image.label}")
             images.setdefault((r.item, image.identity), first).votes.setdefault(r.person, marks.get(image.spot))
     return list(images.values())
+
+
+def _is_replacement(media: Media) -> bool:
+    """An image that was put in here, in this study or before it, has its own hash at the end of its name."""
+    return PurePosixPath(media.path).stem.endswith(f"-{media.identity[:12]}")
 
 
 def _verdict(mark: Mark | None) -> str:

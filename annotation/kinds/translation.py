@@ -22,12 +22,14 @@ from annotation.kinds.base import (
     Listing,
     Protocol,
     Response,
+    Round,
     Screen,
     Setting,
     View,
 )
 from annotation.kinds.counted import Counted, Facts
 from annotation.kinds.gists import Gist
+from annotation.kinds.marked_errors import major_errors_left, quoted_error
 from annotation.kinds.translation_form import CATEGORIES, GRADES, RATINGS, SEVERITIES
 from annotation.kinds.verdicts import VERDICTS
 from annotation.stats import mqm
@@ -41,6 +43,8 @@ MARKING = Setting(
     {"optional": "An edit may go unmarked", "required": "Every edit must mark an error"},
     "Require them if you will quote the MQM score.",
 )
+
+_NO_FIRST_ROUND = Mean.undefined("They reviewed nothing in the first round.")
 
 INSTRUCTIONS = gettext_noop("""\
 Read the translation beside its source. Play the clip if the wording depends on it.
@@ -64,7 +68,7 @@ class TranslationReview(Kind):
     settings = (LISTEN_FREELY, WAVEFORM, MARKING)
     default_instructions = INSTRUCTIONS
     default_answers = 1
-    objections = verdicts.OBJECTIONS
+    objections = {**verdicts.OBJECTIONS, "major-error": "Text that was marked as a major error is still there"}
     is_blind = False
     asks_translations = True
     categories, severities, ratings, grades = CATEGORIES, SEVERITIES, RATINGS, GRADES
@@ -115,6 +119,12 @@ class TranslationReview(Kind):
         if texts == shown:
             raise Refusal("The edit changes nothing. Change something, or accept the translation.", field="rows")
         forms.require_unblocked(source, texts, view.language)
+        if left := major_errors_left(errors, shown.rows(source), texts.rows(source)):
+            raise Refusal(
+                f"A major error is still there: {quoted_error(left[0])}. "
+                "Change the marked text, remove the mark, or reject the translation.",
+                field="errors",
+            )
         return {"form": form | {"rows": texts.rows(source)}, "texts": asdict(texts) | {"turns": list(texts.turns)}}
 
     def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
@@ -156,28 +166,20 @@ class TranslationReview(Kind):
         return self.breakdown(answers)
 
     def breakdown(self, answers: Counted) -> Figures:
-        marked: Counter[tuple[str, str]] = Counter()
-        patterns, pattern = answers.coded(lambda facts: tuple(map(tuple, facts["errors"])))
-        for errors, times in zip(patterns, np.bincount(pattern).tolist(), strict=True):
-            for error in errors:
-                marked[error] += times
-        extras = {
-            **{f"{verdict}_share": verdicts.verdict_share(answers, verdict) for verdict in VERDICTS},
-            "mqm": _mean(answers, _penalty, 0),
-            "unmarked_edits": int(answers.having(_is_unmarked).sum()),
-            "errors": {
-                category: counts
-                for category in CATEGORIES
-                if any((counts := {severity: marked[category, severity] for severity in SEVERITIES}).values())
-            },
-            **{name: _mean_grade(answers, name) for name in RATINGS},
-        }
-        others = verdicts.agreement_by_person(verdicts.same_things(answers), answers)
+        """Keep the rounds apart: pooled with mended text, the score of what was delivered would be too good."""
+        keys, rounds = 2 * answers.round.astype(int) + answers.is_edited, []
+        for key in np.unique(keys).tolist():
+            part, number, is_edited = answers.where(keys == key), key // 2, bool(key % 2)
+            title = f"Round {number}" + ", edited before the review" * is_edited
+            rounds.append(Round(number, is_edited, title, len(part), _figures(part)))
+        first = rounds[0].figures if rounds and rounds[0].is_first else _figures(answers.where(keys < 0))
+        if all(each.is_first for each in rounds):
+            return replace(first, rounds=rounds)
         people = {
-            person: {"mqm": _mean(answers.where(own), _penalty, 0), "agreement": others[person]}
-            for person, own in rows_by(answers.person).items()
+            person: {"mqm": first.people.get(person, {}).get("mqm", _NO_FIRST_ROUND), "agreement": agreement}
+            for person, agreement in verdicts.agreement_by_person(verdicts.same_things(answers), answers).items()
         }
-        return Figures(verdicts.verdict_agreement(answers), people=people, extras=extras)
+        return Figures(verdicts.verdict_agreement(answers), people=people, extras=first.extras, rounds=rounds)
 
     def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
         def marked_as(category: str) -> Mask:
@@ -190,6 +192,31 @@ class TranslationReview(Kind):
             **{name: (text, marked_as(name)) for name, text in CATEGORIES.items()},
         }
         return {name: Listing(text, answers.units_where(rows)) for name, (text, rows) in listed.items()}
+
+
+def _figures(answers: Counted) -> Figures:
+    marked: Counter[tuple[str, str]] = Counter()
+    patterns, pattern = answers.coded(lambda facts: tuple(map(tuple, facts["errors"])))
+    for errors, times in zip(patterns, np.bincount(pattern).tolist(), strict=True):
+        for error in errors:
+            marked[error] += times
+    extras = {
+        **{f"{verdict}_share": verdicts.verdict_share(answers, verdict) for verdict in VERDICTS},
+        "mqm": _mean(answers, _penalty, 0),
+        "unmarked_edits": int(answers.having(_is_unmarked).sum()),
+        "errors": {
+            category: counts
+            for category in CATEGORIES
+            if any((counts := {severity: marked[category, severity] for severity in SEVERITIES}).values())
+        },
+        **{name: _mean_grade(answers, name) for name in RATINGS},
+    }
+    others = verdicts.agreement_by_person(verdicts.same_things(answers), answers)
+    people = {
+        person: {"mqm": _mean(answers.where(own), _penalty, 0), "agreement": others[person]}
+        for person, own in rows_by(answers.person).items()
+    }
+    return Figures(verdicts.verdict_agreement(answers), people=people, extras=extras)
 
 
 def _texts(view: View) -> Texts:
@@ -216,7 +243,7 @@ def _mean_grade(answers: Counted, name: str) -> Mean:
 
 
 def _mean(answers: Counted, score_of: Callable[[Facts], float], *bounds: float) -> Mean:
-    """Over units, each with the mean of its reviews. An item's languages and rounds are one cluster."""
+    """Over units, each with the mean of its reviews. An item's languages are one cluster."""
     first, unit = grouped(answers.unit)
     return mean_score(means(unit, answers.scores(score_of)), answers.group[first], *bounds)
 

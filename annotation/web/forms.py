@@ -55,7 +55,9 @@ class StudyForm(PlainForm):
 
     def plan(self) -> StudyPlan:
         given = dict(self.cleaned_data)
-        settings = {setting.name: value for setting in self.kind.settings if (value := given.pop(setting.name))}
+        # A browser sends every field, so a default is not something that the owner asked for.
+        chosen = ((setting, given.pop(setting.name)) for setting in self.kind.settings)
+        settings = {setting.name: value for setting, value in chosen if value not in ("", setting.default)}
         tag, value = parse_tag(given.pop("only"))
         selection = Selection(
             given.pop("sample"),

@@ -19,6 +19,7 @@ from annotation.services.access import Actor, item_for
 from annotation.services.items import browsing, decisions, history, votes
 from annotation.services.items.assets import assets_of
 from annotation.services.translating import renderings, translation_rulings
+from annotation.services.translating.open_errors import major_errors_in
 from annotation.web.disputes import onward
 from annotation.web.forms import PlainForm
 from annotation.web.pages import benchmark_page, refusals_into
@@ -32,6 +33,7 @@ class TranslationForm(PlainForm):
     after = forms.IntegerField(widget=forms.HiddenInput, required=False)
     answers_seen = forms.IntegerField(required=False)
     ruling = forms.CharField(required=False)
+    overrule = forms.BooleanField(required=False)
     reason = forms.CharField(required=False, widget=forms.TextInput({"required": True}))
 
     def __init__(
@@ -103,6 +105,7 @@ def translation_page(request: HttpRequest, item_id: int, language: str) -> HttpR
         votes=cast,
         disputes=disputes,
         following=decisions.next_dispute(actor, item, facet) if disputes else None,
+        major_errors=major_errors_in(item.pk, language, source, present.texts) if present else [],
         can_be_accepted=decisions.can_be_accepted(item, facet),
         history=history.translation_history(item, language),
         form=form,
@@ -118,7 +121,9 @@ def _save(actor: Actor, item: Item, language: str, form: TranslationForm) -> str
         )
         return f"Saved {what}. It needs a review."
     verdict = decisions.Verdict(*(given[name] for name in ("ruling", "reason", "base", "after", "answers_seen")))
-    decision = translation_rulings.decide_translation(actor, item, language, verdict, given["seen"], form.rows())
+    decision = translation_rulings.decide_translation(
+        actor, item, language, verdict, given["seen"], form.rows(), overrule=given["overrule"]
+    )
     return f"{decision.get_ruling_display()}: {what}."
 
 

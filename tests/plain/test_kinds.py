@@ -6,6 +6,7 @@ from django.template.loader import get_template
 
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Media, Option, Texts, Turn
+from annotation.domain.option_order import FREE
 from annotation.kinds import all_kinds
 from annotation.kinds.base import Protocol, Response, View
 from tests.support.counted import counted
@@ -34,8 +35,8 @@ def test_a_kind_has_its_templates(kind):
 
 def test_a_kinds_first_screen_does_not_depend_on_the_key_unless_it_says_so(kind):
     protocol, other = Protocol(kind.clean_settings({})), replace(CONTENT, key="o1", tags={})
-    order = kind.order_options("id", CONTENT, protocol, Random(1))
-    assert order == kind.order_options("id", other, protocol, Random(1))
+    order = kind.order_options("id", CONTENT, FREE, protocol, Random(1))
+    assert order == kind.order_options("id", other, FREE, protocol, Random(1))
     one, another = (kind.screen(View(content, order, protocol, texts=TEXTS)) for content in (CONTENT, other))
     assert replace(one, revealed=None) == replace(another, revealed=None)
     assert not (kind.is_blind and one.revealed)

@@ -2,13 +2,17 @@ from random import Random
 
 import pytest
 
-from annotation.domain.item import Option
-from annotation.domain.option_order import depend_on_letters, shuffled_ids
+from annotation.domain.item import Content, Option
+from annotation.domain.option_order import shuffled_ids, ties_of
+
+
+def ties(texts, language="en"):
+    return ties_of(Content((), tuple(Option(str(position), text) for position, text in enumerate(texts))), language)
 
 
 def orders(texts):
-    options = [Option(str(position), text) for position, text in enumerate(texts)]
-    return {tuple(map(int, shuffled_ids(options, Random(seed)))) for seed in range(300)}
+    found = ties(texts)
+    return {tuple(shuffled_ids(range(len(texts)), found, Random(seed))) for seed in range(300)}
 
 
 def fixed(texts):
@@ -27,6 +31,25 @@ def fixed(texts):
         "Neither of them",
         "以上都不是",
         "Keine der oben genannten",
+        "Nichts davon",
+        "Alle Antworten sind richtig",
+        "Aucune des réponses ci-dessus",
+        "Toutes ces réponses",
+        "Aucune des propositions précédentes",
+        "Ninguna de las anteriores",
+        "Todo lo anterior",
+        "Nenhuma das alternativas",
+        "Todas as opções acima",
+        "Nessuna delle precedenti",
+        "Geen van bovenstaande",
+        "Semua jawaban benar",
+        "Tiada satu pun di atas",
+        "Всё вышеперечисленное",
+        "Нет правильного ответа",
+        "上記のいずれでもない",
+        "どれでもない",
+        "위의 모든 것",
+        "جميع ما سبق",
     ],
 )
 def test_an_option_that_points_at_the_others_stays_last(last):
@@ -48,6 +71,18 @@ def test_what_is_above_stays_above():
         "Options 1 and 2",
         "the first and second options",
         "A和B",
+        "A et B",
+        "a et b",
+        "a) ou b)",
+        "À la fois A et B",
+        "Sowohl A als auch B",
+        "La A y la B",
+        "Sekä A että B",
+        "A ve B",
+        "A와 B",
+        "ＡとＢ",
+        "A и B",
+        "A و B",
     ],
 )
 def test_an_option_that_names_others_stays_and_so_do_they(naming):
@@ -64,6 +99,7 @@ def test_options_that_carry_their_letters_are_not_shuffled():
         ["G", "A#", "D", "E"],
         ["both speakers", "none of the speakers", "first speaker", "second speaker"],
         ["A dog and a cat", "A bird flying above the trees", "Above 100 Hz", "A:min, G:maj"],
+        ["C major and A minor", "From E to G", "Il a vu un chat", "Washington D.C."],
     ],
 )
 def test_ordinary_options_take_every_order(texts):
@@ -75,8 +111,30 @@ def test_the_first_two_stay_the_first_two(naming):
     assert {order[:2] + order[4:] for order in orders(["dog", "cat", "cow", "hen", naming])} == {(0, 1, 4)}
 
 
+@pytest.mark.parametrize("naming", ["Seulement A", "Nur A", "Aのみ"])
+def test_one_letter_can_name_an_option(naming):
+    assert fixed(["dog", "cat", "cow", naming]) == [0, 3]
+
+
 @pytest.mark.parametrize(
-    ("last", "expected"), [("Both A and B", True), ("Both of the first two", True), ("hen", False)]
+    "naming",
+    ["The previous two options", "Les deux premières réponses", "Die letzten beiden", "前两项", "А и Б", "①と②"],
 )
-def test_no_option_can_be_removed_where_one_names_others(last, expected):
-    assert depend_on_letters([Option(text, text) for text in ("dog", "cat", "cow", last)]) == expected
+def test_nothing_moves_where_an_option_names_places_in_another_way(naming):
+    assert fixed(["dog", "cat", "cow", naming]) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("language", "texts", "is_unknown"),
+    [
+        ("fi", ["koira", "kissa"], True),
+        ("fi", ["1", "2,5"], False),
+        ("fi", ["", ""], False),
+        ("pt-BR", ["cão", "gato"], False),
+        ("en", ["สุนัข", "ไม่มีข้อใดถูก"], True),
+        ("en", ["5 µs", "π radians"], False),
+    ],
+)
+def test_words_in_an_unknown_language_are_not_shuffled(language, texts, is_unknown):
+    found = ties(texts, language)
+    assert (found.is_unknown_language, found.is_free) == (is_unknown, not is_unknown)

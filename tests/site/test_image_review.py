@@ -288,7 +288,17 @@ def test_the_report_counts_images_and_a_second_round_does_not_count_them_again(t
     a.review()
     b.review()
     again = command("report", "s")
-    assert (again["images"], again["relevant_share"]["value"]) == (9, pytest.approx(15 / 18))
+    assert (again["images"], again["relevant_share"]["value"]) == (8, 13 / 16)
     assert again["first_round"]["relevant_share"] == report["relevant_share"]
     assert (again["regenerated"]["images"], again["regenerated"]["accept_share"]["value"]) == (1, 1)
-    assert "of the new ones" in admin.get("/studies/s/").content.decode()
+    assert "Round 2, replacements" in admin.get("/studies/s/").content.decode()
+
+
+def test_a_copy_of_the_marked_image_is_no_replacement(tmp_path):
+    image_study(tmp_path)
+    reviewer, copy = Reviewer("a"), io.BytesIO()
+    seat = reviewer.next()
+    Image.open(io.BytesIO(reviewer.fetch(seat["options"][0]))).save(copy, "PNG", compress_level=0)
+    attachment = reviewer.upload(seat, copy.getvalue()).json()["attachment"]
+    refused = reviewer.post(seat, marks=[{"image": 0, "reasons": ["unclear"], "replacement": attachment}])
+    assert (refused.status_code, status()) == (400, "images-not-reviewed")

@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import CommandError
 
-from annotation.models import Answer, Dispute
+from annotation.models import Answer, Dispute, Study
 from tests.site.conftest import Annotator, add_study, command, question, status, vote
 from tests.support.files import earmark_record, mmau_record
 
@@ -70,7 +70,8 @@ def test_a_flag_in_such_a_study_still_disputes(study):
 
 
 def test_items_answered_without_hearing_anything_are_listed(study, admin):
-    study(2, 3, "--set=inputs=none", "--set=listen=full")
+    study(2, 3, "--set=inputs=none")
+    Study.objects.update(settings=Study.objects.get().settings | {"listen": "full"})
     for name, words in [("a", "right right"), ("b", "right wrong"), ("c", "wrong odd")]:
         ann = Annotator(name)
         while (seat := ann.next())["seat"]:

@@ -229,7 +229,7 @@ def test_a_fix_is_offered_where_its_string_recurs_but_a_proposal_only_to_its_aut
 def test_the_report_gives_each_language_its_figures_and_qualifications(reviewed, admin):
     reviewed([translated_record(0), translated_record(1, MUSIC)], 2)
     a, b = Speaker("a"), Speaker("b", "de:7,ja")
-    a.edit({1: "X"}, errors=[error(), error(), error("fluency/punctuation", "minor")], ratings={"fluency": 2})
+    a.edit({1: "X"}, errors=[error(row=1), error(row=1), error("fluency/punctuation", "minor")], ratings={"fluency": 2})
     a.review(ratings={"fluency": 5})
     seat = b.next()
     while seat["seat"]:

@@ -18,6 +18,8 @@ def counted(kind, responses):
         **{name: np.array([getattr(r, name) for r in responses], int) for name in ("unit", "group", "person")},
         **{name: brief[name].astype(int) for name in ("wording", "offer", "choice")},
         **{name: brief[name].astype(float) for name in ("seconds", "heard")},
+        round=np.ones(len(responses), int),
+        is_edited=np.zeros(len(responses), bool),
         gist=gist,
         gists=list(map(json.loads, gists)),
         load=lambda ids: [responses[number] for number in ids],

@@ -14,6 +14,7 @@ from annotation.domain.text import counted, tidy
 from annotation.kinds.base import Protocol
 from annotation.kinds.judge_audit import ALLOCATION
 from annotation.models import AuditedRun, Benchmark, Draw, Run, Study, Verdict
+from annotation.services.planning.idle_settings import no_effect
 from annotation.services.planning.selection import Candidate, Selection, eligible
 from annotation.services.rows import insert
 from annotation.services.scoring.graders import graders_of
@@ -73,6 +74,13 @@ def draw_sample(benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> 
     population = population_of(benchmark, wanted)
     size = len(population.strata) if wanted.sample is None else wanted.sample
     require_size(population, size)
+    if is_equal(protocol.settings) and size == len(population.strata):
+        raise no_effect(ALLOCATION, "equal", "the sample takes every output")
+    if is_equal(protocol.settings) and len(population.sizes) == 1:
+        raise no_effect(ALLOCATION, "equal", "the judge gave every output the same verdict")
+    present = {candidate.language for candidate in population.candidates.values()}
+    if absent := sorted(set(map(clean_language, wanted.languages)) - present):
+        raise Refusal(f"These runs have no output in {absent[0]}. Leave that language out.", field="languages")
     return Sample(population, draw(population.strata, size, protocol.seed, is_equal(protocol.settings)))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from random import Random
 
+from annotation.domain.option_order import ties_of
 from annotation.models import Benchmark, Hold, Person, Role, Study
 from annotation.services import people
 from annotation.services.access import COMMAND, Actor
@@ -36,7 +37,9 @@ def _simulate(study: Study, person: Person, questions: Mapping[str, Question], s
         hold = Hold.objects.select_related("unit__item", "revision").get(pk=reply["seat"])
         question = questions[hold.unit.item.source_id]
         # A seeded shuffle, so that every demo has the same flags.
-        hold.order = study.kind.order_options(hold.unit.item.instance, hold.revision.content, study.protocol, orders)
+        item, content = hold.unit.item, hold.revision.content
+        ties = ties_of(content, item.language)
+        hold.order = study.kind.order_options(item.instance, content, ties, study.protocol, orders)
         hold.save(update_fields=["order"])
         texts = [question.options[int(option_id[1:])] for option_id in hold.order]
         choice = 0 if skill is None else texts.index(random.choice(sorted(texts)))

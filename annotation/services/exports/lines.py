@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from annotation.domain.errors import NotFound
 from annotation.domain.item import Content, Media, Texts
+from annotation.domain.option_order import Ties
 from annotation.models import Status, TranslationState
 from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, ExportChoices
 from annotation.services.exports.snapshots import Row, Snapshot
@@ -33,6 +34,8 @@ class Line:
 class Cut:
     lines: Sequence[Line]
     left_out: Sequence[tuple[Row, str]]
+    ties: Mapping[int, Ties] = field(default_factory=dict)
+    """By item, where a variant moves options."""
 
     @property
     def item_count(self) -> int:
@@ -45,7 +48,8 @@ class Cut:
     def without(self, reason_for: Callable[[Line], str]) -> "Cut":
         """An item goes out in all its lines or in none."""
         reasons = {line.row.item: (line.row, why) for line in self.lines if (why := reason_for(line))}
-        return Cut([line for line in self.lines if line.row.item not in reasons], [*self.left_out, *reasons.values()])
+        lines = [line for line in self.lines if line.row.item not in reasons]
+        return replace(self, lines=lines, left_out=[*self.left_out, *reasons.values()])
 
     def in_whole_groups(self) -> "Cut":
         """Where rows link the files, an instance goes out in all its directions or in none."""

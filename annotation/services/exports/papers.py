@@ -19,6 +19,7 @@ from annotation.services.exports.choices import NATIVE
 from annotation.services.exports.lines import Line
 from annotation.services.exports.packing import Packing
 from annotation.services.exports.snapshots import checksum_of
+from annotation.services.exports.variants import unmoved_in_words
 from annotation.services.reporting.study_names import named_for_annotators
 from annotation.targets import all_targets
 
@@ -106,7 +107,7 @@ def _card(packing: Packing, key: str, data_files: Sequence[str]) -> Iterator[str
     named = ", ".join(map(language_name, languages)) or "none"
     yield f"{counted(cut.item_count, 'item')}{rows}, {state}. Languages: {named}."
     if variant := choices.variant.in_words():
-        yield f"Variant: {'; '.join(variant)}."
+        yield " ".join([f"Variant: {'; '.join(variant)}.", *unmoved_in_words(cut)])
     if release:
         yield f"Released on {release.created_at:%Y-%m-%d}. It never changes. {_requirements(release)}".strip()
         yield markdown_text(release.note)

@@ -9,9 +9,10 @@ from annotation.domain.facets import ILLUSTRATIONS, QUESTION, Facet, translation
 from annotation.domain.item import Texts
 from annotation.domain.languages import language_name
 from annotation.kinds.base import Figures
-from annotation.models import Acceptance, Benchmark, Dispute
+from annotation.models import Acceptance, Benchmark, Dispute, Study
 from annotation.services.access import COMMAND
 from annotation.services.exports.snapshots import Row
+from annotation.services.planning.idle_settings import settings_in_force
 from annotation.services.reporting.reports import report_on
 from annotation.stats.estimate import Estimate
 
@@ -62,12 +63,25 @@ def study_figures(benchmark: Benchmark) -> Iterator[dict[str, Any]]:
             yield {
                 "name": study.name,
                 "title": study.kind.title,
-                "protocol": " ".join(f"{departure}." for departure in study.departures),
+                "protocol": " ".join(_departures(study)),
                 "answers": report.answers,
                 "simulated": report.simulated_answers,
                 "people": sum(row.answers > 0 for row in report.annotators),
-                "figures": [(part, _estimates(figures)) for part, figures in parts or [("All", report.figures)]],
+                "figures": [row for part in parts or [("All", report.figures)] for row in _by_round(*part)],
             }
+
+
+def _by_round(name: str, figures: Figures) -> list[tuple[str, dict[str, Any]]]:
+    if not figures.has_later_rounds:
+        return [(name, _estimates(figures))]
+    whole = [(name, {"accuracy": figures.accuracy.to_json()})] if figures.accuracy and figures.accuracy.n else []
+    return whole + [(f"{name}, {each.title.lower()}", _estimates(each.figures)) for each in figures.rounds]
+
+
+def _departures(study: Study) -> Iterator[str]:
+    for setting in settings_in_force(study):
+        if (value := study.settings[setting.name]) != setting.default:
+            yield f"{setting.label}: {setting.choices[value].lower()}."
 
 
 def _estimates(figures: Figures) -> dict[str, Any]:

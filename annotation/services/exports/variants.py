@@ -7,10 +7,14 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from random import Random
 
+from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Media
-from annotation.domain.option_order import is_freely_shuffled, shuffled_ids
+from annotation.domain.languages import language_name
+from annotation.domain.option_order import FREE, Ties, shuffled_ids, ties_of
 from annotation.domain.outputs import offered
+from annotation.domain.text import counted
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
+from annotation.models import TranslationState
 from annotation.services.exports.choices import Variant
 from annotation.services.exports.lines import Cut, Line
 from annotation.services.exports.snapshots import Row
@@ -25,10 +29,13 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str, *, 
     """Options are chosen and ordered by the source, so an item has the same in every language."""
     if variant.is_plain:
         return cut
+    moves_options = variant.balance or variant.orders > 1
+    ties = {line.row.item: _ties(line.row) if moves_options or variant.options else FREE for line in cut.lines}
 
     def unsuited(line: Line) -> str:
         has_video = any(asset in videos for asset in line.content.assets())
-        return "" if survives(line.row.content, has_video, variant.inputs, variant.options) else UNSUITED
+        is_suited = survives(line.row.content, ties[line.row.item], has_video, variant.inputs, variant.options)
+        return "" if is_suited else UNSUITED
 
     cut = (_in_one_direction(cut, secret) if variant.withhold_keys else cut).without(unsuited)
     # With the seed, anyone could work out from what was kept or moved which option is the key.
@@ -38,9 +45,11 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str, *, 
         pk: replace(row.content, options=tuple(remaining_options(row.instance, row.content, variant.options, seed)))
         for pk, row in rows.items()
     }
+    if moves_options:
+        _require_movable(rows, ties, variant)
     if variant.balance:
-        asked = _balanced(list(rows.values()), asked, seed)
-    orders = {pk: list(_orders(row.source_id, asked[pk], variant.orders, seed)) for pk, row in rows.items()}
+        asked = _balanced(list(rows.values()), asked, ties, seed)
+    orders = {pk: list(_orders(row.source_id, asked[pk], ties[pk], variant.orders, seed)) for pk, row in rows.items()}
     lines = []
     for line in cut.lines:
         # A group is often named after what is heard.
@@ -52,7 +61,42 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str, *, 
                 content = content if in_own_format else _without_clues(content, secret)
             name = line.id + f"#{number}" * (variant.orders > 1)
             lines.append(replace(line, id=name, content=content, group=group))
-    return Cut(lines, cut.left_out)
+    return Cut(lines, cut.left_out, ties if moves_options else {})
+
+
+def unmoved_in_words(cut: Cut) -> Iterator[str]:
+    """Say in how many of an export's items the variant could not move the options freely."""
+    ties = [cut.ties.get(item, FREE) for item in {line.row.item for line in cut.lines}]
+    unknown = sum(each.is_unknown_language for each in ties)
+    if pinned := sum(not each.is_free for each in ties) - unknown:
+        yield f"In {counted(pinned, 'item')}, some options refer to others or carry letters, and kept their places."
+    if unknown:
+        yield (
+            f"In {counted(unknown, 'item')}, no option was moved, because Earmark cannot recognise "
+            "options such as “None of the above” in that language."
+        )
+
+
+def _ties(row: Row) -> Ties:
+    fresh = {code: each.texts for code, each in row.translations.items() if each.state != TranslationState.STALE}
+    return ties_of(row.content, row.language, fresh)
+
+
+def _require_movable(rows: Mapping[int, Row], ties: Mapping[int, Ties], variant: Variant) -> None:
+    def can_move(row: Row) -> bool:
+        return ties[row.item].is_free if variant.balance else ties[row.item].lets_any_move(len(row.content.options))
+
+    with_options = [row for row in rows.values() if row.content.options]
+    if not with_options or any(map(can_move, with_options)):
+        return
+    unknown = sorted({language_name(row.language) for row in with_options if ties[row.item].is_unknown_language})
+    cause = (
+        f"Earmark cannot recognise options such as “None of the above” in their language ({', '.join(unknown)})"
+        if unknown
+        else "they refer to each other, or begin with their own letters"
+    )
+    name = "balance" if variant.balance else "orders"
+    raise Refusal(f"No item's options can be moved, because {cause}. Export without '{name}'.", field=name)
 
 
 def _in_one_direction(cut: Cut, secret: str) -> Cut:
@@ -70,20 +114,23 @@ def _in_one_direction(cut: Cut, secret: str) -> Cut:
     )
 
 
-def _orders(item_id: str, content: Content, count: int, seed: int) -> Iterator[list[str]]:
+def _orders(item_id: str, content: Content, ties: Ties, count: int, seed: int) -> Iterator[list[str]]:
     """No order comes twice while the item has others."""
+    ids = [option.id for option in content.options]
     if count == 1:
-        yield [option.id for option in content.options]
+        yield ids
         return
     random, used = Random(f"orders:{seed}:{item_id}"), Counter[tuple[str, ...]]()
     for _ in range(count):
-        tries = (tuple(shuffled_ids(content.options, random)) for _ in range(_TRIES_FOR_A_NEW_ORDER))
+        tries = (tuple(shuffled_ids(ids, ties, random)) for _ in range(_TRIES_FOR_A_NEW_ORDER))
         order = min(tries, key=used.__getitem__) if used[first := next(tries)] else first
         used[order] += 1
         yield list(order)
 
 
-def _balanced(rows: Sequence[Row], asked: Mapping[int, Content], seed: int) -> dict[int, Content]:
+def _balanced(
+    rows: Sequence[Row], asked: Mapping[int, Content], ties: Mapping[int, Ties], seed: int
+) -> dict[int, Content]:
     """Each key changes places with the option in the position that has fewest keys so far.
 
     Those that cannot move are counted first, so that the rest make up for them. Directions move together.
@@ -92,7 +139,7 @@ def _balanced(rows: Sequence[Row], asked: Mapping[int, Content], seed: int) -> d
     for row in rows:
         if asked[row.item].key is not None:
             instances[row.instance].append(row.item)
-    movable = {name: all(is_freely_shuffled(asked[pk].options) for pk in pks) for name, pks in instances.items()}
+    movable = {name: all(ties[pk].is_free for pk in pks) for name, pks in instances.items()}
     balanced, keys, random = dict(asked), Counter[tuple[int, int | None]](), Random(f"balance:{seed}")
     for name in sorted(seeded_order(instances, seed, "balance"), key=movable.__getitem__):
         count = min(len(asked[pk].options) for pk in instances[name])

@@ -81,6 +81,8 @@ class Chapter:
     def _summaries(self) -> Iterator[Made]:
         audit = self.report.audit
         yield from audits.audit_tables(audit, self.naming) if audit else [tables.results(self.report)]
+        if self.report.figures.has_later_rounds:
+            yield tables.rounds(self.report, self.report.by_language)
         yield tables.coefficients(self.agreements)
         yield tables.annotators(self.report, self.naming, self.questions[0][1])
 

@@ -16,6 +16,7 @@ from annotation.services.paper.audits import audit_findings, audit_sample
 from annotation.services.paper.naming import Naming
 from annotation.services.paper.safeguards import exclusions, safeguards
 from annotation.services.paper.wording import listed, quoted, were
+from annotation.services.planning.idle_settings import settings_in_force
 from annotation.services.reporting.reports import Report
 from annotation.stats.agreement import Agreement
 from annotation.stats.ratings import Scale
@@ -23,7 +24,10 @@ from annotation.stats.ratings import Scale
 _SETTINGS_IN_WORDS = {
     (LISTEN.name, "full"): "Every clip had to be heard in full before an answer was taken.",
     (LISTEN.name, "none"): "Hearing every clip in full was not enforced.",
-    ("shuffle", "yes"): "Options were shuffled for each answer, except those that refer to others by position.",
+    (
+        "directions",
+        "one",
+    ): "Of each group of items, such as a question in several modalities, only one item was asked.",
     ("blind", "yes"): "In the first round, they began by matching the images to the options without their texts.",
     ("waveform", "hide"): "Waveforms were hidden.",
     ("shuffle", "no"): "Options were shown in the benchmark's order.",
@@ -138,13 +142,23 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
     if cut_short := sum(0 < answers < study.answers_wanted for answers in barred):
         yield f"Of those with fewer, {cut_short:,} could not be asked further, being flawed or dropped."
     if again := study.units.filter(is_superseded=True, seats__state=Seat.State.ANSWERED).distinct().count():
-        yield f"After a change, {were(again, 'review')} begun again, and the figures include both rounds."
+        yield f"After a change, {were(again, 'review')} begun again."
+    if report.figures.has_later_rounds:
+        sizes = "; ".join(
+            f"{each.title.lower()}: {counted(each.verdicts, 'verdict')}" for each in report.figures.rounds
+        )
+        yield (
+            f"Rounds are reported apart ({sizes}). The main scores cover only the first round, without anything "
+            "that had been edited or replaced before its review. Agreement is over all rounds."
+        )
 
 
 def _protocol(report: Report) -> Iterator[str]:
     study, departures = report.study, []
     yield report.study.kind.procedure
-    for setting in study.kind.settings:
+    if report.option_order:
+        yield report.option_order.in_words()
+    for setting in settings_in_force(study):
         value = study.settings[setting.name]
         if (setting.name, value) in _SETTINGS_IN_WORDS:
             yield _SETTINGS_IN_WORDS[setting.name, value]

@@ -1,9 +1,11 @@
 """A study's tables and figures."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from annotation.domain.fluency import languages_in_words
+from annotation.domain.languages import language_name
 from annotation.files import figures
 from annotation.files.figures import Drawing
 from annotation.files.tables import Cell, Figure, Table
@@ -58,7 +60,23 @@ def _flattened(title: str, value: Any) -> Iterator[Sequence[Cell]]:
 def results(report: Report) -> Table:
     """Whatever the kind reports."""
     rows = [row for name, value in _named(report.figures).items() for row in _flattened(title_of(name), value)]
-    return Table("results", f"{report.study.kind.title}: results. {INTERVALS}", ["Figure", "Value", "n"], rows)
+    caption = f"{report.study.kind.title}: results{_scope([report.figures])}. {INTERVALS}"
+    return Table("results", caption, ["Figure", "Value", "n"], rows)
+
+
+def rounds(report: Report, by_language: Sequence[TagRow]) -> Table:
+    """Give each round's figures apart, in all and in each of several languages."""
+    parts = [("", report.figures)]
+    if len(by_language) > 1:
+        parts += [(f" ({language_name(str(row.value))})", row.figures) for row in by_language]
+    titled = [(each.title + language, each) for language, found in parts for each in found.rounds]
+    rows = [TagRow(title, each.verdicts, each.figures, set()) for title, each in titled]
+    table = results_by("rounds", "round", [title for title, _ in titled], rows)
+    return replace(table, headings=["Round", "Verdicts", *table.headings[2:]])
+
+
+def _scope(parts: Sequence[Figures]) -> str:
+    return " (first round only)" if any(each.has_later_rounds for each in parts) else ""
 
 
 def results_by(name: str, heading: str, titles: Sequence[str], parts: Sequence[TagRow]) -> Table:
@@ -73,7 +91,10 @@ def results_by(name: str, heading: str, titles: Sequence[str], parts: Sequence[T
         for title, part, each in zip(titles, parts, named, strict=True)
     ]
     return Table(
-        name, f"Results by {heading}. {INTERVALS}", [title_of(heading), "Answers", *map(title_of, columns)], rows
+        name,
+        f"Results by {heading}{_scope([part.figures for part in parts])}. {INTERVALS}",
+        [title_of(heading), "Answers", *map(title_of, columns)],
+        rows,
     )
 
 

@@ -10,10 +10,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content
 from annotation.domain.languages import clean_language
+from annotation.domain.option_order import ties_of
 from annotation.domain.text import counted, require_storable
-from annotation.kinds.base import Kind, Protocol
+from annotation.kinds.base import DIRECTIONS, Kind, Protocol
 from annotation.models import Benchmark, Item, Tag
 from annotation.services.items.browsing import languages_of, require_tag, translated_languages
+from annotation.services.planning.idle_settings import no_effect
 from annotation.services.planning.units import FREE_TEXT, sound_items, usable_translations
 from annotation.stats.sampling import seeded_order, stratified_sample
 
@@ -83,9 +85,10 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selecti
         )
         raise Refusal(f"{cause}. Change the protocol, or mend the items first.")
     if one_direction:
-        pool = [
-            c for members in _in_turn(pool, protocol.seed) for n, c in enumerate(members) if n == 0 or not c.direction
-        ]
+        groups = _in_turn(pool, protocol.seed)
+        if len(groups) == len(pool):
+            raise no_effect(DIRECTIONS, "one", "no two of these items are in one group")
+        pool = [members[0] for members in groups]
     if wanted.sample is not None:
         pool = _sampled(benchmark, pool, wanted.sample, wanted.stratify, protocol.seed)
     if own or targets:
@@ -156,8 +159,9 @@ def _unsuited(items: QuerySet[Item], kind: Kind, protocol: Protocol) -> set[int]
     if not kind.alters_items(protocol):
         return set()
     videos = set(items.filter(revision__assets__type="video").values_list("pk", flat=True))
-    contents = items.values_list("pk", "revision__data").iterator()
-    return {pk for pk, data in contents if not kind.suits(Content.from_json(data), pk in videos, protocol)}
+    rows = items.values_list("pk", "language", "revision__data").iterator()
+    contents = ((pk, language, Content.from_json(data)) for pk, language, data in rows)
+    return {pk for pk, code, each in contents if not kind.suits(each, ties_of(each, code), pk in videos, protocol)}
 
 
 def _in_turn(pool: Iterable[Candidate], seed: int) -> list[list[Candidate]]:
@@ -186,5 +190,8 @@ def _sampled(benchmark: Benchmark, pool: Sequence[Candidate], size: int, tag: st
     if tag:
         require_tag(benchmark, tag)
         values = dict(Tag.objects.filter(item__benchmark=benchmark, name=tag).values_list("item_id", "value"))
+        if len({values.get(each.pk, "") for each in pool}) == 1:
+            message = f"Stratifying by {tag} would have no effect, because all these items have the same value for it."
+            raise Refusal(f"{message} Choose another tag, or none.", field="stratify")
     drawn = set(stratified_sample({each.source_id: values.get(each.pk, "") for each in pool}, size, seed))
     return [candidate for candidate in pool if candidate.source_id in drawn]

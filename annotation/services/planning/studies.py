@@ -18,6 +18,7 @@ from annotation.services.batches import batches
 from annotation.services.drafts import drafting
 from annotation.services.locks import writing_to
 from annotation.services.planning.catching_up import catch_up
+from annotation.services.planning.idle_settings import require_effects
 from annotation.services.planning.selection import Selection, choose, free_text_among
 from annotation.services.planning.units import sync_some
 from annotation.services.rows import WORTH_ANALYSING, analyse, insert_numbered
@@ -55,6 +56,7 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
         raise _name_taken(name)
     drawn = draw_sample(benchmark, protocol, plan.selection) if kind.judges_outputs else None
     queue, unsuited = (drawn.queue, 0) if drawn else choose(benchmark, kind, protocol, plan.selection)
+    require_effects(kind, protocol, plan.settings, [(each.revision, each.language) for each in queue])
     languages = sorted({candidate.language for candidate in queue})
     with drafting(f"the study {name}", benchmark) as draft:
         study = Study.objects.create(

@@ -11,7 +11,7 @@ from annotation.models import Enrolment
 from annotation.services.quality.gold import gold_accuracy
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.stats import position_bias
-from annotation.stats.arrays import Ints, rows_by, sums
+from annotation.stats.arrays import Ints, Mask, rows_by, sums
 from annotation.stats.conduct import Flag
 from annotation.stats.estimate import Estimate
 from annotation.stats.peers import ALONE
@@ -39,6 +39,12 @@ class Crowd:
     @cached_property
     def enrolments(self) -> dict[int, Enrolment]:
         return {enrolment.person_id: enrolment for enrolment in self.ratings.study.enrolments.all()}
+
+    @cached_property
+    def is_shuffled(self) -> Mask:
+        """For each answer, whether every option could be shown in any place."""
+        shuffles = self.ratings.study.settings.get("shuffle") == "yes"
+        return self.ratings.answers.having(lambda facts: shuffles and "is_pinned" not in facts)
 
     @cached_property
     def _rows(self) -> dict[int, Ints]:
@@ -91,8 +97,10 @@ class Quality:
         own = own[efforts.position[own] >= 0]
         if not len(own):
             return None
-        if self.crowd.ratings.study.settings.get("shuffle") == "yes":
-            return position_bias.chosen_positions(efforts.position[own], efforts.options[own])
+        # Where an option kept its place, choosing that place often may only mean that the key is there.
+        free = own[self.crowd.is_shuffled[own]]
+        if 2 * len(free) >= len(own):
+            return position_bias.chosen_positions(efforts.position[free], efforts.options[free])
         keyed = own[efforts.key_position[own] >= 0]
         right, asked = sums(efforts.key_position[keyed], efforts.is_right[keyed]), sums(efforts.key_position[keyed])
         return position_bias.accuracy_by_position(right.tolist(), asked.tolist())

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,7 @@ from annotation.services.planning.staffing import Shortage, shortage_of
 from annotation.services.quality import known_items
 from annotation.services.quality.exclusion import exclusions_in
 from annotation.services.reporting.annotators import Crowd, Quality
+from annotation.services.reporting.option_order import OptionOrder
 from annotation.services.reporting.study_ratings import StudyRatings, ratings_of
 from annotation.stats.estimate import Estimate
 
@@ -83,6 +84,11 @@ class Report:
     def audit(self) -> AuditReport | None:
         return AuditReport(self.ratings, self.tag) if self.study.kind.judges_outputs else None
 
+    @cached_property
+    def option_order(self) -> OptionOrder | None:
+        """None unless the study was set to shuffle options."""
+        return OptionOrder.of(self.ratings.answers) if self.study.settings.get("shuffle") == "yes" else None
+
     @property
     def flagged(self) -> list[AnnotatorRow]:
         return [row for row in self.annotators if row.quality.flags]
@@ -142,6 +148,7 @@ class Report:
             "set_aside": self.set_aside,
             **_figures_json(self.figures),
             **({"accuracy": audit["corrected_score"], "audit": audit} if audit else {}),
+            **({"option_order": asdict(self.option_order)} if self.option_order else {}),
             "listed": {name: self._item_ids(listing) for name, listing in self.listings.items()},
             "annotators": [
                 {
@@ -248,6 +255,11 @@ def _last_words(study: Study, **conditions: Any) -> Iterable[tuple[int, str]]:
 
 def _figures_json(figures: Figures) -> dict[str, Any]:
     named = {**({"accuracy": figures.accuracy} if figures.accuracy else {}), **figures.extras}
+    if figures.rounds:
+        named["rounds"] = [
+            {"round": each.number, "revised": each.is_revised, "verdicts": each.verdicts, **_figures_json(each.figures)}
+            for each in figures.rounds
+        ]
     return {name: _plain(value) for name, value in (named | {"agreement": figures.agreement.estimates()}).items()}
 
 

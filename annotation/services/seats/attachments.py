@@ -47,6 +47,14 @@ def attach(actor: Actor, hold_id: UUID, file: UploadedFile[bytes]) -> Attachment
         return hold.attachments.get_or_create(asset_id=upload.asset, suffix=upload.suffix)[0]
 
 
+def copies_in(hold: Hold) -> set[tuple[str, str]]:
+    """Pair each attachment with the item's images that it only repeats, as a copied and pasted image does."""
+    looks = ("pk", "likeness", "width", "height")
+    sent = list(Asset.objects.filter(pk__in=hold.attachments.values("asset")).values_list(*looks))
+    shown = Asset.objects.filter(pk__in=hold.revision.content.assets()).values_list(*looks)
+    return {(new[0], old[0]) for new in sent for old in shown if new[1] and new[1:] == old[1:]}
+
+
 def attached(actor: Actor, hold_id: UUID, sha256: str) -> Asset:
     """For the person who sent it, and for the benchmark's staff."""
     require_known(actor)

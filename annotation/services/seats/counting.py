@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
+from annotation.domain.item import Aspect
 from annotation.kinds.base import Response
 from annotation.kinds.counted import Counted
 from annotation.kinds.gists import BRIEF
 from annotation.models import Answer, Enrolment, Seat, Study, Unit
 from annotation.services.columns import Coded, among, columns_of
 from annotation.services.seats.responses import responses_with
-from annotation.stats.arrays import Ints, grouped, places_in, renumbered
+from annotation.stats.arrays import SMALL, Ints, Mask, grouped, places_in, renumbered
 
 _COPIED: dict[str, type] = {"seconds": float, "heard": float, "wording": int, "offer": int, "choice": int}
 
@@ -74,6 +75,21 @@ def gists_of(answers: Ints, hashes: Ints) -> Coded:
     return Coded([json.loads(stored[pk]) for pk in ids], codes)
 
 
+def _rounds_of(study: Study, units: Ints) -> Ints:
+    rounds = np.ones(len(units), SMALL)
+    if study.kind.aspect != Aspect.QUESTION:
+        ids, numbers = columns_of(Unit.every.filter(study=study), ("pk", int), ("round", int))
+        rounds[:] = numbers[places_in(ids, units)]
+    return rounds
+
+
+def _are_edited(study: Study, answers: Ints) -> Mask:
+    if study.kind.aspect != Aspect.TRANSLATION:
+        return np.zeros(len(answers), bool)
+    [edited] = columns_of(Answer.objects.filter(enrolment__study=study, hold__translation__is_edit=True), ("pk", int))
+    return np.isin(answers, edited)
+
+
 def counted_in(study: Study) -> tuple[Counted, Units]:
     """Every figure is computed from these."""
     unit, answer, enrolment, brief = columns_of(
@@ -97,6 +113,8 @@ def counted_in(study: Study) -> tuple[Counted, Units]:
         unit=unit,
         group=units.group[units.places(unit)],
         person=people[places_in(enrolments, enrolment)],
+        round=_rounds_of(study, unit),
+        is_edited=_are_edited(study, answer),
         gist=gist.codes,
         gists=gist.values,
         load=load,

@@ -14,6 +14,7 @@ from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Study
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.items import instances
 from annotation.services.seats.responses import responses_to, wording_of
+from annotation.services.translating.open_errors import major_errors_in
 
 UNHEARD_LIMIT = 2
 
@@ -90,7 +91,10 @@ def _judge_votes(
     is_sent_back = decision and (decision.ruling, decision.covers) == (Decision.Ruling.SEND_BACK, covers)
     if overall or not may_accept or (is_sent_back and len(recent) < len(responses)):
         return
-    if study.kind.can_accept(first.applied or first.content, study.protocol):
+    texts = first.applied_texts or first.texts
+    if texts and major_errors_in(unit.item_id, unit.language, first.content, texts):
+        _dispute(unit, facet, "major-error")
+    elif study.kind.can_accept(first.applied or first.content, study.protocol):
         instances.accept(unit.item, facet, covers, unit, unit=unit)
 
 

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation.domain.option_order import ties_of
 from annotation.models import Enrolment, Hold, Instructions, Purpose, Seat, Seen, Study, Translation, Unit
 from annotation.models.prepared import insert, prepared, prepared_update, update
 from annotation.services.planning.units import rewind
@@ -147,15 +148,16 @@ def hold_of(enrolment: Enrolment, unit: Unit) -> Hold:
     hold = next(iter(_earlier_hold(unit.pk, enrolment.pk)), None)
     if hold is None:
         revision = unit.opening if unit.output_id else unit.item.current
-        # By the source, in which "all of the above" is recognised.
-        order = study.kind.order_options(unit.item.instance, revision.content, study.protocol, SystemRandom())
+        present = _present_translation(unit.item_id, unit.language) if unit.is_translated and not unit.output else []
+        ties = ties_of(revision.content, unit.item.language, {unit.language: present[0].texts} if present else {})
+        order = study.kind.order_options(unit.item.instance, revision.content, ties, study.protocol, SystemRandom())
         if unit.output and unit.output.order:
             order = unit.output.order
         hold = Hold(
             enrolment=enrolment,
             unit=unit,
             revision=revision,
-            translation_id=_versions_to_show(unit)[1],
+            translation_id=unit.output.translation_id if unit.output else present[0].pk if present else None,
             order=order,
             purpose=unit.purpose,
         )
@@ -241,7 +243,7 @@ def _earlier_hold(unit: int, enrolment: int) -> QuerySet[Hold]:
 
 @prepared
 def _present_translation(item: int, language: str) -> QuerySet[Translation]:
-    return Translation.objects.present().filter(item=item, language=language).only("pk")
+    return Translation.objects.present().filter(item=item, language=language).only("turns", "options")
 
 
 @prepared

@@ -7,11 +7,12 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
+from annotation.domain.option_order import ties_of
 from annotation.domain.text import require_storable
 from annotation.kinds.base import Response
 from annotation.models import Answer, Hold
 from annotation.services.items import editing
-from annotation.services.seats import screens
+from annotation.services.seats import attachments, screens
 from annotation.services.seats.responses import wording_of
 
 
@@ -49,7 +50,8 @@ def read_answer(hold: Hold, submission: Submission) -> Answer:
         if hold.step + 1 < screens.screen_of(study, hold).steps:
             raise Refusal("This item has more steps. Send each to the seat's step route first.")
         attached = dict(hold.attachments.values_list("asset", "suffix")) if study.kind.takes_attachments else {}
-        data = study.kind.read_answer(submission.form, replace(hold.view(study), attachments=attached))
+        copies = attachments.copies_in(hold) if attached else ()
+        data = study.kind.read_answer(submission.form, replace(hold.view(study), attachments=attached, copies=copies))
         if edit := study.kind.proposal(data):
             editing.require_possible(hold.unit.item, edit.applied_to(hold.revision.content))
     _note_effort(hold, submission, must_have_heard=is_answered and study.must_listen)
@@ -89,6 +91,7 @@ def _gist_columns(hold: Hold, data: Mapping[str, Any], heard: Sequence[float]) -
         data,
         opening=unit.opening.content if has_changed else None,
         texts=texts,
+        ties=ties_of(shown.content, unit.item.language, {unit.language: texts} if texts else {}),
     )
     return kind.gist(response).columns(response.wording, hold.seconds, heard)
 

@@ -5,21 +5,33 @@ from collections.abc import Sequence
 from annotation.domain.errors import Refusal
 from annotation.domain.facets import translation_into
 from annotation.domain.item import Texts
+from annotation.kinds.marked_errors import quoted_error
 from annotation.kinds.translation_form import read_rows, require_unblocked
 from annotation.models import Decision, Item, Role, Translation
 from annotation.services.access import Actor, require_role
 from annotation.services.items import decisions
 from annotation.services.items.editing import clean_reason, require_unchanged
 from annotation.services.locks import writing
+from annotation.services.translating.open_errors import major_errors_in
 from annotation.services.translating.translations import NewTranslation, add_translations, present_translation
 
 _NOTHING = Texts((), {})
 
 
 def decide_translation(
-    actor: Actor, item: Item, language: str, verdict: decisions.Verdict, seen: int, rows: Sequence[str]
+    actor: Actor,
+    item: Item,
+    language: str,
+    verdict: decisions.Verdict,
+    seen: int,
+    rows: Sequence[str],
+    *,
+    overrule: bool = False,
 ) -> Decision:
-    """`seen` is the number of the translation that the adjudicator had before them."""
+    """Keep, edit or send back a translation. `seen` is the number of the one that the adjudicator had before them.
+
+    Keeping it overrules its marked errors. An edit may have overlooked one, so it does that only with `overrule`.
+    """
 
     def change() -> str:
         present, source = _unchanged(item, language, seen), item.current.content
@@ -29,6 +41,12 @@ def decide_translation(
             return present.covers
         texts = _typed(item, present, rows) if verdict.ruling == Decision.Ruling.EDIT else present.texts
         require_unblocked(source, texts, language)
+        is_checked = verdict.ruling == Decision.Ruling.EDIT and not overrule
+        if is_checked and (left := major_errors_in(item.pk, language, source, texts)):
+            raise Refusal(
+                f"A reviewer marked a major error that this edit leaves in place: {quoted_error(left[0])}. "
+                "Change that text, or tick “Overrule the major errors that remain”."
+            )
         # Keeping a stale one says that it holds for the new source too.
         if texts != present.texts or present.is_stale:
             new = NewTranslation(item, texts, is_edit=True)

@@ -4,6 +4,7 @@ import { Desk } from "../desk.js";
 import { fromTemplate, seatUrl, text, writingOf } from "../dom.js";
 import { mediaElement } from "../media.js";
 import { askAboutError, errorLabel } from "./error-dialog.js";
+import { isStillThere } from "./marked-errors.js";
 import { Pair } from "./pair.js";
 
 const CHECK_AFTER_MS = 250;
@@ -31,7 +32,7 @@ class Review {
     const spare = seat.revealed.spare.map((line) => Object.assign(document.createElement("li"), writingOf(seat), { textContent: line }));
     this.#find("[data-spare] ul").append(...spare);
     this.#checked = { rows: seat.checks ? "null" : "", findings: [], terms: [], offers: [], ...seat.checks };
-    this.#restore(seat.draft ?? { ...seat.given, note: seat.given?.flag ? "" : seat.given?.note });
+    this.#restore(seat.draft ?? {});
 
     this.#find("[data-mark]").addEventListener("click", () => this.#markError());
     this.#find("[data-reject]").addEventListener("change", ({ target }) => target.checked && !this.#errors.length && this.#markError());
@@ -76,8 +77,10 @@ class Review {
     if (verdict === "reject") return this.#pairs.some((pair) => pair.isChanged) ? "reject-edited" : this.#errors.length ? null : "mark-one";
     // Where the checks lag behind the typing, the server has the last word.
     if (this.#isChecked && this.#checked.findings.some((finding) => finding.blocks)) return "blocked";
-    if (verdict === "edit") return this.#seat.revealed.must_mark && !this.#errors.length ? "mark-one" : null;
-    return this.#errors.some((error) => error.severity === "major") ? "major" : null;
+    const major = this.#errors.filter((error) => error.severity === "major");
+    if (verdict === "accept") return major.length ? "major" : null;
+    if (major.some((error) => isStillThere(error, this.#pairs[error.row].original, this.#pairs[error.row].field.value))) return "major-left";
+    return this.#seat.revealed.must_mark && !this.#errors.length ? "mark-one" : null;
   }
 
   handleKey(name) {

@@ -1,0 +1,64 @@
+"""Tell whether an edit changed the text that a reviewer marked. static/js/kinds/marked-errors.js has the same rule."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annotation.domain.edits import with_unix_line_ends
+
+Error = Mapping[str, Any]
+
+# Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no spaces between words, so each character counts as one.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_SIGNS = "#%-"
+
+
+def major_errors_left(errors: Sequence[Error], marked: Sequence[str], edited: Sequence[str]) -> list[Error]:
+    """Return the major errors, marked in the rows `marked`, whose text is still there in the rows `edited`."""
+    major = (error for error in errors if error["severity"] == "major")
+    return [error for error in major if is_still_there(error, marked[error["row"]], edited[error["row"]])]
+
+
+def is_still_there(error: Error, before: str, after: str) -> bool:
+    """Spaces, invisible characters and a change elsewhere in the row mend nothing."""
+    old, new = _words(with_unix_line_ends(before)), _words(after)
+    marked = [word for word, start, end in old if start < error["end"] and error["start"] < end]
+    is_about_signs = error["category"] in ("fluency/punctuation", "locale-convention")
+    if is_about_signs or (not marked and error["text"].strip()):
+        return _visible(before) == _visible(after)
+    had, has = ([word for word, _, _ in words] for words in (old, new))
+    # What is missing can be added anywhere in the row.
+    if not marked or error["category"] == "accuracy/omission":
+        return had == has
+    return _occurrences(marked, has) >= _occurrences(marked, had)
+
+
+def quoted_error(error: Error) -> str:
+    return f"“{error['text'][:80]}”" if error["text"].strip() else f"something is missing in row {error['row'] + 1}"
+
+
+def _words(text: str) -> list[tuple[str, int, int]]:
+    """Return each word with its start and end. Punctuation is no part of a word."""
+    spans: list[list[int]] = []
+    is_open = False
+    for place, character in enumerate(text):
+        category = unicodedata.category(character)
+        if category == "Cf":
+            continue
+        is_letter, stands_alone = category[0] in "LMNS" or character in _SIGNS, bool(_UNSPACED.match(character))
+        if is_letter and is_open and not stands_alone:
+            spans[-1][1] = place + 1
+        elif is_letter:
+            spans.append([place, place + 1])
+        is_open = is_letter and not stands_alone
+    return [(_visible(text[start:end]), start, end) for start, end in spans]
+
+
+def _visible(text: str) -> str:
+    kept = "".join(character for character in text if unicodedata.category(character) != "Cf")
+    return re.sub(r"[ \t\r\n]+", " ", unicodedata.normalize("NFC", kept).strip())
+
+
+def _occurrences(phrase: Sequence[str], words: Sequence[str]) -> int:
+    return "".join(f" {word} " for word in words).count("".join(f" {word} " for word in phrase))

@@ -1,0 +1,45 @@
+"""How far the options of a study's answers were really shuffled."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from annotation.domain.text import counted
+from annotation.kinds.counted import Counted
+
+
+@dataclass(frozen=True)
+class OptionOrder:
+    """Each counted answer is in one of these counts."""
+
+    shuffled: int
+    pinned: int
+    unknown_language: int
+    displaced: int
+    """Shown in an order that changed an option's meaning. Only answers stored by version 0.1.0 can be."""
+
+    @classmethod
+    def of(cls, answers: Counted) -> Self:
+        def having(fact: str) -> int:
+            return int(answers.having(lambda facts: fact in facts).sum())
+
+        pinned, unknown, displaced = map(having, ("is_pinned", "is_unknown_language", "is_displaced"))
+        return cls(len(answers) - pinned - displaced, pinned - unknown, unknown, displaced)
+
+    @property
+    def has_exceptions(self) -> bool:
+        return bool(self.pinned or self.unknown_language or self.displaced)
+
+    def in_words(self) -> str:
+        if not self.has_exceptions:
+            return "Options were shuffled for each answer."
+        sentences = [
+            (self.shuffled, "Options were shuffled freely for {}."),
+            (self.pinned, "For {}, options that refer to others or begin with their letters kept their places."),
+            (
+                self.unknown_language,
+                "For {}, the options were not shuffled, because Earmark cannot recognise options such as "
+                "“None of the above” in that language.",
+            ),
+            (self.displaced, "For {}, the shuffle moved an option that refers to others, or one that it refers to."),
+        ]
+        return " ".join(sentence.format(counted(number, "answer")) for number, sentence in sentences if number)

@@ -64,6 +64,11 @@ class Audit:
         self.gap = _NO_ANSWERS if not self.n else _UNAUDITED[unaudited[0]] if unaudited else ""
         """Why nothing can be said of the population yet."""
 
+    def weights(self) -> dict[int, float]:
+        """By unit, return the number of outputs that each decided one stands for. It is empty while there is a gap."""
+        members = {} if self.gap else self._members
+        return {output.unit: self._sizes[name] / len(own) for name, own in members.items() for output in own}
+
     def corrected_score(self) -> Estimate:
         return self.share(lambda output: output.truth or 0.0)
 

@@ -51,11 +51,11 @@ class Confusion:
         cells = tally.item * size + self.classes.of_label[tally.label]
         return sums(cells, tally.count, tally.items * size).reshape(tally.items, size)
 
-    def pairs(self) -> Ints:
-        """The number of pairs of answers in each two classes. It is symmetric."""
+    def pairs(self) -> list[list[int | None]]:
+        """Count the pairs of answers in each two classes. A pair has no order, so below the diagonal is None."""
         both = self._counts.T @ self._counts
         np.fill_diagonal(both, (both.diagonal() - self._counts.sum(axis=0)) / 2)
-        return both.astype(np.int64)
+        return [[None] * n + row[n:] for n, row in enumerate(both.astype(np.int64).tolist())]
 
     def things_in(self, row: int, column: int) -> Mask:
         found: Mask = self._counts[:, row] * (self._counts[:, column] - (row == column)) > 0

@@ -21,7 +21,6 @@ from annotation.services.reporting import breakdowns
 from annotation.services.reporting.breakdowns import Part, ThingFilter
 from annotation.services.reporting.study_ratings import StudyRatings, ratings_of, stamp_of, stamp_on
 from annotation.stats import agreement
-from annotation.stats.arrays import Ints
 from annotation.stats.ballots import Ballots
 from annotation.stats.confusion import Classes, Confusion
 from annotation.stats.heat_map import heat_map
@@ -47,17 +46,17 @@ class Question:
     def person(self, rater: int) -> Person:
         return self.ratings.people[self.ballots.raters[rater]]
 
-    def matrix(self, classes: Classes, counts: Ints, **query: Any) -> dict[str, Any]:
-        most = max(int(counts.max(initial=0)), 1)
+    def matrix(self, classes: Classes, counts: Sequence[Sequence[int | None]], **query: Any) -> dict[str, Any]:
+        most = max([1, *(count or 0 for cells in counts for count in cells)])
         rows = [
             (
                 classes.titles[row],
                 [
-                    (count, self.link(**query, cell=[row, column]), _shade(count / most, row == column))
+                    (count, self.link(**query, cell=[row, column]), _shade((count or 0) / most, row == column))
                     for column, count in enumerate(cells)
                 ],
             )
-            for row, cells in enumerate(counts.tolist())
+            for row, cells in enumerate(counts)
         ]
         return {"titles": classes.titles, "rows": rows}
 
@@ -165,7 +164,7 @@ def agreement_items(request: HttpRequest, study: Study) -> HttpResponse:
     if len(people) == 2:
         one, other = (breakdowns.rater_number(question.ballots, person) for person in people)
         context["matrix"] = question.matrix(
-            classes, Confusion(ranked.ballots, classes).between(one, other), person=people
+            classes, Confusion(ranked.ballots, classes).between(one, other).tolist(), person=people
         )
         context["found"] = agreement.of_ballots(ranked.ballots)
     return question.page(

@@ -1,6 +1,7 @@
 """A benchmark's overview and its export page."""
 
 import shlex
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -13,9 +14,10 @@ from annotation.domain.item import Aspect
 from annotation.formats import format_named
 from annotation.http.actors import actor_of
 from annotation.kinds.alterations import INPUTS
-from annotation.models import Role, Status
+from annotation.models import Benchmark, Release, Role, Status
 from annotation.services.access import benchmark_for
-from annotation.services.exports import releases
+from annotation.services.exports import exporting, releases
+from annotation.services.exports.release_changes import status_in_words
 from annotation.services.imports.clashes import open_clashes
 from annotation.services.items import browsing, editing, findings
 from annotation.services.planning.progress import filling_of
@@ -63,8 +65,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
 def export_page(request: HttpRequest, name: str) -> HttpResponse:
     benchmark = benchmark_for(actor_of(request), name, Role.OWNER)
     tokens = token_context(request, benchmark)
-    left_out = browsing.benchmark_statuses(benchmark)
-    total = sum(left_out.values())
+    release = exporting.release_named(benchmark, request.GET["release"]) if request.GET.get("release") else None
     url = absolute(request, reverse("api-export", args=[benchmark.name]))
     header = f"Authorization: Bearer {tokens['token'] or 'TOKEN'}"
     return benchmark_page(
@@ -72,13 +73,9 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
         "export.html",
         benchmark,
         "export",
-        validated=left_out.pop(Status.VALIDATED, 0),
-        not_dropped=total - left_out.get(Status.DROPPED, 0),
-        total=total,
-        left_out=left_out,
-        format_title=format_named(benchmark.format).title,
-        languages=sorted({*browsing.languages_of(benchmark), *browsing.translated_languages(benchmark)}),
-        validated_in=browsing.validated_translations(benchmark),
+        release=release,
+        **(_counts_in(release) if release else _counts_now(benchmark)),
+        format_title=format_named((release or benchmark).format).title,
         targets=all_targets().values(),
         harnesses=harnesses(),
         inputs=INPUTS,
@@ -86,6 +83,29 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
         curl=shlex.join(["curl", "--fail", "-OJ", "-H", header, url]),
         **tokens,
     )
+
+
+def _counts_now(benchmark: Benchmark) -> dict[str, Any]:
+    left_out = browsing.benchmark_statuses(benchmark)
+    total = sum(left_out.values())
+    return {
+        "validated": left_out.pop(Status.VALIDATED, 0),
+        "not_dropped": total - left_out.get(Status.DROPPED, 0),
+        "total": total,
+        "left_out": left_out,
+        "languages": sorted({*browsing.languages_of(benchmark), *browsing.translated_languages(benchmark)}),
+        "validated_in": browsing.validated_translations(benchmark),
+    }
+
+
+def _counts_in(release: Release) -> dict[str, Any]:
+    return {
+        "validated": release.item_count,
+        "total": release.item_count + sum(release.left_out.values()),
+        "left_out": {status_in_words(status): items for status, items in sorted(release.left_out.items())},
+        "languages": sorted(release.languages),
+        "validated_in": dict(sorted(release.languages.items())),
+    }
 
 
 @require_POST

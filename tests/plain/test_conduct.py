@@ -117,6 +117,9 @@ def test_pairs_confusions_and_leaving_out_match_plain_counting(monkeypatch, vote
         assert peers.of_pair(pair).value == pytest.approx(sum(x == y for x, y in both) / len(both))
         assert confusion.between(one, other)[0, 2] == both.count(("accept", "reject"))
     met = [set(pair) for thing in scale.rated for pair in combinations(thing.votes.values(), 2)]
-    assert confusion.pairs().tolist() == [[met.count({a, b}) for b in VERDICTS] for a in VERDICTS]
+    assert confusion.pairs() == [
+        [met.count({a, b}) if row <= column else None for column, b in enumerate(VERDICTS)]
+        for row, a in enumerate(VERDICTS)
+    ]
     rest = [Rated(t.unit, {p: v for p, v in t.votes.items() if p != ballots.raters[0]}) for t in scale.rated]
     assert peers.without(0) == agreement.of_scale(Scale("v", "V", rest, categories=scale.categories)).alpha

@@ -79,7 +79,7 @@ def test_the_page_leads_with_the_coefficient_that_suits_and_ranks_the_items(thre
 def test_every_cell_leads_to_its_own_items(three, admin):
     reply = admin.get(PAGE + "?by=task")
     cells = [(count, sorted(listed(admin, link))) for link, count in links_in(reply, "confusion")]
-    assert cells == [("7", [0, 1, 2]), ("3", [2, 3]), ("1", [3]), ("3", [2, 3]), ("1", [3]), ("1", [3]), ("1", [3])]
+    assert cells == [("7", [0, 1, 2]), ("3", [2, 3]), ("1", [3]), ("1", [3])]
     assert [sorted(listed(admin, link)) for link, _ in links_in(reply, "by-tag")] == [[1], [0, 3], [2]]
     assert sum(len(listed(admin, link)) for link, _ in links_in(reply, "by-time")) == 4
     heat = links_in(reply, "pairs")

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from annotation.models import Answer
+from annotation.services.audits.audit_evidence import Evidence
 from annotation.services.batches import batches
 from annotation.services.columns import among
 from annotation.services.paper.naming import Naming
 from annotation.services.reporting.study_ratings import StudyRatings
+from annotation.stats.audit import Audit
 from annotation.stats.ballots import Ballots
 
 # Their answers are loaded whole, on top of the report.
@@ -17,6 +19,7 @@ _COLUMNS = (
     *("item", "rater", "label", "label_text", "item_id", "language", "about"),
     *("matches_key", "position_shown", "seconds", "heard", "date", "simulated"),
 )
+_AUDIT_COLUMNS = ("run", "judge_verdict", "people_score", "weight", "weight_in_run")
 
 
 def long_form(ratings: StudyRatings, ballots: Ballots, naming: Naming) -> Iterator[Sequence[object]]:
@@ -24,7 +27,8 @@ def long_form(ratings: StudyRatings, ballots: Ballots, naming: Naming) -> Iterat
     source_ids = dict(ratings.study.units.values_list("pk", "item__source_id"))
     names = _unique([source_ids[unit] for unit in ballots.units.tolist()])
     scale, has_own_options, efforts = ballots.scale, ballots.has_own_options, ratings.efforts
-    yield [*_COLUMNS, *["option_count"] * has_own_options]
+    audited = _audited(Evidence(ratings), naming) if ratings.study.kind.judges_outputs else {}
+    yield [*_COLUMNS, *["option_count"] * has_own_options, *_AUDIT_COLUMNS * bool(audited)]
     for batch in batches(range(len(names)), _THINGS_AT_ONCE):
         sources = ratings.sources(ballots.units[batch])
         times = dict(Answer.objects.filter(pk__in=among(sources.responses)).values_list("pk", "created_at"))
@@ -49,7 +53,19 @@ def long_form(ratings: StudyRatings, ballots: Ballots, naming: Naming) -> Iterat
                     times[answer].date().isoformat(),
                     int(ratings.people[person].is_simulated),
                     *[len(thing.options)] * has_own_options,
+                    *audited.get(thing.unit, ()),
                 ]
+
+
+def _audited(evidence: Evidence, naming: Naming) -> dict[int, Sequence[object]]:
+    """By unit, return the cells of _AUDIT_COLUMNS, from which the corrected scores can be worked out again."""
+    weights = evidence.audit.weights()
+    cells: dict[int, Sequence[object]] = {}
+    for audited in evidence.runs:
+        cases = [case for case in evidence.cases if case.run == audited.run_id]
+        run, in_run = naming.in_label(audited.run.name), Audit(audited.population, cases).weights()
+        cells |= {c.unit: (run, c.stratum, c.truth, weights.get(c.unit), in_run.get(c.unit)) for c in cases}
+    return cells
 
 
 def _unique(ids: Sequence[str]) -> Sequence[str]:

@@ -37,7 +37,7 @@ def audit_tables(audit: AuditReport, naming: Naming) -> Iterator[Table]:
         [title, (figure := _figure(audit.overall, name)), figure.n] for name, title in _TITLES.items()
     ]
     rows += [
-        [f"Alternative annotator test: {title}", Figure(value, None, None, None, test.reason), test.items]
+        [f"Alternative annotator test: {title}", Figure(value, None, None, None, test.reason, True), test.items]
         for title, value in [("winning rate", test.winning_rate), ("advantage probability", test.advantage_probability)]
     ]
     yield Table("results", f"Audit of {judge}. {_WEIGHTED}", ["Figure", "Value", "n"], rows)

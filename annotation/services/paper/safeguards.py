@@ -2,45 +2,106 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from annotation.domain.figures import percent
 from annotation.domain.text import counted
-from annotation.models import Consent, Enrolment, HeadphoneAttempt, Purpose, Safeguards
+from annotation.models import (
+    Answer,
+    Consent,
+    Enrolment,
+    HeadphoneAttempt,
+    Hold,
+    Intervention,
+    LogEntry,
+    Purpose,
+    Seat,
+    Study,
+    Unit,
+)
+from annotation.services.paper import settings
 from annotation.services.paper.naming import Naming
 from annotation.services.paper.wording import listed, were
-from annotation.services.quality import gold
-from annotation.services.quality.exclusion import exclusions_in
+from annotation.services.quality.marking_again import KEY_CORRECTED, MARKED_AGAIN
 from annotation.services.reporting.reports import Report
 
+Stop = Enrolment.Stop
 _STOPPED = {
-    Enrolment.Stop.DECLINED: "for declining consent",
-    Enrolment.Stop.HEADPHONES: "for failing the headphone check",
-    Enrolment.Stop.PRACTICE: "for missing the qualifying score",
-    Enrolment.Stop.GOLD: "for low accuracy on gold items",
+    Stop.DECLINED: "for declining consent",
+    Stop.HEADPHONES: "for failing the headphone check",
+    Stop.PRACTICE: "for missing the qualifying score",
+    Stop.GOLD: "for low accuracy on gold items",
 }
+# The stored reason for letting someone go on begins with their stop. Erasing a name may change its later words.
+_WAIVED, _UNPAUSED = "Below ", "Paused "
 
 
 def safeguards(report: Report) -> Iterator[str]:
-    """Counted from what people did, since a check may have been switched on or off midway."""
+    """Describe the checks from what people did, since a check may have been switched on or off midway."""
     study = report.study
     working = [row.quality.enrolment for row in report.annotators if row.answers]
-    ids, people = {enrolment.pk for enrolment in working}, {enrolment.person_id for enrolment in working}
-    rules = Safeguards.objects.filter(study=study).first() or Safeguards()
-
-    def of_them(number: int) -> str:
-        return "Every annotator" if number == len(working) else f"Of the {len(working):,} annotators, {number:,}"
-
     if crowd := sum(enrolment.is_from_crowd for enrolment in working):
-        yield f"{of_them(crowd)} came through an open link for crowd platforms."
-    consents = Consent.objects.filter(enrolment__study=study, is_given=True).values_list("enrolment", flat=True)
-    if consented := len(ids & set(consents)):
-        yield f"{of_them(consented)} agreed to a consent text."
+        yield f"{_of(working, crowd)} came through an open link for crowd platforms."
+    consents = Consent.objects.filter(enrolment__study=study, is_given=True)
     passes = HeadphoneAttempt.objects.filter(enrolment__study=study, finished_at__isnull=False, failure="")
-    if passed := len(ids & set(passes.values_list("enrolment", flat=True))):
-        yield f"{of_them(passed)} passed a headphone check."
-    if practised := len(people & gold.accuracy_on(study, Purpose.PRACTICE).keys()):
-        mark = f", with a qualifying score of {rules.pass_mark}%" * bool(rules.pass_mark)
-        yield f"{of_them(practised)} first answered practice items with feedback{mark}."
+    for rows, time, deed in (
+        (consents, "created_at", "agreed to a consent text"),
+        (passes, "finished_at", "passed a headphone check"),
+    ):
+        if people := len({each.pk for each in working}.intersection(rows.values_list("enrolment", flat=True))):
+            yield f"{_of(working, people)} {deed}{_answers_before(study, rows, time)}."
+    yield from _practice(study, working)
+    yield from _gold(report)
+    yield from settings.cap(study)
+    yield from _stops(report)
+
+
+def _of(working: list[Enrolment], number: int) -> str:
+    return "Every annotator" if number == len(working) else f"Of the {len(working):,} annotators, {number:,}"
+
+
+def _answers_before(study: Study, checks: QuerySet[Any], time: str) -> str:
+    """Return a clause on the counted answers that people gave before their first of these checks, if there are any."""
+    earlier = checks.filter(enrolment=OuterRef("answer__enrolment"), **{f"{time}__lte": OuterRef("answer__created_at")})
+    theirs = study.seats.filter(state=Seat.State.ANSWERED, answer__enrolment__in=checks.values("enrolment"))
+    answers = theirs.filter(~Exists(earlier)).count()
+    return f", but {answers:,} of their answers came before that" * bool(answers)
+
+
+def _practice(study: Study, working: list[Enrolment]) -> Iterator[str]:
+    # By their units, which are few, since an answer's own columns do not say that it is practice.
+    answers = Answer.objects.filter(hold__unit__in=Unit.every.filter(study=study, purpose=Purpose.PRACTICE))
+    # People are judged as they first answer their last practice item.
+    repeats = Answer.objects.filter(hold=OuterRef("hold"), pk__lt=OuterRef("pk"))
+    judged_at = dict(answers.filter(~Exists(repeats)).values_list("enrolment").annotate(Max("created_at")))
+    practised = [each for each in working if each.pk in judged_at]
+    if not practised:
+        return
+    turns = Hold.every.filter(enrolment__study=study, answer__isnull=False, purpose=Purpose.PRACTICE)
+    late = _answers_before(study, turns, "shown_at")
+    sentence = f"{_of(working, len(practised))} {'first ' * (not late)}answered practice items with feedback{late}"
+    history, waived = settings.history_of(study, "pass_mark"), _let_go_on(study, _WAIVED)
+    marks = Counter(
+        history.at(judged_at[each.pk])[0]
+        for each in practised
+        if history and each.is_qualified and each.pk not in waived
+    )
+    outcomes = {f"met a qualifying score of {mark}%": marks[mark] for mark in sorted(marks) if mark}
+    outcomes["missed the qualifying score and had it waived"] = sum(each.pk in waived for each in practised)
+    outcomes = {words: people for words, people in outcomes.items() if people}
+    if list(outcomes.values()) == [len(practised)] and not late:
+        yield f"{sentence}, and {next(iter(outcomes))}."
+        return
+    yield f"{sentence}."
+    if outcomes:
+        outcomes["had no score to meet"] = marks[0]
+        yield f"Of them, {listed([f'{people:,} {words}' for words, people in outcomes.items() if people])}."
+
+
+def _gold(report: Report) -> Iterator[str]:
+    study = report.study
     scores = [row.quality.gold for row in report.annotators if row.answers and row.quality.gold.n]
     if asked := sum(score.n for score in scores):
         right = sum((score.value or 0) * score.n for score in scores)
@@ -48,25 +109,54 @@ def safeguards(report: Report) -> Iterator[str]:
             f"Hidden gold items, which count towards no result, were answered right in {percent(right / asked)} "
             f"of {counted(asked, 'answer')}."
         )
+        yield from settings.gold_rule(study)
     if known := study.known_items.count():
         taken = f", which took {report.set_aside:,} out of the sample" * bool(study.sample_size and report.set_aside)
         yield f"Apart from the results, {were(known, 'item')} kept for practice and gold{taken}."
-    if rules.cap:
-        yield f"Each person's work was capped at {counted(rules.cap, 'item')}."
-    stops = Counter(row.quality.enrolment.stop for row in report.annotators)
-    if stopped := [f"{stops[stop]:,} {words}" for stop, words in _STOPPED.items() if stops[stop]]:
-        total = sum(stops[stop] for stop in _STOPPED)
-        yield f"Along the way, {were(total, 'person', 'people')} stopped: {listed(stopped)}."
+    own = {"benchmark_number": study.benchmark_id, "study": study.name, "at__gte": study.created_at}
+    entries = LogEntry.objects.filter(**own, what__startswith=MARKED_AGAIN)
+    if known and (items := entries.values("item").distinct().count()):
+        keys, their = ("key", "its") if items == 1 else ("keys", "their")
+        yield f"The {keys} of {were(items, 'practice or gold item')} corrected, and {their} answers were marked again."
+
+
+def _stops(report: Report) -> Iterator[str]:
+    """Describe those who are or were stopped. An excluded person is told of among the exclusions alone."""
+    rows = [row for row in report.annotators if not row.quality.enrolment.excluded_at]
+    stopped = [row for row in rows if row.quality.enrolment.stop in _STOPPED]
+    going_on = {row.quality.enrolment.pk for row in rows if row.quality.enrolment.stop not in _STOPPED}
+    unpaused = going_on & _let_go_on(report.study, _UNPAUSED)
+    if unpaused:
+        yield f"{were(len(unpaused), 'annotator')} paused on gold and later allowed to go on; their answers count."
+    if cleared := len((going_on - unpaused) & _let_go_on(report.study, KEY_CORRECTED)):
+        yield f"{were(cleared, 'person', 'people')} allowed to go on because the stop had rested on a faulty item."
+    if stopped:
+        stops = Counter(row.quality.enrolment.stop for row in stopped)
+        causes = listed([f"{stops[stop]:,} {words}" for stop, words in _STOPPED.items() if stops[stop]])
+        yield f"Along the way, {were(len(stopped), 'person', 'people')} stopped: {causes}."
+    if answers := [row.answers for row in stopped if row.answers]:
+        given = counted(sum(answers), "answer")
+        yield f"The figures include the {given} that {len(answers):,} of them gave before being stopped."
+
+
+def _let_go_on(study: Study, reason_begins: str) -> set[int]:
+    """Return the ids of the enrolments whose stop was lifted with such a reason."""
+    lifts = Intervention.objects.filter(enrolment__study=study, action=Intervention.Action.RESUMED)
+    return set(lifts.filter(reason__startswith=reason_begins).values_list("enrolment", flat=True))
 
 
 def exclusions(report: Report, naming: Naming) -> Iterator[str]:
-    excluded = exclusions_in(report.study)
-    if not excluded:
+    excluded = report.excluded
+    back = report.study.enrolments.filter(excluded_at=None, interventions__action=Intervention.Action.REINSTATED)
+    reinstated = back.distinct().count()
+    if excluded:
+        # A reason may call anyone by a nickname, which no search would find.
+        reasons = Counter(record["reason"].rstrip(".") for record in excluded if naming.with_names)
+        quotes = [f"“{reason}”" + f": {people:,}" * (len(reasons) > 1) for reason, people in reasons.most_common()]
+        why = f" ({'; '.join(quotes)})" * bool(quotes)
+        answers = counted(sum(record["answers"] for record in excluded), "answer")
+        yield f"A further {were(len(excluded), 'annotator')} excluded{why}, and no figure includes their {answers}."
+    if reinstated:
+        yield f"{were(reinstated, 'annotator')} excluded for a time and then reinstated."
+    elif not excluded:
         yield "No annotator was excluded."
-        return
-    # A reason may call anyone by a nickname, which no search would find.
-    reasons = Counter(record["reason"].rstrip(".") for record in excluded if naming.with_names)
-    why = "; ".join(f"“{reason}”" + f": {people:,}" * (len(reasons) > 1) for reason, people in reasons.most_common())
-    answers = counted(sum(record["answers"] for record in excluded), "answer")
-    why = f" ({why})" * bool(why)
-    yield f"A further {were(len(excluded), 'annotator')} excluded{why}, and no figure includes their {answers}."

@@ -50,7 +50,8 @@ def _flattened(title: str, value: Any) -> Iterator[Sequence[Cell]]:
         for name, member in value.items():
             yield from _flattened(f"{title}: {str(name).replace('_', ' ')}", member)
     elif isinstance(value, float):
-        yield title, Figure(value, None, None, None), None
+        # A kind gives any other number as an Estimate.
+        yield title, Figure(value, None, None, None, is_share=True), None
     elif isinstance(value, bool):
         yield title, "yes" if value else "no", None
     elif isinstance(value, int | str) and value != "":
@@ -140,11 +141,11 @@ def annotators(report: Report, naming: Naming, found: Agreement) -> Table:
 
 def confusion(name: str, ballots: Ballots) -> tuple[Table, Drawing]:
     classes = Classes.of(ballots)
-    titles, counts = classes.titles, Confusion(ballots, classes).pairs().tolist()
-    caption = f"Pairs of ratings of the same {ballots.scale.noun}, on “{ballots.scale.title}”."
-    most = max(map(max, counts))
+    titles, counts = classes.titles, Confusion(ballots, classes).pairs()
+    caption = f"Pairs of ratings of the same {ballots.scale.noun}, on “{ballots.scale.title}”. Each counts once."
+    most = max(count or 0 for row in counts for count in row)
     drawing = figures.shaded_matrix(
-        caption, titles, [[(f"{count:,}", count / most) for count in row] for row in counts]
+        caption, titles, [[None if count is None else (f"{count:,}", count / most) for count in row] for row in counts]
     )
     rows = [[title, *row] for title, row in zip(titles, counts, strict=True)]
     return Table(name, caption, ["Answer", *titles], rows), drawing
@@ -177,7 +178,8 @@ def pairs(ratings: StudyRatings, naming: Naming) -> Table:
 
 
 def coefficients_figure(scale: Scale, found: Agreement) -> Drawing:
-    rows = [(row.title, figure_of(row.estimate, False)) for row in found.rows() if row.estimate.value is not None]
+    defined = [row for row in found.rows() if row.estimate.value is not None]
+    rows = [(row.title, figure_of(row.estimate, row.name == "observed")) for row in defined]
     return figures.interval_plot(f"Agreement on “{scale.title}”", "Value, with its 95% interval", rows)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from annotation.domain.errors import Refusal
 from annotation.domain.text import require_storable, tidy
 from annotation.models import Role, Seat, Study, Tag
+from annotation.services import log, setting_history
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing_to
 from annotation.services.planning.units import rewind
@@ -28,6 +29,7 @@ def set_route(actor: Actor, study: Study, tag: str, value: str, names: Sequence[
             people = sorted({enrolled[tidy(name).casefold()] for name in names})
             study.routes.append({"tag": tag, "value": value, "people": people})
         study.save(update_fields=["routes"])
+        log.record(actor, log.Action.EDIT, study, setting_history.in_words("routes", len(study.routes)))
         for seat in Seat.objects.filter(hold__in=study.enrolments.values("ahead")).select_related("hold"):
             seating.give_back(study, seat)
         rewind(study.enrolments.all())

@@ -8,7 +8,7 @@ from django.utils import timezone
 from annotation.domain.errors import Refusal
 from annotation.domain.text import require_storable
 from annotation.models import Enrolment, Intervention, Role, Safeguards, Seat, Study
-from annotation.services import log
+from annotation.services import log, setting_history
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing_to
 from annotation.services.planning.studies import as_html
@@ -51,7 +51,7 @@ def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: s
     with writing_to(study):
         study.refresh_from_db()
         safeguards = settings_of(study)
-        changes = [f"{LIMITS[name].label}: {n:,}" for name, n in numbers.items() if n != getattr(safeguards, name)]
+        changes = [setting_history.in_words(name, n) for name, n in numbers.items() if n != getattr(safeguards, name)]
         for name, number in numbers.items():
             setattr(safeguards, name, number)
         asked = safeguards.consent

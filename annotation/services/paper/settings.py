@@ -1,0 +1,87 @@
+"""What the methods paragraph says of the settings that an owner can change while a study runs."""
+
+from collections.abc import Callable, Iterator
+
+from django.db.models import Min
+
+from annotation.domain.text import counted
+from annotation.models import Safeguards, Seat, Study
+from annotation.services.paper.wording import listed, were
+from annotation.services.setting_history import History
+
+
+def history_of(study: Study, *names: str) -> History | None:
+    """Return the history of some safeguards, or None where the log does not lead to their present values."""
+    defaults, present = Safeguards(), Safeguards.objects.filter(study=study).first() or Safeguards()
+    history = History(study, {name: getattr(defaults, name) for name in names})
+    return history if history.values[-1] == tuple(getattr(present, name) for name in names) else None
+
+
+def answers_wanted(study: Study) -> Iterator[str]:
+    # The log has each new number, and the oldest seats have the first.
+    history = History(study, {"answers_wanted": 0})
+    if not history.times:
+        return
+    by_number = history.answers_by_values()
+    [earliest] = next(iter(by_number))
+    if earliest != study.answers_wanted:
+        first = earliest or study.seats.aggregate(least=Min("out_of"))["least"]
+        before = by_number.total() - by_number[(study.answers_wanted,)]
+        steps = f"from {first} to {study.answers_wanted}"
+        if history.values[-2] == (earliest,):
+            yield f"The number wanted was raised {steps} after {before:,} of the answers."
+        else:
+            yield f"The number wanted was raised in steps {steps}, the last time after {before:,} of the answers."
+
+
+def routes(study: Study) -> Iterator[str]:
+    """Release 0.1.0 did not log routes, so a study may have had some before the log says so."""
+    history, routed = History(study, {"routes": -1}), "routed by tag to chosen annotators"
+    if not history.times:
+        yield from [f"At the time of this report, some items were {routed}."] * bool(study.routes)
+        return
+    by_routes = history.answers_by_values()
+    if answers := sum(number for (count,), number in by_routes.items() if count > 0):
+        when = f" while at least {answers:,} of the answers were given" * (answers < by_routes.total())
+        yield f"Some items were {routed}{when}."
+
+
+def instructions(study: Study) -> Iterator[str]:
+    seats = study.seats.filter(state=Seat.State.ANSWERED, hold__instructions__isnull=False)
+    if study.instructions.count() > 1 and (versions := seats.values("hold__instructions").distinct().count()) > 1:
+        yield f"The answers were given under {versions} versions of the instructions."
+
+
+def cap(study: Study) -> Iterator[str]:
+    shares = _answers_under(history_of(study, "cap"), lambda items: counted(items, "item") * bool(items))
+    if len(shares) > 1:
+        parts = {f"under a cap of {items}" if items else "with no cap": answers for items, answers in shares.items()}
+        yield f"The cap on each person's work changed during the study: {_given(parts)}."
+    else:
+        yield from (f"Each person's work was capped at {items}." for items in shares if items)
+
+
+def gold_rule(study: Study) -> Iterator[str]:
+    def in_words(threshold: int, minimum: int) -> str:
+        return f"a pause below {threshold}% right, judged from {counted(minimum, 'gold answer')} on" * bool(threshold)
+
+    shares = _answers_under(history_of(study, "gold_threshold", "gold_minimum"), in_words)
+    if len(shares) > 1:
+        parts = {f"with {rule or 'no such rule'}": answers for rule, answers in shares.items()}
+        yield f"The rule for pausing people on gold changed during the study: {_given(parts)}."
+    else:
+        yield from (f"The rule for gold was {rule}." for rule in shares if rule)
+
+
+def _answers_under(history: History | None, in_words: Callable[..., str]) -> dict[str, int]:
+    """Count the answers by the words for what held at the time. It is empty if nothing is known or was ever set."""
+    shares: dict[str, int] = {}
+    for values, answers in history.answers_by_values().items() if history and history.times else ():
+        shares[in_words(*values)] = shares.get(in_words(*values), 0) + answers
+    return shares
+
+
+def _given(parts: dict[str, int]) -> str:
+    (first, answers), *rest = parts.items()
+    lead = f"{were(answers, 'answer')} given {first}"
+    return listed([lead, *(f"{number:,} {words}" for words, number in rest)])

@@ -1,0 +1,18 @@
+from tests.site.conftest import command
+from tests.site.exporting import take_as_sound
+from tests.site.test_agreement_pages import words
+
+
+def test_as_of_a_release_the_page_gives_that_releases_counts(imported, admin, decide):
+    imported(5)
+    take_as_sound()
+    decide("drop", 0)
+    command("release", "b")
+    decide("drop", 1), decide("drop", 2)
+    now, then = (words(admin.get(f"/benchmarks/b/export/{query}")) for query in ("", "?release=1"))
+    assert "Validated (2)" in now
+    assert "2 of 5 items validated Left out, and why: Dropped 3" in now
+    assert "Those of release 1 (4)" in then
+    assert "4 of 5 items in release 1 Left out, and why: Dropped 1" in then
+    assert "(2)" not in then
+    assert admin.get("/benchmarks/b/export/?release=2").status_code == 404

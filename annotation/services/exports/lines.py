@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from annotation.domain.errors import NotFound
 from annotation.domain.item import Content, Media, Texts
 from annotation.domain.option_order import Ties
+from annotation.files.media_paths import is_too_long, with_short_place
 from annotation.models import Status, TranslationState
 from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, ExportChoices
 from annotation.services.exports.snapshots import Row, Snapshot
@@ -97,9 +98,15 @@ def _reason_against(row: Row, choices: ExportChoices, has_translations: bool) ->
     return ""
 
 
+def _with_short_places(content: Content) -> Content:
+    """Rename files whose paths no disk could hold, which release 0.1.0 let in."""
+    has_long_place = any(is_too_long(media.place) for media in content.all_media())
+    return content.map_media(with_short_place) if has_long_place else content
+
+
 def _with_places_of_their_own(rows: Sequence[Row]) -> list[Content]:
     """An item that kept its clip through a clash shares a path with the new one, and must not go out with that."""
-    contents = [row.content for row in rows]
+    contents = [_with_short_places(row.content) for row in rows]
     stored = [media for content in contents for media in content.all_media() if media.asset]
     claims = {media.place: media.asset for media in stored}
     if not (contested := {media.place for media in stored if media.asset != claims[media.place]}):
@@ -111,6 +118,6 @@ def _with_places_of_their_own(rows: Sequence[Row]) -> list[Content]:
             return media
         place = PurePosixPath(media.place)
         own = place.with_stem(f"{place.stem}-{media.identity[:12]}").as_posix()
-        return replace(media, path=own, place=own)
+        return with_short_place(replace(media, path=own, place=own))
 
     return [content.map_media(moved) for content in contents]

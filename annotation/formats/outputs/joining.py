@@ -103,7 +103,8 @@ class Joiner:
         for path in output.clip:
             if (owners := pool.with_clip(path)) and target.pk not in owners and not target.is_removed:
                 owner = next(iter(owners.values())).id
-                return Miss(Problem.OTHER_QUESTION, f"Its clip {path[-200:]!r} belongs to {owner}, not {target.id}.")
+                said = f"Its clip {path[-200:]!r} belongs to {owner}, not {target.id}."
+                return Miss(Problem.OTHER_QUESTION, f"{said} If the clips were renamed, ignore them with --map clip=.")
         return match(output, target, self._option_count)
 
     def _find(self, output: SourceOutput, pool: Pool, objection: str) -> Match | Miss:

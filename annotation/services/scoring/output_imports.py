@@ -61,7 +61,7 @@ def import_outputs(
         "added": taken.added,
         "joined_by": taken.joined_by,
         "judged_by": taken.judges,
-        "notes": [*found.notes, *taken.notes] + [_BY_MAJORITY] * bool(taken.run.votes_read_by),
+        "notes": [*taken.notes, *found.notes] + [_BY_MAJORITY] * bool(taken.run.votes_read_by),
     }
 
 

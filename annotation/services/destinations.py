@@ -90,7 +90,7 @@ class Destination:
         finally:
             shutil.rmtree(aside, ignore_errors=True)
 
-    def _put_in_place(self, drafts: Mapping[Path, Path], aside: Path) -> None:
+    def _put_in_place(self, drafts: dict[Path, Path], aside: Path) -> None:
         if changed := next((path for path, stamp in self._found.items() if _stamp(path) != stamp), None):
             raise BadFile(str(changed), "this file changed while the command ran. Nothing was written. Run it again.")
         earlier = [(path, stamp) for path, stamps in self._written.items() for stamp in stamps]

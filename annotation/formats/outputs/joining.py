@@ -30,7 +30,7 @@ class Joiner:
 
     def identify(self, outputs: Sequence[SourceOutput]) -> list[SourceOutput]:
         """Return the outputs with what their spare columns say, and note which columns were used and which were not."""
-        identified, unused = [], {}
+        identified, unused = [], dict[str, None]()
         for batch in _batches(outputs):
             pool = self._pool_of(batch[0])
             filled, used = identify(batch, pool) if isinstance(pool, Pool) else (batch, {})
@@ -109,7 +109,7 @@ class Joiner:
 
     def _find(self, output: SourceOutput, pool: Pool, objection: str) -> Match | Miss:
         """`objection` says why the output could not be joined by its position."""
-        owners = [found for path in output.clip if (found := pool.with_clip(path))]
+        owners = [items for items in map(pool.with_clip, output.clip) if items]
         if output.id:
             targets, lack = pool.by_id.get(output.id, []), f"No item has the id {output.id[:200]!r}."
         elif output.row is not None:

@@ -23,6 +23,9 @@ class ExportQuery(MediaQuery):
     relative_paths = fields.BooleanField(default=False, help_text="Rewrite media paths to where the files lie.")
     skip = fields.BooleanField(default=False, help_text="Leave out the items that the target cannot express.")
     withhold_keys = fields.BooleanField(default=False, help_text="For a hidden test split.")
+    keep = fields.ListField(
+        child=fields.CharField(), default=list, help_text="A column that the hidden split is to hold. May be repeated."
+    )
     inputs = fields.ChoiceField(list(INPUTS), default="both", help_text="The media that is kept.")
     options = fields.IntegerField(default=None, min_value=2, max_value=9, help_text="Keep the key and fewer others.")
     balance = fields.BooleanField(default=False, help_text="Spread the keys evenly over the positions.")

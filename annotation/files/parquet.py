@@ -37,6 +37,14 @@ class ParquetLayout(Layout):
     def content_type(self) -> str:
         return "application/vnd.apache.parquet"
 
+    @property
+    def metadata(self) -> Mapping[bytes, bytes]:
+        return dict(self._schema.metadata or {})
+
+    def fields_not_told_by_value(self) -> list[Any]:
+        """Return the fields whose values in a record do not show their type: embedded files, times and the like."""
+        return [field for field in self._schema if _has_files(field.type) or not _is_plain(field.type)]
+
     def parse(self, text: str) -> dict[str, Any]:
         return dict(json.loads(text))
 

@@ -69,10 +69,6 @@ class Format(ABC):
         """For a format whose records name their language or carry translations."""
         return {}
 
-    def clue_to_key(self, record: Mapping[str, Any]) -> str:
-        """What in the record would give its key away once the key is taken out, as far as the format knows."""
-        return ""
-
     def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[Part]:
         """Return the parts for which the record has no blank cell, so that it may lack them."""
         return set()

@@ -29,9 +29,6 @@ class Mmau(Format):
     def question_field(self, record: Mapping[str, Any]) -> str:
         return "question"
 
-    def clue_to_key(self, record: Mapping[str, Any]) -> str:
-        return next((f"the field {name!r}" for name in sorted(NOT_TAGS) if record.get(name)), "")
-
     def read(self, record: Mapping[str, Any], place: Place) -> SourceItem:
         return SourceItem(as_text(record["id"], "'id'"), self.read_content(record))
 

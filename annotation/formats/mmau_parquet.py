@@ -11,7 +11,7 @@ from annotation.formats.lists import json_in
 from annotation.formats.mmau import NOT_TAGS, Mmau
 from annotation.formats.values import as_object, as_tags, as_text, changed_tags
 
-_ATTRIBUTES = "other_attributes"
+ATTRIBUTES = "other_attributes"
 
 
 class MmauParquet(Mmau):
@@ -20,27 +20,22 @@ class MmauParquet(Mmau):
     required = ("choices",)
 
     def recognises(self, fields: Set[str]) -> bool:
-        nested = fields >= {"context", "instruction", "choices", _ATTRIBUTES}
+        nested = fields >= {"context", "instruction", "choices", ATTRIBUTES}
         flat = fields >= {"id", "audio", "question", "choices"} and bool(fields & {"audio_id", "sub-category"})
         return nested or flat
 
     def clip_field(self, record: Mapping[str, Any]) -> str:
-        return "context" if _ATTRIBUTES in record else "audio"
+        return "context" if ATTRIBUTES in record else "audio"
 
     def question_field(self, record: Mapping[str, Any]) -> str:
-        return "instruction" if _ATTRIBUTES in record else "question"
-
-    def clue_to_key(self, record: Mapping[str, Any]) -> str:
-        return super().clue_to_key(record) or super().clue_to_key(_attributes(record))
+        return "instruction" if ATTRIBUTES in record else "question"
 
     def has_id(self, record: Mapping[str, Any]) -> bool:
         return _id(record) is not None
 
     def read(self, record: Mapping[str, Any], place: Place) -> SourceItem:
         content = self.read_content(record)
-        tags = as_tags(_nested_tags(record)) | {
-            name: text for name, text in content.tags.items() if name != _ATTRIBUTES
-        }
+        tags = as_tags(_nested_tags(record)) | {name: text for name, text in content.tags.items() if name != ATTRIBUTES}
         item_id = as_text(_id(record), "'id'") if self.has_id(record) else str(place.row + 1)
         return SourceItem(item_id, replace(content, tags=tags))
 
@@ -50,23 +45,23 @@ class MmauParquet(Mmau):
         outer = {name: text for name, text in content.tags.items() if name not in inner}
         fields = super().fields(replace(content, tags=outer), record)
         if changes := changed_tags(inner, nested):
-            source = record[_ATTRIBUTES]
-            fields[_ATTRIBUTES] = patch_object(source, changes) if isinstance(source, str) else source | changes
+            source = record[ATTRIBUTES]
+            fields[ATTRIBUTES] = patch_object(source, changes) if isinstance(source, str) else source | changes
         return fields
 
 
-def _attributes(record: Mapping[str, Any]) -> dict[str, Any]:
-    cell = record.get(_ATTRIBUTES) or {}
+def attributes_of(record: Mapping[str, Any]) -> dict[str, Any]:
+    cell = record.get(ATTRIBUTES) or {}
     spelled = json_in(cell)
-    return as_object(cell if spelled is None else spelled, repr(_ATTRIBUTES))
+    return as_object(cell if spelled is None else spelled, repr(ATTRIBUTES))
 
 
 def _id(record: Mapping[str, Any]) -> Any:
-    return _attributes(record).get("id", record.get("id"))
+    return attributes_of(record).get("id", record.get("id"))
 
 
 def _nested_tags(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in _attributes(record).items() if name not in ("id", "audio_id", *NOT_TAGS)}
+    return {name: value for name, value in attributes_of(record).items() if name not in ("id", "audio_id", *NOT_TAGS)}
 
 
 FORMAT = MmauParquet()

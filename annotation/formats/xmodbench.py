@@ -58,9 +58,6 @@ class XModBench(Format):
             direction=direction,
         )
 
-    def clue_to_key(self, record: Mapping[str, Any]) -> str:
-        return "the media paths and the other directions"
-
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
         sources = {source_option_id(position): part for position, part in enumerate(_options(record))}
         first = next(iter(sources.values()), {"modality": "Text"})

@@ -13,13 +13,15 @@ from annotation.http.downloads import attachment_headers, ranged_response
 from annotation.services.exports.bundles import Export, Member, Role
 from annotation.targets import all_targets
 
+_MEDIA = (Role.MEDIA, Role.UNTAGGED)
+
 
 def export_response(request: HttpRequest, export: Export, *, with_media: bool) -> HttpResponseBase:
     target, release = all_targets().get(export.choices.target), export.choices.release
     is_whole = with_media or (target is not None and not target.embeds_media)
     pieces: Sequence[bytes | Member]
     if is_whole or len(export.data_files) > 1:
-        members = [member for member in export.members if is_whole or member.role != Role.MEDIA]
+        members = [member for member in export.members if is_whole or member.role not in _MEDIA]
         pieces, content_type = list(zip_pieces(members)), "application/zip"
         name = "-".join(filter(None, [export.benchmark.name, release, target.name if target else ""])) + ".zip"
         etag = hashlib.sha256(json.dumps([(member.name, member.sha256) for member in members]).encode()).hexdigest()

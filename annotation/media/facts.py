@@ -1,5 +1,6 @@
 """What is learnt about a media file, and the limits beyond which one is refused."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import IO
@@ -9,6 +10,9 @@ MAX_HOURS = 12
 MAX_CHANNELS = 64
 # A few megabytes of FLAC can hold hours of many channels at a high rate.
 MAX_SAMPLES = 10_000_000_000
+_CODECS_OF_MP4 = {"h264", "hevc", "vp9", "av1", "aac", "mp3", "opus", "flac"}
+# How a playback copy's note says that more than tags and container changed.
+_CHANGE = re.compile("some loss|rounded|resampled|do not play|converted to RGB|first frame")
 
 
 class BrokenMedia(Exception):
@@ -51,6 +55,16 @@ class Prepared:
     """None when the original itself is served."""
     thumbnail: bytes = b""
     """WebP. Empty for a clip, and for an image that is no larger than a thumbnail."""
+
+
+def is_exact_copy(note: str) -> bool:
+    """Tell from a playback copy's note whether it has every sample and pixel of the original."""
+    return not _CHANGE.search(note)
+
+
+def fits_in_mp4(codecs: str) -> bool:
+    """Tell whether a video with a probe's codecs can be repacked as MP4 without encoding it again."""
+    return _CODECS_OF_MP4.issuperset(codecs.split(", "))
 
 
 def require_few_pixels(width: int, height: int) -> None:

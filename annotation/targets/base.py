@@ -40,8 +40,10 @@ class Shipment:
     media: Mapping[str, StoredMedia]
     """By asset hash, those that can be used."""
     open: Callable[[str], AbstractContextManager[IO[bytes]]]
-    """An asset's original bytes."""
+    """An asset's bytes."""
     decode_seconds: float = DEFAULT_SECONDS
+    is_hidden: bool = False
+    """It is a hidden split: its media has lost its tags, and its items have only those that the owner kept."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Written:
     write: Callable[[IO[bytes]], object]
     """To an empty file that can seek."""
     is_data: bool = False
+    is_media: bool = False
 
 
 @dataclass(frozen=True)

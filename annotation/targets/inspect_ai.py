@@ -8,12 +8,11 @@ from typing import IO, Any
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.media import isolation
-from annotation.media.facts import BrokenMedia
+from annotation.media.facts import BrokenMedia, fits_in_mp4
 from annotation.targets.base import Carried, Sample, Shipment, StoredMedia, Target, Written
 from annotation.targets.packing import PROMPT_AND_RULE, copied_source, label_rule, media_path, used_media
 from annotation.targets.prompts import Piece, answer_to, asset_of, messages_of, shown_tags, why_unscorable
 
-_FITS_IN_MP4 = {"h264", "hevc", "vp9", "av1", "aac", "mp3", "opus", "flac"}
 _USAGE = """Run it with Inspect, with your model in place of `mockllm/model`:
 
 ```sh
@@ -39,7 +38,7 @@ class Inspect(Target):
 
     def obstacle(self, sample: Sample, media: Mapping[str, StoredMedia]) -> str:
         for stored in (media[asset] for asset in sorted(sample.content.assets())):
-            if _converted_to(stored) == "mp4" and not _FITS_IN_MP4.issuperset(stored.codec.split(", ")):
+            if _converted_to(stored) == "mp4" and not fits_in_mp4(stored.codec):
                 return f"Inspect takes video as MP4, which cannot hold its video ({stored.codec}) without loss"
         return why_unscorable(sample.content)
 
@@ -67,7 +66,8 @@ class Inspect(Target):
                 f"Earmark repacked {counted(videos, 'video')} as MP4, without encoding anything again. "
                 "A decoder may trim a few milliseconds more or less at either end of the sound."
             )
-        notes.append(f"Every {'other ' * any(forms)}media file is the original, byte for byte.")
+        if not shipment.is_hidden:
+            notes.append(f"Every {'other ' * any(forms)}media file is the original, byte for byte.")
         return _USAGE.format(rule=PROMPT_AND_RULE, notes=" ".join(notes))
 
 
@@ -110,7 +110,7 @@ def _record(row: int, sample: Sample, shipment: Shipment) -> dict[str, Any]:
             "language": sample.language,
             "group": sample.group,
             "options": len(choices),
-            "tags": shown_tags(content),
+            "tags": shown_tags(content, shipment),
         },
     }
 

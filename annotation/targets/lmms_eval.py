@@ -60,7 +60,7 @@ lmms-eval 0.7.3 needs `filelock<4`. A reply may have 4,096 tokens. For a model t
 {rule} Nor are free-text items, which need a judge. A request that fails is not a wrong answer: it is left out of \
 `accuracy`, and counted in `failed_requests`.
 
-A chat model gets the original files, each in its place in the prompt. A model of lmms-eval's older, “simple” kind \
+A chat model gets the media files, each in its place in the prompt. A model of lmms-eval's older, “simple” kind \
 takes its media apart from one text. It gets them in the same order, with clips decoded and averaged to one channel, \
 and the text names them: `B. [audio 3]`.
 
@@ -99,7 +99,9 @@ def _write(shipment: Shipment, file: IO[bytes]) -> None:
     text = pa.string()
     message = pa.struct([("parts", pa.list_(pa.struct([("type", text), ("value", text)])))])
     texts = dict.fromkeys(("bundle", "id", "item", "language", "prompt", "target"), text)
-    schema = pa.schema({**texts, "is_scored": pa.bool_(), "messages": pa.list_(message)})
+    kept = dict.fromkeys((name for sample in shipment.samples for name in sample.content.tags), text)
+    tags = {"tags": pa.struct(kept)} if kept and shipment.is_hidden else {}
+    schema = pa.schema({**texts, "is_scored": pa.bool_(), "messages": pa.list_(message), **tags})
     write_parquet(file, schema, ((_row(sample, shipment), 0) for sample in shipment.samples))
 
 
@@ -119,6 +121,7 @@ def _row(sample: Sample, shipment: Shipment) -> dict[str, Any]:
         "target": answer_to(sample.content),
         "is_scored": sample.content.key is not None,
         "messages": [{"parts": list(map(part, pieces))} for pieces in messages_of(sample.content)],
+        "tags": dict(sample.content.tags),
     }
 
 

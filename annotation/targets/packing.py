@@ -21,7 +21,11 @@ withheld are not scored."""
 
 def file_name(asset: str, stored: StoredMedia, suffix: str = "") -> str:
     """By content, since a source's name may give the key away."""
-    return f"{asset}.{suffix or _SUFFIXES.get(stored.content_type) or stored.content_type.partition('/')[2]}"
+    return f"{asset}.{suffix or suffix_of(stored)}"
+
+
+def suffix_of(stored: StoredMedia) -> str:
+    return _SUFFIXES.get(stored.content_type) or stored.content_type.partition("/")[2]
 
 
 def media_path(asset: str, stored: StoredMedia, suffix: str = "") -> str:

@@ -34,8 +34,9 @@ print(datasets.load_dataset('parquet', data_files={'test': glob.escape(os.path.a
 its reference in `answer` and `answer_text`. All are null when the key is withheld |
 | `prompt` | The whole question, with `<column>` where each medium belongs |
 | `media` | The names of the row's media columns, in the order of the prompt |
-| `tags` | If there are any. Null when the key is withheld, since a tag may give it away |
-| `audio`, `turn_2_audio`, `option_a_image`, … | One original file each, byte for byte, or null |"""
+| `tags` | If there are any. A hidden split has only those that its owner chose to keep |
+| `audio`, `turn_2_audio`, `option_a_image`, … | One file each, or null. It is the original, byte for byte, \
+but in a hidden split it has no tags |"""
 
 
 @dataclass(frozen=True, order=True)
@@ -70,7 +71,7 @@ class Parquet(Target):
 def _write(shipment: Shipment, file: IO[bytes]) -> None:
     has_dialogues = any(len(sample.content.turns) > 1 for sample in shipment.samples)
     columns = sorted({c for s in shipment.samples for c, _ in _placed(s.content, shipment.media, has_dialogues)})
-    tags = list(dict.fromkeys(name for sample in shipment.samples for name in shown_tags(sample.content)))
+    tags = list(dict.fromkeys(name for sample in shipment.samples for name in shown_tags(sample.content, shipment)))
     write_parquet(file, _schema(columns, tags), (_row(s, shipment, has_dialogues) for s in shipment.samples))
 
 
@@ -124,7 +125,7 @@ def _row(sample: Sample, shipment: Shipment, has_dialogues: bool) -> tuple[dict[
         "answer_text": content.key_option.text if content.key_option else content.reference or content.stray_key,
         "prompt": written_out(content, lambda media: f"<{next(names)}>"),
         "media": list(cells),
-        "tags": shown_tags(content) or None,
+        "tags": shown_tags(content, shipment) or None,
     }
     return row | cells, size
 

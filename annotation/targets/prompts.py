@@ -7,7 +7,7 @@ from itertools import groupby
 
 from annotation.domain.item import Content, Media, Option
 from annotation.domain.text import letter
-from annotation.targets.base import StoredMedia
+from annotation.targets.base import Shipment, StoredMedia
 
 INSTRUCTION = "Answer with the label of the correct option only."
 
@@ -55,9 +55,9 @@ def answer_to(content: Content) -> str:
     return content.reference if content.key_position is None else letter(content.key_position)
 
 
-def shown_tags(content: Content) -> dict[str, str]:
+def shown_tags(content: Content, shipment: Shipment) -> dict[str, str]:
     """A tag such as "degradation: clipping" would give a withheld key away."""
-    return dict(content.tags) if answer_to(content) or content.stray_key is not None else {}
+    return dict(content.tags) if content.has_key or shipment.is_hidden else {}
 
 
 def why_unscorable(content: Content) -> str:

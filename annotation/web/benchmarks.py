@@ -79,6 +79,7 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
         targets=all_targets().values(),
         harnesses=harnesses(),
         inputs=INPUTS,
+        keepable=list(browsing.tag_names(benchmark)),
         releases=list(releases.releases_of(benchmark)),
         curl=shlex.join(["curl", "--fail", "-OJ", "-H", header, url]),
         **tokens,

@@ -29,7 +29,9 @@ class OutputsForm(ReadingForm):
         label="Same model as", max_length=80, required=False, help_text="The run that was asked in full."
     )
     release = forms.CharField(max_length=20, required=False, help_text="The number of the one that it was asked.")
-    bundle = forms.CharField(max_length=40, required=False, help_text="From manifest.json. A harness's log names it.")
+    bundle = forms.CharField(
+        max_length=40, required=False, help_text="From manifest.json. A harness's log or a hidden split's ids name it."
+    )
     simulated = forms.BooleanField(label="No real model gave these replies: mark the run as simulated", required=False)
     layout = forms.ChoiceField(
         required=False,

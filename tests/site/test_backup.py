@@ -121,6 +121,21 @@ def test_a_crowd_stays_signed_in_under_another_secret_key_and_no_staff_cookie_is
     assert participant.next()["seat"] == seat
 
 
+def test_replies_to_a_hidden_split_join_after_a_restore_under_another_secret_key(
+    imported, backup, start_anew, settings, tmp_path
+):
+    imported(3)
+    [name] = command("export", "b", "--all", "--withhold-keys", "--balance", "--to", tmp_path / "out")["files"]
+    records = json.loads((tmp_path / "out" / name).read_text())
+    replies = [{"id": each["id"], "response": f"right {each['question'][-2]}"} for each in records]
+    (tmp_path / "replies.json").write_text(json.dumps(replies))
+    command("backup", backup)
+    start_anew()
+    settings.SECRET_KEY = "another"
+    command("restore", backup)
+    assert command("outputs", "b", tmp_path / "replies.json", "--name=m")["correct"] == 3
+
+
 def test_an_admin_restores_a_download_in_the_browser_and_is_signed_in_again(study, admin, start_anew):
     study()
     download = admin.post("/backup/", {"download": ""}).getvalue()

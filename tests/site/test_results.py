@@ -70,7 +70,7 @@ def test_a_hidden_split_is_scored_here_and_the_run_takes_its_settings(sound, log
     assert {json.loads(line)["target"] for line in path.read_text().splitlines()} == {""}
     result = outputs(path)
     assert [result[name] for name in ("inputs", "options", "correct", "release")] == ["none", "2", 3, None]
-    assert result["examples"]["missing"] == ["item-3"]
+    assert result["missing"] == 1
     with pytest.raises(CommandError, match="has inputs none and options 2"):
         outputs(path, "--inputs=audio", name="other")
 

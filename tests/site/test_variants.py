@@ -5,7 +5,6 @@ from collections import Counter
 import pytest
 from django.core.management import CommandError
 
-from annotation.formats import format_named
 from annotation.models import Hold, Item
 from tests.site.conftest import Annotator, add_study, command
 from tests.site.exporting import EXPORT, bundle, manifest, take_as_sound
@@ -66,39 +65,27 @@ def test_withheld_keys_are_nowhere_in_the_bundle(sound, admin, exported):
     rows = json.loads(files["manifest.json"])["rows"]
     assert not any("options" in row for row in rows)
     assert not {row["checksum"] for row in rows} & {row["checksum"] for row in manifest(admin, "release=1")["rows"]}
-    assert Counter(texts(record).index(f"right {n}") for n, record in enumerate(records)) == {0: 4, 1: 4}
-
-
-def test_mmau_withholds_keys_as_its_test_split_does_unless_a_field_gives_them_away(sound, admin, exported):
-    sound(2)
-    assert exported("withhold_keys=1") == [mmau_record(n, answer="") for n in range(2)]
-    sound([mmau_record(0, thinking="So it is the first")])
-    assert "'thinking' would give the keys away" in admin.get(f"{EXPORT}?withhold_keys=1").json()["detail"]
+    assert Counter(texts(record)[0].startswith("right") for record in records) == {True: 4, False: 4}
 
 
 def test_a_hidden_split_has_one_direction_of_each_instance_and_always_the_same(directions, admin, exported):
-    ids = [record["id"] for record in exported("as=earmark&withhold_keys=1")]
+    def source_ids(query):
+        return sorted(record["tags"]["source_id"] for record in exported(f"as=earmark&withhold_keys=1&keep=id&{query}"))
+
+    ids = source_ids("")
     assert sorted(name[-1] for name in ids) == list("01234567")
-    said = manifest(admin, "as=inspect&withhold_keys=1&balance=1&seed=2")
-    assert [row["item"] for row in said["rows"]] == ids
+    assert source_ids("balance=1&seed=2") == ids
+    said = manifest(admin, "withhold_keys=1")
     assert Counter(each["reason"] for each in said["left_out"]) == {"other-direction": 8, "blocked": 2}
+    assert "zoo" not in json.dumps(said)
     Item.objects.filter(source_id=ids[0]).update(is_dropped=True)
-    assert {record["id"] for record in exported("as=earmark&withhold_keys=1&all=1")} & {
-        f"zoo/{direction}/{ids[0][-1]}" for direction in ("audio-text", "vision-text")
-    } == set()
-
-
-def test_a_hidden_split_keeps_its_groups_under_other_names(sound, exported):
-    sound([earmark_record(n, group=group) for n, group in enumerate(["dog", "dog", "cat"])])
-    first, second, third = (record["group"] for record in exported("withhold_keys=1"))
-    assert first == second != third
-    assert not {first, third} & {"dog", "cat"}
+    assert [name for name in source_ids("all=1") if name.startswith("zoo")] == ids[1:]
 
 
 @pytest.mark.parametrize(
     ("cells", "row"),
     [
-        ({"reference": "A dog"}, "q,Who?,0.wav,"),
+        ({"reference": "A dog"}, ["Who?", ""]),
         (
             {
                 "options": "dog|cat",
@@ -107,13 +94,14 @@ def test_a_hidden_split_keeps_its_groups_under_other_names(sound, exported):
                 "options_de": "Hund|Katze",
                 "answer_de": "Hund",
             },
-            "q,Who?,0.wav,dog|cat,,Wer?,Hund|Katze,",
+            ["Who?", "dog|cat", "", "Wer?", "Hund|Katze"],
         ),
     ],
 )
 def test_a_table_withholds_a_reference_answer_and_the_keys_of_its_translations(table, admin, cells, row):
     table(**cells)
-    assert bundle(admin, "all=1&withhold_keys=1")["f.csv"].decode().splitlines()[1] == row
+    _, question, _, *rest = bundle(admin, "all=1&withhold_keys=1")["f.csv"].decode().splitlines()[1].split(",")
+    assert [question, *rest] == row
 
 
 def test_the_directions_of_an_instance_keep_the_same_options_for_models_and_people(directions, exported):
@@ -150,11 +138,6 @@ def test_the_command_on_the_card_reads_a_table_as_it_was_read(table, tmp_path, m
     command(*shlex.split(line)[1:])
     original, copy = ((each.language, each.current.content) for each in Item.objects.order_by("pk"))
     assert copy == original
-
-
-def test_a_rationale_among_mmaus_nested_attributes_is_a_clue_too():
-    record = {"other_attributes": json.dumps({"thinking": "So it is the first"})}
-    assert format_named("mmau-parquet").clue_to_key(record) == "the field 'thinking'"
 
 
 def test_fewer_options_are_those_that_a_baseline_offers_people(sound, exported):

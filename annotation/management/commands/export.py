@@ -28,6 +28,13 @@ class Command(EarmarkCommand):
         parser.add_argument("--skip", action="store_true", help="leave out the items that the format cannot express")
         variants = parser.add_argument_group("variants")
         variants.add_argument("--withhold-keys", action="store_true", help="for a hidden test split")
+        variants.add_argument(
+            "--keep",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help="a column or tag that the hidden split is to hold, such as task; may be repeated",
+        )
         variants.add_argument("--inputs", default="both", choices=INPUTS, help="the media that is kept")
         variants.add_argument("--options", type=int, metavar="N", help="keep the key and N - 1 others")
         variants.add_argument("--balance", action="store_true", help="spread the keys evenly over the positions")

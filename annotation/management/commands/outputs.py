@@ -38,7 +38,9 @@ class Command(EarmarkCommand):
         parser.add_argument("--options", metavar="N", help="how many options it was offered (default: all)")
         parser.add_argument("--model", help="the run of the same model that was asked in full, to compare with")
         parser.add_argument("--release", metavar="N", help="that the model was asked: a number, or latest")
-        parser.add_argument("--bundle", metavar="ID", help="the export that it was asked, if its log does not say")
+        parser.add_argument(
+            "--bundle", metavar="ID", help="the export that it was asked, if its log does not say; or none"
+        )
         parser.add_argument("--simulated", action="store_true", help="no real model gave these replies")
         add_encoding(parser)
         add_zip_encoding(parser)

@@ -34,6 +34,8 @@ VERSION = 2
 class Role(StrEnum):
     DATA = "data"
     MEDIA = "media"
+    UNTAGGED = "untagged"
+    """A copy of an asset without its tags, which the bundle stores itself."""
     OTHER = "other"
 
 
@@ -197,7 +199,8 @@ def _measured(file: Written, draft: IO[bytes]) -> Member:
     while chunk := draft.read(store.CHUNK_BYTES):
         digest.update(chunk)
         crc32 = zlib.crc32(chunk, crc32)
-    return Member(file.name, Role.DATA if file.is_data else Role.OTHER, draft.tell(), crc32, digest.hexdigest(), b"")
+    role = Role.DATA if file.is_data else Role.UNTAGGED if file.is_media else Role.OTHER
+    return Member(file.name, role, draft.tell(), crc32, digest.hexdigest(), b"")
 
 
 def clear_away_old(benchmark: Benchmark) -> None:

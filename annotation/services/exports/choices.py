@@ -27,6 +27,8 @@ class Variant:
     balance: bool = False
     orders: int = 1
     seed: int = 1
+    keep: tuple[str, ...] = ()
+    """The columns that a hidden split holds beside what a model needs."""
 
     @property
     def is_plain(self) -> bool:
@@ -35,6 +37,7 @@ class Variant:
     def in_words(self) -> list[str]:
         said = {
             "keys withheld": self.withhold_keys,
+            f"with the columns {', '.join(self.keep)}": self.keep,
             INPUTS[self.inputs].lower(): self.inputs != "both",
             f"at most {self.options} options": self.options,
             "key positions balanced": self.balance,
@@ -53,7 +56,10 @@ class Variant:
             raise Refusal(f"The seed must be from 0 to {MAX_SEED}.", field="seed")
         if self.balance and self.orders > 1:
             raise Refusal("Several orders move the key anyway. Ask for them or for balance, not both.", field="balance")
-        return self if self.options or self.balance or self.orders > 1 else replace(self, seed=1)
+        if self.keep and not self.withhold_keys:
+            raise Refusal("'keep' is for a hidden split. Withhold the keys too, or leave it out.", field="keep")
+        seed = self.seed if self.options or self.balance or self.orders > 1 else 1
+        return replace(self, seed=seed, keep=tuple(sorted(set(self.keep))))
 
 
 @dataclass(frozen=True)
@@ -71,13 +77,14 @@ class ExportChoices:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{**data, "variant": Variant(**data["variant"])})
+        variant = Variant(**data["variant"])
+        return cls(**{**data, "variant": replace(variant, keep=tuple(variant.keep))})
 
     @classmethod
     def from_arguments(cls, given: Mapping[str, Any]) -> Self:
         """Named as the command and the route name them."""
         same = {name: given[name] for name in ("language", "relative_paths", "release", "skip")}
-        variant = Variant(**{each.name: given[each.name] for each in fields(Variant)})
+        variant = Variant(**{each.name: given[each.name] for each in fields(Variant)} | {"keep": tuple(given["keep"])})
         return cls(target=given["as"], everything=given["all"], variant=variant, **same)
 
     @property

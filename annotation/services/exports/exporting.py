@@ -106,7 +106,7 @@ def request_export(actor: Actor, benchmark_name: str, choices: ExportChoices, *,
     if isinstance(result, Export):
         return result
     earlier = benchmark.jobs.filter(kind=Job.Kind.BUNDLE).order_by("-created_at")[:50]
-    job = next((job for job in earlier if job.arguments["choices"] == asdict(result)), None)
+    job = next((job for job in earlier if ExportChoices.from_json(job.arguments["choices"]) == result), None)
     if job and job.state == Job.State.FAILED and not job.result.get("was_reported"):
         # Said once, so that whoever polls is told and the next request tries again.
         Job.objects.filter(pk=job.pk).update(result={"was_reported": True})

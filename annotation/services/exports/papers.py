@@ -25,6 +25,10 @@ from annotation.targets import all_targets
 
 MANIFEST_VERSION = 1
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M")
+_HIDDEN = (
+    "This is a hidden split, which only its owner can score. Send them each row's id with the model's reply to it. "
+    "The ids and file names have no meaning. The media has the samples of the originals, without their tags."
+)
 _FIGURES = {
     "accuracy": ("accuracy", percent),
     "accept_share": ("accepted", percent),
@@ -53,12 +57,11 @@ def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> 
         file = packing.file_of(line)
         positions[file] += 1
         said: dict[str, Any] = {"position": positions[file] - 1, **({"file": file} if file else {})}
-        said |= {"id": line.id, "item": line.row.source_id, "language": line.language}
-        if variant.withhold_keys:
-            said["checksum"] = checksum_of(line.id, line.language, line.content, {})
-        else:
-            original = [option.id for option in line.row.content.options]
-            said |= {"checksum": line.row.checksum, "options": [original.index(o.id) for o in line.content.options]}
+        said |= {"id": line.id, "item": packing.item_id(line), "language": line.language}
+        if packing.hidden:
+            return said | {"checksum": checksum_of(line.id, line.language, line.content, {})}
+        original = [option.id for option in line.row.content.options]
+        said |= {"checksum": line.row.checksum, "options": [original.index(o.id) for o in line.content.options]}
         reviews = [{**review, "study": studies.get(review["study"], "")} for review in line.row.reviews]
         return said | ({"reviews": reviews} if release else {})
 
@@ -79,6 +82,8 @@ def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> 
         "rows": map(row, packing.cut.lines),
         "left_out": ({"item": row.source_id, "reason": why} for row, why in packing.cut.left_out),
     }
+    if packing.hidden:
+        lists["left_out"] = ({"reason": why} for why in sorted(why for _, why in packing.cut.left_out))
     yield "{\n " + ",\n ".join(f'"{name}": {_json(value)}' for name, value in heading.items())
     # An entry to a line, so that two manifests can be compared with diff.
     for name, entries in lists.items():
@@ -110,18 +115,24 @@ def _card(packing: Packing, key: str, data_files: Sequence[str]) -> Iterator[str
         yield " ".join([f"Variant: {'; '.join(variant)}.", *unmoved_in_words(cut)])
     if release:
         yield f"Released on {release.created_at:%Y-%m-%d}. It never changes. {_requirements(release)}".strip()
-        yield markdown_text(release.note)
+        # A note may well say which key was corrected.
+        yield "" if packing.hidden else markdown_text(release.note)
     else:
         yield "This is no release: it is the benchmark as it stood when it was exported."
+    if packing.hidden:
+        yield _HIDDEN
     yield "## Use"
     if choices.is_for_a_tool:
         yield all_targets()[choices.target].usage(packing.shipment(key)).strip()
     else:
         layout = packing.snapshot.shape.format.title if choices.target == NATIVE else "Earmark"
-        yield f"The data is in the {layout} format. To open it in Earmark, run this in its folder:"
-        yield textwrap.indent(shlex.join(_import_command(packing)), "    ")
+        if packing.hidden:
+            yield f"The data is in the {layout} format."
+        else:
+            yield f"The data is in the {layout} format. To open it in Earmark, run this in its folder:"
+            yield textwrap.indent(shlex.join(_import_command(packing)), "    ")
     yield "The manifest has a checksum for each file and item, the position of each row, and what was left out."
-    if release:
+    if release and not packing.hidden:
         yield from _review(release, {line.row.item: line.row.reviews for line in cut.lines})
     if cut.reasons:
         yield "## Left out"

@@ -1,14 +1,13 @@
-"""An export's items with keys or inputs withheld, with fewer options, or with their options in other orders."""
+"""An export's items with inputs withheld, with fewer options, or with their options in other orders."""
 
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 from random import Random
 
 from annotation.domain.errors import Refusal
-from annotation.domain.item import Content, Media
+from annotation.domain.item import Content
 from annotation.domain.languages import language_name
 from annotation.domain.option_order import FREE, Ties, shuffled_ids, ties_of
 from annotation.domain.outputs import offered
@@ -25,7 +24,7 @@ OTHER_DIRECTION = "other-direction"
 _TRIES_FOR_A_NEW_ORDER = 20
 
 
-def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str, *, in_own_format: bool) -> Cut:
+def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str) -> Cut:
     """Options are chosen and ordered by the source, so an item has the same in every language."""
     if variant.is_plain:
         return cut
@@ -52,15 +51,10 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str, *, 
     orders = {pk: list(_orders(row.source_id, asked[pk], ties[pk], variant.orders, seed)) for pk, row in rows.items()}
     lines = []
     for line in cut.lines:
-        # A group is often named after what is heard.
-        group = _hidden(secret, f"group {line.group}") if line.group and variant.withhold_keys else line.group
         for number, order in enumerate(orders[line.row.item], 1):
             content = with_inputs(offered(line.content, order), variant.inputs)
-            if variant.withhold_keys:
-                content = replace(content, key=None, stray_key=None, reference="")
-                content = content if in_own_format else _without_clues(content, secret)
             name = line.id + f"#{number}" * (variant.orders > 1)
-            lines.append(replace(line, id=name, content=content, group=group))
+            lines.append(replace(line, id=name, content=content))
     return Cut(lines, cut.left_out, ties if moves_options else {})
 
 
@@ -155,16 +149,6 @@ def _with_key_at(content: Content, position: int) -> Content:
     assert present is not None
     options[present], options[position] = options[position], options[present]
     return replace(content, options=tuple(options))
-
-
-def _without_clues(content: Content, secret: str) -> Content:
-    """Tags and file names often say what is heard."""
-
-    def renamed(media: Media) -> Media:
-        path = f"media/{_hidden(secret, media.identity)}{PurePosixPath(media.place).suffix}"
-        return replace(media, path=path, place=path)
-
-    return replace(content.map_media(renamed), tags={})
 
 
 def _hidden(secret: str, text: str) -> str:

@@ -1,10 +1,10 @@
 """The release or bundle that a run was made on, and its outputs joined to the revisions that were in it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from annotation.domain.errors import Refusal
@@ -17,6 +17,7 @@ from annotation.models import Benchmark, Bundle, Release, Run, Status, Translati
 from annotation.services.batches import batches
 from annotation.services.exports.choices import EVERY_LANGUAGE, ExportChoices, Variant
 from annotation.services.exports.exporting import release_named
+from annotation.services.exports.neutral_names import neutral_id, neutral_media
 from annotation.services.scoring.entrants import contents_of
 from annotation.services.scoring.output_intake import targets_of
 
@@ -59,6 +60,26 @@ class Origin:
     @cached_property
     def rows(self) -> list[BundleRow]:
         return [BundleRow(*row) for row in unpacked(self.bundle.rows)] if self.bundle else []
+
+    @property
+    def has_neutral_ids(self) -> bool:
+        # The hidden splits of release 0.1.0, which could keep no columns, went out under the items' own ids.
+        return self.bundle is not None and self.variant.withhold_keys and "keep" in self.bundle.choices["variant"]
+
+    def row_ids(self, benchmark: Benchmark) -> list[str]:
+        """Return the id under which each row of the bundle went out."""
+        source_ids, orders = dict(benchmark.items.values_list("pk", "source_id")), defaultdict(list)
+        for row in self.rows:
+            orders[row.item, row.language].append(row.order)
+        ids, times = [], Counter[tuple[int, str]]()
+        for row in self.rows:
+            times[row.item, row.language] += 1
+            name = source_ids[row.item]
+            if self.has_neutral_ids:
+                name = neutral_id(benchmark.secret, self.choices, name, orders[row.item, row.language])
+            name += f"@{row.language}" * bool(row.translation and self.choices.language == EVERY_LANGUAGE)
+            ids.append(name + f"#{times[row.item, row.language]}" * (self.variant.orders > 1))
+        return ids
 
     @property
     def in_words(self) -> str:
@@ -127,13 +148,12 @@ def _as_released(targets: Sequence[Target], release: Release) -> Iterator[Target
 def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceOutput]) -> Joined:
     """Each row stands in for an item whose key is its position, and whose options are those that it offered."""
     contents, texts = contents_of({row.revision for row in origin.rows}), _texts_of(origin.rows)
-    items = {row[0]: row[1:] for row in benchmark.items.values_list("pk", "source_id", "is_numbered")}
-    targets, times = [], Counter[tuple[int, str]]()
-    for position, row in enumerate(origin.rows):
-        times[row.item, row.language] += 1
-        (name, is_numbered), content = items[row.item], contents[row.revision]
-        name += f"@{row.language}" * bool(row.translation and origin.choices.language == EVERY_LANGUAGE)
-        name += f"#{times[row.item, row.language]}" * (origin.variant.orders > 1)
+    numbered = set(benchmark.items.filter(is_numbered=True).values_list("pk", flat=True))
+    targets = []
+    for position, (row, name) in enumerate(zip(origin.rows, origin.row_ids(benchmark), strict=True)):
+        is_numbered, content = row.item in numbered, contents[row.revision]
+        if origin.has_neutral_ids:
+            is_numbered, content = False, content.map_media(partial(neutral_media, benchmark.secret))
         asked = offered(texts[row.translation].applied_to(content) if row.translation else content, row.order)
         targets.append(Target(position, name, row.language, {row.revision: asked}, is_numbered=is_numbered))
 

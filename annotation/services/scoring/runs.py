@@ -24,6 +24,7 @@ from annotation.services.locks import writing
 from annotation.services.memory import building_much
 from annotation.services.rows import WORTH_ANALYSING, analyse
 from annotation.services.scoring import ballots
+from annotation.services.scoring.hidden_origins import NO_BUNDLE, hidden_split_of, require_known_order
 from annotation.services.scoring.output_intake import Intake, take_in
 from annotation.services.scoring.run_origins import Joined, Origin, find_origin, join, origin_of
 from annotation.targets import all_targets
@@ -72,11 +73,13 @@ def add_outputs(actor: Actor, benchmark: Benchmark, plan: RunPlan, outputs: Sequ
     plan = plan.cleaned()
     outputs = [_as_planned(output, plan) for output in outputs]
     earlier = named(runs_of(benchmark), plan.name)
-    origin = find_origin(benchmark, plan.bundle, plan.release, outputs) or (origin_of(earlier) if earlier else Origin())
+    origin = _origin(benchmark, plan, outputs, earlier)
     plan = _as_bundled(plan, origin) if origin.bundle else plan
     options = plan.options or getattr(earlier, "options", "all")
     # Joining is slow, and what it pins never changes, so it needs no lock.
     joined = _without_failures(join(benchmark, origin, outputs, None if options == "all" else int(options)))
+    if not (origin.bundle or plan.bundle or earlier):
+        require_known_order(benchmark, joined)
     while True:
         intake = take_in(benchmark, joined.outputs, joined.found, joined.ways)
         run = named(runs_of(benchmark), plan.name)
@@ -88,6 +91,12 @@ def add_outputs(actor: Actor, benchmark: Benchmark, plan: RunPlan, outputs: Sequ
         # Otherwise another import has added to the run meanwhile, or it was deleted.
         if _extend(actor, intake, plan, had) if run.pk else _create(actor, intake, plan):
             return intake
+
+
+def _origin(benchmark: Benchmark, plan: RunPlan, outputs: Sequence[SourceOutput], earlier: Run | None) -> Origin:
+    declared = find_origin(benchmark, "" if plan.bundle == NO_BUNDLE else plan.bundle, plan.release, outputs)
+    usual = declared or (origin_of(earlier) if earlier else Origin())
+    return usual if declared and declared.bundle else hidden_split_of(benchmark, outputs, usual) or usual
 
 
 def _without_failures(joined: Joined) -> Joined:

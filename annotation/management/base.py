@@ -78,7 +78,7 @@ class EarmarkCommand(BaseCommand):
             self._refuse(f"A file could not be read or stored: {error}. Check the disk, or the EARMARK_S3_ settings.")
         except KeyboardInterrupt:
             self._refuse("Interrupted.")
-        lines = [json.dumps(result)] if options.get("json") else map(_printable, self.describe(result))
+        lines = [json.dumps(result)] if options.get("json") else map(printable, self.describe(result))
         # Whoever reads may stop early, as `head` does.
         with suppress(BrokenPipeError):
             self.stdout.write("".join(f"{line}\n" for line in lines), ending="")
@@ -87,7 +87,7 @@ class EarmarkCommand(BaseCommand):
     def _refuse(self, message: str) -> NoReturn:
         if not self._called_from_command_line:  # type: ignore[attr-defined]
             raise CommandError(message)
-        sys.exit(_printable(message))
+        sys.exit(printable(message))
 
 
 @contextmanager
@@ -138,6 +138,6 @@ def _migrate() -> None:
         call_command("migrate", verbosity=0, interactive=False)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Users' text must not send escape codes to the terminal."""
     return "".join(c if c.isprintable() or c.isspace() else c.encode("unicode_escape").decode() for c in text)

@@ -17,7 +17,7 @@ from annotation.models import Benchmark, Job
 from annotation.services import jobs, store, uploads
 from annotation.services.background import failures, leases
 from annotation.services.exports import exporting, releases
-from annotation.services.images import regenerating
+from annotation.services.images import image_uploads
 from annotation.services.imports import import_jobs, probing, restocking
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.scoring import output_imports
@@ -34,7 +34,7 @@ _WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {
     Job.Kind.IMPORT: import_jobs.run_import_job,
     Job.Kind.NEW_VERSION: import_jobs.run_import_job,
     Job.Kind.ADD_MEDIA: restocking.run_add_media_job,
-    Job.Kind.NEW_IMAGES: regenerating.run_upload_job,
+    Job.Kind.NEW_IMAGES: image_uploads.run_upload_job,
     Job.Kind.TRANSLATIONS: translation_uploads.run_upload_job,
     Job.Kind.RELEASE: releases.run_release_job,
     Job.Kind.BUNDLE: exporting.run_bundle_job,

@@ -11,10 +11,11 @@ from django.views.decorators.http import require_safe
 from annotation.http.actors import actor_of
 from annotation.http.downloads import csv_response
 from annotation.http.media import media_response
-from annotation.models import Role
+from annotation.models import Job, Role
 from annotation.services import log
 from annotation.services.access import benchmark_for
-from annotation.services.images import image_states, regenerating
+from annotation.services.images import image_states, image_uploads, regenerating
+from annotation.services.imports import import_jobs
 from annotation.services.items import browsing
 from annotation.services.seats import attachments
 from annotation.web.forms import PlainForm
@@ -63,9 +64,23 @@ def upload_images(request: HttpRequest, name: str) -> HttpResponse:
     form = ImagesForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         with refusals_into(form):
-            return redirect("job", regenerating.start_upload(actor, benchmark, form.cleaned_data["archive"]).pk)
+            return redirect("job", image_uploads.start_upload(actor, benchmark, form.cleaned_data["archive"]).pk)
     waiting = sum(1 for _ in regenerating.to_regenerate(actor, benchmark))
     return benchmark_page(request, "images_upload.html", benchmark, "images", form=form, waiting=waiting)
+
+
+def preview_page(request: HttpRequest, job: Job) -> HttpResponse:
+    """Show what an upload would change, and apply or cancel it."""
+    actor = actor_of(request)
+    assert job.benchmark is not None
+    if request.method != "POST":
+        return benchmark_page(request, "images_preview.html", job.benchmark, "images", job=job)
+    if "cancel" in request.POST:
+        import_jobs.cancel(actor, job)
+        return redirect("images", job.benchmark.name)
+    leave = image_uploads.Leave("replace_accepted" in request.POST, "close_proposals" in request.POST)
+    image_uploads.go_on(actor, job, leave)
+    return redirect("job", job.pk)
 
 
 @require_safe

@@ -15,9 +15,11 @@ from annotation.http.media import media_response
 from annotation.models import Job
 from annotation.services import jobs, uploads
 from annotation.services.access import Actor
+from annotation.services.images import image_uploads
 from annotation.services.imports import import_jobs
 from annotation.services.items import assets, browsing
 from annotation.web.encoding_forms import encoding_page
+from annotation.web.images import preview_page
 from annotation.web.import_forms import MappingForm
 from annotation.web.pages import form_status
 from annotation.web.runs import after_import
@@ -36,6 +38,8 @@ def job_page(request: HttpRequest, job_id: UUID) -> HttpResponse:
         return redirect("job", job.pk)
     if job.kind == Job.Kind.TRANSLATIONS and "HX-Request" not in request.headers:
         return upload_page(request, job)
+    if step == image_uploads.PREVIEW and "HX-Request" not in request.headers:
+        return preview_page(request, job)
     form = _mapping_form(request, job) if step == import_jobs.MAPPING else None
     if request.method == "POST" and _steered(request, actor, job, form):
         return _after_cancelling(job) if "cancel" in request.POST else redirect("job", job.pk)

@@ -33,8 +33,9 @@ class UploadForm(ReadingForm):
         required=False,
         help_text="Such as de or zh-Hans. Leave it empty only if the file says, as a column named question_de does.",
     )
-    dry_run = forms.BooleanField(label="Show what would change before applying it", required=False)
+    dry_run = forms.BooleanField(label="Show what would change before applying it", required=False, initial=True)
     overwrite_edits = forms.BooleanField(label="Overwrite reviewers' edits", required=False)
+    replace_accepted = forms.BooleanField(label="Replace accepted translations", required=False)
     as_current = forms.BooleanField(label="Take every row as a translation of the source as it is now", required=False)
 
 
@@ -75,8 +76,8 @@ def upload_page(request: HttpRequest, job: Job) -> HttpResponse:
     if "cancel" in request.POST:
         import_jobs.cancel(actor, job)
         return redirect("translations", job.benchmark.name)
-    overwrite_edits, name = "overwrite_edits" in request.POST, request.POST.get("name", "")
-    translation_uploads.go_on(actor, job, overwrite_edits=overwrite_edits, typed_name=name)
+    ticked = {name: name in request.POST for name in ("overwrite_edits", "replace_accepted")}
+    translation_uploads.go_on(actor, job, **ticked, typed_name=request.POST.get("name", ""))
     return redirect("job", job.pk)
 
 

@@ -129,6 +129,9 @@ def test_images_are_matched_blind_then_ruled_on_and_regenerated(site, reviewer, 
     (tmp_path / "new.zip").write_bytes(zip_bytes({row["file"]: png_bytes("a real cat"), "stray.png": png_bytes()}))
     staff.get_by_label("Zip of new images").set_input_files(tmp_path / "new.zip")
     staff.get_by_role("button", name="Upload").click()
+    expect(staff.get_by_role("heading", name="1 image to replace")).to_be_visible()
+    assert faults(staff) == []
+    staff.get_by_role("button", name="Apply").click()
     expect(staff.get_by_text("Replaced 1 image in 1 item")).to_be_visible()
     assert faults(staff) == []
 

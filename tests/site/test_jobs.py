@@ -65,7 +65,9 @@ def start(admin, imported, tmp_path, monkeypatch):
 
     def new_images():
         imported([pictured_record(0)])
-        return post("/benchmarks/b/images/upload/", "archive", "i.zip", zip_bytes({"images/0/dog.png": png_bytes()}))
+        job = post("/benchmarks/b/images/upload/", "archive", "i.zip", zip_bytes({"images/0/dog.png": png_bytes()}))
+        finish_jobs()
+        return job_of(admin.post(f"/jobs/{job.pk}/"))
 
     def translations():
         imported([record(0)])

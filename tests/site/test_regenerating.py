@@ -73,6 +73,8 @@ def test_only_items_with_a_new_image_return_and_the_reviewer_sees_which(tmp_path
     archive = SimpleUploadedFile("new.zip", zip_bytes({"out/images/0/bird.jpg": jpeg, "out/<i>.png": png_bytes()}))
     job = admin.post("/benchmarks/b/images/upload/", {"archive": archive}).url
     worker.run_waiting_jobs()
+    admin.post(job)
+    worker.run_waiting_jobs()
     page = admin.get(job).content.decode()
     assert all(each in page for each in ("Replaced 1 image in 1 item", "&lt;i&gt;.png", "It matches no image"))
     assert [status(n) for n in range(3)] == ["images-not-reviewed", "disputed", "validated"]
@@ -136,7 +138,7 @@ def test_uploading_the_whole_folder_again_undoes_no_replacement(tmp_path):
         reviewer.review(mark(0, replacement=reviewer.attach("better")) if first else mark(1))
     (tmp_path / "b/images/1/cat.png").write_bytes(png_bytes("new"))
     result = command("images", "b", tmp_path / "b/images")
-    assert (result["images"], result["items"], list(result["unused"])) == (1, 1, ["0/dog.png"])
+    assert (result["images"], result["items"], result["unchanged"], result["unused"]) == (1, 1, 7, {})
     assert (status(0), item(0).revision.number) == ("validated", 2)
 
 

@@ -167,14 +167,16 @@ def accepted(imported, tmp_path):
 
 def test_a_file_that_replaces_most_accepted_translations_needs_confirming(accepted):
     with pytest.raises(CommandError, match=r"2 accepted translations(.|\n)*--confirm"):
-        command("translations", "b", accepted, "--language=de")
+        command("translations", "b", accepted, "--language=de", "--replace-accepted")
     assert command("translations", "b")["states"]["de"] == {"accepted": 2}
-    assert command("translations", "b", accepted, "--language=de", "--confirm=b")["changed"] == 2
+    assert command("translations", "b", accepted, "--language=de", "--replace-accepted", "--confirm=b")["changed"] == 2
 
 
 def test_in_the_browser_too(accepted, admin):
     file = SimpleUploadedFile("t.json", accepted.read_bytes())
-    url = admin.post("/benchmarks/b/translations/upload/", {"file": file, "language": "de"}).url
+    url = admin.post(
+        "/benchmarks/b/translations/upload/", {"file": file, "language": "de", "replace_accepted": "on"}
+    ).url
     work()
     assert "2 accepted translations" in admin.get(url).text
     assert "Type “b”" in admin.post(url, {"name": "c"}).text

@@ -1,19 +1,27 @@
+import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.base import EarmarkCommand, Result, printable, progress_bar
 from annotation.management.encoding_flags import add_zip_encoding
 from annotation.management.writing import add_overwrite
-from annotation.models import Role
+from annotation.models import Benchmark, Role
 from annotation.services import log
 from annotation.services.access import COMMAND, benchmark_for
 from annotation.services.destinations import FileDestination
-from annotation.services.images import regenerating
+from annotation.services.images import image_uploads, regenerating
+
+_FOR_NEW_IMAGES = ("dry_run", "yes", "replace_accepted", "close_proposals")
+_KEPT = {
+    "kept_accepted": "Accepted, so left alone (--replace-accepted replaces them):",
+    "kept_proposals": "Left alone until a reviewer's replacement is decided on (--close-proposals does not wait):",
+}
 
 
 class Command(EarmarkCommand):
@@ -24,6 +32,12 @@ class Command(EarmarkCommand):
         parser.add_argument("path", nargs="?", type=Path, help="a folder or a zip of new images")
         parser.add_argument("--list", type=Path, metavar="FILE", help="write the list to regenerate as CSV")
         parser.add_argument("--findings", action="store_true", help="also list blank, tiny, similar and missing images")
+        parser.add_argument("--dry-run", action="store_true", help="list what the new images would replace, and stop")
+        parser.add_argument("--yes", action="store_true", help="apply them without asking, also in a terminal")
+        parser.add_argument("--replace-accepted", action="store_true", help="replace accepted images too")
+        parser.add_argument(
+            "--close-proposals", action="store_true", help="also change items with a replacement that awaits a decision"
+        )
         add_zip_encoding(parser)
         add_overwrite(parser)
 
@@ -32,10 +46,9 @@ class Command(EarmarkCommand):
         if options["path"] and options["list"]:
             raise Refusal("Give new images or --list, and not both.")
         if options["path"]:
-            with progress_bar() as progress:
-                result = asdict(
-                    regenerating.upload(COMMAND, benchmark, options["path"], progress, options["zip_encoding"])
-                )
+            result = _upload(benchmark, options)
+        elif given := [name for name in _FOR_NEW_IMAGES if options[name]]:
+            raise Refusal(f"--{given[0].replace('_', '-')} is for new images. Give their folder or zip too.")
         rows = regenerating.rows_to_regenerate(COMMAND, benchmark, with_findings=options["findings"])
         if target := options["list"]:
             destination = FileDestination(target, "images", overwrite=options["overwrite"])
@@ -46,11 +59,47 @@ class Command(EarmarkCommand):
 
     def describe(self, result: Result) -> Iterator[str]:
         if "images" in result:
-            yield f"Replaced {counted(result['images'], 'image')} in {counted(result['items'], 'item')}."
-            if result["unchanged"]:
-                yield f"Passed over {counted(result['unchanged'], 'file')} that the items have, or had before."
-            yield from (f"  {name} was not used. {reason}" for name, reason in result["unused"].items())
+            yield from _upload_lines(result)
         rows, where = result["to_regenerate"], f", listed in {result['file']}" if "file" in result else ""
         yield f"{counted(len(rows), 'image')} to regenerate{where}."
         for row in () if result.keys() & {"file", "images"} else rows:
             yield f"  {row['id']} {row['option']}: {row['path']} ({row['reasons'] or row['state']})"
+
+
+def _upload(benchmark: Benchmark, options: dict[str, Any]) -> Result:
+    """In a terminal, show the changes and ask first. A script is not asked."""
+    leave = image_uploads.Leave(options["replace_accepted"], options["close_proposals"])
+
+    def run(**how: Any) -> Result:
+        with progress_bar() as progress:
+            path, encoding = options["path"], options["zip_encoding"]
+            return asdict(image_uploads.upload(COMMAND, benchmark, path, leave, progress, encoding, **how))
+
+    if options["dry_run"] or options["yes"] or not sys.stdin.isatty():
+        return run(dry_run=options["dry_run"])
+    preview = run(dry_run=True)
+    if preview["changes"]:
+        print(
+            *map(printable, _upload_lines(preview)), "Apply this? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True
+        )
+        with suppress(EOFError):
+            if input().strip().lower() in ("y", "yes"):
+                return run(shown=image_uploads.shown_in(preview))
+    return preview
+
+
+def _upload_lines(result: Result) -> Iterator[str]:
+    def listed(changes: list[dict[str, Any]]) -> Iterator[str]:
+        return (f"  {each['id']} {each['option']}: {each['path']}, by {each['file']}" for each in changes)
+
+    verb = "This would replace" if result["dry_run"] else "Replaced"
+    yield f"{verb} {counted(result['images'], 'image')} in {counted(result['items'], 'item')}."
+    yield from listed(result["changes"])
+    for name, heading in _KEPT.items():
+        if result[name]:
+            yield from (heading, *listed(result[name]))
+    if result["unchanged"]:
+        yield f"Passed over {counted(result['unchanged'], 'file')} that the items have, or had before."
+    yield from (f"  {name} was not used. {reason}" for name, reason in result["unused"].items())
+    if result["dry_run"]:
+        yield "Nothing has been changed."

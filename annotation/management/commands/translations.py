@@ -15,6 +15,7 @@ from annotation.services.translating.translation_uploads import UploadChoices, i
 _EXAMPLES = 10
 _SET_ASIDE = {
     "kept_edits": "Kept a reviewer's edit (--overwrite-edits replaces it)",
+    "kept_accepted": "Kept an accepted translation (--replace-accepted replaces it)",
     "outdated": "Made for another source text, so not taken as fresh (--as-current takes it)",
     "unmatched": "No item has the id",
 }
@@ -29,6 +30,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--language", default="", help="needless where the file names it, as question_de does")
         parser.add_argument("--dry-run", action="store_true", help="report what would change, and store nothing")
         parser.add_argument("--overwrite-edits", action="store_true", help="replace reviewers' edits too")
+        parser.add_argument("--replace-accepted", action="store_true", help="replace accepted translations too")
         parser.add_argument(
             "--as-current", action="store_true", help="take every row as a translation of the source as it is now"
         )

@@ -105,7 +105,7 @@ def sampled_contents(job: Job) -> list[Content]:
 
 
 def sampled_asset(job: Job, sha256: str) -> Asset:
-    shown = any(sha256 in content.assets() for content in sampled_contents(job))
+    shown = sha256 in job.result.get("assets", ()) or any(sha256 in each.assets() for each in sampled_contents(job))
     asset = Asset.objects.filter(pk=sha256, state=Asset.State.READY).first() if shown else None
     if asset is None:
         raise NotFound("There is no such file.")

@@ -10,7 +10,7 @@ from annotation.domain.item import Content, Texts
 from annotation.domain.text import counted, tidy
 from annotation.formats.translation_files import Delivery, Supplied
 from annotation.formats.translation_keys import disagreeing_keys
-from annotation.models import Benchmark, Item, Revision, Translation
+from annotation.models import Benchmark, Item, Revision, Translation, TranslationState
 from annotation.services.translating.translations import NewTranslation, with_proposals
 
 
@@ -19,6 +19,7 @@ class Fate(StrEnum):
     CHANGED = "changed"
     UNCHANGED = "unchanged"
     KEPT_EDIT = "kept_edits"
+    KEPT_ACCEPTED = "kept_accepted"
     OUTDATED = "outdated"
     """Made for an older source text."""
     EMPTY = "empty"
@@ -32,6 +33,7 @@ class Leave:
     overwrite_edits: bool = False
     as_current: bool = False
     """Take every row as a translation of the source as it is now."""
+    replace_accepted: bool = False
 
 
 @dataclass
@@ -77,6 +79,8 @@ class _Held:
         for translation in translations.order_by("number"):
             self.versions[translation.item_id].append(translation)
         self.proposed = with_proposals(translations)
+        accepted = translations.present().with_state().filter(state=TranslationState.ACCEPTED)
+        self.accepted = set(accepted.values_list("pk", flat=True))
 
     def present(self, item: Item) -> Translation | None:
         return next((each for each in self.versions[item.pk] if each.is_present), None)
@@ -123,6 +127,8 @@ def _plan_language(
             fate = Fate.UNCHANGED
         elif is_protected:
             fate, is_news = Fate.KEPT_EDIT, False
+        elif present and present.pk in held.accepted and not (is_same or present.is_edit or leave.replace_accepted):
+            fate, is_news = Fate.KEPT_ACCEPTED, False
         else:
             fate = Fate.CHANGED if present else Fate.ADDED
             is_told = supplied.stamp or supplied.source or leave.as_current

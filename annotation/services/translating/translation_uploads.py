@@ -39,7 +39,7 @@ from annotation.services.translating.translation_staging import stage_for_items,
 Summary = dict[str, Any]
 PREVIEW = "translations"
 _MAX_ATTEMPTS = 10
-LISTED = (Fate.KEPT_EDIT, Fate.OUTDATED, Fate.UNMATCHED)
+LISTED = (Fate.KEPT_EDIT, Fate.KEPT_ACCEPTED, Fate.OUTDATED, Fate.UNMATCHED)
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class UploadChoices:
     """May be empty where the file names its languages."""
     dry_run: bool = False
     overwrite_edits: bool = False
+    replace_accepted: bool = False
     as_current: bool = False
     encoding: str = ""
     sheet: str = ""
@@ -79,7 +80,8 @@ def import_translations(
 ) -> Summary:
     require_role(actor, benchmark.pk, Role.OWNER)
     choices = choices.cleaned(benchmark)
-    delivery, leave = _read(benchmark, path, choices, progress), Leave(choices.overwrite_edits, choices.as_current)
+    delivery = _read(benchmark, path, choices, progress)
+    leave = Leave(choices.overwrite_edits, choices.as_current, choices.replace_accepted)
     progress("Checking the translations", 0, 0)
     warning = warning_of_loss(benchmark, delivery, leave)
     if choices.dry_run:
@@ -156,7 +158,7 @@ def run_upload_job(job: Job, progress: Progress) -> Summary:
     return summary
 
 
-def go_on(actor: Actor, job: Job, *, overwrite_edits: bool, typed_name: str = "") -> None:
+def go_on(actor: Actor, job: Job, *, overwrite_edits: bool, replace_accepted: bool, typed_name: str = "") -> None:
     """Apply an upload that was previewed. A second click finds it gone on, and does nothing."""
     assert job.benchmark is not None
     require_role(actor, job.benchmark.pk, Role.OWNER)
@@ -164,6 +166,7 @@ def go_on(actor: Actor, job: Job, *, overwrite_edits: bool, typed_name: str = ""
     if warning := job.result.get("warning", ""):
         require_confirmed(warning, job.benchmark.name, typed_name)
         choices = replace(choices, confirm=job.benchmark.name)
+    choices = replace(choices, replace_accepted=choices.replace_accepted or replace_accepted)
     jobs.resume(
         job, choices=asdict(replace(choices, dry_run=False, overwrite_edits=choices.overwrite_edits or overwrite_edits))
     )

@@ -1,0 +1,134 @@
+"""Work out which image each file of a bulk upload is for. Nothing is changed here."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.illustrations import illustrations_of
+from annotation.files.image_names import Names, Target, is_present_name, own_name
+from annotation.files.media_paths import is_hidden, with_wrappers
+from annotation.models import Benchmark, Revision
+from annotation.services.batches import batches
+from annotation.services.images.image_states import ImageState, having_state, in_state, pictured, standings_of
+from annotation.services.imports import intake
+from annotation.services.jobs import Progress
+
+Place = tuple[int, tuple[str, str, str]]
+"""An item's id, and the identity of one of its images."""
+_Groups = Sequence[Sequence[Target[Place]]]
+_History = set[tuple[int, str, str | None]]
+"""Each image that an item has or had: the item's id, the spot and the file's hash."""
+
+
+@dataclass
+class Matches:
+    claims: dict[Place, str] = field(default_factory=dict)
+    """The name of the one file that is to replace each image."""
+    files: dict[str, Path] = field(default_factory=dict)
+    """By name."""
+    unchanged: int = 0
+    """Files that an image already has, or had."""
+    unused: dict[str, str] = field(default_factory=dict)
+    """By file, the reason."""
+
+
+def match_files(benchmark: Benchmark, folder: Path, upload_name: str, progress: Progress) -> Matches:
+    names, files = Names(_targets(benchmark)), _files_in(folder)
+    if not files:
+        raise BadFile(upload_name, "it has no files. It should hold the new images.")
+    matches, fits = Matches(files={name: file for name, (file, _) in files.items()}), {}
+    for done, (name, (file, spellings)) in enumerate(files.items()):
+        progress("Matching files", done, len(files))
+        try:
+            fits[name] = _image_hash(file), names.fitting(spellings)
+        except Refusal as refusal:
+            matches.unused[name] = str(refusal)
+    had = _history({target.key[0] for _, groups in fits.values() for group in groups for target in group})
+    offered: dict[Place, dict[str, str]] = defaultdict(dict)
+    for name, (asset, groups) in fits.items():
+        try:
+            places = _places_for(name, asset, groups, had)
+        except Refusal as refusal:
+            matches.unused[name] = str(refusal)
+            continue
+        for place in places:
+            offered[place][asset] = name
+        matches.unchanged += not places
+    for place, by_asset in offered.items():
+        rivals = list(by_asset.values())
+        if len(rivals) == 1:
+            matches.claims[place] = rivals[0]
+        else:
+            matches.unused |= dict.fromkeys(rivals, f"{' and '.join(rivals)} are for the same image. Keep one.")
+    return matches
+
+
+def _targets(benchmark: Benchmark) -> list[Target[Place]]:
+    having = having_state()
+    faulty = in_state(benchmark.items.filter(having[ImageState.SENT_BACK] | having[ImageState.MARKED]), "")
+    standings = (each for batch in batches(faulty) for each in standings_of(batch))
+    # Also where a replacement has been proposed: the file is for that image, and not for others with its path.
+    wanted = {(each.item.pk, each.image.spot) for each in standings if each.sent_back or each.marks}
+    rows = pictured(benchmark.items.all()).values_list("pk", "source_id", "revision__data").iterator()
+    targets = [
+        Target((pk, image.identity), own_name(name, image.label), image.media.path, (pk, image.spot) in wanted)
+        for pk, name, data in rows
+        for image in illustrations_of(Revision(data=data).content)
+    ]
+    if not targets:
+        raise Refusal(f"No item of {benchmark.name} has illustrations: images on options that also have text.")
+    return targets
+
+
+def _files_in(folder: Path) -> dict[str, tuple[Path, list[str]]]:
+    """By name in the upload, each with the paths that it may stand for."""
+    roots, found = with_wrappers(folder), {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        for file in (Path(parent, name) for name in sorted(names) if not is_hidden(name)):
+            spellings = [file.relative_to(root).as_posix() for root in roots if file.is_relative_to(root)]
+            # A name may hold bytes that are not text, which a job's result cannot.
+            found[spellings[0].encode(errors="backslashreplace").decode()] = file, spellings
+    return found
+
+
+def _image_hash(file: Path) -> str:
+    if not file.is_file():
+        raise Refusal("It is not a file.")
+    try:
+        with file.open("rb") as opened:
+            asset, is_image = intake.identify(opened)
+    except OSError as error:
+        raise Refusal(f"It cannot be read ({error.strerror}).") from error
+    if not is_image:
+        raise Refusal("It is not a PNG, JPEG or WebP image.")
+    return asset.sha256
+
+
+def _places_for(name: str, asset: str, groups: _Groups, had: _History) -> list[Place]:
+    """Return the images that a file is to replace. Where several answer to its name, the marked ones come first."""
+    if not groups:
+        raise Refusal("It matches no image. Name it as the list's “path” or “file” column does.")
+
+    def has_had_it(place: Place) -> bool:
+        return (place[0], place[1][0], asset) in had
+
+    likely = [group for group in groups if any(target.is_wanted for target in group)] or groups
+    if len(likely) == 1 and (wanted := [target.key for target in likely[0] if target.is_wanted]):
+        return [place for place in wanted if not has_had_it(place)]
+    # The file has been used already. A second upload must not pass it on to other images with that path.
+    if any(has_had_it(target.key) for group in groups for target in group):
+        return []
+    if len(likely) > 1:
+        raise Refusal(f"It fits both {likely[0][0].path} and {likely[1][0].path}. Keep its folders, or rename it.")
+    if places := [target.key for target in likely[0] if is_present_name(target, name)]:
+        return places
+    raise Refusal(f"That image has been replaced since. To replace it again, name the file {likely[0][0].own_name}.")
+
+
+def _history(item_ids: set[int]) -> _History:
+    revisions = (each for batch in batches(item_ids) for each in Revision.objects.filter(item__in=batch))
+    return {(r.item_id, image.spot, image.media.asset) for r in revisions for image in illustrations_of(r.content)}

@@ -11,7 +11,7 @@ from annotation.domain.text import counted
 from annotation.kinds.base import LISTEN
 from annotation.kinds.judge_audit import ALLOCATION
 from annotation.models import Decision, Dispute, Person, Seat
-from annotation.services.paper import acceptance
+from annotation.services.paper import acceptance, settings
 from annotation.services.paper.audits import audit_findings, audit_sample
 from annotation.services.paper.naming import Naming
 from annotation.services.paper.safeguards import exclusions, safeguards
@@ -41,6 +41,7 @@ def methods_paragraph(report: Report, agreements: Sequence[tuple[Scale, Agreemen
         [
             *_people(report, naming),
             *_items(report, naming),
+            *settings.answers_wanted(report.study),
             *_protocol(report),
             *safeguards(report),
             *exclusions(report, naming),
@@ -85,7 +86,7 @@ def _people(report: Report, naming: Naming) -> Iterator[str]:
     if speakers:
         lead = "They gave as their languages"
         if study.languages:
-            are_stated = all(person.languages for person in people)
+            are_stated = all(own_code(each.languages, code) for code, theirs in speakers.items() for each in theirs)
             lead = "Annotators worked only in their own languages" if are_stated else "By language, they were"
         yield f"{lead}: {'; '.join(_speakers(code, theirs) for code, theirs in speakers.items())}."
 
@@ -119,8 +120,7 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
     if study.unsuited:
         yield f"Beforehand, {were(study.unsuited, 'item')} set aside as unsuited to the protocol."
     asked = ratings.languages
-    noun = "output" if report.audit else "item" if len(asked) == 1 else "pair of an item and a language"
-    plural = "" if report.audit or len(asked) == 1 else "pairs of an item and a language"
+    noun = study.unit_noun
     by_unit = dict(zip(*(each.tolist() for each in np.unique(ratings.answers.unit, return_counts=True)), strict=True))
     given = Counter(by_unit.get(unit, 0) for unit in units.values_list("pk", flat=True))
     complete = sum(number for answers, number in given.items() if answers >= study.answers_wanted)
@@ -132,7 +132,7 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
         yield f"Each {noun} received {wanted}."
     else:
         yield (
-            f"Each {noun} was to receive {wanted}; of {counted(given.total(), noun, plural)}, {complete:,} did, "
+            f"Each {noun} was to receive {wanted}; of {counted(given.total(), noun)}, {complete:,} did, "
             f"{given.total() - complete - given[0]:,} received fewer and {given[0]:,} none."
         )
     # An item that was dropped once it had all its answers was asked like any other.
@@ -166,10 +166,8 @@ def _protocol(report: Report) -> Iterator[str]:
             departures.append(f"{setting.label}: {setting.choices[value]}".lower())
     if departures:
         yield f"The protocol departed from the default ({'; '.join(departures)})."
-    if study.routes:
-        yield "Some items were routed by tag to chosen annotators."
-    if (versions := study.instructions.count()) > 1:
-        yield f"The instructions had {versions} versions."
+    yield from settings.routes(study)
+    yield from settings.instructions(study)
     yield f"The median time for an answer was {np.median(report.ratings.answers.seconds):.1f} s."
 
 

@@ -28,10 +28,8 @@ def answers_wanted(study: Study) -> Iterator[str]:
         first = earliest or study.seats.aggregate(least=Min("out_of"))["least"]
         before = by_number.total() - by_number[(study.answers_wanted,)]
         steps = f"from {first} to {study.answers_wanted}"
-        if history.values[-2] == (earliest,):
-            yield f"The number wanted was raised {steps} after {before:,} of the answers."
-        else:
-            yield f"The number wanted was raised in steps {steps}, the last time after {before:,} of the answers."
+        when = "after" if history.values[-2] == (earliest,) else "in steps, the last after"
+        yield f"The number of answers wanted was raised {steps} {when} {before:,} of them had been given."
 
 
 def routes(study: Study) -> Iterator[str]:

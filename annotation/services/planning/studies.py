@@ -11,7 +11,7 @@ from annotation.domain.text import clean_name, require_storable, unused_name
 from annotation.kinds import kind_named
 from annotation.kinds.base import Protocol
 from annotation.models import Benchmark, Instructions, Role, Seat, Study, Unit
-from annotation.services import log
+from annotation.services import log, setting_history
 from annotation.services.access import Actor, require_role
 from annotation.services.audits.audit_sampling import draw_sample
 from annotation.services.batches import batches
@@ -125,7 +125,8 @@ def change_study(
 
 def _in_words(study: Study) -> list[str]:
     version = study.instructions.count()
-    return [f"State: {study.state}", f"Answers wanted: {study.answers_wanted}", f"Instructions: version {version}"]
+    wanted = setting_history.in_words("answers_wanted", study.answers_wanted)
+    return [f"State: {study.state}", wanted, f"Instructions: version {version}"]
 
 
 def as_html(markdown: str) -> str:

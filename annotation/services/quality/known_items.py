@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db.models import Q
 
 from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.option_order import ties_of
 from annotation.domain.text import counted, require_storable
 from annotation.models import Dispute, Enrolment, Hold, Item, KnownItem, Purpose, Role, Safeguards, Seat, Study, Unit
 from annotation.services import log
@@ -128,7 +129,8 @@ def _drawn(study: Study, number: int) -> list[Item]:
 
 
 def _suits(study: Study, item: Item) -> bool:
-    return study.kind.suits(item.current.content, item.current.assets.filter(type="video").exists(), study.protocol)
+    content, has_video = item.current.content, item.current.assets.filter(type="video").exists()
+    return study.kind.suits(content, ties_of(content, item.language), has_video, study.protocol)
 
 
 def _group_is_known(study: Study) -> Q:

@@ -57,4 +57,5 @@ def _unlock(cursor: Any) -> None:
 
 def _lock_file(timeout: float) -> sqlite3.Connection:
     """An empty database, for its locks: they are shared or exclusive, portable, and end with the process."""
-    return sqlite3.connect(settings.EARMARK_HOME / "store.lock", timeout, isolation_level=None, check_same_thread=False)
+    path = settings.EARMARK_HOME / "store.lock"
+    return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)

@@ -204,7 +204,7 @@ def test_mmau_keys_are_option_texts_and_never_letters(read):
         (f'{GOOD}\n{{"id": "\\u0000"}}', "line 2: .*NUL"),
         (f'{GOOD}\n{{"id": "\\ud83d"}}', "line 2: .*surrogate"),
         (f'{GOOD}\n{{"id": 1, "id": 2}}', "line 2: .*'id' twice"),
-        (f'{GOOD}\n{{"a": {"[" * 5000}}}', "line 2: .*nested"),
+        (f'{GOOD}\n{{"a": {"[" * 5000}{"]" * 5000}}}', "line 2: .*nested"),
         ('{"id": "ü"}\n'.encode() + '{"id": "é"}'.encode("cp1252"), "line 2: the byte 0xE9"),
         ('[{"prompt": "x"}]', "Which columns are the options.*Its columns are: prompt"),
         (json.dumps(earmark_record(0, answer="A")), "'answer' must be a whole number"),

@@ -31,5 +31,5 @@ def backup_page(request: HttpRequest) -> HttpResponseBase:
             # The backup's accounts have replaced this admin's.
             request.session.flush()
             return redirect("sign-in", credentials.issue_sign_in(COMMAND))
-    context = {"form": form, "recent": recent, "is_empty": restoring.is_empty()}
+    context = {"form": form, "recent": recent, "obstacle": restoring.obstacle()}
     return render(request, "backup.html", context, status=form_status(form))

@@ -17,28 +17,44 @@ from packaging.version import Version
 
 from annotation.domain.errors import BadFile, Refusal
 from annotation.files.backup_archive import Reader, from_the_future
-from annotation.models import Answer, Benchmark, Bundle, Heartbeat, Job, LogEntry
+from annotation.models import Answer, Asset, Benchmark, Bundle, Heartbeat, Job, LogEntry
 from annotation.services import log, store, uploads
 from annotation.services.access import Actor, require_admin
 from annotation.services.backups import tables, upgrading
 from annotation.services.backups.backing_up import Contents
 from annotation.services.backups.log_guard import log_unguarded
 from annotation.services.batches import batches
-from annotation.services.deletion import discarding
+from annotation.services.deletion import discarding, leftovers
+from annotation.services.deletion.deleting import DEMO_DELETED
+from annotation.services.demo.use import is_untouched
 from annotation.services.exports.bundles import own_files
 from annotation.services.jobs import Progress, no_progress
 
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING, Job.State.PAUSED)
 
 
-def is_empty() -> bool:
-    """It has never had a benchmark. Serving for the first time makes an admin, and that does not count."""
+def obstacle() -> str:
+    """Say what a restore would overwrite here, if anything. Admins and a demo that was only looked at do not count."""
+    demos = Benchmark.objects.filter(is_demo=True)
+    deleted_demos = LogEntry.objects.filter(action=log.Action.DELETION, what__startswith=DEMO_DELETED)
     traces = (
-        Benchmark.objects,
-        LogEntry.objects.exclude(benchmark_number=None),
+        Benchmark.objects.filter(is_demo=False),
+        LogEntry.objects.exclude(benchmark_number=None)
+        .exclude(benchmark_number__in=demos.values("pk"))
+        .exclude(benchmark_number__in=deleted_demos.values("benchmark_number")),
         Job.objects.filter(state__in=_UNFINISHED),
     )
-    return not any(rows.exists() for rows in traces)
+    if any(rows.exists() for rows in traces):
+        return (
+            "This installation is not empty: it has, or has had, a benchmark or an import. "
+            "Restore into a new EARMARK_HOME, or set DATABASE_URL to a new database."
+        )
+    if used := next((demo for demo in demos if not is_untouched(demo)), None):
+        return (
+            "Someone has worked in the demo, and a restore would remove that work. "
+            f"If you do not need it, delete the benchmark “{used.name}”, then restore again."
+        )
+    return ""
 
 
 def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_progress) -> Contents:
@@ -54,7 +70,9 @@ def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_pr
         raise BadFile(name, f"it holds {odd[0]!r}, which Earmark never writes. Do not use this file.")
     with _whole_database():
         _require_empty()
-        own_entries = list(LogEntry.objects.order_by("pk"))
+        own_entries = list(LogEntry.objects.filter(benchmark_number=None).order_by("pk"))
+        demo_assets = list(Asset.objects.values_list("pk", flat=True))
+        demo_exports = {name for each in Bundle.objects.values_list("members", flat=True) for name in own_files(each)}
         if set(manifest.migrations) == upgrading.applied():
             _load(backup, _emptied_tables(), progress)
         else:
@@ -63,6 +81,8 @@ def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_pr
             progress("Upgrading", 0, 0)
             _migrate_forward(backup)
         _pick_up_work(set(manifest.missing))
+        leftovers.note(demo_assets, are_assets=True)
+        leftovers.note(demo_exports.difference(backup.stored_names()))
         for entry in own_entries:
             entry.pk = None
         LogEntry.objects.bulk_create(own_entries)
@@ -72,11 +92,8 @@ def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_pr
 
 
 def _require_empty() -> None:
-    if not is_empty():
-        raise Refusal(
-            "This installation is not empty: it has, or has had, a benchmark or an import. "
-            "Restore into a new EARMARK_HOME, or set DATABASE_URL to a new database."
-        )
+    if cause := obstacle():
+        raise Refusal(cause)
 
 
 @contextmanager

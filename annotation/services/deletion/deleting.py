@@ -27,6 +27,9 @@ from annotation.services.deletion import discarding, leftovers
 from annotation.services.locks import writing
 from annotation.services.quality.erasure import erase_from_log
 
+# A restore knows a deleted demo by these words in the log.
+DEMO_DELETED = "Deleted the demo"
+
 logger = logging.getLogger(__name__)
 
 
@@ -100,7 +103,8 @@ def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
         _require_no_running_job(benchmark)
         if isinstance(target, Benchmark):
             erase_from_log(actor, target)
-        log.record(actor, log.Action.DELETION, target, f"Deleted the {noun}, with {counted(loss.answers, 'answer')}")
+        deed = DEMO_DELETED if isinstance(target, Benchmark) and target.is_demo else f"Deleted the {noun}"
+        log.record(actor, log.Action.DELETION, target, f"{deed}, with {counted(loss.answers, 'answer')}")
         if isinstance(target, Study):
             discarding.discard_study(target)
         else:

@@ -1,0 +1,25 @@
+"""Tell a demo that was only looked at from one that someone has worked in."""
+
+from django.apps import apps
+from django.db.models import Q
+
+from annotation.models import Benchmark, Credential, Intervention, Job, LogEntry
+
+# Looking around makes sign-in links, and jobs that build exports.
+_NO_WORK = (Benchmark, Credential, Job)
+
+
+def is_untouched(demo: Benchmark) -> bool:
+    """Whether nothing was stored since the demo was made. Only for an installation that has no other benchmark."""
+    # Making the demo ends with the exclusion of a simulated participant.
+    end = Intervention.objects.filter(enrolment__study__benchmark=demo).order_by("pk").first()
+    changes = LogEntry.objects.filter(benchmark_number=demo.pk).exclude(
+        action__in=[LogEntry.Action.EXPORT, LogEntry.Action.ACCOUNT]
+    )
+    if end is None or changes.filter(Q(at__gt=end.created_at) | Q(action=LogEntry.Action.DELETION)).exists():
+        return False
+    return not any(
+        model._base_manager.filter(created_at__gt=end.created_at).exists()
+        for model in apps.get_app_config("annotation").get_models()
+        if model not in _NO_WORK and hasattr(model, "created_at")
+    )

@@ -180,13 +180,13 @@ class Baseline(Kind):
 
     def figures(self, answers: Counted) -> Figures:
         polls, marks = polls_of(answers), marks_of(answers)
-        own, others = choices.accuracy_by_rater(marks), choices.agreement_by_rater(polls.poll, marks.rater, polls.label)
+        own = choices.accuracy_by_rater(marks)
         accuracy, constant = choices.accuracy(marks), choices.best_constant_position(polls)
         changed = int(answers.having(lambda facts: "opening_key" in facts).sum())
         return Figures(
             agreement=choice_agreement(answers, polls),
             accuracy=accuracy,
-            people={person: {"accuracy": own[person], "agreement": others[person]} for person in own},
+            people={person: {"accuracy": own[person]} for person in own},
             extras={
                 "answers_after_a_change": changed,
                 "accuracy_by_opening_key": choices.accuracy(marks_of(answers, _opening_key)) if changed else accuracy,

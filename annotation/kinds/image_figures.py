@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from statistics import fmean
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from annotation.domain.item import Media
 from annotation.domain.marks import REASONS, Mark, marks_in
 from annotation.kinds.base import MET_BEFORE, Figures, Listing, Response, Round
 from annotation.stats import agreement, choices
-from annotation.stats.ballots import ballots_of
 from annotation.stats.estimate import Estimate
-from annotation.stats.peers import Peers
 from annotation.stats.proportions import mean_share
 from annotation.stats.ratings import Rated, Scale
 
@@ -61,13 +59,7 @@ def figures(responses: Sequence[Response], rounds: Mapping[int, int]) -> Figures
     """Compute the study's figures. `rounds` gives the round of each unit."""
     images, matches = _judged(responses), _match_polls(responses)
     overall, first = _overall(images, matches, rounds), [image for image in images if not image.is_new]
-    ballots, accuracy = ballots_of(_verdict_scale(images)), choices.accuracy_by_rater(_marks(matches))
-    peers = Peers(ballots)
-    people = {
-        cast(int, person): {"agreement": peers.with_the_others(rater)}
-        | ({"accuracy": accuracy[person]} if person in accuracy else {})
-        for rater, person in enumerate(ballots.raters)
-    }
+    people = {person: {"accuracy": own} for person, own in choices.accuracy_by_rater(_marks(matches)).items()}
     taken = {mark.replacement for r in responses if r.applied for mark in marks_in(r.data).values()} - {None}
     applied = sum(any(mark.replacement in taken for mark in image.marks) for image in first)
     extras = {

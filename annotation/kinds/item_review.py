@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Turn
@@ -118,10 +120,7 @@ class ItemReview(Kind):
 
     def figures(self, answers: Counted) -> Figures:
         overall, own = self.breakdown(answers), choices.accuracy_by_rater(_first_answers(answers))
-        people = {
-            person: {"accuracy": own.get(person, _ALL_KNOWN), "agreement": agreement}
-            for person, agreement in verdicts.agreement_by_person(verdicts.same_things(answers), answers).items()
-        }
+        people = {person: {"accuracy": own.get(person, _ALL_KNOWN)} for person in np.unique(answers.person).tolist()}
         shares = {f"{verdict}_share": verdicts.verdict_share(answers, verdict) for verdict in VERDICTS}
         return Figures(overall.agreement, overall.accuracy, people, shares)
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
@@ -13,7 +12,7 @@ from annotation.domain.text import gettext_noop as _
 from annotation.kinds.base import LISTEN_FREELY, Figures, Kind, Listing, Protocol, Response, Screen, Setting, View
 from annotation.kinds.counted import Counted
 from annotation.kinds.gists import Gist
-from annotation.kinds.verdicts import agreement_by_person, votes_on
+from annotation.kinds.verdicts import votes_on
 from annotation.stats import agreement
 from annotation.stats.alt_test import EPSILONS
 from annotation.stats.arrays import grouped
@@ -106,8 +105,7 @@ class JudgeAudit(Kind):
 
     def figures(self, answers: Counted) -> Figures:
         """Among the auditors. What they say of the judge takes the sample's weights: see services.audits."""
-        others = agreement_by_person(grouped(answers.unit)[1], answers)
-        return replace(self.breakdown(answers), people={person: {"agreement": others[person]} for person in others})
+        return self.breakdown(answers)
 
     def breakdown(self, answers: Counted) -> Figures:
         return Figures(agreement.of_scale(self.scales(answers)[0]))

@@ -176,8 +176,8 @@ class TranslationReview(Kind):
         if all(each.is_first for each in rounds):
             return replace(first, rounds=rounds)
         people = {
-            person: {"mqm": first.people.get(person, {}).get("mqm", _NO_FIRST_ROUND), "agreement": agreement}
-            for person, agreement in verdicts.agreement_by_person(verdicts.same_things(answers), answers).items()
+            person: {"mqm": first.people.get(person, {}).get("mqm", _NO_FIRST_ROUND)}
+            for person in np.unique(answers.person).tolist()
         }
         return Figures(verdicts.verdict_agreement(answers), people=people, extras=first.extras, rounds=rounds)
 
@@ -211,10 +211,8 @@ def _figures(answers: Counted) -> Figures:
         },
         **{name: _mean_grade(answers, name) for name in RATINGS},
     }
-    others = verdicts.agreement_by_person(verdicts.same_things(answers), answers)
     people = {
-        person: {"mqm": _mean(answers.where(own), _penalty, 0), "agreement": others[person]}
-        for person, own in rows_by(answers.person).items()
+        person: {"mqm": _mean(answers.where(own), _penalty, 0)} for person, own in rows_by(answers.person).items()
     }
     return Figures(verdicts.verdict_agreement(answers), people=people, extras=extras)
 

@@ -7,7 +7,6 @@ from typing import Any
 from annotation.domain.errors import Refusal
 from annotation.kinds.base import Response
 from annotation.kinds.counted import Counted, Facts
-from annotation.stats import choices
 from annotation.stats.agreement import Agreement, of_scale
 from annotation.stats.arrays import Ints, Mask, grouped, means
 from annotation.stats.estimate import Estimate
@@ -59,10 +58,6 @@ def verdict_scale(answers: Counted) -> Scale:
 
 def verdict_agreement(answers: Counted) -> Agreement:
     return of_scale(verdict_scale(answers) if len(answers) else Scale("verdict", "Verdict", []))
-
-
-def agreement_by_person(things: Ints, answers: Counted) -> dict[int, Estimate]:
-    return choices.agreement_by_rater(things, answers.person, answers.coded(itemgetter("verdict"))[1])
 
 
 def with_verdict(answers: Counted, verdict: str) -> Mask:

@@ -9,7 +9,6 @@ import numpy as np
 
 from annotation.stats.arrays import Ints, Mask, exact_mean, grouped, means, renumbered, rows_by, sums
 from annotation.stats.estimate import Estimate
-from annotation.stats.peers import ALONE
 from annotation.stats.proportions import mean_share, share_across_raters
 
 _KEY_WITHHELD = "The key is withheld."
@@ -119,16 +118,6 @@ def best_constant_position(polls: Polls) -> tuple[int, float] | None:
         labels = polls.offers[offer]
         hits[: len(labels)] += (polls.key[votes[own], None] == labels).sum(axis=0)
     return (int(hits.argmax()), int(hits.max()) / len(votes)) if hits.any() else None
-
-
-def agreement_by_rater(poll: Ints, rater: Ints, label: Ints) -> dict[int, Estimate]:
-    """The share of other people's votes on the same things that match each rater's. All three are for each vote."""
-    others, matching = np.bincount(poll)[poll] - 1, _votes_alike(poll, label) - 1
-    compared = {person: own[others[own] > 0] for person, own in rows_by(rater).items()}
-    return {
-        person: mean_share(matching[own] / others[own], len(own)) if len(own) else ALONE
-        for person, own in compared.items()
-    }
 
 
 def _votes_alike(poll: Ints, label: Ints) -> Ints:

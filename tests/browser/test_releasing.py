@@ -28,6 +28,13 @@ def test_an_owner_releases_twice_reads_the_changes_and_downloads_a_variant(site,
     expect(page.locator(".rows ins")).to_have_text(["C. odd 0"])
 
     page.get_by_role("link", name="Other formats and variants").click()
+    expect(page.locator("#counts h2")).to_have_text("3 of 4 items in release 2")
+    page.get_by_label("As of").select_option("1")
+    expect(page.locator("#which-items")).to_contain_text("Those of release 1 (4)")
+    expect(page.locator("#counts h2")).to_have_text("4 of 4 items in release 1")
+    expect(page.locator("#steps h2")).to_have_text("Run a model on release 1")
+    page.get_by_label("As of").select_option("2")
+    expect(page.locator("#which-items")).to_contain_text("Those of release 2 (3)")
     page.get_by_text("Variant", exact=False).first.click()
     page.get_by_label("Withhold the keys").check()
     with page.expect_download() as started:

@@ -121,7 +121,7 @@ def agreement_by(name: str, heading: str, parts: Sequence[Part], scale: Scale, f
 def annotators(report: Report, naming: Naming, found: Agreement) -> Table:
     """In the order in which they joined: the order of their names would say something of them."""
     people = sorted((row for row in report.annotators if row.answers), key=lambda row: row.person.pk)
-    own = list(dict.fromkeys(name for row in people for name in row.figures if name != "agreement"))
+    own = list(dict.fromkeys(name for row in people for name in row.figures))
     columns: dict[str, list[Cell]] = {
         "Annotator": [naming.of(row.person) + " (simulated)" * row.person.is_simulated for row in people],
         "Languages": [languages_in_words(row.person.languages) or None for row in people],

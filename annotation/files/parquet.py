@@ -61,6 +61,9 @@ class ParquetLayout(Layout):
         self._with_files(text, lambda file: hashes.add(file["sha256"]))
         return hashes
 
+    def embedding(self, column: str, file: Mapping[str, Any]) -> Any:
+        return _holding(file, self._schema.field(column).type) if column in self._schema.names else None
+
     def write(self, records: Iterable[str], fetch: Fetch) -> Iterator[bytes]:
         import pyarrow.parquet as pq
 
@@ -187,6 +190,16 @@ def _map_files(value: Any, kind: Any, change: Callable[[Any], Any]) -> Any:
     if _is_list(kind):
         return [_map_files(member, kind.value_type, change) for member in value]
     return {field.name: _map_files(value.get(field.name), field.type, change) for field in kind}
+
+
+def _holding(file: Mapping[str, Any], kind: Any) -> Any:
+    if not _has_files(kind):
+        return None
+    if _is_binary(kind):
+        return dict(file)
+    if _is_list(kind):
+        return [_holding(file, kind.value_type)]
+    return {field.name: _holding(file, field.type) for field in kind}
 
 
 def _sealed(cell: Any) -> dict[str, str]:

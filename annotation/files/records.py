@@ -46,6 +46,10 @@ class Layout(ABC):
         """The hashes of the files that lie inside a record."""
         return set()
 
+    def embedding(self, column: str, file: Mapping[str, Any]) -> Any:
+        """Return a cell of the column that holds just this embedded file, or None if the column holds no files."""
+        return None
+
 
 @dataclass(frozen=True)
 class RecordFile:

@@ -37,6 +37,9 @@ def required_parts(shape: Shape, rows: Iterable[Row]) -> Iterator[str]:
         seen.append((file, source, direction, task, has_clip_options, parts))
     for file, source, direction, task, has_clip_options, parts in seen:
         usual = {part for part in Part if having[task, False, part] or having[task, True, part]}
+        if len(seen) == 1:
+            # One row cannot show that a benchmark's questions are spoken.
+            usual.add(Part.QUESTION)
         # A question needs no clip of its own if it is asked in another modality, or compares its options' clips.
         if direction or (has_clip_options and 2 * having[task, True, Part.CLIP] <= sizes[task, True]):
             usual.discard(Part.CLIP)

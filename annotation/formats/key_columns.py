@@ -31,6 +31,10 @@ class Comparison:
     readable: int
     agreeing: int
 
+    @property
+    def mostly_differs(self) -> bool:
+        return 2 * self.agreeing < self.rows
+
 
 def key_styles(rows: Rows, mapping: ColumnMap) -> list[KeyStyle]:
     """List the readings that the whole file allows, and that differ in what they make the keys."""

@@ -211,7 +211,7 @@ class _Survey:
         columns = [column for column in self._free() if column not in self.media]
         for column, comparison in second_keys(self.rows, self._so_far(), columns).items():
             self.found["second-answer"].append(column)
-            if 2 * comparison.agreeing < comparison.rows:
+            if comparison.mostly_differs:
                 self.doubts.setdefault(
                     "second-answer",
                     f"{self.found['answer'][0]!r} and {column!r} both look like keys, but they differ in most rows. "

@@ -51,6 +51,11 @@ def write_media(media: Sequence[Media], source: Any, others: Iterable[Any] = ())
     return written[0] if written else None
 
 
+def as_embedded(media: Media) -> dict[str, Any]:
+    """Return what stands in a record for a file that lies inside the data file."""
+    return {"sha256": media.asset, "embedded": PurePosixPath(media.path).suffix}
+
+
 def _members(cell: Any) -> Iterator[Any]:
     listed = list_in(cell)
     for member in [cell] if listed is None else listed:
@@ -76,7 +81,7 @@ def _read_one(cell: Any, what: str) -> Media:
 
 def _write_one(media: Media, like: Any) -> Any:
     if _embedded(like) and media.asset:
-        file = {"sha256": media.asset, "embedded": PurePosixPath(media.path).suffix}
+        file = as_embedded(media)
         named = {"path": PurePosixPath(media.path).name} if "path" in like else {}
         return like | {"bytes": file} | named if "bytes" in like else file
     if isinstance(like, dict):

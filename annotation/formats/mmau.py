@@ -1,7 +1,7 @@
 """MMAU: one clip, text options, and the key as an option's text."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 from annotation.domain.errors import BadRecord
 from annotation.domain.item import Content, Media, SourceItem, Turn
@@ -10,6 +10,7 @@ from annotation.formats.base import Format, Place
 from annotation.formats.choices import Choices, KeyStyle
 from annotation.formats.lists import list_in, respelled
 from annotation.formats.media_cells import read_media, write_media
+from annotation.formats.second_keys import SecondKeys, contradiction, key_fields
 from annotation.formats.values import as_list, as_tags, as_text, changed_tags, text_or_blank
 
 # These give the key away, or are prose that nobody filters by.
@@ -22,6 +23,15 @@ class Mmau(Format):
     holds = "one question on one clip, options of text, and the key as an option's text"
     scorer = "mmau"
     required: tuple[str, ...] = ("id", "audio_id", "question", "choices")
+
+    def __init__(self, second_keys: SecondKeys | None = None) -> None:
+        self.second_keys = dict(second_keys or {})
+
+    def settings(self) -> dict[str, Any]:
+        return {"second_keys": self.second_keys} if self.second_keys else {}
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        return type(self)(settings.get("second_keys"))
 
     def clip_field(self, record: Mapping[str, Any]) -> str:
         return "audio_id"
@@ -38,21 +48,24 @@ class Mmau(Format):
             raise BadRecord(f"it has no {question!r}, which the {self.title} format needs.")
         choices = self._choices(record)
         turn = Turn(as_text(record[question], repr(question)), read_media(record.get(clip), repr(clip)) or (Media(""),))
-        own = {"id", "audio_id", "choices", "answer", clip, question, *NOT_TAGS}
+        own = {"id", "audio_id", "choices", "answer", clip, question, *NOT_TAGS, *self.second_keys}
         tags = as_tags({name: value for name, value in record.items() if name not in own})
-        return Content((turn,), choices.options(), *_key(choices, record.get("answer")), tags)
+        options, (key, stray) = choices.options(), _key(choices, record.get("answer"))
+        if two_keys := contradiction(self.second_keys, record, "answer", key, choices, options):
+            key, stray = None, two_keys
+        return Content((turn,), options, key, stray, tags)
 
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
         choices, clip = self._choices(record), self.clip_field(record)
         answer = record.get("answer")
+        like = "" if isinstance(answer, str) and not choices.label else answer
         return {
             **changed_tags(content.tags, record),
             clip: write_media([media for media in content.turns[0].media if media.path], record.get(clip)),
             self.question_field(record): content.turns[0].text,
             "choices": respelled(choices.write(content.options), record["choices"]),
-            "answer": choices.write_key(
-                content, KeyStyle.TEXT, "" if isinstance(answer, str) and not choices.label else answer
-            ),
+            "answer": answer if content.has_two_keys else choices.write_key(content, KeyStyle.TEXT, like),
+            **key_fields(self.second_keys, content, record, choices),
         }
 
     def _choices(self, record: Mapping[str, Any]) -> Choices:

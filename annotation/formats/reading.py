@@ -18,8 +18,10 @@ from annotation.files.records import Record, RecordFile
 from annotation.formats import all_formats, format_named
 from annotation.formats.base import Format, Place
 from annotation.formats.choices import KeyStyle
+from annotation.formats.key_columns import Rows, second_keys
 from annotation.formats.mapping import Given, UnclearKeys, UnclearTable, columns_of, map_columns
 from annotation.formats.media_cells import set_aside
+from annotation.formats.mmau import Mmau
 from annotation.formats.shapes import Shape
 from annotation.formats.suffixed import Suffixed, source_columns, suffixed_columns, with_keys, with_translations
 from annotation.formats.table import ColumnMap, Table
@@ -107,6 +109,8 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
         chosen = None
     if not choices.format and chosen and chosen.scorer == "mmau" and all(map(_is_keyed_by_number, rows)):
         chosen = None
+    if isinstance(chosen, Mmau):
+        chosen = _with_second_keys(chosen, rows, is_named=bool(choices.format))
     if chosen is None or isinstance(chosen, Table):
         given = {**source_columns(rows, choices.language), **choices.mapping}
         chosen = Table(map_columns(name, rows, given, choices.earlier))
@@ -142,6 +146,15 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
             "To have them taken off, import the file under a new name."
         )
     return DataSet(name, list(opened), shape, entries, columns_of(rows), embedded, notes)
+
+
+def _with_second_keys(layout: Mmau, rows: Rows, *, is_named: bool) -> Mmau | None:
+    """Add the fields that repeat the key. Return None if one mostly differs, so that a mapping asks about it."""
+    mapping = ColumnMap({"options": ["choices"], "answer": ["answer"]})
+    own = {"id", "choices", "answer", layout.clip_field(rows[0]), layout.question_field(rows[0])}
+    found = second_keys(rows, mapping, [column for column in columns_of(rows) if column not in own])
+    agreeing = {column: each.style.value for column, each in found.items() if not each.mostly_differs}
+    return type(layout)(agreeing) if is_named or len(agreeing) == len(found) else None
 
 
 def _is_keyed_by_number(row: Mapping[str, Any]) -> bool:

@@ -13,6 +13,7 @@ from annotation.files.json_records import JsonLayout
 from annotation.files.records import Layout
 from annotation.formats import format_named
 from annotation.formats.base import Format, Languages, Place
+from annotation.formats.media_cells import as_embedded, read_media
 from annotation.formats.suffixed import Suffixed, blanked_keys, suffixed_fields, with_translations
 from annotation.formats.text_columns import TextColumns
 
@@ -78,6 +79,7 @@ class Shape:
         before = self.format.fields(as_read, record)
         after = self.format.fields(content, record)
         changes = {name: value for name, value in after.items() if name not in before or not _same(before[name], value)}
+        changes |= _embedded_in_blanks(layout, record, changes, content, as_read)
         if languages:
             changes |= self.format.language_fields(languages, record)
             others = {code: columns for code, columns in self.suffixed.items() if code != item.language}
@@ -103,6 +105,18 @@ class Shape:
             content if with_tags else replace(content, tags={}), self.format.read(record, Place(source.file)).content
         ):
             raise BadRecord(f"{lost} would be lost or changed. It holds {self.format.holds}.")
+
+
+def _embedded_in_blanks(
+    layout: Layout, record: Mapping[str, Any], changed: Iterable[str], content: Content, as_read: Content
+) -> dict[str, Any]:
+    """Embed a clip that fills a blank cell, where the column holds files. The cell itself cannot show that."""
+    known = {media.path for media in as_read.all_media()}
+    added = [media for turn in content.turns for media in turn.media if media.asset and media.path not in known]
+    if len(added) != 1:
+        return {}
+    cells = {name: layout.embedding(name, as_embedded(added[0])) for name in changed}
+    return {name: cell for name, cell in cells.items() if cell and not read_media(record.get(name), "")}
 
 
 def _same(one: Any, other: Any) -> bool:

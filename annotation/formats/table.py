@@ -8,13 +8,14 @@ from typing import Any, Self
 
 from annotation.domain.errors import BadRecord, Refusal
 from annotation.domain.findings import Part
-from annotation.domain.item import TWO_KEYS, Content, Media, Option, SourceItem, Turn, source_option_id
+from annotation.domain.item import Content, Media, Option, SourceItem, Turn, source_option_id
 from annotation.domain.languages import clean_language
 from annotation.domain.text import letter
 from annotation.formats.base import Format, Languages, Place
 from annotation.formats.choices import Choices, KeyStyle
 from annotation.formats.lists import json_in, list_in, respelled
 from annotation.formats.media_cells import read_media, write_media
+from annotation.formats.second_keys import contradiction, key_fields
 from annotation.formats.values import as_reference, as_tags, changed_tags, is_blank, text_or_blank, typed_like
 
 
@@ -108,9 +109,8 @@ class Table(Format):
         pictures = [write_media(option.media, sources.get(option.id), cells) for option in content.options]
         fields |= self._gathered(record, "option-media", pictures)
         fields |= self._gathered(record, "options", choices.write(content.options))
-        for column, style in (dict.fromkeys(mapping.of("answer"), mapping.key) | mapping.second_keys).items():
-            cell = record.get(column)
-            fields[column] = cell if content.has_two_keys else choices.write_key(content, KeyStyle(style), cell)
+        styles = dict.fromkeys(mapping.of("answer"), mapping.key) | mapping.second_keys
+        fields |= key_fields(styles, content, record, choices)
         for column in mapping.of("reference") if content.reference or not content.options else ():
             fields[column] = typed_like(record.get(column), content.reference)
         return fields
@@ -129,16 +129,11 @@ class Table(Format):
         self, record: Mapping[str, Any], choices: Choices, options: Sequence[Option]
     ) -> tuple[str | None, str | None]:
         """Read the key. Where a second column contradicts it, neither is taken."""
-        answer = text_or_blank(self._cell(record, "answer"), "the answer")
-        key, stray = choices.read_key(answer, KeyStyle(self.mapping.key), "the answer")
-        for column, style in self.mapping.second_keys.items():
-            second = text_or_blank(record.get(column), repr(column))
-            other, _ = choices.read_key(second, KeyStyle(style), "")
-            meanings = {option.meaning for option in options if option.id in (key, other)}
-            if second.strip() and not (key and other and len(meanings) == 1):
-                first = f"“{answer}”" if answer.strip() else "a blank cell"
-                return None, f"{TWO_KEYS}{first} in {self.mapping.of('answer')[0]!r} and “{second}” in {column!r}"
-        return key, stray
+        key, stray = choices.read_key(self._cell(record, "answer"), KeyStyle(self.mapping.key), "the answer")
+        two_keys = contradiction(
+            self.mapping.second_keys, record, "".join(self.mapping.of("answer")), key, choices, options
+        )
+        return (None, two_keys) if two_keys else (key, stray)
 
     def _language(self, record: Mapping[str, Any]) -> str:
         cell = self._cell(record, "language")

@@ -11,6 +11,7 @@ from annotation.checks import run_checks
 from annotation.domain.edits import Edit
 from annotation.domain.findings import Subject
 from annotation.formats.mapping import UnclearTable
+from annotation.formats.shapes import Shape
 from tests.plain.test_tables import keyed, keys
 from tests.support.files import mmau_record
 from tests.support.layouts import Reader, as_csv, as_lines
@@ -195,3 +196,16 @@ def test_two_key_columns_that_mostly_differ_are_asked_about(read):
         read(file, "f.csv")
     assert keys(read(file, "f.csv", "second-answer=")) == [0, 1, 2, 0]
     assert keys(read(file, "f.csv", "second-answer=correct_option")) == [None, None, None, 0]
+
+
+def test_mmaus_layout_with_a_letter_beside_its_answer(read):
+    records = [mmau_record(n, correct_option=letter) for n, letter in enumerate("BAA")]
+    data = read(as_lines(records), "f.jsonl")
+    assert (data.shape.format.name, list(disagreements(data))) == ("mmau", ["item-0"])
+    assert data.items[0].content.tags == {"task": "sound"}
+    data = replace(data, shape=Shape.from_json("mmau", data.shape.to_json()))
+    assert read.written(data) == as_lines(records)
+    records[0] |= {"answer": "odd 0", "correct_option": "C"}
+    assert read.written(data, Edit(key="o2").applied_to(data.items[0].content)) == as_lines(records)
+    with pytest.raises(UnclearTable, match="differ in most rows"):
+        read(as_lines([mmau_record(n, correct_option=letter) for n, letter in enumerate("BCA")]), "f.jsonl")

@@ -1,0 +1,38 @@
+"""Read and write the fields in which a record gives its key a second time, such as a letter beside a text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annotation.domain.item import TWO_KEYS, Content, Option
+from annotation.formats.choices import Choices, KeyStyle
+from annotation.formats.values import text_or_blank
+
+SecondKeys = Mapping[str, str]
+"""By field, the KeyStyle in which it is written."""
+
+
+def contradiction(
+    seconds: SecondKeys,
+    record: Mapping[str, Any],
+    first: str,
+    key: str | None,
+    choices: Choices,
+    options: Sequence[Option],
+) -> str:
+    """Return the stray key of a record in which a second field contradicts the field `first`, and otherwise nothing."""
+    for name, style in seconds.items():
+        second = text_or_blank(record.get(name), repr(name))
+        other, _ = choices.read_key(second, KeyStyle(style), "")
+        meanings = {option.meaning for option in options if option.id in (key, other)}
+        if second.strip() and not (key and other and len(meanings) == 1):
+            answer = text_or_blank(record.get(first), repr(first))
+            said = f"“{answer}”" if answer.strip() else "a blank cell"
+            return f"{TWO_KEYS}{said} in {first!r} and “{second}” in {name!r}"
+    return ""
+
+
+def key_fields(styles: SecondKeys, content: Content, record: Mapping[str, Any], choices: Choices) -> dict[str, Any]:
+    """Write the key in each field. Fields that disagree stay as they are until someone chooses the key."""
+    if content.has_two_keys:
+        return {name: record.get(name) for name in styles}
+    return {name: choices.write_key(content, KeyStyle(style), record.get(name)) for name, style in styles.items()}

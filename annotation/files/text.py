@@ -58,6 +58,9 @@ def decode_file(path: Path, encoding: str = "") -> Decoded:
         if has_mark:
             raise BadFile(path.name, f"{cause} The file is damaged here. Type this line again.", line=line) from error
         start = data.rfind(b"\n", 0, error.start) + 1
-        remedy = "Save the file as UTF-8, or name its encoding (--encoding), such as cp1252."
+        remedy = (
+            "Save the file as UTF-8, or name its encoding (--encoding). That depends on its language: "
+            "for example cp1252 for French, cp1250 for Czech or gb18030 for Chinese."
+        )
         raise NotText(path.name, f"{cause} {remedy}", data[start - start % 4 :], line=line) from error
     return Decoded(text.lstrip("\ufeff"), has_mark)

@@ -247,6 +247,19 @@ def importing_and_jobs(tour, page, site):
     tour.run_job()
     tour.look("job failed")
 
+    upload("/import/", Path(__file__).parents[1] / "cases/code-pages/turkish-cp1254.csv")
+    tour.run_job()
+    tour.look("encodings")
+    page.get_by_label("Bağlama").check()
+    tour.press("Continue")
+    tour.run_job()
+    expect(page.get_by_text("Kurbağa")).to_be_visible()
+    tour.open("/agreement/")
+    (site.folder / "ratings.csv").write_bytes("item,rater,label\n1,a,Kočka\n1,b,Včela\n".encode("cp1250"))
+    page.get_by_label("Ratings", exact=True).set_input_files(site.folder / "ratings.csv")
+    tour.press("Compute agreement")
+    tour.look("encodings in a form")
+
     rows = [
         {"Wording": f"Which note ends take {n}?", "File": f"{n}.wav", "A": "G", "B": "C", "Answer": "G"} for n in "12"
     ]

@@ -9,6 +9,7 @@ from tests.browser.conftest import LAPTOP, Desk, new_name
 from tests.browser.inspection import faults
 from tests.support.files import write_benchmark
 from tests.support.languages import ANIMAL, MUSIC, translated_record
+from tests.support.marked_errors import MARKED_EDITS
 
 
 @pytest.fixture
@@ -139,3 +140,27 @@ def test_two_edits_that_differ_are_laid_side_by_side(reviewer, site, visit):
     owner.get_by_role("link", name="Start from b's edit").click()
     expect(owner.locator(".side-by-side")).to_contain_text("Klavier")
     assert faults(owner) == []
+
+
+def test_an_edit_is_held_back_until_the_text_of_a_major_error_changes(reviewer, site):
+    desk = reviewer([translated_record(0)])
+    question = field(desk, 0).input_value()
+    select(desk, 0, 8, 12)
+    desk.press("m", "1", "j", "Enter")
+    field(desk, 0).fill(question + " ")
+    desk.press("Escape", "Enter")
+    expect(desk.page.get_by_text("marked as a major error is still there").locator("visible=true")).to_be_visible()
+    assert site.run("report", desk.study)["answers"] == 0
+    field(desk, 0).fill(question.replace("Tier", "Lebewesen"))
+    desk.press("Escape")
+    desk.send()
+    assert site.run("report", desk.study)["stages"]["accepted"] == 1
+
+
+def test_the_page_and_the_server_agree_on_what_mends_an_error(reviewer):
+    script = """async (edits) => {
+      const { isStillThere } = await import(new URL("marked-errors.js", document.querySelector("script[src*=translation]").src));
+      return edits.map((edit) => isStillThere(...edit));
+    }"""
+    found = reviewer([translated_record(0)]).page.evaluate(script, [list(edit[:3]) for edit in MARKED_EDITS])
+    assert found == [edit[3] for edit in MARKED_EDITS]

@@ -10,6 +10,9 @@ from annotation.management.figures import estimate_line
 from annotation.models import Role
 from annotation.services.access import COMMAND, study_for
 from annotation.services.reporting import reports
+from annotation.services.reporting.option_order import OptionOrder
+
+_BY_ROUND = (("relevant_share", percent), ("accept_share", percent), ("mqm", "{:.2f}".format))
 
 
 class Command(EarmarkCommand):
@@ -38,8 +41,11 @@ class Command(EarmarkCommand):
                 yield estimate_line(f"  {'(none)' if row['value'] is None else row['value']}", row["accuracy"], percent)
         if result.get("chance"):
             yield f"{'chance':<26} {percent(result['chance'])}"
-        for name in (name for name in ("relevant_share", "accept_share") if name in result):
-            yield estimate_line(name, result[name], percent)
+        if "option_order" in result and (order := OptionOrder(**result["option_order"])).has_exceptions:
+            yield order.in_words()
+        for each in result.get("rounds", ()):
+            yield f"Round {each['round']}{', edited or replaced before the review' * each['revised']}:"
+            yield from (estimate_line(f"  {name}", each[name], shown) for name, shown in _BY_ROUND if name in each)
         for name, items in result["listed"].items():
             if items:
                 yield f"{name:<26} {counted(len(items), 'item')}"

@@ -40,6 +40,9 @@ class OptionOrder:
                 "For {}, the options were not shuffled, because Earmark cannot recognise options such as "
                 "“None of the above” in that language.",
             ),
-            (self.displaced, "For {}, the shuffle moved an option that refers to others, or one that it refers to."),
+            (
+                self.displaced,
+                "For {}, the shuffle moved an option that seems to refer to others, or one of those others.",
+            ),
         ]
         return " ".join(sentence.format(counted(number, "answer")) for number, sentence in sentences if number)

@@ -3,10 +3,10 @@
 from django.apps import apps
 from django.db.models import Q
 
-from annotation.models import Benchmark, Credential, Intervention, Job, LogEntry
+from annotation.models import Benchmark, Credential, Intervention, Job, LogEntry, OpenLink
 
-# Looking around makes sign-in links, and jobs that build exports.
-_NO_WORK = (Benchmark, Credential, Job)
+# Looking around makes links, and jobs that build exports.
+_NO_WORK = (Benchmark, Credential, OpenLink, Job)
 
 
 def is_untouched(demo: Benchmark) -> bool:

@@ -52,7 +52,7 @@ WAVEFORM = Setting(
     "waveform",
     "Waveform",
     {"show": "Show it", "hide": "Hide it"},
-    "Hide it where the eye could find the answer.",
+    "Hiding it also hides each clip's length. Do so where the eye could find the answer.",
     _needs_a_clip("waveform", "hide"),
 )
 DIRECTIONS = Setting(

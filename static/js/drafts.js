@@ -53,8 +53,8 @@ export class Draft {
   /** Turn what was said into a new answer that waits to be sent. */
   seal(said) {
     const { replaces } = this;
-    // The random part keeps two tabs from choosing one number.
-    const sequence = Math.max(Date.now(), (replaces.at(-1) ?? 0) + 1) + Math.floor(Math.random() * 1000);
+    // The last three digits are random, so that two tabs do not choose one number.
+    const sequence = Math.max(Date.now() * 1000, (replaces.at(-1) ?? 0) + 1) + Math.floor(Math.random() * 1000);
     const unsent = { ...said, ...this.effort, revise: replaces.length > 0, replaces, sequence };
     this.save({ unsent, replaces: [...replaces, sequence] });
   }

@@ -57,5 +57,6 @@ def test_the_listening_rule_holds_and_a_video_is_enlarged_without_the_browsers_c
     desk.page.locator("video").click()
     # A video that fills the screen by itself gets the browser's controls, with a clock.
     assert desk.page.wait_for_function("() => document.fullscreenElement?.localName").json_value() == "ear-player"
+    assert desk.page.locator("video").bounding_box()["height"] > 600
     desk.send()
     assert site.run("report", desk.study)["answers"] == 1

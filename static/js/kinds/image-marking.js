@@ -21,12 +21,11 @@ export class Marking {
   #chooser = this.#find("[type=file]");
 
   constructor(seat, sheet) {
-    const earlier = seat.draft ?? seat.given;
     this.#sheet = sheet;
     this.#seat = seat;
     this.#grid = new Grid(seat, () => this.#showPanel());
     this.#originals = this.#grid.cards.map((card) => card.image.src);
-    this.#marks = this.#grid.cards.map((_, index) => earlier?.marks?.find((mark) => mark.image === index) ?? null);
+    this.#marks = this.#grid.cards.map((_, index) => seat.draft?.marks?.find((mark) => mark.image === index) ?? null);
     this.#find("[data-grid]").replaceWith(this.#grid.element);
     this.#listOthers(seat.options.slice(seat.details.images));
     this.#grid.cards.forEach((card, index) => this.#equip(card.element, index));
@@ -45,10 +44,6 @@ export class Marking {
 
   value() {
     return { marks: this.#marks.filter(Boolean) };
-  }
-
-  draft() {
-    return this.value();
   }
 
   get submitLabel() {

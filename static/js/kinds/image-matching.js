@@ -38,10 +38,6 @@ export class Matching {
     return { matches: this.#matches };
   }
 
-  draft() {
-    return this.value();
-  }
-
   obstacle() {
     return this.#matches.includes(null) ? "match-all" : null;
   }

@@ -113,7 +113,8 @@ def _is_rewritten(old: Traits, new: Traits) -> bool:
 
 def _alike(rows: Sequence[Traits], among: Iterable[int], traits: Sequence[str]) -> dict[Hashable, list[int]]:
     """Group rows by these traits. Rows without media are not alike in their media."""
-    groups, likeness = defaultdict(list), attrgetter(*traits)
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    likeness = attrgetter(*traits)
     for row in among:
         if traits[0] == "question" or getattr(rows[row], traits[0]):
             groups[likeness(rows[row])].append(row)

@@ -26,7 +26,7 @@ def required_parts(shape: Shape, rows: Iterable[Row]) -> Iterator[str]:
     """
     sizes: Counter[tuple[str, bool]] = Counter()
     having: Counter[tuple[str, bool, Part]] = Counter()
-    seen = []
+    seen, directions_with_clips = [], set()
     for file, source, direction, content in rows:
         # Such a format has a file for each task, and tasks differ.
         task = file if shape.format.spans_files else ""
@@ -34,14 +34,17 @@ def required_parts(shape: Shape, rows: Iterable[Row]) -> Iterator[str]:
         parts = parts_in(content)
         sizes[task, has_clip_options] += 1
         having.update((task, has_clip_options, part) for part in parts)
-        seen.append((file, source, direction, task, has_clip_options, parts))
-    for file, source, direction, task, has_clip_options, parts in seen:
+        tagged = content.tags.get("direction", "")
+        directions_with_clips |= {tagged} if Part.CLIP in parts else set()
+        seen.append((file, source, direction, tagged, task, has_clip_options, parts))
+    for file, source, direction, tagged, task, has_clip_options, parts in seen:
         usual = {part for part in Part if having[task, False, part] or having[task, True, part]}
         if len(seen) == 1:
             # One row cannot show that a benchmark's questions are spoken.
             usual.add(Part.QUESTION)
         # A question needs no clip of its own if it is asked in another modality, or compares its options' clips.
-        if direction or (has_clip_options and 2 * having[task, True, Part.CLIP] <= sizes[task, True]):
+        is_other_modality = direction or (tagged and tagged not in directions_with_clips)
+        if is_other_modality or (has_clip_options and 2 * having[task, True, Part.CLIP] <= sizes[task, True]):
             usual.discard(Part.CLIP)
         if usual - parts:
             usual -= shape.format.left_out_on_purpose(shape.layouts[file].parse(source))

@@ -16,6 +16,7 @@ from annotation.formats.base import Format, Languages, Place
 from annotation.formats.media_cells import as_embedded, read_media
 from annotation.formats.suffixed import Suffixed, blanked_keys, suffixed_fields, with_translations
 from annotation.formats.text_columns import TextColumns
+from annotation.formats.translation_keys import usual_style
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,9 @@ class Shape:
         if languages:
             changes |= self.format.language_fields(languages, record)
             others = {code: columns for code, columns in self.suffixed.items() if code != item.language}
-            changes |= suffixed_fields(others, languages.translations, record, as_read, content)
+            changes |= suffixed_fields(
+                others, languages.translations, record, as_read, content, usual_style(self.format)
+            )
         if as_read.has_key and not content.has_key:
             changes |= blanked_keys(self.suffixed, record)
         return layout.patch(source.text, changes) if changes else source.text

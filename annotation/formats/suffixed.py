@@ -64,7 +64,12 @@ def with_keys(items: Sequence[SourceItem], rows: Sequence[Row], suffixed: Suffix
 
 
 def suffixed_fields(
-    suffixed: Suffixed, translations: Mapping[str, Listed], record: Row, as_read: Content, content: Content
+    suffixed: Suffixed,
+    translations: Mapping[str, Listed],
+    record: Row,
+    as_read: Content,
+    content: Content,
+    usual: KeyStyle,
 ) -> dict[str, Any]:
     """The cells that must change for the record to carry these translations and no others."""
     fields: dict[str, Any] = {}
@@ -88,7 +93,7 @@ def suffixed_fields(
         if columns.answer and is_key_moved and position is not None and position < len(options):
             keyed = Content((), options, options[position].id)
             fields[columns.answer] = choices.write_key(
-                keyed, _style_of(record, columns, choices, as_read), record.get(columns.answer)
+                keyed, _style_of(record, columns, choices, as_read, usual), record.get(columns.answer)
             )
     return {name: cell for name, cell in fields.items() if cell != record.get(name)}
 
@@ -133,7 +138,9 @@ def _option_cells(columns: TextColumns, cells: Sequence[Any], record: Row) -> di
         return {name: respelled(cells, "[]")}
 
 
-def _style_of(record: Row, columns: TextColumns, choices: Choices, as_read: Content) -> KeyStyle:
+def _style_of(record: Row, columns: TextColumns, choices: Choices, as_read: Content, usual: KeyStyle) -> KeyStyle:
     answer = text_or_blank(record.get(columns.answer), "")
-    styles = (style for style in KeyStyle if answer and choices.position_of(answer, style) == as_read.key_position)
+    styles = (
+        style for style in (usual, *KeyStyle) if answer and choices.position_of(answer, style) == as_read.key_position
+    )
     return next(styles, KeyStyle.TEXT)

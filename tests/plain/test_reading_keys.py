@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +11,13 @@ import pytest
 from annotation.checks import run_checks
 from annotation.domain.edits import Edit
 from annotation.domain.findings import Subject
+from annotation.formats.base import Languages, Listed
 from annotation.formats.mapping import UnclearTable
+from annotation.formats.outputs.matching import has_key
 from annotation.formats.shapes import Shape
 from tests.plain.test_tables import keyed, keys
 from tests.support.files import mmau_record
-from tests.support.layouts import Reader, as_csv, as_lines
+from tests.support.layouts import Reader, as_csv, as_lines, source_of
 
 CASES = Path(__file__).parents[1] / "cases"
 TWO_KEYS = (CASES / "two-keys/items.csv").read_text()
@@ -209,3 +212,20 @@ def test_mmaus_layout_with_a_letter_beside_its_answer(read):
     assert read.written(data, Edit(key="o2").applied_to(data.items[0].content)) == as_lines(records)
     with pytest.raises(UnclearTable, match="differ in most rows"):
         read(as_lines([mmau_record(n, correct_option=letter) for n, letter in enumerate("BCA")]), "f.jsonl")
+
+
+def test_a_position_stays_a_position_where_it_also_is_the_options_count(read):
+    row = {"question": "?", "options": ["Three", "Two", "One"], "answer": "2"}
+    german = {"question_de": "?", "options_de": ["Drei", "Zwei", "Eins"], "answer_de": "2"}
+    data = read(as_lines([row | german]), "f.jsonl", "key=from-1")
+    rekeyed = replace(data.items[0].content, key="o0")
+    languages = Languages({"de": Listed(["?"], german["options_de"])})
+    written = json.loads(data.shape.write(rekeyed, source_of(data.entries[0]), languages))
+    assert (written["answer"], written["answer_de"]) == ("1", "1")
+
+
+@pytest.mark.parametrize("style", ["text", "from-1"])
+def test_an_output_may_repeat_a_count_or_a_position_as_the_key(read, style):
+    content = read(keyed(["Three", "One", "Two"], "2"), "f.jsonl", f"key={style}").items[0].content
+    assert has_key("2", content)
+    assert not has_key("0", content)

@@ -105,6 +105,16 @@ def test_a_picture_is_no_clip(tmp_path, admin, columns):
     assert findings() == {}
 
 
+def test_a_direction_without_clips_needs_none(tmp_path):
+    put_media(tmp_path, ["0.wav", "0.png"])
+    cells = [("audio-text", "0.wav", ""), ("audio-text", "", ""), ("vision-text", "", "0.png")]
+    asked = {"question": "?", "options": "x|y", "key": "x"}
+    rows = [dict(zip(("direction", "audio", "image"), each, strict=True)) | asked for each in cells]
+    (tmp_path / "f.csv").write_bytes(as_csv(rows))
+    command("import", tmp_path / "f.csv", "--name=b")
+    assert findings() == {"2": "blank-clip"}
+
+
 def test_a_blank_reference_answer_can_be_written(tmp_path, admin):
     (tmp_path / "f.csv").write_text("id,question,reference\na,What?,A door slams\nb,Who?,\n")
     command("import", tmp_path / "f.csv", "--name=b")

@@ -148,10 +148,15 @@ def has_key(key: str, content: Content) -> bool:
     if option_gist(key) == option_gist(own.text):
         return True
     choices = Choices((), tuple(option.text for option in content.options))
-    for styles in ([KeyStyle.TEXT], [KeyStyle.LETTER], [KeyStyle.FROM_0, KeyStyle.FROM_1]):
-        if found := [n for style in styles if (n := choices.position_of(key, style)) is not None]:
-            return any(content.options[position].meaning == own.meaning for position in found)
-    return False
+
+    def is_own(position: int | None) -> bool:
+        return position is not None and content.options[position].meaning == own.meaning
+
+    if (said := choices.position_of(key, KeyStyle.TEXT, by_symbol=False)) is not None:
+        return is_own(said)
+    # "2" may be a position, or stand for the option "Two". The latter is slow to tell, and so comes last.
+    styles = (KeyStyle.LETTER, KeyStyle.FROM_0, KeyStyle.FROM_1, KeyStyle.TEXT)
+    return any(is_own(choices.position_of(key, style)) for style in styles)
 
 
 def _quoted(text: str) -> str:

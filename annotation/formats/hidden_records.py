@@ -39,7 +39,8 @@ def hidden_record(
         inner = {"id": item_id} | {name: value for name, value in kept.items() if name not in record}
         fields[ATTRIBUTES] = json.dumps(inner, ensure_ascii=False) if isinstance(record[ATTRIBUTES], str) else inner
         return fields | {name: value for name, value in kept.items() if name in record}
-    return {id_column(shape): item_id} | fields | dict(kept)
+    # A table may take its ids from the column that names its clips.
+    return {"id" if id_column(shape) in fields else id_column(shape): item_id} | fields | dict(kept)
 
 
 def id_column(shape: Shape) -> str:

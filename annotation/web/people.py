@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from annotation.domain.fluency import languages_in_words, read_languages
 from annotation.http.actors import actor_of, remember_link
-from annotation.models import Role
+from annotation.models import Person, Role
 from annotation.services import credentials, people, revoking
 from annotation.services.access import benchmark_for
 from annotation.web.forms import InviteForm
@@ -28,7 +28,7 @@ def people_page(request: HttpRequest, name: str) -> HttpResponse:
     studies = {study.name: study for study in benchmark.studies.order_by("-pk")}
     chosen = request.GET.get("study", "")
     form = InviteForm(request.POST if "name" in request.POST else None, list(studies), chosen)
-    invited = []
+    invited: list[tuple[Person, str]] = []
     if (person_id := request.POST.get("revoke", "")).isdecimal():
         person, ended, invited = people.revoke_links(actor, benchmark, int(person_id[:18]))
         also = revoking.in_words(each.words for each in ended)

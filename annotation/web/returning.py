@@ -19,8 +19,8 @@ _COOKIE = "earmark_return_"
 
 def keep_link(response: HttpResponse, person: Person, secret: str) -> None:
     """Leave the participant's personal link in their browser, where it outlasts signing out."""
-    safely = {"secure": settings.SESSION_COOKIE_SECURE, "httponly": True}
-    response.set_cookie(f"{_COOKIE}{person.pk}", secret, settings.SESSION_COOKIE_AGE, samesite="Lax", **safely)
+    age, is_secure = settings.SESSION_COOKIE_AGE, settings.SESSION_COOKIE_SECURE
+    response.set_cookie(f"{_COOKIE}{person.pk}", secret, age, secure=is_secure, httponly=True, samesite="Lax")
 
 
 def keep_missing_links(request: HttpRequest, response: HttpResponse) -> None:

@@ -14,6 +14,7 @@ from annotation.services import log
 from annotation.services.access import COMMAND
 from tests.site.conftest import bearer, command, path_of, signed_in
 from tests.site.safeguarding import Worker
+from tests.site.translating import finish_jobs
 
 PEOPLE = "/benchmarks/b/people/"
 
@@ -130,6 +131,15 @@ def test_an_admin_who_deactivates_whoever_added_them_stays_signed_in(admin):
     page = kim.post("/access/", {"deactivate": "admin"}, follow=True)
     assert page.status_code == 200
     assert f"export token …{secret[-4:]}" in page.text
+
+
+def test_a_benchmark_whose_owner_made_links_can_be_deleted(admin):
+    olga = signed_in(invite(admin, "Olga"))
+    links = [crowd_link(olga), invite(olga, "Twin")]
+    command("delete", "benchmark", "b", "--confirm=b")
+    finish_jobs()
+    assert not any(map(opens, links))
+    assert (Person.objects.count(), OpenLink.objects.count()) == (0, 0)
 
 
 def test_an_upgrade_finds_the_makers_in_the_log_and_ends_what_revoked_people_made(admin):

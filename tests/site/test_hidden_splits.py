@@ -170,6 +170,15 @@ def test_a_table_keeps_its_authors_own_text_though_it_looks_like_a_formula(admin
     assert ",-3 dB,=x," in bundle(admin, HIDDEN)["f.csv"].decode()
 
 
+def test_a_table_whose_clips_are_its_ids_gets_a_column_of_ids(admin, tmp_path):
+    put_media(tmp_path / "b", ["clips/0.wav"])
+    (tmp_path / "b/f.json").write_bytes(as_array([LAYOUTS["json"].record(0, QUESTIONS[0])]))
+    command("import", tmp_path / "b", "--name=b", "--map=id=file", "--map=media=file")
+    files = bundle(admin, HIDDEN)
+    [record] = json.loads(files["f.json"])
+    assert (record["id"], record["file"] in files) == (rows_of(files)[0]["id"], True)
+
+
 def test_the_columns_that_the_owner_names_are_kept_and_a_key_never_is(imported, admin, exported, tmp_path):
     imported([mmau_record(0, year=2020, thinking="So", task="sound")])
     [record] = exported(f"{HIDDEN}&keep=task&keep=year&keep=id")

@@ -84,8 +84,8 @@ class ExportChoices:
     def from_arguments(cls, given: Mapping[str, Any]) -> Self:
         """Named as the command and the route name them."""
         same = {name: given[name] for name in ("language", "relative_paths", "release", "skip")}
-        variant = Variant(**{each.name: given[each.name] for each in fields(Variant)} | {"keep": tuple(given["keep"])})
-        return cls(target=given["as"], everything=given["all"], variant=variant, **same)
+        variant = {each.name: given[each.name] for each in fields(Variant)}
+        return cls.from_json({"target": given["as"], "everything": given["all"], "variant": variant, **same})
 
     @property
     def is_for_a_tool(self) -> bool:

@@ -133,7 +133,7 @@ def of_ballots(ballots: Ballots) -> Agreement:
         unsuited = Estimate.undefined(_ANY_NUMBER, tally.n)
         found = Agreement(kappas.observed(tally), unsuited, alpha(tally, level, values), kappas.fleiss(tally), unsuited)
     else:
-        found = _of_shared_categories(tally, level, values)
+        found = _of_shared_categories(tally, level, values, ballots.scale.noun)
         more["cohen"] = kappas.cohen(tally, ballots.cell, ballots.rater)
         if ballots.is_ordered:
             linear, quadratic = (kappas.weight_matrix(values, power) for power in (1, 2))
@@ -177,9 +177,9 @@ def _nominal_lead(tally: Tally) -> Lead:
     return Lead("ac1", why)
 
 
-def _of_shared_categories(tally: Tally, level: Level, values: Floats) -> Agreement:
+def _of_shared_categories(tally: Tally, level: Level, values: Floats, noun: str) -> Agreement:
     is_rare = tally.n and sums(tally.label, size=tally.width).min() < RARE_CATEGORY_ITEMS
-    caution = f"The rarest category is on fewer than {RARE_CATEGORY_ITEMS} items, so the intervals may be too narrow."
+    caution = f"The rarest category is on fewer than {RARE_CATEGORY_ITEMS} {noun}s, so the intervals may be too narrow."
     return Agreement(
         observed=kappas.observed(tally),
         brennan_prediger=kappas.brennan_prediger(tally),

@@ -226,8 +226,9 @@ def _unlike_the_others(peers: Peers, limit: float) -> Found:
         guess, theirs = float(chance[own].mean()), usual[rater] / vouched[rater]
         if _is_near_chance(peers.closeness[own] - chance[own], theirs - guess, variance, limit):
             evidence = (
-                f"Agrees with others {percent(float(peers.closeness[own].mean()))} on {len(own):,} items. Guessing "
-                f"gets {percent(guess)}, and those others agree {percent(theirs)} with everyone else."
+                f"Agrees with others {percent(float(peers.closeness[own].mean()))} on {len(own):,} "
+                f"{ballots.scale.noun}s. Guessing gets {percent(guess)}, and those others agree {percent(theirs)} "
+                "with everyone else."
             )
             yield ballots.raters[rater], Flag(Sign.RANDOM, evidence)
 

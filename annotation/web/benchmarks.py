@@ -67,6 +67,7 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
     tokens = token_context(request, benchmark)
     release = exporting.release_named(benchmark, request.GET["release"]) if request.GET.get("release") else None
     url = absolute(request, reverse("api-export", args=[benchmark.name]))
+    url += f"?release={release.number}" if release else ""
     header = f"Authorization: Bearer {tokens['token'] or 'TOKEN'}"
     return benchmark_page(
         request,

@@ -14,10 +14,11 @@ from django.db import DatabaseError
 from PIL import Image
 
 from annotation.domain.outputs import SourceOutput
-from annotation.models import Benchmark, Hold, Job, LogEntry, Person
+from annotation.models import Benchmark, Hold, Job, LogEntry, Person, Study
 from annotation.services import credentials, uploads
 from annotation.services.access import COMMAND
 from annotation.services.items import decisions
+from annotation.services.paper import paper_on
 from annotation.services.scoring.runs import RunPlan, add_outputs
 from annotation.services.store_lock import keeping_files
 from tests.site.conftest import Annotator, add_study, bearer, command, item, signed_in
@@ -126,6 +127,9 @@ def check():
     # Two people at four items, with one wrong answer. Practice, gold and the excluded person do not count.
     assert (report["answers"], report["accuracy"]["value"]) == (8, 7 / 8)
     assert [each["name"] for each in report["excluded"]] == ["Simulated 1"]
+    methods = paper_on(COMMAND, Study.objects.get(name="base")).chapters[0].methods
+    assert "Every annotator first answered practice items with feedback. Hidden gold items" in methods
+    assert "1 annotator was excluded, and no figure includes their 4 answers." in methods
     assert set(Hold.every.values_list("purpose", flat=True)) == {"results", "practice", "gold"}
     assert [command("report", name)["answers"] for name in ("t", "images", "audit")] == [1, 1, 2]
 

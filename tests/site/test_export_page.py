@@ -15,4 +15,5 @@ def test_as_of_a_release_the_page_gives_that_releases_counts(imported, admin, de
     assert "Those of release 1 (4)" in then
     assert "4 of 5 items in release 1 Left out, and why: Dropped 1" in then
     assert "(2)" not in then
+    assert "/export/?release=1" in then
     assert admin.get("/benchmarks/b/export/?release=2").status_code == 404

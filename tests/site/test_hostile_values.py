@@ -53,7 +53,7 @@ def requests_to_try(admin):
 
     reviewer = Annotator("review", "review")
     seat = reviewer.next()
-    yield reviewer.client, f"/api/v1/seats/{seat['seat']}/step/", {"step": 0, "choice": 0, **EFFORT}
+    yield reviewer.client, f"/api/v1/seats/{seat['seat']}/step/", {"step": 0, "choice": 0, "replaces": [1], **EFFORT}
     reviewer.step(seat, choice=0)
     edit = {"turns": ["New?"], "options": ["a", "b", "c", "d"][: len(seat["options"])], "key": 0, "tags": []}
     body = {"verdict": "edit", "reasons": ["wrong-key"], "edit": edit, "span": {"clip": 0, "start": 0, "end": 0.2}}

@@ -15,7 +15,7 @@ from tests.browser import stage
 from tests.browser.conftest import Desk, add_demo
 from tests.browser.inspection import faults
 from tests.browser.tour import Tour
-from tests.support.files import earmark_record, mmau_record, put_media, write_benchmark, zip_of
+from tests.support.files import earmark_record, mmau_record, png_bytes, put_media, write_benchmark, zip_bytes, zip_of
 from tests.support.languages import ANIMAL, MUSIC, translated_record
 from tests.support.layouts import as_csv
 from tests.support.pictured import pictured_record
@@ -134,6 +134,13 @@ def a_benchmark(tour, page, site):
     tour.see(f"{item(site, 'demo-20')}/", "item with a warning")
     tour.see(f"{DEMO}/images/")
     tour.see(f"{DEMO}/images/upload/")
+    new_images = {"demo-33__A.png": png_bytes("new"), "stray.png": png_bytes()}
+    (site.folder / "new.zip").write_bytes(zip_bytes(new_images))
+    page.get_by_label("Zip of new images").set_input_files(site.folder / "new.zip")
+    tour.press("Upload")
+    tour.run_job()
+    tour.look("images to apply")
+    tour.press("Cancel")
     tour.see(f"{item(site, 'demo-33')}/images/", "item's images")
 
 

@@ -159,7 +159,8 @@ def test_an_edit_is_held_back_until_the_text_of_a_major_error_changes(reviewer, 
 
 def test_the_page_and_the_server_agree_on_what_mends_an_error(reviewer):
     script = """async (edits) => {
-      const { isStillThere } = await import(new URL("marked-errors.js", document.querySelector("script[src*=translation]").src));
+      const beside = document.querySelector("script[src*=translation]").src;
+      const { isStillThere } = await import(new URL("marked-errors.js", beside));
       return edits.map((edit) => isStillThere(...edit));
     }"""
     found = reviewer([translated_record(0)]).page.evaluate(script, [list(edit[:3]) for edit in MARKED_EDITS])

@@ -161,3 +161,16 @@ def test_the_form_explains_sizes_and_follows_the_chosen_runs(imported, admin):
     assert all(text in outlook for text in ("<b>12</b> of 15", "<b>4</b> of 5", "82.92%", "80% takes at least 14"))
     assert "only 20 outputs" in admin.get("/benchmarks/b/audit-outlook/", {"runs": "m", "sample": 10**30}).text
     assert "at least one run" in admin.post(NEW, {"name": "s", "answers": 1, "seed": 1}).text
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--set=allocation=equal", "the sample takes every output"),
+        ("--set=allocation=equal --sample=4 --judge=label", "the same verdict"),
+        ("--language=en --language=de", "no output in de"),
+    ],
+)
+def test_a_choice_that_can_have_no_effect_is_refused(judged, flags, cause):
+    with pytest.raises(CommandError, match=cause):
+        audit("--run=Zephyr", *flags.split())

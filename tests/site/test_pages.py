@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.models import Finding
+from annotation.models import Finding, Study
 from tests.site.conftest import Annotator, command, item
 from tests.support.files import mmau_record, write_benchmark
 
@@ -71,7 +71,8 @@ def test_users_text_stays_text_on_every_page(admin, tmp_path):
     nasty = "<img src=x> \"' & {{7}} %s ?#"
     record = mmau_record(0, id=nasty, question=nasty, choices=[nasty, "wrong"], answer=nasty, **{nasty: nasty})
     command("import", write_benchmark(tmp_path, [record]), "--name", nasty)
-    command("study", nasty, "--benchmark", nasty, "--kind=baseline", "--sample=1", "--stratify", nasty)
+    command("study", nasty, "--benchmark", nasty, "--kind=baseline", "--sample=1")
+    Study.objects.update(stratified_by=nasty)
     command("invite", nasty, nasty)
     ann = Annotator(nasty, nasty)
     ann.study = re.sub(r"\W", lambda match: f"%{ord(match[0]):02X}", nasty)

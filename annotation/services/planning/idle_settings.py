@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content
-from annotation.domain.option_order import ties_of
+from annotation.domain.option_order import FREE, ties_of
 from annotation.kinds.base import Kind, Protocol, Setting
 from annotation.models import Revision, Study
 from annotation.services.batches import batches
@@ -44,9 +44,12 @@ def _idle(settings: Sequence[Setting], protocol: Protocol, asked: Asked) -> list
         rows = Revision.objects.filter(pk__in=[pk for pk, _ in batch]).values_list("pk", "data", "item__language")
         revisions = {pk: (data, language) for pk, data, language in rows}
         for pk, language in batch:
-            content = Content.from_json(revisions[pk][0])
-            # A translation's options can move if Earmark can read them in either language.
-            for ties in {ties_of(content, code) for code in {language, revisions[pk][1]}} if idle else ():
-                causes = ((each, each.why_idle(protocol.settings, content, ties)) for each, _ in idle if each.why_idle)
-                idle = [(setting, cause) for setting, cause in causes if cause]
+            if not idle:
+                break
+            content, own = Content.from_json(revisions[pk][0]), revisions[pk][1]
+            ties = ties_of(content, own)
+            # Earmark may be able to read the translation, though not its source.
+            ties = FREE if ties.is_unknown_language and language != own else ties
+            causes = ((each, each.why_idle(protocol.settings, content, ties)) for each, _ in idle if each.why_idle)
+            idle = [(setting, cause) for setting, cause in causes if cause]
     return idle

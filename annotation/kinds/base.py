@@ -1,8 +1,8 @@
 """What a kind of study declares. Seats, steps, flags, skips, listening and disputes come with the frame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
@@ -12,56 +12,10 @@ from annotation.domain.item import Aspect, Content, Media, Texts, Turn
 from annotation.domain.option_order import FREE, Ties
 from annotation.kinds.counted import Counted
 from annotation.kinds.gists import Gist
+from annotation.kinds.settings import Setting
 from annotation.stats.agreement import Agreement
 from annotation.stats.estimate import Estimate
 from annotation.stats.ratings import Scale
-
-
-@dataclass(frozen=True)
-class Setting:
-    name: str
-    label: str
-    choices: Mapping[str, str]
-    """Value to label. The first is the default."""
-    help: str = ""
-    why_idle: Callable[[Mapping[str, str], Content, Ties], str] | None = None
-    """Given a study's settings, say why this one changes nothing for an item. Empty if it does, or asks for nothing."""
-
-    @property
-    def default(self) -> str:
-        return next(iter(self.choices))
-
-
-def _needs_a_clip(name: str, value: str) -> Callable[[Mapping[str, str], Content, Ties], str]:
-    def why_idle(settings: Mapping[str, str], content: Content, ties: Ties) -> str:
-        has_clip = any(not media.is_image for media in content.all_media())
-        is_played = has_clip and settings.get("inputs") not in ("images", "none")
-        return "no clip is played in this study" if settings[name] == value and not is_played else ""
-
-    return why_idle
-
-
-LISTEN = Setting(
-    "listen",
-    "Listening",
-    {"full": "Every clip must be heard in full", "none": "No rule"},
-    why_idle=_needs_a_clip("listen", "full"),
-)
-LISTEN_FREELY = replace(LISTEN, choices=dict(reversed(list(LISTEN.choices.items()))))
-WAVEFORM = Setting(
-    "waveform",
-    "Waveform",
-    {"show": "Show it", "hide": "Hide it"},
-    "Hiding it also hides each clip's length. Do so where the eye could find the answer.",
-    _needs_a_clip("waveform", "hide"),
-)
-DIRECTIONS = Setting(
-    "directions",
-    "Directions",
-    {"all": "Every item of a group", "one": "One item of each group"},
-    "For benchmarks whose items come in groups, such as one question asked in several modalities.",
-)
-
 
 QUESTION_ALONE = "question alone"
 """The one variant that gives nothing of any other away."""

@@ -11,20 +11,7 @@ from annotation.domain.option_order import Ties, shuffled_ids
 from annotation.domain.text import gettext_noop, letter
 from annotation.kinds import alterations
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
-from annotation.kinds.base import (
-    DIRECTIONS,
-    LISTEN,
-    QUESTION_ALONE,
-    WAVEFORM,
-    Figures,
-    Kind,
-    Listing,
-    Protocol,
-    Response,
-    Screen,
-    Setting,
-    View,
-)
+from annotation.kinds.base import QUESTION_ALONE, Figures, Kind, Listing, Protocol, Response, Screen, View
 from annotation.kinds.choosing import (
     choice_agreement,
     choice_gist,
@@ -39,6 +26,7 @@ from annotation.kinds.choosing import (
 )
 from annotation.kinds.counted import Counted, Facts
 from annotation.kinds.gists import Gist
+from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM, Setting
 from annotation.stats import choices
 from annotation.stats.arrays import renumbered
 from annotation.stats.ratings import Scale

@@ -15,21 +15,10 @@ from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import require_storable
 from annotation.files.media_paths import successor
 from annotation.kinds import image_figures
-from annotation.kinds.base import (
-    LISTEN_FREELY,
-    MAX_ATTACHMENT_BYTES,
-    WAVEFORM,
-    Figures,
-    Kind,
-    Listing,
-    Protocol,
-    Response,
-    Screen,
-    Setting,
-    View,
-)
+from annotation.kinds.base import MAX_ATTACHMENT_BYTES, Figures, Kind, Listing, Protocol, Response, Screen, View
 from annotation.kinds.choosing import read_position
 from annotation.kinds.counted import Counted
+from annotation.kinds.settings import LISTEN_FREELY, WAVEFORM, Setting
 from annotation.stats.ratings import Scale
 
 

@@ -12,22 +12,11 @@ from annotation.domain.item import Aspect, Content, Turn
 from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import require_storable
 from annotation.kinds import verdicts
-from annotation.kinds.base import (
-    DIRECTIONS,
-    KNEW_KEY,
-    LISTEN,
-    WAVEFORM,
-    Figures,
-    Kind,
-    Listing,
-    Protocol,
-    Response,
-    Screen,
-    View,
-)
+from annotation.kinds.base import KNEW_KEY, Figures, Kind, Listing, Protocol, Response, Screen, View
 from annotation.kinds.choosing import choice_gist, choice_scale, chose_key, marks_of, read_choice, read_position
 from annotation.kinds.counted import Counted
 from annotation.kinds.gists import Gist
+from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM
 from annotation.kinds.verdicts import MAX_TEXT_LENGTH, VERDICTS
 from annotation.stats import choices
 from annotation.stats.estimate import Estimate

@@ -9,9 +9,10 @@ from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Turn
 from annotation.domain.outputs import offered
 from annotation.domain.text import gettext_noop as _
-from annotation.kinds.base import LISTEN_FREELY, Figures, Kind, Listing, Protocol, Response, Screen, Setting, View
+from annotation.kinds.base import Figures, Kind, Listing, Protocol, Response, Screen, View
 from annotation.kinds.counted import Counted
 from annotation.kinds.gists import Gist
+from annotation.kinds.settings import LISTEN_FREELY, Setting
 from annotation.kinds.verdicts import votes_on
 from annotation.stats import agreement
 from annotation.stats.alt_test import EPSILONS

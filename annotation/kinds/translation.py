@@ -14,22 +14,11 @@ from annotation.domain.item import Aspect, Content, Texts, Turn
 from annotation.domain.text import gettext_noop
 from annotation.kinds import translation_form as forms
 from annotation.kinds import verdicts
-from annotation.kinds.base import (
-    LISTEN_FREELY,
-    WAVEFORM,
-    Figures,
-    Kind,
-    Listing,
-    Protocol,
-    Response,
-    Round,
-    Screen,
-    Setting,
-    View,
-)
+from annotation.kinds.base import Figures, Kind, Listing, Protocol, Response, Round, Screen, View
 from annotation.kinds.counted import Counted, Facts
 from annotation.kinds.gists import Gist
 from annotation.kinds.marked_errors import major_errors_left, quoted_error
+from annotation.kinds.settings import LISTEN_FREELY, WAVEFORM, Setting
 from annotation.kinds.translation_form import CATEGORIES, GRADES, RATINGS, SEVERITIES
 from annotation.kinds.verdicts import VERDICTS
 from annotation.stats import mqm

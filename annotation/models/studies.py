@@ -8,7 +8,8 @@ from annotation.domain.fluency import Fluency, own_code
 from annotation.domain.item import Aspect
 from annotation.domain.text import ITEM_IN_A_LANGUAGE
 from annotation.kinds import kind_named
-from annotation.kinds.base import LISTEN, QUESTION_ALONE, Kind, Protocol
+from annotation.kinds.base import QUESTION_ALONE, Kind, Protocol
+from annotation.kinds.settings import LISTEN
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item, Revision

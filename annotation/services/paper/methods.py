@@ -8,8 +8,8 @@ import numpy as np
 from annotation.domain.fluency import NATIVE, own_code
 from annotation.domain.languages import language_name
 from annotation.domain.text import counted
-from annotation.kinds.base import LISTEN
 from annotation.kinds.judge_audit import ALLOCATION
+from annotation.kinds.settings import LISTEN
 from annotation.models import Decision, Dispute, Person, Seat
 from annotation.services.paper import acceptance, settings
 from annotation.services.paper.audits import audit_findings, audit_sample

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content
 from annotation.domain.option_order import FREE, ties_of
-from annotation.kinds.base import Kind, Protocol, Setting
+from annotation.kinds.base import Kind, Protocol
+from annotation.kinds.settings import Setting
 from annotation.models import Revision, Study
 from annotation.services.batches import batches
 

@@ -12,7 +12,8 @@ from annotation.domain.item import Aspect, Content
 from annotation.domain.languages import clean_language
 from annotation.domain.option_order import ties_of
 from annotation.domain.text import counted, require_storable
-from annotation.kinds.base import DIRECTIONS, Kind, Protocol
+from annotation.kinds.base import Kind, Protocol
+from annotation.kinds.settings import DIRECTIONS
 from annotation.models import Benchmark, Item, Tag
 from annotation.services.items.browsing import languages_of, require_tag, translated_languages
 from annotation.services.planning.idle_settings import no_effect

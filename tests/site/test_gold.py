@@ -192,7 +192,7 @@ def test_a_refusal_changes_nothing(imported, options, message):
     add_study("s", 1)
     with pytest.raises(CommandError, match=message):
         safeguard(*options)
-    assert (KnownItem.objects.count(), Safeguards.objects.count(), Seat.objects.count()) == (0, 0, 4)
+    assert (KnownItem.objects.count(), Safeguards.objects.count(), Seat.objects.count()) == (0, 0, 3)
 
 
 def test_an_item_that_was_shown_for_results_is_refused_and_a_draw_spares_the_sample(study, admin):

@@ -29,7 +29,7 @@ def run_set_checks(shapes: Mapping[KeyShape, int]) -> list[tuple[SetCheck, Skew]
 
 
 def count_findings(subjects: Iterable[Subject]) -> dict[str, int]:
-    """The items with each finding, as a benchmark of just these would report them."""
+    """Count the items with each finding, as a benchmark of just these items would report them."""
     counts: Counter[str] = Counter()
     shapes: Counter[KeyShape] = Counter()
     asked: set[str] = set()

@@ -4,7 +4,7 @@ from annotation.domain.findings import Check, Severity, Subject
 
 
 def media_warning(code: str, title: str, advice: str = "Listen, and replace the file unless that is meant.") -> Check:
-    """A check that passes on what the probe noticed under the same id."""
+    """Build a check that reports what the media probe noticed under the same id."""
 
     def notice(subject: Subject) -> Iterator[str]:
         for media in subject.content.all_media():

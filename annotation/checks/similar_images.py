@@ -1,4 +1,4 @@
-"""Options whose images are one picture: copied, scaled, compressed again, brightened or trimmed."""
+"""Find options whose images are one picture: copied, scaled, compressed again, brightened or trimmed."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -22,7 +22,7 @@ _PLAINLY_DIFFERENT = 0.2
 
 
 def similar_pairs(subject: Subject) -> Iterator[tuple[tuple[int, int], tuple[int, int], bool]]:
-    """Each image as its option's position and its own among that option's media, and whether they are one file."""
+    """Yield each pair of similar images as (option position, media position), and whether they are one file."""
     options = subject.content.options
     images = [(n, m, media.asset) for n, o in enumerate(options) for m, media in enumerate(o.media) if media.is_image]
     for (n, m, one), (other_n, other_m, other) in combinations(images, 2):

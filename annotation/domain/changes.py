@@ -1,4 +1,4 @@
-"""What differs between two revisions, in words."""
+"""Describe in words what differs between two revisions of an item."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Which key an earlier answer is marked by, once its item has been revised."""
+"""Decide which key marks an earlier answer, once its item has been revised."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

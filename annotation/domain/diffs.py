@@ -8,7 +8,7 @@ _PIECE = re.compile(rf"[{_UNSPACED}][\u3099\u309a\ufe00-\ufe0f]*|[^\s{_UNSPACED}
 
 
 def differences(before: str, after: str) -> Iterator[tuple[str, str]]:
-    """Stretches in reading order, each "same", "removed" or "added"."""
+    """Compare two texts. Yield their pieces in reading order, each labelled "same", "removed" or "added"."""
     old, new = _PIECE.findall(before), _PIECE.findall(after)
     removed = added = ""
     steps = SequenceMatcher(None, old, new).get_opcodes()

@@ -12,11 +12,11 @@ from annotation.domain.text import require_storable
 
 @dataclass(frozen=True)
 class Edit:
-    """Whatever is not mentioned stays."""
+    """The changes to make to an item. Whatever is not mentioned stays as it is."""
 
     turns: Sequence[str | None] = ()
     options: Mapping[str, str] = field(default_factory=dict)
-    """Text by option id. An id that the item lacks adds an option, unless the text is blank."""
+    """The options' new texts, by option id. An id that the item lacks adds an option, unless the text is blank."""
     removed: Sequence[str] = ()
     key: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class Edit:
 
 
 def retyped(old: str, new: str | None) -> str:
-    """Browsers respell line breaks, which must not pass for an edit."""
+    """Return the new text, or the old one if only line breaks differ: browsers change those, which is no edit."""
     if new is None or with_unix_line_ends(new) == with_unix_line_ends(old):
         return old
     return with_unix_line_ends(require_storable(new, "The text"))

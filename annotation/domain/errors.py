@@ -10,7 +10,7 @@ class Refusal(Exception):
 
 
 class NotFound(Refusal):
-    """It does not exist, or the actor may not know that it does."""
+    """The thing asked for does not exist, or the actor may not know that it does."""
 
 
 class Forbidden(Refusal):
@@ -42,14 +42,14 @@ class BadFile(Refusal):
 
 
 class NoItems(BadFile):
-    """Well formed, with nothing in it."""
+    """The file is well formed, but holds no items."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name, "it holds no items.")
 
 
 class StoreAway(OSError):
-    """No refusal: the request was sound, and can be made again."""
+    """The file store cannot be reached. This is not a refusal: the request was valid, and can be made again."""
 
 
 class BadRecord(Refusal):

@@ -7,7 +7,7 @@ MIN_STANDARD_ERRORS, MIN_RATIO = 3.5, 1.2
 
 
 def expected_if_exceeded(hits: int, chances: Iterable[tuple[float, int]]) -> float | None:
-    """The number expected by chance, if the hits are well above it. `chances` pairs a probability with its items."""
+    """Return the hits expected by chance, if `hits` is well above that. `chances` holds (probability, items) pairs."""
     pairs = list(chances)
     expected = sum(chance * items for chance, items in pairs)
     spread = sqrt(sum(chance * (1 - chance) * items for chance, items in pairs))

@@ -1,4 +1,4 @@
-"""What is accepted, disputed and decided on its own: an aspect of an item, and for a translation its language."""
+"""A facet is an aspect of an item (for a translation, with its language) that is accepted or disputed on its own."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ class Facet(NamedTuple):
     language: str = ""
 
     def hash_of(self, content: Content, texts: Texts | None = None) -> str:
-        """What an acceptance covers."""
+        """Return the hash of the content that an acceptance of this facet covers."""
         if self.aspect == Aspect.TRANSLATION:
             assert texts is not None
             return texts.hash_with(content)

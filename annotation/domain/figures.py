@@ -1,4 +1,4 @@
-"""Numbers as people read them."""
+"""Format numbers for people to read."""
 
 
 def percent(share: float) -> str:
@@ -10,7 +10,7 @@ def coefficient(value: float) -> str:
 
 
 def points(difference: float) -> str:
-    """A difference of two shares, in percentage points."""
+    """Format a difference of two shares in percentage points."""
     return f"{difference * 100:+.1f}".replace("-0.0", "+0.0").replace("+0.0", "0.0").replace("-", "−")
 
 

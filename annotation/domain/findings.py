@@ -8,7 +8,7 @@ LIKENESS_SIDE = 32
 
 
 class Severity(IntEnum):
-    """Each includes those before it."""
+    """How serious a finding is. Each level includes the effects of those before it."""
 
     WARNING = 1
     BLOCKING = 2
@@ -17,7 +17,7 @@ class Severity(IntEnum):
 
 
 class Part(StrEnum):
-    """What a record may leave blank by mistake."""
+    """A part of an item that a record may leave blank by mistake."""
 
     KEY = "key"
     CLIP = "clip"
@@ -35,7 +35,7 @@ def parts_in(content: Content) -> set[Part]:
 
 @dataclass(frozen=True)
 class Subject:
-    """What a check looks at."""
+    """The item that a check looks at, with the facts that checks need about it."""
 
     content: Content
     media_faults: Mapping[str, str] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Subject:
     twin: str = ""
     """The id of an earlier item that asks the same."""
     likenesses: Mapping[str, bytes] = field(default_factory=dict)
-    """By an image's hash, its miniature: LIKENESS_SIDE pixels square, in RGB."""
+    """Each image's miniature, by the image's hash: LIKENESS_SIDE pixels square, in RGB."""
     required_parts: str = ""
     """The parts that the item must have, with spaces between them."""
 
@@ -61,7 +61,7 @@ class Check:
     title: str
     advice: str
     notice: Callable[[Subject], Iterable[str]]
-    """Yields one sentence for each fault."""
+    """The function that runs the check. It yields one sentence for each fault."""
     severity: Severity = Severity.BLOCKING
 
     @property
@@ -78,7 +78,7 @@ class KeyShape:
 
 @dataclass(frozen=True)
 class Skew:
-    """Keys that a model could find without listening."""
+    """A bias in a benchmark's keys, by which a model could find them without listening."""
 
     message: str
     field: str
@@ -89,12 +89,12 @@ class Skew:
 
 @dataclass(frozen=True)
 class SetCheck:
-    """A warning about the whole set, which is no single item's fault."""
+    """A check of a whole benchmark, which warns of what is no single item's fault."""
 
     id: str
     title: str
     notice: Callable[[Mapping[KeyShape, int]], Skew | None]
-    """Given how many items have each shape."""
+    """The function that runs the check. It is given the number of items of each shape."""
 
 
 @dataclass(frozen=True)

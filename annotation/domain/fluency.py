@@ -12,7 +12,7 @@ Fluency = str | int | None
 
 
 def read_languages(entries: Iterable[str]) -> dict[str, Fluency]:
-    """Each entry is such as "de:native", "ms:7" or "ja", or several of those with commas between."""
+    """Parse entries such as "de:native", "ms:7" or "ja". An entry may hold several, with commas between."""
     languages: dict[str, Fluency] = {}
     for entry in (each for joined in entries for each in joined.split(",") if each.strip()):
         code, _, level = (part.strip() for part in entry.partition(":"))
@@ -29,12 +29,12 @@ def read_languages(entries: Iterable[str]) -> dict[str, Fluency]:
 
 
 def spelled(languages: Mapping[str, Fluency]) -> str:
-    """As read_languages reads it."""
+    """Write the languages in the form that `read_languages` reads."""
     return ", ".join(f"{code}:{level}" if level else code for code, level in sorted(languages.items()))
 
 
 def own_code(languages: Mapping[str, Fluency], language: str) -> str | None:
-    """The person's language that covers this one. de and de-CH cover each other; zh-Hans and zh-Hant do not."""
+    """Return the person's language that covers this one. de and de-CH cover each other; zh-Hans and zh-Hant do not."""
     related = (
         code for code in sorted(languages) if f"{code}-".startswith(f"{language}-") or language.startswith(f"{code}-")
     )

@@ -12,24 +12,24 @@ from annotation.domain.text import letter
 class Illustration:
     option: Option
     position: int
-    """The option's, in the item."""
+    """The option's position in the item."""
     number: int
-    """Its own among the option's illustrations, counted from 0."""
+    """The image's position among the option's illustrations, counted from 0."""
     media: Media
 
     @property
     def spot(self) -> str:
-        """Stays the same when the image is replaced, or other options come and go."""
+        """The id of the image's place. It stays when the image is replaced, or other options come and go."""
         return f"{self.option.id}:{self.number}"
 
     @property
     def label(self) -> str:
-        """Such as B, or B2 for that option's second image."""
+        """The name that people see, such as B, or B2 for that option's second image."""
         return letter(self.position) + (str(self.number + 1) if self.number else "")
 
     @property
     def identity(self) -> tuple[str, str, str]:
-        """What a verdict is about. It says nothing of another image, or of the same one under other words."""
+        """The spot, text and image that a verdict is about. It does not hold for another image or other words."""
         return self.spot, self.option.text, self.media.identity
 
 
@@ -42,7 +42,7 @@ class Upload:
 
 
 def illustrations_of(content: Content, order: Sequence[str] = ()) -> list[Illustration]:
-    """`order` has the ids of the options, where they are not to come in the item's order."""
+    """List an item's illustrations, in the item's order or in that of the option ids in `order`."""
     found = [
         Illustration(option, position, number, media)
         for position, option in enumerate(content.options)
@@ -52,13 +52,13 @@ def illustrations_of(content: Content, order: Sequence[str] = ()) -> list[Illust
 
 
 def new_since(earlier: Content | None, content: Content) -> set[str]:
-    """The spots whose image or text is not what it was. None, where there was no earlier review."""
+    """Return the spots whose image or text has changed. The set is empty if there was no earlier review."""
     before = {image.identity for image in illustrations_of(earlier or content)}
     return {image.spot for image in illustrations_of(content) if image.identity not in before}
 
 
 def with_illustrations(content: Content, replacements: Mapping[str, Media]) -> Content:
-    """`replacements` are by spot."""
+    """Return the item with some illustrations replaced. `replacements` holds the new images by spot."""
     if replacements.keys() - {each.spot for each in illustrations_of(content)}:
         raise Refusal("The item no longer has the image that is to be replaced.")
 

@@ -29,7 +29,7 @@ class Aspect(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Media:
     path: str
-    """As the benchmark wrote it."""
+    """The path as the benchmark wrote it."""
     asset: str | None = None
     """The SHA-256 of the file, or None while it is missing."""
     place: str = ""
@@ -50,7 +50,7 @@ class Turn:
 @dataclass(frozen=True, slots=True)
 class Option:
     id: str
-    """Stays with the option through edits, so that answers and translations can name it."""
+    """The id stays with the option through edits, so that answers and translations can name it."""
     text: str
     media: tuple[Media, ...] = ()
 
@@ -69,13 +69,13 @@ class Option:
 
     @property
     def meaning(self) -> str:
-        """Equal for options that an annotator could not tell apart."""
+        """A value that is equal for options that an annotator could not tell apart."""
         said = comparable(self.text)
         return "\n".join([said, *(media.identity for media in self.substance)]) if self.media else said
 
 
 def instance_of(item_id: str, group: str, direction: str) -> str:
-    """A name that the directions of one instance share. Any other item is an instance of its own."""
+    """Return the name that all directions of one instance share. Any other item is an instance of its own."""
     return group if direction and group else item_id
 
 
@@ -85,7 +85,7 @@ def source_option_id(position: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """What one revision says."""
+    """The turns, options, key and tags of one revision of an item."""
 
     turns: tuple[Turn, ...]
     options: tuple[Option, ...]
@@ -102,7 +102,7 @@ class Content:
 
     @property
     def has_key(self) -> bool:
-        """Of any sort: an option, a stray or a reference answer."""
+        """Whether the item has any sort of key: an option, a stray key or a reference answer."""
         return self.key is not None or self.stray_key is not None or bool(self.reference)
 
     @property
@@ -146,24 +146,24 @@ class Content:
         )
 
     def illustrations_hash(self) -> str:
-        """Empty when there are no illustrations."""
+        """Hash the illustrations with their options' texts. Return an empty string if there are none."""
         pictured = [(o.text, [media.identity for media in o.illustrations]) for o in self.options if o.illustrations]
         return _digest(pictured) if pictured else ""
 
     def fingerprint(self) -> str:
-        """Equal for two items that ask the same, whatever the order of their options and their keys."""
+        """Return a hash that is equal for items that ask the same, whatever their keys and their options' order."""
         turns = [(comparable(turn.text), [media.identity for media in turn.media]) for turn in self.turns]
         return _digest(turns, sorted({option.meaning for option in self.options}))
 
     def key_is_longest(self) -> bool | None:
-        """None where there is no key, or no one longest option."""
+        """Tell whether the key is the longest option. Return None if there is no key, or no single longest option."""
         lengths = [len(option.text.strip()) for option in self.options]
         if self.key_position is None or lengths.count(max(lengths)) > 1:
             return None
         return lengths[self.key_position] == max(lengths)
 
     def text_hash(self) -> str:
-        """Covers what a translation is made from."""
+        """Hash the texts that a translation is made from."""
         return _digest([turn.text for turn in self.turns], [option.text for option in self.options])
 
     def to_json(self) -> dict[str, Any]:
@@ -181,7 +181,7 @@ class Content:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        """What recurs among items is interned, since an export holds them all."""
+        """Build the content from its JSON. Values that recur among items are interned, as an export holds them all."""
         return cls(
             turns=tuple([Turn(turn["text"], _media_from(turn)) for turn in data["turns"]]),
             options=tuple([Option(intern(o["id"]), intern(o["text"]), _media_from(o)) for o in data["options"]]),
@@ -198,10 +198,10 @@ class Texts:
 
     turns: tuple[str, ...]
     options: Mapping[str, str]
-    """By option id."""
+    """The options' texts, by option id."""
 
     def rows(self, source: Content) -> list[str]:
-        """One for each of the source's turns and options."""
+        """Return one translated text for each of the source's turns and options."""
         turns = dict(enumerate(self.turns))
         return [turns.get(n, "") for n in range(len(source.turns))] + [
             self.options.get(option.id, "") for option in source.options
@@ -213,7 +213,7 @@ class Texts:
         return cls(tuple(rows[:turns]), {o.id: text for o, text in zip(source.options, rows[turns:], strict=True)})
 
     def option_list(self, source: Content) -> list[str]:
-        """As a file lists them: too few or too many, if that is how they came."""
+        """Return the options' texts as a file lists them: too few or too many, if that is how they came."""
         ids = [option.id for option in source.options]
         while ids and ids[-1] not in self.options:
             ids.pop()
@@ -221,7 +221,7 @@ class Texts:
         return [self.options.get(name, "") for name in ids + spare]
 
     def applied_to(self, source: Content) -> Content:
-        """The item in this language: option i stays option i, so key and media carry over."""
+        """Return the item in this language. Option i stays option i, so the key and the media carry over."""
         rows = iter(self.rows(source))
         return replace(
             source,
@@ -230,7 +230,7 @@ class Texts:
         )
 
     def hash_with(self, source: Content) -> str:
-        """What accepting a translation covers."""
+        """Hash this translation with its source's texts. An acceptance of the translation covers this hash."""
         return _digest(source.text_hash(), self.rows(source), len(self.turns), len(self.options))
 
 
@@ -244,13 +244,13 @@ class SourceItem:
     group: str = ""
     translations: Mapping[str, Texts] = field(default_factory=dict)
     direction: str = ""
-    """Such as "audio-text", where its group is one instance asked in several modalities."""
+    """The direction, such as "audio-text", where the item's group is one instance asked in several modalities."""
     misalignment: str = ""
     """A sentence that says why its directions may not be one instance after all."""
     translation_keys: Mapping[str, str] = field(default_factory=dict)
     """By language, the option's id or stray text that its translation gives as the key, where that is another."""
     required_parts: str = ""
-    """As `formats.blanks` gives them, once the item's media has been looked for."""
+    """The parts that the item must have, as `formats.blanks` gives them once its media has been looked for."""
 
 
 def _media_json(part: Turn | Option) -> list[dict[str, Any]]:

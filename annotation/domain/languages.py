@@ -8,7 +8,7 @@ _RIGHT_TO_LEFT = {"Adlm", "Arab", "Aran", "Hebr", "Mand", "Nkoo", "Rohg", "Samr"
 
 
 def clean_language(code: str) -> str:
-    """A BCP 47 tag in its usual spelling: `zh_hans` gives `zh-Hans`."""
+    """Return a BCP 47 tag in its usual spelling, or refuse it: `zh_hans` gives `zh-Hans`."""
     tag = code.strip().replace("_", "-")
     if not _TAG.fullmatch(tag):
         raise Refusal(f"{code!r} is not a language code. Use one such as en, de or zh-Hans.", field="language")
@@ -28,7 +28,7 @@ def language_name(code: str) -> str:
 
 @lru_cache(maxsize=256)
 def direction_of(code: str) -> str:
-    """For `dir`. A browser's own guess turns an Arabic sentence round when it starts with a Latin word."""
+    """Return a language's HTML `dir`. A browser's guess reverses an Arabic sentence that starts with a Latin word."""
     from babel.core import get_global
 
     language, *rest = code.split("-")

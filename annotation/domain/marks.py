@@ -1,4 +1,4 @@
-"""What a reviewer holds against one image."""
+"""The faults that a reviewer marks on one image."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ MAX_NOTE_LENGTH = 2000
 class Mark:
     reasons: Sequence[str]
     note: str = ""
-    """For whoever generates the image again."""
+    """A note for whoever generates the image again."""
     replacement: Media | None = None
 
     @property
@@ -31,7 +31,7 @@ class Mark:
 
 
 def marks_in(data: Mapping[str, Any]) -> dict[str, Mark]:
-    """Those of a stored answer, by spot."""
+    """Return the marks in a stored answer, by spot."""
     return {
         spot: Mark(mark["reasons"], mark["note"], Media(**mark["replacement"]) if mark["replacement"] else None)
         for spot, mark in data.get("marks", {}).items()

@@ -18,7 +18,7 @@ class Mark(StrEnum):
 
 
 class Problem(StrEnum):
-    """Why an output does not join."""
+    """The reason why an output cannot be joined to an item."""
 
     NO_ITEM = "no-item"
     AMBIGUOUS = "ambiguous"
@@ -64,27 +64,27 @@ class SourceOutput:
     clip: Sequence[str] = ()
     """The paths or names of the media that the model was given."""
     part: str = ""
-    """The benchmark's file or folder that it answers, where ids or rows start again in each."""
+    """The benchmark's file or folder that the output answers, where ids or rows start again in each."""
     part_is_a_hint: bool = False
-    """It is only the name of the folder that the file lay in, and may be no part at all."""
+    """Whether `part` is only the name of the folder that the file lay in, and so may be no part at all."""
     options: Sequence[str] | None = None
-    """Their texts, as the model was offered them."""
+    """The options' texts, as the model was offered them."""
     key: str = ""
     """What its file takes for the key: a letter, an option's text, or a reference answer."""
     language: str = ""
     verdicts: Mapping[str, Judgement] = field(default_factory=dict)
-    """By judge. The empty name is a judge that the file does not name."""
+    """The verdicts, by judge. The empty name is a judge that the file does not name."""
     has_reply: bool = True
     """False in a file of verdicts alone."""
     task: str = ""
     """What its harness called the task. If that names a bundle, `id` and `row` are the bundle's."""
     file: str = ""
     place: str = ""
-    """Where in the file."""
+    """The output's place in its file."""
     spare: Mapping[str, Any] = field(default_factory=dict)
     """The cells of the columns whose names did not say what they are."""
     sought: Collection[str] = ()
-    """The fields that may be looked for among those, since the user did not map them."""
+    """The fields that may be looked for in `spare`, since the user did not map them."""
 
     @property
     def where(self) -> str:
@@ -101,6 +101,6 @@ class SourceOutput:
 
 
 def offered(content: Content, order: Sequence[str]) -> Content:
-    """With these options alone, in this order. An empty id stands for a wrong option of which nothing is known."""
+    """Return the item with only these options, in this order. An empty id stands for an unknown wrong option."""
     options = (content.option(name) if name else Option(f"?{n}", "") for n, name in enumerate(order))
     return replace(content, options=tuple(options))

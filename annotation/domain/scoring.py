@@ -6,7 +6,7 @@ from functools import lru_cache
 
 
 def mmau_accepts(reply: str, key: str, options: Iterable[str]) -> bool:
-    """Right when it has every word of the key, and none that only other options have."""
+    """Tell whether a reply has every word of the key, and no word that only other options have."""
     said, wanted = _words(reply), _words(key)
     return bool(said) and wanted <= said and all((said - wanted).isdisjoint(_words(each)) for each in options)
 

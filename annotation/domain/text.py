@@ -19,7 +19,7 @@ _CHORD = re.compile(r"(\b(?:[A-G][#b♯♭]?[Mm]\d*|I{1,3}|IV|VI{0,2}|i{1,3}|iv|
 
 
 def gettext_noop(text: str) -> str:
-    """Marks a text that annotators read, for the message catalogues. Their page translates it."""
+    """Mark a text that annotators read, for the message catalogues. Their page translates it."""
     return text
 
 
@@ -47,7 +47,7 @@ def tidy(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def comparable(text: str) -> str:
-    """The text with the differences removed that a reader would not count: spacing, and case outside chords."""
+    """Return the text without the differences that a reader would not count: spacing, and case outside chords."""
     pieces = _CHORD.split(tidy(text))
     return "".join(piece if index % 2 else piece.casefold() for index, piece in enumerate(pieces))
 
@@ -77,5 +77,5 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 @lru_cache(maxsize=256)
 def letter(position: int) -> str:
-    """The label of the option at a position counted from 0."""
+    """Return the label of the option at a position counted from 0."""
     return chr(ord("A") + position) if position < 26 else str(position + 1)

@@ -33,7 +33,7 @@ class Pairing:
     language: str
     glossary: Sequence[Term] = ()
     renderings: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
-    """By source text, tidied: how other items translate it, and how many do so."""
+    """How other items translate each tidied source text, and how many items use each translation."""
     file_key: str = ""
     """The id of the option that the translation's own file gave as the key. Any other text is a key that is none."""
 
@@ -56,7 +56,6 @@ class Mark:
 @dataclass(frozen=True)
 class Remark:
     message: str
-    """One sentence."""
     marks: Sequence[Mark] = ()
 
 

@@ -14,14 +14,18 @@ from annotation.domain.text import comparable
 @dataclass(frozen=True)
 class Merge:
     source: Content
-    """What the new file says, with the option ids used here."""
+    """What the new file says, with the option ids that Earmark uses for this item."""
     content: Content
-    """What the item is to say."""
+    """The item's content after the merge."""
     clashes: bool = False
 
 
 def merge(base: Content, ours: Content, theirs: Content) -> Merge:
-    """`base` is what the last file said. Turns, options and key are one whole: half of each side could be nonsense."""
+    """Merge our edits with a new file's version of an item.
+
+    `base` is what the last file said. Turns, options and key are merged as one whole, since half of each side could be
+    nonsense.
+    """
     is_news = _question(theirs) != _question(base)
     ids = _matching_ids(theirs.options, ours.options, base.options) if is_news else [o.id for o in base.options]
     theirs = with_option_ids(theirs, ids)
@@ -38,14 +42,14 @@ def with_option_ids(content: Content, ids: Sequence[str]) -> Content:
 
 
 class Traits(NamedTuple):
-    """What tells one record from another. Each is a hash for this process alone, or 0 where the record has none."""
+    """The hashes that tell one record from another. Each holds in this process alone, and is 0 for a missing trait."""
 
     question: int
     options: int
     sounds: int
-    """The media's bytes, without illustrations. 0 also while a file is missing."""
+    """The hash of the media's bytes, without illustrations. It is also 0 while a file is missing."""
     names: int
-    """The names of those files, without their folders."""
+    """The hash of those files' names, without their folders."""
     paths: int
 
     @classmethod
@@ -135,7 +139,7 @@ def _question(content: Content) -> Content:
 
 
 def _matching_ids(options: Sequence[Option], *earlier: Sequence[Option]) -> list[str]:
-    """An option that says something else gets an id never used, so that it takes over nobody's votes."""
+    """Give each option the id of its earlier match. A changed option gets a new id, so it takes over nobody's votes."""
     likenesses: list[Callable[[Option], Hashable]] = [
         lambda option: (option.text, option.media),
         lambda option: option.meaning,

@@ -1,4 +1,4 @@
-"""Zip files, in and out."""
+"""Unpack zip files safely, and stream what a writer writes."""
 
 import errno
 import io
@@ -86,7 +86,7 @@ def _unreadable_names(archive: Path, encoding: str) -> NotText:
 
 
 class Pipe(io.RawIOBase):
-    """Takes what a writer writes, for a generator to pass on."""
+    """A file that collects what is written to it, for a generator to pass on."""
 
     def __init__(self) -> None:
         self._pieces: list[bytes] = []

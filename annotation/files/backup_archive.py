@@ -55,7 +55,7 @@ def table_member(table: str) -> str:
 
 
 class Writer:
-    """Each method yields the next bytes of the zip, so that it can go to a file or a browser."""
+    """Writes a backup. Each method yields the next bytes of the zip, so that it can go to a file or a browser."""
 
     def __init__(self) -> None:
         self._pipe = Pipe()
@@ -63,7 +63,7 @@ class Writer:
         self._sums: list[bytes] = []
 
     def add(self, name: str, chunks: Iterable[bytes]) -> Generator[bytes, None, str]:
-        """Returns the member's SHA-256."""
+        """Add a member to the zip, and return its SHA-256."""
         assert _MEMBER.fullmatch(name), f"A restore would refuse {name}"
         # Media is stored as it is, since most of it is compressed already.
         member = zipfile.ZipInfo(name, time.localtime()[:6]) if name.startswith(FILES) else name
@@ -86,7 +86,7 @@ class Writer:
 
 
 class Reader:
-    """Nothing is unpacked to a path, and nothing should be believed before `verify`."""
+    """Reads a backup without unpacking it to a path. Trust nothing in it before `verify` has passed."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self.name, self._counting = name, threading.Lock()
@@ -137,7 +137,7 @@ class Reader:
 
     @contextmanager
     def stored_file(self, name: str) -> Iterator[IO[bytes]]:
-        """Threads may read at once, but zipfile counts its open members without a lock."""
+        """Open a stored file. Threads may read at once, but zipfile does not lock its count of open members."""
         with self._counting:
             file = self._zip.open(FILES + name)
         try:

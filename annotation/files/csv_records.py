@@ -1,4 +1,4 @@
-"""CSV and TSV. Cells are text, and each row keeps its own quoting."""
+"""Read and write CSV and TSV. Cells are text, and each row keeps its own quoting."""
 
 import csv
 import json
@@ -59,7 +59,7 @@ class Dialect:
         return '"' + cell.replace('"', '""') + '"' if needs_quotes else cell
 
     def split(self, row: str) -> list[str]:
-        """A row's cells as they are spelled, quotes and all."""
+        """Split a row into its cells as they are written, with their quotes."""
         if not self.has_quoting:
             return row.split(self.delimiter)
         mark = re.escape(self.delimiter)
@@ -178,7 +178,7 @@ def read_rows(
 
 
 def header_position(rows: Sequence[Row]) -> int | None:
-    """The first row that is about as wide as the table. Titles and notes above it are narrower."""
+    """Find the header: the first row that is about as wide as the table. Titles and notes above it are narrower."""
     wide = list(islice(((n, row) for n, row in enumerate(rows) if row.filled > 1), _ROWS_TO_JUDGE_BY))
     if not wide:
         return None
@@ -223,7 +223,7 @@ def _rows(text: str, dialect: Dialect, name: str) -> Iterator[Row]:
 
 
 def _dialect_of(text: str, name: str) -> Dialect:
-    """The one that gives most rows the header's number of cells."""
+    """Choose the dialect that gives most rows the header's number of cells."""
     start = text[: 2**20]
     declared = re.match(r'"?sep=(.)"?[\r\n]', start, re.IGNORECASE)
 
@@ -265,5 +265,5 @@ def _is_readable(text: str, dialect: Dialect) -> bool:
 
 
 def _is_rectangular(text: str) -> bool:
-    """Many programs write tab-separated text with no quoting at all."""
+    """Tell whether every line has the same number of tabs. Many programs write TSV with no quoting at all."""
     return len({line.count("\t") for line in _lines(text) if line.strip()}) == 1

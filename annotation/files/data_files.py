@@ -1,4 +1,4 @@
-"""Open a data file of any kind. Its bytes say which; its name only settles text."""
+"""Open a data file of any type. Its bytes tell the type, and its name only decides between text formats."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -37,7 +37,7 @@ def open_data_file(
     is_sparse: bool = False,
     max_rows: int = MAX_ROWS,
 ) -> RecordFile:
-    """In a sparse table, a row with one filled cell is data and not a note."""
+    """Read a data file's records. With `is_sparse`, a row with one filled cell is data and not a note."""
     try:
         with path.open("rb") as file:
             head = file.read(32).lower()

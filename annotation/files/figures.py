@@ -49,7 +49,7 @@ def _width(labels: Sequence[str]) -> float:
 
 
 def interval_plot(title: str, axis: str, rows: Sequence[tuple[str, Figure]]) -> Drawing:
-    """For figures that cannot exceed 1."""
+    """Draw each figure as a point with its interval. The axis ends at 1, so no figure may exceed that."""
     lowest = min((figure.low or figure.value or 0 for _, figure in rows), default=0)
     start = max(min(floor(lowest * 5), 0), -5) / 5
     values = [f"{figure}, n = {figure.n:,}" for _, figure in rows]
@@ -75,7 +75,7 @@ def interval_plot(title: str, axis: str, rows: Sequence[tuple[str, Figure]]) -> 
 
 
 def shaded_matrix(title: str, labels: Sequence[str], cells: Sequence[Sequence[tuple[str, float] | None]]) -> Drawing:
-    """Each cell has its text and a shade from 0 to 1. Rows and columns have the same labels."""
+    """Draw a matrix whose rows and columns have the same labels. Each cell has a text and a shade from 0 to 1."""
     side = max(34.0, _MARGIN + _width([cell[0] for row in cells for cell in row if cell]))
     left, is_upright = 2 * _MARGIN + _width(labels), _width(labels) <= side
     top = _MARGIN + _ROW if is_upright else left

@@ -29,5 +29,5 @@ def unguarded(cell: str) -> str:
 
 
 def _needs_guard(text: str) -> bool:
-    """A formula needs it, and so does text that would itself be read as guarded."""
+    """Tell whether the text is a formula, or would itself be read as guarded."""
     return is_formula(text) or unguarded(text) != text

@@ -33,7 +33,7 @@ _SMALLER = "Run Inspect with --no-log-images, which keeps media out of its log."
 
 
 def read_log(path: Path, name: str, encoding: str = "") -> Iterator[dict[str, Any]]:
-    """The header, then each sample. Samples may hold their media, so they come one at a time."""
+    """Yield a log's header, then each sample. Samples may hold their media, so they come one at a time."""
     try:
         with path.open("rb") as file:
             is_zip = file.read(2) == b"PK"

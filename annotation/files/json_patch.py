@@ -14,7 +14,7 @@ def skip_space(text: str, index: int) -> int:
 
 
 def members_of(text: str) -> Iterator[tuple[str, int, int, int]]:
-    """Each member of a valid object: its name, where that starts, and where its value starts and ends."""
+    """Yield each member of a valid object: its name, where the name starts, and where its value starts and ends."""
     decoder = json.JSONDecoder()
     index = skip_space(text, skip_space(text, 0) + 1)
     while text[index] == '"':
@@ -28,7 +28,7 @@ def members_of(text: str) -> Iterator[tuple[str, int, int, int]]:
 
 
 def patch_object(text: str, changes: Mapping[str, Any]) -> str:
-    """Members that the object lacks are added at its end."""
+    """Return a JSON object's text with these members changed. Members that it lacks are added at its end."""
     remaining = dict(changes)
     pieces: list[str] = []
     copied_to, last_end, lead = 0, 1, ""
@@ -43,7 +43,7 @@ def patch_object(text: str, changes: Mapping[str, Any]) -> str:
 
 
 def _dump(value: Any, neighbours: str, lead: str = "") -> str:
-    """In its neighbours' style. `lead` is the line break and indentation before the member."""
+    """Write a value as JSON in its neighbours' style. `lead` is the line break and indentation before the member."""
     if "\n" not in lead:
         return json.dumps(value, ensure_ascii=neighbours.isascii())
     closing_indent = neighbours.rpartition("\n")[2].removesuffix("}")

@@ -1,4 +1,4 @@
-"""JSON Lines, a JSON array, or an object that wraps one."""
+"""Read and write JSON Lines, a JSON array, or an object that wraps an array."""
 
 import json
 import re
@@ -33,7 +33,7 @@ _FIELDS_OF_AN_ITEM = {"turns", "options", "choices", "question"}
 
 @dataclass(frozen=True)
 class JsonLayout(Layout):
-    """What stands before, between and after the records."""
+    """The text that stands before, between and after the records of a JSON file."""
 
     kind = "json"
     head: str = ""
@@ -81,7 +81,7 @@ def read_json(text: str, name: str, max_rows: int = MAX_ROWS) -> tuple[list[Reco
 
 
 def _wrapped_array(text: str, name: str) -> range | None:
-    """Where the items lie in a file like {"version": 2, "data": [...]}."""
+    """Return where the list of items lies in a file like {"version": 2, "data": [...]}."""
     start = skip_space(text, 0)
     is_spread = text[start + 1 : skip_space(text, start + 1)].strip(" \t") != ""
     try:
@@ -177,7 +177,7 @@ def _read_record(text: str, start: int, name: str, line: int) -> tuple[Record, i
 
 
 def _may_be_unsound(record: str) -> bool:
-    """Its text rules that out far sooner than a walk through its values."""
+    """Tell from a record's text whether `require_sound` could refuse it. This is far quicker than calling that."""
     return record.count("[") + record.count("{") >= MAX_DEPTH or bool(_SUSPECT.search(record) or unstorable(record))
 
 

@@ -52,7 +52,7 @@ def _spelling(character: str) -> str | None:
 
 
 def escape(text: str) -> str:
-    """Letters that pdflatex lacks are kept for XeLaTeX and LuaLaTeX, with their code points to print otherwise."""
+    """Escape text for LaTeX. Letters that pdflatex lacks print as code points, except in XeLaTeX and LuaLaTeX."""
     tidied = "".join(c for c in " ".join(unicodedata.normalize("NFC", text).split()) if unicodedata.category(c) != "Cc")
     pieces = []
     for is_foreign, group in groupby(tidied, lambda character: _spelling(character) is None):
@@ -71,7 +71,7 @@ def paragraph(text: str) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """It needs booktabs and graphicx. A table too long for a page becomes several."""
+    """Write a table as LaTeX, which needs booktabs and graphicx. A table too long for a page becomes several."""
     columns = "".join("l" if table.is_text(column) else "r" for column in range(len(table.headings)))
     floats = []
     for start in range(0, len(table.rows), _ROWS_ON_A_PAGE):
@@ -88,7 +88,7 @@ def to_latex(table: Table) -> str:
 
 
 def document(parts: Iterable[Iterable[str]]) -> str:
-    """One that reads these files, with a new page for each group of them."""
+    """Return a LaTeX document that includes these files, with a new page for each group of them."""
     body = "\\clearpage\n".join("".join(f"\\input{{{path}}}\n" for path in paths) for paths in parts)
     return f"{_PREAMBLE}\\begin{{document}}\n{body}\\end{{document}}\n"
 

@@ -7,7 +7,7 @@ from annotation.domain.errors import BadFile
 MAX_DATA_BYTES = 256 * 2**20
 MAX_ROWS = 2_000_000
 MAX_ITEMS = 500_000
-"""The rows of a benchmark, each of which takes more memory than a rating or an output."""
+"""The limit on a benchmark's rows, each of which takes more memory than a rating or an output."""
 MAX_COLUMNS = 2_000
 MAX_CELLS = 20_000_000
 MAX_TEXT_LENGTH = 10_000_000

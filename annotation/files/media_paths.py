@@ -24,7 +24,7 @@ _FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 class Found:
     file: str
     place: str
-    """Where an export puts it, so that the path as written resolves."""
+    """Where an export puts the file, so that the path as written resolves."""
 
 
 def path_parts(path: str) -> list[str]:
@@ -51,13 +51,13 @@ def with_short_place(media: Media) -> Media:
 
 
 def plain_stem(path: str) -> str:
-    """A file's name without its suffix, or the hash that `successor` gave it."""
+    """Return a file's name without its suffix, and without the hash that `successor` gave it."""
     parts = path_parts(path)
     return re.sub(r"-[0-9a-f]{12}$", "", PurePosixPath(parts[-1]).stem) if parts else "media"
 
 
 def successor(old: Media, asset: str, suffix: str, is_image: bool) -> Media:
-    """A file that takes another's place. It gets a path of its own, since other items may share the old one."""
+    """Return the media that replaces `old`. It gets a path of its own, since other items may share the old one."""
     if asset == old.asset:
         return old
     place = old.place or old.path
@@ -69,12 +69,12 @@ def successor(old: Media, asset: str, suffix: str, is_image: bool) -> Media:
 
 
 def is_hidden(name: str) -> bool:
-    """What systems and editors leave beside people's files."""
+    """Tell whether this is a file that systems and editors leave beside people's files."""
     return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def with_wrappers(folder: Path) -> list[Path]:
-    """The folder, and the folders inside it that merely wrap its contents."""
+    """Return the folder, and the folders inside it that merely wrap its contents."""
     folders = [folder]
     while True:
         entries = [entry for entry in folders[-1].iterdir() if not is_hidden(entry.name)]
@@ -84,7 +84,7 @@ def with_wrappers(folder: Path) -> list[Path]:
 
 
 def find_media(paths: Iterable[str], folders: Sequence[Path]) -> dict[str, Found]:
-    """Match each path by its longest tail. A file that two different paths fit equally well goes to neither."""
+    """Find each path's file by its longest matching tail. A file that two paths fit equally well goes to neither."""
     search = _Search(folders)
     claims: dict[str, list[tuple[int, int, str, str]]] = defaultdict(list)
     for path in paths:
@@ -101,7 +101,7 @@ def find_media(paths: Iterable[str], folders: Sequence[Path]) -> dict[str, Found
 
 
 def _best(claimants: Sequence[tuple[int, int, str, str]]) -> list[tuple[int, int, str, str]]:
-    """Each is how many parts were cut off a path, how many were left, the path and its place."""
+    """Choose which paths get a file that several fit. Each is given as (parts cut off, parts left, path, place)."""
     if whole := [each for each in claimants if each[0] == 0]:
         return whole
     longest = max(kept for _, kept, _, _ in claimants)
@@ -110,14 +110,14 @@ def _best(claimants: Sequence[tuple[int, int, str, str]]) -> list[tuple[int, int
 
 
 class _Search:
-    """With strings and one system call for each file: pathlib takes ten times as long."""
+    """Looks for files in the media folders, with strings and one system call each: pathlib takes ten times as long."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._roots = [folder.resolve() for folder in folders]
         self._is_inside = cache(lambda path: any(map(Path(os.path.realpath(path)).is_relative_to, self._roots)))
 
     def longest_tail(self, parts: Sequence[str]) -> tuple[str, int] | None:
-        """The file, and how many parts had to be cut off."""
+        """Return the file at the longest tail of a path, and how many parts had to be cut off."""
         for cut in range(len(parts)):
             tail = "/".join(parts[cut:])
             if not is_contained(tail):

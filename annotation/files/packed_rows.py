@@ -1,4 +1,4 @@
-"""A long list of rows as gzipped JSON lines, which is written and read without ever being whole as text."""
+"""Store a long list of rows as gzipped JSON lines, without ever holding the whole text in memory."""
 
 import gzip
 import io

@@ -1,4 +1,4 @@
-"""Parquet, a few rows at a time. A record is its row as JSON, with a hash in place of each embedded file."""
+"""Read and write parquet, a few rows at a time. A record is its row as JSON, with a hash for each embedded file."""
 
 import base64
 import json
@@ -16,7 +16,7 @@ from annotation.files.parquet_sizes import require_modest, rows_at_once
 from annotation.files.records import Fetch, Layout, Record, RecordFile, require_sound
 
 Keep = Callable[[bytes], dict[str, Any]]
-"""Puts an embedded file aside, and gives what stands in for it: an object with its "sha256"."""
+"""A function that stores an embedded file, and returns what stands in for it: an object with its "sha256"."""
 
 _BATCH_BYTES = 4 * 2**20
 
@@ -25,7 +25,7 @@ _BATCH_BYTES = 4 * 2**20
 class ParquetLayout(Layout):
     kind = "parquet"
     schema: str
-    """Arrow's own encoding, in base 64. It holds Hugging Face's features too."""
+    """The schema in Arrow's own encoding, in base 64. It holds Hugging Face's features too."""
 
     @cached_property
     def _schema(self) -> Any:
@@ -170,7 +170,7 @@ def _has_files(kind: Any) -> bool:
 
 
 def _is_plain(kind: Any) -> bool:
-    """JSON can say it without loss. Times, decimals and maps are kept in Arrow's own encoding."""
+    """Tell whether JSON can hold this type without loss. Times, decimals and maps are kept in Arrow's encoding."""
     from pyarrow import types
 
     if members := _members(kind):
@@ -218,7 +218,7 @@ def _unsealed(cell: Mapping[str, str]) -> Any:
 
 
 def _fitted(value: Any, field: Any) -> Any:
-    """The value as its column holds it. A column has one type."""
+    """Return the value in the one type that its column holds, or raise BadRecord."""
     import pyarrow as pa
 
     for candidate in (value, json.dumps(value)) if isinstance(value, int | float) else (value,):

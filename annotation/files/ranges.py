@@ -6,7 +6,7 @@ _ONE_RANGE = re.compile(r"bytes=([0-9]{0,30})-([0-9]{0,30})", re.IGNORECASE)
 
 
 def requested_range(header: str, size: int, piece: int | None = None) -> range | None:
-    """The bytes to send: empty when the range cannot be satisfied, None when the header is to be ignored.
+    """Return the bytes that a Range header asks for: empty if it cannot be satisfied, None if it is to be ignored.
 
     A range that names no end gets at most `piece` bytes.
     """

@@ -1,4 +1,4 @@
-"""Ratings collected elsewhere: a row for each rating (long), or a column for each rater (wide)."""
+"""Read ratings collected elsewhere: a row for each rating (long), or a column for each rater (wide)."""
 
 import re
 from collections import Counter
@@ -38,7 +38,7 @@ class RatingFile:
     unit: str
     ratings: list[Rating] = field(default_factory=list)
     option_counts: dict[str, int] = field(default_factory=dict)
-    """By item, where the file says that items have their own options."""
+    """Each item's number of options, where the file says that items have their own options."""
     notes: list[str] = field(default_factory=list)
 
     def refusal(self, line: int, cause: str) -> BadFile:
@@ -48,7 +48,7 @@ class RatingFile:
 def read_ratings(
     file: RecordFile, name: str, mapping: Mapping[str, Sequence[str]], labels: Collection[str]
 ) -> RatingFile:
-    """`mapping` names columns that their headings do not explain. None of `labels` stands for a missing rating."""
+    """Read a file's ratings. `mapping` names columns with unclear headings. None of `labels` counts as missing."""
     found = RatingFile(name, file.unit, notes=list(file.notes))
     columns = list(dict.fromkeys(column for record in file.records for column in record.value))
     _require_known(name, mapping, columns)
@@ -80,7 +80,7 @@ def read_ratings(
 
 
 def lookalikes(names: Collection[str], what: str) -> list[str]:
-    """Notes on names that differ only as a slip of the hand would make them."""
+    """Return notes on names that differ only in case, spacing, width or a closing full stop."""
     spellings: dict[str, list[str]] = {}
     for name in sorted(names):
         spellings.setdefault(searchable(name).rstrip("."), []).append(repr(name))
@@ -157,7 +157,7 @@ def _wide(found: RatingFile, records: Sequence[Record], item_column: str, raters
 
 
 def _first_if_ids(found: RatingFile, records: Sequence[Record], columns: Sequence[str]) -> str:
-    """The first column, where it has no heading or that of an id, or all its cells differ and are no ratings."""
+    """Return the first column if it holds ids: its heading is blank or an id's, or its cells are unique non-ratings."""
     if not columns:
         return ""
     cells = [_cell(found, record, columns[0]) for record in records]
@@ -207,7 +207,7 @@ def _keep(found: RatingFile, ratings: Iterator[Rating], labels: Collection[str])
 
 
 def _require_alike(found: RatingFile) -> None:
-    """A column of something else would pass for a rater who never agrees."""
+    """Refuse a column that shares no label with the others. It would pass for a rater who never agrees."""
     given: dict[str, list[str]] = {}
     for rating in found.ratings:
         given.setdefault(rating.rater, []).append(rating.label)

@@ -11,13 +11,13 @@ MAX_DEPTH = 50
 TOO_DEEP = f"this item is nested more than {MAX_DEPTH} levels deep."
 
 Fetch = Callable[[str], bytes]
-"""Gives an embedded file's bytes for its SHA-256."""
+"""A function that returns an embedded file's bytes for its SHA-256."""
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
     line: int
-    """Or its row, where the file has no lines."""
+    """The record's line number, or its row number where the file has no lines."""
     text: str
     value: dict[str, Any]
 
@@ -33,17 +33,17 @@ class Layout(ABC):
 
     @abstractmethod
     def parse(self, text: str) -> dict[str, Any]:
-        """The value of a record."""
+        """Return the fields of a record, given its text."""
 
     @abstractmethod
     def patch(self, text: str, changes: Mapping[str, Any]) -> str:
-        """A record with some fields changed. Raises BadRecord where the file cannot hold them."""
+        """Return a record with some fields changed. Raise BadRecord if the file cannot hold them."""
 
     @abstractmethod
     def write(self, records: Iterable[str], fetch: Fetch) -> Iterator[bytes]: ...
 
     def embedded_in(self, text: str) -> set[str]:
-        """The hashes of the files that lie inside a record."""
+        """Return the hashes of the files that lie inside a record."""
         return set()
 
     def embedding(self, column: str, file: Mapping[str, Any]) -> Any:
@@ -58,11 +58,11 @@ class RecordFile:
     layout: Layout
     unit: str = "line"
     notes: tuple[str, ...] = ()
-    """What was assumed in reading it, for the user to check."""
+    """What was assumed in reading the file, for the user to check."""
 
 
 def require_sound(value: Any, depth: int = 0) -> None:
-    """Raises ValueError for what could not be stored or exported."""
+    """Raise ValueError for a value that could not be stored or exported."""
     if isinstance(value, str):
         if character := unstorable(value):
             raise ValueError(f"this item contains {character}. Remove it.")

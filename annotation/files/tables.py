@@ -36,14 +36,14 @@ Cell = str | int | float | Figure | None
 @dataclass(frozen=True)
 class Table:
     name: str
-    """For its files."""
+    """The name that the table's files get."""
     caption: str
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
     @property
     def full_caption(self) -> str:
-        """With the reason for every figure that lacks a value or an interval."""
+        """The caption, with the reason for every figure that lacks a value or an interval."""
         reasons = dict.fromkeys(cell.reason for row in self.rows for cell in row if isinstance(cell, Figure))
         return " ".join(filter(None, [self.caption, *reasons]))
 
@@ -70,7 +70,7 @@ def to_markdown(table: Table) -> str:
 
 
 def to_csv(table: Table) -> str:
-    """A figure takes five columns, at full precision."""
+    """Write a table as CSV. A figure takes five columns, at full precision."""
     has_figures = [any(isinstance(row[n], Figure) for row in table.rows) for n in range(len(table.headings))]
     parts = ("", " low", " high", " n", " note")
     rows: list[list[object]] = [
@@ -88,7 +88,7 @@ def to_csv(table: Table) -> str:
 
 
 def inert_csv(rows: Iterable[Iterable[object]]) -> str:
-    """An apostrophe goes before text that a spreadsheet would run. Quotes keep a semicolon from starting a cell."""
+    """Write rows as CSV, with an apostrophe before formulas. Quotes keep a semicolon from starting a cell."""
     output = io.StringIO()
     csv.writer(output, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)
     return output.getvalue()

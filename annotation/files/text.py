@@ -16,7 +16,7 @@ _NOT_FOR_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape")
 @dataclass(frozen=True)
 class Decoded:
     text: str
-    """Without its byte-order mark."""
+    """The text without its byte-order mark."""
     has_mark: bool = False
 
 

@@ -1,4 +1,4 @@
-"""One sheet of an Excel workbook, as the CSV that an export gives back."""
+"""Read one sheet of an Excel workbook, as the CSV that an export gives back."""
 
 import datetime
 import tempfile

@@ -30,7 +30,7 @@ M = TypeVar("M", bound=Member)
 
 
 def zip_pieces(members: Iterable[M]) -> Iterator[bytes | M]:
-    """In order. Each member stands where its bytes go."""
+    """Yield a zip's pieces in order: the headers as bytes, and each member in the place where its bytes go."""
     directory, offset = [], 0
     for member in members:
         name = member.name.encode()

@@ -10,11 +10,11 @@ from annotation.domain.item import Content, SourceItem
 
 @dataclass(frozen=True)
 class Place:
-    """Where a record stands."""
+    """The position of a record in a benchmark's files."""
 
     file: str
     row: int = 0
-    """Counted from 0 among the records of its series."""
+    """The record's number in its series, counted from 0."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Listed:
 
 @dataclass(frozen=True)
 class Languages:
-    """What an exported record is to say of languages. No translation but these may go out in it."""
+    """The language data to write in an exported record. The record may carry no translation but these."""
 
     translations: Mapping[str, Listed]
     written_in: str = ""
-    """Where its own texts have been replaced by a translation."""
+    """The language whose translation replaces the record's own texts, if any."""
 
 
 class Format(ABC):
@@ -40,17 +40,17 @@ class Format(ABC):
     name: str
     title: str
     holds: str
-    """Completes "It holds ...", for someone whose edit it cannot."""
+    """What the format can express. It completes "It holds ..." in the message that refuses an edit."""
     scorer = ""
-    """How its authors score a reply, where that is known: "mmau" or "letter"."""
+    """How the benchmark's authors score a reply, where that is known: "mmau" or "letter"."""
     required: tuple[str, ...]
     """The fields that every record has."""
     spans_files = False
-    """A folder of such files is one benchmark."""
+    """Whether a folder of such files is one benchmark."""
     carries_translations = False
-    """Its records may hold translations, which an export must be able to take out."""
+    """Whether records may hold translations, which an export must be able to take out."""
     links_rows = False
-    """Only their rows say which items of different files are one group."""
+    """Whether row numbers alone say which items of different files are one group."""
     keeps_tight_labels = False
     """Labels with no space after them, as in "B.Trumpet", are read as part of the options' texts."""
 
@@ -59,14 +59,14 @@ class Format(ABC):
 
     @abstractmethod
     def read(self, record: Mapping[str, Any], place: Place) -> SourceItem:
-        """Raises BadRecord when the record has the wrong shape. A flawed question is not that."""
+        """Read a record as an item. Raise BadRecord if its shape is wrong, but not for a flawed question."""
 
     @abstractmethod
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
-        """The fields that express the content. `record` is its source, whose options have the ids that read gave."""
+        """Return the fields that express the content. `record` is its source, with the option ids that `read` gave."""
 
     def language_fields(self, languages: Languages, record: Mapping[str, Any]) -> dict[str, Any]:
-        """For a format whose records name their language or carry translations."""
+        """Return the fields that name a record's language or carry its translations, if the format has any."""
         return {}
 
     def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[Part]:
@@ -78,23 +78,23 @@ class Format(ABC):
         return 0
 
     def series(self, record: Mapping[str, Any], file: str) -> str:
-        """Names the run of records in which this one is numbered."""
+        """Return the name of the run of records in which this record is numbered."""
         return ""
 
     def has_id(self, record: Mapping[str, Any]) -> bool:
-        """If not, its id is its series, a slash and its number."""
+        """Tell whether the record has its own id. If not, its id is its series, a slash and its number."""
         return True
 
     def linked(self, items: Sequence[SourceItem]) -> Sequence[SourceItem]:
-        """The items, with what only the whole benchmark shows."""
+        """Return the items with the facts added that only the whole benchmark shows."""
         return items
 
     def mapping_pairs(self) -> list[str]:
-        """What `--map` must say for a file of this benchmark to be read as it was."""
+        """Return the `--map` pairs with which a file of this benchmark is read in the same way again."""
         return []
 
     def settings(self) -> dict[str, Any]:
-        """What was decided for one benchmark, as JSON."""
+        """Return, as JSON, the choices that were made for reading one benchmark."""
         return {}
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:

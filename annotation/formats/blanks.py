@@ -1,4 +1,4 @@
-"""Which parts each item must have, going by what the other items of its file have."""
+"""Work out which parts each item must have, from what the other items of its file have."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -38,9 +38,9 @@ class KeyStyle(StrEnum):
 class Choices:
     cells: tuple[Any, ...]
     texts: tuple[str, ...]
-    """Without their labels."""
+    """The options' texts, without their labels."""
     label: str = ""
-    """Such as "({}) ", where every option starts with its letter."""
+    """The pattern of the labels, such as "({}) ", where every option starts with its letter."""
 
     @classmethod
     def read(cls, cells: Sequence[Any], what: str, *, keeps_tight_labels: bool = False) -> Self:
@@ -87,7 +87,7 @@ class Choices:
         return position if 0 <= position < len(self.texts) else None
 
     def read_key(self, cell: Any, style: KeyStyle, what: str) -> tuple[str | None, str | None]:
-        """The key's option id, and what was given if that is no option. Neither where the key is withheld."""
+        """Return the key's option id and the stray key, of which one is None. Both are None for a withheld key."""
         answer = text_or_blank(cell, what)
         if not answer.strip():
             return None, None

@@ -21,7 +21,7 @@ _SHARD = re.compile(r"(.*)-(\d+)-of-(\d+)(?:-\w+)?\.parquet")
 
 
 def read_folder(folder: Path, shown_name: str, scratch: Path, choices: ReadChoices) -> DataSet:
-    """Other data, such as a config or a list of clips, is passed over."""
+    """Read the benchmark in a folder. Other data, such as a config or a list of clips, is passed over."""
     readable: dict[Path, RecordFile] = {}
     refusals: dict[Path, BadFile] = {}
     rows = size = 0

@@ -1,4 +1,4 @@
-"""A glossary as a table: rule, source, target and note."""
+"""Read a glossary from a table with the columns rule, source, target and note."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -39,7 +39,7 @@ def clean_term(rule: str, source: str, target: str, note: str = "") -> Term:
 def read_glossary(
     path: Path, name: str, scratch: Path, source_language: str, language: str, choices: ReadChoices
 ) -> tuple[list[Term], tuple[str, ...]]:
-    """The terms, and what was assumed in reading them. Rows that name another language are passed over."""
+    """Return a glossary's terms, and notes on what was assumed. Rows that name another language are passed over."""
     file = open_file(path, name, scratch, choices)
     columns = {headings.plain(column): column for column in columns_of([record.value for record in file.records])}
     spellings = {

@@ -1,4 +1,4 @@
-"""Lists inside a text cell, as JSON, Python and NumPy print them."""
+"""Read and write lists inside a text cell, as JSON, Python and NumPy print them."""
 
 import ast
 import json
@@ -15,7 +15,7 @@ _PRINTED = re.compile(rf"\s*\[\s*(?:{_MEMBER}(?:\s*,\s*|\s+|(?=\])))*+\]\s*")
 
 
 def list_in(cell: Any) -> list[Any] | None:
-    """None for a cell that is no list."""
+    """Return the list that a cell holds or spells, or None."""
     if isinstance(cell, list):
         return cell
     members = json_in(cell)
@@ -30,7 +30,7 @@ def list_in(cell: Any) -> list[Any] | None:
 
 
 def json_in(cell: Any) -> Any:
-    """The list or object that a text cell spells, or None."""
+    """Return the list or object that a text cell spells, or None."""
     if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "{")):
         return None
     try:
@@ -40,7 +40,7 @@ def json_in(cell: Any) -> Any:
 
 
 def respelled(members: Sequence[Any], source: Any) -> Any:
-    """A list in the spelling of the source."""
+    """Write a list in the form that the source cell has: a real list, JSON or Python."""
     if not isinstance(source, str):
         return list(members)
     if json_in(source) is None:
@@ -49,7 +49,7 @@ def respelled(members: Sequence[Any], source: Any) -> Any:
 
 
 def _sound(value: Any) -> Any:
-    """An escape inside the cell may hide what the file's reader looked for."""
+    """Return a parsed value, or refuse it. An escape in the cell may have hidden a fault from the file's reader."""
     try:
         require_sound(value)
     except ValueError as error:

@@ -46,7 +46,7 @@ Given = Mapping[str, Sequence[str]]
 
 
 class UnclearTable(BadFile):
-    """Another mapping may mend it. `mapping` is what was decided so far; its key may be empty."""
+    """A table cannot be read, but another mapping may help. `mapping` is what was decided; its key may be empty."""
 
     def __init__(self, name: str, cause: str, columns: Sequence[str], mapping: ColumnMap) -> None:
         super().__init__(name, cause)
@@ -58,7 +58,7 @@ class UnclearKeys(UnclearTable):
 
 
 def parse_pairs(pairs: Sequence[str]) -> dict[str, list[str]]:
-    """From FIELD=COLUMN. A field may be repeated, and FIELD= means that no column is it."""
+    """Parse FIELD=COLUMN pairs. A field may be repeated, and FIELD= means that no column holds it."""
     given: dict[str, list[str]] = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
@@ -84,7 +84,7 @@ def looks_like_items(rows: Rows) -> bool:
 
 
 def map_columns(name: str, rows: Rows, given: Given, earlier: ColumnMap | None = None) -> ColumnMap:
-    """`earlier` is the mapping of the version before. Raises UnclearTable."""
+    """Decide which column holds each field, or raise UnclearTable. `earlier` is the previous version's mapping."""
     columns = columns_of(rows)
     unaided, open_questions = _Survey(rows, {}).propose()
     kept = {field: named for field, named in (earlier.chosen if earlier else {}).items() if set(named) <= set(columns)}
@@ -131,7 +131,7 @@ def _named(field: str, values: Sequence[str], columns: Sequence[str]) -> list[st
 
 
 class _Survey:
-    """Fills in the fields that nobody has fixed."""
+    """Proposes columns for the fields that nobody has mapped."""
 
     def __init__(self, rows: Rows, fixed: Mapping[str, list[str]]) -> None:
         self.rows, self.fixed = rows, fixed
@@ -281,7 +281,7 @@ class _Survey:
                 self._ask("media", f"Which of {', '.join(found['media'])} does the question show?")
 
     def _media_type(self, column: str) -> str:
-        """What most of the column's cells are, if that is media."""
+        """Return the type of media in a column, or an empty string unless most of its cells are media."""
         kinds = []
         for cell in self.cells[column][:_CELLS_TO_JUDGE_BY]:
             try:

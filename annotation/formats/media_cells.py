@@ -1,4 +1,4 @@
-"""A cell that names media: a path, a Hugging Face {bytes, path} pair, an embedded file, or a list of those."""
+"""Read and write media cells: a path, a Hugging Face {bytes, path} pair, an embedded file, or a list of those."""
 
 import hashlib
 import re
@@ -29,7 +29,7 @@ def set_aside(folder: Path, data: bytes) -> dict[str, Any]:
 
 
 def type_by_name(path: str) -> str:
-    """Audio, image or video; empty for a name that is not media."""
+    """Return "audio", "image" or "video" for a file's suffix, or an empty string if it is not media."""
     return _TYPES.get(f".{path.strip().rpartition('.')[2].lower()}", "") if "." in path else ""
 
 
@@ -38,7 +38,7 @@ def read_media(cell: Any, what: str) -> tuple[Media, ...]:
 
 
 def write_media(media: Sequence[Media], source: Any, others: Iterable[Any] = ()) -> Any:
-    """The cell that names the media as `source` named its own. Media from one of the `others` moves as it is."""
+    """Return a cell that names the media in the style of `source`. Media from one of the `others` moves as it is."""
     if [each.path for each in media] == [each.path for each in read_media(source, "")]:
         return source
     cells = [member for cell in (source, *others) for member in _members(cell)]

@@ -75,7 +75,7 @@ class Mmau(Format):
 
 
 def _key(choices: Choices, answer: Any) -> tuple[str | None, str | None]:
-    """MMAU's scorer wants every word of the key, so "(B) Jazz" is not the option "Jazz"."""
+    """Read the key strictly: MMAU's scorer wants its every word, so "(B) Jazz" is not the option "Jazz"."""
     said = text_or_blank(answer, "'answer'")
     if said.strip() and not choices.label and comparable(said) not in map(comparable, choices.texts):
         return None, said

@@ -77,7 +77,7 @@ def _tag_fields(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _task(file: str) -> str:
-    """From <Task>/data/test-00000-of-00001.parquet or <Task>.parquet."""
+    """Return the task's name from <Task>/data/test-00000-of-00001.parquet or <Task>.parquet."""
     path = PurePosixPath(file)
     folders = [folder for folder in path.parts[:-1] if folder not in ("data", "default", "train", "test")]
     is_split = re.fullmatch(r"(train|test|validation|data|\d+)([-_].*)?", path.stem)

@@ -33,16 +33,16 @@ MAX_OPTIONS = 100
 @dataclass(frozen=True)
 class ReadChoices:
     format: str = ""
-    """Detected when empty, as are the encoding and the sheet."""
+    """The format's name. It is detected when empty, as is the sheet."""
     mapping: Given = field(default_factory=dict)
     encoding: str = ""
     sheet: str = ""
     earlier: ColumnMap | None = None
     """The mapping of the version before, if that was a table."""
     language: str = "en"
-    """Of the items that name none."""
+    """The language of the items that name none."""
     keeps_tight_labels: bool = False
-    """As the version before did."""
+    """Whether labels as in "B.Trumpet" stay in the options' texts, because they did in the version before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,20 +50,20 @@ class Entry:
     item: SourceItem
     file: str
     source: str
-    """Its record, as it stood in the file."""
+    """The item's record, as it stood in the file."""
     has_id: bool
 
 
 @dataclass(frozen=True)
 class DataSet:
     name: str
-    """Of its file, or of the folder of its files."""
+    """The name of the benchmark's file, or of the folder of its files."""
     paths: Sequence[Path]
     shape: Shape
     entries: list[Entry]
     columns: list[str]
     embedded: dict[str, Path]
-    """The files that lay inside it, by their hash."""
+    """The media files that were inside the data files, by their hash."""
     notes: list[str]
 
     @property
@@ -72,12 +72,12 @@ class DataSet:
 
 
 def shown_name(name: str) -> str:
-    """A name on disk need not be text."""
+    """Return a file's name as valid text, which a name on disk need not be."""
     return name.encode(errors="replace").decode()
 
 
 def open_file(path: Path, name: str, scratch: Path, choices: ReadChoices, max_rows: int = MAX_ROWS) -> RecordFile:
-    """Embedded media is written to `scratch`."""
+    """Read a data file's records, and write its embedded media to `scratch`."""
     keep = partial(set_aside, scratch)
     return open_data_file(path, shown_name(name), keep, choices.encoding, choices.sheet, max_rows=max_rows)
 
@@ -87,7 +87,7 @@ def read_data_file(path: Path, scratch: Path, choices: ReadChoices) -> DataSet:
 
 
 def detect(file: RecordFile) -> Format | None:
-    """None for a table of no known layout."""
+    """Return a file's format, or None for a table of no known layout."""
     if isinstance(file.layout, CsvLayout):
         return None
     fields = set(columns_of([record.value for record in file.records]))
@@ -158,7 +158,7 @@ def _with_second_keys(layout: Mmau, rows: Rows, *, is_named: bool) -> Mmau | Non
 
 
 def _is_keyed_by_number(row: Mapping[str, Any]) -> bool:
-    """A number beside options of text is a position, though it may also spell one of them."""
+    """Tell whether the key is a number beside options of text. That is a position, even if it spells an option."""
     options = row.get("choices")
     return type(row.get("answer")) is int and isinstance(options, list) and all(isinstance(o, str) for o in options)
 

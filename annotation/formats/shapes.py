@@ -26,14 +26,14 @@ class Source:
     file: str
     text: str
     option_ids: Sequence[str]
-    """The ids that the record's options have here, in its order."""
+    """The ids that Earmark uses for the record's options, in the record's order."""
 
 
 @dataclass(frozen=True)
 class Shape:
     format: Format
     layouts: Mapping[str, Layout]
-    """By file name, in order."""
+    """Each file's layout by its name, in order."""
     suffixed: Suffixed = field(default_factory=dict)
     """The columns that hold translations."""
 
@@ -67,7 +67,7 @@ class Shape:
         return with_translations(self.format.read(record, place), record, self.suffixed)
 
     def write(self, content: Content, source: Source, languages: Languages | None = None) -> str:
-        """The record, changed only where the content differs from it."""
+        """Return an item's record, changed only where the content differs from it."""
         layout = self.layouts[source.file]
         record = layout.parse(source.text)
         positions = {option_id: source_option_id(position) for position, option_id in enumerate(source.option_ids)}
@@ -92,7 +92,7 @@ class Shape:
         return layout.patch(source.text, changes) if changes else source.text
 
     def write_unedited(self, content: Content, source: Source, languages: Languages) -> str:
-        """As `write`, and much sooner, for content that is what the record says."""
+        """Do what `write` does, but much faster, for content that has not been edited."""
         if self.suffixed:
             return self.write(content, source, languages)
         if not (languages.written_in or self.format.carries_translations):
@@ -102,7 +102,7 @@ class Shape:
         return layout.patch(source.text, changes) if changes else source.text
 
     def require_expressible(self, content: Content, source: Source, *, with_tags: bool = True) -> None:
-        """Raises BadRecord unless the written record would read back as this content."""
+        """Raise BadRecord unless the written record would read back as this content."""
         record = self.layouts[source.file].parse(self.write(content, source))
         if lost := _first_difference(
             content if with_tags else replace(content, tags={}), self.format.read(record, Place(source.file)).content
@@ -123,7 +123,7 @@ def _embedded_in_blanks(
 
 
 def _same(one: Any, other: Any) -> bool:
-    """Unlike ==, tells 1 from true, and takes NaN for itself."""
+    """Compare two values. Unlike ==, this tells 1 from true, and takes NaN as equal to itself."""
     return repr(one) == repr(other)
 
 

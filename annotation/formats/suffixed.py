@@ -17,11 +17,11 @@ from annotation.formats.values import is_blank, text_or_blank
 
 Row = Mapping[str, Any]
 Suffixed = Mapping[str, TextColumns]
-"""By language."""
+"""The columns of each language's translation."""
 
 
 def source_columns(rows: Sequence[Row], language: str) -> dict[str, list[str]]:
-    """A mapping for a table in which even the source has a suffix: `question_en` beside `question_de`."""
+    """Return a mapping for a table in which even the source has a suffix: `question_en` beside `question_de`."""
     found = text_columns(rows, ColumnMap())
     if "" in found or language not in found:
         return {}
@@ -43,7 +43,7 @@ def suffixed_columns(layout: Format, rows: Sequence[Row], language: str) -> dict
 
 
 def with_translations(item: SourceItem, record: Row, suffixed: Suffixed) -> SourceItem:
-    """Their columns are no tags: `answer_de` would give the key away."""
+    """Add a record's translations to its item, and drop their columns from the tags: `answer_de` shows the key."""
     if not suffixed:
         return item
     names = {name for columns in suffixed.values() for name in columns.names}
@@ -71,7 +71,7 @@ def suffixed_fields(
     content: Content,
     usual: KeyStyle,
 ) -> dict[str, Any]:
-    """The cells that must change for the record to carry these translations and no others."""
+    """Return the cells that must change for the record to carry these translations and no others."""
     fields: dict[str, Any] = {}
     for code, columns in suffixed.items():
         listed, wording = translations.get(code), columns.read(record)
@@ -99,13 +99,13 @@ def suffixed_fields(
 
 
 def blanked_keys(suffixed: Suffixed, record: Row) -> dict[str, Any]:
-    """A key that is withheld must be so in every language."""
+    """Return blank cells for the translations' keys. A key that is withheld must be so in every language."""
     names = (columns.answer for columns in suffixed.values() if columns.answer)
     return {name: _blank(record[name]) for name in names if not is_blank(record.get(name))}
 
 
 def _by_place(texts: Texts) -> Texts:
-    """As formats give them: the comparison with the benchmark decides which are spare."""
+    """Give spare options plain ids, as formats do. The comparison with the benchmark decides which are spare."""
     return Texts(texts.turns, {name.removeprefix(SPARE): text for name, text in texts.options.items()})
 
 

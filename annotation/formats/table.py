@@ -22,13 +22,13 @@ from annotation.formats.values import as_reference, as_tags, changed_tags, is_bl
 @dataclass(frozen=True)
 class ColumnMap:
     columns: dict[str, list[str]] = field(default_factory=dict)
-    """By field: id, question, media, options, option-media, answer, second-answer, reference, group and language."""
+    """The columns of each field in `mapping.COLUMN_FIELDS`, such as id, question and options."""
     key: str = KeyStyle.TEXT.value
     separator: str = ""
-    """Between the options of one cell, where that is not a list."""
+    """The text between the options of one cell, where that cell is not a list."""
     tags: list[str] = field(default_factory=list)
     chosen: dict[str, list[str]] = field(default_factory=dict)
-    """What a person set against the proposal. It holds for a new version too."""
+    """The columns that a person chose against the proposal. They hold for a new version too."""
     second_keys: dict[str, str] = field(default_factory=dict)
     """How each column of the field second-answer writes the key."""
     is_key_confirmed: bool = False
@@ -85,7 +85,7 @@ class Table(Format):
         )
 
     def choices(self, record: Mapping[str, Any]) -> Choices:
-        """With an empty text for each option that is only media."""
+        """Read a record's options, with an empty text for each option that is only media."""
         choices = Choices.read(
             self._spread(record, "options"), "each option", keeps_tight_labels=self.keeps_tight_labels
         )
@@ -149,7 +149,10 @@ class Table(Format):
         return next((record.get(column) for column in self.mapping.of(name)), None)
 
     def _turn_columns(self, record: Mapping[str, Any]) -> list[tuple[str, list[str]]]:
-        """Several questions are turns, each with its own media where the columns pair up. Empty ones are left out."""
+        """Return the question and media columns of each turn that is not empty.
+
+        Media pairs up, or goes to the first.
+        """
         questions, media = self.mapping.of("question"), self.mapping.of("media")
         if len(questions) == len(media):
             turns = [(question, [column]) for question, column in zip(questions, media, strict=True)]
@@ -171,7 +174,7 @@ class Table(Format):
         return [read_media(cell, "an option's media") for cell in self._spread(record, "option-media")]
 
     def _spread(self, record: Mapping[str, Any], name: str) -> list[Any]:
-        """One cell for each option, from as many columns or from one."""
+        """Return one cell for each option, whether they have a column each or share one."""
         columns = self.mapping.of(name)
         cells = [record.get(column) for column in columns]
         if len(columns) == 1 and not is_blank(cells[0]):
@@ -196,7 +199,7 @@ class Table(Format):
 
 
 def members_of(cell: Any, separator: str = "") -> list[Any] | None:
-    """The options in one cell: a list, an object whose names are A, B, C, or text with a separator."""
+    """Return the options in one cell: a list, an object whose names are A, B, C, or text with a separator."""
     members = list_in(cell)
     if members is not None:
         return members

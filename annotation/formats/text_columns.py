@@ -1,4 +1,4 @@
-"""Which columns hold an item's texts, in one language or in several: `question`, `question_de`, `option_a_ja`."""
+"""Find the columns of an item's texts, in one language or several: `question`, `question_de`, `option_a_ja`."""
 
 import re
 from collections import defaultdict
@@ -34,7 +34,7 @@ class Wording:
     options: tuple[str, ...]
     answer: str = ""
     is_spread: bool = False
-    """Each option has a column, so empty ones at the end say nothing."""
+    """Whether each option has its own column, so that empty ones at the end mean nothing."""
     keeps_tight_labels: bool = False
 
     @property
@@ -42,7 +42,7 @@ class Wording:
         return not "".join([*self.turns, *self.options]).strip()
 
     def beside(self, source: Content) -> Texts:
-        """Option i is option i. Too many or too few stay so, for a check to report."""
+        """Pair the texts with the source's by position. Too many or too few options stay so, for a check to report."""
         turns, options = list(self.turns), list(self.options)
         said = [turn for turn in turns if turn.strip()]
         if len(turns) != len(source.turns) and len(said) == sum(bool(turn.text.strip()) for turn in source.turns):
@@ -68,7 +68,7 @@ class TextColumns:
     answer: str = ""
     separator: str = ""
     keeps_tight_labels: bool = False
-    """As in the benchmark's format."""
+    """The same setting as in the benchmark's format."""
 
     @property
     def names(self) -> list[str]:
@@ -102,9 +102,10 @@ class TextColumns:
 def text_columns(
     rows: Sequence[Mapping[str, Any]], own: ColumnMap, expected: Collection[str] = ()
 ) -> dict[str, TextColumns]:
-    """By language; those without a suffix are under "". `own` is the benchmark's mapping, if it is a table.
+    """Find the text columns of each language.
 
-    A suffix must be a language that CLDR knows, or an expected one.
+    Those without a suffix are under "". `own` is the benchmark's mapping, if it is a table. A suffix must be a language
+    that CLDR knows, or an expected one.
     """
     by_language: dict[str, dict[str, str]] = defaultdict(dict)
     for column in columns_of(rows):
@@ -119,7 +120,7 @@ def text_columns(
 
 @lru_cache(maxsize=4096)
 def split_suffix(column: str, expected: tuple[str, ...] = ()) -> tuple[str, str]:
-    """The name without its language, and that language. A name that has none comes back whole."""
+    """Split a column's name into its stem and its language. A name without a language comes back whole."""
     from babel import localedata
 
     # The shortest stem that leaves a known language: `answer_key_de` is not in a language "key".
@@ -155,7 +156,7 @@ def _among(stems: Mapping[str, str], rows: Sequence[Mapping[str, Any]], own: Col
 
 
 def _separator(rows: Sequence[Mapping[str, Any]], options: Sequence[str], own: ColumnMap) -> str:
-    """The one that most cells have. A cell without it is then a single option, which a check will report."""
+    """Return the separator that most cells have. A cell without it is a single option, which a check will report."""
     cells = [row.get(options[0]) for row in rows] if len(options) == 1 else []
     texts = [cell.strip() for cell in cells if isinstance(cell, str) and cell.strip() and cell.lstrip()[0] not in "[{"]
     marks = filter(None, (own.separator, *_SEPARATORS))
@@ -163,5 +164,5 @@ def _separator(rows: Sequence[Mapping[str, Any]], options: Sequence[str], own: C
 
 
 def _text_of(cell: Any, what: str) -> str:
-    """Earmark's own format has an object for each part."""
+    """Return a cell's text, also from the object that Earmark's own format has for each turn and option."""
     return text_or_blank(cell.get("text") if isinstance(cell, dict) and cell.keys() & {"text", "media"} else cell, what)

@@ -36,7 +36,7 @@ class Supplied:
     language: str
     wording: Wording
     source: Wording | None = None
-    """What the file says it was made from."""
+    """The source text from which the file says that the translation was made."""
     stamp: worklists.Stamp | None = None
 
 
@@ -46,13 +46,13 @@ class Delivery:
     supplied: list[Supplied]
     key_style: KeyStyle
     is_numbered: bool
-    """It has no ids, so its rows are matched by their place."""
+    """Whether the file has no ids, so that its rows are matched by position."""
     notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Recipient:
-    """What reading needs to know of the benchmark."""
+    """The benchmark that receives the translations: its format and its language."""
 
     layout: Format
     language: str
@@ -65,7 +65,7 @@ class Recipient:
 def read_translations(
     path: Path, name: str, scratch: Path, recipient: Recipient, language: str, choices: ReadChoices
 ) -> Delivery:
-    """`language` may be empty where the file names its languages."""
+    """Read a file or folder of translations. `language` may be empty where the file names its languages."""
     own, name = replace(choices, format=recipient.layout.name), shown_name(name)
     if path.is_dir():
         if not recipient.layout.spans_files:

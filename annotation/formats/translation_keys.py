@@ -1,4 +1,4 @@
-"""The key that a translation's file gives. It is never taken: it only shows whether the options still line up."""
+"""Compare a translation file's keys with the source's. They are used only to show whether the options line up."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def usual_style(layout: Format) -> KeyStyle:
 
 
 def disagreeing_keys(cases: Sequence[Keyed], usual: KeyStyle) -> list[str]:
-    """For each, the option's id or the stray text where that is not the source's key, and otherwise nothing."""
+    """Return for each case the file's key (an option id or stray text) if it is not the source's, and otherwise ""."""
     positions = {style: [_position(case, style, usual) for case in cases] for style in KeyStyle}
 
     def fit(style: KeyStyle) -> tuple[bool, int, int]:

@@ -30,7 +30,7 @@ def as_object(value: object, what: str) -> dict[str, Any]:
 
 
 def as_tags(fields: Mapping[str, Any]) -> dict[str, str]:
-    """The fields that can serve as tags. A list becomes its members, so that ["a"] and "a" are one value."""
+    """Return the fields that can serve as tags. A list becomes its members, so that ["a"] and "a" are one value."""
     tags = {}
     for name, value in fields.items():
         if isinstance(value, str):
@@ -51,7 +51,7 @@ def as_reference(value: object, what: str) -> str:
 
 
 def is_missing(value: object) -> bool:
-    """pandas writes NaN for a missing value."""
+    """Tell whether a value is None or NaN, which pandas writes for a missing value."""
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
@@ -60,7 +60,7 @@ def is_blank(value: object) -> bool:
 
 
 def typed_like(source: object, text: str) -> Any:
-    """Text as the list, number or truth value that the source was, where that reads back the same."""
+    """Convert text to the type of `source` (list, number or truth value), where it would read back the same."""
     if isinstance(source, list):
         return [typed_like(source[0] if source else "", member) for member in text.split(", ")]
     if isinstance(source, int | float):
@@ -76,7 +76,7 @@ def typed_like(source: object, text: str) -> Any:
 
 
 def changed_tags(tags: Mapping[str, str], source: Mapping[str, Any]) -> dict[str, Any]:
-    """The tags that differ from the fields they were read from, as values for those fields."""
+    """Return the tags that differ from the fields they were read from, as values for those fields."""
     as_read = as_tags(source)
     return {name: typed_like(source.get(name), text) for name, text in tags.items() if as_read.get(name) != text}
 

@@ -1,4 +1,4 @@
-"""What is left to translate, as a file that is filled in and uploaded again."""
+"""Write what is left to translate as a file that is filled in and uploaded again."""
 
 import csv
 import hashlib
@@ -34,13 +34,13 @@ class Wanted:
     note: str
     source: Content
     rows: Sequence[str]
-    """What can be kept of its translation, for each turn and option."""
+    """The translated text that can be kept, for each turn and option."""
 
 
 @dataclass(frozen=True)
 class Stamp:
     source: str
-    """How the text hash of the source begins."""
+    """The start of the source's text hash."""
     rows: str
 
     def is_untouched(self, texts: Texts, source: Content) -> bool:
@@ -78,7 +78,7 @@ def write_worklist(wanted: Sequence[Wanted], language: str, kind: str) -> bytes:
 
 
 def unguarded(record: Mapping[str, Any]) -> dict[str, Any]:
-    """A row of the CSV without the apostrophes that kept its cells text."""
+    """Return a row of the CSV without the apostrophes that made spreadsheets treat its cells as text."""
     return {
         name: cell[1:] if isinstance(cell, str) and cell.startswith("'") and _UNSAFE.match(cell, 1) else cell
         for name, cell in record.items()

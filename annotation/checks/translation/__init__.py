@@ -11,11 +11,11 @@ __all__ = ["all_translation_checks", "glossary_marks", "run_translation_checks"]
 
 @cache
 def all_translation_checks() -> dict[str, TranslationCheck]:
-    """By id, blocking ones first."""
+    """Return the checks by id, blocking ones first."""
     checks = sorted(declared_in(__name__, "CHECK"), key=lambda check: not check.blocks_validation)
     return {check.id: check for check in checks}
 
 
 def run_translation_checks(pairing: Pairing) -> list[tuple[TranslationCheck, list[Remark]]]:
-    """The checks that noticed something, blocking ones first."""
+    """Run every check, and return those that noticed something with their remarks, blocking ones first."""
     return [(check, remarks) for check in all_translation_checks().values() if (remarks := list(check.notice(pairing)))]

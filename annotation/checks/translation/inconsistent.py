@@ -22,7 +22,7 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
 
 
 def _rival(pairing: Pairing, source: str, text: str) -> str:
-    """Another rendering that is at least as common as this one. The usual rendering is not the one to question."""
+    """Return another translation of the text that is at least as common. The usual one is not questioned."""
     renderings = pairing.renderings.get(tidy(source), {})
     counts: Counter[str] = Counter()
     for rendering, items in renderings.items():

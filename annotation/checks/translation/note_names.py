@@ -46,7 +46,7 @@ def _is_about_notes(pairing: Pairing) -> bool:
 
 
 def _notes(text: str, has_h: bool) -> dict[str, Span]:
-    """By English name."""
+    """Find the notes B and B flat in a text, and return their spans by English name."""
     notes: dict[str, Span] = {}
     for found in _NOTE.finditer(text):
         if not _LABELLED.search(text, max(found.start() - 12, 0), found.start()):

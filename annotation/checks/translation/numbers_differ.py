@@ -76,7 +76,7 @@ def _unmatched(numbers: Sequence[Number], others: Sequence[Number]) -> list[Numb
 
 
 def _needs_match(number: Number, other_language: str) -> bool:
-    """Whether its absence from the other side is a fault even when no other number took its place."""
+    """Tell whether it is a fault for the other side to lack this number, even when no other took its place."""
     language = base_language(other_language)
     if number.form != Form.DIGITS or (language == "ar" and number.value == 1):
         return False
@@ -92,7 +92,7 @@ def _in_other_units(numbers: Sequence[Number], others: Sequence[Number]) -> list
 
 
 def _halves_of_day(source: str, text: str) -> tuple[list[Span], list[Span]]:
-    """Where one side says morning and the other afternoon."""
+    """Return the spans on each side, if one says morning and the other afternoon."""
     theirs, ours = (
         {found.lastgroup: fold(side).stored(*found.span()) for found in _HALF_OF_DAY.finditer(fold(side).text)}
         for side in (source, text)
@@ -103,7 +103,7 @@ def _halves_of_day(source: str, text: str) -> tuple[list[Span], list[Span]]:
 
 
 def _unsigned_in(other: str, text: str) -> list[Span]:
-    """The text's negative numbers, if the other side has nothing that could be a minus."""
+    """Return the spans of the text's negative numbers, if the other side has nothing that could be a minus."""
     folded = fold(text)
     negatives = [folded.stored(*found.span()) for found in _NEGATIVE.finditer(folded.text)]
     return negatives if negatives and not _MINUS.search(fold(other).text) else []

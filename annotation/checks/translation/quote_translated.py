@@ -28,7 +28,7 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
 
 
 def _has(text: str, speech: str) -> bool:
-    """Punctuation aside, and not as part of a longer word."""
+    """Tell whether the text has these spoken words, ignoring punctuation, and not as part of a longer word."""
     words, haystack = (" ".join(_WORD.findall(fold(each).text)) for each in (speech, text))
     start = haystack.find(words)
     while start >= 0:

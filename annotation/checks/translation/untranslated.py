@@ -80,7 +80,7 @@ def _copied_phrase(pairing: Pairing, row: int) -> Span | None:
 
 
 def _kept(pairing: Pairing, row: int) -> list[Span]:
-    """What rightly stays: quotations, and what the glossary asks for."""
+    """Return the spans that may stay untranslated: quotations, and the terms that the glossary asks for."""
     terms = (term for term in candidate_terms(pairing) if term.rule != TermRule.FORBIDDEN)
     return [*quotations(pairing.rows[row][1]), *(span for term in terms for span in in_translation(term, pairing, row))]
 

@@ -49,7 +49,7 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
 
 
 def _foreign(source: str, text: str, expected: frozenset[str]) -> tuple[str, list[Span]] | None:
-    """Latin is at home everywhere, and a lone Greek letter is a symbol."""
+    """Name and locate letters of an unexpected script. Latin is always allowed, and a lone Greek letter is a symbol."""
     scripts = scripts_in(text) - expected - {LATIN}
     if not scripts:
         return None

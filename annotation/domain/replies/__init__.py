@@ -1,1 +1,1 @@
-"""What a model's reply says, and whether that is right."""
+"""Read which option a model's reply chooses, and mark it."""

@@ -64,7 +64,7 @@ Phrase = Sequence[Mention]
 
 
 class Context:
-    """The words around the mentions. An option's own "not" or "or" is blanked, as it denies nothing."""
+    """The words around a reply's mentions. An option's own "not" or "or" is blanked, as it denies nothing."""
 
     def __init__(self, said: str, mentions: Sequence[Mention]) -> None:
         letters = list(said)
@@ -82,11 +82,11 @@ class Context:
         return bool(_GIVES_UP.search(self._around))
 
     def denies(self, phrase: Phrase) -> bool:
-        """Beyond doubt, so that another option may be the choice."""
+        """Tell whether the reply clearly denies this phrase, so that another option may be the choice."""
         return bool(_DENIED.search(self.before(phrase)) or _DENIED_AFTER.match(self.after(phrase)))
 
     def unsettles(self, phrase: Phrase) -> bool:
-        """Its clause may deny it or only ask. It is then no choice, and still a rival to any other."""
+        """Tell whether the phrase may be denied or only asked. It is then no choice, but still a rival to others."""
         start, end = phrase[0].start, phrase[-1].end
         before = _CLAUSE_END.split(self._around[max(start - REACH, 0) : start])[-1]
         rest = self._around[end : end + REACH]
@@ -100,6 +100,6 @@ class Context:
         return bool(_TAKES_BACK.search(self._around[max(phrase[0].start - REACH // 2, 0) : phrase[0].start]))
 
     def is_one_number_of_several(self, phrase: Phrase) -> bool:
-        """As the 1 in "Speaker 1 says it five times"."""
+        """Tell whether the phrase is one of several numbers, as the 1 is in "Speaker 1 says it five times"."""
         words = self._said[phrase[0].start : phrase[-1].end]
         return bool(phrase[0].is_text and _NUMBER.fullmatch(words) and _NUMBER.search(self._around))

@@ -62,7 +62,7 @@ class Mention:
     start: int
     end: int
     position: int
-    """Of the option. A letter may point beyond the last."""
+    """The position of the option that is named. A letter may point beyond the last."""
     is_text: bool = False
 
 
@@ -72,7 +72,7 @@ def has_letters(texts: Sequence[str]) -> bool:
 
 
 def mentions_in(said: str, content: Content, texts: Sequence[str], by_letter: bool) -> list[Mention]:
-    """In order. Of two that overlap, the longer stands, and then the option's text."""
+    """Return the mentions of options, in order. Of two that overlap, keep the longer, and then an option's text."""
     worded = list(_by_text(said, texts))
     if by_letter:
         worded = [mention for mention in worded if not _LETTER.fullmatch(said, mention.start, mention.end)]

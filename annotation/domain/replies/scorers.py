@@ -13,24 +13,24 @@ LABEL = "label"
 """The rule that bundles for harnesses carry."""
 RULES = {MMAU: "MMAU's token rule", "letter": "Exact letter", LABEL: "Label rule", TOLERANT: "Tolerant reader"}
 BY_JUDGE = "judge"
-"""As a run's scorer: its first judge."""
+"""The scorer of a run that is marked by its first judge."""
 SCORERS = {**RULES, BY_JUDGE: "Its first judge"}
 
 
 def choice_of(reply: str | None, asked: Content, by_letter: bool) -> str:
-    """The id of the option that the tolerant reader understands, if any."""
+    """Return the id of the option that the tolerant reader finds in a reply, or an empty string."""
     position = read_choice(reply, asked, by_letter) if reply and asked.options else None
     return "" if position is None else asked.options[position].id
 
 
 def labelled_choice(reply: str | None, asked: Content) -> str:
-    """The id of the option that the label rule reads, if any."""
+    """Return the id of the option that the label rule finds in a reply, or an empty string."""
     by_label = {letter(position): option.id for position, option in enumerate(asked.options)}
     return by_label.get(read_label(reply or ""), "")
 
 
 def marks_of(reply: str | None, choice: str, asked: Content) -> dict[str, Mark]:
-    """By rule. Empty where no rule applies: the key is withheld, or there are no options."""
+    """Mark a reply by each rule. The result is empty if the key is withheld, or there are no options."""
     if not asked.options or (asked.key is None and asked.stray_key is None):
         return {}
     if reply is None or not reply.strip():

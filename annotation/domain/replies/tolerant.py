@@ -43,7 +43,7 @@ FEWEST_FOR_A_HABIT = 10
 
 
 def read_choice(reply: str, content: Content, by_letter: bool = False) -> int | None:
-    """The option's position. `by_letter` says that this model's "D" is a label, even where an option is the note D."""
+    """Return the chosen option's position, if any. With `by_letter`, "D" is a label even if an option is the note D."""
     said, texts = own_words(reply, content), [plain(option.text) for option in content.options]
     position = _whole(said.strip(_EDGES), content, texts, by_letter)
     if position is None:
@@ -52,7 +52,7 @@ def read_choice(reply: str, content: Content, by_letter: bool = False) -> int | 
 
 
 def answers_by_letter(replies: Iterable[tuple[str, Content]]) -> bool:
-    """Whether nine in ten replies give a label and no more, where the options leave no doubt that it is one."""
+    """Tell whether nine in ten replies are only a label, among items whose options cannot be taken for labels."""
     labels = [
         bool(_LABEL_ALONE.fullmatch(own_words(reply, content)))
         for reply, content in replies
@@ -62,7 +62,7 @@ def answers_by_letter(replies: Iterable[tuple[str, Content]]) -> bool:
 
 
 def _whole(said: str, content: Content, texts: Sequence[str], by_letter: bool) -> int | None:
-    """A reply that is nothing but a label, an option's text or a number."""
+    """Return the position chosen by a reply that is nothing but a label, an option's text or a number."""
     label = _BARE_LABEL.fullmatch(said)
     position = ord(label[1].upper()) - ord("A") if label else None
     if label and (by_letter or said.endswith(")")):
@@ -94,7 +94,7 @@ def _decided(said: str, mentions: Sequence[Mention], content: Content) -> int | 
 
 
 def _deciding(said: str, phrases: Sequence[Phrase], context: Context) -> Sequence[Phrase]:
-    """Those that give the answer, where others only discuss an option. They must all name the same one."""
+    """Return the phrases that give the answer, not those that only discuss an option. All must name the same one."""
     if final := [p for p in phrases if _FINAL.search(context.before(p))]:
         return final[-1:]
     if stated := [p for p in phrases if _STATED.search(context.before(p)) or _CONFIRMED.match(context.after(p))]:
@@ -135,5 +135,5 @@ def _phrases(said: str, mentions: Sequence[Mention]) -> list[list[Mention]]:
 
 
 def _is_its_text(said: str, gap: str, mention: Mention) -> bool:
-    """In "B. A dog would be louder", the dog begins a sentence."""
+    """Tell whether a mention is the text of the label before it. In "B. A dog would be louder", it is not."""
     return mention.is_text and bool(_LABELS_TEXT.fullmatch(gap)) and not re.match(r" [a-z]", said[mention.end :][:2])

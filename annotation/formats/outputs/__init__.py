@@ -9,7 +9,7 @@ from annotation.formats.outputs.base import OutputLayout
 
 @cache
 def all_layouts() -> dict[str, OutputLayout]:
-    """In the order in which they are tried: a plain table comes last."""
+    """Return the layouts by name, in the order in which they are tried: a plain table comes last."""
     layouts = sorted(declared_in(__name__, "LAYOUT"), key=lambda layout: layout.is_last_resort)
     return {layout.name: layout for layout in layouts}
 

@@ -24,9 +24,9 @@ _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\.")
 @dataclass(frozen=True)
 class OutputChoices:
     layout: str = ""
-    """Detected when empty, as is the sheet."""
+    """The layout's name. It is detected when empty, as is the sheet."""
     mapping: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Columns by field. None at all stops a field from being detected."""
+    """The columns for each field. An empty list stops a field from being detected."""
     pass_mark: float | None = None
     """The least score that is correct, where a judge gives scores."""
     encoding: str = ""
@@ -36,15 +36,15 @@ class OutputChoices:
 
 @dataclass(frozen=True)
 class OutputFile:
-    """It is parsed when a layout first asks, so that one with a suffix of its own can open `path` itself."""
+    """A file of outputs. It is parsed on first use, so that a layout with its own suffix can open `path` itself."""
 
     path: Path
     name: str
-    """Within the folder or zip, if it came in one."""
+    """The file's name, with its path in the folder or zip if it came in one."""
     choices: OutputChoices
     is_alone: bool = True
     notes: list[str] = field(default_factory=list)
-    """What its layout has to tell the user."""
+    """Notes that the file's layout has for the user."""
 
     @cached_property
     def data(self) -> RecordFile:
@@ -60,7 +60,7 @@ class OutputFile:
 
     @cached_property
     def wrapper(self) -> dict[str, Any]:
-        """What stands around the records of a file like {"judge": ..., "details": [...]}."""
+        """The fields around the records of a file like {"judge": ..., "details": [...]}."""
         layout = self.data.layout
         is_wrapped = isinstance(layout, JsonLayout) and layout.head.lstrip().startswith("{")
         return json.loads(layout.head + layout.tail) if isinstance(layout, JsonLayout) and is_wrapped else {}
@@ -99,11 +99,11 @@ class OutputLayout(ABC):
     name: str
     title: str
     suffixes: tuple[str, ...] = ()
-    """Of files that only this layout can open."""
+    """The suffixes of files that only this layout can open."""
     is_last_resort = False
 
     def claims(self, file: OutputFile) -> bool:
-        """Asked before any layout parses the file as a table."""
+        """Tell whether the file belongs to this layout, before any layout parses it as a table."""
         return file.path.suffix.lower() in self.suffixes
 
     @abstractmethod
@@ -111,9 +111,9 @@ class OutputLayout(ABC):
 
     @abstractmethod
     def read(self, file: OutputFile) -> Iterator[SourceOutput]:
-        """Raises BadFile, which names the place, for a record of the wrong shape."""
+        """Yield a file's outputs. Raise BadFile, which names the place, for a record of the wrong shape."""
 
 
 def _left_unread(data: bytes) -> dict[str, Any]:
-    """Media inside a parquet file of outputs is not needed."""
+    """Return a placeholder for media inside a parquet file of outputs, where it is not needed."""
     return {"sha256": "0" * 64, "embedded": ""}

@@ -18,7 +18,7 @@ _VERDICTS = {word: verdict for verdict, words in _WORDS.items() for word in word
 
 
 def read_reply(value: Any, what: str) -> str | None:
-    """Harnesses often keep the one reply in a list."""
+    """Read a reply from a cell, also from a list of one, in which harnesses often keep it."""
     while isinstance(value, list) and len(value) <= 1:
         value = value[0] if value else None
     return None if is_missing(value) else as_text(value, what)
@@ -45,7 +45,7 @@ def read_clips(value: Any) -> tuple[str, ...]:
 
 
 def read_options(value: Any, what: str) -> list[str] | None:
-    """None for what is no list of texts. The item's own options are then assumed."""
+    """Read a cell's list of options. Return None if it is no list of texts: the item's own are then assumed."""
     cells = list_in(value)
     if not cells or any(isinstance(cell, list | dict) for cell in cells):
         return None

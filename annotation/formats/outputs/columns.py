@@ -1,4 +1,4 @@
-"""Which column of a table of outputs is what."""
+"""Decide which column of a table of outputs holds each field."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -29,7 +29,7 @@ Columns = dict[str, list[str]]
 
 
 def parse_mapping(pairs: Sequence[str], reply: str = "") -> Columns:
-    """From FIELD=COLUMN. FIELD= means that no column is it."""
+    """Parse FIELD=COLUMN pairs. FIELD= means that no column holds the field."""
     given: Columns = {"reply": [reply]} if reply else {}
     for pair in pairs:
         name, equals, column = (part.strip() for part in pair.partition("="))
@@ -44,19 +44,19 @@ def parse_mapping(pairs: Sequence[str], reply: str = "") -> Columns:
 
 
 def named_for(field: str, columns: Sequence[str]) -> list[str]:
-    """The likeliest first."""
+    """Return the columns whose names suggest this field, the likeliest first."""
     if field not in _NAMES:
         return headings.named_for(field, columns) if field in ("id", "question", "options", "language") else []
     return [column for name in _NAMES[field].split() for column in columns if headings.plain(column) == name]
 
 
 def is_generic(column: str) -> bool:
-    """Such a name does not say which judge it is."""
+    """Tell whether a column of verdicts has a general name, which does not say which judge it is."""
     return headings.plain(column) in (*_NAMES["verdict"].split(), *UNSURE_NAMES, "judge")
 
 
 def columns_for(file: OutputFile, preset: Mapping[str, Sequence[str]]) -> Columns:
-    """What the user said, then what the layout says, then what the columns' names say."""
+    """Choose each field's columns: by the user's mapping, then by the layout's preset, then by their names."""
     given = {field: [_find(file, name) for name in names] for field, names in file.choices.mapping.items()}
     taken = {column for columns in given.values() for column in columns}
     free = [column for column in file.columns if column not in taken]

@@ -1,4 +1,4 @@
-"""A harness's scorers and metrics, as judges."""
+"""Treat a harness's scorers and metrics as judges."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ class Scored(NamedTuple):
 
 
 def with_verdicts(file: OutputFile, read: Sequence[tuple[SourceOutput, dict[str, Scored]]]) -> Iterator[SourceOutput]:
-    """A metric that is not right or wrong throughout, such as a word error rate, is passed over with a note."""
+    """Add scores as verdicts. A metric that is not right or wrong, such as a word error rate, gets only a note."""
     verdicts: list[dict[str, Judgement]] = [{} for _ in read]
     for name in dict.fromkeys(name for _, scores in read for name in scores):
         try:

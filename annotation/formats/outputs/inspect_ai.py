@@ -58,7 +58,7 @@ class InspectLog(OutputLayout):
 
 
 def _has_no_ids(spec: Mapping[str, Any]) -> bool:
-    """Inspect numbers such samples from 1, after any shuffle, so their numbers name nothing."""
+    """Tell whether Inspect numbered the samples itself. It counts from 1 after any shuffle, so they name no item."""
     ids = as_object(spec.get("dataset") or {}, "'dataset'").get("sample_ids")
     return isinstance(ids, list) and ids == list(range(1, len(ids) + 1))
 
@@ -119,7 +119,7 @@ def _scores(sample: Mapping[str, Any]) -> Iterator[tuple[str, Scored]]:
 
 
 def _text(value: Any, what: str) -> str:
-    """A log cannot be mended by hand, so a character that cannot be stored is replaced, and not refused."""
+    """Read a value as text. Unstorable characters are replaced, not refused: a log cannot be mended by hand."""
     return storable(text_or_blank(value, what))
 
 

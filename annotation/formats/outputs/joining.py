@@ -18,7 +18,7 @@ _PLURALS = {"id": "ids", "clip": "clips", "question": "questions", "key": "keys"
 
 class Joiner:
     def __init__(self, targets: Sequence[Target], option_count: int | None = None) -> None:
-        """`targets` are in the order of the benchmark's file."""
+        """Index the items. `targets` must be in the order of the benchmark's file."""
         parts = defaultdict(list)
         for target in targets:
             parts[target.id.rpartition("/")[0]].append(target)
@@ -108,7 +108,7 @@ class Joiner:
         return match(output, target, self._option_count)
 
     def _find(self, output: SourceOutput, pool: Pool, objection: str) -> Match | Miss:
-        """`objection` says why the output could not be joined by its position."""
+        """Find the one item that an output answers. `objection` says why it could not be joined by position."""
         owners = [items for items in map(pool.with_clip, output.clip) if items]
         if output.id:
             targets, lack = pool.by_id.get(output.id, []), f"No item has the id {output.id[:200]!r}."
@@ -183,7 +183,7 @@ def _has_other_options(texts: Sequence[tuple[str, Match]], pool: Pool) -> bool:
 
 
 def _with_rows_for_ids(batch: list[SourceOutput], pool: Pool) -> list[SourceOutput]:
-    """Items without ids are numbered from 1 here, so a harness's own ids must not be taken for those numbers."""
+    """Keep a harness's own ids from being taken for the numbers, from 1, that Earmark gives to items without ids."""
     ids = {output.id for output in batch}
     if not pool.is_numbered:
         return batch

@@ -52,7 +52,7 @@ class LmmsEvalLog(OutputLayout):
 
 
 def _is_summary(file: OutputFile) -> bool:
-    """The file of totals beside a sample log, which could be taken for XModBench's results."""
+    """Tell whether this is the file of totals beside a sample log, which could be taken for XModBench's results."""
     if not file.name.endswith("results.json"):
         return False
     with suppress(OSError), file.path.open("rb") as opened:

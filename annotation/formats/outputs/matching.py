@@ -1,4 +1,4 @@
-"""Hold an output against the item that it names: was this the question, were these the options, and the key?"""
+"""Compare an output with the item that it names: its question, its options and its key."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,9 +21,9 @@ class Target:
     id: str
     language: str
     revisions: Mapping[int, Content]
-    """By their own ids, the latest first."""
+    """The item's revisions by their ids, the latest first."""
     translations: Mapping[int, tuple[str, str, Texts]] = field(default_factory=dict)
-    """Likewise, each with its language and the text hash of what it was made from."""
+    """The translations by their ids, the latest first, each with its language and its source's text hash."""
     is_numbered: bool = False
     is_removed: bool = False
 
@@ -66,7 +66,7 @@ class Miss:
 
 
 def match(output: SourceOutput, target: Target, option_count: int | None) -> Match | Miss:
-    """The latest form that fits. `option_count` is set where the run was asked with fewer options."""
+    """Find the item's latest form that fits an output. `option_count` is set if the run had fewer options."""
     forms = [form for form in target.forms() if output.language in ("", form.language)]
     if not forms:
         return Miss(Problem.NO_TRANSLATION, f"{target.id} has no whole translation into {output.language}.")
@@ -90,17 +90,17 @@ def match(output: SourceOutput, target: Target, option_count: int | None) -> Mat
 
 
 def gist(question: str) -> str:
-    """Without what an editor or a harness changes in passing."""
+    """Return a question without the differences that an editor or a harness makes in passing."""
     return searchable(question.translate(_STRAIGHT)).rstrip(".")
 
 
 def _asks(question: str, content: Content) -> bool:
-    """A prompt may wrap the question in instructions and options."""
+    """Tell whether a prompt is blank or holds the item's question, perhaps among instructions and options."""
     return not question.strip() or gist(content.question) in gist(question)
 
 
 def _order(output: SourceOutput, content: Content, option_count: int | None) -> list[str] | str:
-    """The ids of the options as offered, or why they are not this item's."""
+    """Return the ids of the options as they were offered, or a message that says why they are not this item's."""
     own = [option.id for option in content.options]
     expected = min(option_count or len(own), len(own))
     order = _by_text(output.options, content.options) if own and output.options else None
@@ -140,7 +140,7 @@ def option_gist(text: str) -> str:
 
 
 def has_key(key: str, content: Content) -> bool:
-    """True also where either side has no key to compare."""
+    """Tell whether a file's key is the item's key. This is also true where either side has no key to compare."""
     own = content.key_option
     if not key.strip() or own is None:
         given = content.stray_key or content.reference

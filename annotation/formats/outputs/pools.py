@@ -25,7 +25,7 @@ class Pool:
 
     @cached_property
     def by_id(self) -> dict[str, list[Target]]:
-        """By whole id, or else by what follows the part."""
+        """The items by their whole id, or else by what follows the part's name in it."""
         tails = defaultdict(list)
         for target in self.targets:
             if tail := target.id.partition("/")[2]:

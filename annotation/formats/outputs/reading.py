@@ -25,7 +25,7 @@ def own_suffixes() -> dict[str, OutputLayout]:
 
 
 def read_outputs(path: Path, name: str, choices: OutputChoices) -> OutputSet:
-    """`name` is what to call a folder that was unpacked from a zip."""
+    """Read all the outputs in a file or folder. `name` is what to call a folder that was unpacked from a zip."""
     paths = {each: each.relative_to(path).as_posix() for each in _data_files(path)} if path.is_dir() else {path: name}
     outputs: list[SourceOutput] = []
     layouts, notes, size = [], [], 0

@@ -44,7 +44,7 @@ class XModBenchOutputs(OutputLayout):
 
 
 def _part(task_name: object, file: OutputFile) -> str:
-    """From external/singer_identification_audio_text, singer_identification/audio-text."""
+    """Return the part for a task: external/singer_identification_audio_text gives singer_identification/audio-text."""
     with file.blaming("task_name"):
         name = text_or_blank(task_name, "it") or PurePosixPath(file.name).stem
         found = _TASK.fullmatch(name)

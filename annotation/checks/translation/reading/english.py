@@ -1,4 +1,4 @@
-"""Tells an everyday English word, which needs translating, from a name or a word that languages share."""
+"""Tell an everyday English word, which needs translating, from a name or a word that languages share."""
 
 import re
 from functools import lru_cache

@@ -17,7 +17,7 @@ _VARIANTS = str.maketrans("’‘‐‑", "''--")
 class Folded:
     text: str
     origins: Sequence[Span] | None = None
-    """The stored stretch behind each character. None where they correspond one to one."""
+    """The span of stored text behind each character. None where they correspond one to one."""
 
     def stored(self, start: int, end: int) -> Span:
         return (start, end) if self.origins is None else (self.origins[start][0], self.origins[end - 1][1])
@@ -42,7 +42,7 @@ def fold(text: str) -> Folded:
 
 @lru_cache(maxsize=4096)
 def bare(text: str) -> str:
-    """Equal for texts that differ only in case, spacing, width or a closing full stop."""
+    """Return the text without case, spacing, width or a closing full stop, for comparing."""
     return "".join(fold(text).text.split()).rstrip(".。।")
 
 
@@ -62,6 +62,6 @@ def _fold_cluster(cluster: str) -> str:
 
 @lru_cache(maxsize=16384)
 def _attaches(character: str) -> bool:
-    """Whether it composes with what precedes it, as accents, half-width voicing marks and Hangul vowels do."""
+    """Tell whether a character joins the one before it, as accents, half-width voicing marks and Hangul vowels do."""
     first = unicodedata.normalize("NFKD", character)[0]
     return bool(unicodedata.combining(first)) or "\u1160" <= character <= "\u11ff"

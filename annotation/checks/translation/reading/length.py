@@ -8,6 +8,6 @@ _WEIGHTS = {HAN: 3.0, KANA: 1.5, HANGUL: 2.3, "ETHIOPIC": 1.7, "ARABIC": 1.2, "H
 
 @lru_cache(maxsize=1024)
 def reading_length(text: str) -> float:
-    """A length that can be compared between scripts."""
+    """Return a text's length in Latin letters, roughly, so that different scripts can be compared."""
     text = " ".join(text.split())
     return len(text) if text.isascii() else sum(_WEIGHTS.get(script_of(character), 1.0) for character in text)

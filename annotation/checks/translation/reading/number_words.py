@@ -10,7 +10,7 @@ TEEN = -10
 
 
 def _table(counting: str, **others: int) -> dict[str, int]:
-    """Words for 0, 1, 2 and so on, with / between spellings."""
+    """Map words to numbers. `counting` has the words for 0, 1, 2 and so on, with / between spellings."""
     return {word: n for n, words in enumerate(counting.split()) for word in words.split("/") if word != "-"} | others
 
 
@@ -49,7 +49,7 @@ class NumberWords:
             yield self.hints[found[1]], *found.span(1)
 
     def spelled(self, text: str) -> Iterator[tuple[int, int, int]]:
-        """Value, start and end of each number in a folded text."""
+        """Yield the value, start and end of each number that is written in words in a folded text."""
         for run in self._run.finditer(text):
             total = group = last = 0
             start = end = run.start(1)

@@ -14,7 +14,7 @@ from annotation.checks.translation.reading.rows import base_language
 from annotation.checks.translation.reading.units import HOUR, MINUTE, SECOND, unit_at
 
 Value = Decimal | int | tuple[int, ...]
-"""A tuple is a time, such as (1, 30)."""
+"""A number's value. A tuple is a time, such as (1, 30)."""
 
 _DIGITS = re.compile(
     r"(?P<clock>\d{1,2}(?::\d\d){1,2})(?![.,]?\d)"
@@ -51,12 +51,12 @@ class Number:
     span: Span
     form: Form = Form.DIGITS
     others: frozenset[Value] = frozenset()
-    """What else it may mean: 1.000 may be a thousand, and 3 pm is 15."""
+    """Other values that it may mean: 1.000 may be a thousand, and 3 pm is 15."""
     parts: tuple[Value, ...] = ()
-    """What it is if it is several numbers: 1,5 may be a list."""
+    """Its values if it is read as several numbers: 1,5 may be a list."""
     unit: str = ""
     unscaled: Value | None = None
-    """The 2 of "2 million"."""
+    """The value without its scale word: the 2 of "2 million"."""
 
     def equals(self, other: "Number") -> bool:
         if self.value == other.value or self.value in other.others or other.value in self.others:
@@ -66,7 +66,7 @@ class Number:
 
 @lru_cache(maxsize=2048)
 def numbers_in(text: str, language: str) -> tuple[Number, ...]:
-    """Spans are in the stored text, and include the unit."""
+    """Find the numbers in a text. Their spans are in the stored text, and include the unit."""
     folded = fold(text)
     words = NUMBER_WORDS.get(base_language(language))
     numbers = list(_in_digits(folded.text, words))
@@ -84,7 +84,7 @@ def numbers_in(text: str, language: str) -> tuple[Number, ...]:
 
 
 def _fractions(text: str, numbers: list[Number]) -> list[Number]:
-    """A half may be written as 0.5, as 30 minutes, or with the number beside it as 1.5."""
+    """Return hints for "half" and "quarter". A half may be 0.5, 30 minutes, or with the number beside it 1.5."""
     hints = []
     if found := _HALF.search(text):
         wholes = {0, 1, *(number.value for number in numbers if isinstance(number.value, int))}
@@ -114,7 +114,7 @@ def _in_digits(text: str, words: NumberWords | None) -> Iterator[Number]:
 
 
 def _separated(written: str, span: Span) -> Number | None:
-    """With a point or comma. Either may be the decimal sign, since translators often leave the source's."""
+    """Read a number with a point or comma. Either may be the decimal sign, as translators often keep the source's."""
     pieces = re.split("[.,]", written)
     values: list[Value] = []
     if grouped := _GROUPED.fullmatch(written):
@@ -178,7 +178,7 @@ def _with_unit(number: Number, text: str, language: str) -> Number:
 
 
 def _join_times(numbers: list[Number], text: str) -> Iterator[Number]:
-    """Reads "1 minute 30 seconds", 3時30分 and 3時半 as one time each, and 1万5000 as one number."""
+    """Join "1 minute 30 seconds", 3時30分 and 3時半 into one time each, and 1万5000 into one number."""
     joined = False
     for number, following in zip(numbers, [*numbers[1:], None], strict=False):
         if joined:

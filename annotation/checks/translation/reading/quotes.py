@@ -20,7 +20,7 @@ _ASKS_FOR_WORDS = re.compile(
 
 @lru_cache(maxsize=1024)
 def quotations(text: str) -> tuple[Span, ...]:
-    """What stands between quotation marks. The strings of a list in brackets are labels, not quotations."""
+    """Return the spans between quotation marks. The strings of a list in brackets are labels, not quotations."""
     if text.lstrip().startswith(("['", '["')):
         return ()
     return tuple(found.span(found.lastindex or 0) for found in _QUOTATION.finditer(text))

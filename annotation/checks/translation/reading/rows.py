@@ -11,7 +11,7 @@ LONGEST_QUOTE = 60
 
 
 def written_rows(pairing: Pairing) -> Iterator[tuple[int, str, str]]:
-    """Number, source and translation of the rows that have text on both sides."""
+    """Yield the number, source and translation of each row that has text on both sides."""
     for row, (source, text) in enumerate(pairing.rows):
         if not is_blank(source) and not is_blank(text):
             yield row, source, text

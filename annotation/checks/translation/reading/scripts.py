@@ -28,7 +28,7 @@ _BY_CODE = {
 
 @lru_cache(maxsize=16384)
 def script_of(character: str) -> str:
-    """Empty for digits, punctuation, symbols and marks."""
+    """Return the script of a letter, or an empty string for digits, punctuation, symbols and marks."""
     if unicodedata.category(character) not in ("Lu", "Ll", "Lt", "Lo"):
         return ""
     name = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "").partition(" ")[0]
@@ -42,7 +42,7 @@ def scripts_in(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=256)
 def script_code(language: str) -> str:
-    """The ISO 15924 code that the tag names or implies. Empty for a language that CLDR does not know."""
+    """Return the ISO 15924 code that a language tag names or implies, or "" if CLDR does not know the language."""
     from babel.core import get_global
 
     base, *rest = language.split("-")

@@ -18,7 +18,7 @@ _UMLAUTS = str.maketrans("äöü", "aou")
 
 
 def find_term(term: str, text: str, language: str, *, inflected: bool = False) -> list[Span]:
-    """Where the stored text has the term. `inflected` also takes it with any affix, or with an umlaut."""
+    """Return the spans of a term in the stored text. `inflected` also accepts it with any affix, or an umlaut."""
     folded, needle = fold(text), _needle(term)
     haystack = folded.text
     if inflected and base_language(language) == "de":
@@ -30,12 +30,12 @@ def find_term(term: str, text: str, language: str, *, inflected: bool = False) -
 
 
 def candidate_terms(pairing: Pairing) -> Iterator[Term]:
-    """A quick sieve, since a glossary may hold thousands of terms and an item has a few."""
+    """Quickly pick the terms that may occur in a pairing. A glossary may hold thousands, and an item has a few."""
     return terms_among(pairing.glossary, (text for row in pairing.rows for text in row))
 
 
 def terms_among(glossary: Sequence[Term], texts: Iterable[str]) -> Iterator[Term]:
-    """Every term that may occur in the texts, and a few that do not."""
+    """Yield every term that may occur in the texts, and a few that do not."""
     everything = "\n".join(fold(text).text for text in texts).translate(_UMLAUTS) if glossary else ""
     for term in glossary:
         if _first_word(term.source) in everything or _first_word(term.target) in everything:
@@ -52,7 +52,7 @@ def in_translation(term: Term, pairing: Pairing, row: int) -> list[Span]:
 
 
 def glossary_marks(pairing: Pairing) -> list[tuple[Term, list[Mark]]]:
-    """Every term that occurs, in the source or the translation, whether or not it is at fault."""
+    """Return every term that occurs in the source or the translation, with its marks, whether at fault or not."""
     found = []
     for term in candidate_terms(pairing):
         marks = []

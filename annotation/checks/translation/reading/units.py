@@ -39,7 +39,7 @@ _SAMPLES = (1, 2, 3, 5, 11, 100)
 
 
 def unit_at(text: str, position: int, language: str) -> tuple[str, int]:
-    """The unit that a folded text has at a position, if any, and where it ends."""
+    """Return the unit that a folded text has at a position, if any, and where it ends."""
     pattern, units = _units(language)
     found = pattern.match(text, position)
     return (units[found[1]], found.end()) if found else ("", position)

@@ -1,5 +1,3 @@
-"""Describe in words what differs between two revisions of an item."""
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest

@@ -1,6 +1,3 @@
-"""Format numbers for people to read."""
-
-
 def percent(share: float) -> str:
     return f"{share * 100:.1f}%"
 

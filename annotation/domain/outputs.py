@@ -80,7 +80,6 @@ class SourceOutput:
     """What its harness called the task. If that names a bundle, `id` and `row` are the bundle's."""
     file: str = ""
     place: str = ""
-    """The output's place in its file."""
     spare: Mapping[str, Any] = field(default_factory=dict)
     """The cells of the columns whose names did not say what they are."""
     sought: Collection[str] = ()

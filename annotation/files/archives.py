@@ -1,5 +1,3 @@
-"""Unpack zip files safely, and stream what a writer writes."""
-
 import errno
 import io
 import shutil

@@ -10,8 +10,6 @@ from annotation.domain.item import Content, SourceItem
 
 @dataclass(frozen=True)
 class Place:
-    """The position of a record in a benchmark's files."""
-
     file: str
     row: int = 0
     """The record's number in its series, counted from 0."""

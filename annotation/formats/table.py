@@ -149,9 +149,9 @@ class Table(Format):
         return next((record.get(column) for column in self.mapping.of(name)), None)
 
     def _turn_columns(self, record: Mapping[str, Any]) -> list[tuple[str, list[str]]]:
-        """Return the question and media columns of each turn that is not empty.
+        """Return the question and media columns of each non-empty turn.
 
-        Media pairs up, or goes to the first.
+        Media that does not pair up goes to the first.
         """
         questions, media = self.mapping.of("question"), self.mapping.of("media")
         if len(questions) == len(media):

@@ -31,7 +31,7 @@ _SLACK = {"flac": 0.001, "aiff": 0.01, "mov": 0.3, "matroska": 0.3}
 
 class Clip:
     def __init__(self, file: IO[bytes], container: Container, start: int) -> None:
-        """`start` is where the container begins, behind any ID3 tags."""
+        """Decode a clip. `start` is where its container begins, after any ID3 tags."""
         self._container, self._has_leading_tag = container, start > 0
         self._file = tail_of(file, start) if start else file
         strip = _STRIPPERS.get(container.reader)
@@ -81,7 +81,7 @@ class Clip:
         return Prepared(self.probe, playback)
 
     def write_losslessly(self, target: IO[bytes]) -> None:
-        """Sound as WAV, and video as MP4 with its coded streams copied, for a tool that takes no other form."""
+        """Write sound as WAV, and video as MP4 with its streams copied, for a tool that takes no other form."""
         decoded, reader = self._decoded, self._container.reader
         with _as_broken("it cannot be converted without loss"):
             if decoded.sound and not decoded.pictures:
@@ -145,7 +145,7 @@ class Clip:
     def _repacked(
         self, scratch: IO[bytes], muxer: str, *, encode_sound: bool = False, encode_pictures: bool = False
     ) -> Playback | None:
-        """None unless what was not encoded came through unchanged."""
+        """Repack the clip in a new container. Return None unless the tracks that were not encoded are unchanged."""
         encoded = {"encode_sound": encode_sound, "encode_pictures": encode_pictures}
         try:
             note = rewriting.repack(self._readable, self._container.reader, self._decoded, scratch, muxer, **encoded)
@@ -159,7 +159,7 @@ class Clip:
         return Playback(scratch, f"{self.probe.type}/{muxer}", note)
 
     def _converted_video(self, scratch: IO[bytes]) -> Playback:
-        """Encodes as little as will do: the sound before the picture, since it loses less."""
+        """Convert a video, encoding as little as possible: the sound before the picture, since it loses less."""
         sound, pictures = self._decoded.sound, self._decoded.pictures
         assert pictures is not None
         is_whole = not self._decoded.damaged_packets
@@ -176,7 +176,7 @@ class Clip:
 
 @contextmanager
 def _as_broken(fault: str) -> Iterator[None]:
-    """An error of the disk passes through: it says nothing about the file."""
+    """Turn decoding errors into BrokenMedia. A disk error passes through: it says nothing about the file."""
     try:
         yield
     except (av.FFmpegError, ValueError) as error:

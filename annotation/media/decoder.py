@@ -42,7 +42,7 @@ _ACTIONS: dict[str, Callable[..., Any]] = {"probe": probe, "prepare": _prepare, 
 
 
 def _reply_to(action: str, source: Path, *targets: Path) -> tuple[Any, Exception | None, str]:
-    """The result, the error to raise in its place, and a traceback for the log."""
+    """Run an action on a file. Return its result, the error to raise in its place, and a traceback for the log."""
     try:
         with source.open("rb") as file:
             return _ACTIONS[action](file, *targets), None, ""

@@ -36,7 +36,7 @@ class Source:
     video: VideoStream | None
 
     def packets(self) -> Iterator["av.Packet[Any]"]:
-        """With an empty one at the end of each stream, which drains its decoder."""
+        """Yield the sound's and picture's packets. Each stream ends with an empty one, which drains its decoder."""
         return self.container.demux([stream for stream in (self.audio, self.video) if stream])
 
 
@@ -59,7 +59,7 @@ def opened(file: IO[bytes], reader: str) -> Iterator[Source]:
 
 
 def frames_of(packet: "av.Packet[Any]") -> list[Any] | None:
-    """None for a damaged packet. Those after it may be whole."""
+    """Decode a packet into frames, or return None if it is damaged. The packets after it may be whole."""
     try:
         return list(packet.decode())
     except av.FFmpegError:
@@ -137,7 +137,7 @@ class Pictures:
 
 
 class Decoded:
-    """What one pass over a clip found."""
+    """The facts found by decoding a clip once from end to end."""
 
     def __init__(self, file: IO[bytes], reader: str) -> None:
         self.sound: Sound | None = None
@@ -183,7 +183,7 @@ class Decoded:
 
     @property
     def fingerprint(self) -> tuple[object, object]:
-        """Equal for two files that give the same samples and the same pictures."""
+        """A value that is equal for two files that give the same samples and the same pictures."""
         sound, pictures = self.sound, self.pictures
         return (
             sound and (sound.rate, sound.channels, sound.levels.samples, sound.checksum),

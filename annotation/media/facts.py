@@ -16,12 +16,12 @@ _CHANGE = re.compile("some loss|rounded|resampled|do not play|converted to RGB|f
 
 
 class BrokenMedia(Exception):
-    """Its message completes "The file cannot be used: ..."."""
+    """A media file cannot be used. The message completes "The file cannot be used: ..."."""
 
 
 @dataclass(frozen=True)
 class Probe:
-    """The original file. An image's or a video's width and height are those it has when upright."""
+    """Facts about an original media file. Width and height are those of the upright image or video."""
 
     type: str
     content_type: str
@@ -45,16 +45,16 @@ class Playback:
     file: IO[bytes]
     content_type: str
     note: str
-    """What was done, in sentences."""
+    """What was done to make the copy, in sentences."""
 
 
 @dataclass(frozen=True)
 class Prepared:
     probe: Probe
     playback: Playback | None
-    """None when the original itself is served."""
+    """The copy for browsers, or None when the original itself is served."""
     thumbnail: bytes = b""
-    """WebP. Empty for a clip, and for an image that is no larger than a thumbnail."""
+    """The thumbnail as WebP. It is empty for a clip, and for an image that is no larger than a thumbnail."""
 
 
 def is_exact_copy(note: str) -> bool:

@@ -1,4 +1,4 @@
-"""Without a seek table, Chromium fails to find the last frames of most FLAC files, and then stops playing."""
+"""Add a seek table to FLAC files. Without one, Chromium cannot find the last frames of most, and stops playing."""
 
 import struct
 from typing import IO, Any
@@ -12,7 +12,7 @@ _SECONDS_BETWEEN_POINTS = 2
 
 
 class SeekPoints:
-    """Noted while the file is decoded: some frames' first sample, place in the file and number of samples."""
+    """Collects seek points during decoding: some frames' first sample, place in the file and number of samples."""
 
     def __init__(self) -> None:
         self.frames: list[tuple[int, int, int]] = []
@@ -25,7 +25,7 @@ class SeekPoints:
 
 
 def with_seek_table(file: IO[bytes], points: SeekPoints) -> Splice | None:
-    """None for a file that has one."""
+    """Return a copy of a FLAC file with a seek table added, or None if it has one."""
     splice = Splice(file)
     blocks = blocks_of(splice)
     if any(kind == SEEK_TABLE and body for kind, body in blocks):

@@ -21,11 +21,11 @@ _GAINS = {"plain": (1, 1), "soft": (_SOFT, _SOFT), "antiphase": (1, -1), "left":
 _SIDES = ("left", "right")
 
 Trial = Sequence[str]
-"""Three tones in order, or one side."""
+"""One trial of the check: the names of three tones in order, or of one side."""
 
 
 def draw_trials(random: Random) -> list[Trial]:
-    """Both sides occur, so that one earpiece alone cannot pass."""
+    """Draw the trials of one check at random. Both sides occur, so that one earpiece alone cannot pass."""
     orders = list(permutations(["plain", "soft", "antiphase"]))
     sides = [random.choice(_SIDES) for _ in range(SIDE_TRIALS)]
     while len(set(sides)) == 1:
@@ -38,7 +38,7 @@ def right_answer(trial: Trial) -> int:
 
 
 def failure_of(trials: Sequence[Trial], replies: Sequence[int]) -> str:
-    """Empty for a pass. Otherwise "tones", "swapped" or "sides"."""
+    """Return why the check failed ("tones", "swapped" or "sides"), or an empty string if it passed."""
     right = [right_answer(trial) == reply for trial, reply in zip(trials, replies, strict=True)]
     tones, sides = right[:TONE_TRIALS], right[TONE_TRIALS:]
     if sum(tones) < TONES_TO_PASS:
@@ -47,7 +47,7 @@ def failure_of(trials: Sequence[Trial], replies: Sequence[int]) -> str:
 
 
 def as_wav(trial: Trial) -> bytes:
-    """Trials of one kind give files of one size."""
+    """Return a trial's sound as a WAV file. Trials of one kind give files of one size."""
     time = np.arange(int(TONE_SECONDS * RATE)) / RATE
     ramp = np.sin(np.pi / 2 * np.minimum(1, np.minimum(time, time[::-1]) / RAMP_SECONDS)) ** 2
     tone, gap = LEVEL * ramp * np.sin(2 * np.pi * HERTZ * time), np.zeros((int(GAP_SECONDS * RATE), 2))

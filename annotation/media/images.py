@@ -87,7 +87,7 @@ class Picture:
         return Playback(scratch, "image/png", " ".join(filter(None, notes)))
 
     def _reduced(self) -> Image.Image:
-        """Upright, in RGB or RGBA, and no larger than a thumbnail."""
+        """Return the image upright, in RGB or RGBA, and no larger than a thumbnail."""
         image: Image.Image = self._image
         scale = min(THUMBNAIL_PIXELS / max(image.size), 1)
         if image.mode == "I;16":

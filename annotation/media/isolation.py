@@ -26,7 +26,7 @@ from annotation.media.facts import BrokenMedia, Playback, Prepared, Probe
 DEFAULT_SECONDS = 120.0
 IDLE_SECONDS = 60
 DECODER_FAULT = "the decoder "
-"""How a fault begins that may have been the machine's, and not the file's."""
+"""The start of the message for a fault that may have been the machine's, and not the file's."""
 _BYTES_FOR_EACH_LIMIT = 10_000_000
 _SECONDS_TO_START = 120
 # glibc would give each block of samples back to the kernel, and fetching it again costs a quarter as much as decoding.
@@ -44,7 +44,7 @@ def probe(source: Source, seconds: float) -> Probe:
 
 @contextmanager
 def prepared(source: Source, seconds: float) -> Iterator[Prepared]:
-    """The probe, with what browsers are to get. The playback copy can be read until the block ends."""
+    """Probe a file and make what browsers get. The playback copy can be read until the block ends."""
     with _scratch() as target, ExitStack() as stack:
         facts, about_playback, thumbnail = _ask("prepare", source, seconds, target)
         playback = Playback(stack.enter_context(target.open("rb")), *about_playback) if about_playback else None
@@ -187,14 +187,14 @@ def _as_path(source: Source) -> Iterator[Path]:
 
 
 def created(path: Path) -> IO[bytes]:
-    """For its owner alone, since others share the temporary folder."""
+    """Create and open a file that only its owner can read, since others share the temporary folder."""
     path.touch(0o600)
     return path.open("w+b")
 
 
 @contextmanager
 def _scratch() -> Iterator[Path]:
-    """Only a name, since most files need no copy."""
+    """Yield a temporary path, and delete its file afterwards. No file is made, since most media needs no copy."""
     path = Path(tempfile.gettempdir(), f"earmark-{secrets.token_hex(16)}")
     try:
         yield path

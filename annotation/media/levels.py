@@ -1,4 +1,4 @@
-"""Listen to a clip block by block, for its waveform and for silence and clipping."""
+"""Measure a clip block by block, for its waveform and for silence and clipping."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from annotation.media.peaks import Peaks
 
 SILENT_BELOW = 0.001
-"""-60 dB of full scale."""
+"""The level below which a clip is silent: -60 dB of full scale."""
 CLIPPED_SHARE = 0.001
 # The loudest that mu-law can say is 0.98.
 _FULL_SCALE = 0.98
@@ -21,7 +21,7 @@ class Levels:
         self._clipped = np.zeros(channels, np.int64)
 
     def add(self, block: NDArray[np.float32]) -> None:
-        """With a row for each channel."""
+        """Measure a block of samples, which has a row for each channel."""
         lowest, highest = block.min(axis=1), block.max(axis=1)
         if not (np.isfinite(lowest).all() and np.isfinite(highest).all()):
             block = np.nan_to_num(block, posinf=0.0, neginf=0.0)
@@ -40,10 +40,10 @@ class Levels:
 
     @property
     def is_silent(self) -> bool:
-        """By how far the samples swing, since a constant offset makes no sound."""
+        """Whether the samples hardly swing. Their level would not tell, since a constant offset makes no sound."""
         return bool((self._highest - self._lowest).max() / 2 < SILENT_BELOW)
 
     @property
     def clipped_share(self) -> float:
-        """Of the worst channel."""
+        """The share of samples that are clipped in the worst channel."""
         return float(self._clipped.max() / self.samples)

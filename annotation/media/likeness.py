@@ -11,7 +11,7 @@ _FLAT_LEVELS = 10
 
 
 def examine(image: Image.Image, width: int, height: int) -> tuple[bytes, dict[str, str]]:
-    """The likeness and the warnings of an upright RGB or RGBA picture, which may be a reduced copy."""
+    """Return the miniature and the warnings of an upright RGB or RGBA picture, which may be a reduced copy."""
     warnings = {}
     if min(width, height) < MIN_SIDE:
         warnings["tiny-image"] = f"is only {width:,} by {height:,} pixels"

@@ -15,7 +15,7 @@ class Peaks:
         self._rest = np.zeros(0, np.float32)
 
     def add(self, levels: NDArray[np.float32]) -> None:
-        """`levels` is each sample's absolute value in its loudest channel. All are finite."""
+        """Add the next samples. `levels` is each sample's absolute value in its loudest channel, and must be finite."""
         levels = np.concatenate([self._rest, levels])
         whole = len(levels) - len(levels) % self._width
         maxima = levels[:whole]
@@ -32,7 +32,7 @@ class Peaks:
             self._width *= 2
 
     def to_bytes(self) -> bytes:
-        """One byte for each bar, with the loudest at 255."""
+        """Return the waveform as one byte for each bar, with the loudest at 255."""
         maxima = np.append(self._maxima, self._rest.max()) if len(self._rest) else self._maxima
         if not len(maxima):
             return b""

@@ -28,7 +28,7 @@ class SoundForm:
     rate: int
     channels: int
     note: str
-    """How it differs from the original, in sentences."""
+    """How this form differs from the original, in sentences."""
 
 
 def plays(track: Sound | Pictures, subtype: str) -> bool:
@@ -51,7 +51,7 @@ def wav_form(sound: Sound) -> SoundForm:
 
 
 def exact_wav_form(sound: Sound) -> SoundForm:
-    """With every sample as it is decoded, whether or not browsers play that."""
+    """Return the WAV form that keeps every sample as it is decoded, whether or not browsers play it."""
     name = sound.sample_format.packed.name
     codec = {"u8": "u8", "flt": "f32le", "dbl": "f64le"}.get(name, f"{name}le")
     codec = "pcm_s24le" if sound.codec in _24_BIT_CODECS else f"pcm_{codec}"
@@ -59,7 +59,7 @@ def exact_wav_form(sound: Sound) -> SoundForm:
 
 
 def flac_form(sound: Sound) -> SoundForm:
-    """For a video's sound, since browsers take no WAV there."""
+    """Return the FLAC form for a video's sound, since browsers take no WAV in a video."""
     rate, channels = _rate_for(sound), sound.channels if sound.channels <= _MOST_FLAC_CHANNELS else 1
     is_narrow = sound.sample_format.bits <= 16
     note = _note(sound, "FLAC", rate, channels, None if is_narrow or sound.codec in _24_BIT_CODECS else 24)

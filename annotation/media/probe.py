@@ -16,13 +16,13 @@ __all__ = ["BrokenMedia", "Probe", "prepared", "probe"]
 
 
 def probe(file: IO[bytes]) -> Probe:
-    """Writes nothing."""
+    """Decode a media file and return its facts, without writing anything."""
     return _read(file).probe
 
 
 @contextmanager
 def prepared(file: IO[bytes]) -> Iterator[Prepared]:
-    """The probe, with what browsers are to get. The playback copy can be read until the block ends."""
+    """Probe a file and make what browsers get. The playback copy can be read until the block ends."""
     media = _read(file)
     with tempfile.TemporaryFile() as scratch:
         yield media.prepare(scratch)

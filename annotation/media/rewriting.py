@@ -16,7 +16,7 @@ _MUXER_OPTIONS = {"wav": {"rf64": "auto"}, "mp4": {"movie_timescale": "441000"}}
 
 
 def as_wav(file: IO[bytes], reader: str, sound: Sound, target: IO[bytes], form: SoundForm | None = None) -> str:
-    """In a form that browsers play, unless another is given. Returns what was done, in words."""
+    """Write the sound as WAV, in the given form or else one that browsers play. Return what was done, in words."""
     form = form or wav_form(sound)
     with opened(file, reader) as source, _writing(target, "wav") as output:
         track = _EncodedSound(output, sound, form)
@@ -36,7 +36,7 @@ def repack(
     encode_sound: bool = False,
     encode_pictures: bool = False,
 ) -> str:
-    """Move the coded sound and picture into a new container, but for what is to be encoded. Returns what was done."""
+    """Copy the sound and picture into a new container, encoding only what is asked. Return what was done, in words."""
     notes = ["Repacked without tags."]
     with opened(file, reader) as source, _writing(target, muxer) as output:
         tracks: dict[int, _Copied | _EncodedSound | _EncodedPictures] = {}
@@ -93,7 +93,7 @@ class _Copied:
         self._output.mux(packet)
 
     def _untimed_lead(self, first: "av.Packet[Any]") -> int:
-        """iTunes says in a tag how much AAC to skip. Starting that much before zero says it in an edit list."""
+        """Return how long before zero to start AAC, so that an edit list skips what iTunes's tag says to skip."""
         if self._stream.type != "audio" or first.stream.codec_context.name != "aac" or first.pts or not first.time_base:
             return 0
         if not first.has_sidedata("skip_samples"):

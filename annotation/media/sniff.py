@@ -24,7 +24,7 @@ _MP3 = Container("mp3", "mpeg", ".mp3")
 
 
 def sniff(head: bytes) -> Container | None:
-    """An ID3 tag is taken for MP3. Only `locate` sees what is behind it."""
+    """Return the container that these bytes start, if known. ID3 is taken for MP3: only `locate` looks behind it."""
     riff = head[8:12] if head[:4] in (b"RIFF", b"RF64", b"RIFX") else b""
     if riff == b"WAVE":
         return Container("wav", "wav", ".wav")
@@ -53,7 +53,7 @@ def sniff(head: bytes) -> Container | None:
 
 
 def id3_length(head: bytes) -> int:
-    """The length of the ID3v2 tag that these bytes start, or 0."""
+    """Return the length of the ID3v2 tag that these bytes start, or 0."""
     if not re.match(rb"ID3[\x02-\x04]..[\x00-\x7f]{4}", head, re.DOTALL):
         return 0
     footer = 10 if head[3] == 4 and head[5] & 0x10 else 0
@@ -61,7 +61,7 @@ def id3_length(head: bytes) -> int:
 
 
 def locate(file: IO[bytes]) -> tuple[Container, int]:
-    """The file's container, and where it starts behind any ID3 tags."""
+    """Return a file's container, and where that starts after any ID3 tags."""
     start = 0
     while True:
         file.seek(start)

@@ -9,25 +9,25 @@ CHUNK_BYTES = 256 * 1024
 
 
 class Splice(io.RawIOBase):
-    """Built from start to end with `keep`, `add`, `put` and `blank`, and then read as a file."""
+    """An edited copy of a file, built from start to end with `keep`, `add`, `put` and `blank`, and then read."""
 
     def __init__(self, original: IO[bytes]) -> None:
         self._original = original
         self.original_size = original.seek(0, io.SEEK_END)
         self.size = 0
         self._pieces: list[range | bytes | int] = []
-        """An int is that many zeros."""
+        """The copy's pieces: a range of the original, new bytes, or an int for that many zeros."""
         self._starts: list[int] = []
         self._position = 0
 
     @property
     def file(self) -> IO[bytes]:
-        """Itself, rewound."""
+        """This splice as a file, rewound to its start."""
         self.seek(0)
         return cast(IO[bytes], self)
 
     def twin(self) -> IO[bytes]:
-        """The same bytes with a position of their own, which is quicker to read than a splice of a splice."""
+        """Return the same bytes as a file with its own position. That is quicker to read than a splice of a splice."""
         other = Splice(self._original)
         other.size, other._pieces, other._starts = self.size, self._pieces, self._starts
         return other.file
@@ -37,7 +37,7 @@ class Splice(io.RawIOBase):
         return self._pieces == [range(self.original_size)]
 
     def peek(self, start: int, length: int) -> bytes:
-        """Bytes of the original. Fewer at its end."""
+        """Read bytes of the original file. Near its end, fewer than `length` come back."""
         if not 0 <= start < self.original_size:
             return b""
         self._original.seek(start)

@@ -1,4 +1,4 @@
-"""Simple sounds from code."""
+"""Generate simple sounds, such as tones, hiss and knocks."""
 
 import wave
 from pathlib import Path
@@ -32,7 +32,7 @@ def knock() -> Sound:
 
 
 def panned(sound: Sound, start: float, end: float) -> Sound:
-    """0 is left and 1 is right."""
+    """Move a sound from `start` to `end` between the speakers, where 0 is left and 1 is right."""
     angle = np.linspace(start, end, len(sound)) * np.pi / 2
     gains: Sound = np.column_stack([np.cos(angle), np.sin(angle)])
     return np.multiply(sound, gains, out=gains)
@@ -50,7 +50,7 @@ def write_wav(path: Path, sound: Sound) -> None:
 
 
 def _shaped(samples: NDArray[np.float64], attack: float = 0.015) -> Sound:
-    """Faded in and out, because a sudden start or stop clicks."""
+    """Return the samples in two channels, faded in and out, because a sudden start or stop clicks."""
     steps = np.arange(len(samples))
     faded = samples * np.minimum(1, np.minimum(steps / (attack * RATE), steps[::-1] / (0.04 * RATE)))
     return np.column_stack([faded, faded])

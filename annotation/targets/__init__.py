@@ -12,5 +12,5 @@ def all_targets() -> dict[str, Target]:
 
 
 def harnesses() -> list[Target]:
-    """The targets whose bundles run a model and score it."""
+    """Return the targets whose bundles run a model and score it."""
     return [target for target in all_targets().values() if target.has_label_rule]

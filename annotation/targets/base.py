@@ -15,7 +15,7 @@ class Sample:
     """One row: an item in one language, with its options as they are to be offered."""
 
     id: str
-    """Unique in its bundle. It is the item's own, unless the bundle has the item more than once."""
+    """An id that is unique in the bundle. It is the item's own, unless the bundle has the item more than once."""
     item_id: str
     language: str
     group: str
@@ -25,7 +25,7 @@ class Sample:
 @dataclass(frozen=True)
 class StoredMedia:
     type: str
-    """audio, image or video."""
+    """One of "audio", "image" and "video"."""
     content_type: str
     codec: str
     size: int
@@ -34,30 +34,30 @@ class StoredMedia:
 @dataclass(frozen=True)
 class Shipment:
     name: str
-    """Lower-case letters, digits and underscores, ending in the bundle's id, by which a log finds its rows."""
+    """The name, in a-z, 0-9 and underscores. It ends in the bundle's id, by which a log finds its rows."""
     samples: Sequence[Sample]
     """A row's position here is its position in the data file, and in the manifest."""
     media: Mapping[str, StoredMedia]
-    """By asset hash, those that can be used."""
+    """The media files that can be used, by asset hash."""
     open: Callable[[str], AbstractContextManager[IO[bytes]]]
-    """An asset's bytes."""
+    """A function that opens an asset for reading, given its hash."""
     decode_seconds: float = DEFAULT_SECONDS
     is_hidden: bool = False
-    """It is a hidden split: its media has lost its tags, and its items have only those that the owner kept."""
+    """Whether this is a hidden split: its media has no tags, and its items have only those that the owner kept."""
 
 
 @dataclass(frozen=True)
 class Written:
     name: str
     write: Callable[[IO[bytes]], object]
-    """To an empty file that can seek."""
+    """A function that writes the content to an empty file that can seek."""
     is_data: bool = False
     is_media: bool = False
 
 
 @dataclass(frozen=True)
 class Carried:
-    """An asset, byte for byte."""
+    """An asset that is copied into the bundle byte for byte."""
 
     name: str
     asset: str
@@ -67,22 +67,22 @@ class Target(ABC):
     name: str
     title: str
     embeds_media = False
-    """Its one data file is complete. The others' bundles are of no use without their other files."""
+    """Whether the one data file is complete. Other targets' bundles are of no use without their other files."""
     has_label_rule = False
-    """Its bundles score replies themselves, by the rule that then scores their runs here."""
+    """Whether the bundles score replies themselves, by the rule that then scores their runs in Earmark."""
 
     def obstacle(self, sample: Sample, media: Mapping[str, StoredMedia]) -> str:
-        """Why it cannot express this, completing "item-7: ...". Samples whose media cannot be used never get here."""
+        """Say why a sample cannot be exported, completing "item-7: ...". Samples with unusable media never get here."""
         return ""
 
     def bytes_to_rewrite(self, shipment: Shipment) -> int:
-        """Of the media that it embeds or converts. Much of that is left to a job."""
+        """Return the size of the media that this target embeds or converts. A large amount is left to a job."""
         return 0
 
     @abstractmethod
     def files(self, shipment: Shipment) -> Iterator[Written | Carried]:
-        """Each name once. README.md, CHANGES.md and manifest.json are added for it."""
+        """Yield the bundle's files, each name once. The caller adds README.md, CHANGES.md and manifest.json."""
 
     @abstractmethod
     def usage(self, shipment: Shipment) -> str:
-        """Markdown for the README, with the one command that runs the bundle from its folder."""
+        """Return Markdown for the README, with the one command that runs the bundle from its folder."""

@@ -72,7 +72,7 @@ class Inspect(Target):
 
 
 def _converted_to(stored: StoredMedia) -> str:
-    """Empty where Inspect takes the original."""
+    """Return the format to convert a file to, or an empty string where Inspect takes the original."""
     if stored.type == "audio":
         is_taken = stored.content_type == "audio/wav" or (stored.content_type, stored.codec) == ("audio/mpeg", "mp3")
         return "" if is_taken else "wav"

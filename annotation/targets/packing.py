@@ -20,7 +20,7 @@ withheld are not scored."""
 
 
 def file_name(asset: str, stored: StoredMedia, suffix: str = "") -> str:
-    """By content, since a source's name may give the key away."""
+    """Name a media file by its hash, since its name in the source may give the key away."""
     return f"{asset}.{suffix or suffix_of(stored)}"
 
 
@@ -33,7 +33,7 @@ def media_path(asset: str, stored: StoredMedia, suffix: str = "") -> str:
 
 
 def used_media(shipment: Shipment) -> dict[str, StoredMedia]:
-    """In the order of their hashes, which says nothing of the items."""
+    """Return the media that the samples use, in the order of their hashes, which says nothing about the items."""
     assets = {asset for sample in shipment.samples for asset in sample.content.assets()}
     return {asset: shipment.media[asset] for asset in sorted(assets)}
 
@@ -43,7 +43,7 @@ def text_file(name: str, text: str) -> Written:
 
 
 def copied_source(name: str, source: str) -> Written:
-    """A module of Earmark's own, as it is. No text of a user's ever goes into code."""
+    """Copy one of Earmark's own modules into a bundle unchanged. No user's text ever goes into code."""
     return text_file(name, files("annotation").joinpath(source).read_text(encoding="utf-8"))
 
 
@@ -52,7 +52,7 @@ def label_rule() -> Written:
 
 
 def write_parquet(file: IO[bytes], schema: Any, rows: Iterable[tuple[Mapping[str, Any], int]]) -> None:
-    """Each row comes with the size of the media in it. One row group is in memory at a time."""
+    """Write rows, each given with the size of its media, as parquet. One row group is in memory at a time."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 

@@ -45,7 +45,7 @@ class _Column:
     position: int
     type: str
     number: int
-    """Among the media of its type in its turn or option, from 1."""
+    """The file's number among the media of its type in its turn or option, from 1."""
     name: str = field(compare=False)
 
 
@@ -76,7 +76,7 @@ def _write(shipment: Shipment, file: IO[bytes]) -> None:
 
 
 def _placed(content: Content, stored: Mapping[str, StoredMedia], has_dialogues: bool) -> Iterator[tuple[_Column, str]]:
-    """Each medium's column and asset, in the order of the prompt."""
+    """Yield each media file's column and asset, in the order of the prompt."""
     for index, part in enumerate(content.parts):
         is_option = index >= len(content.turns)
         position = index - len(content.turns) * is_option

@@ -1,4 +1,4 @@
-"""What a model is asked, which is the same in every target."""
+"""Build the prompt that a model is given, which is the same in every target."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ Piece = str | Media
 
 
 def messages_of(content: Content) -> list[list[Piece]]:
-    """One user message for each turn: its media, then its text. The options follow the last, each with its media."""
+    """Return one user message for each turn: its media, then its text. The options and their media end the last."""
     messages: list[list[Piece]] = [[*turn.media, turn.text] for turn in content.turns] or [[]]
     for position, option in enumerate(content.options):
         messages[-1] += [f"\n{_labelled(option, position)}", *option.media]
@@ -25,7 +25,7 @@ def messages_of(content: Content) -> list[list[Piece]]:
 
 
 def written_out(content: Content, mention: Callable[[Media], str]) -> str:
-    """As one text. `mention` is called for each medium in turn, and gives what stands in its place."""
+    """Return the prompt as one text. `mention` is called for each media file in turn, and gives its stand-in."""
     paragraphs = []
     for pieces in messages_of(content):
         text = ""
@@ -37,7 +37,7 @@ def written_out(content: Content, mention: Callable[[Media], str]) -> str:
 
 
 def with_numbered_media(content: Content, stored: Mapping[str, StoredMedia]) -> str:
-    """For a model that takes its media apart from the text: "B. [audio 3]". A question's one clip needs no name."""
+    """Return the prompt for a model that takes its media apart: "B. [audio 3]". A question's only clip gets no name."""
     if len(list(content.all_media())) == 1 and len(content.turns) == 1 and content.turns[0].media:
         return written_out(content, lambda media: "")
     seen: Counter[str] = Counter()
@@ -51,12 +51,12 @@ def with_numbered_media(content: Content, stored: Mapping[str, StoredMedia]) -> 
 
 
 def answer_to(content: Content) -> str:
-    """The key's label, or the reference answer. Empty when it is withheld."""
+    """Return the key's label or the reference answer, or an empty string when it is withheld."""
     return content.reference if content.key_position is None else letter(content.key_position)
 
 
 def shown_tags(content: Content, shipment: Shipment) -> dict[str, str]:
-    """A tag such as "degradation: clipping" would give a withheld key away."""
+    """Return the tags to export. One such as "degradation: clipping" would give a withheld key away."""
     return dict(content.tags) if content.has_key or shipment.is_hidden else {}
 
 
@@ -78,7 +78,7 @@ def _labelled(option: Option, position: int) -> str:
 
 
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:
-    """Some providers refuse a part that is blank."""
+    """Join neighbouring texts and drop blank ones, since some providers refuse a blank part."""
     joined: list[Piece] = []
     for is_text, alike in groupby(pieces, lambda piece: isinstance(piece, str)):
         run = list(alike)

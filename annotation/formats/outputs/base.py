@@ -44,7 +44,6 @@ class OutputFile:
     choices: OutputChoices
     is_alone: bool = True
     notes: list[str] = field(default_factory=list)
-    """Notes that the file's layout has for the user."""
 
     @cached_property
     def data(self) -> RecordFile:

@@ -13,9 +13,9 @@ _LIBRARY_NAME = re.compile(
 @dataclass(frozen=True)
 class Stripped:
     copy: Splice | None
-    """None when the file is too irregular to be sure of, and has to be written anew."""
+    """The copy without tags, or None when the file is too irregular to be sure of, and has to be written anew."""
     is_cut: bool = False
-    """The file ends before its own structure does."""
+    """Whether the file ends before its own structure does."""
 
 
 def is_library_name(text: bytes) -> bool:
@@ -29,7 +29,7 @@ def is_bare_comment(body: bytes) -> bool:
 
 
 def end_before_tags(splice: Splice) -> int:
-    """Where the original's trailing ID3v1, APE and ID3v2 tags begin."""
+    """Return where the original's trailing ID3v1, APE and ID3v2 tags begin."""
     end = splice.original_size
     while True:
         footer = splice.peek(end - 32, 32)

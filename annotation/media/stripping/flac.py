@@ -13,7 +13,7 @@ _CHANNEL_MASK = re.compile(rb"WAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x[0-9a-f]{1,8}"
 
 
 def blocks_of(splice: Splice) -> list[tuple[int, range]]:
-    """Each metadata block's kind and where its body lies. Empty when the last one cannot be found."""
+    """List each metadata block's kind and where its body lies. The list is empty if the last cannot be found."""
     blocks: list[tuple[int, range]] = []
     at = 4
     while len(blocks) < _MAX_BLOCKS and len(header := splice.peek(at, 4)) == 4:
@@ -57,7 +57,7 @@ def _bare(comment: bytes) -> bytes:
 
 
 def _ends_with_a_frame(splice: Splice, first: int, end: int) -> bool:
-    """A frame does not state its length, but it ends with its checksum. So does any run of whole frames."""
+    """Tell whether the sound ends with a whole frame. Frames state no length, but any run of them ends in its CRC."""
     start = max(first, end - _LONGEST_FRAME)
     tail = splice.peek(start, end - start)
     starts = [match.start() for match in re.finditer(rb"\xff[\xf8\xf9]", tail)]

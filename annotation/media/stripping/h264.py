@@ -1,4 +1,4 @@
-"""H.264 can carry captions and any other text among its pictures, in SEI messages that no picture depends on."""
+"""Remove captions and other text from H.264, which carries them in SEI messages that no picture depends on."""
 
 _SEI = 6
 _USER_DATA = (b"\4", b"\5")

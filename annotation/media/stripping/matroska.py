@@ -1,4 +1,4 @@
-"""Whether a WebM file can be served as it is. One that cannot is written anew, which also gives it a seek index."""
+"""Tell whether a WebM file can be served as it is. One that cannot is written anew, which also adds a seek index."""
 
 from typing import IO
 

@@ -1,4 +1,4 @@
-"""Only MPEG frames are kept. The first may be the encoder's Xing frame, which says what to trim for gapless play."""
+"""Strip an MP3 to its MPEG frames. The first may be the Xing frame, which says what to trim for gapless play."""
 
 import re
 from functools import lru_cache
@@ -49,7 +49,7 @@ def strip(file: IO[bytes]) -> Stripped:
 
 @lru_cache(maxsize=1024)
 def _frame(header: bytes) -> tuple[int, float]:
-    """The bytes and seconds of the layer III frame that starts so, or zeros."""
+    """Return the length in bytes and in seconds of the layer III frame with this header, or zeros."""
     if len(header) < 3 or not _SYNC.match(header):
         return 0, 0.0
     version = header[1] >> 3 & 3
@@ -61,7 +61,7 @@ def _frame(header: bytes) -> tuple[int, float]:
 
 
 def _next_frame(splice: Splice, start: int, end: int) -> int:
-    """Other bytes can look like one frame's header, but hardly like three frames in a row."""
+    """Find where three frames in a row begin. Other bytes can look like one frame's header, but hardly like three."""
     for block in range(start, end, CHUNK_BYTES):
         for match in _SYNC.finditer(splice.peek(block, CHUNK_BYTES + 1)):
             at = first = block + match.start()

@@ -1,4 +1,4 @@
-"""Boxes are blanked where they lie, so that sample offsets, edit lists and the rotation matrix stay as they are."""
+"""Strip an MP4's tags by blanking boxes in place, so that sample offsets, edit lists and the rotation matrix stay."""
 
 from collections.abc import Iterator
 from typing import IO
@@ -30,7 +30,11 @@ class _Irregular(Exception):
 
 
 def strip(file: IO[bytes], packet_bytes: int) -> Splice | None:
-    """`packet_bytes` is what the sound and picture take. Whatever else lies among them could be anything."""
+    """Return the file without tags.
+
+    Return None if it is irregular, or holds more than the sound and picture. `packet_bytes` is their size. Whatever
+    else lies among them could be anything.
+    """
     splice = Splice(file)
     stored = end = 0
     try:
@@ -46,7 +50,7 @@ def strip(file: IO[bytes], packet_bytes: int) -> Splice | None:
 
 
 def _boxes(splice: Splice, at: int, end: int) -> Iterator[tuple[bytes, int, int, int]]:
-    """Each whole box's name, its start, its body's start and its end."""
+    """Yield each whole box's name, its start, its body's start and its end."""
     while at + 8 <= end:
         header = splice.peek(at, 16)
         size, body = int.from_bytes(header[:4]) or end - at, at + 8

@@ -1,4 +1,4 @@
-"""The comment packet is emptied where it lies, so that every page keeps its number, length and position in time."""
+"""Strip an Ogg file's tags by emptying its comment packet in place, so every page keeps its number, size and time."""
 
 import zlib
 from typing import IO
@@ -49,6 +49,6 @@ def strip(file: IO[bytes]) -> Stripped:
 
 
 def _checksum(page: bytes) -> bytes:
-    """Ogg's CRC is zlib's with the bits in the other order, and with no inversion before or after."""
+    """Return a page's CRC. Ogg's is zlib's with the bits in the other order, and no inversion before or after."""
     crc = zlib.crc32((page[:22] + bytes(4) + page[26:]).translate(_MIRRORED), 0xFFFFFFFF) ^ 0xFFFFFFFF
     return crc.to_bytes(4).translate(_MIRRORED)

@@ -1,4 +1,4 @@
-"""PNG, JPEG and WebP. Each keeps its colour profile, and gives None for a file that has to be written anew."""
+"""Strip tags from PNG, JPEG and WebP, but keep the colour profile. None means that the file must be written anew."""
 
 import re
 import struct
@@ -99,6 +99,6 @@ def _next_marker(splice: Splice, start: int) -> int | None:
 
 
 def _exif(orientation: int) -> bytes:
-    """A segment with one entry: tag 0x112, a single 16-bit number."""
+    """Build an Exif segment that holds only the orientation: tag 0x112, a single 16-bit number."""
     body = b"Exif\0\0MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x112, 3, 1, orientation, 0, 0)
     return b"\xff\xe1" + (len(body) + 2).to_bytes(2) + body

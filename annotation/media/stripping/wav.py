@@ -52,7 +52,7 @@ def strip(file: IO[bytes]) -> Stripped:
 
 
 def _is_placeholder(size: int) -> bool:
-    """What a program writes that cannot go back to fill the length in, as when it writes to a pipe."""
+    """Tell whether a size is what programs write when they cannot go back to fill it in, as in a pipe."""
     return size == 0 or size >= 0xFFFF_FF00 or 0x7FFF_0000 <= size <= 0x8000_0000
 
 

@@ -56,6 +56,7 @@ class Mark:
 @dataclass(frozen=True)
 class Remark:
     message: str
+    """What is wrong, in one sentence."""
     marks: Sequence[Mark] = ()
 
 

@@ -20,7 +20,7 @@ _RANK = {Role.ANNOTATOR.value: 1, Role.ADJUDICATOR.value: 2, Role.OWNER.value: 3
 class Actor:
     admin: User | None = None
     people: tuple[Person, ...] = ()
-    """At most one for each role in each benchmark."""
+    """The people whom the actor is signed in as: at most one for each role in each benchmark."""
     exports_of: int | None = None
     """The benchmark whose exports a read-only token opens."""
     is_command: bool = False
@@ -39,7 +39,7 @@ class Actor:
         return max(there, key=lambda person: _RANK[person.role], default=None)
 
     def has_role(self, benchmark_id: int, role: Role) -> bool:
-        """That role or a higher one. An admin has every role."""
+        """Tell whether the actor has that role in the benchmark, or a higher one. An admin has every role."""
         person = self.person_in(benchmark_id)
         return self.is_admin or (person is not None and _RANK[person.role] >= _RANK[role])
 

@@ -40,7 +40,7 @@ def active_admin(actor: Actor, name: str) -> User:
 
 
 def add(actor: Actor, name: str) -> tuple[User, str]:
-    """The admin, and the secret of their first sign-in link. A deactivated name comes back, with no password."""
+    """Add an admin. Return them and their sign-in link's secret. A deactivated name comes back with no password."""
     require_admin(actor)
     name = clean_name(name, "new admin")
     taken = Refusal(f"There is an admin named {name} already. Choose another name.", field="name")
@@ -76,7 +76,7 @@ def deactivate(actor: Actor, name: str) -> tuple[User, list[revoking.Ended]]:
 
 
 def with_password(name: str, password: str, address: str) -> User:
-    """The reply, and the time that it takes, are the same for a name that does not exist."""
+    """Return the admin with this name and password. An unknown name is refused as a wrong password is, as slowly."""
     with guessing.password_attempt(address, name):
         user = _named(name)
         if user is None or not user.is_active:
@@ -95,7 +95,8 @@ def confirm_password(user: User, password: str, address: str) -> None:
 
 
 def set_password(actor: Actor, user: User, password: str) -> None:
-    """Ends their unused sign-in links, and their sessions, each of which holds a hash of the old password's hash."""
+    """Set an admin's password, and end their unused sign-in links and their sessions."""
+    # The sessions end because each holds a hash of the old password's hash.
     require_admin(actor)
     if not actor.is_command and actor.admin != user:
         raise Forbidden("Send them a reset link, so that they choose their password themselves.")

@@ -6,7 +6,7 @@ T = TypeVar("T")
 
 
 def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """Keeps queries under the databases' limits on parameters."""
+    """Yield the values in lists of at most `size`, to keep queries under the databases' limits on parameters."""
     iterator = iter(values)
     while batch := list(islice(iterator, size)):
         yield batch

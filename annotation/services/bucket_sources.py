@@ -41,7 +41,7 @@ def is_open_to(actor: Actor) -> bool:
 
 
 def source_at(actor: Actor, text: str) -> Source:
-    """`text` is a key or a prefix, with or without s3://BUCKET/ before it."""
+    """Find the file or folder that `text` names: a key or a prefix, with or without s3://BUCKET/ before it."""
     # The bucket holds every benchmark's files, and the owner of one must not read another's.
     require_admin(actor)
     name = _bucket().bucket_name
@@ -61,7 +61,7 @@ def source_at(actor: Actor, text: str) -> Source:
 
 @contextmanager
 def copied(source: Source, progress: Progress = no_progress, *, with_neighbours: bool = False) -> Iterator[Path]:
-    """`with_neighbours` brings the rest of a data file's folder, where its media may be."""
+    """Copy the source to a temporary folder. `with_neighbours` adds a data file's whole folder, for its media."""
     size, folder = _size_of(source.key), source.key.rpartition("/")[0]
     if size is None:
         sizes = dict(_files_under(source.key))
@@ -79,7 +79,7 @@ def copied(source: Source, progress: Progress = no_progress, *, with_neighbours:
 
 @contextmanager
 def on_disk(actor: Actor, text: str, progress: Progress, *, with_neighbours: bool = False) -> Iterator[Path]:
-    """A command's argument, which names either a place in the bucket or a path."""
+    """Give a local path for a command's argument, which names either a place in the bucket or a path."""
     if "://" in text:
         with copied(source_at(actor, text), progress, with_neighbours=with_neighbours) as path:
             yield path
@@ -94,7 +94,7 @@ def _bucket() -> "BucketStorage":
 
 
 def _is_plain(key: str) -> bool:
-    """A key is any text, so it could lead out of the folder that it is copied to."""
+    """Tell whether a key is safe as a path. A key is any text, so it could lead out of the folder it is copied to."""
     parts = key.split("/")
     are_names = all(part not in ("", ".", "..") and len(part.encode()) <= _MAX_NAME_BYTES for part in parts)
     return are_names and len(key.encode()) <= _MAX_KEY_BYTES and not {"\\", "\0"} & set(key) and key[1:2] != ":"
@@ -108,7 +108,8 @@ def _listing(prefix: str, **paging: int) -> Iterator[tuple[str, int]]:
 
 
 def _size_of(key: str) -> int | None:
-    """None where there is no such file. Asked for one by name, some stores pass a folder off as an empty file."""
+    """Return the size of a file in the bucket, or None if there is no such file."""
+    # This uses a listing because, asked for a folder by name, some stores report an empty file.
     found, size = next(_listing(key, PageSize=1, MaxItems=1), ("", 0))
     return size if found == key else None
 

@@ -30,11 +30,11 @@ class Coded(NamedTuple):
     """A column with few different values, such as texts."""
 
     values: list[Any]
-    """Those that occur, in no particular order."""
+    """The different values that occur, in no particular order."""
     codes: Ints
 
     def rows(self) -> dict[Any, Ints]:
-        """By value, in order and with None last."""
+        """Return the row numbers of each value, with the values sorted and None last."""
         found = {self.values[code]: rows for code, rows in rows_by(self.codes).items()}
         return {value: found[value] for value in sorted(found, key=lambda value: (value is None, value))}
 
@@ -50,7 +50,7 @@ class Coded(NamedTuple):
 
 
 class Microseconds(Func):
-    """Since 1970. Parsing a date takes longer than reading all the rest of its row."""
+    """A time as microseconds since 1970. Parsing a date takes longer than reading all the rest of its row."""
 
     template = "(date_part('epoch', %(expressions)s) * 1000000)::bigint"
     output_field = BigIntegerField()
@@ -62,10 +62,11 @@ class Microseconds(Func):
 
 
 def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, Kind]) -> list[Any]:
-    """Each is a field or an expression, with int, bool, float or str. A null is NaN as a float, and None as a str.
+    """Read the rows as one array for each wanted field or expression.
 
-    Rows come in no particular order unless `rows` has one. Without one, a column of big-endian records in base64 can be
-    read after whole numbers, by its dtype.
+    Each is given with int, bool, float or str. A null is NaN as a float, and None as a str. Rows come in no particular
+    order unless `rows` has one. Without one, a column of big-endian records in base64 can be read after whole numbers,
+    by its dtype.
     """
     kinds = [kind for _, kind in wanted]
     try:
@@ -95,7 +96,7 @@ def _row_by_row(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
 
 
 def _joined(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
-    """SQLite sends each column of whole numbers or records as one text."""
+    """Read columns of whole numbers or records from SQLite, which sends each column as one text."""
     names = {f"c{n}": "," if kind is int else "" for n, kind in enumerate(kinds)}
     joined = ", ".join(f"group_concat({name}, '{separator}')" for name, separator in names.items())
     with connection.cursor() as cursor:
@@ -110,7 +111,7 @@ def _joined(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
 
 
 def _packed(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
-    """PostgreSQL sends each combination of texts with the bytes of many of its rows' numbers."""
+    """Read columns from PostgreSQL, which sends each combination of texts with many rows' numbers as bytes."""
     import psycopg
 
     named = {f"c{n}": kind for n, kind in enumerate(kinds)}
@@ -141,7 +142,7 @@ def _packed(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
 
 
 def among(ids: Iterable[int]) -> RawSQL:
-    """For `__in`, with any number of ids."""
+    """Return a subquery for `__in` that takes any number of ids."""
     if connection.vendor == "sqlite":
         return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
     return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, ids)) + "}"])

@@ -20,7 +20,7 @@ class HalfWritten(Exception):
 
 class _Reading(threading.local):
     writes_due: list[Callable[[], object]] | None = None
-    """None while this thread is not reading."""
+    """The writes to make once the reading ends. None while this thread is not reading."""
 
 
 _reading = _Reading()

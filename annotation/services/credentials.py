@@ -33,7 +33,7 @@ def issue_personal(person: Person, maker: Actor = COMMAND) -> str:
 
 
 def first_admin() -> User:
-    """Whom a command's link or token is for: the longest-standing admin, made if there is none."""
+    """Return the admin whom a command's link or token is for: the longest-standing one, made if there is none."""
     defaults = {"is_staff": True, "is_superuser": True, "password": make_password(None)}
     present = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
     return present or User.objects.get_or_create(username=FIRST_ADMIN, defaults=defaults)[0]
@@ -47,7 +47,7 @@ def issue_sign_in(actor: Actor, admin: User | None = None) -> str:
 
 
 def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
-    """Read-only for one benchmark's exports, or with no benchmark an admin's."""
+    """Make a token and return its secret. It only reads the benchmark's exports or, with none, is an admin's."""
     _require_token_rights(actor, benchmark)
     with transaction.atomic():
         log.record_account_change(actor, "Made an export token" if benchmark else "Made an admin's token", benchmark)
@@ -107,7 +107,7 @@ def actor_of_token(secret: str) -> Actor:
 
 
 def actor_of_session(user: object, link_ids: Iterable[int]) -> Actor:
-    """Links are looked up on every request, so revoking one also ends the sessions that it opened."""
+    """Return a session's actor. Its links are looked up on every request, so revoking one ends its sessions too."""
     return Actor(_if_admin(user), tuple(people_of_links(link_ids).values()))
 
 

@@ -40,7 +40,7 @@ class Destination:
         overwrite: bool,
         is_own: Callable[[Path], bool] | None = None,
     ) -> None:
-        """`checksums` has each file's name, with its SHA-256 if that is known. `is_own` stands in for the receipt."""
+        """Run the checks. `checksums` has each file's name and, if known, SHA-256. `is_own` replaces the receipt."""
         with writing(folder):
             self.folder = _real(folder)
             self._targets = {name: _real(folder / name) for name in checksums}

@@ -25,7 +25,7 @@ class Draft:
 
     @contextmanager
     def turn(self, benchmark: Benchmark | None = None) -> Iterator[None]:
-        """With a real benchmark, under its lock too."""
+        """Open one short transaction for writing to the draft. Given a real benchmark, take that one's lock."""
         with turn((benchmark or self.holder).pk):
             own = Benchmark.every.filter(pk=self.holder.pk, draft_of=self.subject)
             is_deleted = benchmark and not Benchmark.objects.filter(pk=benchmark.pk).exists()
@@ -46,7 +46,7 @@ class Draft:
         model._base_manager.filter(item__in=self.stand_ins).update(item=real, **fields)
 
     def publish_as(self, name: str) -> Benchmark:
-        """Within a turn. Raises IntegrityError if the name is taken."""
+        """Make the draft a real benchmark. Call it within a turn. Raises IntegrityError if the name is taken."""
         self.holder.name, self.holder.draft_of = name, ""
         self.holder.save(update_fields=["name", "draft_of"])
         return self.holder
@@ -54,7 +54,7 @@ class Draft:
 
 @contextmanager
 def drafting(subject: str, benchmark: Benchmark | None, **facts: Any) -> Iterator[Draft]:
-    """Takes the place of any earlier draft of the subject. What is still in it at the end is deleted."""
+    """Open a draft in place of any earlier one of the subject. What is still in it at the end is deleted."""
     clear_away(Q(draft_of=subject))
     hidden = {"name": hidden_name(), "draft_of": subject, "draft_for": benchmark and benchmark.pk}
     holder = Benchmark.every.create(**{"layout": {}, **facts, **hidden})
@@ -70,7 +70,7 @@ class Watch:
     """Tells what people have changed in a benchmark while a draft was prepared from it, without its lock."""
 
     def __init__(self, benchmark: Benchmark, language: str = "") -> None:
-        """With a language, uploads in other languages do not matter."""
+        """Start watching. Given a language, ignore uploads in other languages."""
         self._benchmark, self._language = benchmark, language
         with turn(benchmark.pk):
             self._switches, self._glossary = self._relevant_switches(), self._glossary_now()
@@ -78,17 +78,17 @@ class Watch:
             self._last = {model: model._base_manager.aggregate(last=Max("pk", default=0))["last"] for model in models}
 
     def has_missed_a_switch(self) -> bool:
-        """Or a change to the glossary, which is as far-reaching."""
+        """Tell whether another draft was switched in since the watch began, or the glossary changed."""
         return (self._relevant_switches(), self._glossary_now()) != (self._switches, self._glossary)
 
     def changed(self) -> set[int]:
-        """The items, of any benchmark, that were edited, ruled on, or had an edit proposed. Callers hold the lock."""
+        """Return the ids of items, of any benchmark, edited, ruled on or proposed for edit. Callers hold the lock."""
         new: dict[Any, QuerySet[Any]] = {m: m._base_manager.filter(pk__gt=last) for m, last in self._last.items()}
         proposed = new.pop(Answer).filter(data__has_key="texts").values_list("hold__unit__item", flat=True)
         return set(proposed).union(*(rows.values_list("item", flat=True) for rows in new.values()))
 
     def note_switch(self) -> None:
-        """Rows that are moved in keep their old ids, so other watches must be told."""
+        """Tell other watches that a draft was switched in. Its rows keep their old ids, so they would not notice."""
         switches = self._all_switches()
         switches[self._language] = switches.get(self._language, 0) + 1
         Benchmark.objects.filter(pk=self._benchmark.pk).update(switches=switches)

@@ -25,9 +25,10 @@ logger = logging.getLogger(__name__)
 
 
 def note_wrong_secret(address: str, secret: str) -> None:
-    """The same one counts once, however often it is tried.
+    """Count a wrong link or token, and raise TooMany past the limit.
 
-    A right one is never refused. Nobody guesses 160 bits, and anyone could shut out all who share their address.
+    The same one counts once, however often tried. A right one is never refused. Nobody guesses 160 bits, and anyone
+    could shut out all who share their address.
     """
     network = _network(address)
     source, beyond = _keyed("secret", network), SECRETS_AT_ADDRESS + 1
@@ -42,7 +43,8 @@ def note_wrong_secret(address: str, secret: str) -> None:
 
 @contextmanager
 def password_attempt(address: str, name: str) -> Iterator[None]:
-    """Counts as a miss unless the block ends well. It is counted first, or guesses sent at once would all be tried."""
+    """Count a password attempt as a miss unless the block ends well. Raise TooMany past a limit."""
+    # It is counted first, or guesses sent at once would all be tried.
     network, name, attempt = _network(address), searchable(name), secrets.token_hex(16)
     both = _keyed("both", f"{network} {name}")
     limits = {
@@ -74,7 +76,7 @@ def _record(sources: Iterable[str], guess: str) -> None:
 
 
 def _full_until(source: str, limit: int) -> datetime | None:
-    """When fewer than `limit` misses will be left, if there are that many now."""
+    """Return the time when the source will have fewer than `limit` recent misses, or None if it has fewer now."""
     recent = Miss.objects.filter(source=source, at__gt=timezone.now() - WINDOW).order_by("-at")
     return next((at + WINDOW for at in recent.values_list("at", flat=True)[limit - 1 : limit]), None)
 
@@ -85,7 +87,7 @@ def _too_many(cause: str, until: datetime) -> TooMany:
 
 
 def _network(address: str) -> str:
-    """One IPv6 subscriber has a whole /64 to choose addresses from."""
+    """Return the address or, for IPv6, its /64 network, since one subscriber can use any address in that."""
     if ":" in address:
         with suppress(ValueError):
             parsed = IPv6Address(address)

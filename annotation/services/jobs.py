@@ -17,7 +17,7 @@ from annotation.services.access import Actor, require_admin, require_known, requ
 from annotation.services.locks import writing
 
 Progress = Callable[[str, int, int], None]
-"""Called with the stage, the steps done in it and their total."""
+"""A function that reports progress. It is called with the stage, the steps done in it and their total."""
 
 
 class Pause(Exception):
@@ -50,7 +50,7 @@ def deliver(job: Job) -> None:
 
 
 def waiting(queue: str = "") -> QuerySet[Job]:
-    """Jobs that nobody has started, or whose worker has died. Media checks come last, since they take longest."""
+    """Return the jobs that nobody has started, or whose worker has died. Media checks, the slowest, come last."""
     abandoned = Q(state=Job.State.RUNNING, lease_until__lt=timezone.now())
     rows = Job.objects.filter(Q(state=Job.State.QUEUED) | abandoned)
     rows = rows.filter(kind__in=Job.kinds_in(queue)) if queue else rows
@@ -62,7 +62,7 @@ def lease_length() -> timedelta:
 
 
 def claim(job_id: UUID | str) -> Job | None:
-    """Of any number of workers that try, one gets the job."""
+    """Take a waiting job for this worker, or return None. Of any number of workers that try, one gets it."""
     with transaction.atomic():
         row = waiting().filter(pk=job_id)
         # A worker in the middle of a transaction has this row locked, and keeps the job until that ends.
@@ -74,19 +74,20 @@ def claim(job_id: UUID | str) -> Job | None:
 
 
 def record(job: Job, **fields: Any) -> bool:
-    """False for a worker that has lost the job, which writes nothing."""
+    """Update a running job's row. If this worker has lost the job, write nothing and return False."""
     if "state" in fields:
         fields["changed_at"] = timezone.now()
     return bool(Job.objects.filter(pk=job.pk, lease=job.lease, state=Job.State.RUNNING).update(**fields))
 
 
 def resume(job: Job, **arguments: Any) -> None:
-    """Does nothing to a job that is no longer paused, as after a second click."""
+    """Queue a paused job again, with more arguments. Do nothing if it is not paused, as after a second click."""
     _start_afresh(job, Q(state=Job.State.PAUSED), arguments=job.arguments | arguments, result={})
 
 
 def retry(actor: Actor, job: Job) -> None:
-    """Its result stays, since that may say what an earlier attempt committed. A second click does nothing."""
+    """Queue a failed job again. A second click does nothing."""
+    # Its result stays, since that may say what an earlier attempt committed.
     if job.benchmark_id:
         require_role(actor, job.benchmark_id, Role.OWNER)
     else:
@@ -117,7 +118,7 @@ def job_for(actor: Actor, job_id: UUID) -> Job:
 
 
 def probe_again(actor: Actor, benchmark: Benchmark) -> Job:
-    """What is still unchecked, and the broken files that the decoder gave up on."""
+    """Queue a check of the media that is still unchecked, and of the broken files that the decoder gave up on."""
     require_role(actor, benchmark.pk, Role.OWNER)
     with writing(benchmark.pk):
         benchmark.items.filter(findings__code="broken-media").update(awaits_probe=True)
@@ -125,7 +126,7 @@ def probe_again(actor: Actor, benchmark: Benchmark) -> Job:
 
 
 def imports_under_way(actor: Actor) -> QuerySet[Job]:
-    """With those that failed in the last hour, so that leaving the page does not hide the reason."""
+    """Return unfinished imports, and those that failed in the last hour, so that the reason can still be read."""
     imports = Job.objects.filter(kind=Job.Kind.IMPORT, benchmark=None) if actor.is_admin else Job.objects.none()
     old_failure = Q(state=Job.State.FAILED, changed_at__lt=timezone.now() - timedelta(hours=1))
     return imports.exclude(state=Job.State.DONE).exclude(old_failure).order_by("-created_at")

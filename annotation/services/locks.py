@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 @contextmanager
 def writing(benchmark_id: int) -> Iterator[None]:
-    """A transaction in which nobody else changes this benchmark's items, seats or outcomes.
+    """Open a transaction in which nobody else changes this benchmark's items, seats or outcomes.
 
     One lock for them all, so that there is no order to get wrong. Rows read before it was taken may be stale.
     """
@@ -39,7 +39,8 @@ def writing(benchmark_id: int) -> Iterator[None]:
 
 @contextmanager
 def writing_to(study: Study) -> Iterator[None]:
-    """`writing`, for a study that may have been deleted since it was looked up. Its rows outlast that for a while."""
+    """Take the lock as `writing` does, and raise NotFound if the study was deleted since it was looked up."""
+    # A deleted study's rows remain for a while.
     with writing(study.benchmark_id):
         if not Study.objects.filter(pk=study.pk, benchmark__draft_of="").exists():
             raise NotFound(f"The study {study.name} has been deleted.")
@@ -53,7 +54,8 @@ def _lock_row(benchmark: int) -> QuerySet[Benchmark, tuple[int]]:
 
 @contextmanager
 def _behind_other_threads() -> Iterator[None]:
-    """Threads that slept in SQLite would leave the lock idle, and an unlucky one could wait for seconds."""
+    """On SQLite, make this process's writing threads queue for the lock."""
+    # Threads that slept in SQLite would leave the lock idle, and an unlucky one could wait for seconds.
     must_queue = connection.vendor == "sqlite" and not connection.in_atomic_block
     # If the first in line is kept waiting by another process, SQLite's own timeout is to end the wait.
     is_first = must_queue and _queue.acquire(timeout=_SECONDS_IN_THE_QUEUE)
@@ -76,7 +78,7 @@ _pace = _Pace()
 
 @contextmanager
 def turn(benchmark_id: int) -> Iterator[None]:
-    """`writing`, for one of a long task's many short transactions. Whoever waited for the last ones goes first.
+    """Take the lock for one of a long task's many short transactions, after a gap in which waiting writers go first.
 
     The gap begins when the last turn ended, so preparing the next batch in it costs no time.
     """
@@ -100,7 +102,8 @@ def in_turns(
     most: int,
     deadline: float = float("inf"),
 ) -> bool:
-    """Batches grow and shrink to suit the work and the machine. False if time.monotonic() passed the deadline first."""
+    """Call `work` on batches of values, each in a turn. Return False if time.monotonic() passes the deadline first."""
+    # Batches grow and shrink to suit the work and the machine.
     done, size = 0, min(_FEWEST_IN_A_TURN, most)
     while batch := list(values[done : done + size]):
         if time.monotonic() > deadline:
@@ -129,6 +132,6 @@ def _let_others_write() -> None:
 
 
 def _others_commits() -> int:
-    """Changes whenever another connection commits."""
+    """Return a number that changes whenever another connection commits."""
     with connection.cursor() as cursor:
         return int(cursor.execute("PRAGMA data_version").fetchone()[0])

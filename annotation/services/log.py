@@ -28,7 +28,7 @@ def record(
     reason: str = "",
     person: int | None = None,
 ) -> None:
-    """`what` can never be changed, so it must not name an annotator: give their id as `person`."""
+    """Add a log entry. `what` can never be changed, so it must not name an annotator: give their id as `person`."""
     study, benchmark = (about.name, about.benchmark) if isinstance(about, Study) else ("", about)
     fields = _signed(actor, benchmark) | {"what": storable(what), "reason": storable(reason)}
     LogEntry.objects.create(action=action, study=study, person=person, **fields)
@@ -37,7 +37,7 @@ def record(
 def record_for_items(
     actor: Actor, action: Action, changes: Iterable[tuple[Item, str]], reason: str, study: Study | None = None
 ) -> None:
-    """An entry for each of one benchmark's items, with what was done to it."""
+    """Add a log entry for each of one benchmark's items, with what was done to it."""
     for batch in batches(changes):
         fields = _signed(actor, batch[0][0].benchmark) | {"action": action, "reason": storable(reason)}
         fields["study"] = study.name if study else ""
@@ -45,7 +45,7 @@ def record_for_items(
 
 
 def record_decisions(actor: Actor, decisions: Sequence[Decision]) -> None:
-    """They were made together, for one reason."""
+    """Log decisions that were made together, for one reason."""
     changes = ((d.item, f"{d.get_ruling_display()}: {d.aspect} {d.language}".strip()) for d in decisions)
     record_for_items(actor, Action.DECISION, changes, decisions[0].reason)
 
@@ -91,7 +91,7 @@ class LogFilter:
 
 
 def entries(actor: Actor, benchmark: Benchmark | None, wanted: LogFilter) -> QuerySet[Any]:
-    """Newest first, with `actor_name` and `annotator`. With no benchmark it is the whole log, for an admin."""
+    """Return log entries, newest first, with `actor_name` and `annotator`. With no benchmark, all, for an admin."""
     if benchmark:
         require_role(actor, benchmark.pk, Role.OWNER)
     else:
@@ -113,7 +113,7 @@ def entries(actor: Actor, benchmark: Benchmark | None, wanted: LogFilter) -> Que
 
 
 def _name_of(column: str) -> Case:
-    """As it is now, so that an erased name does not show."""
+    """Return an expression for a person's current name, so that an erased name does not show."""
     present = Subquery(Person.objects.filter(pk=OuterRef(column)).values("name"))
     gone = Concat(Value("Annotator "), Cast(column, CharField()))
     return Case(When(**{column: None}, then=Value("")), default=Coalesce(present, gone), output_field=TextField())
@@ -128,7 +128,7 @@ def as_json(entry: Any) -> dict[str, Any]:
 
 
 def exported(actor: Actor, benchmark: Benchmark | None, rows: QuerySet[Any]) -> Iterator[bytes]:
-    """As CSV. It holds names, so taking it is an entry too."""
+    """Return the entries as CSV. They hold names, so the export is logged too."""
     record_export(actor, benchmark, "The log")
     return _as_csv(rows)
 

@@ -11,7 +11,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 @contextmanager
 def building_much() -> Iterator[None]:
-    """While a benchmark's items pile up in memory, the collector would spend a third of the time going over them."""
+    """Collect garbage less often. While items pile up in memory, the collector would take a third of the time."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *_USUAL[1:])
     try:
         yield
@@ -20,7 +20,7 @@ def building_much() -> Iterator[None]:
 
 
 def give_memory_back() -> None:
-    """Between two large pieces of work, so that the second does not come on top of the first."""
+    """Free unused memory between two large pieces of work, so that the second does not add to the first."""
     # Each object that outlives the work would keep a megabyte of its neighbours' room from being freed.
     forget_shared_parts()
     # Columns may be waiting in a cycle, and the collector does not know their size.

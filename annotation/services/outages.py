@@ -36,7 +36,7 @@ _BY_SQLSTATE = {
 
 
 def behind(error: BaseException | None) -> str | None:
-    """The outage that led to the error, if one did."""
+    """Describe the outage that caused the error, or return None if none did."""
     while error is not None:
         if outage := _outage(error):
             return DISK_FULL if outage == DISK_FAULT and _is_disk_full() else outage
@@ -45,7 +45,7 @@ def behind(error: BaseException | None) -> str | None:
 
 
 def present() -> list[str]:
-    """What stands in the way of annotators now. Redis never does."""
+    """List the outages that stop annotators from working now. An outage of Redis never does."""
     found = [DISK_FULL] if _is_disk_full() else []
     try:
         with connection.cursor() as cursor:

@@ -20,7 +20,7 @@ class Revocation(NamedTuple):
     person: Person
     ended: list[revoking.Ended]
     new_links: list[tuple[Person, str]]
-    """For the actor, if the revoked person had made the actor's own link."""
+    """A new link for the actor, if the revoked person had made the actor's own link."""
 
 
 def invite(
@@ -68,7 +68,7 @@ def set_languages(actor: Actor, benchmark: Benchmark, person_id: int, languages:
 
 
 def lack_of_language(study: Study, person: Person) -> str:
-    """A sentence, if the study has nothing for this person."""
+    """Return a warning if the annotator has none of the study's languages, and otherwise an empty text."""
     if not study.languages or person.role != Role.ANNOTATOR:
         return ""
     if study.languages_open_to(person):
@@ -93,7 +93,7 @@ def _person(benchmark: Benchmark, person_id: int) -> Person:
 
 
 def people_of(actor: Actor, benchmark: Benchmark) -> list[Person]:
-    """Each has `has_link` and `answer_count`."""
+    """Return the benchmark's people, each with `has_link` and `answer_count`."""
     require_role(actor, benchmark.pk, Role.OWNER)
     counts = counts_by_enrolment(list(benchmark.studies.all()))
     linked = benchmark.people.annotate(has_link=Exists(credentials.live().filter(person=OuterRef("pk"))))

@@ -27,7 +27,7 @@ class Ended:
     """One thing that no longer gives access."""
 
     words: str
-    """Such as "the link of Maria"."""
+    """Its description, such as "the link of Maria"."""
     benchmark: Benchmark | None = None
     person: Person | None = None
 

@@ -9,11 +9,11 @@ from django.db.models import Model
 WORTH_ANALYSING = 1000
 
 Row = Sequence[Any]
-"""Numbers, truth values, text or None. A JSON field takes its JSON text."""
+"""One row's values: numbers, truth values, text or None. A JSON field takes its JSON text."""
 
 
 def insert(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shared: Any) -> None:
-    """`shared` has the values that all the rows have. The other fields get their defaults."""
+    """Insert rows of the named fields. `shared` has values that all rows have. Other fields get their defaults."""
     if not rows:
         return
     named = [model._meta.get_field(name) for name in names]
@@ -32,14 +32,14 @@ def insert(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shar
 
 
 def insert_numbered(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shared: Any) -> Sequence[int]:
-    """As `insert`, and gives the rows' ids."""
+    """Insert rows as `insert` does, and return their ids."""
     ids = next_ids(model, len(rows))
     insert(model, ["id", *names], [(pk, *row) for pk, row in zip(ids, rows, strict=True)], **shared)
     return ids
 
 
 def next_ids(model: type[Model], count: int) -> Sequence[int]:
-    """Ascending. They must be inserted in this transaction, before any other row of the model."""
+    """Return ascending ids for new rows. Insert them in this transaction, before any other row of the model."""
     assert connection.in_atomic_block
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -53,7 +53,7 @@ def next_ids(model: type[Model], count: int) -> Sequence[int]:
 
 
 def update_numbers(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[int]]) -> None:
-    """Each row is its new values, then its id."""
+    """Update whole-number fields of many rows. Each row is its new values, then its id."""
     if not rows:
         return
     table, columns = _table(model), [_column(model, name) for name in names]
@@ -70,7 +70,7 @@ def update_numbers(model: type[Model], names: Sequence[str], rows: Sequence[Sequ
 
 
 def analyse(*models: type[Model]) -> None:
-    """Until PostgreSQL has counted a table's new rows, it plans queries on them as if they were a handful."""
+    """Make PostgreSQL count the tables' new rows. Until then it plans queries as if there were only a few."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(map(_table, models))}")

@@ -65,7 +65,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
 
     @property
     def reader(self) -> Any:
-        """One client for all threads: each takes megabytes, and a noticeable time to make."""
+        """The S3 client for reads. All threads share it, since each takes megabytes and is slow to make."""
         with self._making_reader:
             if self._reader is None:
                 place = {"region_name": self.region_name, "endpoint_url": self.endpoint_url}
@@ -73,7 +73,8 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         return self._reader
 
     def open_span(self, name: str, span: range) -> IO[bytes]:
-        """The storage's own open() would download the whole object first."""
+        """Stream a byte range of an object."""
+        # The storage's own open() would download the whole object first.
         reader, wanted = self.reader, f"bytes={span.start}-{span.stop - 1}"
         with self._turnstile.passing():
             body: IO[bytes] = reader.get_object(Bucket=self.bucket_name, Key=name, Range=wanted)["Body"]
@@ -85,7 +86,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
             reader.head_bucket(Bucket=self.bucket_name)
 
     def make_bucket(self) -> None:
-        """Unless it is there."""
+        """Create the bucket unless it exists."""
         try:
             self.check()
         except ClientError as error:

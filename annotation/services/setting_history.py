@@ -38,7 +38,7 @@ class History:
         self._study = study
         self.times: list[datetime] = []
         self.values: list[Values] = [tuple(initial.values())]
-        """The first held from the start, and each of the others from its place in `times`."""
+        """Each set of values in turn. The first held from the start, and the others from their `times`."""
         # A deleted study may have had the same name.
         own = {"benchmark_number": study.benchmark_id, "study": study.name, "at__gte": study.created_at}
         entries = LogEntry.objects.filter(**own, action=LogEntry.Action.EDIT, item="")

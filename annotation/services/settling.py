@@ -1,4 +1,4 @@
-"""Figures and exports must not rest on half an exclusion, reinstatement or change of N, which are done in turns."""
+"""Keep figures and exports from reading half an exclusion, reinstatement or change of N, which are done in turns."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def read_settled(benchmark: Benchmark, read: Callable[[], T]) -> T:
-    """Call `read` on one moment of the data at which none of those is under way. It finishes any that are."""
+    """Call `read` on one moment of the data, after finishing any exclusion, reinstatement or change of N."""
     studies = Study.objects.filter(benchmark=benchmark, benchmark__draft_of="")
     enrolments = Enrolment.objects.filter(study__in=studies)
 

@@ -30,7 +30,7 @@ class _Request:
 
 _guard = threading.Lock()
 _lines: dict[int, list[_Request]] = {}
-"""Who waits, for each benchmark that has a leader."""
+"""The waiting requests of each benchmark that has a leader."""
 
 
 def commit(benchmark_id: int, work: Callable[[], T]) -> T:

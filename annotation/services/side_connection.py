@@ -7,7 +7,7 @@ from django.db import connection
 
 @contextmanager
 def side_connection() -> Iterator[Any]:
-    """A connection outside the caller's transaction and outside the pool. Closing it ends whatever it holds."""
+    """Open a connection outside the caller's transaction and the pool. Closing it ends whatever it holds."""
     side: Any = connection.copy()
     side.settings_dict["OPTIONS"].pop("pool", None)
     side.settings_dict["CONN_HEALTH_CHECKS"] = False

@@ -68,7 +68,7 @@ def bucket() -> "BucketStorage | None":
 
 
 def check() -> None:
-    """Raises one of `failures` if the store is away."""
+    """Raise one of `failures` if the store cannot be reached."""
     if found := bucket():
         found.check()
 
@@ -79,7 +79,7 @@ def put(name: str, file: IO[bytes]) -> None:
 
 
 def put_files(files: Iterable[tuple[str, Path]]) -> None:
-    """Several at a time, because most of a put is waiting, and the disk can flush them together."""
+    """Store files several at a time, because most of a put is waiting, and the disk can flush them together."""
 
     def put_file(pair: tuple[str, Path]) -> None:
         with pair[1].open("rb") as file:
@@ -105,7 +105,7 @@ def delete(name: str) -> None:
 
 
 def read(name: str, span: range) -> Iterator[bytes]:
-    """Opens the file at once, so that a store that is away fails before a reply has begun."""
+    """Stream a byte range of a file. It is opened at once, so that an outage shows before a reply has begun."""
     if not span:
         return iter(())
     if found := bucket():
@@ -139,7 +139,7 @@ def fetch(name: str, target: Path) -> None:
 
 
 def path_of(name: str) -> Path | None:
-    """Where it lies on this machine, if it does."""
+    """Return a stored file's path on this machine, or None if the store is not a folder."""
     storage = storages["default"]
     return Path(storage.path(name)) if isinstance(storage, FileSystemStorage) else None
 
@@ -158,7 +158,7 @@ def failures() -> tuple[type[Exception], ...]:
 
 
 def bucket_failures() -> tuple[type[Exception], ...]:
-    """Some, such as the timeouts, are OSErrors too."""
+    """Return the errors that the S3 client raises. Some, such as the timeouts, are OSErrors too."""
     from boto3.exceptions import Boto3Error
     from botocore.exceptions import BotoCoreError, ClientError
 

@@ -1,4 +1,4 @@
-"""Keeps the clearing away of stored files apart from those who count on them: imports, uploads and backups.
+"""A lock that stops stored files from being cleared away during imports, uploads and backups.
 
 Between storing a file and committing the row that names it, the file looks unused.
 """
@@ -19,7 +19,7 @@ _PATIENCE_SECONDS = 600
 
 @contextmanager
 def keeping_files() -> Iterator[None]:
-    """No stored file is cleared away meanwhile. Any number of callers may be inside, and it also decorates."""
+    """Stop stored files from being cleared away during a block or decorated function. Many callers may share it."""
     if connection.vendor == "postgresql":
         with side_connection() as side, side.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock_shared(%s)", [_ADVISORY_KEY])
@@ -36,7 +36,7 @@ def keeping_files() -> Iterator[None]:
 
 @contextmanager
 def alone_in_store() -> Iterator[bool]:
-    """Never waits. False while anyone is keeping files."""
+    """Try to lock the store for clearing files away, without waiting. Yield False while anyone is keeping files."""
     if connection.vendor == "postgresql":
         with side_connection() as side, side.cursor() as cursor:
             cursor.execute("SELECT pg_try_advisory_lock(%s)", [_ADVISORY_KEY])
@@ -50,12 +50,12 @@ def alone_in_store() -> Iterator[bool]:
 
 
 def _unlock(cursor: Any) -> None:
-    """Closing releases it too, but perhaps not before the next caller asks."""
+    """Release the lock now. Closing releases it too, but perhaps not before the next caller asks."""
     with suppress(Error):
         cursor.execute("SELECT pg_advisory_unlock_all()")
 
 
 def _lock_file(timeout: float) -> sqlite3.Connection:
-    """An empty database, for its locks: they are shared or exclusive, portable, and end with the process."""
+    """Open an empty database for its locks, which are shared or exclusive, portable, and end with the process."""
     path = settings.EARMARK_HOME / "store.lock"
     return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)

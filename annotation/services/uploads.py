@@ -77,7 +77,7 @@ def discard(job: Job) -> None:
 
 
 def clear_away_old() -> None:
-    """Those of jobs that nobody went on with or retried, and those that have no job."""
+    """Delete the uploads of jobs that nobody went on with or retried, and those that have no job."""
     now = timezone.now()
     old = Job.objects.filter(changed_at__lt=now - PATIENCE, arguments__has_key="uploads", has_lost_uploads=False)
     for forgotten in old.filter(state=Job.State.PAUSED):

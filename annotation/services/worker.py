@@ -48,7 +48,7 @@ class _GiveWay(Exception):
 
 
 def run_job(job_id: UUID | str, watcher: Progress | None = None) -> bool:
-    """False if the job is over, or another worker has it. One that is watched does not give way to others."""
+    """Claim and run a job. Return False if it is over or another worker has it. A watched job never gives way."""
     job = jobs.claim(job_id)
     if job is None:
         return False
@@ -107,7 +107,7 @@ def _outcome_of(job: Job, watcher: Progress) -> dict[str, Any]:
 
 
 def _giving_way(job: Job) -> Progress:
-    """A media check keeps what it has done, so it can step aside for an import that someone is waiting for."""
+    """Return a watcher that stops a media check, which keeps what it has done, when another job is kept waiting."""
 
     def watch(stage: str, done: int, total: int) -> None:
         others = jobs.waiting(job.queue).exclude(kind=Job.Kind.PROBE)
@@ -119,7 +119,7 @@ def _giving_way(job: Job) -> Progress:
 
 
 def _settle(job: Job, outcome: dict[str, Any]) -> bool:
-    """Waits a lease's length for a database that is away. After that the sweep will find the job."""
+    """Record a job's outcome. Wait a lease's length if the database is away: after that the sweep finds the job."""
     deadline = timezone.now() + jobs.lease_length()
     while True:
         try:
@@ -136,7 +136,7 @@ def run_waiting_jobs() -> int:
 
 
 def finish(job: Job, watcher: Progress = no_progress) -> dict[str, Any]:
-    """Run it here and now, or wait for the worker that was quicker to it."""
+    """Run a job here and now, or wait for the worker that took it first. Return its result."""
     if job.ends_with_command:
         _run(job, watcher)
         job.refresh_from_db()

@@ -43,7 +43,7 @@ class Case(Audited):
         return "split" if self.truth == SPLIT else PASSED if self.truth else FAILED
 
     def error(self, passed: bool) -> float:
-        """1 where people contradict that verdict, and a half where they are split."""
+        """Return 1 if people contradict that verdict, a half if they are split, and otherwise 0."""
         return 0.0 if self.truth is None else 1 - self.agrees_with(passed)
 
 
@@ -61,7 +61,7 @@ SHOWN: dict[str, tuple[str, Callable[[Case, bool], object]]] = {
 class CaseFilter:
     show: str = "disagreements"
     judge: str = ""
-    """The audited one, when empty."""
+    """The judge whose verdicts are compared. Empty means the audited one."""
     said: str = ""
     """That judge's verdict, as a stratum."""
     people: str = ""
@@ -100,7 +100,7 @@ class Evidence:
 
     @cached_property
     def verdicts(self) -> dict[str, dict[int, str]]:
-        """By judge or rule, then by unit, as a stratum. The audited judge's are those that the sample was drawn by."""
+        """The verdicts as strata, by judge or rule, then by unit. The audited judge's are those of the draw."""
         units = {case.output: case.unit for case in self.cases}
         said: dict[str, dict[int, str]] = defaultdict(dict)
         # Not by graders_of, to which an output that a judge never saw is one that it gave no verdict on.
@@ -142,7 +142,7 @@ def evidence_of(actor: Actor, study: Study) -> Evidence:
 
 
 def units_of(cases: Sequence[Case]) -> QuerySet[Unit]:
-    """One page of them, with all that it shows."""
+    """Return the units of one page of cases, with all that the page shows."""
     units = Unit.objects.filter(pk__in=[case.unit for case in cases]).order_by("position")
     related = ("item", "draw", "output__run", "output__revision", "output__translation")
     return units.select_related(*related).prefetch_related(Prefetch("output__verdicts", Verdict.objects.order_by("pk")))

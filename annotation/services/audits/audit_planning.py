@@ -22,11 +22,11 @@ class Outlook:
     judge: str
     target: float
     strata: list[tuple[str, int, int]]
-    """Each with its title, its outputs, and its places in the sample."""
+    """For each stratum: its title, its number of outputs, and its places in the sample."""
     best_case: float
-    """What the sample shows if none of it disagrees."""
+    """The agreement that the sample can show if people disagree with no verdict."""
     needed: int | None
-    """The size that then shows the target."""
+    """The sample size that shows the target if people disagree with no verdict."""
 
     @property
     def bound_in_words(self) -> str:
@@ -39,7 +39,7 @@ class Outlook:
 
 @cache
 def size_table() -> list[tuple[float, int, list[int | None]]]:
-    """For each target, the size with no disagreement, and for each of TRUTHS."""
+    """Return each target with the sample size that it needs: with no disagreement, and for each of TRUTHS."""
     return [
         (target, audit_sample.flawless_size(target), [audit_sample.likely_size(target, truth) for truth in TRUTHS])
         for target in TARGETS
@@ -47,7 +47,7 @@ def size_table() -> list[tuple[float, int, list[int | None]]]:
 
 
 def outlook(actor: Actor, benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> Outlook:
-    """Stores nothing."""
+    """Work out what a planned audit's sample could show. Nothing is stored."""
     require_role(actor, benchmark.pk, Role.OWNER)
     population, equally = population_of(benchmark, wanted), is_equal(protocol.settings)
     sizes, target = population.sizes, float(protocol.settings[TARGET.name])

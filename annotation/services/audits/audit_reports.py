@@ -28,16 +28,16 @@ Row = dict[str, Any]
 @dataclass(frozen=True)
 class Errors:
     count: float
-    """In the sample. An output on which people are evenly split counts half."""
+    """The errors in the sample. An output on which people are evenly split counts half."""
     rate: Estimate
-    """Of the outputs with that verdict."""
+    """The errors as a share of the outputs with that verdict."""
 
     def to_json(self) -> Row:
         return {"count": self.count, **self.rate.to_json()}
 
 
 class AuditReport:
-    """The page and the JSON show the same rows."""
+    """An audit's figures, as rows that the page and the JSON both show."""
 
     def __init__(self, ratings: StudyRatings, tag: str = "") -> None:
         study = ratings.study
@@ -59,7 +59,7 @@ class AuditReport:
 
     @cached_property
     def confusion(self) -> list[Row]:
-        """One row for each stratum, with the sample's counts."""
+        """The confusion matrix: one row for each stratum, with the sample's counts."""
         rows = []
         for stratum in filter(self.audit.population.__contains__, STRATA):
             found = Counter(case.finding for case in self.cases if case.stratum == stratum)
@@ -70,12 +70,12 @@ class AuditReport:
 
     @property
     def columns(self) -> dict[str, str]:
-        """Those of the confusion matrix that are in use."""
+        """The confusion matrix's columns that are in use."""
         return {name: title for name, title in FINDINGS.items() if name in (PASSED, FAILED) or self.findings[name]}
 
     @cached_property
     def by_model(self) -> list[Row]:
-        """Each run is weighted by its own numbers of passes and fails."""
+        """One row of scores for each run, weighted by its own numbers of passes and fails."""
         rows = []
         for audited in self.evidence.runs:
             cases, run = [case for case in self.cases if case.run == audited.run_id], audited.run
@@ -99,7 +99,7 @@ class AuditReport:
 
     @cached_property
     def ranking(self) -> list[Row]:
-        """Each judge and rule that had its say on the whole sample, best first, under the same weights."""
+        """The judges and rules that marked the whole sample, best first, under the same weights."""
         rows = [self._ranked(name, said) for name, said in self.evidence.verdicts.items() if name not in self.unranked]
         if self.audit.gap:
             return []
@@ -193,7 +193,7 @@ class AuditReport:
 
 
 def name_cautions(study: Study) -> list[str]:
-    """Auditors see the study's name and instructions."""
+    """Warn of each model that the study's name or instructions mention, since auditors see those."""
     seen = searchable(f"{study.name} {study.instructions.latest('version').markdown}")
     names = {name for pair in study.audited_runs.values_list("run__name", "run__model") for name in pair if name}
     usual = searchable(f"{study.kind.name} {study.benchmark.name} {study.kind.default_instructions}")

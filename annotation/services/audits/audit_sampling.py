@@ -55,7 +55,7 @@ class Sample:
         return [self.population.candidates[each.name] for each in self.drawn]
 
     def store_draws(self, unit_ids: Sequence[int], first: int) -> None:
-        """For a stretch of the queue, whose place `first` counts from 0."""
+        """Store the stratum and probability of each unit in a part of the queue, which starts at index `first`."""
         drawn = zip(unit_ids, self.drawn[first : first + len(unit_ids)], strict=True)
         insert(Draw, ("unit", "stratum", "probability"), [(pk, each.stratum, each.probability) for pk, each in drawn])
 
@@ -136,7 +136,7 @@ def population_of(benchmark: Benchmark, wanted: Selection) -> Population:
 
 
 def judges_by_run(runs: Sequence[Run]) -> dict[int, list[str]]:
-    """In the order they came."""
+    """Return each run's judges, in the order in which their verdicts were imported."""
     verdicts = Verdict.objects.filter(output__run__in=runs, output__item__isnull=False)
     judges: dict[int, list[str]] = {run.pk: [] for run in runs}
     for run, judge, _ in verdicts.values_list("output__run", "judge").annotate(first=Min("pk")).order_by("first"):
@@ -160,7 +160,7 @@ def _judge_among(runs: Sequence[Run], asked: str) -> str:
 
 
 def _score(marks: Sequence[tuple[bool, int]]) -> dict[str, object]:
-    """From each output's verdict and group, as its run's page computes it."""
+    """Compute a run's score from each output's verdict and group, as the run's page does."""
     passed, groups = zip(*marks, strict=True)
     return asdict(mean_share(passed, len(passed), groups))
 

@@ -18,17 +18,17 @@ _REMEDIES = {
 
 
 def may_pass(error: Exception) -> bool:
-    """A dropped connection, a deadlock or a long wait for a lock, after which the job is simply run again."""
+    """Tell whether the error is temporary, so the job can run again: a lost connection, deadlock or long lock wait."""
     return outages.behind(error) in (outages.DATABASE_AWAY, outages.DATABASE_BUSY)
 
 
 def is_the_files_fault(error: Exception) -> bool:
-    """So the same bytes would be refused again."""
+    """Tell whether the file's content caused the error, so that the same bytes would be refused again."""
     return isinstance(error, BadFile) and not isinstance(error.__cause__, OSError) and outages.behind(error) is None
 
 
 def is_foreseen(error: Exception) -> bool:
-    """So the log needs no traceback."""
+    """Tell whether the error is a refusal or an outage, for which the log needs no traceback."""
     return isinstance(error, Refusal) or outages.behind(error) is not None
 
 

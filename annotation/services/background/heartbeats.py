@@ -20,7 +20,7 @@ class Duty:
 
     @property
     def trouble(self) -> str:
-        """Empty while someone does it."""
+        """Why this duty is not being done, and the remedy. Empty while someone does it."""
         if any(beat.reaches_broker for beat in self.alive):
             return ""
         if self.name == Heartbeat.SCHEDULER:
@@ -59,7 +59,7 @@ def duties() -> list[Duty]:
 
 
 def troubles(job: Job | None = None) -> list[str]:
-    """All of them, or those that keep one job waiting."""
+    """List the problems with workers and the scheduler: all of them, or those that keep one job waiting."""
     if job and not job.is_waiting:
         return []
     # The local worker finds its jobs without a scheduler.

@@ -30,7 +30,7 @@ class LeaseLost(Exception):
 
 @contextmanager
 def kept_alive(job: Job) -> Iterator[None]:
-    """Renews the lease from a thread, however long one of the job's steps takes."""
+    """Renew the job's lease from a thread, however long one of the job's steps takes."""
     over = threading.Event()
 
     def renew() -> None:
@@ -55,10 +55,10 @@ def kept_alive(job: Job) -> Iterator[None]:
 
 @contextmanager
 def fenced(job: Job) -> Iterator[None]:
-    """Raises LeaseLost from the first write of any transaction that begins after the job has gone to another."""
+    """Raise LeaseLost from the first write of any transaction that begins after the job has gone to another worker."""
 
     def checked() -> None:
-        """Django forgets a commit hook just when the database forgets a lock, so this marks that one is held."""
+        """Mark that the job's row is locked. Django forgets a commit hook just when the database forgets a lock."""
 
     def guard(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         if sql.lstrip()[:6].upper() in _WRITES and not any(hook[1] is checked for hook in connection.run_on_commit):

@@ -21,7 +21,7 @@ class Wanted:
 
 
 def jobs_of(actor: Actor, wanted: Wanted) -> QuerySet[Job]:
-    """The newest first."""
+    """Return the jobs that match the filter, newest first."""
     require_admin(actor)
     rows = Job.objects.select_related("benchmark", "by_admin", "by_person").defer("result", "benchmark__layout")
     for name, known in (("state", Job.State.values), ("kind", Job.Kind.values)):
@@ -35,7 +35,7 @@ def jobs_of(actor: Actor, wanted: Wanted) -> QuerySet[Job]:
 
 
 def recent_failures(actor: Actor) -> int:
-    """Of the last day, but for those that were cancelled or whose upload was refused."""
+    """Count the last day's failed jobs, except those that were cancelled or whose upload was refused."""
     since = timezone.now() - timedelta(days=1)
     return jobs_of(actor, Wanted(Job.State.FAILED)).filter(changed_at__gt=since, has_lost_uploads=False).count()
 

@@ -58,7 +58,7 @@ def back_up(
 
 
 class Backup:
-    """Once `archive` has run out, `contents` says what went in."""
+    """One backup being written. Once `archive` has run out, `contents` says what went in."""
 
     def __init__(self, actor: Actor, title: str, progress: Progress = no_progress, *, skip_missing: bool) -> None:
         require_admin(actor)
@@ -83,7 +83,7 @@ class Backup:
 
     @contextmanager
     def logged(self) -> Iterator[None]:
-        """Its start and its end, so that one whose process was killed does not pass for whole."""
+        """Log the backup's start and end, so that one whose process was killed is not taken for complete."""
         self._log(f"{self.title} began")
         try:
             yield
@@ -123,7 +123,8 @@ class Backup:
         yield from self._writer.finish(manifest)
 
     def _stored_file(self, name: str, *, is_vital: bool) -> Iterator[bytes]:
-        """A file that has rotted must not slip into the backup that replaces the last one with a sound copy."""
+        """Add a stored file to the archive, and check that it is there and undamaged."""
+        # A damaged file must not slip into the backup that replaces the last one with a sound copy.
         try:
             with store.opened(name) as file:
                 digest = yield from self._writer.add(FILES + name, iter(partial(file.read, store.CHUNK_BYTES), b""))
@@ -143,7 +144,8 @@ class Backup:
 
 @contextmanager
 def _snapshot() -> Iterator[Any]:
-    """Not atomic(), which on SQLite takes the write lock. A reader of the write-ahead log holds up nobody."""
+    """Open a connection that reads one moment of the database."""
+    # Not atomic(), which on SQLite takes the write lock. A reader of the write-ahead log holds up nobody.
     with side_connection() as source:
         if source.vendor == "sqlite":
             source.connection.execute("BEGIN DEFERRED")
@@ -169,7 +171,10 @@ def _read(source: Any, rows: QuerySet[Any, Any], at_once: int = 500) -> Iterator
 
 
 def _stored_names(source: Any) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is vital. An export's files or a job's uploads may be cleared away at any moment."""
+    """Yield each stored file's name, and whether it is vital.
+
+    An export's files or a job's uploads may go at any time.
+    """
     read = partial(_read, source)
     for sha256, playback, thumbnail in read(Asset.objects.values_list("pk", "playback_size", "thumbnail_size")):
         asset = Asset(sha256=sha256, playback_size=playback, thumbnail_size=thumbnail)

@@ -8,7 +8,7 @@ from annotation.models import LogEntry
 
 @contextmanager
 def log_unguarded() -> Iterator[None]:
-    """A transaction without the log's triggers, for emptying the whole database. Nobody else sees them gone."""
+    """Open a transaction without the log's triggers, for emptying the whole database. Nobody else sees them gone."""
     table = LogEntry._meta.db_table
     with transaction.atomic(), connection.cursor() as cursor:
         if connection.vendor == "sqlite":

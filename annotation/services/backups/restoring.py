@@ -98,7 +98,7 @@ def _require_empty() -> None:
 
 @contextmanager
 def _whole_database() -> Iterator[None]:
-    """A transaction that may change the schema, and in which nobody else writes."""
+    """Open a transaction that may change the schema, and in which nobody else writes."""
     # SQLite can switch its foreign keys off, as migrations need, only outside a transaction.
     connection.disable_constraint_checking()
     try:
@@ -128,7 +128,7 @@ def _emptied_tables() -> dict[str, tables.Table]:
 
 
 def _tables_as_they_were(backup: Reader) -> dict[str, tables.Table]:
-    """So that the rows pass through every later migration, as they would have in an upgrade."""
+    """Rebuild the tables as the backup had them, so that its rows go through later migrations as in an upgrade."""
     for table in _own_tables():
         _execute(connection.SchemaEditorClass.sql_delete_table % {"table": table})
     executor, applied = MigrationExecutor(connection, _as_after_a_commit), set(backup.manifest.migrations)
@@ -141,7 +141,8 @@ def _tables_as_they_were(backup: Reader) -> dict[str, tables.Table]:
 
 
 def _as_after_a_commit(event: str, *_: object) -> None:
-    """Migrations here share a transaction. One may leave foreign keys immediate, or checks that block the next."""
+    """Run deferred constraint checks after each migration, as a commit would."""
+    # Migrations here share a transaction. One may leave foreign keys immediate, or checks that block the next.
     if event == "apply_success" and connection.vendor == "postgresql":
         connection.check_constraints()
 
@@ -178,7 +179,8 @@ def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -
 
 
 def _pick_up_work(missing: set[str]) -> None:
-    """A job starts over, unless its upload went while the backup was made. An export is built again when asked for."""
+    """Reset the work that was under way when the backup was made."""
+    # A job starts over, unless its upload went while the backup was made. An export is built again when asked for.
     Heartbeat.objects.all().delete()
     discarding.clear_away(~Q(draft_of=""))
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=0, lease=None, lease_until=None)
@@ -193,7 +195,7 @@ def _pick_up_work(missing: set[str]) -> None:
 
 
 def _store_files(backup: Reader, progress: Progress) -> None:
-    """Last, so that little can fail after it. A failure takes back the files that were not there before."""
+    """Store the backup's files, and remove the new ones on failure. Call it last, so that little can fail after it."""
     names, added = backup.stored_names(), []
 
     def put(name: str) -> None:

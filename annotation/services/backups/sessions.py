@@ -13,7 +13,7 @@ TABLE, DATA = "django_session", "session_data"
 
 
 def of_annotators(rows: Iterable[Sequence[Any]], staff_links: Set[int]) -> Iterator[Sequence[Any]]:
-    """Unsigned, since the installation that restores them has another secret key."""
+    """Yield annotators' sessions, unsigned, since the installation that restores them has another secret key."""
     for key, signed_data, expiry in rows:
         data = SessionStore().decode(signed_data)
         links = data.get("links", {})

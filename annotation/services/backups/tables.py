@@ -30,7 +30,7 @@ def columns_of(model: Table) -> list[str]:
 
 
 def rows_of(source: Any, model: Table) -> Iterator[Sequence[Any]]:
-    """One at a time, since a bundle's row can take many megabytes."""
+    """Yield a table's rows one at a time, since a bundle's row can take many megabytes."""
     quote = source.ops.quote_name
     query = f"SELECT {', '.join(map(quote, columns_of(model)))} FROM {quote(model._meta.db_table)} ORDER BY "
     with source.wrap_database_errors, closing(source.connection.cursor()) as cursor:
@@ -41,7 +41,7 @@ def rows_of(source: Any, model: Table) -> Iterator[Sequence[Any]]:
 
 
 def as_lines(rows: Iterable[Sequence[Any]]) -> Iterator[list[str]]:
-    """In batches of about one size."""
+    """Yield the rows as JSON lines, in batches of about equal size."""
     encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, default=_plain).encode
     batch, size = [], 0
     for row in rows:
@@ -93,7 +93,7 @@ def _reader_of(field: Any) -> Callable[[Any], Any] | None:
 
 
 def last_id(source: Any, model: Table) -> int:
-    """The highest that the table has given out, or 0 where it does not count its rows."""
+    """Return the highest id that the table has given out, or 0 if it does not number its rows."""
     if not isinstance(key := model._meta.pk, AutoField):
         return 0
     table = model._meta.db_table
@@ -107,7 +107,8 @@ def last_id(source: Any, model: Table) -> int:
 
 
 def go_on_from(ids: Mapping[str, int], tables: Mapping[str, Table]) -> None:
-    """No id is given out again: the log, sessions and decisions hold those of rows that may have been deleted."""
+    """Set each table's id counter so that no id is given out again."""
+    # The log, sessions and decisions hold the ids of rows that may have been deleted.
     quote = connection.ops.quote_name
     with connection.cursor() as cursor:
         for table, model in tables.items():

@@ -39,13 +39,14 @@ def require_supported_database() -> None:
 
 
 def is_current() -> bool:
-    """By the migrations' file names, since every command asks and loading them takes time."""
+    """Tell whether the database has exactly this release's migrations."""
+    # This goes by their file names, since every command asks and loading them takes time.
     done = applied()
     return done >= _on_disk() and not unknown_among(done)
 
 
 def unknown_among(migrations: Iterable[Key]) -> set[Key]:
-    """Those that only a later release can have."""
+    """Return the migrations that only a later release can have."""
     if unknown := set(migrations) - _on_disk():
         unknown -= {key for migration in MigrationLoader(None).disk_migrations.values() for key in migration.replaces}
     return unknown

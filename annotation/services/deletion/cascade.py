@@ -8,7 +8,8 @@ from django.db.models.deletion import get_candidate_relations_to_delete
 
 
 def delete_with_dependents(rows: QuerySet[Any]) -> None:
-    """Inside a transaction. Foreign keys are checked at its commit, which fails if any row still needs one of these."""
+    """Delete the rows and all that depend on them. Call it inside a transaction."""
+    # Foreign keys are checked at the commit, which fails if any row still needs one of these.
     models = _models_under(rows.model)
     for each in list(_dependents_first(rows)):
         for relation in _relations_to(each.model, SET_NULL):
@@ -27,7 +28,7 @@ def _dependents_first(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
 
 
 def _models_under(model: Any) -> set[Any]:
-    """With itself."""
+    """Return the model and every model to which its deletion cascades."""
     return {model}.union(*(_models_under(each.related_model) for each in _relations_to(model, CASCADE)))
 
 

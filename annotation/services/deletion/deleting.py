@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Loss:
     answers: int
-    """Practice, gold, surplus and changes of mind too."""
+    """The number of answers lost, including practice, gold, surplus and changes of mind."""
     lost: list[str]
     kept: list[str]
     at_stake: str
@@ -87,7 +87,7 @@ def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
 
 
 def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
-    """All or nothing: it is out of everyone's sight at once. Its rows and files follow with `clear_files`."""
+    """Delete a benchmark or a study, out of everyone's sight at once. `clear_files` then removes its rows and files."""
     loss = loss_of(actor, target)
     benchmark = target.benchmark if isinstance(target, Study) else target
     rows, noun = type(target).objects.filter(pk=target.pk, name=target.name), noun_for(target)
@@ -113,7 +113,7 @@ def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
 
 
 def clear_files(seconds: float = float("inf")) -> bool:
-    """After the rows that name them, with this long for each. False if some are left for the sweep."""
+    """Remove deleted rows, then their files, in up to `seconds` each. Return False if some are left for the sweep."""
     if not discarding.clear_away(seconds=seconds):
         return False
     try:
@@ -139,7 +139,7 @@ def _studies_of(target: Benchmark | Study) -> QuerySet[Study]:
 
 
 def _require_no_running_job(benchmark: Benchmark) -> None:
-    """A release that is being made would state figures that are gone, and an export would leave files behind."""
+    """Refuse while a job runs: a release would state figures that are gone, and an export would leave files behind."""
     # The lock keeps those that wait from being claimed meanwhile.
     for job in benchmark.jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).select_for_update(no_key=True):
         if not job.is_waiting:

@@ -50,7 +50,7 @@ def hidden_name() -> str:
 
 
 def discard_benchmark(benchmark: Benchmark) -> None:
-    """Under its lock, as are the next two. Its names are free at once, and its links stop working."""
+    """Hide a benchmark for deletion, freeing its names and ending its links. Callers of discard_* hold the lock."""
     jobs = Job.objects.filter(benchmark=benchmark)
     leftovers.note(leftovers.assets_named_in_json(Item.objects.none(), jobs), are_assets=True)
     leftovers.note(name for job in jobs.exclude(state=Job.State.DONE) for name in uploads.stored_names(job))
@@ -74,7 +74,7 @@ def discard_study(study: Study) -> None:
 
 
 def discard_run(run: Run) -> Q:
-    """Gives what `clear_away` takes, to delete this alone."""
+    """Hide a run for deletion. Return the filter with which `clear_away` deletes it alone."""
     holder = _new_holder(run.benchmark_id)
     Run.objects.filter(pk=run.pk).update(benchmark=holder)
     return Q(pk=holder.pk)
@@ -90,7 +90,7 @@ def _shut(study: Study, **fields: Any) -> None:
 
 
 def clear_away(which: Q | None = None, seconds: float = float("inf")) -> bool:
-    """These drafts, or else all that is discarded or that a killed process left long ago. False if time ran out."""
+    """Delete these drafts, or else all that is discarded or long abandoned. Return False if time ran out."""
     deadline = time.monotonic() + seconds
     left = Q(draft_of=_DISCARDED) | Q(created_at__lt=timezone.now() - ABANDONED_AFTER)
     doomed = Benchmark.every.exclude(draft_of="").filter(which or left)
@@ -107,7 +107,7 @@ def clear_away(which: Q | None = None, seconds: float = float("inf")) -> bool:
 
 
 def _contents_of(pk: int) -> Iterator[tuple[QuerySet[Any], int]]:
-    """In an order that leaves no row without one that it needs, and with the most that may go in a turn."""
+    """Yield a benchmark's rows in an order that is safe to delete them in, with the most that may go in a turn."""
     yield Unit.every.filter(study__benchmark=pk), 1000
     yield Study.objects.filter(benchmark=pk), 1
     yield Output.objects.filter(run__benchmark=pk), 5000

@@ -19,13 +19,13 @@ _HASH = re.compile(r"[0-9a-f]{64}")
 
 
 def note(names: Iterable[str], *, are_assets: bool = False) -> None:
-    """In the transaction that deletes what used them."""
+    """Record files that may have become unused. Call it in the transaction that deletes what used them."""
     for batch in batches(names):
         Leftover.objects.bulk_create(Leftover(name=name, is_asset=are_assets) for name in batch)
 
 
 def assets_named_in_json(items: QuerySet[Item], jobs: QuerySet[Job]) -> set[str]:
-    """Those that no foreign key protects: a record's media where an edit overrides it, and a job's preview."""
+    """Return the assets that no foreign key protects: a record's media that an edit overrides, and a job's preview."""
     edited = items.filter(Q(revision__number__gt=1) | Q(clashed_at__isnull=False))
     return {*_hashes_in(edited, "source_data"), *_hashes_in(jobs, "result")}
 
@@ -36,7 +36,7 @@ def _hashes_in(rows: QuerySet[Item] | QuerySet[Job], column: str) -> Iterator[st
 
 
 def clear_away(seconds: float = float("inf")) -> None:
-    """Gives up while an import, an upload or a backup is under way. The sweep tries again."""
+    """Delete leftover files. Give up during an import, an upload or a backup: the sweep tries again."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and (batch := list(Leftover.objects.order_by("pk")[:200])):
         with alone_in_store() as is_alone:
@@ -51,7 +51,7 @@ def clear_away(seconds: float = float("inf")) -> None:
 
 
 def _forget_unused(hashes: set[str]) -> list[Asset]:
-    """The rows go first, so that none ever names a file that is not there."""
+    """Delete and return the unused assets among these. Rows go before files, so that none names a missing file."""
     hashes -= assets_named_in_json(Item.objects.all(), Job.objects.filter(state=Job.State.PAUSED))
     unused: QuerySet[Any] = Asset.objects.filter(pk__in=hashes)
     relation: Any

@@ -58,7 +58,7 @@ def ensure_demo() -> Study:
 
 
 def _open_review(baseline: Study) -> None:
-    """Of flawed and disputed items, but for those whose key the visitor must not see before the baseline."""
+    """Open a review of flawed and disputed items, except those that the visitor may still answer in the baseline."""
     benchmark = baseline.benchmark
     doubtful = benchmark.items.filter(Q(findings__isnull=False) | Q(disputes__isnull=False))
     chosen = doubtful.exclude(pk__in=baseline.seats.filter(state=Seat.State.FREE).values("unit__item"))
@@ -75,7 +75,7 @@ def visitor_link(actor: Actor, benchmark: Benchmark) -> str:
 
 
 def _simulate(study: Study, questions: dict[str, Question], number: int, skill: float, turns: int) -> None:
-    """Through the same services as a person, so that the demo's figures are computed and not written."""
+    """Simulate an annotator through the same services as a person, so that the demo's figures are computed."""
     [(person, _)] = people.invite(COMMAND, study.benchmark, [f"Simulated {number}"], Role.ANNOTATOR, study)
     Person.objects.filter(pk=person.pk).update(is_simulated=True)
     actor, random = Actor(people=(person,)), Random(number)

@@ -18,7 +18,7 @@ _OUTPUTS_LEFT_FOR_THE_VISITOR = 8
 
 
 def open_audit(run: Run, visitor: str) -> Study:
-    """An auditor sees keys, so it keeps clear of every item that a baseline still has to ask."""
+    """Open the demo's audit. An auditor sees keys, so it avoids every item that a baseline still has to ask."""
     benchmark = run.benchmark
     to_ask = Seat.objects.filter(study__benchmark=benchmark, study__kind_name="baseline", state=Seat.State.FREE)
     items = benchmark.items.exclude(group_number__in=to_ask.values("unit__item__group_number"))
@@ -34,7 +34,7 @@ def open_audit(run: Run, visitor: str) -> Study:
 
 
 def _simulate(study: Study, actor: Actor, turns: int) -> None:
-    """They read a reply as the tolerant reader does, which passes no hedge."""
+    """Simulate an auditor who reads a reply as the tolerant reader does, and so passes no hedge."""
     reply = answering.next_seat(actor, study.name)
     for turn in range(turns):
         is_right = Output.objects.get(units__holds=reply["seat"]).marks[TOLERANT] == Mark.RIGHT

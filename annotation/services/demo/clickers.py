@@ -15,11 +15,11 @@ from annotation.services.seats.submissions import Submission
 
 _ITEMS = 17
 _SKILLS = {"Simulated 4": 0.95, "Simulated 5": 0.9, "Simulated guesser": 0.0, "Simulated clicker": None}
-"""The chance of knowing the answer. With None, they always take the first option."""
+"""Each annotator's chance of knowing the answer. With None, they always take the first option."""
 
 
 def add_study_with_clickers(benchmark: Benchmark, questions: Mapping[str, Question]) -> None:
-    """With fewer options it only measures, so their answers dispute nothing."""
+    """Add the study and simulate its answers. It shows fewer options, so it only measures and disputes no key."""
     name, settings = studies.free_name("demo-three-options"), {"options": "3", "listen": "none"}
     plan = studies.StudyPlan(name, answers=len(_SKILLS), selection=Selection(sample=_ITEMS), settings=settings)
     study = studies.create_study(COMMAND, benchmark, plan)

@@ -30,7 +30,7 @@ def notes(count: int, side: int = _SIDE) -> bytes:
 
 @cache
 def contour(heights: Sequence[float], side: int = _SIDE, *, is_ticked: bool = False) -> bytes:
-    """A line through heights from 0 to 1, with a dot where it ends."""
+    """Draw a line through heights from 0 to 1, with a dot where it ends."""
     image, pen = _canvas()
     pen.line((56, 60, 56, 452, 470, 452), _FAINT, 6)
     points = [(100 + 330 * n / (len(heights) - 1), 400 - 290 * height) for n, height in enumerate(heights)]
@@ -43,7 +43,7 @@ def contour(heights: Sequence[float], side: int = _SIDE, *, is_ticked: bool = Fa
 
 @cache
 def listener(left: int, right: int) -> bytes:
-    """A head from behind, with sound at the ears that hear it."""
+    """Draw a head from behind, with sound at the ears that hear it."""
     image, pen = _canvas()
     pen.circle((256, 256), 84, _INK)
     for side, is_sounding in ((-1, left), (1, right)):

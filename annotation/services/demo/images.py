@@ -81,7 +81,7 @@ def open_image_study(benchmark: Benchmark, questions: Mapping[str, Question], vi
 
 
 def _simulate(study: Study, person: Person, questions: Mapping[str, Question], turns: int) -> None:
-    """They leave a note where the fault has one, and otherwise upload the right drawing."""
+    """Simulate a reviewer who leaves a note where the fault has one, and otherwise uploads the right drawing."""
     actor = Actor(people=(person,))
     reply = answering.next_seat(actor, study.name)
     for turn in range(turns):

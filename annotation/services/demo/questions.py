@@ -26,13 +26,13 @@ class Question:
     """What the sound really says."""
     clips: tuple[Sound, ...]
     key: int | None = None
-    """Set where the file is to be wrong."""
+    """A wrong key to write in the file, where that fault is planted."""
     remark: str = ""
     file_fault: str = ""
     option_clips: tuple[Sound, ...] = ()
-    """Where the options are clips. Their names are then not written."""
+    """The options' clips, if the options are clips. Their names are then not written."""
     pictures: tuple[Picture, ...] = ()
-    """One for each option, or none."""
+    """One picture for each option, or none."""
 
 
 def _counting(count: int, noun: str, sound: Sound) -> Question:

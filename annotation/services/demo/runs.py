@@ -16,7 +16,7 @@ _HEDGES = ("It is either {} or {}.", "{} or {}. It is hard to say.")
 
 
 def add_runs(benchmark: Benchmark, questions: Mapping[str, Question]) -> Run:
-    """Returns the one that has judges."""
+    """Add the simulated runs, and return the one that has judges."""
 
     def add(name: str, outputs: Iterator[SourceOutput], **protocol: str) -> Run:
         return add_outputs(COMMAND, benchmark, RunPlan(name, is_simulated=True, **protocol), list(outputs)).run
@@ -28,7 +28,7 @@ def add_runs(benchmark: Benchmark, questions: Mapping[str, Question]) -> Run:
 
 
 def _heard(question: Question, random: Random, skill: float) -> int:
-    """They hear what the sound says and not the key, which is how a wrong key shows."""
+    """Pick a simulated model's option. It follows the sound and not the key, which is how a wrong key shows."""
     is_plain = skill and question.key is not None
     if random.random() < skill or is_plain:
         return question.options.index(question.truth)
@@ -61,7 +61,7 @@ def _wordy(questions: Mapping[str, Question], seed: int) -> Iterator[SourceOutpu
 
 
 def _lenient(named: list[int], key: int) -> Judgement:
-    """Its flaw is that it passes a hedge."""
+    """Judge a reply as correct if it mentions the key. The flaw is that this passes a hedge."""
     if key in named:
         return Judgement(True, f"(Simulated) The reply mentions {letter(key)}, which is the key, so it is correct.")
     return Judgement(False, f"(Simulated) The key is {letter(key)}, and the reply does not mention it.")

@@ -81,7 +81,10 @@ _FAULTS = {
 
 
 def open_translation_study(baseline: Study, visitor: str) -> Study:
-    """German is left to the visitor. It keeps clear of the items that they are to answer blind."""
+    """Open the demo's translation review, leaving German to the visitor.
+
+    It avoids the items they are to answer blind.
+    """
     benchmark = baseline.benchmark
     blind = baseline.seats.filter(state=Seat.State.FREE).values("unit__item")
     items = [

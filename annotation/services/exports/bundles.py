@@ -28,7 +28,7 @@ from annotation.targets.base import Carried, Written
 # Only a release's files are kept for good.
 SHELF_LIFE = timedelta(days=1)
 VERSION = 2
-"""Raise it when stored bundles must not be served again. Their rows stay, so outputs made on them still join."""
+"""The bundle format's version. Raise it to stop serving stored bundles. Their rows stay, so outputs still join."""
 
 
 class Role(StrEnum):
@@ -63,7 +63,7 @@ class Export:
     items: int
     left_out: Mapping[str, int]
     key: str = ""
-    """Of its bundle, where it is kept."""
+    """The key of its bundle, if one is stored."""
 
     @property
     def data_files(self) -> list[Member]:
@@ -118,7 +118,7 @@ def stored(benchmark: Benchmark, key: str) -> Export | None:
 
 
 def build(packing: Packing, key: str, progress: Progress = no_progress) -> Export:
-    """Safe to run twice at once: both write the same bytes under the same names."""
+    """Write and store an export's bundle. Safe to run twice at once: both write the same bytes under the same names."""
     benchmark, cut, folder = packing.snapshot.benchmark, packing.cut, _folder(packing.snapshot.benchmark, key)
     clear_away_old(benchmark)
     members = _typed(_members(list(packing.files(key)), folder, progress), packing)
@@ -148,7 +148,7 @@ def _folder(benchmark: Benchmark, key: str) -> str:
 
 
 def own_files(members: bytes | memoryview | None) -> list[str]:
-    """The stored files of a bundle's `members` that are no asset's."""
+    """Return the names of the stored files in a bundle's `members` that belong to no asset."""
     return [str(member.source) for member in _listed(members) if member.role != Role.MEDIA]
 
 
@@ -162,7 +162,7 @@ def _typed(members: Iterable[Member], packing: Packing) -> list[Member]:
 
 
 def _named_freely(texts: Mapping[str, Iterable[str]], members: Sequence[Member]) -> list[Written | Carried]:
-    """A benchmark may have a file of such a name itself."""
+    """Return the texts as files, with "earmark-" before any name that one of the benchmark's own files has."""
     taken = {member.name.casefold() for member in members}
 
     def written(name: str, pieces: Iterable[str]) -> Written:
@@ -173,7 +173,7 @@ def _named_freely(texts: Mapping[str, Iterable[str]], members: Sequence[Member])
 
 
 def _members(files: Sequence[Written | Carried], folder: str, progress: Progress) -> Iterator[Member]:
-    """With no folder, what is written stays in memory."""
+    """Write and measure each file, and yield it as a member. With no folder, what is written stays in memory."""
     carried = asset_facts({file.asset for file in files if isinstance(file, Carried)}, "pk", "size", "crc32")
     assets = {pk: (size, crc32, pk, Asset(sha256=pk).stored_name) for pk, size, crc32 in carried}
     for done, file in enumerate(files):

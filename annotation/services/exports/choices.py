@@ -66,7 +66,7 @@ class Variant:
 class ExportChoices:
     target: str = NATIVE
     everything: bool = False
-    """Every item that is not dropped, validated or not."""
+    """Export every item that is not dropped, validated or not."""
     language: str = ""
     relative_paths: bool = False
     release: str = ""
@@ -82,7 +82,7 @@ class ExportChoices:
 
     @classmethod
     def from_arguments(cls, given: Mapping[str, Any]) -> Self:
-        """Named as the command and the route name them."""
+        """Build the choices from arguments named as the command and the route name them."""
         same = {name: given[name] for name in ("language", "relative_paths", "release", "skip")}
         variant = {each.name: given[each.name] for each in fields(Variant)}
         return cls.from_json({"target": given["as"], "everything": given["all"], "variant": variant, **same})
@@ -93,11 +93,11 @@ class ExportChoices:
 
     @property
     def is_kept(self) -> bool:
-        """It has a manifest, and replies to it can be read back."""
+        """Whether the export is stored with a manifest, so that replies to it can be read back."""
         return bool(self.release) or self.is_for_a_tool or not self.variant.is_plain
 
     def cleaned(self, own_format: str) -> "ExportChoices":
-        """Equal for requests that mean the same."""
+        """Check the choices and return them in a standard form, which is equal for requests that mean the same."""
         target, variant = NATIVE if self.target == own_format else self.target, self.variant.cleaned()
         if target not in target_names():
             raise Refusal(f"There is no export as {target!r}. Choose from: {', '.join(target_names())}.", field="as")

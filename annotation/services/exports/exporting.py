@@ -29,7 +29,7 @@ MAX_BYTES_IN_MEMORY = 4 * 2**20
 
 
 def exportable(actor: Actor, benchmark_name: str) -> Benchmark:
-    """For an owner, or a token that opens its exports."""
+    """Return the benchmark if the actor may export it: as an owner, or with a token that opens its exports."""
     by_token = named(Benchmark.objects.filter(pk__in=[actor.exports_of]), benchmark_name)
     return by_token or benchmark_for(actor, benchmark_name, Role.OWNER)
 
@@ -84,7 +84,7 @@ def _contents(members: Sequence[Member], progress: Progress) -> Iterator[tuple[s
 
 
 def record_handover(actor: Actor, result: Export) -> None:
-    """Before the first byte leaves."""
+    """Log an export. Call it before the first byte is sent."""
     choices = result.choices
     source = f"release {choices.release}" if choices.release else "validated or not" if choices.everything else ""
     parts = [f"{counted(result.items, 'item')} as {choices.target}", source, choices.language]
@@ -98,7 +98,7 @@ def export_of(benchmark: Benchmark, choices: ExportChoices, progress: Progress =
 
 
 def request_export(actor: Actor, benchmark_name: str, choices: ExportChoices, *, with_media: bool) -> Export | Job:
-    """A large bundle is left to a job, which those who ask for the same meanwhile share."""
+    """Return the export or, if it is large, the job that builds it. Equal requests share that job."""
     benchmark = exportable(actor, benchmark_name)
     is_large = not choices.release and benchmark.items.all()[MAX_ROWS_AT_ONCE:].exists()
     with workload.large_turn(workload.SECONDS_TO_WAIT) if is_large else nullcontext():
@@ -134,7 +134,7 @@ def built_by(actor: Actor, benchmark_name: str, job_id: UUID) -> Export | Job:
 def _export(
     benchmark: Benchmark, choices: ExportChoices, progress: Progress, *, with_media: bool, may_take_long: bool
 ) -> Export | ExportChoices:
-    """What must wait for a job comes back as its choices, with the release pinned."""
+    """Build or find an export. If it must wait for a job, return its choices instead, with the release pinned."""
     release = release_named(benchmark, choices.release) if choices.release else None
     choices = replace(choices, release=str(release.number) if release else "").cleaned((release or benchmark).format)
     if release and (kept := bundles.stored(benchmark, bundles.key_of_release(release, choices))):

@@ -30,13 +30,13 @@ _MOST_LISTED = 30
 @dataclass(frozen=True)
 class HiddenSplit:
     cut: Cut
-    """Its lines are in the order of their ids, since a file is often sorted by what is heard."""
+    """The split's lines, in the order of their ids, since a file is often sorted by what is heard."""
     originals: Mapping[str, Line]
     """By id, each line as it was before it was hidden."""
     kept: Mapping[int, Mapping[str, Any]]
     """By item, the values of the columns that are kept."""
     files: Mapping[str, Untagged]
-    """By the name that stands in for an asset's hash in the lines."""
+    """The media files, by the name that stands in for an asset's hash in the lines."""
 
 
 def hide(snapshot: Snapshot, choices: ExportChoices, cut: Cut, untagged: Mapping[str, Untagged]) -> HiddenSplit:

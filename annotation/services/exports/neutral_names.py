@@ -10,7 +10,7 @@ from annotation.domain.item import Media
 from annotation.services.exports.choices import EVERY_LANGUAGE, ExportChoices
 
 ID_LENGTH = 17
-"""A row's id may go on with its language and the number of its option order, as in any bundle."""
+"""The length of an item's id. A row's id may go on with its language and option order, as in any bundle."""
 NEUTRAL_ID = re.compile(r"q[0-9a-f]{16}(?![0-9a-z])")
 
 

@@ -145,7 +145,7 @@ def judges_by_run(runs: Sequence[Run]) -> dict[int, list[str]]:
 
 
 def _judge_among(runs: Sequence[Run], asked: str) -> str:
-    """Unless one is named: the first judge of them all, or their rule where none has a judge."""
+    """Choose the judge to audit: the one named, else the runs' first shared judge, else (with no judges) their rule."""
     judges = judges_by_run(runs)
     shared = [judge for judge in judges[runs[0].pk] if all(judge in own for own in judges.values())]
     if asked in (*shared, *RULES):

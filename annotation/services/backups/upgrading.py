@@ -54,7 +54,7 @@ def unknown_among(migrations: Iterable[Key]) -> set[Key]:
 
 @contextmanager
 def guarded(tell: Callable[[str], object]) -> Iterator[None]:
-    """Migrations run inside this."""
+    """Guard the migrations run inside: refuse a newer database, and back up SQLite and keep its id counters."""
     done = applied()
     if unknown := unknown_among(done):
         raise Refusal(

@@ -48,7 +48,7 @@ def published_study_names(release: Release) -> dict[str, str]:
 
 
 def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    """Piece by piece. Where keys are withheld, it holds nothing from which they could be worked out."""
+    """Yield the manifest's text in pieces. Where keys are withheld, it holds nothing that could reveal them."""
     snapshot, variant = packing.snapshot, packing.choices.variant
     release, positions = snapshot.release, Counter[str]()
     studies = published_study_names(release) if release else {}
@@ -151,7 +151,7 @@ def _import_command(packing: Packing) -> Iterator[str]:
 
 
 def _front_matter(packing: Packing, title: str, languages: Sequence[str], data_files: Sequence[str]) -> str:
-    """Each value is JSON, which YAML reads as it is meant."""
+    """Return the dataset card's YAML header. Each value is written as JSON, which YAML reads as it is meant."""
     release = packing.snapshot.release
     facts: dict[str, Any] = {"pretty_name": title}
     if release and release.licence:
@@ -219,5 +219,5 @@ def _json(value: object) -> str:
 
 
 def _yaml(value: object) -> str:
-    """YAML refuses some characters raw that JSON allows, and does not join escaped surrogate pairs."""
+    """Write a value as JSON that YAML accepts. YAML refuses some raw characters, and does not join surrogate pairs."""
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in _json(value))

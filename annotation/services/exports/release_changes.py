@@ -26,7 +26,7 @@ class Entry:
     kind: str
     changes: Sequence[Change] = ()
     causes: Sequence[str] = ()
-    """In Earmark's words, such as the item's status."""
+    """The reasons in Earmark's own words, such as the item's status."""
     remarks: Sequence[str] = ()
     """The reasons given for edits and decisions. They may name people, so no published file holds them."""
 
@@ -71,7 +71,7 @@ def as_json(entries: Sequence[Entry]) -> dict[str, Any]:
 
 
 def changes_since(release: Release, earlier: Release | None) -> list[Entry]:
-    """With no earlier release, since the version of the file that this one was made from."""
+    """List the changes since an earlier release or, with none, since the file that this release was made from."""
     if earlier and not (earlier.number or 0) < (release.number or 0):
         raise Refusal(f"Release {earlier.number} is not earlier than release {release.number}.", field="since")
     entries = []
@@ -88,7 +88,7 @@ def changes_since(release: Release, earlier: Release | None) -> list[Entry]:
 
 
 def _unlike(release: Release, earlier: Release) -> list[int]:
-    """The items that may have changed, in order, and then those that have gone."""
+    """Return the ids of the items that may have changed, in order, and then of those that have gone."""
     now, then = (_in_order(each.entries.all()) for each in (release, earlier))
     return [item for item in now | then if now.get(item) != then.get(item)]
 
@@ -99,14 +99,14 @@ def _unlike_the_file(release: Release) -> list[int]:
 
 
 def _in_order(entries: QuerySet[ReleaseItem]) -> dict[int, int]:
-    """Digests by item. Sorted here, since the database would read every wide row to do so."""
+    """Return each item's digest, in order of position. The database would read every wide row to sort them."""
     position, item, digest = columns_of(entries, ("position", int), ("item", int), ("digest", int))
     order = position.argsort()
     return dict(zip(item[order].tolist(), digest[order].tolist(), strict=True))
 
 
 def _entries_of(release: Release, item_ids: Sequence[int]) -> QuerySet[ReleaseItem]:
-    """By their ids, or SQLite would go through all the release's."""
+    """Return the release's entries for these items. They are selected by id, or SQLite would scan them all."""
     return ReleaseItem.objects.filter(pk__in=release.entries.filter(item__in=among(item_ids)).values("pk"))
 
 
@@ -173,7 +173,7 @@ def _restore_uploads(rows: Mapping[int, Row]) -> None:
 
 
 class _Reasons:
-    """For one batch: what people wrote when they edited or decided, up to the time of the release."""
+    """What people wrote when they edited or decided on one batch of items, up to the time of the release."""
 
     def __init__(self, release: Release, earlier: Release | None, entries: Sequence[Entry]) -> None:
         self._is_since_import = earlier is None

@@ -39,7 +39,11 @@ class Reviews:
                 self._passed[item].append((*map(intern, (aspect, language, covers, *source)), by, decided or voted))
 
     def take(self, row: Row, item_ids: Mapping[int, str]) -> list[Review]:
-        """Once for each row, to spare memory. `asked` is the item looked at, which may be another direction."""
+        """Return the reviews that a row has passed.
+
+        Call it once for each row: they are then forgotten, to save memory.
+        """
+        # `asked` is the item that was looked at, which may be another direction.
         facets: dict[Facet, Texts | None] = {QUESTION: None, ILLUSTRATIONS: None}
         facets |= {translation_into(code): each.texts for code, each in row.accepted.items()}
         passed = sorted(set(self._passed.pop(row.item, ())))
@@ -55,7 +59,7 @@ class Reviews:
 
 
 def study_figures(benchmark: Benchmark) -> Iterator[dict[str, Any]]:
-    """Audits are about judges, not items, so they are not among them. Nobody is named."""
+    """Yield each study's figures, with nobody named. Audits are left out: they are about judges, not items."""
     for study in benchmark.studies.exclude(units__output__isnull=False).order_by("pk"):
         report = report_on(COMMAND, study)
         if report.answers:

@@ -41,10 +41,10 @@ class ReleasePlan:
     kinds: Sequence[str] = ()
     """The reviews that an item must have passed."""
     languages: Sequence[str] = ()
-    """Those in which it must be validated."""
+    """The languages in which an item must be validated."""
     licence: str | None = None
     credit: str | None = None
-    """With None, both are the last release's."""
+    """For the licence and the credit, None means that of the last release."""
     note: str = ""
 
 
@@ -68,7 +68,10 @@ def summary_of(release: Release) -> dict[str, Any]:
 
 
 def compared(release: Release, since: str) -> tuple[Release | None, list[Entry]]:
-    """`since` is a release's number or "import". Empty means the release before, or the import where there is none."""
+    """Return the release compared with (None for the import) and the changes since.
+
+    `since` is a release's number or "import". Empty means the release before, or the import where there is none.
+    """
     if since in ("", "import"):
         earlier = None if since else previous(release)
     else:
@@ -114,7 +117,7 @@ def run_release_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 @building_much()
 def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
-    """Its rows are written without the lock, so that people can go on answering. Nobody sees it until it is whole."""
+    """Write a release without holding the lock, so that people can go on answering. It is hidden until complete."""
     plan = ReleasePlan(**job.arguments["plan"])
     if job.arguments.get("version") != benchmark.switches.get(""):
         raise Refusal("A new version was imported while this release waited. Check the items, then release again.")
@@ -180,7 +183,7 @@ def _read(benchmark: Benchmark) -> tuple[list[dict[str, Any]], Snapshot]:
 
 
 def _discard_unfinished(job: Job, benchmark: Benchmark) -> None:
-    """What other attempts at the job have written."""
+    """Delete the unfinished releases that other attempts at the job have written."""
     entries = ReleaseItem.objects.filter(release__in=job.releases.filter(number=None))
     for batch in batches(list(entries.values_list("pk", flat=True)), 2000):
         with turn(benchmark.pk):
@@ -190,7 +193,7 @@ def _discard_unfinished(job: Job, benchmark: Benchmark) -> None:
 
 
 def _lack(row: Row, plan: ReleasePlan) -> str:
-    """The first requirement that a validated item does not meet, or that status if it meets all."""
+    """Return a status for the first requirement that a validated item fails, or "validated" if it meets all."""
     passed = {review["kind"] for review in row.reviews if review["aspect"] == Aspect.QUESTION}
     # Images are accepted in every validated item, and translations are required by language.
     kinds = (kind for kind in plan.kinds if kind_named(kind).aspect == Aspect.QUESTION and kind not in passed)

@@ -29,7 +29,7 @@ class Translated(NamedTuple):
 
 @dataclass(slots=True)
 class Row:
-    """An export holds one for every item, so it is kept small."""
+    """One item of a snapshot. An export holds one for every item, so it is kept small."""
 
     item: int
     revision: int
@@ -47,7 +47,7 @@ class Row:
     reviews: Sequence[Mapping[str, str]] = ()
 
     def frozen(self) -> dict[str, Any]:
-        """What a release must keep beside the revision."""
+        """Return the fields that a release must store beside the revision."""
         said = None if self.source_content is self.content else self.source_content.to_json()
         return {name: getattr(self, name) for name in RECORD_FIELDS} | {"source_data": said}
 
@@ -79,7 +79,7 @@ class Snapshot:
 
 
 def checksum_of(item_id: str, language: str, content: Content, translations: Mapping[str, list[str]]) -> str:
-    """Of what the item says, wherever its files lie. docs/releases.md spells it out."""
+    """Compute the checksum of what an item says, wherever its files are. docs/releases.md defines it."""
     turns, options = (
         [{"text": part.text, "media": [media.identity for media in part.media]} for part in parts]
         for parts in (content.turns, content.options)
@@ -121,7 +121,7 @@ def as_released(release: Release) -> Snapshot:
 
 
 def released_rows(entries: QuerySet[ReleaseItem]) -> Iterator[Row]:
-    """In their order. Nothing may be written until the last has been read."""
+    """Yield the rows of a release's entries, in order. Nothing may be written until the last has been read."""
     columns = ("item", "revision", "revision__data", "status", "record", "translations", "reviews")
     for batch in batches(entries.order_by("position").values_list(*columns).iterator(_ROWS_AT_ONCE)):
         ids = [pk for *_, translations, _ in batch for pk, _ in translations.values()]
@@ -148,7 +148,7 @@ def _texts(turns: Sequence[str], options: Mapping[str, str]) -> Texts:
 
 
 def _present_translations(benchmark: Benchmark) -> dict[int, list[tuple[str, str, Translated]]]:
-    """By item, each with its language and the text hash of what it was made from."""
+    """Return each item's present translations, each with its language and the text hash of its source."""
     present = Translation.objects.present().filter(item__benchmark=benchmark).with_state()
     rows = present.values_list("language", "item", "pk", "turns", "options", "source_hash", "state")
     found = defaultdict(list)

@@ -21,9 +21,9 @@ from annotation.targets.base import StoredMedia
 class Untagged:
     asset: str
     facts: StoredMedia
-    """Of the file that goes out. The size of one that is still to be converted is the original's."""
+    """The facts of the exported file. If it is still to be converted, the size is the original's."""
     stored_name: str
-    """Empty if it has to be converted from the original."""
+    """The file's name in the store. Empty if it has to be converted from the original."""
 
     @property
     def is_original(self) -> bool:

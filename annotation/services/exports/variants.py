@@ -25,7 +25,7 @@ _TRIES_FOR_A_NEW_ORDER = 20
 
 
 def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str) -> Cut:
-    """Options are chosen and ordered by the source, so an item has the same in every language."""
+    """Apply a variant to the lines. Options are chosen and ordered by the source, so alike in every language."""
     if variant.is_plain:
         return cut
     moves_options = variant.balance or variant.orders > 1
@@ -94,7 +94,7 @@ def _require_movable(rows: Mapping[int, Row], ties: Mapping[int, Ties], variant:
 
 
 def _in_one_direction(cut: Cut, secret: str) -> Cut:
-    """What one direction gives as its context, another has as its key.
+    """Keep one direction of each instance, because what one gives as its context, another has as its key.
 
     It is drawn from all of them, whatever went in, so that two exports cannot be laid side by side either.
     """
@@ -109,7 +109,7 @@ def _in_one_direction(cut: Cut, secret: str) -> Cut:
 
 
 def _orders(item_id: str, content: Content, ties: Ties, count: int, seed: int) -> Iterator[list[str]]:
-    """No order comes twice while the item has others."""
+    """Yield `count` orders of an item's option ids. No order comes twice while the item has others."""
     ids = [option.id for option in content.options]
     if count == 1:
         yield ids
@@ -125,7 +125,7 @@ def _orders(item_id: str, content: Content, ties: Ties, count: int, seed: int) -
 def _balanced(
     rows: Sequence[Row], asked: Mapping[int, Content], ties: Mapping[int, Ties], seed: int
 ) -> dict[int, Content]:
-    """Each key changes places with the option in the position that has fewest keys so far.
+    """Spread the keys evenly: each changes places with the option in the position that has fewest keys so far.
 
     Those that cannot move are counted first, so that the rest make up for them. Directions move together.
     """

@@ -28,7 +28,7 @@ class Candidate:
 
     media: Media
     proposal: Vote | None
-    """None for one that stood there when the item was reviewed."""
+    """The review that proposed it. None for an image that was in place when the item was reviewed."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Case:
 
     @property
     def mismatches(self) -> list[tuple[Vote, str]]:
-        """Who took it for another option when matching blind, and for which."""
+        """The reviews that took the image for another option when matching blind, each with that option's text."""
         image = self.standing.image
         matched = ((vote, vote.answer.data.get("matches", {}).get(image.spot)) for vote, _ in self.verdicts)
         options = ((vote, vote.content.option(chosen)) for vote, chosen in matched if chosen)
@@ -54,12 +54,12 @@ class Case:
 
 @dataclass(frozen=True)
 class Orders:
-    """Each is by spot. An image that none of them names is kept."""
+    """What the adjudicator wants done with an item's images, by spot. An image that is not named is kept."""
 
     taken: Mapping[str, Media] = field(default_factory=dict)
     uploaded: Mapping[str, UploadedFile[bytes]] = field(default_factory=dict)
     sent_back: Mapping[str, str] = field(default_factory=dict)
-    """With a note, which may be empty."""
+    """The images to send back, each with a note, which may be empty."""
 
 
 def cases_of(item: Item, votes: Sequence[Vote]) -> list[Case]:
@@ -84,7 +84,7 @@ def cases_of(item: Item, votes: Sequence[Vote]) -> list[Case]:
 
 @keeping_files()
 def rule(actor: Actor, item: Item, verdict: decisions.Verdict, orders: Orders) -> Decision | None:
-    """The orders make the ruling. Where no review has finished, replacing alone is a plain edit, and no decision."""
+    """Carry out the orders as a ruling. If no review has finished, only replacing images is an edit, not a decision."""
     require_role(actor, item.benchmark_id, Role.ADJUDICATOR)
     reason, before = editing.clean_reason(verdict.reason), item.current.content
     notes = {spot: require_storable(note, "The note").strip() for spot, note in orders.sent_back.items()}

@@ -22,7 +22,7 @@ FINDINGS = ("blank-image", "tiny-image", "similar-images", "missing-media", "bro
 
 
 class ImageState(models.TextChoices):
-    """An image has the first that applies."""
+    """The state of an illustration. An image has the first that applies."""
 
     ACCEPTED = "accepted", "Accepted"
     SENT_BACK = "sent-back", "Sent back"
@@ -39,13 +39,13 @@ class Standing:
     asset: Asset | None
     state: ImageState
     marks: Sequence[Mark]
-    """Those that wait for a decision."""
+    """The reviewers' marks that wait for a decision."""
     sent_back: SentBack | None
     findings: Sequence[str]
 
     @property
     def is_to_regenerate(self) -> bool:
-        """Not while the adjudicator has a replacement to choose."""
+        """Whether the image was marked or sent back, and has no replacement for the adjudicator to choose."""
         return bool(self.sent_back or self.marks) and not any(mark.replacement for mark in self.marks)
 
     @property
@@ -68,7 +68,7 @@ def pictured(items: QuerySet[Item]) -> QuerySet[Item]:
 
 
 def having_state() -> dict[str, Q]:
-    """By state, the items with such an image."""
+    """Return, for each state, a filter for the items that have an image in that state."""
     own, as_it_is = {"item": OuterRef("pk")}, {"covers": OuterRef("revision__illustrations_hash")}
     disputed = Q(Exists(Dispute.objects.filter(**own, **ILLUSTRATIONS.fields, decision=None)))
     accepted = Q(Exists(Acceptance.objects.filter(**own, **ILLUSTRATIONS.fields, **as_it_is))) & ~disputed
@@ -84,13 +84,13 @@ def having_state() -> dict[str, Q]:
 
 
 def in_state(items: QuerySet[Item], state: str) -> QuerySet[Item]:
-    """The pictured ones, ready for `standings_of`. An empty state is any."""
+    """Return the illustrated items with an image in this state (any, if empty), ready for `standings_of`."""
     having = having_state().get(state, Q(pk=None)) if state else Q()
     return pictured(items.filter(having)).select_related("revision").defer("source", "source_data").order_by("position")
 
 
 def state_counts(benchmark: Benchmark) -> dict[ImageState, int]:
-    """Of items, one of which may have images in several states. Empty where no item has illustrations."""
+    """Count the items with an image in each state. An item can count in several. Empty if none has illustrations."""
     counts = {ImageState(state).name: Count("pk", filter=having) for state, having in having_state().items()}
     found = pictured(benchmark.items.all()).aggregate(**counts)
     return {ImageState[name]: count for name, count in found.items()} if any(found.values()) else {}
@@ -102,14 +102,14 @@ def finding_counts(benchmark: Benchmark) -> dict[str, int]:
 
 
 def narrowed(standings: Sequence[Standing], state: str, finding: str) -> list[Standing]:
-    """The images for whose sake their items passed a filter. Where it was no image's, such as for a clip, all."""
+    """Keep the images that match the filter. Where none of an item's does, as for a clip's finding, keep them all."""
     fitting = [each for each in standings if state in ("", each.state) and finding in ("", *each.findings)]
     spoken_for, kept = {each.item for each in fitting}, set(map(id, fitting))
     return [each for each in standings if id(each) in kept or each.item not in spoken_for]
 
 
 def standings_of(items: Sequence[Item]) -> list[Standing]:
-    """For one batch, with their revisions loaded."""
+    """Return the standing of every image in one batch of items, whose revisions must be loaded."""
     accepted = set(Item.objects.filter(having_state()[ImageState.ACCEPTED], pk__in=[i.pk for i in items]).only("pk"))
     disputes = Dispute.objects.filter(item__in=items, decision=None, **ILLUSTRATIONS.fields)
     disputed, marks = set(disputes.values_list("item", flat=True)), _marks_in(disputes)
@@ -140,7 +140,7 @@ def standings_of(items: Sequence[Item]) -> list[Standing]:
 
 
 def note_sent_back(item: Item, wanted: Sequence[Standing], notes: Mapping[str, str]) -> None:
-    """These, and no others, are the item's images to regenerate. Callers hold the benchmark's lock."""
+    """Record these, and no others, as the item's images to regenerate. Callers hold the benchmark's lock."""
     item.sent_back.all().delete()
     SentBack.objects.bulk_create(
         SentBack(
@@ -155,7 +155,7 @@ def note_sent_back(item: Item, wanted: Sequence[Standing], notes: Mapping[str, s
 
 
 def carry_over(item: Item, before: Sequence[Standing]) -> None:
-    """A new round ends a dispute. What was marked or sent back, and is still there, must not be forgotten with it."""
+    """Keep marked or sent-back images that are still there as sent back, since a new round ends their dispute."""
     present = {(image.spot, image.media.identity) for image in illustrations_of(item.current.content)}
     kept = (each for each in before if (each.image.spot, each.image.media.identity) in present)
     note_sent_back(item, [each for each in kept if each.sent_back or each.marks], {})
@@ -171,7 +171,7 @@ def _returned() -> QuerySet[Unit]:
 
 
 def _marks_in(disputes: QuerySet[Dispute]) -> Mapping[tuple[int, object], list[Mark]]:
-    """By item and the image's identity."""
+    """Return the marks behind these disputes, by item and the image's identity."""
     found: dict[tuple[int, object], list[Mark]] = defaultdict(list)
     for response in responses_in(Seat.objects.filter(unit__in=disputes.values("unit"))).values():
         marks = marks_in(response.data)
@@ -181,7 +181,7 @@ def _marks_in(disputes: QuerySet[Dispute]) -> Mapping[tuple[int, object], list[M
 
 
 def _noticed(item: Item, assets: Mapping[str, Asset], has_similar: bool) -> Iterator[tuple[str, str]]:
-    """A finding is an item's. This gives the spots of the images that it could be about."""
+    """Yield (spot, code) for each image that a finding could be about. A stored finding names only its item."""
     content = item.current.content
     likenesses = {pk: bytes(assets[pk].likeness) for pk in content.assets()} if has_similar else {}
     pairs = similar_pairs(Subject(content, likenesses=likenesses)) if has_similar else ()

@@ -55,7 +55,7 @@ class Change:
     file: str
     old: str | None
     new: str
-    """These two are the files' hashes."""
+    """`old` and `new` are the files' hashes."""
     is_accepted: bool
     closes_proposal: bool
 
@@ -64,9 +64,9 @@ class Change:
 class Outcome:
     dry_run: bool
     unchanged: int
-    """Files that an image already has, or had."""
+    """The number of files that an image already has, or had."""
     unused: dict[str, str]
-    """By file, the reason."""
+    """Why each unused file was not used, by its name."""
     images: int = 0
     items: int = 0
     changes: list[Change] = field(default_factory=list)

@@ -22,7 +22,7 @@ COLUMNS = ("id", "option", "text", "question", "path", "file", "state", "reasons
 
 
 def to_regenerate(actor: Actor, benchmark: Benchmark, *, with_findings: bool = False) -> Iterator[Standing]:
-    """Those that were sent back or marked, and on request those with a finding that no review has accepted."""
+    """Return the images that were sent back or marked and, on request, unaccepted ones that have a finding."""
     require_role(actor, benchmark.pk, Role.OWNER)
     having = having_state()
     wanted = having[ImageState.SENT_BACK] | having[ImageState.MARKED]
@@ -40,7 +40,7 @@ def rows_to_regenerate(actor: Actor, benchmark: Benchmark, *, with_findings: boo
 
 
 def as_csv(rows: Sequence[Mapping[str, str]]) -> bytes:
-    """With a byte-order mark, without which Excel misreads UTF-8."""
+    """Return the rows as CSV with a byte-order mark, without which Excel misreads UTF-8."""
     return inert_csv([COLUMNS, *([row[column] for column in COLUMNS] for row in rows)]).encode("utf-8-sig")
 
 

@@ -28,11 +28,11 @@ class Matches:
     claims: dict[Place, str] = field(default_factory=dict)
     """The name of the one file that is to replace each image."""
     files: dict[str, Path] = field(default_factory=dict)
-    """By name."""
+    """The path of each file, by its name."""
     unchanged: int = 0
-    """Files that an image already has, or had."""
+    """The number of files that an image already has, or had."""
     unused: dict[str, str] = field(default_factory=dict)
-    """By file, the reason."""
+    """Why each unused file was not used, by its name."""
 
 
 def match_files(benchmark: Benchmark, folder: Path, upload_name: str, progress: Progress) -> Matches:
@@ -84,7 +84,7 @@ def _targets(benchmark: Benchmark) -> list[Target[Place]]:
 
 
 def _files_in(folder: Path) -> dict[str, tuple[Path, list[str]]]:
-    """By name in the upload, each with the paths that it may stand for."""
+    """Return an upload's files by name, each with the paths that it may stand for."""
     roots, found = with_wrappers(folder), {}
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not is_hidden(name))

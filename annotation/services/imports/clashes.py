@@ -20,7 +20,7 @@ def open_clashes(benchmark: Benchmark) -> list[tuple[Item, list[Change]]]:
 
 
 def settle(actor: Actor, item: Item, base: int, *, take_file: bool) -> None:
-    """`base` is the number of the revision that the owner was looking at."""
+    """Settle a clash: take the file's version or keep the edit. `base` is the revision number that the owner saw."""
     require_role(actor, item.benchmark_id, Role.OWNER)
     with writing(item.benchmark_id):
         require_unchanged(item, base)

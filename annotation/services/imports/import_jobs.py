@@ -22,7 +22,7 @@ MAPPING, VERSION = "mapping", "version"
 
 
 def start_import(actor: Actor, choices: ImportChoices, data: uploads.Incoming, media: uploads.Incoming | None) -> Job:
-    """Under a name that is in use, it is a new version."""
+    """Queue an import. Under a name that is in use, it is a new version of that benchmark."""
     choices = choices.cleaned()
     benchmark = named(Benchmark.objects.all(), choices.name)
     benchmark_id = benchmark.pk if benchmark else None
@@ -81,7 +81,7 @@ def set_encoding(actor: Actor, job: Job, encoding: str) -> None:
 
 
 def approve(actor: Actor, job: Job, digest: str, typed_name: str = "") -> None:
-    """`digest` is that of the changes that the person was looking at."""
+    """Let a paused new version go ahead. `digest` is that of the changes that the person was looking at."""
     _require_step(actor, job, VERSION)
     if digest != job.result["digest"]:
         raise Refusal("These are no longer the changes that you saw. Look again before you apply them.")

@@ -48,9 +48,9 @@ _MAX_ATTEMPTS = 3
 class ImportChoices:
     name: str
     format: str = ""
-    """Detected when empty, as is the sheet."""
+    """The file's format. It is detected when empty, as is the sheet."""
     language: str = ""
-    """When empty, that of the version before, or English."""
+    """The items' language. When empty, that of the version before, or English."""
     dry_run: bool = False
     mapping: dict[str, list[str]] = field(default_factory=dict)
     encoding: str = ""
@@ -82,7 +82,7 @@ class Arrival:
 
     choices: ImportChoices
     benchmark: Benchmark | None
-    """The one that it is a new version of."""
+    """The benchmark that the file is a new version of, if any."""
     data: DataSet
     folders: list[Path]
     progress: Progress
@@ -103,7 +103,7 @@ class Arrival:
     def apply(
         self, actor: Actor, stock: intake.Stock, before_commit: Callable[[Benchmark, Summary], None], digest: str = ""
     ) -> Summary:
-        """With a digest, only if the changes are still those of the preview that gave it."""
+        """Import the file. Given a digest, do so only if the changes are still those of the preview that gave it."""
         if self.benchmark:
             warning = warning_of_loss(self.benchmark, self.data, stock)
             require_confirmed(warning, self.benchmark.name, self.choices.confirm)

@@ -31,7 +31,8 @@ class Stock:
     files: Sequence[tuple[Asset, Path]]
 
     def fill(self, content: Content, stored: Mapping[str, Media] | None = None) -> Content:
-        """`stored` is what the benchmark already has, by path and by place. It serves where no file came."""
+        """Attach the files found to the content's media. Where none came, use `stored`: what the benchmark has."""
+        # `stored` is by path and by place.
 
         def filled(named: Media) -> Media:
             if named.asset:
@@ -48,7 +49,7 @@ class Stock:
 
 @contextmanager
 def as_folder(path: Path, progress: Progress, zip_encoding: str = "") -> Iterator[Path]:
-    """The folder itself, or a zip unpacked for as long as it is needed."""
+    """Give the folder itself, or unpack a zip into a temporary one."""
     if path.is_dir():
         yield path
     elif is_zip(path):
@@ -64,7 +65,7 @@ def as_folder(path: Path, progress: Progress, zip_encoding: str = "") -> Iterato
 def locate(
     paths: Iterable[str], folders: Sequence[Path], progress: Progress, only: Container[str] | None = None
 ) -> tuple[dict[str, Media], list[tuple[Asset, Path]]]:
-    """Each path's media, which has no asset if there is no file, and the distinct files behind them."""
+    """Find each path's media, which has no asset if there is no file. Return them with the distinct files."""
     named = dict.fromkeys(paths)
     found = find_media(named, [inner for folder in folders for inner in with_wrappers(folder)])
     found = found if only is None else {path: hit for path, hit in found.items() if path in only}

@@ -13,7 +13,7 @@ from annotation.services.jobs import Progress
 
 
 def lost_among(hashes: Iterable[str], progress: Progress) -> set[str]:
-    """The known assets whose original, playback copy or thumbnail is not in the store."""
+    """Return the known assets whose original, playback copy or thumbnail is not in the store."""
     lost, wanted, done = set[str](), sorted(set(hashes)), 0
     for batch in batches(wanted):
         known = Asset.objects.filter(pk__in=batch).only("playback_size", "thumbnail_size")
@@ -25,7 +25,7 @@ def lost_among(hashes: Iterable[str], progress: Progress) -> set[str]:
 
 
 def put_back(files: Sequence[tuple[Asset, Path]], lost: set[str]) -> set[str]:
-    """The hashes of those that were among the files."""
+    """Store again the lost assets that are among the files, and return their hashes."""
     sources = {asset.pk: path for asset, path in files if asset.pk in lost}
     for sha256, path in sources.items():
         asset = Asset.objects.get(pk=sha256)

@@ -27,7 +27,7 @@ class Known(NamedTuple):
 
 
 def known_items(benchmark: Benchmark | None) -> list[Known]:
-    """Those that are present come first."""
+    """Return the benchmark's items for matching, with present items before removed ones."""
     if benchmark is None:
         return []
     items = Item.objects.filter(benchmark=benchmark)
@@ -38,7 +38,7 @@ def known_items(benchmark: Benchmark | None) -> list[Known]:
 
 
 def match_entries(items: Sequence[Known], entries: Sequence[Entry], stock: Stock) -> dict[int, Known]:
-    """The item that each entry is, by the entry's position."""
+    """Match a file's entries to known items. Return the items by the entries' positions."""
     if not items:
         return {}
     numbered = [item for item in items if item.is_numbered]
@@ -68,7 +68,7 @@ def match_entries(items: Sequence[Known], entries: Sequence[Entry], stock: Stock
 
 
 def group_numbers(entries: Sequence[Entry], matches: Mapping[int, Known], absent: Sequence[Known]) -> list[int]:
-    """A group keeps the number of one of its members, because who has seen it is kept by that number."""
+    """Return each entry's group number. A group keeps a member's number, by which who has seen it is recorded."""
     groups = [entry.item.group or position for position, entry in enumerate(entries)]
     numbers: dict[str | int, int] = {}
     taken: set[int] = set()

@@ -23,7 +23,7 @@ SAMPLE_SIZE = 3
 
 
 def findings_of(items: Sequence[SourceItem], scorer: str, stock: Stock, progress: Progress) -> dict[str, int]:
-    """Stores nothing."""
+    """Count the findings that the items would have. Nothing is stored."""
     faults, warnings, likenesses = {}, {}, {}
     unknown = set().union(*(item.content.assets() for item in items))
     for batch in batches(list(unknown)):
@@ -56,7 +56,7 @@ def findings_of(items: Sequence[SourceItem], scorer: str, stock: Stock, progress
 
 
 def sample_of(items: Sequence[SourceItem]) -> list[SourceItem]:
-    """The first, the middle and the last, since a file's start is often its tidiest part."""
+    """Return the first, the middle and the last item, since a file's start is often its tidiest part."""
     return [items[n] for n in sorted({step * (len(items) - 1) // (SAMPLE_SIZE - 1) for step in range(SAMPLE_SIZE)})]
 
 

@@ -30,7 +30,7 @@ _FILES_FOR_A_DECODER, _BYTES_FOR_A_DECODER = 100, 5_000_000
 
 
 def run_probe_job(job: Job, progress: Progress) -> dict[str, Any]:
-    """Each batch is saved as it is done, so another attempt goes on from there."""
+    """Check a benchmark's waiting media. Each batch is saved as it is done, so another attempt goes on from there."""
     assert job.benchmark_id is not None
     waiting = Item.objects.filter(benchmark=job.benchmark_id, awaits_probe=True)
     item_ids = list(waiting.order_by("position").values_list("pk", flat=True))
@@ -63,7 +63,7 @@ def _decoders_for(items: QuerySet[Item]) -> int:
 
 
 def _batches(item_ids: Sequence[int], items: QuerySet[Item]) -> Iterator[_Batch]:
-    """Each file comes with the first item that has it."""
+    """Yield batches of item ids with their unchecked files. Each file comes with the first item that has it."""
     files = defaultdict(list)
     uses = Revision.assets.through.objects.filter(revision__in=items.values("revision"))
     unchecked = set(_unchecked(items).values_list("pk", flat=True))
@@ -81,7 +81,7 @@ def _batches(item_ids: Sequence[int], items: QuerySet[Item]) -> Iterator[_Batch]
 
 
 def _decoded(work: Iterable[_Batch], decoders: int) -> Generator[tuple[list[int], list[Asset]], None, None]:
-    """Batches of items with their files. The decoders work a batch ahead, so that they never wait for the database."""
+    """Decode each batch's files. The decoders work a batch ahead, so that they never wait for the database."""
 
     def begin(items: list[int], files: set[str]) -> tuple[list[int], list[AsyncResult[Asset]]]:
         assets = Asset.objects.filter(_IS_UNCHECKED, pk__in=files).order_by("pk")

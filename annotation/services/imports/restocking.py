@@ -31,7 +31,7 @@ def run_add_media_job(job: Job, progress: Progress) -> dict[str, Any]:
 def add_media(
     actor: Actor, benchmark: Benchmark, path: Path, progress: Progress = no_progress, zip_encoding: str = ""
 ) -> int:
-    """The number of items that gained a file. The media check is left queued."""
+    """Add media from a folder or zip, and queue the media check. Return the number of items that gained a file."""
     require_role(actor, benchmark.pk, Role.OWNER)
     broken = set(Asset.objects.filter(state=Asset.State.BROKEN).values_list("pk", flat=True))
     present = Revision.objects.filter(pk__in=benchmark.items.present().values("revision"))

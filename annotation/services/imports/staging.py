@@ -27,17 +27,17 @@ class Changes:
     """What the switch must know besides the draft's rows. All ids are of real items."""
 
     replaced: set[int] = field(default_factory=set)
-    """Those that have a stand-in."""
+    """The items that have a stand-in."""
     renamed: list[int] = field(default_factory=list)
     retagged: list[int] = field(default_factory=list)
     repictured: list[int] = field(default_factory=list)
     still_clashing: list[int] = field(default_factory=list)
-    """From an earlier version. An owner may settle these before the switch."""
+    """The items with a clash from an earlier version. An owner may settle these before the switch."""
     regrouped: list[int] = field(default_factory=list)
     moved: list[tuple[int, int, int]] = field(default_factory=list)
-    """Position, group number and id of those that change in nothing else."""
+    """Position, group number and id of each item that changes in nothing else."""
     translation_findings: dict[int, dict[str, str]] = field(default_factory=dict)
-    """Of translations that stay while their source changes."""
+    """The new findings of translations that stay while their source changes."""
 
 
 @dataclass(slots=True)
@@ -60,7 +60,7 @@ class Staging:
         self._glossary = cache(lambda language: translation_findings.glossary_of(self.benchmark.pk, language))
 
     def add(self, steps: Sequence[Step]) -> None:
-        """Batch after batch, in the file's order."""
+        """Write one batch of steps into the draft. Batches must come in the file's order."""
         media = MediaFacts.of({asset for step in steps for asset in step.merged.content.assets()})
         stored = stored_findings([step.item.pk for step in steps if step.item])
         prepared = (self._prepared(step, media) for step in steps)
@@ -111,7 +111,7 @@ class Staging:
         return _Prepared(step, columns, findings, derived, data, not item or item.current.content.tags != content.tags)
 
     def _note(self, new: _Prepared, stored: dict[int, dict[str, str]]) -> bool:
-        """Whether it needs an item in the draft."""
+        """Record a step in `changes`, and tell whether it needs an item in the draft."""
         step, item, changes = new.step, new.step.item, self.changes
         if item is None:
             return True

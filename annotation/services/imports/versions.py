@@ -46,7 +46,7 @@ class Step:
     is_dropped: bool = False
     changes: list[Change] = field(default_factory=list)
     translations: dict[str, Texts] = field(default_factory=dict)
-    """Those that are new or different."""
+    """The translations that are new or different, by language."""
     not_taken: dict[str, str] = field(default_factory=dict)
     """By language, why its new translation must not replace the present one."""
 
@@ -62,9 +62,10 @@ class Step:
 
 
 class Plan:
-    """Items are matched at once and compared a batch at a time, so that a large benchmark is never in memory whole.
+    """What importing a file would change.
 
-    Its counts, differences and digest are those of the last complete pass through `steps`.
+    Items are matched at once and compared a batch at a time, so that a large benchmark is never in memory whole. Its
+    counts, differences and digest are those of the last complete pass through `steps`.
     """
 
     def __init__(self, benchmark: Benchmark | None, data: DataSet, stock: Stock, language: str) -> None:
@@ -81,7 +82,7 @@ class Plan:
         self._removed = [(item.pk, item.revision) for item in absent if not item.is_removed]
         self.removed = [pk for pk, _ in self._removed]
         self.displaced = [item.pk for item in absent if item.source_id in ids]
-        """Removed now or earlier, and another item is to have their id."""
+        """The items, removed now or earlier, whose id another item is to have."""
         self._news: list[tuple[str, str, int | None]] = []
         self._listed: dict[str, list[dict[str, Any]]] = {}
 
@@ -136,11 +137,11 @@ class Plan:
         }
 
     def digest(self) -> str:
-        """Differs when the benchmark has changed in a way that a person who saw this plan should see."""
+        """Return a hash that differs once the benchmark has changed in a way that this plan's reader should see."""
         return hashlib.sha256(json.dumps([self._news, self._removed]).encode()).hexdigest()
 
     def outcome(self) -> list[SourceItem]:
-        """The items that would not be dropped."""
+        """Return the items as they would be after the import, without the dropped ones."""
         kept = (step for batch in self.steps() for step in batch if not step.is_dropped)
         return [
             replace(step.entry.item, content=step.merged.content, required_parts=step.required_parts) for step in kept
@@ -167,7 +168,8 @@ def has_labels_in_texts(benchmark: Benchmark) -> bool:
 
 
 def stored_media(benchmark: Benchmark | None) -> dict[str, Media]:
-    """By path and by place, the file's before those of edits and present items' before removed ones'."""
+    """Return the benchmark's stored media by path and by place."""
+    # The file's media wins over that of edits, and present items' over removed ones'.
     by_place, by_path = {}, {}
     for column, is_removed in product(("revision__data", "source_data"), (True, False)) if benchmark else ():
         items = Item.objects.filter(benchmark=benchmark, is_removed=is_removed).order_by("position")
@@ -179,7 +181,7 @@ def stored_media(benchmark: Benchmark | None) -> dict[str, Media]:
 
 
 def _turns(entries: Sequence[Entry]) -> Iterator[range]:
-    """Stretches of the file that can be written in a moment, however long its records are."""
+    """Split the file into ranges of entries that are quick to write, however long its records are."""
     start = size = 0
     for end, entry in enumerate(entries, 1):
         size += len(entry.source)
@@ -189,7 +191,8 @@ def _turns(entries: Sequence[Entry]) -> Iterator[range]:
 
 
 def _note_translations(step: Step, before: Shape, proposed: Collection[int]) -> None:
-    """What the last version of the file already said is no news, whatever was uploaded or edited since."""
+    """Note in the step which of the record's translations to take."""
+    # What the last version of the file already said is no news, whatever was uploaded or edited since.
     item, given, earlier = step.item, step.entry.item, None
     if item and item.source_file in before.layouts and not item.is_removed:
         earlier = before.read(before.layouts[item.source_file].parse(item.source), Place(item.source_file))
@@ -234,7 +237,8 @@ def _changes(item: Item, step: Step, before: Shape, after: Shape) -> Iterator[Ch
 
 
 def _field_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Change]:
-    """For a record that differs only in what annotators are not shown. An index merely follows the rows."""
+    """Yield the changed fields of a record that differs only in what annotators are not shown."""
+    # An index merely follows the rows.
     for name in {**new, **old}:
         before, after = (
             json.dumps(r[name], ensure_ascii=False, sort_keys=True) if name in r else "" for r in (old, new)

@@ -78,7 +78,7 @@ def keep_image(file: IO[bytes], shown_name: str) -> Upload:
 
 
 def _keep(asset: Asset, file: IO[bytes], shown_name: str) -> str:
-    """Returns the suffix that the file's bytes call for."""
+    """Check and store an uploaded file. Return the suffix that its bytes call for."""
     try:
         make_ready(asset, file)
     except BrokenMedia as fault:

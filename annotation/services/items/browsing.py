@@ -27,7 +27,7 @@ class ItemFilter:
     finding: str = ""
     tag: str = ""
     value: str | None = None
-    """With a tag, None means the items that lack it."""
+    """The tag's value. With a tag, None means the items that lack it."""
     group: str = ""
     accepted_in: str = ""
     """The language of a translation that must be accepted."""
@@ -88,12 +88,12 @@ def require_tag(benchmark: Benchmark, name: str) -> None:
 
 
 def tag_names(benchmark: Benchmark) -> dict[str, int]:
-    """Each tag with its number of values, in the file's order."""
+    """Return each tag with its number of values, in the file's order."""
     return {name: different for name, different, _ in _tags_in(benchmark)}
 
 
 def _tags_in(benchmark: Benchmark) -> list[tuple[str, int, str | None]]:
-    """Each tag, its number of values and, unless they are too many, a JSON list of them."""
+    """Return each tag, its number of values and, unless they are too many, a JSON list of them."""
     earliest = Tag.objects.filter(benchmark=benchmark).values("pair").annotate(first=Min("pk")).values("first")
     pairs = Tag.objects.filter(pk__in=earliest).values("name", "value", earliest=F("pk"))
     sql, params = pairs.query.sql_with_params()
@@ -108,17 +108,17 @@ def _tags_in(benchmark: Benchmark) -> list[tuple[str, int, str | None]]:
 
 
 def breakdown_tags(benchmark: Benchmark) -> dict[str, int]:
-    """Those with more than one value, and few enough for a table."""
+    """Return the tags that have more than one value, and few enough for a table."""
     return {name: values for name, values in tag_names(benchmark).items() if 1 < values <= MAX_TAG_VALUES}
 
 
 def default_tag(tags: Mapping[str, int], preferred: str) -> str:
-    """Or else the coarsest with more than two values."""
+    """Return the preferred tag, or else the one with the fewest values among those with more than two."""
     return preferred or min((tag for tag in tags if 2 < tags[tag] <= MAX_TAG_VALUES), key=tags.__getitem__, default="")
 
 
 def tag_values(benchmark: Benchmark) -> dict[str, list[str]]:
-    """For the tags that have few enough values to be chosen from a list."""
+    """Return the values of each tag that has few enough to be chosen from a list."""
     return {name: sorted(json.loads(values)) for name, _, values in _tags_in(benchmark) if values}
 
 
@@ -132,7 +132,7 @@ def translated_languages(benchmark: Benchmark) -> list[str]:
 
 
 def validated_translations(benchmark: Benchmark) -> dict[str, int]:
-    """By language, the items that are validated in it through a translation."""
+    """Count, by language, the items that are validated in it through a translation."""
     if not (languages := translated_languages(benchmark)):
         return {}
     validated = Item.objects.filter(benchmark=benchmark).in_status(Status.VALIDATED)

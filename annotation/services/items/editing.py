@@ -28,7 +28,7 @@ BLANK_CLIP = ""
 
 @keeping_files()
 def edit_item(actor: Actor, item: Item, base: int, edit: Edit, files: Files, reason: str) -> Revision:
-    """`base` is the number of the revision that the editor was looking at."""
+    """Save an edit as a new revision. `base` is the number of the revision that the editor was looking at."""
     require_role(actor, item.benchmark_id, Role.OWNER)
     reason = clean_reason(reason)
     content = edited(item, edit, files)

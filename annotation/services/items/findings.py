@@ -43,7 +43,7 @@ class MediaFacts:
     def findings_in(
         self, content: Content, scorer: str, misalignment: str, twin: str, required_parts: str
     ) -> dict[str, str]:
-        """Messages by code."""
+        """Run the checks on one item, and return their messages by code."""
         subject = Subject(
             content, self.faults, self.warnings, scorer, misalignment, twin, self.likenesses, required_parts
         )
@@ -51,7 +51,7 @@ class MediaFacts:
 
 
 def refresh_findings(items: Sequence[Item]) -> None:
-    """For one batch of one benchmark's items, under its lock. A dismissed warning stays so while it says the same."""
+    """Check one batch of a benchmark's items again, under its lock. A dismissed warning stays so if unchanged."""
     if not items:
         return
     ids, media = [item.pk for item in items], _media_of(items)
@@ -69,7 +69,7 @@ def refresh_findings(items: Sequence[Item]) -> None:
 
 
 def with_other_findings(items: Sequence[Item]) -> list[int]:
-    """The ids of those in one batch that a refresh would change. It needs no lock."""
+    """Return the ids of the items in one batch whose findings a refresh would change. It needs no lock."""
     stored = stored_findings([item.pk for item in items])
     return [pk for pk, found in _found_in(items, _media_of(items)).items() if found != stored[pk]] if items else []
 
@@ -97,7 +97,7 @@ def _found_in(items: Sequence[Item], media: MediaFacts) -> dict[int, dict[str, s
 
 
 def refresh_twins(benchmark_id: int, fingerprints: Sequence[str]) -> None:
-    """After an edit, drop or restore, other items may have become duplicates or ceased to be."""
+    """Check the items with these fingerprints again. An edit, drop or restore can make or end duplicates."""
     for some in batches(set(fingerprints)):
         alike = Item.objects.filter(benchmark=benchmark_id, revision__fingerprint__in=some).select_related("revision")
         for batch in batches(list(alike)):
@@ -132,7 +132,7 @@ def item_finding_counts(benchmark: Benchmark) -> dict[str, int]:
 
 
 def having_finding(benchmark: Benchmark, code: str) -> Q:
-    """The items that a finding's count stands for."""
+    """Return a filter for the items that a finding's count stands for."""
     if code in all_checks():
         return Q(is_dropped=False, findings__code=code, findings__is_dismissed=False)
     favoured = {check.id: {f"revision__{skew.field}": skew.value} for check, skew in skews_of(benchmark)}

@@ -46,7 +46,7 @@ def _on(decision: Decision) -> str:
 
 
 def clash_of(item: Item) -> list[Change]:
-    """From the edit made here to what the file now says. Empty once they agree, or someone has chosen."""
+    """List the changes from the edit made here to the file's version. Empty once they agree or someone has chosen."""
     return list(changes_between(item.current.content, item.source_content)) if item.clashed_at else []
 
 
@@ -55,7 +55,7 @@ def present_translations(item: Item) -> list[Translation]:
 
 
 def translation_history(item: Item, language: str) -> list[Event]:
-    """Its versions and the decisions on it, newest first."""
+    """Return a translation's versions and the decisions on it, newest first."""
     decisions = item.decisions.filter(**translation_into(language).fields).select_related("by_person", "by_admin")
     events = [
         Event(f"Decision: {d.get_ruling_display().lower()}", d.author, d.created_at, d.reason, []) for d in decisions

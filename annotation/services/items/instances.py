@@ -1,4 +1,4 @@
-"""The directions of one instance stand or fall together. Callers hold the benchmark's lock."""
+"""Accept and revise the directions of one instance together. Callers hold the benchmark's lock."""
 
 from dataclasses import replace
 from typing import Any
@@ -15,7 +15,7 @@ from annotation.services.seats.responses import wording_of
 
 
 def other_directions(item: Item) -> list[Item]:
-    """None where they do not line up, since they may then be different questions."""
+    """Return the item's other directions. Those that do not line up are left out: they may be other questions."""
     if not item.direction or item.misalignment:
         return []
     members = Item.objects.present().filter(
@@ -25,7 +25,8 @@ def other_directions(item: Item) -> list[Item]:
 
 
 def accept(item: Item, facet: Facet, covers: str, reviewed: Unit | None, **source: Any) -> None:
-    """`reviewed` is the unit in which the item was looked at, and says since when the others must have stood."""
+    """Record an acceptance of the item, and of the other directions that its review vouches for."""
+    # `reviewed` is the unit in which the item was looked at, and says since when the others must have stood.
     rows = [Acceptance(item=item, covers=covers, **facet.fields, **source)]
     if reviewed and covers == item.current.question_hash and (others := other_directions(item)):
         vouched = (other for other in others if _is_vouched_for(other, item, reviewed))
@@ -46,7 +47,7 @@ def _is_vouched_for(other: Item, item: Item, reviewed: Unit) -> bool:
 
 
 def revise(actor: Actor, item: Item, content: Content, reason: str) -> None:
-    """For a change that a review arrived at. Directions line up by position, so a new key goes to the same one."""
+    """Save a change that a review arrived at. A new key goes to the same position in the other directions."""
     before = item.current.content
     position = next((n for n, option in enumerate(before.options) if option.id == content.key), None)
     others = other_directions(item)

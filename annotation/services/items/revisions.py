@@ -86,7 +86,7 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
 
 
 def recheck_media(benchmark_id: int, item_ids: Sequence[int]) -> None:
-    """For one batch whose files have been probed. It takes the lock itself, and runs the checks before it does."""
+    """Update findings and seats for a batch of items whose files were probed. It checks first, then takes the lock."""
     uses = Revision.assets.through.objects.filter(revision=OuterRef("revision"))
     # Sound clips, the usual case, change no finding.
     is_notable = ~Q(asset__state=Asset.State.READY, asset__warnings={}) | Q(asset__type="image")

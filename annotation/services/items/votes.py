@@ -22,7 +22,7 @@ class Vote:
     translation: Translation | None
     answer: Answer
     option: Option | None
-    """As it read when it was shown."""
+    """The chosen option, as it read when it was shown."""
     is_counted: bool
     revision_number: int
     instructions_version: int | None
@@ -53,7 +53,7 @@ class Vote:
 
     @property
     def is_a_choice(self) -> bool:
-        """Of an option, or of none of them."""
+        """Whether the answer chooses an option, or none of them."""
         return "option" in self.answer.data
 
     @property
@@ -80,7 +80,7 @@ class OptionTally:
 
 
 def holds_about(items: Sequence[Item], facet: Facet) -> QuerySet[Hold]:
-    """The answered ones that an adjudicator of this facet should read."""
+    """Return the answered holds that an adjudicator of this facet should read."""
     holds = Hold.objects.filter(unit__item__in=items, answer__isnull=False, unit__study__benchmark__draft_of="")
     if facet.aspect == Aspect.TRANSLATION:
         return holds.filter(unit__is_translated=True, unit__language=facet.language, unit__output=None)
@@ -135,7 +135,7 @@ def _votes_in(holds: QuerySet[Hold]) -> list[Vote]:
 
 
 def tally(item: Item, votes: Sequence[Vote]) -> list[OptionTally]:
-    """The counted votes, laid over the item's present options. A vote does not follow its option to a new wording."""
+    """Tally the counted votes by the item's present options. A vote does not follow its option to a new wording."""
     content = item.current.content
     rows = {o.id: OptionTally(letter(n), o, o.id == content.key) for n, o in enumerate(content.options)}
     for vote in votes:

@@ -32,14 +32,14 @@ from annotation.stats.ratings import Scale
 
 _MAX_SLUG = 40
 Text = str | Iterator[str]
-"""Whole, or in pieces that are made as they are read."""
+"""A file's text: whole, or in pieces that are made as they are read."""
 Made = Table | tuple[str, Text | Drawing]
 """A table, or a file's path and content."""
 
 
 @dataclass(frozen=True)
 class Chapter:
-    """One study's part."""
+    """One study's part of the paper export."""
 
     report: Report
     naming: Naming
@@ -94,7 +94,7 @@ class Chapter:
                 yield from self._breakdown(tag, heading, slug)
 
     def _breakdown(self, tag: str | None, heading: str, slug: str) -> Iterator[Made]:
-        """With no tag, by language."""
+        """Yield the tables and the figure for one tag or, with no tag, by language."""
         audit, ratings, (ballots, found) = self.report.audit, self.report.ratings, self.questions[0]
 
         def title(value: str | None) -> str:
@@ -134,7 +134,7 @@ class Chapter:
 class Paper:
     name: str
     chapters: Sequence[Chapter]
-    """Of the studies that have answers."""
+    """One chapter for each study that has answers."""
     has_folders: bool
 
     def files(self) -> dict[str, Text]:
@@ -166,7 +166,7 @@ def paper_on(actor: Actor, subject: Study | Benchmark, *, with_names: bool = Fal
 
 
 def zipped(files: dict[str, Text]) -> IO[bytes]:
-    """A temporary file, which the caller closes. In memory it would come on top of a large report."""
+    """Zip the files into a temporary file, which the caller closes. In memory it would add to a large report."""
     output = tempfile.TemporaryFile()  # noqa: SIM115
     with zipfile.ZipFile(output, "w") as archive:
         for path, text in files.items():
@@ -180,7 +180,7 @@ def zipped(files: dict[str, Text]) -> IO[bytes]:
 
 
 def _slugs(names: Sequence[str], fallback: str) -> list[str]:
-    """Safe in a path and in LaTeX's \\input, and all different."""
+    """Turn names into slugs that are all different, and safe in a path and in LaTeX's \\input."""
     slugs: list[str] = []
     for name in names:
         slugs.append(unused_name(slugify(name).replace("_", "-")[:_MAX_SLUG] or fallback, slugs))

@@ -10,7 +10,7 @@ from annotation.services.reporting.reports import Report
 
 
 def sentences(report: Report) -> Iterator[str]:
-    """Only where answers did accept something: some studies only measure."""
+    """Yield the sentences on acceptance, if answers did accept something: some studies only measure."""
     study = report.study
     if study.answers_wanted > 1 and Acceptance.objects.filter(unit__study=study).exists():
         yield f"Acceptance without adjudication needed {study.kind.acceptance_needs}."

@@ -23,7 +23,7 @@ _AUDIT_COLUMNS = ("run", "judge_verdict", "people_score", "weight", "weight_in_r
 
 
 def long_form(ratings: StudyRatings, ballots: Ballots, naming: Naming) -> Iterator[Sequence[object]]:
-    """Nothing that an annotator typed is in it, since a note may be signed."""
+    """Yield a header, then a row for each counted rating. Typed text is left out, since a note may be signed."""
     source_ids = dict(ratings.study.units.values_list("pk", "item__source_id"))
     names = _unique([source_ids[unit] for unit in ballots.units.tolist()])
     scale, has_own_options, efforts = ballots.scale, ballots.has_own_options, ratings.efforts
@@ -69,7 +69,7 @@ def _audited(evidence: Evidence, naming: Naming) -> dict[int, Sequence[object]]:
 
 
 def _unique(ids: Sequence[str]) -> Sequence[str]:
-    """An item is rated several times over where it has languages, images, outputs or wordings."""
+    """Number the ids if any repeats, as when an item is rated in several languages, images, outputs or wordings."""
     if len(set(ids)) == len(ids):
         return ids
     seen: Counter[str] = Counter()

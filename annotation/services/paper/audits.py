@@ -1,4 +1,4 @@
-"""An audit's figures take the sample's weights, which a kind does not know. So they come from the audit's report."""
+"""An audit's tables and sentences. They come from its report, since a kind does not know the sample's weights."""
 
 from collections.abc import Iterator
 

@@ -10,7 +10,7 @@ from annotation.services.reporting.study_names import named_for_annotators, name
 
 
 class Naming:
-    """People are numbered as they joined the benchmark, so each has one pseudonym in all its studies."""
+    """Names people in a paper. They are numbered as they joined, so each has one pseudonym in all its studies."""
 
     def __init__(self, benchmark: Benchmark, *, with_names: bool) -> None:
         self.with_names = with_names
@@ -22,7 +22,7 @@ class Naming:
         return person.name if self.with_names else self._pseudonyms[person.pk]
 
     def in_label(self, text: str) -> str:
-        """A tag or a study's name. Only whole names go, since a part of one may be an ordinary word."""
+        """Put pseudonyms into a tag or a study's name. Only whole names go, since a part may be an ordinary word."""
         return self._replaced(text, self._whole_names)
 
     def of_study(self, study: Study) -> str:
@@ -40,7 +40,7 @@ class Naming:
         return self._lookup([*((person.name, person) for person in self._people), *on_platforms])
 
     def _lookup(self, names: Iterable[tuple[str, Person]]) -> dict[str, str]:
-        """By the name's words in lower case. What several people share stands for none of them."""
+        """Map each name's words, in lower case, to its pseudonym. A name that several people share gets "[name]"."""
         found: dict[str, str] = {}
         for name, person in names:
             if is_telling(name):

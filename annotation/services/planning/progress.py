@@ -38,7 +38,7 @@ class Filling:
 @dataclass(frozen=True)
 class StudyProgress(Filling):
     units: int
-    """Those that can be asked."""
+    """The number of units that can be asked."""
     stages: dict[Stage, int]
 
     @property
@@ -122,7 +122,7 @@ def staged_units(study: Study) -> QuerySet[Unit]:
 
 
 def _stages(aspect: Aspect) -> Cases:
-    """For units that have `covers`."""
+    """Return an expression for a unit's stage. The units must be annotated with `covers`."""
     disputes = Dispute.objects.filter(unit=OuterRef("pk"))
     about = {"item": OuterRef("item"), "aspect": aspect}
     about |= {"language": OuterRef("language")} if aspect == Aspect.TRANSLATION else {}

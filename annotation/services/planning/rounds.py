@@ -19,7 +19,8 @@ _COLUMNS = ("item", "language", "is_translated", "opening", "round", "earlier", 
 
 
 def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], facet: Facet, reason: str) -> None:
-    """The old unit keeps its answers, and a new one joins the end of the queue."""
+    """Open a new round for each of the items' units that was shown. The old unit keeps its answers."""
+    # The new unit joins the end of the queue.
     if not item_ids:
         return
     reviews = Study.objects.filter(benchmark=benchmark_id, kind_name__in=kinds_reviewing(facet.aspect)).in_bulk()
@@ -43,7 +44,8 @@ def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], f
 
 
 def _end_disputes(actor: Actor, benchmark_id: int, item_ids: Sequence[int], facet: Facet, reason: str) -> None:
-    """What was disputed is gone. Should it come back, no older acceptance may carry it past the objection."""
+    """End the open disputes about what was replaced."""
+    # Acceptances go too: should the disputed version come back, no older one may carry it past the objection.
     about = Dispute.objects.filter(item__in=item_ids, **facet.fields).order_by("item", "pk")
     disputes: dict[tuple[int, int], list[int]] = defaultdict(list)
     for pk, item, revision, settled_by in about.values_list("pk", "item", "item__revision", "decision"):

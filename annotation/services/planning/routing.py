@@ -13,7 +13,7 @@ from annotation.services.seats import seating
 
 
 def set_route(actor: Actor, study: Study, tag: str, value: str, names: Sequence[str]) -> int:
-    """With no names, the items go to everyone again. Returns the number of items with the tag."""
+    """Reserve the items with a tag's value for the named people, or with no names for everyone. Return their number."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     require_storable(tag + value, "The tag")
     with writing_to(study):

@@ -30,7 +30,7 @@ class Selection:
     item_ids: Collection[int] | None = None
     languages: Sequence[str] = ()
     runs: Sequence[str] = ()
-    """Whose outputs an audit draws, by name."""
+    """The names of the runs whose outputs an audit draws."""
     judge: str = ""
 
     def limit_in_words(self) -> str:
@@ -51,7 +51,7 @@ class Candidate(NamedTuple):
 
 
 def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selection) -> tuple[list[Candidate], int]:
-    """The queue, and the number of items left out because they do not suit the protocol."""
+    """Choose a study's queue. Return it with the number of items left out because they do not suit the protocol."""
     if wanted.runs or wanted.judge:
         raise Refusal("Only a judge-audit takes a run or a judge.", field="runs")
     items = eligible(benchmark, wanted)
@@ -105,12 +105,12 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selecti
 
 
 def free_text_among(benchmark: Benchmark, kind: Kind, wanted: Selection) -> int:
-    """The items that stay out for having no options."""
+    """Count the items that stay out because they have no options."""
     return eligible(benchmark, wanted).filter(FREE_TEXT).count() if kind.needs_options else 0
 
 
 def lacking_aspect(benchmark: Benchmark, kind: Kind) -> Aspect | None:
-    """What the kind reviews, if the benchmark has none of it."""
+    """Return the aspect that the kind reviews, if the benchmark has none of it."""
     if kind.aspect == Aspect.TRANSLATION:
         return None if translated_languages(benchmark) else kind.aspect
     if kind.aspect == Aspect.ILLUSTRATIONS:
@@ -130,7 +130,7 @@ def _offered(benchmark: Benchmark, kind: Kind) -> tuple[list[str], list[str]]:
 
 
 def _languages(benchmark: Benchmark, kind: Kind, asked: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Those in which items are asked as written, and those in which their translations are. Neither means all items."""
+    """Return the languages in which to ask items as written, and as translated. Two empty lists mean all items."""
     written, translated = _offered(benchmark, kind)
     if kind.aspect == Aspect.TRANSLATION and not translated:
         raise Refusal(f"{benchmark.name} has no translations yet. Upload some first.", field="languages")
@@ -166,7 +166,7 @@ def _unsuited(items: QuerySet[Item], kind: Kind, protocol: Protocol) -> set[int]
 
 
 def _in_turn(pool: Iterable[Candidate], seed: int) -> list[list[Candidate]]:
-    """Groups in seeded order, so that a study stopped early is still a fair sample.
+    """Return the groups in seeded order, so that a study stopped early is still a fair sample.
 
     A person gets the first open member of each group. Rotating the members gives everyone each direction in turn.
     """

@@ -19,7 +19,7 @@ Member = tuple[int, str]
 class Shortage:
     people: int = 0
     by_language: Mapping[str, int] = field(default_factory=dict)
-    """Where people get only their own languages. Each new person is taken to have one."""
+    """The shortage in each language, where people get only their own. Each new person is taken to have one."""
 
 
 def people_needed(study: Study) -> int:
@@ -27,7 +27,7 @@ def people_needed(study: Study) -> int:
 
 
 def shortage_of(study: Study) -> Shortage:
-    """How many more annotators it takes to fill every seat, if all who have a live link do what they may."""
+    """Work out how many more annotators it takes to fill every seat, if all with a live link do what they may."""
     if study.state == Study.State.CLOSED:
         return Shortage()
     linked = study.enrolments.filter(person__in=credentials.live().values("person"), excluded_at=None, stop="")
@@ -110,7 +110,7 @@ def shortage_of(study: Study) -> Shortage:
 
 
 def _room_under(cap: int, enrolments: QuerySet[Enrolment]) -> dict[int, int]:
-    """By person. A seat that they hold is still to be filled, so it has not used up their room."""
+    """Return each person's room under the cap. A seat that they hold is still to be filled, so it uses none."""
     used = Hold.objects.filter(enrolment__in=enrolments).exclude(seat__state=Seat.State.HELD)
     counts = dict(used.values_list("enrolment__person").annotate(Count("pk")))
     return {person: cap - counts.get(person, 0) for person in enrolments.values_list("person", flat=True)}

@@ -17,7 +17,7 @@ FREE_TEXT = Q(revision__data__has_key="reference")
 
 
 def sound_items(items: QuerySet[Item], kind: Kind) -> QuerySet[Item]:
-    """Those that can be shown, and scored where the kind scores, as far as is known."""
+    """Return the items that this kind of study can show and, if it scores, score, as far as is known."""
     if kind.judges_outputs:
         # A judge reads and does not listen, and a flaw must not take an output out of a drawn sample.
         return items.filter(is_dropped=False)
@@ -29,12 +29,12 @@ def sound_items(items: QuerySet[Item], kind: Kind) -> QuerySet[Item]:
 
 
 def usable_translations(kind: Kind) -> QuerySet[Translation]:
-    """A reviewer can mend a broken one. Nobody is shown a stale one, which is of another question."""
+    """Return the translations that a kind can ask: never a stale one, and a broken one only for a reviewer to mend."""
     return Translation.objects.fresh() if kind.aspect == Aspect.TRANSLATION else Translation.objects.answerable()
 
 
 def sync_units(item_ids: Sequence[int]) -> None:
-    """For one batch of items, in every study that has them."""
+    """Bring the seats of one batch of items up to date, in every study that has them."""
     units = _units_by_study(item_ids)
     for study in Study.objects.filter(pk__in=units):
         sync_some(study, units[study.pk])
@@ -45,7 +45,7 @@ def sync_study(study: Study, item_ids: Sequence[int]) -> None:
 
 
 def _units_by_study(item_ids: Sequence[int]) -> dict[int, list[int]]:
-    """With a study as a condition, SQLite would go through all its units."""
+    """Return the ids of the items' units, by study. With a study as a condition, SQLite would scan all its units."""
     units = defaultdict(list)
     for study, unit in Unit.objects.filter(item__in=item_ids).values_list("study", "pk"):
         units[study].append(unit)
@@ -53,7 +53,7 @@ def _units_by_study(item_ids: Sequence[int]) -> dict[int, list[int]]:
 
 
 def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
-    """For one batch of its units."""
+    """Open or close one batch of a study's units, by whether each can be asked now."""
     askable = Q(Exists(sound_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False), study.kind)))
     translated = usable_translations(study.kind).filter(item=OuterRef("item"), language=OuterRef("language"))
     askable &= Q(is_superseded=False) & (Q(is_translated=False) | Q(output__isnull=False) | Q(Exists(translated)))
@@ -74,7 +74,7 @@ def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
 
 
 def add_seats(study: Study, positions: Mapping[int, int]) -> None:
-    """Those that are lacking. `positions` is by the units' ids."""
+    """Add the seats that these units lack. `positions` has each unit's place in the queue, by its id."""
     wanted = study.answers_wanted
     for batch in batches(positions):
         had = set(Seat.objects.filter(unit__in=batch).values_list("unit", "number"))

@@ -1,4 +1,4 @@
-"""Celery's part: carry a job's id to a worker. The job's row says everything else."""
+"""Deliver jobs to workers through Celery. A message holds only the job's id, and its row says the rest."""
 
 import logging
 from typing import Any
@@ -36,7 +36,7 @@ def deliver(job: Job) -> None:
 
 
 def deliver_lost() -> None:
-    """What a dead worker or a flushed broker left. A job delivered twice still runs once."""
+    """Deliver again the jobs that a dead worker or a flushed broker lost. A job delivered twice still runs once."""
     try:
         with _connection() as connection:
             for queue in Queue.values:

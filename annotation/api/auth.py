@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class BearerOrSession(SessionAuthentication):
-    """Puts the actor in `request.auth`. What it may do is for the services to say."""
+    """Authenticates by bearer token or session, and puts the actor in `request.auth`. Services check its rights."""
 
     def authenticate(self, request: Request) -> tuple[Any, Actor] | None:
         actor, has_token = actor_of(request._request), bearer_token(request._request) is not None

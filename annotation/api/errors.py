@@ -12,7 +12,7 @@ from annotation.http.statuses import headers_of, status_of
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
-    """Every error is {"detail": a sentence}, with "field" where one is to blame."""
+    """Turn an error into the reply {"detail": a sentence}, with "field" if one field caused it."""
     if isinstance(error, ValidationError):
         field, message = next(_flattened(error.detail, ""))
         error = Refusal(f"{field}: {message}" if field else message, field=field or None)

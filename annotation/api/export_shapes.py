@@ -1,4 +1,4 @@
-"""The shapes of the routes for exports and releases."""
+"""Serializers for the export and release routes."""
 
 from typing import Any
 

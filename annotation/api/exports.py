@@ -1,4 +1,4 @@
-"""What an evaluation harness fetches."""
+"""The routes from which an evaluation harness fetches exports and releases."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -38,7 +38,7 @@ _DOWNLOADS: dict[Any, Any] = {
 
 
 class _AnyAccept(DefaultContentNegotiation):
-    """The reply is a file, whatever the client says that it accepts."""
+    """Ignores the Accept header, because the reply is a file whatever the client asks for."""
 
     def select_renderer(
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
@@ -61,7 +61,10 @@ class ExportBenchmark(APIView):
 
     @extend_schema(operation_id="export", parameters=[shapes.ExportQuery], responses=_DOWNLOADS)
     def get(self, request: Request, benchmark: str) -> HttpResponseBase:
-        """The validated items. X-Earmark-Items counts them, and X-Earmark-Left-Out the rest by reason."""
+        """Download a benchmark's validated items.
+
+        The header X-Earmark-Items counts them, and X-Earmark-Left-Out counts the other items by reason.
+        """
         asked = validated(shapes.ExportQuery, request.query_params)
         choices = ExportChoices.from_arguments(asked)
         result = exporting.request_export(actor_of(request._request), benchmark, choices, with_media=asked["media"])
@@ -73,7 +76,7 @@ class BuiltExport(APIView):
 
     @extend_schema(operation_id="built_export", parameters=[shapes.MediaQuery], responses=_DOWNLOADS)
     def get(self, request: Request, benchmark: str, job_id: UUID) -> HttpResponseBase:
-        """The export that a job is building, once it is ready."""
+        """Download the export that a background job builds. The status is 202 until it is ready."""
         result = exporting.built_by(actor_of(request._request), benchmark, job_id)
         return _reply(request, benchmark, result, validated(shapes.MediaQuery, request.query_params)["media"])
 
@@ -81,7 +84,7 @@ class BuiltExport(APIView):
 class Releases(APIView):
     @extend_schema(operation_id="releases", responses={200: shapes.ReleaseList, **PROBLEMS})
     def get(self, request: Request, benchmark: str) -> Response:
-        """A benchmark's releases, newest first."""
+        """List a benchmark's releases, newest first."""
         listed = releases.releases_of(exporting.exportable(actor_of(request._request), benchmark))
         return Response({"releases": list(map(releases.summary_of, listed))})
 
@@ -91,7 +94,7 @@ class ReleaseChanges(APIView):
         operation_id="changes", parameters=[shapes.ChangesQuery], responses={200: shapes.Changes, **PROBLEMS}
     )
     def get(self, request: Request, benchmark: str, release: str) -> Response:
-        """How a release differs from the import or an earlier release, and why."""
+        """List how a release differs from the import or from an earlier release, and why."""
         found = exporting.exportable(actor_of(request._request), benchmark)
         _, entries = releases.compared(
             exporting.release_named(found, release), validated(shapes.ChangesQuery, request.query_params)["since"]

@@ -1,4 +1,4 @@
-"""Runs, the leaderboard and suspects. The replies are those of the commands with --json."""
+"""The routes for runs, the leaderboard and suspects. They reply as the commands do with --json."""
 
 import json
 
@@ -67,7 +67,7 @@ class AddOutputs(APIView):
 
     @extend_schema(operation_id="add_outputs", request=OutputsRequest, responses=_REPLIES)
     def post(self, request: Request, benchmark: str) -> Response:
-        """Import and score outputs, or add a judge's verdicts. Repeating it stores nothing."""
+        """Import and score a model's outputs, or add a judge's verdicts. Repeating the request stores nothing new."""
         actor = actor_of(request._request)
         target, given = benchmark_for(actor, benchmark, Role.OWNER), validated(OutputsRequest, request.data)
         if ("file" in given) == ("outputs" in given):
@@ -79,7 +79,7 @@ class AddOutputs(APIView):
 class RunScores(APIView):
     @extend_schema(operation_id="run", responses=_REPLIES)
     def get(self, request: Request, benchmark: str, run: str) -> Response:
-        """A run's scores, and what did not join."""
+        """Get a run's scores, and the outputs that could not be matched to an item."""
         actor = actor_of(request._request)
         found = named(runs.runs_of(benchmark_for(actor, benchmark, Role.ADJUDICATOR)), run)
         if found is None:
@@ -90,7 +90,7 @@ class RunScores(APIView):
 class Leaderboard(APIView):
     @extend_schema(operation_id="leaderboard", parameters=[BoardQuery], responses=_REPLIES)
     def get(self, request: Request, benchmark: str) -> Response:
-        """People and models on the same items."""
+        """Get the leaderboard, which compares people and models on the same items."""
         actor = actor_of(request._request)
         target, asked = benchmark_for(actor, benchmark, Role.ADJUDICATOR), validated(BoardQuery, request.query_params)
         choices = BoardChoices(by_present_keys=asked.pop("keys") == "present", tag=asked.pop("by"), **asked)
@@ -100,7 +100,7 @@ class Leaderboard(APIView):
 class Suspects(APIView):
     @extend_schema(operation_id="suspects", responses=_REPLIES)
     def get(self, request: Request, benchmark: str) -> Response:
-        """Items with their margins, the likeliest wrong key first."""
+        """List items with their margins, starting with the item whose key is most likely to be wrong."""
         actor = actor_of(request._request)
         found = suspects.suspects_of(actor, benchmark_for(actor, benchmark, Role.ADJUDICATOR))
         return Response({"items": [suspect.to_json() for suspect in found]})

@@ -1,4 +1,4 @@
-"""The API's shapes. Those of replies serve the schema alone: services.seats.screens builds what is sent."""
+"""The API's serializers. Those of replies serve only the schema: services.seats.screens builds what is sent."""
 
 from typing import Any
 

@@ -19,7 +19,7 @@ PROBLEMS = dict.fromkeys((400, 401, 403, 404, 413, 415, 429, 503), shapes.Proble
 class NextSeat(APIView):
     @extend_schema(operation_id="next", request=None, responses={200: shapes.SeatReply, **PROBLEMS})
     def post(self, request: Request, study: str) -> Response:
-        """The seat that the annotator holds, or a new one."""
+        """Get the item to answer next: the seat that the annotator already holds, or a new one."""
         return Response(answering.next_seat(actor_of(request._request), study))
 
 
@@ -31,7 +31,7 @@ class KeepSeats(APIView):
         responses={200: shapes.ProgressReply, **PROBLEMS},
     )
     def post(self, request: Request, study: str) -> Response:
-        """Renew the annotator's leases, and count their work."""
+        """Keep the annotator's seats reserved for longer, and count the items that are done and left."""
         count = _validator(shapes.ProgressQuery).run_validation(request.query_params.dict())["count"]
         return Response(answering.keep_seats(actor_of(request._request), study, count=count))
 
@@ -39,7 +39,7 @@ class KeepSeats(APIView):
 class AnswerSeat(APIView):
     @extend_schema(operation_id="answer", request=shapes.AnswerRequest, responses={200: shapes.SeatReply, **PROBLEMS})
     def post(self, request: Request, seat: UUID) -> Response:
-        """Store an answer and reply as `next` does. Repeating it stores nothing."""
+        """Store an answer, and reply as `next` does. Repeating the request stores nothing new."""
         submission, _ = _read(shapes.AnswerRequest, request)
         return Response(answering.submit(actor_of(request._request), seat, submission))
 
@@ -47,7 +47,7 @@ class AnswerSeat(APIView):
 class FinishStep(APIView):
     @extend_schema(operation_id="step", request=shapes.StepRequest, responses={200: shapes.SeatReply, **PROBLEMS})
     def post(self, request: Request, seat: UUID) -> Response:
-        """Finish a step before the last, and reply as `next` does. Repeating it changes nothing."""
+        """Finish a step that is not the item's last, and reply as `next` does. Repeating it changes nothing."""
         submission, body = _read(shapes.StepRequest, request)
         return Response(answering.finish_step(actor_of(request._request), seat, body["step"], submission))
 
@@ -61,7 +61,7 @@ class CheckRows(APIView):
 
 
 def _read(shape: type[shapes.Work], request: Request) -> tuple[Submission, dict[str, Any]]:
-    """The frame's fields are taken as validated. The kind reads its own as they were sent."""
+    """Return the submission and the validated body. The kind of study gets its own fields as they were sent."""
     given = _validated(shape, request)
     frame = {field.name: given[field.name] for field in fields(Submission) if field.name in given}
     return Submission(form=dict(request.data), **frame), given
@@ -73,5 +73,5 @@ def _validated(shape: type[shapes.Shape], request: Request) -> dict[str, Any]:
 
 @cache
 def _validator(shape: type[shapes.Shape]) -> shapes.Shape:
-    """Building a serializer's fields takes longer than an answer's queries, and validating keeps no state in them."""
+    """Return a shared serializer. Building its fields is slower than an answer's queries, and they keep no state."""
     return shape()

@@ -1,4 +1,4 @@
-"""From a request to the actor behind it."""
+"""Find out who is making a request."""
 
 from django.http import HttpRequest
 
@@ -15,12 +15,12 @@ def bearer_token(request: HttpRequest) -> str | None:
 
 
 def address_of(request: HttpRequest) -> str:
-    """The client's, also behind a trusted proxy."""
+    """Return the client's IP address, also behind a trusted proxy."""
     return str(request.META.get("REMOTE_ADDR", ""))
 
 
 def actor_of(request: HttpRequest) -> Actor:
-    """By the bearer token if there is one, else by the session."""
+    """Return who is making the request, from its bearer token if it has one, or else from its session."""
     if "actor" not in vars(request):
         token = bearer_token(request)
         vars(request)["actor"] = (

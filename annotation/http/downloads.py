@@ -1,4 +1,4 @@
-"""What replies with a file share."""
+"""Helpers for responses that send a file."""
 
 from collections.abc import Callable, Iterable
 
@@ -25,9 +25,9 @@ def ranged_response(
     streams_from: int = 0,
     piece: int | None = None,
 ) -> HttpResponseBase:
-    """`headers` has the ETag. A stretch shorter than `streams_from` is sent in one piece.
+    """Send a file, or the part that the Range header asks for. `headers` must include the ETag.
 
-    A range that names no end gets at most `piece` bytes.
+    A part shorter than `streams_from` is not streamed. A range that names no end gets at most `piece` bytes.
     """
     span, status = None, 200
     # If the file has changed since the first part was fetched, the rest would not fit it.

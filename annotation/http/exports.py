@@ -1,4 +1,4 @@
-"""An export as a reply that can be validated, resumed, and sent in constant memory."""
+"""Send an export in constant memory, with support for conditional requests and resumed downloads."""
 
 import hashlib
 import json

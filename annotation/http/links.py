@@ -1,4 +1,4 @@
-"""Addresses whose path is a secret."""
+"""Helpers for links whose path contains a secret."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -16,7 +16,7 @@ _View = Callable[[HttpRequest, str], HttpResponse]
 
 
 def reset_path(secret: str) -> str:
-    """A sign-in link that goes on to the page for choosing a password."""
+    """Return the path of a sign-in link that leads on to the page for choosing a password."""
     return f"{reverse('sign-in', args=[secret])}?{TO_PASSWORD}"
 
 

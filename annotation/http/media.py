@@ -13,7 +13,7 @@ PIECE_BYTES = 2 * 2**20
 
 
 def media_response(request: HttpRequest, asset: Asset, *, thumbnail: bool = False) -> HttpResponseBase:
-    """With no name, date or content hash in it: each could identify the clip."""
+    """Send a clip or an image, without a name, date or content hash, because each could identify it."""
     file = served_file(asset, thumbnail=thumbnail)
     # What lies behind a media URL never changes, so one constant is a true validator for all of them.
     headers = {"ETag": '"1"', "Cache-Control": "private, max-age=3600", "Content-Type": file.content_type}

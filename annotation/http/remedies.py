@@ -1,4 +1,4 @@
-"""A refusal names its remedy as a command's flag. A page has a field for that instead."""
+"""Reword a refusal for a page, so that it names the form's field in place of a command's flag."""
 
 import re
 

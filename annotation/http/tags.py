@@ -1,4 +1,4 @@
-"""A tag with its value as one form field: a JSON pair, because both may hold any character."""
+"""Encode a tag and its value in one form field. It is a JSON pair, because both may hold any character."""
 
 import json
 from collections.abc import Mapping

@@ -10,7 +10,7 @@ from annotation.kinds.base import Kind
 
 @cache
 def all_kinds() -> dict[str, Kind]:
-    """In the order in which a benchmark usually meets them."""
+    """Return every kind of study by name, in the order in which a benchmark usually goes through them."""
     kinds: list[Kind] = list(declared_in(__name__, "KIND"))
     kinds.sort(key=lambda kind: (kind.judges_outputs, list(Aspect).index(kind.aspect)))
     return {kind.name: kind for kind in kinds}

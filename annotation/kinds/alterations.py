@@ -1,4 +1,4 @@
-"""An item with an input withheld or with fewer options: the same for people in a baseline and models in an export."""
+"""Withhold an item's inputs or remove options, in the same way for people in a baseline and models in an export."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ def with_inputs(content: Content, inputs: str) -> Content:
 
 
 def remaining_options(instance: str, content: Content, count: int | None, seed: int) -> Sequence[Option]:
-    """Nested: under one seed, three options are the two and one more."""
+    """Return the key and `count` - 1 wrong options. With the same seed, a larger count only adds options."""
     key = content.key_option
     if count is None or key is None:
         return content.options

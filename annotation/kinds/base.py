@@ -1,4 +1,4 @@
-"""What a kind of study declares. Seats, steps, flags, skips, listening and disputes come with the frame."""
+"""The base class of a kind of study. Seats, steps, flags, skips, listening and disputes are provided for every kind."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
@@ -18,17 +18,17 @@ from annotation.stats.estimate import Estimate
 from annotation.stats.ratings import Scale
 
 QUESTION_ALONE = "question alone"
-"""The one variant that gives nothing of any other away."""
+"""The variant without audio or images. It is the only one that reveals nothing about the other variants."""
 KNEW_KEY = "knew_key"
-"""Set in what is locked, where an earlier item had already shown the key."""
+"""A flag in an answer's locked data: an earlier item had already shown this person the key."""
 MET_BEFORE = "met_before"
-"""Set in what is locked, where they had been shown the item's options elsewhere."""
+"""A flag in an answer's locked data: this person had already seen the item's options elsewhere."""
 MAX_ATTACHMENT_BYTES = 20 * 2**20
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """How one study asks."""
+    """How a study asks its items: its settings, the number of answers for each item, and its random seed."""
 
     settings: Mapping[str, str]
     answers: int = 1
@@ -37,28 +37,28 @@ class Protocol:
 
 @dataclass(frozen=True)
 class View:
-    """One person at one step of one item."""
+    """What a kind needs to show one step of one item to one person, or to read their answer."""
 
     content: Content
     order: Sequence[str]
-    """The ids of the options, as shown."""
+    """The ids of the options, in the order shown."""
     protocol: Protocol
     step: int = 0
     locked: Mapping[str, Any] = field(default_factory=dict)
-    """What they said at earlier steps, which can no longer change."""
+    """What the person answered at earlier steps, which can no longer change."""
     language: str = ""
     texts: Texts | None = None
     """The translation, where the unit is in another language than its item."""
     earlier: Content | None = None
-    """The item when it was last reviewed, where it has returned to review."""
+    """The item as it was at its last review, if it is being reviewed again."""
     reply: str | None = None
     """What a model said, where the unit is an output."""
     sent_back: Collection[str] = ()
-    """The spots of images that were to be regenerated, and have returned to review as they were."""
+    """The spots of the images that were sent back to be regenerated, but have returned to review unchanged."""
     attachments: Mapping[str, str] = field(default_factory=dict)
-    """While an answer is read: by hash, the suffix of each image that they uploaded for this hold."""
+    """The file suffix of each image that the person uploaded for this hold, by hash. Set only to read an answer."""
     copies: Collection[tuple[str, str]] = ()
-    """While an answer is read: the hashes of an attachment and of an image of the item that are the same picture."""
+    """Pairs of hashes (attachment, item's image) that are the same picture. Set only to read an answer."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ class Screen:
     shown: slice = field(default_factory=lambda: slice(0, None))
     """Which of the turns and options, counted together, are on screen at this step."""
     revealed: Mapping[str, Any] | None = None
-    """What this step adds that gives the key away. Whoever gets any counts as having seen the key."""
+    """Data added at this step that reveals the key. Anyone who receives it counts as having seen the key."""
     details: Mapping[str, Any] | None = None
-    """What it adds that does not."""
+    """Data added at this step that does not reveal the key."""
 
     @property
     def parts(self) -> list[Turn]:
@@ -81,12 +81,12 @@ class Screen:
 
     @property
     def media(self) -> list[Media]:
-        """A slot is a position in this list, and is the same at every step."""
+        """All the clips and images. A slot is a position in this list, and is the same at every step."""
         return [media for part in self.parts for media in part.media]
 
     @property
     def slots(self) -> range:
-        """Those on screen."""
+        """The positions in `media` of the clips and images that are on screen at this step."""
         first = sum(len(part.media) for part in self.parts[: self.shown.start])
         return range(first, first + sum(len(part.media) for part in self.parts[self.shown]))
 
@@ -101,29 +101,29 @@ class Response:
     content: Content
     order: Sequence[str]
     wording: str
-    """Equal for revisions that look the same on screen, whatever their keys."""
+    """Identifies what was shown. It is equal for revisions that look the same on screen, even if their keys differ."""
     data: Mapping[str, Any]
     heard: Sequence[float] = ()
-    """The share of each clip, where that was reported."""
+    """The share of each clip that was heard, if it was reported."""
     applied: Content | None = None
-    """What its own edit made of the item."""
+    """The item after this answer's edit, if the edit was applied."""
     opening: Content | None = None
-    """The item when the study was made, if its question or key had changed by this answer."""
+    """The item as it was when the study was created, if its question or key changed before this answer."""
     language: str = ""
     texts: Texts | None = None
     """The translation that was shown."""
     applied_texts: Texts | None = None
-    """What its own edit made of that."""
+    """The translation after this answer's edit, if the edit was applied."""
     output: int | None = None
     item: int = 0
-    """The same in every round, which the unit is not."""
+    """The item's id. It stays the same in every round, while `unit` changes."""
     ties: Ties = FREE
-    """What held its options in place. Only set for `gist`."""
+    """The constraints on moving the item's options. Set only for `Kind.gist`."""
 
 
 @dataclass(frozen=True)
 class Listing:
-    """Units that a report singles out."""
+    """A labelled set of units that a report lists."""
 
     label: str
     units: Collection[int]
@@ -137,7 +137,7 @@ class Figures:
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Whatever else the kind's report template shows: estimates or plain JSON values."""
     rounds: Sequence["Round"] = ()
-    """Where what is reviewed can be mended, the figures of each round. `extras` are then of the first alone."""
+    """The figures of each round, for kinds that review again after corrections. `extras` then covers round 1 only."""
 
     @property
     def has_later_rounds(self) -> bool:
@@ -163,7 +163,7 @@ class Kind(ABC):
     title: str
     summary: str
     procedure: str
-    """What people did, for a paper's methods, which also use the next two."""
+    """What people did. A paper's methods section uses it, with `acceptance_needs` and `accuracy_title`."""
     acceptance_needs = "every reviewer to accept"
     accuracy_title = "Accuracy against the key"
     aspect: Aspect
@@ -172,7 +172,7 @@ class Kind(ABC):
     objections: Mapping[str, str]
     """The reasons for which it disputes a unit, each with its label."""
     is_blind: bool
-    """It scores people, so it needs items that can be scored, and people who have seen nothing of their group."""
+    """Whether it scores people. Items must then be scorable, and people must have seen nothing of an item's group."""
     asks_translations = False
     """Its units may be in other languages than their items."""
     judges_outputs = False
@@ -180,12 +180,12 @@ class Kind(ABC):
     takes_attachments = False
     """Its answers may name images that were uploaded for their seat."""
     right_answer = ""
-    """A sentence on what `is_right` takes for right. A kind without one has no practice or gold items."""
+    """A sentence that says what `is_right` counts as right. A kind without one has no practice or gold items."""
     default_answers = 3
 
     @property
     def needs_options(self) -> bool:
-        """People answer its questions, so it cannot ask a free-text item."""
+        """Whether items must have options. People who answer the question itself cannot be asked a free-text item."""
         return self.aspect == Aspect.QUESTION and not self.judges_outputs
 
     def clean_settings(self, given: Mapping[str, str]) -> dict[str, str]:
@@ -198,56 +198,56 @@ class Kind(ABC):
         return {name: given.get(name, setting.default) for name, setting in known.items()}
 
     def as_shown(self, source: Content, texts: Texts | None) -> Content:
-        """The `content` of its views and responses."""
+        """Return the item as this kind shows it, which becomes the `content` of its views and responses."""
         return texts.applied_to(source) if texts else source
 
     def variant(self, protocol: Protocol) -> str:
-        """Names the altered form in which people see an item. Empty for the item itself."""
+        """Return the name of the altered form in which people see items, or "" if they see them unaltered."""
         return ""
 
     def alters_items(self, protocol: Protocol) -> bool:
-        """Such a study only measures."""
+        """Return whether people see altered items. Such a study only measures, and accepts no item."""
         return bool(self.variant(protocol))
 
     def suits(self, content: Content, ties: Ties, has_video: bool, protocol: Protocol) -> bool:
-        """Whether an item survives the way in which the protocol alters it."""
+        """Return whether the item can still be asked after the protocol has altered it."""
         return True
 
     def order_options(
         self, instance: str, content: Content, ties: Ties, protocol: Protocol, random: Random
     ) -> list[str]:
-        """The ids of the options to show in one hold."""
+        """Return the ids of the options to show in one hold, in order."""
         return [option.id for option in content.options]
 
     @abstractmethod
     def screen(self, view: View) -> Screen: ...
 
     def read_step(self, body: Mapping[str, Any], view: View) -> dict[str, Any]:
-        """What to lock of the form of a step before the last."""
+        """Read the form of a step before the last, and return the values to lock."""
         return {}
 
     @abstractmethod
     def read_answer(self, body: Mapping[str, Any], view: View) -> dict[str, Any]:
-        """What to store of the last step's form, or a Refusal. Under "option" goes the id of the one they chose."""
+        """Return what to store of the last step's form, or raise a Refusal. "option" is the chosen option's id."""
 
     @abstractmethod
     def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        """A stored answer as its form, for the person who goes back to it."""
+        """Return a stored answer as form values, for a person who goes back to it."""
 
     def is_right(self, data: Mapping[str, Any], content: Content) -> bool | None:
-        """For practice and gold. `data` may be only what was locked before a skip: None where that says nothing."""
+        """Mark a practice or gold answer, or return None if `data` does not tell: a skip has only what was locked."""
         return None
 
     def proposal(self, data: Mapping[str, Any]) -> Edit | None:
-        """The edit that an answer asks for."""
+        """Return the edit that an answer proposes, if any."""
         return None
 
     def retranslation(self, data: Mapping[str, Any]) -> Texts | None:
-        """The translation that an answer asks for."""
+        """Return the translation that an answer proposes, if any."""
         return None
 
     def dismissals(self, data: Mapping[str, Any]) -> Collection[str]:
-        """The ids of the translation's warnings that an answer dismisses."""
+        """Return the ids of the translation's warnings that an answer dismisses."""
         return ()
 
     def can_accept(self, content: Content, protocol: Protocol) -> bool:
@@ -255,22 +255,22 @@ class Kind(ABC):
 
     @abstractmethod
     def objection(self, responses: Sequence[Response]) -> str | None:
-        """Why one unit's answers do not accept it: one of `objections`, or None when they do."""
+        """Return the key in `objections` that says why a unit's answers do not accept it, or None if they do."""
 
     def gist(self, response: Response) -> Gist:
-        """What its figures need of an answer. It is stored with the answer, so it cannot use what was applied."""
+        """Summarise an answer for the figures. The summary is stored with it, so it cannot use applied edits."""
         return Gist({})
 
     @abstractmethod
     def scales(self, answers: Counted) -> list[Scale]:
-        """The answers as ratings, for each question that the kind asks. The main one is first."""
+        """Return the answers as ratings, with one scale for each question that the kind asks. The main one is first."""
 
     @abstractmethod
     def figures(self, answers: Counted) -> Figures: ...
 
     @abstractmethod
     def breakdown(self, answers: Counted) -> Figures:
-        """The few figures shown for each value of a tag."""
+        """Compute the few figures that are shown for each value of a tag."""
 
     @abstractmethod
     def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]: ...

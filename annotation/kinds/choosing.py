@@ -1,4 +1,4 @@
-"""What the kinds in which people choose an option share."""
+"""Code shared by the kinds of study in which people choose an option."""
 
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
@@ -38,13 +38,13 @@ def chose_key(data: Mapping[str, Any], content: Content) -> bool | None:
 
 
 def labels_in(content: Content) -> dict[str | None, int]:
-    """By option id, its position in the benchmark's order. Identical options have that of the first of them."""
+    """Map each option's id to its position in the benchmark's order. Identical options share the first position."""
     meanings = [option.meaning for option in content.options]
     return {option.id: meanings.index(option.meaning) for option in content.options}
 
 
 def choice_gist(response: Response, **more: Any) -> Gist:
-    """Labels and places on screen are -1 for "none of these", and where there is no key."""
+    """Summarise a chosen option. Labels and screen positions are -1 for "none of these", and for a missing key."""
     content, order, chosen = response.content, response.order, response.data["option"]
     labels, offered = labels_in(content), [option for option in content.options if option.id in order]
     facts = {
@@ -75,7 +75,7 @@ def marks_of(answers: Counted, key_of: Callable[[Facts], int] = itemgetter("key"
 
 
 def choice_scale(answers: Counted, title: str) -> Scale:
-    """Categories are shared only where every item offers the same options."""
+    """Return the chosen options as a scale. It has shared categories only if every item offers the same options."""
     polls = polls_of(answers)
     if not _share_options(answers, polls):
         return Scale("choice", title, _votes(answers, polls))
@@ -88,7 +88,7 @@ def choice_scale(answers: Counted, title: str) -> Scale:
 
 
 def choice_agreement(answers: Counted, polls: Polls) -> Agreement:
-    """That of the choice scale, which it takes no item's text to work out."""
+    """Compute the agreement on `choice_scale` without loading any item's text."""
     if not _share_options(answers, polls):
         return of_scale(Scale("choice", "", _votes(answers, polls)))
     names = [str(number) for number in range(polls.options[0])]
@@ -102,7 +102,10 @@ def _share_options(answers: Counted, polls: Polls) -> bool:
 
 
 def _votes(answers: Counted, polls: Polls, shared: Mapping[int, str] | None = None) -> Votes:
-    """`shared` names the categories, by their hashes. A vote for what its poll did not first offer is left out."""
+    """Return the choices as votes, except those for an option that the poll's first vote was not offered.
+
+    `shared` maps the hash of each shared category to its name.
+    """
     places = polls.places()
     kept = places >= 0
     poll, label = polls.poll[kept], places[kept]
@@ -113,6 +116,6 @@ def _votes(answers: Counted, polls: Polls, shared: Mapping[int, str] | None = No
 
 
 def meaning_chosen(response: Response) -> str:
-    """No option means NUL, so that stands for "none of these"."""
+    """Return the chosen option's meaning. "None of these" is the NUL character, which is no option's meaning."""
     chosen = response.data["option"]
     return "\0" if chosen is None else response.content.option(chosen).meaning

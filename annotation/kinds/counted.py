@@ -18,7 +18,7 @@ H = TypeVar("H", bound=Hashable)
 
 @dataclass(frozen=True, eq=False)
 class Counted:
-    """In the order in which they were given."""
+    """A study's counted answers as columns, with one row for each answer, in the order in which they were given."""
 
     answer: Ints
     unit: Ints
@@ -26,19 +26,19 @@ class Counted:
     person: Ints
     round: Ints
     is_edited: Mask
-    """Whether it is about a translation that someone had edited here."""
+    """Whether the answer is about a translation that someone had edited in Earmark."""
     seconds: Floats
     heard: Floats
-    """The mean share of the clips. NaN where none was reported."""
+    """The mean share of the clips that was heard, or NaN if none was reported."""
     wording: Ints
     offer: Ints
     choice: Ints
-    """These three are hashes. See Gist."""
+    """`wording`, `offer` and `choice` are hashes. See Gist."""
     gist: Ints
     gists: Sequence[Facts]
-    """What `gist` numbers."""
+    """The distinct summaries. `gist` holds indices into this list."""
     load: Callable[[Sequence[int]], "list[Response]"]
-    """By answer id."""
+    """Loads the full responses for the given answer ids."""
 
     def __len__(self) -> int:
         return len(self.answer)
@@ -48,7 +48,7 @@ class Counted:
         return replace(self, **columns)
 
     def responses(self) -> "list[Response]":
-        """Whole, with their items. Each costs about as much as fifty rows of the columns."""
+        """Load the full responses, with their items. Each costs about as much as fifty rows of the columns."""
         return self.load(self.answer.tolist())
 
     def numbers(self, read: Callable[[Facts], int], dtype: type = np.int64) -> Ints:
@@ -61,7 +61,7 @@ class Counted:
         return self._column(lambda facts: bool(read(facts)), bool)
 
     def coded(self, read: Callable[[Facts], H]) -> tuple[list[H], Ints]:
-        """The values that occur, and each answer's place among them."""
+        """Return the distinct values that `read` gives, and the index of each answer's value among them."""
         gists, gist = self._occurring
         values, value = coded(map(read, gists))
         return values, value[gist]

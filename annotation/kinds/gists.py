@@ -1,4 +1,4 @@
-"""What figures need of an answer. It is worked out once, when the answer is stored, from things that never change."""
+"""The summary of an answer that figures use. It is computed once, on storing, from data that never changes."""
 
 import json
 from base64 import b64encode
@@ -24,12 +24,12 @@ class Gist(NamedTuple):
     facts: Mapping[str, Any]
     """Plain JSON with no text of the item or the person, so that a million answers have few different ones."""
     offer: str = ""
-    """Equal for answers that had the same before them: options in any order, or a translation."""
+    """Equal for answers that were shown the same options (in any order) or the same translation."""
     choice: str = ""
     """The meaning of the option that was chosen."""
 
     def columns(self, wording: str, seconds: float, heard: Sequence[float]) -> dict[str, str]:
-        """`heard` has a share for each clip that was reported on."""
+        """Return the summary as an answer's database columns. `heard` has a share for each reported clip."""
         facts = _COMPACT.encode(self.facts)
         hashes = map(number_for, (wording, self.offer, self.choice, facts))
         brief = np.array((seconds, fmean(heard) if heard else nan, *hashes), BRIEF)

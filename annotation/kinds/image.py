@@ -69,7 +69,7 @@ class ImageReview(Kind):
         return random.sample(order, len(order)) if protocol.settings[BLIND.name] == "yes" else order
 
     def screen(self, view: View) -> Screen:
-        """One part for each image, and then the rest of the options. Images keep their order, and so their URLs."""
+        """Show one part for each image, then the remaining options. Images keep their order, and so their URLs."""
         content, images, labels = view.content, _images(view), _to_match(view)
         if labels and view.step == 0:
             bare = [Turn("", (image.media,)) for image in images]
@@ -116,7 +116,7 @@ class ImageReview(Kind):
         return Edit(illustrations=replacements) if replacements else None
 
     def objection(self, responses: Sequence[Response]) -> str | None:
-        """A replacement that has been applied objects no more. The other marks of its answer still do."""
+        """Object if any image is marked, except by a mark whose replacement has been applied."""
         standing = [m for r in responses for m in marks_in(r.data).values() if not (m.replacement and r.applied)]
         if not standing:
             return None
@@ -144,7 +144,7 @@ def _images(view: View) -> list[Illustration]:
 
 
 def _to_match(view: View) -> list[Option]:
-    """None where there is nothing to tell apart, or where the item has returned to people who have seen it."""
+    """Return the options to match the images to. There are none if all are alike, or the item was reviewed before."""
     is_blind = view.protocol.settings[BLIND.name] == "yes" and view.earlier is None
     return _told_apart(view.content) if is_blind else []
 

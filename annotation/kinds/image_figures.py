@@ -24,15 +24,15 @@ _RELEVANCE = {"relevant": "Relevant", "irrelevant": "Irrelevant"}
 
 @dataclass(frozen=True)
 class Judged:
-    """One image, however many rounds it stood in."""
+    """One image with its verdicts, over all the rounds in which it was shown."""
 
     unit: int
     group: int
     is_new: bool
-    """It took the place of another image, or its text has changed."""
+    """Whether it replaced another image, or its text has changed."""
     label: str
     votes: dict[Hashable, Mark | None] = field(default_factory=dict)
-    """By person. None accepts it."""
+    """Each person's mark, or None if they accepted the image."""
 
     @property
     def marks(self) -> list[Mark]:
@@ -40,7 +40,7 @@ class Judged:
 
 
 class _Matched(NamedTuple):
-    """Matches can be compared only where the same was on offer."""
+    """An image with the options that it could be matched to. Only matches with the same options are comparable."""
 
     unit: int
     label: str
@@ -80,7 +80,7 @@ def breakdown(responses: Sequence[Response], rounds: Mapping[int, int]) -> Figur
 
 
 def _overall(images: Sequence[Judged], matches: Sequence[_Poll], rounds: Mapping[int, int]) -> Figures:
-    """The shares are of the first images. With their replacements, they would describe no set that ever existed."""
+    """Compute the overall figures. Shares cover only first images: with replacements they would fit no real set."""
     accuracy = choices.accuracy(_marks(matches)) if matches else None
     parts: dict[tuple[int, bool], list[Judged]] = defaultdict(list)
     for image in images:
@@ -120,7 +120,7 @@ def listings(responses: Sequence[Response]) -> dict[str, Listing]:
 
 
 def _judged(responses: Sequence[Response]) -> list[Judged]:
-    """A person's first verdict counts. Second looks fall on faulty items alone, and would flatter the agreement."""
+    """Collect each person's first verdict on each image. Only faulty items get more, which would inflate agreement."""
     images: dict[Hashable, Judged] = {}
     for r in sorted(responses, key=lambda response: response.unit):
         marks = marks_in(r.data)
@@ -132,7 +132,7 @@ def _judged(responses: Sequence[Response]) -> list[Judged]:
 
 
 def _is_replacement(media: Media) -> bool:
-    """An image that was put in here, in this study or before it, has its own hash at the end of its name."""
+    """Return whether the image was replaced in Earmark, in any study. Its file name then ends with its own hash."""
     return PurePosixPath(media.path).stem.endswith(f"-{media.identity[:12]}")
 
 
@@ -171,13 +171,13 @@ def _having(images: Sequence[Judged], counts: Callable[[Mark | None], bool]) -> 
 
 
 def _share(images: Sequence[Judged], counts: Callable[[Mark | None], bool]) -> Estimate:
-    """Clustered by group, since one item's images were made and judged together."""
+    """Estimate a share of the images, clustered by group, since one item's images were made and judged together."""
     shares = [fmean(map(counts, image.votes.values())) for image in images]
     return mean_share(shares, sum(len(image.votes) for image in images), [image.group for image in images])
 
 
 def _matches(response: Response) -> Iterator[tuple[Illustration, str]]:
-    """Each image, with the meaning of the option that it was matched to by someone who could not have known."""
+    """Yield each image with the meaning of its matched option, unless the person had seen the options before."""
     matches: Mapping[str, str] = {} if response.data.get(MET_BEFORE) else response.data.get("matches", {})
     for image in illustrations_of(response.content) if matches else ():
         yield image, response.content.option(matches[image.spot]).meaning

@@ -151,7 +151,10 @@ def _read_span(value: object, screen: Screen) -> dict[str, Any] | None:
 
 
 def _read_edit(value: object, view: View) -> tuple[dict[str, Any], Edit]:
-    """The form names options by position, and the edit by id. An option whose text is null is removed."""
+    """Read a proposed edit. Return its form, which names options by position, and the Edit, which names them by id.
+
+    An option whose text is null is removed.
+    """
     content = view.content
     if not isinstance(value, dict):
         raise Refusal("An edit needs 'edit', with any of: turns, options, key, tags.", field="edit")

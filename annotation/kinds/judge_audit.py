@@ -105,7 +105,7 @@ class JudgeAudit(Kind):
         return [Scale("verdict", "Verdict on the reply", votes, categories=VERDICTS, noun="output")]
 
     def figures(self, answers: Counted) -> Figures:
-        """Among the auditors. What they say of the judge takes the sample's weights: see services.audits."""
+        """Compute agreement among the auditors. Figures on the judge need the sample's weights: see services.audits."""
         return self.breakdown(answers)
 
     def breakdown(self, answers: Counted) -> Figures:

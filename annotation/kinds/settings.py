@@ -12,10 +12,10 @@ class Setting:
     name: str
     label: str
     choices: Mapping[str, str]
-    """Value to label. The first is the default."""
+    """The label of each value. The first value is the default."""
     help: str = ""
     why_idle: Callable[[Mapping[str, str], Content, Ties], str] | None = None
-    """Given a study's settings, say why this one changes nothing for an item. Empty if it does, or asks for nothing."""
+    """Says why the setting does nothing to an item, given a study's settings. "" if it acts, or asks for nothing."""
 
     @property
     def default(self) -> str:

@@ -155,7 +155,7 @@ class TranslationReview(Kind):
         return self.breakdown(answers)
 
     def breakdown(self, answers: Counted) -> Figures:
-        """Keep the rounds apart: pooled with mended text, the score of what was delivered would be too good."""
+        """Compute the figures round by round. Pooled with corrected text, the delivered text would score too well."""
         keys, rounds = 2 * answers.round.astype(int) + answers.is_edited, []
         for key in np.unique(keys).tolist():
             part, number, is_edited = answers.where(keys == key), key // 2, bool(key % 2)
@@ -230,7 +230,7 @@ def _mean_grade(answers: Counted, name: str) -> Mean:
 
 
 def _mean(answers: Counted, score_of: Callable[[Facts], float], *bounds: float) -> Mean:
-    """Over units, each with the mean of its reviews. An item's languages are one cluster."""
+    """Estimate the mean over units, each scored by the mean of its reviews. An item's languages are one cluster."""
     first, unit = grouped(answers.unit)
     return mean_score(means(unit, answers.scores(score_of)), answers.group[first], *bounds)
 

@@ -32,7 +32,7 @@ MAX_ERRORS = 100
 
 
 def read_rows(value: object, source: Content, shown: Texts) -> Texts:
-    """One text for each turn, then for each option."""
+    """Read the edited translation: one text for each turn, then one for each option."""
     before = shown.rows(source)
     is_list = isinstance(value, list) and len(value) == len(before)
     if (
@@ -55,7 +55,7 @@ def require_unblocked(source: Content, texts: Texts, language: str) -> None:
 
 
 def read_errors(value: object, rows: Sequence[str]) -> list[dict[str, Any]]:
-    """A span counts code points of the row as it was shown, in which a line break is one."""
+    """Read the marked errors. A span counts code points of the row as it was shown, and a line break counts as one."""
     if not isinstance(value, list) or len(value) > MAX_ERRORS:
         raise Refusal(f"'errors' must be a list of at most {MAX_ERRORS}.", field="errors")
     errors = [_read_error(each, list(map(with_unix_line_ends, rows))) for each in value]

@@ -1,4 +1,4 @@
-"""What the kinds in which reviewers accept, edit or reject share."""
+"""Code shared by the kinds of study in which reviewers accept, edit or reject."""
 
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
@@ -34,18 +34,18 @@ def verdict_facts(response: Response) -> dict[str, Any]:
 
 
 def objection_among(responses: Sequence[Response]) -> str | None:
-    """An edit that has been applied objects no more."""
+    """Return "rejected", "proposal" or None for a unit's reviews. An edit that has been applied is ignored."""
     verdicts = {verdict_of(response) for response in responses if not (response.applied or response.applied_texts)}
     return "rejected" if "reject" in verdicts else "proposal" if "edit" in verdicts else None
 
 
 def same_things(answers: Counted) -> Ints:
-    """For each review, the number of its thing. Reviews can agree only if their authors were shown the same."""
+    """Number the reviews so that those shown the same thing share a number. Only such reviews can agree."""
     return grouped(answers.unit, answers.wording, answers.coded(itemgetter("key_id"))[1], answers.offer)[1]
 
 
 def votes_on(things: Ints, answers: Counted, label_of: Callable[[Facts], object]) -> Votes:
-    """A label of None is no vote."""
+    """Return the answers as votes on `things`, leaving out those for which `label_of` returns None."""
     given = answers.having(lambda facts: label_of(facts) is not None)
     labels, label = answers.coded(lambda facts: str(label_of(facts)))
     return Votes.of(things[given], answers.unit[given], answers.person[given], label[given], labels)

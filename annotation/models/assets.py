@@ -48,7 +48,7 @@ class Asset(models.Model):
 
     @property
     def stored_names(self) -> list[str]:
-        """The original's, and those of the copies that it has."""
+        """The names in storage of the original and of each copy that exists."""
         sizes = {self.stored_name: 1, self.playback_name: self.playback_size, self.thumbnail_name: self.thumbnail_size}
         return [name for name, size in sizes.items() if size]
 

@@ -10,7 +10,7 @@ def new_secret() -> str:
 
 
 class Published(models.Manager["Benchmark"]):
-    """Without the drafts in which long writes are prepared. The manager `every` has all rows."""
+    """A manager that leaves out the drafts in which long writes are prepared. The manager `every` has all rows."""
 
     def get_queryset(self) -> models.QuerySet["Benchmark"]:
         return super().get_queryset().filter(draft_of="")

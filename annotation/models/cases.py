@@ -28,6 +28,9 @@ class Cases(NamedTuple):
 
 
 def _none_of(conditions: Iterable[Q | Exists]) -> Q:
-    """Unlike NOT, it takes a null for false. Unlike comparing the state, it leads PostgreSQL to expect many rows."""
+    """Return a condition that is true where none of these is.
+
+    Unlike NOT, it treats null as false. Unlike comparing the state, it leads PostgreSQL to expect many rows.
+    """
     whens = [When(condition, then=False) for condition in conditions]
     return Q(Case(*whens, default=True, output_field=BooleanField()))

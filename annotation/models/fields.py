@@ -15,7 +15,7 @@ class _QueriedAsJsonb(Col):
 
 
 class ExactJSONField(models.JSONField):
-    """Text on PostgreSQL as on SQLite, since jsonb reorders keys and respells numbers. Lookups work as usual."""
+    """A JSON field stored as text, since PostgreSQL's jsonb reorders keys and respells numbers. Lookups still work."""
 
     def db_type(self, connection: Any) -> str:
         return "text"

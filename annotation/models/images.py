@@ -18,7 +18,7 @@ class Attachment(models.Model):
 
 
 class SentBack(models.Model):
-    """An image to generate again, for as long as its item's illustrations have this hash and are not accepted."""
+    """A request to generate an image again. It holds while the item's images have this hash and are not accepted."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="sent_back", db_index=False)
     covers = models.CharField(max_length=64)

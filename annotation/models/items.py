@@ -102,7 +102,7 @@ class Revision(Authored):
 
 
 class Tag(models.Model):
-    """The present revision's tags, as rows that can be filtered on."""
+    """A tag of an item's current revision, copied to a row so that queries can filter on it."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="tags")
     name = models.TextField()

@@ -9,14 +9,14 @@ from annotation.models.people import Authored
 
 
 class Queue(models.TextChoices):
-    """Each has workers of its own, so that neither can starve the other."""
+    """A queue of jobs. Each has its own workers, so that neither can starve the other."""
 
     MEDIA = "media"
     EXPORTS = "exports"
 
 
 class Job(Authored):
-    """Background work. This row is the truth; a broker only delivers its id."""
+    """A piece of background work. This row holds all of its state, and a broker only delivers its id."""
 
     class Kind(models.TextChoices):
         IMPORT = "import", "Import"
@@ -62,7 +62,7 @@ class Job(Authored):
 
     @property
     def is_waiting(self) -> bool:
-        """Nobody has started it, or its worker has died."""
+        """Whether it needs a worker: nobody has started it, or its worker has died."""
         is_abandoned = self.lease_until is not None and self.lease_until < timezone.now()
         return self.state == self.State.QUEUED or (self.state == self.State.RUNNING and is_abandoned)
 
@@ -77,7 +77,7 @@ class Job(Authored):
 
     @property
     def is_paused(self) -> bool:
-        """It has a question for whoever started it, in its result."""
+        """Whether it waits for an answer from whoever started it. The question is in its result."""
         return self.state == self.State.PAUSED
 
     @property
@@ -86,7 +86,7 @@ class Job(Authored):
 
 
 class Heartbeat(models.Model):
-    """A living process's word that it does one duty: it works on a queue, or it sweeps."""
+    """A record that a process is alive and does one duty: working on a queue, or running the scheduler's sweep."""
 
     SCHEDULER = "scheduler"
 

@@ -61,7 +61,7 @@ class Acceptance(AboutFacet):
 
 
 class Dispute(AboutFacet):
-    """Open until a decision settles it."""
+    """An objection to one aspect of an item. It is open until a decision settles it."""
 
     FRAME_REASONS = {
         "flagged": "Flagged by an annotator",

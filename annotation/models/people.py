@@ -12,7 +12,7 @@ class Role(models.TextChoices):
 
 
 class Person(models.Model):
-    """One record for each benchmark, whatever studies they join."""
+    """An annotator, adjudicator or owner. A person has one row in each benchmark, whatever studies they join."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="people")
     name = models.CharField(max_length=80)
@@ -26,7 +26,7 @@ class Person(models.Model):
 
 
 class Authored(models.Model):
-    """By a person, by an admin, or with neither by a command."""
+    """A row that records who created it: a person, an admin or, if both are null, a command."""
 
     by_person = models.ForeignKey(Person, models.RESTRICT, null=True, related_name="+", db_index=False)
     by_admin = models.ForeignKey(settings.AUTH_USER_MODEL, models.RESTRICT, null=True, related_name="+", db_index=False)
@@ -43,7 +43,7 @@ class Authored(models.Model):
 
 
 class Credential(Authored):
-    """A link or token. Only its hash is kept. Its author was shown the secret, so it ends with their access."""
+    """A link or token, stored only as a hash. It ends with its author's access, since they were shown the secret."""
 
     class Kind(models.TextChoices):
         PERSONAL = "personal"

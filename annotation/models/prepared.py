@@ -37,12 +37,12 @@ def prepared(build: Callable[P, QuerySet[Any, R]]) -> Callable[P, list[R]]:
 
 
 def prepared_update(build: Callable[P, tuple[QuerySet[Any], dict[str, Any]]]) -> Callable[P, None]:
-    """As `prepared`, for a function that returns the rows to update and their new values."""
+    """Work like `prepared`, for a function that returns the rows to update and their new values."""
     return _compiled_once(build, _Update)
 
 
 def insert(row: models.Model, *, ignore_conflicts: bool = False) -> None:
-    """As `save` of a new row. With `ignore_conflicts` it gets no id."""
+    """Insert a new row, like `save`, with a prepared statement. With `ignore_conflicts` the row gets no id."""
     connection, meta = connections[DEFAULT_DB_ALIAS], row._meta
     sql, fields = _insertion(type(row), ignore_conflicts)
     with _cursor(connection) as cursor:
@@ -53,7 +53,7 @@ def insert(row: models.Model, *, ignore_conflicts: bool = False) -> None:
 
 
 def update(row: models.Model, *names: str) -> None:
-    """As `save(update_fields=names)`."""
+    """Save the named fields, like `save(update_fields=names)`, with a prepared statement."""
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _revision(type(row), names)
     with _cursor(connection) as cursor:
@@ -63,7 +63,7 @@ def update(row: models.Model, *names: str) -> None:
 
 
 class _Place(int):
-    """Stands among a statement's parameters for the value at this place."""
+    """A placeholder among a statement's parameters, for the value at this index."""
 
 
 class _Slot(models.Expression):
@@ -174,7 +174,7 @@ def _cursor(connection: Any) -> Any:
 
 
 def _written_out(sql: str, parameters: Sequence[Any]) -> tuple[str, Sequence[Any]]:
-    """With its constants in the text. A plan that PostgreSQL keeps can use a partial index only if it sees them."""
+    """Write the constants into the SQL, since a plan that PostgreSQL keeps needs them to use a partial index."""
     connection: Any = connections[DEFAULT_DB_ALIAS]
     if connection.vendor != "postgresql":
         return sql, parameters

@@ -1,4 +1,4 @@
-"""Practice and gold use the same units, holds and answers as the work, and must never reach a result."""
+"""Keep practice and gold out of the results, although they use the same units, holds and answers."""
 
 from typing import TypeVar
 
@@ -15,7 +15,10 @@ class Purpose(models.TextChoices):
 
 
 class ForResults(models.Manager[M]):
-    """As the default manager it also filters `study.units` and `enrolment.holds`. The manager `every` has all rows."""
+    """A manager that keeps only the rows that count for results. The manager `every` has all rows.
+
+    As the default manager, it also filters `study.units` and `enrolment.holds`.
+    """
 
     def get_queryset(self) -> models.QuerySet[M]:
         return super().get_queryset().filter(purpose=Purpose.RESULTS)

@@ -33,7 +33,7 @@ class Release(Authored):
 
 
 class ReleaseItem(models.Model):
-    """An item as it stood, whether or not it went in."""
+    """An item as it was at the time of a release, whether or not the release includes it."""
 
     release = models.ForeignKey(Release, models.CASCADE, related_name="entries", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="release_entries")

@@ -36,7 +36,7 @@ class Run(Authored):
 
 
 class Output(models.Model):
-    """One reply, with the item as it stood when the reply came in."""
+    """A model's reply to one item, with the item as it was when the reply was imported."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="outputs", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="outputs")

@@ -15,7 +15,7 @@ from annotation.models.studies import Study
 
 
 class Safeguards(models.Model):
-    """A study that has never used any has no row."""
+    """A study's settings for consent, headphones, practice, gold and caps. One that never used any has no row."""
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="safeguards")
     consent = models.ForeignKey("ConsentText", models.RESTRICT, null=True, related_name="+", help_text="In force.")
@@ -38,7 +38,7 @@ class ConsentText(Authored):
 
 
 class Consent(models.Model):
-    """One person's reply to one version."""
+    """One person's reply to one version of the consent text."""
 
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="consents")
     text = models.ForeignKey(ConsentText, models.RESTRICT, related_name="replies")
@@ -83,7 +83,7 @@ class Intervention(Authored):
 
 
 class OpenLink(Authored):
-    """Lets in anyone who has it. Only its hash is kept. Its author and time are those of the present secret."""
+    """A link by which anyone can join a study. Only its hash is kept. Author and time are the current secret's."""
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="open_link")
     digest = models.CharField(max_length=64, blank=True, db_index=True, help_text="Empty once it is revoked.")
@@ -94,7 +94,7 @@ class OpenLink(Authored):
 
 
 class Participant(models.Model):
-    """Who a person is on a crowd platform. Apart from their name, so that no page or file shows it by accident."""
+    """A person's id on a crowd platform. It is kept apart from their name, so that nothing shows it by accident."""
 
     person = models.OneToOneField(Person, models.CASCADE, related_name="participant")
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+", db_index=False)

@@ -103,7 +103,7 @@ class Hold(models.Model):
 
 
 class Answer(models.Model):
-    """Never changed: a change of mind adds a row. It counts only while a seat points to it."""
+    """One submitted answer. It never changes: a correction adds a row. It counts only while a seat points to it."""
 
     class Outcome(models.TextChoices):
         ANSWERED = "answered"
@@ -138,7 +138,7 @@ class Answer(models.Model):
 
 
 class Seat(models.Model):
-    """One of a unit's N places."""
+    """A place for one of the N answers that a unit needs."""
 
     class State(models.TextChoices):
         FREE = "free"
@@ -175,7 +175,7 @@ class Seat(models.Model):
 
 
 class Seen(models.Model):
-    """Written when an item is displayed, in any study. Loading ahead does not count."""
+    """A record that a person was shown an item, in any study. Loading an item in advance does not count."""
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="+", db_index=False)
     group_number = models.PositiveIntegerField()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Status(models.TextChoices):
-    """An item has the first that applies. All but the last are reasons for leaving it out of an export."""
+    """An item's status, which is the first that applies. All but the last keep the item out of an export."""
 
     REMOVED = "removed", "Removed from the file"
     DROPPED = "dropped", "Dropped"
@@ -32,11 +32,11 @@ class Status(models.TextChoices):
 
 class ItemQuerySet(models.QuerySet["Item"]):
     def present(self) -> Self:
-        """Without those that a new version of the file removed, which are kept for their answers."""
+        """Leave out the items that a new version of the file removed. They are kept only for their answers."""
         return self.filter(is_removed=False)
 
     def with_status(self) -> "models.QuerySet[Any]":
-        """In its own language. In another, its translation must be accepted as well."""
+        """Add each item's `status` in its own language. In another, its translation must be accepted as well."""
         return self.annotate(status=_statuses().state())
 
     def in_status(self, status: str) -> Self:
@@ -69,7 +69,7 @@ def _statuses() -> Cases:
 
 
 class TranslationState(models.TextChoices):
-    """A translation has the first that applies."""
+    """A translation's state, which is the first that applies."""
 
     MISSING = "missing", "Missing"
     STALE = "stale", "Stale"
@@ -100,7 +100,7 @@ class TranslationQuerySet(models.QuerySet["Translation"]):
         return self.annotate(state=Cases(conditions, TranslationState.NOT_REVIEWED).state())
 
     def answerable(self) -> Self:
-        """Those in which the question can be asked."""
+        """Keep the translations in which the question can be asked: current, not stale and not blocked."""
         return self.fresh().filter(~_is_blocked())
 
 
@@ -110,6 +110,6 @@ def _is_blocked() -> Exists:
 
 
 def _rows(model: str) -> "models.QuerySet[Any]":
-    """By name, because these models import the item, which imports this."""
+    """Return all rows of a model, found by name because those models import Item, which imports this module."""
     rows: models.QuerySet[Any] = apps.get_model("annotation", model).objects.all()
     return rows

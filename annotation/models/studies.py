@@ -67,13 +67,13 @@ class Study(models.Model):
         return [(route["tag"], route["value"]) for route in self.routes if person_id not in route["people"]]
 
     def asks_in(self, spoken: Mapping[str, Fluency], language: str, is_translated: bool) -> bool:
-        """Someone who has stated no languages gets the source alone."""
+        """Return whether to ask a person in this language. One who stated no languages gets only the source."""
         if not self.languages:
             return True
         return bool(own_code(spoken, language)) if spoken else not is_translated
 
     def languages_asked(self) -> list[str]:
-        """A study that names none has one."""
+        """Return the study's languages or, if it names none, the one language of its units."""
         return self.languages or list(self.units.values_list("language", flat=True)[:1])
 
     def languages_open_to(self, person: Person) -> list[str]:
@@ -139,11 +139,14 @@ class Unit(models.Model):
         ]
 
     def facet_in(self, study: Study) -> Facet:
-        """What its answers are evidence about."""
+        """Return the facet of the item that this unit's answers are evidence about."""
         return (
             translation_into(self.language) if self.is_translated and not self.output_id else Facet(study.kind.aspect)
         )
 
     def flagged_facet_in(self, study: Study) -> Facet:
-        """Someone who is shown a translation alone cannot tell its faults from the source's. Others flag the source."""
+        """Return the facet that a flag disputes: the source question, unless the person saw only a translation.
+
+        Such a person cannot tell the translation's faults from the source's.
+        """
         return self.facet_in(study) if study.kind.aspect == Aspect.QUESTION else QUESTION

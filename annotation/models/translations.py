@@ -66,7 +66,7 @@ class TranslationFinding(models.Model):
 
 
 class Rendering(models.Model):
-    """One string of a present translation, or of an edit proposed in a hold: an index of what recurs."""
+    """One string of a current translation, or of an edit proposed in a hold. These rows index recurring strings."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+", db_index=False)
     language = models.CharField(max_length=35)

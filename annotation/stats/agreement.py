@@ -1,4 +1,4 @@
-"""Which coefficients suit some ratings, and which of them to lead with. docs/statistics.md has the formulas."""
+"""Choose the agreement coefficients that suit a scale, and the headline one. docs/statistics.md has the formulas."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -61,7 +61,7 @@ class Agreement:
     observed: Estimate
     brennan_prediger: Estimate
     alpha: Estimate
-    """At `level`. The other four count exact matches at every level."""
+    """Krippendorff's alpha at `level`. The other four coefficients count exact matches at every level."""
     fleiss: Estimate
     ac1: Estimate
     caution: str = ""
@@ -81,7 +81,7 @@ class Agreement:
 
     @property
     def reading(self) -> Reading | None:
-        """By the whole interval, so that a lucky sample does not pass."""
+        """The verdict on the headline coefficient. It uses the whole interval, so that a lucky sample does not pass."""
         low, high = self.headline.low, self.headline.high
         if low is None or high is None:
             return Reading.UNANIMOUS if self.observed.value == 1 else None
@@ -113,14 +113,14 @@ class Agreement:
         return title.replace("kappa", "kappa (Conger's form)") if "cohen" in name and self.raters > 2 else title
 
     def rows(self) -> list[Row]:
-        """With each family together."""
+        """Return a row for each coefficient, with related coefficients next to each other."""
         rows = [Row(name, self.title_of(name), estimate) for name, estimate in self.estimates().items()]
         families = ["ob", "al", "ac", "br", "fl", "co"]
         return sorted(rows, key=lambda row: families.index(row.name[:2]))
 
 
 def of_scale(scale: Scale) -> Agreement:
-    """Every coefficient that the scale allows. Things of one unit count as one cluster in the intervals."""
+    """Compute every coefficient that the scale allows. Things of one unit count as one cluster in the intervals."""
     return of_ballots(ballots_of(scale))
 
 
@@ -157,7 +157,7 @@ def lead_of(ballots: Ballots) -> Lead:
 
 
 def lead_measure(ballots: Ballots) -> Callable[[Tally], Estimate]:
-    """The coefficient that leads for the whole, to be taken of its parts."""
+    """Return the function that computes these ballots' headline coefficient, for use on parts of them."""
     name = lead_of(ballots).name
     if name == "alpha":
         return lambda tally: alpha(tally, ballots.scale.level, ballots.values)

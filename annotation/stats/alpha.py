@@ -13,7 +13,7 @@ _NO_VARIATION = 1e-10
 
 
 def alpha(tally: Tally, level: Level, values: Floats) -> Estimate:
-    """`values` has each label's number. They rise, at every level but the nominal."""
+    """Compute Krippendorff's alpha. `values` has each label's number, in rising order unless the level is nominal."""
     if not tally.n:
         return Estimate.undefined(NO_OVERLAP)
     if tally.n < tally.items:
@@ -41,7 +41,7 @@ def alpha(tally: Tally, level: Level, values: Floats) -> Estimate:
 
 
 def _distances(tally: Tally, level: Level, places: Floats) -> tuple[Floats, Floats]:
-    """c'Dc for each item, and Dm for each label."""
+    """Return the summed distances within each item (c'Dc), and from each label to all the ratings (Dm)."""
     totals, size = tally.totals, tally.totals.sum()
     if level is Level.NOMINAL:
         return tally.ratings**2 - tally.pair_total_of(), size - totals
@@ -60,7 +60,7 @@ def _distances(tally: Tally, level: Level, places: Floats) -> tuple[Floats, Floa
 
 
 def _effect_of_moved_ranks(tally: Tally, ranks: Floats, observed: float, expected: float) -> Floats:
-    """Leaving an item out also lowers the ranks above its ratings. This is what that does to alpha, to first order."""
+    """Return how alpha changes, to first order, because leaving each item out lowers the ranks above its ratings."""
     size, per_item = tally.totals.sum(), tally.ratings[tally.item]
     gaps = per_item * ranks[tally.label] - tally.total_of(ranks)[tally.item]
     observed_slope = 4 * sums(tally.label, tally.count * gaps / (per_item - 1), tally.width)

@@ -14,7 +14,7 @@ Shares = Sequence[float] | Floats
 Clusters = Sequence[Hashable] | Ints
 
 SMALL = np.int16
-"""For options' places and counts, which are kept for each of a million answers."""
+"""A small integer type for options' positions and counts, which are kept for each of a million answers."""
 
 H = TypeVar("H", bound=Hashable)
 
@@ -27,17 +27,17 @@ def sums(groups: Ints, values: ArrayLike | None = None, size: int = 0) -> Floats
 
 
 def means(groups: Ints, values: ArrayLike) -> Floats:
-    """No group may be missing."""
+    """Return the mean of the values in each group. Groups are numbered from 0, with none missing."""
     return sums(groups, values) / sums(groups)
 
 
 def exact_mean(values: Shares) -> float:
-    """It does not depend on their order."""
+    """Return the mean, summed exactly so that it does not depend on the order of the values."""
     return fsum(memoryview(np.ascontiguousarray(values, dtype=float))) / len(values)  # type: ignore[arg-type]
 
 
 def renumbered(numbers: Ints) -> tuple[Ints, Ints]:
-    """The numbers that occur, rising, and each one's place among them."""
+    """Return the distinct numbers in rising order, and the index of each given number among them."""
     if not len(numbers) or int(numbers.max()) - (least := int(numbers.min())) > _SPARSEST * len(numbers):
         return np.unique(numbers, return_inverse=True)
     shifted = numbers - least
@@ -46,7 +46,7 @@ def renumbered(numbers: Ints) -> tuple[Ints, Ints]:
 
 
 def grouped(column: Ints, *more: Ints) -> tuple[Ints, Ints]:
-    """Gather the rows that are equal in every column: each group's first row, rising, and each row's group."""
+    """Group the rows that are equal in every column. Return each group's first row, rising, and each row's group."""
     known, group = renumbered(column)
     first = _first_rows(group, len(known))
     for each in more:
@@ -61,19 +61,19 @@ def grouped(column: Ints, *more: Ints) -> tuple[Ints, Ints]:
 
 
 def coded(values: Iterable[H]) -> tuple[list[H], Ints]:
-    """The values that occur, as they first do, and each one's place among them."""
+    """Return the distinct values in order of first appearance, and the index of each given value among them."""
     places: dict[H, int] = {}
     codes = np.fromiter((places.setdefault(value, len(places)) for value in values), np.int64)
     return list(places), codes
 
 
 def as_numbers(clusters: Clusters) -> Ints:
-    """From 0, with none missing."""
+    """Number the clusters from 0, with no number missing."""
     return (renumbered(clusters) if isinstance(clusters, np.ndarray) else coded(clusters))[1]
 
 
 def places_in(known: Ints, wanted: Ints) -> Ints:
-    """Where each of `wanted` is in `known`, which has it once."""
+    """Return the index in `known` of each of `wanted`. Each must occur exactly once in `known`."""
     numbers, number = renumbered(np.concatenate([known, wanted]))
     place = np.empty(len(numbers), np.int64)
     place[number[: len(known)]] = np.arange(len(known))
@@ -87,7 +87,7 @@ def indices_by(groups: Ints, size: int) -> list[Ints]:
 
 
 def rows_by(column: Ints) -> dict[int, Ints]:
-    """By value, rising."""
+    """Map each value in the column, in rising order, to the indices of its rows."""
     known, number = renumbered(column)
     return dict(zip(known.tolist(), indices_by(number, len(known)), strict=True))
 

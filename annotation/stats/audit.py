@@ -1,4 +1,4 @@
-"""What an audit says of a judge. docs/judge-audit.md has the formulas."""
+"""Estimate a judge's accuracy from people's audit of a sample. docs/judge-audit.md has the formulas."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -27,22 +27,22 @@ class Audited:
     unit: int
     stratum: str
     truth: float | None
-    """What people made of it, by `pooled`."""
+    """People's verdict on it, as `pooled` returns it."""
     is_finished: bool = True
     """All its answers are in."""
 
     @property
     def is_passed(self) -> bool:
-        """No verdict counts as a fail, as it does in the judge's score."""
+        """Whether the judge passed it. A missing verdict counts as a fail, as it does in the judge's score."""
         return self.stratum == PASSED
 
     def agrees_with(self, passed: bool) -> float:
-        """An undecided output agrees with nobody."""
+        """Return how far people agree with a verdict, from 0 to 1. It is 0 for an output that they did not decide."""
         return 0.0 if self.truth is None else self.truth if passed else 1 - self.truth
 
 
 def pooled(votes: Collection[str]) -> float | None:
-    """1 or 0 by the majority of those who could tell, and a half for a tie. None where most could not."""
+    """Combine people's votes: 1 or 0 by the majority of those who could tell, 0.5 for a tie, None if most could not."""
     tally = Counter(votes)
     if not votes or tally[CANNOT_TELL] * 2 > len(votes):
         return None
@@ -50,7 +50,10 @@ def pooled(votes: Collection[str]) -> float | None:
 
 
 class Audit:
-    """Weights come from the outputs decided so far: the queue is shuffled, so they too are a random sample."""
+    """Estimates for all of a judge's outputs, from the sample that people audited.
+
+    Weights come from the outputs decided so far. The queue is shuffled, so they too are a random sample.
+    """
 
     def __init__(self, population: Mapping[str, int], sample: Sequence[Audited]) -> None:
         self.population = {name: size for name, size in population.items() if size}
@@ -65,7 +68,7 @@ class Audit:
         """Why nothing can be said of the population yet."""
 
     def weights(self) -> dict[int, float]:
-        """By unit, return the number of outputs that each decided one stands for. It is empty while there is a gap."""
+        """Return, by unit, how many outputs each decided one stands for. The result is empty while `gap` is set."""
         members = {} if self.gap else self._members
         return {output.unit: self._sizes[name] / len(own) for name, own in members.items() for output in own}
 
@@ -73,7 +76,7 @@ class Audit:
         return self.share(lambda output: output.truth or 0.0)
 
     def score_range(self) -> tuple[float, float] | None:
-        """The corrected score if every output that people could not decide were incorrect, and if all were correct."""
+        """Return the corrected score if all outputs that people could not decide were incorrect, and if correct."""
         undecided = {output.unit for output in self.sample if output.is_finished and output.truth is None}
         low, high = (
             Audit(self.population, [replace(o, truth=truth) if o.unit in undecided else o for o in self.sample])
@@ -90,7 +93,7 @@ class Audit:
         return self._undefined() if self.gap else strata.weighted_share(self._strata(mark))
 
     def lead(self, one: Callable[[Audited], float], other: Callable[[Audited], float]) -> Estimate:
-        """The paired difference between two shares."""
+        """Estimate the paired difference between two shares."""
         if self.gap:
             return self._undefined()
         gains = self._strata(lambda output: max(one(output) - other(output), 0))
@@ -109,18 +112,18 @@ class Audit:
         return self._of_table(_ac1, "Only one verdict was used.", floor=-1.0)
 
     def agreement_bound(self) -> float | None:
-        """One-sided, over the decided outputs."""
+        """Return the one-sided lower bound of the judge's agreement with people, over the decided outputs."""
         return None if self.gap else strata.lower_bound(self._strata(lambda o: o.agrees_with(o.is_passed)))
 
     def safe_bound(self) -> float | None:
-        """As `agreement_bound`, with every unfinished or undecided output counted against the judge.
+        """Return `agreement_bound` with every unfinished or undecided output counted against the judge.
 
         It can only rise as answers come in, so looking early cannot show a target by luck.
         """
         return self._bound_if(unfinished_agree=False)
 
     def hopeful_bound(self) -> float | None:
-        """What `safe_bound` comes to if people side with the judge on every unfinished output."""
+        """Return what `safe_bound` would be if people agreed with the judge on every unfinished output."""
         return self._bound_if(unfinished_agree=True)
 
     def _bound_if(self, unfinished_agree: bool) -> float | None:
@@ -132,7 +135,7 @@ class Audit:
         return Audit(self.population, list(map(settled, self.sample))).agreement_bound()
 
     def error_rate(self, passed: bool, units: Collection[int] | None = None) -> Estimate:
-        """Of the outputs that the judge passed, or of the others, the share on which people said otherwise."""
+        """Estimate how often people disagree with the judge, among the outputs that it passed or among the others."""
         names = [name for name in self._sizes if (name == PASSED) == passed]
         return self._within(names, units, lambda output: 1 - output.agrees_with(passed))
 
@@ -144,7 +147,7 @@ class Audit:
     def _within(
         self, names: Collection[str], units: Collection[int] | None, mark: Callable[[Audited], float]
     ) -> Estimate:
-        """For a part whose size in the population is not known: Wilson, on Kish's effective size."""
+        """Estimate a share in a subpopulation of unknown size, with a Wilson interval on Kish's effective size."""
         if unaudited := [name for name in names if not self._members[name]]:
             return Estimate.undefined(_UNAUDITED[unaudited[0]])
         part = self.decided if units is None else [self._by_unit[unit] for unit in units if unit in self._by_unit]
@@ -186,7 +189,7 @@ class Audit:
 def _grouped(
     population: Mapping[str, int], decided: Sequence[Audited]
 ) -> tuple[dict[str, int], dict[str, list[Audited]]]:
-    """The few outputs without a verdict share the fails' stratum until people have decided one of them."""
+    """Return each stratum's size and decided outputs. Outputs with no verdict join the fails until one is decided."""
     members = defaultdict(list)
     for output in decided:
         members[output.stratum].append(output)
@@ -198,7 +201,7 @@ def _grouped(
 
 @dataclass(frozen=True)
 class _Table:
-    """Shares of all outputs."""
+    """The confusion table of the judge against people, as shares of all outputs."""
 
     true_pass: float
     false_pass: float

@@ -1,4 +1,4 @@
-"""Whether an audit shows its target, in one sentence."""
+"""Say in one sentence whether an audit shows that the judge reaches its target."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class Claim:
     target: float
     shown: bool
     lower_bound: float
-    """One-sided at 95%, with undecided and unfinished outputs counted against the judge."""
+    """The one-sided 95% lower bound of agreement, with undecided and unfinished outputs counted against the judge."""
     sentence: str
 
 
@@ -41,5 +41,5 @@ def claim_of(audit: Audit, target: float) -> Claim:
 
 
 def rounded_down(bound: float) -> str:
-    """So that a bound just under a target is never printed as the target."""
+    """Format a bound as a percentage, rounded down so that one just under a target is never printed as the target."""
     return f"{floor(bound * 10_000) / 100:.2f}%"

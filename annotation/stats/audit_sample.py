@@ -22,7 +22,7 @@ class Drawn:
     name: str
     stratum: str
     probability: float
-    """Of being in the sample."""
+    """The probability that this output is drawn."""
 
 
 def stratum_of(verdict: bool | None) -> str:
@@ -30,7 +30,7 @@ def stratum_of(verdict: bool | None) -> str:
 
 
 def allocate(population: Mapping[str, int], size: int, equally: bool = False) -> dict[str, int]:
-    """Places for each stratum: in proportion, with a few for a rare one, or equally as far as each can fill them."""
+    """Divide the sample among strata: in proportion, with a minimum for rare ones, or as equally as sizes allow."""
     strata = sorted(name for name, members in population.items() if members)
     size = min(size, sum(population.values()))
     if size < len(strata):
@@ -45,7 +45,7 @@ def allocate(population: Mapping[str, int], size: int, equally: bool = False) ->
 
 
 def draw(strata: Mapping[str, str], size: int, seed: int, equally: bool = False) -> list[Drawn]:
-    """From a mapping of name to stratum, in the order in which to ask.
+    """Draw a sample from a mapping of name to stratum, and return it in the order in which to ask.
 
     That order is a second shuffle. In the first, a thinly sampled stratum's members would all come early.
     """
@@ -61,12 +61,12 @@ def draw(strata: Mapping[str, str], size: int, seed: int, equally: bool = False)
 
 
 def flawless_size(target: float) -> int:
-    """How many audits show agreement above the target, if none of them disagrees."""
+    """Return how many outputs must be audited to show agreement above the target, if the judge is right on all."""
     return ceil(log(RISK) / log(target))
 
 
 def likely_size(target: float, truth: float) -> int | None:
-    """The fewest audits that show it four times in five, if agreement is really `truth`. Exact and one-sided."""
+    """Return the smallest sample with an 80% chance to show the target if agreement is `truth` (exact, one-sided)."""
     from scipy.special import bdtr
 
     if truth <= target:
@@ -81,13 +81,13 @@ def likely_size(target: float, truth: float) -> int | None:
 
 
 def best_case(population: Mapping[str, int], places: Mapping[str, int]) -> float:
-    """The agreement that this sample shows if none of it disagrees."""
+    """Return the lower bound of agreement that this sample gives if people agree with the judge on all of it."""
     total = sum(population.values())
     return lower_bound([Stratum(population[name] / total, n, 1.0) for name, n in places.items()])
 
 
 def flawless_size_for(population: Mapping[str, int], target: float, equally: bool = False) -> int | None:
-    """As `flawless_size`, with the places that these strata would get. None where all the outputs are too few."""
+    """Return `flawless_size` for a sample divided among these strata, or None if there are too few outputs."""
     sizes = range(flawless_size(target), min(sum(population.values()), 4 * flawless_size(target)) + 1)
     found = bisect_left(sizes, True, key=lambda n: best_case(population, allocate(population, n, equally)) > target)
     return sizes[found] if found < len(sizes) else None

@@ -17,16 +17,16 @@ from annotation.stats.tally import Tally
 class Ballots:
     scale: Scale
     things: Ints
-    """For each item of `tally`, its place among the scale's things. One without a vote is left out."""
+    """For each item of `tally`, its index among the scale's things. Things without a vote are left out."""
     units: Ints
     raters: Sequence[Hashable]
     labels: Sequence[str]
-    """Empty where things have their own options. A label is then a position among those."""
+    """The labels that all things share. Empty if each has its own options: a label is then a position among those."""
     values: Floats
     """Each label's number, or its position."""
     tally: Tally
     cell: Ints
-    """For each vote."""
+    """For each vote, its cell in `tally`."""
     rater: Ints
 
     @property
@@ -58,7 +58,7 @@ class Ballots:
         return self.tally.recounted(sums(self.cell[votes], size=len(self.tally.count)))
 
     def only(self, votes: Mask) -> Self:
-        """Raters and labels keep their numbers."""
+        """Return these ballots with only the given votes. Raters and labels keep their numbers."""
         kept, cell, tally = renumbered(self.thing[votes])[0], renumbered(self.cell[votes])[1], self.tally_of(votes)
         things, units = self.things[kept], self.units[kept]
         return replace(self, things=things, units=units, tally=tally, cell=cell, rater=self.rater[votes])
@@ -70,7 +70,7 @@ class Ballots:
         return (places - places.min()) / (np.ptp(places) or 1) if len(places) else places
 
     def closeness(self, a: Ints, b: Ints) -> Floats:
-        """1 for the same label. Otherwise 0, or on an ordered scale 1 less the distance."""
+        """Return how close labels are: 1 if equal, otherwise 0 or, on an ordered scale, 1 minus their distance."""
         close: Floats = 1 - np.abs(self.places[a] - self.places[b]) if self.is_ordered else (a == b).astype(float)
         return close
 
@@ -105,7 +105,7 @@ def _may_have_own_options(scale: Scale) -> bool:
 
 
 def _as_columns(things: Sequence[Rated], scale: Scale) -> tuple[Votes, Sequence[Hashable]]:
-    """With the raters, whom the votes number."""
+    """Return the things' votes as columns, and the list of raters that the `rater` column indexes."""
     raters, rater = coded(name for thing in things for name in thing.votes)
     labels: list[str] = []
     if _may_have_own_options(scale) and all(thing.options for thing in things):
@@ -126,7 +126,7 @@ def number_in(label: str) -> float | None:
 
 
 def _labels(scale: Scale, used: set[str]) -> tuple[list[str], Floats, dict[str, int]]:
-    """The labels in order, their values, and the position of each spelling."""
+    """Return the labels in order, their values, and the position of each spelling."""
     if not scale.categories and scale.level is not Level.NOMINAL:
         positions = {number: n for n, number in enumerate(sorted({float(label) for label in used}))}
         spellings = {label: positions[float(label)] for label in used}

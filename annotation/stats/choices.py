@@ -15,7 +15,7 @@ _KEY_WITHHELD = "The key is withheld."
 
 
 class Marks(NamedTuple):
-    """For each answer, against the key of its own time."""
+    """Whether each answer was right, as columns. Each is marked against the key that the item had at the time."""
 
     item: Ints
     group: Ints
@@ -29,7 +29,7 @@ class Marks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Polls:
-    """For each vote. Labels are numbers, which identical options share, and -1 stands for none."""
+    """Multiple-choice votes as columns. Labels are numbers, which identical options share, and -1 stands for none."""
 
     item: Ints
     wording: Ints
@@ -37,10 +37,10 @@ class Polls:
     group: Ints
     label: Ints
     key: Ints
-    """A poll has the key and the offer of its first vote."""
+    """The label of the key. A poll takes its key and its offer from its first vote."""
     offer: Ints
     offers: Sequence[Sequence[int]]
-    """What `offer` numbers: the labels that could be chosen, in the benchmark's own order."""
+    """The lists of labels that could be chosen, in the benchmark's own order. `offer` holds indices into this."""
 
     @cached_property
     def _grouped(self) -> tuple[Ints, Ints]:
@@ -61,7 +61,7 @@ class Polls:
         return np.array([len(set(labels)) for labels in self.offers], np.int64)[self.offer[self.first]]
 
     def places(self) -> Ints:
-        """For each vote, its place among its poll's distinct options, or -1."""
+        """Return each vote's position among its poll's distinct options, or -1."""
         width = max([int(self.label.max(initial=0)), *map(max, self.offers)]) + 1
         table = np.full((len(self.offers), width), -1)
         for row, labels in zip(table, self.offers, strict=True):
@@ -73,7 +73,7 @@ class Polls:
         return self.one_per_item(np.flatnonzero(self.key[self.first] >= 0))
 
     def one_per_item(self, polls: Ints) -> Ints:
-        """Of an item's wordings, the one that most people answered, or else the latest."""
+        """Keep one poll for each item: the wording that most people answered or, in a tie, the latest."""
         polls = polls[np.argsort(np.bincount(self.poll)[polls], kind="stable")][::-1]
         return polls[grouped(self.item[self.first[polls]])[0]]
 
@@ -96,7 +96,7 @@ def accuracy_by_rater(marks: Marks) -> dict[int, Estimate]:
 
 
 def majority_accuracy(polls: Polls) -> Estimate:
-    """A tie among k options that includes the key earns 1/k."""
+    """Estimate the accuracy of the majority vote. A tie among k options that includes the key earns 1/k."""
     if len(polls.item) and not len(polls.keyed):
         return Estimate.undefined(_KEY_WITHHELD)
     alike, most = _votes_alike(polls.poll, polls.label), np.zeros(len(polls.first), np.int64)
@@ -112,7 +112,7 @@ def chance_level(polls: Polls) -> float | None:
 
 
 def best_constant_position(polls: Polls) -> tuple[int, float] | None:
-    """The position that scores best if always chosen in the benchmark's own order, and its score."""
+    """Return the position that scores best if always chosen in the benchmark's own order, and its score."""
     votes, hits = polls.first[polls.keyed], np.zeros(max(map(len, polls.offers), default=0), np.int64)
     for offer, own in rows_by(polls.offer[votes]).items():
         labels = polls.offers[offer]
@@ -121,6 +121,6 @@ def best_constant_position(polls: Polls) -> tuple[int, float] | None:
 
 
 def _votes_alike(poll: Ints, label: Ints) -> Ints:
-    """For each vote, how many in its poll have its label, itself too."""
+    """Count, for each vote, the votes in its poll that have the same label, including itself."""
     cell = renumbered(poll * (label.max(initial=0) + 2) + label)[1]
     return np.bincount(cell)[cell]

@@ -1,4 +1,4 @@
-"""Signs that someone is not doing the work. Each must be both large and beyond chance, given how many are tested."""
+"""Detect careless annotators. A sign must be both large and beyond chance, given how many people are tested."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -18,14 +18,14 @@ from annotation.stats.peers import Peers
 
 MIN_ANSWERS = 10
 FALSE_ALARM = 0.01
-"""For each test, over all the people of a study."""
+"""The accepted chance that one test wrongly flags anyone in a study."""
 FAST_SHARE = 1 / 4
 SHORTEST_USUAL_SECONDS = 2
 CONSTANT_SHARE = 0.8
 LABEL_DEPARTURES, POSITION_DEPARTURES = 1 / 10, 1 / 4
-"""The most that a constant person departs from their habit, as a share of what would be usual."""
+"""The most that a person flagged as constant departs from their habit, as a share of what would be usual."""
 RANDOM_SHARE, WEAK_SHARE = 1 / 3, 0.8
-"""Of the usual gain over guessing: a guesser has less than the first, and is surely below the second."""
+"""Shares of the usual gain over guessing. A guesser is below the first, and significantly below the second."""
 
 
 class Sign(StrEnum):
@@ -48,16 +48,16 @@ class Flag:
 
 
 class Efforts(NamedTuple):
-    """For each answer."""
+    """The time taken and the option chosen in each answer, as columns."""
 
     person: Ints
     unit: Ints
     seconds: Floats
     position: Ints
-    """Of the chosen option on screen. Where none was chosen it is -1, and the rest says nothing."""
+    """The chosen option's position on screen. It is -1 if none was chosen, and the fields below then mean nothing."""
     options: Ints
     key_position: Ints
-    """-1 where no key was among the options."""
+    """The key's position on screen, or -1 if no key was among the options."""
     is_right: Mask
 
 
@@ -65,7 +65,7 @@ Found = Iterator[tuple[Hashable, Flag]]
 
 
 def flags_of(efforts: Efforts, peers: Peers) -> dict[Hashable, list[Flag]]:
-    """`peers` are those on the study's main question."""
+    """Return the signs of careless work, by person. `peers` holds the votes on the study's main question."""
     if not len(efforts.person):
         return {}
     table, ballots = _Efforts(efforts), peers.ballots
@@ -91,12 +91,12 @@ class _Efforts:
         self.key_position, self.is_right = efforts.key_position, efforts.is_right
 
     def by_person(self, usable: Mask) -> dict[int, Ints]:
-        """Of those who have enough."""
+        """Return the rows of each person's usable answers, for the people who have at least MIN_ANSWERS of them."""
         rows = ((person, own[usable[own]]) for person, own in self.rows.items())
         return {person: own for person, own in rows if len(own) >= MIN_ANSWERS}
 
     def others_mean(self, values: Floats, usable: Mask) -> Floats:
-        """For each answer, over the other answers to its unit. NaN where there are none."""
+        """Return, for each answer, the mean value of the other usable answers to its unit, or NaN if there are none."""
         others = sums(self.unit, usable)[self.unit] - usable
         total = sums(self.unit, values * usable)[self.unit] - values * usable
         mean: Floats = total / np.where(others > 0, others, np.nan)
@@ -104,7 +104,7 @@ class _Efforts:
 
 
 def _median_of_others(values: dict[int, float], person: int) -> float | None:
-    """The lower median, so that one bad example among two others is not the yardstick."""
+    """Return the lower median of the other people's values, so that one bad example among two is not the standard."""
     others = [value for other, value in values.items() if other != person]
     return median_low(others) if others else None
 
@@ -140,7 +140,7 @@ def _departs_too_rarely(kept: int, answers: int, usual_departures: float, share:
 
 
 def _one_position(table: _Efforts, limit: float) -> Found:
-    """After a shuffle, this is how a constant clicker shows."""
+    """Flag people who nearly always choose one position on screen. With shuffled options, no label would show that."""
     chose = table.position >= 0
     for person, own in table.by_person(chose).items():
         counts = np.bincount(table.position[own])
@@ -159,7 +159,7 @@ def _one_position(table: _Efforts, limit: float) -> Found:
 
 
 def _one_label(peers: Peers, limit: float) -> Found:
-    """Accepting nearly everything is no sign where the others do so too."""
+    """Flag people who nearly always give one label, such as "accept", unless the others do so too."""
     ballots = peers.ballots
     if ballots.has_own_options:
         return
@@ -184,7 +184,7 @@ def _one_label(peers: Peers, limit: float) -> Found:
 
 
 def _is_near_chance(gains: Floats, usual: float, least_variance: float, limit: float) -> bool:
-    """`gains` are scores less what guessing would get, and `usual` is the gain of other people."""
+    """Return whether scores are close to guessing. `gains` are scores minus a guess's, and `usual` is others' gain."""
     error = sqrt(max(float(gains.var()), least_variance) / len(gains))
     shortfall = WEAK_SHARE * usual - float(gains.mean())
     return usual > 0 and gains.mean() < RANDOM_SHARE * usual and shortfall > -NormalDist().inv_cdf(limit) * error
@@ -208,7 +208,10 @@ def _unlike_the_key(table: _Efforts, limit: float) -> Found:
 
 
 def _unlike_the_others(peers: Peers, limit: float) -> Found:
-    """The yardstick is how well their partners agree with third people, so a guesser's partner is not blamed."""
+    """Flag people who agree with others little more than a guesser would.
+
+    The standard is how well their partners agree with third people, so a guesser's partner is not blamed.
+    """
     ballots, raters = peers.ballots, len(peers.ballots.raters)
     if not ballots.tally.n or (ballots.is_ordered and not ballots.scale.categories):
         return
@@ -234,7 +237,7 @@ def _unlike_the_others(peers: Peers, limit: float) -> Found:
 
 
 def _guessers_closeness(peers: Peers) -> Floats:
-    """For each vote, what a uniform guess in its place would score."""
+    """Return, for each vote, the closeness to the other votes that a uniform guess would have in its place."""
     ballots = peers.ballots
     if not ballots.is_ordered:
         return 1 / ballots.tally.options[ballots.thing]

@@ -1,4 +1,4 @@
-"""Which answers meet on the same thing."""
+"""Confusion matrices: how often each two labels are given to the same thing."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,13 +62,13 @@ class Confusion:
         return found
 
     def classes_by(self, rater: int) -> Ints:
-        """For each thing, or -1 where they gave it no vote."""
+        """Return the class that a rater gave to each thing, or -1 where they gave no vote."""
         given, theirs = np.full(self.ballots.tally.items, -1), self.ballots.rater == rater
         given[self.ballots.thing[theirs]] = self.classes.of_label[self.ballots.label[theirs]]
         return given
 
     def between(self, one: int, other: int) -> Ints:
-        """The number of things, with one rater's classes as rows and the other's as columns."""
+        """Count the things that two raters both rated, with one's classes as rows and the other's as columns."""
         rows, columns, size = self.classes_by(one), self.classes_by(other), len(self.classes.titles)
         both = (rows >= 0) & (columns >= 0)
         return np.bincount(rows[both] * size + columns[both], minlength=size**2).reshape(size, size)

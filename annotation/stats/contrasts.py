@@ -10,12 +10,12 @@ from annotation.stats.estimate import ZERO_ERROR, Estimate
 
 class Series(NamedTuple):
     shares: Sequence[float]
-    """Of right answers, for each item."""
+    """The share of right answers to each item."""
     clusters: Sequence[Hashable]
 
 
 def contrast(terms: Sequence[tuple[float, Series]], n: int | None = None) -> Estimate:
-    """The weighted sum of the series' means.
+    """Estimate the weighted sum of the series' means.
 
     Each cluster's weighted residuals are summed over all series before squaring. On the same items, that is the paired
     test; on different ones, the variances add; and it holds for anything between.
@@ -46,5 +46,5 @@ def paired_difference(first: Series, second: Series) -> Estimate:
 
 
 def mean_of_means(parts: Sequence[Series]) -> Estimate:
-    """Each part counts alike, whatever its size, as XModBench's five families do."""
+    """Estimate the mean of the parts' means. Each counts alike, whatever its size, as XModBench's five families do."""
     return contrast([(1 / len(parts), part) for part in parts])

@@ -30,17 +30,17 @@ class Attempt(NamedTuple):
     is_right: bool
     options: int
     key: int
-    """As it was shown, like the choice. -1 for none."""
+    """The key's position as it was shown, or -1 for none. `choice` is counted in the same way."""
     choice: int
     is_shuffled: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Attempts:
-    """Many, as columns."""
+    """Many attempts as columns, one for each field of Attempt."""
 
     languages: Sequence[str]
-    """What `language` numbers."""
+    """The distinct languages. `language` holds indices into this list."""
     item: Ints
     language: Ints
     group: Ints
@@ -89,20 +89,20 @@ class Positions:
     chosen: list[int]
     """How often each position was chosen."""
     accuracy: list[Estimate]
-    """With the key in each position."""
+    """The accuracy when the key is in each position."""
     is_shuffled: bool
     test: position_bias.ChiSquare
-    """After a shuffle, of the choices against uniform. Otherwise, of accuracy against the key's position."""
+    """Tests the choices against a uniform spread if options were shuffled, and otherwise accuracy by key position."""
 
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
     name: str
     label: str
-    """The name, and whether it is simulated."""
+    """The name to display, which also says if the entrant is simulated."""
     attempts: Attempts
     model: str
-    """Shared by one entrant under several protocols."""
+    """The same for all entrants that are one model, or people, under different protocols."""
     inputs: str
     options: str
     is_simulated: bool
@@ -117,7 +117,7 @@ class Entrant:
         return self.inputs, self.options
 
     def chance(self, asked: Iterable[Asked] | None = None) -> float | None:
-        """An item whose options changed has those of its last attempt."""
+        """Return the accuracy of guessing. An item whose options changed counts with those of its last attempt."""
         last = len(self.attempts) - 1 - grouped(self.attempts.item[::-1], self.attempts.language[::-1])[0]
         options = dict(zip(self.attempts.asked(last), self.attempts.options[last].tolist(), strict=True))
         levels = [1 / options[each] if options[each] else 0 for each in (options if asked is None else asked)]
@@ -135,13 +135,13 @@ class Entrant:
 
     @cached_property
     def by_official_script(self) -> Estimate | None:
-        """The accuracy without what is skipped. None where that is the same figure."""
+        """The accuracy without the `skipped` items, or None if that is the same figure."""
         kept = [each for each in self.cells if each not in self.skipped] if self.skipped else []
         official = self.accuracy(kept) if kept else None
         return official if official and official.value != self.accuracy().value else None
 
     def minus(self, other: "Entrant", asked: Collection[Asked] = ()) -> Estimate:
-        """On these items, or else on all that the two share."""
+        """Estimate this entrant's accuracy minus the other's, on `asked` or else on all the items that they share."""
         asked = asked or shared_by([self, other])
         return paired_difference(self.series(asked), other.series(asked))
 
@@ -181,7 +181,7 @@ def accuracy_of(cells: Collection[Cell]) -> Estimate:
 
 
 def shared_by(entrants: Sequence[Entrant], *, in_any_version: bool = False) -> list[Asked]:
-    """What all were asked. An item that was edited or re-keyed between them is not the same item."""
+    """Return the items that all entrants were asked. An item edited or re-keyed between them is not the same item."""
     if not entrants:
         return []
     first, *others = sorted((entrant.cells for entrant in entrants), key=len)
@@ -204,7 +204,7 @@ def series_of(cells: Collection[Cell]) -> Series:
 
 
 def _design_effect(keyed: Attempts) -> float:
-    """How much more the answers vary than independent ones would: a group's items share their key and difficulty."""
+    """Return how much more the answers vary than independent ones would, as a group shares its key and difficulty."""
     place = renumbered(keyed.key)[1]
     residuals = keyed.is_right - means(place, keyed.is_right)[place]
     squares, by_group = float((residuals**2).sum()), sums(grouped(place, keyed.group)[1], residuals)

@@ -19,7 +19,7 @@ class Estimate:
     error: float | None = None
     """The standard error, where the interval was built on one."""
     groups: int = 0
-    """Where the interval rests on fewer independent groups than n, since the data show no variation: their number."""
+    """The number of independent groups, if the data show no variation and the interval rests on fewer groups than n."""
 
     @classmethod
     def undefined(cls, reason: str, n: int = 0) -> Self:

@@ -1,4 +1,4 @@
-"""How well each two raters agree, for as many of them as can be read at once."""
+"""The agreement of each two raters, for as many raters as fit in a readable table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,15 +15,15 @@ MAX_RATERS = 16
 @dataclass(frozen=True)
 class HeatMap:
     raters: Sequence[int]
-    """Those who agree least come first."""
+    """The raters shown, starting with those who agree least."""
     cells: Sequence[Sequence[Estimate | None]]
     mean: float
-    """Over all things with two votes, each counting once. On a nominal scale it is the observed agreement."""
+    """The mean closeness of things with two or more votes, each counted once. If nominal, the observed agreement."""
     left_out: int
 
 
 def heat_map(peers: Peers, most: int = MAX_RATERS) -> HeatMap | None:
-    """Of too many raters it keeps those who fall furthest short of the mean, and whom they met most."""
+    """Build the heat map. Of too many raters, keep those furthest below the mean and their most frequent partners."""
     pairs = peers.pairs
     if not len(pairs.first):
         return None

@@ -11,7 +11,7 @@ from annotation.stats.tally import NO_OVERLAP, ONE_CATEGORY, Tally
 
 
 def weight_matrix(values: Floats, power: int) -> Floats:
-    """Linear weights for a power of 1, and quadratic for 2."""
+    """Return the agreement weight of each two labels: linear for a power of 1, and quadratic for 2."""
     weights: Floats = 1 - (np.abs(values[:, None] - values) / (np.ptp(values) or 1)) ** power
     return weights
 
@@ -29,7 +29,7 @@ def fleiss(tally: Tally, weights: Floats | None = None) -> Estimate:
 
 
 def gwet(tally: Tally, weights: Floats | None = None) -> Estimate:
-    """AC1, or with weights AC2."""
+    """Compute Gwet's AC1 or, with weights, AC2."""
     if tally.n and tally.width < 2:
         return Estimate.undefined(ONE_CATEGORY, tally.n)
     total = tally.width if weights is None else weights.sum()
@@ -48,7 +48,7 @@ def brennan_prediger(tally: Tally, weights: Floats | None = None) -> Estimate:
 
 
 def cohen(tally: Tally, cell: Ints, rater: Ints, weights: Floats | None = None) -> Estimate:
-    """From each rating's cell and rater. Two raters are compared on the items they share; more give Conger's kappa."""
+    """Compute Cohen's kappa on the items two raters share, or Conger's for more. `cell` and `rater` are per rating."""
     if not tally.n:
         return Estimate.undefined(NO_OVERLAP)
     known, rater = renumbered(rater)

@@ -15,7 +15,7 @@ class Poll(NamedTuple):
     """One item's replies, in the order in which they were asked."""
 
     choices: Sequence[str]
-    """Empty for a reply that names no option."""
+    """The option that each reply chose, or "" if it named none."""
     right: Sequence[bool]
     group: Hashable
 
@@ -24,18 +24,18 @@ class Poll(NamedTuple):
 class Gain:
     majority: Estimate
     single_order: Estimate
-    """The mean over the orders: what a harness reports for all its rows."""
+    """The mean accuracy over the orders, which is what a harness reports for all its rows."""
     gain: Estimate
 
 
 def leaders(choices: Sequence[str]) -> list[str]:
-    """The options with most votes, the earliest chosen first."""
+    """Return the options with the most votes, in the order in which they were first chosen."""
     votes = Counter(filter(None, choices))
     return [choice for choice, count in votes.items() if count == max(votes.values())]
 
 
 def deciding(choices: Sequence[str]) -> int:
-    """The first reply that chose the winner. A tie goes to what was chosen first, which does not depend on the key."""
+    """Return the index of the first reply that chose the winner. In a tie the earliest wins, whatever the key."""
     return next((choices.index(choice) for choice in leaders(choices)), 0)
 
 

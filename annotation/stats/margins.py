@@ -7,7 +7,7 @@ import numpy as np
 from annotation.stats.arrays import Floats, Ints, Mask, grouped, sums
 
 _GRANTED = 2
-"""Added to the votes, to keep an item with few of them from the top."""
+"""Added to the number of votes, so that an item with few votes does not rank first."""
 
 
 def margin(votes: Mapping[Hashable, int], key: Hashable) -> float:
@@ -16,7 +16,7 @@ def margin(votes: Mapping[Hashable, int], key: Hashable) -> float:
 
 
 def margins(item: Ints, option: Ints, is_key: Mask) -> Floats:
-    """For each item, from its votes. Items are numbered from 0, with none missing."""
+    """Compute `margin` for each item from columns of votes. Items are numbered from 0, with none missing."""
     first, alike = grouped(item, option)
     votes = sums(item)
     rival = np.zeros(len(votes))

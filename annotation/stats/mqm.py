@@ -18,5 +18,5 @@ def penalty(category: str, severity: str) -> float:
 
 
 def score(errors: Iterable[tuple[str, str]]) -> float:
-    """One rater's score for one unit, from each error's category and severity."""
+    """Return one rater's MQM score for one unit, from each error's category and severity."""
     return fsum(penalty(category, severity) for category, severity in errors)

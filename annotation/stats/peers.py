@@ -27,7 +27,7 @@ class Pairs:
     """The sum of their closeness over those things."""
 
     def surest_disagreement_first(self) -> Ints:
-        """Each pair once. Two matches are granted to all, so that one shared item does not top the list."""
+        """Return each pair's index once, least agreement first. All get two extra matches, so one item cannot lead."""
         once = np.flatnonzero(self.first < self.second)
         return once[np.argsort(((self.total + 2) / (self.shared + 2))[once], kind="stable")]
 
@@ -43,7 +43,7 @@ class Peers:
 
     @cached_property
     def closeness(self) -> Floats:
-        """For each vote, its mean closeness to those. 0 where there are none."""
+        """For each vote, its mean closeness to the other votes on its thing, or 0 if there are none."""
         tally, (a, b) = self.ballots.tally, self.ballots.tally.cell_pairs
         by_cell = sums(a, tally.count[b] * self.ballots.closeness(tally.label[a], tally.label[b]))
         mean: Floats = (by_cell[self.ballots.cell] - 1) / np.maximum(self.others, 1)
@@ -66,7 +66,7 @@ class Peers:
         return mean_share(self.closeness[votes], len(votes), units) if len(votes) else ALONE
 
     def without(self, rater: int) -> Estimate:
-        """The coefficient that leads for everyone, of everyone else."""
+        """Compute the headline coefficient again without one rater's votes."""
         tally, theirs = self.ballots.tally, self.ballots.cell[self.votes_by_rater[rater]]
         rest = tally.recounted(tally.count - sums(theirs, size=len(tally.count)))
         return (
@@ -111,7 +111,7 @@ class Peers:
         return not self.ballots.is_ordered and len(np.unique(cluster)) == len(cluster)
 
     def votes_shared(self, one: int, other: int) -> Mask:
-        """The votes of two raters on the things that both rated."""
+        """Return a mask of two raters' votes on the things that both rated."""
         theirs = np.isin(self.ballots.rater, [one, other])
         shared: Mask = theirs & (sums(self.ballots.thing, theirs)[self.ballots.thing] == 2)
         return shared

@@ -1,4 +1,4 @@
-"""Whether an option's place sways those who choose it."""
+"""Test whether an option's position affects how often it is chosen."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class ChiSquare:
     p: float | None = None
     n: int = 0
     reason: str = ""
-    """Why it is undefined."""
+    """Why there is no statistic."""
     is_rough: bool = False
     """Some cell expects fewer than five, so p is approximate."""
 
@@ -29,7 +29,7 @@ class ChiSquare:
 
 
 def against_uniform(counts: Sequence[int]) -> ChiSquare:
-    """How often each position was chosen after a shuffle, where every question had this many options."""
+    """Test whether positions were chosen equally often. `counts` is for shuffled questions with that many options."""
     n = sum(counts)
     if not n or len(counts) < 2:
         return ChiSquare(reason="no choices between two or more options")
@@ -37,7 +37,7 @@ def against_uniform(counts: Sequence[int]) -> ChiSquare:
 
 
 def chosen_positions(positions: Ints, options: Ints) -> ChiSquare:
-    """Each choice has a position from 0 and a number of options. Each number has its own test, and they add up."""
+    """Test whether positions (from 0) were chosen equally often. The tests for each number of options are added up."""
     counts = (np.bincount(positions[own], minlength=number).tolist() for number, own in rows_by(options).items())
     tests = [test for test in map(against_uniform, counts) if test.statistic is not None]
     if not tests:
@@ -48,7 +48,7 @@ def chosen_positions(positions: Ints, options: Ints) -> ChiSquare:
 
 
 def accuracy_by_position(right: Sequence[int], asked: Sequence[int], design_effect: float = 1) -> ChiSquare:
-    """In a fixed order, choices follow the keys. So test whether accuracy depends on the key's position.
+    """Test whether accuracy depends on the key's position. This suits a fixed order, where choices follow the keys.
 
     Where answers are not independent, the statistic is divided by their design effect (Rao and Scott's first order).
     """

@@ -9,7 +9,7 @@ from annotation.stats.estimate import ZERO_ERROR, Estimate, wilson, with_t_inter
 
 
 def mean_share(shares: Shares, trials: int, clusters: Clusters | None = None) -> Estimate:
-    """The mean of per-item shares, with a Wilson interval on the effective sample size, at most `trials`."""
+    """Estimate the mean of per-item shares, with a Wilson interval on the effective sample size (at most `trials`)."""
     if not len(shares):
         return Estimate.undefined("There are no answers yet.")
     mean = exact_mean(shares)
@@ -27,7 +27,7 @@ def share_of_trials(successes: int, trials: int) -> Estimate:
 
 
 def share_across_raters(right: Mask, items: Ints, raters: Ints) -> Estimate:
-    """The share of right answers, clustered by item and by rater: what other people would score on other items."""
+    """Estimate the share of right answers that other people would get on other items, clustered by item and rater."""
     item, rater = as_numbers(items), as_numbers(raters)
     if not (item.any() and rater.any()):
         return Estimate.undefined("It takes at least two people and two items.", len(right))
@@ -39,7 +39,7 @@ def share_across_raters(right: Mask, items: Ints, raters: Ints) -> Estimate:
 
 
 def clustered_variance(residuals: Floats, cluster: Ints) -> float:
-    """Clusters are numbered from 0, with none missing."""
+    """Return the cluster-robust variance of a mean. Clusters are numbered from 0, with none missing."""
     # Added up in order of size, so that the last digit does not depend on the order in which a database gives rows.
     by_size = np.argsort(residuals)
     totals = sums(cluster[by_size], residuals[by_size])

@@ -1,4 +1,4 @@
-"""Who gave what to which thing: all that agreement is computed from."""
+"""The ratings from which agreement is computed: who gave which label to which thing."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,32 +23,32 @@ class Rated:
 
     unit: int
     votes: Mapping[Hashable, str]
-    """The label, by rater."""
+    """Each rater's label."""
     options: Sequence[str] = ()
     """Its own distinct labels in the benchmark's order, where it was a multiple-choice question."""
     about: str = ""
-    """Tells it from the other things of its unit."""
+    """A name that tells this thing from the others of its unit."""
 
 
 @dataclass(frozen=True, eq=False)
 class Votes:
-    """Many things' votes as columns, for where a Rated for each would take too long."""
+    """The votes on many things as columns, for when building a Rated for each would take too long."""
 
     unit: Ints
     options: Ints
-    """For each thing, like the unit. The number of its own distinct labels, or 0."""
+    """For each thing, the number of its own distinct labels, or 0. `unit` also has one entry for each thing."""
     thing: Ints
-    """For each vote, like the rest. Rising, with none missing."""
+    """For each vote, its thing's index: rising, with none missing. `rater` and `label` are also for each vote."""
     rater: Ints
     label: Ints
     labels: Sequence[str] = ()
-    """What `label` numbers. Without any, it is a position among the thing's own options."""
+    """The labels that `label` indexes. If there are none, `label` is a position among the thing's own options."""
 
     @classmethod
     def of(
         cls, thing: Ints, unit: Ints, rater: Ints, label: Ints, labels: Sequence[str] = (), options: Ints | None = None
     ) -> Self:
-        """All but the labels are given for each vote."""
+        """Build the votes from columns. Every argument but `labels` has one entry for each vote."""
         order = np.argsort(thing, kind="stable")
         thing = renumbered(thing[order])[1]
         first = order[np.flatnonzero(np.diff(thing, prepend=-1))]

@@ -6,7 +6,7 @@ MAX_SEED = 2**32 - 1
 
 
 def seeded_order(names: Iterable[str], seed: int, purpose: str) -> list[str]:
-    """A shuffle that depends on the seed and the names alone, so any machine and Python version repeats it."""
+    """Shuffle names by a hash of each with the seed and purpose, so any machine and Python version repeats it."""
     return sorted(names, key=lambda name: hashlib.sha256(f"{purpose}:{seed}:{name}".encode()).digest())
 
 

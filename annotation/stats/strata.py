@@ -7,7 +7,7 @@ from math import exp, fsum, hypot, log
 from annotation.stats.estimate import ZERO_ERROR, Estimate, wilson
 
 RISK = 0.05
-"""Of a one-sided claim."""
+"""The accepted chance that a one-sided claim is wrong."""
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,11 @@ class Stratum:
     """Its share of the population."""
     n: int
     share: float
-    """Of successes among those n."""
+    """The share of successes among the n that were sampled."""
 
 
 def combined(strata: Sequence[Stratum], figure: Callable[[Sequence[float]], float], floor: float = 0.0) -> Estimate:
-    """A figure of the strata's shares, at most 1. Raises ZeroDivisionError where the figure does.
+    """Estimate a function of the strata's shares that is at most 1. Raise ZeroDivisionError if `figure` does.
 
     Each share in turn moves to its Wilson bounds, and the figure's falls and rises are added in quadrature.
     """
@@ -42,7 +42,7 @@ def weighted_share(strata: Sequence[Stratum]) -> Estimate:
 
 
 def difference(gains: Sequence[Stratum], losses: Sequence[Stratum]) -> Estimate:
-    """One share less another of the same sample, where no member counts in both."""
+    """Estimate one share minus another of the same sample, where no member counts in both."""
     falls, rises = [], []
     for gain, loss in zip(gains, losses, strict=True):
         (gain_low, gain_high), (loss_low, loss_high) = wilson(gain.share, gain.n), wilson(loss.share, loss.n)
@@ -55,7 +55,7 @@ def difference(gains: Sequence[Stratum], losses: Sequence[Stratum]) -> Estimate:
 
 
 def lower_bound(strata: Sequence[Stratum]) -> float:
-    """One-sided, at 95%. For a sample in proportion to its strata it is the exact binomial bound."""
+    """Return the share's one-sided 95% lower bound. For a proportional sample it is the exact binomial bound."""
     from scipy.special import betaincinv
 
     share = _mean(strata, [stratum.share for stratum in strata])
@@ -69,7 +69,7 @@ def lower_bound(strata: Sequence[Stratum]) -> float:
 
 
 def _flawless_bound(strata: Sequence[Stratum]) -> float:
-    """The lowest population share that gives a sample without a failure 5% of the time.
+    """Return the lowest population share that gives a sample without a failure 5% of the time.
 
     Failures hide best where the sample is thinnest: each share is proportional to n / weight, and at most 1.
     """

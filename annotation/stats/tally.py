@@ -12,7 +12,7 @@ from annotation.stats.arrays import Floats, Ints, Mask, renumbered, sums
 from annotation.stats.estimate import Estimate, with_t_interval
 
 Kernel = Callable[[Ints, Ints], Floats]
-"""A number for each pair of labels."""
+"""A function that gives a number for each pair of labels."""
 
 NO_OVERLAP = "No item has answers from two people yet."
 ONE_CATEGORY = "Only one category was used."
@@ -22,17 +22,17 @@ ONE_ITEM = "No interval: too little data, since only one item has two answers."
 @dataclass(frozen=True, eq=False)
 class Tally:
     item: Ints
-    """For each cell, in rising order and with no item missing. A cell is one label on one item."""
+    """For each cell, its item: rising, with none missing. A cell is one label on one item."""
     label: Ints
     count: Floats
     width: int
     cluster: Ints
-    """For each item. Items of one cluster are not independent."""
+    """For each item, its cluster. Items of one cluster are not independent."""
     options: Floats
     """For each item, the number of labels on offer."""
 
     def recounted(self, count: Floats) -> Self:
-        """The same cells with other counts. Items left with no rating go."""
+        """Return the tally with new counts in its cells, dropping the items that are left with no rating."""
         return replace(self, count=count).of_cells(np.flatnonzero(count))
 
     def of_cells(self, cells: Ints) -> Self:
@@ -76,23 +76,23 @@ class Tally:
         return first, np.arange(len(first)) + offset[first]
 
     def total_of(self, by_label: Floats) -> Floats:
-        """For each item, the sum over its ratings."""
+        """Return, for each item, the sum of `by_label` over its ratings."""
         return sums(self.item, self.count * by_label[self.label], self.items)
 
     def pair_total_of(self, kernel: Kernel | None = None) -> Floats:
-        """For each item, c'Kc. With no kernel, K is the identity."""
+        """Return, for each item, the kernel's sum over all pairs of its ratings (c'Kc). K defaults to the identity."""
         if kernel is None:
             return sums(self.item, self.count**2, self.items)
         a, b = self.cell_pairs
         return sums(self.item[a], self.count[a] * self.count[b] * kernel(self.label[a], self.label[b]), self.items)
 
     def agreement(self, weights: Kernel | None = None) -> Floats:
-        """For each item, the mean over its pairs of ratings. 0 where it has no pair."""
+        """Return, for each item, the mean agreement of its pairs of ratings, or 0 if it has no pair."""
         pairs: Floats = np.maximum(self.ratings * (self.ratings - 1), 1)
         return (self.pair_total_of(weights) - self.ratings) / pairs
 
     def estimate(self, value: float, deviations: Floats, floor: float = -1.0) -> Estimate:
-        """With the interval from each item's influence, scaled so that the figure's error is their mean."""
+        """Give `value` an interval. `deviations` is each item's influence, scaled so that its error is their mean."""
         if len(self.cluster) == 0 or np.ptp(self.cluster[self.paired]) == 0:
             return Estimate(value, n=self.n, reason=ONE_ITEM)
         by_cluster = sums(renumbered(self.cluster)[1], deviations)

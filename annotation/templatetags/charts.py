@@ -16,20 +16,20 @@ _STEP = 0.06
 
 @register.simple_tag
 def axis_start(rows: Iterable[Any], field: str) -> float:
-    """0, or the quarter below the lowest bound of the rows' estimates."""
+    """Return where a chart's axis starts: 0, or the multiple of 0.25 below the lowest bound, but at least -1."""
     lowest = min((getattr(row, field).low or getattr(row, field).value or 0 for row in rows), default=0)
     return max(min(floor(lowest * 4) / 4, 0), -1)
 
 
 @register.filter
 def along(value: float, start: float) -> str:
-    """Its place on an axis from `start` to 1, as an SVG length."""
+    """Return a value's position on an axis from `start` to 1, as an SVG length."""
     return f"{max(value - start, 0) / (1 - start) * 100:.2f}%"
 
 
 @register.filter
 def heat(estimate: Estimate, mean: float) -> str:
-    """Paler on few items, where a pair is far from the mean by luck."""
+    """Return a heat map cell's shade. It is paler on few items, where a pair can be far from the mean by luck."""
     steps = round(((estimate.value or 0) - mean) * estimate.n / (estimate.n + _HALF_SHADE_ITEMS) / _STEP)
     return f"below-{min(-steps, 3)}" if steps < 0 else f"above-{min(steps, 3)}"
 

@@ -19,7 +19,7 @@ register.filter("languages_spelled", fluency.spelled)
 
 @register.filter
 def counted(number: int, nouns: str) -> str:
-    """`nouns` is the singular, or singular and plural with a comma between."""
+    """Write a number with its noun. `nouns` is the singular, or "singular,plural"."""
     return text.counted(number, *nouns.split(","))
 
 
@@ -40,13 +40,13 @@ def lookup(values: Mapping[Any, Any] | Sequence[Any], key: Any) -> Any:
 
 @register.filter
 def position(share: float) -> str:
-    """A share as an SVG length."""
+    """Format a share as an SVG length."""
     return f"{share * 100:.2f}%"
 
 
 @register.simple_tag
 def stretches(counts: Mapping[Any, int]) -> list[tuple[Any, float, float]]:
-    """Each key with where its part of a stacked bar starts, and its width."""
+    """Return each key with the start and the width of its part of a stacked bar."""
     total, start, parts = sum(counts.values()), 0, []
     for key, count in counts.items():
         parts.append((key, start / total, count / total))
@@ -61,7 +61,7 @@ def figure(value: float, is_coefficient: bool) -> str:
 
 @register.filter
 def pairs(mapping: Mapping[Any, Any]) -> Iterable[tuple[Any, Any]]:
-    """In a template, `mapping.items` would find a tag that is named "items"."""
+    """Return a mapping's items. In a template, `mapping.items` would find a tag that is named "items"."""
     return mapping.items()
 
 

@@ -96,8 +96,9 @@ export class Player extends HTMLElement {
     this.play();
   }
 
-  /** Shade a stretch, in seconds, or with null none. */
+  /** Shade a stretch, in seconds, or with null none. A player that hides its length has no track to shade. */
   mark(span) {
+    if (this.#hidesLength) return;
     const shade = this.querySelector(".span");
     shade.hidden = !span;
     if (span) shade.style.inset = `0 ${100 - (100 * span.end) / this.duration}% 0 ${(100 * span.start) / this.duration}%`;

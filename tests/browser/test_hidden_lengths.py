@@ -60,3 +60,14 @@ def test_the_listening_rule_holds_and_a_video_is_enlarged_without_the_browsers_c
     assert desk.page.locator("video").bounding_box()["height"] > 600
     desk.send()
     assert site.run("report", desk.study)["answers"] == 1
+
+
+def test_an_item_review_reaches_its_verdict_and_can_mark_a_span(desk, site):
+    desk = desk(1, "--kind=item-review", HIDE, "--set=listen=none", seconds=3)
+    desk.press("1", "Enter")
+    expect(desk.page.get_by_label("Comment")).to_be_visible(timeout=5000)
+    desk.page.wait_for_function("() => document.querySelector('audio').readyState")
+    desk.press("ArrowRight", "]", "y")
+    expect(desk.page.locator("[data-clear]")).to_contain_text("0.0–2.0 s")
+    desk.send()
+    assert site.run("report", desk.study)["answers"] == 1

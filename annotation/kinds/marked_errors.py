@@ -24,14 +24,18 @@ def is_still_there(error: Error, before: str, after: str) -> bool:
     """Spaces, invisible characters and a change elsewhere in the row mend nothing."""
     old, new = _words(with_unix_line_ends(before)), _words(after)
     marked = [word for word, start, end in old if start < error["end"] and error["start"] < end]
+    had, has = ([word for word, _, _ in words] for words in (old, new))
+    are_words_kept = not marked or _occurrences(marked, has) >= _occurrences(marked, had)
     is_about_signs = error["category"] in ("fluency/punctuation", "locale-convention")
     if is_about_signs or (not marked and error["text"].strip()):
-        return _visible(before) == _visible(after)
-    had, has = ([word for word, _, _ in words] for words in (old, new))
+        # A sign may be mended far from the mark, as by the ¿ that opens a Spanish question.
+        if had == has:
+            return _visible(before) == _visible(after)
+        return are_words_kept and _punctuation(before) == _punctuation(after)
     # What is missing can be added anywhere in the row.
     if not marked or error["category"] == "accuracy/omission":
         return had == has
-    return _occurrences(marked, has) >= _occurrences(marked, had)
+    return are_words_kept
 
 
 def quoted_error(error: Error) -> str:
@@ -58,6 +62,10 @@ def _words(text: str) -> list[tuple[str, int, int]]:
 def _visible(text: str) -> str:
     kept = "".join(character for character in text if unicodedata.category(character) != "Cf")
     return re.sub(r"[ \t\r\n]+", " ", unicodedata.normalize("NFC", kept).strip())
+
+
+def _punctuation(text: str) -> list[str]:
+    return [character for character in text if unicodedata.category(character)[0] == "P"]
 
 
 def _occurrences(phrase: Sequence[str], words: Sequence[str]) -> int:

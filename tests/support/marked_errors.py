@@ -23,6 +23,14 @@ _EDITS = [
     ("Wir essen [Opa]", "Wir essen, Opa", "fluency/punctuation", False),
     ("Wir essen [Opa]", "Wir essen Opa ", "fluency/punctuation", True),
     ("Es bellt[.]", "Es bellt?", _MISTRANSLATION, False),
+    ("Es bellt[.]", "Er bellt.", _MISTRANSLATION, True),
+    ("Wir essen [Opa]", "Sie essen Opa", "fluency/punctuation", True),
+    ("Wir essen [Opa]", "Sie essen, Opa", "fluency/punctuation", False),
+    ("Qué suena[?]", "¿Qué suena?", "fluency/punctuation", False),
+    ("Qui parle[?]", "Qui parle ?", "fluency/punctuation", False),
+    ("Es kostet [1,000] Euro", "Es kostet genau 1,000 Euro", "locale-convention", True),
+    ("Es kostet [1,000] Euro", "Das kostet 1.000 Euro", "locale-convention", False),
+    ("Es sind [5 Meilen]", "Es sind 8 Kilometer", "locale-convention", False),
 ]
 
 

@@ -6,6 +6,7 @@ const LETTER = /[\p{L}\p{M}\p{N}\p{S}#%\-]/u;
 const ABOUT_SIGNS = ["fluency/punctuation", "locale-convention"];
 
 const visible = (text) => text.replace(/\p{Cf}/gu, "").normalize("NFC").trim().replace(/[ \t\r\n]+/g, " ");
+const punctuation = (text) => text.replace(/\P{P}/gu, "");
 const joined = (words) => words.map(({ word }) => ` ${word} `).join("");
 const occurrences = (phrase, words) => joined(words).split(joined(phrase)).length - 1;
 
@@ -27,8 +28,13 @@ function wordsOf(text) {
 export function isStillThere(error, before, after) {
   const [had, has] = [wordsOf(before), wordsOf(after)];
   const marked = had.filter(({ start, end }) => start < error.end && error.start < end);
-  if (ABOUT_SIGNS.includes(error.category) || (!marked.length && error.text.trim())) return visible(before) === visible(after);
+  const areWordsKept = !marked.length || occurrences(marked, has) >= occurrences(marked, had);
+  if (ABOUT_SIGNS.includes(error.category) || (!marked.length && error.text.trim())) {
+    // A sign may be mended far from the mark, as by the ¿ that opens a Spanish question.
+    if (joined(had) === joined(has)) return visible(before) === visible(after);
+    return areWordsKept && punctuation(before) === punctuation(after);
+  }
   // What is missing can be added anywhere in the row.
   if (!marked.length || error.category === "accuracy/omission") return joined(had) === joined(has);
-  return occurrences(marked, has) >= occurrences(marked, had);
+  return areWordsKept;
 }

@@ -45,8 +45,9 @@ _SMALL_LABELS = re.compile(r"(?:\w+ )?((?:[a-h], )*[a-h]) ?\S{2,5} ([a-h])\.?")
 _ONE_LABEL = re.compile(
     r"(?i:\b(?:nur|seulement|uniquement|s[oó]lo|solamente|soltanto|apenas|somente|alleen|hanya|только|comme|wie|como"
     r"|antwort|r[ée]ponse|respuesta|resposta|risposta|opci[oó]n|opção|opzione|antwoord|optie|jawa[bp]an|pilihan|ответ"
-    rf"|вариант)(?: la)? |只有|仅|僅|选项|選項|選択肢|فقط) ?({_LETTER})"
-    rf"|({_LETTER}) ?(?:(?:seulement|uniquement|saha?ja)\b|のみ|だけ|만|فقط)"
+    r"|вариант|not|but|except(?: for)?|than|sauf|hormis|pas|außer|nicht|excep?to|eccetto|salvo|menos|tranne"
+    rf"|behalve|kecuali|кроме)(?: la)? |只有|仅|僅|除了?|选项|選項|選択肢|فقط|عدا|باستثناء) ?({_LETTER})"
+    rf"|({_LETTER}) ?(?:(?:seulement|uniquement|saha?ja)\b|のみ|だけ|以外|만|[를을]? ?제외|فقط)"
 )
 
 

@@ -33,12 +33,14 @@ BY_LANGUAGE = {
         r"|\b(?:erste|zweite|dritte|letzte)n? (?:antwort|option|möglichkeit)|\bantwort(?:en)? \d",
     ),
     "en": Phrases(
-        r"\b(?:of|the|all|none|both|neither) (?:\w+ )?(?:above|below)\W*$|\babove (?:options|answers|choices|are|is)\b"
+        r"\b(?:of|the|all|none|both|neither|everything|nothing) (?:\w+ )?(?:above|below)\W*$"
+        r"|\babove (?:options|answers|choices|are|is)\b"
         r"|\b(?:all|none|both|neither|any|either) (?:of )?the (?:above|previous|preceding|first (?:two|three))\b"
         r"|\bthe first (?:two|three) (?:option|answer|choice)s\b|\b(?:above|afore)[- ]?mentioned\b"
         r"|\bof the above\b|\b(?:of|the) (?:previous|preceding|foregoing|following) (?:\w+ )?(?:option|answer|choice)"
         r"|\b(?:all|none|both|neither|any|either) of (?:these|those|them|the (?:other )?(?:options|choices|answers))\b",
-        r"\bthe (?:last|previous|preceding) (?:two|three)(?: (?:option|answer|choice)s\b|\W*$)",
+        r"\bthe (?:last|previous|preceding) (?:two|three)(?: (?:option|answer|choice)s\b|\W*$)"
+        r"|\bas (?:above|below)\W*$",
     ),
     "es": Phrases(
         r"\b(?:las|los|lo) (?:\w+ )?anterior(?:es)?\b|\b(?:las|los|lo) de arriba\b|\b(?:las|los|lo) (?:\w+ )?mencionad"

@@ -29,6 +29,8 @@ def fixed(texts):
         "All the above sounds",
         "None of the previous",
         "Neither of them",
+        "Everything above",
+        "Nothing listed above",
         "以上都不是",
         "Keine der oben genannten",
         "Nichts davon",
@@ -111,14 +113,36 @@ def test_the_first_two_stay_the_first_two(naming):
     assert {order[:2] + order[4:] for order in orders(["dog", "cat", "cow", "hen", naming])} == {(0, 1, 4)}
 
 
-@pytest.mark.parametrize("naming", ["Seulement A", "Nur A", "Aのみ"])
+@pytest.mark.parametrize(
+    "naming",
+    [
+        "Seulement A",
+        "Nur A",
+        "Aのみ",
+        "All except A",
+        "Not A",
+        "Tous sauf A",
+        "Alle außer A",
+        "Все, кроме A",
+        "A以外",
+        "除了A",
+    ],
+)
 def test_one_letter_can_name_an_option(naming):
     assert fixed(["dog", "cat", "cow", naming]) == [0, 3]
 
 
 @pytest.mark.parametrize(
     "naming",
-    ["The previous two options", "Les deux premières réponses", "Die letzten beiden", "前两项", "А и Б", "①と②"],
+    [
+        "The previous two options",
+        "Same as above",
+        "Les deux premières réponses",
+        "Die letzten beiden",
+        "前两项",
+        "А и Б",
+        "①と②",
+    ],
 )
 def test_nothing_moves_where_an_option_names_places_in_another_way(naming):
     assert fixed(["dog", "cat", "cow", naming]) == [0, 1, 2, 3]

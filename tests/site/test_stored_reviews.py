@@ -43,7 +43,7 @@ def test_answers_to_displaced_options_are_counted_as_such(study, admin, monkeypa
     report = command("report", "s")
     assert report["option_order"] == {"shuffled": 0, "pinned": 1, "unknown_language": 0, "displaced": 1}
     assert report["accuracy"]["value"] == 1
-    assert "For 1 answer, the shuffle moved an option" in admin.get("/studies/s/paper/").text
+    assert "For 1 answer, an option seems to refer to others" in admin.get("/studies/s/paper/").text
 
 
 def test_an_edit_that_left_its_major_error_becomes_a_dispute(german, monkeypatch):

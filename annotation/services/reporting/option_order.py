@@ -42,7 +42,7 @@ class OptionOrder:
             ),
             (
                 self.displaced,
-                "For {}, the shuffle moved an option that seems to refer to others, or one of those others.",
+                "For {}, an option seems to refer to others, and it or one of them was moved or removed.",
             ),
         ]
         return " ".join(sentence.format(counted(number, "answer")) for number, sentence in sentences if number)

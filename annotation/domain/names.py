@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 _SHORTEST = 3
 _ANYONE = {"annotator", "erased", "participant", "rater", "reviewer", "simulated"}
+_WORD_BEFORE = re.compile(r"\b(?!(?:Thanks|By|With|To|And) )(\w+)[ -]$")
+_WORD_AFTER = re.compile(r"[ -](\w+)")
+_CITATION = re.compile(r" et al\b|, [A-Z]\.")
 
 
 def words_of(name: str) -> list[str]:
@@ -43,3 +46,14 @@ def replace_name(text: str, name: str, stand_in: str) -> str:
     # Some scripts put no spaces between words, so only a Latin letter or a digit continues one.
     words = r"[\W_]*".join(map(re.escape, words_of(name)))
     return re.sub(rf"(?<![a-z0-9À-ɏ]){words}(?![a-z0-9À-ɏ])", stand_in, text, flags=re.IGNORECASE) if words else text
+
+
+def replace_lone_part(text: str, part: str, stand_in: str) -> str:
+    """Replace a first or last name, unless it belongs to another name (Wei Zhang) or a citation (Wei et al.)."""
+
+    def replace(found: re.Match[str]) -> str:
+        before, after = _WORD_BEFORE.search(text, 0, found.start()), _WORD_AFTER.match(text, found.end())
+        is_longer = any(each and each[1][0].isupper() for each in (before, after))
+        return found[0] if is_longer or _CITATION.match(text, found.end()) else stand_in
+
+    return re.sub(rf"(?<![A-Za-z0-9À-ɏ]){re.escape(part.title())}(?![A-Za-z0-9À-ɏ])", replace, text)

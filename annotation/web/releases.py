@@ -30,7 +30,11 @@ class ReleaseForm(PlainForm):
     credit = forms.CharField(
         required=False, widget=forms.Textarea({"rows": 2}), help_text="Who made it, and what to cite."
     )
-    note = forms.CharField(required=False, help_text="A sentence for its card.")
+    note = forms.CharField(
+        required=False,
+        help_text="A sentence for its card. The note and the credit are published as you write them, "
+        "so name an annotator only with their consent.",
+    )
 
     def __init__(self, data: Any, initial: dict[str, str], languages: list[str]) -> None:
         super().__init__(data, initial=initial)

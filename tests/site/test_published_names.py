@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from annotation.models import Bundle
+from annotation.models import Bundle, Release
 from annotation.services.exports import bundles, papers
 from tests.site.conftest import Annotator, add_study, command
 from tests.site.exporting import bundle, manifest
@@ -68,6 +68,22 @@ def test_erasing_reaches_a_release_that_is_already_stored(thanked, admin):
     assert not re.search(r"\bLi\b", texts_of(admin))
     assert "By Wei Zhang. Checked by Erased" in texts_of(admin)
     assert bundle(admin, "release=1")["bench.json"] == before["bench.json"]
+
+
+@pytest.mark.parametrize(
+    ("credit", "expected"),
+    [
+        ("Checked by Marisol and Tom.", "Checked by {} and Tom."),
+        ("Thanks Marisol! With Quint's help.", "Thanks {}! With {}'s help."),
+        ("By Marisol Vega and Ana Quint. Cite Quint et al. or Quint, A. (2026).", None),
+    ],
+)
+def test_erasing_reaches_a_lone_first_name_in_a_credit_and_leaves_other_people(study, credit, expected):
+    study(1, 1)
+    Annotator("Marisol Quint").answer()
+    command("release", "b", f"--credit={credit}")
+    name = command("erase", "b", "Marisol Quint")["name"]
+    assert Release.objects.get().credit == (expected or credit).format(name, name)
 
 
 def test_a_bundle_of_an_earlier_version_is_built_again_and_its_rows_are_kept(study, admin, monkeypatch):

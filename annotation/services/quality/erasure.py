@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.domain.errors import NotFound, Refusal
-from annotation.domain.names import mentions_any, parts_of, replace_name, short_parts_of, words_of
+from annotation.domain.names import mentions_any, parts_of, replace_lone_part, replace_name, short_parts_of, words_of
 from annotation.domain.text import unused_name
 from annotation.models import (
     Answer,
@@ -133,6 +133,8 @@ def _replace_in_remarks(benchmark: Benchmark, person: Person, others: list[str],
         for texts, replace in ((about_them, replace_name), (_remarks(benchmark), _replace_spelling)):
             for rows, column in texts:
                 _rewrite(rows.exclude(**{column: ""}), column, partial(replace, name=name, stand_in=stand_in))
+        # A credit names authors too, who may share a first or last name with the person.
+        _rewrite(benchmark.releases.all(), "credit", partial(replace_lone_part, part=name, stand_in=stand_in))
 
 
 def _replace_spelling(text: str, name: str, stand_in: str) -> str:

@@ -122,6 +122,24 @@ def test_retiring_an_item_lifts_a_pause_that_rested_on_it(study):
     assert standing()["state"] == "Admitted"
 
 
+@pytest.mark.parametrize("way", ["decision", "version"])
+@pytest.mark.parametrize(("purpose", "state"), [("gold", "Paused on gold"), ("practice", "Below the qualifying score")])
+def test_a_dropped_item_is_held_against_nobody(study, decide, tmp_path, way, purpose, state):
+    study(8, 3)
+    rule = ["--gold-every=2", "--gold-threshold=60", "--gold-minimum=1"] if purpose == "gold" else ["--pass-mark=100"]
+    safeguard(*known(purpose, 0, 1), *rule)
+    ann = Annotator("a")
+    work(ann)
+    assert standing()["state"] == state
+    if way == "decision":
+        decide("drop")
+    else:
+        command("import", write_benchmark(tmp_path / "b", [mmau_record(n) for n in range(1, 8)]), "--name=b")
+    assert standing()["state"] == "Admitted"
+    assert work(ann)["state"] == "finished"
+    assert (standing()[purpose]["n"], standing()[purpose]["value"]) == (1, 1)
+
+
 def test_an_upgrade_marks_again_what_was_corrected_before_it(study, edit):
     study(8, 3)
     safeguard(*known("gold", 0), *known("practice", 1), "--gold-every=2")

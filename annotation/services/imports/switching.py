@@ -20,7 +20,7 @@ from annotation.services.imports.versions import Plan
 from annotation.services.items.findings import refresh_twins
 from annotation.services.planning.rounds import return_to_review
 from annotation.services.planning.units import rewind, sync_units
-from annotation.services.quality.marking_again import mark_again
+from annotation.services.quality.marking_again import lift_stops_for_dropped, mark_again
 from annotation.services.rows import update_numbers
 from annotation.services.translating.translation_findings import store_findings
 from annotation.services.translating.translation_staging import switch_translations
@@ -67,6 +67,7 @@ def switch(staging: Staging, plan: Plan, changed_meanwhile: set[int]) -> None:
     for batch in batches([*sorted(changes.replaced), *plan.removed]):
         sync_units(batch)
     mark_again(actor, benchmark.pk, changes.replaced)
+    lift_stops_for_dropped(actor, benchmark.pk, plan.removed)
 
 
 def _contested_images(item_ids: Sequence[int]) -> dict[int, list[Standing]]:

@@ -18,6 +18,7 @@ from annotation.services.items.findings import refresh_twins
 from annotation.services.items.votes import holds_about
 from annotation.services.locks import in_turns, writing
 from annotation.services.planning.units import sync_units
+from annotation.services.quality.marking_again import lift_stops_for_dropped
 from annotation.services.seats.surplus import count_surplus
 from annotation.services.store_lock import keeping_files
 
@@ -153,6 +154,8 @@ def _drop_or_restore(actor: Actor, items: Sequence[Item], ruling: str, reason: s
     sync_units(ids)
     count_surplus(Unit.objects.filter(item__in=ids, is_askable=True))
     refresh_twins(items[0].benchmark_id, [item.current.fingerprint for item in items])
+    if ruling == Ruling.DROP:
+        lift_stops_for_dropped(actor, items[0].benchmark_id, ids)
     return _record(actor, items, ruling, reason)
 
 

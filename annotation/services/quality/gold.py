@@ -34,8 +34,8 @@ def marked(study: Study, purpose: Purpose) -> QuerySet[Hold]:
 
 
 def turns_at(study: Study, purpose: Purpose) -> QuerySet[Hold]:
-    """Return the turns at items that are in use. An item is retired when its key is in doubt."""
-    in_use = KnownItem.objects.filter(study=study, item=OuterRef("unit__item"), is_retired=False)
+    """Return the turns at items that are in use. An item is retired or dropped when its key is in doubt."""
+    in_use = study.known_items.filter(item=OuterRef("unit__item"), is_retired=False, item__is_dropped=False)
     return Hold.every.filter(Exists(in_use), enrolment__study=study, purpose=purpose)
 
 

@@ -12,8 +12,8 @@ from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.locks import writing_to
 from annotation.services.planning.units import rewind, sync_study
-from annotation.services.quality import gold, mixing
-from annotation.services.quality.marking_again import lift_stops
+from annotation.services.quality import mixing
+from annotation.services.quality.marking_again import lift_stops_resting_on
 from annotation.services.quality.safeguards import clean_markdown, require_right_answers
 from annotation.stats.sampling import seeded_order
 
@@ -64,8 +64,7 @@ def remove(actor: Actor, study: Study, source_id: str) -> bool:
         if Hold.every.filter(unit__in=units, shown_at__isnull=False).exists():
             known.is_retired = True
             known.save(update_fields=["is_retired"])
-            marked_wrong = gold.answered_holds(known).filter(is_right=False).values_list("enrolment", flat=True)
-            lift_stops(actor, known.purpose, list(marked_wrong))
+            lift_stops_resting_on(actor, known)
             return False
         units.delete()
         known.delete()

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from django.db.models import QuerySet
+
 from annotation.domain.text import counted
 from annotation.models import Enrolment, Hold, Intervention, KnownItem, Purpose
 from annotation.services import log
@@ -10,17 +12,14 @@ from annotation.services.access import Actor
 from annotation.services.quality import gold
 
 MARKED_AGAIN = "Marked again"
-KEY_CORRECTED = "A key was corrected or its item retired."
+KEY_CORRECTED = "A key was corrected, or its item was retired or dropped."
 """The methods paragraph finds both in what is stored, so they must not be reworded."""
 
 
 def mark_again(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> None:
     """Mark every practice and gold answer to these items by their present keys."""
-    in_use = KnownItem.objects.filter(study__benchmark=benchmark_id, is_retired=False)
-    # A benchmark has few of them, and a new version may change every item.
-    changed_items = set(item_ids).intersection(in_use.values_list("item", flat=True))
     cleared: dict[str, set[int]] = defaultdict(set)
-    for known in in_use.filter(item__in=changed_items).select_related("study__benchmark", "item"):
+    for known in _known_among(benchmark_id, item_ids).select_related("study__benchmark", "item"):
         revisions = list(known.item.revisions.order_by("number"))
         changed = []
         for hold in gold.answered_holds(known).select_related("revision").prefetch_related("answers"):
@@ -35,10 +34,27 @@ def mark_again(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> No
             what = f"{MARKED_AGAIN}: {counted(len(changed), f'{known.purpose} answer')}"
             log.record_for_items(actor, log.Action.EDIT, [(known.item, what)], "", study=known.study)
     for purpose, enrolments in cleared.items():
-        lift_stops(actor, purpose, enrolments)
+        _lift_stops(actor, purpose, enrolments)
 
 
-def lift_stops(actor: Actor, purpose: str, enrolment_ids: Collection[int]) -> None:
+def lift_stops_for_dropped(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> None:
+    for known in _known_among(benchmark_id, item_ids):
+        lift_stops_resting_on(actor, known)
+
+
+def lift_stops_resting_on(actor: Actor, known: KnownItem) -> None:
+    """Let people go on who were stopped only because of this item, which is not scored any more."""
+    marked_wrong = gold.answered_holds(known).filter(is_right=False).values_list("enrolment", flat=True)
+    _lift_stops(actor, known.purpose, list(marked_wrong))
+
+
+def _known_among(benchmark_id: int, item_ids: Collection[int]) -> QuerySet[KnownItem]:
+    in_use = KnownItem.objects.filter(study__benchmark=benchmark_id, is_retired=False)
+    # A benchmark has few of them, and a new version may change every item.
+    return in_use.filter(item__in=set(item_ids).intersection(in_use.values_list("item", flat=True)))
+
+
+def _lift_stops(actor: Actor, purpose: str, enrolment_ids: Collection[int]) -> None:
     """Let these people go on if practice or gold stopped them, and they meet the rule now that a wrong mark is gone."""
     is_practice = purpose == Purpose.PRACTICE
     stop = Enrolment.Stop.PRACTICE if is_practice else Enrolment.Stop.GOLD

@@ -97,9 +97,11 @@ export class Desk {
       let recovered = null;
       for (const draft of waiting) recovered = (await this.#recover(draft)) ?? recovered;
       const reply = recovered ?? (await post(this.#urls.next));
-      if (reply.seat) Draft.dropAllBut([reply.seat, reply.previous?.seat]);
+      // A pause hides the seats for a time only.
+      const isChangeLost = (reply.seat || reply.state === "finished") && Draft.dropAllBut([reply, reply.previous]);
       this.#show(reply, Boolean(reply.previous) && Draft.of(reply.previous).isInProgress);
-      if (reply.ignored) this.#say(text(reply.ignored), "warn");
+      if (isChangeLost) this.#say(text("change-lost"), "warn");
+      else if (reply.ignored) this.#say(text(reply.ignored), "warn");
       else if (this.#sheet?.draft.isInProgress && this.#sheet.draft.replaces.length) this.#say(text("unsaved"), "warn");
       else if (recovered) this.#say(text("recovered"), "good");
       this.#progress.refresh();

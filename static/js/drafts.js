@@ -3,6 +3,8 @@ import { recall, remember } from "./memory.js";
 
 const LIST = `${document.getElementById("desk").dataset.desk}:drafts`;
 const all = () => recall(LIST) ?? [];
+/** A draft of an answer that has since changed is no use. */
+const fits = (draft, { seat, given }) => draft.seat === seat && (!given || draft.replaces.includes(given.sequence));
 
 export class Draft {
   seat;
@@ -21,10 +23,10 @@ export class Draft {
     Object.assign(this, fields);
   }
 
-  /** Find the draft for a seat as the server sent it, or begin one. A draft of an answer that has since changed is no use. */
+  /** Find the draft for a seat as the server sent it, or begin one. */
   static of({ seat, given }) {
-    const fits = (each) => each.seat === seat && !each.unsent && (!given || each.replaces.includes(given.sequence));
-    return new Draft(all().findLast(fits) ?? { seat, replaces: given ? [given.sequence] : [] });
+    const found = all().findLast((each) => !each.unsent && fits(each, { seat, given }));
+    return new Draft(found ?? { seat, replaces: given ? [given.sequence] : [] });
   }
 
   /** List those that wait to be sent. The newest is first, so that it wins where two tabs answered one seat. */
@@ -32,8 +34,12 @@ export class Draft {
     return all().filter((each) => each.unsent).reverse().map((each) => new Draft(each));
   }
 
+  /** Drop the drafts that neither of these seats can show, and return whether one of them was a change to a sent answer. */
   static dropAllBut(seats) {
-    remember(LIST, all().filter((each) => each.unsent || seats.includes(each.seat)));
+    const isKept = (draft) => draft.unsent || seats.some((seat) => seat && fits(draft, seat));
+    const dropped = all().filter((each) => !isKept(each)).map((each) => new Draft(each));
+    remember(LIST, all().filter(isKept));
+    return dropped.some((each) => each.isInProgress && each.replaces.length);
   }
 
   get isInProgress() {

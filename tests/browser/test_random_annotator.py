@@ -27,7 +27,8 @@ LOOK = """() => {
   const usable = (name) => !find(`[data-action=${name}]`).hidden && !find(`[data-action=${name}]`).disabled;
   return {
     item: "item-" + find(".turn p").textContent.match(/\\d+/)[0],
-    chosen: find(".option:has(:checked) [data-text]")?.textContent.split(" ")[0],
+    chosen: find("[data-note]")?.value ?? find(".option:has(:checked) [data-text]")?.textContent.split(" ")[0],
+    awaitsKey: Boolean(find(".none-right")),
     alert: find("#alert").textContent,
     back: usable("back"),
     cancel: usable("cancel"),
@@ -73,7 +74,7 @@ class Person:
         action = self.random.choice(actions)
         if action in ("answer", "choose"):
             screen["chosen"] = self.random.choice([each for each in new if each not in (SKIP, screen["chosen"])])
-            tab.desk.page.locator(".option", has_text=screen["chosen"]).click()
+            self.choose(tab.desk.page, screen["chosen"])
             self.withdraw(tab)
         if action in ("answer", "submit", "skip"):
             self.withdraw(tab)
@@ -87,6 +88,9 @@ class Person:
             tab.desk.press("Backspace" if action == "back" else "Escape")
         self.happened[action] += 1
         return f"tab {self.tabs.index(tab)}: {action} on {screen['item']}, with {screen['chosen']} chosen"
+
+    def choose(self, page, word):
+        page.locator(".option", has_text=word).click()
 
     def withdraw(self, tab):
         self.waiting = [each for each in self.waiting if each is not tab.failed]
@@ -124,23 +128,40 @@ class Person:
         return self.meant[intention.item] is intention
 
 
+class Reviewer(Person):
+    """In an item review, they answer to see the key, and then accept the item with a comment of one word."""
+
+    def act(self, tab):
+        if not tab.look()["awaitsKey"]:
+            return super().act(tab)
+        tab.desk.press("1", "Enter")
+        tab.desk.settle()
+        tab.informed_at = next(self.clock)
+        return f"tab {self.tabs.index(tab)}: show the key"
+
+    def choose(self, page, word):
+        page.get_by_label("Comment").fill(word)
+        page.keyboard.press("Escape")
+        page.keyboard.press("y")
+
+
 def stored_answers(site, study):
-    """By item, the option of the answer that counts, or SKIP where none counts."""
+    """By item, the comment or else the option of the answer that counts, or SKIP where none counts."""
     rows = site.query(
-        f"""SELECT i.source_id, a.data FROM annotation_hold h JOIN annotation_unit u ON u.id = h.unit_id
+        f"""SELECT i.source_id, a.data, a.note FROM annotation_hold h JOIN annotation_unit u ON u.id = h.unit_id
         JOIN annotation_item i ON i.id = u.item_id JOIN annotation_study s ON s.id = u.study_id
         LEFT JOIN annotation_seat p ON p.hold_id = h.id LEFT JOIN annotation_answer a ON a.id = p.answer_id
         WHERE s.name = '{study}' AND h.answer_id IS NOT NULL"""
     )
-    return {item: WORDS[int(json.loads(data)["option"][1])] if data else SKIP for item, data in rows}
+    return {item: (note or WORDS[int(json.loads(data)["option"][1])]) if data else SKIP for item, data, note in rows}
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_stored_answers_are_the_persons_last_intentions(desk, site, seed):
-    first, random, history = desk(ACTIONS // 2, FREE), Random(seed), []
+@pytest.mark.parametrize(("kind", "seed"), [("baseline", 1), ("baseline", 2), ("item-review", 3), ("item-review", 5)])
+def test_the_stored_answers_are_the_persons_last_intentions(desk, site, kind, seed):
+    first, random, history = desk(ACTIONS // 2, FREE, f"--kind={kind}"), Random(seed), []
     first.page.context.add_init_script(NO_TIMED_RETRY)
     first.reload()
-    person = Person(first, random)
+    person = (Person if kind == "baseline" else Reviewer)(first, random)
     for _ in range(ACTIONS):
         history.append(person.act(random.choice(person.tabs)))
         meant = {item: intention.said for item, intention in person.meant.items()}

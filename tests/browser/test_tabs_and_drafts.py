@@ -100,6 +100,22 @@ def test_a_choice_made_after_a_failed_send_is_the_one_on_screen_after_a_reload(d
     assert figures(site, desk) == (1, 1)
 
 
+@pytest.mark.parametrize("items", [2, 3], ids=["finished", "more to do"])
+def test_a_change_that_can_no_longer_be_sent_is_not_dropped_in_silence(desk, site, items):
+    first = desk(items, FREE)
+    other = first.in_another_tab()
+    first.choose("wrong")
+    fail_to_send(first, FAULTS["reply is lost"])
+    first.choose("right")
+    other.send("s")
+    other.choose("right")
+    other.send()
+    first.reload()
+    expect(first.alert).to_contain_text("earlier item was not saved", timeout=1000)
+    first.reload()
+    expect(first.alert).to_be_empty(timeout=1000)
+
+
 def test_a_failed_skip_is_not_sent_by_itself_once_an_option_is_chosen(desk, site):
     desk = desk(2, FREE, has_clock=True)
     fail_to_send(desk, FAULTS["never arrives"], "s")

@@ -105,7 +105,8 @@ def alt_test(
     untested = len({rater for votes in people.values() for rater in votes}) - len(tested)
     if len(tested) < MIN_PEOPLE:
         reason = (
-            f"It takes three people, each with {MIN_ITEMS} items that the judge and another person rated too. "
+            "The alternative annotator test needs three people, "
+            f"each with {MIN_ITEMS} items that the judge and another person rated too. "
             f"{('Nobody has', 'Only one has', 'Only two have')[len(tested)]} that many."
         )
         return AltTest(epsilon, len(shared), untested=untested, reason=reason)

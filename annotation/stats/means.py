@@ -18,7 +18,7 @@ def mean_score(scores: Shares, clusters: Clusters, least: float = -inf, most: fl
     from scipy.special import stdtrit
 
     if not len(scores):
-        return Mean.undefined("Nobody has given any.")
+        return Mean.undefined("A mean is undefined where nobody has given a score.")
     mean, cluster = exact_mean(scores), as_numbers(clusters)
     error, degrees = sqrt(clustered_variance(np.asarray(scores) - mean, cluster)), int(cluster.max())
     if error < ZERO_ERROR:

@@ -15,12 +15,12 @@ def words_of(name: str) -> list[str]:
 
 
 def is_telling(name: str) -> bool:
-    """Shorter ones are more likely to be an option's letter or a count."""
+    """Tell whether a name is worth looking for. A short one is more likely to be an option's letter or a count."""
     return (len(name) >= _SHORTEST and not name.isdigit()) or not name.isascii()
 
 
 def parts_of(name: str) -> list[str]:
-    """The words by which someone might be called."""
+    """Return the words of a name by which its owner might be called."""
     return [word for word in words_of(name) if is_telling(word) and word not in _ANYONE]
 
 

@@ -58,7 +58,7 @@ class Ties:
     pinned: frozenset[int] = frozenset()
     """The options that cannot move, such as "A and B" and the two that it names."""
     walls: frozenset[int] = frozenset()
-    """Those of them that no other option may pass, such as "None of the above"."""
+    """The pinned options that no other option may pass, such as "None of the above"."""
     is_unknown_language: bool = False
     """Earmark cannot tell whether an option refers to others, so all are pinned."""
 
@@ -112,7 +112,7 @@ def shuffled_ids(ids: Sequence[str], ties: Ties, random: Random) -> list[str]:
 
 
 def _is_readable(language: str, texts: Sequence[str]) -> bool:
-    """Options with no words, such as numbers and clips, are the same in every language."""
+    """Tell whether Earmark can read these options. Those without words, such as numbers and clips, always pass."""
     if language.partition("-")[0] in BY_LANGUAGE:
         # A file that states no language is taken for English, whatever it is written in.
         return not any(map(_OTHER_SCRIPTS.search, texts))
@@ -133,7 +133,7 @@ def _references(written: str, count: int) -> tuple[bool, frozenset[int]]:
 
 
 def _named_in_any_language(text: str, count: int) -> set[int]:
-    """Two letters close together name options only if the item has both: "E to G" names none of four."""
+    """Return the positions that a text names by letter. A pair needs both to exist: "E to G" names none of four."""
     labels = [found for found in _LABEL.finditer(text) if _position_named(found[0], count) < count]
     pairs = [
         (one[0], other[0])
@@ -146,7 +146,7 @@ def _named_in_any_language(text: str, count: int) -> set[int]:
 
 
 def _are_lettered(texts: Sequence[str]) -> bool:
-    """Shuffled, "(A) Dog" would show its original position, and contradict the letter beside it."""
+    """Tell whether each option starts with its letter. Shuffled, "(A) Dog" would contradict the label beside it."""
     return all(
         re.match(rf"\(?{letter(position)}(?:[).:](?:\s|$)|$)", text.strip(), re.IGNORECASE)
         for position, text in enumerate(texts)

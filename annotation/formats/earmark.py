@@ -80,10 +80,15 @@ class Earmark(Format):
         changes: dict[str, Any] = {"language": languages.written_in} if languages.written_in else {}
         return changes | ({} if written == in_record else {"translations": written})
 
-    def write_new(self, item: SourceItem, languages: Languages) -> str:
-        """The record of an item that came in another format."""
+    def write_new(self, item: SourceItem, languages: Languages, lacking: Set[Part]) -> str:
+        """Write the record of an item that came in another format. A part that it lacks is spelled out as blank."""
         record = {"id": item.id, "language": item.language, "group": item.group, **self.fields(item.content, {})}
         record |= self.language_fields(languages, {})
+        first = record["turns"][0]
+        if Part.QUESTION in lacking:
+            first.setdefault("text", "")
+        if Part.CLIP in lacking:
+            first["media"] = [*first.get("media", []), ""]
         present = {name: value for name, value in record.items() if value not in (None, "", {})}
         return json.dumps(present, ensure_ascii=False)
 

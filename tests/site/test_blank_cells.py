@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError
 
 from annotation.models import Benchmark, Finding, Item, Seat
 from tests.site.conftest import Annotator, add_study, command, status
@@ -78,6 +79,19 @@ def test_in_every_format_and_the_owner_mends_each(name, tmp_path, admin):
     command("import", tmp_path / "out" / file, "--name=again")
     hashes = Item.objects.order_by("position").values_list("revision__question_hash")
     assert list(hashes.filter(benchmark__name="again")) == list(hashes.filter(benchmark__name="b"))
+
+
+def test_an_export_in_earmarks_format_keeps_the_blanks(case, tmp_path):
+    case()
+    [file] = command("export", "b", "--all", "--as=earmark", "--to", tmp_path / "out")["files"]
+    assert command("import", tmp_path / "out" / file, "--name=again")["findings"] == dict.fromkeys(BLANKS.values(), 1)
+
+
+@pytest.mark.parametrize("target", ["parquet", "lmms-eval", "inspect"])
+def test_no_model_is_given_an_item_with_a_blank(case, tmp_path, target):
+    case()
+    with pytest.raises(CommandError, match=r"q2: its key is blank.\sq3: its clip is blank.\sq4: its question is"):
+        command("export", "b", "--all", "--as", target, "--to", tmp_path / "out")
 
 
 def test_the_only_item_needs_a_question_too(imported):

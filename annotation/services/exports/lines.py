@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from annotation.domain.errors import NotFound
+from annotation.domain.findings import Part, parts_in
 from annotation.domain.item import Content, Media, Texts
 from annotation.domain.option_order import Ties
 from annotation.files.media_paths import is_too_long, with_short_place
+from annotation.formats import blanks
 from annotation.models import Status, TranslationState
 from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, ExportChoices
 from annotation.services.exports.snapshots import Row, Snapshot
@@ -29,6 +31,8 @@ class Line:
     """The one that it is worded in."""
     carried: Mapping[str, Texts] = field(default_factory=dict)
     """The translations that go out with it."""
+    lacking: frozenset[Part] = frozenset()
+    """The parts that are blank by mistake."""
 
 
 @dataclass(frozen=True)
@@ -67,18 +71,31 @@ def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
     gone = {row.item for row, _ in left_out}
     kept = [row for row in rows if row.item not in gone]
     lines = []
+    # Only such an export has blocked items, and the benchmark's own format shows their blanks as they came.
+    blank = _blank_parts(snapshot) if choices.everything and choices.target != NATIVE else {}
     for row, content in zip(kept, _with_places_of_their_own(kept), strict=True):
         if choices.relative_paths or (choices.target != NATIVE and choices.is_kept):
             content = content.map_media(_named_by_place)
         offered = row.translations if choices.everything else row.accepted
+        lacking = blank.get(row.item, frozenset())
         if language in ("", EVERY_LANGUAGE, row.language):
             carried = {} if language else {code: each.texts for code, each in offered.items()}
-            lines.append(Line(row, row.source_id, row.language, content, row.group, carried=carried))
+            lines.append(Line(row, row.source_id, row.language, content, row.group, carried=carried, lacking=lacking))
         for code, each in offered.items():
             if language in (EVERY_LANGUAGE, code) and code != row.language:
                 name = row.source_id + f"@{code}" * (language != code)
-                lines.append(Line(row, name, code, each.texts.applied_to(content), row.group, each.pk))
+                lines.append(Line(row, name, code, each.texts.applied_to(content), row.group, each.pk, lacking=lacking))
     return Cut(lines, left_out)
+
+
+def _blank_parts(snapshot: Snapshot) -> dict[int, frozenset[Part]]:
+    """Return what each item lacks, for those that lack something."""
+    said = (blanks.Row(row.source_file, row.source, row.direction, row.source_content) for row in snapshot.rows)
+    return {
+        row.item: lacking
+        for row, required in zip(snapshot.rows, blanks.required_parts(snapshot.shape, said), strict=True)
+        if (lacking := frozenset(map(Part, required.split())) - parts_in(row.content))
+    }
 
 
 def _named_by_place(media: Media) -> Media:

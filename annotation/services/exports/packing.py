@@ -12,6 +12,7 @@ from typing import IO, Any
 from django.conf import settings
 
 from annotation.domain.errors import BadRecord, Refusal
+from annotation.domain.findings import Part
 from annotation.domain.item import SourceItem
 from annotation.domain.text import counted
 from annotation.files.json_records import JsonLayout
@@ -110,8 +111,7 @@ class Packing:
         [(name, layout)] = layouts.items()
         if self.choices.target == NATIVE:
             return [(name, layout, record) for record in self._hidden_file[2]]
-        items = ((SourceItem(each.id, each.content, each.language, each.group), _languages(each)) for each in lines)
-        return [(name, layout, earmark.FORMAT.write_new(*item)) for item in items]
+        return [(name, layout, _earmark_record(line)) for line in lines]
 
     @cached_property
     def _hidden_file(self) -> tuple[str, Layout, list[str]]:
@@ -176,6 +176,8 @@ def asset_facts(hashes: set[str], *columns: str, **conditions: str) -> Iterator[
 def _obstacle(choices: ExportChoices, line: Line, usable: Mapping[str, StoredMedia]) -> str:
     if lacking := next((media for media in line.content.all_media() if media.asset not in usable), None):
         return f"its file {lacking.path!r} is missing, broken or not checked yet"
+    if blank := line.lacking - ({Part.KEY} if choices.variant.withhold_keys else set()):
+        return f"its {min(blank)} is blank"
     if line.content.stray_key is not None:
         return "its key is not one of its options"
     return all_targets()[choices.target].obstacle(_sample(line, line.row.source_id), usable)
@@ -203,6 +205,11 @@ def _untagged(name: str, file: Untagged) -> Written | Carried:
             shutil.copyfileobj(source, target)
 
     return Carried(name, file.asset) if file.is_original else Written(name, copy, is_media=True)
+
+
+def _earmark_record(line: Line) -> str:
+    item = SourceItem(line.id, line.content, line.language, line.group)
+    return earmark.FORMAT.write_new(item, _languages(line), line.lacking)
 
 
 def _languages(line: Line) -> Languages:

@@ -23,6 +23,7 @@ def contradiction(
     for name, style in seconds.items():
         second = text_or_blank(record.get(name), repr(name))
         other, _ = choices.read_key(second, KeyStyle(style), "")
+        other = other or choices.read_key(second.rstrip(".。 "), KeyStyle(style), "")[0]
         meanings = {option.meaning for option in options if option.id in (key, other)}
         if second.strip() and not (key and other and len(meanings) == 1):
             answer = text_or_blank(record.get(first), repr(first))

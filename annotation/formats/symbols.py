@@ -8,6 +8,7 @@ from functools import lru_cache
 from annotation.checks.translation.reading.folding import fold
 from annotation.checks.translation.reading.number_words import NUMBER_WORDS
 from annotation.domain.text import comparable
+from annotation.formats.counting_words import counts_in
 
 _DIGITS = re.compile(r"(?:(?<!\w)-)?\d{1,30}(?:\.\d{1,30})?")
 _NOTE = re.compile(r"(?<![A-Za-z])[A-G](?:[#b♯♭]|[ -](?:sharp|flat))?(?![A-Za-z])")
@@ -51,6 +52,8 @@ def numbers_for(text: str) -> frozenset[Decimal | int]:
         readings = [
             [words.hints[word] for word in re.findall(r"\w+", folded) if word in words.hints] for words in _LANGUAGES
         ]
+    if not any(readings):
+        return counts_in(folded)
     return frozenset(found[0] for found in readings if found) if max(map(len, readings)) == 1 else frozenset()
 
 

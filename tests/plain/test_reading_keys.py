@@ -97,6 +97,20 @@ def test_a_count_behind_labels_is_not_taken_for_a_position(read):
         ["٣", "١", "٢"],
         ["ثلاثة", "واحد", "اثنان"],
         ["३ बार", "१ बार", "२ बार"],
+        ["Trois", "Un", "Deux"],
+        ["Trois fois.", "Une fois.", "Deux fois."],
+        ["Vingt-deux", "Un", "Deux"],
+        ["Três", "Um", "Dois"],
+        ["Tre volte", "Una volta", "Due volte"],
+        ["Три", "Один", "Два"],
+        ["Üç", "Bir", "İki"],
+        ["Ba người", "Một người", "Hai người"],
+        ["तीन बार", "एक बार", "दो बार"],
+        ["তিন", "এক", "দুই"],
+        ["세 번", "한 번", "두 번"],
+        ["세명", "한명", "두명"],
+        ["สามครั้ง", "หนึ่งครั้ง", "สองครั้ง"],
+        ["Τρία", "Ένα", "Δύο"],
     ],
 )
 @pytest.mark.parametrize("answer", ["2", 2, "2.0"])
@@ -127,6 +141,7 @@ def test_keys_that_can_mean_one_thing_need_no_flag(read):
     assert keys(read(keyed(["One", "Two", "Three"], "1", "3"), "f.jsonl")) == [0, 2]
     assert keys(read(keyed(["Seven", "Five", "Twenty-one"], "5", "21"), "f.jsonl")) == [1, 2]
     assert keys(read(keyed(["Rain", "A dog", "Wind"], "A"), "f.jsonl")) == [0]
+    assert keys(read(keyed(["Due to rain", "To wait", "On a train"], "1", "2", "3"), "f.jsonl")) == [0, 1, 2]
     others = keyed(["Rain", "Wind", "Hail"], *"123123")
     assert keys(read(keyed(["Three", "One", "Two"], "2") + others, "f.jsonl"))[0] == 1
 
@@ -229,3 +244,8 @@ def test_an_output_may_repeat_a_count_or_a_position_as_the_key(read, style):
     content = read(keyed(["Three", "One", "Two"], "2"), "f.jsonl", f"key={style}").items[0].content
     assert has_key("2", content)
     assert not has_key("0", content)
+
+
+def test_a_full_stop_after_the_second_key_is_no_disagreement(read):
+    data = read(rows_with("answer_text", ["x", "y.", "z", "y.", "y", "z"]), "f.csv")
+    assert keys(data) == [0, 1, 2, None, 1, 2]

@@ -72,6 +72,10 @@ def test_a_column_names_items_by_its_values(score, columns, way):
         ({"index": [3, 2, 1, 0], "answer": KEYS}, "key"),
         ({"response": KEYS, "seconds": [1.5] * 4}, "options of other items"),
         ({"nr": [0, 1, 2, 3]}, "row=nr"),
+        ({"ref": [name.upper() for name in IDS]}, "'ref' names other items"),
+        ({"custom_id": [f"request-{name}" for name in IDS]}, "'custom_id' names other items"),
+        ({"meta": [{"id": name, "seed": 1} for name in IDS]}, "'meta' names other items"),
+        ({"link": [f"https://example.org/{clip}.ogg?download=1" for clip in CLIPS]}, "'link' names other items"),
         ({"text": [f"Listen. {question} Be brief." for question in QUESTIONS]}, "question"),
         ({"first": IDS, "second": IDS[::-1]}, "id=first"),
     ],
@@ -175,3 +179,8 @@ def test_a_failed_request_is_missing_and_can_be_made_up_for(score):
         assert result["judges"]["judge"]["accuracy"]["n"] == 2
     again = score(id=IDS, order=(1, 2), file="again.jsonl")
     assert (again["correct"], again["outputs"], again["missing"]) == (3, 4, 0)
+
+
+def test_a_column_about_something_else_than_being_right_is_no_judge(score):
+    result = score(id=IDS, confidence_score=[1] * 4, format_match=[True] * 4)
+    assert "These columns were not used: 'confidence_score', 'format_match'." in result["notes"]

@@ -157,16 +157,30 @@ def _objection(batch: Sequence[SourceOutput], found: Sequence[Match | Miss], poo
             unchecked.append((output, each))
             if each.has_other_key:
                 against.append(
-                    f"The key {output.key[:80]!r} in {output.place} is not that of the item at that position."
+                    f"The key {output.key[:80]!r} in {output.place} is not that of the item at that position. "
+                    "If its column holds no keys, use --map key= with nothing after it."
                 )
     if len(against) > allowed:
         return against[0]
     if _has_other_options([(output.reply or "", each) for output, each in unchecked], pool):
         return "Its replies are options of other items than those at their positions."
+    is_searched = {"id", "clip"} <= set(batch[0].sought)
+    sample = unchecked[:: len(unchecked) // _MOST_COMPARED + 1] if is_searched else []
     for column in batch[0].spare:
+        if _names_other_items([(str(output.spare[column]), each) for output, each in sample], pool):
+            cause = f"Its column {column[:80]!r} names other items than those at their positions."
+            return f"{cause} If that is by chance, use --map id= with nothing after it."
         if _has_other_options([(cell_text(output.spare[column]), each) for output, each in unchecked], pool):
             return f"Its column {column[:80]!r} holds options of other items than those at their positions."
     return ""
+
+
+def _names_other_items(texts: Sequence[tuple[str, Match]], pool: Pool) -> bool:
+    """Tell whether many texts hold an item's id or clip's name, but not that of the one that they were joined to."""
+    mentions = [(pool.mentioned_in(text), found.item) for text, found in texts]
+    others = {frozenset(items) for items, own in mentions if items and own not in items}
+    # Where the rows all mention the same few items, such as a prompt's examples, that says nothing about their order.
+    return len(others) > max(1, len(texts) // 10)
 
 
 def _has_other_options(texts: Sequence[tuple[str, Match]], pool: Pool) -> bool:

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
 
+from annotation.formats.headings import words_in
 from annotation.formats.outputs.matching import Target, gist, option_gist
 
 _SUFFIX = re.compile(r"\.(?=\d?[a-z])[a-z0-9]{2,4}$")
+_LONGEST_SEARCHED = 2000
 
 
 class Pool:
@@ -49,6 +51,28 @@ class Pool:
         parts = _parts(path)
         ends = takewhile(self._by_clip.__contains__, (parts[:length] for length in range(1, len(parts) + 1)))
         return self._by_clip[longest] if (longest := max(ends, key=len, default=())) else {}
+
+    def mentioned_in(self, text: str) -> set[int]:
+        """Return the items whose id or clip's name is somewhere in a text, in any letter case: "run-Q7" has q7."""
+        words = tuple(words_in(text[:_LONGEST_SEARCHED]))
+        return {
+            pk
+            for length, names in self._by_words.items()
+            for start in range(len(words) - length + 1)
+            for pk in names.get(words[start : start + length], ())
+        }
+
+    @cached_property
+    def _by_words(self) -> dict[int, dict[tuple[str, ...], list[int]]]:
+        """The items by the words of their ids and clips' names, grouped by how many words those are."""
+        found: dict[int, dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
+        for target in self.rows:
+            clips = (re.split(r"[/\\]", media.path)[-1] for media in target.latest.all_media())
+            for name in {target.id, *clips}:
+                # A number or a single letter may be in a text by chance.
+                if len(name) > 1 and not name.isdecimal() and (words := tuple(words_in(name))):
+                    found[len(words)][words].append(target.pk)
+        return found
 
     @cached_property
     def _by_clip(self) -> dict[tuple[str, ...], dict[int, Target]]:

@@ -16,6 +16,7 @@ _SUGGESTIVE_NAME = re.compile(
     r"(?:correct(?:ness)?|verdict|judge?ment|judged?|graded?|match|isright|accuracy|^acc|^hit|score"
     r"|(?:judge|grader|eval)(?:result|decision|label|output|rating))$"
 )
+_ABOUT_SOMETHING_ELSE = re.compile("confidence|format|probability|length|language")
 
 
 def verdict_columns(file: OutputFile, columns: Sequence[str]) -> list[str]:
@@ -37,7 +38,7 @@ def _holds_verdicts(file: OutputFile, column: str) -> bool:
     name = headings.plain(column)
     if name == "iscorrect":
         return bool(verdicts or others)
-    if _TELLING.isdisjoint(verdicts) and not _SUGGESTIVE_NAME.search(name):
+    if _TELLING.isdisjoint(verdicts) and (not _SUGGESTIVE_NAME.search(name) or _ABOUT_SOMETHING_ELSE.search(name)):
         return False
     # Among other values, 0 and 1 may as well be keys or scores.
     words = sum(count for value, count in verdicts.items() if not value[0].isdigit())

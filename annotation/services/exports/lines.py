@@ -28,7 +28,7 @@ class Line:
     content: Content
     group: str
     translation: int | None = None
-    """The one that it is worded in."""
+    """The id of the translation that the line is worded in."""
     carried: Mapping[str, Texts] = field(default_factory=dict)
     """The translations that go out with it."""
     lacking: frozenset[Part] = frozenset()
@@ -40,7 +40,7 @@ class Cut:
     lines: Sequence[Line]
     left_out: Sequence[tuple[Row, str]]
     ties: Mapping[int, Ties] = field(default_factory=dict)
-    """By item, where a variant moves options."""
+    """By item, what ties its options to their places. Set where a variant moves options."""
 
     @property
     def item_count(self) -> int:
@@ -51,13 +51,16 @@ class Cut:
         return dict(Counter(why for _, why in self.left_out))
 
     def without(self, reason_for: Callable[[Line], str]) -> "Cut":
-        """An item goes out in all its lines or in none."""
+        """Leave out each item for which `reason_for` gives a reason. An item goes out in all its lines or in none."""
         reasons = {line.row.item: (line.row, why) for line in self.lines if (why := reason_for(line))}
         lines = [line for line in self.lines if line.row.item not in reasons]
         return replace(self, lines=lines, left_out=[*self.left_out, *reasons.values()])
 
     def in_whole_groups(self) -> "Cut":
-        """Where rows link the files, an instance goes out in all its directions or in none."""
+        """Leave out incomplete groups.
+
+        Where rows link the files, an instance goes out in all its directions or none.
+        """
         broken = {row.group for row, _ in self.left_out}
         return self.without(lambda line: Status.HELD_BACK.value if line.row.group in broken else "")
 
@@ -122,7 +125,8 @@ def _with_short_places(content: Content) -> Content:
 
 
 def _with_places_of_their_own(rows: Sequence[Row]) -> list[Content]:
-    """An item that kept its clip through a clash shares a path with the new one, and must not go out with that."""
+    """Return the rows' contents, with no path shared by two different files."""
+    # An item that kept its clip through a clash shares a path with the new one, and must not go out with that.
     contents = [_with_short_places(row.content) for row in rows]
     stored = [media for content in contents for media in content.all_media() if media.asset]
     claims = {media.place: media.asset for media in stored}

@@ -43,7 +43,7 @@ class Packing:
     choices: ExportChoices
     cut: Cut
     assets: Mapping[str, StoredMedia]
-    """Those that can be used. Only a tool or a variant needs them."""
+    """The assets that can be used. Only a tool or a variant needs them."""
     hidden: HiddenSplit | None = None
 
     def shipment(self, key: str) -> Shipment:
@@ -78,7 +78,7 @@ class Packing:
             )
 
     def file_of(self, line: Line) -> str:
-        """Where the benchmark's own format has several."""
+        """Return the name of the line's data file if the benchmark's own format has several, else an empty text."""
         return line.row.source_file if self.choices.target == NATIVE and len(self.layouts) > 1 else ""
 
     @cached_property
@@ -135,7 +135,7 @@ class Packing:
 
 
 def pack(snapshot: Snapshot, choices: ExportChoices) -> Packing:
-    """Refuses before anything is written."""
+    """Prepare a snapshot for export as the choices ask. Any refusal comes here, before anything is written."""
     cut, is_native, is_hidden = cut_of(snapshot, choices), choices.target == NATIVE, choices.variant.withhold_keys
     is_looked_at = choices.is_for_a_tool or not choices.variant.is_plain
     usable = _usable({asset for line in cut.lines for asset in line.content.assets()} if is_looked_at else set())

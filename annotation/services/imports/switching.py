@@ -71,7 +71,7 @@ def switch(staging: Staging, plan: Plan, changed_meanwhile: set[int]) -> None:
 
 
 def _contested_images(item_ids: Sequence[int]) -> dict[int, list[Standing]]:
-    """By item, for those with an image that may be marked or sent back."""
+    """Return the standings of the images of each item that has one which may be marked or sent back."""
     own = {"item": OuterRef("pk")}
     is_disputed = Exists(Dispute.objects.filter(**own, decision=None, **ILLUSTRATIONS.fields))
     contested = Item.objects.filter(is_disputed | Exists(SentBack.objects.filter(**own))).select_related("revision")
@@ -84,7 +84,7 @@ def _contested_images(item_ids: Sequence[int]) -> dict[int, list[Standing]]:
 
 
 def _copy_stand_ins(draft: Draft) -> None:
-    """In SQL, because the ORM would look each stand-in up once for every column."""
+    """Copy each stand-in's columns to its real item. In SQL, since the ORM would look it up once for every column."""
     kept = ("id", "benchmark", "replaces", "revision")
     columns = [connection.ops.quote_name(str(f.column)) for f in Item._meta.concrete_fields if f.name not in kept]
     items, revisions = Item._meta.db_table, Revision._meta.db_table
@@ -100,7 +100,7 @@ def _copy_stand_ins(draft: Draft) -> None:
 
 
 def _replace_findings(draft: Draft) -> None:
-    """A dismissed warning stays so while it says the same."""
+    """Replace the real items' findings with their stand-ins'. A dismissed warning stays dismissed if unchanged."""
     same = {"item": OuterRef("item__replaces"), "code": OuterRef("code"), "message": OuterRef("message")}
     dismissed = Exists(Finding.objects.filter(**same, is_dismissed=True))
     Finding.objects.filter(dismissed, item__in=draft.stand_ins).update(is_dismissed=True)

@@ -32,7 +32,7 @@ def open_disputes(actor: Actor, benchmark: Benchmark) -> QuerySet[Dispute]:
 
 
 def disputed_count(actor: Actor, benchmark: Benchmark) -> int:
-    """Decisions to be made, not disputes: two studies can dispute the same thing."""
+    """Count the decisions to be made. Two studies that dispute the same thing count once."""
     require_role(actor, benchmark.pk, Role.ADJUDICATOR)
     # Every page shows it. With a join, SQLite would go through all the items.
     items = Item.objects.filter(pk=OuterRef("item"), benchmark=benchmark, is_dropped=False)
@@ -40,7 +40,7 @@ def disputed_count(actor: Actor, benchmark: Benchmark) -> int:
 
 
 def next_dispute(actor: Actor, item: Item, facet: Facet = QUESTION) -> Dispute | None:
-    """The one after this, going round to the first. Whoever can judge one language stays in it while they can."""
+    """Return the next open dispute, going round to the first. Those of the same facet, such as a language, go first."""
     others = open_disputes(actor, item.benchmark).exclude(item=item, **facet.fields)
     lines = (others.filter(**facet.fields), others)
     candidates = (rest for line in lines for rest in (line.filter(item__position__gt=item.position), line))
@@ -48,7 +48,7 @@ def next_dispute(actor: Actor, item: Item, facet: Facet = QUESTION) -> Dispute |
 
 
 def can_be_accepted(item: Item, facet: Facet = QUESTION) -> bool:
-    """A decision stands in for the answers, so there must have been some that called for one."""
+    """Tell whether a decision may accept the facet. It stands in for answers, so some must have called for one."""
     about = {"item__in": [item, *instances.other_directions(item)] if facet == QUESTION else [item], **facet.fields}
     # Sending back takes an acceptance away, and must be open to a change of mind.
     sent_back = Decision.objects.filter(**about, ruling=Ruling.SEND_BACK)
@@ -130,7 +130,7 @@ def settle(actor: Actor, item: Item, facet: Facet, verdict: Verdict, change: Cal
 
 
 def drop_or_restore_many(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], ruling: str, reason: str) -> int:
-    """Passes over those that are already so, and returns the number of the rest."""
+    """Drop or restore many items, passing over those that are already so. Return how many changed."""
     require_role(actor, benchmark.pk, Role.OWNER)
     if ruling not in (Ruling.DROP, Ruling.RESTORE):
         raise Refusal("Many items can be dropped or restored at once, and nothing else.")
@@ -148,7 +148,7 @@ def drop_or_restore_many(actor: Actor, benchmark: Benchmark, items: QuerySet[Ite
 
 
 def _drop_or_restore(actor: Actor, items: Sequence[Item], ruling: str, reason: str) -> list[Decision]:
-    """A dropped item's disputes stay open, out of sight, so that restoring it cannot slip it past them."""
+    """Drop or restore items. A dropped item's disputes stay open, unseen, so that restoring it cannot skip them."""
     ids = [item.pk for item in items]
     Item.objects.filter(pk__in=ids).update(is_dropped=ruling == Ruling.DROP)
     sync_units(ids)

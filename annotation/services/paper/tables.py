@@ -59,7 +59,7 @@ def _flattened(title: str, value: Any) -> Iterator[Sequence[Cell]]:
 
 
 def results(report: Report) -> Table:
-    """Whatever the kind reports."""
+    """Return the table of the figures that the study's kind reports."""
     rows = [row for name, value in _named(report.figures).items() for row in _flattened(title_of(name), value)]
     caption = f"{report.study.kind.title}: results{_scope([report.figures])}. {INTERVALS}"
     return Table("results", caption, ["Figure", "Value", "n"], rows)
@@ -119,7 +119,7 @@ def agreement_by(name: str, heading: str, parts: Sequence[Part], scale: Scale, f
 
 
 def annotators(report: Report, naming: Naming, found: Agreement) -> Table:
-    """In the order in which they joined: the order of their names would say something of them."""
+    """Return the table of annotators, in the order they joined: the order of their names would hint at who they are."""
     people = sorted((row for row in report.annotators if row.answers), key=lambda row: row.person.pk)
     own = list(dict.fromkeys(name for row in people for name in row.figures))
     columns: dict[str, list[Cell]] = {

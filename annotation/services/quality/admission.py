@@ -25,7 +25,7 @@ _STATES: dict[str, str] = {
 
 
 def barrier(enrolment: Enrolment) -> str | None:
-    """The state that the API names in place of a seat, and that the gate page shows."""
+    """Return the state that keeps a person from a seat, if any. The API names it, and the gate page shows it."""
     if enrolment.excluded_at and enrolment.stop != Stop.COMPLETED:
         return "excluded"
     if enrolment.stop:
@@ -39,7 +39,7 @@ def barrier(enrolment: Enrolment) -> str | None:
 
 
 def before_work(enrolment: Enrolment) -> dict[str, Any] | None:
-    """The reply for someone who may not have a seat yet."""
+    """Return the reply for someone who may not have a seat yet, or None if they may."""
     if enrolment.stop == Stop.UNANSWERED:
         # There may be work for them by now. If there is none, `concluded` stops them again.
         enrolment.stop = ""
@@ -64,7 +64,7 @@ def concluded(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]:
 
 
 def mark(hold: Hold, answer: Answer) -> None:
-    """All that an answer to a practice or gold item does."""
+    """Score an answer to a practice or gold item, and pause the person if gold calls for it. It does nothing else."""
     if hold.purpose == Purpose.PRACTICE:
         practice.mark(hold)
     elif gold.mark(hold, answer):
@@ -78,7 +78,7 @@ def stop(enrolment: Enrolment, cause: str) -> None:
 
 
 def completion_of(enrolment: Enrolment) -> dict[str, str] | None:
-    """The one way by which a code reaches a participant."""
+    """Return a crowd participant's code, if they have earned one. No other path gives a participant a code."""
     if not enrolment.is_from_crowd:
         return None
     link = enrolment.study.open_link

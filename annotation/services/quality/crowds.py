@@ -49,7 +49,7 @@ def set_link(
     is_prolific: bool | None = None,
     renew: bool = False,
 ) -> tuple[OpenLink, str | None]:
-    """What is not given stays. The secret is returned only when it is new: the first time, and on renewal."""
+    """Make or change a study's open link. What is not given stays. Its secret is returned only if new or renewed."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     with writing_to(study):
         link = link_of(study) or OpenLink(study=study, completion_code=secrets.token_hex(4).upper())
@@ -72,12 +72,12 @@ def set_link(
 
 
 def query_of(link: OpenLink) -> str:
-    """Prolific puts each participant's id in place of the placeholder, so it must not be percent-encoded."""
+    """Return the link's query string. Prolific fills in the placeholder, so it must not be percent-encoded."""
     return f"?{ID_PARAMETER}={ID_PLACEHOLDER}" if link.is_prolific else ""
 
 
 def revoke(actor: Actor, study: Study) -> OpenLink:
-    """Those who are in can go on, and still get their code."""
+    """Close a study's open link. Those who are in can go on, and still get their code."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     with writing_to(study):
         if (link := link_of(study)) is None:
@@ -111,7 +111,7 @@ def is_back(actor: Actor, study: Study, platform_id: str) -> bool:
 
 
 def obstacle(link: OpenLink) -> str:
-    """Why nobody new can come in, if so."""
+    """Say why nobody new can come in. Empty if they can."""
     if link.study.state != Study.State.OPEN or not _available(link.study).exists():
         return _NO_WORK
     if link.limit and participants_in(link.study) >= link.limit:
@@ -120,7 +120,7 @@ def obstacle(link: OpenLink) -> str:
 
 
 def enter(actor: Actor, secret: str, arrival: Arrival) -> tuple[Person, str]:
-    """The person, with a personal link's secret for their session. An id alone never opens an existing record."""
+    """Let a participant in. Return them and a link's secret for their session. An id alone opens no existing record."""
     if not _ID.fullmatch(arrival.platform_id):
         raise Refusal(_("That is not a participant id. Copy yours from the platform that sent you."))
     with writing(open_link(secret).study.benchmark_id):

@@ -33,7 +33,7 @@ from annotation.services.quality.standing import platform_id_of
 
 
 def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
-    """Every other row points to the person by number, so only what people typed has to be searched."""
+    """Erase an annotator's name. Other rows point to the person by number, so only typed texts are searched."""
     require_role(actor, benchmark.pk, Role.OWNER)
     with writing(benchmark.pk):
         person = benchmark.people.filter(pk=person_id).first()
@@ -60,7 +60,7 @@ def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
 
 
 def erase_from_log(actor: Actor, benchmark: Benchmark) -> None:
-    """Every annotator's name, before the benchmark is deleted. Afterwards nobody could say whose name to erase."""
+    """Erase every annotator's name from the log before a benchmark is deleted, while the names are still known."""
     entries = LogEntry.objects.filter(benchmark_number=benchmark.pk).exclude(reason="")
     reasons = list(entries.values_list("reason", flat=True).distinct())
     written = "\n".join(reasons).lower()
@@ -85,7 +85,7 @@ def erase_from_log(actor: Actor, benchmark: Benchmark) -> None:
 
 
 def _replace_in_texts(benchmark: Benchmark, word: str, stand_in: str, longer_names: list[str]) -> None:
-    """As a whole word and in its own case, so that erasing Bell leaves "a bell" and Bell Jones alone."""
+    """Replace a name as a whole word in its own case, so that erasing Bell leaves "a bell" and Bell Jones alone."""
     names = "|".join(map(re.escape, [*sorted(longer_names, key=len, reverse=True), word]))
     whole = re.compile(rf"(?<![0-9A-Za-zÀ-ɏ])(?:{names})(?![0-9A-Za-zÀ-ɏ])")
     erase = partial(whole.sub, lambda found: stand_in if found[0] == word else found[0])
@@ -116,7 +116,7 @@ def _remarks(benchmark: Benchmark) -> list[tuple[QuerySet[Any], str]]:
 
 
 def _spellings(person: Person, others: list[str]) -> list[str]:
-    """The whole name first. Those that could mean somebody else stay."""
+    """Return the ways to write a person's name, the whole name first, except those that could mean someone else."""
     whole = [person.name] * (len(words_of(person.name)) > 1)
     theirs = [set(words_of(name)) for name in others]
     names = [*whole, *parts_of(person.name), *short_parts_of(person.name), platform_id_of(person)]

@@ -48,7 +48,7 @@ def exclude(actor: Actor, study: Study, person_id: int, reason: str) -> Enrolmen
 
 
 def reinstate(actor: Actor, study: Study, person_id: int, reason: str = "") -> Enrolment:
-    """Their answers take the seats that are still free. The rest are surplus."""
+    """Undo an exclusion. The person's answers take the seats that are still free, and the rest are surplus."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     with _recounting(study, person_id) as enrolment:
         if not enrolment.excluded_at:
@@ -78,7 +78,7 @@ def note(actor: Actor, enrolment: Enrolment, action: str, reason: str) -> Interv
 
 
 def exclusions_in(study: Study) -> list[dict[str, Any]]:
-    """Those in force."""
+    """List the exclusions that are in force."""
     records = Intervention.objects.filter(
         enrolment__study=study, action=Intervention.Action.EXCLUDED, enrolment__excluded_at=F("created_at")
     )
@@ -98,7 +98,7 @@ def exclusions_in(study: Study) -> list[dict[str, Any]]:
 
 
 def decided_with(enrolment: Enrolment) -> QuerySet[Item]:
-    """The items on which an adjudicator ruled with this person's answer before them. Those rulings stand."""
+    """Return the items on which an adjudicator ruled with this person's answer before them. Those rulings stand."""
     earlier = enrolment.holds.filter(unit__item=OuterRef("item"), answer__lte=OuterRef("last_answer"))
     decisions = Decision.objects.filter(Exists(earlier), item__benchmark=enrolment.study.benchmark_id)
     return Item.objects.filter(pk__in=decisions.values("item")).order_by("position")
@@ -106,7 +106,7 @@ def decided_with(enrolment: Enrolment) -> QuerySet[Item]:
 
 @contextmanager
 def _recounting(study: Study, person_id: int) -> Iterator[Enrolment]:
-    """The block runs under the lock. What follows from it for each unit is done afterwards, in turns."""
+    """Change an enrolment under the lock, then recount its units in turns."""
     theirs = study.enrolments.filter(person=person_id)
     finish_recounts(theirs)
     with writing_to(study):
@@ -119,7 +119,7 @@ def _recounting(study: Study, person_id: int) -> Iterator[Enrolment]:
 
 
 def _restore_warnings(enrolment: Enrolment) -> None:
-    """A warning is dismissed once every reviewer has dismissed it, so it needed their word."""
+    """Bring back the translation warnings that this person helped to dismiss, which takes every reviewer."""
     study = enrolment.study
     if study.kind.aspect == Aspect.TRANSLATION:
         counted = enrolment.holds.filter(seat__answer__isnull=False)

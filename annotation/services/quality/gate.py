@@ -26,14 +26,14 @@ class Check:
 
     id: UUID
     choices: list[int]
-    """How many each trial has."""
+    """The number of choices in each trial."""
     number: int
     of: int
     last_failure: str
 
 
 def reply_to_consent(actor: Actor, study_name: str, version: int, is_given: bool) -> None:
-    """A reply to a text that has been replaced since is not taken: they are shown the new one."""
+    """Record whether a person consents. A reply to a text since replaced is ignored: they are shown the new one."""
     with _enrolment(actor, study_name) as enrolment:
         text = enrolment.study.safeguards.consent if admission.barrier(enrolment) == "consent" else None
         if text is None or text.version != version:
@@ -54,7 +54,7 @@ def reconsider(actor: Actor, study_name: str) -> None:
 
 
 def open_check(actor: Actor, study_name: str) -> Check | None:
-    """Reloading gives the same attempt, and uses none up."""
+    """Start or return the person's headphone check, if one is due. Reloading gives the same attempt."""
     with _enrolment(actor, study_name) as enrolment:
         if admission.barrier(enrolment) != "headphones":
             return None
@@ -67,7 +67,7 @@ def open_check(actor: Actor, study_name: str) -> Check | None:
 
 
 def sound_of(actor: Actor, attempt_id: UUID, number: int) -> bytes:
-    """Number 0 is for setting the volume."""
+    """Return a trial's sound as WAV. Number 0 is for setting the volume."""
     attempt = HeadphoneAttempt.objects.filter(pk=attempt_id, enrolment__person__in=actor.people).first()
     if attempt is None or number > len(attempt.trials):
         raise NotFound("There is no such sound.")
@@ -75,7 +75,7 @@ def sound_of(actor: Actor, attempt_id: UUID, number: int) -> bytes:
 
 
 def finish_check(actor: Actor, study_name: str, attempt_id: str, replies: Sequence[str]) -> None:
-    """Sending an attempt again changes nothing."""
+    """Score an attempt at the headphone check. Sending it again changes nothing."""
     with _enrolment(actor, study_name) as enrolment:
         attempt = enrolment.headphone_attempts.filter(finished_at=None).first()
         if attempt is None or str(attempt.pk) != attempt_id or admission.barrier(enrolment) != "headphones":

@@ -12,7 +12,7 @@ from annotation.stats.estimate import Estimate, wilson
 
 
 def gold_accuracy(study: Study) -> dict[int, Estimate]:
-    """By person id, for those who have answered any."""
+    """Return the accuracy on gold of each person who has answered any, by person id."""
     return accuracy_on(study, Purpose.GOLD)
 
 

@@ -21,7 +21,7 @@ MAX_KNOWN = 1000
 
 
 def add(actor: Actor, study: Study, purpose: str, ids: Sequence[str] = (), draw: int = 0) -> list[KnownItem]:
-    """The items with these ids, and as many more as `draw`, by the study's seed. All or none."""
+    """Make practice or gold items, all or none: those with these ids, and `draw` more drawn by the study's seed."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     require_right_answers(study)
     ids = list(dict.fromkeys(filter(None, (require_storable(each, "An id", "ids").strip() for each in ids))))
@@ -53,7 +53,7 @@ def explain(actor: Actor, study: Study, source_id: str, explanation: str) -> Non
 
 
 def remove(actor: Actor, study: Study, source_id: str) -> bool:
-    """Whether it went back to where it was. One that somebody has seen is retired instead, and stays out."""
+    """Stop using a practice or gold item. Return False if someone has seen it: it is then retired, and stays out."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     with writing_to(study):
         known = _known(study, source_id)
@@ -73,7 +73,7 @@ def remove(actor: Actor, study: Study, source_id: str) -> bool:
 
 
 def set_aside(study: Study) -> int:
-    """The number of items that the study was made with, and no longer asks for its results."""
+    """Count the items that the study was made with, and no longer asks for its results."""
     return Unit.every.filter(study=study, purpose=Purpose.ASIDE).values("item").distinct().count()
 
 
@@ -104,7 +104,7 @@ def _checked(study: Study, source_id: str) -> Item:
 
 
 def _drawn(study: Study, number: int) -> list[Item]:
-    """First from outside the study, which then loses nothing. Never a disputed item, whose key is in doubt."""
+    """Draw items, first from outside the study, which then loses nothing. A disputed item is never drawn."""
     if not number:
         return []
     items = mixing.scorable(study).filter(~_group_is_known(study), ~_group_was_shown(study))

@@ -13,7 +13,7 @@ from annotation.services.quality import gold
 
 MARKED_AGAIN = "Marked again"
 KEY_CORRECTED = "A key was corrected, or its item was retired or dropped."
-"""The methods paragraph finds both in what is stored, so they must not be reworded."""
+"""The methods paragraph looks for these two texts in what is stored, so they must not be reworded."""
 
 
 def mark_again(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> None:

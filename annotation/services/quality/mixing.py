@@ -20,7 +20,7 @@ KNOWN = "practice or gold"
 
 
 def safeguards_of(study: Study) -> Safeguards | None:
-    """Costs no query where the study was loaded with them."""
+    """Return the study's safeguards, if any. This costs no query if the study was loaded with them."""
     return getattr(study, "safeguards", None)
 
 
@@ -51,7 +51,7 @@ def turns_done(enrolment: Enrolment) -> int:
 
 
 def turns_left(enrolment: Enrolment, ordinary: int) -> int:
-    """With the cap, and with the gold to come: a count that passed over gold would give it away."""
+    """Count a person's remaining turns under the cap. Gold is included, since leaving it out would give it away."""
     safeguards = safeguards_of(enrolment.study)
     if enrolment.excluded_at or enrolment.stop:
         return 0
@@ -73,7 +73,7 @@ def turns_left(enrolment: Enrolment, ordinary: int) -> int:
 
 
 def askable(study: Study, purpose: Purpose, languages: Sequence[str]) -> QuerySet[KnownItem]:
-    """Those that can be shown and scored now, in any of the languages."""
+    """Return the practice or gold items that can be shown and scored now, in any of the languages."""
     item = scorable(study).filter(worded_in(study, languages), pk=OuterRef("item"))
     return study.known_items.filter(Exists(item), purpose=purpose, is_retired=False)
 
@@ -89,7 +89,8 @@ def worded_in(study: Study, languages: Sequence[str]) -> Q:
 
 
 def unit_for(known: KnownItem, language: str) -> Unit:
-    """It has no seats, so no answer to it can count. Round 0 keeps it apart from the item's ordinary unit."""
+    """Get or make the unit of a practice or gold item. It has no seats, so no answer to it can count."""
+    # Round 0 keeps it apart from the item's ordinary unit.
     details = {
         "purpose": known.purpose,
         "is_translated": language != known.item.language,
@@ -126,6 +127,7 @@ def _gold_turn(enrolment: Enrolment, block: int, every: int) -> int:
 
 
 def _draw(enrolment: Enrolment, what: str) -> int:
-    """Keyed with the benchmark's secret, which a restore keeps, since a seed of 1 is easy to guess."""
+    """Return a repeatable random number for this person."""
+    # It is keyed with the benchmark's secret, which a restore keeps, since a seed of 1 is easy to guess.
     seeded = f"{enrolment.study.seed} {enrolment.study_id} {enrolment.person_id} {what}"
     return int.from_bytes(salted_hmac("gold", seeded, enrolment.study.benchmark.secret, algorithm="sha256").digest())

@@ -1,4 +1,4 @@
-"""Items with feedback, before the work. Callers hold the benchmark's lock."""
+"""Show and score practice items, which give feedback before the work. Callers hold the benchmark's lock."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from annotation.services.seats import screens, seating
 
 
 def take_turn(enrolment: Enrolment, safeguards: Safeguards) -> dict[str, Any] | None:
-    """The reply with their next practice item. With none left they qualify or are stopped, and there is no reply."""
+    """Return the reply with the person's next practice item. With none left, qualify or stop them and return None."""
     study = enrolment.study
     if not study.known_items.filter(purpose=Purpose.PRACTICE, is_retired=False).exists():
         return None
@@ -39,7 +39,7 @@ def mark(hold: Hold) -> None:
 
 
 def with_feedback(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]:
-    """A practice item cannot be gone back to. What the reply says of it becomes the feedback."""
+    """Turn a reply's previous item into feedback if it was practice, which cannot be gone back to."""
     hold = enrolment.previous
     if hold is None or hold.purpose != Purpose.PRACTICE or "previous" not in reply:
         return reply

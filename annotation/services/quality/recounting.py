@@ -29,7 +29,7 @@ def finish_recounts(enrolments: QuerySet[Enrolment]) -> None:
 
 
 def _go_on(enrolment: Enrolment) -> int | None:
-    """The id of the last unit that is done, or None once all are."""
+    """Recount units for one turn. Return the id of the last that is done, or None once all are."""
     deadline, last = time.monotonic() + SECONDS_FOR_A_TURN, enrolment.recounted_to
     if enrolment.excluded_at and not last:
         # The latest first, since an edit in one direction may rest on an earlier one in another.
@@ -72,7 +72,8 @@ def _judge(study: Study, units: QuerySet[Unit]) -> None:
 
 
 def _restore_seats(study: Study, holds: QuerySet[Hold]) -> None:
-    """What counted counts again where surplus cannot: a closed study, a unit not asked, a spoiled change of mind."""
+    """Give a reinstated person's answers their seats back where they cannot count as surplus."""
+    # That is in a closed study, in a unit that is not asked, and after a spoiled change of mind.
     is_closed = study.state == Study.State.CLOSED
     no_surplus = Q() if is_closed else Q(unit__is_askable=False) | Q(answer__is_spoiled=True)
     holds = holds.filter(no_surplus, withdrawn__isnull=False, seat__answer=None)

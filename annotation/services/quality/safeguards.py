@@ -36,12 +36,12 @@ LIMITS = {
 
 
 def settings_of(study: Study) -> Safeguards:
-    """The defaults, unsaved, where there are none."""
+    """Return the study's safeguards, or unsaved defaults if it has none."""
     return Safeguards.objects.select_related("consent").filter(study=study).first() or Safeguards(study_id=study.pk)
 
 
 def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: str | None = None) -> Safeguards:
-    """What is not given stays. An empty consent text asks for none, and another one is put to everyone again."""
+    """Change the given safeguards. An empty consent text asks for none, and a new one is put to everyone again."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     for name, number in numbers.items():
         if not (limit := LIMITS[name]).least <= number <= limit.most:

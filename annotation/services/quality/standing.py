@@ -33,7 +33,7 @@ _AWAITED = {"consent": "Has not consented yet", "headphones": "Has not passed th
 class Standing:
     enrolment: Enrolment
     consent: Consent | None
-    """Their latest reply."""
+    """Their latest reply to a consent text."""
     attempts: int
     practice: Estimate | None
     gold: Estimate | None
@@ -64,7 +64,7 @@ class KnownRow:
     known: KnownItem
     accuracy: Estimate
     notes: list[str]
-    """Of flags. They open no dispute, so this is where they are read."""
+    """The notes of flags on the item. They open no dispute, so this is where they are read."""
 
     def to_json(self) -> dict[str, Any]:
         about = {name: getattr(self.known, name) for name in ("purpose", "explanation", "is_retired")}
@@ -82,7 +82,7 @@ def platform_id_of(person: Person) -> str:
 
 
 def person_called(benchmark: Benchmark, name: str) -> Person:
-    """By name in any case, or else by participant id."""
+    """Find a person by name, in any letter case, or else by participant id."""
     if not unstorable(name):
         named = (person for person in benchmark.people.all() if person.name.casefold() == tidy(name).casefold())
         if person := next(named, None) or benchmark.people.filter(participant__platform_id__iexact=name).first():
@@ -91,7 +91,7 @@ def person_called(benchmark: Benchmark, name: str) -> Person:
 
 
 def standings(actor: Actor, study: Study) -> list[Standing]:
-    """Those who wait for the owner's word come first."""
+    """Return each person's standing, first those who are paused on gold and wait for the owner."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     replies = Consent.objects.filter(enrolment__study=study).select_related("text").order_by("pk")
     consents = {reply.enrolment_id: reply for reply in replies}
@@ -121,7 +121,7 @@ def known_rows(actor: Actor, study: Study) -> list[KnownRow]:
 
 
 def gaps(study: Study) -> list[str]:
-    """Sentences about settings that cannot take effect."""
+    """Return a sentence for each setting that cannot take effect."""
     safeguards, found = mixing.safeguards_of(study), []
     if safeguards is None:
         return []

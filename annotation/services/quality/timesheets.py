@@ -42,9 +42,10 @@ class Timesheet:
 
 
 def timesheets(actor: Actor, study: Study, idle_minutes: int = IDLE_MINUTES) -> list[dict[str, Any]]:
-    """Each answer earns the time since its item appeared, or since the answer before it if that was later.
+    """Return each person's active time.
 
-    That is at most `idle_minutes` more than the length of the item's clips. Uncounted answers took time too.
+    Each answer earns the time since its item appeared, or since the answer before it if that was later. That is at most
+    `idle_minutes` more than the length of the item's clips. Uncounted answers took time too.
     """
     require_role(actor, study.benchmark_id, Role.OWNER)
     if not 1 <= idle_minutes <= MAX_IDLE_MINUTES:

@@ -51,7 +51,7 @@ class Crowd:
         return rows_by(self.ratings.answers.person)
 
     def rows_of(self, person: int) -> Ints:
-        """Where their answers are among the study's."""
+        """Return the row numbers of a person's answers among the study's."""
         return self._rows.get(person, np.empty(0, np.int64))
 
 
@@ -92,7 +92,7 @@ class Quality:
 
     @cached_property
     def position_bias(self) -> ChiSquare | None:
-        """None where they chose no options."""
+        """A test of whether they favour some position. None if they chose no options."""
         efforts, own = self.crowd.ratings.efforts, self.crowd.rows_of(self.person)
         own = own[efforts.position[own] >= 0]
         if not len(own):

@@ -29,7 +29,7 @@ _ENDINGS = {15: "0", 13: ":00"}
 @dataclass(frozen=True)
 class Part:
     value: str | None
-    """None for the things that lack a tag."""
+    """The language, tag value or period. None for the things that lack a tag."""
     title: str
     items: int
     lead: Estimate
@@ -46,7 +46,7 @@ def by_tag(ratings: StudyRatings, ballots: Ballots, tag: str) -> list[Part]:
 
 
 def by_time(ratings: StudyRatings, ballots: Ballots) -> list[Part]:
-    """An item belongs to the period of its last answer, so that its answers stay together."""
+    """Break agreement down by period. An item belongs to that of its last answer, so its answers stay together."""
     moments, moment = ratings.finishes_of(ballots.units)
     counts = {length: len({each[:length] for each in moments}) for length in _MOST_PERIODS}
     finest = next(length for length, most in _MOST_PERIODS.items() if counts[length] <= most)
@@ -68,7 +68,7 @@ class ThingFilter:
     people: Sequence[int] = ()
     """One person, or a pair whose votes alone are compared."""
     cell: tuple[int, int] | None = None
-    """Of the confusion matrix."""
+    """A cell of the confusion matrix."""
     language: str = ""
     period: str = ""
     tag: str = ""
@@ -82,20 +82,20 @@ class ThingRow:
     about: str
     link: str
     disagreement: float | None
-    """None with a single vote."""
+    """How much the votes on it disagree. None with a single vote."""
     votes: Sequence[tuple[str, Sequence[str]]]
     """Each answer given with who gave it, commonest first."""
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Things, most disputed first."""
+    """The rated things, most disputed first."""
 
     ratings: StudyRatings
     ballots: Ballots
     order: Ints
     pair: Sequence[int] = ()
-    """Where only their votes are shown."""
+    """The two people whose votes alone are shown, if any."""
 
     def __len__(self) -> int:
         return len(self.order)

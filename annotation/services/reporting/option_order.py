@@ -9,7 +9,7 @@ from annotation.kinds.counted import Counted
 
 @dataclass(frozen=True)
 class OptionOrder:
-    """Each counted answer is in one of these counts."""
+    """How many counted answers were shuffled freely, and how many not. Each is in exactly one of the counts."""
 
     shuffled: int
     pinned: int

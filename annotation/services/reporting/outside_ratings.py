@@ -29,7 +29,7 @@ Votes = dict[str, dict[Hashable, str]]
 class Reading:
     level: Level = Level.NOMINAL
     categories: Sequence[str] = ()
-    """In order. Empty takes the labels that were used."""
+    """The categories, in order. If empty, the labels that were used are taken."""
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     epsilon: float = DEFAULT_EPSILON
     encoding: str = ""

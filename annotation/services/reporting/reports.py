@@ -44,7 +44,7 @@ class AnnotatorRow:
 @dataclass(frozen=True)
 class TagRow:
     value: str | None
-    """None for the items that lack the tag."""
+    """The tag's value or the language. None for the items that lack the tag."""
     answers: int
     figures: Figures
     people: Set[int]
@@ -77,7 +77,7 @@ class Report:
 
     @cached_property
     def by_language(self) -> list[TagRow]:
-        """Empty unless people get only their own languages."""
+        """The figures for each language. Empty unless people get only their own languages."""
         return by_language(self.ratings) if self.study.languages else []
 
     @cached_property
@@ -86,7 +86,7 @@ class Report:
 
     @cached_property
     def option_order(self) -> OptionOrder | None:
-        """None unless the study was set to shuffle options."""
+        """How far options were really shuffled. None unless the study was set to shuffle them."""
         return OptionOrder.of(self.ratings.answers) if self.study.settings.get("shuffle") == "yes" else None
 
     @property
@@ -240,7 +240,7 @@ def _annotators(ratings: StudyRatings, figures: Figures) -> list[AnnotatorRow]:
 
 
 def _uncounted(ratings: StudyRatings) -> Counter[tuple[int, str]]:
-    """By person and outcome, the holds that have an answer and no counted one."""
+    """Count, by person and outcome, the holds that have an answer and no counted one."""
     [every] = columns_of(Answer.objects.filter(enrolment__study=ratings.study), ("pk", int))
     # Few are left, so only their holds have to be looked up.
     rest = among(every[~np.isin(every, ratings.answers.answer)].tolist())

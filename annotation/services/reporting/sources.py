@@ -12,7 +12,7 @@ from annotation.stats.ratings import Rated, Scale
 
 class Sources:
     def __init__(self, responses: Mapping[int, Response]) -> None:
-        """By answer id, rising."""
+        """Index the responses, which must be by answer id in rising order."""
         self.responses = responses
         self._by_unit: dict[int, dict[Hashable, int]] = defaultdict(dict)
         self._first: dict[tuple[int, str, Hashable], int] = {}
@@ -21,7 +21,8 @@ class Sources:
             self._first.setdefault((response.item, response.language, response.person), answer)
 
     def answer_behind(self, thing: Rated, person: Hashable) -> int:
-        """A thing that stood in several rounds is filed under the first, where this person may have had no seat."""
+        """Return the id of the answer behind a person's vote on a thing."""
+        # A thing that stood in several rounds is filed under the first, where this person may have had no seat.
         own = self._by_unit[thing.unit]
         if person in own:
             return own[person]
@@ -29,7 +30,7 @@ class Sources:
         return self._first[first.item, first.language, person]
 
     def option_chosen(self, thing: Rated, person: Hashable) -> tuple[str, Option] | None:
-        """With its letter in the benchmark's order. None where the vote is no option."""
+        """Return a person's chosen option and its letter in the benchmark's order. None if the vote is no option."""
         if not thing.options:
             return None
         response = self.responses[self.answer_behind(thing, person)]

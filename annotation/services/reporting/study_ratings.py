@@ -52,7 +52,7 @@ class StudyRatings:
 
     @cached_property
     def peers(self) -> Peers:
-        """On the main question."""
+        """How people compare with each other on the main question."""
         return Peers(self.main)
 
     def peers_on(self, ballots: Ballots) -> Peers:
@@ -90,19 +90,19 @@ class StudyRatings:
 
     @cached_property
     def languages(self) -> list[str]:
-        """Those that are asked."""
+        """The languages in which the study asks."""
         return sorted(self.study.units.values_list("language", flat=True).distinct())
 
     def languages_of(self, units: Ints) -> Coded:
         return Coded(self.units.language.values, self.units.language.codes[self.units.places(units)])
 
     def finishes_of(self, units: Ints) -> Coded:
-        """When each one's last answer came, to the minute, in UTC and ISO form."""
+        """Return when each unit's last answer came, to the minute, in UTC and ISO form."""
         answered, minutes = self._finishes
         return Coded(minutes.values, minutes.codes[places_in(answered, units)])
 
     def tags_of(self, units: Ints, tag: str) -> Coded:
-        """The value is None where an item lacks the tag."""
+        """Return each unit's value of a tag, which is None where its item lacks the tag."""
         tags = Tag.objects.filter(name=tag, item__benchmark=self.study.benchmark_id)
         tagged, values = columns_of(tags, ("item", int), ("value", str))
         items, item = renumbered(np.concatenate([tagged, self.units.item[self.units.places(units)]]))
@@ -111,14 +111,14 @@ class StudyRatings:
         return Coded([*values.values, None], codes[item[len(tagged) :]])
 
     def tag_values(self, tag: str) -> Mapping[int, str]:
-        """By unit."""
+        """Return a tag's value for each unit that has it, by unit id."""
         tags = Tag.objects.filter(name=tag, item__benchmark=self.study.benchmark_id)
         by_item = dict(tags.values_list("item", "value"))
         pairs = zip(self.units.id.tolist(), self.units.item.tolist(), strict=True)
         return {unit: by_item[item] for unit, item in pairs if item in by_item}
 
     def sources(self, units: Ints) -> Sources:
-        """Of these units' things, in whatever round."""
+        """Load the whole answers about these units' items, from every round."""
         items = self.units.item[self.units.places(units)]
         return Sources(responses_with(self.answers.answer[np.isin(self._items, items)].tolist()))
 
@@ -142,11 +142,11 @@ def ratings_of(actor: Actor, study: Study) -> StudyRatings:
 
 
 def stamp_of(study: Study) -> str:
-    """Changes whenever an answer comes to count, is revised or stops counting."""
+    """Return a text that changes whenever an answer comes to count, is revised or stops counting."""
     seats = study.seats.filter(state=Seat.State.ANSWERED)
     return "{answers}-{ids}".format(**seats.aggregate(answers=Count("answer"), ids=Sum("answer", default=0)))
 
 
 def stamp_on(answers: Counted) -> str:
-    """The study's stamp when these were read."""
+    """Return the stamp that the study had when these answers were read."""
     return f"{len(answers)}-{answers.answer.sum()}"

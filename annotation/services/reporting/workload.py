@@ -23,7 +23,7 @@ def is_large(scope: Study | Benchmark) -> bool:
 
 
 def answers_in(scope: Study | Benchmark) -> int:
-    """A benchmark's include its models' outputs."""
+    """Count the answers of a study, or those of a benchmark with its models' outputs."""
     return sum(rows.count() for rows in _answers(scope))
 
 
@@ -36,7 +36,8 @@ def _answers(scope: Study | Benchmark) -> list[QuerySet[Any]]:
 
 @contextmanager
 def large_turn(seconds_to_wait: float) -> Iterator[None]:
-    """Two at once would double the process's memory. Few may wait, since each keeps a thread from annotators."""
+    """Wait for the turn to make a large report or export, or raise Busy."""
+    # Two at once would double the process's memory. Few may wait, since each keeps a thread from annotators.
     if not _places.acquire(blocking=False):
         raise Busy
     try:

@@ -1,4 +1,4 @@
-"""A run that was asked each item in several option orders. An item's output is the reply that speaks for most."""
+"""Score a run that was asked each item in several option orders. An item's output is the majority's reply."""
 
 import json
 from collections import defaultdict
@@ -48,7 +48,7 @@ class _Decided(Intake):
 
 
 def by_majority(intake: Intake, joined: Joined, origin: Origin, run: Run) -> Intake:
-    """`intake` has an output for each of the bundle's rows. The one to store has one for each item."""
+    """Reduce an intake with one output for each of the bundle's rows to one with the majority's for each item."""
     rows_of: dict[Asked, list[int]] = defaultdict(list)
     for position, row in enumerate(origin.rows):
         rows_of[row.item, row.language].append(position)
@@ -72,7 +72,7 @@ def by_majority(intake: Intake, joined: Joined, origin: Origin, run: Run) -> Int
 
 
 def majority_of(run: Run, groups: Mapping[int, int]) -> Majority:
-    """`groups` is by output id. Items that no rule can score are left out."""
+    """Compute a run's majority figures, without the items that no rule can score. `groups` is by output id."""
     polls = {}
     for output, rows in groupby(_ballots_of(run, "output", "choice", "is_right"), lambda row: row[0]):
         _, choices, right = zip(*rows, strict=True)
@@ -85,7 +85,7 @@ def majority_of(run: Run, groups: Mapping[int, int]) -> Majority:
 def _sorted_out(
     intake: Intake, joined: Joined, rows_of: Mapping[Asked, Sequence[int]], run: Run
 ) -> tuple[dict[int, int], list[tuple[SourceOutput, Output]]]:
-    """By the bundle's row, which of the outputs is its reply; and the outputs that take no part in the vote."""
+    """Return the index of the output that replies to each bundle row, and the outputs that take no part in the vote."""
     decided = _counted(run).filter(is_deciding=True) if run.pk else Ballot.objects.none()
     numbers = decided.values_list("output__item", "output__language", "number")
     stored = {rows_of[item, language][number - 1] for item, language, number in numbers}

@@ -27,16 +27,16 @@ class BlindVotes(NamedTuple):
     revisions: Ints
     """The ids of the items that have a key, in the benchmark's order, and of their present revisions."""
     item: Ints
-    """For each vote, like the rest. Its place among `items`."""
+    """Each vote's item, as an index into `items`. The columns below also have one entry for each vote."""
     option: Ints
     key: Ints
-    """Positions in the present revision. Identical options count as the first of them."""
+    """`option` and `key` are positions in the present revision. Identical options count as the first of them."""
     is_by_model: Mask
     is_simulated: Mask
 
 
 class _Cast(NamedTuple):
-    """For each vote."""
+    """Votes as columns, with one entry for each vote."""
 
     item: Ints
     voter: Ints
@@ -47,11 +47,11 @@ class _Cast(NamedTuple):
     option_id: Coded
     option: Ints
     key: Ints
-    """Positions in the revision that was asked, where they are known without loading it."""
+    """`option` and `key` are positions in the revision that was asked, where known without loading it."""
 
 
 def blind_votes_in(benchmark: Benchmark) -> BlindVotes:
-    """One vote each, however many studies and languages they answered in. One in the item's own language goes first."""
+    """Collect one blind vote on an item from each voter, preferring one given in the item's own language."""
     casts = [*_by_people(benchmark), _by_models(benchmark)]
     keyed = benchmark.items.filter(is_dropped=False, revision__key_position__isnull=False).order_by("position")
     items, revisions = columns_of(keyed, ("pk", int), ("revision", int))
@@ -63,7 +63,7 @@ def blind_votes_in(benchmark: Benchmark) -> BlindVotes:
 
 
 def _by_people(benchmark: Benchmark) -> Iterator[_Cast]:
-    """In a baseline, and before an item review shows the key."""
+    """Yield people's votes from baselines, and from item reviews before they show the key."""
     reworded = list(reworded_translations(benchmark.pk).values_list("pk", flat=True))
     for study in benchmark.studies.filter(kind_name__in=[Baseline.name, ItemReview.name]).order_by("pk"):
         if study.kind_name == Baseline.name and (study.settings["inputs"], study.settings["options"]) != WHOLE:

@@ -31,18 +31,18 @@ class Shown(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Chosen:
-    """For each counted answer, by study and then as they were given."""
+    """The counted answers as columns, ordered by study and then as they were given."""
 
     studies: Sequence[Study]
     units: Units
     answer: Ints
     study: Ints
     unit: Ints
-    """Its place among `units`."""
+    """Each answer's unit, as an index into `units`."""
     person: Ints
     revision: Ints
     translation: Ints
-    """0 for none."""
+    """The id of the translation that was shown, or 0 for none."""
     gist: Coded
 
     @property
@@ -71,7 +71,7 @@ class Chosen:
 
 
 def chosen_in(studies: Sequence[Study]) -> Chosen:
-    """They are of one benchmark, and of kinds in which people choose an option."""
+    """Read what people chose in some studies, which must be of one benchmark and ask for a choice of option."""
     return read_settled(studies[0].benchmark, lambda: _read(studies))
 
 

@@ -31,7 +31,7 @@ WHOLE = ("both", "all")
 
 
 def rekeyed(asked: Content, then: Content, now: Content) -> Content | None:
-    """What was asked of the revision `then`, with the key it has now. None if more than the key has changed."""
+    """Return what was asked of the revision `then`, with its present key. None if more than the key has changed."""
     key = None if now.key_position is None or wording_of(then) != wording_of(now) else then.options[now.key_position].id
     return replace(asked, key=key, stray_key=None) if key in {option.id for option in asked.options} else None
 
@@ -43,7 +43,8 @@ def reworded_translations(benchmark_id: int) -> QuerySet[Translation]:
 
 
 def present_marks(run: Run, grader: Grader) -> dict[int, Mark]:
-    """Without dropped and reworded items. A rule marks a re-keyed item anew; a judge's verdict on it is void."""
+    """Return a grader's marks by the present keys, without dropped and reworded items."""
+    # A rule marks a re-keyed item anew; a judge's verdict on it is void.
     outputs = run.outputs.exclude(item=None)
     changed = outputs.exclude(revision__question_hash=F("item__revision__question_hash"))
     gone = Q(item__is_dropped=True) | Q(translation__in=reworded_translations(run.benchmark_id))
@@ -80,12 +81,12 @@ def by_official_script(run: Run, graders: Iterable[Grader]) -> Estimate | None:
 
 
 def _without_a_reply(run: Run) -> set[Asked]:
-    """Those scripts skip a record that has no reply field. An empty reply is wrong there, as it is here."""
+    """Return the items whose record has no reply field, which the official scripts skip. An empty reply is wrong."""
     return set(run.outputs.filter(item__isnull=False, reply=None).values_list("item", "language"))
 
 
 def baselines_of(benchmark: Benchmark) -> dict[tuple[str, str], Chosen]:
-    """By protocol: the baselines that share one are pooled."""
+    """Return people's choices for each protocol, pooling the baselines that share one."""
     alike: dict[tuple[str, str], list[Study]] = defaultdict(list)
     for study in benchmark.studies.filter(kind_name=Baseline.name).order_by("pk"):
         alike[study.settings["inputs"], study.settings["options"]].append(study)
@@ -106,7 +107,7 @@ def people_entrants(baselines: Mapping[tuple[str, str], Chosen], by_present_keys
 
 
 def attempts_in(chosen: Chosen) -> Attempts:
-    """One for each answer, whether or not its item had a key."""
+    """Turn people's choices into attempts: one for each answer, whether or not its item had a key."""
     gist, units = chosen.gist, chosen.units
     shuffling = [study.pk for study in chosen.studies if study.settings["shuffle"] == "yes"]
     return Attempts(
@@ -124,7 +125,7 @@ def attempts_in(chosen: Chosen) -> Attempts:
 
 
 def whole_answers(chosen: Chosen, rows: Ints) -> Iterator[tuple[int, Response, Content]]:
-    """Each row with its answer, and the revision that was given to."""
+    """Yield each row with its whole answer, and the content of the revision that was answered."""
     for batch in batches(rows.tolist()):
         answers, revisions = chosen.answer[batch].tolist(), chosen.revision[batch].tolist()
         responses, contents = responses_with(answers), contents_of(set(revisions))
@@ -187,7 +188,7 @@ def _version(question: str, translation: str | None) -> int:
 
 
 def _rekey(attempts: Attempts, chosen: Chosen) -> None:
-    """Give each its item's present key, or none where it was dropped or reworded."""
+    """Give each attempt its item's present key, or none where the item was dropped or reworded."""
     benchmark = chosen.studies[0].benchmark
     items, is_dropped, revisions, questions = columns_of(
         benchmark.items.all(), ("pk", int), ("is_dropped", bool), ("revision", int), ("revision__question_hash", str)

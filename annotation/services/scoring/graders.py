@@ -20,7 +20,7 @@ class Grader:
     name: str
     is_judge: bool
     marks: Mapping[int, Mark]
-    """By output id. A judge has one for every joined output; a rule, for those with options and a key."""
+    """The marks by output id. A judge marks every joined output; a rule, those with options and a key."""
 
     @property
     def title(self) -> str:
@@ -28,14 +28,14 @@ class Grader:
 
     @property
     def verdicts(self) -> dict[int, bool | None]:
-        """None where a judge gave no verdict. A rule fails what it cannot read."""
+        """Whether each output passed, or None where a judge gave no verdict. A rule fails what it cannot read."""
         undecided = None if self.is_judge else False
         decided = {Mark.RIGHT: True, Mark.WRONG: False}
         return {output: decided.get(mark, undecided) for output, mark in self.marks.items()}
 
 
 def graders_of(run: Run) -> list[Grader]:
-    """The judges in the order they came, then every rule that can score some output."""
+    """Return a run's judges in the order they were imported, then every rule that can score some output."""
     outputs = run.outputs.exclude(item=None).order_by("pk")
     # There are few different sets of marks, so each is parsed once.
     rows = [(pk, _parsed(text)) for pk, text in outputs.values_list("pk", Cast("marks", TextField()))]
@@ -49,13 +49,13 @@ def graders_of(run: Run) -> list[Grader]:
 
 
 def own_grader(run: Run, graders: list[Grader], scorer: str = "") -> Grader | None:
-    """The one that gives the run's score. None where it can score nothing."""
+    """Return the grader that gives the run's score, or None if it can score nothing."""
     scorer = scorer or run.scorer
     return next((each for each in graders if (each.is_judge if scorer == BY_JUDGE else each.name == scorer)), None)
 
 
 def shown_graders(run: Run, graders: list[Grader]) -> list[Grader]:
-    """The run's own first, and without the rules of other benchmarks, which would fail nearly everything."""
+    """Return the graders to show, the run's own first. Other benchmarks' rules are left out: they fail nearly all."""
     # So would the benchmark's own, where a bundle asked for labels.
     usual = LABEL if run.scorer == LABEL else run.benchmark.scorer
     own, rules = own_grader(run, graders), (run.scorer, usual, TOLERANT)

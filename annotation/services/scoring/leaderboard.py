@@ -35,7 +35,7 @@ UNSCORED = Estimate.undefined("Its scorer can score none of these items.")
 @dataclass(frozen=True)
 class BoardChoices:
     scorer: str = ""
-    """For every run, in place of its own."""
+    """The scorer to use for every run, in place of its own."""
     by_present_keys: bool = False
     language: str = ""
     without: Collection[str] = ()
@@ -49,7 +49,7 @@ class Row:
     shared: Estimate
     own: Estimate
     difference: Estimate | None
-    """From the reference. None for the reference itself."""
+    """The difference in accuracy from the reference. None for the reference itself."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Part:
     value: str
     items: int
     accuracy: list[Estimate | None]
-    """For each row of the board. None for an entrant that has no such item."""
+    """The accuracy for each row of the board. None for an entrant that has no such item."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +85,12 @@ class Board:
     benchmark: Benchmark
     choices: BoardChoices
     everyone: Sequence[Entrant]
-    """Whether or not they are left out, and in every language."""
+    """All entrants, in every language, including those that are left out."""
     entrants: Sequence[Entrant]
     graders: Mapping[int, Grader]
-    """By run id."""
+    """Each run's grader, by run id."""
     baselines: Mapping[tuple[str, str], Chosen]
-    """By protocol."""
+    """People's choices, by protocol."""
 
     @cached_property
     def moves(self) -> Moves:
@@ -159,7 +159,7 @@ class Board:
 
     @cached_property
     def by_language(self) -> list[Part]:
-        """In each language, on the items shared by those who answered in it."""
+        """The accuracies in each language, on the items shared by those who answered in it."""
         parts, spoken = [], {entrant: {language for _, language in entrant.cells} for entrant in self.ranked}
         for language in sorted(set[str]().union(*spoken.values())):
             speakers = [entrant for entrant in self.ranked if language in spoken[entrant]]

@@ -39,11 +39,11 @@ class Version(NamedTuple):
 class ItemSet:
     items: Mapping[int, Version]
     translations: set[tuple[int, str]]
-    """By item, the hashes of its translations."""
+    """The set's translations, each as its item's id and its hash."""
 
 
 class Given(NamedTuple):
-    """For each of an entrant's answers or outputs."""
+    """An entrant's answers or outputs, as columns."""
 
     shown: Coded
     is_scored: Mask
@@ -77,7 +77,8 @@ def moves_of(
     baselines: Mapping[tuple[str, str], Chosen],
     language: str,
 ) -> Moves:
-    """To the latest release, or else to what is validated now. `graders` is by run id, and `baselines` by protocol."""
+    """Work out each score's move to the latest release, or else to what is validated now."""
+    # `graders` is by run id, and `baselines` by protocol.
     release = benchmark.releases.filter(number__isnull=False).only("number").order_by("number").last()
     sets = _imported(benchmark), _released(release) if release else _validated(benchmark)
     cells = {}
@@ -126,12 +127,12 @@ def _released(release: Release) -> ItemSet:
 
 
 def _versions(rows: Iterable[Sequence[Any]]) -> dict[int, Version]:
-    """An item's hashes are mostly the same in both sets and in what was shown, so they are shared."""
+    """Return each item's version. Hashes are interned, since they mostly recur in both sets and in what was shown."""
     return {item: Version(intern(question), intern(images), pk) for item, question, images, pk in rows}
 
 
 def _cells(given: Given, within: ItemSet, language: str, saw_images: bool) -> dict[Asked, Cell]:
-    """Only answers to the set's own wording count, and by its own keys."""
+    """Count right answers and attempts for each item of a set. Only its own wording counts, by its own keys."""
 
     def is_within(shown: Shown) -> bool:
         return (
@@ -168,7 +169,7 @@ def _of_run(run: int, grader: Grader) -> Given:
 
 
 def _outputs_again(grader: Grader, ids: Sequence[int], versions: Mapping[int, Content]) -> Iterator[tuple[int, bool]]:
-    """A judge's verdict holds for the key that it was given."""
+    """Mark outputs again by other versions' keys. A judge cannot: its verdict holds for the key that it was given."""
     rows = {ids[row]: row for row in versions}
     for batch in () if grader.is_judge else batches(rows):
         for output in Output.objects.filter(pk__in=batch).select_related("revision", "translation"):

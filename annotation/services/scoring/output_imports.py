@@ -1,4 +1,4 @@
-"""Outputs from a file, a folder or a zip: by command, by the API, or as a job from the browser."""
+"""Import outputs from a file, a folder or a zip: by command, by the API, or as a job from the browser."""
 
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -32,7 +32,7 @@ _PLANNED = ("name", "scorer", "judge", "language", "part", "model", "inputs", "o
 
 
 def read_wishes(given: Mapping[str, Any]) -> tuple[RunPlan, OutputChoices]:
-    """From the command's options, the form or the API's body, which share their names."""
+    """Read an import's plan and choices from the command's options, the form or the API's body, which share names."""
     plan = RunPlan(**{name: given.get(name) or "" for name in _PLANNED}, is_simulated=bool(given.get("simulated")))
     pairs, field, sheet = given.get("map") or [], given.get("field") or "", given.get("sheet") or ""
     require_storable("".join([*pairs, field, sheet]), "The mapping")
@@ -47,7 +47,7 @@ def read_wishes(given: Mapping[str, Any]) -> tuple[RunPlan, OutputChoices]:
 def import_outputs(
     actor: Actor, benchmark: Benchmark, plan: RunPlan, choices: OutputChoices, path: Path, progress: Progress
 ) -> dict[str, Any]:
-    """The run's report, with what this import did to it."""
+    """Import a model's outputs. Return the run's report, with what this import did to it."""
     require_role(actor, benchmark.pk, Role.OWNER)
     with _unpacked(path, progress, choices.zip_encoding) as source:
         progress("Reading outputs", 0, 0)

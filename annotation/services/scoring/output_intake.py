@@ -52,14 +52,14 @@ class Intake:
         return any(source.verdicts for source in self.sources)
 
     def place(self, run: Run) -> None:
-        """Set the outputs beside those that the run has. It writes nothing, and so needs no lock."""
+        """Match the outputs with those that the run already has. It writes nothing, and so needs no lock."""
         self.run, self._placed = run, self._rows_for_sources(run)
         if not any(row.item_id for row in self._placed):
             cause = f" {self._placed[0].place}: {self._placed[0].detail}" if self._placed else ""
             raise Refusal(f"No output joins an item of {run.benchmark.name}, so nothing was stored.{cause}")
 
     def store(self, judge: str, turn: Turn) -> None:
-        """Once they are placed, and the run is saved."""
+        """Save the outputs and their verdicts. Call it after `place`, once the run is saved."""
         run, rows = self.run, self._placed
         for row in self._rejoined:
             row.save(force_update=True)
@@ -190,7 +190,7 @@ def _as_given(source: SourceOutput) -> dict[str, Any]:
 
 
 def _was(before: Output, source: SourceOutput, row: Output) -> bool:
-    """The same letter for the same id may be another output, in another language."""
+    """Tell whether a stored, unjoined output is this one. The same reply for the same id may be in another language."""
     if before.problem == Problem.NO_REPLY:
         return row.problem == Problem.NO_REPLY and (before.revision_id, before.language) == (
             row.revision_id,
@@ -202,7 +202,7 @@ def _was(before: Output, source: SourceOutput, row: Output) -> bool:
 
 
 def _join_early_verdicts(run: Run, rows: Sequence[Output]) -> None:
-    """Those that came before their reply."""
+    """Move verdicts that were imported before their reply on to that reply."""
     waiting = run.outputs.filter(problem=Problem.NO_REPLY).annotate(awaited=F("revision__item")).order_by("pk")
     replies = {(row.item_id, row.language): row for row in rows if row.item_id} if waiting else {}
     for early in waiting:
@@ -217,7 +217,7 @@ def _join_early_verdicts(run: Run, rows: Sequence[Output]) -> None:
 
 
 def _has_other_key(first: Output, source: SourceOutput, again: Output) -> bool:
-    """A judge's file may have been made against another key than the replies' file."""
+    """Tell whether a later file, such as a judge's, was made against another key than the replies' file."""
     if first.other_key or not source.key:
         return False
     return bool(again.other_key) if again.revision_id == first.revision_id else not has_key(source.key, first.asked)
@@ -228,7 +228,8 @@ def _is_same(first: Output, other: Output) -> bool:
 
 
 def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement], turn: Turn) -> str:
-    """Without a name, they go to an unnamed judge that they do not contradict, or else to a new one."""
+    """Store a judge's verdicts, and return the judge's name."""
+    # Without a name, they go to an unnamed judge that they do not contradict, or else to a new one.
     known: dict[str, dict[int, Judgement]] = defaultdict(dict)
     stored = Verdict.objects.filter(output__run=run).order_by("pk")
     for judge, output, is_correct, reasoning in stored.values_list("judge", "output", "is_correct", "reasoning"):

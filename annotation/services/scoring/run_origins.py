@@ -34,17 +34,17 @@ class BundleRow(NamedTuple):
 
 class Joined(NamedTuple):
     outputs: Sequence[SourceOutput]
-    """With the ids, clips and keys that were found by their values."""
+    """The outputs, with the ids, clips and keys that were found by their values."""
     found: list[Match | Miss]
     ways: Mapping[str, int]
     notes: Sequence[str]
     positions: Sequence[int | None] = ()
-    """Of each output's row in the bundle."""
+    """The position of each output's row in the bundle."""
 
 
 @dataclass(frozen=True)
 class Origin:
-    """With neither, the run was made on the benchmark's own file."""
+    """The release or bundle that a run was made on. With neither, it was made on the benchmark's own file."""
 
     release: Release | None = None
     bundle: Bundle | None = None
@@ -89,7 +89,7 @@ class Origin:
         return release or "the imported file"
 
     def asked(self) -> set[tuple[int, str]] | None:
-        """Its items, each with a language. None where that is the whole benchmark."""
+        """Return the items that were asked, each with a language. None means the whole benchmark."""
         if self.bundle:
             return {(row.item, row.language) for row in self.rows}
         if self.release is None:
@@ -104,12 +104,12 @@ def origin_of(run: Run) -> Origin:
 
 
 def accepted_in(translations: Mapping[str, tuple[int, str]]) -> dict[str, int]:
-    """Of a release's item: by language, the translations that went in."""
+    """Return the ids of a released item's accepted translations, by language."""
     return {code: pk for code, (pk, state) in translations.items() if state == TranslationState.ACCEPTED}
 
 
 def find_origin(benchmark: Benchmark, bundle: str, release: str, outputs: Sequence[SourceOutput]) -> Origin | None:
-    """As it is declared, or as the outputs name it. None where nothing says."""
+    """Find the release or bundle that was declared, or that the outputs name. Return None if nothing says."""
     in_tasks = (_KEY_IN_TASK.search(task) for task in {output.task for output in outputs})
     keys = sorted({found[1] for found in in_tasks if found} | ({bundle} - {""}))
     declared = release_named(benchmark, release) if release else None
@@ -146,7 +146,8 @@ def _as_released(targets: Sequence[Target], release: Release) -> Iterator[Target
 
 
 def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceOutput]) -> Joined:
-    """Each row stands in for an item whose key is its position, and whose options are those that it offered."""
+    """Join outputs to the rows of a bundle."""
+    # Each row stands in for an item whose key is its position, and whose options are those that it offered.
     contents, texts = contents_of({row.revision for row in origin.rows}), _texts_of(origin.rows)
     numbered = set(benchmark.items.filter(is_numbered=True).values_list("pk", flat=True))
     targets = []
@@ -180,7 +181,7 @@ def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceO
 
 
 def _logged(output: SourceOutput, targets: Sequence[Target], by_id: Mapping[str, Target]) -> Match | Miss:
-    """A harness's log names the bundle, so its prompts need no comparing."""
+    """Join an output of a harness's log by its row or id. The log names the bundle, so prompts need no comparing."""
     if output.row is None:
         target, lack = by_id.get(output.id), f"The bundle has no row with the id {output.id[:200]!r}."
     else:

@@ -46,7 +46,7 @@ LISTS = {
 class Score:
     grader: Grader
     counts: Mapping[str, int]
-    """By mark."""
+    """The number of outputs with each mark."""
     accuracy: Estimate
     of_readable: Estimate
 
@@ -66,7 +66,7 @@ class RunReport:
 
     @cached_property
     def groups(self) -> dict[int, int]:
-        """Of the joined outputs, in the benchmark's order."""
+        """The group number of each joined output, by its id and in the benchmark's order."""
         joined = self.run.outputs.exclude(item=None).order_by("item__position", "pk")
         return dict(joined.values_list("pk", "item__group_number"))
 
@@ -233,12 +233,12 @@ def report_on_run(actor: Actor, run: Run) -> RunReport:
 
 
 def items_with(ids: Iterable[int]) -> list[Item]:
-    """For one page, in the benchmark's order."""
+    """Load one page of items, in the benchmark's order."""
     return list(Item.objects.filter(pk__in=list(ids)).select_related("revision").order_by("position"))
 
 
 def outputs_with(ids: Iterable[int]) -> list[Output]:
-    """For one page, in the order given."""
+    """Load one page of outputs, in the order given."""
     ids = list(ids)
     found = Output.objects.select_related("item__revision", "revision", "translation")
     found = found.prefetch_related("verdicts", "ballots")

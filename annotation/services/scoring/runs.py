@@ -32,7 +32,7 @@ from annotation.targets import all_targets
 
 @dataclass(frozen=True)
 class RunPlan:
-    """What is left empty stays as it is in a run that exists."""
+    """The settings of a run to import. In a run that exists, what is left empty stays as it is."""
 
     name: str
     scorer: str = ""
@@ -45,7 +45,7 @@ class RunPlan:
     options: str = ""
     is_simulated: bool = False
     bundle: str = ""
-    """The id of the one that the outputs answer, where they do not name it."""
+    """The id of the bundle that the outputs answer, where they do not name it."""
     release: str = ""
 
     def cleaned(self) -> "RunPlan":
@@ -68,7 +68,7 @@ class RunPlan:
 
 @building_much()
 def add_outputs(actor: Actor, benchmark: Benchmark, plan: RunPlan, outputs: Sequence[SourceOutput]) -> Intake:
-    """Makes the run, or adds outputs and judges to the one of that name. Adding the same again changes nothing."""
+    """Make the run, or add outputs and judges to the one of that name. Adding the same again changes nothing."""
     require_role(actor, benchmark.pk, Role.OWNER)
     plan = plan.cleaned()
     outputs = [_as_planned(output, plan) for output in outputs]
@@ -168,12 +168,12 @@ def _record(actor: Actor, intake: Intake) -> None:
 
 
 def _size_of(run: Run | None) -> object:
-    """Differs once any output has been added or has come to join."""
+    """Return a value that changes once any output has been added to the run or has come to join."""
     return run and run.outputs.aggregate(Count("pk"), Count("item"))
 
 
 def _state_of(run: Run) -> object:
-    """As it is stored. Differs once an import has changed anything that a figure rests on."""
+    """Return a value that changes once an import has changed anything stored that the run's figures rest on."""
     settings = Run.objects.values_list("scorer", "model", "is_simulated").get(pk=run.pk)
     return settings, _size_of(run), Verdict.objects.filter(output__run=run).count()
 
@@ -227,7 +227,7 @@ def _as_planned(output: SourceOutput, plan: RunPlan) -> SourceOutput:
 
 
 def _as_bundled(plan: RunPlan, origin: Origin) -> RunPlan:
-    """A bundle with everything in it can still be given to a model that takes only some of its inputs."""
+    """Return the plan with the bundle's inputs and options. Of a bundle with all inputs, a model may take only some."""
     inputs, options = origin.variant.inputs, str(origin.variant.options or OPTIONS.default)
     if plan.options not in ("", options) or (inputs != INPUTS.default and plan.inputs not in ("", inputs)):
         raise Refusal(f"These outputs are of {origin.in_words}, which has inputs {inputs} and options {options}.")
@@ -235,7 +235,7 @@ def _as_bundled(plan: RunPlan, origin: Origin) -> RunPlan:
 
 
 def _own_scorer(benchmark: Benchmark, intake: Intake, origin: Origin) -> str:
-    """A harness's bundle brings its own. MUGEN's own rule is a judge, and free text has no other."""
+    """Choose a new run's scorer. A harness's bundle brings its own. MUGEN and free text need a judge."""
     if intake.is_free_text:
         return BY_JUDGE
     if origin.choices.is_for_a_tool and all_targets()[origin.choices.target].has_label_rule:

@@ -97,7 +97,7 @@ class Suspects:
         found = margins(item, votes.option, votes.option == votes.key)
         self._rows, self._order = indices_by(item, len(found)), np.argsort(-found, kind="stable")
         self.doubted: list[int] = votes.items[self._places[self._order[: (found > 0).sum()]]].tolist()
-        """The ids of those with more votes for another option than for the key."""
+        """The ids of the items with more votes for another option than for the key."""
 
     def __len__(self) -> int:
         return len(self._order)
@@ -134,7 +134,7 @@ def suspects_of(actor: Actor, benchmark: Benchmark) -> Suspects:
 
 
 def review_top(actor: Actor, benchmark: Benchmark, top: int, name: str = "", answers: int = 1) -> Study:
-    """An item review of the first so many, but of none whose key is preferred or tied."""
+    """Open an item review of the `top` first suspects, except any whose key has most votes or is tied."""
     require_role(actor, benchmark.pk, Role.OWNER)
     if top < 1:
         raise Refusal("Review at least one item.", field="top")

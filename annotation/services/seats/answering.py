@@ -19,7 +19,7 @@ from annotation.services.shared_commits import commit
 from annotation.services.translating import assistance
 
 MOST_COUNTED = 10_000
-"""Counting what is left takes time in proportion, so beyond this nobody is told a number."""
+"""The most items left that are counted. Counting takes time in proportion, so beyond this no number is given."""
 
 
 def next_seat(actor: Actor, study_name: str) -> dict[str, Any]:
@@ -125,7 +125,7 @@ def _work(enrolment: Enrolment) -> dict[str, Any]:
 
 
 def _is_preparing(study: Study) -> bool:
-    """The first look spares a scan of the study, each time that someone waits."""
+    """Tell whether some of the study's media awaits its check. The first query usually spares a scan of the study."""
     if not _first_unprobed(study.benchmark_id):
         return False
     return study.units.filter(item__awaits_probe=True, item__is_dropped=False).exists()

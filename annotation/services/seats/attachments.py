@@ -17,7 +17,7 @@ MAX_PER_HOLD = 50
 
 
 def open_hold(actor: Actor, hold_id: UUID) -> Hold:
-    """The actor's own hold, if it can take one more."""
+    """Return the actor's own hold, and refuse unless it can take one more attachment."""
     hold = hold_for(actor, hold_id)
     study = hold.enrolment.study
     if hold.shown_at is None:
@@ -39,7 +39,7 @@ def require_small(size: int) -> None:
 
 @keeping_files()
 def attach(actor: Actor, hold_id: UUID, file: UploadedFile[bytes]) -> Attachment:
-    """Sending the same file again adds nothing."""
+    """Store an uploaded image for a hold. Sending the same file again adds nothing."""
     hold = open_hold(actor, hold_id)
     require_small(file.size or 0)
     upload = assets.keep_image(file, "The file")
@@ -56,7 +56,7 @@ def copies_in(hold: Hold) -> set[tuple[str, str]]:
 
 
 def attached(actor: Actor, hold_id: UUID, sha256: str) -> Asset:
-    """For the person who sent it, and for the benchmark's staff."""
+    """Return an attachment's asset, for the person who sent it or the benchmark's staff."""
     require_known(actor)
     rows = Attachment.objects.select_related("asset", "hold__enrolment__person")
     if attachment := rows.filter(hold=hold_id, asset=sha256).first():

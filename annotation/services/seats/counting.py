@@ -23,7 +23,7 @@ _COPIED: dict[str, type] = {"seconds": float, "heard": float, "wording": int, "o
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """Of every purpose."""
+    """Studies' units as columns, including practice and gold ones."""
 
     id: Ints
     item: Ints
@@ -39,7 +39,7 @@ def counted_seats(*studies: Study) -> QuerySet[Seat]:
 
 
 def uncounted_answers(study: Study) -> list[int]:
-    """The ids of skips, surplus and all else that no seat points to. They are few, but no index has them."""
+    """Return the ids of skips, surplus and all answers that no seat points to. They are few, but no index has them."""
     answer, is_counted = _every_answer([study], "pk")
     return list(answer[~is_counted].tolist())
 
@@ -51,7 +51,7 @@ def counts_by_enrolment(studies: Sequence[Study]) -> Counter[int]:
 
 
 def _every_answer(studies: Sequence[Study], *fields: str) -> list[Any]:
-    """The columns, then whether each answer counts. Reading seats and answers apart takes half the time of a join."""
+    """Return the answers' columns, then whether each counts. Reading seats apart takes half the time of a join."""
     [counted] = columns_of(counted_seats(*studies), ("answer", int))
     given = Answer.objects.filter(enrolment__in=Enrolment.objects.filter(study__in=studies).values("pk"))
     columns = columns_of(given, *((name, int) for name in fields))
@@ -59,7 +59,7 @@ def _every_answer(studies: Sequence[Study], *fields: str) -> list[Any]:
 
 
 def units_of(*studies: Study) -> Units:
-    """They are of one benchmark."""
+    """Read the units of some studies, which must be of one benchmark."""
     units = Unit.every.filter(study__in=studies)
     unit, item, language = columns_of(units, ("pk", int), ("item", int), ("language", str))
     # Apart, since an index then serves it. Items' rows are wide.
@@ -68,7 +68,7 @@ def units_of(*studies: Study) -> Units:
 
 
 def gists_of(answers: Ints, hashes: Ints) -> Coded:
-    """Each one's facts, read from the first answer that has their hash."""
+    """Return each answer's gist, read from the first answer that has the same hash."""
     first, codes = grouped(hashes.astype(np.int64))
     ids = answers[first].tolist()
     stored = dict(Answer.objects.filter(pk__in=among(ids)).values_list("pk", "gist"))
@@ -91,7 +91,7 @@ def _are_edited(study: Study, answers: Ints) -> Mask:
 
 
 def counted_in(study: Study) -> tuple[Counted, Units]:
-    """Every figure is computed from these."""
+    """Read a study's counted answers and its units. Every figure is computed from these."""
     unit, answer, enrolment, brief = columns_of(
         counted_seats(study), ("unit", int), ("answer", int), ("answer__enrolment", int), ("answer__brief", BRIEF)
     )

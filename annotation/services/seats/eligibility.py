@@ -71,6 +71,6 @@ def _first_spoiler(
 
 
 def _spoilers(person: int, group: object, item: object, language: object, harmless: tuple[str, ...]) -> QuerySet[Seen]:
-    """Anything of the group that they have seen, but for this very item in this form and without its key."""
+    """Return what the person has seen of the group, except this very item in this form and without its key."""
     seen = Seen.objects.filter(Q(person=person, group_number=group))
     return seen.exclude(Q(item=item, language=language, key_shown=False, variant__in=harmless))

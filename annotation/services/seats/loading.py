@@ -31,7 +31,7 @@ def hold_for(actor: Actor, hold_id: UUID) -> Hold:
 
 
 def benchmark_of(actor: Actor, hold_id: UUID) -> int:
-    """Whose lock to take before the hold is loaded."""
+    """Return the id of a hold's benchmark, whose lock must be taken before the hold is loaded."""
     require_known(actor)
     for (benchmark,) in _benchmark_of(UUID(str(hold_id)), _people_of(actor)):
         return benchmark
@@ -39,7 +39,7 @@ def benchmark_of(actor: Actor, hold_id: UUID) -> int:
 
 
 def fresh(enrolment_id: int) -> Enrolment:
-    """As the database has it now, with its three holds."""
+    """Load an enrolment as the database has it now, with its three holds."""
     for enrolment in _enrolment(enrolment_id):
         ids = {slot: getattr(enrolment, f"{slot}_id") for slot in ("on_screen", "ahead", "previous")}
         holds = {hold.pk: hold for hold in _holds(tuple(filter(None, ids.values())))}

@@ -20,7 +20,7 @@ UNHEARD_LIMIT = 2
 
 
 def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_settle: bool = True) -> None:
-    """Without `may_settle`, for an answer that came too late to count, it can open a dispute and do nothing else."""
+    """Accept or dispute a unit by its answers. Without `may_settle`, for a late answer, it can only open a dispute."""
     said = _said_about(unit.pk)
     in_hand = sum(counted is not None for *_, counted in said)
     is_complete = in_hand >= study.answers_wanted
@@ -61,7 +61,7 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
 
 
 def _as_they_bear_on_the_item(study: Study, unit: Unit) -> dict[int, Response]:
-    """A blind vote never saw a key, so it is evidence about the present one while the wording stands."""
+    """Return a unit's responses. Blind votes saw no key, so they get the present one while the wording stands."""
     responses = responses_to(unit)
     if not study.kind.is_blind:
         return responses

@@ -62,7 +62,7 @@ def _follow_retranslation(study: Study, hold: Hold, counted: Answer | None) -> N
 
 
 def _follow_dismissals(study: Study, hold: Hold) -> None:
-    """Once every reviewer has dismissed a warning. Until then each must be shown it."""
+    """Dismiss a translation's warning once every reviewer has dismissed it. Until then each must be shown it."""
     said = list(hold.unit.seats.values_list("answer__data", flat=True))
     if said and all(said) and (codes := set.intersection(*(set(study.kind.dismissals(data)) for data in said))):
         translation = hold.applied_translation_id or hold.translation_id

@@ -19,7 +19,7 @@ def screen_of(study: Study, hold: Hold) -> Screen:
 
 
 def clip_slots(screen: Screen) -> list[int]:
-    """Those on screen, in order. Listening is reported for these."""
+    """Return the slots of the clips on screen, in order. Listening is reported for these."""
     return [slot for slot, media in enumerate(screen.media) if slot in screen.slots and not media.is_image]
 
 
@@ -91,7 +91,7 @@ def _writing(language: str) -> dict[str, str]:
 def _to_come(
     study: Study, hold: Hold, assets: Mapping[str, Asset], first_slot: int | None = None
 ) -> list[dict[str, Any]]:
-    """Media alone: text would be an item displayed, and not recorded as seen."""
+    """List the media to load ahead. No text is sent, since that would show an item that is not recorded as seen."""
     screen = screen_of(study, hold)
     first = screen.slots.stop if first_slot is None else max(first_slot, screen.slots.start)
     return [
@@ -112,12 +112,12 @@ def _media(hold: Hold, slot: int, asset: Asset, show_shape: bool) -> dict[str, A
 
 
 def _type(asset: Asset) -> str:
-    """A broken file, which only an audit asks about, has none. A player then says that it cannot be played."""
+    """Return the media's type. A broken file, which only audits ask about, gets "audio", so a player reports it."""
     return asset.type or "audio"
 
 
 def _url(hold: Hold, slot: int) -> str:
-    """Numbered in the order shown, under an id that is this person's alone."""
+    """Return a file's URL. Files are numbered in the order shown, under an id that is this person's alone."""
     return reverse("seat-media", args=[hold.pk, slot])
 
 

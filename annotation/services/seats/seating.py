@@ -20,7 +20,7 @@ from annotation.services.seats.eligibility import has_language, is_spoiled
 
 
 def take_turn(enrolment: Enrolment) -> Hold | None:
-    """The hold to display now: the one on screen, else the one loaded ahead, else a new one."""
+    """Return the hold to display now: the one on screen, else the one loaded ahead, else a new one."""
     renew(enrolment)
     for seat in _expired(enrolment.study_id, timezone.now()):
         give_back(enrolment.study, seat)
@@ -45,7 +45,7 @@ def renew(enrolment: Enrolment) -> None:
 
 
 def seat_for(hold: Hold) -> Seat | None:
-    """The hold's seat. If its lease ran out, it takes another in the same unit, if one is free or idle."""
+    """Return the hold's seat. If its lease ran out, it takes another in the same unit, if one is free or idle."""
     seats = _seats_of(hold.unit_id)
     if own := next((seat for seat in seats if seat.hold_id == hold.pk), None):
         return own
@@ -78,7 +78,7 @@ def give_back(study: Study, seat: Seat) -> None:
 
 
 def give_back_all(enrolment: Enrolment, keeping: Sequence[str] = ()) -> None:
-    """But for the seats in the languages to keep."""
+    """Give back all the seats that a person holds, except those in the languages to keep."""
     for seat in _held_in(_holds_of(enrolment)).exclude(unit__language__in=keeping).select_related("hold"):
         give_back(enrolment.study, seat)
 
@@ -88,7 +88,7 @@ def others_hold_the_rest(enrolment: Enrolment) -> bool:
 
 
 def mark_key_shown(hold: Hold) -> bool:
-    """Whether they had been shown a key of this group before."""
+    """Record that the person has seen a key of this group. Return whether they had seen one before."""
     seen = Seen.objects.filter(person=hold.enrolment.person_id, group_number=hold.unit.item.group_number)
     was_shown = seen.filter(key_shown=True).exists()
     seen.update(key_shown=True)
@@ -107,7 +107,7 @@ def _claim(enrolment: Enrolment) -> Hold | None:
 
 
 def _claim_idle(enrolment: Enrolment) -> Hold | None:
-    """A seat that someone has only loaded ahead goes to a person who would otherwise wait."""
+    """Take a seat that someone has only loaded ahead, for a person who would otherwise wait."""
     seat = None if mixing.room_under_cap(enrolment) == 0 else vacancies.longest_idle(enrolment)
     return _hold(enrolment, seat) if seat else None
 
@@ -166,7 +166,7 @@ def hold_of(enrolment: Enrolment, unit: Unit) -> Hold:
 
 
 def _versions_to_show(unit: Unit) -> tuple[int | None, int | None]:
-    """The ids of revision and translation. An output is judged on the item as the model met it."""
+    """Return the ids of the revision and translation to show. An output is judged on the item as the model met it."""
     if unit.output:
         return unit.opening_id, unit.output.translation_id
     present = _present_translation(unit.item_id, unit.language) if unit.is_translated else []

@@ -24,11 +24,11 @@ class Submission:
     flag: bool = False
     note: str = ""
     listening: Sequence[Mapping[str, float]] = field(default_factory=list)
-    """For each clip on screen, from the start of the hold."""
+    """What was heard of each clip on screen, since the start of the hold."""
     seconds: float | None = None
     revise: bool = False
     sequence: int | None = None
-    """Rises with each change of mind, so that a delayed one cannot undo a later one."""
+    """A number that rises with each change of mind, so that a delayed one cannot undo a later one."""
     replaces: Sequence[int] | None = None
     """The sequences of the answers that the sender knows of. Any other came from elsewhere, and is left alone."""
 
@@ -97,7 +97,7 @@ def _gist_columns(hold: Hold, data: Mapping[str, Any], heard: Sequence[float]) -
 
 
 def _note_effort(hold: Hold, submission: Submission, must_have_heard: bool) -> None:
-    """What was heard at an earlier step, or before a change of mind, still counts."""
+    """Note listening and time on the hold. What was heard at an earlier step or answer still counts."""
     slots = [str(slot) for slot in screens.clip_slots(screens.screen_of(hold.enrolment.study, hold))]
     for slot, clip in zip(slots, submission.listening, strict=False):
         before = hold.listening.get(slot, {})

@@ -7,7 +7,7 @@ from annotation.services.seats import outcomes, proposals, seating
 
 
 def count_surplus(units: QuerySet[Unit]) -> None:
-    """Where these units have room again, the earliest such answers take it. Their authors could not answer twice."""
+    """Count the earliest surplus answers where these units have room again. Their authors could not answer twice."""
     uncounted = Hold.objects.filter(
         Q(seat__answer=None) | ~Q(seat__answer=F("answer")),
         unit__in=units.exclude(study__state=Study.State.CLOSED),

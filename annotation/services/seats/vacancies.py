@@ -15,7 +15,7 @@ _END_OF_LINE = 2**31 - 1
 
 
 def next_free(enrolment: Enrolment) -> Seat | None:
-    """Moves their marks on to it, without saving them."""
+    """Return the next free seat for this person, and move their marks on to it without saving them."""
     study, rules, seat = enrolment.study, Rules.of(enrolment), None
     who = study.pk, enrolment.pk, enrolment.person_id
     if enrolment.passed_return < study.last_return:
@@ -28,7 +28,7 @@ def next_free(enrolment: Enrolment) -> Seat | None:
 
 
 def longest_idle(enrolment: Enrolment) -> Seat | None:
-    """Of those that someone has only loaded ahead."""
+    """Return the seat that someone has had loaded ahead for longest, among those that this person may take."""
     return next(iter(_idle(enrolment.study_id, enrolment.pk, enrolment.person_id, rules=Rules.of(enrolment))), None)
 
 
@@ -37,7 +37,7 @@ def any_held(enrolment: Enrolment) -> bool:
 
 
 def count_up_to(enrolment: Enrolment, limit: int) -> int:
-    """How many more items they could answer, with those in hand. Counting stops at the limit."""
+    """Count the items that a person could still answer, with those in hand. Counting stops at the limit."""
     study = enrolment.study
     free, held = study.seats.filter(state=Seat.State.FREE), study.seats.filter(state=Seat.State.HELD)
     theirs = Q(hold__in=[hold for hold in (enrolment.on_screen_id, enrolment.ahead_id) if hold])

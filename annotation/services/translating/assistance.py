@@ -14,7 +14,7 @@ from annotation.services.translating.translation_findings import pairings
 
 
 def assist(hold: Hold, rows: object = None) -> dict[str, Any]:
-    """On the rows as typed, or without any on the translation as it was shown."""
+    """Return the findings, terms and offers for the rows as typed or, without rows, for the translation as shown."""
     translation, source = hold.translation, hold.revision.content
     if translation is None or hold.enrolment.study.kind.aspect != Aspect.TRANSLATION:
         raise NotFound("This seat has no translation to check.")
@@ -36,7 +36,7 @@ def assist(hold: Hold, rows: object = None) -> dict[str, Any]:
 
 
 def _as_in_a_browser(source: Content) -> Content:
-    """A text field counts CR LF as one character, so the marks must too."""
+    """Return the source with Unix line ends. A text field counts CR LF as one character, so the marks must too."""
     return Texts.from_rows([with_unix_line_ends(part.text) for part in source.parts], source).applied_to(source)
 
 

@@ -36,7 +36,7 @@ def terms_of(actor: Actor, benchmark: Benchmark, language: str) -> QuerySet[Glos
 
 @contextmanager
 def changing(benchmark: Benchmark, language: str) -> Iterator[list[Term]]:
-    """One transaction, even if nested. After it, translations are checked against the terms put in the list."""
+    """Open one transaction, even if nested. After it, check translations against the terms put in the list."""
     if (outer := _concerned.get()) is not None:
         yield outer
         return
@@ -53,7 +53,7 @@ def changing(benchmark: Benchmark, language: str) -> Iterator[list[Term]]:
 def add_terms(
     actor: Actor, benchmark: Benchmark, language: str, terms: Sequence[Term], *, replace: bool = False
 ) -> int:
-    """Returns how many were new. A term that is there already takes the new note, if there is one."""
+    """Add terms to a glossary, and return how many were new. An existing term takes the new note, if there is one."""
     require_role(actor, benchmark.pk, Role.OWNER)
     language = target_language(benchmark, language)
     with changing(benchmark, language) as concerned:
@@ -83,7 +83,7 @@ def _record(actor: Actor, benchmark: Benchmark, language: str, **counts: int) ->
 def add_table(
     actor: Actor, benchmark: Benchmark, language: str, path: Path, *, replace: bool, encoding: str = "", sheet: str = ""
 ) -> tuple[int, tuple[str, ...]]:
-    """Returns how many terms were new, and what was assumed in reading the file."""
+    """Add the terms of a file. Return how many were new, and what was assumed in reading the file."""
     require_role(actor, benchmark.pk, Role.OWNER)
     language, choices = (
         target_language(benchmark, language),
@@ -123,7 +123,7 @@ def remove_terms(actor: Actor, benchmark: Benchmark, language: str, ids: Sequenc
 
 
 def ids_of(actor: Actor, benchmark: Benchmark, language: str, text: str) -> list[int]:
-    """The terms that have this text on either side."""
+    """Return the ids of the terms that have this text on either side."""
     rows = terms_of(actor, benchmark, language)
     ids = [row.pk for row in rows if searchable(text) in filter(None, map(searchable, (row.source, row.target)))]
     if not ids:

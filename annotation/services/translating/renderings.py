@@ -19,13 +19,13 @@ def digest(source: str) -> str:
 
 
 def strings_of(source: Content, texts: Texts) -> Iterator[tuple[str, str]]:
-    """Each different pair of source string and translation, tidied."""
+    """Yield each different pair of source string and translation, tidied."""
     pairs = zip((tidy(part.text) for part in source.parts), map(tidy, texts.rows(source)), strict=True)
     return (pair for pair in dict.fromkeys(pairs) if all(pair))
 
 
 def index(translations: Iterable[tuple[Translation, Content]]) -> set[tuple[int, str, str]]:
-    """Each comes with its source. Returns the item, source hash and text of what was indexed."""
+    """Index translations' strings, each given with its source. Return each one's item, source hash and text."""
     rows = []
     for translation, source in translations:
         uploaded = _last_upload(translation) if translation.is_edit else translation
@@ -42,7 +42,7 @@ def index(translations: Iterable[tuple[Translation, Content]]) -> set[tuple[int,
 
 
 def note_proposal(hold: Hold, proposed: Texts | None) -> None:
-    """Until it is applied, a fix is offered to its author alone: others must judge for themselves."""
+    """Index a reviewer's proposed fixes. Only their author is offered them, since others must judge alone."""
     hold.renderings.all().delete()
     if proposed and hold.translation:
         source, unit = hold.revision.content, hold.unit
@@ -64,7 +64,7 @@ def offers(item: Item, language: str, source: Content, person_id: int | None = N
 
 
 def usage(benchmark_id: int, language: str, sources: Iterable[str]) -> dict[str, Counter[str]]:
-    """By tidied source string, how many present translations have each rendering."""
+    """Count the present translations that have each rendering, by tidied source string."""
     named = {digest(source): tidy(source) for source in sources}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for batch in batches(named):
@@ -82,7 +82,7 @@ def translations_with(benchmark_id: int, language: str, digests: Collection[str]
 
 
 def contested(benchmark_id: int, language: str) -> set[int]:
-    """The translations with a string that is not translated alike everywhere."""
+    """Return the ids of the translations with a string that is not translated alike everywhere."""
     rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, hold=None)
     varying = rows.values("source").annotate(ways=Count("text", distinct=True)).filter(ways__gt=1)
     return translations_with(benchmark_id, language, list(varying.values_list("source", flat=True)))

@@ -19,7 +19,7 @@ from annotation.services.locks import writing
 from annotation.services.translating.translation_counts import open_findings
 
 REJECTED = "rejected"
-"""Those of the disputed translations that a reviewer rejected."""
+"""The state by which to filter for disputed translations that a reviewer rejected."""
 ANY_FINDING, DISMISSED = "any", "dismissed"
 STATES = (
     TranslationState.ACCEPTED,
@@ -53,7 +53,7 @@ class GridRow:
 
 
 def grid_of(benchmark: Benchmark) -> list[GridRow]:
-    """Over the items that are not dropped. A language that has only a glossary has a row too."""
+    """Count each language's translations by state, without dropped items. A language with only a glossary is listed."""
     written_in = dict(_items(benchmark).values_list("language").annotate(Count("pk")))
     counts: dict[str, dict[str, int]] = defaultdict(dict)
     for language, state, count in _present(benchmark).values_list("language", "state").annotate(Count("pk")):
@@ -71,7 +71,7 @@ def grid_of(benchmark: Benchmark) -> list[GridRow]:
 
 
 def finding_counts(benchmark: Benchmark, language: str = "") -> list[tuple[TranslationCheck, int]]:
-    """How many translations have each, blocking ones first."""
+    """Count the translations that have each finding, blocking findings first."""
     findings = open_findings(benchmark)
     findings = findings.filter(translation__language=language) if language else findings
     counts = dict(findings.values_list("code").annotate(Count("pk")))
@@ -114,7 +114,7 @@ def untranslated_items(actor: Actor, benchmark: Benchmark, wanted: TranslationFi
 def set_dismissed(
     actor: Actor, benchmark: Benchmark, translations: QuerySet[Any], code: str, is_dismissed: bool
 ) -> int:
-    """The warning with that id, or with ANY_FINDING every warning. Returns how many changed."""
+    """Dismiss or restore the warning with this code, or with ANY_FINDING every warning. Return how many changed."""
     require_role(actor, benchmark.pk, Role.OWNER)
     warnings = [check.id for check in all_translation_checks().values() if not check.blocks_validation]
     if code not in (*warnings, ANY_FINDING):

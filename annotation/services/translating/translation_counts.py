@@ -19,11 +19,11 @@ from annotation.services.translating.translation_findings import glossary_of
 from annotation.services.translating.translations import NewTranslation
 
 Expected = dict[tuple[str, str], Pairing]
-"""By the item's id in its file, and the language."""
+"""The translations that there would be, by the item's id in its file and the language."""
 
 
 def open_findings(benchmark: Benchmark) -> QuerySet[TranslationFinding]:
-    """Those of a stale translation are about another text."""
+    """Return the undismissed findings of fresh translations. Those of a stale one are about another text."""
     fresh = Translation.objects.fresh().filter(item__benchmark=benchmark, item__is_dropped=False)
     return TranslationFinding.objects.filter(translation__in=fresh, is_dismissed=False)
 
@@ -70,7 +70,7 @@ def after_upload(
 
 
 def after_import(benchmark: Benchmark | None, plan: versions.Plan, own: Mapping[str, int]) -> dict[str, int]:
-    """`own` is what the items themselves would have."""
+    """Count the items that would have each finding after an import. `own` counts those of the items themselves."""
     expected: Expected = {}
     replaced = set()
     for step in (step for batch in plan.steps() for step in batch) if plan.has_translations() else ():
@@ -94,7 +94,7 @@ def after_import(benchmark: Benchmark | None, plan: versions.Plan, own: Mapping[
 def _having(
     benchmark: Benchmark | None, expected: Expected, replaced: Collection[tuple[str, str]]
 ) -> dict[str, set[str]]:
-    """By finding, the ids of the items that would have it."""
+    """Return, for each finding, the ids of the items that would have it."""
     warnings = TranslationFinding.objects.filter(translation__item__benchmark=benchmark, translation__is_present=True)
     columns = ("translation__item__source_id", "translation__language", "code", "message")
     dismissed = set(warnings.filter(is_dismissed=True).values_list(*columns)) if benchmark else set()
@@ -108,7 +108,7 @@ def _having(
 
 
 def _completed(benchmark: Benchmark | None, expected: Expected) -> Iterator[tuple[tuple[str, str], Pairing]]:
-    """With the glossary, and with how the other items translate the same strings."""
+    """Yield each pairing with the glossary, and with how the other items translate the same strings."""
     glossaries = cache(lambda language: glossary_of(benchmark.pk, language) if benchmark else [])
     strings = {place: list(renderings.strings_of(each.source, each.texts)) for place, each in expected.items()}
     used: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)

@@ -16,11 +16,11 @@ from annotation.services.translating import renderings
 _CHECKED_IN_A_TURN = 50
 
 Found = dict[int, dict[str, str]]
-"""By the translation's id, its messages by code."""
+"""Findings by the translation's id: its messages by code."""
 
 
 def refresh_translation_findings(translations: TranslationQuerySet) -> None:
-    """For one batch, under its benchmark's lock."""
+    """Check one batch of translations again and store their findings, under the benchmark's lock."""
     store_findings(_out_of_date_among(translations))
 
 
@@ -34,7 +34,7 @@ def recheck_recurring(benchmark: Benchmark, languages: Iterable[str]) -> None:
 
 
 def recheck(benchmark: Benchmark, translation_ids: Iterable[int]) -> None:
-    """The lock is taken only for those whose findings change."""
+    """Check translations again, taking the lock only for those whose findings change."""
     for batch in batches(translation_ids):
         for few in batches(_out_of_date_among(Translation.objects.filter(pk__in=batch)), _CHECKED_IN_A_TURN):
             with turn(benchmark.pk):
@@ -46,7 +46,7 @@ def found_in(pairing: Pairing) -> dict[str, str]:
 
 
 def out_of_date(translations: Sequence[tuple[Translation, Content]]) -> Found:
-    """The findings of those whose stored ones differ. They are one batch, as `pairings` takes it."""
+    """Return the findings of the translations whose stored ones differ. Give one batch, as `pairings` takes it."""
     stored: Found = defaultdict(dict)
     rows = TranslationFinding.objects.filter(translation__in=[translation.pk for translation, _ in translations])
     for pk, code, message in rows.values_list("translation", "code", "message"):
@@ -56,7 +56,7 @@ def out_of_date(translations: Sequence[tuple[Translation, Content]]) -> Found:
 
 
 def store_findings(found: Found) -> None:
-    """A dismissed warning stays so while it says the same."""
+    """Replace translations' stored findings. A dismissed warning stays dismissed if its message is the same."""
     for batch in batches(found):
         old = TranslationFinding.objects.filter(translation__in=batch)
         dismissed = set(old.filter(is_dismissed=True).values_list("translation", "code", "message"))
@@ -78,7 +78,7 @@ def glossary_of(benchmark_id: int, language: str) -> list[Term]:
 
 
 def pairings(translations: Sequence[tuple[Translation, Content]]) -> list[Pairing]:
-    """For translations of one benchmark into one language, each with its source."""
+    """Prepare translations for the checks. They must be of one benchmark and language, each with its source."""
     benchmark_id, language = translations[0][0].item.benchmark_id, translations[0][0].language
     glossary = glossary_of(benchmark_id, language)
     used = renderings.usage(benchmark_id, language, (p.text for _, source in translations for p in source.parts))

@@ -39,10 +39,10 @@ class Leave:
 @dataclass
 class Plan:
     news: dict[str, list[NewTranslation]] = field(default_factory=lambda: defaultdict(list))
-    """By language."""
+    """The translations to save, by language."""
     fates: list[tuple[Fate, Supplied, Item | None]] = field(default_factory=list)
     unsure: int = 0
-    """How many are of items that were edited here, in a file that does not say which text it translates."""
+    """How many rows are of items that were edited here, in a file that does not say which text it translates."""
 
 
 def plan_for(benchmark: Benchmark, delivery: Delivery, leave: Leave) -> Plan:
@@ -86,7 +86,7 @@ class _Held:
         return next((each for each in self.versions[item.pk] if each.is_present), None)
 
     def source_of(self, supplied: Supplied, item: Item) -> Content | None:
-        """The text that the row was made from, as far as can be told. None if the item never had it."""
+        """Return the text that a row was translated from, as far as can be told. None if the item never had it."""
         contents = [item.current.content, *self.older[item.pk]]
         if stamp := supplied.stamp:
             return next((each for each in contents if each.text_hash().startswith(stamp.source)), None)
@@ -145,7 +145,7 @@ def _says(texts: Texts, content: Content, with_options: bool) -> bool:
 
 
 def _require_every_row(delivery: Delivery, ids: Sequence[str]) -> None:
-    """One row more or fewer would give every item below it its neighbour's translation."""
+    """Refuse a file without ids that has a wrong number of rows: later items would get a neighbour's translation."""
     have = Counter(each.rpartition("/")[0] for each in ids)
     given = Counter(each.rpartition("/")[0] for each in {supplied.id for supplied in delivery.supplied})
     for series, rows in given.items():

@@ -32,7 +32,7 @@ class Staged(NamedTuple):
 
 
 def stage_translations(actor: Actor, draft: Draft, benchmark: Benchmark, news: Iterable[Staged], reason: str) -> None:
-    """Their findings lack what only other items can show, until `recheck_recurring` has run."""
+    """Write translations into a draft. Findings that compare items are missing until `recheck_recurring` has run."""
     for batch in batches(news, 1000):
         rows = list(map(_row, batch))
         strings = [
@@ -51,7 +51,7 @@ def stage_translations(actor: Actor, draft: Draft, benchmark: Benchmark, news: I
 def stage_for_items(
     actor: Actor, draft: Draft, benchmark: Benchmark, language: str, news: Sequence[NewTranslation], reason: str
 ) -> None:
-    """For items that change in nothing else."""
+    """Write translations into a draft, each on a new stand-in, for items that change in nothing else."""
     glossary = glossary_of(benchmark.pk, language)
     for batch in batches(news, 1000):
         with draft.turn():
@@ -73,7 +73,7 @@ def stage_for_items(
 
 
 def switch_translations(actor: Actor, draft: Draft, benchmark: Benchmark, reason: str) -> None:
-    """Callers hold the benchmark's lock, and then bring the items' units up to date."""
+    """Move a draft's translations to the real items. Callers hold the benchmark's lock, and then update the units."""
     present = Translation.objects.present().filter(item=OuterRef("item__replaces"), language=OuterRef("language"))
     staged = Translation.objects.filter(item__in=draft.stand_ins)
     before = [Subquery(present.values(name)) for name in ("pk", "covers")]

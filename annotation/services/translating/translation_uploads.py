@@ -45,7 +45,7 @@ LISTED = (Fate.KEPT_EDIT, Fate.KEPT_ACCEPTED, Fate.OUTDATED, Fate.UNMATCHED)
 @dataclass(frozen=True)
 class UploadChoices:
     language: str = ""
-    """May be empty where the file names its languages."""
+    """The file's language. It may be empty where the file names its languages."""
     dry_run: bool = False
     overwrite_edits: bool = False
     replace_accepted: bool = False
@@ -104,7 +104,7 @@ def import_translations(
 
 
 def _save(actor: Actor, benchmark: Benchmark, language: str, delivery: Delivery, leave: Leave) -> Plan:
-    """Items that people change meanwhile are staged again, so a busy study delays it little."""
+    """Save one language's translations. Items that change meanwhile are staged again, to limit the delay."""
     reason = f"Uploaded in {delivery.name}"
     staged: dict[int, tuple[object, ...]] = {}
     with drafting(f"the {language} translations of {benchmark.name}", benchmark) as draft:
@@ -144,7 +144,7 @@ def start_upload(actor: Actor, benchmark: Benchmark, file: UploadedFile[bytes], 
 
 
 def run_upload_job(job: Job, progress: Progress) -> Summary:
-    """Safe to run twice: what an earlier attempt saved is then unchanged."""
+    """Import an uploaded file of translations, or pause with a preview. A second run finds what was saved unchanged."""
     assert job.benchmark is not None
     choices = UploadChoices(**job.arguments["choices"])
     with uploads.fetched(job) as files:

@@ -73,7 +73,7 @@ def _again(translations: Sequence[Translation], state: str) -> Iterator[tuple[in
 
 
 def _still_true(translation: Translation, then: Content | None) -> tuple[list[str], str]:
-    """The rows whose source has not changed, and a note with what the others said."""
+    """Return the translated rows whose source has not changed, and a note with what the others said."""
     now = [tidy(part.text) for part in translation.item.current.content.parts]
     if then is None:
         return [""] * len(now), f"Before: {' | '.join([*translation.turns, *translation.options.values()])}"

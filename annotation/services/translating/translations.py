@@ -31,7 +31,7 @@ class NewTranslation:
     file_key: str = ""
     is_edit: bool = False
     number: int = 0
-    """Of its version, where it was planned without the lock."""
+    """The number of its version, where it was planned without the lock."""
 
     @property
     def made_from(self) -> Content:
@@ -43,7 +43,7 @@ def present_translation(item: Item, language: str) -> Translation | None:
 
 
 def with_proposals(translations: TranslationQuerySet) -> set[int]:
-    """The ids of those with a reviewer's edit that still waits for the other reviewers, or for the adjudicator."""
+    """Return the ids of the translations with an edit that still waits for other reviewers or the adjudicator."""
     weighed = Decision.objects.filter(
         item=OuterRef("hold__translation__item"),
         aspect=Aspect.TRANSLATION,
@@ -59,7 +59,7 @@ def with_proposals(translations: TranslationQuerySet) -> set[int]:
 def add_translations(
     actor: Actor, language: str, news: Sequence[NewTranslation], reason: str, *, in_review: bool = False
 ) -> list[Translation]:
-    """At most one for each item. Unless a review made them, those that say something new return to review."""
+    """Save translations, at most one for each item. Unless a review made them, changed ones return to review."""
     added: list[Translation] = []
     recurring: set[str] = set()
     for batch in batches(news):
@@ -102,7 +102,7 @@ def _record(actor: Actor, added: Sequence[Translation], reason: str, *, is_typed
 
 
 def revoke_corrected(replaced: Sequence[Translation]) -> None:
-    """What an overwritten edit corrected may come back, and an acceptance from before the edit must not pass it."""
+    """Remove acceptances of other wordings than each overwritten edit's, since what it corrected may come back."""
     for edit in (each for each in replaced if each.is_edit):
         accepted = Acceptance.objects.filter(item=edit.item_id, **translation_into(edit.language).fields)
         accepted.exclude(covers=edit.covers).delete()

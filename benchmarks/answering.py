@@ -20,7 +20,10 @@ class Annotator:
         return bool(self._seat["seat"])
 
     def answer(self, rounds: int) -> list[float]:
-        """The milliseconds from each submit to its reply, which holds the next item. An error raises."""
+        """Answer up to `rounds` items. Return the milliseconds from each submit to its reply with the next item.
+
+        An error from the server raises an exception.
+        """
         times: list[float] = []
         while len(times) < rounds and (self._seat["seat"] or self.sit_down()):
             parts = self._seat["turns"] + self._seat["options"]
@@ -39,7 +42,7 @@ class Annotator:
 
 
 def answers_per_second(annotators: Sequence[Annotator], rounds: int) -> float:
-    """All at once, with no time to think."""
+    """Measure the answers per second when all annotators work at once, with no time to think."""
     for annotator in annotators:
         annotator.sit_down()
     with ThreadPoolExecutor(len(annotators)) as pool:
@@ -49,7 +52,7 @@ def answers_per_second(annotators: Sequence[Annotator], rounds: int) -> float:
 
 
 def finish(annotators: Sequence[Annotator]) -> list[float]:
-    """They take turns until none of them gets a seat."""
+    """Let the annotators take turns until none of them gets a seat, and return each answer's milliseconds."""
     times: list[float] = []
     while more := [each for annotator in annotators for each in annotator.answer(1)]:
         times += more

@@ -36,7 +36,7 @@ _SUBTASKS = [(family, f"{family}_{n}") for family in ("perception", "spatial", "
 
 
 def mmau_like(folder: Path, items: int) -> Path:
-    """A JSON array in MMAU's layout. Each item has a path of its own to one of 50 clips of 10 s."""
+    """Write a JSON array in MMAU's layout. Each item has a path of its own to one of 50 clips of 10 s."""
     random, records = Random(0), []
     names = [f"audio/q{n:06}.wav" for n in range(items)]
     _link(folder, names, [_clip(n, 10) for n in range(min(items, DISTINCT_CLIPS))])
@@ -61,7 +61,7 @@ def mmau_like(folder: Path, items: int) -> Path:
 
 
 def exam_like(folder: Path, items: int = EXAM_ITEMS) -> Path:
-    """Earmark's format in six languages, with a distinct image on every option. A few items have three options."""
+    """Write Earmark's format in six languages, with a distinct image on each option. A few items have three options."""
     random, records = Random(1), []
     names = [f"clips/{n:05}.wav" for n in range(items)]
     _link(folder, names, [_clip(n, 10) for n in range(min(items, DISTINCT_CLIPS))])
@@ -90,7 +90,7 @@ def exam_like(folder: Path, items: int = EXAM_ITEMS) -> Path:
 
 
 def xmodbench_like(folder: Path, items: int = XMODBENCH_ITEMS) -> Path:
-    """XModBench's folder tree, which is also the path to import. `items` is rounded down to a multiple of six."""
+    """Write XModBench's folder tree, and return its path to import. `items` is rounded down to a multiple of six."""
     random, instances = Random(2), items // 6
     media = {
         "audio": [f"media/audio/{n:05}.wav" for n in range(max(instances, 4))],
@@ -131,7 +131,7 @@ def _question(number: int, random: Random) -> str:
 
 
 def _foreign(text: str, language: str) -> str:
-    """Nonsense in the language's script. A word is always rendered alike, and numbers stay."""
+    """Turn a text into nonsense in the language's script. A word is always rendered alike, and numbers stay."""
     letters, is_spaced = _ALPHABETS[language], language not in ("ja", "zh")
     words = (
         "".join(c if not c.isalpha() else letters[(ord(c) * 7 + n) % len(letters)] for n, c in enumerate(word))
@@ -152,7 +152,7 @@ def _clip(number: int, seconds: int) -> bytes:
 
 
 def _image(seed: str) -> bytes:
-    """Blocks of 16 colours: a few hundred bytes that no check takes for blank, tiny or alike."""
+    """Return a PNG of blocks in 16 colours: a few hundred bytes that no check takes for blank, tiny or alike."""
     random = Random(seed)
     blocks = Image.frombytes("P", (8, 8), bytes(value % 16 for value in random.randbytes(64)))
     blocks.putpalette(random.randbytes(48))
@@ -162,7 +162,7 @@ def _image(seed: str) -> bytes:
 
 
 def _link(folder: Path, names: Sequence[str], contents: Sequence[bytes]) -> None:
-    """The first names get the contents, and the rest are hard links to those in turn."""
+    """Write the contents to the first names, and make the other names hard links to those in turn."""
     for n, name in enumerate(names):
         path = folder / name
         path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""What grows with the size of a benchmark, and what must not."""
+"""Measure what grows with the size of a benchmark, and what must not."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -23,12 +23,12 @@ class Shape:
     write: Callable[[Path, int], Path]
     items: int
     small: int
-    """The size of the set whose submits it is compared with."""
+    """The number of items in the small benchmark with which submit times are compared."""
     answers: int = 3
     languages: tuple[str, ...] = ()
     people: int = 40
     is_released: bool = True
-    """A baseline alone validates no item with illustrations."""
+    """Whether to make a release. A baseline alone validates no item with illustrations."""
 
 
 SHAPES = {
@@ -61,7 +61,7 @@ def measure(folder: Path, database: str, name: str) -> Iterator[Figure]:
 
 
 def _written(shape: Shape, folder: Path, items: int) -> Path:
-    """By another process, since a command's peak memory starts at that of the process that started it."""
+    """Write the data set in another process, since a command's peak memory starts at that of its parent process."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(shape.write, folder, items).result()
 

@@ -1,4 +1,4 @@
-"""The answering screen in Chromium. Both instants of a wait are taken inside the page."""
+"""Time the answering screen in Chromium. The start and the end of a wait are both read inside the page."""
 
 import shutil
 from statistics import median
@@ -23,7 +23,7 @@ _SUBMIT = """async () => {
 
 
 def measure(link: str, rounds: int, *, slow: bool) -> tuple[float, float]:
-    """The kilobytes of a first visit without media, and the median milliseconds from submit to playable."""
+    """Return the kilobytes of a first visit without media, and the median milliseconds from submit to playable."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
         page = browser.new_page(viewport={"width": 1366, "height": 768})

@@ -116,7 +116,7 @@ def _hash_and_decode(paths: list[Path], options: dict[str, str]) -> None:
 
 
 def _write_clips(folder: Path, form: str, clips: int) -> list[Path]:
-    """A noisy tone. Encoding is slow, so each clip has the same packets, and only its title is its own."""
+    """Write clips of a noisy tone. Encoding is slow, so they have the same packets and differ only in title."""
     suffix, codec, rate, layout = FORMS[form]
     count = SECONDS * rate * av.AudioLayout(layout).nb_channels
     samples = 8000 * np.sin(np.arange(count) * 0.03) + np.random.default_rng(0).normal(0, 500, count)
@@ -135,7 +135,7 @@ def _write_clips(folder: Path, form: str, clips: int) -> list[Path]:
 
 
 def _seconds(work: Callable[[], object]) -> tuple[float, float]:
-    """Of processor time, with that of children, and on the clock."""
+    """Run `work`, and return its processor seconds, including those of child processes, and its elapsed seconds."""
     before = os.times()
     work()
     # A child's time is counted once it has ended.

@@ -46,7 +46,7 @@ _FILLED_LATER = (
 
 
 def admin_pages(benchmark: str, study: str, item: int | None = None) -> dict[str, str]:
-    """Paths by name. `item` is the id of one of the benchmark's items."""
+    """Return the paths of the admin pages, by name. `item` is the id of one of the benchmark's items."""
     pages = {
         "home": "/",
         **{name: f"/{name}/" for name in ("log", "jobs", "backup")},

@@ -61,7 +61,7 @@ class _Listening(NamedTuple):
 
 
 def fill(study: Study, people: int, leave: int = 0, veteran: str = "", seed: int = 1) -> int:
-    """Answer every unit that nobody has begun, but for the last `leave`. Gives the number of answers."""
+    """Answer every unit that nobody has begun, except the last `leave`. Return the number of answers."""
     if study.kind_name != Baseline.name or study.settings["turns"] != "together":
         raise Refusal(f"{study.name} is not a baseline that shows all turns at once.")
     with writing(study.benchmark_id):
@@ -91,7 +91,7 @@ class _Filler:
             self.directions[row[0]].append(row[1:])
 
     def staff(self, people: int, veteran: str, units_by_group: Counter[int]) -> None:
-        """Nobody sees two members of a group, so each group draws all its people at once."""
+        """Create the annotators, and draw each group's people at once, since nobody may see two members of a group."""
         study, wanted = self.study, self.study.answers_wanted
         if people < (needed := wanted * max(units_by_group.values(), default=1)):
             raise Refusal(f"The largest group has {needed} seats, so it takes {needed} people.")
@@ -161,7 +161,7 @@ class _Filler:
             yield response
 
     def _listening(self, content: Content) -> _Listening:
-        """Every clip in full, once."""
+        """Return the listening record of someone who heard every clip in full, once."""
         screen = self.kind.screen(View(content, [option.id for option in content.options], self.protocol))
         heard = {slot: {"heard": 1.0, "plays": 1} for slot, media in enumerate(screen.media) if not media.is_image}
         return _Listening(json.dumps(heard), json.dumps(list(heard.values())), [1.0] * len(heard))
@@ -187,7 +187,7 @@ class _Filler:
         self.rows[Seat].append(seat | {"state": "answered", "hold_id": hold, "answer_id": self.last_answer})
 
     def _ago(self, seconds: float) -> str:
-        """In UTC, which is the zone of Django's connections."""
+        """Return the time `seconds` before the simulated clock, in UTC, which is the zone of Django's connections."""
         return str((self.clock - timedelta(seconds=seconds)).replace(tzinfo=None))
 
     def _judge(self, unit: Unit, responses: Sequence[Response]) -> None:
@@ -208,7 +208,7 @@ class _Filler:
 
 
 def _insert(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> None:
-    """The values are as the database takes them. The columns that they lack get their defaults."""
+    """Insert rows in bulk. Values must be as the database takes them, and missing columns get their defaults."""
     rest = [field for field in model._meta.concrete_fields if field.attname not in rows[0] and not field.primary_key]
     defaults = [field.get_db_prep_save(field.get_default(), connection) for field in rest]
     names = [*rows[0], *(field.attname for field in rest)]

@@ -51,7 +51,7 @@ class Site:
             return Run(json.load(output), seconds, usage.ru_maxrss * 1024 / 1e6)
 
     def signed_in(self, link: str) -> requests.Session:
-        """Opens the link and presses its button, as a browser does."""
+        """Return a session that has opened the link and pressed its button, as a browser does."""
         session = requests.Session()
         session.trust_env = False
         session.get(link).raise_for_status()
@@ -66,7 +66,7 @@ class Site:
         return self._admin.get(self.url + path).ok
 
     def seconds_for(self, path: str) -> float:
-        """Until the admin has the whole reply. A 202 means that a job is still building it."""
+        """Time how long the admin waits for the whole reply. After a 202, ask again: a job is still building it."""
         start = time.perf_counter()
         while (reply := self._admin.get(self.url + path)).status_code == 202:
             time.sleep(0.1)
@@ -74,14 +74,14 @@ class Site:
         return time.perf_counter() - start
 
     def peak_megabytes(self) -> float:
-        """Of the server's largest process, since it started. Linux alone records this."""
+        """Return the peak memory of the server's largest process since it started. Only Linux records this."""
         statuses = [Path(f"/proc/{each.pid}/status").read_text() for each in self._server.children(recursive=True)]
         return max(int(text.split("VmHWM:")[1].split()[0]) for text in statuses if "VmHWM:" in text) * 1024 / 1e6
 
 
 @contextmanager
 def serving(folder: Path, database: str, processes: int = 1) -> Iterator[Site]:
-    """A new installation with default settings, so every commit is durable."""
+    """Serve a new installation with default settings, so that every commit is durable."""
     with ExitStack() as stack:
         settings = {}
         if database == "postgresql":

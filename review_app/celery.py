@@ -31,4 +31,4 @@ app.conf.update(
 
 @signals.setup_logging.connect
 def _keep_the_sites_logging(**_: Any) -> None:
-    """Celery sets up its own unless this signal has a receiver."""
+    """Stop Celery from setting up its own logging, which it does unless this signal has a receiver."""

@@ -1,4 +1,4 @@
-"""Read a setting from the environment, or refuse it by name. An empty one is as good as none."""
+"""Read a setting from the environment, or refuse it by name. An empty setting counts as unset."""
 
 import os
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ def names(name: str) -> list[str]:
 
 
 def number(name: str, default: Number, *, may_be_zero: bool = False) -> Number:
-    """Whole where `default` is."""
+    """Read a numeric setting. It must be a whole number if `default` is an int."""
     try:
         value = type(default)(text(name) or default)
     except ValueError:
@@ -42,7 +42,7 @@ def networks(name: str) -> list[IPv4Network | IPv6Network]:
 
 
 def address(name: str, value: str, example: str, schemes: Sequence[str] = ("http", "https")) -> str:
-    """The refusal does not quote the value, which may hold a password."""
+    """Check an address and return it. The error does not quote the value, which may hold a password."""
     try:
         parts = urlsplit(value)
         host = parts.hostname or ""

@@ -1,4 +1,4 @@
-"""Django takes a body that states no length for an empty one. Some proxies and HTTP clients send every body so."""
+"""Accept request bodies of unstated length, as some proxies and clients send. Django takes them for empty."""
 
 import io
 import json

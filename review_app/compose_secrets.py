@@ -22,7 +22,7 @@ def provide(folder: Path) -> None:
 
 
 def _kept(path: Path, text: str = "") -> str:
-    """What the file holds. A new one gets `text`, or else a random secret."""
+    """Return the file's text. If there is no file, first create it with `text`, or else with a random secret."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{path.name}.part")

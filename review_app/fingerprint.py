@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def static_fingerprint(folder: Path) -> str:
-    """One for all the files, and a part of their path, because modules import each other by relative address."""
+    """Return one hash of all static files, for their URL path. Modules import each other by relative address."""
     digest = hashlib.sha256(version("django-htmx").encode())
     for path in sorted(folder.rglob("*.*")):
         digest.update(path.read_bytes())

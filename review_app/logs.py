@@ -42,7 +42,7 @@ _LONGEST_LINE = 4000
 
 
 class Formatter(logging.Formatter):
-    """JSON, or for a terminal a line to read. What a call passes as `extra` becomes fields."""
+    """Formats records as JSON, or as readable lines in a terminal. What a call passes as `extra` becomes fields."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -72,7 +72,7 @@ class Formatter(logging.Formatter):
 
 
 def route_of(request: Any) -> str | None:
-    """The pattern and not the path, which may be a secret link."""
+    """Return the request's URL pattern, to log in place of its path, which may be a secret link."""
     return f"/{request.resolver_match.route}" if request.resolver_match else None
 
 
@@ -87,7 +87,7 @@ def scrubbed(text: str, known: list[str]) -> str:
 
 
 def catch_strays() -> None:
-    """Python would print warnings and uncaught exceptions past the formatter."""
+    """Send warnings and uncaught exceptions to the log. Python would print them without the formatter."""
     logger = logging.getLogger("earmark")
     logging.captureWarnings(True)
     sys.excepthook = lambda *error: logger.critical("Uncaught exception", exc_info=error)
@@ -95,12 +95,12 @@ def catch_strays() -> None:
 
 
 def tell_events() -> None:
-    """For a process that stays up. A command that goes well writes nothing to standard error."""
+    """Log INFO events too, for a long-running process. A command that succeeds writes nothing to standard error."""
     logging.getLogger("annotation").setLevel(logging.INFO)
 
 
 def _shortened(line: str) -> str:
-    """Django quotes a refused header whole. The cut falls between words, since half a secret would not be known."""
+    """Cut a long line, as Django quotes a refused header whole. Cut at a space: half a secret would not be hidden."""
     return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE].rpartition(" ")[0] + " [cut]"
 
 

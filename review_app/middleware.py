@@ -1,4 +1,4 @@
-"""What stands in front of the site: whose word to take about a request, and the log of requests."""
+"""Middleware that applies the headers of trusted proxies, and logs requests."""
 
 import logging
 import time

@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 
 def secret(name: str) -> str:
-    """From the file that NAME_FILE names, else from NAME, else empty."""
+    """Return the secret in the file that NAME_FILE names, else the variable NAME, else ""."""
     path = os.environ.get(f"{name}_FILE")
     if not path:
         return os.environ.get(name, "")
@@ -22,7 +22,7 @@ def secret(name: str) -> str:
 
 
 def service_url(name: str, password_name: str) -> str:
-    """The address in `name`, with the password from `password_name` if that is set."""
+    """Return the address in `name`, with the password from `password_name` if that is set."""
     url, password = secret(name), secret(password_name)
     if not (url and password):
         return url

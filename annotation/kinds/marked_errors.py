@@ -21,7 +21,7 @@ def major_errors_left(errors: Sequence[Error], marked: Sequence[str], edited: Se
 
 
 def is_still_there(error: Error, before: str, after: str) -> bool:
-    """Spaces, invisible characters and a change elsewhere in the row mend nothing."""
+    """Return whether an edit left the error in. Changing spaces, invisible characters or other words fixes nothing."""
     old, new = _words(with_unix_line_ends(before)), _words(after)
     marked = [word for word, start, end in old if start < error["end"] and error["start"] < end]
     had, has = ([word for word, _, _ in words] for words in (old, new))

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 def run(queues: Sequence[str], *, sweeps: bool, concurrency: int | None = None, parent: int | None = None) -> None:
-    """Until it is told to stop, or until `parent` has ended."""
+    """Run the workers and the scheduler's duties until told to stop, or until the process `parent` has ended."""
     logs.tell_events()
     duties = [*queues, *[Heartbeat.SCHEDULER] * sweeps]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -61,7 +61,7 @@ def _beat(duties: Sequence[str]) -> None:
 
 @contextmanager
 def _repeating(chore: Callable[[], None], seconds: float, patience: float = 2) -> Iterator[None]:
-    """In a thread, so that a chore that waits for a service holds up no other."""
+    """Repeat a chore in a thread of its own, so that one that waits for a service holds up no other."""
     over = threading.Event()
 
     def repeat() -> None:
@@ -90,7 +90,7 @@ def _attempt(chore: Callable[[], None]) -> bool:
 
 @contextmanager
 def _threads(queues: Sequence[str], concurrency: int) -> Iterator[Callable[[], bool]]:
-    """The local worker, which looks for jobs in the database."""
+    """Run the local worker: threads that look for jobs in the database."""
 
     def work_on(queue: str) -> None:
         # On PostgreSQL a frozen worker can keep the first from being claimed. That must not hold up the rest.
@@ -110,7 +110,7 @@ def _threads(queues: Sequence[str], concurrency: int) -> Iterator[Callable[[], b
 
 @contextmanager
 def _celery_workers(queues: Sequence[str], concurrency: int) -> Iterator[Callable[[], bool]]:
-    """One for each queue, since a pool that served both could fill up with the jobs of one."""
+    """Run one Celery worker for each queue, since a shared pool could fill up with the jobs of one."""
     # Loaded once for all of them.
     from annotation import tasks  # noqa: F401
 

@@ -40,13 +40,13 @@ class EarmarkCommand(BaseCommand):
     requires_system_checks = []
     has_json = True
     is_report = False
-    """A report changes nothing in the database, and reads one moment of it."""
+    """Whether the command only reads the database. It then reads one consistent snapshot."""
 
     def run(self, **options: Any) -> Result:
         raise NotImplementedError
 
     def describe(self, result: Result) -> Iterable[str]:
-        """The result as lines for a person."""
+        """Return the result as lines for a person to read."""
         return ()
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
@@ -124,7 +124,7 @@ def remember_address(address: str) -> None:
 
 
 def site_address() -> str:
-    """Where links point: EARMARK_URL, else where the site was last served."""
+    """Return the address for links: EARMARK_URL, or else the address at which the site was last served."""
     last = settings.EARMARK_HOME / _ADDRESS_FILE
     return settings.EARMARK_URL or (last.read_text() if last.exists() else DEFAULT_ADDRESS)
 
@@ -139,5 +139,5 @@ def _migrate() -> None:
 
 
 def printable(text: str) -> str:
-    """Users' text must not send escape codes to the terminal."""
+    """Escape unprintable characters, so that users' text cannot send escape codes to the terminal."""
     return "".join(c if c.isprintable() or c.isspace() else c.encode("unicode_escape").decode() for c in text)

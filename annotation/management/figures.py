@@ -1,4 +1,4 @@
-"""Estimates as a terminal shows them."""
+"""Format estimates for the terminal."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any

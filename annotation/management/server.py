@@ -35,7 +35,7 @@ class Listener:
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
     def answers(self) -> bool:
-        """Also while the store is away, which must not keep the address and the sign-in link from being shown."""
+        """Return whether the server replies. A 503 counts: a store's outage must not hide the address and link."""
         loopback = "127.0.0.1" if self.ip.version == 4 else "::1"
         client = HTTPConnection(loopback if self.ip.is_unspecified else str(self.ip), self.port, timeout=30)
         try:
@@ -48,7 +48,7 @@ class Listener:
 
 
 def free_listener(host: str, port: int) -> Listener:
-    """Granian would share a port with another Earmark without a word, so try it first."""
+    """Return a Listener if the port is free. Granian would silently share a port with another Earmark."""
     try:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM), key=lambda found: found[0])
         with socket.create_server((str(address[0]), port), family=family) as trial:
@@ -58,7 +58,7 @@ def free_listener(host: str, port: int) -> Listener:
 
 
 def require_room_for(processes: int) -> None:
-    """Each thread may hold a connection, and PostgreSQL would turn the last ones away just when the site is busiest."""
+    """Refuse more processes than PostgreSQL has connections for. Each thread may hold one when the site is busy."""
     if processes < 1:
         raise Refusal("--processes must be 1 or more.")
     if connection.vendor != "postgresql" or processes == 1:

@@ -11,7 +11,7 @@ from annotation.domain.errors import Refusal
 from annotation.stats.ratings import Level
 
 EPSILONS = {0.2: "experts", 0.15: "skilled annotators", 0.1: "crowd workers"}
-"""How far a person may lead before the judge loses: the dearer the people, the further."""
+"""The usual epsilons: how far a person may lead before the judge loses. It is larger for people who cost more."""
 DEFAULT_EPSILON = 0.2
 MIN_ITEMS = 30
 MIN_PEOPLE = 3
@@ -20,7 +20,7 @@ FALSE_DISCOVERY_RATE = 0.05
 
 @dataclass(frozen=True)
 class Match:
-    """The judge against one person, both scored against the other people."""
+    """A comparison of the judge with one person, both scored against the other people."""
 
     rater: Hashable
     items: int
@@ -30,7 +30,7 @@ class Match:
     """The share of items on which the judge did at least as well."""
     p_value: float
     is_constant: bool
-    """Every item came out alike, so there is no t-test: p is 0 if the lead is below epsilon, and 1 otherwise."""
+    """Whether all items had one outcome. There is then no t-test: p is 0 if the lead is below epsilon, or else 1."""
     judge_wins: bool
 
 
@@ -38,10 +38,10 @@ class Match:
 class AltTest:
     epsilon: float
     items: int
-    """Those with the judge's label and two or more people's."""
+    """The number of items labelled by the judge and by two or more people."""
     matches: Sequence[Match] = ()
     untested: int = 0
-    """People with too few such items."""
+    """The number of people who labelled too few of those items to be tested."""
     reason: str = ""
     """Why there is no result."""
 
@@ -86,7 +86,7 @@ def alt_test(
     level: Level = Level.NOMINAL,
     epsilon: float = DEFAULT_EPSILON,
 ) -> AltTest:
-    """`people` maps item to rater to label. At the interval and ratio levels a label is a number, written out."""
+    """Run the test. `people` maps item to rater to label. Interval and ratio labels are numbers written as text."""
     if not 0 <= epsilon < 1:
         raise Refusal(f"Epsilon must be at least 0 and below 1, not {epsilon}. Usual: 0.1 to 0.2.", field="epsilon")
     score = _closeness if level in (Level.INTERVAL, Level.RATIO) else _matching
@@ -123,12 +123,12 @@ def _matching(label: str, others: Sequence[str]) -> float:
 
 
 def _closeness(label: str, others: Sequence[str]) -> float:
-    """Orders labels as the negative RMSE does. Halving first keeps huge labels from overflowing."""
+    """Score a label's closeness to the others, in the same order as the negative RMSE. Halving prevents an overflow."""
     return -hypot(*(float(label) / 2 - float(other) / 2 for other in others))
 
 
 def _p_value(leads: Sequence[int], epsilon: float) -> float:
-    """One-sided, against the hypothesis that the person leads by epsilon or more."""
+    """Return the one-sided p-value against the hypothesis that the person leads by epsilon or more."""
     from scipy.special import stdtr
 
     if len(set(leads)) == 1:

@@ -10,11 +10,11 @@ from annotation.stats.proportions import clustered_variance
 
 
 class Mean(Estimate):
-    """In the units of its scores, so never to be shown as a percentage."""
+    """An estimate in the units of its scores. It must never be shown as a percentage."""
 
 
 def mean_score(scores: Shares, clusters: Clusters, least: float = -inf, most: float = inf) -> Mean:
-    """With a t interval that allows for the clusters, cut to what a score can be."""
+    """Estimate the mean score, with a t interval that allows for the clusters and is cut to `least` and `most`."""
     from scipy.special import stdtrit
 
     if not len(scores):

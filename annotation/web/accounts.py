@@ -41,7 +41,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @limits_guessing
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only the button signs in: a chat app's preview sends a GET."""
+    """Sign a person in by their personal link. Only a POST does so, because a chat app's preview sends a GET."""
     link_id, person = credentials.personal_link(secret)
     if request.method != "POST":
         present = actor_of(request).person_in(person.benchmark_id)
@@ -66,7 +66,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 
 def token_context(request: HttpRequest, benchmark: Benchmark | None) -> dict[str, object]:
-    """Do what the tokens form asks, and give what it shows."""
+    """Issue or revoke a token if the form asks for that, and return the form's template context."""
     actor, token = actor_of(request), None
     if "new-token" in request.POST:
         token = credentials.issue_token(actor, benchmark)

@@ -1,4 +1,4 @@
-"""Admins: signing in, passwords, and who else is one."""
+"""The pages on which admins sign in, set their password and manage other admins."""
 
 import logging
 import time
@@ -58,7 +58,7 @@ class NewAdminForm(PlainForm):
 
 @limits_guessing
 def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only the button spends the link: a chat app's preview sends a GET."""
+    """Sign an admin in by a one-time link. Only a POST uses it up, because a chat app's preview sends a GET."""
     if request.method != "POST":
         return render(request, "sign_in.html", {"admin": credentials.sign_in_link(secret).user})
     user, maker_id = credentials.spend_sign_in_link(secret)

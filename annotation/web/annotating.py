@@ -20,7 +20,7 @@ _DESK_MODULES = (
 @require_safe
 @ensure_csrf_cookie
 def annotate(request: HttpRequest, name: str) -> HttpResponse:
-    """An empty frame. Its script fills it from the API, so that there is one allow-list."""
+    """Render the answering page as an empty frame. Its script fills it from the API, so there is one allow-list."""
     enrolment = enrolment_for(actor_of(request), name)
     context = {
         "study_name": enrolment.study.name,

@@ -1,4 +1,4 @@
-"""A study's annotators: how each works, and who needs a look."""
+"""The page that shows how each of a study's annotators works, and who needs attention."""
 
 import numpy as np
 from django.http import HttpRequest, HttpResponse
@@ -22,7 +22,7 @@ def _value(estimate: Estimate | None) -> float:
 
 
 def _rank(row: AnnotatorRow, column: str) -> float:
-    """What needs attention comes first."""
+    """Return a row's sort key for a column, so that what needs attention comes first."""
     match column:
         case "name":
             return 0

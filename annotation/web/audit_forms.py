@@ -49,7 +49,7 @@ class AuditForm(StudyForm):
 
 
 class OutlookForm(AuditForm):
-    """The fields that bear on the sample."""
+    """The audit form as used to preview the sample. Only the fields that affect the sample are required."""
 
     def __init__(self, data: Any, benchmark: Benchmark) -> None:
         super().__init__(data, benchmark)

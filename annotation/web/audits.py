@@ -32,7 +32,7 @@ def new_audit(request: HttpRequest, benchmark: Benchmark, suggestion: str) -> Ht
 
 @require_safe
 def outlook(request: HttpRequest, name: str) -> HttpResponse:
-    """A part of the form, which follows what is typed."""
+    """Render the preview of the sample, which the audit form updates as the user types."""
     actor = actor_of(request)
     benchmark = benchmark_for(actor, name, Role.OWNER)
     form, found = OutlookForm(request.GET, benchmark), None

@@ -26,7 +26,7 @@ def queue(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def onward(actor: Actor, item: Item, facet: Facet) -> HttpResponse:
-    """From a dispute that has been settled."""
+    """Redirect from a settled dispute to the next one, or to the queue if there is none."""
     following = decisions.next_dispute(actor, item, facet)
     return redirect(following) if following else redirect("disputes", item.benchmark.name)
 

@@ -21,7 +21,7 @@ class _ChosenOrTyped(forms.TextInput):
 
 
 class ReadingForm(PlainForm):
-    """What every form that takes a data file asks about it."""
+    """The base of every form that takes a data file. It asks for the file's encoding and sheet."""
 
     encoding = forms.CharField(
         max_length=40,

@@ -21,7 +21,7 @@ _YEARS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
 
 
 def enter(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only the button lets them in: a platform's preview sends a GET."""
+    """Let a crowd participant in by the open link. Only a POST does so, because a platform's preview sends a GET."""
     given = request.POST or request.GET
     arrival = crowds.Arrival(
         given.get(crowds.ID_PARAMETER, "").strip(),

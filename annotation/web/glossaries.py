@@ -1,4 +1,4 @@
-"""A language's glossary."""
+"""The pages for reading and changing a language's glossary."""
 
 from django import forms
 from django.contrib import messages
@@ -80,7 +80,7 @@ def glossary(request: HttpRequest, name: str, language: str) -> HttpResponse:
 def _change(
     request: HttpRequest, actor: Actor, benchmark: Benchmark, language: str, term_form: TermForm, table_form: TableForm
 ) -> str:
-    """Says what was done. Nothing where a form needs mending."""
+    """Make the submitted change to the glossary. Return a message about it, or "" if a form has errors."""
     if "remove" in request.POST:
         ids = [int(pk) for pk in request.POST.getlist("remove") if pk.isdecimal() and len(pk) < 18]
         return f"Removed {counted(glossaries.remove_terms(actor, benchmark, language, ids), 'term')}."

@@ -1,4 +1,4 @@
-"""One item's images, with what reviewers said of each and proposed for it. They are decided here too."""
+"""The page that shows one item's images, with reviewers' marks and proposals, and takes the decision on them."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -37,7 +37,7 @@ _IN_BUCKET = {
 
 
 class IncomingForm(PlainForm):
-    """Where there is a bucket, an admin may name a place in it instead of choosing each file."""
+    """An upload form on which an admin may name a place in the bucket, if there is one, instead of each file."""
 
     def __init__(self, request: HttpRequest) -> None:
         super().__init__(request.POST or None, request.FILES or None)

@@ -1,4 +1,4 @@
-"""What an owner does about one person."""
+"""The views by which an owner excludes, reinstates or resumes a person, or erases their name."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -59,7 +59,7 @@ def _person_id(request: HttpRequest) -> int:
 
 
 def _back(request: HttpRequest, study: Study) -> HttpResponse:
-    """Several pages have these forms."""
+    """Redirect to the page that sent the form, since several pages have these forms."""
     page = request.POST.get("next") or request.headers.get("Referer", "")
     return (
         redirect(page)

@@ -45,7 +45,7 @@ def item_list(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def change_many(request: HttpRequest, name: str) -> HttpResponse:
-    """On the ticked items, or on all that the list's filter matches."""
+    """Drop, restore or dismiss a warning on the ticked items, or on all items that the list's filter matches."""
     actor, wanted, action = actor_of(request), _item_filter(request.GET), request.POST.get("action", "")
     benchmark = benchmark_for(actor, name, Role.OWNER)
     items = browsing.filter_items(actor, benchmark, wanted)

@@ -76,7 +76,10 @@ def _mapping_form(request: HttpRequest, job: Job) -> MappingForm:
 
 
 def _steered(request: HttpRequest, actor: Actor, job: Job, form: MappingForm | None) -> bool:
-    """False where the form needs mending. A second click finds the job gone on, and does nothing."""
+    """Cancel, map or approve a job as the user asked. Return False if the form has errors.
+
+    A second click finds that the job has moved on, and does nothing.
+    """
     if "cancel" in request.POST:
         import_jobs.cancel(actor, job)
     elif form:

@@ -23,7 +23,10 @@ _AT_ONCE = {"whole", "download", "as"}
 def reads_every_answer(
     find: Callable[[Actor, str, Role], Scope], role: Role, template: str, tab: str = "overview", **frame: Any
 ) -> Callable[[Callable[[HttpRequest, Scope], HttpResponseBase]], Callable[..., HttpResponseBase]]:
-    """The view gets what `find` finds. Given `pending`, its template shows its heading and parts/pending.html."""
+    """Decorate a view whose figures need every answer, so that a large page opens first and loads them later.
+
+    The view gets what `find` returns. Given `pending`, `template` must show its heading and parts/pending.html.
+    """
 
     def decorate(view: Callable[[HttpRequest, Scope], HttpResponseBase]) -> Callable[..., HttpResponseBase]:
         @wraps(view)

@@ -1,4 +1,4 @@
-"""People beside models, and the keys that both doubt."""
+"""The pages for the leaderboard of people and models, and for the keys that their answers put in doubt."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse

@@ -1,4 +1,4 @@
-"""Annotators' pages are in their language. Staff pages, and the figures on them, are always in English."""
+"""Choose the language of an annotator's pages. Staff pages, and the figures on them, are always in English."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,13 +13,13 @@ from annotation.models import Person, Role
 
 @contextmanager
 def in_their_language(request: HttpRequest, people: Iterable[Person] = ()) -> Iterator[None]:
-    """`people` are the records of whoever is asking."""
+    """Activate the visitor's language. `people` are the visitor's Person rows."""
     with translation.override(_language(request, list(people))):
         yield
 
 
 def _language(request: HttpRequest, people: list[Person]) -> str:
-    """What they chose, else their browser's, else one that they were invited with."""
+    """Return the language that the visitor chose, else their browser's, else one that they were invited with."""
     if any(person.role != Role.ANNOTATOR for person in people):
         return settings.LANGUAGE_CODE
     asked = translation.get_language_from_request(request)

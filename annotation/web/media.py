@@ -1,4 +1,4 @@
-"""Media, for annotators and for staff."""
+"""The views that send clips and images to annotators and staff."""
 
 from uuid import UUID
 

@@ -1,4 +1,4 @@
-"""What people and monitors get while the database, the store or the disk is away."""
+"""The responses for people and monitors while the database, the store or the disk is unavailable."""
 
 import sys
 from contextlib import suppress
@@ -25,12 +25,12 @@ def health(request: HttpRequest) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """A handler and not a middleware, since other middleware use the database and the disk too."""
+    """Answer 503 in an outage, else 500. It is no middleware, since other middleware use the database and disk too."""
     return _unavailable(request, sys.exception()) or defaults.server_error(request)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    """Django takes a session that it could not save for one that was deleted, and blames the request."""
+    """Answer 503 in an outage, else 400. Django blames the request for a session it could not save, as if deleted."""
     return _unavailable(request, exception) or defaults.bad_request(request, exception)
 
 
@@ -53,6 +53,6 @@ def _unavailable(request: HttpRequest, error: BaseException | None) -> HttpRespo
 
 
 def _logged(response: HttpResponse, cause: str) -> HttpResponse:
-    """One line, in place of the traceback that Django would log for every request."""
+    """Log an outage in one line, in place of the traceback that Django would log for every request."""
     log_response("Unavailable: %s", " ".join(cause.split()), response=response)
     return response

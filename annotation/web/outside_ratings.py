@@ -1,4 +1,4 @@
-"""`earmark agreement`, by upload."""
+"""The page that computes the agreement among uploaded ratings, as `earmark agreement` does."""
 
 import tempfile
 from pathlib import Path
@@ -78,7 +78,7 @@ def ratings_page(request: HttpRequest) -> HttpResponse:
 
 
 def _saved(upload: UploadedFile[bytes], folder: Path) -> Path:
-    """Under its own name, which refusals quote and whose ending says how to read it."""
+    """Save an upload under its own name, because refusals quote the name and its suffix says how to read the file."""
     name = require_storable(Path(upload.name or "ratings").name, "The file's name")
     folder.mkdir()
     path = folder / name.encode()[-_MAX_NAME_BYTES:].decode(errors="ignore")

@@ -1,4 +1,4 @@
-"""What the views share."""
+"""Helpers that the views share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ ROWS_PER_PAGE = 50
 
 
 def benchmark_page(request: HttpRequest, template: str, benchmark: Benchmark, tab: str, **context: Any) -> HttpResponse:
-    """A page under the benchmark's tabs. A form that was refused makes it a 400."""
+    """Render a page under the benchmark's tabs. The status is 400 if its form has errors."""
     actor = actor_of(request)
     frame = {
         "benchmark": benchmark,
@@ -43,7 +43,7 @@ def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
 
 
 def page_by_ids(request: HttpRequest, rows: QuerySet[Any], shown: QuerySet[Any]) -> Page[Any]:
-    """A costly filter is run once, not for the count and again up to the page. That page's rows come from `shown`."""
+    """Paginate `rows` by id and load the page from `shown`, so that a costly filter runs once, not also to count."""
     page = page_of(request, list(rows.values_list("pk", flat=True)))
     found = shown.in_bulk(page.object_list)
     page.object_list = [found[pk] for pk in page.object_list if pk in found]

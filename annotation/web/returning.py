@@ -1,4 +1,4 @@
-"""A crowd participant's way back. Nobody sent them a personal link, so their browser keeps one in a cookie."""
+"""Let crowd participants come back. Nobody sent them a personal link, so their browser keeps one in a cookie."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -48,7 +48,7 @@ def has_been_here(request: HttpRequest, benchmark_id: int) -> bool:
 
 
 def return_link(request: HttpRequest, person: Person) -> str:
-    """The address by which a participant can go on in any browser. Empty if this browser keeps none for them."""
+    """Return the link by which a participant can continue in any browser, or "" if this browser keeps none."""
     secret = next((secret for secret, _, holder in _kept_links(request) if holder == person), None)
     return absolute(request, reverse("join", args=[secret])) if secret else ""
 

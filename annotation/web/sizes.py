@@ -1,4 +1,4 @@
-"""How large a request may be. It is judged by its stated length, and Django reads no more than that."""
+"""Limit the size of requests. The stated length is checked, and Django reads no more than that."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,7 @@ _MEGABYTE = 2**20
 
 
 class SizeMiddleware:
-    """Stands before the CSRF check, which would write anybody's upload to disk."""
+    """Refuses requests that are too large. It must precede the CSRF check, which writes anybody's upload to disk."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response

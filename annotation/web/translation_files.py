@@ -1,4 +1,4 @@
-"""Translations come in by upload, and what is left to translate goes out as a download."""
+"""The views that upload translations, and download what is left to translate."""
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -65,7 +65,7 @@ def upload(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def upload_page(request: HttpRequest, job: Job) -> HttpResponse:
-    """What the job's page is for this kind of job: its progress, its preview, or its report."""
+    """Show a translation upload's progress, preview or report, and apply or cancel the upload."""
     actor = actor_of(request)
     assert job.benchmark is not None
     if request.method != "POST":

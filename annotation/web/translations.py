@@ -69,7 +69,7 @@ def translation_list(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def dismiss(request: HttpRequest, name: str) -> HttpResponse:
-    """One warning, by its own button; or the filter's warning, on the ticked rows or on all that it matches."""
+    """Dismiss or bring back one warning, or the filter's warning on the ticked rows or on all that it matches."""
     actor, wanted = actor_of(request), _filter(request.GET)
     benchmark = benchmark_for(actor, name, Role.OWNER)
     if single := request.POST.get("dismiss") or request.POST.get("bring-back"):

@@ -26,7 +26,7 @@ class _PlanKeepingCursor(psycopg.Cursor[Any]):
 
 class _Operations(operations.DatabaseOperations):
     def last_executed_query(self, cursor: Any, sql: str, params: Any) -> Any:
-        """For the query log, which would otherwise have no text for a prepared statement."""
+        """Return the last query's text for the query log, which would otherwise have none for a prepared statement."""
         if isinstance(cursor, _PlanKeepingCursor):
             return self.compose_sql(sql, params)
         return super().last_executed_query(cursor, sql, params)
@@ -37,7 +37,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     pool: ConnectionPool | None
 
     def plan_keeping_cursor(self) -> Any:
-        """Has the server prepare its statements. Planning an answer's queries takes longer than running them."""
+        """Return a cursor that uses prepared statements. An answer's queries take longer to plan than to run."""
         cursor = self.cursor()
         # A plan made for an empty table reads all of it, and would last until the table is next analysed.
         if time.monotonic() - _planned_at.setdefault(self.connection, time.monotonic()) > SECONDS_FOR_A_PLAN:
@@ -60,7 +60,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
     def _configure_connection(self, connection: Any) -> bool:
-        """Returns whether there is something to commit."""
+        """Set up a new connection, and return whether there is something to commit."""
         super()._configure_connection(connection)  # type: ignore[misc]
         # Compiling a query of every item's status takes longer than running it.
         connection.execute("SET jit = off")

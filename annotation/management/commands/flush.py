@@ -1,4 +1,4 @@
-"""Django's command that empties every table, as tests do. The log's triggers would stop it."""
+"""Django's flush command, which tests use to empty every table, with the log's protective triggers turned off."""
 
 from typing import Any
 

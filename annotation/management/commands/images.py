@@ -67,7 +67,7 @@ class Command(EarmarkCommand):
 
 
 def _upload(benchmark: Benchmark, options: dict[str, Any]) -> Result:
-    """In a terminal, show the changes and ask first. A script is not asked."""
+    """Upload new images. In a terminal, show the changes and ask first. A script is not asked."""
     leave = image_uploads.Leave(options["replace_accepted"], options["close_proposals"])
 
     def run(**how: Any) -> Result:

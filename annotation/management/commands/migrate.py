@@ -1,4 +1,4 @@
-"""Django's command, behind the same lock, copy and refusal as the upgrade that any command makes."""
+"""Django's migrate command, with the same lock, copy and refusal as the upgrade that any command makes."""
 
 from typing import Any
 

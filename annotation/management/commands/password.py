@@ -25,7 +25,7 @@ class Command(EarmarkCommand):
 
 
 def _read_password() -> str:
-    """Never an argument, which other users of the machine can read."""
+    """Read a password from the prompt or standard input. Other users of the machine could read an argument."""
     try:
         if not sys.stdin.isatty():
             return sys.stdin.readline().rstrip("\r\n")

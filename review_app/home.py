@@ -1,5 +1,3 @@
-"""The folder that holds an installation's data."""
-
 import os
 import secrets
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""Serializers for the export and release routes."""
-
 from typing import Any
 
 from rest_framework import serializers as fields

@@ -1,5 +1,3 @@
-"""Check a request's parameters against their shape."""
-
 from typing import Any
 
 from django.http import QueryDict

@@ -1,5 +1,3 @@
-"""Find out who is making a request."""
-
 from django.http import HttpRequest
 
 from annotation.models import Person

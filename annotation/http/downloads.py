@@ -1,5 +1,3 @@
-"""Helpers for responses that send a file."""
-
 from collections.abc import Callable, Iterable
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse

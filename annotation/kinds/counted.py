@@ -1,5 +1,3 @@
-"""A study's counted answers as columns, from which its figures are computed."""
-
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,5 +1,3 @@
-"""A setting of a study, and the settings that several kinds share."""
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 

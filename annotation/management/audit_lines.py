@@ -1,5 +1,3 @@
-"""An audit's report, for the terminal."""
-
 from collections.abc import Iterator
 from typing import Any
 

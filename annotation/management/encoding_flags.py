@@ -1,5 +1,3 @@
-"""The flags that name an encoding, for every command that reads users' files."""
-
 from argparse import ArgumentParser
 
 

@@ -1,5 +1,3 @@
-"""Format estimates for the terminal."""
-
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 

@@ -10,7 +10,7 @@ _KEY = int.from_bytes(b"earmark")
 
 @contextmanager
 def migration_lock() -> Iterator[None]:
-    """Let one process migrate at a time. On PostgreSQL the database holds the lock, as they may share no disk."""
+    """Let one process migrate at a time. PostgreSQL holds the lock itself, since its clients may share no disk."""
     if connection.vendor != "postgresql":
         with FileLock(settings.EARMARK_HOME / "migrate.lock"):
             yield

@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 
 
 def add_overwrite(parser: ArgumentParser) -> None:
-    """Add the flag that every command that writes files has."""
     parser.add_argument(
         "--overwrite", action="store_true", help="also replace files that this command did not write, or you changed"
     )

@@ -38,8 +38,6 @@ class ConsentText(Authored):
 
 
 class Consent(models.Model):
-    """One person's reply to one version of the consent text."""
-
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="consents")
     text = models.ForeignKey(ConsentText, models.RESTRICT, related_name="replies")
     is_given = models.BooleanField()

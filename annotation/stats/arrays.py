@@ -1,5 +1,3 @@
-"""Grouping and summing over columns of numbers."""
-
 from collections.abc import Hashable, Iterable, Sequence
 from math import fsum
 from typing import Any, TypeVar

@@ -22,7 +22,6 @@ class Drawn:
     name: str
     stratum: str
     probability: float
-    """The probability that this output is drawn."""
 
 
 def stratum_of(verdict: bool | None) -> str:
@@ -61,7 +60,7 @@ def draw(strata: Mapping[str, str], size: int, seed: int, equally: bool = False)
 
 
 def flawless_size(target: float) -> int:
-    """Return how many outputs must be audited to show agreement above the target, if the judge is right on all."""
+    """Return how many outputs must be audited to show agreement above the target, if people agree with all."""
     return ceil(log(RISK) / log(target))
 
 

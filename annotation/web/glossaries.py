@@ -1,5 +1,3 @@
-"""The pages for reading and changing a language's glossary."""
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse

@@ -1,5 +1,3 @@
-"""The form that edits an item, on its own or as part of a decision."""
-
 from typing import Any
 
 from django import forms

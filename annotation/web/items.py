@@ -1,5 +1,3 @@
-"""Browse, read and edit items."""
-
 from typing import Any
 
 from django.contrib import messages

@@ -1,5 +1,3 @@
-"""The admin's page of all jobs, and the button that retries one."""
-
 from uuid import UUID
 
 from django.conf import settings

@@ -1,5 +1,3 @@
-"""The views that send clips and images to annotators and staff."""
-
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponseBase

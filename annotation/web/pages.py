@@ -1,5 +1,3 @@
-"""Helpers that the views share."""
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any

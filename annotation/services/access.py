@@ -44,7 +44,7 @@ class Actor:
         return self.is_admin or (person is not None and _RANK[person.role] >= _RANK[role])
 
     def signature(self, benchmark_id: int | None) -> dict[str, Any]:
-        """The author fields of a row that this actor writes."""
+        """Return the author fields for a row that this actor writes."""
         person = None if self.is_admin or benchmark_id is None else self.person_in(benchmark_id)
         return {"by_admin": self.admin, "by_person": person}
 

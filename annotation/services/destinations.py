@@ -132,8 +132,6 @@ class Destination:
 
 
 class FileDestination:
-    """A destination of one file."""
-
     def __init__(
         self, path: Path, command: str, *, overwrite: bool, is_own: Callable[[Path], bool] | None = None
     ) -> None:

@@ -32,7 +32,6 @@ def insert(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shar
 
 
 def insert_numbered(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shared: Any) -> Sequence[int]:
-    """Insert rows as `insert` does, and return their ids."""
     ids = next_ids(model, len(rows))
     insert(model, ["id", *names], [(pk, *row) for pk, row in zip(ids, rows, strict=True)], **shared)
     return ids

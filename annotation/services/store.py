@@ -153,7 +153,7 @@ def names_older_than(folder: str, moment: datetime) -> Iterator[str]:
 
 
 def failures() -> tuple[type[Exception], ...]:
-    """The errors that mean the disk or the store is at fault, and not the request."""
+    """Return the error types that mean the disk or the store is at fault, and not the request."""
     return OSError, *bucket_failures()
 
 

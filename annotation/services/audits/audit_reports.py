@@ -70,7 +70,6 @@ class AuditReport:
 
     @property
     def columns(self) -> dict[str, str]:
-        """The confusion matrix's columns that are in use."""
         return {name: title for name, title in FINDINGS.items() if name in (PASSED, FAILED) or self.findings[name]}
 
     @cached_property

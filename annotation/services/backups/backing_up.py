@@ -171,10 +171,7 @@ def _read(source: Any, rows: QuerySet[Any, Any], at_once: int = 500) -> Iterator
 
 
 def _stored_names(source: Any) -> Iterator[tuple[str, bool]]:
-    """Yield each stored file's name, and whether it is vital.
-
-    An export's files or a job's uploads may go at any time.
-    """
+    """Yield each stored file's name, and whether it is vital. Exports and uploads may go at any time."""
     read = partial(_read, source)
     for sha256, playback, thumbnail in read(Asset.objects.values_list("pk", "playback_size", "thumbnail_size")):
         asset = Asset(sha256=sha256, playback_size=playback, thumbnail_size=thumbnail)

@@ -32,7 +32,6 @@ class Question:
     option_clips: tuple[Sound, ...] = ()
     """The options' clips, if the options are clips. Their names are then not written."""
     pictures: tuple[Picture, ...] = ()
-    """One picture for each option, or none."""
 
 
 def _counting(count: int, noun: str, sound: Sound) -> Question:

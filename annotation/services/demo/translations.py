@@ -81,10 +81,7 @@ _FAULTS = {
 
 
 def open_translation_study(baseline: Study, visitor: str) -> Study:
-    """Open the demo's translation review, leaving German to the visitor.
-
-    It avoids the items they are to answer blind.
-    """
+    """Open the demo's translation review, leaving German to the visitor and avoiding their blind items."""
     benchmark = baseline.benchmark
     blind = baseline.seats.filter(state=Seat.State.FREE).values("unit__item")
     items = [

@@ -10,7 +10,7 @@ _NO_WORK = (Benchmark, Credential, OpenLink, Job)
 
 
 def is_untouched(demo: Benchmark) -> bool:
-    """Whether nothing was stored since the demo was made. Only for an installation that has no other benchmark."""
+    """Tell whether nothing was stored since the demo was made. Only for an installation with no other benchmark."""
     # Making the demo ends with the exclusion of a simulated participant.
     end = Intervention.objects.filter(enrolment__study__benchmark=demo).order_by("pk").first()
     changes = LogEntry.objects.filter(benchmark_number=demo.pk).exclude(

@@ -57,10 +57,7 @@ class Cut:
         return replace(self, lines=lines, left_out=[*self.left_out, *reasons.values()])
 
     def in_whole_groups(self) -> "Cut":
-        """Leave out incomplete groups.
-
-        Where rows link the files, an instance goes out in all its directions or none.
-        """
+        """Leave out incomplete groups: where rows link the files, all directions go out or none."""
         broken = {row.group for row, _ in self.left_out}
         return self.without(lambda line: Status.HELD_BACK.value if line.row.group in broken else "")
 

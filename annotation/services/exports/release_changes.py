@@ -193,7 +193,6 @@ class _Reasons:
             self._decisions[decision.item_id].append(decision)
 
     def of(self, entry: Entry, then: Known | None, now: Known | None) -> tuple[list[str], list[str]]:
-        """Return the entry's causes and remarks."""
         if now is None:
             return [Status.REMOVED.label], []
         rulings = self._decisions[entry.item]

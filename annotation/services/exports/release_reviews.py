@@ -39,10 +39,7 @@ class Reviews:
                 self._passed[item].append((*map(intern, (aspect, language, covers, *source)), by, decided or voted))
 
     def take(self, row: Row, item_ids: Mapping[int, str]) -> list[Review]:
-        """Return the reviews that a row has passed.
-
-        Call it once for each row: they are then forgotten, to save memory.
-        """
+        """Return a row's passed reviews. Call it once for each row: they are then forgotten, to save memory."""
         # `asked` is the item that was looked at, which may be another direction.
         facets: dict[Facet, Texts | None] = {QUESTION: None, ILLUSTRATIONS: None}
         facets |= {translation_into(code): each.texts for code, each in row.accepted.items()}

@@ -28,7 +28,6 @@ class Matches:
     claims: dict[Place, str] = field(default_factory=dict)
     """The name of the one file that is to replace each image."""
     files: dict[str, Path] = field(default_factory=dict)
-    """The path of each file, by its name."""
     unchanged: int = 0
     """The number of files that an image already has, or had."""
     unused: dict[str, str] = field(default_factory=dict)

@@ -61,7 +61,7 @@ def sample_of(items: Sequence[SourceItem]) -> list[SourceItem]:
 
 
 def in_words(item: SourceItem) -> list[str]:
-    """An item as lines of text, with its key marked."""
+    """Return an item as lines of text, with its key marked."""
 
     def line(part: Turn | Option) -> str:
         return " ".join(filter(None, [part.text, *(f"[{media.path}]" for media in part.media)]))
@@ -73,7 +73,7 @@ def in_words(item: SourceItem) -> list[str]:
 
 
 def made_playable(item: SourceItem, stock: Stock) -> dict[str, Any]:
-    """The item as JSON. Its media is stored and checked at once, so that a page can play it."""
+    """Return the item as JSON. Its media is stored and checked at once, so that a page can play it."""
     files = {asset.sha256: path for asset, path in stock.files}
 
     def playable(media: Media) -> Media:

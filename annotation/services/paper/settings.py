@@ -33,10 +33,7 @@ def answers_wanted(study: Study) -> Iterator[str]:
 
 
 def routes(study: Study) -> Iterator[str]:
-    """Yield the sentence on routes.
-
-    Release 0.1.0 did not log them, so a study may have had some before the log says.
-    """
+    """Yield the sentence on routes. Release 0.1.0 did not log them, so some may be older than the log says."""
     history, routed = History(study, {"routes": -1}), "routed by tag to chosen annotators"
     if not history.times:
         yield from [f"At the time of this report, some items were {routed}."] * bool(study.routes)

@@ -56,7 +56,7 @@ class UnitFilter:
     person: str = ""
     listing: str = ""
     said: str = ""
-    """One of SAID."""
+    """What the person said about the unit: one of SAID."""
     tag: str = ""
     value: str | None = None
     language: str = ""

@@ -30,7 +30,6 @@ class Selection:
     item_ids: Collection[int] | None = None
     languages: Sequence[str] = ()
     runs: Sequence[str] = ()
-    """The names of the runs whose outputs an audit draws."""
     judge: str = ""
 
     def limit_in_words(self) -> str:

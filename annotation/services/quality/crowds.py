@@ -103,7 +103,7 @@ def languages_with_work(study: Study) -> list[str]:
 
 
 def is_back(actor: Actor, study: Study, platform_id: str) -> bool:
-    """Whether this browser is signed in as a participant of the study, and has this id if one is given."""
+    """Tell whether this browser is signed in as a participant of the study, with this id if one is given."""
     if not platform_id:
         return study.enrolments.filter(person__in=actor.people, is_from_crowd=True).exists()
     theirs = _named(study, platform_id) if _ID.fullmatch(platform_id) else Participant.objects.none()

@@ -25,7 +25,7 @@ def safeguards_of(study: Study) -> Safeguards | None:
 
 
 def room_under_cap(enrolment: Enrolment) -> int | None:
-    """How many more ordinary items they may be dealt, or None with no cap."""
+    """Return how many more ordinary items the person may be dealt, or None with no cap."""
     safeguards = safeguards_of(enrolment.study)
     return max(safeguards.cap - _dealt(enrolment, Purpose.RESULTS), 0) if safeguards and safeguards.cap else None
 

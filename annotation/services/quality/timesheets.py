@@ -60,8 +60,11 @@ def timesheets(actor: Actor, study: Study, idle_minutes: int = IDLE_MINUTES) -> 
 
 
 def _timings(study: Study) -> list[Any]:
-    """For each answer: its id, enrolment and revision, when it came and was asked, its purpose's place in Purpose,
-    whether it was answered, and whether it is its hold's last."""
+    """Read a study's answers as columns.
+
+    They are: id, enrolment, revision, when it came and was asked, its purpose's place in Purpose, whether it was
+    answered, and whether it is its hold's last.
+    """
 
     def read(rows: QuerySet[Any], answer: str, hold: str) -> list[Any]:
         *columns, purpose, is_answered = columns_of(

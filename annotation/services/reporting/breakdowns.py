@@ -68,7 +68,6 @@ class ThingFilter:
     people: Sequence[int] = ()
     """One person, or a pair whose votes alone are compared."""
     cell: tuple[int, int] | None = None
-    """A cell of the confusion matrix."""
     language: str = ""
     period: str = ""
     tag: str = ""

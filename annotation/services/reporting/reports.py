@@ -248,7 +248,7 @@ def _uncounted(ratings: StudyRatings) -> Counter[tuple[int, str]]:
 
 
 def _last_words(study: Study, **conditions: Any) -> Iterable[tuple[int, str]]:
-    """The person and outcome of holds' latest answers."""
+    """Return the person and outcome of each hold's latest answer."""
     latest = Answer.objects.filter(hold__answer=F("pk"), hold__purpose=Purpose.RESULTS, **conditions)
     return latest.filter(enrolment__study=study).values_list("enrolment__person", "outcome")
 

@@ -90,7 +90,6 @@ class StudyRatings:
 
     @cached_property
     def languages(self) -> list[str]:
-        """The languages in which the study asks."""
         return sorted(self.study.units.values_list("language", flat=True).distinct())
 
     def languages_of(self, units: Ints) -> Coded:

@@ -93,7 +93,7 @@ class Intake:
         self.judges = [_add_verdicts(run, judge or name, verdicts, turn) for name, verdicts in given.items()]
 
     def _rows_for_sources(self, run: Run) -> list[Output]:
-        """For each source, the row that holds it: one that is stored, or its own."""
+        """Return the row that holds each source: one that is stored, or its own."""
         stored = Output.objects.filter(run=run.pk) if run.pk else Output.objects.none()
         joined = {(row.item_id, row.language): row for row in stored.exclude(item=None).defer("marks")}
         strays: dict[tuple[str, str | None], list[Output]] = defaultdict(list)

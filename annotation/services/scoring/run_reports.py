@@ -46,7 +46,6 @@ LISTS = {
 class Score:
     grader: Grader
     counts: Mapping[str, int]
-    """The number of outputs with each mark."""
     accuracy: Estimate
     of_readable: Estimate
 
@@ -142,7 +141,7 @@ class RunReport:
         return counts | {"outputs": len(self.groups), "missing": sum(map(len, self.missing.values()))}
 
     def listed(self, name: str, grader: str = "", mark: str = "") -> Sequence[int]:
-        """The ids of the outputs in one of LISTS, perhaps only those to which a grader gave a mark."""
+        """Return the ids of the outputs in one of LISTS, perhaps only those to which a grader gave a mark."""
         ids = self._listed(name)
         if not grader:
             return ids

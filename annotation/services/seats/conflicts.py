@@ -32,7 +32,6 @@ def of_step(hold: Hold, step: int, submission: Submission) -> dict[str, str]:
 
 
 def supersedes(new: Answer, old: Answer, submission: Submission) -> bool:
-    """Say whether a change of mind is to be stored."""
     is_different = any(getattr(new, name) != getattr(old, name) for name in ("outcome", "data", "is_flagged", "note"))
     # A change that the sender has taken back may still be on its way. A row with a higher sequence shuts it out.
     overtook_another = any(sequence > old.sequence for sequence in submission.replaces or ())

@@ -46,12 +46,12 @@ class Rules:
 
 
 def open_to(enrolment: Enrolment, seats: QuerySet[Seat]) -> QuerySet[Seat]:
-    """The seats that this person may take, were they free."""
+    """Return those of the seats that this person may take if they are free."""
     return Rules.of(enrolment).applied_to(seats, enrolment.pk, enrolment.person_id)
 
 
 def is_spoiled(enrolment: Enrolment, unit: Unit) -> bool:
-    """Whether this person can no longer answer the unit blind."""
+    """Tell whether this person can no longer answer the unit blind."""
     study = enrolment.study
     if not study.kind.is_blind or unit.purpose != Purpose.RESULTS:
         return False

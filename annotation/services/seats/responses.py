@@ -40,7 +40,7 @@ def wording_of(content: Content) -> str:
 
 
 def responses_in(seats: QuerySet[Seat]) -> dict[int, Response]:
-    """The counted answers in these seats, by answer id."""
+    """Return the counted answers in these seats, by answer id."""
     return _responses(_rows(Answer.objects.filter(seat__in=seats)))
 
 

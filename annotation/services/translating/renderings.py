@@ -52,7 +52,7 @@ def note_proposal(hold: Hold, proposed: Texts | None) -> None:
 
 
 def offers(item: Item, language: str, source: Content, person_id: int | None = None) -> list[list[str]]:
-    """For each row, the fixes that its source string was given in other items, commonest first."""
+    """Return, for each row, the fixes that its source string was given in other items, commonest first."""
     digests = [digest(part.text) for part in source.parts]
     applied = Q(translation__isnull=False) & ~Q(translation__item=item)
     own = Q(hold__enrolment__person=person_id) & ~Q(hold__unit__item=item) if person_id else Q(pk=None)

@@ -90,7 +90,7 @@ def _older_sources(translations: Sequence[Translation]) -> dict[tuple[int, str],
 
 
 def _notes(translations: Sequence[Translation], state: str) -> dict[int, list[str]]:
-    """Why each must be translated again: the adjudicator's reason, the reviewers' marks and notes, or the findings."""
+    """Say why each must be translated again: the adjudicator's reason, reviewers' marks and notes, or findings."""
     notes: dict[int, list[str]] = defaultdict(list)
     if state == TranslationState.BLOCKED:
         return notes | {t.pk: [f.message for f in t.findings.all() if f.source.blocks_validation] for t in translations}

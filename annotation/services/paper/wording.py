@@ -1,3 +1,5 @@
+"""Helpers for writing the sentences of the methods paragraph."""
+
 from collections.abc import Sequence
 
 from annotation.domain.figures import coefficient, percent

@@ -1,3 +1,5 @@
+"""Work out how many more annotators a study needs."""
+
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field

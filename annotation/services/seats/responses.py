@@ -1,3 +1,5 @@
+"""Load whole answers, each with the item as it was shown."""
+
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache

@@ -16,7 +16,7 @@ Parts = tuple[str, ...]
 
 
 def own_name(item_id: str, label: str) -> str:
-    """A file name, less its suffix, for one image of one item. It is safe on every system, and in a spreadsheet."""
+    """Return a file name, without suffix, for one image of an item. It is safe on every system and in spreadsheets."""
     safe = re.sub(r"[^a-zA-Z0-9_-]+", "_", item_id).strip("-_")[:60]
     mark = "" if safe == item_id else f"_{sha256(item_id.encode()).hexdigest()[:8]}"
     return f"{safe}{mark}__{label}"
@@ -28,11 +28,11 @@ class Target(Generic[K]):
     own_name: str
     path: str
     is_wanted: bool
-    """It is on the list to regenerate."""
+    """Whether the image is on the list to regenerate."""
 
 
 class Names(Generic[K]):
-    """A suffix is not part of a name, since a generator may answer a PNG with a JPEG."""
+    """An index of images by file name. It ignores suffixes, since a generator may answer a PNG with a JPEG."""
 
     def __init__(self, targets: Iterable[Target[K]]) -> None:
         self._own: dict[str, list[Target[K]]] = defaultdict(list)
@@ -46,8 +46,10 @@ class Names(Generic[K]):
                     self._by_tail[name[cut:]].append((name, target))
 
     def fitting(self, spellings: Sequence[str]) -> list[list[Target[K]]]:
-        """The images that a file fits best, in one group for each different path. `spellings` are its path in the
-        upload, and the same without the folders that merely wrap it."""
+        """Return the images that a file fits best, in one group for each different path.
+
+        `spellings` are its path in the upload, and the same without the folders that merely wrap it.
+        """
         names = [_parts(spelling) for spelling in spellings]
         if own := self._own.get(names[0][-1]):
             return [own]
@@ -87,5 +89,5 @@ def _suffix(path: str) -> str:
 
 
 def _composed(text: str) -> str:
-    """macOS stores accents decomposed."""
+    """Compose a text's accents, which macOS stores decomposed."""
     return unicodedata.normalize("NFC", text)

@@ -98,7 +98,7 @@ def _optional(record: Mapping[str, Any], name: str, default: Any) -> Any:
 
 
 def _reference_field(record: Mapping[str, Any]) -> str:
-    """Where a record without options has its answer. Beside options, "reference" is just another field."""
+    """Name the field with the answer of a record without options. Beside options, "reference" is an ordinary field."""
     if record.get("options") not in (None, []):
         return ""
     return "answer" if isinstance(record.get("answer"), str) and is_blank(record.get("reference")) else "reference"
@@ -132,7 +132,7 @@ def _write_part(part: Turn | Option, source: Mapping[str, Any]) -> dict[str, Any
 
 
 def _answer(content: Content) -> int | None:
-    """A stray key must not come to name an option, as "3" from another format or after an added option would."""
+    """Return the `answer` to write. A stray key such as "3" becomes -1 where it would come to name an option."""
     if content.stray_key is None:
         return content.key_position
     position = int(content.stray_key) if content.stray_key.isdecimal() and len(content.stray_key) < 10 else -1

@@ -1,4 +1,4 @@
-"""What a column's name says about it."""
+"""Guess what a column holds from its name."""
 
 import re
 import unicodedata
@@ -50,7 +50,7 @@ _LABELLED = re.compile(
 
 
 def plain(name: str) -> str:
-    """Without case, accents, width, spaces or punctuation."""
+    """Return a name without case, accents, width, spaces or punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
@@ -95,7 +95,7 @@ def words_in(name: str) -> list[str]:
 
 
 def numbered_runs(columns: Sequence[str]) -> dict[str, list[str]]:
-    """Columns such as A, B, C or clip_1, clip_2, in order, by what their names share."""
+    """Find runs of columns such as A, B, C or clip_1, clip_2. Return each in order, by what its names share."""
     runs: dict[str, dict[int, str]] = defaultdict(dict)
     for column in columns:
         if found := _LABELLED.fullmatch(unicodedata.normalize("NFKC", column).casefold().strip()):

@@ -24,7 +24,7 @@ _SURE_AGREEMENT, _SURE_ROWS = 0.95, 20
 
 @dataclass(frozen=True)
 class Comparison:
-    """A column beside the answer's, in the reading in which the two agree best."""
+    """How well a column agrees with the answer's column, in the key style in which they agree best."""
 
     style: KeyStyle
     rows: int
@@ -96,7 +96,7 @@ def compare(rows: Rows, mapping: ColumnMap, column: str, *, by_symbol: bool = Tr
 
 
 def _is_yes_or_no(rows: Rows, column: str, comparison: Comparison) -> bool:
-    """A column `correct` or `label` of 0 and 1 is a key only if it nearly always agrees."""
+    """Tell whether a column of 0 and 1, such as `correct`, agrees with the answer too seldom to be a key."""
     values = {str(row.get(column)) for row in _sample(rows)} - {"", "None"}
     return values <= {"0", "1"} and comparison.agreeing < 0.75 * comparison.rows
 

@@ -8,7 +8,7 @@ from annotation.formats.choices import Choices, KeyStyle
 from annotation.formats.values import text_or_blank
 
 SecondKeys = Mapping[str, str]
-"""By field, the KeyStyle in which it is written."""
+"""The KeyStyle of each field that repeats the key."""
 
 
 def contradiction(

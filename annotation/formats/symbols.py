@@ -63,5 +63,5 @@ def _note_in(text: str) -> str:
 
 
 def _are_notes(notes: Sequence[str]) -> bool:
-    """In "A dog", "A cat" and "Rain", the letter is only a word."""
+    """Tell whether the options are musical notes. In "A dog", "A cat" and "Rain", the letter is only a word."""
     return len(set(notes) - {""}) > 1 and 2 * notes.count("") < len(notes)

@@ -95,8 +95,7 @@ def confirm_password(user: User, password: str, address: str) -> None:
 
 
 def set_password(actor: Actor, user: User, password: str) -> None:
-    """Set an admin's password, and end their unused sign-in links and their sessions."""
-    # The sessions end because each holds a hash of the old password's hash.
+    """Set a password, ending the admin's unused sign-in links and their sessions, which depend on the old one."""
     require_admin(actor)
     if not actor.is_command and actor.admin != user:
         raise Forbidden("Send them a reset link, so that they choose their password themselves.")

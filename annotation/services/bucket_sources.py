@@ -27,8 +27,6 @@ _MAX_KEY_BYTES, _MAX_NAME_BYTES = 1024, 255
 
 @dataclass(frozen=True)
 class Source:
-    """A file or a folder in the bucket."""
-
     key: str
 
     @property
@@ -108,8 +106,7 @@ def _listing(prefix: str, **paging: int) -> Iterator[tuple[str, int]]:
 
 
 def _size_of(key: str) -> int | None:
-    """Return the size of a file in the bucket, or None if there is no such file."""
-    # This uses a listing because, asked for a folder by name, some stores report an empty file.
+    """Return a file's size, or None if it is absent. Uses a listing, as some stores call a folder an empty file."""
     found, size = next(_listing(key, PageSize=1, MaxItems=1), ("", 0))
     return size if found == key else None
 

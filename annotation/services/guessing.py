@@ -43,8 +43,7 @@ def note_wrong_secret(address: str, secret: str) -> None:
 
 @contextmanager
 def password_attempt(address: str, name: str) -> Iterator[None]:
-    """Count a password attempt as a miss unless the block ends well. Raise TooMany past a limit."""
-    # It is counted first, or guesses sent at once would all be tried.
+    """Count a miss unless the block ends well. It is counted first, or guesses sent at once would all be tried."""
     network, name, attempt = _network(address), searchable(name), secrets.token_hex(16)
     both = _keyed("both", f"{network} {name}")
     limits = {

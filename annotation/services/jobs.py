@@ -86,8 +86,7 @@ def resume(job: Job, **arguments: Any) -> None:
 
 
 def retry(actor: Actor, job: Job) -> None:
-    """Queue a failed job again. A second click does nothing."""
-    # Its result stays, since that may say what an earlier attempt committed.
+    """Queue a failed job again, keeping its result, which may say what was committed. A second click does nothing."""
     if job.benchmark_id:
         require_role(actor, job.benchmark_id, Role.OWNER)
     else:

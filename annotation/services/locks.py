@@ -39,8 +39,7 @@ def writing(benchmark_id: int) -> Iterator[None]:
 
 @contextmanager
 def writing_to(study: Study) -> Iterator[None]:
-    """Take the lock as `writing` does, and raise NotFound if the study was deleted since it was looked up."""
-    # A deleted study's rows remain for a while.
+    """Lock as `writing` does, but raise NotFound if the study was deleted since: its rows remain for a while."""
     with writing(study.benchmark_id):
         if not Study.objects.filter(pk=study.pk, benchmark__draft_of="").exists():
             raise NotFound(f"The study {study.name} has been deleted.")
@@ -102,8 +101,7 @@ def in_turns(
     most: int,
     deadline: float = float("inf"),
 ) -> bool:
-    """Call `work` on batches of values, each in a turn. Return False if time.monotonic() passes the deadline first."""
-    # Batches grow and shrink to suit the work and the machine.
+    """Call `work` on batches sized to fit a turn each. Return False if time.monotonic() passes the deadline first."""
     done, size = 0, min(_FEWEST_IN_A_TURN, most)
     while batch := list(values[done : done + size]):
         if time.monotonic() > deadline:

@@ -73,8 +73,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         return self._reader
 
     def open_span(self, name: str, span: range) -> IO[bytes]:
-        """Stream a byte range of an object."""
-        # The storage's own open() would download the whole object first.
+        """Stream a byte range of an object. The storage's own open() would download the whole object first."""
         reader, wanted = self.reader, f"bytes={span.start}-{span.stop - 1}"
         with self._turnstile.passing():
             body: IO[bytes] = reader.get_object(Bucket=self.bucket_name, Key=name, Range=wanted)["Body"]

@@ -123,8 +123,7 @@ class Backup:
         yield from self._writer.finish(manifest)
 
     def _stored_file(self, name: str, *, is_vital: bool) -> Iterator[bytes]:
-        """Add a stored file to the archive, and check that it is there and undamaged."""
-        # A damaged file must not slip into the backup that replaces the last one with a sound copy.
+        """Add a stored file to the archive and check it, so that a damaged copy does not replace the last sound one."""
         try:
             with store.opened(name) as file:
                 digest = yield from self._writer.add(FILES + name, iter(partial(file.read, store.CHUNK_BYTES), b""))

@@ -107,8 +107,7 @@ def last_id(source: Any, model: Table) -> int:
 
 
 def go_on_from(ids: Mapping[str, int], tables: Mapping[str, Table]) -> None:
-    """Set each table's id counter so that no id is given out again."""
-    # The log, sessions and decisions hold the ids of rows that may have been deleted.
+    """Set id counters so that no id is reused: the log, sessions and decisions may hold those of deleted rows."""
     quote = connection.ops.quote_name
     with connection.cursor() as cursor:
         for table, model in tables.items():

@@ -39,8 +39,7 @@ def require_supported_database() -> None:
 
 
 def is_current() -> bool:
-    """Tell whether the database has exactly this release's migrations."""
-    # This goes by their file names, since every command asks and loading them takes time.
+    """Tell whether the database has exactly this release's migrations. Uses file names, as loading them is slow."""
     done = applied()
     return done >= _on_disk() and not unknown_among(done)
 

@@ -8,8 +8,7 @@ from django.db.models.deletion import get_candidate_relations_to_delete
 
 
 def delete_with_dependents(rows: QuerySet[Any]) -> None:
-    """Delete the rows and all that depend on them. Call it inside a transaction."""
-    # Foreign keys are checked at the commit, which fails if any row still needs one of these.
+    """Delete rows and their dependents. Call it in a transaction, whose commit fails if a row still needs one."""
     models = _models_under(rows.model)
     for each in list(_dependents_first(rows)):
         for relation in _relations_to(each.model, SET_NULL):

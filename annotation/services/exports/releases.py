@@ -68,10 +68,7 @@ def summary_of(release: Release) -> dict[str, Any]:
 
 
 def compared(release: Release, since: str) -> tuple[Release | None, list[Entry]]:
-    """Return the release compared with (None for the import) and the changes since.
-
-    `since` is a release's number or "import". Empty means the release before, or the import where there is none.
-    """
+    """Return the earlier release and the changes since. `since` is a number, "import", or empty for the previous."""
     if since in ("", "import"):
         earlier = None if since else previous(release)
     else:

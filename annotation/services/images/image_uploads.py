@@ -45,8 +45,6 @@ class Leave:
 
 @dataclass(frozen=True)
 class Change:
-    """One image, and the file that is to take its place."""
-
     item: int
     id: str
     option: str

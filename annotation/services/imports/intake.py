@@ -31,8 +31,7 @@ class Stock:
     files: Sequence[tuple[Asset, Path]]
 
     def fill(self, content: Content, stored: Mapping[str, Media] | None = None) -> Content:
-        """Attach the files found to the content's media. Where none came, use `stored`: what the benchmark has."""
-        # `stored` is by path and by place.
+        """Attach the files found to the content's media. Else use `stored`: the benchmark's, by path and place."""
 
         def filled(named: Media) -> Media:
             if named.asset:

@@ -32,7 +32,7 @@ ADDED, CHANGED, REMOVED, CLASHING = KINDS = ("added", "changed", "removed", "cla
 
 @dataclass(slots=True)
 class Step:
-    """What becomes of one record."""
+    """What an import does with one record."""
 
     entry: Entry
     merged: Merge
@@ -237,8 +237,7 @@ def _changes(item: Item, step: Step, before: Shape, after: Shape) -> Iterator[Ch
 
 
 def _field_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Change]:
-    """Yield the changed fields of a record that differs only in what annotators are not shown."""
-    # An index merely follows the rows.
+    """Yield a record's changed fields that annotators are not shown, except the index, which only follows the rows."""
     for name in {**new, **old}:
         before, after = (
             json.dumps(r[name], ensure_ascii=False, sort_keys=True) if name in r else "" for r in (old, new)

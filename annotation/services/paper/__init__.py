@@ -39,8 +39,6 @@ Made = Table | tuple[str, Text | Drawing]
 
 @dataclass(frozen=True)
 class Chapter:
-    """One study's part of the paper export."""
-
     report: Report
     naming: Naming
 

@@ -19,8 +19,7 @@ _COLUMNS = ("item", "language", "is_translated", "opening", "round", "earlier", 
 
 
 def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], facet: Facet, reason: str) -> None:
-    """Open a new round for each of the items' units that was shown. The old unit keeps its answers."""
-    # The new unit joins the end of the queue.
+    """Queue a new round, at the end, for each of the items' units that was shown. The old unit keeps its answers."""
     if not item_ids:
         return
     reviews = Study.objects.filter(benchmark=benchmark_id, kind_name__in=kinds_reviewing(facet.aspect)).in_bulk()

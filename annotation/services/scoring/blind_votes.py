@@ -36,8 +36,6 @@ class BlindVotes(NamedTuple):
 
 
 class _Cast(NamedTuple):
-    """Votes as columns, with one entry for each vote."""
-
     item: Ints
     voter: Ints
     """A person's id, or a model's number below zero."""

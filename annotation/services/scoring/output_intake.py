@@ -228,8 +228,7 @@ def _is_same(first: Output, other: Output) -> bool:
 
 
 def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement], turn: Turn) -> str:
-    """Store a judge's verdicts, and return the judge's name."""
-    # Without a name, they go to an unnamed judge that they do not contradict, or else to a new one.
+    """Store verdicts and return the judge's name. Unnamed ones join an unnamed judge that they fit, or a new one."""
     known: dict[str, dict[int, Judgement]] = defaultdict(dict)
     stored = Verdict.objects.filter(output__run=run).order_by("pk")
     for judge, output, is_correct, reasoning in stored.values_list("judge", "output", "is_correct", "reasoning"):

@@ -68,7 +68,7 @@ def summary_of(release: Release) -> dict[str, Any]:
 
 
 def compared(release: Release, since: str) -> tuple[Release | None, list[Entry]]:
-    """Return the earlier release and the changes since. `since` is a number, "import", or empty for the previous."""
+    """Return the earlier release and the changes. `since`: a number, "import", or empty for whichever came before."""
     if since in ("", "import"):
         earlier = None if since else previous(release)
     else:

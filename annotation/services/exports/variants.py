@@ -94,10 +94,7 @@ def _require_movable(rows: Mapping[int, Row], ties: Mapping[int, Ties], variant:
 
 
 def _in_one_direction(cut: Cut, secret: str) -> Cut:
-    """Keep one direction of each instance, because what one gives as its context, another has as its key.
-
-    It is drawn from all of them, whatever went in, so that two exports cannot be laid side by side either.
-    """
+    """Keep one direction, since its context is another's key. All are drawn from, so every export keeps the same."""
     rows = [*(line.row for line in cut.lines), *(row for row, _ in cut.left_out)]
     drawn = sorted(
         (row for row in rows if row.direction), key=lambda row: _hidden(secret, f"direction {row.source_id}")

@@ -60,11 +60,7 @@ def timesheets(actor: Actor, study: Study, idle_minutes: int = IDLE_MINUTES) -> 
 
 
 def _timings(study: Study) -> list[Any]:
-    """Read a study's answers as columns.
-
-    They are: id, enrolment, revision, when it came and was asked, its purpose's place in Purpose, whether it was
-    answered, and whether it is its hold's last.
-    """
+    """Read each answer's id, enrolment, revision, times sent and shown, Purpose index, is-answered and is-last."""
 
     def read(rows: QuerySet[Any], answer: str, hold: str) -> list[Any]:
         *columns, purpose, is_answered = columns_of(

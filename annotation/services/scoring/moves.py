@@ -77,7 +77,7 @@ def moves_of(
     baselines: Mapping[tuple[str, str], Chosen],
     language: str,
 ) -> Moves:
-    """Work out each score's move to the latest release, or else to what is validated now. `graders` is by run id."""
+    """Work out each score's move to the latest release, or what is validated. Maps are by run id and protocol."""
     release = benchmark.releases.filter(number__isnull=False).only("number").order_by("number").last()
     sets = _imported(benchmark), _released(release) if release else _validated(benchmark)
     cells = {}

@@ -139,6 +139,8 @@ def _members(text: str, index: int) -> Iterator[object]:
 
 
 def _read_lines(text: str, name: str) -> tuple[list[Record], JsonLayout]:
+    # Empty lines are no rows, but each takes time.
+    require_within_limits(name, cells=max(map(text.count, "\r\n")))
     records: list[Record] = []
     endings: list[str] = []
     for line, match in enumerate(_LINE.finditer(text), 1):

@@ -97,7 +97,7 @@ OVERSIZED = {
     "rows.csv": (lambda: b"a,b\n" * 10**7, "over 2,000,000 rows"),
     "commas.csv": (lambda: b"a,b\n" + b"," * 10**8, "over 20,000,000 cells"),
     "rows.jsonl": (lambda: b"{}\n" * 10**7, "over 2,000,000 rows"),
-    "empty-lines.jsonl": (lambda: b'{"a": 1}' + b"\n" * 3 * 10**7, "over 20,000,000 cells"),
+    "empty-lines.jsonl": (lambda: b'{"a": 1}\n' * 2 + b"\n" * 3 * 10**7, "over 20,000,000 cells"),
     "rows.json": (lambda: b"[" + b"{}," * 9 * 10**6 + b"{}]", "over 2,000,000 rows"),
     "lists.json": (lambda: b'{"a": [' + b"[]," * 3 * 10**7 + b"[]]}", "over 20,000,000 cells"),
     "lists.eval": (lambda: _inspect_log(b'{"a": [' + b"[]," * 3 * 10**7 + b"[]]}"), "over 20,000,000 cells"),

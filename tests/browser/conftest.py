@@ -94,6 +94,13 @@ class Desk:
         self.page.reload()
         self.settle()
 
+    def intercept_once(self, pattern, handler):
+        self.page.route(pattern, handler, times=1)
+        # A request that follows at once can slip past, so wait until Chromium has begun to intercept.
+        self.page.route("**/intercepted", lambda route: route.fulfill(status=204), times=1)
+        while self.page.evaluate("fetch('/intercepted').then((reply) => reply.status)") != 204:
+            pass
+
     def in_another_tab(self):
         page = self.page.context.new_page()
         page.goto(self.page.url)

@@ -90,7 +90,7 @@ def test_skip_flag_and_could_not_hear_by_keyboard(desk, site):
 )
 def test_an_answer_that_was_not_saved_stays_on_screen_and_can_be_sent_again(desk, site, fault, message):
     desk = desk(2, FREE)
-    desk.page.route(ANSWERS, fault, times=1)
+    desk.intercept_once(ANSWERS, fault)
     desk.choose("right")
     desk.press("Enter")
     expect(desk.alert).to_contain_text(message)
@@ -103,7 +103,7 @@ def test_an_answer_that_was_not_saved_stays_on_screen_and_can_be_sent_again(desk
 
 def test_a_change_after_a_lost_reply_is_not_taken_for_a_retry(desk, site):
     desk = desk(2, FREE)
-    desk.page.route(ANSWERS, lambda route: (route.fetch(), route.abort()), times=1)
+    desk.intercept_once(ANSWERS, lambda route: (route.fetch(), route.abort()))
     desk.choose("wrong")
     desk.press("Enter")
     expect(desk.alert).to_contain_text("not saved yet")

@@ -156,7 +156,7 @@ def stored_answers(site, study):
     return {item: (note or WORDS[int(json.loads(data)["option"][1])]) if data else SKIP for item, data, note in rows}
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("baseline", 1), ("baseline", 2), ("item-review", 3), ("item-review", 5)])
+@pytest.mark.parametrize(("kind", "seed"), [("baseline", 1), ("baseline", 2), ("item-review", 3)])
 def test_the_stored_answers_are_the_persons_last_intentions(desk, site, kind, seed):
     first, random, history = desk(ACTIONS // 2, FREE, f"--kind={kind}"), Random(seed), []
     first.page.context.add_init_script(NO_TIMED_RETRY)

@@ -19,7 +19,7 @@ each_fault = pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 
 
 def fail_to_send(desk, fault, key="Enter", route=ANSWERS):
-    desk.page.route(route, fault, times=1)
+    desk.intercept_once(route, fault)
     desk.press(key)
     expect(desk.alert).to_contain_text("cannot be reached")
 
@@ -141,7 +141,7 @@ def test_another_tab_does_not_discard_an_answer_that_waits_to_be_sent(desk, site
 
 def test_the_choice_cannot_change_while_it_is_being_sent(desk, site):
     desk, held = desk(2, FREE), []
-    desk.page.route(ANSWERS, lambda route: held.append(route), times=1)
+    desk.intercept_once(ANSWERS, lambda route: held.append(route))
     desk.choose("right")
     desk.press("Enter", "ArrowDown")
     desk.page.locator(".option", has_text="odd").click(force=True)

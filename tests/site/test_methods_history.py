@@ -171,6 +171,15 @@ def test_a_lifted_pause_a_corrected_key_and_a_reinstatement_are_told(study, edit
     assert "No annotator was excluded" not in told
 
 
+def test_gold_that_is_left_out_of_the_scores_is_told(study, decide):
+    study(8, 3)
+    safeguard(*known("gold", 0, 1, 2), "--gold-every=2")
+    Annotator("a").finish()
+    decide("drop", 0), safeguard("--remove=item-1")
+    assert "right in 100.0% of 1 answer." in methods()
+    assert "Of them, 2 were later retired or dropped, and left out of people's scores." in methods()
+
+
 def test_routes_are_told_by_when_they_held(study):
     study(6, 1)
     ann = Annotator("a")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from annotation.domain.figures import percent
 from annotation.domain.text import counted
@@ -113,6 +113,9 @@ def _gold(report: Report) -> Iterator[str]:
     if known := study.known_items.count():
         taken = f", which took {report.set_aside:,} out of the sample" * bool(study.sample_size and report.set_aside)
         yield f"Apart from the results, {were(known, 'item')} kept for practice and gold{taken}."
+        if gone := study.known_items.filter(Q(is_retired=True) | Q(item__is_dropped=True)).count():
+            verb = "was" if gone == 1 else "were"
+            yield f"Of them, {gone:,} {verb} later retired or dropped, and left out of people's scores."
     own = {"benchmark_number": study.benchmark_id, "study": study.name, "at__gte": study.created_at}
     entries = LogEntry.objects.filter(**own, what__startswith=MARKED_AGAIN)
     if known and (items := entries.values("item").distinct().count()):

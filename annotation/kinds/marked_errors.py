@@ -23,9 +23,12 @@ def major_errors_left(errors: Sequence[Error], marked: Sequence[str], edited: Se
 def is_still_there(error: Error, before: str, after: str) -> bool:
     """Return whether an edit left the error in. Changing spaces, invisible characters or other words fixes nothing."""
     old, new = _words(with_unix_line_ends(before)), _words(after)
-    marked = [word for word, start, end in old if start < error["end"] and error["start"] < end]
+    places = [place for place, (_, start, end) in enumerate(old) if start < error["end"] and error["start"] < end]
     had, has = ([word for word, _, _ in words] for words in (old, new))
-    are_words_kept = not marked or _occurrences(marked, has) >= _occurrences(marked, had)
+    marked = [had[place] for place in places]
+    are_words_kept = (
+        not marked or _occurrences(marked, has) >= _occurrences(marked, had) or _lie_outside_edit(places, had, has)
+    )
     is_about_signs = error["category"] in ("fluency/punctuation", "locale-convention")
     if is_about_signs or (not marked and error["text"].strip()):
         # A sign may be mended far from the mark, as by the ¿ that opens a Spanish question.
@@ -40,6 +43,15 @@ def is_still_there(error: Error, before: str, after: str) -> bool:
 
 def quoted_error(error: Error) -> str:
     return f"“{error['text'][:80]}”" if error["text"].strip() else f"something is missing in row {error['row'] + 1}"
+
+
+def _lie_outside_edit(places: Sequence[int], had: Sequence[str], has: Sequence[str]) -> bool:
+    """Return whether the words at these places come before or after all that was changed."""
+    shorter = min(len(had), len(has))
+    head = next((n for n in range(shorter) if had[n] != has[n]), shorter)
+    tail = next((n for n in range(shorter) if had[-1 - n] != has[-1 - n]), shorter)
+    # Where the two overlap, as when a doubled word is deleted, either copy may be the one that went.
+    return places[-1] < min(head, shorter - tail) or places[0] >= len(had) - min(tail, shorter - head)
 
 
 def _words(text: str) -> list[tuple[str, int, int]]:

@@ -25,10 +25,21 @@ function wordsOf(text) {
   return spans.map(({ start, end }) => ({ start, end, word: visible(points.slice(start, end).join("")) }));
 }
 
+/** Whether the marked words come before or after all that was changed. */
+function lieOutsideEdit(marked, had, has) {
+  const shorter = Math.min(had.length, has.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && had[head].word === has[head].word) head++;
+  while (tail < shorter && had.at(-1 - tail).word === has.at(-1 - tail).word) tail++;
+  // Where the two overlap, as when a doubled word is deleted, either copy may be the one that went.
+  const [first, last] = [had.indexOf(marked[0]), had.indexOf(marked.at(-1))];
+  return last < Math.min(head, shorter - tail) || first >= had.length - Math.min(tail, shorter - head);
+}
+
 export function isStillThere(error, before, after) {
   const [had, has] = [wordsOf(before), wordsOf(after)];
   const marked = had.filter(({ start, end }) => start < error.end && error.start < end);
-  const areWordsKept = !marked.length || occurrences(marked, has) >= occurrences(marked, had);
+  const areWordsKept = !marked.length || occurrences(marked, has) >= occurrences(marked, had) || lieOutsideEdit(marked, had, has);
   if (ABOUT_SIGNS.includes(error.category) || (!marked.length && error.text.trim())) {
     // A sign may be mended far from the mark, as by the ¿ that opens a Spanish question.
     if (joined(had) === joined(has)) return visible(before) === visible(after);

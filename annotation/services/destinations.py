@@ -132,15 +132,27 @@ class Destination:
 
 
 class FileDestination:
+    """Write one file, or into a pipe or device such as /dev/stdout, where nothing is replaced."""
+
     def __init__(
         self, path: Path, command: str, *, overwrite: bool, is_own: Callable[[Path], bool] | None = None
     ) -> None:
+        self._path = path
+        self._destination: Destination | None = None
+        with writing(path):
+            # What must be recognised later, as a backup must, has to be a file.
+            if is_own is None and (path.is_fifo() or path.is_char_device()):
+                return
         folder, self._name = (real := _real(path)).parent, real.name
         writer = f"{command} {self._name}"
         self._destination = Destination(folder, {self._name: ""}, writer, overwrite=overwrite, is_own=is_own)
 
     def write(self, chunks: Iterable[bytes], *, private: bool = False) -> None:
-        self._destination.write([(self._name, chunks)], private=private)
+        if self._destination:
+            self._destination.write([(self._name, chunks)], private=private)
+            return
+        with writing(self._path), self._path.open("wb") as stream:
+            stream.writelines(chunks)
 
 
 def make_folder(folder: Path) -> None:

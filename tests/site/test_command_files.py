@@ -92,9 +92,19 @@ def test_earmarks_own_data_is_never_written_over(answered, tmp_path, settings):
 
 def test_what_is_not_a_file_is_never_replaced(answered, tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    for name in ("pipe", "b"):
+    for writer, name in (("backup", "pipe"), ("log", "b")):
         with pytest.raises(CommandError, match="not a file"):
-            command("log", "--csv", tmp_path / name, "--overwrite")
+            command(*WRITERS[writer], tmp_path / name, "--overwrite")
+
+
+@pytest.mark.parametrize(("name", "heading"), [("log", b"action"), ("timesheet", b"name"), ("images", b"id")])
+def test_a_table_can_be_written_into_a_pipe(answered, name, heading):
+    """As with `--csv /dev/stdout | gzip`."""
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as pipe:
+        with os.fdopen(writing, "wb"):
+            command(*WRITERS[name], f"/dev/fd/{writing}")
+        assert heading in pipe.readline().lower()
 
 
 def test_an_export_leaves_the_imported_file_in_a_folder_that_was_renamed(tmp_path):

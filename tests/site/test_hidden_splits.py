@@ -280,3 +280,38 @@ def test_a_hidden_split_of_the_first_release_still_joins_under_the_items_own_ids
     replies = [{"id": f"item-{n}", "response": "B"} for n in range(2)]
     assert score(tmp_path, replies, f"--bundle={'0' * 12}", "--scorer=tolerant")["correct"] == 2
     assert Run.objects.get().bundle_id
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("withhold-keys=1", "'withhold-keys' is not a parameter"),
+        ("withold_keys=1", "withhold_keys"),
+        ("withhold_keys", "withhold_keys=1"),
+    ],
+)
+def test_a_mistyped_request_for_a_hidden_split_does_not_get_the_keys(imported, admin, query, message):
+    imported()
+    reply = admin.get(f"{EXPORT}?all=1&{query}")
+    assert reply.status_code == 400
+    assert message in reply.json()["detail"]
+
+
+def test_a_table_that_keeps_the_right_option_in_its_own_column_is_hidden_only_in_another_format(tmp_path):
+    rows = [{"id": n, "question": f"Question {n}?", "right": "Dog", "wrong": "Cat"} for n in range(4)]
+    (tmp_path / "items.jsonl").write_bytes(as_lines(rows))
+    command("import", tmp_path / "items.jsonl", "--name=b", "--map=options=right,wrong", "--map=answer=right")
+    hidden = ("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "out")
+    with pytest.raises(CommandError, match="'right' always holds the right option"):
+        command(*hidden)
+    [name] = command(*hidden, "--as=earmark", "--balance")["files"]
+    records = map(json.loads, (tmp_path / "out" / name).read_text().splitlines())
+    assert sorted(record["options"][0]["text"] for record in records) == ["Cat", "Cat", "Dog", "Dog"]
+
+
+def test_the_remedy_for_a_file_that_keeps_its_tags_is_not_another_format(tmp_path):
+    (tmp_path / "broken.wav").write_bytes(b"RIFF" + SECRET)
+    (tmp_path / "items.jsonl").write_bytes(as_lines([{"audio": "broken.wav", "question": "Who?", "answer": "A dog"}]))
+    command("import", tmp_path / "items.jsonl", "--name=b")
+    with pytest.raises(CommandError, match="Replace those files"):
+        command("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "out")

@@ -150,14 +150,15 @@ def pack(snapshot: Snapshot, choices: ExportChoices) -> Packing:
         obstacles = {line.row.source_id: why for line in cut.lines if (why := _obstacle(choices, line, usable))}
     elif is_native and not choices.variant.is_plain:
         obstacles = {line.row.source_id: why for line in cut.lines if (why := _loss(snapshot, line))}
-    if is_hidden:
-        obstacles |= {line.row.source_id: why for line in cut.lines if (why := _lasting_tags(line, untagged))}
+    tagged = {line.row.source_id: why for line in cut.lines if is_hidden and (why := _lasting_tags(line, untagged))}
+    obstacles |= tagged
     if obstacles and not choices.skip:
         named = "".join(f"\n{item}: {why.rstrip('.')}." for item, why in list(obstacles.items())[:MAX_NAMED])
         more = f"\nAnd {len(obstacles) - MAX_NAMED:,} more." * (len(obstacles) > MAX_NAMED)
+        remedy = "Replace those files" if len(tagged) == len(obstacles) else "Choose another format"
         raise Refusal(
             f"{counted(len(obstacles), 'item')} cannot be exported as {choices.target}, so nothing was written."
-            f"{named}{more}\nChoose another format, or leave them out with 'skip'."
+            f"{named}{more}\n{remedy}, or leave them out with 'skip'."
         )
     cut = cut.without(lambda line: INEXPRESSIBLE if line.row.source_id in obstacles else "")
     if is_hidden:

@@ -97,6 +97,8 @@ def _sizes(cells: Any) -> Any:
 
     kind = cells.type
     if types.is_dictionary(kind):
+        # A damaged file may point past its dictionary's end.
+        cells.validate(full=True)
         return np.append(_sizes(cells.dictionary), 0)[cells.indices.cast("int64").fill_null(-1).to_numpy()]
     if types.is_struct(kind):
         return sum(map(_sizes, cells.flatten()), np.zeros(len(cells), np.int64))

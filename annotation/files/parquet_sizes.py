@@ -32,6 +32,9 @@ def require_modest(path: Path, file: Any, name: str, max_rows: int) -> None:
     facts, names = file.metadata, file.schema_arrow.names
     if len(set(names)) < len(names) or facts.num_columns > MAX_COLUMNS:
         raise BadFile(name, f"its columns must have different names, and be at most {MAX_COLUMNS:,}.")
+    for number in range(facts.num_row_groups):
+        # Asked for the facts of a damaged column, Arrow ends the process. Asked for no rows of it, Arrow raises.
+        next(file.reader.iter_batches(0, [number], use_threads=False), None)
     groups = [list(_chunks(file, group)) for group in range(facts.num_row_groups)]
     chunks = [each for group in groups for each in group]
     rows = max(facts.num_rows, sum(facts.row_group(group).num_rows for group in range(len(groups))))

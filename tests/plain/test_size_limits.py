@@ -17,7 +17,6 @@ from annotation.formats.folders import read_folder
 from annotation.formats.outputs.base import OutputChoices
 from annotation.formats.outputs.reading import read_outputs
 from annotation.formats.reading import ReadChoices
-from tests.support import layouts
 from tests.support.layouts import Reader, as_array, as_csv, as_lines, as_parquet, as_workbook, workbook_bytes
 from tests.support.oversized import OVERSIZED
 
@@ -130,10 +129,12 @@ def test_a_sheet_keeps_its_rows_numbers_and_may_have_formatted_empty_cells_far_a
     assert (record.line, record.value) == (9, {"column 1": "", "id": "7", "reply": "a\x0bb"})
 
 
-def test_a_damaged_parquet_dictionary_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("sound", "damaged"),
+    [(b"\x02\x03\x24\x00", b"\x02\x08\x24\x00"), (b"\x06\x00\x15\x0c%\x02\x18", b"\x06\x00\x15\x00%\x02\x18")],
+    ids=["a position past the dictionary's end", "a column of the wrong type"],
+)
+def test_a_damaged_parquet_file_is_refused_while_it_is_measured(tmp_path, sound, damaged):
     rows = [{"question": text, "choices": ["x", "y"], "answer": "x"} for text in ("One?", "Two?", "Six?")]
-    whole = layouts.as_parquet(rows, compression="none")
-    # With this header, the questions are all entry 36 of a dictionary that has three.
-    damaged = whole.replace(b"\x02\x03\x24\x00", b"\x02\x08\x24\x00", 1)
     with pytest.raises(BadFile, match="cannot be read as parquet"):
-        layouts.Reader(tmp_path)(damaged, "f.parquet")
+        Reader(tmp_path)(as_parquet(rows, compression="none").replace(sound, damaged, 1), "f.parquet")

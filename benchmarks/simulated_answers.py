@@ -23,9 +23,9 @@ from annotation.kinds.baseline import Baseline
 from annotation.models import (
     Acceptance,
     Answer,
+    Assignment,
     Dispute,
     Enrolment,
-    Hold,
     Person,
     Role,
     Seat,
@@ -37,7 +37,7 @@ from annotation.models import (
 from annotation.services.access import COMMAND
 from annotation.services.batches import batches
 from annotation.services.items import instances
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.people import invite
 from annotation.services.seats.responses import wording_of
 
@@ -64,8 +64,8 @@ def fill(study: Study, people: int, leave: int = 0, veteran: str = "", seed: int
     """Answer every unit that nobody has begun, except the last `leave`. Return the number of answers."""
     if study.kind_name != Baseline.name or study.settings["turns"] != "together":
         raise Refusal(f"{study.name} is not a baseline that shows all turns at once.")
-    with writing(study.benchmark_id):
-        begun = Exists(Hold.objects.filter(unit=OuterRef("pk")))
+    with lock_benchmark(study.benchmark_id):
+        begun = Exists(Assignment.objects.filter(unit=OuterRef("pk")))
         units = study.units.filter(~begun, is_askable=True).order_by("position")
         queue = list(units.values_list("pk", "item__group_number"))
         queue = queue[: max(len(queue) - leave, 0)]
@@ -142,8 +142,10 @@ class _Filler:
     def _responses(self, unit: Unit, translation: Translation | None, seats: Sequence[Any]) -> Iterator[Response]:
         item, shown, random = unit.item, unit.item.current, self.random
         content = self.kind.as_shown(shown.content, translation.texts if translation else None)
-        has_changed = unit.opening_id != shown.pk and unit.opening.question_hash != shown.question_hash
-        wording, opening = wording_of(content), unit.opening.content if has_changed else None
+        has_changed = (
+            unit.initial_revision_id != shown.pk and unit.initial_revision.question_hash != shown.question_hash
+        )
+        wording, opening = wording_of(content), unit.initial_revision.content if has_changed else None
         versions = {"revision_id": shown.pk, "translation_id": translation.pk if translation else None}
         is_hard, listening = random.random() < 0.03, self._listening(content)
         seen = {"group_number": item.group_number, "item_id": item.pk, "language": unit.language}
@@ -170,21 +172,21 @@ class _Filler:
         self.last_answer += 1
         self.clock += self.tick
         enrolment.previous_id = uuid4()
-        hold, seconds = enrolment.previous_id.hex, round(self.random.lognormvariate(2.2, 0.4), 2)
+        assignment, seconds = enrolment.previous_id.hex, round(self.random.lognormvariate(2.2, 0.4), 2)
         both = versions | {"enrolment_id": enrolment.pk, "seconds": seconds}
-        self.rows[Hold].append(
+        self.rows[Assignment].append(
             both
-            | {"id": hold, "unit_id": response.unit, "order": json.dumps(response.order)}
+            | {"id": assignment, "unit_id": response.unit, "order": json.dumps(response.order)}
             | {"instructions_id": self.instructions, "listening": listening.on_hold}
             | {"answer_id": self.last_answer, "shown_at": self._ago(seconds)}
         )
         self.rows[Answer].append(
             both
-            | {"id": self.last_answer, "hold_id": hold, "sequence": 0, "outcome": "answered"}
+            | {"id": self.last_answer, "assignment_id": assignment, "sequence": 0, "outcome": "answered"}
             | {"data": json.dumps(response.data), "listening": listening.on_answer, "created_at": self._ago(0)}
-            | self.kind.gist(response).columns(response.wording, seconds, listening.heard)
+            | self.kind.answer_summary(response).columns(response.wording, seconds, listening.heard)
         )
-        self.rows[Seat].append(seat | {"state": "answered", "hold_id": hold, "answer_id": self.last_answer})
+        self.rows[Seat].append(seat | {"state": "answered", "assignment_id": assignment, "answer_id": self.last_answer})
 
     def _ago(self, seconds: float) -> str:
         """Return the time `seconds` before the simulated clock, in UTC, which is the zone of Django's connections."""

@@ -41,7 +41,7 @@ class Attach(APIView):
     def post(self, request: Request, seat: UUID) -> Response:
         """Upload an image that this seat's answer can then refer to, if the kind of study takes attachments."""
         actor = actor_of(request._request)
-        attachments.open_hold(actor, seat)
+        attachments.open_assignment(actor, seat)
         if not isinstance(file := request.FILES.get("file"), UploadedFile):
             raise Refusal("Send the image as the part 'file' of a multipart form.", field="file")
         asset = attachments.attach(actor, seat, file).asset

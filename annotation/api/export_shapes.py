@@ -72,7 +72,7 @@ class ChangedItem(Shape):
     reasons = fields.ListField(child=fields.CharField())
 
 
-class Changes(Shape):
+class ChangesReply(Shape):
     added = fields.IntegerField()
     changed = fields.IntegerField()
     removed = fields.IntegerField()

@@ -91,7 +91,7 @@ class Releases(APIView):
 
 class ReleaseChanges(APIView):
     @extend_schema(
-        operation_id="changes", parameters=[shapes.ChangesQuery], responses={200: shapes.Changes, **PROBLEMS}
+        operation_id="changes", parameters=[shapes.ChangesQuery], responses={200: shapes.ChangesReply, **PROBLEMS}
     )
     def get(self, request: Request, benchmark: str, release: str) -> Response:
         """List how a release differs from the import or from an earlier release, and why."""

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation.api.parameters import validated
-from annotation.api.serializers import Problem, Shape
+from annotation.api.serializers import ErrorReply, Shape
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.replies.scorers import SCORERS
 from annotation.http.actors import actor_of
@@ -23,7 +23,7 @@ from annotation.services.scoring import output_imports, run_reports, runs, suspe
 from annotation.services.scoring.leaderboard import BoardChoices, board_of
 from annotation.services.scoring.leaderboard_json import board_json
 
-_REPLIES = {200: OpenApiTypes.OBJECT, **dict.fromkeys((400, 401, 403, 404, 413, 415, 429), Problem)}
+_REPLIES = {200: OpenApiTypes.OBJECT, **dict.fromkeys((400, 401, 403, 404, 413, 415, 429), ErrorReply)}
 
 
 def _optional(help_text: str) -> fields.CharField:
@@ -97,7 +97,7 @@ class Leaderboard(APIView):
         return Response(board_json(board_of(actor, target, choices)))
 
 
-class Suspects(APIView):
+class SuspectsView(APIView):
     @extend_schema(operation_id="suspects", responses=_REPLIES)
     def get(self, request: Request, benchmark: str) -> Response:
         """List items with their margins, starting with the item whose key is most likely to be wrong."""
@@ -110,5 +110,5 @@ urlpatterns = [
     path("benchmarks/<str:benchmark>/runs/", AddOutputs.as_view(), name="api-add-outputs"),
     path("benchmarks/<str:benchmark>/runs/<str:run>/", RunScores.as_view(), name="api-run"),
     path("benchmarks/<str:benchmark>/leaderboard/", Leaderboard.as_view(), name="api-leaderboard"),
-    path("benchmarks/<str:benchmark>/suspects/", Suspects.as_view(), name="api-suspects"),
+    path("benchmarks/<str:benchmark>/suspects/", SuspectsView.as_view(), name="api-suspects"),
 ]

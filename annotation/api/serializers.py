@@ -90,17 +90,17 @@ class Medium(Shape):
     peaks = fields.CharField(required=False, help_text="Base64, one byte for each bar of the waveform.")
 
 
-class Part(Shape):
+class MediaPart(Shape):
     text = fields.CharField()
     media = Medium(many=True)
 
 
-class Shown(Shape):
+class ShownMedia(Shape):
     seat = fields.UUIDField(allow_null=True)
     language = fields.CharField(required=False)
     direction = fields.CharField(required=False, help_text="rtl, for a language that is written so.")
-    turns = Part(many=True, required=False)
-    options = Part(many=True, required=False)
+    turns = MediaPart(many=True, required=False)
+    options = MediaPart(many=True, required=False)
     step = fields.IntegerField(required=False, help_text="Counted from 0, where the item has several.")
     steps = fields.IntegerField(required=False)
     revealed = fields.DictField(required=False, help_text="The key, at the step that shows it.")
@@ -114,7 +114,7 @@ class Shown(Shape):
         }
 
 
-class Previous(Shown):
+class Previous(ShownMedia):
     given = AnswerRequest()
 
 
@@ -124,7 +124,7 @@ class InstructionsShown(Shape):
     is_default = fields.BooleanField(help_text="The kind's own, which the page has in the annotator's language.")
 
 
-class SeatReply(Shown):
+class SeatReply(ShownMedia):
     state = fields.ChoiceField(
         [
             "finished",
@@ -169,6 +169,6 @@ class ProgressReply(Shape):
     )
 
 
-class Problem(Shape):
+class ErrorReply(Shape):
     detail = fields.CharField()
     field = fields.CharField(required=False)

@@ -13,7 +13,7 @@ from annotation.http.actors import actor_of
 from annotation.services.seats import answering
 from annotation.services.seats.submissions import Submission
 
-PROBLEMS = dict.fromkeys((400, 401, 403, 404, 413, 415, 429, 503), shapes.Problem)
+PROBLEMS = dict.fromkeys((400, 401, 403, 404, 413, 415, 429, 503), shapes.ErrorReply)
 
 
 class NextSeat(APIView):

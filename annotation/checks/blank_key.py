@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from annotation.domain.findings import Check, Part, Severity, Subject
+from annotation.domain.findings import Check, RequiredPart, Severity, Subject
 
 
 def notice(subject: Subject) -> Iterator[str]:
-    if subject.lacks(Part.KEY):
+    if subject.lacks(RequiredPart.KEY):
         yield "The key is blank, though other items in the file have one."
 
 

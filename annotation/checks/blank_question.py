@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from annotation.domain.findings import Check, Part, Severity, Subject
+from annotation.domain.findings import Check, RequiredPart, Severity, Subject
 
 
 def notice(subject: Subject) -> Iterator[str]:
     turns = subject.content.turns
     empty = [number for number, turn in enumerate(turns, 1) if not turn.text.strip() and not turn.media]
-    if subject.lacks(Part.QUESTION) or len(empty) == len(turns):
+    if subject.lacks(RequiredPart.QUESTION) or len(empty) == len(turns):
         yield "The question is blank."
     else:
         yield from (f"Turn {number} of the question is blank." for number in empty)

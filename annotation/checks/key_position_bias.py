@@ -1,7 +1,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from annotation.domain.excess import expected_if_exceeded
+from annotation.domain.above_chance import expected_if_exceeded
 from annotation.domain.findings import KeyShape, SetCheck, Skew
 from annotation.domain.text import letter
 

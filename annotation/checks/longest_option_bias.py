@@ -1,6 +1,6 @@
 from collections.abc import Mapping
 
-from annotation.domain.excess import expected_if_exceeded
+from annotation.domain.above_chance import expected_if_exceeded
 from annotation.domain.findings import KeyShape, SetCheck, Skew
 
 

@@ -16,7 +16,7 @@ class Severity(IntEnum):
     UNSHOWABLE = 4
 
 
-class Part(StrEnum):
+class RequiredPart(StrEnum):
     """A part of an item that a record may leave blank by mistake."""
 
     KEY = "key"
@@ -24,11 +24,11 @@ class Part(StrEnum):
     QUESTION = "question"
 
 
-def parts_in(content: Content) -> set[Part]:
+def parts_in(content: Content) -> set[RequiredPart]:
     has = {
-        Part.KEY: content.has_key,
-        Part.CLIP: any(not media.is_image for turn in content.turns for media in turn.media),
-        Part.QUESTION: bool(content.question),
+        RequiredPart.KEY: content.has_key,
+        RequiredPart.CLIP: any(not media.is_image for turn in content.turns for media in turn.media),
+        RequiredPart.QUESTION: bool(content.question),
     }
     return {part for part, is_there in has.items() if is_there}
 
@@ -51,7 +51,7 @@ class Subject:
     required_parts: str = ""
     """The parts that the item must have, with spaces between them."""
 
-    def lacks(self, part: Part) -> bool:
+    def lacks(self, part: RequiredPart) -> bool:
         return part in self.required_parts.split() and part not in parts_in(self.content)
 
 

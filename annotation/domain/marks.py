@@ -19,7 +19,7 @@ MAX_NOTE_LENGTH = 2000
 
 
 @dataclass(frozen=True)
-class Mark:
+class ImageMark:
     reasons: Sequence[str]
     note: str = ""
     """A note for whoever generates the image again."""
@@ -30,9 +30,9 @@ class Mark:
         return [REASONS[reason] for reason in self.reasons]
 
 
-def marks_in(data: Mapping[str, Any]) -> dict[str, Mark]:
+def marks_in(data: Mapping[str, Any]) -> dict[str, ImageMark]:
     """Return the marks in a stored answer, by spot."""
     return {
-        spot: Mark(mark["reasons"], mark["note"], Media(**mark["replacement"]) if mark["replacement"] else None)
+        spot: ImageMark(mark["reasons"], mark["note"], Media(**mark["replacement"]) if mark["replacement"] else None)
         for spot, mark in data.get("marks", {}).items()
     }

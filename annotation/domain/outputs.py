@@ -17,7 +17,7 @@ class Mark(StrEnum):
     NULL = "null"
 
 
-class Problem(StrEnum):
+class JoinProblem(StrEnum):
     """The reason why an output cannot be joined to an item."""
 
     NO_ITEM = "no-item"
@@ -32,15 +32,15 @@ class Problem(StrEnum):
 
 
 PROBLEMS = {
-    Problem.NO_ITEM: "No such item",
-    Problem.AMBIGUOUS: "Fits several items",
-    Problem.REPEATED: "A second reply to one item",
-    Problem.OTHER_QUESTION: "Asked another question",
-    Problem.OTHER_OPTIONS: "Offered other options",
-    Problem.NO_TRANSLATION: "No translation in its language",
-    Problem.NO_REPLY: "A verdict without a reply",
-    Problem.LACKS_ORDERS: "Some option orders have no reply",
-    Problem.FAILED: "The request to the model failed",
+    JoinProblem.NO_ITEM: "No such item",
+    JoinProblem.AMBIGUOUS: "Fits several items",
+    JoinProblem.REPEATED: "A second reply to one item",
+    JoinProblem.OTHER_QUESTION: "Asked another question",
+    JoinProblem.OTHER_OPTIONS: "Offered other options",
+    JoinProblem.NO_TRANSLATION: "No translation in its language",
+    JoinProblem.NO_REPLY: "A verdict without a reply",
+    JoinProblem.LACKS_ORDERS: "Some option orders have no reply",
+    JoinProblem.FAILED: "The request to the model failed",
 }
 FAILED_DETAIL = "The harness got no reply from the model. The item counts as missing until its reply is imported."
 

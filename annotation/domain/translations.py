@@ -44,7 +44,7 @@ class Pairing:
 
 
 @dataclass(frozen=True)
-class Mark:
+class TextSpan:
     """A stretch of one row, in code points."""
 
     row: int
@@ -57,7 +57,7 @@ class Mark:
 class Remark:
     message: str
     """What is wrong, in one sentence."""
-    marks: Sequence[Mark] = ()
+    marks: Sequence[TextSpan] = ()
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ class Dialect:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class CsvRow:
     line: int
     text: str
     ending: str
@@ -138,9 +138,9 @@ def read_csv(
 
 
 def read_rows(
-    rows: Sequence[Row], dialect: Dialect, name: str, mark: str = "", unit: str = "line", *, is_sparse: bool = False
+    rows: Sequence[CsvRow], dialect: Dialect, name: str, mark: str = "", unit: str = "line", *, is_sparse: bool = False
 ) -> tuple[list[Record], CsvLayout]:
-    def refusal(row: Row, cause: str) -> BadFile:
+    def refusal(row: CsvRow, cause: str) -> BadFile:
         return BadFile(name, cause, line=row.line, unit=unit)
 
     for row in rows:
@@ -177,7 +177,7 @@ def read_rows(
     return [Record(row.line, row.text, _by_column(columns, row.cells)) for row in body], layout
 
 
-def header_position(rows: Sequence[Row]) -> int | None:
+def header_position(rows: Sequence[CsvRow]) -> int | None:
     """Find the header: the first row that is about as wide as the table. Titles and notes above it are narrower."""
     wide = list(islice(((n, row) for n, row in enumerate(rows) if row.filled > 1), _ROWS_TO_JUDGE_BY))
     if not wide:
@@ -201,7 +201,7 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
 
 
-def _rows(text: str, dialect: Dialect, name: str) -> Iterator[Row]:
+def _rows(text: str, dialect: Dialect, name: str) -> Iterator[CsvRow]:
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -214,7 +214,7 @@ def _rows(text: str, dialect: Dialect, name: str) -> Iterator[Row]:
         for cells in dialect.rows(lines()):
             whole = "".join(taken)
             spelled = whole.rstrip("\r\n")
-            yield Row(line, spelled, whole[len(spelled) :], cells)
+            yield CsvRow(line, spelled, whole[len(spelled) :], cells)
             line += len(taken)
             taken.clear()
     except csv.Error as error:
@@ -228,7 +228,7 @@ def _dialect_of(text: str, name: str) -> Dialect:
     declared = re.match(r'"?sep=(.)"?[\r\n]', start, re.IGNORECASE)
 
     def fit(dialect: Dialect) -> tuple[int, int]:
-        rows: list[Row] = []
+        rows: list[CsvRow] = []
         with suppress(BadFile):
             rows.extend(islice(_rows(start, dialect, ""), 4 * _ROWS_TO_JUDGE_BY))
         position = header_position(rows)
@@ -253,7 +253,7 @@ def _dialect_of(text: str, name: str) -> Dialect:
     return best
 
 
-def _splits_better(row: Row, header: Row) -> bool:
+def _splits_better(row: CsvRow, header: CsvRow) -> bool:
     return any(row.cells[0].count(delimiter) >= max(header.filled, 2) for delimiter in _DELIMITERS)
 
 

@@ -23,7 +23,7 @@ def own_name(item_id: str, label: str) -> str:
 
 
 @dataclass(frozen=True)
-class Target(Generic[K]):
+class ImageSlot(Generic[K]):
     key: K
     own_name: str
     path: str
@@ -34,9 +34,9 @@ class Target(Generic[K]):
 class Names(Generic[K]):
     """An index of images by file name. It ignores suffixes, since a generator may answer a PNG with a JPEG."""
 
-    def __init__(self, targets: Iterable[Target[K]]) -> None:
-        self._own: dict[str, list[Target[K]]] = defaultdict(list)
-        self._by_tail: dict[Parts, list[tuple[Parts, Target[K]]]] = defaultdict(list)
+    def __init__(self, targets: Iterable[ImageSlot[K]]) -> None:
+        self._own: dict[str, list[ImageSlot[K]]] = defaultdict(list)
+        self._by_tail: dict[Parts, list[tuple[Parts, ImageSlot[K]]]] = defaultdict(list)
         for target in targets:
             self._own[target.own_name].append(target)
             parts = _parts(target.path)
@@ -45,7 +45,7 @@ class Names(Generic[K]):
                 for cut in range(len(name)):
                     self._by_tail[name[cut:]].append((name, target))
 
-    def fitting(self, spellings: Sequence[str]) -> list[list[Target[K]]]:
+    def fitting(self, spellings: Sequence[str]) -> list[list[ImageSlot[K]]]:
         """Return the images that a file fits best, in one group for each different path.
 
         `spellings` are its path in the upload, and the same without the folders that merely wrap it.
@@ -62,8 +62,8 @@ class Names(Generic[K]):
         return []
 
 
-def _grouped(fits: Sequence[tuple[Parts, Target[K]]], suffix: str) -> list[list[Target[K]]]:
-    groups: dict[Parts, list[Target[K]]] = defaultdict(list)
+def _grouped(fits: Sequence[tuple[Parts, ImageSlot[K]]], suffix: str) -> list[list[ImageSlot[K]]]:
+    groups: dict[Parts, list[ImageSlot[K]]] = defaultdict(list)
     for name, target in fits:
         groups[name].append(target)
     # dog.png beside dog.jpg is another image, and not one that was replaced.
@@ -75,7 +75,7 @@ def _grouped(fits: Sequence[tuple[Parts, Target[K]]], suffix: str) -> list[list[
     ]
 
 
-def is_present_name(target: Target[K], file: str) -> bool:
+def is_present_name(target: ImageSlot[K], file: str) -> bool:
     return _parts(file)[-1] in (target.own_name, _parts(target.path)[-1])
 
 

@@ -14,7 +14,7 @@ _NOT_FOR_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape")
 
 
 @dataclass(frozen=True)
-class Decoded:
+class DecodedText:
     text: str
     """The text without its byte-order mark."""
     has_mark: bool = False
@@ -36,7 +36,7 @@ def read_text(path: Path, encoding: str = "") -> str:
     return decode_file(path, encoding).text
 
 
-def decode_file(path: Path, encoding: str = "") -> Decoded:
+def decode_file(path: Path, encoding: str = "") -> DecodedText:
     """Read a text file. Raise NotText if its bytes are not in the encoding."""
     try:
         if path.stat().st_size > MAX_DATA_BYTES:
@@ -63,4 +63,4 @@ def decode_file(path: Path, encoding: str = "") -> Decoded:
             "for example cp1252 for French, cp1250 for Czech or gb18030 for Chinese."
         )
         raise NotText(path.name, f"{cause} {remedy}", data[start - start % 4 :], line=line) from error
-    return Decoded(text.lstrip("\ufeff"), has_mark)
+    return DecodedText(text.lstrip("\ufeff"), has_mark)

@@ -10,7 +10,7 @@ from xml.parsers.expat import ExpatError
 
 from annotation.domain.errors import BadFile
 from annotation.domain.text import counted
-from annotation.files.csv_records import Dialect, Row, header_position, read_rows
+from annotation.files.csv_records import CsvRow, Dialect, header_position, read_rows
 from annotation.files.formulas import guarded
 from annotation.files.records import RecordFile
 from annotation.files.workbook_sizes import Sizes
@@ -91,10 +91,10 @@ def _filled_rows(sheet: "CalamineSheet") -> Sheet:
     return {line: [*margin, *row] for line, row in enumerate(sheet.iter_rows(), 1) if row.count("") < len(row)}
 
 
-def _as_rows(sheet: Sheet) -> list[Row]:
+def _as_rows(sheet: Sheet) -> list[CsvRow]:
     texts = ((line, [_as_text(cell) for cell in cells]) for line, cells in sheet.items())
     spell = Dialect().spell
-    return [Row(line, ",".join(cell and spell(cell) for cell in cells), "\r\n", cells) for line, cells in texts]
+    return [CsvRow(line, ",".join(cell and spell(cell) for cell in cells), "\r\n", cells) for line, cells in texts]
 
 
 def _is_date(cell: object) -> bool:

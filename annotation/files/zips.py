@@ -17,7 +17,7 @@ _UTF8_NAMES, _ZIP64_VERSION, _ON_UNIX = 0x800, 45, 3 << 8
 _MIDNIGHT, _FIRST_OF_1980 = 0, 0x21
 
 
-class Member(Protocol):
+class ZipMember(Protocol):
     @property
     def name(self) -> str: ...
     @property
@@ -26,7 +26,7 @@ class Member(Protocol):
     def crc32(self) -> int: ...
 
 
-M = TypeVar("M", bound=Member)
+M = TypeVar("M", bound=ZipMember)
 
 
 def zip_pieces(members: Iterable[M]) -> Iterator[bytes | M]:
@@ -46,7 +46,7 @@ def zip_pieces(members: Iterable[M]) -> Iterator[bytes | M]:
     yield b"".join(directory) + _ending(len(directory), sum(map(len, directory)), offset)
 
 
-def _shared_fields(member: Member, name: bytes, extra: bytes) -> bytes:
+def _shared_fields(member: ZipMember, name: bytes, extra: bytes) -> bytes:
     version, size = _ZIP64_VERSION if extra else 20, _narrow(member.size)
     stored = struct.pack("<5H", version, _UTF8_NAMES, 0, _MIDNIGHT, _FIRST_OF_1980)
     return stored + struct.pack("<3I2H", member.crc32, size, size, len(name), len(extra))

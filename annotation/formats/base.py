@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
-from annotation.domain.findings import Part
+from annotation.domain.findings import RequiredPart
 from annotation.domain.item import Content, SourceItem
 
 
@@ -67,7 +67,7 @@ class Format(ABC):
         """Return the fields that name a record's language or carry its translations, if the format has any."""
         return {}
 
-    def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[Part]:
+    def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[RequiredPart]:
         """Return the parts for which the record has no blank cell, so that it may lack them."""
         return set()
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from sys import intern
 from typing import NamedTuple
 
-from annotation.domain.findings import Part, parts_in
+from annotation.domain.findings import RequiredPart, parts_in
 from annotation.domain.item import Content
 from annotation.formats.shapes import Shape
 
 
-class Row(NamedTuple):
+class StoredRecord(NamedTuple):
     file: str
     source: str
     """The record, as it stood in the file."""
@@ -19,13 +19,13 @@ class Row(NamedTuple):
     """What the record says."""
 
 
-def required_parts(shape: Shape, rows: Iterable[Row]) -> Iterator[str]:
+def required_parts(shape: Shape, rows: Iterable[StoredRecord]) -> Iterator[str]:
     """Yield for each row the names of the parts that it must have, with spaces between them.
 
     So a file with no keys at all withholds them, and in one with no question texts the questions are spoken.
     """
     sizes: Counter[tuple[str, bool]] = Counter()
-    having: Counter[tuple[str, bool, Part]] = Counter()
+    having: Counter[tuple[str, bool, RequiredPart]] = Counter()
     seen, directions_with_clips = [], set()
     for file, source, direction, content in rows:
         # Such a format has a file for each task, and tasks differ.
@@ -35,17 +35,17 @@ def required_parts(shape: Shape, rows: Iterable[Row]) -> Iterator[str]:
         sizes[task, has_clip_options] += 1
         having.update((task, has_clip_options, part) for part in parts)
         tagged = content.tags.get("direction", "")
-        directions_with_clips |= {tagged} if Part.CLIP in parts else set()
+        directions_with_clips |= {tagged} if RequiredPart.CLIP in parts else set()
         seen.append((file, source, direction, tagged, task, has_clip_options, parts))
     for file, source, direction, tagged, task, has_clip_options, parts in seen:
-        usual = {part for part in Part if having[task, False, part] or having[task, True, part]}
+        usual = {part for part in RequiredPart if having[task, False, part] or having[task, True, part]}
         if len(seen) == 1:
             # One row cannot show that a benchmark's questions are spoken.
-            usual.add(Part.QUESTION)
+            usual.add(RequiredPart.QUESTION)
         # A question needs no clip of its own if it is asked in another modality, or compares its options' clips.
         is_other_modality = direction or (tagged and tagged not in directions_with_clips)
-        if is_other_modality or (has_clip_options and 2 * having[task, True, Part.CLIP] <= sizes[task, True]):
-            usual.discard(Part.CLIP)
+        if is_other_modality or (has_clip_options and 2 * having[task, True, RequiredPart.CLIP] <= sizes[task, True]):
+            usual.discard(RequiredPart.CLIP)
         if usual - parts:
             usual -= shape.format.left_out_on_purpose(shape.layouts[file].parse(source))
         yield intern(" ".join(sorted(usual | parts)))

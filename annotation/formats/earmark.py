@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from annotation.domain.errors import BadRecord
-from annotation.domain.findings import Part
+from annotation.domain.findings import RequiredPart
 from annotation.domain.item import Content, Media, Option, SourceItem, Texts, Turn, source_option_id
 from annotation.domain.languages import clean_language
 from annotation.formats.base import Format, Languages, Listed, Place
@@ -62,10 +62,13 @@ class Earmark(Format):
             **({_reference_field(record) or "reference": content.reference} if content.reference else {}),
         }
 
-    def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[Part]:
+    def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[RequiredPart]:
         turns = record["turns"]
         has_blank_media = any("media" in turn and not turn["media"] for turn in turns)
-        lacking = {Part.CLIP: not has_blank_media, Part.QUESTION: all("text" not in turn for turn in turns)}
+        lacking = {
+            RequiredPart.CLIP: not has_blank_media,
+            RequiredPart.QUESTION: all("text" not in turn for turn in turns),
+        }
         return {part for part, is_meant in lacking.items() if is_meant}
 
     def language_fields(self, languages: Languages, record: Mapping[str, Any]) -> dict[str, Any]:
@@ -80,14 +83,14 @@ class Earmark(Format):
         changes: dict[str, Any] = {"language": languages.written_in} if languages.written_in else {}
         return changes | ({} if written == in_record else {"translations": written})
 
-    def write_new(self, item: SourceItem, languages: Languages, lacking: Set[Part]) -> str:
+    def write_new(self, item: SourceItem, languages: Languages, lacking: Set[RequiredPart]) -> str:
         """Write the record of an item that came in another format. A part that it lacks is spelled out as blank."""
         record = {"id": item.id, "language": item.language, "group": item.group, **self.fields(item.content, {})}
         record |= self.language_fields(languages, {})
         first = record["turns"][0]
-        if Part.QUESTION in lacking:
+        if RequiredPart.QUESTION in lacking:
             first.setdefault("text", "")
-        if Part.CLIP in lacking:
+        if RequiredPart.CLIP in lacking:
             first["media"] = [*first.get("media", []), ""]
         present = {name: value for name, value in record.items() if value not in (None, "", {})}
         return json.dumps(present, ensure_ascii=False)

@@ -12,7 +12,7 @@ from annotation.formats.base import Place
 from annotation.formats.earmark import Earmark
 from annotation.formats.mmau_parquet import ATTRIBUTES, MmauParquet, attributes_of
 from annotation.formats.shapes import Shape
-from annotation.formats.table import Table
+from annotation.formats.table import TableFormat
 from annotation.formats.xmodbench import XModBench
 
 Record = Mapping[str, Any]
@@ -31,7 +31,7 @@ def hidden_record(
     if isinstance(form, XModBench):
         fields["conditions"] = _part(fields["conditions"])
         fields["options"] = {label: _part(option) for label, option in fields["options"].items()}
-    if isinstance(form, Table):
+    if isinstance(form, TableFormat):
         if telling := set(form.mapping.of("answer")).intersection(form.mapping.of("options")):
             raise BadRecord(f"its column {telling.pop()!r} always holds the right option, which 'balance' must move.")
         fields |= {column: record.get(column) for column in form.mapping.of("language")}
@@ -48,7 +48,7 @@ def hidden_record(
 
 def id_column(shape: Shape) -> str:
     """Return the name of the field that holds an item's id, or that is added for it."""
-    if isinstance(shape.format, Table):
+    if isinstance(shape.format, TableFormat):
         return next(iter(shape.format.mapping.of("id")), "id")
     return next((name for name in shape.format.required if name.endswith("id")), "id")
 
@@ -59,7 +59,7 @@ def spare_columns(shape: Shape, record: Record) -> dict[str, Any]:
     content = replace(form.read(record, Place("")).content, tags={})
     needed = {id_column(shape), *form.fields(content, record)}
     needed |= {name for columns in shape.suffixed.values() for name in columns.names}
-    if isinstance(form, Table):
+    if isinstance(form, TableFormat):
         needed |= {name for field, names in form.mapping.columns.items() if field != "group" for name in names}
     if isinstance(form, Earmark):
         needed |= {"language", "reference", "translations"}

@@ -8,7 +8,7 @@ from typing import Any
 from annotation.domain.errors import BadRecord
 from annotation.formats import headings
 from annotation.formats.choices import KeyStyle
-from annotation.formats.table import ColumnMap, Table
+from annotation.formats.table import ColumnMap, TableFormat
 from annotation.formats.values import text_or_blank
 
 Rows = Sequence[Mapping[str, Any]]
@@ -102,7 +102,7 @@ def _is_yes_or_no(rows: Rows, column: str, comparison: Comparison) -> bool:
 
 
 def _positions(rows: Rows, mapping: ColumnMap, column: str, *, by_symbol: bool) -> Positions:
-    table = Table(mapping)
+    table = TableFormat(mapping)
     positions: Positions = {style: {} for style in KeyStyle}
     for number, row in enumerate(rows):
         # Reading the items reports such a row, with its line.

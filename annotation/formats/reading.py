@@ -24,7 +24,7 @@ from annotation.formats.media_cells import set_aside
 from annotation.formats.mmau import Mmau
 from annotation.formats.shapes import Shape
 from annotation.formats.suffixed import Suffixed, source_columns, suffixed_columns, with_keys, with_translations
-from annotation.formats.table import ColumnMap, Table
+from annotation.formats.table import ColumnMap, TableFormat
 
 MAX_ID_LENGTH = 500
 MAX_OPTIONS = 100
@@ -46,7 +46,7 @@ class ReadChoices:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ReadItem:
     item: SourceItem
     file: str
     source: str
@@ -60,7 +60,7 @@ class DataSet:
     """The name of the benchmark's file, or of the folder of its files."""
     paths: Sequence[Path]
     shape: Shape
-    entries: list[Entry]
+    entries: list[ReadItem]
     columns: list[str]
     embedded: dict[str, Path]
     """The media files that were inside the data files, by their hash."""
@@ -102,7 +102,7 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
     rows = [record.value for file in files for record in file.records]
     require_within_limits(name, rows=len(rows), max_rows=MAX_ITEMS)
     chosen = format_named(choices.format) if choices.format else None if choices.mapping else detect(files[0])
-    if choices.mapping and chosen and not isinstance(chosen, Table):
+    if choices.mapping and chosen and not isinstance(chosen, TableFormat):
         raise Refusal(f"A column mapping is for a table, not for the {chosen.title} format.", field="format")
     remembered = choices.earlier.chosen.values() if choices.earlier else ()
     if not choices.format and any(named and rows[0].keys() >= set(named) for named in remembered):
@@ -111,16 +111,18 @@ def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices
         chosen = None
     if isinstance(chosen, Mmau):
         chosen = _with_second_keys(chosen, rows, is_named=bool(choices.format))
-    if chosen is None or isinstance(chosen, Table):
+    if chosen is None or isinstance(chosen, TableFormat):
         given = {**source_columns(rows, choices.language), **choices.mapping}
-        chosen = Table(map_columns(name, rows, given, choices.earlier))
+        chosen = TableFormat(map_columns(name, rows, given, choices.earlier))
     chosen = chosen.keeping_tight_labels(choices.keeps_tight_labels)
     suffixed = suffixed_columns(chosen, rows, choices.language)
     entries = _entries(chosen, files, suffixed)
     if not choices.format and chosen.scorer == "mmau" and all(e.item.content.stray_key for e in entries):
         # MMAU's field names, but keys that are letters or numbers.
         try:
-            table = Table(map_columns(name, rows, {}, choices.earlier)).keeping_tight_labels(chosen.keeps_tight_labels)
+            table = TableFormat(map_columns(name, rows, {}, choices.earlier)).keeping_tight_labels(
+                chosen.keeps_tight_labels
+            )
             as_table = _entries(table, files, suffixed)
         except UnclearTable as doubt:
             if isinstance(doubt, UnclearKeys):
@@ -163,8 +165,8 @@ def _is_keyed_by_number(row: Mapping[str, Any]) -> bool:
     return type(row.get("answer")) is int and isinstance(options, list) and all(isinstance(o, str) for o in options)
 
 
-def _entries(chosen: Format, files: Sequence[RecordFile], suffixed: Suffixed) -> list[Entry]:
-    entries: list[Entry] = []
+def _entries(chosen: Format, files: Sequence[RecordFile], suffixed: Suffixed) -> list[ReadItem]:
+    entries: list[ReadItem] = []
     used: dict[str, tuple[RecordFile, Record]] = {}
     rows: Counter[str] = Counter()
     for file in files:
@@ -175,10 +177,10 @@ def _entries(chosen: Format, files: Sequence[RecordFile], suffixed: Suffixed) ->
                 if first is not record:
                     where = f"{first_file.unit} {first.line}" + ("" if first_file is file else f" of {first_file.name}")
                     raise BadRecord(f"the id {item.id!r} was already used on {where}. Ids must differ.")
-                entries.append(Entry(item, file.name, record.text, chosen.has_id(record.value)))
+                entries.append(ReadItem(item, file.name, record.text, chosen.has_id(record.value)))
             except Refusal as refusal:
                 place, cause = f"{file.name}, {file.unit} {record.line}", f"item {number}: {refusal}"
-                if isinstance(chosen, Table):
+                if isinstance(chosen, TableFormat):
                     columns = columns_of([each.value for each in file.records])
                     raise UnclearTable(place, cause, columns, chosen.mapping) from refusal
                 raise BadFile(place, cause) from refusal

@@ -20,7 +20,7 @@ from annotation.formats.translation_keys import usual_style
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceRecord:
     """An item's record."""
 
     file: str
@@ -66,7 +66,7 @@ class Shape:
     def read(self, record: Mapping[str, Any], place: Place) -> SourceItem:
         return with_translations(self.format.read(record, place), record, self.suffixed)
 
-    def write(self, content: Content, source: Source, languages: Languages | None = None) -> str:
+    def write(self, content: Content, source: SourceRecord, languages: Languages | None = None) -> str:
         """Return an item's record, changed only where the content differs from it."""
         layout = self.layouts[source.file]
         record = layout.parse(source.text)
@@ -91,7 +91,7 @@ class Shape:
             changes |= blanked_keys(self.suffixed, record)
         return layout.patch(source.text, changes) if changes else source.text
 
-    def write_unedited(self, content: Content, source: Source, languages: Languages) -> str:
+    def write_unedited(self, content: Content, source: SourceRecord, languages: Languages) -> str:
         """Do what `write` does, but much faster, for content that has not been edited."""
         if self.suffixed:
             return self.write(content, source, languages)
@@ -101,7 +101,7 @@ class Shape:
         changes = self.format.language_fields(languages, layout.parse(source.text))
         return layout.patch(source.text, changes) if changes else source.text
 
-    def require_expressible(self, content: Content, source: Source, *, with_tags: bool = True) -> None:
+    def require_expressible(self, content: Content, source: SourceRecord, *, with_tags: bool = True) -> None:
         """Raise BadRecord unless the written record would read back as this content."""
         record = self.layouts[source.file].parse(self.write(content, source))
         if lost := _first_difference(

@@ -10,7 +10,7 @@ from annotation.domain.item import SPARE, Content, Option, SourceItem, Texts
 from annotation.formats.base import Format, Listed
 from annotation.formats.choices import Choices, KeyStyle
 from annotation.formats.lists import respelled
-from annotation.formats.table import ColumnMap, Table, joined
+from annotation.formats.table import ColumnMap, TableFormat, joined
 from annotation.formats.text_columns import TextColumns, split_suffix, text_columns
 from annotation.formats.translation_keys import disagreeing_keys, usual_style
 from annotation.formats.values import is_blank, text_or_blank
@@ -33,7 +33,7 @@ def source_columns(rows: Sequence[Row], language: str) -> dict[str, list[str]]:
 def suffixed_columns(layout: Format, rows: Sequence[Row], language: str) -> dict[str, TextColumns]:
     if layout.spans_files or layout.name == "earmark":
         return {}
-    own = layout.mapping if isinstance(layout, Table) else ColumnMap()
+    own = layout.mapping if isinstance(layout, TableFormat) else ColumnMap()
     taken = {column for columns in own.columns.values() for column in columns}
     # Items in several languages may each have an English translation.
     sources = {"", *(split_suffix(column)[1] for column in own.of("question")), "" if own.of("language") else language}

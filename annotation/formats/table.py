@@ -7,7 +7,7 @@ from itertools import takewhile, zip_longest
 from typing import Any, Self
 
 from annotation.domain.errors import BadRecord, Refusal
-from annotation.domain.findings import Part
+from annotation.domain.findings import RequiredPart
 from annotation.domain.item import Content, Media, Option, SourceItem, Turn, source_option_id
 from annotation.domain.languages import clean_language
 from annotation.domain.text import letter
@@ -38,7 +38,7 @@ class ColumnMap:
         return self.columns.get(name, [])
 
 
-class Table(Format):
+class TableFormat(Format):
     name = "table"
     title = "Table"
     holds = "what its columns do, and a key must read back as the same option"
@@ -115,8 +115,12 @@ class Table(Format):
             fields[column] = typed_like(record.get(column), content.reference)
         return fields
 
-    def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[Part]:
-        return {Part.CLIP} if all(read_media(record.get(column), "") for column in self.mapping.of("media")) else set()
+    def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[RequiredPart]:
+        return (
+            {RequiredPart.CLIP}
+            if all(read_media(record.get(column), "") for column in self.mapping.of("media"))
+            else set()
+        )
 
     def place_of_blank_clip(self, record: Mapping[str, Any]) -> int:
         [(_, clips), *_] = self._turn_columns(record)
@@ -230,4 +234,4 @@ def joined(cells: Sequence[Any], source: Any, separator: str) -> Any:
     return next((each for each in spellings if each in str(source)), separator).join(texts)
 
 
-FORMAT = Table()
+FORMAT = TableFormat()

@@ -17,7 +17,7 @@ from annotation.formats.choices import KeyStyle
 from annotation.formats.folders import read_folder
 from annotation.formats.mapping import columns_of
 from annotation.formats.reading import MAX_OPTIONS, DataSet, ReadChoices, open_file, read_files, shown_name
-from annotation.formats.table import ColumnMap, Table
+from annotation.formats.table import ColumnMap, TableFormat
 from annotation.formats.text_columns import TextColumns, Wording, text_columns
 from annotation.formats.translation_keys import usual_style
 from annotation.formats.values import as_object, is_blank, text_or_blank
@@ -59,7 +59,7 @@ class Recipient:
 
     @property
     def mapping(self) -> ColumnMap:
-        return self.layout.mapping if isinstance(self.layout, Table) else ColumnMap()
+        return self.layout.mapping if isinstance(self.layout, TableFormat) else ColumnMap()
 
 
 def read_translations(
@@ -79,7 +79,7 @@ def read_translations(
     ids = [c for c in recipient.mapping.of("id") if c in columns] or headings.named_for("id", columns)
     if (recipient.layout.spans_files or not ids) and recipient.layout.recognises(set(columns)):
         return _in_own_layout(read_files(name, {path: file}, scratch, own), language)
-    if not ids and (not isinstance(recipient.layout, Table) or recipient.mapping.of("id")):
+    if not ids and (not isinstance(recipient.layout, TableFormat) or recipient.mapping.of("id")):
         raise BadFile(name, f"it has no column 'id' to match its rows to items. {_listing(columns)}")
     said = _reader_for(name, rows, recipient, language, _language_column(rows, ids, recipient))
     supplied = _supplied(replace(file, name=name), rows, ids[0] if ids else "", said)

@@ -6,14 +6,14 @@ from annotation.domain.item import Content, Texts
 from annotation.domain.text import comparable
 from annotation.formats.base import Format
 from annotation.formats.choices import Choices, KeyStyle
-from annotation.formats.table import Table
+from annotation.formats.table import TableFormat
 
 Keyed = tuple[str, Texts, Content]
 """The file's answer, its translation, and the source."""
 
 
 def usual_style(layout: Format) -> KeyStyle:
-    if isinstance(layout, Table):
+    if isinstance(layout, TableFormat):
         return KeyStyle(layout.mapping.key)
     return KeyStyle.FROM_0 if layout.name == "earmark" else KeyStyle.TEXT
 

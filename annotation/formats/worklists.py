@@ -28,7 +28,7 @@ _UNSAFE = re.compile(
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WorklistRow:
     id: str
     state: str
     note: str
@@ -52,7 +52,7 @@ def read_stamp(cell: Any) -> Stamp | None:
     return Stamp(found[1], found[2]) if found else None
 
 
-def write_worklist(wanted: Sequence[Wanted], language: str, kind: str) -> bytes:
+def write_worklist(wanted: Sequence[WorklistRow], language: str, kind: str) -> bytes:
     turns = max((len(each.source.turns) for each in wanted), default=1)
     if kind == "jsonl":
         records = (_facts(each, language) | _listed(each, language, turns) for each in wanted)
@@ -90,12 +90,12 @@ def _guarded(cell: str) -> str:
     return formulas.guarded(f"'{cell}" if _UNSAFE.match(cell) and not formulas.is_formula(cell) else cell)
 
 
-def _facts(wanted: Wanted, language: str) -> dict[str, Any]:
+def _facts(wanted: WorklistRow, language: str) -> dict[str, Any]:
     stamp = f"v{wanted.source.text_hash()[:16]}-{_digest(wanted.rows)}"
     return {"id": wanted.id, "state": wanted.state, "note": wanted.note, "language": language, STAMP: stamp}
 
 
-def _listed(wanted: Wanted, language: str, most_turns: int) -> dict[str, Any]:
+def _listed(wanted: WorklistRow, language: str, most_turns: int) -> dict[str, Any]:
     sources, turns = [part.text for part in wanted.source.parts], len(wanted.source.turns)
     asked: dict[str, Any] = (
         {"question": sources[0], f"question_{language}": wanted.rows[0]}

@@ -1,7 +1,7 @@
 from django.http import HttpRequest
 
 from annotation.models import Person
-from annotation.services import credentials, guessing
+from annotation.services import credentials, rate_limits
 from annotation.services.access import Actor
 
 _LINKS = "links"
@@ -44,5 +44,5 @@ def remember_link(request: HttpRequest, link_id: int, person: Person) -> None:
 def _actor_of_token(token: str, address: str) -> Actor:
     actor = credentials.actor_of_token(token)
     if not actor.is_known:
-        guessing.note_wrong_secret(address, token)
+        rate_limits.note_wrong_secret(address, token)
     return actor

@@ -10,16 +10,16 @@ from django.utils.cache import get_conditional_response
 
 from annotation.files.zips import zip_pieces
 from annotation.http.downloads import attachment_headers, ranged_response
-from annotation.services.exports.bundles import Export, Member, Role
+from annotation.services.exports.bundles import BundleFile, Export, FileRole
 from annotation.targets import all_targets
 
-_MEDIA = (Role.MEDIA, Role.UNTAGGED)
+_MEDIA = (FileRole.MEDIA, FileRole.UNTAGGED)
 
 
 def export_response(request: HttpRequest, export: Export, *, with_media: bool) -> HttpResponseBase:
     target, release = all_targets().get(export.choices.target), export.choices.release
     is_whole = with_media or (target is not None and not target.embeds_media)
-    pieces: Sequence[bytes | Member]
+    pieces: Sequence[bytes | BundleFile]
     if is_whole or len(export.data_files) > 1:
         members = [member for member in export.members if is_whole or member.role not in _MEDIA]
         pieces, content_type = list(zip_pieces(members)), "application/zip"
@@ -49,11 +49,11 @@ def export_response(request: HttpRequest, export: Export, *, with_media: bool) -
     return ranged_response(request, sum(map(_size, pieces)), read, headers, 2**24 if len(pieces) == 1 else 0)
 
 
-def _size(piece: bytes | Member) -> int:
+def _size(piece: bytes | BundleFile) -> int:
     return len(piece) if isinstance(piece, bytes) else piece.size
 
 
-def _read(pieces: Sequence[bytes | Member], span: range) -> Iterator[bytes]:
+def _read(pieces: Sequence[bytes | BundleFile], span: range) -> Iterator[bytes]:
     start = 0
     for piece in pieces:
         if wanted := range(max(span.start - start, 0), min(span.stop - start, _size(piece))):

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from annotation.domain.errors import NotFound
 from annotation.http.actors import address_of
-from annotation.services import guessing
+from annotation.services import rate_limits
 
 TO_PASSWORD = "password"
 
@@ -26,10 +26,10 @@ def limits_guessing(view: _View) -> _View:
         try:
             response = view(request, secret)
         except NotFound:
-            guessing.note_wrong_secret(address_of(request), secret)
+            rate_limits.note_wrong_secret(address_of(request), secret)
             raise
         if response.status_code == 404:
-            guessing.note_wrong_secret(address_of(request), secret)
+            rate_limits.note_wrong_secret(address_of(request), secret)
         # Not even requests to this site, which a proxy may log, are to name the link.
         response["Referrer-Policy"] = "strict-origin"
         return response

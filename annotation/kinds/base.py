@@ -10,8 +10,8 @@ from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Media, Texts, Turn
 from annotation.domain.option_order import FREE, Ties
-from annotation.kinds.counted import Counted
-from annotation.kinds.gists import Gist
+from annotation.kinds.answer_columns import AnswerColumns
+from annotation.kinds.answer_summaries import AnswerSummary
 from annotation.kinds.settings import Setting
 from annotation.stats.agreement import Agreement
 from annotation.stats.estimate import Estimate
@@ -257,20 +257,20 @@ class Kind(ABC):
     def objection(self, responses: Sequence[Response]) -> str | None:
         """Return the key in `objections` that says why a unit's answers do not accept it, or None if they do."""
 
-    def gist(self, response: Response) -> Gist:
+    def answer_summary(self, response: Response) -> AnswerSummary:
         """Summarise an answer for the figures. The summary is stored with it, so it cannot use applied edits."""
-        return Gist({})
+        return AnswerSummary({})
 
     @abstractmethod
-    def scales(self, answers: Counted) -> list[Scale]:
+    def scales(self, answers: AnswerColumns) -> list[Scale]:
         """Return the answers as ratings, with one scale for each question that the kind asks. The main one is first."""
 
     @abstractmethod
-    def figures(self, answers: Counted) -> Figures: ...
+    def figures(self, answers: AnswerColumns) -> Figures: ...
 
     @abstractmethod
-    def breakdown(self, answers: Counted) -> Figures:
+    def breakdown(self, answers: AnswerColumns) -> Figures:
         """Compute the few figures that are shown for each value of a tag."""
 
     @abstractmethod
-    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]: ...
+    def listings(self, answers: AnswerColumns, protocol: Protocol) -> dict[str, Listing]: ...

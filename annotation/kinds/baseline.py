@@ -11,11 +11,13 @@ from annotation.domain.option_order import Ties, shuffled_ids
 from annotation.domain.text import gettext_noop, letter
 from annotation.kinds import alterations
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
+from annotation.kinds.answer_columns import AnswerColumns, Facts
+from annotation.kinds.answer_summaries import AnswerSummary
 from annotation.kinds.base import QUESTION_ALONE, Figures, Kind, Listing, Protocol, Response, Screen, View
 from annotation.kinds.choosing import (
     choice_agreement,
-    choice_gist,
     choice_scale,
+    choice_summary,
     chose_key,
     is_the_key,
     labels_in,
@@ -24,8 +26,6 @@ from annotation.kinds.choosing import (
     polls_of,
     read_choice,
 )
-from annotation.kinds.counted import Counted, Facts
-from annotation.kinds.gists import Gist
 from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM, Setting
 from annotation.stats import choices
 from annotation.stats.arrays import renumbered
@@ -148,7 +148,7 @@ class Baseline(Kind):
             return None
         return "other-option" if 2 * max(map(wrong.count, wrong)) > len(responses) else "split"
 
-    def gist(self, response: Response) -> Gist:
+    def answer_summary(self, response: Response) -> AnswerSummary:
         content = response.content
         # Each is left out where it is as usual.
         unusual: dict[str, Any] = {}
@@ -161,12 +161,12 @@ class Baseline(Kind):
         if response.opening:
             # Where that key was no option, or its option has gone, the answer is left unscored.
             unusual["opening_key"] = labels_in(content).get(response.opening.key, -1)
-        return choice_gist(response, **unusual)
+        return choice_summary(response, **unusual)
 
-    def scales(self, answers: Counted) -> list[Scale]:
+    def scales(self, answers: AnswerColumns) -> list[Scale]:
         return [choice_scale(answers, "Chosen option")]
 
-    def figures(self, answers: Counted) -> Figures:
+    def figures(self, answers: AnswerColumns) -> Figures:
         polls, marks = polls_of(answers), marks_of(answers)
         own = choices.accuracy_by_rater(marks)
         accuracy, constant = choices.accuracy(marks), choices.best_constant_position(polls)
@@ -185,12 +185,12 @@ class Baseline(Kind):
             },
         )
 
-    def breakdown(self, answers: Counted) -> Figures:
+    def breakdown(self, answers: AnswerColumns) -> Figures:
         polls = polls_of(answers)
         extras = {"chance": choices.chance_level(polls)}
         return Figures(choice_agreement(answers, polls), choices.accuracy(marks_of(answers)), extras=extras)
 
-    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
+    def listings(self, answers: AnswerColumns, protocol: Protocol) -> dict[str, Listing]:
         is_deaf = (answers.heard == 0) | (protocol.settings["inputs"] in ("images", "none"))
         is_right = answers.having(lambda facts: is_the_key(facts) and "is_silent" not in facts)
         units, unit = renumbered(answers.unit[is_deaf & is_right])

@@ -10,9 +10,9 @@ from annotation.domain.errors import Refusal
 from annotation.domain.hashing import number_for
 from annotation.domain.item import Content
 from annotation.domain.text import letter
+from annotation.kinds.answer_columns import AnswerColumns, Facts
+from annotation.kinds.answer_summaries import AnswerSummary
 from annotation.kinds.base import Response
-from annotation.kinds.counted import Counted, Facts
-from annotation.kinds.gists import Gist
 from annotation.stats.agreement import Agreement, of_scale
 from annotation.stats.arrays import places_in
 from annotation.stats.choices import Marks, Polls
@@ -43,7 +43,7 @@ def labels_in(content: Content) -> dict[str | None, int]:
     return {option.id: meanings.index(option.meaning) for option in content.options}
 
 
-def choice_gist(response: Response, **more: Any) -> Gist:
+def choice_summary(response: Response, **more: Any) -> AnswerSummary:
     """Summarise a chosen option. Labels and screen positions are -1 for "none of these", and for a missing key."""
     content, order, chosen = response.content, response.order, response.data["option"]
     labels, offered = labels_in(content), [option for option in content.options if option.id in order]
@@ -55,26 +55,28 @@ def choice_gist(response: Response, **more: Any) -> Gist:
         "at": order.index(chosen) if chosen in order else -1,
         "key_at": order.index(content.key) if content.key in order else -1,
     }
-    return Gist(facts | more, "\0".join(sorted({option.meaning for option in offered})), meaning_chosen(response))
+    return AnswerSummary(
+        facts | more, "\0".join(sorted({option.meaning for option in offered})), meaning_chosen(response)
+    )
 
 
 def is_the_key(facts: Facts) -> bool:
     return bool(0 <= facts["key"] == facts["label"])
 
 
-def polls_of(answers: Counted) -> Polls:
+def polls_of(answers: AnswerColumns) -> Polls:
     offers, offer = answers.coded(lambda facts: tuple(facts["offered"]))
     label, key = answers.numbers(itemgetter("label")), answers.numbers(itemgetter("key"))
     return Polls(answers.unit, answers.wording, answers.group, label, key, offer, offers)
 
 
-def marks_of(answers: Counted, key_of: Callable[[Facts], int] = itemgetter("key")) -> Marks:
+def marks_of(answers: AnswerColumns, key_of: Callable[[Facts], int] = itemgetter("key")) -> Marks:
     has_key = answers.having(lambda facts: key_of(facts) >= 0)
     is_right = answers.having(lambda facts: 0 <= key_of(facts) == facts["label"])
     return Marks(answers.unit, answers.group, answers.person, has_key, is_right)
 
 
-def choice_scale(answers: Counted, title: str) -> Scale:
+def choice_scale(answers: AnswerColumns, title: str) -> Scale:
     """Return the chosen options as a scale. It has shared categories only if every item offers the same options."""
     polls = polls_of(answers)
     if not _share_options(answers, polls):
@@ -87,7 +89,7 @@ def choice_scale(answers: Counted, title: str) -> Scale:
     return Scale("choice", title, votes, categories={m: titles[m] or letter(n) for n, m in enumerate(meanings)})
 
 
-def choice_agreement(answers: Counted, polls: Polls) -> Agreement:
+def choice_agreement(answers: AnswerColumns, polls: Polls) -> Agreement:
     """Compute the agreement on `choice_scale` without loading any item's text."""
     if not _share_options(answers, polls):
         return of_scale(Scale("choice", "", _votes(answers, polls)))
@@ -97,11 +99,11 @@ def choice_agreement(answers: Counted, polls: Polls) -> Agreement:
     return of_scale(Scale("choice", "", votes, categories=dict(zip(names, names, strict=True))))
 
 
-def _share_options(answers: Counted, polls: Polls) -> bool:
+def _share_options(answers: AnswerColumns, polls: Polls) -> bool:
     return bool(len(answers) and (answers.offer[polls.first] == answers.offer[0]).all())
 
 
-def _votes(answers: Counted, polls: Polls, shared: Mapping[int, str] | None = None) -> Votes:
+def _votes(answers: AnswerColumns, polls: Polls, shared: Mapping[int, str] | None = None) -> Votes:
     """Return the choices as votes, except those for an option that the poll's first vote was not offered.
 
     `shared` maps the hash of each shared category to its name.

@@ -9,15 +9,15 @@ from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.illustrations import Illustration, illustrations_of, new_since
 from annotation.domain.item import Aspect, Content, Media, Option, Turn
-from annotation.domain.marks import MAX_NOTE_LENGTH, REASONS, Mark, marks_in
+from annotation.domain.marks import MAX_NOTE_LENGTH, REASONS, ImageMark, marks_in
 from annotation.domain.option_order import Ties
 from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import require_storable
 from annotation.files.media_paths import successor
 from annotation.kinds import image_figures
+from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.base import MAX_ATTACHMENT_BYTES, Figures, Kind, Listing, Protocol, Response, Screen, View
 from annotation.kinds.choosing import read_position
-from annotation.kinds.counted import Counted
 from annotation.kinds.settings import LISTEN_FREELY, WAVEFORM, Setting
 from annotation.stats.ratings import Scale
 
@@ -122,20 +122,20 @@ class ImageReview(Kind):
             return None
         return "proposal" if all(mark.replacement for mark in standing) else "marked"
 
-    def scales(self, answers: Counted) -> list[Scale]:
+    def scales(self, answers: AnswerColumns) -> list[Scale]:
         return image_figures.scales(answers.responses())
 
-    def figures(self, answers: Counted) -> Figures:
+    def figures(self, answers: AnswerColumns) -> Figures:
         return image_figures.figures(answers.responses(), _rounds(answers))
 
-    def breakdown(self, answers: Counted) -> Figures:
+    def breakdown(self, answers: AnswerColumns) -> Figures:
         return image_figures.breakdown(answers.responses(), _rounds(answers))
 
-    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
+    def listings(self, answers: AnswerColumns, protocol: Protocol) -> dict[str, Listing]:
         return image_figures.listings(answers.responses())
 
 
-def _rounds(answers: Counted) -> dict[int, int]:
+def _rounds(answers: AnswerColumns) -> dict[int, int]:
     return dict(zip(answers.unit.tolist(), answers.round.tolist(), strict=True))
 
 
@@ -155,14 +155,14 @@ def _told_apart(content: Content) -> list[Option]:
     return pictured if len({option.meaning for option in pictured}) > 1 else []
 
 
-def _read_mark(given: Mapping[str, Any], image: Illustration, view: View) -> Mark:
+def _read_mark(given: Mapping[str, Any], image: Illustration, view: View) -> ImageMark:
     reasons, note = given.get("reasons"), given.get("note", "")
     if not isinstance(reasons, list) or not reasons or any(reason not in list(REASONS) for reason in reasons):
         raise Refusal(f"A mark needs 'reasons', from: {', '.join(REASONS)}.", field="reasons")
     if not isinstance(note, str) or len(note) > MAX_NOTE_LENGTH:
         raise Refusal(f"A mark's 'note' must be a text of at most {MAX_NOTE_LENGTH:,} characters.", field="note")
     note = require_storable(note, "The note", "note").strip()
-    return Mark(
+    return ImageMark(
         [each for each in REASONS if each in reasons], note, _replacement(given.get("replacement"), image, view)
     )
 

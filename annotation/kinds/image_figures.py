@@ -11,7 +11,7 @@ import numpy as np
 
 from annotation.domain.illustrations import Illustration, illustrations_of
 from annotation.domain.item import Media
-from annotation.domain.marks import REASONS, Mark, marks_in
+from annotation.domain.marks import REASONS, ImageMark, marks_in
 from annotation.kinds.base import MET_BEFORE, Figures, Listing, Response, Round
 from annotation.stats import agreement, choices
 from annotation.stats.estimate import Estimate
@@ -31,11 +31,11 @@ class Judged:
     is_new: bool
     """Whether it replaced another image, or its text has changed."""
     label: str
-    votes: dict[Hashable, Mark | None] = field(default_factory=dict)
+    votes: dict[Hashable, ImageMark | None] = field(default_factory=dict)
     """Each person's mark, or None if they accepted the image."""
 
     @property
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[ImageMark]:
         return [mark for mark in self.votes.values() if mark]
 
 
@@ -136,19 +136,19 @@ def _is_replacement(media: Media) -> bool:
     return PurePosixPath(media.path).stem.endswith(f"-{media.identity[:12]}")
 
 
-def _verdict(mark: Mark | None) -> str:
+def _verdict(mark: ImageMark | None) -> str:
     return "mark" if mark else "accept"
 
 
-def _relevance(mark: Mark | None) -> str:
+def _relevance(mark: ImageMark | None) -> str:
     return "irrelevant" if _gives("irrelevant")(mark) else "relevant"
 
 
-def _gives(reason: str) -> Callable[[Mark | None], bool]:
+def _gives(reason: str) -> Callable[[ImageMark | None], bool]:
     return lambda mark: bool(mark and reason in mark.reasons)
 
 
-def _labels(image: Judged, label: Callable[[Mark | None], str]) -> dict[Hashable, str]:
+def _labels(image: Judged, label: Callable[[ImageMark | None], str]) -> dict[Hashable, str]:
     return {person: label(mark) for person, mark in image.votes.items()}
 
 
@@ -166,11 +166,11 @@ def _shares(images: Sequence[Judged]) -> dict[str, object]:
     }
 
 
-def _having(images: Sequence[Judged], counts: Callable[[Mark | None], bool]) -> dict[str, object]:
+def _having(images: Sequence[Judged], counts: Callable[[ImageMark | None], bool]) -> dict[str, object]:
     return {"images": sum(any(map(counts, image.marks)) for image in images), "share": _share(images, counts)}
 
 
-def _share(images: Sequence[Judged], counts: Callable[[Mark | None], bool]) -> Estimate:
+def _share(images: Sequence[Judged], counts: Callable[[ImageMark | None], bool]) -> Estimate:
     """Estimate a share of the images, clustered by group, since one item's images were made and judged together."""
     shares = [fmean(map(counts, image.votes.values())) for image in images]
     return mean_share(shares, sum(len(image.votes) for image in images), [image.group for image in images])

@@ -12,10 +12,10 @@ from annotation.domain.item import Aspect, Content, Turn
 from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import require_storable
 from annotation.kinds import verdicts
+from annotation.kinds.answer_columns import AnswerColumns
+from annotation.kinds.answer_summaries import AnswerSummary
 from annotation.kinds.base import KNEW_KEY, Figures, Kind, Listing, Protocol, Response, Screen, View
-from annotation.kinds.choosing import choice_gist, choice_scale, chose_key, marks_of, read_choice, read_position
-from annotation.kinds.counted import Counted
-from annotation.kinds.gists import Gist
+from annotation.kinds.choosing import choice_scale, choice_summary, chose_key, marks_of, read_choice, read_position
 from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM
 from annotation.kinds.verdicts import MAX_TEXT_LENGTH, VERDICTS
 from annotation.stats import choices
@@ -98,29 +98,29 @@ class ItemReview(Kind):
     def objection(self, responses: Sequence[Response]) -> str | None:
         return verdicts.objection_among(responses)
 
-    def gist(self, response: Response) -> Gist:
+    def answer_summary(self, response: Response) -> AnswerSummary:
         reasons, knew_key = response.data["form"].get("reasons", []), bool(response.data.get(KNEW_KEY))
-        return choice_gist(response, **verdicts.verdict_facts(response), reasons=reasons, **{KNEW_KEY: knew_key})
+        return choice_summary(response, **verdicts.verdict_facts(response), reasons=reasons, **{KNEW_KEY: knew_key})
 
-    def scales(self, answers: Counted) -> list[Scale]:
+    def scales(self, answers: AnswerColumns) -> list[Scale]:
         # "No option is right" is not one of the options, so it has no chance level.
         blind = answers.where(answers.having(lambda facts: not facts[KNEW_KEY] and facts["option"] is not None))
         return [verdicts.verdict_scale(answers), choice_scale(blind, "Answer before the key")]
 
-    def figures(self, answers: Counted) -> Figures:
+    def figures(self, answers: AnswerColumns) -> Figures:
         overall, own = self.breakdown(answers), choices.accuracy_by_rater(_first_answers(answers))
         people = {person: {"accuracy": own.get(person, _ALL_KNOWN)} for person in np.unique(answers.person).tolist()}
         shares = {f"{verdict}_share": verdicts.verdict_share(answers, verdict) for verdict in VERDICTS}
         return Figures(overall.agreement, overall.accuracy, people, shares)
 
-    def breakdown(self, answers: Counted) -> Figures:
+    def breakdown(self, answers: AnswerColumns) -> Figures:
         return Figures(
             verdicts.verdict_agreement(answers),
             choices.accuracy(_first_answers(answers)),
             extras={"accept_share": verdicts.verdict_share(answers, "accept")},
         )
 
-    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
+    def listings(self, answers: AnswerColumns, protocol: Protocol) -> dict[str, Listing]:
         def rejected_as(reason: str) -> set[int]:
             return answers.units_where(answers.having(lambda facts: reason in facts["reasons"]))
 
@@ -128,7 +128,7 @@ class ItemReview(Kind):
         return {"edit": edited} | {reason: Listing(label, rejected_as(reason)) for reason, label in REASONS.items()}
 
 
-def _first_answers(answers: Counted) -> choices.Marks:
+def _first_answers(answers: AnswerColumns) -> choices.Marks:
     return marks_of(answers).where(answers.having(lambda facts: not facts[KNEW_KEY]))
 
 

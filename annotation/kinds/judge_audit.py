@@ -9,9 +9,9 @@ from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Turn
 from annotation.domain.outputs import offered
 from annotation.domain.text import gettext_noop as _
+from annotation.kinds.answer_columns import AnswerColumns
+from annotation.kinds.answer_summaries import AnswerSummary
 from annotation.kinds.base import Figures, Kind, Listing, Protocol, Response, Screen, View
-from annotation.kinds.counted import Counted
-from annotation.kinds.gists import Gist
 from annotation.kinds.settings import LISTEN_FREELY, Setting
 from annotation.kinds.verdicts import votes_on
 from annotation.stats import agreement
@@ -97,28 +97,30 @@ class JudgeAudit(Kind):
     def objection(self, responses: Sequence[Response]) -> str | None:
         return None
 
-    def gist(self, response: Response) -> Gist:
-        return Gist({"verdict": response.data["verdict"]})
+    def answer_summary(self, response: Response) -> AnswerSummary:
+        return AnswerSummary({"verdict": response.data["verdict"]})
 
-    def scales(self, answers: Counted) -> list[Scale]:
+    def scales(self, answers: AnswerColumns) -> list[Scale]:
         votes = votes_on(grouped(answers.unit)[1], answers, itemgetter("verdict"))
         return [Scale("verdict", "Verdict on the reply", votes, categories=VERDICTS, noun="output")]
 
-    def figures(self, answers: Counted) -> Figures:
+    def figures(self, answers: AnswerColumns) -> Figures:
         """Compute agreement among the auditors. Figures on the judge need the sample's weights: see services.audits."""
         return self.breakdown(answers)
 
-    def breakdown(self, answers: Counted) -> Figures:
+    def breakdown(self, answers: AnswerColumns) -> Figures:
         return Figures(agreement.of_scale(self.scales(answers)[0]))
 
-    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
+    def listings(self, answers: AnswerColumns, protocol: Protocol) -> dict[str, Listing]:
         return {}
 
 
-def votes_by_unit(answers: Counted) -> dict[int, dict[Hashable, str]]:
+def votes_by_unit(answers: AnswerColumns) -> dict[int, dict[Hashable, str]]:
     votes: dict[int, dict[Hashable, str]] = defaultdict(dict)
-    for unit, person, gist in zip(answers.unit.tolist(), answers.person.tolist(), answers.gist, strict=True):
-        votes[unit][person] = answers.gists[gist]["verdict"]
+    for unit, person, answer_summary in zip(
+        answers.unit.tolist(), answers.person.tolist(), answers.answer_summary, strict=True
+    ):
+        votes[unit][person] = answers.gists[answer_summary]["verdict"]
     return votes
 
 

@@ -14,9 +14,9 @@ from annotation.domain.item import Aspect, Content, Texts, Turn
 from annotation.domain.text import gettext_noop
 from annotation.kinds import translation_form as forms
 from annotation.kinds import verdicts
+from annotation.kinds.answer_columns import AnswerColumns, Facts
+from annotation.kinds.answer_summaries import AnswerSummary
 from annotation.kinds.base import Figures, Kind, Listing, Protocol, Response, Round, Screen, View
-from annotation.kinds.counted import Counted, Facts
-from annotation.kinds.gists import Gist
 from annotation.kinds.marked_errors import major_errors_left, quoted_error
 from annotation.kinds.settings import LISTEN_FREELY, WAVEFORM, Setting
 from annotation.kinds.translation_form import CATEGORIES, GRADES, RATINGS, SEVERITIES
@@ -128,12 +128,14 @@ class TranslationReview(Kind):
     def objection(self, responses: Sequence[Response]) -> str | None:
         return verdicts.objection_among(responses)
 
-    def gist(self, response: Response) -> Gist:
+    def answer_summary(self, response: Response) -> AnswerSummary:
         form, rows = response.data["form"], response.texts.rows(response.content) if response.texts else []
         errors = sorted((error["category"], error["severity"]) for error in form["errors"])
-        return Gist(verdicts.verdict_facts(response) | {"errors": errors, "ratings": form["ratings"]}, "\0".join(rows))
+        return AnswerSummary(
+            verdicts.verdict_facts(response) | {"errors": errors, "ratings": form["ratings"]}, "\0".join(rows)
+        )
 
-    def scales(self, answers: Counted) -> list[Scale]:
+    def scales(self, answers: AnswerColumns) -> list[Scale]:
         rated = partial(verdicts.votes_on, verdicts.same_things(answers), answers)
 
         def graded(name: str) -> Scale:
@@ -151,10 +153,10 @@ class TranslationReview(Kind):
         ]
         return [replace(scale, noun="translation") for scale in scales]
 
-    def figures(self, answers: Counted) -> Figures:
+    def figures(self, answers: AnswerColumns) -> Figures:
         return self.breakdown(answers)
 
-    def breakdown(self, answers: Counted) -> Figures:
+    def breakdown(self, answers: AnswerColumns) -> Figures:
         """Compute the figures round by round. Pooled with corrected text, the delivered text would score too well."""
         keys, rounds = 2 * answers.round.astype(int) + answers.is_edited, []
         for key in np.unique(keys).tolist():
@@ -170,7 +172,7 @@ class TranslationReview(Kind):
         }
         return Figures(verdicts.verdict_agreement(answers), people=people, extras=first.extras, rounds=rounds)
 
-    def listings(self, answers: Counted, protocol: Protocol) -> dict[str, Listing]:
+    def listings(self, answers: AnswerColumns, protocol: Protocol) -> dict[str, Listing]:
         def marked_as(category: str) -> Mask:
             return answers.having(lambda facts: any(each == category for each, _ in facts["errors"]))
 
@@ -183,7 +185,7 @@ class TranslationReview(Kind):
         return {name: Listing(text, answers.units_where(rows)) for name, (text, rows) in listed.items()}
 
 
-def _figures(answers: Counted) -> Figures:
+def _figures(answers: AnswerColumns) -> Figures:
     marked: Counter[tuple[str, str]] = Counter()
     patterns, pattern = answers.coded(lambda facts: tuple(map(tuple, facts["errors"])))
     for errors, times in zip(patterns, np.bincount(pattern).tolist(), strict=True):
@@ -224,12 +226,12 @@ def _penalty(facts: Facts) -> float:
     return mqm.score(facts["errors"])
 
 
-def _mean_grade(answers: Counted, name: str) -> Mean:
+def _mean_grade(answers: AnswerColumns, name: str) -> Mean:
     graded = answers.where(answers.having(lambda facts: name in facts["ratings"]))
     return _mean(graded, lambda facts: facts["ratings"][name], GRADES[0], GRADES[-1])
 
 
-def _mean(answers: Counted, score_of: Callable[[Facts], float], *bounds: float) -> Mean:
+def _mean(answers: AnswerColumns, score_of: Callable[[Facts], float], *bounds: float) -> Mean:
     """Estimate the mean over units, each scored by the mean of its reviews. An item's languages are one cluster."""
     first, unit = grouped(answers.unit)
     return mean_score(means(unit, answers.scores(score_of)), answers.group[first], *bounds)

@@ -5,8 +5,8 @@ from operator import itemgetter
 from typing import Any
 
 from annotation.domain.errors import Refusal
+from annotation.kinds.answer_columns import AnswerColumns, Facts
 from annotation.kinds.base import Response
-from annotation.kinds.counted import Counted, Facts
 from annotation.stats.agreement import Agreement, of_scale
 from annotation.stats.arrays import Ints, Mask, grouped, means
 from annotation.stats.estimate import Estimate
@@ -39,31 +39,31 @@ def objection_among(responses: Sequence[Response]) -> str | None:
     return "rejected" if "reject" in verdicts else "proposal" if "edit" in verdicts else None
 
 
-def same_things(answers: Counted) -> Ints:
+def same_things(answers: AnswerColumns) -> Ints:
     """Number the reviews so that those shown the same thing share a number. Only such reviews can agree."""
     return grouped(answers.unit, answers.wording, answers.coded(itemgetter("key_id"))[1], answers.offer)[1]
 
 
-def votes_on(things: Ints, answers: Counted, label_of: Callable[[Facts], object]) -> Votes:
+def votes_on(things: Ints, answers: AnswerColumns, label_of: Callable[[Facts], object]) -> Votes:
     """Return the answers as votes on `things`, leaving out those for which `label_of` returns None."""
     given = answers.having(lambda facts: label_of(facts) is not None)
     labels, label = answers.coded(lambda facts: str(label_of(facts)))
     return Votes.of(things[given], answers.unit[given], answers.person[given], label[given], labels)
 
 
-def verdict_scale(answers: Counted) -> Scale:
+def verdict_scale(answers: AnswerColumns) -> Scale:
     votes = votes_on(same_things(answers), answers, itemgetter("verdict"))
     return Scale("verdict", "Verdict", votes, categories=VERDICTS)
 
 
-def verdict_agreement(answers: Counted) -> Agreement:
+def verdict_agreement(answers: AnswerColumns) -> Agreement:
     return of_scale(verdict_scale(answers) if len(answers) else Scale("verdict", "Verdict", []))
 
 
-def with_verdict(answers: Counted, verdict: str) -> Mask:
+def with_verdict(answers: AnswerColumns, verdict: str) -> Mask:
     return answers.having(lambda facts: facts["verdict"] == verdict)
 
 
-def verdict_share(answers: Counted, verdict: str) -> Estimate:
+def verdict_share(answers: AnswerColumns, verdict: str) -> Estimate:
     first, unit = grouped(answers.unit)
     return mean_share(means(unit, with_verdict(answers, verdict)), len(answers), answers.group[first])

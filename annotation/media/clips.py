@@ -8,7 +8,7 @@ from typing import IO
 import av
 
 from annotation.media import rewriting
-from annotation.media.decoding import Decoded
+from annotation.media.decoding import DecodedClip
 from annotation.media.facts import BrokenMedia, Playback, Prepared, Probe
 from annotation.media.flac_seeking import with_seek_table
 from annotation.media.levels import CLIPPED_SHARE
@@ -39,7 +39,7 @@ class Clip:
         copy = self._stripped.copy
         self._readable = copy.file if copy and not copy.is_original else self._file
         with _as_broken("it cannot be decoded"):
-            self._decoded = Decoded(self._readable, container.reader)
+            self._decoded = DecodedClip(self._readable, container.reader)
         self.probe = self._describe()
 
     def _describe(self) -> Probe:
@@ -136,7 +136,7 @@ class Clip:
 
     def _decodes_alike(self, copy: IO[bytes], reader: str, *, sound: bool = True, pictures: bool = True) -> bool:
         try:
-            theirs = Decoded(copy, reader).fingerprint
+            theirs = DecodedClip(copy, reader).fingerprint
         except (BrokenMedia, av.FFmpegError):
             return False
         ours = self._decoded.fingerprint

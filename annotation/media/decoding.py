@@ -30,7 +30,7 @@ _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4",
 
 
 @dataclass(frozen=True)
-class Source:
+class OpenClip:
     container: InputContainer
     audio: AudioStream | None
     video: VideoStream | None
@@ -41,7 +41,7 @@ class Source:
 
 
 @contextmanager
-def opened(file: IO[bytes], reader: str) -> Iterator[Source]:
+def opened(file: IO[bytes], reader: str) -> Iterator[OpenClip]:
     # Naming the demuxer keeps FFmpeg from taking the file for a playlist and opening what that lists.
     whole, options = tail_of(file, 0), READER_OPTIONS.get(reader, {})
     with av.open(
@@ -50,7 +50,7 @@ def opened(file: IO[bytes], reader: str) -> Iterator[Source]:
         kinds = av.stream.Disposition
         pictures = [stream for stream in container.streams.video if not stream.disposition & kinds.attached_pic]
         sounds = sorted(container.streams.audio, key=lambda stream: not stream.disposition & kinds.default)
-        source = Source(container, sounds[0] if sounds else None, pictures[0] if pictures else None)
+        source = OpenClip(container, sounds[0] if sounds else None, pictures[0] if pictures else None)
         if not sounds and not pictures:
             raise BrokenMedia("it holds no sound")
         if any(stream and stream.codec_context is None for stream in (source.audio, source.video)):
@@ -136,7 +136,7 @@ class Pictures:
             packet.stream.codec_context.skip_frame = "NONKEY"
 
 
-class Decoded:
+class DecodedClip:
     """The facts found by decoding a clip once from end to end."""
 
     def __init__(self, file: IO[bytes], reader: str) -> None:
@@ -159,7 +159,7 @@ class Decoded:
         if not self.pictures and not self.sound:
             raise BrokenMedia("it holds no sound that can be decoded")
 
-    def _read(self, source: Source, *, is_compared: bool) -> None:
+    def _read(self, source: OpenClip, *, is_compared: bool) -> None:
         for packet in source.packets():
             frames = frames_of(packet)
             self.damaged_packets += frames is None
@@ -191,7 +191,7 @@ class Decoded:
         )
 
 
-def _stated_seconds(source: Source) -> float:
+def _stated_seconds(source: OpenClip) -> float:
     streams = [stream for stream in (source.audio, source.video) if stream]
     if lengths := [stream.duration * stream.time_base for stream in streams if stream.duration and stream.time_base]:
         return float(max(lengths))

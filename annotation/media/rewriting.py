@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
-from annotation.media.decoding import Decoded, Sound, Source, frames_of, opened, picture_data
+from annotation.media.decoding import DecodedClip, OpenClip, Sound, frames_of, opened, picture_data
 from annotation.media.playable import SoundForm, flac_form, wav_form
 
 _MUXER_OPTIONS = {"wav": {"rf64": "auto"}, "mp4": {"movie_timescale": "441000"}}
@@ -29,7 +29,7 @@ def as_wav(file: IO[bytes], reader: str, sound: Sound, target: IO[bytes], form: 
 def repack(
     file: IO[bytes],
     reader: str,
-    decoded: Decoded,
+    decoded: DecodedClip,
     target: IO[bytes],
     muxer: str,
     *,
@@ -138,7 +138,7 @@ class _EncodedSound:
 class _EncodedPictures:
     _CLOCK = Fraction(1, 90_000)
 
-    def __init__(self, output: OutputContainer, source: Source, rotation: int) -> None:
+    def __init__(self, output: OutputContainer, source: OpenClip, rotation: int) -> None:
         assert source.video is not None
         old, rate = source.video.codec_context, source.video.guessed_rate or Fraction(25)
         self._output, self._step = output, round(1 / rate / self._CLOCK)

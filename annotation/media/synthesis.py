@@ -38,7 +38,7 @@ def panned(sound: Sound, start: float, end: float) -> Sound:
     return np.multiply(sound, gains, out=gains)
 
 
-def in_turn(*sounds: Sound, gap: float = 0.3) -> Sound:
+def in_sequence(*sounds: Sound, gap: float = 0.3) -> Sound:
     return np.concatenate([silence(0.2), *(piece for sound in sounds for piece in (sound, silence(gap)))])
 
 

@@ -1,13 +1,13 @@
 from annotation.models.assets import Asset
 from annotation.models.audits import AuditedRun, Draw
 from annotation.models.benchmarks import Benchmark
+from annotation.models.failed_attempts import FailedAttempt
 from annotation.models.findings import Finding
 from annotation.models.images import Attachment, SentBack
 from annotation.models.items import Item, Revision, Tag
 from annotation.models.jobs import Heartbeat, Job, Queue
-from annotation.models.leftovers import Leftover
 from annotation.models.log import LogEntry
-from annotation.models.misses import Miss
+from annotation.models.orphaned_files import OrphanedFile
 from annotation.models.outcomes import Acceptance, Decision, Dispute
 from annotation.models.people import Credential, Person, Role
 from annotation.models.purposes import Purpose
@@ -23,7 +23,7 @@ from annotation.models.safeguards import (
     Participant,
     Safeguards,
 )
-from annotation.models.seats import Answer, Enrolment, Hold, Seat, Seen
+from annotation.models.seats import Answer, Assignment, Enrolment, Seat, Seen
 from annotation.models.status import Status, TranslationState
 from annotation.models.studies import Instructions, Study, Unit
 from annotation.models.translations import GlossaryTerm, Rendering, Translation, TranslationFinding
@@ -32,6 +32,7 @@ __all__ = [
     "Acceptance",
     "Answer",
     "Asset",
+    "Assignment",
     "Attachment",
     "AuditedRun",
     "Ballot",
@@ -44,20 +45,19 @@ __all__ = [
     "Dispute",
     "Draw",
     "Enrolment",
+    "FailedAttempt",
     "Finding",
     "GlossaryTerm",
     "HeadphoneAttempt",
     "Heartbeat",
-    "Hold",
     "Instructions",
     "Intervention",
     "Item",
     "Job",
     "KnownItem",
-    "Leftover",
     "LogEntry",
-    "Miss",
     "OpenLink",
+    "OrphanedFile",
     "Output",
     "Participant",
     "Person",

@@ -3,18 +3,18 @@ from django.db import models
 from annotation.models.assets import Asset
 from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item
-from annotation.models.seats import Hold
+from annotation.models.seats import Assignment
 
 
 class Attachment(models.Model):
     """An image that one person uploaded for one hold. No other hold's answer can name it."""
 
-    hold = models.ForeignKey(Hold, models.CASCADE, related_name="attachments", db_index=False)
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="attachments", db_index=False)
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="+")
     suffix = models.CharField(max_length=10)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["hold", "asset"], name="one_attachment_per_file")]
+        constraints = [models.UniqueConstraint(fields=["assignment", "asset"], name="one_attachment_per_file")]
 
 
 class SentBack(models.Model):

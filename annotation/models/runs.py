@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from annotation.domain.item import Content
-from annotation.domain.outputs import PROBLEMS, Problem, offered
+from annotation.domain.outputs import PROBLEMS, JoinProblem, offered
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item, Revision
@@ -61,14 +61,14 @@ class Output(models.Model):
                 | (Q(item=None, revision=None) & ~Q(problem=""))
                 # A verdict that came first keeps its revision, by which the reply finds it.
                 # So does a failed request that an audit may have drawn.
-                | Q(item=None, problem__in=(Problem.NO_REPLY.value, Problem.FAILED.value)),
+                | Q(item=None, problem__in=(JoinProblem.NO_REPLY.value, JoinProblem.FAILED.value)),
                 name="output_joins_or_says_why",
             ),
         ]
 
     @property
     def problem_title(self) -> str:
-        return PROBLEMS[Problem(self.problem)]
+        return PROBLEMS[JoinProblem(self.problem)]
 
     @property
     def asked(self) -> Content:

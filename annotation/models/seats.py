@@ -28,9 +28,9 @@ class Enrolment(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="enrolments", db_index=False)
     person = models.ForeignKey(Person, models.CASCADE, related_name="enrolments")
-    on_screen = models.ForeignKey("Hold", models.SET_NULL, null=True, related_name="+")
-    ahead = models.ForeignKey("Hold", models.SET_NULL, null=True, related_name="+")
-    previous = models.ForeignKey("Hold", models.SET_NULL, null=True, related_name="+")
+    on_screen = models.ForeignKey("Assignment", models.SET_NULL, null=True, related_name="+")
+    ahead = models.ForeignKey("Assignment", models.SET_NULL, null=True, related_name="+")
+    previous = models.ForeignKey("Assignment", models.SET_NULL, null=True, related_name="+")
     # No free seat up to these two marks is open to this person, so a claim never looks there again.
     passed_position = models.PositiveIntegerField(default=0)
     passed_return = models.PositiveIntegerField(default=0)
@@ -48,12 +48,12 @@ class Enrolment(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "person"], name="one_enrolment_per_person")]
 
 
-class Hold(models.Model):
+class Assignment(models.Model):
     """One person's turn at a unit, with what they were shown. It outlives its seat's lease."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="holds", db_index=False)
-    unit = models.ForeignKey(Unit, models.CASCADE, related_name="holds", db_index=False)
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="assignments", db_index=False)
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="assignments", db_index=False)
     revision = models.ForeignKey(Revision, models.RESTRICT, related_name="+")
     translation = models.ForeignKey(Translation, models.RESTRICT, null=True, related_name="+")
     order = ExactJSONField(help_text="Option ids, as shown.")
@@ -74,12 +74,12 @@ class Hold(models.Model):
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RESULTS, help_text="The unit's.")
     is_right = models.BooleanField(null=True, help_text="For practice and gold.")
 
-    objects = ForResults["Hold"]()
-    every = models.Manager["Hold"]()
+    objects = ForResults["Assignment"]()
+    every = models.Manager["Assignment"]()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["unit", "enrolment"], name="one_turn_per_person")]
-        indexes = [models.Index(fields=["enrolment", "purpose"], name="turns_of_a_person")]
+        constraints = [models.UniqueConstraint(fields=["unit", "enrolment"], name="one_assignment_per_person")]
+        indexes = [models.Index(fields=["enrolment", "purpose"], name="assignments_of_a_person")]
 
     def view(self, study: Study) -> View:
         unit, texts = self.unit, self.translation.texts if self.translation else None
@@ -110,8 +110,8 @@ class Answer(models.Model):
         SKIPPED = "skipped"
         UNHEARD = "unheard"
 
-    hold = models.ForeignKey(Hold, models.CASCADE, related_name="answers", db_index=False)
-    sequence = models.BigIntegerField(help_text="Orders one hold's answers as the person gave them.")
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="answers", db_index=False)
+    sequence = models.BigIntegerField(help_text="Orders one assignment's answers as the person gave them.")
     outcome = models.CharField(max_length=10, choices=Outcome)
     data = ExactJSONField(help_text="As the study's kind defines it.")
     is_flagged = models.BooleanField(default=False)
@@ -126,11 +126,11 @@ class Answer(models.Model):
     translation = models.ForeignKey(
         Translation, models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
     )
-    brief = models.TextField(blank=True, help_text="A gists.BRIEF, in base64. Empty after a skip.")
-    gist = models.TextField(blank=True, help_text="Gist.facts, as JSON. Empty after a skip.")
+    brief = models.TextField(blank=True, help_text="An answer_summaries.BRIEF, in base64. Empty after a skip.")
+    answer_summary = models.TextField(blank=True, help_text="AnswerSummary.facts, as JSON. Empty after a skip.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["hold", "sequence"], name="one_answer_per_submit")]
+        constraints = [models.UniqueConstraint(fields=["assignment", "sequence"], name="one_answer_per_submit")]
         indexes = [
             models.Index(fields=["enrolment"], condition=Q(is_flagged=True), name="flagged_answers"),
             models.Index(fields=["enrolment", "id"], name="answers_of_a_person"),
@@ -152,7 +152,7 @@ class Seat(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.FREE)
     position = models.PositiveIntegerField(help_text="The unit's, copied so that one index serves a claim.")
     returned = models.PositiveIntegerField(default=0, help_text="The study's count of returns when it was given back.")
-    hold = models.OneToOneField(Hold, models.RESTRICT, null=True, related_name="seat")
+    assignment = models.OneToOneField(Assignment, models.RESTRICT, null=True, related_name="seat")
     answer = models.OneToOneField(Answer, models.RESTRICT, null=True, related_name="seat")
     expires_at = models.DateTimeField(null=True)
 
@@ -161,9 +161,9 @@ class Seat(models.Model):
             models.UniqueConstraint(fields=["unit", "number"], name="one_seat_per_number"),
             models.CheckConstraint(condition=Q(number__gte=1, number__lte=models.F("out_of")), name="at_most_n_seats"),
             models.CheckConstraint(
-                condition=Q(state="free", hold=None, answer=None, expires_at=None)
-                | Q(state="held", hold__isnull=False, answer=None, expires_at__isnull=False)
-                | Q(state="answered", hold__isnull=False, answer__isnull=False, expires_at=None),
+                condition=Q(state="free", assignment=None, answer=None, expires_at=None)
+                | Q(state="held", assignment__isnull=False, answer=None, expires_at__isnull=False)
+                | Q(state="answered", assignment__isnull=False, answer__isnull=False, expires_at=None),
                 name="seat_is_free_held_or_answered",
             ),
         ]

@@ -116,7 +116,9 @@ class Unit(models.Model):
     earlier = models.ForeignKey(Revision, models.RESTRICT, null=True, related_name="+", help_text="A round before.")
     is_superseded = models.BooleanField(default=False, help_text="By a later round.")
     position = models.PositiveIntegerField(help_text="Its place in the queue, from 1.")
-    opening = models.ForeignKey(Revision, models.RESTRICT, related_name="+", help_text="When the study was made.")
+    initial_revision = models.ForeignKey(
+        Revision, models.RESTRICT, related_name="+", help_text="When the study was made."
+    )
     is_askable = models.BooleanField(default=False, help_text="If not, it has no seats but those already answered.")
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RESULTS)
 

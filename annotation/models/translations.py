@@ -74,7 +74,7 @@ class Rendering(models.Model):
     text = models.TextField()
     is_fix = models.BooleanField(default=False, help_text="Someone typed it in place of what the file had.")
     translation = models.ForeignKey(Translation, models.CASCADE, null=True, related_name="renderings")
-    hold = models.ForeignKey("Hold", models.CASCADE, null=True, related_name="renderings")
+    assignment = models.ForeignKey("Assignment", models.CASCADE, null=True, related_name="renderings")
 
     class Meta:
         indexes = [models.Index(fields=["benchmark", "language", "source", "is_fix"], name="recurring_strings")]

@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation.domain.errors import Forbidden, NotFound, Refusal
 from annotation.domain.text import clean_name, require_storable, searchable
 from annotation.models import Credential
-from annotation.services import credentials, guessing, log, revoking
+from annotation.services import credentials, log, rate_limits, revoking
 from annotation.services.access import Actor, require_admin
 
 MAX_PASSWORD_LENGTH = 1000
@@ -77,7 +77,7 @@ def deactivate(actor: Actor, name: str) -> tuple[User, list[revoking.Ended]]:
 
 def with_password(name: str, password: str, address: str) -> User:
     """Return the admin with this name and password. An unknown name is refused as a wrong password is, as slowly."""
-    with guessing.password_attempt(address, name):
+    with rate_limits.password_attempt(address, name):
         user = _named(name)
         if user is None or not user.is_active:
             make_password(password)
@@ -89,7 +89,7 @@ def with_password(name: str, password: str, address: str) -> User:
 
 
 def confirm_password(user: User, password: str, address: str) -> None:
-    with guessing.password_attempt(address, user.username):
+    with rate_limits.password_attempt(address, user.username):
         if not user.check_password(password):
             raise Refusal("That is not your present password.", field="present_password")
 

@@ -26,7 +26,7 @@ _MAX_KEY_BYTES, _MAX_NAME_BYTES = 1024, 255
 
 
 @dataclass(frozen=True)
-class Source:
+class BucketSource:
     key: str
 
     @property
@@ -38,7 +38,7 @@ def is_open_to(actor: Actor) -> bool:
     return actor.is_admin and store.bucket() is not None
 
 
-def source_at(actor: Actor, text: str) -> Source:
+def source_at(actor: Actor, text: str) -> BucketSource:
     """Find the file or folder that `text` names: a key or a prefix, with or without s3://BUCKET/ before it."""
     # The bucket holds every benchmark's files, and the owner of one must not read another's.
     require_admin(actor)
@@ -54,11 +54,11 @@ def source_at(actor: Actor, text: str) -> Source:
         raise BadFile(text, "Earmark keeps its own files there. Put yours in another folder, such as incoming/.")
     if _size_of(key) is None and next(_files_under(key), None) is None:
         raise BadFile(text, f"there is no such file or folder in the bucket {name}. Check the path.")
-    return Source(key)
+    return BucketSource(key)
 
 
 @contextmanager
-def copied(source: Source, progress: Progress = no_progress, *, with_neighbours: bool = False) -> Iterator[Path]:
+def copied(source: BucketSource, progress: Progress = no_progress, *, with_neighbours: bool = False) -> Iterator[Path]:
     """Copy the source to a temporary folder. `with_neighbours` adds a data file's whole folder, for its media."""
     size, folder = _size_of(source.key), source.key.rpartition("/")[0]
     if size is None:
@@ -121,7 +121,7 @@ def _files_under(folder: str) -> Iterator[tuple[str, int]]:
             yield key, size
 
 
-def _require_copyable(source: Source, sizes: dict[str, int], scratch: str) -> None:
+def _require_copyable(source: BucketSource, sizes: dict[str, int], scratch: str) -> None:
     folders = {str(folder) for key in sizes for folder in PurePosixPath(key).parents}
     if both := folders & sizes.keys():
         raise BadFile(min(both), "the bucket has both a file and a folder of this name. Rename one of them.")

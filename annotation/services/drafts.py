@@ -15,7 +15,7 @@ from django.utils import timezone
 from annotation.domain.errors import Refusal
 from annotation.models import Answer, Benchmark, Decision, Item, Revision, Translation
 from annotation.services.deletion.discarding import clear_away, hidden_name
-from annotation.services.locks import turn
+from annotation.services.locks import short_transaction
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Draft:
     @contextmanager
     def turn(self, benchmark: Benchmark | None = None) -> Iterator[None]:
         """Open one short transaction for writing to the draft. Given a real benchmark, take that one's lock."""
-        with turn((benchmark or self.holder).pk):
+        with short_transaction((benchmark or self.holder).pk):
             own = Benchmark.every.filter(pk=self.holder.pk, draft_of=self.subject)
             is_deleted = benchmark and not Benchmark.objects.filter(pk=benchmark.pk).exists()
             if is_deleted or not own.update(created_at=timezone.now()):
@@ -72,7 +72,7 @@ class Watch:
     def __init__(self, benchmark: Benchmark, language: str = "") -> None:
         """Start watching. Given a language, ignore uploads in other languages."""
         self._benchmark, self._language = benchmark, language
-        with turn(benchmark.pk):
+        with short_transaction(benchmark.pk):
             self._switches, self._glossary = self._relevant_switches(), self._glossary_now()
             models = (Revision, Translation, Decision, Answer)
             self._last = {model: model._base_manager.aggregate(last=Max("pk", default=0))["last"] for model in models}
@@ -84,7 +84,7 @@ class Watch:
     def changed(self) -> set[int]:
         """Return the ids of items, of any benchmark, edited, ruled on or proposed for edit. Callers hold the lock."""
         new: dict[Any, QuerySet[Any]] = {m: m._base_manager.filter(pk__gt=last) for m, last in self._last.items()}
-        proposed = new.pop(Answer).filter(data__has_key="texts").values_list("hold__unit__item", flat=True)
+        proposed = new.pop(Answer).filter(data__has_key="texts").values_list("assignment__unit__item", flat=True)
         return set(proposed).union(*(rows.values_list("item", flat=True) for rows in new.values()))
 
     def note_switch(self) -> None:

@@ -14,7 +14,7 @@ from django.utils.module_loading import import_string
 from annotation.domain.errors import NotFound, Refusal
 from annotation.models import Benchmark, Job, Role
 from annotation.services.access import Actor, require_admin, require_known, require_role
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 
 Progress = Callable[[str, int, int], None]
 """A function that reports progress. It is called with the stage, the steps done in it and their total."""
@@ -119,7 +119,7 @@ def job_for(actor: Actor, job_id: UUID) -> Job:
 def probe_again(actor: Actor, benchmark: Benchmark) -> Job:
     """Queue a check of the media that is still unchecked, and of the broken files that the decoder gave up on."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         benchmark.items.filter(findings__code="broken-media").update(awaits_probe=True)
         return enqueue(actor, Job.Kind.PROBE, benchmark.pk)
 

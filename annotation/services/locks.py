@@ -15,8 +15,8 @@ from annotation.models.prepared import prepared
 GAP_SECONDS = 0.11
 MAX_GAPS = 5
 MAX_SECONDS_WITHOUT_A_GAP = 0.1
-SECONDS_FOR_A_TURN = 0.25
-_FEWEST_IN_A_TURN = 10
+SECONDS_PER_TRANSACTION = 0.25
+_SMALLEST_BATCH = 10
 _SECONDS_IN_THE_QUEUE = 2
 
 _queue = threading.RLock()
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 @contextmanager
-def writing(benchmark_id: int) -> Iterator[None]:
+def lock_benchmark(benchmark_id: int) -> Iterator[None]:
     """Open a transaction in which nobody else changes this benchmark's items, seats or outcomes.
 
     One lock for them all, so that there is no order to get wrong. Rows read before it was taken may be stale.
@@ -38,9 +38,9 @@ def writing(benchmark_id: int) -> Iterator[None]:
 
 
 @contextmanager
-def writing_to(study: Study) -> Iterator[None]:
+def lock_study(study: Study) -> Iterator[None]:
     """Lock as `writing` does, but raise NotFound if the study was deleted since: its rows remain for a while."""
-    with writing(study.benchmark_id):
+    with lock_benchmark(study.benchmark_id):
         if not Study.objects.filter(pk=study.pk, benchmark__draft_of="").exists():
             raise NotFound(f"The study {study.name} has been deleted.")
         yield
@@ -76,24 +76,24 @@ _pace = _Pace()
 
 
 @contextmanager
-def turn(benchmark_id: int) -> Iterator[None]:
+def short_transaction(benchmark_id: int) -> Iterator[None]:
     """Take the lock for one of a long task's many short transactions, after a gap in which waiting writers go first.
 
     The gap begins when the last turn ended, so preparing the next batch in it costs no time.
     """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
-        with writing(benchmark_id):
+        with lock_benchmark(benchmark_id):
             yield
         return
     _let_others_write()
-    with writing(benchmark_id):
+    with lock_benchmark(benchmark_id):
         began, _pace.commits = time.monotonic(), _others_commits()
         yield
     _pace.left_at = time.monotonic()
     _pace.held += _pace.left_at - began
 
 
-def in_turns(
+def in_short_transactions(
     benchmark_id: int,
     values: Sequence[T],
     work: Callable[[list[T]], object],
@@ -102,15 +102,15 @@ def in_turns(
     deadline: float = float("inf"),
 ) -> bool:
     """Call `work` on batches sized to fit a turn each. Return False if time.monotonic() passes the deadline first."""
-    done, size = 0, min(_FEWEST_IN_A_TURN, most)
+    done, size = 0, min(_SMALLEST_BATCH, most)
     while batch := list(values[done : done + size]):
         if time.monotonic() > deadline:
             return False
-        with turn(benchmark_id):
+        with short_transaction(benchmark_id):
             began = time.perf_counter()
             work(batch)
-        growth = min(SECONDS_FOR_A_TURN / (time.perf_counter() - began), 4)
-        done, size = done + size, min(max(int(size * growth), _FEWEST_IN_A_TURN), most)
+        growth = min(SECONDS_PER_TRANSACTION / (time.perf_counter() - began), 4)
+        done, size = done + size, min(max(int(size * growth), _SMALLEST_BATCH), most)
     return True
 
 

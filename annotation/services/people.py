@@ -10,7 +10,7 @@ from annotation.domain.text import clean_name
 from annotation.models import Benchmark, Enrolment, Person, Role, Study
 from annotation.services import credentials, log, revoking
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing, writing_to
+from annotation.services.locks import lock_benchmark, lock_study
 from annotation.services.planning.units import rewind
 from annotation.services.seats import seating
 from annotation.services.seats.counting import counts_by_enrolment
@@ -37,7 +37,7 @@ def invite(
     if not cleaned:
         raise Refusal("Give at least one name.", field="name")
     invited = []
-    with writing_to(study) if study else writing(benchmark.pk):
+    with lock_study(study) if study else lock_benchmark(benchmark.pk):
         # Whatever the case: a second record would let one person answer twice.
         known = {person.name.casefold(): person for person in benchmark.people.all()}
         for folded, name in cleaned.items():
@@ -61,7 +61,7 @@ def invite(
 
 def set_languages(actor: Actor, benchmark: Benchmark, person_id: int, languages: Mapping[str, Fluency]) -> Person:
     require_role(actor, benchmark.pk, Role.OWNER)
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         person = _person(benchmark, person_id)
         _set_languages(person, languages)
     return person
@@ -106,7 +106,7 @@ def people_of(actor: Actor, benchmark: Benchmark) -> list[Person]:
 def revoke_links(actor: Actor, benchmark: Benchmark, person_id: int) -> Revocation:
     """End the person's links, and the links and tokens that they made. Their answers stay."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         person = _person(benchmark, person_id)
         _end_own_links(actor, person, "Revoked their links")
         ended = revoking.end_what_was_made_by(actor, person)
@@ -118,7 +118,7 @@ def revoke_links(actor: Actor, benchmark: Benchmark, person_id: int) -> Revocati
 def replace_link(actor: Actor, benchmark: Benchmark, person_id: int) -> tuple[Person, str]:
     """Give the person a new link in place of their others. They keep their access, so what they made stays."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         person = _person(benchmark, person_id)
         # First, so that a link which an owner makes for themselves is made within the lifetime of the one they used.
         secret = credentials.issue_personal(person, actor)

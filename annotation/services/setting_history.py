@@ -65,5 +65,9 @@ class History:
 
 
 def _shown_in(start: datetime | None, end: datetime | None) -> Q | None:
-    bounds = {name: time for name, time in {"hold__shown_at__gte": start, "hold__shown_at__lt": end}.items() if time}
+    bounds = {
+        name: time
+        for name, time in {"assignment__shown_at__gte": start, "assignment__shown_at__lt": end}.items()
+        if time
+    }
     return Q(**bounds) if bounds else None

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from annotation.models import Benchmark, Enrolment, Study
 from annotation.services.consistent_reads import HalfWritten, read_one_moment
-from annotation.services.planning.catching_up import catch_up
+from annotation.services.planning.catching_up import backfill_seats
 from annotation.services.quality.recounting import finish_recounts
 
 T = TypeVar("T")
@@ -18,7 +18,7 @@ def read_settled(benchmark: Benchmark, read: Callable[[], T]) -> T:
 
     def finish() -> None:
         finish_recounts(enrolments)
-        catch_up(studies)
+        backfill_seats(studies)
 
     def checked() -> T:
         if enrolments.exclude(recounted_to=None).exists() or studies.filter(changes_due__gt=0).exists():

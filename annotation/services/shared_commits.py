@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from django.db import connection, transaction
 from django.utils import translation
 
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 
 _SECONDS_IN_LINE = 2
 
@@ -43,7 +43,7 @@ def commit(benchmark_id: int, work: Callable[[], T]) -> T:
         if request.is_committed:
             result: T = request.result
             return result
-    with writing(benchmark_id):
+    with lock_benchmark(benchmark_id):
         outcome = work()
         if transaction.get_rollback():
             raise transaction.TransactionManagementError("The work caught an error, so nothing of it can be committed.")
@@ -69,7 +69,7 @@ def _wait_in_line(benchmark_id: int, request: _Request) -> None:
 def _lead(benchmark_id: int, own: _Request) -> None:
     taken = [own]
     try:
-        with writing(benchmark_id):
+        with lock_benchmark(benchmark_id):
             with _guard:
                 taken += _lines[benchmark_id]
                 _lines[benchmark_id].clear()

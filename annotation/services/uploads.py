@@ -16,13 +16,13 @@ from annotation.files.encodings import NotText
 from annotation.models import Job
 from annotation.services import bucket_sources, jobs, store
 from annotation.services.access import Actor
-from annotation.services.bucket_sources import Source
+from annotation.services.bucket_sources import BucketSource
 from annotation.services.jobs import Pause, Progress, no_progress
 
 ENCODING = "encoding"
 """The step at which a job waits to be told the encoding of its file."""
 PATIENCE = timedelta(days=7)
-Incoming = UploadedFile[bytes] | Source
+Incoming = UploadedFile[bytes] | BucketSource
 
 
 def enqueue_with(
@@ -31,7 +31,7 @@ def enqueue_with(
     job_id = uuid.uuid4()
     names = {slot: require_storable(Path(file.name or slot).name, "The file's name") for slot, file in files.items()}
     for slot, file in files.items():
-        if isinstance(file, Source):
+        if isinstance(file, BucketSource):
             arguments.setdefault("in_bucket", {})[slot] = file.key
         else:
             store.put(_stored_name(job_id, slot), file)
@@ -45,7 +45,7 @@ def fetched(job: Job, progress: Progress = no_progress) -> Iterator[dict[str, Pa
         paths = {slot: Path(folder, slot, name) for slot, name in job.arguments["uploads"].items()}
         for slot, path in paths.items():
             if key := job.arguments.get("in_bucket", {}).get(slot):
-                copy = bucket_sources.copied(Source(key), progress, with_neighbours="media" not in paths)
+                copy = bucket_sources.copied(BucketSource(key), progress, with_neighbours="media" not in paths)
                 paths[slot] = copies.enter_context(copy)
             else:
                 store.fetch(_stored_name(job.pk, slot), path)

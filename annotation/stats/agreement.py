@@ -36,13 +36,13 @@ _TITLES = {
 }
 
 
-class Row(NamedTuple):
+class CoefficientRow(NamedTuple):
     name: str
     title: str
     estimate: Estimate
 
 
-class Reading(StrEnum):
+class AgreementLevel(StrEnum):
     RELIABLE = "reliable"
     TENTATIVE = "tentative"
     UNSURE = "unsure"
@@ -80,14 +80,14 @@ class Agreement:
         return self.title_of(self.lead.name)
 
     @property
-    def reading(self) -> Reading | None:
+    def reading(self) -> AgreementLevel | None:
         """The verdict on the headline coefficient. It uses the whole interval, so that a lucky sample does not pass."""
         low, high = self.headline.low, self.headline.high
         if low is None or high is None:
-            return Reading.UNANIMOUS if self.observed.value == 1 else None
+            return AgreementLevel.UNANIMOUS if self.observed.value == 1 else None
         if low >= TENTATIVE:
-            return Reading.RELIABLE if low >= RELIABLE else Reading.TENTATIVE
-        return Reading.LOW if high < TENTATIVE else Reading.UNSURE
+            return AgreementLevel.RELIABLE if low >= RELIABLE else AgreementLevel.TENTATIVE
+        return AgreementLevel.LOW if high < TENTATIVE else AgreementLevel.UNSURE
 
     @property
     def undefined(self) -> dict[str, list[str]]:
@@ -112,9 +112,9 @@ class Agreement:
         title = _TITLES[f"alpha_{self.level}" if name == "alpha" else name]
         return title.replace("kappa", "kappa (Conger's form)") if "cohen" in name and self.raters > 2 else title
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[CoefficientRow]:
         """Return a row for each coefficient, with related coefficients next to each other."""
-        rows = [Row(name, self.title_of(name), estimate) for name, estimate in self.estimates().items()]
+        rows = [CoefficientRow(name, self.title_of(name), estimate) for name, estimate in self.estimates().items()]
         families = ["ob", "al", "ac", "br", "fl", "co"]
         return sorted(rows, key=lambda row: families.index(row.name[:2]))
 

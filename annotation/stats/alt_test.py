@@ -19,7 +19,7 @@ FALSE_DISCOVERY_RATE = 0.05
 
 
 @dataclass(frozen=True)
-class Match:
+class JudgeAgainstPerson:
     """A comparison of the judge with one person, both scored against the other people."""
 
     rater: Hashable
@@ -39,7 +39,7 @@ class AltTest:
     epsilon: float
     items: int
     """The number of items labelled by the judge and by two or more people."""
-    matches: Sequence[Match] = ()
+    matches: Sequence[JudgeAgainstPerson] = ()
     untested: int = 0
     """The number of people who labelled too few of those items to be tested."""
     reason: str = ""
@@ -112,7 +112,7 @@ def alt_test(
         return AltTest(epsilon, len(shared), untested=untested, reason=reason)
     p_values = [_p_value(own, epsilon) for own in tested.values()]
     matches = [
-        Match(rater, len(own), fmean(own), fmean(d <= 0 for d in own), p, len(set(own)) == 1, wins)
+        JudgeAgainstPerson(rater, len(own), fmean(own), fmean(d <= 0 for d in own), p, len(set(own)) == 1, wins)
         for (rater, own), p, wins in zip(tested.items(), p_values, _rejected(p_values), strict=True)
     ]
     return AltTest(epsilon, len(shared), matches, untested)

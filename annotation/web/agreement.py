@@ -18,14 +18,14 @@ from annotation.services.access import study_for
 from annotation.services.items import browsing
 from annotation.services.paper.methods import agreement_sentence
 from annotation.services.reporting import breakdowns
-from annotation.services.reporting.breakdowns import Part, ThingFilter
+from annotation.services.reporting.breakdowns import AgreementGroup, ThingFilter
 from annotation.services.reporting.study_ratings import StudyRatings, ratings_of, stamp_of, stamp_on
 from annotation.stats import agreement
 from annotation.stats.ballots import Ballots
 from annotation.stats.confusion import Classes, Confusion
 from annotation.stats.heat_map import heat_map
 from annotation.stats.peers import Peers
-from annotation.web.large import in_turn, reads_every_answer
+from annotation.web.large import one_at_a_time, reads_every_answer
 from annotation.web.pages import benchmark_page, page_of
 
 _TOP_ITEMS = 8
@@ -33,7 +33,7 @@ _SHADES = 3
 
 
 @dataclass(frozen=True)
-class Question:
+class RatedQuestion:
     """One of a study's questions, and the links into its items."""
 
     ratings: StudyRatings
@@ -70,9 +70,9 @@ def _shade(share: float, is_diagonal: bool) -> str:
     return f"{'above' if is_diagonal else 'below'}-{ceil(share * _SHADES)}"
 
 
-def _question(request: HttpRequest, study: Study) -> Question:
+def _question(request: HttpRequest, study: Study) -> RatedQuestion:
     ratings = ratings_of(actor_of(request), study)
-    return Question(ratings, ratings.ballots(request.GET.get("question", "")))
+    return RatedQuestion(ratings, ratings.ballots(request.GET.get("question", "")))
 
 
 @require_safe
@@ -80,7 +80,7 @@ def agreement_page(request: HttpRequest, name: str) -> HttpResponse:
     study = study_for(actor_of(request), name, Role.ADJUDICATOR)
     if (seen := request.headers.get("X-Earmark-Seen")) and seen == stamp_of(study):
         return HttpResponse(status=204)
-    return in_turn(request, study, lambda: _overview(request, study))
+    return one_at_a_time(request, study, lambda: _overview(request, study))
 
 
 def _overview(request: HttpRequest, study: Study) -> HttpResponse:
@@ -119,13 +119,15 @@ def _overview(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-def _clearly_below(parts: Sequence[tuple[Part, str]], whole: agreement.Agreement) -> list[tuple[Part, str]]:
+def _clearly_below(
+    parts: Sequence[tuple[AgreementGroup, str]], whole: agreement.Agreement
+) -> list[tuple[AgreementGroup, str]]:
     low = whole.headline.low
     below = [each for each in parts if low is not None and each[0].lead.high is not None and each[0].lead.high < low]
     return sorted(below, key=lambda each: each[0].lead.value or 0)[:3]
 
 
-def _heat(question: Question) -> dict[str, Any] | None:
+def _heat(question: RatedQuestion) -> dict[str, Any] | None:
     peers = question.ratings.peers_on(question.ballots)
     found = heat_map(peers)
     if found is None:

@@ -44,7 +44,7 @@ def decide(request: HttpRequest, item_id: int) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         with refusals_into(form):
-            verdict = decisions.Verdict(
+            verdict = decisions.DecisionRequest(
                 given["ruling"],
                 given["reason"],
                 given["base"],

@@ -23,7 +23,7 @@ _YEARS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
 def enter(request: HttpRequest, secret: str) -> HttpResponse:
     """Let a crowd participant in by the open link. Only a POST does so, because a platform's preview sends a GET."""
     given = request.POST or request.GET
-    arrival = crowds.Arrival(
+    arrival = crowds.CrowdArrival(
         given.get(crowds.ID_PARAMETER, "").strip(),
         request.POST.get("ticket") or credentials.new_secret(),
         given.get("language", ""),

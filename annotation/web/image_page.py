@@ -14,7 +14,7 @@ from annotation.http.actors import actor_of
 from annotation.models import Role
 from annotation.services.access import item_for
 from annotation.services.images import image_rulings
-from annotation.services.images.image_rulings import Case, Orders
+from annotation.services.images.image_rulings import ImageReviews, Orders
 from annotation.services.items import decisions, history, votes
 from annotation.services.items.assets import assets_of
 from annotation.services.items.editing import require_unchanged
@@ -31,7 +31,7 @@ class ImagesRulingForm(PlainForm):
     answers_seen = forms.IntegerField(required=False)
     reason = forms.CharField(required=False, widget=forms.TextInput({"required": True}))
 
-    def __init__(self, data: Any, files: Any, initial: dict[str, Any], cases: Sequence[Case]) -> None:
+    def __init__(self, data: Any, files: Any, initial: dict[str, Any], cases: Sequence[ImageReviews]) -> None:
         super().__init__(data, files, initial=initial)
         self._cases = {case.standing.image.label: case for case in cases}
         for label, case in self._cases.items():
@@ -50,7 +50,7 @@ class ImagesRulingForm(PlainForm):
                 help_text="Reviewers' reasons and notes go on the list too.",
             )
 
-    def rows(self) -> list[tuple[Case, forms.BoundField, forms.BoundField, forms.BoundField]]:
+    def rows(self) -> list[tuple[ImageReviews, forms.BoundField, forms.BoundField, forms.BoundField]]:
         return [(case, self[f"image-{n}"], self[f"file-{n}"], self[f"note-{n}"]) for n, case in self._cases.items()]
 
     def clean(self) -> None:
@@ -83,7 +83,9 @@ def image_page(request: HttpRequest, item_id: int) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         with refusals_into(form):
-            verdict = decisions.Verdict("", *(given[name] for name in ("reason", "base", "after", "answers_seen")))
+            verdict = decisions.DecisionRequest(
+                "", *(given[name] for name in ("reason", "base", "after", "answers_seen"))
+            )
             decision = image_rulings.rule(actor, item, verdict, form.orders())
             done = decision.get_ruling_display() if decision else "Replaced, to be reviewed"
             messages.success(request, f"{done}: the images of {item.source_id}.")

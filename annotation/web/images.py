@@ -78,7 +78,7 @@ def preview_page(request: HttpRequest, job: Job) -> HttpResponse:
     if "cancel" in request.POST:
         import_jobs.cancel(actor, job)
         return redirect("images", job.benchmark.name)
-    leave = image_uploads.Leave("replace_accepted" in request.POST, "close_proposals" in request.POST)
+    leave = image_uploads.ImagePermissions("replace_accepted" in request.POST, "close_proposals" in request.POST)
     image_uploads.go_on(actor, job, leave)
     return redirect("job", job.pk)
 

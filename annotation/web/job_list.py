@@ -16,11 +16,11 @@ from annotation.web.pages import page_of
 @require_safe
 def job_list(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
-    wanted = overview.Wanted(*(request.GET.get(name, "") for name in ("state", "kind", "benchmark")))
+    wanted = overview.JobFilter(*(request.GET.get(name, "") for name in ("state", "kind", "benchmark")))
     context = {
         "page": page_of(request, overview.jobs_of(actor, wanted)),
         "wanted": wanted,
-        "is_filtered": wanted != overview.Wanted(),
+        "is_filtered": wanted != overview.JobFilter(),
         "states": Job.State,
         "kinds": Job.Kind,
         "benchmarks": [benchmark.name for benchmark in browsing.benchmarks_of(actor)],

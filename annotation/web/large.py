@@ -33,7 +33,7 @@ def reads_every_answer(
         def page(request: HttpRequest, name: str) -> HttpResponseBase:
             scope = find(actor_of(request), name, role)
             if _is_htmx(request) or request.GET.keys() & _AT_ONCE or not workload.is_large(scope):
-                return in_turn(request, scope, lambda: view(request, scope))
+                return one_at_a_time(request, scope, lambda: view(request, scope))
             benchmark, study = (scope.benchmark, scope) if isinstance(scope, Study) else (scope, None)
             pending = workload.answers_in(scope)
             return benchmark_page(request, template, benchmark, tab, study=study, pending=pending, **frame)
@@ -43,11 +43,11 @@ def reads_every_answer(
     return decorate
 
 
-def in_turn(request: HttpRequest, scope: Study | Benchmark, reply: Callable[[], Reply]) -> Reply | HttpResponse:
+def one_at_a_time(request: HttpRequest, scope: Study | Benchmark, reply: Callable[[], Reply]) -> Reply | HttpResponse:
     if not workload.is_large(scope):
         return reply()
     try:
-        with workload.large_turn(_SECONDS_FOR_HTMX if _is_htmx(request) else workload.SECONDS_TO_WAIT):
+        with workload.one_large_report(_SECONDS_FOR_HTMX if _is_htmx(request) else workload.SECONDS_TO_WAIT):
             return reply()
     except Busy:
         if _is_htmx(request):

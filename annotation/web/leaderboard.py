@@ -14,7 +14,7 @@ from annotation.services.access import benchmark_for
 from annotation.services.items import browsing
 from annotation.services.scoring import suspects
 from annotation.services.scoring.leaderboard import MOST_TAG_VALUES, Board, BoardChoices, board_of
-from annotation.web.large import in_turn, reads_every_answer
+from annotation.web.large import one_at_a_time, reads_every_answer
 from annotation.web.pages import benchmark_page, page_of
 from annotation.web.run_forms import ReviewForm
 
@@ -67,7 +67,7 @@ def review_suspects(request: HttpRequest, name: str) -> HttpResponse:
     benchmark, form = benchmark_for(actor, name, Role.OWNER), ReviewForm(request.POST)
     if not form.is_valid():
         raise Refusal("Say how many items to review, and by how many reviewers each.")
-    return in_turn(request, benchmark, lambda: _review(request, benchmark, form))
+    return one_at_a_time(request, benchmark, lambda: _review(request, benchmark, form))
 
 
 def _review(request: HttpRequest, benchmark: Benchmark, form: ReviewForm) -> HttpResponse:

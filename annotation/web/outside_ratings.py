@@ -50,7 +50,7 @@ class RatingsForm(ReadingForm):
         help_text="Lines such as item=clip, rater=who and label=said. Empty goes by the headings.",
     )
 
-    def reading(self) -> outside_ratings.Reading:
+    def reading(self) -> outside_ratings.RatingsChoices:
         given = self.cleaned_data
         columns: dict[str, list[str]] = {}
         for line in filter(str.strip, given["columns"].splitlines()):
@@ -61,7 +61,7 @@ class RatingsForm(ReadingForm):
         categories = list(filter(str.strip, given["categories"].splitlines()))
         epsilon = DEFAULT_EPSILON if given["epsilon"] is None else given["epsilon"]
         level = Level(given["level"])
-        return outside_ratings.Reading(level, categories, columns, epsilon, given["encoding"], given["sheet"])
+        return outside_ratings.RatingsChoices(level, categories, columns, epsilon, given["encoding"], given["sheet"])
 
 
 def ratings_page(request: HttpRequest) -> HttpResponse:

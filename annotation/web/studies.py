@@ -19,7 +19,7 @@ from annotation.services.planning.staffing import people_needed
 from annotation.services.reporting import reports
 from annotation.web.audits import new_audit
 from annotation.web.forms import RouteForm, StudyForm, StudySettingsForm
-from annotation.web.large import in_turn, reads_every_answer
+from annotation.web.large import one_at_a_time, reads_every_answer
 from annotation.web.pages import benchmark_page, page_by_ids, refusals_into
 
 
@@ -64,7 +64,7 @@ def study_page(request: HttpRequest, study: Study) -> HttpResponse:
 def study_items(request: HttpRequest, name: str) -> HttpResponse:
     study = study_for(actor_of(request), name, Role.ADJUDICATOR)
     if request.GET.get("listing"):
-        return in_turn(request, study, lambda: _units_page(request, study))
+        return one_at_a_time(request, study, lambda: _units_page(request, study))
     return _units_page(request, study)
 
 

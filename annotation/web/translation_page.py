@@ -120,7 +120,9 @@ def _save(actor: Actor, item: Item, language: str, form: TranslationForm) -> str
             actor, item, language, given["base"], given["seen"], form.rows(), given["reason"]
         )
         return f"Saved {what}. It needs a review."
-    verdict = decisions.Verdict(*(given[name] for name in ("ruling", "reason", "base", "after", "answers_seen")))
+    verdict = decisions.DecisionRequest(
+        *(given[name] for name in ("ruling", "reason", "base", "after", "answers_seen"))
+    )
     decision = translation_rulings.decide_translation(
         actor, item, language, verdict, given["seen"], form.rows(), overrule=given["overrule"]
     )

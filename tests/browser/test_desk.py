@@ -14,7 +14,7 @@ def figures(site, desk):
 
 
 def rows(site, desk):
-    joined = """annotation_answer a JOIN annotation_hold h ON h.id = a.hold_id
+    joined = """annotation_answer a JOIN annotation_assignment h ON h.id = a.assignment_id
         JOIN annotation_unit u ON u.id = h.unit_id JOIN annotation_study s ON s.id = u.study_id"""
     return site.query(f"SELECT a.outcome, a.note FROM {joined} WHERE s.name = '{desk.study}' ORDER BY a.id")
 

@@ -148,9 +148,9 @@ class Reviewer(Person):
 def stored_answers(site, study):
     """By item, the comment or else the option of the answer that counts, or SKIP where none counts."""
     rows = site.query(
-        f"""SELECT i.source_id, a.data, a.note FROM annotation_hold h JOIN annotation_unit u ON u.id = h.unit_id
+        f"""SELECT i.source_id, a.data, a.note FROM annotation_assignment h JOIN annotation_unit u ON u.id = h.unit_id
         JOIN annotation_item i ON i.id = u.item_id JOIN annotation_study s ON s.id = u.study_id
-        LEFT JOIN annotation_seat p ON p.hold_id = h.id LEFT JOIN annotation_answer a ON a.id = p.answer_id
+        LEFT JOIN annotation_seat p ON p.assignment_id = h.id LEFT JOIN annotation_answer a ON a.id = p.answer_id
         WHERE s.name = '{study}' AND h.answer_id IS NOT NULL"""
     )
     return {item: (note or WORDS[int(json.loads(data)["option"][1])]) if data else SKIP for item, data, note in rows}

@@ -21,7 +21,7 @@ from django.apps import apps  # noqa: E402
 from django.db import connection, transaction  # noqa: E402
 from django.test import Client  # noqa: E402
 
-from annotation.models import Benchmark, Dispute, Hold, Study  # noqa: E402
+from annotation.models import Assignment, Benchmark, Dispute, Study  # noqa: E402
 from annotation.services import demo  # noqa: E402
 from annotation.services.access import COMMAND  # noqa: E402
 from annotation.services.backups.backing_up import back_up  # noqa: E402
@@ -60,7 +60,7 @@ def prepare():
             post(who, f"seats/{seat['seat']}/step", step=0, choice=0, listening=listened(seat))
         post(who, f"seats/{seat['seat']}/answer", verdict="accept", listening=listened(seat), seconds=0.1 + 0.2)
     item = Dispute.objects.filter(aspect="question", decision=None).earliest("pk").item
-    decisions.decide(COMMAND, item, decisions.Verdict("keep", "It is sound", item.current.number))
+    decisions.decide(COMMAND, item, decisions.DecisionRequest("keep", "It is sound", item.current.number))
     command("release", benchmark.name)
     command("study", "live", "--benchmark", benchmark.name, "--kind=baseline", "--set=listen=none")
     command("safeguards", "live", "--draw-gold=5", "--gold-every=3")
@@ -130,10 +130,16 @@ def back_up_during_submits():
     def answer(stage, done, total):
         if stage == "Copying the database" and done and done % 4 == 0:
             seat = post(who, "studies/live/next")
-            hold = Hold.every.get(pk=seat["seat"])
+            assignment = Assignment.every.get(pk=seat["seat"])
             clip = seat["turns"][0]["media"][0]["url"]
-            asked.append([hold.unit.item.source_id, hold.purpose, hashlib.sha256(who.get(clip).getvalue()).hexdigest()])
-            post(who, f"seats/{seat['seat']}/answer", choice=hold.order.index(hold.revision.content.key))
+            asked.append(
+                [
+                    assignment.unit.item.source_id,
+                    assignment.purpose,
+                    hashlib.sha256(who.get(clip).getvalue()).hexdigest(),
+                ]
+            )
+            post(who, f"seats/{seat['seat']}/answer", choice=assignment.order.index(assignment.revision.content.key))
 
     back_up(COMMAND, FOLDER / "backup.zip", answer)
     return asked

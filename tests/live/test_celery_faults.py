@@ -189,6 +189,6 @@ def test_answers_and_jobs_outlive_redis_frozen_stopped_and_flushed(team):
     team.start(*MEDIA)
     team.release("answered")
     team.settle()
-    stored = [str(hold) for (hold,) in earmark.query("SELECT hold_id FROM annotation_answer")]
+    stored = [str(assignment) for (assignment,) in earmark.query("SELECT assignment_id FROM annotation_answer")]
     assert sorted(stored) == sorted(acknowledged)
     assert [team.count("item", name) for name in ("while-frozen", "while-stopped", "before-the-flush")] == [1] * 3

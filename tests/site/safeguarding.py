@@ -20,7 +20,7 @@ def known(purpose, *numbers):
 
 
 def counted():
-    return sorted(Seat.objects.filter(state="answered").values_list("hold__enrolment__person__name", flat=True))
+    return sorted(Seat.objects.filter(state="answered").values_list("assignment__enrolment__person__name", flat=True))
 
 
 def act(admin, action, name, expect=302, reason="Clicked at random"):

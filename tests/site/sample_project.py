@@ -14,7 +14,7 @@ from django.db import DatabaseError
 from PIL import Image
 
 from annotation.domain.outputs import SourceOutput
-from annotation.models import Benchmark, Hold, Job, LogEntry, Person, Study
+from annotation.models import Assignment, Benchmark, Job, LogEntry, Person, Study
 from annotation.services import credentials, uploads
 from annotation.services.access import COMMAND
 from annotation.services.items import decisions
@@ -76,7 +76,7 @@ def _baseline():
             seat = ann.answer(None, seat, choice=int(seat["turns"][0]["text"] == wrong))
         if name == "Simulated 1":
             command("exclude", "base", name, "--reason=Simulated clicking")
-    decisions.decide(COMMAND, item(2), decisions.Verdict("keep", "Simulated ruling", 1))
+    decisions.decide(COMMAND, item(2), decisions.DecisionRequest("keep", "Simulated ruling", 1))
 
 
 def _reviews():
@@ -130,7 +130,7 @@ def check():
     methods = paper_on(COMMAND, Study.objects.get(name="base")).chapters[0].methods
     assert "Every annotator first answered practice items with feedback. Hidden gold items" in methods
     assert "1 annotator was excluded, and no figure includes their 4 answers." in methods
-    assert set(Hold.every.values_list("purpose", flat=True)) == {"results", "practice", "gold"}
+    assert set(Assignment.every.values_list("purpose", flat=True)) == {"results", "practice", "gold"}
     assert [command("report", name)["answers"] for name in ("t", "images", "audit")] == [1, 1, 2]
 
     for query in ("release=1", "release=1&orders=2", "all=1"):

@@ -157,7 +157,7 @@ def test_a_bad_archive_is_refused_and_leaves_the_installation_as_it_was(study, b
         command("restore", backup)
     whole, good = backup.read_bytes(), members_of(backup)
     migrations = json.loads(good["manifest.json"])["migrations"]
-    clip, holds = next(name for name in good if name.startswith("files/")), "tables/annotation_hold.jsonl"
+    clip, holds = next(name for name in good if name.startswith("files/")), "tables/annotation_assignment.jsonl"
     flipped = whole.index(good[clip]) + 100
     folder = start_anew()
     command("token")

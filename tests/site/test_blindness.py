@@ -2,7 +2,7 @@ import hashlib
 import re
 from collections import Counter
 
-from annotation.models import Hold
+from annotation.models import Assignment
 from tests.site.conftest import Annotator, command, signed_in
 from tests.support.files import earmark_record, mmau_record, wav_bytes
 
@@ -70,7 +70,9 @@ def test_the_key_lands_in_every_position_and_the_order_is_recorded(study):
     for number in range(80):
         seat = Annotator(f"p{number}").next()
         texts = [option["text"] for option in seat["options"]]
-        assert texts == [mmau_record(0)["choices"][int(id_[1])] for id_ in Hold.objects.get(pk=seat["seat"]).order]
+        assert texts == [
+            mmau_record(0)["choices"][int(id_[1])] for id_ in Assignment.objects.get(pk=seat["seat"]).order
+        ]
         positions[texts.index("right 0")] += 1
     # Fewer than 3 of 80 in one of four places happens less than once in a million runs.
     assert min(positions[position] for position in range(4)) >= 3

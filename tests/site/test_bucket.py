@@ -166,7 +166,7 @@ def test_a_place_that_is_not_the_admins_own_is_refused(bucket, admin, place, wor
 def test_a_key_that_could_not_be_copied_inside_the_folder_is_refused(monkeypatch, keys):
     # Amazon takes such keys, and SeaweedFS tidies them.
     monkeypatch.setattr(bucket_sources, "_listing", lambda prefix, **_: ((key, 1) for key in keys))
-    with pytest.raises(BadFile, match="Rename"), bucket_sources.copied(bucket_sources.Source("in")):
+    with pytest.raises(BadFile, match="Rename"), bucket_sources.copied(bucket_sources.BucketSource("in")):
         pass
 
 

@@ -9,7 +9,7 @@ import pytest
 from django.db.models import BigIntegerField, BooleanField, Case, FloatField, TextField, Value, When
 
 from annotation.domain.hashing import number_for
-from annotation.kinds.gists import BRIEF, Gist
+from annotation.kinds.answer_summaries import BRIEF, AnswerSummary
 from annotation.models import Benchmark
 from annotation.services.columns import Microseconds, columns_of
 
@@ -83,8 +83,11 @@ def with_text(name, text):
 def test_an_answers_numbers_are_read_as_they_were_stored(monkeypatch):
     monkeypatch.setattr("annotation.services.columns._ROWS_IN_A_PIECE", 2)
     efforts = [(0.1 + 0.2, [1, 0.5]), (0, [0]), (86_400.000001, []), (5e-324, [1 / 3])]
-    gists = [Gist({"at": n}, f"offer {n}", f"choice {n}") for n in range(len(efforts))]
-    ids = [with_text(f"b{n}", gist.columns(f"wording {n}", *efforts[n])["brief"]) for n, gist in enumerate(gists)]
+    gists = [AnswerSummary({"at": n}, f"offer {n}", f"choice {n}") for n in range(len(efforts))]
+    ids = [
+        with_text(f"b{n}", answer_summary.columns(f"wording {n}", *efforts[n])["brief"])
+        for n, answer_summary in enumerate(gists)
+    ]
     pks, brief = columns_of(Benchmark.objects.all(), ("pk", int), ("origin", BRIEF))
     brief = brief[np.argsort(pks)]
     assert sorted(pks.tolist()) == ids
@@ -92,17 +95,20 @@ def test_an_answers_numbers_are_read_as_they_were_stored(monkeypatch):
     np.testing.assert_array_equal(brief["heard"], [0.75, 0, np.nan, 1 / 3])
     for name in ("wording", "offer", "choice"):
         assert brief[name].tolist() == [number_for(f"{name} {n}") for n in range(4)]
-    assert len(set(brief["gist"].tolist())) == 4
+    assert len(set(brief["answer_summary"].tolist())) == 4
 
 
 def test_an_empty_record_fails_and_does_not_shift_the_rows():
     with_text("skipped", "")
-    with_text("answered", Gist({}).columns("", 1, [])["brief"])
+    with_text("answered", AnswerSummary({}).columns("", 1, [])["brief"])
     with pytest.raises(ValueError, match="size"):
         columns_of(Benchmark.objects.all(), ("pk", int), ("origin", BRIEF))
 
 
 def test_the_stored_form_of_an_answers_numbers_stays_the_same():
-    stored = Gist({"at": 1}, "offer", "choice").columns("wording", 2.5, [1, 0.5])
+    stored = AnswerSummary({"at": 1}, "offer", "choice").columns("wording", 2.5, [1, 0.5])
     hashes = map(number_for, ("wording", "offer", "choice", '{"at":1}'))
-    assert stored == {"gist": '{"at":1}', "brief": b64encode(struct.pack(">2d4q", 2.5, 0.75, *hashes)).decode()}
+    assert stored == {
+        "answer_summary": '{"at":1}',
+        "brief": b64encode(struct.pack(">2d4q", 2.5, 0.75, *hashes)).decode(),
+    }

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.models import LogEntry
-from annotation.services.exports.bundles import Member
+from annotation.services.exports.bundles import BundleFile
 from tests.site.conftest import Annotator, command
 from tests.support.files import earmark_record, write_benchmark
 
@@ -169,7 +169,7 @@ def test_no_keyed_file_stays_beside_a_hidden_split(imported, tmp_path):
         export(out, *hidden, "--overwrite")
 
 
-@pytest.mark.parametrize(("owner", "method"), [(Member, "read"), (os, "replace")])
+@pytest.mark.parametrize(("owner", "method"), [(BundleFile, "read"), (os, "replace")])
 def test_an_export_interrupted_at_any_step_leaves_the_earlier_one_whole(imported, tmp_path, monkeypatch, owner, method):
     imported(2)
     out, real = tmp_path / "out", getattr(owner, method)

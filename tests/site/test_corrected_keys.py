@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from annotation.models import Hold, Purpose
+from annotation.models import Assignment, Purpose
 from tests.site.conftest import Annotator, add_study, command, question
 from tests.site.safeguarding import known, safeguard
 from tests.support.files import mmau_record, write_benchmark
@@ -109,7 +109,7 @@ def test_a_change_of_mind_after_the_pause_is_not_what_is_marked_again(study, edi
         ann.answer(seat=seat)
     ann.answer("odd", seat, sequence=1)
     ann.answer("wrong", seat, revise=True, sequence=2)
-    assert Hold.every.get(purpose=Purpose.GOLD).answers.count() == 2
+    assert Assignment.every.get(purpose=Purpose.GOLD).answers.count() == 2
     edit({"key": "o1"})
     assert (standing()["gold"]["value"], standing()["state"]) == (0, "Paused on gold")
 
@@ -144,12 +144,12 @@ def test_an_upgrade_marks_again_what_was_corrected_before_it(study, edit):
     study(8, 3)
     safeguard(*known("gold", 0), *known("practice", 1), "--gold-every=2")
     work(Annotator("a"))
-    marks = dict(Hold.every.exclude(purpose=Purpose.RESULTS).values_list("pk", "is_right"))
+    marks = dict(Assignment.every.exclude(purpose=Purpose.RESULTS).values_list("pk", "is_right"))
     edit({"key": "o1"}), edit({"key": "o1"}, 1)
     # As release 0.1.0 left them.
     for pk, is_right in marks.items():
-        Hold.every.filter(pk=pk).update(is_right=is_right)
-    name = "0005_mark_corrected_keys"
+        Assignment.every.filter(pk=pk).update(is_right=is_right)
+    name = "0006_mark_corrected_keys"
     apps = MigrationLoader(connection).project_state(("annotation", name)).apps
     import_module(f"annotation.migrations.{name}").mark_again(apps, None)
     assert (standing()["gold"]["value"], standing()["practice"]["value"]) == (1, 0)

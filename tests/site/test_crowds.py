@@ -10,7 +10,7 @@ from django.apps import apps
 from django.core.management import CommandError
 from django.utils import timezone
 
-from annotation.models import Answer, Enrolment, Hold, OpenLink, Participant, Person, SentBack
+from annotation.models import Answer, Assignment, Enrolment, OpenLink, Participant, Person, SentBack
 from tests.site.conftest import Annotator, add_study, command, item, path_of, signed_in
 from tests.site.images import Reviewer, image_study
 from tests.site.safeguarding import GATE, Worker, counted, known, safeguard, take_check, wrong_tones
@@ -153,8 +153,8 @@ def test_active_time_is_by_the_servers_clock_with_idle_time_capped(study, admin,
         pass
     clock, work = timezone.now(), iter([60, 3600, 30])
     for answer in Answer.objects.order_by("pk"):
-        Hold.every.filter(pk=answer.hold_id).update(shown_at=clock)
-        clock += timedelta(seconds={"practice": 90, "gold": 12}.get(answer.hold.purpose) or next(work))
+        Assignment.every.filter(pk=answer.assignment_id).update(shown_at=clock)
+        clock += timedelta(seconds={"practice": 90, "gold": 12}.get(answer.assignment.purpose) or next(work))
         Answer.objects.filter(pk=answer.pk).update(created_at=clock)
         clock += timedelta(hours=5)
     [row] = command("timesheet", "s", "--idle=2", f"--csv={tmp_path / 't.csv'}")["people"]

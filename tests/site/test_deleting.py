@@ -5,7 +5,19 @@ from django.db import connection
 from django.db.models.signals import post_init
 from django.utils import timezone
 
-from annotation.models import Answer, Asset, Benchmark, Dispute, Hold, Item, Job, Leftover, LogEntry, Seat, Study
+from annotation.models import (
+    Answer,
+    Asset,
+    Assignment,
+    Benchmark,
+    Dispute,
+    Item,
+    Job,
+    LogEntry,
+    OrphanedFile,
+    Seat,
+    Study,
+)
 from annotation.services import demo, store
 from annotation.services.background.tidying import tidy_up
 from annotation.services.store_lock import keeping_files
@@ -99,7 +111,7 @@ def test_files_stay_while_another_benchmark_has_them_or_an_import_may_be_countin
         assert stored() == both
         imported(2, "third")
     tidy_up()
-    assert (stored(), Leftover.objects.exists()) == (both, False)
+    assert (stored(), OrphanedFile.objects.exists()) == (both, False)
     assert delete("benchmark", "third")["files_cleared"]
     assert stored() == shared
 
@@ -152,7 +164,7 @@ def test_the_demo_goes_without_a_trace_and_without_loading_its_rows(stored, admi
         delete("benchmark", benchmark.name)
     finally:
         post_init.disconnect(note)
-    assert not loaded & {Answer, Hold, Seat, Item}
+    assert not loaded & {Answer, Assignment, Seat, Item}
     models = apps.get_app_config("annotation").get_models(include_auto_created=True)
     assert {model.__name__ for model in models if model._base_manager.exists()} == {"Credential", "LogEntry"}
     assert not stored()

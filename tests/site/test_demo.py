@@ -34,7 +34,7 @@ def has_planted_faults_simulated_answers_and_a_seat_for_the_visitor(study, admin
     planted = {"duplicate-options", "key-not-in-options", "empty-option", "missing-media", "broken-media"}
     assert planted <= set(Finding.objects.values_list("code", flat=True))
     assert {"flagged", "other-option"} <= set(Dispute.objects.values_list("reason", flat=True))
-    assert not Answer.objects.filter(hold__enrolment__person__is_simulated=False).exists()
+    assert not Answer.objects.filter(assignment__enrolment__person__is_simulated=False).exists()
     assert "are simulated" in crawl(admin, queries_per_path=3)[f"/studies/{study.name}/"]
     assert admin.post("/benchmarks/demo/visit/").url == "/"
     assert admin.post("/api/v1/studies/demo-review/progress/").json()["left"] >= 3

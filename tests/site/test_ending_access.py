@@ -155,7 +155,7 @@ def test_an_upgrade_finds_the_makers_in_the_log_and_ends_what_revoked_people_mad
     person.credentials.update(revoked_at=timezone.now())
     log.record(COMMAND, log.Action.ACCOUNT, person.benchmark, "Revoked their links", person=person.pk)
     User.objects.filter(username="Kim").update(is_active=False)
-    migrations = import_module("annotation.migrations.0003_makers_of_links")
+    migrations = import_module("annotation.migrations.0004_makers_of_links")
     migrations.find_makers(apps, None)
     migrations.end_what_the_revoked_made(apps, None)
     assert not any(map(downloads, gone))

@@ -246,7 +246,8 @@ def test_in_any_order_of_events_outcomes_follow_the_counted_answers(study, seed)
         assert max(map(counted().count, people)) <= 4
         for unit in Unit.objects.all():
             votes = [
-                seat.answer and seat.answer.data["option"] == unit.opening.content.key for seat in unit.seats.all()
+                seat.answer and seat.answer.data["option"] == unit.initial_revision.content.key
+                for seat in unit.seats.all()
             ]
             assert len(votes) == 2
             assert (unit.acceptances.exists(), unit.disputes.exists()) == (

@@ -4,11 +4,11 @@ import pytest
 from django.db import transaction
 
 from annotation.domain.errors import Refusal
-from annotation.models import Acceptance, Answer, Dispute, Hold, Person, Seat, Seen, Study
+from annotation.models import Acceptance, Answer, Assignment, Dispute, Person, Seat, Seen, Study
 from benchmarks.simulated_answers import fill
 from tests.site.conftest import Annotator, question
 
-_BY_CHANCE = {"id", "hold_id", "answer_id", "shown_at", "created_at", "number", "person_id", "enrolment_id"}
+_BY_CHANCE = {"id", "assignment_id", "answer_id", "shown_at", "created_at", "number", "person_id", "enrolment_id"}
 
 
 def rows_left():
@@ -17,7 +17,7 @@ def rows_left():
             repr({name: value for name, value in row.items() if name not in _BY_CHANCE})
             for row in model.objects.values()
         )
-        for model in (Hold, Answer, Seat, Seen, Acceptance, Dispute)
+        for model in (Assignment, Answer, Seat, Seen, Acceptance, Dispute)
     }
 
 
@@ -27,12 +27,12 @@ def test_filling_leaves_the_rows_that_the_answer_route_does(study):
         assert fill(Study.objects.get(), people=2) == 24
         filled = rows_left()
         given = {
-            (hold.enrolment.person.name, hold.revision.content.question): {
-                "choice": hold.answer.data["choice"],
-                "seconds": hold.seconds,
-                "listening": hold.answer.listening,
+            (assignment.enrolment.person.name, assignment.revision.content.question): {
+                "choice": assignment.answer.data["choice"],
+                "seconds": assignment.seconds,
+                "listening": assignment.answer.listening,
             }
-            for hold in Hold.objects.all()
+            for assignment in Assignment.objects.all()
         }
         transaction.set_rollback(True)
     for name in ("simulated 1", "simulated 2"):
@@ -48,7 +48,7 @@ def test_filling_leaves_the_rows_that_the_answer_route_does(study):
 def test_a_veteran_goes_on_with_the_units_that_were_left(study):
     study(8, 2)
     fill(Study.objects.get(), people=5, leave=3, veteran="Vera")
-    assert Hold.objects.filter(enrolment__person__name="Vera").count() == 5
+    assert Assignment.objects.filter(enrolment__person__name="Vera").count() == 5
     assert not Person.objects.filter(is_simulated=False).exists()
     assert len(Annotator("Vera").finish()) == 3
 

@@ -10,7 +10,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.media import headphone_check
-from annotation.models import Consent, HeadphoneAttempt, Hold, Seat
+from annotation.models import Assignment, Consent, HeadphoneAttempt, Seat
 from tests.site.conftest import Annotator, signed_in
 from tests.site.safeguarding import GATE, act, counted, safeguard, take_check, wrong_tones
 
@@ -30,7 +30,7 @@ def test_there_is_no_seat_before_consent_and_a_new_text_is_asked_again(study, co
     ann = Annotator("a")
     browser = signed_in(ann.link)
     assert ann.next() == {"seat": None, "state": "consent", "page": GATE}
-    assert not Hold.objects.exists()
+    assert not Assignment.objects.exists()
     assert "<strong>answers</strong>. &lt;script&gt;" in browser.get(GATE).text
     for _ in range(2):
         browser.post(GATE, {"consent": "yes", "version": 1})

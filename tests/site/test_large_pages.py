@@ -35,7 +35,7 @@ def test_a_large_page_opens_without_reading_answers_even_while_another_is_worked
     assert len(wholes) == 8
     for whole in wholes:
         path, answers = whole.partition("?")[0], 12 if whole.startswith("/studies/") else 16
-        with workload.large_turn(0):
+        with workload.one_large_report(0):
             assert f"Working out the figures from {answers} answers" in admin.get(path).text
         for reply in (admin.get(whole), admin.get(path, headers=HTMX)):
             assert (reply.status_code, "Working out" in reply.text) == (200, False)
@@ -43,7 +43,7 @@ def test_a_large_page_opens_without_reading_answers_even_while_another_is_worked
 
 def test_a_small_page_comes_whole_and_waits_for_nobody(twelve_answers, admin, monkeypatch):
     monkeypatch.setattr(workload, "LARGE", 12)
-    with workload.large_turn(0):
+    with workload.one_large_report(0):
         assert admin.get(PAGE).context["report"].answers == 12
 
 
@@ -53,7 +53,7 @@ def test_files_are_never_put_off(twelve_answers, admin):
 
 
 def test_a_second_large_report_is_told_to_ask_again(twelve_answers, admin):
-    with workload.large_turn(0):
+    with workload.one_large_report(0):
         reply = admin.get(PAGE, headers=HTMX)
         assert (reply.status_code, reply["HX-Trigger"]) == (204, "busy")
         for path in ("?whole=1", "agreement/", "items/?listing=missed", "paper/?download=zip"):
@@ -64,7 +64,7 @@ def test_a_second_large_report_is_told_to_ask_again(twelve_answers, admin):
 
 def test_a_large_export_waits_its_turn_too(twelve_answers, admin, monkeypatch):
     path = "/api/v1/benchmarks/big/export/?all=1"
-    with workload.large_turn(0):
+    with workload.one_large_report(0):
         assert admin.get(path).status_code == 200
         monkeypatch.setattr(exporting, "MAX_ROWS_AT_ONCE", 3)
         reply = admin.get(path)
@@ -81,11 +81,11 @@ def test_only_two_threads_wait_and_they_go_one_by_one():
     alone = threading.Lock()
 
     def report():
-        with workload.large_turn(60):
+        with workload.one_large_report(60):
             assert alone.acquire(blocking=False)
             alone.release()
 
-    with ThreadPoolExecutor(5) as pool, workload.large_turn(0):
+    with ThreadPoolExecutor(5) as pool, workload.one_large_report(0):
         ending = as_completed([pool.submit(report) for _ in range(5)])
         assert [type(next(ending).exception()) for _ in range(3)] == [Busy] * 3
     assert [each.exception() for each in ending] == [None, None]

@@ -9,8 +9,8 @@ from django.db.models import F
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models import Answer, Job, Miss
-from annotation.services import guessing
+from annotation.models import Answer, FailedAttempt, Job
+from annotation.services import rate_limits
 from tests.site.conftest import Annotator, bearer, command, path_of, signed_in
 
 PASSWORD = "four violas in a barn"
@@ -37,7 +37,7 @@ def try_password(monkeypatch):
 
 
 def let_the_window_pass():
-    Miss.objects.update(at=F("at") - guessing.WINDOW)
+    FailedAttempt.objects.update(at=F("at") - rate_limits.WINDOW)
 
 
 def is_told_to_wait(reply):
@@ -50,7 +50,7 @@ def test_the_twenty_first_wrong_secret_is_told_to_wait(kind):
     assert is_told_to_wait(GUESSES[kind](20))
     let_the_window_pass()
     assert GUESSES[kind](21).status_code != 429
-    assert Miss.objects.count() == 1
+    assert FailedAttempt.objects.count() == 1
 
 
 def test_one_persons_typos_lock_out_nobody_in_the_room(study):
@@ -62,7 +62,7 @@ def test_one_persons_typos_lock_out_nobody_in_the_room(study):
     assert signed_in(ann.link).post(NEXT).status_code == 200
     with CaptureQueriesContext(connection) as queries:
         ann.answer()
-    assert Miss._meta.db_table not in str(queries.captured_queries)
+    assert FailedAttempt._meta.db_table not in str(queries.captured_queries)
 
 
 def test_a_flood_from_their_network_shuts_nobody_out_and_is_written_down_once(study, caplog):
@@ -75,8 +75,8 @@ def test_a_flood_from_their_network_shuts_nobody_out_and_is_written_down_once(st
     assert [Client().get(path_of(link), **shared).status_code for link in (ann.link, *links)] == [200] * 3
     assert ann.client.post(NEXT, **shared).status_code == 200
     assert Client(REMOTE_ADDR="2001:db8:1::1").get("/join/0/").status_code == 404
-    assert Miss.objects.count() == 22
-    assert [entry.address for entry in caplog.records if entry.name == guessing.__name__] == ["2001:db8::/64"]
+    assert FailedAttempt.objects.count() == 22
+    assert [entry.address for entry in caplog.records if entry.name == rate_limits.__name__] == ["2001:db8::/64"]
 
 
 def test_five_wrong_passwords_shut_out_that_name_at_that_address_for_a_while(try_password):

@@ -105,7 +105,7 @@ def sweep_an_hour_later():
 
 
 def test_a_killed_import_shows_nowhere_and_the_sweep_takes_its_rows_and_files(imported, killed, admin):
-    with killed(importing.Arrival, "_stage"):
+    with killed(importing.ReadBenchmark, "_stage"):
         imported(2)
     name, staged = hidden().get().name, Item.objects.first().pk
     for path in ("/benchmarks/b/", f"/benchmarks/{name}/", f"/items/{staged}/", f"/api/v1/benchmarks/{name}/export/"):
@@ -120,7 +120,7 @@ def test_a_killed_import_shows_nowhere_and_the_sweep_takes_its_rows_and_files(im
 def test_of_two_imports_at_once_the_later_one_is_saved_whole_and_the_other_says_so(imported, version, after, exported):
     imported(1)
     later = [mmau_record(0, question="Later?"), mmau_record(5)]
-    after(importing.Arrival, "_stage", lambda: version(later))
+    after(importing.ReadBenchmark, "_stage", lambda: version(later))
     with pytest.raises(CommandError, match="started again elsewhere"):
         version([mmau_record(0, question="Earlier?"), mmau_record(1)])
     assert (exported("all=1"), item().revisions.count(), hidden().count()) == (later, 2, 0)
@@ -128,7 +128,7 @@ def test_of_two_imports_at_once_the_later_one_is_saved_whole_and_the_other_says_
 
 def test_an_edit_or_a_drop_between_staging_and_the_switch_is_kept(imported, version, after, edit, decide, exported):
     imported(3)
-    after(importing.Arrival, "_stage", lambda: (edit({"turn-0": "Ours?"}), decide("drop", 1)))
+    after(importing.ReadBenchmark, "_stage", lambda: (edit({"turn-0": "Ours?"}), decide("drop", 1)))
     result = version([mmau_record(n, question=f"Theirs {n}?") for n in range(3)])
     assert (result["clashing"], result["changed"], status(1)) == (1, 2, "dropped")
     assert [item(n).current.content.question for n in range(3)] == ["Ours?", "Theirs 1?", "Theirs 2?"]
@@ -137,10 +137,10 @@ def test_an_edit_or_a_drop_between_staging_and_the_switch_is_kept(imported, vers
 def test_an_answer_before_the_switch_is_kept_and_does_not_validate_the_new_text(study, version, after, exported):
     study(1, 1)
     seen = []
-    after(importing.Arrival, "_stage", lambda: seen.extend([Annotator("a").finish(), exported(), timezone.now()]))
+    after(importing.ReadBenchmark, "_stage", lambda: seen.extend([Annotator("a").finish(), exported(), timezone.now()]))
     version([mmau_record(0, question="New?"), mmau_record(1)])
     assert seen[:2] == [["Question 0?"], [mmau_record(0)]]
-    assert (Seat.objects.get().answer.hold.revision.number, status()) == (1, "not-reviewed")
+    assert (Seat.objects.get().answer.assignment.revision.number, status()) == (1, "not-reviewed")
     # A study or a release tells what it knew by these times.
     assert min(item(n).current.created_at for n in (0, 1)) > seen[2]
 
@@ -149,14 +149,16 @@ def test_a_clash_that_is_settled_before_the_switch_stays_settled(imported, versi
     imported(1)
     edit({"turn-0": "Ours?"})
     version([mmau_record(0, question="Theirs?")])
-    after(importing.Arrival, "_stage", lambda: admin.post(f"/items/{item().pk}/clash/", {"base": 2, "take": "edit"}))
+    after(
+        importing.ReadBenchmark, "_stage", lambda: admin.post(f"/items/{item().pk}/clash/", {"base": 2, "take": "edit"})
+    )
     version([mmau_record(0, question="Theirs?", task="other")])
     assert (item().clashed_at, item().current.content.tags["task"]) == (None, "other")
 
 
 def test_a_new_item_is_no_duplicate_of_one_that_was_dropped_before_the_switch(imported, version, after, decide):
     imported(1)
-    after(importing.Arrival, "_stage", lambda: decide("drop"))
+    after(importing.ReadBenchmark, "_stage", lambda: decide("drop"))
     version([mmau_record(0), mmau_record(0, id="item-1")])
     assert not Finding.objects.filter(item=item(1))
 

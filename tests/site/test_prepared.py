@@ -7,20 +7,23 @@ from django.db import IntegrityError, connection, transaction
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from annotation.models import Answer, Hold, Seat, Seen
+from annotation.models import Answer, Assignment, Seat, Seen
 from annotation.models.prepared import insert, prepared, prepared_update, update
 from annotation.services.seats import answering
 from review_app.postgres import base as postgres
 from tests.site.conftest import Annotator
 
 
-def holds(ids, since, *, answered):
-    found = Hold.every.filter(pk__in=ids, shown_at__gt=since, answer__isnull=not answered)
+def assignments(ids, since, *, answered):
+    found = Assignment.every.filter(pk__in=ids, shown_at__gt=since, answer__isnull=not answered)
     return found.select_related("answer", "translation", "unit__item").order_by("shown_at")
 
 
-def facts(hold):
-    return [row and model_to_dict(row) for row in (hold, hold.answer, hold.translation, hold.unit, hold.unit.item)]
+def facts(assignment):
+    return [
+        row and model_to_dict(row)
+        for row in (assignment, assignment.answer, assignment.translation, assignment.unit, assignment.unit.item)
+    ]
 
 
 @pytest.fixture
@@ -29,15 +32,15 @@ def answered(study):
     ann = Annotator("a")
     ann.answer(note="100% 'sure' %s")
     ann.answer("wrong", flag=True, note="Ünclear")
-    return tuple(Hold.every.values_list("pk", flat=True))
+    return tuple(Assignment.every.values_list("pk", flat=True))
 
 
 @pytest.mark.parametrize(("is_answered", "expected"), [(True, 2), (False, 1)])
 def test_it_gives_what_the_orm_gives_in_one_query(answered, is_answered, expected, django_assert_num_queries):
     since = timezone.now() - timedelta(hours=1)
     with django_assert_num_queries(1):
-        found = list(map(facts, prepared(holds)(answered, since, answered=is_answered)))
-    assert found == list(map(facts, holds(answered, since, answered=is_answered)))
+        found = list(map(facts, prepared(assignments)(answered, since, answered=is_answered)))
+    assert found == list(map(facts, assignments(answered, since, answered=is_answered)))
     assert len(found) == expected
 
 
@@ -47,7 +50,7 @@ def test_it_is_built_once_for_each_shape_and_takes_new_values_each_time(answered
     @prepared
     def ids_of(ids):
         built.append(ids)
-        return Hold.every.filter(pk__in=ids).values_list("pk")
+        return Assignment.every.filter(pk__in=ids).values_list("pk")
 
     assert [ids_of((each,)) for each in answered] == [[(each,)] for each in answered]
     assert (ids_of(()), len(ids_of(answered)), len(built)) == ([], 4, 3)
@@ -55,7 +58,7 @@ def test_it_is_built_once_for_each_shape_and_takes_new_values_each_time(answered
 
 @pytest.mark.parametrize("note", ["100% 'sure' %s", "Ünclear"])
 def test_a_constant_stays_text(answered, note):
-    noted = prepared(lambda ids, *, note: Answer.objects.filter(note=note, hold__in=ids).values_list("note"))
+    noted = prepared(lambda ids, *, note: Answer.objects.filter(note=note, assignment__in=ids).values_list("note"))
     assert noted(answered, note=note) == [(note,)]
     assert noted(answered, note=f"\\' OR '' = '' --{note}%") == []
 
@@ -84,8 +87,8 @@ def test_postgresql_keeps_a_plan_for_a_while(answered, monkeypatch):
 
 def test_writes_read_back_through_the_orm(answered):
     said = {"sequence": 5, "outcome": "skipped", "data": {"é": [1, None]}, "listening": [], "seconds": 0.1}
-    hold = Hold.objects.get(pk=answered[0])
-    answer = Answer(hold=hold, enrolment=hold.enrolment, revision=hold.revision, **said)
+    assignment = Assignment.objects.get(pk=answered[0])
+    answer = Answer(assignment=assignment, enrolment=assignment.enrolment, revision=assignment.revision, **said)
     insert(answer)
     answer.note = "changed"
     update(answer, "note")
@@ -93,7 +96,7 @@ def test_writes_read_back_through_the_orm(answered):
     assert (model_to_dict(stored), stored.created_at) == (model_to_dict(answer), answer.created_at)
 
     until = timezone.now() + timedelta(days=1)
-    prepared_update(lambda ids, at: (Seat.objects.filter(hold__in=ids, state="held"), {"expires_at": at}))(
+    prepared_update(lambda ids, at: (Seat.objects.filter(assignment__in=ids, state="held"), {"expires_at": at}))(
         answered, until
     )
     assert Seat.objects.filter(expires_at=until).count() == 2

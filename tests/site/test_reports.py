@@ -125,7 +125,7 @@ def test_each_answer_records_the_instructions_it_was_given_under(study, admin):
     admin.post("/studies/s/settings/", {"answers": 3, "instructions": text})
     following = ann.answer("right", seat)
     ann.answer("right", following)
-    assert list(Answer.objects.order_by("pk").values_list("hold__instructions__version", flat=True)) == [1, 2]
+    assert list(Answer.objects.order_by("pk").values_list("assignment__instructions__version", flat=True)) == [1, 2]
     html = following["instructions"]["html"]
     assert "<strong>Careful</strong>" in html
     assert not any(markup in html for markup in ("<script", "<img", 'href="javascript'))

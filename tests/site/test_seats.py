@@ -6,7 +6,7 @@ from django.db import IntegrityError, connection, transaction
 from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models import Answer, Hold, Seat, Seen, Unit
+from annotation.models import Answer, Assignment, Seat, Seen, Unit
 from annotation.services import worker
 from annotation.services.access import COMMAND
 from annotation.services.imports import importing
@@ -39,13 +39,15 @@ def test_started_units_fill_first(study):
 def test_the_database_refuses_an_extra_seat_a_second_turn_and_a_shared_answer(study):
     study(1, 2)
     Annotator("a").answer()
-    taken, hold = Seat.objects.get(state="answered"), Hold.objects.get()
+    taken, assignment = Seat.objects.get(state="answered"), Assignment.objects.get()
     place = {"study": taken.study, "unit": taken.unit, "position": 1, "out_of": 2}
     for breach in [
         lambda: Seat.objects.create(number=3, **place),
         lambda: Seat.objects.create(number=2, **place),
-        lambda: Hold.objects.create(unit=hold.unit, enrolment=hold.enrolment, revision=hold.revision, order=[]),
-        lambda: Seat.objects.filter(state="free").update(state="answered", hold=hold, answer=taken.answer),
+        lambda: Assignment.objects.create(
+            unit=assignment.unit, enrolment=assignment.enrolment, revision=assignment.revision, order=[]
+        ),
+        lambda: Seat.objects.filter(state="free").update(state="answered", assignment=assignment, answer=taken.answer),
         lambda: Seat.objects.filter(state="free").update(state="answered"),
     ]:
         with pytest.raises(IntegrityError), transaction.atomic():

@@ -73,13 +73,13 @@ def transactions(monkeypatch):
 
     @contextmanager
     def noting(benchmark):
-        with locks.writing(benchmark):
+        with locks.lock_benchmark(benchmark):
             at = len(ended)
             ended.append("rolled back")
             transaction.on_commit(lambda: ended.__setitem__(at, "committed"))
             yield
 
-    monkeypatch.setattr(shared_commits, "writing", noting)
+    monkeypatch.setattr(shared_commits, "lock_benchmark", noting)
     return ended
 
 
@@ -108,12 +108,12 @@ def test_nobody_is_told_of_a_commit_that_failed(benchmark, monkeypatch):
     def failing_after_the_first(benchmark):
         began.append(benchmark)
         is_first = len(began) == 1
-        with locks.writing(benchmark):
+        with locks.lock_benchmark(benchmark):
             yield
             if not is_first:
                 raise DatabaseError("The disk is full.")
 
-    monkeypatch.setattr(shared_commits, "writing", failing_after_the_first)
+    monkeypatch.setattr(shared_commits, "lock_benchmark", failing_after_the_first)
     assert [type(future.exception()) for future in together(benchmark, calls)] == [DatabaseError] * 2
     assert not Answer.objects.exists()
 

@@ -3,7 +3,7 @@
 import pytest
 from django.core.management import CommandError
 
-from annotation.models import Hold
+from annotation.models import Assignment
 from tests.site.conftest import Annotator, add_study, command
 from tests.site.exporting import bundle, take_as_sound
 from tests.site.reviewing import Speaker
@@ -20,7 +20,7 @@ def record(number, language, options, **fields):
 
 
 def orders_shown(language):
-    return {tuple(hold.order) for hold in Hold.objects.filter(unit__language=language)}
+    return {tuple(assignment.order) for assignment in Assignment.objects.filter(unit__language=language)}
 
 
 def methods(admin):

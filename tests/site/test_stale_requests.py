@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotation.models import Answer, Hold, Seat
+from annotation.models import Answer, Assignment, Seat
 from tests.site.conftest import Annotator, command
 
 
@@ -45,7 +45,7 @@ def test_a_stale_step_on_a_skipped_seat_locks_nothing(review):
     seat = review.next()
     review.skip(seat=seat)
     assert review.step(seat, choice=1, replaces=[]).json()["ignored"] == "answered-elsewhere"
-    assert Hold.objects.values_list("step", "locked").get(pk=seat["seat"]) == (0, {})
+    assert Assignment.objects.values_list("step", "locked").get(pk=seat["seat"]) == (0, {})
 
 
 def test_a_step_that_differs_from_the_locked_one_is_told_so(review):

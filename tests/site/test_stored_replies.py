@@ -13,7 +13,7 @@ from tests.site.conftest import Annotator, command
 from tests.site.test_results import log, sound  # noqa: F401
 from tests.support.layouts import as_lines
 
-MIGRATION = "0004_failed_and_tagged_replies"
+MIGRATION = "0005_failed_and_tagged_replies"
 FAILED = "[LMMS_EVAL_REQUEST_FAILED after 5 retries] Timed out"
 
 

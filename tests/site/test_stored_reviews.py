@@ -6,14 +6,14 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from annotation.domain.option_order import FREE
-from annotation.models import Hold, Study
+from annotation.models import Assignment, Study
 from tests.site import translating
 from tests.site.conftest import Annotator, command
 from tests.site.reviewing import Speaker, error, review_study, state
 from tests.support.files import mmau_record
 
 upload, german = translating.upload, translating.german
-MIGRATION = "0007_reviews_and_shuffles"
+MIGRATION = "0008_reviews_and_shuffles"
 
 
 def upgrade():
@@ -36,7 +36,7 @@ def test_answers_to_displaced_options_are_counted_as_such(study, admin, monkeypa
     monkeypatch.setattr("annotation.services.seats.submissions.ties_of", lambda *_: FREE)
     for name, order in (("a", ["o3", "o0", "o1", "o2"]), ("b", ["o1", "o0", "o2", "o3"])):
         annotator = Annotator(name)
-        Hold.objects.filter(pk=annotator.next()["seat"]).update(order=order)
+        Assignment.objects.filter(pk=annotator.next()["seat"]).update(order=order)
         annotator.answer()
     assert command("report", "s")["option_order"]["shuffled"] == 2
     upgrade()

@@ -12,7 +12,7 @@ from django.core.management import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models import GlossaryTerm, Hold, Translation, TranslationFinding
+from annotation.models import Assignment, GlossaryTerm, Translation, TranslationFinding
 from tests.site import translating
 from tests.site.conftest import command, item
 from tests.site.reviewing import Speaker, error, review_study, state, translation
@@ -35,7 +35,7 @@ def every_state(imported, upload, admin):
     ann = Speaker("a")
     for _ in range(3):
         seat = ann.next()
-        is_first = Hold.objects.get(pk=seat["seat"]).unit.item == item(0)
+        is_first = Assignment.objects.get(pk=seat["seat"]).unit.item == item(0)
         ann.review(seat=seat) if is_first else ann.review("reject", seat, errors=[error()], note="Holprig")
     url = translation("de", 2).get_absolute_url()
     shown = {field.name: field.value() for field in admin.get(url).context["form"] if field.value() is not None}

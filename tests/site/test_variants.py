@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from django.core.management import CommandError
 
-from annotation.models import Hold, Item
+from annotation.models import Assignment, Item
 from tests.site.conftest import Annotator, add_study, command
 from tests.site.exporting import EXPORT, bundle, manifest, take_as_sound
 from tests.site.reviewing import Speaker, review_study
@@ -109,7 +109,9 @@ def test_the_directions_of_an_instance_keep_the_same_options_for_models_and_peop
     assert all(offered[f"zoo/audio-text/{n}"] == offered[f"zoo/vision-text/{n}"] for n in range(8))
     add_study("s", 1, "--set=options=2", "--set=shuffle=no", "--seed=7")
     Annotator("a").finish(("dog", "cat", "owl", "cow"))
-    shown = {h.unit.item.source_id: [h.revision.content.option(o).text for o in h.order] for h in Hold.objects.all()}
+    shown = {
+        h.unit.item.source_id: [h.revision.content.option(o).text for o in h.order] for h in Assignment.objects.all()
+    }
     assert len(shown) == 8
     assert shown.items() <= offered.items()
 
@@ -144,7 +146,9 @@ def test_fewer_options_are_those_that_a_baseline_offers_people(sound, exported):
     sound(4)
     add_study("s", 1, "--set=options=2", "--set=shuffle=no", "--seed=7")
     Annotator("a").finish()
-    offered = {h.unit.item.source_id: [h.revision.content.option(o).text for o in h.order] for h in Hold.objects.all()}
+    offered = {
+        h.unit.item.source_id: [h.revision.content.option(o).text for o in h.order] for h in Assignment.objects.all()
+    }
     assert {record["id"]: record["choices"] for record in exported("options=2&seed=7")} == offered
 
 

@@ -66,7 +66,7 @@ def test_only_changed_items_lose_validation_and_answers_stay_with_their_revision
     records = [mmau_record(2, task="other"), mmau_record(1, question="Reworded?"), mmau_record(0), mmau_record(7)]
     assert version(records) == (1, 2, 1, 0)
     assert [status(n) for n in (0, 1, 2, 3, 7)] == ["validated", "not-reviewed", "validated", "removed", "blocked"]
-    assert list(Answer.objects.values_list("hold__revision__number", flat=True)) == [1] * 4
+    assert list(Answer.objects.values_list("assignment__revision__number", flat=True)) == [1] * 4
     assert exported("all=1") == records
     assert version([*records, mmau_record(3)]) == (1, 0, 0, 0)
     assert (status(3), item(3).current.number) == ("validated", 1)

@@ -65,10 +65,10 @@ class Crowd:
         self._wait(lambda: any(words in setback for setback in self.setbacks[before:]))
 
     def assert_nothing_lost_or_doubled(self):
-        stored = self.earmark.query("SELECT hold_id FROM annotation_answer")
-        assert sorted(uuid.UUID(str(hold)) for (hold,) in stored) == sorted(self.acknowledged)
+        stored = self.earmark.query("SELECT assignment_id FROM annotation_answer")
+        assert sorted(uuid.UUID(str(assignment)) for (assignment,) in stored) == sorted(self.acknowledged)
         per_unit = """SELECT count(*), count(DISTINCT h.enrolment_id)
-            FROM annotation_answer a JOIN annotation_hold h ON h.id = a.hold_id GROUP BY h.unit_id"""
+            FROM annotation_answer a JOIN annotation_assignment h ON h.id = a.assignment_id GROUP BY h.unit_id"""
         assert self.earmark.query(per_unit) == [(self.answers, self.answers)] * self.units
         counted = "SELECT count(DISTINCT answer_id) FROM annotation_seat"
         assert self.earmark.query(counted) == [(len(self.acknowledged),)]

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from annotation.formats.mapping import parse_pairs
 from annotation.formats.reading import ReadChoices, read_data_file
-from annotation.formats.shapes import Source
+from annotation.formats.shapes import SourceRecord
 from tests.support.files import wav_bytes, zip_bytes
 
 LETTERS = "ABCDE"
@@ -194,7 +194,7 @@ LAYOUTS = {
 
 
 def source_of(entry):
-    return Source(entry.file, entry.source, [option.id for option in entry.item.content.options])
+    return SourceRecord(entry.file, entry.source, [option.id for option in entry.item.content.options])
 
 
 class Reader:

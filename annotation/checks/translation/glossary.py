@@ -4,7 +4,7 @@ from annotation.checks.translation.reading.folding import Span
 from annotation.checks.translation.reading.rows import quoted, row_name, written_rows
 from annotation.checks.translation.reading.terms import candidate_terms, in_source, in_translation
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Mark, Pairing, Remark, Term, TermRule, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, Term, TermRule, TextSpan, TranslationCheck
 
 
 def notice(pairing: Pairing) -> Iterator[Remark]:
@@ -23,13 +23,13 @@ def _in_row(pairing: Pairing, row: int, terms: Sequence[Term]) -> Iterator[Remar
         choices = [term for term in wanted if tuple(theirs[term]) == spans]
         own = [span for span in spans if not any(_inside(span, theirs[term]) for term in wanted)]
         if own and not any(ours[term] for term in choices):
-            yield Remark(_lacks(name, choices), [Mark(row, *span, in_source=True) for span in own])
+            yield Remark(_lacks(name, choices), [TextSpan(row, *span, in_source=True) for span in own])
     for term in terms:
         if term.rule == TermRule.FORBIDDEN and (theirs[term] or not term.source):
             spans_found = in_translation(term, pairing, row)
             if own := [span for span in spans_found if not any(_inside(span, each) for each in ours.values())]:
                 message = f"{name} has {quoted(term.target)}, which the glossary forbids."
-                yield Remark(message, [Mark(row, *span) for span in own])
+                yield Remark(message, [TextSpan(row, *span) for span in own])
 
 
 def _inside(span: Span, longer: Sequence[Span]) -> bool:

@@ -5,7 +5,7 @@ from annotation.checks.translation.reading.folding import Span, fold
 from annotation.checks.translation.reading.rows import base_language, quoted, row_name, written_rows
 from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import letter
-from annotation.domain.translations import Mark, Pairing, Remark, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TextSpan, TranslationCheck
 
 # Where English B is H, and B is English B flat.
 WITH_H = frozenset({"de", "gsw", "pl", "cs", "sk", "sl", "hr", "sr", "hu", "fi", "et", "da", "no", "nb", "nn"})
@@ -37,7 +37,7 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
             yield Remark(
                 f"{row_name(pairing, row)} has the note {quoted(text[slice(*wrong)])}, "
                 f"but the source's {quoted(source[slice(*span)])} is called {right} in this language.",
-                [Mark(row, *span, in_source=True), Mark(row, *wrong)],
+                [TextSpan(row, *span, in_source=True), TextSpan(row, *wrong)],
             )
 
 

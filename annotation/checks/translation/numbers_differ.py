@@ -3,10 +3,10 @@ from collections.abc import Iterator, Sequence
 
 from annotation.checks.translation.reading.folding import Span, fold
 from annotation.checks.translation.reading.number_words import NUMBER_WORDS
-from annotation.checks.translation.reading.numbers import Form, Number, numbers_in
+from annotation.checks.translation.reading.numbers import Number, NumberForm, numbers_in
 from annotation.checks.translation.reading.rows import base_language, quoted, row_name, written_rows
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Mark, Pairing, Remark, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TextSpan, TranslationCheck
 
 # Up to here a number is often spelled out, which cannot be read in a language without a table of number words.
 OFTEN_SPELLED = 20
@@ -35,7 +35,9 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
             lost_at, added_at = _halves_of_day(source, text)
             lost_at, added_at = lost_at + _unsigned_in(text, source), added_at + _unsigned_in(source, text)
         if lost_at or added_at:
-            marks = [Mark(row, *span, in_source=True) for span in lost_at] + [Mark(row, *span) for span in added_at]
+            marks = [TextSpan(row, *span, in_source=True) for span in lost_at] + [
+                TextSpan(row, *span) for span in added_at
+            ]
             yield Remark(_message(row_name(pairing, row), _list(source, lost_at), _list(text, added_at)), marks)
 
 
@@ -51,7 +53,7 @@ def _differences(
         )
     if not is_short:
         # In a sentence, the word for "one" is mostly an article or part of an idiom.
-        lost, added = ([n for n in side if n.form == Form.DIGITS or n.value != 1] for side in (lost, added))
+        lost, added = ([n for n in side if n.form == NumberForm.DIGITS or n.value != 1] for side in (lost, added))
     if lost and added:
         return lost, added
     lost = [number for number in lost if _needs_match(number, pairing.language)]
@@ -68,7 +70,7 @@ def _unmatched(numbers: Sequence[Number], others: Sequence[Number]) -> list[Numb
     return [
         number
         for number in numbers
-        if number.form != Form.HINT
+        if number.form != NumberForm.HINT
         and number.value not in values
         and not any(map(number.equals, others))
         and not (number.parts and values.issuperset(number.parts))
@@ -78,14 +80,14 @@ def _unmatched(numbers: Sequence[Number], others: Sequence[Number]) -> list[Numb
 def _needs_match(number: Number, other_language: str) -> bool:
     """Tell whether it is a fault for the other side to lack this number, even when no other took its place."""
     language = base_language(other_language)
-    if number.form != Form.DIGITS or (language == "ar" and number.value == 1):
+    if number.form != NumberForm.DIGITS or (language == "ar" and number.value == 1):
         return False
     return language in NUMBER_WORDS or not isinstance(number.value, int) or number.value > OFTEN_SPELLED
 
 
 def _in_other_units(numbers: Sequence[Number], others: Sequence[Number]) -> list[Number]:
     def differs(number: Number) -> bool:
-        units = {other.unit for other in others if other.form != Form.HINT and number.equals(other)}
+        units = {other.unit for other in others if other.form != NumberForm.HINT and number.equals(other)}
         return bool(units) and not units & {"", number.unit}
 
     return [number for number in numbers if number.unit and differs(number)]

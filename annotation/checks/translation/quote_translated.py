@@ -6,7 +6,7 @@ from annotation.checks.translation.reading.quotes import asks_for_spoken_words, 
 from annotation.checks.translation.reading.rows import quoted, row_name, written_rows
 from annotation.checks.translation.reading.scripts import LATIN_LETTER
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Mark, Pairing, Remark, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TextSpan, TranslationCheck
 
 _NOTE_OR_LABEL = re.compile(
     r"[A-H](?:[#b♯♭]?(?:[:\d/]\S*|(?:m|maj|min|dim|aug|sus)(?:\d\S*)?)?|.*\b(?:major|minor)\b.*)|\S*_\S*"
@@ -23,7 +23,10 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
         for start, end in quotations(source) or ([(0, len(source))] if is_speech else []):
             speech = source[start:end]
             if any(map(str.isalpha, speech)) and not _NOTE_OR_LABEL.fullmatch(speech) and not _has(text, speech):
-                marks = [Mark(row, start, end, in_source=True), *(Mark(row, *span) for span in quotations(text))]
+                marks = [
+                    TextSpan(row, start, end, in_source=True),
+                    *(TextSpan(row, *span) for span in quotations(text)),
+                ]
                 yield Remark(f"{row_name(pairing, row)} no longer quotes {quoted(speech)}.", marks)
 
 

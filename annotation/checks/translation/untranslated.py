@@ -8,7 +8,7 @@ from annotation.checks.translation.reading.rows import base_language, quoted, ro
 from annotation.checks.translation.reading.scripts import HAN, LATIN, LATIN_WORD, scripts_in, scripts_of_language
 from annotation.checks.translation.reading.terms import candidate_terms, in_translation
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Mark, Pairing, Remark, TermRule, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TermRule, TextSpan, TranslationCheck
 
 # So many words in a row are not the same in two languages by chance.
 PHRASE = 4
@@ -25,7 +25,7 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
         if bare(source) != bare(text):
             if span := _copied_phrase(pairing, row):
                 message = f"{row_name(pairing, row)} leaves {quoted(text[slice(*span)])} untranslated."
-                yield Remark(message, [Mark(row, *span)])
+                yield Remark(message, [TextSpan(row, *span)])
         elif _needs_translating(pairing, row) and not (row >= turns and asks_for_spoken_words(pairing.source.question)):
             yield Remark(f"{row_name(pairing, row)} is the same as its source.", [whole_row(pairing, row)])
 

@@ -18,7 +18,7 @@ from annotation.checks.translation.reading.scripts import (
 from annotation.checks.translation.reading.terms import candidate_terms, in_translation
 from annotation.domain.languages import language_name
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Mark, Pairing, Remark, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TextSpan, TranslationCheck
 
 # Japanese does not run this long without kana.
 LONGEST_WITHOUT_KANA = 12
@@ -44,7 +44,7 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
             what, spans = found
             yield Remark(
                 f"{row_name(pairing, row)} has {what}, unlike {language_name(pairing.language)}.",
-                [Mark(row, *span) for span in spans],
+                [TextSpan(row, *span) for span in spans],
             )
 
 

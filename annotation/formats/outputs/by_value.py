@@ -11,7 +11,7 @@ from annotation.domain.outputs import SourceOutput
 from annotation.domain.text import letter
 from annotation.formats import headings
 from annotation.formats.outputs.cells import read_clips, read_id
-from annotation.formats.outputs.matching import gist, option_gist
+from annotation.formats.outputs.matching import answer_summary, option_summary
 from annotation.formats.outputs.pools import Pool, has_suffix
 
 _SAMPLED = 20
@@ -100,7 +100,7 @@ def _question_column(batch: Batch, columns: Sequence[str], pool: Pool) -> str | 
     def asks(text: str) -> bool:
         return bool(text) and (text in pool.by_question or any(question in text for question in questions))
 
-    return next((column for column in columns if all(map(asks, map(gist, _cells(sample, column))))), None)
+    return next((column for column in columns if all(map(asks, map(answer_summary, _cells(sample, column))))), None)
 
 
 def _key_column(batch: Batch, columns: Sequence[str], pool: Pool) -> str | None:
@@ -110,13 +110,13 @@ def _key_column(batch: Batch, columns: Sequence[str], pool: Pool) -> str | None:
     contents = [target.latest for target in pool.rows]
     positions = [content.key_position for content in contents if content.key_position is not None]
     spellings = [
-        Counter(option_gist(each.key_option.text if each.key_option else each.reference) for each in contents),
+        Counter(option_summary(each.key_option.text if each.key_option else each.reference) for each in contents),
         Counter(letter(position).casefold() for position in positions),
         *(Counter(str(position + first) for position in positions) for first in (0, 1)),
     ]
     known = set().union(*spellings) - {""}
     for column in columns:
-        values = [re.sub(r"^\((\w)\)$", r"\1", option_gist(value)) for value in _cells(batch, column)]
+        values = [re.sub(r"^\((\w)\)$", r"\1", option_summary(value)) for value in _cells(batch, column)]
         name = headings.plain(column)
         if _REPLY_NAME.search(name) or not any(values):
             continue

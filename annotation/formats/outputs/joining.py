@@ -5,9 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
 
-from annotation.domain.outputs import Problem, SourceOutput
+from annotation.domain.outputs import JoinProblem, SourceOutput
 from annotation.formats.outputs.by_value import cell_text, identify
-from annotation.formats.outputs.matching import Match, Miss, Target, gist, match, option_gist
+from annotation.formats.outputs.matching import (
+    ItemMatch,
+    JoinableItem,
+    JoinFailure,
+    answer_summary,
+    match,
+    option_summary,
+)
 from annotation.formats.outputs.pools import Pool
 
 _NAMED = 3
@@ -17,7 +24,7 @@ _PLURALS = {"id": "ids", "clip": "clips", "question": "questions", "key": "keys"
 
 
 class Joiner:
-    def __init__(self, targets: Sequence[Target], option_count: int | None = None) -> None:
+    def __init__(self, targets: Sequence[JoinableItem], option_count: int | None = None) -> None:
         """Index the items. `targets` must be in the order of the benchmark's file."""
         parts = defaultdict(list)
         for target in targets:
@@ -43,13 +50,13 @@ class Joiner:
             self.notes.append(f"These columns were not used: {_some(names, most=_MOST_COLUMNS_NAMED)}.")
         return identified
 
-    def join(self, outputs: Sequence[SourceOutput]) -> Iterator[Match | Miss]:
+    def join(self, outputs: Sequence[SourceOutput]) -> Iterator[ItemMatch | JoinFailure]:
         for batch in _batches(outputs):
             yield from self._join_batch(batch)
 
-    def _join_batch(self, batch: list[SourceOutput]) -> list[Match | Miss]:
+    def _join_batch(self, batch: list[SourceOutput]) -> list[ItemMatch | JoinFailure]:
         pool = self._pool_of(batch[0])
-        if isinstance(pool, Miss):
+        if isinstance(pool, JoinFailure):
             return [pool] * len(batch)
         batch, objection = _with_rows_for_ids(batch, pool), ""
         if any(output.id or output.row is not None for output in batch):
@@ -67,13 +74,15 @@ class Joiner:
             return lined
         return self._counted(batch, [self._find(output, pool, objection) for output in batch])
 
-    def _counted(self, batch: Sequence[SourceOutput], found: list[Match | Miss]) -> list[Match | Miss]:
+    def _counted(
+        self, batch: Sequence[SourceOutput], found: list[ItemMatch | JoinFailure]
+    ) -> list[ItemMatch | JoinFailure]:
         for output, each in zip(batch, found, strict=True):
             way = "id" if output.id else "position" if output.row is not None else "clip" if output.clip else "question"
-            self.ways[way] += isinstance(each, Match)
+            self.ways[way] += isinstance(each, ItemMatch)
         return found
 
-    def _pool_of(self, output: SourceOutput) -> Pool | Miss:
+    def _pool_of(self, output: SourceOutput) -> Pool | JoinFailure:
         if not output.part or not self._parts:
             return self._whole
         wanted = set(output.part.casefold().split("/"))
@@ -83,31 +92,35 @@ class Joiner:
         if output.part_is_a_hint:
             return self._whole
         if names:
-            return Miss(Problem.AMBIGUOUS, f"{output.part} could be {_some(names)}. Name the part.")
-        return Miss(Problem.NO_ITEM, f"The benchmark has no part {output.part}. It has {_some(list(self._parts))}.")
+            return JoinFailure(JoinProblem.AMBIGUOUS, f"{output.part} could be {_some(names)}. Name the part.")
+        return JoinFailure(
+            JoinProblem.NO_ITEM, f"The benchmark has no part {output.part}. It has {_some(list(self._parts))}."
+        )
 
-    def _lined_up(self, batch: Sequence[SourceOutput], pool: Pool) -> list[Match | Miss] | str:
+    def _lined_up(self, batch: Sequence[SourceOutput], pool: Pool) -> list[ItemMatch | JoinFailure] | str:
         """Join row for row, or say why not. The file needs a row for each item, and nothing against their order."""
         has_questions = all(output.question.strip() for output in batch)
         pools = [pool, *self._parts.values()] if pool is self._whole and has_questions else [pool]
         fitting, objection = {}, f"It has {len(batch):,} rows."
         for rows in (each.rows for each in pools if len(each.rows) == len(batch)):
             found = [self._match(output, target, pool) for output, target in zip(batch, rows, strict=True)]
-            miss = next((each.detail for each in found if isinstance(each, Miss)), "")
+            miss = next((each.detail for each in found if isinstance(each, JoinFailure)), "")
             if not (objection := miss or _objection(batch, found, pool, allowed=0)):
                 fitting[rows[0].pk] = found
         return next(iter(fitting.values())) if len(fitting) == 1 else objection
 
-    def _match(self, output: SourceOutput, target: Target, pool: Pool) -> Match | Miss:
+    def _match(self, output: SourceOutput, target: JoinableItem, pool: Pool) -> ItemMatch | JoinFailure:
         # A name that no item has says nothing: the clip may have been renamed.
         for path in output.clip:
             if (owners := pool.with_clip(path)) and target.pk not in owners and not target.is_removed:
                 owner = next(iter(owners.values())).id
                 said = f"Its clip {path[-200:]!r} belongs to {owner}, not {target.id}."
-                return Miss(Problem.OTHER_QUESTION, f"{said} If the clips were renamed, ignore them with --map clip=.")
+                return JoinFailure(
+                    JoinProblem.OTHER_QUESTION, f"{said} If the clips were renamed, ignore them with --map clip=."
+                )
         return match(output, target, self._option_count)
 
-    def _find(self, output: SourceOutput, pool: Pool, objection: str) -> Match | Miss:
+    def _find(self, output: SourceOutput, pool: Pool, objection: str) -> ItemMatch | JoinFailure:
         """Find the one item that an output answers. `objection` says why it could not be joined by position."""
         owners = [items for items in map(pool.with_clip, output.clip) if items]
         if output.id:
@@ -120,7 +133,7 @@ class Joiner:
         elif owners and (len(fewest := min(owners, key=len)) <= _MOST_COMPARED or not output.question.strip()):
             targets, lack = list(islice(fewest.values(), _MOST_COMPARED + 1)), ""
         elif output.question.strip():
-            targets, lack = pool.by_question.get(gist(output.question), []), "No item asks its question."
+            targets, lack = pool.by_question.get(answer_summary(output.question), []), "No item asks its question."
         elif output.clip:
             targets, lack = [], f"No item has the clip {output.clip[0][-200:]!r}."
         else:
@@ -130,11 +143,11 @@ class Joiner:
                 "Add a column with the items' ids, or name one with --map id=COLUMN."
             )
         if not targets:
-            return Miss(Problem.NO_ITEM, lack)
+            return JoinFailure(JoinProblem.NO_ITEM, lack)
         if len(targets) > _MOST_COMPARED:
             return _ambiguous(targets)
         found = [(target, self._match(output, target, pool)) for target in targets]
-        fitting = [(target, each) for target, each in found if isinstance(each, Match)]
+        fitting = [(target, each) for target, each in found if isinstance(each, ItemMatch)]
         if not output.id and output.row is None:
             fitting = [(target, each) for target, each in fitting if not each.has_other_key] or fitting
         if len(fitting) > 1:
@@ -146,12 +159,14 @@ def _batches(outputs: Sequence[SourceOutput]) -> Iterator[list[SourceOutput]]:
     return (list(alike) for _, alike in groupby(outputs, lambda output: (output.file, output.part)))
 
 
-def _objection(batch: Sequence[SourceOutput], found: Sequence[Match | Miss], pool: Pool, allowed: int) -> str:
+def _objection(
+    batch: Sequence[SourceOutput], found: Sequence[ItemMatch | JoinFailure], pool: Pool, allowed: int
+) -> str:
     """Say what speaks against joining the outputs by position, if more than `allowed` of them do."""
     times, against, unchecked = Counter(output.question for output in batch), [], []
     for output, each in zip(batch, found, strict=True):
-        if isinstance(each, Miss):
-            against += [each.detail] * (bool(output.clip) and each.problem == Problem.OTHER_QUESTION)
+        if isinstance(each, JoinFailure):
+            against += [each.detail] * (bool(output.clip) and each.problem == JoinProblem.OTHER_QUESTION)
         # Among equal questions, only keys and replies can show that the rows are in another order.
         elif not output.question.strip() or times[output.question] > 1:
             unchecked.append((output, each))
@@ -175,7 +190,7 @@ def _objection(batch: Sequence[SourceOutput], found: Sequence[Match | Miss], poo
     return ""
 
 
-def _names_other_items(texts: Sequence[tuple[str, Match]], pool: Pool) -> bool:
+def _names_other_items(texts: Sequence[tuple[str, ItemMatch]], pool: Pool) -> bool:
     """Tell whether many texts hold an item's id or clip's name, but not that of the one that they were joined to."""
     mentions = [(pool.mentioned_in(text), found.item) for text, found in texts]
     others = {frozenset(items) for items, own in mentions if items and own not in items}
@@ -183,13 +198,13 @@ def _names_other_items(texts: Sequence[tuple[str, Match]], pool: Pool) -> bool:
     return len(others) > max(1, len(texts) // 10)
 
 
-def _has_other_options(texts: Sequence[tuple[str, Match]], pool: Pool) -> bool:
+def _has_other_options(texts: Sequence[tuple[str, ItemMatch]], pool: Pool) -> bool:
     """Tell whether many texts are options of some item, but mostly not of the one that they were joined to."""
     own, others = 0, set()
     for text, found in texts:
         # A shorter one may be a label.
-        if 3 < len(text) < 1000 and (said := option_gist(text)) in pool.option_texts:
-            if any(said == option_gist(option.text) for option in found.asked.options):
+        if 3 < len(text) < 1000 and (said := option_summary(text)) in pool.option_texts:
+            if any(said == option_summary(option.text) for option in found.asked.options):
                 own += 1
             else:
                 others.add(said)
@@ -207,9 +222,9 @@ def _with_rows_for_ids(batch: list[SourceOutput], pool: Pool) -> list[SourceOutp
     return [replace(output, id="") for output in batch] if is_foreign else batch
 
 
-def _ambiguous(targets: Sequence[Target]) -> Miss:
+def _ambiguous(targets: Sequence[JoinableItem]) -> JoinFailure:
     names = [target.id for target in targets[:_NAMED]]
-    return Miss(Problem.AMBIGUOUS, f"It fits {_some(names, len(targets))}.")
+    return JoinFailure(JoinProblem.AMBIGUOUS, f"It fits {_some(names, len(targets))}.")
 
 
 def _some(names: Sequence[str], total: int = 0, most: int = _NAMED) -> str:

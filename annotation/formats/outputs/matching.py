@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from textwrap import shorten
 
 from annotation.domain.item import Content, Option, Texts
-from annotation.domain.outputs import Problem, SourceOutput, offered
+from annotation.domain.outputs import JoinProblem, SourceOutput, offered
 from annotation.domain.text import comparable, searchable
 from annotation.formats.choices import Choices, KeyStyle
 
@@ -14,7 +14,7 @@ _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class JoinableItem:
     """An item, with every form in which a model may have been asked it."""
 
     pk: int
@@ -31,19 +31,19 @@ class Target:
     def latest(self) -> Content:
         return next(iter(self.revisions.values()))
 
-    def forms(self) -> Iterator["Form"]:
+    def forms(self) -> Iterator["Wording"]:
         for revision, content in self.revisions.items():
-            yield Form(revision, None, self.language, content)
+            yield Wording(revision, None, self.language, content)
         for revision, content in self.revisions.items():
             worded = {option.id for option in content.options if option.text.strip()}
             made_from = content.text_hash() if self.translations else ""
             for translation, (language, source, texts) in self.translations.items():
                 if source == made_from and texts.options.keys() >= worded:
-                    yield Form(revision, translation, language, texts.applied_to(content))
+                    yield Wording(revision, translation, language, texts.applied_to(content))
 
 
 @dataclass(frozen=True, slots=True)
-class Form:
+class Wording:
     revision: int
     translation: int | None
     language: str
@@ -51,52 +51,52 @@ class Form:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class ItemMatch:
     item: int
-    form: Form
+    form: Wording
     order: list[str] | None
     asked: Content
     has_other_key: bool
 
 
 @dataclass(frozen=True, slots=True)
-class Miss:
-    problem: Problem
+class JoinFailure:
+    problem: JoinProblem
     detail: str
 
 
-def match(output: SourceOutput, target: Target, option_count: int | None) -> Match | Miss:
+def match(output: SourceOutput, target: JoinableItem, option_count: int | None) -> ItemMatch | JoinFailure:
     """Find the item's latest form that fits an output. `option_count` is set if the run had fewer options."""
     forms = [form for form in target.forms() if output.language in ("", form.language)]
     if not forms:
-        return Miss(Problem.NO_TRANSLATION, f"{target.id} has no whole translation into {output.language}.")
+        return JoinFailure(JoinProblem.NO_TRANSLATION, f"{target.id} has no whole translation into {output.language}.")
     # A file of translated replies may still carry the source's texts.
     views = [(form, view) for form in forms for view in (form.content, target.revisions[form.revision])]
     views = [(form, view) for form, view in views if _asks(output.question, view)]
     if not views:
         said, own = _quoted(output.question), _quoted(forms[0].content.question)
-        return Miss(Problem.OTHER_QUESTION, f"It was asked {said}, but {target.id} asks {own}.")
+        return JoinFailure(JoinProblem.OTHER_QUESTION, f"It was asked {said}, but {target.id} asks {own}.")
     misses = []
     for form, view in views:
         order = _order(output, view, option_count)
         if isinstance(order, str):
-            misses.append(Miss(Problem.OTHER_OPTIONS, f"{target.id}: {order}"))
+            misses.append(JoinFailure(JoinProblem.OTHER_OPTIONS, f"{target.id}: {order}"))
             continue
         is_own = order == [option.id for option in view.options]
         asked = form.content if is_own else offered(form.content, order)
         agrees = has_key(output.key, asked) or has_key(output.key, offered(view, order))
-        return Match(target.pk, form, None if is_own else order, asked, not agrees)
+        return ItemMatch(target.pk, form, None if is_own else order, asked, not agrees)
     return misses[0]
 
 
-def gist(question: str) -> str:
+def answer_summary(question: str) -> str:
     """Return a question without the differences that an editor or a harness makes in passing."""
     return searchable(question.translate(_STRAIGHT)).rstrip(".")
 
 
 def _asks(question: str, content: Content) -> bool:
     """Tell whether a prompt is blank or holds the item's question, perhaps among instructions and options."""
-    return not question.strip() or gist(content.question) in gist(question)
+    return not question.strip() or answer_summary(content.question) in answer_summary(question)
 
 
 def _order(output: SourceOutput, content: Content, option_count: int | None) -> list[str] | str:
@@ -124,9 +124,9 @@ def _by_text(cells: Sequence[str], options: Sequence[Option]) -> list[str] | Non
     for texts in (cells, Choices.read(cells, "").texts):
         if list(texts) == names:
             return [option.id for option in options]
-        left = {option.id: option_gist(name) for option, name in zip(options, names, strict=True)}
+        left = {option.id: option_summary(name) for option, name in zip(options, names, strict=True)}
         order = []
-        for text in map(option_gist, texts):
+        for text in map(option_summary, texts):
             if found := next((option for option, name in left.items() if name == text), None):
                 order.append(found)
                 del left[found]
@@ -135,7 +135,7 @@ def _by_text(cells: Sequence[str], options: Sequence[Option]) -> list[str] | Non
     return None
 
 
-def option_gist(text: str) -> str:
+def option_summary(text: str) -> str:
     return comparable(unicodedata.normalize("NFKC", text).translate(_STRAIGHT)).rstrip(".")
 
 
@@ -145,7 +145,7 @@ def has_key(key: str, content: Content) -> bool:
     if not key.strip() or own is None:
         given = content.stray_key or content.reference
         return not key.strip() or not given or comparable(given) == comparable(key)
-    if option_gist(key) == option_gist(own.text):
+    if option_summary(key) == option_summary(own.text):
         return True
     choices = Choices((), tuple(option.text for option in content.options))
 

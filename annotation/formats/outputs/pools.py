@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from annotation.formats.headings import words_in
-from annotation.formats.outputs.matching import Target, gist, option_gist
+from annotation.formats.outputs.matching import JoinableItem, answer_summary, option_summary
 
 _SUFFIX = re.compile(r"\.(?=\d?[a-z])[a-z0-9]{2,4}$")
 _LONGEST_SEARCHED = 2000
@@ -16,7 +16,7 @@ _LONGEST_SEARCHED = 2000
 class Pool:
     """The items of one part of a benchmark, or of all of it."""
 
-    def __init__(self, targets: Sequence[Target]) -> None:
+    def __init__(self, targets: Sequence[JoinableItem]) -> None:
         self.targets = targets
         self.rows = [target for target in targets if not target.is_removed]
 
@@ -26,7 +26,7 @@ class Pool:
         return all(target.is_numbered for target in self.targets)
 
     @cached_property
-    def by_id(self) -> dict[str, list[Target]]:
+    def by_id(self) -> dict[str, list[JoinableItem]]:
         """The items by their whole id, or else by what follows the part's name in it."""
         tails = defaultdict(list)
         for target in self.targets:
@@ -35,18 +35,18 @@ class Pool:
         return {**tails, **{target.id.strip(): [target] for target in self.targets}}
 
     @cached_property
-    def by_question(self) -> dict[str, list[Target]]:
+    def by_question(self) -> dict[str, list[JoinableItem]]:
         found = defaultdict(list)
         for target in self.rows:
-            for question in {gist(form.content.question) for form in target.forms()}:
+            for question in {answer_summary(form.content.question) for form in target.forms()}:
                 found[question].append(target)
         return found
 
     @cached_property
     def option_texts(self) -> set[str]:
-        return {option_gist(option.text) for target in self.rows for option in target.latest.options}
+        return {option_summary(option.text) for target in self.rows for option in target.latest.options}
 
-    def with_clip(self, path: str) -> dict[int, Target]:
+    def with_clip(self, path: str) -> dict[int, JoinableItem]:
         """Return the items that have a file of this name. Its folders tell files of one name apart."""
         parts = _parts(path)
         ends = takewhile(self._by_clip.__contains__, (parts[:length] for length in range(1, len(parts) + 1)))
@@ -75,8 +75,8 @@ class Pool:
         return found
 
     @cached_property
-    def _by_clip(self) -> dict[tuple[str, ...], dict[int, Target]]:
-        found: dict[tuple[str, ...], dict[int, Target]] = defaultdict(dict)
+    def _by_clip(self) -> dict[tuple[str, ...], dict[int, JoinableItem]]:
+        found: dict[tuple[str, ...], dict[int, JoinableItem]] = defaultdict(dict)
         for target in self.rows:
             media = [each for content in target.revisions.values() for each in content.all_media()]
             # A bundle names its files by their hashes.

@@ -37,7 +37,7 @@ class Command(EarmarkCommand):
         for pair in options["map"]:
             role, column = split_pair(pair, "FIELD=COLUMN")
             columns[role].append(column)
-        reading = outside_ratings.Reading(
+        reading = outside_ratings.RatingsChoices(
             Level(options["level"]),
             options["category"],
             dict(columns),

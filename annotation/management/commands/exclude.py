@@ -25,7 +25,7 @@ class Command(EarmarkCommand):
         enrolment = exclusion.exclude(COMMAND, study, person.pk, options["reason"])
         return {
             "name": person.name,
-            "answers": enrolment.holds.filter(withdrawn__isnull=False).count(),
+            "answers": enrolment.assignments.filter(withdrawn__isnull=False).count(),
             "decided": list(exclusion.decided_with(enrolment).values_list("source_id", flat=True)),
             "people_needed": staffing.people_needed(study),
         }

@@ -68,7 +68,7 @@ class Command(EarmarkCommand):
 
 def _upload(benchmark: Benchmark, options: dict[str, Any]) -> Result:
     """Upload new images. In a terminal, show the changes and ask first. A script is not asked."""
-    leave = image_uploads.Leave(options["replace_accepted"], options["close_proposals"])
+    leave = image_uploads.ImagePermissions(options["replace_accepted"], options["close_proposals"])
 
     def run(**how: Any) -> Result:
         with progress_bar() as progress:

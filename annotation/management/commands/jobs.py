@@ -23,13 +23,13 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         if options["limit"] < 1:
             raise Refusal("--limit must be at least 1.")
-        rows = overview.jobs_of(COMMAND, overview.Wanted(options["state"], options["kind"], options["benchmark"]))
+        rows = overview.jobs_of(COMMAND, overview.JobFilter(options["state"], options["kind"], options["benchmark"]))
         if options["retry"] is not None:
             job = overview.job_named(COMMAND, options["retry"])
             if job.state != Job.State.FAILED:
                 raise Refusal(f"That job is {job.state}. Only a failed one can be retried.")
             jobs.retry(COMMAND, job)
-            rows = overview.jobs_of(COMMAND, overview.Wanted()).filter(pk=job.pk)
+            rows = overview.jobs_of(COMMAND, overview.JobFilter()).filter(pk=job.pk)
         return {
             "jobs": list(map(_facts_of, rows[: min(options["limit"], rows.count())])),
             "alive": {duty.name: len(duty.alive) for duty in heartbeats.duties()},

@@ -21,8 +21,11 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         study = study_for(COMMAND, options["study"], Role.OWNER)
         person = person_called(study.benchmark, options["name"])
-        holds = exclusion.reinstate(COMMAND, study, person.pk, options["reason"]).holds
-        return {"name": person.name, **{said: holds.filter(SAID[said]).count() for said in ("answers", "surplus")}}
+        assignments = exclusion.reinstate(COMMAND, study, person.pk, options["reason"]).assignments
+        return {
+            "name": person.name,
+            **{said: assignments.filter(SAID[said]).count() for said in ("answers", "surplus")},
+        }
 
     def describe(self, result: Result) -> list[str]:
         answers = counted(result["answers"], "answer")

@@ -11,7 +11,7 @@ from annotation.management.encoding_flags import add_encoding
 from annotation.management.figures import estimate_line
 from annotation.models import Role, Study
 from annotation.services.access import COMMAND, study_for
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.quality import known_items, safeguards, standing
 
 _PURPOSES = ("practice", "gold")
@@ -43,7 +43,7 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         study = study_for(COMMAND, options["study"], Role.OWNER)
         # All or nothing.
-        with writing(study.benchmark_id):
+        with lock_benchmark(study.benchmark_id):
             _change(study, options)
         study.refresh_from_db()
         present = safeguards.settings_of(study)

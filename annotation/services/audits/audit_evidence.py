@@ -29,7 +29,7 @@ FINDINGS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case(Audited):
+class AuditedOutput(Audited):
     output: int
     run: int
     language: str
@@ -47,7 +47,7 @@ class Case(Audited):
         return 0.0 if self.truth is None else 1 - self.agrees_with(passed)
 
 
-SHOWN: dict[str, tuple[str, Callable[[Case, bool], object]]] = {
+SHOWN: dict[str, tuple[str, Callable[[AuditedOutput, bool], object]]] = {
     "disagreements": ("Disagreements", lambda case, passed: case.error(passed)),
     "false-passes": ("False passes", lambda case, passed: passed and case.error(passed)),
     "false-fails": ("False fails", lambda case, passed: not passed and case.error(passed)),
@@ -81,7 +81,7 @@ class Evidence:
         columns = ("output", "output__run", "language", "output__other_key", "item__is_dropped")
         draws = Draw.objects.filter(unit__study=study).order_by("unit__position")
         self.cases = [
-            Case(
+            AuditedOutput(
                 unit,
                 stratum,
                 pooled(votes[unit].values()),
@@ -112,7 +112,7 @@ class Evidence:
                 said[rule.name] |= {units[pk]: stratum_of(v) for pk, v in rule.verdicts.items() if pk in units}
         return {**said, self.judge: {case.unit: case.stratum for case in self.cases}}
 
-    def matching(self, wanted: CaseFilter) -> list[Case]:
+    def matching(self, wanted: CaseFilter) -> list[AuditedOutput]:
         said = self.verdicts.get(wanted.judge or self.judge)
         if said is None or wanted.show not in SHOWN:
             raise Refusal("This audit has no such judge or list. Go back to its report.")
@@ -141,7 +141,7 @@ def evidence_of(actor: Actor, study: Study) -> Evidence:
     return Evidence(ratings)
 
 
-def units_of(cases: Sequence[Case]) -> QuerySet[Unit]:
+def units_of(cases: Sequence[AuditedOutput]) -> QuerySet[Unit]:
     """Return the units of one page of cases, with all that the page shows."""
     units = Unit.objects.filter(pk__in=[case.unit for case in cases]).order_by("position")
     related = ("item", "draw", "output__run", "output__revision", "output__translation")

@@ -11,7 +11,7 @@ from annotation.domain.replies.scorers import MMAU, RULES
 from annotation.domain.text import searchable
 from annotation.kinds.judge_audit import ALLOCATION, EPSILON, TARGET
 from annotation.models import Study
-from annotation.services.audits.audit_evidence import FINDINGS, Case, Evidence, title_of
+from annotation.services.audits.audit_evidence import FINDINGS, AuditedOutput, Evidence, title_of
 from annotation.services.audits.audit_sampling import LEFT_OUT
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.services.scoring.entrants import by_official_script
@@ -166,7 +166,7 @@ class AuditReport:
             "alt_test": self.alt_test.to_json(),
         }
 
-    def _split(self, value_of: Callable[[Case], str | None]) -> dict[str | None, Row]:
+    def _split(self, value_of: Callable[[AuditedOutput], str | None]) -> dict[str | None, Row]:
         parts = defaultdict(list)
         for case in self.cases:
             parts[value_of(case)].append(case)
@@ -204,12 +204,12 @@ def name_cautions(study: Study) -> list[str]:
     ]
 
 
-def _scores(audit: Audit, cases: Sequence[Case], judges_score: Row) -> Row:
+def _scores(audit: Audit, cases: Sequence[AuditedOutput], judges_score: Row) -> Row:
     scores = {"judges_score": Estimate(**judges_score), "corrected_score": audit.corrected_score()}
     return {**scores, **_errors(audit, cases), "agreement": audit.agreement()}
 
 
-def _errors(audit: Audit, cases: Sequence[Case]) -> Row:
+def _errors(audit: Audit, cases: Sequence[AuditedOutput]) -> Row:
     units = {case.unit for case in cases}
     return {
         "decided": sum(case.truth is not None for case in cases),

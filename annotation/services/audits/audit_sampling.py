@@ -46,7 +46,7 @@ class Population:
 
 
 @dataclass(frozen=True)
-class Sample:
+class AuditSample:
     population: Population
     drawn: Sequence[Drawn]
 
@@ -68,7 +68,7 @@ class Sample:
         AuditedRun.objects.bulk_create(self.population.runs)
 
 
-def draw_sample(benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> Sample:
+def draw_sample(benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> AuditSample:
     if wanted.stratify:
         raise Refusal("An audit is stratified by the judge's verdict, and not by a tag.", field="stratify")
     population = population_of(benchmark, wanted)
@@ -81,7 +81,7 @@ def draw_sample(benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> 
     present = {candidate.language for candidate in population.candidates.values()}
     if absent := sorted(set(map(clean_language, wanted.languages)) - present):
         raise Refusal(f"These runs have no output in {absent[0]}. Leave that language out.", field="languages")
-    return Sample(population, draw(population.strata, size, protocol.seed, is_equal(protocol.settings)))
+    return AuditSample(population, draw(population.strata, size, protocol.seed, is_equal(protocol.settings)))
 
 
 def is_equal(settings: Mapping[str, str]) -> bool:

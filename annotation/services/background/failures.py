@@ -44,15 +44,18 @@ def reason_for(error: Exception) -> str:
     # What is left of S3's errors, once outages are taken out, is a missing key.
     if isinstance(error, FileNotFoundError) or type(error).__module__.startswith("boto"):
         return (
-            f"A stored file is missing ({_gist(error)}). Check that the site and its workers have the same "
+            f"A stored file is missing ({_first_line(error)}). Check that the site and its workers have the same "
             "EARMARK_HOME or bucket, then retry."
         )
     if isinstance(error, OSError):
-        return f"A file could not be read or written ({_gist(error)}). Check the disk and its permissions, then retry."
-    return f"Earmark met a fault of its own ({_gist(error)}). If a retry fails too, report it with the worker's log."
+        cause = _first_line(error)
+        return f"A file could not be read or written ({cause}). Check the disk and its permissions, then retry."
+    return (
+        f"Earmark met a fault of its own ({_first_line(error)}). If a retry fails too, report it with the worker's log."
+    )
 
 
-def _gist(error: Exception) -> str:
+def _first_line(error: Exception) -> str:
     text = re.sub(r"^\[Errno \d+\] ", "", str(error))
     line = text.strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
     return "".join(character if character.isprintable() else "?" for character in line)

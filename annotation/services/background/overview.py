@@ -14,13 +14,13 @@ from annotation.services.access import Actor, benchmark_for, require_admin
 
 
 @dataclass(frozen=True)
-class Wanted:
+class JobFilter:
     state: str = ""
     kind: str = ""
     benchmark: str = ""
 
 
-def jobs_of(actor: Actor, wanted: Wanted) -> QuerySet[Job]:
+def jobs_of(actor: Actor, wanted: JobFilter) -> QuerySet[Job]:
     """Return the jobs that match the filter, newest first."""
     require_admin(actor)
     rows = Job.objects.select_related("benchmark", "by_admin", "by_person").defer("result", "benchmark__layout")
@@ -37,7 +37,7 @@ def jobs_of(actor: Actor, wanted: Wanted) -> QuerySet[Job]:
 def recent_failures(actor: Actor) -> int:
     """Count the last day's failed jobs, except those that were cancelled or whose upload was refused."""
     since = timezone.now() - timedelta(days=1)
-    return jobs_of(actor, Wanted(Job.State.FAILED)).filter(changed_at__gt=since, has_lost_uploads=False).count()
+    return jobs_of(actor, JobFilter(Job.State.FAILED)).filter(changed_at__gt=since, has_lost_uploads=False).count()
 
 
 def job_named(actor: Actor, job_id: str) -> Job:

@@ -6,7 +6,7 @@ from django.utils import timezone
 from annotation.models import Enrolment, Heartbeat, Job, Release, Study
 from annotation.services import uploads
 from annotation.services.deletion import discarding, leftovers
-from annotation.services.planning.catching_up import catch_up
+from annotation.services.planning.catching_up import backfill_seats
 from annotation.services.quality.recounting import finish_recounts
 
 
@@ -16,7 +16,7 @@ def tidy_up() -> None:
     Session.objects.filter(expire_date__lt=now).delete()
     Release.objects.filter(number=None, job__state=Job.State.FAILED).delete()
     finish_recounts(Enrolment.objects.all())
-    catch_up(Study.objects.all())
+    backfill_seats(Study.objects.all())
     discarding.clear_away(seconds=10)
     # Last, since the store may be away.
     uploads.clear_away_old()

@@ -16,7 +16,7 @@ from annotation.models import (
     Decision,
     Dispute,
     Job,
-    Leftover,
+    OrphanedFile,
     Role,
     Study,
     Translation,
@@ -24,7 +24,7 @@ from annotation.models import (
 from annotation.services import log, store
 from annotation.services.access import Actor, require_admin, require_role
 from annotation.services.deletion import discarding, leftovers
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.quality.erasure import erase_from_log
 
 # A restore knows a deleted demo by these words in the log.
@@ -91,7 +91,7 @@ def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
     loss = loss_of(actor, target)
     benchmark = target.benchmark if isinstance(target, Study) else target
     rows, noun = type(target).objects.filter(pk=target.pk, name=target.name), noun_for(target)
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         if not rows.exists():
             raise NotFound(f"This {noun} has been deleted already.")
         # Counted under the lock, since the first answer, release or run may have come after the question was asked.
@@ -120,7 +120,7 @@ def clear_files(seconds: float = float("inf")) -> bool:
         leftovers.clear_away(seconds)
     except store.failures() as error:
         logger.warning("Deleted files could not be removed yet: %s", error)
-    return not Leftover.objects.exists()
+    return not OrphanedFile.objects.exists()
 
 
 def _answers_in(target: Benchmark | Study) -> int:

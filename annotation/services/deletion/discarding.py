@@ -38,7 +38,7 @@ from annotation.services import uploads
 from annotation.services.deletion import leftovers
 from annotation.services.deletion.cascade import delete_with_dependents
 from annotation.services.exports.bundles import own_files
-from annotation.services.locks import in_turns, turn
+from annotation.services.locks import in_short_transactions, short_transaction
 from annotation.services.rows import update_numbers
 
 ABANDONED_AFTER = timedelta(hours=1)
@@ -96,12 +96,12 @@ def clear_away(which: Q | None = None, seconds: float = float("inf")) -> bool:
     doomed = Benchmark.every.exclude(draft_of="").filter(which or left)
     # A draft is younger than its benchmark, and holds on to that one's rows.
     for pk, real in list(doomed.order_by("-pk").values_list("pk", "draft_for")):
-        with turn(real or pk):
+        with short_transaction(real or pk):
             # It may have been published since it was listed.
             if not doomed.filter(pk=pk).update(draft_of=_DISCARDED):
                 continue
         for rows, most in _contents_of(pk):
-            if not delete_in_turns(real or pk, rows, most=most, deadline=deadline):
+            if not delete_in_batches(real or pk, rows, most=most, deadline=deadline):
                 return False
     return True
 
@@ -122,15 +122,15 @@ def _contents_of(pk: int) -> Iterator[tuple[QuerySet[Any], int]]:
     yield Benchmark.every.filter(pk=pk), 1
 
 
-def delete_in_turns(benchmark_id: int, rows: QuerySet[Any], *, most: int, deadline: float = float("inf")) -> bool:
+def delete_in_batches(benchmark_id: int, rows: QuerySet[Any], *, most: int, deadline: float = float("inf")) -> bool:
     ids = list(rows.order_by("pk").values_list("pk", flat=True))
-    return in_turns(benchmark_id, ids, partial(_delete, rows.model), most=most, deadline=deadline)
+    return in_short_transactions(benchmark_id, ids, partial(_delete, rows.model), most=most, deadline=deadline)
 
 
 def _delete(model: Any, ids: list[int]) -> None:
     rows = model._base_manager.filter(pk__in=ids)
     if model is Unit:
-        attached = Attachment.objects.filter(hold__unit__in=ids)
+        attached = Attachment.objects.filter(assignment__unit__in=ids)
         leftovers.note(set(attached.values_list("asset", flat=True)), are_assets=True)
     elif model is Item:
         used = Revision.assets.through.objects.filter(revision__item__in=ids).values_list("asset", flat=True)

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.functions import Cast
 
-from annotation.models import Asset, Item, Job, Leftover
+from annotation.models import Asset, Item, Job, OrphanedFile
 from annotation.services import store
 from annotation.services.batches import batches
 from annotation.services.store_lock import alone_in_store
@@ -21,7 +21,7 @@ _HASH = re.compile(r"[0-9a-f]{64}")
 def note(names: Iterable[str], *, are_assets: bool = False) -> None:
     """Record files that may have become unused. Call it in the transaction that deletes what used them."""
     for batch in batches(names):
-        Leftover.objects.bulk_create(Leftover(name=name, is_asset=are_assets) for name in batch)
+        OrphanedFile.objects.bulk_create(OrphanedFile(name=name, is_asset=are_assets) for name in batch)
 
 
 def assets_named_in_json(items: QuerySet[Item], jobs: QuerySet[Job]) -> set[str]:
@@ -38,7 +38,7 @@ def _hashes_in(rows: QuerySet[Item] | QuerySet[Job], column: str) -> Iterator[st
 def clear_away(seconds: float = float("inf")) -> None:
     """Delete leftover files. Give up during an import, an upload or a backup: the sweep tries again."""
     deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline and (batch := list(Leftover.objects.order_by("pk")[:200])):
+    while time.monotonic() < deadline and (batch := list(OrphanedFile.objects.order_by("pk")[:200])):
         with alone_in_store() as is_alone:
             if not is_alone:
                 return
@@ -47,7 +47,7 @@ def clear_away(seconds: float = float("inf")) -> None:
                 names += [asset.stored_name, asset.playback_name, asset.thumbnail_name]
             for name in names:
                 store.delete(name)
-        Leftover.objects.filter(pk__in=[each.pk for each in batch]).delete()
+        OrphanedFile.objects.filter(pk__in=[each.pk for each in batch]).delete()
 
 
 def _forget_unused(hashes: set[str]) -> list[Asset]:

@@ -10,14 +10,14 @@ from django.db.models import Q
 
 from annotation.domain.errors import NotFound
 from annotation.domain.text import unused_name
-from annotation.models import Benchmark, Hold, Person, Role, Seat, Study
+from annotation.models import Assignment, Benchmark, Person, Role, Seat, Study
 from annotation.services import credentials, people, worker
 from annotation.services.access import COMMAND, Actor, require_role
 from annotation.services.demo.audit import open_audit
 from annotation.services.demo.clickers import add_study_with_clickers
 from annotation.services.demo.crowd import open_crowd_study
 from annotation.services.demo.images import open_image_study, pictured_questions
-from annotation.services.demo.questions import Question, write_benchmark
+from annotation.services.demo.questions import DemoQuestion, write_benchmark
 from annotation.services.demo.runs import add_runs
 from annotation.services.demo.translations import open_translation_study
 from annotation.services.imports import importing
@@ -74,16 +74,16 @@ def visitor_link(actor: Actor, benchmark: Benchmark) -> str:
     return credentials.issue_personal(benchmark.people.get(name=VISITOR), actor)
 
 
-def _simulate(study: Study, questions: dict[str, Question], number: int, skill: float, turns: int) -> None:
+def _simulate(study: Study, questions: dict[str, DemoQuestion], number: int, skill: float, turns: int) -> None:
     """Simulate an annotator through the same services as a person, so that the demo's figures are computed."""
     [(person, _)] = people.invite(COMMAND, study.benchmark, [f"Simulated {number}"], Role.ANNOTATOR, study)
     Person.objects.filter(pk=person.pk).update(is_simulated=True)
     actor, random = Actor(people=(person,)), Random(number)
     reply = answering.next_seat(actor, study.name)
     for _ in range(turns):
-        hold = Hold.objects.get(pk=reply["seat"])
-        question = questions[hold.unit.item.source_id]
-        texts = [question.options[int(option_id[1:])] for option_id in hold.order]
+        assignment = Assignment.objects.get(pk=reply["seat"])
+        question = questions[assignment.unit.item.source_id]
+        texts = [question.options[int(option_id[1:])] for option_id in assignment.order]
         wrong = sorted(text for text in texts if text and text != question.truth)
         choice = question.truth if random.random() < skill else random.choice(wrong)
         remark: dict[str, Any] = (

@@ -37,6 +37,6 @@ def _simulate(study: Study, actor: Actor, turns: int) -> None:
     """Simulate an auditor who reads a reply as the tolerant reader does, and so passes no hedge."""
     reply = answering.next_seat(actor, study.name)
     for turn in range(turns):
-        is_right = Output.objects.get(units__holds=reply["seat"]).marks[TOLERANT] == Mark.RIGHT
+        is_right = Output.objects.get(units__assignments=reply["seat"]).marks[TOLERANT] == Mark.RIGHT
         submission = Submission({"verdict": PASSED if is_right else FAILED}, seconds=4 + turn % 4)
         reply = answering.submit(actor, reply["seat"], submission)

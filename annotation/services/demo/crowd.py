@@ -1,7 +1,7 @@
 """A study that is ready for a crowd, with three simulated participants whom its safeguards kept out of the figures."""
 
 from annotation.media.headphone_check import right_answer
-from annotation.models import Benchmark, HeadphoneAttempt, Hold, Person, Purpose, Study
+from annotation.models import Assignment, Benchmark, HeadphoneAttempt, Person, Purpose, Study
 from annotation.services.access import COMMAND, Actor
 from annotation.services.planning import studies
 from annotation.services.planning.selection import Selection
@@ -38,7 +38,7 @@ def open_crowd_study(benchmark: Benchmark) -> None:
 def _simulate(
     study: Study, secret: str, name: str, has_headphones: bool = True, passes_practice: bool = True
 ) -> Person:
-    person, _ = crowds.enter(Actor(), secret, crowds.Arrival(name, ticket=""))
+    person, _ = crowds.enter(Actor(), secret, crowds.CrowdArrival(name, ticket=""))
     Person.objects.filter(pk=person.pk).update(is_simulated=True)
     actor = Actor(people=(person,))
     gate.reply_to_consent(actor, study.name, 1, is_given=True)
@@ -48,9 +48,9 @@ def _simulate(
     gate.finish_check(actor, study.name, str(attempt.pk), replies)
     reply = answering.next_seat(actor, study.name)
     while reply["seat"]:
-        hold = Hold.every.get(pk=reply["seat"])
-        is_right = passes_practice and hold.purpose == Purpose.PRACTICE
-        choice = (hold.order.index(hold.revision.content.key) + (not is_right)) % len(hold.order)
-        listening = [{"heard": 1, "plays": 1}] * len(list(hold.revision.content.all_media()))
-        reply = answering.submit(actor, hold.pk, Submission({"choice": choice}, listening=listening))
+        assignment = Assignment.every.get(pk=reply["seat"])
+        is_right = passes_practice and assignment.purpose == Purpose.PRACTICE
+        choice = (assignment.order.index(assignment.revision.content.key) + (not is_right)) % len(assignment.order)
+        listening = [{"heard": 1, "plays": 1}] * len(list(assignment.revision.content.all_media()))
+        reply = answering.submit(actor, assignment.pk, Submission({"choice": choice}, listening=listening))
     return person

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.media.synthesis import hiss, in_turn, panned, tone
-from annotation.models import Benchmark, Hold, Person, Role, Study
+from annotation.media.synthesis import hiss, in_sequence, panned, tone
+from annotation.models import Assignment, Benchmark, Person, Role, Study
 from annotation.services import people
 from annotation.services.access import COMMAND, Actor
-from annotation.services.demo.questions import Picture, Question
+from annotation.services.demo.questions import DemoPicture, DemoQuestion
 from annotation.services.planning import studies
 from annotation.services.seats import answering, attachments
 from annotation.services.seats.submissions import Submission
@@ -25,30 +25,30 @@ _TUNES = {
 _EARS = {"The left ear": (1, 0), "The right ear": (0, 1), "Both ears": (1, 1), "Neither ear": (0, 0)}
 
 
-def pictured_questions() -> Iterator[Question]:
+def pictured_questions() -> Iterator[DemoQuestion]:
     # Imported here, so that a web worker does not load Pillow to serve a question.
     from annotation.services.demo import drawing
 
-    def counting(count: int) -> Question:
-        numbers, clip = ("One", "Two", "Three", "Four"), in_turn(*(tone(392 + 50 * n, 0.25) for n in range(count)))
-        pictures = tuple(Picture(drawing.notes(n)) for n in range(1, 5))
-        return Question(
+    def counting(count: int) -> DemoQuestion:
+        numbers, clip = ("One", "Two", "Three", "Four"), in_sequence(*(tone(392 + 50 * n, 0.25) for n in range(count)))
+        pictures = tuple(DemoPicture(drawing.notes(n)) for n in range(1, 5))
+        return DemoQuestion(
             "counting", "How many notes are played?", numbers, numbers[count - 1], (clip,), pictures=pictures
         )
 
-    def tune(truth: str) -> Question:
-        clip = in_turn(*(tone(330 * 2**height, 0.3) for height in _TUNES[truth]), gap=0.05)
-        pictures = tuple(Picture(drawing.contour(heights)) for heights in _TUNES.values())
-        return Question("pitch", "How does the tune move?", tuple(_TUNES), truth, (clip,), pictures=pictures)
+    def tune(truth: str) -> DemoQuestion:
+        clip = in_sequence(*(tone(330 * 2**height, 0.3) for height in _TUNES[truth]), gap=0.05)
+        pictures = tuple(DemoPicture(drawing.contour(heights)) for heights in _TUNES.values())
+        return DemoQuestion("pitch", "How does the tune move?", tuple(_TUNES), truth, (clip,), pictures=pictures)
 
-    def ears(truth: str, place: float) -> Question:
-        clip, text = in_turn(panned(hiss(0.9), place, place)), "Which ear gets the hiss? Use headphones."
-        pictures = tuple(Picture(drawing.listener(*sides)) for sides in _EARS.values())
-        return Question("left and right", text, tuple(_EARS), truth, (clip,), pictures=pictures)
+    def ears(truth: str, place: float) -> DemoQuestion:
+        clip, text = in_sequence(panned(hiss(0.9), place, place)), "Which ear gets the hiss? Use headphones."
+        pictures = tuple(DemoPicture(drawing.listener(*sides)) for sides in _EARS.values())
+        return DemoQuestion("left and right", text, tuple(_EARS), truth, (clip,), pictures=pictures)
 
-    def spoiled(question: Question, position: int, image: bytes, fault: str, note: str = "") -> Question:
+    def spoiled(question: DemoQuestion, position: int, image: bytes, fault: str, note: str = "") -> DemoQuestion:
         pictures = list(question.pictures)
-        pictures[position] = Picture(image, fault, note, mended=pictures[position].file)
+        pictures[position] = DemoPicture(image, fault, note, mended=pictures[position].file)
         return replace(question, pictures=tuple(pictures))
 
     yield spoiled(counting(4), 2, drawing.notes(5), "misleading", "It has five notes.")
@@ -69,7 +69,7 @@ def pictured_questions() -> Iterator[Question]:
     yield spoiled(counting(3), 1, drawing.notes(3, side=240), "fits-another", "It repeats the three notes.")
 
 
-def open_image_study(benchmark: Benchmark, questions: Mapping[str, Question], visitor: str) -> Study:
+def open_image_study(benchmark: Benchmark, questions: Mapping[str, DemoQuestion], visitor: str) -> Study:
     study = studies.create_study(COMMAND, benchmark, studies.StudyPlan(studies.free_name("demo-images"), "image", 2))
     units = study.units.count()
     for name, turns in (("Simulated 1", units), ("Simulated 2", units - _ITEMS_LEFT_FOR_THE_VISITOR)):
@@ -80,17 +80,19 @@ def open_image_study(benchmark: Benchmark, questions: Mapping[str, Question], vi
     return study
 
 
-def _simulate(study: Study, person: Person, questions: Mapping[str, Question], turns: int) -> None:
+def _simulate(study: Study, person: Person, questions: Mapping[str, DemoQuestion], turns: int) -> None:
     """Simulate a reviewer who leaves a note where the fault has one, and otherwise uploads the right drawing."""
     actor = Actor(people=(person,))
     reply = answering.next_seat(actor, study.name)
     for turn in range(turns):
-        hold, marks = Hold.objects.get(pk=reply["seat"]), []
-        for position, picture in enumerate(questions[hold.unit.item.source_id].pictures):
+        assignment, marks = Assignment.objects.get(pk=reply["seat"]), []
+        for position, picture in enumerate(questions[assignment.unit.item.source_id].pictures):
             mark: dict[str, Any] = {"image": position, "reasons": [picture.fault]}
             if picture.note:
                 marks.append(mark | {"note": f"(Simulated) {picture.note}"})
             elif picture.fault:
-                sent = attachments.attach(actor, hold.pk, SimpleUploadedFile("mended.png", picture.mended))
+                sent = attachments.attach(actor, assignment.pk, SimpleUploadedFile("mended.png", picture.mended))
                 marks.append(mark | {"replacement": sent.asset_id})
-        reply = answering.submit(actor, hold.pk, Submission({"marks": marks}, seconds=4 + turn % 3 + 8 * len(marks)))
+        reply = answering.submit(
+            actor, assignment.pk, Submission({"marks": marks}, seconds=4 + turn % 3 + 8 * len(marks))
+        )

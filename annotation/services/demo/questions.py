@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from annotation.media.synthesis import Sound, hiss, in_turn, knock, panned, tone, write_wav
+from annotation.media.synthesis import Sound, hiss, in_sequence, knock, panned, tone, write_wav
 
 
 @dataclass(frozen=True)
-class Picture:
+class DemoPicture:
     file: bytes
     fault: str = ""
     """The reason for which a reviewer should mark it."""
@@ -18,7 +18,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Question:
+class DemoQuestion:
     skill: str
     text: str
     options: tuple[str, ...]
@@ -31,17 +31,17 @@ class Question:
     file_fault: str = ""
     option_clips: tuple[Sound, ...] = ()
     """The options' clips, if the options are clips. Their names are then not written."""
-    pictures: tuple[Picture, ...] = ()
+    pictures: tuple[DemoPicture, ...] = ()
 
 
-def _counting(count: int, noun: str, sound: Sound) -> Question:
+def _counting(count: int, noun: str, sound: Sound) -> DemoQuestion:
     numbers = ("Two", "Three", "Four", "Five")
-    return Question(
-        "counting", f"How many {noun} do you hear?", numbers, numbers[count - 2], (in_turn(*[sound] * count),)
+    return DemoQuestion(
+        "counting", f"How many {noun} do you hear?", numbers, numbers[count - 2], (in_sequence(*[sound] * count),)
     )
 
 
-def _sound_questions() -> Iterator[Question]:
+def _sound_questions() -> Iterator[DemoQuestion]:
     for count, noun, sound in [(3, "beeps", tone(660, 0.2)), (5, "knocks", knock()), (2, "beeps", tone(880, 0.12))]:
         yield _counting(count, noun, sound)
     yield _counting(4, "knocks", knock())
@@ -53,18 +53,18 @@ def _sound_questions() -> Iterator[Question]:
         "It stays the same": (440, 440, 440),
     }
     for truth, (start, middle, end) in shapes.items():
-        glide = in_turn(tone(start, 0.9, to_hertz=middle), tone(middle, 0.9, to_hertz=end), gap=0.02)
-        yield Question("pitch", "What does the pitch do?", tuple(shapes), truth, (glide,))
+        glide = in_sequence(tone(start, 0.9, to_hertz=middle), tone(middle, 0.9, to_hertz=end), gap=0.02)
+        yield DemoQuestion("pitch", "What does the pitch do?", tuple(shapes), truth, (glide,))
     for first, second, truth in [(392, 523, "Higher"), (494, 415, "Lower")]:
-        clips = (in_turn(tone(first, 1)), in_turn(tone(second, 1)))
-        yield Question("pitch", "How does this note compare?", ("Higher", "Lower", "The same"), truth, clips)
+        clips = (in_sequence(tone(first, 1)), in_sequence(tone(second, 1)))
+        yield DemoQuestion("pitch", "How does this note compare?", ("Higher", "Lower", "The same"), truth, clips)
 
     sounds = {"A beep": tone(740), "A hiss": hiss(), "A knock": knock()}
     for order, place in [((0, 1, 2), "first"), ((1, 2, 0), "last"), ((2, 0, 1), "first"), ((0, 1, 2), "second")]:
         names = [list(sounds)[index] for index in order]
         truth = names[("first", "second", "last").index(place)]
-        clip = in_turn(*(sounds[name] for name in names), gap=0.45)
-        yield Question("order", f"Which sound comes {place}?", (*sounds, "None of the above"), truth, (clip,))
+        clip = in_sequence(*(sounds[name] for name in names), gap=0.45)
+        yield DemoQuestion("order", f"Which sound comes {place}?", (*sounds, "None of the above"), truth, (clip,))
 
     places = {
         "On the left": (0, 0),
@@ -73,22 +73,22 @@ def _sound_questions() -> Iterator[Question]:
         "Moving from right to left": (1, 0),
     }
     for truth, (start, end) in places.items():
-        clip = in_turn(panned(in_turn(*[hiss(0.25)] * 6, gap=0.08), start, end))
-        yield Question("left and right", "Where is the sound? Use headphones.", tuple(places), truth, (clip,))
+        clip = in_sequence(panned(in_sequence(*[hiss(0.25)] * 6, gap=0.08), start, end))
+        yield DemoQuestion("left and right", "Where is the sound? Use headphones.", tuple(places), truth, (clip,))
 
 
-def _clip_questions() -> Iterator[Question]:
+def _clip_questions() -> Iterator[DemoQuestion]:
     notes = {"C": 262, "E": 330, "G": 392, "B": 494}
-    clips = tuple(in_turn(tone(hertz, 0.8)) for hertz in notes.values())
+    clips = tuple(in_sequence(tone(hertz, 0.8)) for hertz in notes.values())
     for truth in ("E", "G"):
-        reference = (in_turn(*[tone(notes[truth], 0.25)] * 3, gap=0.1),)
-        yield Question(
+        reference = (in_sequence(*[tone(notes[truth], 0.25)] * 3, gap=0.1),)
+        yield DemoQuestion(
             "pitch", "Which option is the same note as this?", tuple(notes), truth, reference, option_clips=clips
         )
 
 
-def _planted_faults() -> Iterator[Question]:
-    def counting(count: int, hertz: int) -> Question:
+def _planted_faults() -> Iterator[DemoQuestion]:
+    def counting(count: int, hertz: int) -> DemoQuestion:
         return _counting(count, "tones", tone(hertz))
 
     yield replace(counting(4, 523), key=1)
@@ -98,17 +98,17 @@ def _planted_faults() -> Iterator[Question]:
     yield replace(counting(5, 698), key=7)
     yield replace(counting(2, 440), file_fault="missing")
     yield replace(counting(3, 466), file_fault="broken")
-    yield Question(
+    yield DemoQuestion(
         "order",
         "Which sound do you hear?",
         ("A beep", "A hiss", "A knock"),
         "A beep",
-        (in_turn(tone(740), hiss()),),
+        (in_sequence(tone(740), hiss()),),
         remark="There is a beep and a hiss, so two options are right.",
     )
 
 
-def write_benchmark(folder: Path, more: Iterable[Question] = ()) -> tuple[Path, dict[str, Question]]:
+def write_benchmark(folder: Path, more: Iterable[DemoQuestion] = ()) -> tuple[Path, dict[str, DemoQuestion]]:
     questions = {
         f"demo-{number:02}": each
         for number, each in enumerate([*_sound_questions(), *_planted_faults(), *_clip_questions(), *more], 1)

@@ -7,7 +7,7 @@ from annotation.domain.outputs import Judgement, SourceOutput
 from annotation.domain.text import letter
 from annotation.models import Benchmark, Run
 from annotation.services.access import COMMAND
-from annotation.services.demo.questions import Question
+from annotation.services.demo.questions import DemoQuestion
 from annotation.services.scoring.runs import RunPlan, add_outputs
 
 LENIENT, STRICT = "Lenient judge (simulated)", "Strict judge (simulated)"
@@ -15,7 +15,7 @@ _SENTENCES = ("The answer is {}.", "I would say **{}**.", "I listened twice. My 
 _HEDGES = ("It is either {} or {}.", "{} or {}. It is hard to say.")
 
 
-def add_runs(benchmark: Benchmark, questions: Mapping[str, Question]) -> Run:
+def add_runs(benchmark: Benchmark, questions: Mapping[str, DemoQuestion]) -> Run:
     """Add the simulated runs, and return the one that has judges."""
 
     def add(name: str, outputs: Iterator[SourceOutput], **protocol: str) -> Run:
@@ -27,7 +27,7 @@ def add_runs(benchmark: Benchmark, questions: Mapping[str, Question]) -> Run:
     return add("Wordy", _wordy(questions, 4))
 
 
-def _heard(question: Question, random: Random, skill: float) -> int:
+def _heard(question: DemoQuestion, random: Random, skill: float) -> int:
     """Pick a simulated model's option. It follows the sound and not the key, which is how a wrong key shows."""
     is_plain = skill and question.key is not None
     if random.random() < skill or is_plain:
@@ -36,7 +36,7 @@ def _heard(question: Question, random: Random, skill: float) -> int:
 
 
 def _terse(
-    questions: Mapping[str, Question], seed: int, skill: float, fallback: int | None = None
+    questions: Mapping[str, DemoQuestion], seed: int, skill: float, fallback: int | None = None
 ) -> Iterator[SourceOutput]:
     random = Random(seed)
     for name, question in questions.items():
@@ -46,7 +46,7 @@ def _terse(
         yield SourceOutput(letter(choice), id=name)
 
 
-def _wordy(questions: Mapping[str, Question], seed: int) -> Iterator[SourceOutput]:
+def _wordy(questions: Mapping[str, DemoQuestion], seed: int) -> Iterator[SourceOutput]:
     random = Random(seed)
     for number, (name, question) in enumerate(questions.items(), 1):
         key = question.options.index(question.truth) if question.key is None else question.key

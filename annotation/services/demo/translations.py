@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from annotation.domain.item import Texts
 from annotation.domain.translations import TermRule
-from annotation.models import Benchmark, GlossaryTerm, Hold, Item, Person, Role, Seat, Study
+from annotation.models import Assignment, Benchmark, GlossaryTerm, Item, Person, Role, Seat, Study
 from annotation.services import people
 from annotation.services.access import COMMAND, Actor
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.planning import studies
 from annotation.services.planning.selection import Selection
 from annotation.services.seats import answering
@@ -102,7 +102,7 @@ def open_translation_study(baseline: Study, visitor: str) -> Study:
 
 
 def _add_translations(benchmark: Benchmark, items: Sequence[Item]) -> None:
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         GlossaryTerm.objects.create(
             benchmark=benchmark, language="de", rule=TermRule.REQUIRED, source="pitch", target="Tonhöhe"
         )
@@ -125,7 +125,7 @@ def _simulate(study: Study, person: Person, language: str) -> None:
     actor, categories = Actor(people=(person,)), {fault.text: fault.category for fault in _FAULTS[language]}
     reply = answering.next_seat(actor, study.name)
     while reply["seat"]:
-        right = _right_rows(Hold.objects.get(pk=reply["seat"]).unit.item, language)
+        right = _right_rows(Assignment.objects.get(pk=reply["seat"]).unit.item, language)
         errors = [
             {"row": row, "start": 0, "end": len(text), "category": categories[text], "severity": "major"}
             for row, text in enumerate(part["text"] for part in reply["turns"] + reply["options"])

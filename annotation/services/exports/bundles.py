@@ -31,7 +31,7 @@ VERSION = 2
 """The bundle format's version. Raise it to stop serving stored bundles. Their rows stay, so outputs still join."""
 
 
-class Role(StrEnum):
+class FileRole(StrEnum):
     DATA = "data"
     MEDIA = "media"
     UNTAGGED = "untagged"
@@ -39,7 +39,7 @@ class Role(StrEnum):
     OTHER = "other"
 
 
-class Member(NamedTuple):
+class BundleFile(NamedTuple):
     name: str
     role: str
     size: int
@@ -59,15 +59,15 @@ class Member(NamedTuple):
 class Export:
     benchmark: Benchmark
     choices: ExportChoices
-    members: Sequence[Member]
+    members: Sequence[BundleFile]
     items: int
     left_out: Mapping[str, int]
     key: str = ""
     """The key of its bundle, if one is stored."""
 
     @property
-    def data_files(self) -> list[Member]:
-        return [member for member in self.members if member.role == Role.DATA]
+    def data_files(self) -> list[BundleFile]:
+        return [member for member in self.members if member.role == FileRole.DATA]
 
 
 def in_memory(packing: Packing, *, with_media: bool) -> Export:
@@ -107,7 +107,9 @@ def stored(benchmark: Benchmark, key: str) -> Export | None:
     if bundle is None or _is_outdated(bundle):
         return None
     members = list(_listed(bundle.members))
-    if any(each.role != Role.MEDIA and not str(each.source).startswith(_folder(benchmark, key)) for each in members):
+    if any(
+        each.role != FileRole.MEDIA and not str(each.source).startswith(_folder(benchmark, key)) for each in members
+    ):
         # Another version built it, and a job still has its key.
         return None
     if bundle.release_id is None:
@@ -123,7 +125,7 @@ def build(packing: Packing, key: str, progress: Progress = no_progress) -> Expor
     clear_away_old(benchmark)
     members = _typed(_members(list(packing.files(key)), folder, progress), packing)
     if packing.choices.is_kept:
-        data_files = [member.name for member in members if member.role == Role.DATA]
+        data_files = [member.name for member in members if member.role == FileRole.DATA]
         texts = {name: [text] for name, text in papers.texts(packing, key, data_files).items()}
         members += _members(_named_freely(texts, members), folder, no_progress)
         listed = ({"name": member.name, "size": member.size, "sha256": member.sha256} for member in members[:])
@@ -149,19 +151,19 @@ def _folder(benchmark: Benchmark, key: str) -> str:
 
 def own_files(members: bytes | memoryview | None) -> list[str]:
     """Return the names of the stored files in a bundle's `members` that belong to no asset."""
-    return [str(member.source) for member in _listed(members) if member.role != Role.MEDIA]
+    return [str(member.source) for member in _listed(members) if member.role != FileRole.MEDIA]
 
 
-def _listed(members: bytes | memoryview | None) -> Iterator[Member]:
-    return map(Member._make, unpacked(members or b""))
+def _listed(members: bytes | memoryview | None) -> Iterator[BundleFile]:
+    return map(BundleFile._make, unpacked(members or b""))
 
 
-def _typed(members: Iterable[Member], packing: Packing) -> list[Member]:
+def _typed(members: Iterable[BundleFile], packing: Packing) -> list[BundleFile]:
     layouts = packing.layouts
     return [m._replace(content_type=layouts[m.name].content_type) if m.name in layouts else m for m in members]
 
 
-def _named_freely(texts: Mapping[str, Iterable[str]], members: Sequence[Member]) -> list[Written | Carried]:
+def _named_freely(texts: Mapping[str, Iterable[str]], members: Sequence[BundleFile]) -> list[Written | Carried]:
     """Return the texts as files, with "earmark-" before any name that one of the benchmark's own files has."""
     taken = {member.name.casefold() for member in members}
 
@@ -172,14 +174,14 @@ def _named_freely(texts: Mapping[str, Iterable[str]], members: Sequence[Member])
     return [written(name, pieces) for name, pieces in texts.items()]
 
 
-def _members(files: Sequence[Written | Carried], folder: str, progress: Progress) -> Iterator[Member]:
+def _members(files: Sequence[Written | Carried], folder: str, progress: Progress) -> Iterator[BundleFile]:
     """Write and measure each file, and yield it as a member. With no folder, what is written stays in memory."""
     carried = asset_facts({file.asset for file in files if isinstance(file, Carried)}, "pk", "size", "crc32")
     assets = {pk: (size, crc32, pk, Asset(sha256=pk).stored_name) for pk, size, crc32 in carried}
     for done, file in enumerate(files):
         progress("Writing files", done, len(files))
         if isinstance(file, Carried):
-            yield Member(file.name, Role.MEDIA, *assets[file.asset])
+            yield BundleFile(file.name, FileRole.MEDIA, *assets[file.asset])
             continue
         with tempfile.TemporaryFile() if folder else io.BytesIO() as draft:
             file.write(draft)
@@ -193,14 +195,14 @@ def _members(files: Sequence[Written | Carried], folder: str, progress: Progress
             yield member._replace(source=folder + member.sha256)
 
 
-def _measured(file: Written, draft: IO[bytes]) -> Member:
+def _measured(file: Written, draft: IO[bytes]) -> BundleFile:
     draft.seek(0)
     digest, crc32 = hashlib.sha256(), 0
     while chunk := draft.read(store.CHUNK_BYTES):
         digest.update(chunk)
         crc32 = zlib.crc32(chunk, crc32)
-    role = Role.DATA if file.is_data else Role.UNTAGGED if file.is_media else Role.OTHER
-    return Member(file.name, role, draft.tell(), crc32, digest.hexdigest(), b"")
+    role = FileRole.DATA if file.is_data else FileRole.UNTAGGED if file.is_media else FileRole.OTHER
+    return BundleFile(file.name, role, draft.tell(), crc32, digest.hexdigest(), b"")
 
 
 def clear_away_old(benchmark: Benchmark) -> None:

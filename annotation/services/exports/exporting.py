@@ -14,7 +14,7 @@ from annotation.services import jobs, log
 from annotation.services.access import Actor, benchmark_for, named
 from annotation.services.destinations import Destination, make_folder
 from annotation.services.exports import bundles, snapshots
-from annotation.services.exports.bundles import Export, Member
+from annotation.services.exports.bundles import BundleFile, Export
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.packing import pack
 from annotation.services.jobs import Progress, no_progress
@@ -74,8 +74,8 @@ def export_to(
     return result
 
 
-def _contents(members: Sequence[Member], progress: Progress) -> Iterator[tuple[str, Iterator[bytes]]]:
-    def chunks(member: Member) -> Iterator[bytes]:
+def _contents(members: Sequence[BundleFile], progress: Progress) -> Iterator[tuple[str, Iterator[bytes]]]:
+    def chunks(member: BundleFile) -> Iterator[bytes]:
         yield from member.read(range(member.size))
 
     for done, member in enumerate(members):
@@ -101,7 +101,7 @@ def request_export(actor: Actor, benchmark_name: str, choices: ExportChoices, *,
     """Return the export or, if it is large, the job that builds it. Equal requests share that job."""
     benchmark = exportable(actor, benchmark_name)
     is_large = not choices.release and benchmark.items.all()[MAX_ROWS_AT_ONCE:].exists()
-    with workload.large_turn(workload.SECONDS_TO_WAIT) if is_large else nullcontext():
+    with workload.one_large_report(workload.SECONDS_TO_WAIT) if is_large else nullcontext():
         result = _export(benchmark, choices, no_progress, with_media=with_media, may_take_long=False)
     if isinstance(result, Export):
         return result

@@ -18,7 +18,7 @@ from annotation.formats.values import as_tags, is_blank
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.lines import Cut, Line
 from annotation.services.exports.neutral_names import ID_LENGTH, neutral_id, neutral_media
-from annotation.services.exports.snapshots import Row, Snapshot
+from annotation.services.exports.snapshots import Snapshot, SnapshotRow
 from annotation.services.exports.untagged_media import Untagged
 from annotation.targets.packing import suffix_of
 
@@ -108,7 +108,7 @@ def _kept_values(snapshot: Snapshot, names: tuple[str, ...]) -> dict[int, dict[s
     return kept
 
 
-def _columns_of(snapshot: Snapshot, row: Row) -> dict[str, Any]:
+def _columns_of(snapshot: Snapshot, row: SnapshotRow) -> dict[str, Any]:
     """Return an item's spare fields, its tags as they are after any edits, and its group."""
     shape = snapshot.shape
     record = shape.layouts[row.source_file].parse(row.source)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from annotation.domain.errors import NotFound
-from annotation.domain.findings import Part, parts_in
+from annotation.domain.findings import RequiredPart, parts_in
 from annotation.domain.item import Content, Media, Texts
 from annotation.domain.option_order import Ties
 from annotation.files.media_paths import is_too_long, with_short_place
 from annotation.formats import blanks
 from annotation.models import Status, TranslationState
 from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, ExportChoices
-from annotation.services.exports.snapshots import Row, Snapshot
+from annotation.services.exports.snapshots import Snapshot, SnapshotRow
 
 OTHER_LANGUAGE = "other-language"
 
@@ -22,7 +22,7 @@ OTHER_LANGUAGE = "other-language"
 class Line:
     """One record of an export."""
 
-    row: Row
+    row: SnapshotRow
     id: str
     language: str
     content: Content
@@ -31,14 +31,14 @@ class Line:
     """The id of the translation that the line is worded in."""
     carried: Mapping[str, Texts] = field(default_factory=dict)
     """The translations that go out with it."""
-    lacking: frozenset[Part] = frozenset()
+    lacking: frozenset[RequiredPart] = frozenset()
     """The parts that are blank by mistake."""
 
 
 @dataclass(frozen=True)
 class Cut:
     lines: Sequence[Line]
-    left_out: Sequence[tuple[Row, str]]
+    left_out: Sequence[tuple[SnapshotRow, str]]
     ties: Mapping[int, Ties] = field(default_factory=dict)
     """By item, what ties its options to their places. Set where a variant moves options."""
 
@@ -88,13 +88,15 @@ def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
     return Cut(lines, left_out)
 
 
-def _blank_parts(snapshot: Snapshot) -> dict[int, frozenset[Part]]:
+def _blank_parts(snapshot: Snapshot) -> dict[int, frozenset[RequiredPart]]:
     """Return what each item lacks, for those that lack something."""
-    said = (blanks.Row(row.source_file, row.source, row.direction, row.source_content) for row in snapshot.rows)
+    said = (
+        blanks.StoredRecord(row.source_file, row.source, row.direction, row.source_content) for row in snapshot.rows
+    )
     return {
         row.item: lacking
         for row, required in zip(snapshot.rows, blanks.required_parts(snapshot.shape, said), strict=True)
-        if (lacking := frozenset(map(Part, required.split())) - parts_in(row.content))
+        if (lacking := frozenset(map(RequiredPart, required.split())) - parts_in(row.content))
     }
 
 
@@ -102,7 +104,7 @@ def _named_by_place(media: Media) -> Media:
     return Media(media.place, media.asset, media.place, media.is_image) if media.place else media
 
 
-def _reason_against(row: Row, choices: ExportChoices, has_translations: bool) -> str:
+def _reason_against(row: SnapshotRow, choices: ExportChoices, has_translations: bool) -> str:
     language = choices.language
     is_translated = language not in ("", EVERY_LANGUAGE, row.language)
     if is_translated and not has_translations:
@@ -121,7 +123,7 @@ def _with_short_places(content: Content) -> Content:
     return content.map_media(with_short_place) if has_long_place else content
 
 
-def _with_places_of_their_own(rows: Sequence[Row]) -> list[Content]:
+def _with_places_of_their_own(rows: Sequence[SnapshotRow]) -> list[Content]:
     """Return the rows' contents, with no path shared by two different files."""
     # An item that kept its clip through a clash shares a path with the new one, and must not go out with that.
     contents = [_with_short_places(row.content) for row in rows]

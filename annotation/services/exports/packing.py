@@ -12,7 +12,7 @@ from typing import IO, Any
 from django.conf import settings
 
 from annotation.domain.errors import BadRecord, Refusal
-from annotation.domain.findings import Part
+from annotation.domain.findings import RequiredPart
 from annotation.domain.item import SourceItem
 from annotation.domain.text import counted
 from annotation.files.json_records import JsonLayout
@@ -177,7 +177,7 @@ def asset_facts(hashes: set[str], *columns: str, **conditions: str) -> Iterator[
 def _obstacle(choices: ExportChoices, line: Line, usable: Mapping[str, StoredMedia]) -> str:
     if lacking := next((media for media in line.content.all_media() if media.asset not in usable), None):
         return f"its file {lacking.path!r} is missing, broken or not checked yet"
-    if blank := line.lacking - ({Part.KEY} if choices.variant.withhold_keys else set()):
+    if blank := line.lacking - ({RequiredPart.KEY} if choices.variant.withhold_keys else set()):
         return f"its {min(blank)} is blank"
     if line.content.stray_key is not None:
         return "its key is not one of its options"

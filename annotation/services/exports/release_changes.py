@@ -14,13 +14,13 @@ from annotation.domain.item import Aspect
 from annotation.models import Decision, Release, ReleaseItem, Revision, Status, Translation
 from annotation.services.batches import batches
 from annotation.services.columns import among, columns_of
-from annotation.services.exports.snapshots import Row, released_rows
+from annotation.services.exports.snapshots import SnapshotRow, released_rows
 
 ADDED, CHANGED, REMOVED = KINDS = ("added", "changed", "removed")
 
 
 @dataclass(slots=True)
-class Entry:
+class ReleaseChange:
     id: str
     item: int
     kind: str
@@ -42,7 +42,7 @@ class Entry:
         return [f"{each.what}: {each.before or '(none)'} → {each.after or '(none)'}" for each in self.changes]
 
 
-class Standing(NamedTuple):
+class ItemPresence(NamedTuple):
     """As much of a Row as it takes to say that an item came or went."""
 
     item: int
@@ -50,19 +50,19 @@ class Standing(NamedTuple):
     status: str = Status.VALIDATED.value
 
 
-Known = Row | Standing
+Known = SnapshotRow | ItemPresence
 
 
 def previous(release: Release) -> Release | None:
     return release.benchmark.releases.filter(number__lt=release.number).order_by("number").last()
 
 
-def counts_of(entries: Sequence[Entry]) -> dict[str, int]:
+def counts_of(entries: Sequence[ReleaseChange]) -> dict[str, int]:
     counts = {kind: sum(entry.kind == kind for entry in entries) for kind in KINDS}
     return counts | {"rekeyed": sum(entry.is_rekeyed for entry in entries)}
 
 
-def as_json(entries: Sequence[Entry]) -> dict[str, Any]:
+def as_json(entries: Sequence[ReleaseChange]) -> dict[str, Any]:
     items = [
         {"id": each.id, "kind": each.kind, "changes": list(map(asdict, each.changes)), "reasons": each.reasons}
         for each in entries
@@ -70,14 +70,16 @@ def as_json(entries: Sequence[Entry]) -> dict[str, Any]:
     return {**counts_of(entries), "items": items}
 
 
-def changes_since(release: Release, earlier: Release | None) -> list[Entry]:
+def changes_since(release: Release, earlier: Release | None) -> list[ReleaseChange]:
     """List the changes since an earlier release or, with none, since the file that this release was made from."""
     if earlier and not (earlier.number or 0) < (release.number or 0):
         raise Refusal(f"Release {earlier.number} is not earlier than release {release.number}.", field="since")
     entries = []
     for ids in batches(_unlike(release, earlier) if earlier else _unlike_the_file(release)):
         now = _standings(release, ids)
-        then = _standings(earlier, ids) if earlier else {pk: Standing(pk, each.source_id) for pk, each in now.items()}
+        then = (
+            _standings(earlier, ids) if earlier else {pk: ItemPresence(pk, each.source_id) for pk, each in now.items()}
+        )
         # Half a benchmark may be left out, and only what is in both has to be read whole.
         in_both = [pk for pk in ids if _is_in(now.get(pk)) and _is_in(then.get(pk))]
         rows = _rows_of(release, in_both)
@@ -111,15 +113,15 @@ def _entries_of(release: Release, item_ids: Sequence[int]) -> QuerySet[ReleaseIt
 
 
 def _standings(release: Release, item_ids: Sequence[int]) -> dict[int, Known]:
-    rows = _entries_of(release, item_ids).order_by("position").values_list(*Standing._fields)
-    return {each.item: each for each in map(Standing._make, rows)}
+    rows = _entries_of(release, item_ids).order_by("position").values_list(*ItemPresence._fields)
+    return {each.item: each for each in map(ItemPresence._make, rows)}
 
 
-def _rows_of(release: Release, item_ids: Sequence[int]) -> dict[int, Row]:
+def _rows_of(release: Release, item_ids: Sequence[int]) -> dict[int, SnapshotRow]:
     return {row.item: row for row in released_rows(_entries_of(release, item_ids))} if item_ids else {}
 
 
-def _as_imported(rows: Mapping[int, Row]) -> dict[int, Row]:
+def _as_imported(rows: Mapping[int, SnapshotRow]) -> dict[int, SnapshotRow]:
     imported = {pk: replace(row, content=row.source_content) for pk, row in rows.items()}
     _restore_uploads(imported)
     return imported
@@ -129,7 +131,9 @@ def _is_in(known: Known | None) -> bool:
     return known is not None and known.status == Status.VALIDATED
 
 
-def _entries(release: Release, earlier: Release | None, then: dict[int, Known], now: dict[int, Known]) -> list[Entry]:
+def _entries(
+    release: Release, earlier: Release | None, then: dict[int, Known], now: dict[int, Known]
+) -> list[ReleaseChange]:
     entries = [entry for pk in now | then for entry in _entry(then.get(pk), now.get(pk))]
     reasons = _Reasons(release, earlier, entries)
     for entry in entries:
@@ -137,21 +141,21 @@ def _entries(release: Release, earlier: Release | None, then: dict[int, Known], 
     return entries
 
 
-def _entry(then: Known | None, now: Known | None) -> Iterator[Entry]:
+def _entry(then: Known | None, now: Known | None) -> Iterator[ReleaseChange]:
     was_in, is_in = _is_in(then), _is_in(now)
     if then and was_in and not is_in:
-        yield Entry(then.source_id, then.item, REMOVED)
+        yield ReleaseChange(then.source_id, then.item, REMOVED)
     elif now and is_in and not was_in:
-        yield Entry(now.source_id, now.item, ADDED)
-    elif isinstance(then, Row) and isinstance(now, Row):
+        yield ReleaseChange(now.source_id, now.item, ADDED)
+    elif isinstance(then, SnapshotRow) and isinstance(now, SnapshotRow):
         renamed = [Change("Id", then.source_id, now.source_id)] * (then.source_id != now.source_id)
         translated = _translation_changes(then, now)
         edits = () if then.content == now.content else changes_between(then.content, now.content)
         if changes := [*renamed, *edits, *translated]:
-            yield Entry(now.source_id, now.item, CHANGED, changes)
+            yield ReleaseChange(now.source_id, now.item, CHANGED, changes)
 
 
-def _translation_changes(then: Row, now: Row) -> Iterator[Change]:
+def _translation_changes(then: SnapshotRow, now: SnapshotRow) -> Iterator[Change]:
     for code in sorted({*then.accepted, *now.accepted}):
         old, new = (row.accepted[code].texts if code in row.accepted else None for row in (then, now))
         if not (old and new):
@@ -161,7 +165,7 @@ def _translation_changes(then: Row, now: Row) -> Iterator[Change]:
             yield from (replace(change, what=f"{change.what} in {code}") for change in changes)
 
 
-def _restore_uploads(rows: Mapping[int, Row]) -> None:
+def _restore_uploads(rows: Mapping[int, SnapshotRow]) -> None:
     """Put each accepted translation back to how it was uploaded, before any edit."""
     for batch in batches(row for row in rows.values() if row.accepted):
         accepted = {row.item: row.accepted for row in batch}
@@ -175,7 +179,7 @@ def _restore_uploads(rows: Mapping[int, Row]) -> None:
 class _Reasons:
     """What people wrote when they edited or decided on one batch of items, up to the time of the release."""
 
-    def __init__(self, release: Release, earlier: Release | None, entries: Sequence[Entry]) -> None:
+    def __init__(self, release: Release, earlier: Release | None, entries: Sequence[ReleaseChange]) -> None:
         self._is_since_import = earlier is None
         self._revisions: dict[int, list[Revision]] = defaultdict(list)
         self._translations: dict[int, list[tuple[int, str, bool, str]]] = defaultdict(list)
@@ -192,7 +196,7 @@ class _Reasons:
         for decision in decisions.filter(**since, **until).order_by("pk"):
             self._decisions[decision.item_id].append(decision)
 
-    def of(self, entry: Entry, then: Known | None, now: Known | None) -> tuple[list[str], list[str]]:
+    def of(self, entry: ReleaseChange, then: Known | None, now: Known | None) -> tuple[list[str], list[str]]:
         if now is None:
             return [Status.REMOVED.label], []
         rulings = self._decisions[entry.item]
@@ -201,7 +205,7 @@ class _Reasons:
                 each.reason for each in rulings if each.ruling == Decision.Ruling.DROP and now.status == Status.DROPPED
             ]
             return [status_in_words(now.status)], drops[-1:]
-        if not (isinstance(then, Row) and isinstance(now, Row)):
+        if not (isinstance(then, SnapshotRow) and isinstance(now, SnapshotRow)):
             before = f"Was left out: {status_in_words(then.status).lower()}" if then else "New in the file"
             return [before], [each.reason for each in rulings[-1:]]
         revisions = [each for each in self._revisions[entry.item] if each.pk <= now.revision]

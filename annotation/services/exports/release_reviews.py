@@ -11,7 +11,7 @@ from annotation.domain.languages import language_name
 from annotation.kinds.base import Figures
 from annotation.models import Acceptance, Benchmark, Dispute, Study
 from annotation.services.access import COMMAND
-from annotation.services.exports.snapshots import Row
+from annotation.services.exports.snapshots import SnapshotRow
 from annotation.services.planning.idle_settings import settings_in_force
 from annotation.services.reporting.reports import report_on
 from annotation.stats.estimate import Estimate
@@ -38,7 +38,7 @@ class Reviews:
             for source in (settled[decision] or {("", "")}) if decision else [study]:
                 self._passed[item].append((*map(intern, (aspect, language, covers, *source)), by, decided or voted))
 
-    def take(self, row: Row, item_ids: Mapping[int, str]) -> list[Review]:
+    def take(self, row: SnapshotRow, item_ids: Mapping[int, str]) -> list[Review]:
         """Return a row's passed reviews. Call it once for each row: they are then forgotten, to save memory."""
         # `asked` is the item that was looked at, which may be another direction.
         facets: dict[Facet, Texts | None] = {QUESTION: None, ILLUSTRATIONS: None}

@@ -21,12 +21,12 @@ from annotation.services.access import Actor, author_of, require_role
 from annotation.services.batches import batches
 from annotation.services.exports import exporting, snapshots
 from annotation.services.exports.choices import ExportChoices
-from annotation.services.exports.release_changes import Entry, changes_since, previous
+from annotation.services.exports.release_changes import ReleaseChange, changes_since, previous
 from annotation.services.exports.release_reviews import Reviews, study_figures
-from annotation.services.exports.snapshots import Row, Snapshot
+from annotation.services.exports.snapshots import Snapshot, SnapshotRow
 from annotation.services.items import browsing
 from annotation.services.jobs import Progress
-from annotation.services.locks import turn
+from annotation.services.locks import short_transaction
 from annotation.services.memory import building_much, give_memory_back
 from annotation.services.rows import WORTH_ANALYSING, analyse, insert
 from annotation.services.settling import read_settled
@@ -67,7 +67,7 @@ def summary_of(release: Release) -> dict[str, Any]:
     }
 
 
-def compared(release: Release, since: str) -> tuple[Release | None, list[Entry]]:
+def compared(release: Release, since: str) -> tuple[Release | None, list[ReleaseChange]]:
     """Return the earlier release and the changes. `since`: a number, "import", or empty for whichever came before."""
     if since in ("", "import"):
         earlier = None if since else previous(release)
@@ -150,13 +150,13 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     for batch in batches(enumerate(rows), 2000):
         progress("Freezing items", batch[0][0], len(rows))
         entries = [_entry(position, row) for position, row in batch]
-        with turn(benchmark.pk):
+        with short_transaction(benchmark.pk):
             if not Release.objects.filter(pk=release.pk).exists():
                 break
             insert(ReleaseItem, _ENTRY + _IN_BRIEF, entries, release=release)
     if len(rows) >= WORTH_ANALYSING:
         analyse(ReleaseItem)
-    with turn(benchmark.pk):
+    with short_transaction(benchmark.pk):
         # A worker that was given up for dead may have finished it after all.
         finished = job.releases.filter(number__isnull=False).first()
         if finished is None:
@@ -183,13 +183,13 @@ def _discard_unfinished(job: Job, benchmark: Benchmark) -> None:
     """Delete the unfinished releases that other attempts at the job have written."""
     entries = ReleaseItem.objects.filter(release__in=job.releases.filter(number=None))
     for batch in batches(list(entries.values_list("pk", flat=True)), 2000):
-        with turn(benchmark.pk):
+        with short_transaction(benchmark.pk):
             ReleaseItem.objects.filter(pk__in=batch).delete()
-    with turn(benchmark.pk):
+    with short_transaction(benchmark.pk):
         job.releases.filter(number=None).delete()
 
 
-def _lack(row: Row, plan: ReleasePlan) -> str:
+def _lack(row: SnapshotRow, plan: ReleasePlan) -> str:
     """Return a status for the first requirement that a validated item fails, or "validated" if it meets all."""
     passed = {review["kind"] for review in row.reviews if review["aspect"] == Aspect.QUESTION}
     # Images are accepted in every validated item, and translations are required by language.
@@ -198,7 +198,7 @@ def _lack(row: Row, plan: ReleasePlan) -> str:
     return next((f"lacks-{name}" for name in (*kinds, *languages)), Status.VALIDATED.value)
 
 
-def _entry(position: int, row: Row) -> tuple[Any, ...]:
+def _entry(position: int, row: SnapshotRow) -> tuple[Any, ...]:
     translations = {code: (each.pk, each.state) for code, each in row.translations.items()}
     texts = map(json.dumps, (row.frozen(), translations, row.reviews))
     digest = number_for(json.dumps([row.source_id, row.revision, row.status, translations]))

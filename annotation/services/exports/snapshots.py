@@ -12,7 +12,7 @@ from django.db.models import Case, F, Q, QuerySet, When
 
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Texts, instance_of
-from annotation.formats.shapes import Shape, Source
+from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Item, Release, ReleaseItem, Translation, TranslationState
 from annotation.services.batches import batches
 from annotation.services.imports.versions import shape_of
@@ -28,7 +28,7 @@ class Translated(NamedTuple):
 
 
 @dataclass(slots=True)
-class Row:
+class SnapshotRow:
     """One item of a snapshot. An export holds one for every item, so it is kept small."""
 
     item: int
@@ -56,8 +56,8 @@ class Row:
         return instance_of(self.source_id, self.group, self.direction)
 
     @property
-    def record(self) -> Source:
-        return Source(self.source_file, self.source, [option.id for option in self.source_content.options])
+    def record(self) -> SourceRecord:
+        return SourceRecord(self.source_file, self.source, [option.id for option in self.source_content.options])
 
     @property
     def accepted(self) -> dict[str, Translated]:
@@ -74,7 +74,7 @@ class Snapshot:
     benchmark: Benchmark
     file_name: str
     shape: Shape
-    rows: list[Row]
+    rows: list[SnapshotRow]
     release: Release | None = None
 
 
@@ -120,7 +120,7 @@ def as_released(release: Release) -> Snapshot:
     return Snapshot(release.benchmark, release.file_name, shape, list(released_rows(release.entries.all())), release)
 
 
-def released_rows(entries: QuerySet[ReleaseItem]) -> Iterator[Row]:
+def released_rows(entries: QuerySet[ReleaseItem]) -> Iterator[SnapshotRow]:
     """Yield the rows of a release's entries, in order. Nothing may be written until the last has been read."""
     columns = ("item", "revision", "revision__data", "status", "record", "translations", "reviews")
     for batch in batches(entries.order_by("position").values_list(*columns).iterator(_ROWS_AT_ONCE)):
@@ -135,12 +135,16 @@ def released_rows(entries: QuerySet[ReleaseItem]) -> Iterator[Row]:
             yield row
 
 
-def _row(item: int, revision: int, own: Mapping[str, Translated], data: Any, source_data: Any, *texts: str) -> Row:
+def _row(
+    item: int, revision: int, own: Mapping[str, Translated], data: Any, source_data: Any, *texts: str
+) -> SnapshotRow:
     content = Content.from_json(data)
     status, source_id, source, *recurring = texts
     said = content if source_data is None else Content.from_json(source_data)
     file, language, group, direction = map(intern, recurring)
-    return Row(item, revision, content, said, intern(status), source_id, source, file, language, group, direction, own)
+    return SnapshotRow(
+        item, revision, content, said, intern(status), source_id, source, file, language, group, direction, own
+    )
 
 
 def _texts(turns: Sequence[str], options: Mapping[str, str]) -> Texts:

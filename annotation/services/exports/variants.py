@@ -16,7 +16,7 @@ from annotation.kinds.alterations import remaining_options, survives, with_input
 from annotation.models import TranslationState
 from annotation.services.exports.choices import Variant
 from annotation.services.exports.lines import Cut, Line
-from annotation.services.exports.snapshots import Row
+from annotation.services.exports.snapshots import SnapshotRow
 from annotation.stats.sampling import seeded_order
 
 UNSUITED = "unsuited-to-variant"
@@ -71,13 +71,13 @@ def unmoved_in_words(cut: Cut) -> Iterator[str]:
         )
 
 
-def _ties(row: Row) -> Ties:
+def _ties(row: SnapshotRow) -> Ties:
     fresh = {code: each.texts for code, each in row.translations.items() if each.state != TranslationState.STALE}
     return ties_of(row.content, row.language, fresh)
 
 
-def _require_movable(rows: Mapping[int, Row], ties: Mapping[int, Ties], variant: Variant) -> None:
-    def can_move(row: Row) -> bool:
+def _require_movable(rows: Mapping[int, SnapshotRow], ties: Mapping[int, Ties], variant: Variant) -> None:
+    def can_move(row: SnapshotRow) -> bool:
         return ties[row.item].is_free if variant.balance else ties[row.item].lets_any_move(len(row.content.options))
 
     with_options = [row for row in rows.values() if row.content.options]
@@ -120,7 +120,7 @@ def _orders(item_id: str, content: Content, ties: Ties, count: int, seed: int) -
 
 
 def _balanced(
-    rows: Sequence[Row], asked: Mapping[int, Content], ties: Mapping[int, Ties], seed: int
+    rows: Sequence[SnapshotRow], asked: Mapping[int, Content], ties: Mapping[int, Ties], seed: int
 ) -> dict[int, Content]:
     """Spread the keys evenly: each changes places with the option in the position that has fewest keys so far.
 

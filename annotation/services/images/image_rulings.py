@@ -10,12 +10,12 @@ from annotation.domain.errors import Refusal
 from annotation.domain.facets import ILLUSTRATIONS
 from annotation.domain.illustrations import Illustration, illustrations_of
 from annotation.domain.item import Media
-from annotation.domain.marks import Mark, marks_in
+from annotation.domain.marks import ImageMark, marks_in
 from annotation.domain.text import require_storable
 from annotation.files.media_paths import successor
 from annotation.models import Decision, Item, Role
 from annotation.services.access import Actor, require_role
-from annotation.services.images.image_states import Standing, note_sent_back, standings_of
+from annotation.services.images.image_states import ImageStanding, note_sent_back, standings_of
 from annotation.services.items import assets, decisions, editing
 from annotation.services.items.revisions import add_revision
 from annotation.services.items.votes import Vote
@@ -23,7 +23,7 @@ from annotation.services.store_lock import keeping_files
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidateImage:
     """An image that could take the present one's place."""
 
     media: Media
@@ -32,12 +32,12 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Case:
+class ImageReviews:
     """All that was said of one image."""
 
-    standing: Standing
-    verdicts: Sequence[tuple[Vote, Mark | None]]
-    candidates: Sequence[Candidate]
+    standing: ImageStanding
+    verdicts: Sequence[tuple[Vote, ImageMark | None]]
+    candidates: Sequence[CandidateImage]
 
     @property
     def marked(self) -> int:
@@ -62,7 +62,7 @@ class Orders:
     """The images to send back, each with a note, which may be empty."""
 
 
-def cases_of(item: Item, votes: Sequence[Vote]) -> list[Case]:
+def cases_of(item: Item, votes: Sequence[Vote]) -> list[ImageReviews]:
     said = [
         (vote, image, marks_in(vote.answer.data).get(image.spot))
         for vote in votes
@@ -74,16 +74,18 @@ def cases_of(item: Item, votes: Sequence[Vote]) -> list[Case]:
         present, candidates = standing.image, {}
         here = [(vote, image, mark) for vote, image, mark in said if image.spot == present.spot]
         for vote, image, mark in here:
-            candidates[image.media.asset] = Candidate(image.media, None)
+            candidates[image.media.asset] = CandidateImage(image.media, None)
             if mark and mark.replacement:
-                candidates.setdefault(mark.replacement.asset, Candidate(mark.replacement, vote))
+                candidates.setdefault(mark.replacement.asset, CandidateImage(mark.replacement, vote))
         verdicts = [(vote, mark) for vote, image, mark in here if image.identity == present.identity]
-        cases.append(Case(standing, verdicts, [c for asset, c in candidates.items() if asset != present.media.asset]))
+        cases.append(
+            ImageReviews(standing, verdicts, [c for asset, c in candidates.items() if asset != present.media.asset])
+        )
     return cases
 
 
 @keeping_files()
-def rule(actor: Actor, item: Item, verdict: decisions.Verdict, orders: Orders) -> Decision | None:
+def rule(actor: Actor, item: Item, verdict: decisions.DecisionRequest, orders: Orders) -> Decision | None:
     """Carry out the orders as a ruling. If no review has finished, only replacing images is an edit, not a decision."""
     require_role(actor, item.benchmark_id, Role.ADJUDICATOR)
     reason, before = editing.clean_reason(verdict.reason), item.current.content

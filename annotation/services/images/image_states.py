@@ -12,7 +12,7 @@ from annotation.checks.similar_images import similar_pairs
 from annotation.domain.facets import ILLUSTRATIONS
 from annotation.domain.findings import Subject
 from annotation.domain.illustrations import Illustration, illustrations_of, new_since
-from annotation.domain.marks import REASONS, Mark, marks_in
+from annotation.domain.marks import REASONS, ImageMark, marks_in
 from annotation.kinds import kinds_reviewing
 from annotation.models import Acceptance, Asset, Benchmark, Dispute, Finding, Item, Seat, SentBack, Unit
 from annotation.services.items.assets import assets_of
@@ -33,12 +33,12 @@ class ImageState(models.TextChoices):
 
 
 @dataclass(frozen=True)
-class Standing:
+class ImageStanding:
     item: Item
     image: Illustration
     asset: Asset | None
     state: ImageState
-    marks: Sequence[Mark]
+    marks: Sequence[ImageMark]
     """The reviewers' marks that wait for a decision."""
     sent_back: SentBack | None
     findings: Sequence[str]
@@ -101,14 +101,14 @@ def finding_counts(benchmark: Benchmark) -> dict[str, int]:
     return dict(found.values_list("code").annotate(Count("pk")).order_by("code"))
 
 
-def narrowed(standings: Sequence[Standing], state: str, finding: str) -> list[Standing]:
+def narrowed(standings: Sequence[ImageStanding], state: str, finding: str) -> list[ImageStanding]:
     """Keep the images that match the filter. Where none of an item's does, as for a clip's finding, keep them all."""
     fitting = [each for each in standings if state in ("", each.state) and finding in ("", *each.findings)]
     spoken_for, kept = {each.item for each in fitting}, set(map(id, fitting))
     return [each for each in standings if id(each) in kept or each.item not in spoken_for]
 
 
-def standings_of(items: Sequence[Item]) -> list[Standing]:
+def standings_of(items: Sequence[Item]) -> list[ImageStanding]:
     """Return the standing of every image in one batch of items, whose revisions must be loaded."""
     accepted = set(Item.objects.filter(having_state()[ImageState.ACCEPTED], pk__in=[i.pk for i in items]).only("pk"))
     disputes = Dispute.objects.filter(item__in=items, decision=None, **ILLUSTRATIONS.fields)
@@ -133,13 +133,15 @@ def standings_of(items: Sequence[Item]) -> list[Standing]:
                 ImageState.NEW: image.spot in new,
                 ImageState.UNMARKED: item.pk in disputed or any(returned.values()) or before,
             }
-            state = next((state for state, holds in conditions.items() if holds), ImageState.WAITING)
+            state = next((state for state, assignments in conditions.items() if assignments), ImageState.WAITING)
             codes = [code for code in FINDINGS if (image.spot, code) in noticed and (item.pk, code) in findings]
-            standings.append(Standing(item, image, assets.get(image.media.identity), state, against, sent_back, codes))
+            standings.append(
+                ImageStanding(item, image, assets.get(image.media.identity), state, against, sent_back, codes)
+            )
     return standings
 
 
-def note_sent_back(item: Item, wanted: Sequence[Standing], notes: Mapping[str, str]) -> None:
+def note_sent_back(item: Item, wanted: Sequence[ImageStanding], notes: Mapping[str, str]) -> None:
     """Record these, and no others, as the item's images to regenerate. Callers hold the benchmark's lock."""
     item.sent_back.all().delete()
     SentBack.objects.bulk_create(
@@ -154,7 +156,7 @@ def note_sent_back(item: Item, wanted: Sequence[Standing], notes: Mapping[str, s
     )
 
 
-def carry_over(item: Item, before: Sequence[Standing]) -> None:
+def carry_over(item: Item, before: Sequence[ImageStanding]) -> None:
     """Keep marked or sent-back images that are still there as sent back, since a new round ends their dispute."""
     present = {(image.spot, image.media.identity) for image in illustrations_of(item.current.content)}
     kept = (each for each in before if (each.image.spot, each.image.media.identity) in present)
@@ -170,9 +172,9 @@ def _returned() -> QuerySet[Unit]:
     )
 
 
-def _marks_in(disputes: QuerySet[Dispute]) -> Mapping[tuple[int, object], list[Mark]]:
+def _marks_in(disputes: QuerySet[Dispute]) -> Mapping[tuple[int, object], list[ImageMark]]:
     """Return the marks behind these disputes, by item and the image's identity."""
-    found: dict[tuple[int, object], list[Mark]] = defaultdict(list)
+    found: dict[tuple[int, object], list[ImageMark]] = defaultdict(list)
     for response in responses_in(Seat.objects.filter(unit__in=disputes.values("unit"))).values():
         marks = marks_in(response.data)
         for image in illustrations_of(response.content):

@@ -16,7 +16,7 @@ from annotation.domain.illustrations import Upload, illustrations_of
 from annotation.domain.marks import marks_in
 from annotation.files.media_paths import successor
 from annotation.kinds import kinds_reviewing
-from annotation.models import Benchmark, Decision, Item, Job, Leftover, Role, Seat
+from annotation.models import Benchmark, Decision, Item, Job, OrphanedFile, Role, Seat
 from annotation.services import jobs, uploads
 from annotation.services.access import Actor, author_of, require_role
 from annotation.services.batches import batches
@@ -26,17 +26,17 @@ from annotation.services.imports import intake
 from annotation.services.items import assets, editing
 from annotation.services.items.revisions import add_revision
 from annotation.services.jobs import Pause, Progress, no_progress
-from annotation.services.locks import turn
+from annotation.services.locks import short_transaction
 from annotation.services.seats.responses import responses_in
 from annotation.services.store_lock import keeping_files
 
 PREVIEW = "images"
 _LISTS = ("changes", "kept_accepted", "kept_proposals")
-_ITEMS_IN_A_TURN = 20
+_ITEMS_PER_TRANSACTION = 20
 
 
 @dataclass(frozen=True)
-class Leave:
+class ImagePermissions:
     """What an upload may do only when it is asked to."""
 
     replace_accepted: bool = False
@@ -44,7 +44,7 @@ class Leave:
 
 
 @dataclass(frozen=True)
-class Change:
+class ImageChange:
     item: int
     id: str
     option: str
@@ -67,9 +67,9 @@ class Outcome:
     """Why each unused file was not used, by its name."""
     images: int = 0
     items: int = 0
-    changes: list[Change] = field(default_factory=list)
-    kept_accepted: list[Change] = field(default_factory=list)
-    kept_proposals: list[Change] = field(default_factory=list)
+    changes: list[ImageChange] = field(default_factory=list)
+    kept_accepted: list[ImageChange] = field(default_factory=list)
+    kept_proposals: list[ImageChange] = field(default_factory=list)
 
 
 def start_upload(actor: Actor, benchmark: Benchmark, archive: UploadedFile[bytes]) -> Job:
@@ -80,7 +80,7 @@ def start_upload(actor: Actor, benchmark: Benchmark, archive: UploadedFile[bytes
 def run_upload_job(job: Job, progress: Progress) -> dict[str, Any]:
     """Pause with a preview. Once `go_on` has recorded what was shown, apply that."""
     assert job.benchmark is not None
-    leave, shown = Leave(**job.arguments.get("leave", {})), job.arguments.get("shown")
+    leave, shown = ImagePermissions(**job.arguments.get("leave", {})), job.arguments.get("shown")
     with uploads.fetched(job) as files:
         source = (author_of(job), job.benchmark, files["images"], leave, progress, uploads.zip_encoding_of(job))
         result = asdict(upload(*source, dry_run=shown is None, shown=shown))
@@ -89,7 +89,7 @@ def run_upload_job(job: Job, progress: Progress) -> dict[str, Any]:
     return result
 
 
-def go_on(actor: Actor, job: Job, leave: Leave) -> None:
+def go_on(actor: Actor, job: Job, leave: ImagePermissions) -> None:
     """Apply an upload that was previewed. A second click finds it gone on, and does nothing."""
     assert job.benchmark_id is not None
     require_role(actor, job.benchmark_id, Role.OWNER)
@@ -98,7 +98,7 @@ def go_on(actor: Actor, job: Job, leave: Leave) -> None:
 
 def shown_in(preview: Mapping[str, Any]) -> list[str]:
     """Name each change that a preview listed, so that applying it can do nothing else."""
-    return [_name(Change(**each)) for name in _LISTS for each in preview[name]]
+    return [_name(ImageChange(**each)) for name in _LISTS for each in preview[name]]
 
 
 @keeping_files()
@@ -106,7 +106,7 @@ def upload(
     actor: Actor,
     benchmark: Benchmark,
     path: Path,
-    leave: Leave,
+    leave: ImagePermissions,
     progress: Progress = no_progress,
     zip_encoding: str = "",
     *,
@@ -123,10 +123,10 @@ def upload(
     by_item: dict[int, dict[object, str]] = defaultdict(dict)
     for (item_id, identity), name in matches.claims.items():
         by_item[item_id] |= {identity: name} if name in stored else {}
-    for done, batch in enumerate(batches(sorted(by_item), _ITEMS_IN_A_TURN)):
-        progress("Comparing images" if dry_run else "Replacing images", _ITEMS_IN_A_TURN * done, len(by_item))
+    for done, batch in enumerate(batches(sorted(by_item), _ITEMS_PER_TRANSACTION)):
+        progress("Comparing images" if dry_run else "Replacing images", _ITEMS_PER_TRANSACTION * done, len(by_item))
         # Under the lock, since a reviewer may accept an image at any moment.
-        with turn(benchmark.pk):
+        with short_transaction(benchmark.pk):
             items = Item.objects.filter(pk__in=batch)
             accepted = set(items.filter(having_state()[ImageState.ACCEPTED]).values_list("pk", flat=True))
             proposed = _with_waiting_proposals(batch)
@@ -134,7 +134,7 @@ def upload(
                 replacing.replace_in(item, by_item[item.pk], item.pk in accepted, item.pk in proposed)
     # The sweep removes those that nothing uses.
     spare = {each.asset for each in stored.values()} - {each.new for each in outcome.changes if not dry_run}
-    Leftover.objects.bulk_create(Leftover(name=asset, is_asset=True) for asset in spare)
+    OrphanedFile.objects.bulk_create(OrphanedFile(name=asset, is_asset=True) for asset in spare)
     outcome.unused = dict(sorted(outcome.unused.items()))
     return outcome
 
@@ -143,7 +143,7 @@ def upload(
 class _Replacing:
     actor: Actor
     stored: Mapping[str, Upload]
-    leave: Leave
+    leave: ImagePermissions
     shown: Collection[str] | None
     outcome: Outcome
 
@@ -156,7 +156,7 @@ class _Replacing:
         for image, name in ((image, files[identity]) for identity, image in images.items() if identity in files):
             old, file = image.media, self.stored[name]
             about = (item.pk, item.source_id, image.label, image.option.text, old.path, name, old.asset, file.asset)
-            change = Change(*about, is_accepted, has_proposal)
+            change = ImageChange(*about, is_accepted, has_proposal)
             if self.shown is not None and _name(change) not in self.shown:
                 outcome.unused[name] = f"Item {item.source_id} changed after the preview. Look at it, and upload again."
             elif is_accepted and not self.leave.replace_accepted:
@@ -179,7 +179,7 @@ class _Replacing:
         outcome.images, outcome.items = outcome.images + len(changes), outcome.items + 1
 
 
-def _name(change: Change) -> str:
+def _name(change: ImageChange) -> str:
     return f"{change.item} {change.option} {change.old} {change.new} {change.is_accepted} {change.closes_proposal}"
 
 
@@ -197,7 +197,7 @@ def _stored(matches: Matches, progress: Progress) -> dict[str, Upload]:
 
 def _with_waiting_proposals(item_ids: Sequence[int]) -> set[int]:
     """Return the items with a reviewer's replacement that waits for the other reviewers or for the adjudicator."""
-    seats = Seat.objects.filter(unit__item__in=item_ids, unit__is_superseded=False, hold__applied=None)
+    seats = Seat.objects.filter(unit__item__in=item_ids, unit__is_superseded=False, assignment__applied=None)
     reviews = responses_in(seats.filter(study__kind_name__in=kinds_reviewing(ILLUSTRATIONS.aspect)))
     decisions = Decision.objects.filter(item__in=item_ids, ruling__in=Decision.SETTLING, **ILLUSTRATIONS.fields)
     weighed = dict(decisions.values_list("item").annotate(Max("last_answer")).order_by())

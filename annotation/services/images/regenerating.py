@@ -11,8 +11,8 @@ from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
 from annotation.services.images.image_states import (
     FINDINGS,
+    ImageStanding,
     ImageState,
-    Standing,
     having_state,
     in_state,
     standings_of,
@@ -21,7 +21,7 @@ from annotation.services.images.image_states import (
 COLUMNS = ("id", "option", "text", "question", "path", "file", "state", "reasons", "notes")
 
 
-def to_regenerate(actor: Actor, benchmark: Benchmark, *, with_findings: bool = False) -> Iterator[Standing]:
+def to_regenerate(actor: Actor, benchmark: Benchmark, *, with_findings: bool = False) -> Iterator[ImageStanding]:
     """Return the images that were sent back or marked and, on request, unaccepted ones that have a finding."""
     require_role(actor, benchmark.pk, Role.OWNER)
     having = having_state()
@@ -44,7 +44,7 @@ def as_csv(rows: Sequence[Mapping[str, str]]) -> bytes:
     return inert_csv([COLUMNS, *([row[column] for column in COLUMNS] for row in rows)]).encode("utf-8-sig")
 
 
-def _row(each: Standing) -> dict[str, str]:
+def _row(each: ImageStanding) -> dict[str, str]:
     image, item = each.image, each.item
     file = own_name(item.source_id, image.label) + ".png"
     reasons, notes = "; ".join([*each.reasons, *each.findings]), "\n".join(each.notes)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from annotation.domain.errors import BadFile, Refusal
 from annotation.domain.illustrations import illustrations_of
-from annotation.files.image_names import Names, Target, is_present_name, own_name
+from annotation.files.image_names import ImageSlot, Names, is_present_name, own_name
 from annotation.files.media_paths import is_hidden, with_wrappers
 from annotation.models import Benchmark, Revision
 from annotation.services.batches import batches
@@ -18,7 +18,7 @@ from annotation.services.jobs import Progress
 
 Place = tuple[int, tuple[str, str, str]]
 """An item's id, and the identity of one of its images."""
-_Groups = Sequence[Sequence[Target[Place]]]
+_Groups = Sequence[Sequence[ImageSlot[Place]]]
 _History = set[tuple[int, str, str | None]]
 """Each image that an item has or had: the item's id, the spot and the file's hash."""
 
@@ -65,7 +65,7 @@ def match_files(benchmark: Benchmark, folder: Path, upload_name: str, progress: 
     return matches
 
 
-def _targets(benchmark: Benchmark) -> list[Target[Place]]:
+def _targets(benchmark: Benchmark) -> list[ImageSlot[Place]]:
     having = having_state()
     faulty = in_state(benchmark.items.filter(having[ImageState.SENT_BACK] | having[ImageState.MARKED]), "")
     standings = (each for batch in batches(faulty) for each in standings_of(batch))
@@ -73,7 +73,7 @@ def _targets(benchmark: Benchmark) -> list[Target[Place]]:
     wanted = {(each.item.pk, each.image.spot) for each in standings if each.sent_back or each.marks}
     rows = pictured(benchmark.items.all()).values_list("pk", "source_id", "revision__data").iterator()
     targets = [
-        Target((pk, image.identity), own_name(name, image.label), image.media.path, (pk, image.spot) in wanted)
+        ImageSlot((pk, image.identity), own_name(name, image.label), image.media.path, (pk, image.spot) in wanted)
         for pk, name, data in rows
         for image in illustrations_of(Revision(data=data).content)
     ]

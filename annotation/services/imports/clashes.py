@@ -10,7 +10,7 @@ from annotation.services.access import Actor, require_role
 from annotation.services.items.editing import require_unchanged
 from annotation.services.items.history import clash_of
 from annotation.services.items.revisions import add_revision
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 
 
 def open_clashes(benchmark: Benchmark) -> list[tuple[Item, list[Change]]]:
@@ -22,7 +22,7 @@ def open_clashes(benchmark: Benchmark) -> list[tuple[Item, list[Change]]]:
 def settle(actor: Actor, item: Item, base: int, *, take_file: bool) -> None:
     """Settle a clash: take the file's version or keep the edit. `base` is the revision number that the owner saw."""
     require_role(actor, item.benchmark_id, Role.OWNER)
-    with writing(item.benchmark_id):
+    with lock_benchmark(item.benchmark_id):
         require_unchanged(item, base)
         item.refresh_from_db(fields=["clashed_at", "source_data", "source_file"])
         if not clash_of(item):

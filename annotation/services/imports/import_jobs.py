@@ -7,13 +7,13 @@ from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.item import Content
 from annotation.files.text import clean_encoding
 from annotation.formats.mapping import UnclearTable
-from annotation.formats.table import Table
+from annotation.formats.table import TableFormat
 from annotation.models import Asset, Benchmark, Job, Role
 from annotation.services import jobs, uploads
 from annotation.services.access import Actor, author_of, named, require_admin, require_role
 from annotation.services.confirming import Unconfirmed, require_confirmed
 from annotation.services.imports import intake, previews
-from annotation.services.imports.importing import Arrival, ImportChoices, Stale, Summary, arriving
+from annotation.services.imports.importing import ImportChoices, ReadBenchmark, Stale, Summary, arriving
 from annotation.services.imports.versions import stored_media
 from annotation.services.jobs import Pause, Progress
 from annotation.services.memory import building_much
@@ -48,7 +48,7 @@ def run_import_job(job: Job, progress: Progress) -> Summary:
             arriving(choices, job.benchmark, files["data"], files.get("media"), progress) as arrival,
         ):
             layout = arrival.data.shape.format
-            if isinstance(layout, Table) and not job.arguments.get("is_mapped"):
+            if isinstance(layout, TableFormat) and not job.arguments.get("is_mapped"):
                 mapping, columns = asdict(layout.mapping), arrival.data.columns
                 facts = {"items": len(arrival.data.entries), "notes": arrival.data.notes, "sample": _sample(arrival)}
                 raise Pause(step=MAPPING, columns=columns, mapping=mapping, **facts)
@@ -112,7 +112,7 @@ def sampled_asset(job: Job, sha256: str) -> Asset:
     return asset
 
 
-def _sample(arrival: Arrival) -> list[dict[str, Any]]:
+def _sample(arrival: ReadBenchmark) -> list[dict[str, Any]]:
     items = previews.sample_of(arrival.data.items)
     wanted = {media.path for item in items for media in item.content.all_media()}
     # Every path takes part, so that each file goes to the path that the import would give it to.

@@ -20,7 +20,7 @@ from annotation.formats import format_named
 from annotation.formats.choices import KeyStyle
 from annotation.formats.folders import read_folder
 from annotation.formats.reading import DataSet, ReadChoices, read_data_file
-from annotation.formats.table import Table
+from annotation.formats.table import TableFormat
 from annotation.models import Asset, Benchmark, Finding, Item, Job, Rendering, Revision, Tag, Translation
 from annotation.services import jobs, log
 from annotation.services.access import Actor, named, require_admin
@@ -30,7 +30,7 @@ from annotation.services.imports import intake, lost_files, previews
 from annotation.services.imports.losses import warning_of_loss
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.switching import switch
-from annotation.services.imports.versions import Plan, has_labels_in_texts, shape_of
+from annotation.services.imports.versions import VersionPlan, has_labels_in_texts, shape_of
 from annotation.services.items.browsing import translated_languages
 from annotation.services.jobs import Progress, no_progress
 from annotation.services.memory import building_much
@@ -77,7 +77,7 @@ class Stale(Refusal):
 
 
 @dataclass(frozen=True)
-class Arrival:
+class ReadBenchmark:
     """A file that has been read and can be imported."""
 
     choices: ImportChoices
@@ -94,7 +94,7 @@ class Arrival:
 
     def preview(self, stock: intake.Stock) -> Summary:
         self.progress("Comparing", 0, 0)
-        plan = Plan(self.benchmark, self.data, stock, self.language)
+        plan = VersionPlan(self.benchmark, self.data, stock, self.language)
         findings = previews.findings_of(plan.outcome(), self.data.shape.format.scorer, stock, self.progress)
         findings = translation_counts.after_import(self.benchmark, plan, findings)
         warning = warning_of_loss(self.benchmark, self.data, stock)
@@ -137,11 +137,11 @@ class Arrival:
             return summary | {"findings": translation_counts.all_finding_counts(benchmark)}
         raise Refusal("People kept editing the items that this version changes. Pause their studies, and try again.")
 
-    def _stage(self, staging: Staging, stock: intake.Stock) -> Plan:
+    def _stage(self, staging: Staging, stock: intake.Stock) -> VersionPlan:
         self.progress("Saving items", 0, len(self.data.entries))
         if self.benchmark:
             self.benchmark.refresh_from_db()
-        plan = Plan(self.benchmark, self.data, stock, self.language)
+        plan = VersionPlan(self.benchmark, self.data, stock, self.language)
         for steps in plan.steps():
             staging.add(steps)
             self.progress("Saving items", steps[-1].position + 1, len(self.data.entries))
@@ -151,7 +151,7 @@ class Arrival:
             recheck_recurring(staging.benchmark, translated_languages(staging.benchmark))
         return plan
 
-    def _switched(self, staging: Staging, plan: Plan, watch: Watch, facts: dict[str, Any]) -> Benchmark:
+    def _switched(self, staging: Staging, plan: VersionPlan, watch: Watch, facts: dict[str, Any]) -> Benchmark:
         benchmark = staging.benchmark
         switch(staging, plan, watch.changed())
         watch.note_switch()
@@ -166,10 +166,10 @@ class Arrival:
             message = f"Someone has just imported another benchmark as {self.choices.name!r}. Choose another name."
             raise Refusal(message, field="name") from error
 
-    def _summary(self, plan: Plan) -> Summary:
+    def _summary(self, plan: VersionPlan) -> Summary:
         layout = self.data.shape.format
         summary: Summary = {"format": layout.name, **plan.counts(), "notes": self.data.notes}
-        if isinstance(layout, Table):
+        if isinstance(layout, TableFormat):
             mapping = layout.mapping
             summary["mapping"] = {name: ", ".join(columns) for name, columns in mapping.columns.items() if columns}
             if mapping.of("answer") or not mapping.of("reference"):
@@ -206,9 +206,9 @@ def import_path(
 @contextmanager
 def arriving(
     choices: ImportChoices, benchmark: Benchmark | None, path: Path, media: Path | None, progress: Progress
-) -> Iterator[Arrival]:
+) -> Iterator[ReadBenchmark]:
     before = shape_of(benchmark).format if benchmark else None
-    earlier = before.mapping if isinstance(before, Table) else None
+    earlier = before.mapping if isinstance(before, TableFormat) else None
     language = choices.language or (benchmark.language if benchmark else DEFAULT_LANGUAGE)
     reading = ReadChoices(choices.format, choices.mapping, choices.encoding, choices.sheet, earlier, language)
     reading = replace(reading, keeps_tight_labels=bool(benchmark and has_labels_in_texts(benchmark)))
@@ -224,4 +224,4 @@ def arriving(
             folders = [path.parent]
         if media:
             folders = [stack.enter_context(intake.as_folder(media, progress, choices.zip_encoding))]
-        yield Arrival(choices, benchmark, data, folders, progress, language)
+        yield ReadBenchmark(choices, benchmark, data, folders, progress, language)

@@ -3,7 +3,7 @@
 from annotation.domain.item import Content
 from annotation.domain.text import counted
 from annotation.domain.versions import Traits
-from annotation.formats.reading import DataSet, Entry
+from annotation.formats.reading import DataSet, ReadItem
 from annotation.models import Benchmark, Item
 from annotation.services.batches import batches
 from annotation.services.imports.intake import Stock
@@ -41,7 +41,7 @@ def warning_of_loss(benchmark: Benchmark | None, data: DataSet, stock: Stock) ->
     )
 
 
-def _is_replaced(old: Content, entry: Entry, stock: Stock) -> bool:
+def _is_replaced(old: Content, entry: ReadItem, stock: Stock) -> bool:
     """Tell whether the record is another question than before, or has lost its key."""
     new = stock.fill(entry.item.content)
     return (old.has_key and not new.has_key) or not Traits.of(new).is_mended_form_of(Traits.of(old))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from annotation.domain.item import Content
 from annotation.domain.versions import Traits, pair_rows
-from annotation.formats.reading import Entry
+from annotation.formats.reading import ReadItem
 from annotation.models import Benchmark, Item
 from annotation.services.imports.intake import Stock
 
@@ -37,7 +37,7 @@ def known_items(benchmark: Benchmark | None) -> list[Known]:
     return [Known._make([*row, traits.get(row[0])]) for row in rows]
 
 
-def match_entries(items: Sequence[Known], entries: Sequence[Entry], stock: Stock) -> dict[int, Known]:
+def match_entries(items: Sequence[Known], entries: Sequence[ReadItem], stock: Stock) -> dict[int, Known]:
     """Match a file's entries to known items. Return the items by the entries' positions."""
     if not items:
         return {}
@@ -67,7 +67,7 @@ def match_entries(items: Sequence[Known], entries: Sequence[Entry], stock: Stock
     return matches
 
 
-def group_numbers(entries: Sequence[Entry], matches: Mapping[int, Known], absent: Sequence[Known]) -> list[int]:
+def group_numbers(entries: Sequence[ReadItem], matches: Mapping[int, Known], absent: Sequence[Known]) -> list[int]:
     """Return each entry's group number. A group keeps a member's number, by which who has seen it is recorded."""
     groups = [entry.item.group or position for position, entry in enumerate(entries)]
     numbers: dict[str | int, int] = {}

@@ -19,7 +19,7 @@ from annotation.services import store
 from annotation.services.items.assets import PROBED_FIELDS, make_ready
 from annotation.services.items.revisions import recheck_media
 from annotation.services.jobs import Progress
-from annotation.services.locks import turn
+from annotation.services.locks import short_transaction
 
 _Batch = tuple[list[int], set[str]]
 # With those on which the decoder crashed or ran out of time, since that may have been the machine's fault.
@@ -39,7 +39,7 @@ def run_probe_job(job: Job, progress: Progress) -> dict[str, Any]:
     with closing(_decoded(_batches(item_ids, waiting), _decoders_for(waiting))) as results:
         for batch, assets in results:
             if assets:
-                with turn(job.benchmark_id):
+                with short_transaction(job.benchmark_id):
                     # Many times quicker than bulk_update.
                     Asset.objects.bulk_create(
                         assets, update_conflicts=True, unique_fields=["sha256"], update_fields=PROBED_FIELDS

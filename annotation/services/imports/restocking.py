@@ -11,7 +11,7 @@ from annotation.services.batches import batches
 from annotation.services.imports import intake, lost_files
 from annotation.services.items.revisions import add_revision
 from annotation.services.jobs import Progress, no_progress
-from annotation.services.locks import in_turns
+from annotation.services.locks import in_short_transactions
 from annotation.services.store_lock import keeping_files
 
 
@@ -65,6 +65,6 @@ def add_media(
                 changed.add(item.pk)
 
     lacking = benchmark.items.present().filter(findings__code__in=["missing-media", "broken-media"])
-    in_turns(benchmark.pk, sorted(set(lacking.values_list("pk", flat=True))), supply, most=40)
+    in_short_transactions(benchmark.pk, sorted(set(lacking.values_list("pk", flat=True))), supply, most=40)
     jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
     return len(changed)

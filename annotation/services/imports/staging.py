@@ -23,7 +23,7 @@ from annotation.services.translating.translation_staging import Staged, stage_tr
 
 
 @dataclass
-class Changes:
+class StagedChanges:
     """What the switch must know besides the draft's rows. All ids are of real items."""
 
     replaced: set[int] = field(default_factory=set)
@@ -55,7 +55,7 @@ class Staging:
     def __init__(self, actor: Actor, draft: Draft, benchmark: Benchmark | None) -> None:
         self.actor, self.draft, self.benchmark = actor, draft, benchmark or draft.holder
         self.reason = f"Imported from {draft.holder.file_name}"
-        self.changes = Changes()
+        self.changes = StagedChanges()
         self._first_asked: dict[str, str] = {}
         self._glossary = cache(lambda language: translation_findings.glossary_of(self.benchmark.pk, language))
 

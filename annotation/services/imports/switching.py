@@ -14,9 +14,9 @@ from annotation.domain.facets import ILLUSTRATIONS
 from annotation.models import Dispute, Finding, Item, Revision, Seen, SentBack, Tag
 from annotation.services.batches import batches
 from annotation.services.drafts import Draft
-from annotation.services.images.image_states import Standing, carry_over, standings_of
+from annotation.services.images.image_states import ImageStanding, carry_over, standings_of
 from annotation.services.imports.staging import Staging
-from annotation.services.imports.versions import Plan
+from annotation.services.imports.versions import VersionPlan
 from annotation.services.items.findings import refresh_twins
 from annotation.services.planning.rounds import return_to_review
 from annotation.services.planning.units import rewind, sync_units
@@ -26,7 +26,7 @@ from annotation.services.translating.translation_findings import store_findings
 from annotation.services.translating.translation_staging import switch_translations
 
 
-def switch(staging: Staging, plan: Plan, changed_meanwhile: set[int]) -> None:
+def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> None:
     actor, draft, benchmark, changes = staging.actor, staging.draft, staging.benchmark, staging.changes
     standings = _contested_images(changes.repictured)
     for batch in batches(plan.removed):
@@ -70,12 +70,12 @@ def switch(staging: Staging, plan: Plan, changed_meanwhile: set[int]) -> None:
     lift_stops_for_dropped(actor, benchmark.pk, plan.removed)
 
 
-def _contested_images(item_ids: Sequence[int]) -> dict[int, list[Standing]]:
+def _contested_images(item_ids: Sequence[int]) -> dict[int, list[ImageStanding]]:
     """Return the standings of the images of each item that has one which may be marked or sent back."""
     own = {"item": OuterRef("pk")}
     is_disputed = Exists(Dispute.objects.filter(**own, decision=None, **ILLUSTRATIONS.fields))
     contested = Item.objects.filter(is_disputed | Exists(SentBack.objects.filter(**own))).select_related("revision")
-    standings: dict[int, list[Standing]] = {}
+    standings: dict[int, list[ImageStanding]] = {}
     for items in filter(None, (list(contested.filter(pk__in=batch)) for batch in batches(item_ids))):
         standings |= {item.pk: [] for item in items}
         for each in standings_of(items):

@@ -14,9 +14,9 @@ from annotation.domain.errors import BadFile, BadRecord
 from annotation.domain.item import SPARE, Content, Media, SourceItem, Texts, source_option_id
 from annotation.domain.versions import Merge, merge
 from annotation.formats.base import Place
-from annotation.formats.blanks import Row, required_parts
-from annotation.formats.reading import DataSet, Entry
-from annotation.formats.shapes import Shape, Source
+from annotation.formats.blanks import StoredRecord, required_parts
+from annotation.formats.reading import DataSet, ReadItem
+from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Decision, Item, Translation
 from annotation.models.status import TranslationQuerySet
 from annotation.services.imports.intake import Stock
@@ -24,8 +24,8 @@ from annotation.services.imports.matching import group_numbers, known_items, mat
 from annotation.services.translating.translations import with_proposals
 
 MAX_LISTED = 500
-ITEMS_IN_A_TURN = 1000
-_CHARACTERS_IN_A_TURN = 1_000_000
+ITEMS_PER_TRANSACTION = 1000
+_CHARACTERS_PER_TRANSACTION = 1_000_000
 _DROPPING = (Decision.Ruling.DROP, Decision.Ruling.RESTORE)
 ADDED, CHANGED, REMOVED, CLASHING = KINDS = ("added", "changed", "removed", "clashing")
 
@@ -34,7 +34,7 @@ ADDED, CHANGED, REMOVED, CLASHING = KINDS = ("added", "changed", "removed", "cla
 class Step:
     """What an import does with one record."""
 
-    entry: Entry
+    entry: ReadItem
     merged: Merge
     language: str
     position: int
@@ -61,7 +61,7 @@ class Step:
         return ADDED if self.item is None or self.item.is_removed else CHANGED if self.changes else ""
 
 
-class Plan:
+class VersionPlan:
     """What importing a file would change.
 
     Items are matched at once and compared a batch at a time, so that a large benchmark is never in memory whole. Its
@@ -77,7 +77,7 @@ class Plan:
         staying, ids = {item.pk for item in self._matches.values()}, {entry.item.id for entry in data.entries}
         absent = [item for item in known if item.pk not in staying]
         self._group_numbers = group_numbers(data.entries, self._matches, absent)
-        rows = (Row(e.file, e.source, e.item.direction, stock.fill(e.item.content)) for e in data.entries)
+        rows = (StoredRecord(e.file, e.source, e.item.direction, stock.fill(e.item.content)) for e in data.entries)
         self._required_parts = list(required_parts(data.shape, rows))
         self._removed = [(item.pk, item.revision) for item in absent if not item.is_removed]
         self.removed = [pk for pk, _ in self._removed]
@@ -180,12 +180,12 @@ def stored_media(benchmark: Benchmark | None) -> dict[str, Media]:
     return by_place | by_path
 
 
-def _turns(entries: Sequence[Entry]) -> Iterator[range]:
+def _turns(entries: Sequence[ReadItem]) -> Iterator[range]:
     """Split the file into ranges of entries that are quick to write, however long its records are."""
     start = size = 0
     for end, entry in enumerate(entries, 1):
         size += len(entry.source)
-        if end - start == ITEMS_IN_A_TURN or size > _CHARACTERS_IN_A_TURN or end == len(entries):
+        if end - start == ITEMS_PER_TRANSACTION or size > _CHARACTERS_PER_TRANSACTION or end == len(entries):
             yield range(start, end)
             start, size = end, 0
 
@@ -249,7 +249,7 @@ def _field_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[C
 def _require_room_for_edit(step: Step, data: DataSet) -> None:
     merged, entry = step.merged, step.entry
     if merged.content != merged.source:
-        source = Source(entry.file, entry.source, [option.id for option in merged.source.options])
+        source = SourceRecord(entry.file, entry.source, [option.id for option in merged.source.options])
         # An edited tag whose column has gone is kept here, and has nowhere to be exported to.
         tags = {name: value for name, value in merged.content.tags.items() if name in merged.source.tags}
         try:

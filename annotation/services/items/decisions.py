@@ -15,8 +15,8 @@ from annotation.services.access import Actor, require_role
 from annotation.services.items import instances
 from annotation.services.items.editing import Files, clean_reason, edited, require_unchanged
 from annotation.services.items.findings import refresh_twins
-from annotation.services.items.votes import holds_about
-from annotation.services.locks import in_turns, writing
+from annotation.services.items.votes import assignments_about
+from annotation.services.locks import in_short_transactions, lock_benchmark
 from annotation.services.planning.units import sync_units
 from annotation.services.quality.marking_again import lift_stops_for_dropped
 from annotation.services.seats.surplus import count_surplus
@@ -54,7 +54,7 @@ def can_be_accepted(item: Item, facet: Facet = QUESTION) -> bool:
     sent_back = Decision.objects.filter(**about, ruling=Ruling.SEND_BACK)
     return not item.is_dropped and (
         any(model.objects.filter(**about).exists() for model in (Dispute, Acceptance))
-        or (sent_back.exists() and holds_about([item], facet).filter(seat__answer__isnull=False).exists())
+        or (sent_back.exists() and assignments_about([item], facet).filter(seat__answer__isnull=False).exists())
     )
 
 
@@ -63,11 +63,11 @@ def last_decision_id(item: Item, facet: Facet = QUESTION) -> int:
 
 
 def last_answer_id(item: Item, facet: Facet = QUESTION) -> int:
-    return holds_about([item], facet).aggregate(last=Max("answer"))["last"] or 0
+    return assignments_about([item], facet).aggregate(last=Max("answer"))["last"] or 0
 
 
 @dataclass(frozen=True)
-class Verdict:
+class DecisionRequest:
     ruling: str
     reason: str
     base: int
@@ -81,7 +81,7 @@ class Verdict:
 
 
 @keeping_files()
-def decide(actor: Actor, item: Item, verdict: Verdict) -> Decision:
+def decide(actor: Actor, item: Item, verdict: DecisionRequest) -> Decision:
     require_role(actor, item.benchmark_id, Role.ADJUDICATOR)
     ruling, reason, content = verdict.ruling, clean_reason(verdict.reason), None
     if ruling not in (*Decision.ACCEPTING, Ruling.DROP, Ruling.RESTORE):
@@ -100,19 +100,19 @@ def decide(actor: Actor, item: Item, verdict: Verdict) -> Decision:
             return item.current.question_hash
 
         return settle(actor, item, QUESTION, verdict, revise)
-    with writing(item.benchmark_id):
+    with lock_benchmark(item.benchmark_id):
         require_unchanged(item, verdict.base)
         _require_possible(item, QUESTION, ruling, verdict.after)
         return _drop_or_restore(actor, [item], ruling, reason)[0]
 
 
-def settle(actor: Actor, item: Item, facet: Facet, verdict: Verdict, change: Callable[[], str]) -> Decision:
+def settle(actor: Actor, item: Item, facet: Facet, verdict: DecisionRequest, change: Callable[[], str]) -> Decision:
     """Accept one facet or send it back. `change` runs under the lock, makes any edit, and gives the resulting hash."""
     require_role(actor, item.benchmark_id, Role.ADJUDICATOR)
     ruling, reason = verdict.ruling, clean_reason(verdict.reason)
     if ruling not in (Decision.ACCEPTING if facet == QUESTION else (Ruling.KEEP, Ruling.EDIT, Ruling.SEND_BACK)):
         raise Refusal("Choose what to do with it.", field="ruling")
-    with writing(item.benchmark_id):
+    with lock_benchmark(item.benchmark_id):
         require_unchanged(item, verdict.base)
         _require_possible(item, facet, ruling, verdict.after)
         if verdict.answers_seen is not None and verdict.answers_seen < last_answer_id(item, facet):
@@ -143,7 +143,7 @@ def drop_or_restore_many(actor: Actor, benchmark: Benchmark, items: QuerySet[Ite
             changed.extend(decision.item_id for decision in _drop_or_restore(actor, batch, ruling, reason))
 
     affected = benchmark.items.filter(wanted, pk__in=items.values("pk")).order_by("position")
-    in_turns(benchmark.pk, list(affected.values_list("pk", flat=True)), change, most=500)
+    in_short_transactions(benchmark.pk, list(affected.values_list("pk", flat=True)), change, most=500)
     return len(changed)
 
 

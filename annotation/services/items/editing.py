@@ -7,18 +7,18 @@ from django.core.files.uploadedfile import UploadedFile
 
 from annotation.domain.edits import Edit
 from annotation.domain.errors import BadRecord, Refusal
-from annotation.domain.findings import Part, Subject
+from annotation.domain.findings import RequiredPart, Subject
 from annotation.domain.item import Content, Media
 from annotation.domain.text import require_storable
 from annotation.formats.reading import MAX_OPTIONS
-from annotation.formats.shapes import Source
+from annotation.formats.shapes import SourceRecord
 from annotation.models import Benchmark, Item, Revision, Role
 from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.imports.versions import shape_of
 from annotation.services.items import assets
 from annotation.services.items.revisions import add_revision
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.store_lock import keeping_files
 
 Files = Mapping[str, UploadedFile[bytes]]
@@ -32,7 +32,7 @@ def edit_item(actor: Actor, item: Item, base: int, edit: Edit, files: Files, rea
     require_role(actor, item.benchmark_id, Role.OWNER)
     reason = clean_reason(reason)
     content = edited(item, edit, files)
-    with writing(item.benchmark_id):
+    with lock_benchmark(item.benchmark_id):
         require_unchanged(item, base)
         return add_revision(actor, item, content, reason)
 
@@ -40,7 +40,7 @@ def edit_item(actor: Actor, item: Item, base: int, edit: Edit, files: Files, rea
 def take_source_as_sound(actor: Actor, benchmark: Benchmark, is_sound: bool) -> None:
     require_role(actor, benchmark.pk, Role.OWNER)
     benchmark.source_is_sound = is_sound
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         benchmark.save(update_fields=["source_is_sound"])
         what = "Took the source as sound" if is_sound else "Required a review of the source"
         log.record(actor, log.Action.DECISION, benchmark, what)
@@ -80,7 +80,7 @@ def edited(item: Item, edit: Edit, files: Files) -> Content:
 
 
 def lacks_clip(item: Item) -> bool:
-    return Subject(item.current.content, required_parts=item.required_parts).lacks(Part.CLIP)
+    return Subject(item.current.content, required_parts=item.required_parts).lacks(RequiredPart.CLIP)
 
 
 def _with_room_for_a_clip(item: Item, content: Content) -> Content:
@@ -106,7 +106,7 @@ def _require_expressible(item: Item, content: Content) -> None:
     # A tag whose column a new version took away is not this edit's doing.
     unchanged = item.current.content.tags.items() - item.source_content.tags.items()
     tags = {name: value for name, value in content.tags.items() if (name, value) not in unchanged}
-    source = Source(item.source_file, item.source, [option.id for option in item.source_content.options])
+    source = SourceRecord(item.source_file, item.source, [option.id for option in item.source_content.options])
     try:
         shape.require_expressible(replace(content, tags=tags), source)
     except BadRecord as error:

@@ -15,7 +15,7 @@ from annotation.models import Asset, Benchmark, Finding, Item, Revision, Role
 from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 
 
 @dataclass
@@ -143,7 +143,7 @@ def set_dismissed(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], cod
     require_role(actor, benchmark.pk, Role.OWNER)
     if code not in all_checks() or all_checks()[code].blocks_validation:
         raise Refusal("Only an item's warning can be dismissed. Mend the item, or drop it.")
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         chosen = Finding.objects.filter(item__benchmark=benchmark, item__in=items.values("pk"), code=code)
         count = chosen.update(is_dismissed=is_dismissed)
         log.record_dismissal(actor, benchmark, code, count, "item", is_dismissed=is_dismissed)

@@ -38,7 +38,7 @@ def accept(item: Item, facet: Facet, covers: str, reviewed: Unit | None, **sourc
 def _is_vouched_for(other: Item, item: Item, reviewed: Unit) -> bool:
     ours, theirs = item.current.content, other.current.content
     # An option that had to be mended here is likely to be at fault there too.
-    if _meanings(ours) != _meanings(reviewed.opening.content):
+    if _meanings(ours) != _meanings(reviewed.initial_revision.content):
         return False
     if not _line_up(ours, theirs):
         return False

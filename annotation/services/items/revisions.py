@@ -14,13 +14,13 @@ from annotation.services.access import Actor
 from annotation.services.batches import batches
 from annotation.services.images.image_states import carry_over, standings_of
 from annotation.services.items.findings import refresh_findings, refresh_twins, with_other_findings
-from annotation.services.locks import turn
+from annotation.services.locks import short_transaction
 from annotation.services.planning.rounds import return_to_review
 from annotation.services.planning.units import sync_units
 from annotation.services.quality.marking_again import mark_again
 from annotation.services.translating.translation_findings import refresh_translation_findings
 
-_CHECKED_IN_A_TURN = 40
+_CHECKED_PER_TRANSACTION = 40
 
 
 class Derived(NamedTuple):
@@ -95,11 +95,11 @@ def recheck_media(benchmark_id: int, item_ids: Sequence[int]) -> None:
     loaded = Item.objects.select_related("revision").defer("source", "source_data", "search_text")
     checked = set(items.values_list("pk", "revision"))
     notable = loaded.filter(Exists(uses.filter(is_notable)) | Exists(was_broken), pk__in=item_ids)
-    for few in batches(with_other_findings(list(notable)), _CHECKED_IN_A_TURN):
-        with turn(benchmark_id):
+    for few in batches(with_other_findings(list(notable)), _CHECKED_PER_TRANSACTION):
+        with short_transaction(benchmark_id):
             refresh_findings(list(loaded.filter(pk__in=few)))
             sync_units(few)
-    with turn(benchmark_id):
+    with short_transaction(benchmark_id):
         ready = items.filter(~Exists(uses.filter(asset__state=Asset.State.PENDING)))
         done = [pk for pk, _ in checked.intersection(ready.values_list("pk", "revision"))]
         Item.objects.filter(pk__in=done).update(awaits_probe=False)

@@ -11,7 +11,7 @@ from annotation.domain.facets import QUESTION, Facet
 from annotation.domain.item import Aspect, Content, Media, Option, Texts
 from annotation.domain.text import letter
 from annotation.kinds import kinds_reviewing
-from annotation.models import Answer, Hold, Item, Person, Revision, Study, Translation, Unit
+from annotation.models import Answer, Assignment, Item, Person, Revision, Study, Translation, Unit
 
 
 @dataclass(frozen=True)
@@ -79,56 +79,58 @@ class OptionTally:
     is_majority: bool = False
 
 
-def holds_about(items: Sequence[Item], facet: Facet) -> QuerySet[Hold]:
+def assignments_about(items: Sequence[Item], facet: Facet) -> QuerySet[Assignment]:
     """Return the answered holds that an adjudicator of this facet should read."""
-    holds = Hold.objects.filter(unit__item__in=items, answer__isnull=False, unit__study__benchmark__draft_of="")
+    assignments = Assignment.objects.filter(
+        unit__item__in=items, answer__isnull=False, unit__study__benchmark__draft_of=""
+    )
     if facet.aspect == Aspect.TRANSLATION:
-        return holds.filter(unit__is_translated=True, unit__language=facet.language, unit__output=None)
+        return assignments.filter(unit__is_translated=True, unit__language=facet.language, unit__output=None)
     reviews = Q(unit__study__kind_name__in=kinds_reviewing(facet.aspect), unit__output=None)
     if facet != QUESTION:
-        return holds.filter(reviews)
+        return assignments.filter(reviews)
     flags_source = Q(answer__is_flagged=True) & ~(reviews & Q(unit__is_translated=True))
     unheard = Q(answer__outcome=Answer.Outcome.UNHEARD)
-    return holds.filter((reviews & Q(unit__is_translated=False)) | flags_source | unheard)
+    return assignments.filter((reviews & Q(unit__is_translated=False)) | flags_source | unheard)
 
 
 def votes_on(item: Item, facet: Facet = QUESTION) -> list[Vote]:
-    return _votes_in(holds_about([item], facet))
+    return _votes_in(assignments_about([item], facet))
 
 
 def votes_by_unit(units: Sequence[Unit]) -> dict[int, list[Vote]]:
     votes = defaultdict(list)
-    for vote in _votes_in(Hold.objects.filter(unit__in=units, answer__isnull=False)):
+    for vote in _votes_in(Assignment.objects.filter(unit__in=units, answer__isnull=False)):
         votes[vote.unit.pk].append(vote)
     return votes
 
 
-def _votes_in(holds: QuerySet[Hold]) -> list[Vote]:
+def _votes_in(assignments: QuerySet[Assignment]) -> list[Vote]:
     votes = []
-    loaded = holds.select_related("unit", "enrolment__person", "answer", "seat__answer", "translation")
+    loaded = assignments.select_related("unit", "enrolment__person", "answer", "seat__answer", "translation")
     # Many holds share the rest. On SQLite, a foreign key can be prefetched for no more than 998 different rows.
     loaded = loaded.prefetch_related("unit__study", "instructions").order_by("unit__study", "answer")
-    revisions = Revision.objects.in_bulk({hold.revision_id for hold in loaded})
-    for hold in loaded:
-        hold.revision = revisions[hold.revision_id]
-        counted = hold.seat.answer if hasattr(hold, "seat") else None
+    revisions = Revision.objects.in_bulk({assignment.revision_id for assignment in loaded})
+    for assignment in loaded:
+        assignment.revision = revisions[assignment.revision_id]
+        counted = assignment.seat.answer if hasattr(assignment, "seat") else None
         # They differ only when a change of mind arrived after the study closed.
-        for answer in dict.fromkeys(filter(None, [counted, hold.answer])):
+        for answer in dict.fromkeys(filter(None, [counted, assignment.answer])):
             chosen = answer.data.get("option")
             votes.append(
                 Vote(
-                    person=hold.enrolment.person,
-                    study=hold.unit.study,
-                    unit=hold.unit,
-                    translation=hold.translation,
+                    person=assignment.enrolment.person,
+                    study=assignment.unit.study,
+                    unit=assignment.unit,
+                    translation=assignment.translation,
                     answer=answer,
-                    option=hold.revision.content.option(chosen) if chosen else None,
-                    content=hold.revision.content,
+                    option=assignment.revision.content.option(chosen) if chosen else None,
+                    content=assignment.revision.content,
                     is_counted=answer == counted,
-                    is_excluded=hold.enrolment.excluded_at is not None,
-                    revision_number=hold.revision.number,
-                    instructions_version=hold.instructions.version if hold.instructions else None,
-                    shown_as=letter(hold.order.index(chosen)) if chosen else "",
+                    is_excluded=assignment.enrolment.excluded_at is not None,
+                    revision_number=assignment.revision.number,
+                    instructions_version=assignment.instructions.version if assignment.instructions else None,
+                    shown_as=letter(assignment.order.index(chosen)) if chosen else "",
                 )
             )
     return votes

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Exists, OuterRef, Q
 
-from annotation.models import Acceptance, Hold
+from annotation.models import Acceptance, Assignment
 from annotation.services.paper.wording import were
 from annotation.services.reporting.reports import Report
 
@@ -15,6 +15,6 @@ def sentences(report: Report) -> Iterator[str]:
     if study.answers_wanted > 1 and Acceptance.objects.filter(unit__study=study).exists():
         yield f"Acceptance without adjudication needed {study.kind.acceptance_needs}."
     # So put, it starts from the few edits and not from the study's many seats.
-    edits = Hold.objects.filter(Q(applied__gt=0) | Q(applied_translation__gt=0))
-    if applied := edits.filter(Exists(study.seats.filter(hold=OuterRef("pk"), answer__isnull=False))).count():
+    edits = Assignment.objects.filter(Q(applied__gt=0) | Q(applied_translation__gt=0))
+    if applied := edits.filter(Exists(study.seats.filter(assignment=OuterRef("pk"), answer__isnull=False))).count():
         yield f"Coming from a sole reviewer, {were(applied, 'edit')} applied without adjudication."

@@ -10,10 +10,10 @@ from annotation.domain.figures import percent
 from annotation.domain.text import counted
 from annotation.models import (
     Answer,
+    Assignment,
     Consent,
     Enrolment,
     HeadphoneAttempt,
-    Hold,
     Intervention,
     LogEntry,
     Purpose,
@@ -72,14 +72,14 @@ def _answers_before(study: Study, checks: QuerySet[Any], time: str) -> str:
 
 def _practice(study: Study, working: list[Enrolment]) -> Iterator[str]:
     # By their units, which are few, since an answer's own columns do not say that it is practice.
-    answers = Answer.objects.filter(hold__unit__in=Unit.every.filter(study=study, purpose=Purpose.PRACTICE))
+    answers = Answer.objects.filter(assignment__unit__in=Unit.every.filter(study=study, purpose=Purpose.PRACTICE))
     # People are judged as they first answer their last practice item.
-    repeats = Answer.objects.filter(hold=OuterRef("hold"), pk__lt=OuterRef("pk"))
+    repeats = Answer.objects.filter(assignment=OuterRef("assignment"), pk__lt=OuterRef("pk"))
     judged_at = dict(answers.filter(~Exists(repeats)).values_list("enrolment").annotate(Max("created_at")))
     practised = [each for each in working if each.pk in judged_at]
     if not practised:
         return
-    turns = Hold.every.filter(enrolment__study=study, answer__isnull=False, purpose=Purpose.PRACTICE)
+    turns = Assignment.every.filter(enrolment__study=study, answer__isnull=False, purpose=Purpose.PRACTICE)
     late = _answers_before(study, turns, "shown_at")
     sentence = f"{_of(working, len(practised))} {'first ' * (not late)}answered practice items with feedback{late}"
     history, waived = settings.history_of(study, "pass_mark"), _let_go_on(study, _WAIVED)

@@ -45,8 +45,8 @@ def routes(study: Study) -> Iterator[str]:
 
 
 def instructions(study: Study) -> Iterator[str]:
-    seats = study.seats.filter(state=Seat.State.ANSWERED, hold__instructions__isnull=False)
-    if study.instructions.count() > 1 and (versions := seats.values("hold__instructions").distinct().count()) > 1:
+    seats = study.seats.filter(state=Seat.State.ANSWERED, assignment__instructions__isnull=False)
+    if study.instructions.count() > 1 and (versions := seats.values("assignment__instructions").distinct().count()) > 1:
         yield f"The answers were given under {versions} versions of the instructions."
 
 

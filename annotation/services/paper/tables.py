@@ -11,7 +11,7 @@ from annotation.files.figures import Drawing
 from annotation.files.tables import Cell, Figure, Table
 from annotation.kinds.base import Figures
 from annotation.services.paper.naming import Naming
-from annotation.services.reporting.breakdowns import Part
+from annotation.services.reporting.breakdowns import AgreementGroup
 from annotation.services.reporting.reports import Report, TagRow
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.stats.agreement import Agreement
@@ -110,7 +110,7 @@ def coefficients(agreements: Sequence[tuple[Scale, Agreement]]) -> Table:
     return Table("agreement", caption, ["Question", "Coefficient", "Value", "n"], rows)
 
 
-def agreement_by(name: str, heading: str, parts: Sequence[Part], scale: Scale, found: Agreement) -> Table:
+def agreement_by(name: str, heading: str, parts: Sequence[AgreementGroup], scale: Scale, found: Agreement) -> Table:
     rows: list[list[Cell]] = [
         [part.title, part.lead.n, figure_of(part.lead, False), figure_of(part.observed)] for part in parts
     ]
@@ -183,6 +183,6 @@ def coefficients_figure(scale: Scale, found: Agreement) -> Drawing:
     return figures.interval_plot(f"Agreement on “{scale.title}”", "Value, with its 95% interval", rows)
 
 
-def parts_figure(heading: str, parts: Sequence[Part], found: Agreement) -> Drawing:
+def parts_figure(heading: str, parts: Sequence[AgreementGroup], found: Agreement) -> Drawing:
     rows = [(part.title, figure_of(part.lead, False)) for part in parts]
     return figures.interval_plot(f"Agreement by {heading}", found.headline_title, rows)

@@ -8,16 +8,16 @@ from functools import partial
 from django.db.models import QuerySet
 
 from annotation.models import Study, Unit
-from annotation.services.locks import in_turns
+from annotation.services.locks import in_short_transactions
 from annotation.services.planning.units import add_seats
 from annotation.services.seats.surplus import count_surplus
 
 
-def catch_up(studies: QuerySet[Study]) -> None:
+def backfill_seats(studies: QuerySet[Study]) -> None:
     due = studies.filter(changes_due__gt=0, benchmark__draft_of="")
     for pk, benchmark_id, changes in list(due.values_list("pk", "benchmark", "changes_due")):
         units = list(Unit.objects.filter(study=pk).order_by("position").values_list("pk", flat=True))
-        in_turns(benchmark_id, units, partial(_seat, pk), most=400)
+        in_short_transactions(benchmark_id, units, partial(_seat, pk), most=400)
         # After another change meanwhile, it is due again.
         Study.objects.filter(pk=pk, changes_due=changes).update(changes_due=0)
 

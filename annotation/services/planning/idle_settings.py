@@ -31,7 +31,7 @@ def require_effects(kind: Kind, protocol: Protocol, given: Iterable[str], asked:
 
 def settings_in_force(study: Study) -> list[Setting]:
     """Return the study's settings, less those that did nothing, such as a listening rule where no clip was played."""
-    asked = study.units.values_list("opening", "language")
+    asked = study.units.values_list("initial_revision", "language")
     idle = [setting for setting, _ in _idle(study.kind.settings, study.protocol, asked)]
     return [setting for setting in study.kind.settings if setting not in idle]
 

@@ -7,7 +7,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, 
 
 from annotation.domain.item import Aspect
 from annotation.domain.text import require_storable
-from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Seat, Study, Translation, Unit
+from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Seat, Study, Translation, Unit
 from annotation.models.cases import Cases
 from annotation.services.access import Actor
 from annotation.services.columns import among
@@ -95,15 +95,15 @@ def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Uni
 
 
 def _said(study: Study, said: str, person: str) -> Q:
-    holds = Hold.objects.filter(SAID[said])
+    assignments = Assignment.objects.filter(SAID[said])
     if person:
-        return Q(pk__in=holds.filter(enrolment__in=study.enrolments.filter(person__name=person)).values("unit"))
+        return Q(pk__in=assignments.filter(enrolment__in=study.enrolments.filter(person__name=person)).values("unit"))
     if said == "surplus":
-        return Q(pk__in=holds.filter(answer__in=among(uncounted_answers(study))).values("unit"))
+        return Q(pk__in=assignments.filter(answer__in=among(uncounted_answers(study))).values("unit"))
     if said == "answers":
         # A unit that can be asked has seats, so with none open it has answers. That is told without reading them.
         return Q(~_has_open_seat(), is_askable=True) | _has_answer()
-    return Q(Exists(holds.filter(unit=OuterRef("pk"))))
+    return Q(Exists(assignments.filter(unit=OuterRef("pk"))))
 
 
 def _has_open_seat() -> Exists:
@@ -113,7 +113,7 @@ def _has_open_seat() -> Exists:
 def _has_answer() -> Q:
     # The holds first: one look in an index, which spares a new study the reading of all its seats.
     own = {"unit": OuterRef("pk")}
-    return Q(Exists(Hold.every.filter(**own)), Exists(Seat.objects.filter(**own, state=Seat.State.ANSWERED)))
+    return Q(Exists(Assignment.every.filter(**own)), Exists(Seat.objects.filter(**own, state=Seat.State.ANSWERED)))
 
 
 def staged_units(study: Study) -> QuerySet[Unit]:

@@ -8,14 +8,14 @@ from django.db.models.functions import Coalesce
 
 from annotation.domain.facets import Facet
 from annotation.kinds import kinds_reviewing
-from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Study, Unit
+from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.services import log
 from annotation.services.access import Actor
 from annotation.services.batches import batches
 from annotation.services.planning.units import sync_some
 from annotation.services.rows import insert_numbered
 
-_COLUMNS = ("item", "language", "is_translated", "opening", "round", "earlier", "position")
+_COLUMNS = ("item", "language", "is_translated", "initial_revision", "round", "earlier", "position")
 
 
 def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], facet: Facet, reason: str) -> None:
@@ -23,7 +23,7 @@ def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], f
     if not item_ids:
         return
     reviews = Study.objects.filter(benchmark=benchmark_id, kind_name__in=kinds_reviewing(facet.aspect)).in_bulk()
-    shown = Hold.objects.filter(unit=OuterRef("pk"), shown_at__isnull=False).order_by("-shown_at")
+    shown = Assignment.objects.filter(unit=OuterRef("pk"), shown_at__isnull=False).order_by("-shown_at")
     units = Unit.objects.annotate(last_shown=Subquery(shown.values(seen=Coalesce("applied", "revision"))[:1]))
     units = units.filter(is_superseded=False, **({"language": facet.language} if facet.language else {}))
     columns = ("study", "position", "pk", "item", "language", "is_translated", "item__revision", "round", "last_shown")

@@ -7,7 +7,7 @@ from annotation.domain.text import require_storable, tidy
 from annotation.models import Role, Seat, Study, Tag
 from annotation.services import log, setting_history
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing_to
+from annotation.services.locks import lock_study
 from annotation.services.planning.units import rewind
 from annotation.services.seats import seating
 
@@ -16,7 +16,7 @@ def set_route(actor: Actor, study: Study, tag: str, value: str, names: Sequence[
     """Reserve the items with a tag's value for the named people, or with no names for everyone. Return their number."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     require_storable(tag + value, "The tag")
-    with writing_to(study):
+    with lock_study(study):
         study.refresh_from_db()
         enrolled = {name.casefold(): pk for name, pk in study.enrolments.values_list("person__name", "person")}
         if strangers := [name for name in names if tidy(name).casefold() not in enrolled]:
@@ -30,7 +30,7 @@ def set_route(actor: Actor, study: Study, tag: str, value: str, names: Sequence[
             study.routes.append({"tag": tag, "value": value, "people": people})
         study.save(update_fields=["routes"])
         log.record(actor, log.Action.EDIT, study, setting_history.in_words("routes", len(study.routes)))
-        for seat in Seat.objects.filter(hold__in=study.enrolments.values("ahead")).select_related("hold"):
+        for seat in Seat.objects.filter(assignment__in=study.enrolments.values("ahead")).select_related("assignment"):
             seating.give_back(study, seat)
         rewind(study.enrolments.all())
     return items

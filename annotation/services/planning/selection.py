@@ -17,7 +17,7 @@ from annotation.kinds.settings import DIRECTIONS
 from annotation.models import Benchmark, Item, Tag
 from annotation.services.items.browsing import languages_of, require_tag, translated_languages
 from annotation.services.planning.idle_settings import no_effect
-from annotation.services.planning.units import FREE_TEXT, sound_items, usable_translations
+from annotation.services.planning.units import FREE_TEXT, askable_items, usable_translations
 from annotation.stats.sampling import seeded_order, stratified_sample
 
 
@@ -67,7 +67,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selecti
     if (is_drawn or kind.alters_items(protocol)) and items.filter(awaits_probe=True).exists():
         raise Refusal("Wait until the media has been checked: this study's choice of items depends on it.")
     # Where nothing is drawn, flawed items are included too: they get their seats once they are mended.
-    items = sound_items(items, kind) if is_drawn else items
+    items = askable_items(items, kind) if is_drawn else items
     for language in targets if is_drawn else ():
         translated = usable_translations(kind).filter(item=OuterRef("pk"), language=language)
         items = items.filter(Q(language=language) | Exists(translated))
@@ -85,7 +85,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selecti
         )
         raise Refusal(f"{cause}. Change the protocol, or mend the items first.")
     if one_direction:
-        groups = _in_turn(pool, protocol.seed)
+        groups = _queued_groups(pool, protocol.seed)
         if len(groups) == len(pool):
             raise no_effect(DIRECTIONS, "one", "no two of these items are in one group")
         pool = [members[0] for members in groups]
@@ -100,7 +100,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selecti
         ]
     if not pool:
         raise Refusal("The chosen items are written in that language, so they have no translation into it.")
-    return [candidate for members in _in_turn(pool, protocol.seed) for candidate in members], len(unsuited)
+    return [candidate for members in _queued_groups(pool, protocol.seed) for candidate in members], len(unsuited)
 
 
 def free_text_among(benchmark: Benchmark, kind: Kind, wanted: Selection) -> int:
@@ -164,7 +164,7 @@ def _unsuited(items: QuerySet[Item], kind: Kind, protocol: Protocol) -> set[int]
     return {pk for pk, code, each in contents if not kind.suits(each, ties_of(each, code), pk in videos, protocol)}
 
 
-def _in_turn(pool: Iterable[Candidate], seed: int) -> list[list[Candidate]]:
+def _queued_groups(pool: Iterable[Candidate], seed: int) -> list[list[Candidate]]:
     """Return the groups in seeded order, so that a study stopped early is still a fair sample.
 
     A person gets the first open member of each group. Rotating the members gives everyone each direction in turn.

@@ -8,7 +8,7 @@ from math import ceil
 
 from django.db.models import Count, QuerySet
 
-from annotation.models import Enrolment, Hold, Seat, Seen, Study, Tag, Unit
+from annotation.models import Assignment, Enrolment, Seat, Seen, Study, Tag, Unit
 from annotation.services import credentials
 from annotation.services.columns import among
 from annotation.services.quality import mixing
@@ -63,7 +63,7 @@ def shortage_of(study: Study) -> Shortage:
             member = None if row.key_shown or row.variant not in harmless else (row.item, row.language)
             is_alone = tied[row.group_number].get(row.person, member) == member
             tied[row.group_number][row.person] = member if is_alone else None
-    spent = Hold.objects.filter(unit__in=among(open_seats), answer__isnull=False)
+    spent = Assignment.objects.filter(unit__in=among(open_seats), answer__isnull=False)
     for person, group in spent.values_list("enrolment__person", f"unit__{pool}").iterator():
         if person in people:
             tied[group][person] = None
@@ -113,6 +113,6 @@ def shortage_of(study: Study) -> Shortage:
 
 def _room_under(cap: int, enrolments: QuerySet[Enrolment]) -> dict[int, int]:
     """Return each person's room under the cap. A seat that they hold is still to be filled, so it uses none."""
-    used = Hold.objects.filter(enrolment__in=enrolments).exclude(seat__state=Seat.State.HELD)
+    used = Assignment.objects.filter(enrolment__in=enrolments).exclude(seat__state=Seat.State.HELD)
     counts = dict(used.values_list("enrolment__person").annotate(Count("pk")))
     return {person: cap - counts.get(person, 0) for person in enrolments.values_list("person", flat=True)}

@@ -16,8 +16,8 @@ from annotation.services.access import Actor, require_role
 from annotation.services.audits.audit_sampling import draw_sample
 from annotation.services.batches import batches
 from annotation.services.drafts import drafting
-from annotation.services.locks import writing_to
-from annotation.services.planning.catching_up import catch_up
+from annotation.services.locks import lock_study
+from annotation.services.planning.catching_up import backfill_seats
 from annotation.services.planning.idle_settings import require_effects
 from annotation.services.planning.selection import Selection, choose, free_text_among
 from annotation.services.planning.units import sync_some
@@ -27,8 +27,8 @@ from annotation.stats.sampling import MAX_SEED
 
 MAX_ANSWERS = 200
 MAX_INSTRUCTIONS_LENGTH = 20_000
-_ROWS_IN_A_TURN = 4_000
-_UNIT = ("item", "opening", "language", "is_translated", "output", "position")
+_ROWS_PER_TRANSACTION = 4_000
+_UNIT = ("item", "initial_revision", "language", "is_translated", "output", "position")
 
 # This preset escapes HTML and refuses script links. Images are off because they would call other sites.
 _MARKDOWN = MarkdownIt("js-default").disable("image")
@@ -76,7 +76,7 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
         text = kind.default_instructions if plan.instructions is None else plan.instructions
         _set_instructions(actor, study, benchmark.pk, text)
         # Edits and drops reach a draft's units as they reach any, so its seats are right whenever it appears.
-        for batch in batches(enumerate(queue, 1), _ROWS_IN_A_TURN // (plan.answers + 1)):
+        for batch in batches(enumerate(queue, 1), _ROWS_PER_TRANSACTION // (plan.answers + 1)):
             rows = [(c.pk, c.revision, c.language, c.is_translated, c.output, position) for position, c in batch]
             with draft.turn(benchmark):
                 units = insert_numbered(Unit, _UNIT, rows, study=study)
@@ -104,7 +104,7 @@ def change_study(
     actor: Actor, study: Study, *, state: str | None = None, answers: int | None = None, instructions: str | None = None
 ) -> None:
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing_to(study):
+    with lock_study(study):
         study.refresh_from_db()
         before, was_closed, had = _in_words(study), study.state == Study.State.CLOSED, study.answers_wanted
         if state is not None:
@@ -120,7 +120,7 @@ def change_study(
             study.save(update_fields=["changes_due"])
         if changes := [words for words in _in_words(study) if words not in before]:
             log.record(actor, log.Action.EDIT, study, "; ".join(changes))
-    catch_up(Study.objects.filter(pk=study.pk))
+    backfill_seats(Study.objects.filter(pk=study.pk))
 
 
 def _in_words(study: Study) -> list[str]:

@@ -9,14 +9,14 @@ from annotation.checks import all_checks
 from annotation.domain.findings import Severity
 from annotation.domain.item import Aspect
 from annotation.kinds.base import Kind
-from annotation.models import Enrolment, Finding, Hold, Item, Seat, Study, Translation, Unit
+from annotation.models import Assignment, Enrolment, Finding, Item, Seat, Study, Translation, Unit
 from annotation.services.batches import batches
 from annotation.services.rows import insert
 
 FREE_TEXT = Q(revision__data__has_key="reference")
 
 
-def sound_items(items: QuerySet[Item], kind: Kind) -> QuerySet[Item]:
+def askable_items(items: QuerySet[Item], kind: Kind) -> QuerySet[Item]:
     """Return the items that this kind of study can show and, if it scores, score, as far as is known."""
     if kind.judges_outputs:
         # A judge reads and does not listen, and a flaw must not take an output out of a drawn sample.
@@ -54,7 +54,7 @@ def _units_by_study(item_ids: Sequence[int]) -> dict[int, list[int]]:
 
 def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
     """Open or close one batch of a study's units, by whether each can be asked now."""
-    askable = Q(Exists(sound_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False), study.kind)))
+    askable = Q(Exists(askable_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False), study.kind)))
     translated = usable_translations(study.kind).filter(item=OuterRef("item"), language=OuterRef("language"))
     askable &= Q(is_superseded=False) & (Q(is_translated=False) | Q(output__isnull=False) | Q(Exists(translated)))
     units = Unit.objects.filter(pk__in=unit_ids).annotate(is_due=Case(When(askable, then=True), default=False))
@@ -64,7 +64,7 @@ def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
         Seat.objects.filter(unit__in=closing).exclude(state=Seat.State.ANSWERED).delete()
         # Whoever held one of them ahead may now take another member of its group.
         rewind(Enrolment.objects.filter(ahead__unit__in=closing))
-        Hold.objects.filter(unit__in=closing, shown_at=None).delete()
+        Assignment.objects.filter(unit__in=closing, shown_at=None).delete()
     if opening := {pk: position for pk, position, is_askable, is_due in states if is_due and not is_askable}:
         Unit.objects.filter(pk__in=opening).update(is_askable=True)
         add_seats(study, opening)

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from annotation.models import Answer, Enrolment, Hold, Purpose, Study
+from annotation.models import Answer, Assignment, Enrolment, Purpose, Study
 from annotation.services.quality import gold, practice
 from annotation.services.quality.mixing import safeguards_of
 from annotation.services.seats import screens, seating
@@ -50,7 +50,7 @@ def before_work(enrolment: Enrolment) -> dict[str, Any] | None:
     safeguards = safeguards_of(enrolment.study)
     if safeguards is None or enrolment.is_qualified or enrolment.study.state != Study.State.OPEN:
         return None
-    reply = practice.take_turn(enrolment, safeguards)
+    reply = practice.next_practice_seat(enrolment, safeguards)
     return screens.reply(enrolment) | _at_the_gate(enrolment) if enrolment.stop else reply
 
 
@@ -63,12 +63,12 @@ def concluded(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]:
     return reply
 
 
-def mark(hold: Hold, answer: Answer) -> None:
+def mark(assignment: Assignment, answer: Answer) -> None:
     """Score an answer to a practice or gold item, and pause the person if gold calls for it. It does nothing else."""
-    if hold.purpose == Purpose.PRACTICE:
-        practice.mark(hold)
-    elif gold.mark(hold, answer):
-        stop(hold.enrolment, Stop.GOLD)
+    if assignment.purpose == Purpose.PRACTICE:
+        practice.mark(assignment)
+    elif gold.mark(assignment, answer):
+        stop(assignment.enrolment, Stop.GOLD)
 
 
 def stop(enrolment: Enrolment, cause: str) -> None:
@@ -93,7 +93,7 @@ def _ending(enrolment: Enrolment, reply: dict[str, Any]) -> Stop | None:
     state = None if reply.get("preparing") else reply.get("state")
     if state not in ("finished", "waiting", Study.State.CLOSED):
         return None
-    answered = Hold.every.filter(enrolment=enrolment, answer__outcome=Answer.Outcome.ANSWERED)
+    answered = Assignment.every.filter(enrolment=enrolment, answer__outcome=Answer.Outcome.ANSWERED)
     if answered.exclude(purpose=Purpose.PRACTICE).exists():
         # Someone who is paid by the visit does not wait for what others hold.
         return Stop.COMPLETED

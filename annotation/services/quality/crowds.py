@@ -14,7 +14,7 @@ from annotation.domain.text import gettext_noop as _
 from annotation.models import Enrolment, OpenLink, Participant, Person, Role, Seat, Study
 from annotation.services import credentials
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing, writing_to
+from annotation.services.locks import lock_benchmark, lock_study
 from annotation.services.seats import eligibility
 
 ID_PARAMETER = "PROLIFIC_PID"
@@ -27,7 +27,7 @@ _NO_WORK = _("This study has no work for you at the moment. Please return it on 
 
 
 @dataclass(frozen=True)
-class Arrival:
+class CrowdArrival:
     platform_id: str
     ticket: str
     """A secret that only the page with the form has. It tells a double click from somebody else."""
@@ -51,7 +51,7 @@ def set_link(
 ) -> tuple[OpenLink, str | None]:
     """Make or change a study's open link. What is not given stays. Its secret is returned only if new or renewed."""
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing_to(study):
+    with lock_study(study):
         link = link_of(study) or OpenLink(study=study, completion_code=secrets.token_hex(4).upper())
         link.completion_code = _code(completion_code, "completion_code") or link.completion_code
         if screened_out_code is not None:
@@ -79,7 +79,7 @@ def query_of(link: OpenLink) -> str:
 def revoke(actor: Actor, study: Study) -> OpenLink:
     """Close a study's open link. Those who are in can go on, and still get their code."""
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing_to(study):
+    with lock_study(study):
         if (link := link_of(study)) is None:
             raise Refusal(f"{study.name} has no open link.")
         link.digest = ""
@@ -119,11 +119,11 @@ def obstacle(link: OpenLink) -> str:
     return ""
 
 
-def enter(actor: Actor, secret: str, arrival: Arrival) -> tuple[Person, str]:
+def enter(actor: Actor, secret: str, arrival: CrowdArrival) -> tuple[Person, str]:
     """Let a participant in. Return them and a link's secret for their session. An id alone opens no existing record."""
     if not _ID.fullmatch(arrival.platform_id):
         raise Refusal(_("That is not a participant id. Copy yours from the platform that sent you."))
-    with writing(open_link(secret).study.benchmark_id):
+    with lock_benchmark(open_link(secret).study.benchmark_id):
         link = open_link(secret)
         person = _recognised(actor, link.study, arrival)
         if person is None or not person.enrolments.filter(study=link.study).exists():
@@ -134,7 +134,7 @@ def enter(actor: Actor, secret: str, arrival: Arrival) -> tuple[Person, str]:
         return person, credentials.issue_personal(person)
 
 
-def _recognised(actor: Actor, study: Study, arrival: Arrival) -> Person | None:
+def _recognised(actor: Actor, study: Study, arrival: CrowdArrival) -> Person | None:
     known = _named(study, arrival.platform_id).select_related("person").first()
     if here := actor.person_in(study.benchmark_id):
         if known is None or known.person != here:
@@ -148,7 +148,7 @@ def _recognised(actor: Actor, study: Study, arrival: Arrival) -> Person | None:
     raise Refusal(_("This id has been used already. Go on in the browser that you began in, or ask the researchers."))
 
 
-def _new_person(study: Study, arrival: Arrival) -> Person:
+def _new_person(study: Study, arrival: CrowdArrival) -> Person:
     people = Person.objects.filter(benchmark=study.benchmark_id)
     names = (f"Participant {secrets.token_hex(3)}" for _attempt in count())
     name = next(name for name in names if not people.filter(name__iexact=name).exists())
@@ -162,7 +162,7 @@ def _new_person(study: Study, arrival: Arrival) -> Person:
     return person
 
 
-def _enrol(study: Study, person: Person, arrival: Arrival) -> None:
+def _enrol(study: Study, person: Person, arrival: CrowdArrival) -> None:
     if study.languages:
         if arrival.language not in study.languages or not re.fullmatch("native|[1-9][0-9]?", arrival.fluency):
             raise Refusal(_("Choose your language, and say how well you know it."))
@@ -175,7 +175,7 @@ def _enrol(study: Study, person: Person, arrival: Arrival) -> None:
 
 
 def _available(study: Study) -> QuerySet[Seat]:
-    idle = Q(hold__in=study.enrolments.values("ahead"))
+    idle = Q(assignment__in=study.enrolments.values("ahead"))
     return study.seats.filter(Q(state=Seat.State.FREE) | Q(expires_at__lt=timezone.now()) | idle)
 
 

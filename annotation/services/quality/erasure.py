@@ -28,14 +28,14 @@ from annotation.models import (
 from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.exports.bundles import clear_away_old
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.quality.standing import platform_id_of
 
 
 def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
     """Erase an annotator's name. Other rows point to the person by number, so only typed texts are searched."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         person = benchmark.people.filter(pk=person_id).first()
         if person is None:
             raise NotFound("There is no such person.")
@@ -96,7 +96,7 @@ def _replace_in_texts(benchmark: Benchmark, word: str, stand_in: str, longer_nam
         (Decision.objects.filter(item__benchmark=benchmark), "reason"),
         (Revision.objects.filter(item__benchmark=benchmark), "reason"),
         (Translation.objects.filter(item__benchmark=benchmark), "reason"),
-        (answers := Answer.objects.filter(hold__enrolment__study__benchmark=benchmark), "note"),
+        (answers := Answer.objects.filter(assignment__enrolment__study__benchmark=benchmark), "note"),
     ]
     for rows, column in texts:
         _rewrite(rows.filter(**{f"{column}__contains": word}), column, erase)

@@ -23,7 +23,7 @@ from annotation.models import (
 )
 from annotation.services import log
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing_to
+from annotation.services.locks import lock_study
 from annotation.services.planning.units import rewind
 from annotation.services.quality.recounting import finish_recounts
 from annotation.services.seats import seating
@@ -82,7 +82,7 @@ def exclusions_in(study: Study) -> list[dict[str, Any]]:
     records = Intervention.objects.filter(
         enrolment__study=study, action=Intervention.Action.EXCLUDED, enrolment__excluded_at=F("created_at")
     )
-    withdrawn = Count("enrolment__holds__withdrawn")
+    withdrawn = Count("enrolment__assignments__withdrawn")
     return [
         {
             "name": record.enrolment.person.name,
@@ -99,7 +99,7 @@ def exclusions_in(study: Study) -> list[dict[str, Any]]:
 
 def decided_with(enrolment: Enrolment) -> QuerySet[Item]:
     """Return the items on which an adjudicator ruled with this person's answer before them. Those rulings stand."""
-    earlier = enrolment.holds.filter(unit__item=OuterRef("item"), answer__lte=OuterRef("last_answer"))
+    earlier = enrolment.assignments.filter(unit__item=OuterRef("item"), answer__lte=OuterRef("last_answer"))
     decisions = Decision.objects.filter(Exists(earlier), item__benchmark=enrolment.study.benchmark_id)
     return Item.objects.filter(pk__in=decisions.values("item")).order_by("position")
 
@@ -109,7 +109,7 @@ def _recounting(study: Study, person_id: int) -> Iterator[Enrolment]:
     """Change an enrolment under the lock, then recount its units in turns."""
     theirs = study.enrolments.filter(person=person_id)
     finish_recounts(theirs)
-    with writing_to(study):
+    with lock_study(study):
         enrolment = enrolment_of(study, person_id)
         if enrolment.recounted_to is not None:
             raise Refusal(f"The answers of {enrolment.person.name} are being recounted. Try again in a moment.")
@@ -122,7 +122,7 @@ def _restore_warnings(enrolment: Enrolment) -> None:
     """Bring back the translation warnings that this person helped to dismiss, which takes every reviewer."""
     study = enrolment.study
     if study.kind.aspect == Aspect.TRANSLATION:
-        counted = enrolment.holds.filter(seat__answer__isnull=False)
+        counted = enrolment.assignments.filter(seat__answer__isnull=False)
         for data, shown, applied in counted.values_list("seat__answer__data", "translation", "applied_translation"):
             if codes := study.kind.dismissals(data):
                 TranslationFinding.objects.filter(translation=applied or shown, code__in=codes).update(
@@ -132,13 +132,13 @@ def _restore_warnings(enrolment: Enrolment) -> None:
 
 def _empty_seats(enrolment: Enrolment) -> None:
     study = enrolment.study
-    enrolment.holds.update(withdrawn=Subquery(Seat.objects.filter(hold=OuterRef("pk")).values("answer")))
-    seats = Seat.objects.filter(hold__enrolment=enrolment)
+    enrolment.assignments.update(withdrawn=Subquery(Seat.objects.filter(assignment=OuterRef("pk")).values("answer")))
+    seats = Seat.objects.filter(assignment__enrolment=enrolment)
     # Unless N was raised since, a unit that loses an answer is incomplete, and only a complaint still disputes it.
     raised = Seat.objects.filter(unit=OuterRef("unit"), out_of__lt=study.answers_wanted)
     incomplete = seats.filter(~Exists(raised)).values("unit")
     Acceptance.objects.filter(unit__in=incomplete).delete()
     Dispute.objects.filter(unit__in=incomplete, decision=None).exclude(reason__in=["flagged", "unheard"]).delete()
     seats.filter(unit__is_askable=False).delete()
-    seats.update(state=Seat.State.FREE, hold=None, answer=None, expires_at=None, returned=0)
+    seats.update(state=Seat.State.FREE, assignment=None, answer=None, expires_at=None, returned=0)
     rewind(study.enrolments.all())

@@ -13,7 +13,7 @@ from annotation.domain.errors import NotFound, Refusal
 from annotation.media import headphone_check
 from annotation.models import Enrolment, HeadphoneAttempt
 from annotation.services.access import Actor
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.quality import admission
 from annotation.services.seats.loading import enrolment_for
 
@@ -21,7 +21,7 @@ TRIALS = headphone_check.TONE_TRIALS + headphone_check.SIDE_TRIALS
 
 
 @dataclass(frozen=True)
-class Check:
+class HeadphoneCheck:
     """All that the page may know of an attempt."""
 
     id: UUID
@@ -53,7 +53,7 @@ def reconsider(actor: Actor, study_name: str) -> None:
             enrolment.save(update_fields=["stop"])
 
 
-def open_check(actor: Actor, study_name: str) -> Check | None:
+def open_check(actor: Actor, study_name: str) -> HeadphoneCheck | None:
     """Start or return the person's headphone check, if one is due. Reloading gives the same attempt."""
     with _enrolment(actor, study_name) as enrolment:
         if admission.barrier(enrolment) != "headphones":
@@ -63,7 +63,7 @@ def open_check(actor: Actor, study_name: str) -> Check | None:
         failures = list(_failed(enrolment).order_by("finished_at").values_list("failure", flat=True))
         number, allowed = len(failures) + 1, enrolment.study.safeguards.headphone_attempts
         choices = [max(len(trial), 2) for trial in attempt.trials]
-        return Check(attempt.pk, choices, number, max(number, allowed), failures[-1] if failures else "")
+        return HeadphoneCheck(attempt.pk, choices, number, max(number, allowed), failures[-1] if failures else "")
 
 
 def sound_of(actor: Actor, attempt_id: UUID, number: int) -> bytes:
@@ -100,5 +100,5 @@ def _failed(enrolment: Enrolment) -> QuerySet[HeadphoneAttempt]:
 @contextmanager
 def _enrolment(actor: Actor, study_name: str) -> Iterator[Enrolment]:
     stale = enrolment_for(actor, study_name)
-    with writing(stale.study.benchmark_id):
+    with lock_benchmark(stale.study.benchmark_id):
         yield Enrolment.objects.select_related("study__safeguards__consent").get(pk=stale.pk)

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.domain.corrected_keys import with_corrected_key
 from annotation.domain.item import Content
-from annotation.models import Answer, Enrolment, Hold, KnownItem, Purpose, Revision, Study
+from annotation.models import Answer, Assignment, Enrolment, KnownItem, Purpose, Revision, Study
 from annotation.stats.estimate import Estimate, wilson
 
 
@@ -29,48 +29,54 @@ def share_right(right: int, total: int) -> Estimate:
     return Estimate(right / total, *wilson(right / total, total), n=total)
 
 
-def marked(study: Study, purpose: Purpose) -> QuerySet[Hold]:
+def marked(study: Study, purpose: Purpose) -> QuerySet[Assignment]:
     return turns_at(study, purpose).filter(is_right__isnull=False)
 
 
-def turns_at(study: Study, purpose: Purpose) -> QuerySet[Hold]:
+def turns_at(study: Study, purpose: Purpose) -> QuerySet[Assignment]:
     """Return the turns at items that are in use. An item is retired or dropped when its key is in doubt."""
     in_use = study.known_items.filter(item=OuterRef("unit__item"), is_retired=False, item__is_dropped=False)
-    return Hold.every.filter(Exists(in_use), enrolment__study=study, purpose=purpose)
+    return Assignment.every.filter(Exists(in_use), enrolment__study=study, purpose=purpose)
 
 
-def mark(hold: Hold, answer: Answer) -> bool:
+def mark(assignment: Assignment, answer: Answer) -> bool:
     """Score the latest answer, and say whether the person is to be paused. The caller holds the benchmark's lock."""
-    enrolment, study = hold.enrolment, hold.enrolment.study
-    was_stopped = enrolment.stop or (enrolment.resumed_at and hold.shown_at and hold.shown_at < enrolment.resumed_at)
-    if was_stopped and hold.is_right is not None:
+    enrolment, study = assignment.enrolment, assignment.enrolment.study
+    was_stopped = enrolment.stop or (
+        enrolment.resumed_at and assignment.shown_at and assignment.shown_at < enrolment.resumed_at
+    )
+    if was_stopped and assignment.is_right is not None:
         # A pause tells them that it was gold, and wrong. Nor may this answer be marked if the key is corrected later.
         Answer.objects.filter(pk=answer.pk).update(is_spoiled=True)
         return False
-    hold.is_right = mark_of(study, hold, content_to_mark_by(hold))
-    hold.save(update_fields=["is_right"])
-    return not enrolment.stop and hold.is_right is not None and is_below_threshold(enrolment)
+    assignment.is_right = mark_of(study, assignment, content_to_mark_by(assignment))
+    assignment.save(update_fields=["is_right"])
+    return not enrolment.stop and assignment.is_right is not None and is_below_threshold(enrolment)
 
 
-def answered_holds(known: KnownItem) -> QuerySet[Hold]:
+def answered_assignments(known: KnownItem) -> QuerySet[Assignment]:
     own = {"unit__study": known.study_id, "unit__item": known.item_id, "purpose": known.purpose}
-    return Hold.every.filter(**own, answer__isnull=False)
+    return Assignment.every.filter(**own, answer__isnull=False)
 
 
-def content_to_mark_by(hold: Hold, revisions: Sequence[Revision] = ()) -> Content:
+def content_to_mark_by(assignment: Assignment, revisions: Sequence[Revision] = ()) -> Content:
     """Return what was shown, with its key as corrected since. Give the item's revisions if they are loaded already."""
-    if not revisions and hold.revision_id != hold.unit.item.revision_id:
-        revisions = list(hold.unit.item.revisions.order_by("number"))
-    later = [each.content for each in revisions if each.number > hold.revision.number]
-    return with_corrected_key(hold.revision.content, hold.order, later) if later else hold.revision.content
+    if not revisions and assignment.revision_id != assignment.unit.item.revision_id:
+        revisions = list(assignment.unit.item.revisions.order_by("number"))
+    later = [each.content for each in revisions if each.number > assignment.revision.number]
+    return (
+        with_corrected_key(assignment.revision.content, assignment.order, later)
+        if later
+        else assignment.revision.content
+    )
 
 
-def mark_of(study: Study, hold: Hold, content: Content) -> bool | None:
+def mark_of(study: Study, assignment: Assignment, content: Content) -> bool | None:
     """Mark a practice item by its first answer, since the feedback shows the key, and gold by its latest."""
-    answers = sorted((each for each in hold.answers.all() if not each.is_spoiled), key=lambda each: each.pk)
-    is_practice = hold.purpose == Purpose.PRACTICE
+    answers = sorted((each for each in assignment.answers.all() if not each.is_spoiled), key=lambda each: each.pk)
+    is_practice = assignment.purpose == Purpose.PRACTICE
     # What was locked at an earlier step is scored even after a skip, which may follow a look at the key.
-    is_right = study.kind.is_right(hold.locked | answers[0 if is_practice else -1].data, content)
+    is_right = study.kind.is_right(assignment.locked | answers[0 if is_practice else -1].data, content)
     # Skipping a practice item is not right.
     return bool(is_right) if is_practice and content.key else is_right
 

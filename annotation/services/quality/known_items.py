@@ -7,10 +7,22 @@ from django.db.models import Q
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.option_order import ties_of
 from annotation.domain.text import counted, require_storable
-from annotation.models import Dispute, Enrolment, Hold, Item, KnownItem, Purpose, Role, Safeguards, Seat, Study, Unit
+from annotation.models import (
+    Assignment,
+    Dispute,
+    Enrolment,
+    Item,
+    KnownItem,
+    Purpose,
+    Role,
+    Safeguards,
+    Seat,
+    Study,
+    Unit,
+)
 from annotation.services import log
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing_to
+from annotation.services.locks import lock_study
 from annotation.services.planning.units import rewind, sync_study
 from annotation.services.quality import mixing
 from annotation.services.quality.marking_again import lift_stops_resting_on
@@ -29,7 +41,7 @@ def add(actor: Actor, study: Study, purpose: str, ids: Sequence[str] = (), draw:
         raise Refusal("Choose practice or gold.", field="purpose")
     if draw < 0 or not (ids or draw):
         raise Refusal("Give the ids of items, or a number of items to draw.", field="ids")
-    with writing_to(study):
+    with lock_study(study):
         if study.known_items.count() + len(ids) + draw > MAX_KNOWN:
             raise Refusal(f"A study can have at most {MAX_KNOWN:,} practice and gold items.", field="ids")
         Safeguards.objects.get_or_create(study=study)
@@ -44,7 +56,7 @@ def add(actor: Actor, study: Study, purpose: str, ids: Sequence[str] = (), draw:
 
 def explain(actor: Actor, study: Study, source_id: str, explanation: str) -> None:
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing_to(study):
+    with lock_study(study):
         known = _known(study, source_id)
         if known.purpose != Purpose.PRACTICE:
             raise Refusal(f"{source_id!r} is a gold item. Only practice items give feedback.")
@@ -55,13 +67,13 @@ def explain(actor: Actor, study: Study, source_id: str, explanation: str) -> Non
 def remove(actor: Actor, study: Study, source_id: str) -> bool:
     """Stop using a practice or gold item. Return False if someone has seen it: it is then retired, and stays out."""
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing_to(study):
+    with lock_study(study):
         known = _known(study, source_id)
         log.record_for_items(
             actor, log.Action.EDIT, [(known.item, f"No longer a {known.purpose} item")], "", study=study
         )
         units = Unit.every.filter(study=study, item=known.item, purpose=known.purpose)
-        if Hold.every.filter(unit__in=units, shown_at__isnull=False).exists():
+        if Assignment.every.filter(unit__in=units, shown_at__isnull=False).exists():
             known.is_retired = True
             known.save(update_fields=["is_retired"])
             lift_stops_resting_on(actor, known)
@@ -137,7 +149,7 @@ def _group_is_known(study: Study) -> Q:
 
 
 def _group_was_shown(study: Study) -> Q:
-    shown = Hold.objects.filter(enrolment__study=study, shown_at__isnull=False)
+    shown = Assignment.objects.filter(enrolment__study=study, shown_at__isnull=False)
     return Q(group_number__in=shown.values("unit__item__group_number"))
 
 
@@ -145,7 +157,7 @@ def _add(study: Study, item: Item, purpose: str) -> KnownItem:
     units = list(study.units.filter(item__benchmark=item.benchmark_id, item__group_number=item.group_number))
     Seat.objects.filter(unit__in=units).delete()
     rewind(Enrolment.objects.filter(ahead__unit__in=units))
-    Hold.objects.filter(unit__in=units).delete()
+    Assignment.objects.filter(unit__in=units).delete()
     Unit.objects.filter(pk__in=[unit.pk for unit in units]).update(purpose=Purpose.ASIDE, is_askable=False)
     return study.known_items.create(item=item, purpose=purpose)
 

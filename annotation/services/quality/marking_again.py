@@ -6,7 +6,7 @@ from collections.abc import Collection
 from django.db.models import QuerySet
 
 from annotation.domain.text import counted
-from annotation.models import Enrolment, Hold, Intervention, KnownItem, Purpose
+from annotation.models import Assignment, Enrolment, Intervention, KnownItem, Purpose
 from annotation.services import log
 from annotation.services.access import Actor
 from annotation.services.quality import gold
@@ -22,15 +22,15 @@ def mark_again(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> No
     for known in _known_among(benchmark_id, item_ids).select_related("study__benchmark", "item"):
         revisions = list(known.item.revisions.order_by("number"))
         changed = []
-        for hold in gold.answered_holds(known).select_related("revision").prefetch_related("answers"):
-            is_right = gold.mark_of(known.study, hold, gold.content_to_mark_by(hold, revisions))
-            if is_right != hold.is_right:
-                if hold.is_right is False:
-                    cleared[known.purpose].add(hold.enrolment_id)
-                hold.is_right = is_right
-                changed.append(hold)
+        for assignment in gold.answered_assignments(known).select_related("revision").prefetch_related("answers"):
+            is_right = gold.mark_of(known.study, assignment, gold.content_to_mark_by(assignment, revisions))
+            if is_right != assignment.is_right:
+                if assignment.is_right is False:
+                    cleared[known.purpose].add(assignment.enrolment_id)
+                assignment.is_right = is_right
+                changed.append(assignment)
         if changed:
-            Hold.every.bulk_update(changed, ["is_right"], batch_size=500)
+            Assignment.every.bulk_update(changed, ["is_right"], batch_size=500)
             what = f"{MARKED_AGAIN}: {counted(len(changed), f'{known.purpose} answer')}"
             log.record_for_items(actor, log.Action.EDIT, [(known.item, what)], "", study=known.study)
     for purpose, enrolments in cleared.items():
@@ -44,7 +44,7 @@ def lift_stops_for_dropped(actor: Actor, benchmark_id: int, item_ids: Collection
 
 def lift_stops_resting_on(actor: Actor, known: KnownItem) -> None:
     """Let people go on who were stopped only because of this item, which is not scored any more."""
-    marked_wrong = gold.answered_holds(known).filter(is_right=False).values_list("enrolment", flat=True)
+    marked_wrong = gold.answered_assignments(known).filter(is_right=False).values_list("enrolment", flat=True)
     _lift_stops(actor, known.purpose, list(marked_wrong))
 
 

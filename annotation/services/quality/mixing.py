@@ -11,9 +11,9 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.crypto import salted_hmac
 
-from annotation.models import Enrolment, Hold, Item, KnownItem, Purpose, Safeguards, Seen, Study, Tag, Unit
+from annotation.models import Assignment, Enrolment, Item, KnownItem, Purpose, Safeguards, Seen, Study, Tag, Unit
 from annotation.models.prepared import prepared
-from annotation.services.planning.units import sound_items, usable_translations
+from annotation.services.planning.units import askable_items, usable_translations
 
 KNOWN = "practice or gold"
 """The variant in which such an item is seen. No study finds it harmless."""
@@ -35,7 +35,7 @@ def gold_due(enrolment: Enrolment, language: str) -> Unit | None:
     if safeguards is None:
         return None
     turn = _dealt(enrolment, Purpose.RESULTS, Purpose.GOLD)
-    if turn != _gold_turn(enrolment, turn // safeguards.gold_every, safeguards.gold_every):
+    if turn != _gold_position(enrolment, turn // safeguards.gold_every, safeguards.gold_every):
         return None
     unseen = _unseen_gold(enrolment, [language]).select_related("item")
     chosen = min(unseen, key=lambda known: _draw(enrolment, f"item {known.item.source_id}"), default=None)
@@ -58,14 +58,14 @@ def turns_left(enrolment: Enrolment, ordinary: int) -> int:
     if safeguards is None:
         return ordinary
     in_hand = list(_turns(enrolment).filter(pk__in=[enrolment.on_screen_id, enrolment.ahead_id]).select_related("unit"))
-    gold_in_hand = [hold.unit.item_id for hold in in_hand if hold.purpose == Purpose.GOLD]
+    gold_in_hand = [assignment.unit.item_id for assignment in in_hand if assignment.purpose == Purpose.GOLD]
     to_deal, room = max(ordinary - len(in_hand) + len(gold_in_hand), 0), room_under_cap(enrolment)
     to_deal = to_deal if room is None else min(to_deal, room)
     languages = enrolment.study.languages_open_to(enrolment.person)
     unseen = _unseen_gold(enrolment, languages).exclude(item__in=gold_in_hand)
     stock, first, gold = unseen.values("item__group_number").distinct().count(), _turns(enrolment).count(), 0
     for block in count(first // safeguards.gold_every):
-        turn = _gold_turn(enrolment, block, safeguards.gold_every)
+        turn = _gold_position(enrolment, block, safeguards.gold_every)
         if gold == stock or turn - first - gold >= to_deal:
             break
         gold += turn >= first
@@ -80,7 +80,7 @@ def askable(study: Study, purpose: Purpose, languages: Sequence[str]) -> QuerySe
 
 def scorable(study: Study) -> QuerySet[Item]:
     keyed = Item.objects.filter(benchmark=study.benchmark_id, awaits_probe=False, revision__key_position__isnull=False)
-    return sound_items(keyed, study.kind)
+    return askable_items(keyed, study.kind)
 
 
 def worded_in(study: Study, languages: Sequence[str]) -> Q:
@@ -94,7 +94,7 @@ def unit_for(known: KnownItem, language: str) -> Unit:
     details = {
         "purpose": known.purpose,
         "is_translated": language != known.item.language,
-        "opening_id": known.item.revision_id,
+        "initial_revision_id": known.item.revision_id,
         "position": 0,
     }
     place = {"study_id": known.study_id, "item": known.item, "language": language, "round": 0}
@@ -109,20 +109,20 @@ def _unseen_gold(enrolment: Enrolment, languages: Sequence[str]) -> QuerySet[Kno
     return gold
 
 
-def _turns(enrolment: Enrolment) -> QuerySet[Hold]:
-    return Hold.every.filter(enrolment=enrolment).exclude(purpose=Purpose.PRACTICE)
+def _turns(enrolment: Enrolment) -> QuerySet[Assignment]:
+    return Assignment.every.filter(enrolment=enrolment).exclude(purpose=Purpose.PRACTICE)
 
 
 def _dealt(enrolment: Enrolment, *purposes: Purpose) -> int:
-    return sum(holds for purpose, holds in _holds_by_purpose(enrolment.pk) if purpose in purposes)
+    return sum(assignments for purpose, assignments in _assignments_by_purpose(enrolment.pk) if purpose in purposes)
 
 
 @prepared
-def _holds_by_purpose(enrolment: int) -> QuerySet[Hold, tuple[Any, ...]]:
-    return Hold.every.filter(enrolment=enrolment).values_list("purpose").annotate(holds=Count("*"))
+def _assignments_by_purpose(enrolment: int) -> QuerySet[Assignment, tuple[Any, ...]]:
+    return Assignment.every.filter(enrolment=enrolment).values_list("purpose").annotate(assignments=Count("*"))
 
 
-def _gold_turn(enrolment: Enrolment, block: int, every: int) -> int:
+def _gold_position(enrolment: Enrolment, block: int, every: int) -> int:
     return block * every + _draw(enrolment, f"block {block} of {every}") % every
 
 

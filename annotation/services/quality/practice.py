@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from annotation.models import Enrolment, Hold, KnownItem, Purpose, Safeguards
+from annotation.models import Assignment, Enrolment, KnownItem, Purpose, Safeguards
 from annotation.services.planning.studies import as_html
 from annotation.services.quality import gold, mixing
 from annotation.services.seats import screens, seating
 
 
-def take_turn(enrolment: Enrolment, safeguards: Safeguards) -> dict[str, Any] | None:
+def next_practice_seat(enrolment: Enrolment, safeguards: Safeguards) -> dict[str, Any] | None:
     """Return the reply with the person's next practice item. With none left, qualify or stop them and return None."""
     study = enrolment.study
     if not study.known_items.filter(purpose=Purpose.PRACTICE, is_retired=False).exists():
@@ -30,42 +30,42 @@ def take_turn(enrolment: Enrolment, safeguards: Safeguards) -> dict[str, Any] | 
     return None
 
 
-def mark(hold: Hold) -> None:
+def mark(assignment: Assignment) -> None:
     """Score a practice item. Only the first answer counts, because the feedback reveals the key."""
-    if hold.is_right is None:
-        hold.is_right = gold.mark_of(hold.enrolment.study, hold, gold.content_to_mark_by(hold))
-        hold.save(update_fields=["is_right"])
-        seating.mark_key_shown(hold)
+    if assignment.is_right is None:
+        assignment.is_right = gold.mark_of(assignment.enrolment.study, assignment, gold.content_to_mark_by(assignment))
+        assignment.save(update_fields=["is_right"])
+        seating.mark_key_shown(assignment)
 
 
 def with_feedback(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]:
     """Turn a reply's previous item into feedback if it was practice, which cannot be gone back to."""
-    hold = enrolment.previous
-    if hold is None or hold.purpose != Purpose.PRACTICE or "previous" not in reply:
+    assignment = enrolment.previous
+    if assignment is None or assignment.purpose != Purpose.PRACTICE or "previous" not in reply:
         return reply
     shown = {name: value for name, value in reply.pop("previous").items() if name not in ("given", "so_far")}
-    said = hold.locked | hold.answers.earliest("pk").data
-    explanation = enrolment.study.known_items.get(item=hold.unit.item_id).explanation
+    said = assignment.locked | assignment.answers.earliest("pk").data
+    explanation = enrolment.study.known_items.get(item=assignment.unit.item_id).explanation
     # An answer that can no longer be marked still gets the feedback of the item as they saw it.
-    corrected = gold.content_to_mark_by(hold)
-    content = corrected if corrected.key else hold.revision.content
+    corrected = gold.content_to_mark_by(assignment)
+    content = corrected if corrected.key else assignment.revision.content
     verdict = {
         "is_right": bool(enrolment.study.kind.is_right(said, content)),
         "choice": said.get("choice"),
-        "key": hold.order.index(content.key),
+        "key": assignment.order.index(content.key),
         "explanation": as_html(explanation),
     }
     return reply | {"feedback": shown | verdict}
 
 
 def _show(enrolment: Enrolment, known: KnownItem, languages: list[str]) -> None:
-    study, hold = enrolment.study, enrolment.on_screen
-    if hold and hold.unit.item_id == known.item_id and hold.unit.language in languages:
+    study, assignment = enrolment.study, enrolment.on_screen
+    if assignment and assignment.unit.item_id == known.item_id and assignment.unit.language in languages:
         return
     # Practice may be added to a study that is under way.
     seating.give_back_all(enrolment)
     enrolment.refresh_from_db(fields=["ahead"])
     language = next(each for each in languages if mixing.askable(study, Purpose.PRACTICE, [each]).contains(known))
-    enrolment.on_screen = seating.hold_of(enrolment, mixing.unit_for(known, language))
+    enrolment.on_screen = seating.assignment_of(enrolment, mixing.unit_for(known, language))
     seating.mark_shown(enrolment, enrolment.on_screen)
     enrolment.save(update_fields=["on_screen"])

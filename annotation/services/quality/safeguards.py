@@ -10,7 +10,7 @@ from annotation.domain.text import require_storable
 from annotation.models import Enrolment, Intervention, Role, Safeguards, Seat, Study
 from annotation.services import log, setting_history
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing_to
+from annotation.services.locks import lock_study
 from annotation.services.planning.studies import as_html
 from annotation.services.quality import exclusion
 from annotation.services.seats import seating
@@ -48,7 +48,7 @@ def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: s
             raise Refusal(f"“{limit.label}” must be from {limit.least} to {limit.most:,}.", field=name)
     if numbers.get("pass_mark") or numbers.get("gold_threshold"):
         require_right_answers(study)
-    with writing_to(study):
+    with lock_study(study):
         study.refresh_from_db()
         safeguards = settings_of(study)
         changes = [setting_history.in_words(name, n) for name, n in numbers.items() if n != getattr(safeguards, name)]
@@ -63,7 +63,7 @@ def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: s
         if changes:
             log.record(actor, log.Action.EDIT, study, "; ".join(changes))
         # What was loaded ahead under a higher cap must not be shown under this one.
-        for seat in Seat.objects.filter(hold__in=study.enrolments.values("ahead")).select_related("hold"):
+        for seat in Seat.objects.filter(assignment__in=study.enrolments.values("ahead")).select_related("assignment"):
             seating.give_back(study, seat)
     return safeguards
 
@@ -71,7 +71,7 @@ def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: s
 def resume(actor: Actor, study: Study, person_id: int, reason: str = "") -> Enrolment:
     """Lift a pause, give new attempts at the headphone check, or waive the qualifying score."""
     require_role(actor, study.benchmark_id, Role.OWNER)
-    with writing_to(study):
+    with lock_study(study):
         enrolment = exclusion.enrolment_of(study, person_id)
         if not can_resume(enrolment):
             raise Refusal(f"{enrolment.person.name} is neither paused nor screened out in {study.name}.")

@@ -10,11 +10,11 @@ from annotation.domain.errors import NotFound
 from annotation.domain.languages import language_name
 from annotation.domain.text import counted, tidy, unstorable
 from annotation.models import (
+    Assignment,
     Benchmark,
     Consent,
     Enrolment,
     HeadphoneAttempt,
-    Hold,
     KnownItem,
     Person,
     Purpose,
@@ -30,7 +30,7 @@ _AWAITED = {"consent": "Has not consented yet", "headphones": "Has not passed th
 
 
 @dataclass(frozen=True)
-class Standing:
+class PersonStanding:
     enrolment: Enrolment
     consent: Consent | None
     """Their latest reply to a consent text."""
@@ -90,7 +90,7 @@ def person_called(benchmark: Benchmark, name: str) -> Person:
     raise NotFound(f"{benchmark.name} has nobody with the name or participant id {name!r}.")
 
 
-def standings(actor: Actor, study: Study) -> list[Standing]:
+def standings(actor: Actor, study: Study) -> list[PersonStanding]:
     """Return each person's standing, first those who are paused on gold and wait for the owner."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     replies = Consent.objects.filter(enrolment__study=study).select_related("text").order_by("pk")
@@ -99,7 +99,7 @@ def standings(actor: Actor, study: Study) -> list[Standing]:
     attempts = Counter(finished.values_list("enrolment", flat=True))
     practice, on_gold = (gold.accuracy_on(study, purpose) for purpose in (Purpose.PRACTICE, Purpose.GOLD))
     rows = [
-        Standing(e, consents.get(e.pk), attempts[e.pk], practice.get(e.person_id), on_gold.get(e.person_id))
+        PersonStanding(e, consents.get(e.pk), attempts[e.pk], practice.get(e.person_id), on_gold.get(e.person_id))
         for e in study.enrolments.select_related("person__participant", "study__safeguards").order_by("person__name")
     ]
     return sorted(rows, key=lambda row: row.enrolment.stop != Enrolment.Stop.GOLD)
@@ -107,11 +107,15 @@ def standings(actor: Actor, study: Study) -> list[Standing]:
 
 def known_rows(actor: Actor, study: Study) -> list[KnownRow]:
     require_role(actor, study.benchmark_id, Role.OWNER)
-    holds = Hold.every.filter(enrolment__study=study, enrolment__excluded_at=None).exclude(purpose=Purpose.RESULTS)
-    counts = holds.values_list("unit__item").annotate(right=Count("pk", Q(is_right=True)), total=Count("is_right"))
+    assignments = Assignment.every.filter(enrolment__study=study, enrolment__excluded_at=None).exclude(
+        purpose=Purpose.RESULTS
+    )
+    counts = assignments.values_list("unit__item").annotate(
+        right=Count("pk", Q(is_right=True)), total=Count("is_right")
+    )
     marks, notes = {item: (right, total) for item, right, total in counts}, defaultdict(list)
     for item, note in (
-        holds.filter(answer__is_flagged=True).order_by("answer").values_list("unit__item", "answer__note")
+        assignments.filter(answer__is_flagged=True).order_by("answer").values_list("unit__item", "answer__note")
     ):
         notes[item].append(note)
     return [

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet, Sum
 
 from annotation.domain.errors import Refusal
 from annotation.files.tables import inert_csv
-from annotation.models import Answer, Enrolment, HeadphoneAttempt, Hold, Purpose, Revision, Role, Study
+from annotation.models import Answer, Assignment, Enrolment, HeadphoneAttempt, Purpose, Revision, Role, Study
 from annotation.services.access import Actor, require_role
 from annotation.services.columns import Microseconds, among, columns_of
 from annotation.services.quality.standing import platform_id_of, state_of
@@ -62,21 +62,21 @@ def timesheets(actor: Actor, study: Study, idle_minutes: int = IDLE_MINUTES) -> 
 def _timings(study: Study) -> list[Any]:
     """Read each answer's id, enrolment, revision, times sent and shown, Purpose index, is-answered and is-last."""
 
-    def read(rows: QuerySet[Any], answer: str, hold: str) -> list[Any]:
+    def read(rows: QuerySet[Any], answer: str, assignment: str) -> list[Any]:
         *columns, purpose, is_answered = columns_of(
             rows,
             *((f"{answer}{name}", int) for name in ("id", "enrolment", "revision")),
             (Microseconds(f"{answer}created_at"), int),
-            (Microseconds(f"{hold}shown_at"), int),
-            (f"{hold}purpose", str),
+            (Microseconds(f"{assignment}shown_at"), int),
+            (f"{assignment}purpose", str),
             (Q(**{f"{answer}outcome": Answer.Outcome.ANSWERED}), bool),
         )
-        return [*columns, purpose.numbers(Purpose.values.index), is_answered, np.full(len(is_answered), not hold)]
+        return [*columns, purpose.numbers(Purpose.values.index), is_answered, np.full(len(is_answered), not assignment)]
 
     [every] = columns_of(Answer.objects.filter(enrolment__study=study), ("pk", int))
     # From a hold to its last answer is a short way. From an answer to its hold is not, since holds have random ids.
-    last = read(Hold.every.filter(unit__study=study, answer__isnull=False), "answer__", "")
-    earlier = read(Answer.objects.filter(pk__in=among(every[~np.isin(every, last[0])].tolist())), "", "hold__")
+    last = read(Assignment.every.filter(unit__study=study, answer__isnull=False), "answer__", "")
+    earlier = read(Answer.objects.filter(pk__in=among(every[~np.isin(every, last[0])].tolist())), "", "assignment__")
     return list(map(np.concatenate, zip(last, earlier, strict=True)))
 
 

@@ -27,7 +27,7 @@ _ENDINGS = {15: "0", 13: ":00"}
 
 
 @dataclass(frozen=True)
-class Part:
+class AgreementGroup:
     value: str | None
     """The language, tag value or period. None for the things that lack a tag."""
     title: str
@@ -36,16 +36,16 @@ class Part:
     observed: Estimate
 
 
-def by_language(ratings: StudyRatings, ballots: Ballots) -> list[Part]:
+def by_language(ratings: StudyRatings, ballots: Ballots) -> list[AgreementGroup]:
     return _parts(ballots, ratings.languages_of(ballots.units), language_name)
 
 
-def by_tag(ratings: StudyRatings, ballots: Ballots, tag: str) -> list[Part]:
+def by_tag(ratings: StudyRatings, ballots: Ballots, tag: str) -> list[AgreementGroup]:
     require_tag(ratings.study.benchmark, tag)
     return _parts(ballots, ratings.tags_of(ballots.units, tag), str)
 
 
-def by_time(ratings: StudyRatings, ballots: Ballots) -> list[Part]:
+def by_time(ratings: StudyRatings, ballots: Ballots) -> list[AgreementGroup]:
     """Break agreement down by period. An item belongs to that of its last answer, so its answers stay together."""
     moments, moment = ratings.finishes_of(ballots.units)
     counts = {length: len({each[:length] for each in moments}) for length in _MOST_PERIODS}
@@ -55,11 +55,11 @@ def by_time(ratings: StudyRatings, ballots: Ballots) -> list[Part]:
     return _parts(ballots, Coded(periods, period[moment]), lambda value: value + _ENDINGS.get(length, ""))
 
 
-def _parts(ballots: Ballots, by_thing: Coded, title_of: Callable[[str], str]) -> list[Part]:
+def _parts(ballots: Ballots, by_thing: Coded, title_of: Callable[[str], str]) -> list[AgreementGroup]:
     measure, parts = lead_measure(ballots), []
     for value, cells in Coded(by_thing.values, by_thing.codes[ballots.tally.item]).rows().items():
         tally, title = ballots.tally.of_cells(cells), title_of(value) if value else "(none)"
-        parts.append(Part(value, title, tally.items, measure(tally), kappas.observed(tally)))
+        parts.append(AgreementGroup(value, title, tally.items, measure(tally), kappas.observed(tally)))
     return parts
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from annotation.domain.text import counted
-from annotation.kinds.counted import Counted
+from annotation.kinds.answer_columns import AnswerColumns
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class OptionOrder:
     """Shown in an order that changed an option's meaning. Only answers stored by version 0.1.0 can be."""
 
     @classmethod
-    def of(cls, answers: Counted) -> Self:
+    def of(cls, answers: AnswerColumns) -> Self:
         def having(fact: str) -> int:
             return int(answers.having(lambda facts: fact in facts).sum())
 

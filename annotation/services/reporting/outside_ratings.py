@@ -26,7 +26,7 @@ Votes = dict[str, dict[Hashable, str]]
 
 
 @dataclass(frozen=True)
-class Reading:
+class RatingsChoices:
     level: Level = Level.NOMINAL
     categories: Sequence[str] = ()
     """The categories, in order. If empty, the labels that were used are taken."""
@@ -57,7 +57,7 @@ class OutsideRatings:
         }
 
 
-def analyse(actor: Actor, path: Path, reading: Reading, judge_path: Path | None = None) -> OutsideRatings:
+def analyse(actor: Actor, path: Path, reading: RatingsChoices, judge_path: Path | None = None) -> OutsideRatings:
     require_admin(actor)
     declared = [tidy(category) for category in reading.categories]
     if len(set(declared)) < len(declared) or not all(declared) or len(declared) > MAX_CATEGORIES:
@@ -80,7 +80,7 @@ def analyse(actor: Actor, path: Path, reading: Reading, judge_path: Path | None 
 
 
 def _read(
-    path: Path, reading: Reading, columns: Mapping[str, Sequence[str]], sheet: str, declared: Sequence[str]
+    path: Path, reading: RatingsChoices, columns: Mapping[str, Sequence[str]], sheet: str, declared: Sequence[str]
 ) -> RatingFile:
     table = open_data_file(path, path.name, lambda embedded: {}, reading.encoding, sheet, is_sparse=True)
     return read_ratings(table, path.name, columns, declared)

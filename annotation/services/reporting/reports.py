@@ -244,12 +244,12 @@ def _uncounted(ratings: StudyRatings) -> Counter[tuple[int, str]]:
     [every] = columns_of(Answer.objects.filter(enrolment__study=ratings.study), ("pk", int))
     # Few are left, so only their holds have to be looked up.
     rest = among(every[~np.isin(every, ratings.answers.answer)].tolist())
-    return Counter(_last_words(ratings.study, pk__in=rest, hold__seat__answer=None))
+    return Counter(_last_words(ratings.study, pk__in=rest, assignment__seat__answer=None))
 
 
 def _last_words(study: Study, **conditions: Any) -> Iterable[tuple[int, str]]:
     """Return the person and outcome of each hold's latest answer."""
-    latest = Answer.objects.filter(hold__answer=F("pk"), hold__purpose=Purpose.RESULTS, **conditions)
+    latest = Answer.objects.filter(assignment__answer=F("pk"), assignment__purpose=Purpose.RESULTS, **conditions)
     return latest.filter(enrolment__study=study).values_list("enrolment__person", "outcome")
 
 

@@ -9,8 +9,8 @@ from django.db.models import Count, Sum, TextField
 from django.db.models.functions import Cast, Left
 
 from annotation.domain.errors import NotFound
+from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.choosing import is_the_key
-from annotation.kinds.counted import Counted
 from annotation.models import Answer, Person, Role, Seat, Study, Tag
 from annotation.services.access import Actor, require_role
 from annotation.services.columns import Coded, among, columns_of
@@ -30,7 +30,7 @@ _MINUTE = Left(Cast("created_at", TextField()), len("2000-01-01 00:00"))
 @dataclass(frozen=True, eq=False)
 class StudyRatings:
     study: Study
-    answers: Counted
+    answers: AnswerColumns
     units: Units
 
     @cached_property
@@ -146,6 +146,6 @@ def stamp_of(study: Study) -> str:
     return "{answers}-{ids}".format(**seats.aggregate(answers=Count("answer"), ids=Sum("answer", default=0)))
 
 
-def stamp_on(answers: Counted) -> str:
+def stamp_on(answers: AnswerColumns) -> str:
     """Return the stamp that the study had when these answers were read."""
     return f"{len(answers)}-{answers.answer.sum()}"

@@ -35,7 +35,7 @@ def _answers(scope: Study | Benchmark) -> list[QuerySet[Any]]:
 
 
 @contextmanager
-def large_turn(seconds_to_wait: float) -> Iterator[None]:
+def one_large_report(seconds_to_wait: float) -> Iterator[None]:
     """Wait for the turn to make a large report or export, or raise Busy."""
     # Two at once would double the process's memory. Few may wait, since each keeps a thread from annotators.
     if not _places.acquire(blocking=False):

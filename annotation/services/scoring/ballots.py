@@ -11,13 +11,13 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.domain.errors import Refusal
-from annotation.domain.outputs import Mark, Problem, SourceOutput
+from annotation.domain.outputs import JoinProblem, Mark, SourceOutput
 from annotation.domain.replies.scorers import LABEL, labelled_choice
-from annotation.formats.outputs.matching import Match, Miss
+from annotation.formats.outputs.matching import ItemMatch, JoinFailure
 from annotation.models import Ballot, Output, Run
 from annotation.services.batches import batches
 from annotation.services.rows import insert
-from annotation.services.scoring.output_intake import ROWS_IN_A_TURN, Intake, Turn, stray
+from annotation.services.scoring.output_intake import ROWS_PER_TRANSACTION, Intake, Turn, stray
 from annotation.services.scoring.run_origins import Joined, Origin
 from annotation.stats.majority import Gain, Poll, deciding, gain_of, leaders
 
@@ -41,7 +41,7 @@ class _Decided(Intake):
     def store(self, judge: str, turn: Turn) -> None:
         super().store(judge, turn)
         _store_ballots(self.run, self.ballots, turn)
-        lacking = self.run.outputs.filter(problem=Problem.LACKS_ORDERS).values_list("pk", "called")
+        lacking = self.run.outputs.filter(problem=JoinProblem.LACKS_ORDERS).values_list("pk", "called")
         for batch in batches([pk for pk, called in lacking if called in self.called]):
             with turn():
                 Output.objects.filter(pk__in=batch).delete()
@@ -59,7 +59,8 @@ def by_majority(intake: Intake, joined: Joined, origin: Origin, run: Run) -> Int
         if len(given) < len(positions):
             detail = f"Its item has replies in {len(given)} of its {len(positions)} orders. Import them all at once."
             kept += [
-                (intake.sources[n], stray(None, intake.sources[n], Miss(Problem.LACKS_ORDERS, detail))) for n in given
+                (intake.sources[n], stray(None, intake.sources[n], JoinFailure(JoinProblem.LACKS_ORDERS, detail)))
+                for n in given
             ]
             continue
         ballots[asked] = [_ballot(number, intake.rows[n], joined.found[n], run) for number, n in enumerate(given, 1)]
@@ -99,14 +100,14 @@ def _sorted_out(
             continue
         elif earlier.file == source.file:
             detail = f"The first, from {earlier.where}, is the one counted."
-            kept.append((replace(source, verdicts={}), stray(None, source, Miss(Problem.REPEATED, detail))))
+            kept.append((replace(source, verdicts={}), stray(None, source, JoinFailure(JoinProblem.REPEATED, detail))))
         elif earlier.reply != source.reply:
             raise Refusal(f"{source.where}: {earlier.where} has another reply. Import each run on its own.")
     return first, kept
 
 
-def _ballot(number: int, row: Output, found: Match | Miss, run: Run) -> Ballot:
-    assert isinstance(found, Match)
+def _ballot(number: int, row: Output, found: ItemMatch | JoinFailure, run: Run) -> Ballot:
+    assert isinstance(found, ItemMatch)
     return Ballot(
         number=number,
         order=[option.id for option in found.asked.options],
@@ -134,6 +135,6 @@ def _store_ballots(run: Run, ballots: Mapping[Asked, Sequence[Ballot]], turn: Tu
             fresh += [(outputs[asked], json.dumps(ballot.order), *attrgetter(*_PLAIN)(ballot)) for ballot in own]
         elif known[outputs[asked]] != [ballot.reply for ballot in own]:
             raise Refusal(f"{run.name} has other replies to these items, which never change. Use another name.")
-    for batch in batches(fresh, ROWS_IN_A_TURN):
+    for batch in batches(fresh, ROWS_PER_TRANSACTION):
         with turn():
             insert(Ballot, ("output", "order", *_PLAIN), batch)

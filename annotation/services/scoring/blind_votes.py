@@ -68,18 +68,23 @@ def _by_people(benchmark: Benchmark) -> Iterator[_Cast]:
             continue
         chosen = chosen_in([study])
         simulated = list(benchmark.people.filter(is_simulated=True).values_list("pk", flat=True))
-        rows = chosen.gist.having(lambda facts: not facts.get(KNEW_KEY)) & ~np.isin(chosen.translation, reworded)
-        gist, is_translated = Coded(chosen.gist.values, chosen.gist.codes[rows]), chosen.translation[rows] > 0
+        rows = chosen.answer_summary.having(lambda facts: not facts.get(KNEW_KEY)) & ~np.isin(
+            chosen.translation, reworded
+        )
+        answer_summary, is_translated = (
+            Coded(chosen.answer_summary.values, chosen.answer_summary.codes[rows]),
+            chosen.translation[rows] > 0,
+        )
         yield _Cast(
             chosen.item[rows],
             chosen.person[rows],
             is_translated,
             np.isin(chosen.person[rows], simulated),
             chosen.revision[rows],
-            Coded([facts["option"] for facts in gist.values], gist.codes),
+            Coded([facts["option"] for facts in answer_summary.values], answer_summary.codes),
             # Options may be identical in a translation alone.
-            np.where(is_translated, _UNKNOWN, gist.numbers(itemgetter("label"))),
-            gist.numbers(itemgetter("key")),
+            np.where(is_translated, _UNKNOWN, answer_summary.numbers(itemgetter("label"))),
+            answer_summary.numbers(itemgetter("key")),
         )
 
 

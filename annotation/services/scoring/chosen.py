@@ -10,15 +10,15 @@ import numpy as np
 from django.db.models import BigIntegerField
 from django.db.models.functions import Coalesce
 
-from annotation.kinds.gists import BRIEF
+from annotation.kinds.answer_summaries import BRIEF
 from annotation.models import Enrolment, Revision, Study, Translation
 from annotation.services.columns import Coded, columns_of
-from annotation.services.seats.counting import Units, counted_seats, gists_of, units_of
+from annotation.services.seats.counting import Units, answer_summaries_of, counted_seats, units_of
 from annotation.services.settling import read_settled
 from annotation.stats.arrays import Ints, grouped, places_in
 
 
-class Shown(NamedTuple):
+class AskedItem(NamedTuple):
     """An item as it was asked. The last three are hashes."""
 
     item: int
@@ -43,7 +43,7 @@ class Chosen:
     revision: Ints
     translation: Ints
     """The id of the translation that was shown, or 0 for none."""
-    gist: Coded
+    answer_summary: Coded
 
     @property
     def item(self) -> Ints:
@@ -67,7 +67,7 @@ class Chosen:
             map(covers.get, self.translation[first].tolist()),
             strict=True,
         )
-        return Coded(list(map(Shown._make, rows)), codes)
+        return Coded(list(map(AskedItem._make, rows)), codes)
 
 
 def chosen_in(studies: Sequence[Study]) -> Chosen:
@@ -100,5 +100,5 @@ def _read(studies: Sequence[Study]) -> Chosen:
         people[enrolment],
         revision,
         translation,
-        gists_of(answer, brief["gist"][order]),
+        answer_summaries_of(answer, brief["answer_summary"][order]),
     )

@@ -108,7 +108,7 @@ def people_entrants(baselines: Mapping[tuple[str, str], Chosen], by_present_keys
 
 def attempts_in(chosen: Chosen) -> Attempts:
     """Turn people's choices into attempts: one for each answer, whether or not its item had a key."""
-    gist, units = chosen.gist, chosen.units
+    answer_summary, units = chosen.answer_summary, chosen.units
     shuffling = [study.pk for study in chosen.studies if study.settings["shuffle"] == "yes"]
     return Attempts(
         languages=units.language.values,
@@ -116,11 +116,11 @@ def attempts_in(chosen: Chosen) -> Attempts:
         language=units.language.codes[chosen.unit],
         group=units.group[chosen.unit],
         version=chosen.shown.numbers(lambda shown: _version(shown.question, shown.translation)),
-        is_right=gist.having(is_the_key),
-        options=gist.numbers(lambda facts: len(facts["offered"]), SMALL),
-        key=gist.numbers(itemgetter("key_at"), SMALL),
-        choice=gist.numbers(itemgetter("at"), SMALL),
-        is_shuffled=np.isin(chosen.study, shuffling) & gist.having(lambda facts: "is_pinned" not in facts),
+        is_right=answer_summary.having(is_the_key),
+        options=answer_summary.numbers(lambda facts: len(facts["offered"]), SMALL),
+        key=answer_summary.numbers(itemgetter("key_at"), SMALL),
+        choice=answer_summary.numbers(itemgetter("at"), SMALL),
+        is_shuffled=np.isin(chosen.study, shuffling) & answer_summary.having(lambda facts: "is_pinned" not in facts),
     )
 
 

@@ -44,7 +44,7 @@ class BoardChoices:
 
 
 @dataclass(frozen=True)
-class Row:
+class BoardRow:
     entrant: Entrant
     shared: Estimate
     own: Estimate
@@ -53,7 +53,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Part:
+class BoardGroup:
     """The items with one tag value or language."""
 
     value: str
@@ -70,7 +70,7 @@ class Directions:
 
 
 @dataclass(frozen=True)
-class Variant:
+class VariantEntrant:
     """An entrant that was asked with an input withheld or with fewer options."""
 
     entrant: Entrant
@@ -126,14 +126,16 @@ class Board:
         return next(named, next(iter(self.ranked), None))
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[BoardRow]:
         apart, rows = Estimate.undefined("No item was answered by all."), []
         for entrant in self.ranked:
             other = None if entrant is self.reference else self.reference
             shared = entrant.accuracy(self.shared) if self.shared else apart
-            rows.append(Row(entrant, shared, entrant.accuracy(), entrant.minus(other, self.shared) if other else None))
+            rows.append(
+                BoardRow(entrant, shared, entrant.accuracy(), entrant.minus(other, self.shared) if other else None)
+            )
         unscored = (entrant for entrant in self.entrants if entrant.protocol == WHOLE and not entrant.cells)
-        return rows + [Row(entrant, UNSCORED, UNSCORED, None) for entrant in unscored]
+        return rows + [BoardRow(entrant, UNSCORED, UNSCORED, None) for entrant in unscored]
 
     @cached_property
     def tag_parts(self) -> dict[str, list[Asked]]:
@@ -144,9 +146,9 @@ class Board:
         return split(self.shared, lambda asked: values.get(asked[0], ""))
 
     @cached_property
-    def by_tag(self) -> list[Part]:
+    def by_tag(self) -> list[BoardGroup]:
         parts = self.tag_parts.items()
-        return [Part(value, len(part), [each.accuracy(part) for each in self.ranked]) for value, part in parts]
+        return [BoardGroup(value, len(part), [each.accuracy(part) for each in self.ranked]) for value, part in parts]
 
     @cached_property
     def tag_means(self) -> list[Estimate]:
@@ -158,13 +160,15 @@ class Board:
         return sorted({code for entrant in self.everyone for code in entrant.attempts.languages_used()})
 
     @cached_property
-    def by_language(self) -> list[Part]:
+    def by_language(self) -> list[BoardGroup]:
         """The accuracies in each language, on the items shared by those who answered in it."""
         parts, spoken = [], {entrant: {language for _, language in entrant.cells} for entrant in self.ranked}
         for language in sorted(set[str]().union(*spoken.values())):
             speakers = [entrant for entrant in self.ranked if language in spoken[entrant]]
             part = [asked for asked in shared_by(speakers) if asked[1] == language]
-            parts.append(Part(language, len(part), [e.accuracy(part) if e in speakers else None for e in self.ranked]))
+            parts.append(
+                BoardGroup(language, len(part), [e.accuracy(part) if e in speakers else None for e in self.ranked])
+            )
         return parts
 
     @cached_property
@@ -185,16 +189,16 @@ class Board:
         return self.reference.chance(self.shared) if self.reference and self.shared else None
 
     @cached_property
-    def variants(self) -> list[Variant]:
+    def variants(self) -> list[VariantEntrant]:
         variants = [entrant for entrant in self.entrants if entrant.protocol != WHOLE]
         return [self._variant(entrant) for entrant in sorted(variants, key=lambda each: (each.protocol, each.name))]
 
-    def _variant(self, entrant: Entrant) -> Variant:
+    def _variant(self, entrant: Entrant) -> VariantEntrant:
         wholes = [other for other in self.compared if other.model == entrant.model]
         whole = max(wholes, key=lambda other: len(shared_by([entrant, other])), default=None)
         people = (other for other in self.entrants if other.run is None and other.protocol == entrant.protocol)
         unpaired = f"Nothing named {entrant.model} was asked in full." + (" Set this run's model." * bool(entrant.run))
-        return Variant(
+        return VariantEntrant(
             entrant,
             protocol_in_words(*entrant.protocol),
             entrant.accuracy() if entrant.cells else UNSCORED,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from annotation.domain.text import letter
-from annotation.services.scoring.leaderboard import Board, Directions, Part, Row
+from annotation.services.scoring.leaderboard import Board, BoardGroup, BoardRow, Directions
 from annotation.services.scoring.moves import Moves
 from annotation.stats.entrants import Entrant, Positions
 from annotation.stats.estimate import Estimate
@@ -48,7 +48,7 @@ def directions_json(found: Directions | None) -> dict[str, Any]:
     return {name: _estimates(estimates) for name, estimates in figures.items()}
 
 
-def _row(board: Board, row: Row) -> dict[str, Any]:
+def _row(board: Board, row: BoardRow) -> dict[str, Any]:
     positions = board.positions.get(row.entrant)
     return {
         **_who(row.entrant),
@@ -99,7 +99,7 @@ def _positions(found: Positions) -> dict[str, Any]:
     }
 
 
-def _parts(parts: Sequence[Part], names: Sequence[str]) -> list[dict[str, Any]]:
+def _parts(parts: Sequence[BoardGroup], names: Sequence[str]) -> list[dict[str, Any]]:
     return [
         {"value": part.value or None, "items": part.items}
         | {"accuracy": _estimates(dict(zip(names, part.accuracy, strict=True)))}

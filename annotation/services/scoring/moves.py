@@ -15,7 +15,7 @@ from annotation.kinds.choosing import chose_key, is_the_key
 from annotation.models import Benchmark, Item, Output, Release, Run, Status, Translation, TranslationState
 from annotation.services.batches import batches
 from annotation.services.columns import Coded
-from annotation.services.scoring.chosen import Chosen, Shown
+from annotation.services.scoring.chosen import AskedItem, Chosen
 from annotation.services.scoring.entrants import contents_of, rekeyed, whole_answers
 from annotation.services.scoring.graders import Grader
 from annotation.services.scoring.run_origins import accepted_in
@@ -133,7 +133,7 @@ def _versions(rows: Iterable[Sequence[Any]]) -> dict[int, Version]:
 def _cells(given: Given, within: ItemSet, language: str, saw_images: bool) -> dict[Asked, Cell]:
     """Count right answers and attempts for each item of a set. Only its own wording counts, by its own keys."""
 
-    def is_within(shown: Shown) -> bool:
+    def is_within(shown: AskedItem) -> bool:
         return (
             shown.item in within.items
             and language in ("", shown.language)
@@ -161,7 +161,7 @@ def _cells(given: Given, within: ItemSet, language: str, saw_images: bool) -> di
 def _of_run(run: int, grader: Grader) -> Given:
     outputs = Output.objects.filter(run=run).exclude(item=None)
     rows = outputs.values_list("pk", "item", "language", "item__group_number", *_HASHES, "translation__covers")
-    shown = {pk: Shown(*row) for pk, *row in rows.iterator() if pk in grader.marks}
+    shown = {pk: AskedItem(*row) for pk, *row in rows.iterator() if pk in grader.marks}
     is_right = np.array([grader.marks[pk] == Mark.RIGHT for pk in shown], bool)
     again = partial(_outputs_again, grader, list(shown))
     return Given(Coded(list(shown.values()), np.arange(len(shown))), np.ones(len(shown), bool), is_right, again)
@@ -184,7 +184,10 @@ def _of_people(chosen: Chosen) -> Given:
                 yield row, bool(chose_key(response.data, asked))
 
     return Given(
-        chosen.shown, chosen.gist.having(lambda facts: facts["key"] >= 0), chosen.gist.having(is_the_key), again
+        chosen.shown,
+        chosen.answer_summary.having(lambda facts: facts["key"] >= 0),
+        chosen.answer_summary.having(is_the_key),
+        again,
     )
 
 

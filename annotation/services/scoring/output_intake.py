@@ -13,11 +13,11 @@ from django.db.models import F
 
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Texts
-from annotation.domain.outputs import Judgement, Problem, SourceOutput
+from annotation.domain.outputs import JoinProblem, Judgement, SourceOutput
 from annotation.domain.replies.scorers import RULES, choice_of, marks_of
 from annotation.domain.replies.tolerant import answers_by_letter
 from annotation.domain.text import clean_name, unused_name
-from annotation.formats.outputs.matching import Match, Miss, Target, has_key
+from annotation.formats.outputs.matching import ItemMatch, JoinableItem, JoinFailure, has_key
 from annotation.models import Benchmark, Output, Revision, Run, Translation, Verdict
 from annotation.services.batches import batches
 from annotation.services.rows import insert, insert_numbered
@@ -25,7 +25,7 @@ from annotation.services.rows import insert, insert_numbered
 Turn = Callable[[], AbstractContextManager[None]]
 """Gives the transaction for one batch of rows."""
 
-ROWS_IN_A_TURN = 3000
+ROWS_PER_TRANSACTION = 3000
 _UNNAMED = "judge"
 _PLAIN = ("item", "revision", "translation", "language", "reply", "choice", "place", "called", "other_key", "problem")
 _plain_values = attrgetter(*(f"{name}_id" for name in _PLAIN[:3]), *_PLAIN[3:])
@@ -67,7 +67,7 @@ class Intake:
             Output.objects.filter(pk=pk).update(other_key=key)
         fresh = list({id(row): row for row in rows if row.pk is None}.values())
         self.added += sum(row.item_id is not None for row in fresh)
-        for batch in batches(fresh, ROWS_IN_A_TURN):
+        for batch in batches(fresh, ROWS_PER_TRANSACTION):
             values = [
                 (
                     *_plain_values(row),
@@ -118,15 +118,17 @@ class Intake:
                     "A run is one model's replies, which never change. Import these under another name."
                 )
             if first:
-                row = stray(run, source, Miss(Problem.REPEATED, f"The first, from {first.place}, is the one scored."))
+                row = stray(
+                    run, source, JoinFailure(JoinProblem.REPEATED, f"The first, from {first.place}, is the one scored.")
+                )
             elif row.item_id and not source.has_reply:
                 row.item_id, row.marks = None, {}
-                row.problem, row.detail = Problem.NO_REPLY, "It will join when the reply to this item is imported."
+                row.problem, row.detail = JoinProblem.NO_REPLY, "It will join when the reply to this item is imported."
             elif row.item_id:
                 joined[key], judged[*key, source.file] = row, set(source.verdicts)
             known = strays[row.called, row.reply]
             before = next((n for n in reversed(range(len(known))) if _was(known[n], source, row)), None)
-            if before is not None and row.problem == Problem.FAILED:
+            if before is not None and row.problem == JoinProblem.FAILED:
                 row = known.pop(before)
             elif before is not None:
                 # It did not join before. It may now, and keeps its verdicts.
@@ -138,16 +140,19 @@ class Intake:
 
 
 def take_in(
-    benchmark: Benchmark, sources: Sequence[SourceOutput], found: Sequence[Match | Miss], ways: Mapping[str, int]
+    benchmark: Benchmark,
+    sources: Sequence[SourceOutput],
+    found: Sequence[ItemMatch | JoinFailure],
+    ways: Mapping[str, int],
 ) -> Intake:
     pairs = list(zip(sources, found, strict=True))
-    replies = [(source.reply or "", each.asked) for source, each in pairs if isinstance(each, Match)]
+    replies = [(source.reply or "", each.asked) for source, each in pairs if isinstance(each, ItemMatch)]
     by_letter = benchmark.scorer == "letter" or answers_by_letter(pair for pair in replies if pair[0])
-    rows = [_row(s, each, by_letter) if isinstance(each, Match) else stray(None, s, each) for s, each in pairs]
+    rows = [_row(s, each, by_letter) if isinstance(each, ItemMatch) else stray(None, s, each) for s, each in pairs]
     return Intake(sources, rows, dict(ways), is_free_text=not any(asked.options for _, asked in replies))
 
 
-def targets_of(benchmark: Benchmark) -> list[Target]:
+def targets_of(benchmark: Benchmark) -> list[JoinableItem]:
     revisions: dict[int, dict[int, Content]] = defaultdict(dict)
     stored = Revision.objects.filter(item__benchmark=benchmark).order_by("-number")
     for item, pk, data in stored.values_list("item", "pk", "data").iterator():
@@ -159,13 +164,15 @@ def targets_of(benchmark: Benchmark) -> list[Target]:
     items = benchmark.items.order_by("position").values_list("pk", "source_id", "language", "is_numbered", "is_removed")
     untranslated: dict[int, tuple[str, str, Texts]] = {}
     return [
-        Target(pk, name, intern(language), revisions[pk], translations.get(pk, untranslated), is_numbered, is_removed)
+        JoinableItem(
+            pk, name, intern(language), revisions[pk], translations.get(pk, untranslated), is_numbered, is_removed
+        )
         for pk, name, language, is_numbered, is_removed in items
         if pk in revisions
     ]
 
 
-def _row(source: SourceOutput, found: Match, by_letter: bool) -> Output:
+def _row(source: SourceOutput, found: ItemMatch, by_letter: bool) -> Output:
     choice = choice_of(source.reply, found.asked, by_letter)
     return Output(
         item_id=found.item,
@@ -180,7 +187,7 @@ def _row(source: SourceOutput, found: Match, by_letter: bool) -> Output:
     )
 
 
-def stray(run: Run | None, source: SourceOutput, miss: Miss) -> Output:
+def stray(run: Run | None, source: SourceOutput, miss: JoinFailure) -> Output:
     why = {"problem": miss.problem, "detail": miss.detail}
     return Output(run_id=run and run.pk, language=source.language, **why, **_as_given(source))  # type: ignore[misc]
 
@@ -191,19 +198,19 @@ def _as_given(source: SourceOutput) -> dict[str, Any]:
 
 def _was(before: Output, source: SourceOutput, row: Output) -> bool:
     """Tell whether a stored, unjoined output is this one. The same reply for the same id may be in another language."""
-    if before.problem == Problem.NO_REPLY:
-        return row.problem == Problem.NO_REPLY and (before.revision_id, before.language) == (
+    if before.problem == JoinProblem.NO_REPLY:
+        return row.problem == JoinProblem.NO_REPLY and (before.revision_id, before.language) == (
             row.revision_id,
             row.language,
         )
-    if before.problem == Problem.FAILED:
-        return row.problem == Problem.FAILED and before.place == row.place
+    if before.problem == JoinProblem.FAILED:
+        return row.problem == JoinProblem.FAILED and before.place == row.place
     return before.language == source.language or (not before.language and before.place == row.place)
 
 
 def _join_early_verdicts(run: Run, rows: Sequence[Output]) -> None:
     """Move verdicts that were imported before their reply on to that reply."""
-    waiting = run.outputs.filter(problem=Problem.NO_REPLY).annotate(awaited=F("revision__item")).order_by("pk")
+    waiting = run.outputs.filter(problem=JoinProblem.NO_REPLY).annotate(awaited=F("revision__item")).order_by("pk")
     replies = {(row.item_id, row.language): row for row in rows if row.item_id} if waiting else {}
     for early in waiting:
         if (reply := replies.get((early.awaited, early.language))) is None:
@@ -243,7 +250,7 @@ def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement], turn: Tur
     if name in known and name not in fitting:
         raise Refusal(f"The judge {name!r} gave other verdicts on {run.name}. Use another name.", field="judge")
     fresh = ((pk, said.is_correct, said.reasoning) for pk, said in given.items() if pk not in known[name])
-    for batch in batches(fresh, ROWS_IN_A_TURN):
+    for batch in batches(fresh, ROWS_PER_TRANSACTION):
         with turn():
             insert(Verdict, ("output", "is_correct", "reasoning"), batch, judge=name)
     return name

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Texts
-from annotation.domain.outputs import Problem, SourceOutput, offered
+from annotation.domain.outputs import JoinProblem, SourceOutput, offered
 from annotation.files.packed_rows import unpacked
 from annotation.formats.outputs.joining import Joiner
-from annotation.formats.outputs.matching import Form, Match, Miss, Target
+from annotation.formats.outputs.matching import ItemMatch, JoinableItem, JoinFailure, Wording
 from annotation.models import Benchmark, Bundle, Release, Run, Status, Translation, TranslationState
 from annotation.services.batches import batches
 from annotation.services.exports.choices import EVERY_LANGUAGE, ExportChoices, Variant
@@ -35,7 +35,7 @@ class BundleRow(NamedTuple):
 class Joined(NamedTuple):
     outputs: Sequence[SourceOutput]
     """The outputs, with the ids, clips and keys that were found by their values."""
-    found: list[Match | Miss]
+    found: list[ItemMatch | JoinFailure]
     ways: Mapping[str, int]
     notes: Sequence[str]
     positions: Sequence[int | None] = ()
@@ -136,7 +136,7 @@ def join(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceOutput], 
     return Joined(outputs, list(joiner.join(outputs)), +joiner.ways, joiner.notes)
 
 
-def _as_released(targets: Sequence[Target], release: Release) -> Iterator[Target]:
+def _as_released(targets: Sequence[JoinableItem], release: Release) -> Iterator[JoinableItem]:
     by_item = {target.pk: target for target in targets}
     entries = release.entries.filter(status=Status.VALIDATED).order_by("position")
     for item, revision, translations in entries.values_list("item", "revision", "translations"):
@@ -156,7 +156,7 @@ def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceO
         if origin.has_neutral_ids:
             is_numbered, content = False, content.map_media(partial(neutral_media, benchmark.secret))
         asked = offered(texts[row.translation].applied_to(content) if row.translation else content, row.order)
-        targets.append(Target(position, name, row.language, {row.revision: asked}, is_numbered=is_numbered))
+        targets.append(JoinableItem(position, name, row.language, {row.revision: asked}, is_numbered=is_numbered))
 
     joiner, by_id = Joiner(targets), {target.id.strip(): target for target in targets}
     outputs = joiner.identify(outputs)
@@ -164,12 +164,12 @@ def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceO
     others = iter(
         list(joiner.join([each for each, is_logged in zip(outputs, are_logged, strict=True) if not is_logged]))
     )
-    found: list[Match | Miss] = []
+    found: list[ItemMatch | JoinFailure] = []
     positions: list[int | None] = []
     for output, is_logged in zip(outputs, are_logged, strict=True):
         each = _logged(output, targets, by_id) if is_logged else next(others)
-        positions.append(each.item if isinstance(each, Match) else None)
-        if isinstance(each, Match):
+        positions.append(each.item if isinstance(each, ItemMatch) else None)
+        if isinstance(each, ItemMatch):
             joiner.ways["id" if output.row is None else "position"] += is_logged
             row = origin.rows[each.item]
             order = each.order or row.order
@@ -180,19 +180,21 @@ def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceO
     return Joined(outputs, found, +joiner.ways, joiner.notes, positions)
 
 
-def _logged(output: SourceOutput, targets: Sequence[Target], by_id: Mapping[str, Target]) -> Match | Miss:
+def _logged(
+    output: SourceOutput, targets: Sequence[JoinableItem], by_id: Mapping[str, JoinableItem]
+) -> ItemMatch | JoinFailure:
     """Join an output of a harness's log by its row or id. The log names the bundle, so prompts need no comparing."""
     if output.row is None:
         target, lack = by_id.get(output.id), f"The bundle has no row with the id {output.id[:200]!r}."
     else:
         target, lack = next(iter(targets[output.row : output.row + 1]), None), f"The bundle has no row {output.row}."
     if target is None:
-        return Miss(Problem.NO_ITEM, lack)
+        return JoinFailure(JoinProblem.NO_ITEM, lack)
     if output.id not in ("", target.id.strip()):
         detail = f"Row {output.row} of the bundle is {target.id}, not {output.id[:200]}. Were its rows rearranged?"
-        return Miss(Problem.OTHER_QUESTION, detail)
+        return JoinFailure(JoinProblem.OTHER_QUESTION, detail)
     [(revision, asked)] = target.revisions.items()
-    return Match(target.pk, Form(revision, None, target.language, asked), None, asked, has_other_key=False)
+    return ItemMatch(target.pk, Wording(revision, None, target.language, asked), None, asked, has_other_key=False)
 
 
 def _texts_of(rows: Sequence[BundleRow]) -> dict[int, Texts]:

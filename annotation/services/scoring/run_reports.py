@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Count, Exists, F, OuterRef, Q
 
 from annotation.domain.errors import Refusal
-from annotation.domain.outputs import PROBLEMS, Mark, Problem
+from annotation.domain.outputs import PROBLEMS, JoinProblem, Mark
 from annotation.domain.replies.scorers import BY_JUDGE, RULES
 from annotation.models import Item, Output, Role, Run, Translation
 from annotation.services.access import Actor, require_role
@@ -114,7 +114,7 @@ class RunReport:
     @cached_property
     def problems(self) -> list[tuple[str, str, int]]:
         counts = dict(self.run.outputs.filter(item=None).values_list("problem").annotate(Count("pk")))
-        return [(problem.value, PROBLEMS[problem], counts[problem]) for problem in Problem if problem in counts]
+        return [(problem.value, PROBLEMS[problem], counts[problem]) for problem in JoinProblem if problem in counts]
 
     @cached_property
     def missing(self) -> dict[str, list[int]]:

@@ -9,18 +9,18 @@ from django.db.models import Count, QuerySet
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.languages import clean_language
-from annotation.domain.outputs import FAILED_DETAIL, Problem, SourceOutput
+from annotation.domain.outputs import FAILED_DETAIL, JoinProblem, SourceOutput
 from annotation.domain.replies.label_rule import is_failure
 from annotation.domain.replies.scorers import BY_JUDGE, LABEL, SCORERS, TOLERANT
 from annotation.domain.text import clean_name, counted, require_storable
-from annotation.formats.outputs.matching import Miss
+from annotation.formats.outputs.matching import JoinFailure
 from annotation.kinds.baseline import INPUTS, OPTIONS
 from annotation.models import Ballot, Benchmark, Output, Role, Run, Unit, Verdict
 from annotation.services import log
 from annotation.services.access import Actor, named, require_known, require_role
 from annotation.services.deletion import discarding
 from annotation.services.drafts import drafting
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.memory import building_much
 from annotation.services.rows import WORTH_ANALYSING, analyse
 from annotation.services.scoring import ballots
@@ -102,7 +102,7 @@ def _origin(benchmark: Benchmark, plan: RunPlan, outputs: Sequence[SourceOutput]
 def _without_failures(joined: Joined) -> Joined:
     """Set aside a harness's notes of failed requests. Their items are missing, and a later import can bring them."""
     failed = {n for n, output in enumerate(joined.outputs) if is_failure(output.reply or "")}
-    miss = Miss(Problem.FAILED, FAILED_DETAIL)
+    miss = JoinFailure(JoinProblem.FAILED, FAILED_DETAIL)
     return joined._replace(
         found=[miss if n in failed else each for n, each in enumerate(joined.found)],
         positions=[None if n in failed else position for n, position in enumerate(joined.positions)],
@@ -149,7 +149,7 @@ def _create(actor: Actor, intake: Intake, plan: RunPlan) -> bool:
 
 
 def _extend(actor: Actor, intake: Intake, plan: RunPlan, had: object) -> bool:
-    with writing(intake.run.benchmark_id):
+    with lock_benchmark(intake.run.benchmark_id):
         is_deleted = not runs_of(intake.run.benchmark).filter(pk=intake.run.pk).exists()
         if is_deleted or _size_of(intake.run) != had:
             return False
@@ -182,7 +182,7 @@ def change_run(actor: Actor, run: Run, scorer: str, model: str) -> None:
     require_role(actor, run.benchmark_id, Role.OWNER)
     plan = RunPlan(run.name, scorer, model=model).cleaned()
     run.scorer, run.model = plan.scorer or run.scorer, plan.model
-    with writing(run.benchmark_id):
+    with lock_benchmark(run.benchmark_id):
         run.save(update_fields=["scorer", "model"])
         what = f"The run {run.name}: scorer {run.scorer}, model {run.model or 'not stated'}"
         log.record(actor, log.Action.EDIT, run.benchmark, what)
@@ -190,7 +190,7 @@ def change_run(actor: Actor, run: Run, scorer: str, model: str) -> None:
 
 def delete_run(actor: Actor, run: Run) -> None:
     require_role(actor, run.benchmark_id, Role.OWNER)
-    with writing(run.benchmark_id):
+    with lock_benchmark(run.benchmark_id):
         # An audit that is being made has units first.
         if run.audits.exists() or Unit.every.filter(output__run=run).exists():
             raise Refusal(f"{run.name} has an audit, whose answers would be lost. It cannot be deleted.")

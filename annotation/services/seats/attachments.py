@@ -6,29 +6,29 @@ from django.core.files.uploadedfile import UploadedFile
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.kinds.base import MAX_ATTACHMENT_BYTES
-from annotation.models import Asset, Attachment, Hold, Role, Study
+from annotation.models import Asset, Assignment, Attachment, Role, Study
 from annotation.services.access import Actor, require_known
 from annotation.services.items import assets
-from annotation.services.locks import writing
-from annotation.services.seats.loading import hold_for
+from annotation.services.locks import lock_benchmark
+from annotation.services.seats.loading import assignment_for
 from annotation.services.store_lock import keeping_files
 
-MAX_PER_HOLD = 50
+MAX_PER_ASSIGNMENT = 50
 
 
-def open_hold(actor: Actor, hold_id: UUID) -> Hold:
+def open_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
     """Return the actor's own hold, and refuse unless it can take one more attachment."""
-    hold = hold_for(actor, hold_id)
-    study = hold.enrolment.study
-    if hold.shown_at is None:
+    assignment = assignment_for(actor, assignment_id)
+    study = assignment.enrolment.study
+    if assignment.shown_at is None:
         raise NotFound("This seat has not been shown yet.")
     if not study.kind.takes_attachments:
         raise Refusal("This kind of study takes no attachments.")
     if study.state == Study.State.CLOSED:
         raise Refusal("This study is closed.")
-    if hold.attachments.count() >= MAX_PER_HOLD:
-        raise Refusal(f"A seat takes at most {MAX_PER_HOLD} attachments. Use one of those, or leave a note.")
-    return hold
+    if assignment.attachments.count() >= MAX_PER_ASSIGNMENT:
+        raise Refusal(f"A seat takes at most {MAX_PER_ASSIGNMENT} attachments. Use one of those, or leave a note.")
+    return assignment
 
 
 def require_small(size: int) -> None:
@@ -38,29 +38,29 @@ def require_small(size: int) -> None:
 
 
 @keeping_files()
-def attach(actor: Actor, hold_id: UUID, file: UploadedFile[bytes]) -> Attachment:
+def attach(actor: Actor, assignment_id: UUID, file: UploadedFile[bytes]) -> Attachment:
     """Store an uploaded image for a hold. Sending the same file again adds nothing."""
-    hold = open_hold(actor, hold_id)
+    assignment = open_assignment(actor, assignment_id)
     require_small(file.size or 0)
     upload = assets.keep_image(file, "The file")
-    with writing(hold.enrolment.study.benchmark_id):
-        return hold.attachments.get_or_create(asset_id=upload.asset, suffix=upload.suffix)[0]
+    with lock_benchmark(assignment.enrolment.study.benchmark_id):
+        return assignment.attachments.get_or_create(asset_id=upload.asset, suffix=upload.suffix)[0]
 
 
-def copies_in(hold: Hold) -> set[tuple[str, str]]:
+def copies_in(assignment: Assignment) -> set[tuple[str, str]]:
     """Pair each attachment with the item's images that it only repeats, as a copied and pasted image does."""
     looks = ("pk", "likeness", "width", "height")
-    sent = list(Asset.objects.filter(pk__in=hold.attachments.values("asset")).values_list(*looks))
-    shown = Asset.objects.filter(pk__in=hold.revision.content.assets()).values_list(*looks)
+    sent = list(Asset.objects.filter(pk__in=assignment.attachments.values("asset")).values_list(*looks))
+    shown = Asset.objects.filter(pk__in=assignment.revision.content.assets()).values_list(*looks)
     return {(new[0], old[0]) for new in sent for old in shown if new[1] and new[1:] == old[1:]}
 
 
-def attached(actor: Actor, hold_id: UUID, sha256: str) -> Asset:
+def attached(actor: Actor, assignment_id: UUID, sha256: str) -> Asset:
     """Return an attachment's asset, for the person who sent it or the benchmark's staff."""
     require_known(actor)
-    rows = Attachment.objects.select_related("asset", "hold__enrolment__person")
-    if attachment := rows.filter(hold=hold_id, asset=sha256).first():
-        sender = attachment.hold.enrolment.person
+    rows = Attachment.objects.select_related("asset", "assignment__enrolment__person")
+    if attachment := rows.filter(assignment=assignment_id, asset=sha256).first():
+        sender = attachment.assignment.enrolment.person
         if sender in actor.people or actor.has_role(sender.benchmark_id, Role.ADJUDICATOR):
             return attachment.asset
     raise NotFound("There is no such file.")

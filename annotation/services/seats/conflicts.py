@@ -5,30 +5,30 @@
 
 from dataclasses import replace
 
-from annotation.models import Answer, Hold, Purpose
+from annotation.models import Answer, Assignment, Purpose
 from annotation.services.seats.submissions import Submission
 
 _ANSWERED_ELSEWHERE = {"ignored": "answered-elsewhere"}
 _LOCKED = {"ignored": "locked"}
 
 
-def of_answer(hold: Hold, submission: Submission) -> dict[str, str]:
+def of_answer(assignment: Assignment, submission: Submission) -> dict[str, str]:
     """Check that the sender knows of the seat's stored answer, and that it can still be changed."""
-    if submission.replaces is None or hold.answer is None or hold.answer.sequence == submission.sequence:
+    if submission.replaces is None or assignment.answer is None or assignment.answer.sequence == submission.sequence:
         return {}
-    if hold.answer.sequence not in submission.replaces:
+    if assignment.answer.sequence not in submission.replaces:
         return _ANSWERED_ELSEWHERE
     # The reply to a practice item shows its key, so only the first answer is marked.
-    return _LOCKED if hold.purpose == Purpose.PRACTICE else {}
+    return _LOCKED if assignment.purpose == Purpose.PRACTICE else {}
 
 
-def of_step(hold: Hold, step: int, submission: Submission) -> dict[str, str]:
+def of_step(assignment: Assignment, step: int, submission: Submission) -> dict[str, str]:
     """Check that a step which is already finished is being repeated with the same content."""
-    if submission.replaces is None or step >= hold.step:
+    if submission.replaces is None or step >= assignment.step:
         return {}
-    study = hold.enrolment.study
-    said = study.kind.read_step(submission.form, replace(hold.view(study), step=step))
-    return {} if step + 1 == hold.step and said.items() <= hold.locked.items() else _LOCKED
+    study = assignment.enrolment.study
+    said = study.kind.read_step(submission.form, replace(assignment.view(study), step=step))
+    return {} if step + 1 == assignment.step and said.items() <= assignment.locked.items() else _LOCKED
 
 
 def supersedes(new: Answer, old: Answer, submission: Submission) -> bool:

@@ -10,9 +10,9 @@ import numpy as np
 from django.db.models import QuerySet
 
 from annotation.domain.item import Aspect
+from annotation.kinds.answer_columns import AnswerColumns
+from annotation.kinds.answer_summaries import BRIEF
 from annotation.kinds.base import Response
-from annotation.kinds.counted import Counted
-from annotation.kinds.gists import BRIEF
 from annotation.models import Answer, Enrolment, Seat, Study, Unit
 from annotation.services.columns import Coded, among, columns_of
 from annotation.services.seats.responses import responses_with
@@ -67,11 +67,11 @@ def units_of(*studies: Study) -> Units:
     return Units(unit, item, groups[places_in(items, item)], language)
 
 
-def gists_of(answers: Ints, hashes: Ints) -> Coded:
+def answer_summaries_of(answers: Ints, hashes: Ints) -> Coded:
     """Return each answer's gist, read from the first answer that has the same hash."""
     first, codes = grouped(hashes.astype(np.int64))
     ids = answers[first].tolist()
-    stored = dict(Answer.objects.filter(pk__in=among(ids)).values_list("pk", "gist"))
+    stored = dict(Answer.objects.filter(pk__in=among(ids)).values_list("pk", "answer_summary"))
     return Coded([json.loads(stored[pk]) for pk in ids], codes)
 
 
@@ -86,11 +86,13 @@ def _rounds_of(study: Study, units: Ints) -> Ints:
 def _are_edited(study: Study, answers: Ints) -> Mask:
     if study.kind.aspect != Aspect.TRANSLATION:
         return np.zeros(len(answers), bool)
-    [edited] = columns_of(Answer.objects.filter(enrolment__study=study, hold__translation__is_edit=True), ("pk", int))
+    [edited] = columns_of(
+        Answer.objects.filter(enrolment__study=study, assignment__translation__is_edit=True), ("pk", int)
+    )
     return np.isin(answers, edited)
 
 
-def counted_in(study: Study) -> tuple[Counted, Units]:
+def counted_in(study: Study) -> tuple[AnswerColumns, Units]:
     """Read a study's counted answers and its units. Every figure is computed from these."""
     unit, answer, enrolment, brief = columns_of(
         counted_seats(study), ("unit", int), ("answer", int), ("answer__enrolment", int), ("answer__brief", BRIEF)
@@ -100,7 +102,7 @@ def counted_in(study: Study) -> tuple[Counted, Units]:
     units, order = units_of(study), np.argsort(answer)
     for column in (unit, answer, enrolment):
         column[:] = column[order]
-    gist = gists_of(answer, brief["gist"][order])
+    answer_summary = answer_summaries_of(answer, brief["answer_summary"][order])
     loaded: dict[int, Response] = {}
 
     def load(ids: Sequence[int]) -> list[Response]:
@@ -108,15 +110,15 @@ def counted_in(study: Study) -> tuple[Counted, Units]:
             loaded.update(responses_with(missing))
         return [loaded[pk] for pk in ids]
 
-    counted = Counted(
+    counted = AnswerColumns(
         answer=answer,
         unit=unit,
         group=units.group[units.places(unit)],
         person=people[places_in(enrolments, enrolment)],
         round=_rounds_of(study, unit),
         is_edited=_are_edited(study, answer),
-        gist=gist.codes,
-        gists=gist.values,
+        answer_summary=answer_summary.codes,
+        gists=answer_summary.values,
         load=load,
         **{name: brief[name][order].astype(kind) for name, kind in _COPIED.items()},
     )

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from annotation.domain.errors import NotFound
 from annotation.domain.text import tidy, unstorable
-from annotation.models import Enrolment, Hold
+from annotation.models import Assignment, Enrolment
 from annotation.models.prepared import prepared
 from annotation.services.access import Actor, require_known
 
@@ -23,17 +23,17 @@ def enrolment_for(actor: Actor, study_name: str) -> Enrolment:
     raise NotFound(f"You are not an annotator in a study named {study_name!r}.")
 
 
-def hold_for(actor: Actor, hold_id: UUID) -> Hold:
+def assignment_for(actor: Actor, assignment_id: UUID) -> Assignment:
     require_known(actor)
-    for hold in _own_hold(UUID(str(hold_id)), _people_of(actor)):
-        return hold
+    for assignment in _own_assignment(UUID(str(assignment_id)), _people_of(actor)):
+        return assignment
     raise NotFound(_NOT_YOURS)
 
 
-def benchmark_of(actor: Actor, hold_id: UUID) -> int:
+def benchmark_of(actor: Actor, assignment_id: UUID) -> int:
     """Return the id of a hold's benchmark, whose lock must be taken before the hold is loaded."""
     require_known(actor)
-    for (benchmark,) in _benchmark_of(UUID(str(hold_id)), _people_of(actor)):
+    for (benchmark,) in _benchmark_of(UUID(str(assignment_id)), _people_of(actor)):
         return benchmark
     raise NotFound(_NOT_YOURS)
 
@@ -42,11 +42,11 @@ def fresh(enrolment_id: int) -> Enrolment:
     """Load an enrolment as the database has it now, with its three holds."""
     for enrolment in _enrolment(enrolment_id):
         ids = {slot: getattr(enrolment, f"{slot}_id") for slot in ("on_screen", "ahead", "previous")}
-        holds = {hold.pk: hold for hold in _holds(tuple(filter(None, ids.values())))}
-        for slot, hold_id in ids.items():
-            if hold_id:
-                holds[hold_id].enrolment = enrolment
-                setattr(enrolment, slot, holds[hold_id])
+        assignments = {assignment.pk: assignment for assignment in _assignments(tuple(filter(None, ids.values())))}
+        for slot, assignment_id in ids.items():
+            if assignment_id:
+                assignments[assignment_id].enrolment = enrolment
+                setattr(enrolment, slot, assignments[assignment_id])
         return enrolment
     raise NotFound("This study has been deleted.")
 
@@ -66,16 +66,18 @@ def _enrolment(pk: int) -> QuerySet[Enrolment]:
 
 
 @prepared
-def _holds(ids: tuple[UUID, ...]) -> QuerySet[Hold]:
-    return Hold.every.filter(pk__in=ids).select_related(*_SHOWN, "instructions").defer(*BULKY)
+def _assignments(ids: tuple[UUID, ...]) -> QuerySet[Assignment]:
+    return Assignment.every.filter(pk__in=ids).select_related(*_SHOWN, "instructions").defer(*BULKY)
 
 
 @prepared
-def _own_hold(pk: UUID, people: tuple[int, ...]) -> QuerySet[Hold]:
-    holds = Hold.every.filter(pk=pk, enrolment__person__in=people)
-    return holds.select_related("enrolment__study", "unit__item__revision", *_SHOWN).defer(*BULKY)
+def _own_assignment(pk: UUID, people: tuple[int, ...]) -> QuerySet[Assignment]:
+    assignments = Assignment.every.filter(pk=pk, enrolment__person__in=people)
+    return assignments.select_related("enrolment__study", "unit__item__revision", *_SHOWN).defer(*BULKY)
 
 
 @prepared
-def _benchmark_of(hold: UUID, people: tuple[int, ...]) -> QuerySet[Hold, tuple[int]]:
-    return Hold.every.filter(pk=hold, enrolment__person__in=people).values_list("enrolment__person__benchmark")
+def _benchmark_of(assignment: UUID, people: tuple[int, ...]) -> QuerySet[Assignment, tuple[int]]:
+    return Assignment.every.filter(pk=assignment, enrolment__person__in=people).values_list(
+        "enrolment__person__benchmark"
+    )

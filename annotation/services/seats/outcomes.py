@@ -10,7 +10,7 @@ from django.db.models import Min, QuerySet
 from annotation.domain.facets import QUESTION, Facet
 from annotation.domain.item import Aspect
 from annotation.kinds.base import Response
-from annotation.models import Acceptance, Answer, Decision, Dispute, Hold, Study, Unit
+from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.items import instances
 from annotation.services.seats.responses import responses_to, wording_of
@@ -130,9 +130,9 @@ def _withdraw_acceptance(unit: Unit, facet: Facet) -> None:
 
 
 @prepared
-def _said_about(unit: int) -> QuerySet[Hold, tuple[Any, ...]]:
-    holds = Hold.objects.filter(unit=unit, answer__isnull=False, enrolment__excluded_at=None)
-    return holds.values_list("answer_id", "answer__outcome", "answer__is_flagged", "seat__answer")
+def _said_about(unit: int) -> QuerySet[Assignment, tuple[Any, ...]]:
+    assignments = Assignment.objects.filter(unit=unit, answer__isnull=False, enrolment__excluded_at=None)
+    return assignments.values_list("answer_id", "answer__outcome", "answer__is_flagged", "seat__answer")
 
 
 @prepared

@@ -4,7 +4,7 @@ Someone else's change or decision since they were shown it is never overwritten:
 """
 
 from annotation.domain.item import Aspect
-from annotation.models import Answer, Hold, Study, TranslationFinding
+from annotation.models import Answer, Assignment, Study, TranslationFinding
 from annotation.services.access import Actor, author_of
 from annotation.services.items import instances
 from annotation.services.items.revisions import add_revision
@@ -12,72 +12,74 @@ from annotation.services.translating import renderings
 from annotation.services.translating.translations import NewTranslation, add_translations, present_translation
 
 
-def follow_sole_reviewer(study: Study, hold: Hold, counted: Answer | None) -> None:
+def follow_sole_reviewer(study: Study, assignment: Assignment, counted: Answer | None) -> None:
     """Make the item what the reviewer's counted answer says, which also undoes an edit that they take back."""
     if study.kind.aspect == Aspect.TRANSLATION:
-        _follow_retranslation(study, hold, counted)
-        _follow_dismissals(study, hold)
+        _follow_retranslation(study, assignment, counted)
+        _follow_dismissals(study, assignment)
     else:
-        _follow_edit(study, hold, counted)
+        _follow_edit(study, assignment, counted)
 
 
-def _follow_edit(study: Study, hold: Hold, counted: Answer | None) -> None:
+def _follow_edit(study: Study, assignment: Assignment, counted: Answer | None) -> None:
     edit = study.kind.proposal(counted.data) if counted and study.answers_wanted == 1 else None
-    if edit is None and hold.applied_id is None:
+    if edit is None and assignment.applied_id is None:
         return
-    item = hold.unit.item
-    is_untouched = item.current.content == (hold.applied or hold.revision).content
-    hold.applied = None
-    if is_untouched and _is_undecided(study, hold):
-        wanted = edit.applied_to(hold.revision.content) if edit else hold.revision.content
-        actor, reason = _signed(study, hold, counted, edit is not None)
+    item = assignment.unit.item
+    is_untouched = item.current.content == (assignment.applied or assignment.revision).content
+    assignment.applied = None
+    if is_untouched and _is_undecided(study, assignment):
+        wanted = edit.applied_to(assignment.revision.content) if edit else assignment.revision.content
+        actor, reason = _signed(study, assignment, counted, edit is not None)
         if wanted != item.current.content and study.kind.aspect == Aspect.ILLUSTRATIONS:
             add_revision(actor, item, wanted, reason, in_image_review=True)
         elif wanted != item.current.content:
             instances.revise(actor, item, wanted, reason)
-        hold.applied = item.current if edit else None
-    hold.save(update_fields=["applied"])
+        assignment.applied = item.current if edit else None
+    assignment.save(update_fields=["applied"])
 
 
-def _follow_retranslation(study: Study, hold: Hold, counted: Answer | None) -> None:
+def _follow_retranslation(study: Study, assignment: Assignment, counted: Answer | None) -> None:
     proposed = study.kind.retranslation(counted.data) if counted else None
-    renderings.note_proposal(hold, proposed)
+    renderings.note_proposal(assignment, proposed)
     texts = proposed if study.answers_wanted == 1 else None
-    if texts is None and hold.applied_translation_id is None:
+    if texts is None and assignment.applied_translation_id is None:
         return
-    item, shown = hold.unit.item, hold.translation
-    present = present_translation(item, hold.unit.language)
+    item, shown = assignment.unit.item, assignment.translation
+    present = present_translation(item, assignment.unit.language)
     assert shown is not None
     assert present is not None
-    is_untouched = not present.is_stale and present.covers == (hold.applied_translation or shown).covers
-    hold.applied_translation = None
-    if is_untouched and _is_undecided(study, hold):
+    is_untouched = not present.is_stale and present.covers == (assignment.applied_translation or shown).covers
+    assignment.applied_translation = None
+    if is_untouched and _is_undecided(study, assignment):
         restored = NewTranslation(item, shown.texts, file_key=shown.file_key, is_edit=shown.is_edit)
         wanted = NewTranslation(item, texts, is_edit=True) if texts else restored
         if wanted.texts != present.texts:
-            actor, reason = _signed(study, hold, counted, texts is not None)
+            actor, reason = _signed(study, assignment, counted, texts is not None)
             [present] = add_translations(actor, present.language, [wanted], reason, in_review=True)
-        hold.applied_translation = present if texts else None
-    hold.save(update_fields=["applied_translation"])
+        assignment.applied_translation = present if texts else None
+    assignment.save(update_fields=["applied_translation"])
 
 
-def _follow_dismissals(study: Study, hold: Hold) -> None:
+def _follow_dismissals(study: Study, assignment: Assignment) -> None:
     """Dismiss a translation's warning once every reviewer has dismissed it. Until then each must be shown it."""
-    said = list(hold.unit.seats.values_list("answer__data", flat=True))
+    said = list(assignment.unit.seats.values_list("answer__data", flat=True))
     if said and all(said) and (codes := set.intersection(*(set(study.kind.dismissals(data)) for data in said))):
-        translation = hold.applied_translation_id or hold.translation_id
+        translation = assignment.applied_translation_id or assignment.translation_id
         TranslationFinding.objects.filter(translation=translation, code__in=codes).update(is_dismissed=True)
 
 
-def _is_undecided(study: Study, hold: Hold) -> bool:
-    since = hold.unit.item.decisions.filter(created_at__gt=hold.shown_at, **hold.unit.facet_in(study).fields)
-    return not hold.unit.is_superseded and not since.exists()
+def _is_undecided(study: Study, assignment: Assignment) -> bool:
+    since = assignment.unit.item.decisions.filter(
+        created_at__gt=assignment.shown_at, **assignment.unit.facet_in(study).fields
+    )
+    return not assignment.unit.is_superseded and not since.exists()
 
 
-def _signed(study: Study, hold: Hold, counted: Answer | None, is_edit: bool) -> tuple[Actor, str]:
-    if hold.enrolment.excluded_at:
-        exclusion = hold.enrolment.interventions.latest("created_at")
+def _signed(study: Study, assignment: Assignment, counted: Answer | None, is_edit: bool) -> tuple[Actor, str]:
+    if assignment.enrolment.excluded_at:
+        exclusion = assignment.enrolment.interventions.latest("created_at")
         return author_of(exclusion), f"Edit taken back: its reviewer was excluded from {study.name}"
     reason = f"Edited in {study.name}" if is_edit else f"Edit taken back in {study.name}"
     note = f": {counted.note}" if counted and counted.note else ""
-    return Actor(people=(hold.enrolment.person,)), reason + note
+    return Actor(people=(assignment.enrolment.person,)), reason + note

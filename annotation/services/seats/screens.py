@@ -9,13 +9,13 @@ from django.urls import reverse
 from annotation.domain.item import Aspect
 from annotation.domain.languages import direction_of
 from annotation.kinds.base import Screen
-from annotation.models import Answer, Asset, Enrolment, Hold, Study
+from annotation.models import Answer, Asset, Assignment, Enrolment, Study
 from annotation.models.prepared import prepared
 from annotation.services.translating.assistance import assist
 
 
-def screen_of(study: Study, hold: Hold) -> Screen:
-    return study.kind.screen(hold.view(study))
+def screen_of(study: Study, assignment: Assignment) -> Screen:
+    return study.kind.screen(assignment.view(study))
 
 
 def clip_slots(screen: Screen) -> list[int]:
@@ -25,7 +25,7 @@ def clip_slots(screen: Screen) -> list[int]:
 
 def reply(enrolment: Enrolment) -> dict[str, Any]:
     study, current, ahead, previous = enrolment.study, enrolment.on_screen, enrolment.ahead, enrolment.previous
-    contents = [hold.revision.content for hold in (current, ahead, previous) if hold]
+    contents = [assignment.revision.content for assignment in (current, ahead, previous) if assignment]
     assets = assets_named({each for content in contents for each in content.assets()})
     sent: dict[str, Any] = {}
     if current:
@@ -55,32 +55,35 @@ def _assets(hashes: tuple[str, ...]) -> QuerySet[Asset]:
     return Asset.objects.filter(pk__in=hashes).defer("warnings", "likeness")
 
 
-def _seat(study: Study, hold: Hold, assets: Mapping[str, Asset]) -> dict[str, Any]:
-    screen = screen_of(study, hold)
+def _seat(study: Study, assignment: Assignment, assets: Mapping[str, Asset]) -> dict[str, Any]:
+    screen = screen_of(study, assignment)
     slots, show_shape = iter(screen.slots), study.settings.get("waveform") != "hide"
     parts = [
-        {"text": part.text, "media": [_media(hold, next(slots), assets[m.identity], show_shape) for m in part.media]}
+        {
+            "text": part.text,
+            "media": [_media(assignment, next(slots), assets[m.identity], show_shape) for m in part.media],
+        }
         for part in screen.parts[screen.shown]
     ]
     turns = len(screen.turns[screen.shown])
     seat: dict[str, Any] = {
-        "seat": str(hold.pk),
-        **_writing(hold.unit.language),
+        "seat": str(assignment.pk),
+        **_writing(assignment.unit.language),
         "turns": parts[:turns],
         "options": parts[turns:],
     }
     if screen.steps > 1:
-        seat |= {"step": hold.step, "steps": screen.steps}
+        seat |= {"step": assignment.step, "steps": screen.steps}
     if screen.revealed:
         seat["revealed"] = screen.revealed
     if study.kind.aspect == Aspect.TRANSLATION:
-        seat["source"] = _writing(hold.unit.item.language)
+        seat["source"] = _writing(assignment.unit.item.language)
     if screen.details:
         seat["details"] = screen.details
-    if hold.step or hold.answer_id:
+    if assignment.step or assignment.answer_id:
         unplayed = {"heard": 0, "plays": 0}
-        listening = [hold.listening.get(str(slot), unplayed) for slot in clip_slots(screen)]
-        seat["so_far"] = {"listening": listening, "seconds": hold.seconds}
+        listening = [assignment.listening.get(str(slot), unplayed) for slot in clip_slots(screen)]
+        seat["so_far"] = {"listening": listening, "seconds": assignment.seconds}
     return seat
 
 
@@ -89,21 +92,21 @@ def _writing(language: str) -> dict[str, str]:
 
 
 def _to_come(
-    study: Study, hold: Hold, assets: Mapping[str, Asset], first_slot: int | None = None
+    study: Study, assignment: Assignment, assets: Mapping[str, Asset], first_slot: int | None = None
 ) -> list[dict[str, Any]]:
     """List the media to load ahead. No text is sent, since that would show an item that is not recorded as seen."""
-    screen = screen_of(study, hold)
+    screen = screen_of(study, assignment)
     first = screen.slots.stop if first_slot is None else max(first_slot, screen.slots.start)
     return [
-        {"type": _type(assets[media.identity]), "url": _url(hold, slot)}
+        {"type": _type(assets[media.identity]), "url": _url(assignment, slot)}
         for slot, media in enumerate(screen.media)
         if slot >= first
     ]
 
 
-def _media(hold: Hold, slot: int, asset: Asset, show_shape: bool) -> dict[str, Any]:
+def _media(assignment: Assignment, slot: int, asset: Asset, show_shape: bool) -> dict[str, Any]:
     """Describe a file. A clip's shape is its waveform and its length, either of which can tell the key."""
-    sent: dict[str, Any] = {"type": _type(asset), "url": _url(hold, slot)}
+    sent: dict[str, Any] = {"type": _type(asset), "url": _url(assignment, slot)}
     if show_shape and asset.is_clip:
         sent["duration"] = asset.duration
     if show_shape and asset.peaks:
@@ -116,9 +119,9 @@ def _type(asset: Asset) -> str:
     return asset.type or "audio"
 
 
-def _url(hold: Hold, slot: int) -> str:
+def _url(assignment: Assignment, slot: int) -> str:
     """Return a file's URL. Files are numbered in the order shown, under an id that is this person's alone."""
-    return reverse("seat-media", args=[hold.pk, slot])
+    return reverse("seat-media", args=[assignment.pk, slot])
 
 
 def _given(study: Study, answer: Answer) -> dict[str, Any]:

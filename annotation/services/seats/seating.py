@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.domain.option_order import ties_of
-from annotation.models import Enrolment, Hold, Instructions, Purpose, Seat, Seen, Study, Translation, Unit
+from annotation.models import Assignment, Enrolment, Instructions, Purpose, Seat, Seen, Study, Translation, Unit
 from annotation.models.prepared import insert, prepared, prepared_update, update
 from annotation.services.planning.units import rewind
 from annotation.services.quality import mixing
@@ -19,67 +19,71 @@ from annotation.services.seats import vacancies
 from annotation.services.seats.eligibility import has_language, is_spoiled
 
 
-def take_turn(enrolment: Enrolment) -> Hold | None:
+def next_assignment(enrolment: Enrolment) -> Assignment | None:
     """Return the hold to display now: the one on screen, else the one loaded ahead, else a new one."""
     renew(enrolment)
     for seat in _expired(enrolment.study_id, timezone.now()):
         give_back(enrolment.study, seat)
-    hold = enrolment.on_screen
-    if hold and (is_spoiled(enrolment, hold.unit) or not has_language(enrolment, hold.unit)):
-        _give_up(enrolment, hold)
-        hold = None
-    if hold is None or hold.purpose == Purpose.PRACTICE or (hold.purpose == Purpose.RESULTS and seat_for(hold) is None):
-        hold = _promote_ahead(enrolment) or _claim(enrolment) or _claim_idle(enrolment)
-        if hold:
-            mark_shown(enrolment, hold)
-    enrolment.on_screen = hold
-    if hold and enrolment.ahead is None:
+    assignment = enrolment.on_screen
+    if assignment and (is_spoiled(enrolment, assignment.unit) or not has_language(enrolment, assignment.unit)):
+        _give_up(enrolment, assignment)
+        assignment = None
+    if (
+        assignment is None
+        or assignment.purpose == Purpose.PRACTICE
+        or (assignment.purpose == Purpose.RESULTS and seat_for(assignment) is None)
+    ):
+        assignment = _promote_ahead(enrolment) or _claim(enrolment) or _claim_idle(enrolment)
+        if assignment:
+            mark_shown(enrolment, assignment)
+    enrolment.on_screen = assignment
+    if assignment and enrolment.ahead is None:
         enrolment.ahead = _claim(enrolment)
     update(enrolment, "on_screen", "ahead", "passed_position", "passed_return")
-    return hold
+    return assignment
 
 
 def renew(enrolment: Enrolment) -> None:
-    if holds := _holds_of(enrolment):
-        _extend_leases(holds, _lease_end())
+    if assignments := _assignments_of(enrolment):
+        _extend_leases(assignments, _lease_end())
 
 
-def seat_for(hold: Hold) -> Seat | None:
+def seat_for(assignment: Assignment) -> Seat | None:
     """Return the hold's seat. If its lease ran out, it takes another in the same unit, if one is free or idle."""
-    seats = _seats_of(hold.unit_id)
-    if own := next((seat for seat in seats if seat.hold_id == hold.pk), None):
+    seats = _seats_of(assignment.unit_id)
+    if own := next((seat for seat in seats if seat.assignment_id == assignment.pk), None):
         return own
-    free = (seat for seat in seats if seat.hold_id is None)
-    idle = (seat for seat in seats if seat.hold and seat.hold.enrolment.ahead_id == seat.hold_id)
+    free = (seat for seat in seats if seat.assignment_id is None)
+    idle = (seat for seat in seats if seat.assignment and seat.assignment.enrolment.ahead_id == seat.assignment_id)
     seat = next(free, None) or next(idle, None)
     if seat:
-        _seat(seat, hold)
+        _seat(seat, assignment)
     return seat
 
 
-def fill(seat: Seat, hold: Hold) -> None:
+def fill(seat: Seat, assignment: Assignment) -> None:
     """Count the hold's latest answer."""
-    seat.state, seat.answer_id, seat.expires_at = Seat.State.ANSWERED, hold.answer_id, None
+    seat.state, seat.answer_id, seat.expires_at = Seat.State.ANSWERED, assignment.answer_id, None
     update(seat, "state", "answer", "expires_at")
 
 
 def give_back(study: Study, seat: Seat) -> None:
-    hold = seat.hold
+    assignment = seat.assignment
     study.last_return += 1
     study.save(update_fields=["last_return"])
     seat.state, seat.returned = Seat.State.FREE, study.last_return
-    seat.hold = seat.answer = seat.expires_at = None
+    seat.assignment = seat.answer = seat.expires_at = None
     if seat.unit.is_askable:
         seat.save()
     else:
         seat.delete()
-    if hold:
-        _unseat(hold)
+    if assignment:
+        _unseat(assignment)
 
 
 def give_back_all(enrolment: Enrolment, keeping: Sequence[str] = ()) -> None:
     """Give back all the seats that a person holds, except those in the languages to keep."""
-    for seat in _held_in(_holds_of(enrolment)).exclude(unit__language__in=keeping).select_related("hold"):
+    for seat in _held_in(_assignments_of(enrolment)).exclude(unit__language__in=keeping).select_related("assignment"):
         give_back(enrolment.study, seat)
 
 
@@ -87,73 +91,75 @@ def others_hold_the_rest(enrolment: Enrolment) -> bool:
     return mixing.room_under_cap(enrolment) != 0 and vacancies.any_held(enrolment)
 
 
-def mark_key_shown(hold: Hold) -> bool:
+def mark_key_shown(assignment: Assignment) -> bool:
     """Record that the person has seen a key of this group. Return whether they had seen one before."""
-    seen = Seen.objects.filter(person=hold.enrolment.person_id, group_number=hold.unit.item.group_number)
+    seen = Seen.objects.filter(person=assignment.enrolment.person_id, group_number=assignment.unit.item.group_number)
     was_shown = seen.filter(key_shown=True).exists()
     seen.update(key_shown=True)
     return was_shown
 
 
-def _claim(enrolment: Enrolment) -> Hold | None:
+def _claim(enrolment: Enrolment) -> Assignment | None:
     if mixing.room_under_cap(enrolment) == 0:
         return None
     marks = enrolment.passed_position, enrolment.passed_return
     seat = vacancies.next_free(enrolment)
     if seat and (gold := mixing.gold_due(enrolment, seat.unit.language)):
         enrolment.passed_position, enrolment.passed_return = marks
-        return hold_of(enrolment, gold)
-    return _hold(enrolment, seat) if seat else None
+        return assignment_of(enrolment, gold)
+    return _assignment(enrolment, seat) if seat else None
 
 
-def _claim_idle(enrolment: Enrolment) -> Hold | None:
+def _claim_idle(enrolment: Enrolment) -> Assignment | None:
     """Take a seat that someone has only loaded ahead, for a person who would otherwise wait."""
     seat = None if mixing.room_under_cap(enrolment) == 0 else vacancies.longest_idle(enrolment)
-    return _hold(enrolment, seat) if seat else None
+    return _assignment(enrolment, seat) if seat else None
 
 
-def _promote_ahead(enrolment: Enrolment) -> Hold | None:
-    hold, enrolment.ahead = enrolment.ahead, None
-    if hold is None:
+def _promote_ahead(enrolment: Enrolment) -> Assignment | None:
+    assignment, enrolment.ahead = enrolment.ahead, None
+    if assignment is None:
         return None
-    unit = hold.unit
-    edited = hold.shown_at is None and (hold.revision_id, hold.translation_id) != _versions_to_show(unit)
+    unit = assignment.unit
+    edited = assignment.shown_at is None and (assignment.revision_id, assignment.translation_id) != _versions_to_show(
+        unit
+    )
     # Since it was claimed, the item may have been edited, or another study may have given it away.
-    if hold.purpose == Purpose.GOLD:
+    if assignment.purpose == Purpose.GOLD:
         if not edited and has_language(enrolment, unit) and mixing.is_still_gold(enrolment, unit):
-            return hold
-        hold.delete()
+            return assignment
+        assignment.delete()
         return None
     if not edited and unit.is_askable and not is_spoiled(enrolment, unit):
-        return hold
-    _give_up(enrolment, hold)
+        return assignment
+    _give_up(enrolment, assignment)
     return None
 
 
-def _give_up(enrolment: Enrolment, hold: Hold) -> None:
-    for seat in Seat.objects.filter(hold=hold).select_related("hold"):
+def _give_up(enrolment: Enrolment, assignment: Assignment) -> None:
+    for seat in Seat.objects.filter(assignment=assignment).select_related("assignment"):
         give_back(enrolment.study, seat)
     enrolment.passed_position = enrolment.passed_return = 0
 
 
-def _hold(enrolment: Enrolment, seat: Seat) -> Hold:
-    hold = hold_of(enrolment, seat.unit)
-    _seat(seat, hold)
-    return hold
+def _assignment(enrolment: Enrolment, seat: Seat) -> Assignment:
+    assignment = assignment_of(enrolment, seat.unit)
+    _seat(seat, assignment)
+    return assignment
 
 
-def hold_of(enrolment: Enrolment, unit: Unit) -> Hold:
+def assignment_of(enrolment: Enrolment, unit: Unit) -> Assignment:
     study = enrolment.study
     # Someone who comes back to a unit gets the hold they had, since a tab may still be showing it.
-    hold = next(iter(_earlier_hold(unit.pk, enrolment.pk)), None)
-    if hold is None:
-        revision = unit.opening if unit.output_id else unit.item.current
+    assignment = next(iter(_earlier_assignment(unit.pk, enrolment.pk)), None)
+    if assignment is None:
+        revision = unit.initial_revision if unit.output_id else unit.item.current
         present = _present_translation(unit.item_id, unit.language) if unit.is_translated and not unit.output else []
         ties = ties_of(revision.content, unit.item.language, {unit.language: present[0].texts} if present else {})
         order = study.kind.order_options(unit.item.instance, revision.content, ties, study.protocol, SystemRandom())
         if unit.output and unit.output.order:
             order = unit.output.order
-        hold = Hold(
+        assignment = Assignment(
             enrolment=enrolment,
             unit=unit,
             revision=revision,
@@ -161,42 +167,42 @@ def hold_of(enrolment: Enrolment, unit: Unit) -> Hold:
             order=order,
             purpose=unit.purpose,
         )
-        insert(hold)
-    return hold
+        insert(assignment)
+    return assignment
 
 
 def _versions_to_show(unit: Unit) -> tuple[int | None, int | None]:
     """Return the ids of the revision and translation to show. An output is judged on the item as the model met it."""
     if unit.output:
-        return unit.opening_id, unit.output.translation_id
+        return unit.initial_revision_id, unit.output.translation_id
     present = _present_translation(unit.item_id, unit.language) if unit.is_translated else []
     return unit.item.revision_id, present[0].pk if present else None
 
 
-def _seat(seat: Seat, hold: Hold) -> None:
-    displaced = seat.hold
-    seat.state, seat.hold, seat.expires_at = Seat.State.HELD, hold, _lease_end()
-    update(seat, "state", "hold", "expires_at")
+def _seat(seat: Seat, assignment: Assignment) -> None:
+    displaced = seat.assignment
+    seat.state, seat.assignment, seat.expires_at = Seat.State.HELD, assignment, _lease_end()
+    update(seat, "state", "assignment", "expires_at")
     if displaced:
         _unseat(displaced)
 
 
-def _unseat(hold: Hold) -> None:
-    if hold.answer_id is not None:
+def _unseat(assignment: Assignment) -> None:
+    if assignment.answer_id is not None:
         return
-    Enrolment.objects.filter(ahead=hold).update(ahead=None)
+    Enrolment.objects.filter(ahead=assignment).update(ahead=None)
     # Their marks moved past this unit only because they held it.
-    rewind(Enrolment.objects.filter(pk=hold.enrolment_id))
-    if hold.shown_at is None:
-        hold.delete()
+    rewind(Enrolment.objects.filter(pk=assignment.enrolment_id))
+    if assignment.shown_at is None:
+        assignment.delete()
 
 
-def mark_shown(enrolment: Enrolment, hold: Hold) -> None:
-    if hold.shown_at is not None:
+def mark_shown(enrolment: Enrolment, assignment: Assignment) -> None:
+    if assignment.shown_at is not None:
         return
-    hold.shown_at, hold.instructions = timezone.now(), _latest_instructions(enrolment.study_id)[0]
-    update(hold, "shown_at", "instructions")
-    unit, study = hold.unit, enrolment.study
+    assignment.shown_at, assignment.instructions = timezone.now(), _latest_instructions(enrolment.study_id)[0]
+    update(assignment, "shown_at", "instructions")
+    unit, study = assignment.unit, enrolment.study
     seen = Seen(
         person_id=enrolment.person_id,
         group_number=unit.item.group_number,
@@ -205,25 +211,25 @@ def mark_shown(enrolment: Enrolment, hold: Hold) -> None:
         variant=study.kind.variant(study.protocol) if unit.purpose == Purpose.RESULTS else mixing.KNOWN,
     )
     insert(seen, ignore_conflicts=True)
-    if study.kind.screen(hold.view(study)).revealed:
-        mark_key_shown(hold)
+    if study.kind.screen(assignment.view(study)).revealed:
+        mark_key_shown(assignment)
 
 
-def _holds_of(enrolment: Enrolment) -> tuple[UUID, ...]:
-    return tuple(hold for hold in (enrolment.on_screen_id, enrolment.ahead_id) if hold)
+def _assignments_of(enrolment: Enrolment) -> tuple[UUID, ...]:
+    return tuple(assignment for assignment in (enrolment.on_screen_id, enrolment.ahead_id) if assignment)
 
 
 def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.EARMARK_LEASE_SECONDS)
 
 
-def _held_in(holds: tuple[UUID, ...]) -> QuerySet[Seat]:
-    return Seat.objects.filter(hold__in=holds, state=Seat.State.HELD)
+def _held_in(assignments: tuple[UUID, ...]) -> QuerySet[Seat]:
+    return Seat.objects.filter(assignment__in=assignments, state=Seat.State.HELD)
 
 
 @prepared_update
-def _extend_leases(holds: tuple[UUID, ...], until: datetime) -> tuple[QuerySet[Seat], dict[str, Any]]:
-    return _held_in(holds), {"expires_at": until}
+def _extend_leases(assignments: tuple[UUID, ...], until: datetime) -> tuple[QuerySet[Seat], dict[str, Any]]:
+    return _held_in(assignments), {"expires_at": until}
 
 
 @prepared
@@ -237,8 +243,8 @@ def _seats_of(unit: int) -> QuerySet[Seat]:
 
 
 @prepared
-def _earlier_hold(unit: int, enrolment: int) -> QuerySet[Hold]:
-    return Hold.every.filter(unit=unit, enrolment=enrolment)
+def _earlier_assignment(unit: int, enrolment: int) -> QuerySet[Assignment]:
+    return Assignment.every.filter(unit=unit, enrolment=enrolment)
 
 
 @prepared

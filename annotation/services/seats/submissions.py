@@ -10,7 +10,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.option_order import ties_of
 from annotation.domain.text import require_storable
 from annotation.kinds.base import Response
-from annotation.models import Answer, Hold
+from annotation.models import Answer, Assignment
 from annotation.services.items import editing
 from annotation.services.seats import attachments, screens
 from annotation.services.seats.responses import wording_of
@@ -33,81 +33,83 @@ class Submission:
     """The sequences of the answers that the sender knows of. Any other came from elsewhere, and is left alone."""
 
 
-def read_step(hold: Hold, submission: Submission) -> None:
+def read_step(assignment: Assignment, submission: Submission) -> None:
     """Move the hold one step on."""
-    study = hold.enrolment.study
-    if hold.step + 1 >= screens.screen_of(study, hold).steps:
+    study = assignment.enrolment.study
+    if assignment.step + 1 >= screens.screen_of(study, assignment).steps:
         raise Refusal("This is the last step. Send the answer.")
-    locked = study.kind.read_step(submission.form, hold.view(study))
-    _note_effort(hold, submission, must_have_heard=study.must_listen)
-    hold.step, hold.locked = hold.step + 1, hold.locked | locked
+    locked = study.kind.read_step(submission.form, assignment.view(study))
+    _note_effort(assignment, submission, must_have_heard=study.must_listen)
+    assignment.step, assignment.locked = assignment.step + 1, assignment.locked | locked
 
 
-def read_answer(hold: Hold, submission: Submission) -> Answer:
-    study, data = hold.enrolment.study, {}
+def read_answer(assignment: Assignment, submission: Submission) -> Answer:
+    study, data = assignment.enrolment.study, {}
     is_answered = submission.outcome == Answer.Outcome.ANSWERED
     if is_answered:
-        if hold.step + 1 < screens.screen_of(study, hold).steps:
+        if assignment.step + 1 < screens.screen_of(study, assignment).steps:
             raise Refusal("This item has more steps. Send each to the seat's step route first.")
-        attached = dict(hold.attachments.values_list("asset", "suffix")) if study.kind.takes_attachments else {}
-        copies = attachments.copies_in(hold) if attached else ()
-        data = study.kind.read_answer(submission.form, replace(hold.view(study), attachments=attached, copies=copies))
+        attached = dict(assignment.attachments.values_list("asset", "suffix")) if study.kind.takes_attachments else {}
+        copies = attachments.copies_in(assignment) if attached else ()
+        data = study.kind.read_answer(
+            submission.form, replace(assignment.view(study), attachments=attached, copies=copies)
+        )
         if edit := study.kind.proposal(data):
-            editing.require_possible(hold.unit.item, edit.applied_to(hold.revision.content))
-    _note_effort(hold, submission, must_have_heard=is_answered and study.must_listen)
+            editing.require_possible(assignment.unit.item, edit.applied_to(assignment.revision.content))
+    _note_effort(assignment, submission, must_have_heard=is_answered and study.must_listen)
     note = require_storable(submission.note, "The note", "note").strip()
     if submission.flag and not note:
         raise Refusal("Say in the note what is wrong with the item.", field="note")
-    following = hold.answer.sequence + 1 if hold.answer else 0
-    listening = [hold.listening[slot] for slot in sorted(hold.listening, key=int)]
+    following = assignment.answer.sequence + 1 if assignment.answer else 0
+    listening = [assignment.listening[slot] for slot in sorted(assignment.listening, key=int)]
     return Answer(
-        hold=hold,
+        assignment=assignment,
         sequence=following if submission.sequence is None else submission.sequence,
         outcome=submission.outcome,
         data=data,
         is_flagged=submission.flag,
         note=note,
         listening=listening,
-        seconds=hold.seconds,
-        enrolment_id=hold.enrolment_id,
-        revision_id=hold.revision_id,
-        translation_id=hold.translation_id,
-        **(_gist_columns(hold, data, [clip["heard"] for clip in listening]) if is_answered else {}),
+        seconds=assignment.seconds,
+        enrolment_id=assignment.enrolment_id,
+        revision_id=assignment.revision_id,
+        translation_id=assignment.translation_id,
+        **(_answer_summary_columns(assignment, data, [clip["heard"] for clip in listening]) if is_answered else {}),
     )
 
 
-def _gist_columns(hold: Hold, data: Mapping[str, Any], heard: Sequence[float]) -> dict[str, str]:
-    kind, unit, shown = hold.enrolment.study.kind, hold.unit, hold.revision
-    texts = hold.translation.texts if hold.translation else None
+def _answer_summary_columns(assignment: Assignment, data: Mapping[str, Any], heard: Sequence[float]) -> dict[str, str]:
+    kind, unit, shown = assignment.enrolment.study.kind, assignment.unit, assignment.revision
+    texts = assignment.translation.texts if assignment.translation else None
     content = kind.as_shown(shown.content, texts)
-    has_changed = unit.opening_id != shown.pk and unit.opening.question_hash != shown.question_hash
+    has_changed = unit.initial_revision_id != shown.pk and unit.initial_revision.question_hash != shown.question_hash
     response = Response(
         unit.pk,
         unit.item.group_number,
-        hold.enrolment.person_id,
+        assignment.enrolment.person_id,
         content,
-        hold.order,
+        assignment.order,
         wording_of(content),
         data,
-        opening=unit.opening.content if has_changed else None,
+        opening=unit.initial_revision.content if has_changed else None,
         texts=texts,
         ties=ties_of(shown.content, unit.item.language, {unit.language: texts} if texts else {}),
     )
-    return kind.gist(response).columns(response.wording, hold.seconds, heard)
+    return kind.answer_summary(response).columns(response.wording, assignment.seconds, heard)
 
 
-def _note_effort(hold: Hold, submission: Submission, must_have_heard: bool) -> None:
+def _note_effort(assignment: Assignment, submission: Submission, must_have_heard: bool) -> None:
     """Note listening and time on the hold. What was heard at an earlier step or answer still counts."""
-    slots = [str(slot) for slot in screens.clip_slots(screens.screen_of(hold.enrolment.study, hold))]
+    slots = [str(slot) for slot in screens.clip_slots(screens.screen_of(assignment.enrolment.study, assignment))]
     for slot, clip in zip(slots, submission.listening, strict=False):
-        before = hold.listening.get(slot, {})
-        hold.listening[slot] = {name: max(clip[name], before.get(name, 0)) for name in ("heard", "plays")}
-    if must_have_heard and any(hold.listening.get(slot, {}).get("heard", 0) < 1 for slot in slots):
+        before = assignment.listening.get(slot, {})
+        assignment.listening[slot] = {name: max(clip[name], before.get(name, 0)) for name in ("heard", "plays")}
+    if must_have_heard and any(assignment.listening.get(slot, {}).get("heard", 0) < 1 for slot in slots):
         raise Refusal(
             "This study asks you to hear every clip in full before you go on. "
             'A program reports that as "listening": [{"heard": 1}], with one entry for each clip.',
             field="listening",
         )
-    assert hold.shown_at is not None
-    elapsed = (timezone.now() - hold.shown_at).total_seconds()
-    hold.seconds = elapsed if submission.seconds is None else submission.seconds
+    assert assignment.shown_at is not None
+    elapsed = (timezone.now() - assignment.shown_at).total_seconds()
+    assignment.seconds = elapsed if submission.seconds is None else submission.seconds

@@ -40,7 +40,7 @@ def count_up_to(enrolment: Enrolment, limit: int) -> int:
     """Count the items that a person could still answer, with those in hand. Counting stops at the limit."""
     study = enrolment.study
     free, held = study.seats.filter(state=Seat.State.FREE), study.seats.filter(state=Seat.State.HELD)
-    theirs = Q(hold__in=[hold for hold in (enrolment.on_screen_id, enrolment.ahead_id) if hold])
+    theirs = Q(assignment__in=[assignment for assignment in (enrolment.on_screen_id, enrolment.ahead_id) if assignment])
     places = (
         held.filter(theirs),
         open_to(enrolment, held),
@@ -61,9 +61,9 @@ def _next_in_line(study: int, enrolment: int, person: int, mark: int, *, line: s
 
 @prepared
 def _idle(study: int, enrolment: int, person: int, *, rules: Rules) -> QuerySet[Seat]:
-    idle = _held(study).filter(hold__in=Enrolment.objects.filter(study=study).values("ahead"))
+    idle = _held(study).filter(assignment__in=Enrolment.objects.filter(study=study).values("ahead"))
     open_seats = rules.applied_to(idle, enrolment, person)
-    return open_seats.select_related("hold__enrolment", "unit__item__revision").order_by("expires_at")[:1]
+    return open_seats.select_related("assignment__enrolment", "unit__item__revision").order_by("expires_at")[:1]
 
 
 @prepared

@@ -8,15 +8,15 @@ from annotation.domain.edits import with_unix_line_ends
 from annotation.domain.errors import NotFound
 from annotation.domain.item import Aspect, Content, Texts
 from annotation.kinds.translation_form import read_rows
-from annotation.models import Hold
+from annotation.models import Assignment
 from annotation.services.translating import renderings
 from annotation.services.translating.translation_findings import pairings
 
 
-def assist(hold: Hold, rows: object = None) -> dict[str, Any]:
+def assist(assignment: Assignment, rows: object = None) -> dict[str, Any]:
     """Return the findings, terms and offers for the rows as typed or, without rows, for the translation as shown."""
-    translation, source = hold.translation, hold.revision.content
-    if translation is None or hold.enrolment.study.kind.aspect != Aspect.TRANSLATION:
+    translation, source = assignment.translation, assignment.revision.content
+    if translation is None or assignment.enrolment.study.kind.aspect != Aspect.TRANSLATION:
         raise NotFound("This seat has no translation to check.")
     [pairing] = pairings([(translation, source)])
     if rows is not None:
@@ -31,7 +31,9 @@ def assist(hold: Hold, rows: object = None) -> dict[str, Any]:
             if (check.id, " ".join(remark.message for remark in remarks)) not in dismissed
         ],
         "terms": [asdict(term) | {"marks": list(map(asdict, marks))} for term, marks in glossary_marks(pairing)],
-        "offers": renderings.offers(hold.unit.item, hold.unit.language, source, hold.enrolment.person_id),
+        "offers": renderings.offers(
+            assignment.unit.item, assignment.unit.language, source, assignment.enrolment.person_id
+        ),
     }
 
 

@@ -21,7 +21,7 @@ from annotation.models import Benchmark, GlossaryTerm, Role, Translation
 from annotation.services import log
 from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.translating.translation_findings import recheck
 from annotation.services.translating.translation_uploads import target_language
 
@@ -43,7 +43,7 @@ def changing(benchmark: Benchmark, language: str) -> Iterator[list[Term]]:
     terms: list[Term] = []
     token = _concerned.set(terms)
     try:
-        with writing(benchmark.pk):
+        with lock_benchmark(benchmark.pk):
             yield terms
     finally:
         _concerned.reset(token)

@@ -42,4 +42,4 @@ def major_errors_in(item_id: int, language: str, source: Content, texts: Texts) 
 def _reviews(item: int, language: str) -> QuerySet[Seat, tuple[Any, ...]]:
     seats = Seat.objects.filter(unit__item=item, unit__language=language, answer__isnull=False)
     reviews = seats.filter(study__kind_name__in=kinds_reviewing(Aspect.TRANSLATION)).order_by("answer")
-    return reviews.values_list("answer__enrolment__person", "answer", "hold__translation", "answer__data")
+    return reviews.values_list("answer__enrolment__person", "answer", "assignment__translation", "answer__data")

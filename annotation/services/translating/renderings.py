@@ -8,7 +8,7 @@ from django.db.models import Count, Q
 
 from annotation.domain.item import Content, Texts
 from annotation.domain.text import tidy
-from annotation.models import Hold, Item, Rendering, Translation
+from annotation.models import Assignment, Item, Rendering, Translation
 from annotation.services.batches import batches
 
 MAX_OFFERS = 3
@@ -41,13 +41,13 @@ def index(translations: Iterable[tuple[Translation, Content]]) -> set[tuple[int,
     return {(row.translation.item_id, row.source, row.text) for row in rows if row.translation}
 
 
-def note_proposal(hold: Hold, proposed: Texts | None) -> None:
+def note_proposal(assignment: Assignment, proposed: Texts | None) -> None:
     """Index a reviewer's proposed fixes. Only their author is offered them, since others must judge alone."""
-    hold.renderings.all().delete()
-    if proposed and hold.translation:
-        source, unit = hold.revision.content, hold.unit
-        owner = {"benchmark_id": unit.item.benchmark_id, "language": unit.language, "hold": hold}
-        fixes = set(strings_of(source, proposed)) - set(strings_of(source, hold.translation.texts))
+    assignment.renderings.all().delete()
+    if proposed and assignment.translation:
+        source, unit = assignment.revision.content, assignment.unit
+        owner = {"benchmark_id": unit.item.benchmark_id, "language": unit.language, "assignment": assignment}
+        fixes = set(strings_of(source, proposed)) - set(strings_of(source, assignment.translation.texts))
         Rendering.objects.bulk_create(Rendering(**owner, source=digest(s), text=text, is_fix=True) for s, text in fixes)
 
 
@@ -55,7 +55,7 @@ def offers(item: Item, language: str, source: Content, person_id: int | None = N
     """Return, for each row, the fixes that its source string was given in other items, commonest first."""
     digests = [digest(part.text) for part in source.parts]
     applied = Q(translation__isnull=False) & ~Q(translation__item=item)
-    own = Q(hold__enrolment__person=person_id) & ~Q(hold__unit__item=item) if person_id else Q(pk=None)
+    own = Q(assignment__enrolment__person=person_id) & ~Q(assignment__unit__item=item) if person_id else Q(pk=None)
     fixes = Rendering.objects.filter(
         applied | own, benchmark=item.benchmark_id, language=language, source__in=digests, is_fix=True
     )
@@ -68,14 +68,14 @@ def usage(benchmark_id: int, language: str, sources: Iterable[str]) -> dict[str,
     named = {digest(source): tidy(source) for source in sources}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for batch in batches(named):
-        rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, source__in=batch, hold=None)
+        rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, source__in=batch, assignment=None)
         for source, text, uses in rows.values_list("source", "text").annotate(Count("pk")):
             counts[named[source]][text] = uses
     return counts
 
 
 def translations_with(benchmark_id: int, language: str, digests: Collection[str]) -> set[int]:
-    rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, hold=None)
+    rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, assignment=None)
     return {
         pk for batch in batches(digests) for pk in rows.filter(source__in=batch).values_list("translation", flat=True)
     }
@@ -83,7 +83,7 @@ def translations_with(benchmark_id: int, language: str, digests: Collection[str]
 
 def contested(benchmark_id: int, language: str) -> set[int]:
     """Return the ids of the translations with a string that is not translated alike everywhere."""
-    rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, hold=None)
+    rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, assignment=None)
     varying = rows.values("source").annotate(ways=Count("text", distinct=True)).filter(ways__gt=1)
     return translations_with(benchmark_id, language, list(varying.values_list("source", flat=True)))
 

@@ -15,7 +15,7 @@ from annotation.domain.translations import TranslationCheck
 from annotation.models import Benchmark, Dispute, Item, Role, Translation, TranslationFinding, TranslationState
 from annotation.services import log
 from annotation.services.access import Actor, require_role
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.translating.translation_counts import open_findings
 
 REJECTED = "rejected"
@@ -119,7 +119,7 @@ def set_dismissed(
     warnings = [check.id for check in all_translation_checks().values() if not check.blocks_validation]
     if code not in (*warnings, ANY_FINDING):
         raise Refusal("Only a warning can be dismissed. Mend the translation, or upload another.")
-    with writing(benchmark.pk):
+    with lock_benchmark(benchmark.pk):
         chosen = TranslationFinding.objects.filter(
             translation__item__benchmark=benchmark,
             translation__in=translations.values("pk"),

@@ -69,7 +69,7 @@ def after_upload(
     return {code: len(ids) for code, ids in sorted(_having(benchmark, expected, replaced).items())}
 
 
-def after_import(benchmark: Benchmark | None, plan: versions.Plan, own: Mapping[str, int]) -> dict[str, int]:
+def after_import(benchmark: Benchmark | None, plan: versions.VersionPlan, own: Mapping[str, int]) -> dict[str, int]:
     """Count the items that would have each finding after an import. `own` counts those of the items themselves."""
     expected: Expected = {}
     replaced = set()

@@ -9,11 +9,11 @@ from annotation.domain.translations import Pairing, Term
 from annotation.models import Benchmark, GlossaryTerm, Translation, TranslationFinding
 from annotation.models.status import TranslationQuerySet
 from annotation.services.batches import batches
-from annotation.services.locks import turn
+from annotation.services.locks import short_transaction
 from annotation.services.rows import insert
 from annotation.services.translating import renderings
 
-_CHECKED_IN_A_TURN = 50
+_CHECKED_PER_TRANSACTION = 50
 
 Found = dict[int, dict[str, str]]
 """Findings by the translation's id: its messages by code."""
@@ -36,8 +36,8 @@ def recheck_recurring(benchmark: Benchmark, languages: Iterable[str]) -> None:
 def recheck(benchmark: Benchmark, translation_ids: Iterable[int]) -> None:
     """Check translations again, taking the lock only for those whose findings change."""
     for batch in batches(translation_ids):
-        for few in batches(_out_of_date_among(Translation.objects.filter(pk__in=batch)), _CHECKED_IN_A_TURN):
-            with turn(benchmark.pk):
+        for few in batches(_out_of_date_among(Translation.objects.filter(pk__in=batch)), _CHECKED_PER_TRANSACTION):
+            with short_transaction(benchmark.pk):
                 refresh_translation_findings(Translation.objects.filter(pk__in=few))
 
 

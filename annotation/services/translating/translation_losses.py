@@ -5,10 +5,10 @@ from dataclasses import replace
 from annotation.domain.text import counted
 from annotation.formats.translation_files import Delivery
 from annotation.models import Benchmark, Translation, TranslationState
-from annotation.services.translating.translation_plans import Leave, plan_for
+from annotation.services.translating.translation_plans import TranslationPermissions, plan_for
 
 
-def warning_of_loss(benchmark: Benchmark, delivery: Delivery, leave: Leave) -> str:
+def warning_of_loss(benchmark: Benchmark, delivery: Delivery, leave: TranslationPermissions) -> str:
     """Name each language in which accepted translations would be replaced for more than half of its items."""
     warnings = []
     for language in dict.fromkeys(each.language for each in delivery.supplied):

@@ -27,7 +27,7 @@ class Fate(StrEnum):
 
 
 @dataclass(frozen=True)
-class Leave:
+class TranslationPermissions:
     """What an upload may do only when it is asked to."""
 
     overwrite_edits: bool = False
@@ -37,7 +37,7 @@ class Leave:
 
 
 @dataclass
-class Plan:
+class TranslationPlan:
     news: dict[str, list[NewTranslation]] = field(default_factory=lambda: defaultdict(list))
     """The translations to save, by language."""
     fates: list[tuple[Fate, Supplied, Item | None]] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Plan:
     """How many rows are of items that were edited here, in a file that does not say which text it translates."""
 
 
-def plan_for(benchmark: Benchmark, delivery: Delivery, leave: Leave) -> Plan:
+def plan_for(benchmark: Benchmark, delivery: Delivery, leave: TranslationPermissions) -> TranslationPlan:
     rows = benchmark.items.present().select_related("revision").defer("source", "source_data", "search_text")
     items = {item.source_id.strip(): item for item in rows}
     if delivery.is_numbered:
@@ -54,7 +54,7 @@ def plan_for(benchmark: Benchmark, delivery: Delivery, leave: Leave) -> Plan:
     revisions = Revision.objects.filter(item__benchmark=benchmark, item__revision__number__gt=1).order_by("-number")
     for revision in revisions:
         older[revision.item_id].append(revision.content)
-    plan = Plan()
+    plan = TranslationPlan()
     for language in dict.fromkeys(each.language for each in delivery.supplied):
         matched = []
         for supplied in (each for each in delivery.supplied if each.language == language):
@@ -101,7 +101,11 @@ class _Held:
 
 
 def _plan_language(
-    plan: Plan, held: _Held, matched: Sequence[tuple[Supplied, Item]], delivery: Delivery, leave: Leave
+    plan: TranslationPlan,
+    held: _Held,
+    matched: Sequence[tuple[Supplied, Item]],
+    delivery: Delivery,
+    leave: TranslationPermissions,
 ) -> None:
     placed = []
     for supplied, item in matched:

@@ -11,7 +11,7 @@ from annotation.models import Decision, Item, Role, Translation
 from annotation.services.access import Actor, require_role
 from annotation.services.items import decisions
 from annotation.services.items.editing import clean_reason, require_unchanged
-from annotation.services.locks import writing
+from annotation.services.locks import lock_benchmark
 from annotation.services.translating.open_errors import major_errors_in
 from annotation.services.translating.translations import NewTranslation, add_translations, present_translation
 
@@ -22,7 +22,7 @@ def decide_translation(
     actor: Actor,
     item: Item,
     language: str,
-    verdict: decisions.Verdict,
+    verdict: decisions.DecisionRequest,
     seen: int,
     rows: Sequence[str],
     *,
@@ -61,7 +61,7 @@ def edit_translation(
 ) -> Translation:
     require_role(actor, item.benchmark_id, Role.OWNER)
     reason = clean_reason(reason)
-    with writing(item.benchmark_id):
+    with lock_benchmark(item.benchmark_id):
         require_unchanged(item, base)
         texts = _typed(item, _unchanged(item, language, seen), rows)
         require_unblocked(item.current.content, texts, language)

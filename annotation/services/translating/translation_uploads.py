@@ -23,7 +23,7 @@ from annotation.services import jobs, log, uploads
 from annotation.services.access import Actor, author_of, require_role
 from annotation.services.batches import batches
 from annotation.services.confirming import Unconfirmed, require_confirmed
-from annotation.services.deletion.discarding import delete_in_turns
+from annotation.services.deletion.discarding import delete_in_batches
 from annotation.services.drafts import Watch, drafting
 from annotation.services.imports import intake
 from annotation.services.imports.versions import MAX_LISTED, shape_of
@@ -33,7 +33,7 @@ from annotation.services.planning.units import sync_units
 from annotation.services.translating import translation_counts
 from annotation.services.translating.translation_findings import glossary_of, recheck_recurring
 from annotation.services.translating.translation_losses import warning_of_loss
-from annotation.services.translating.translation_plans import Fate, Leave, Plan, plan_for
+from annotation.services.translating.translation_plans import Fate, TranslationPermissions, TranslationPlan, plan_for
 from annotation.services.translating.translation_staging import stage_for_items, switch_translations
 
 Summary = dict[str, Any]
@@ -81,7 +81,7 @@ def import_translations(
     require_role(actor, benchmark.pk, Role.OWNER)
     choices = choices.cleaned(benchmark)
     delivery = _read(benchmark, path, choices, progress)
-    leave = Leave(choices.overwrite_edits, choices.as_current, choices.replace_accepted)
+    leave = TranslationPermissions(choices.overwrite_edits, choices.as_current, choices.replace_accepted)
     progress("Checking the translations", 0, 0)
     warning = warning_of_loss(benchmark, delivery, leave)
     if choices.dry_run:
@@ -90,7 +90,7 @@ def import_translations(
         findings = translation_counts.after_upload(benchmark, summary["languages"], plan.news)
         return summary | {"findings": findings} | ({"warning": warning} if warning else {})
     require_confirmed(warning, benchmark.name, choices.confirm)
-    whole, languages = Plan(), list(dict.fromkeys(each.language for each in delivery.supplied))
+    whole, languages = TranslationPlan(), list(dict.fromkeys(each.language for each in delivery.supplied))
     for done, language in enumerate(languages):
         progress(f"Saving {language}", done, len(languages))
         # A language at a time, because annotators wait for each switch.
@@ -103,7 +103,9 @@ def import_translations(
     return summary | {"findings": translation_counts.items_with_findings(benchmark, summary["languages"])}
 
 
-def _save(actor: Actor, benchmark: Benchmark, language: str, delivery: Delivery, leave: Leave) -> Plan:
+def _save(
+    actor: Actor, benchmark: Benchmark, language: str, delivery: Delivery, leave: TranslationPermissions
+) -> TranslationPlan:
     """Save one language's translations. Items that change meanwhile are staged again, to limit the delay."""
     reason = f"Uploaded in {delivery.name}"
     staged: dict[int, tuple[object, ...]] = {}
@@ -117,7 +119,7 @@ def _save(actor: Actor, benchmark: Benchmark, language: str, delivery: Delivery,
                 for new in plan.news[language]
             }
             for batch in batches(pk for pk in staged if staged[pk] != wanted.get(pk)):
-                delete_in_turns(draft.holder.pk, draft.stand_ins.filter(replaces__in=batch), most=len(batch))
+                delete_in_batches(draft.holder.pk, draft.stand_ins.filter(replaces__in=batch), most=len(batch))
             news = [new for new in plan.news[language] if staged.get(new.item.pk) != wanted[new.item.pk]]
             stage_for_items(actor, draft, benchmark, language, news, reason)
             staged = dict(wanted)
@@ -183,7 +185,7 @@ def _read(benchmark: Benchmark, path: Path, choices: UploadChoices, progress: Pr
         return read_translations(opened, path.name, scratch, recipient, choices.language, reading)
 
 
-def _summary(benchmark: Benchmark, delivery: Delivery, plan: Plan) -> Summary:
+def _summary(benchmark: Benchmark, delivery: Delivery, plan: TranslationPlan) -> Summary:
     counts = Counter(fate for fate, _, _ in plan.fates)
     if plan.fates and counts[Fate.UNMATCHED] == len(plan.fates):
         own = benchmark.items.present().order_by("position").values_list("source_id", flat=True).first()

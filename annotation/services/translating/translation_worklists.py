@@ -8,7 +8,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.facets import translation_into
 from annotation.domain.item import Content
 from annotation.domain.text import tidy
-from annotation.formats.worklists import KINDS, Wanted, write_worklist
+from annotation.formats.worklists import KINDS, WorklistRow, write_worklist
 from annotation.models import Answer, Benchmark, Decision, Revision, Role, Translation, TranslationState
 from annotation.services.access import Actor, require_role
 from annotation.services.batches import batches
@@ -44,13 +44,15 @@ def worklist(actor: Actor, benchmark: Benchmark, language: str, states: Collecti
         raise Refusal(f"The file can be {' or '.join(KINDS)}, not {kind[:40]!r}.")
     if unknown := set(states) - STATES.keys():
         raise Refusal(f"There is no state {min(unknown)[:40]!r} to download. Choose from: {', '.join(STATES)}.")
-    placed: list[tuple[int, Wanted]] = []
+    placed: list[tuple[int, WorklistRow]] = []
     for state in set(states):
         wanted = TranslationFilter(language, state)
         if state == TranslationState.MISSING:
             for item in untranslated_items(actor, benchmark, wanted).select_related("revision").defer("source"):
                 content = item.current.content
-                placed.append((item.position, Wanted(item.source_id, state, "", content, [""] * len(content.parts))))
+                placed.append(
+                    (item.position, WorklistRow(item.source_id, state, "", content, [""] * len(content.parts)))
+                )
         else:
             rows = filter_translations(actor, benchmark, wanted).select_related("item__revision").defer("item__source")
             placed += (each for batch in batches(rows.prefetch_related("findings")) for each in _again(batch, state))
@@ -59,7 +61,7 @@ def worklist(actor: Actor, benchmark: Benchmark, language: str, states: Collecti
     return Worklist(name, write_worklist(listed, language, kind), dict(Counter(each.state for each in listed)))
 
 
-def _again(translations: Sequence[Translation], state: str) -> Iterator[tuple[int, Wanted]]:
+def _again(translations: Sequence[Translation], state: str) -> Iterator[tuple[int, WorklistRow]]:
     notes, sources = (
         _notes(translations, state),
         _older_sources(translations) if state == TranslationState.STALE else {},
@@ -69,7 +71,7 @@ def _again(translations: Sequence[Translation], state: str) -> Iterator[tuple[in
         rows, note = translation.texts.rows(content), " ".join(notes[translation.pk])
         if state == TranslationState.STALE:
             rows, note = _still_true(translation, sources.get((item.pk, translation.source_hash)))
-        yield item.position, Wanted(item.source_id, state, note, content, rows)
+        yield item.position, WorklistRow(item.source_id, state, note, content, rows)
 
 
 def _still_true(translation: Translation, then: Content | None) -> tuple[list[str], str]:
@@ -105,11 +107,11 @@ def _notes(translations: Sequence[Translation], state: str) -> dict[int, list[st
             notes[by_cover[item, covers]] = [reason]
     answers = Answer.objects.filter(
         seat__isnull=False,
-        hold__translation__in=translations,
+        assignment__translation__in=translations,
         data__form__verdict="reject",
         enrolment__study__benchmark__draft_of="",
     ).order_by("pk")
-    for translation, data, note in answers.values_list("hold__translation", "data", "note"):
+    for translation, data, note in answers.values_list("assignment__translation", "data", "note"):
         marked = dict.fromkeys(f"{error['category']} ({error['severity']})" for error in data["form"]["errors"])
         notes[translation] += [f"Marked: {', '.join(marked)}.", *filter(None, [note])]
     return notes

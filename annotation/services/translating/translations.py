@@ -45,15 +45,15 @@ def present_translation(item: Item, language: str) -> Translation | None:
 def with_proposals(translations: TranslationQuerySet) -> set[int]:
     """Return the ids of the translations with an edit that still waits for other reviewers or the adjudicator."""
     weighed = Decision.objects.filter(
-        item=OuterRef("hold__translation__item"),
+        item=OuterRef("assignment__translation__item"),
         aspect=Aspect.TRANSLATION,
-        language=OuterRef("hold__translation__language"),
+        language=OuterRef("assignment__translation__language"),
         last_answer__gte=OuterRef("pk"),
     )
     edits = Answer.objects.filter(
-        ~Exists(weighed), seat__isnull=False, hold__translation__in=translations.fresh(), data__has_key="texts"
+        ~Exists(weighed), seat__isnull=False, assignment__translation__in=translations.fresh(), data__has_key="texts"
     ).filter(enrolment__study__benchmark__draft_of="")
-    return set(edits.values_list("hold__translation", flat=True))
+    return set(edits.values_list("assignment__translation", flat=True))
 
 
 def add_translations(

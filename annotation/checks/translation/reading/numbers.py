@@ -39,7 +39,7 @@ _SCALE = re.compile(rf" ?([{''.join(_SCALE_SIGNS)}]{{1,2}})(?![赫米克分])| (
 _BETWEEN_PARTS = re.compile(r"[ ,]*(?:\w{1,3} )?")
 
 
-class Form(Enum):
+class NumberForm(Enum):
     DIGITS = 1
     WORDS = 2
     HINT = 3
@@ -49,7 +49,7 @@ class Form(Enum):
 class Number:
     value: Value
     span: Span
-    form: Form = Form.DIGITS
+    form: NumberForm = NumberForm.DIGITS
     others: frozenset[Value] = frozenset()
     """Other values that it may mean: 1.000 may be a thousand, and 3 pm is 15."""
     parts: tuple[Value, ...] = ()
@@ -76,11 +76,14 @@ def numbers_in(text: str, language: str) -> tuple[Number, ...]:
     numbers.sort(key=lambda number: number.span)
     numbers = list(_join_times([_with_unit(number, folded.text, language) for number in numbers], folded.text))
     if words:
-        numbers += [Number(value, (start, end), Form.HINT) for value, start, end in words.hinted(folded.text)]
+        numbers += [Number(value, (start, end), NumberForm.HINT) for value, start, end in words.hinted(folded.text)]
     numbers += _fractions(folded.text, numbers)
     if folded.origins is not None:
         numbers = [replace(number, span=folded.stored(*number.span)) for number in numbers]
-    return (*numbers, *(Number(_ROMAN_VALUES[found[0]], found.span(), Form.HINT) for found in _ROMAN.finditer(text)))
+    return (
+        *numbers,
+        *(Number(_ROMAN_VALUES[found[0]], found.span(), NumberForm.HINT) for found in _ROMAN.finditer(text)),
+    )
 
 
 def _fractions(text: str, numbers: list[Number]) -> list[Number]:
@@ -88,9 +91,9 @@ def _fractions(text: str, numbers: list[Number]) -> list[Number]:
     hints = []
     if found := _HALF.search(text):
         wholes = {0, 1, *(number.value for number in numbers if isinstance(number.value, int))}
-        hints.append(Number(30, found.span(), Form.HINT, frozenset(whole + Decimal("0.5") for whole in wholes)))
+        hints.append(Number(30, found.span(), NumberForm.HINT, frozenset(whole + Decimal("0.5") for whole in wholes)))
     if found := _QUARTER.search(text):
-        hints.append(Number(15, found.span(), Form.HINT, frozenset({Decimal("0.25")})))
+        hints.append(Number(15, found.span(), NumberForm.HINT, frozenset({Decimal("0.25")})))
     return hints
 
 
@@ -146,7 +149,7 @@ def _in_context(number: Number, text: str, words: NumberWords | None) -> Number:
     if value in range(1900, 2100, 10) and _DECADE.match(text, end):
         return replace(number, others=frozenset({value % 100}))
     if _CENTURY_OF_DECADE.match(text, end):
-        return replace(number, form=Form.HINT)
+        return replace(number, form=NumberForm.HINT)
     scales = {**_SCALE_SIGNS, **(words.scales if words else {})}
     found = _SCALE.match(text, end)
     if found and (factors := [scales.get(each, 0) for each in found[1] or [found[2]]]) and min(factors) > 0:
@@ -162,12 +165,12 @@ def _in_words(text: str, words: NumberWords) -> Iterator[Number]:
             continue
         if year := _HAN_YEAR.match(text, start):
             digits = tuple(HAN_DIGITS[digit] for digit in year[0])
-            number = Number(int("".join(map(str, digits))), year.span(), Form.WORDS, parts=digits)
+            number = Number(int("".join(map(str, digits))), year.span(), NumberForm.WORDS, parts=digits)
         elif fraction := _HAN_FRACTION.match(text, end):
             decimals = "".join(str(HAN_DIGITS[digit]) for digit in fraction[1])
-            number = Number(Decimal(f"{value}.{decimals}"), (start, fraction.end()), Form.WORDS)
+            number = Number(Decimal(f"{value}.{decimals}"), (start, fraction.end()), NumberForm.WORDS)
         else:
-            number = Number(value, (start, end), Form.WORDS)
+            number = Number(value, (start, end), NumberForm.WORDS)
         read_to = number.span[1]
         yield number
 

@@ -5,7 +5,7 @@ from unicodedata import bidirectional
 
 from annotation.checks.translation.reading.folding import is_blank
 from annotation.domain.text import letter, tidy
-from annotation.domain.translations import Mark, Pairing
+from annotation.domain.translations import Pairing, TextSpan
 
 LONGEST_QUOTE = 60
 
@@ -24,8 +24,8 @@ def row_name(pairing: Pairing, row: int) -> str:
     return "The question" if turns == 1 else f"Turn {row + 1}"
 
 
-def whole_row(pairing: Pairing, row: int, *, in_source: bool = False) -> Mark:
-    return Mark(row, 0, len(pairing.rows[row][0 if in_source else 1]), in_source)
+def whole_row(pairing: Pairing, row: int, *, in_source: bool = False) -> TextSpan:
+    return TextSpan(row, 0, len(pairing.rows[row][0 if in_source else 1]), in_source)
 
 
 def quoted(text: str) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from annotation.checks.translation.reading.folding import Span, fold
 from annotation.checks.translation.reading.rows import base_language
 from annotation.checks.translation.reading.scripts import HANGUL, LATIN, LATIN_LETTER, WITHOUT_SPACES, script_of
-from annotation.domain.translations import Mark, Pairing, Term, TermRule
+from annotation.domain.translations import Pairing, Term, TermRule, TextSpan
 
 COMPOUNDING = frozenset({"de", "gsw", "lb", "nl", "af", "sv", "da", "no", "nb", "nn", "is", "fi", "et", "hu"})
 # A term this short turns up by chance inside other words.
@@ -51,14 +51,14 @@ def in_translation(term: Term, pairing: Pairing, row: int) -> list[Span]:
     return find_term(wanted, pairing.rows[row][1], pairing.language, inflected=term.rule == TermRule.REQUIRED)
 
 
-def glossary_marks(pairing: Pairing) -> list[tuple[Term, list[Mark]]]:
+def glossary_marks(pairing: Pairing) -> list[tuple[Term, list[TextSpan]]]:
     """Return every term that occurs in the source or the translation, with its marks, whether at fault or not."""
     found = []
     for term in candidate_terms(pairing):
         marks = []
         for row in range(len(pairing.rows)):
-            marks += [Mark(row, *span, in_source=True) for span in in_source(term, pairing, row)]
-            marks += [Mark(row, *span) for span in in_translation(term, pairing, row)]
+            marks += [TextSpan(row, *span, in_source=True) for span in in_source(term, pairing, row)]
+            marks += [TextSpan(row, *span) for span in in_translation(term, pairing, row)]
         if marks:
             found.append((term, marks))
     return found

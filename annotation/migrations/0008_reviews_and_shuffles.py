@@ -11,7 +11,7 @@ from django.db import migrations
 from annotation.domain.hashing import number_for
 from annotation.domain.item import Content, Texts
 from annotation.domain.option_order import Ties, ties_of
-from annotation.kinds.gists import BRIEF
+from annotation.kinds.answer_summaries import BRIEF
 from annotation.kinds.marked_errors import major_errors_left
 
 
@@ -27,38 +27,44 @@ def reset_idle_directions(apps: Any, editor: Any) -> None:
 def record_option_orders(apps: Any, editor: Any) -> None:
     """Note in each answer whether the options that refer to others were shown in their places."""
     shuffling = [study.pk for study in _rows(apps, "Study") if study.settings.get("shuffle") == "yes"]
-    holds = _rows(apps, "Hold").filter(unit__study__in=shuffling, answer__isnull=False)
-    for revision_id, translation_id in list(holds.values_list("revision", "translation").distinct()):
+    assignments = _rows(apps, "Assignment").filter(unit__study__in=shuffling, answer__isnull=False)
+    for revision_id, translation_id in list(assignments.values_list("revision", "translation").distinct()):
         data, language = _rows(apps, "Revision").values_list("data", "item__language").get(pk=revision_id)
         content, translations = Content.from_json(data), _rows(apps, "Translation").filter(pk=translation_id)
         ties = ties_of(content, language, {each.language: _texts(each) for each in translations})
         # In an unknown language the options were shuffled freely, as the answers say.
         if ties.is_free or ties.is_unknown_language:
             continue
-        shown = holds.filter(revision=revision_id, translation=translation_id)
-        for answer in list(_rows(apps, "Answer").filter(hold__in=shown, outcome="answered").select_related("hold")):
-            is_kept = _keeps(ties, [option.id for option in content.options], answer.hold.order)
-            facts = {name: value for name, value in json.loads(answer.gist).items() if name != "is_pinned"}
-            answer.gist = json.dumps(facts | {"is_pinned" if is_kept else "is_displaced": True}, separators=(",", ":"))
+        shown = assignments.filter(revision=revision_id, translation=translation_id)
+        for answer in list(
+            _rows(apps, "Answer").filter(assignment__in=shown, outcome="answered").select_related("assignment")
+        ):
+            is_kept = _keeps(ties, [option.id for option in content.options], answer.assignment.order)
+            facts = {name: value for name, value in json.loads(answer.answer_summary).items() if name != "is_pinned"}
+            answer.answer_summary = json.dumps(
+                facts | {"is_pinned" if is_kept else "is_displaced": True}, separators=(",", ":")
+            )
             brief = np.frombuffer(b64decode(answer.brief), BRIEF).copy()
-            brief["gist"] = number_for(answer.gist)
+            brief["answer_summary"] = number_for(answer.answer_summary)
             answer.brief = b64encode(brief.tobytes()).decode()
-            answer.save(update_fields=["gist", "brief"])
+            answer.save(update_fields=["answer_summary", "brief"])
 
 
 def dispute_unmended_errors(apps: Any, editor: Any) -> None:
     """Take back the acceptance of each edit that left the text of its own major error in place."""
-    for hold in list(_rows(apps, "Hold").filter(applied_translation__is_present=True, seat__answer__isnull=False)):
-        edit, errors = hold.applied_translation, hold.answer.data.get("form", {}).get("errors", [])
-        source = Content.from_json(hold.revision.data)
-        if not major_errors_left(errors, _texts(hold.translation).rows(source), _texts(edit).rows(source)):
+    for assignment in list(
+        _rows(apps, "Assignment").filter(applied_translation__is_present=True, seat__answer__isnull=False)
+    ):
+        edit, errors = assignment.applied_translation, assignment.answer.data.get("form", {}).get("errors", [])
+        source = Content.from_json(assignment.revision.data)
+        if not major_errors_left(errors, _texts(assignment.translation).rows(source), _texts(edit).rows(source)):
             continue
         about = {"item_id": edit.item_id, "aspect": "translation", "language": edit.language}
         accepted = _rows(apps, "Acceptance").filter(**about, covers=edit.covers)
         # An adjudicator who kept it has overruled the mark.
         if accepted.exists() and not accepted.filter(decision__isnull=False).exists():
             accepted.delete()
-            dispute = about | {"unit_id": hold.unit_id, "decision": None}
+            dispute = about | {"unit_id": assignment.unit_id, "decision": None}
             _rows(apps, "Dispute").get_or_create(**dispute, defaults={"reason": "major-error"})
 
 
@@ -76,7 +82,7 @@ def _keeps(ties: Ties, ids: Sequence[str], order: Sequence[str]) -> bool:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotation", "0006_blank_cells")]
+    dependencies = [("annotation", "0007_blank_cells")]
     operations = [
         migrations.RunPython(step, migrations.RunPython.noop)
         for step in (reset_idle_directions, record_option_orders, dispute_unmended_errors)

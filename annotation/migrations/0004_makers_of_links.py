@@ -54,7 +54,7 @@ def _maker(model: str, name: str, to: str) -> migrations.AddField:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotation", "0002_log_guard_and_collation")]
+    dependencies = [("annotation", "0003_clearer_names")]
 
     operations = [
         _maker("credential", "by_person", "annotation.person"),

@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from annotation.domain.errors import TooMany
 from annotation.domain.text import counted, searchable
-from annotation.models import Miss
+from annotation.models import FailedAttempt
 
 WINDOW = timedelta(minutes=15)
 SECRETS_AT_ADDRESS = 20
@@ -51,7 +51,7 @@ def password_attempt(address: str, name: str) -> Iterator[None]:
         _keyed("address", network): PASSWORDS_AT_ADDRESS,
         _keyed("name", name): PASSWORDS_FOR_NAME,
     }
-    mine = Miss.objects.filter(source__in=limits, guess=attempt)
+    mine = FailedAttempt.objects.filter(source__in=limits, guess=attempt)
 
     def require_room(beyond: int) -> None:
         if ends := [end for source, limit in limits.items() if (end := _full_until(source, limit + beyond))]:
@@ -65,18 +65,20 @@ def password_attempt(address: str, name: str) -> Iterator[None]:
         mine.delete()
         raise
     yield
-    (mine | Miss.objects.filter(source=both)).delete()
+    (mine | FailedAttempt.objects.filter(source=both)).delete()
 
 
 def _record(sources: Iterable[str], guess: str) -> None:
     now = timezone.now()
-    Miss.objects.filter(at__lte=now - WINDOW).delete()
-    Miss.objects.bulk_create([Miss(source=source, guess=guess, at=now) for source in sources], ignore_conflicts=True)
+    FailedAttempt.objects.filter(at__lte=now - WINDOW).delete()
+    FailedAttempt.objects.bulk_create(
+        [FailedAttempt(source=source, guess=guess, at=now) for source in sources], ignore_conflicts=True
+    )
 
 
 def _full_until(source: str, limit: int) -> datetime | None:
     """Return the time when the source will have fewer than `limit` recent misses, or None if it has fewer now."""
-    recent = Miss.objects.filter(source=source, at__gt=timezone.now() - WINDOW).order_by("-at")
+    recent = FailedAttempt.objects.filter(source=source, at__gt=timezone.now() - WINDOW).order_by("-at")
     return next((at + WINDOW for at in recent.values_list("at", flat=True)[limit - 1 : limit]), None)
 
 

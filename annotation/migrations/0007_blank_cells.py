@@ -7,7 +7,7 @@ from django.db import migrations, models
 from annotation.checks import all_checks
 from annotation.domain.findings import Severity, Subject
 from annotation.domain.item import Content
-from annotation.formats.blanks import Row, required_parts
+from annotation.formats.blanks import StoredRecord, required_parts
 from annotation.formats.shapes import Shape
 from annotation.kinds import kind_named
 
@@ -20,7 +20,9 @@ def find_blanks(apps: Any, editor: Any) -> None:
     for benchmark in apps.get_model("annotation", "Benchmark")._base_manager.filter(draft_of=""):
         items = Item.filter(benchmark=benchmark, is_removed=False).order_by("pk")
         records = items.values_list("source_file", "source", "direction", "source_data").iterator()
-        rows = (Row(file, source, direction, Content.from_json(said)) for file, source, direction, said in records)
+        rows = (
+            StoredRecord(file, source, direction, Content.from_json(said)) for file, source, direction, said in records
+        )
         required = list(required_parts(Shape.from_json(benchmark.format, benchmark.layout), rows))
         by_parts: dict[str, list[int]] = {}
         found = {}
@@ -42,8 +44,8 @@ def find_blanks(apps: Any, editor: Any) -> None:
 
 def _stop_asking(apps: Any, item: int, severity: Severity) -> None:
     """Take away the item's unanswered seats, as a finding that came with an edit would."""
-    Unit, Seat, Hold, Enrolment = (
-        apps.get_model("annotation", name)._base_manager for name in ("Unit", "Seat", "Hold", "Enrolment")
+    Unit, Seat, Assignment, Enrolment = (
+        apps.get_model("annotation", name)._base_manager for name in ("Unit", "Seat", "Assignment", "Enrolment")
     )
     for unit in Unit.filter(item=item, is_askable=True, purpose="results").select_related("study"):
         kind = kind_named(unit.study.kind_name)
@@ -51,11 +53,11 @@ def _stop_asking(apps: Any, item: int, severity: Severity) -> None:
             Unit.filter(pk=unit.pk).update(is_askable=False)
             Seat.filter(unit=unit).exclude(state="answered").delete()
             Enrolment.filter(ahead__unit=unit).update(passed_position=0, passed_return=0)
-            Hold.filter(unit=unit, shown_at=None).delete()
+            Assignment.filter(unit=unit, shown_at=None).delete()
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotation", "0005_mark_corrected_keys")]
+    dependencies = [("annotation", "0006_mark_corrected_keys")]
     operations = [
         migrations.AddField(
             "item",

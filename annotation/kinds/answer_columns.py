@@ -15,7 +15,7 @@ H = TypeVar("H", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
-class Counted:
+class AnswerColumns:
     """A study's counted answers as columns, with one row for each answer, in the order in which they were given."""
 
     answer: Ints
@@ -32,7 +32,7 @@ class Counted:
     offer: Ints
     choice: Ints
     """`wording`, `offer` and `choice` are hashes. See Gist."""
-    gist: Ints
+    answer_summary: Ints
     gists: Sequence[Facts]
     """The distinct summaries. `gist` holds indices into this list."""
     load: Callable[[Sequence[int]], "list[Response]"]
@@ -60,18 +60,18 @@ class Counted:
 
     def coded(self, read: Callable[[Facts], H]) -> tuple[list[H], Ints]:
         """Return the distinct values that `read` gives, and the index of each answer's value among them."""
-        gists, gist = self._occurring
+        gists, answer_summary = self._occurring
         values, value = coded(map(read, gists))
-        return values, value[gist]
+        return values, value[answer_summary]
 
     def units_where(self, rows: Mask) -> set[int]:
         return set(renumbered(self.unit[rows])[0].tolist())
 
     @cached_property
     def _occurring(self) -> tuple[list[Facts], Ints]:
-        numbers, gist = renumbered(self.gist)
-        return [self.gists[number] for number in numbers.tolist()], gist
+        numbers, answer_summary = renumbered(self.answer_summary)
+        return [self.gists[number] for number in numbers.tolist()], answer_summary
 
     def _column(self, read: Callable[[Facts], object], dtype: Any) -> "np.ndarray[Any, Any]":
-        gists, gist = self._occurring
-        return np.array(list(map(read, gists)), dtype)[gist]
+        gists, answer_summary = self._occurring
+        return np.array(list(map(read, gists)), dtype)[answer_summary]

@@ -1,7 +1,7 @@
 from django.db import models
 
 
-class Miss(models.Model):
+class FailedAttempt(models.Model):
     """A wrong password, link or token, kept while it counts against a limit. Both texts are keyed hashes."""
 
     source = models.CharField(max_length=64, help_text="Whom it counts against: an address, a name or both.")
@@ -9,4 +9,4 @@ class Miss(models.Model):
     at = models.DateTimeField(db_index=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["source", "guess"], name="one_miss_per_guess")]
+        constraints = [models.UniqueConstraint(fields=["source", "guess"], name="one_attempt_per_guess")]

@@ -77,7 +77,7 @@ def _asked(output: Any, order: Sequence[str] | None) -> Content:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotation", "0003_makers_of_links")]
+    dependencies = [("annotation", "0004_makers_of_links")]
     operations = [
         migrations.RemoveConstraint("output", "output_joins_or_says_why"),
         migrations.AddConstraint(

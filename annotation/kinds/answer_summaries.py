@@ -12,7 +12,14 @@ import numpy as np
 from annotation.domain.hashing import number_for
 
 BRIEF = np.dtype(
-    [("seconds", ">f8"), ("heard", ">f8"), ("wording", ">i8"), ("offer", ">i8"), ("choice", ">i8"), ("gist", ">i8")]
+    [
+        ("seconds", ">f8"),
+        ("heard", ">f8"),
+        ("wording", ">i8"),
+        ("offer", ">i8"),
+        ("choice", ">i8"),
+        ("answer_summary", ">i8"),
+    ]
 )
 """The stored form of an answer's numbers, of which the last four are hashes. They share a column because reading takes
 most of a large report's time. Its size must divide by 3, so that many in base64 can be joined and decoded as one."""
@@ -20,7 +27,7 @@ most of a large report's time. Its size must divide by 3, so that many in base64
 _COMPACT = json.JSONEncoder(separators=(",", ":"))
 
 
-class Gist(NamedTuple):
+class AnswerSummary(NamedTuple):
     facts: Mapping[str, Any]
     """Plain JSON with no text of the item or the person, so that a million answers have few different ones."""
     offer: str = ""
@@ -33,4 +40,4 @@ class Gist(NamedTuple):
         facts = _COMPACT.encode(self.facts)
         hashes = map(number_for, (wording, self.offer, self.choice, facts))
         brief = np.array((seconds, fmean(heard) if heard else nan, *hashes), BRIEF)
-        return {"gist": facts, "brief": b64encode(brief.tobytes()).decode()}
+        return {"answer_summary": facts, "brief": b64encode(brief.tobytes()).decode()}

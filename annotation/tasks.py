@@ -8,8 +8,8 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from annotation.models import Job, Queue
-from annotation.services import jobs, worker
-from annotation.services.background import failures
+from annotation.services.jobs import failures, jobs
+from annotation.services.operations import worker
 from review_app.celery import app
 
 _BROKER_ERRORS = (OperationalError, RedisError, OSError)

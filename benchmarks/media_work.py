@@ -63,9 +63,10 @@ def _install(home: Path) -> None:
 
 def _measure_form(folder: Path, form: str, clips: int) -> dict[str, float]:
     from annotation.models import Asset
-    from annotation.services import worker
-    from annotation.services.access import COMMAND
-    from annotation.services.imports import importing, intake
+    from annotation.services.accounts.access import COMMAND
+    from annotation.services.imports import importing
+    from annotation.services.operations import worker
+    from annotation.services.storage import intake
 
     folder.mkdir()
     paths = _write_clips(folder, form, clips)

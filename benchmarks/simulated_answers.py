@@ -34,12 +34,12 @@ from annotation.models import (
     Translation,
     Unit,
 )
-from annotation.services.access import COMMAND
-from annotation.services.batches import batches
+from annotation.services.accounts.access import COMMAND
+from annotation.services.db.batches import batches
+from annotation.services.db.locks import lock_benchmark
 from annotation.services.items import instances
-from annotation.services.locks import lock_benchmark
-from annotation.services.people import invite
-from annotation.services.seats.responses import wording_of
+from annotation.services.studies.people import invite
+from annotation.services.studies.seats.responses import wording_of
 
 VETERANS_ANSWERS = 10_000
 _SECONDS_AN_ANSWER = 12

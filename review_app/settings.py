@@ -123,9 +123,12 @@ def _media_storage() -> dict[str, Any]:
     if endpoint and not bucket:
         raise ValueError("EARMARK_S3_ENDPOINT needs EARMARK_S3_BUCKET, or files would go to a folder")
     if not bucket:
-        return {"BACKEND": "annotation.services.store.FolderStorage", "OPTIONS": {"location": EARMARK_HOME / "media"}}
+        return {
+            "BACKEND": "annotation.services.storage.store.FolderStorage",
+            "OPTIONS": {"location": EARMARK_HOME / "media"},
+        }
     return {
-        "BACKEND": "annotation.services.s3.BucketStorage",
+        "BACKEND": "annotation.services.storage.s3.BucketStorage",
         "OPTIONS": {
             "bucket_name": bucket,
             "endpoint_url": checked.address("EARMARK_S3_ENDPOINT", endpoint, "https://s3.example.org") or None,

@@ -13,7 +13,7 @@ from annotation.api.serializers import Shape
 from annotation.api.views import PROBLEMS
 from annotation.domain.errors import Refusal
 from annotation.http.actors import actor_of
-from annotation.services.seats import attachments
+from annotation.services.studies.seats import attachments
 
 _ROOM_FOR_HEADERS = 2**16
 

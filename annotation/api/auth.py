@@ -7,7 +7,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from annotation.http.actors import actor_of, bearer_token
-from annotation.services.access import Actor
+from annotation.services.accounts.access import Actor
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView

@@ -18,10 +18,10 @@ from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.replies.scorers import SCORERS
 from annotation.http.actors import actor_of
 from annotation.models import Role
-from annotation.services.access import benchmark_for, named
-from annotation.services.scoring import output_imports, run_reports, runs, suspects
-from annotation.services.scoring.leaderboard import BoardChoices, board_of
-from annotation.services.scoring.leaderboard_json import board_json
+from annotation.services.accounts.access import benchmark_for, named
+from annotation.services.runs import output_imports, run_reports, runs, suspects
+from annotation.services.runs.leaderboard import BoardChoices, board_of
+from annotation.services.runs.leaderboard_json import board_json
 
 _REPLIES = {200: OpenApiTypes.OBJECT, **dict.fromkeys((400, 401, 403, 404, 413, 415, 429), ErrorReply)}
 

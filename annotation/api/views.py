@@ -10,8 +10,8 @@ from rest_framework.views import APIView
 
 from annotation.api import serializers as shapes
 from annotation.http.actors import actor_of
-from annotation.services.seats import answering
-from annotation.services.seats.submissions import Submission
+from annotation.services.studies.seats import answering
+from annotation.services.studies.seats.submissions import Submission
 
 PROBLEMS = dict.fromkeys((400, 401, 403, 404, 413, 415, 429, 503), shapes.ErrorReply)
 

@@ -1,8 +1,8 @@
 from django.http import HttpRequest
 
 from annotation.models import Person
-from annotation.services import credentials, rate_limits
-from annotation.services.access import Actor
+from annotation.services.accounts import credentials, rate_limits
+from annotation.services.accounts.access import Actor
 
 _LINKS = "links"
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from annotation.domain.errors import NotFound
 from annotation.http.actors import address_of
-from annotation.services import rate_limits
+from annotation.services.accounts import rate_limits
 
 TO_PASSWORD = "password"
 

@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponseBase
 
 from annotation.http.downloads import ranged_response
 from annotation.models import Asset
-from annotation.services import store
 from annotation.services.items.assets import served_file
+from annotation.services.storage import store
 
 # A player asks for the rest of a clip and stops reading once it has enough. A streamed reply would then keep one of the
 # server's few threads for as long as the page is open. A reply in one piece keeps none, and the player asks for more.

@@ -17,8 +17,8 @@ from django.db import close_old_connections, connection
 
 from annotation.domain.errors import Refusal
 from annotation.models import Heartbeat
-from annotation.services import jobs, worker
-from annotation.services.background import failures, heartbeats, leases, tidying
+from annotation.services.jobs import failures, heartbeats, jobs, leases
+from annotation.services.operations import tidying, worker
 from review_app import logs
 
 _SECONDS_BETWEEN_LOOKS = 0.3

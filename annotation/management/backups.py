@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from annotation.management.base import Result
-from annotation.services.backups.backing_up import in_words
+from annotation.services.operations.backups.backing_up import in_words
 
 
 def contents_in_words(result: Result) -> Iterator[str]:

@@ -13,10 +13,10 @@ from django.db import OperationalError
 
 from annotation.domain.errors import Refusal
 from annotation.management.migration_lock import migration_lock
-from annotation.services import store
-from annotation.services.backups import upgrading
-from annotation.services.consistent_reads import read_one_moment
-from annotation.services.jobs import Progress, no_progress
+from annotation.services.db.consistent_reads import read_one_moment
+from annotation.services.jobs.jobs import Progress, no_progress
+from annotation.services.operations.backups import upgrading
+from annotation.services.storage import store
 
 Result = dict[str, Any]
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"

@@ -1,7 +1,7 @@
 from django import template
 
 from annotation.http.remedies import for_a_page
-from annotation.services.background import heartbeats, overview
+from annotation.services.jobs import heartbeats, overview
 
 register = template.Library()
 register.simple_tag(heartbeats.troubles, name="worker_troubles")

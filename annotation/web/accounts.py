@@ -10,9 +10,12 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation.http.actors import actor_of, remember_link
 from annotation.http.links import limits_guessing
 from annotation.models import Benchmark, Person, Role, Status, Study
-from annotation.services import credentials, demo, jobs, people
-from annotation.services.access import benchmark_for
+from annotation.services import demo
+from annotation.services.accounts import credentials
+from annotation.services.accounts.access import benchmark_for
 from annotation.services.items import browsing
+from annotation.services.jobs import jobs
+from annotation.services.studies import people
 from annotation.web import returning
 from annotation.web.locales import in_their_language
 

@@ -15,8 +15,8 @@ from annotation.domain.errors import Forbidden
 from annotation.domain.text import MAX_NAME_LENGTH
 from annotation.http.actors import actor_of, address_of
 from annotation.http.links import TO_PASSWORD, limits_guessing, reset_path
-from annotation.services import admins, credentials, revoking
-from annotation.services.access import require_admin
+from annotation.services.accounts import admins, credentials, revoking
+from annotation.services.accounts.access import require_admin
 from annotation.web.accounts import token_context
 from annotation.web.forms import PlainForm
 from annotation.web.pages import absolute, form_status, refusals_into

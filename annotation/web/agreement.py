@@ -14,7 +14,7 @@ from annotation.domain.errors import NotFound
 from annotation.http.actors import actor_of
 from annotation.http.tags import parse_tag, tag_pair
 from annotation.models import Person, Role, Study
-from annotation.services.access import study_for
+from annotation.services.accounts.access import study_for
 from annotation.services.items import browsing
 from annotation.services.paper.methods import agreement_sentence
 from annotation.services.reporting import breakdowns

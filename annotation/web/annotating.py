@@ -6,8 +6,8 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_of
-from annotation.services.planning.studies import as_html
-from annotation.services.seats.loading import enrolment_for
+from annotation.services.studies.planning.studies import as_html
+from annotation.services.studies.seats.loading import enrolment_for
 from annotation.web.locales import in_their_language
 from annotation.web.returning import return_link
 

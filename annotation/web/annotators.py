@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_of
 from annotation.models import Role, Study
-from annotation.services.access import study_for
+from annotation.services.accounts.access import study_for
 from annotation.services.reporting import reports
 from annotation.services.reporting.reports import AnnotatorRow
 from annotation.stats import agreement

@@ -9,8 +9,8 @@ from annotation.kinds.judge_audit import KIND
 from annotation.models import Benchmark
 from annotation.services.audits.audit_sampling import judges_by_run
 from annotation.services.items import browsing
-from annotation.services.planning.studies import StudyPlan
-from annotation.services.scoring.runs import runs_of
+from annotation.services.runs.runs import runs_of
+from annotation.services.studies.planning.studies import StudyPlan
 from annotation.web.forms import StudyForm
 
 _USUAL_SAMPLE = 400

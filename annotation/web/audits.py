@@ -10,11 +10,11 @@ from annotation.http.tags import parse_tag
 from annotation.kinds import all_kinds
 from annotation.kinds.base import Protocol
 from annotation.models import Benchmark, Role
-from annotation.services.access import benchmark_for, study_for
+from annotation.services.accounts.access import benchmark_for, study_for
 from annotation.services.audits import audit_planning
 from annotation.services.audits.audit_evidence import FINDINGS, SHOWN, CaseFilter, evidence_of, title_of, units_of
 from annotation.services.items import votes
-from annotation.services.planning import studies
+from annotation.services.studies.planning import studies
 from annotation.stats.audit_sample import STRATA
 from annotation.web.audit_forms import AuditForm, OutlookForm
 from annotation.web.pages import benchmark_page, page_of, refusals_into

@@ -5,10 +5,10 @@ from django.utils import timezone
 
 from annotation.http.actors import actor_of
 from annotation.http.downloads import attachment_headers
-from annotation.services import credentials, log
-from annotation.services.access import COMMAND
-from annotation.services.backups import restoring
-from annotation.services.backups.backing_up import Backup
+from annotation.services.accounts import credentials, log
+from annotation.services.accounts.access import COMMAND
+from annotation.services.operations.backups import restoring
+from annotation.services.operations.backups.backing_up import Backup
 from annotation.web.pages import form_status, refusals_into
 
 

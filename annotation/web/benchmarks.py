@@ -15,14 +15,14 @@ from annotation.formats import format_named
 from annotation.http.actors import actor_of
 from annotation.kinds.alterations import INPUTS
 from annotation.models import Benchmark, Release, Role, Status
-from annotation.services.access import benchmark_for
+from annotation.services.accounts.access import benchmark_for
 from annotation.services.exports import exporting, releases
 from annotation.services.exports.release_changes import status_in_words
-from annotation.services.imports.clashes import open_clashes
+from annotation.services.imports.version_conflicts import open_clashes
 from annotation.services.items import browsing, editing, findings
-from annotation.services.planning.progress import filling_of
-from annotation.services.planning.staffing import people_needed
-from annotation.services.translating import translation_browsing
+from annotation.services.studies.planning.progress import filling_of
+from annotation.services.studies.planning.staffing import people_needed
+from annotation.services.translations import translation_browsing
 from annotation.targets import all_targets, harnesses
 from annotation.web.accounts import token_context
 from annotation.web.pages import absolute, benchmark_page

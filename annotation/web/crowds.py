@@ -11,9 +11,9 @@ from django.views.decorators.http import require_safe
 from annotation.http.actors import actor_of
 from annotation.http.downloads import csv_response
 from annotation.models import Role, Study
-from annotation.services import log
-from annotation.services.access import study_for
-from annotation.services.quality import crowds, safeguards, timesheets
+from annotation.services.accounts import log
+from annotation.services.accounts.access import study_for
+from annotation.services.studies.quality import crowds, safeguards, timesheets
 from annotation.web.forms import PlainForm
 from annotation.web.large import reads_every_answer
 from annotation.web.pages import absolute, page_of, refusals_into

@@ -6,8 +6,8 @@ from django.urls import reverse
 
 from annotation.http.actors import actor_of
 from annotation.models import Benchmark, Role, Study
-from annotation.services.access import benchmark_for, study_for
-from annotation.services.deletion import deleting
+from annotation.services.accounts.access import benchmark_for, study_for
+from annotation.services.operations import deleting
 from annotation.web.pages import benchmark_page, refusals_into
 
 # What files are left after this go with the sweep.

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from annotation.domain.facets import QUESTION, Facet
 from annotation.http.actors import actor_of
 from annotation.models import Item, Role
-from annotation.services.access import Actor, benchmark_for, item_for
+from annotation.services.accounts.access import Actor, benchmark_for, item_for
 from annotation.services.items import browsing, decisions, votes
 from annotation.web.item_form import ItemForm
 from annotation.web.items import item_context

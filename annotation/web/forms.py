@@ -8,8 +8,8 @@ from annotation.domain.languages import language_name
 from annotation.http.tags import parse_tag, tag_choices
 from annotation.kinds.base import Kind
 from annotation.models import Role
-from annotation.services.planning.selection import Selection
-from annotation.services.planning.studies import MAX_ANSWERS, StudyPlan
+from annotation.services.studies.planning.selection import Selection
+from annotation.services.studies.planning.studies import MAX_ANSWERS, StudyPlan
 from annotation.stats.sampling import MAX_SEED
 
 

@@ -11,9 +11,9 @@ from annotation.domain.errors import NotFound, Refusal
 from annotation.files.ranges import requested_range
 from annotation.http.actors import actor_of, remember_link
 from annotation.http.statuses import status_of
-from annotation.services import credentials
-from annotation.services.quality import admission, crowds, gate
-from annotation.services.seats.loading import enrolment_for
+from annotation.services.accounts import credentials
+from annotation.services.studies.quality import admission, crowds, onboarding
+from annotation.services.studies.seats.loading import enrolment_for
 from annotation.web import returning
 from annotation.web.locales import in_their_language
 
@@ -62,7 +62,7 @@ def gate_page(request: HttpRequest, name: str) -> HttpResponse:
     if request.method == "POST":
         _act(request, name)
         return redirect("gate", name)
-    state, check = admission.barrier(enrolment), gate.open_check(actor, name)
+    state, check = admission.barrier(enrolment), onboarding.open_check(actor, name)
     if state is None or (state == "headphones") != bool(check):
         return redirect("annotate", name)
     context = {"enrolment": enrolment, "state": state, "check": check, "completion": admission.completion_of(enrolment)}
@@ -73,7 +73,7 @@ def gate_page(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def check_sound(request: HttpRequest, attempt: UUID, number: int) -> HttpResponse:
-    sound = gate.sound_of(actor_of(request), attempt, number)
+    sound = onboarding.sound_of(actor_of(request), attempt, number)
     # Safari plays nothing from a server that ignores ranges.
     span = requested_range(request.headers.get("Range", ""), len(sound))
     if not span:
@@ -85,9 +85,9 @@ def check_sound(request: HttpRequest, attempt: UUID, number: int) -> HttpRespons
 def _act(request: HttpRequest, name: str) -> None:
     actor, form = actor_of(request), request.POST
     if form.get("consent") in ("yes", "no") and (version := form.get("version", "")).isdecimal():
-        gate.reply_to_consent(actor, name, int(version[:9]), form["consent"] == "yes")
+        onboarding.reply_to_consent(actor, name, int(version[:9]), form["consent"] == "yes")
     elif "reconsider" in form:
-        gate.reconsider(actor, name)
+        onboarding.reconsider(actor, name)
     elif "attempt" in form:
-        replies = [form.get(f"trial-{number}", "") for number in range(1, gate.TRIALS + 1)]
-        gate.finish_check(actor, name, form.get("attempt", ""), replies)
+        replies = [form.get(f"trial-{number}", "") for number in range(1, onboarding.TRIALS + 1)]
+        onboarding.finish_check(actor, name, form.get("attempt", ""), replies)

@@ -10,9 +10,9 @@ from annotation.domain.translations import TermRule
 from annotation.formats.glossaries import MAX_NOTE_LENGTH, MAX_TERM_LENGTH, clean_term
 from annotation.http.actors import actor_of
 from annotation.models import Benchmark, Role
-from annotation.services.access import Actor, benchmark_for
-from annotation.services.translating import glossaries, translation_counts
-from annotation.services.translating.translation_uploads import target_language
+from annotation.services.accounts.access import Actor, benchmark_for
+from annotation.services.translations import glossaries, translation_counts
+from annotation.services.translations.translation_uploads import target_language
 from annotation.web.encoding_forms import ReadingForm
 from annotation.web.forms import PlainForm
 from annotation.web.pages import benchmark_page, page_of, refusals_into

@@ -12,7 +12,7 @@ from annotation.domain.facets import ILLUSTRATIONS
 from annotation.domain.marks import MAX_NOTE_LENGTH
 from annotation.http.actors import actor_of
 from annotation.models import Role
-from annotation.services.access import item_for
+from annotation.services.accounts.access import item_for
 from annotation.services.images import image_rulings
 from annotation.services.images.image_rulings import ImageReviews, Orders
 from annotation.services.items import decisions, history, votes

@@ -12,12 +12,12 @@ from annotation.http.actors import actor_of
 from annotation.http.downloads import csv_response
 from annotation.http.media import media_response
 from annotation.models import Job, Role
-from annotation.services import log
-from annotation.services.access import benchmark_for
+from annotation.services.accounts import log
+from annotation.services.accounts.access import benchmark_for
 from annotation.services.images import image_states, image_uploads, regenerating
 from annotation.services.imports import import_jobs
 from annotation.services.items import browsing
-from annotation.services.seats import attachments
+from annotation.services.studies.seats import attachments
 from annotation.web.forms import PlainForm
 from annotation.web.pages import benchmark_page, refusals_into
 

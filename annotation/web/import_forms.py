@@ -10,8 +10,8 @@ from annotation.formats.choices import KeyStyle
 from annotation.formats.mapping import COLUMN_FIELDS, SINGLE_FIELDS
 from annotation.formats.table import ColumnMap
 from annotation.http.actors import actor_of
-from annotation.services import bucket_sources
 from annotation.services.imports.importing import ImportChoices
+from annotation.services.storage import bucket_sources
 from annotation.web.encoding_forms import ReadingForm
 from annotation.web.forms import PlainForm
 

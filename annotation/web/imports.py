@@ -11,9 +11,10 @@ from annotation.domain.errors import Refusal
 from annotation.domain.text import MAX_NAME_LENGTH
 from annotation.http.actors import actor_of
 from annotation.models import Job, Role
-from annotation.services import jobs
-from annotation.services.access import Actor, benchmark_for, item_for, require_admin
-from annotation.services.imports import clashes, import_jobs, restocking
+from annotation.services.accounts.access import Actor, benchmark_for, item_for, require_admin
+from annotation.services.imports import add_media as restocking
+from annotation.services.imports import import_jobs, version_conflicts
+from annotation.services.jobs import jobs
 from annotation.web.import_forms import AddMediaForm, ClashForm, ImportForm, VersionForm
 from annotation.web.pages import benchmark_page, form_status, page_of, refusals_into
 
@@ -37,7 +38,7 @@ def new_version(request: HttpRequest, name: str) -> HttpResponse:
         with refusals_into(form):
             return _started(actor, form, benchmark.name)
     waiting = benchmark.jobs.filter(kind=Job.Kind.NEW_VERSION, state=Job.State.PAUSED).order_by("-created_at")
-    page = page_of(request, clashes.open_clashes(benchmark))
+    page = page_of(request, version_conflicts.open_clashes(benchmark))
     return benchmark_page(request, "new_version.html", benchmark, "overview", form=form, waiting=waiting, page=page)
 
 
@@ -48,7 +49,7 @@ def settle_clash(request: HttpRequest, item_id: int) -> HttpResponse:
     if not form.is_valid():
         raise Refusal("Choose the edit or the file.")
     take_file = form.cleaned_data["take"] == "file"
-    clashes.settle(actor, item, form.cleaned_data["base"], take_file=take_file)
+    version_conflicts.settle(actor, item, form.cleaned_data["base"], take_file=take_file)
     messages.success(request, f"{item.source_id} {'now follows the file' if take_file else 'keeps its edit'}.")
     return redirect("new-version", item.benchmark.name)
 

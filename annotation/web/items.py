@@ -12,7 +12,7 @@ from annotation.domain.text import counted
 from annotation.http.actors import actor_of
 from annotation.http.tags import parse_tag
 from annotation.models import Item, Role, Status
-from annotation.services.access import benchmark_for, item_for
+from annotation.services.accounts.access import benchmark_for, item_for
 from annotation.services.items import browsing, decisions, editing, findings, history, instances, votes
 from annotation.services.items.assets import assets_of
 from annotation.web.item_form import ItemForm

@@ -7,9 +7,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotation.http.actors import actor_of
 from annotation.models import Job
-from annotation.services import jobs
-from annotation.services.background import heartbeats, overview
 from annotation.services.items import browsing
+from annotation.services.jobs import heartbeats, jobs, overview
 from annotation.web.pages import page_of
 
 

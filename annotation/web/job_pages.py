@@ -13,11 +13,11 @@ from annotation.formats.table import ColumnMap
 from annotation.http.actors import actor_of
 from annotation.http.media import media_response
 from annotation.models import Job
-from annotation.services import jobs, uploads
-from annotation.services.access import Actor
+from annotation.services.accounts.access import Actor
 from annotation.services.images import image_uploads
 from annotation.services.imports import import_jobs
 from annotation.services.items import assets, browsing
+from annotation.services.jobs import jobs, uploads
 from annotation.web.encoding_forms import encoding_page
 from annotation.web.images import preview_page
 from annotation.web.import_forms import MappingForm

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from annotation.domain.errors import Busy
 from annotation.http.actors import actor_of
 from annotation.models import Benchmark, Role, Study
-from annotation.services.access import Actor
+from annotation.services.accounts.access import Actor
 from annotation.services.reporting import workload
 from annotation.web.pages import benchmark_page
 

@@ -10,10 +10,10 @@ from annotation.domain.replies.scorers import SCORERS
 from annotation.domain.text import counted
 from annotation.http.actors import actor_of
 from annotation.models import Benchmark, Item, Role
-from annotation.services.access import benchmark_for
+from annotation.services.accounts.access import benchmark_for
 from annotation.services.items import browsing
-from annotation.services.scoring import suspects
-from annotation.services.scoring.leaderboard import MOST_TAG_VALUES, Board, BoardChoices, board_of
+from annotation.services.runs import suspects
+from annotation.services.runs.leaderboard import MOST_TAG_VALUES, Board, BoardChoices, board_of
 from annotation.web.large import one_at_a_time, reads_every_answer
 from annotation.web.pages import benchmark_page, page_of
 from annotation.web.run_forms import ReviewForm

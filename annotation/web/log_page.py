@@ -6,8 +6,8 @@ from django.views.decorators.http import require_safe
 from annotation.http.actors import actor_of
 from annotation.http.downloads import attachment_headers
 from annotation.models import Role
-from annotation.services import log
-from annotation.services.access import benchmark_for
+from annotation.services.accounts import log
+from annotation.services.accounts.access import benchmark_for
 from annotation.web.pages import benchmark_page, form_status, page_of
 
 

@@ -6,9 +6,9 @@ from django.views.decorators.http import require_safe
 from annotation.http.actors import actor_of
 from annotation.http.media import media_response
 from annotation.models import Role
-from annotation.services.access import benchmark_for
+from annotation.services.accounts.access import benchmark_for
 from annotation.services.items import assets
-from annotation.services.seats import answering
+from annotation.services.studies.seats import answering
 
 
 @require_safe

@@ -7,7 +7,7 @@ from django.utils.functional import SimpleLazyObject
 
 from annotation.domain.errors import Refusal
 from annotation.http.actors import actor_of
-from annotation.services.consistent_reads import read_one_moment
+from annotation.services.db.consistent_reads import read_one_moment
 from annotation.web.errors import refusal_page
 
 _STAFF_PATHS = ("/benchmarks/", "/studies/", "/items/", "/runs/")

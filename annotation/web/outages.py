@@ -9,7 +9,7 @@ from django.utils.log import log_response
 from django.views import defaults
 from django.views.decorators.http import require_safe
 
-from annotation.services import outages
+from annotation.services.storage import outages
 
 _ADVICE = "Nothing that was saved is lost. Try again in a moment, and tell whoever runs this site if it lasts."
 _HEADERS = {"Retry-After": "5", "Cache-Control": "no-store"}

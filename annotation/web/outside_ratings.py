@@ -12,7 +12,7 @@ from django.shortcuts import render
 from annotation.domain.errors import Refusal
 from annotation.domain.text import require_storable
 from annotation.http.actors import actor_of
-from annotation.services.access import require_admin
+from annotation.services.accounts.access import require_admin
 from annotation.services.reporting import outside_ratings
 from annotation.stats.alt_test import DEFAULT_EPSILON
 from annotation.stats.ratings import Level

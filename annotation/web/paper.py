@@ -6,8 +6,9 @@ from django.views.decorators.http import require_safe
 from annotation.http.actors import actor_of
 from annotation.http.downloads import attachment_headers
 from annotation.models import Benchmark, Role, Study
-from annotation.services import log, paper
-from annotation.services.access import benchmark_for, study_for
+from annotation.services import paper
+from annotation.services.accounts import log
+from annotation.services.accounts.access import benchmark_for, study_for
 from annotation.web.large import reads_every_answer
 from annotation.web.pages import benchmark_page
 

@@ -9,8 +9,9 @@ from django.urls import reverse
 from annotation.domain.fluency import languages_in_words, read_languages
 from annotation.http.actors import actor_of, remember_link
 from annotation.models import Person, Role
-from annotation.services import credentials, people, revoking
-from annotation.services.access import benchmark_for
+from annotation.services.accounts import credentials, revoking
+from annotation.services.accounts.access import benchmark_for
+from annotation.services.studies import people
 from annotation.web.forms import InviteForm
 from annotation.web.pages import absolute, benchmark_page, refusals_into
 from annotation.web.shown_once import ignores_reloads

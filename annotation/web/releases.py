@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 from annotation.domain.languages import language_name
 from annotation.http.actors import actor_of
 from annotation.models import Role, Status
-from annotation.services.access import benchmark_for
+from annotation.services.accounts.access import benchmark_for
 from annotation.services.exports import exporting, release_changes, releases
 from annotation.services.items import browsing
 from annotation.targets import harnesses

@@ -10,8 +10,8 @@ from django.urls import reverse
 from annotation.domain.errors import NotFound
 from annotation.http.actors import actor_of, remember_link
 from annotation.models import Person
-from annotation.services import credentials
-from annotation.services.quality.standing import platform_id_of
+from annotation.services.accounts import credentials
+from annotation.services.studies.quality.standing import platform_id_of
 from annotation.web.pages import absolute
 
 _COOKIE = "earmark_return_"

@@ -4,7 +4,7 @@ from annotation.domain.replies.scorers import SCORERS
 from annotation.formats.outputs import all_layouts
 from annotation.formats.outputs.columns import FIELDS
 from annotation.kinds.baseline import INPUTS, OPTIONS
-from annotation.services.planning.studies import MAX_ANSWERS
+from annotation.services.studies.planning.studies import MAX_ANSWERS
 from annotation.web.encoding_forms import ReadingForm
 from annotation.web.forms import PlainForm
 

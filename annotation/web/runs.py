@@ -11,10 +11,10 @@ from annotation.domain.errors import Refusal
 from annotation.domain.text import counted, letter
 from annotation.http.actors import actor_of
 from annotation.models import Job, Output, Role
-from annotation.services.access import benchmark_for
-from annotation.services.scoring import output_imports, run_reports, runs
-from annotation.services.scoring.leaderboard import protocol_in_words
-from annotation.services.scoring.run_reports import RunReport
+from annotation.services.accounts.access import benchmark_for
+from annotation.services.runs import output_imports, run_reports, runs
+from annotation.services.runs.leaderboard import protocol_in_words
+from annotation.services.runs.run_reports import RunReport
 from annotation.web.pages import benchmark_page, page_of, refusals_into
 from annotation.web.run_forms import OutputsForm, RunForm
 

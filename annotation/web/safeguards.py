@@ -10,8 +10,8 @@ from django.shortcuts import redirect
 from annotation.domain.text import counted
 from annotation.http.actors import actor_of
 from annotation.models import Intervention, Purpose, Role, Study
-from annotation.services.access import study_for
-from annotation.services.quality import known_items, safeguards, standing
+from annotation.services.accounts.access import study_for
+from annotation.services.studies.quality import practice_and_gold, safeguards, standing
 from annotation.web.forms import PlainForm
 from annotation.web.pages import benchmark_page, page_of, refusals_into
 
@@ -86,20 +86,20 @@ def known_items_page(request: HttpRequest, name: str) -> HttpResponse:
     study = study_for(actor, name, Role.OWNER)
     form = KnownItemsForm(posted if "purpose" in posted else None)
     if "explain" in posted:
-        known_items.explain(actor, study, posted.get("explain", ""), posted.get("explanation", ""))
+        practice_and_gold.explain(actor, study, posted.get("explain", ""), posted.get("explanation", ""))
         messages.success(request, "The explanation is saved.")
     elif "remove" in posted:
-        is_gone = known_items.remove(actor, study, posted.get("remove", ""))
+        is_gone = practice_and_gold.remove(actor, study, posted.get("remove", ""))
         retired = "People have seen it, so it is retired: it is no longer asked or scored."
         messages.success(request, "It is an ordinary item again." if is_gone else retired)
     elif form.is_valid():
         with refusals_into(form):
             given = form.cleaned_data
-            added = known_items.add(actor, study, given["purpose"], given["ids"].splitlines(), given["draw"] or 0)
+            added = practice_and_gold.add(actor, study, given["purpose"], given["ids"].splitlines(), given["draw"] or 0)
             messages.success(request, f"{counted(len(added), given['purpose'] + ' item')} added.")
     if posted and not form.errors:
         return redirect("known-items", study.name)
     rows = standing.known_rows(actor, study)
     lists = {purpose: [row for row in rows if row.known.purpose == purpose] for purpose in ("practice", "gold")}
-    context = {"lists": lists, "gaps": standing.gaps(study), "aside": known_items.set_aside(study)}
+    context = {"lists": lists, "gaps": standing.gaps(study), "aside": practice_and_gold.set_aside(study)}
     return study_section(request, study, "known-items", form=form, **context)

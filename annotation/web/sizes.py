@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from annotation.domain.errors import Refusal, TooLarge
 from annotation.http.actors import actor_of
 from annotation.models import Role
-from annotation.services.access import require_known
+from annotation.services.accounts.access import require_known
 from annotation.web.errors import refusal_page
 
 _MEGABYTE = 2**20

@@ -10,13 +10,13 @@ from annotation.http.tags import parse_tag
 from annotation.kinds import all_kinds, kind_named
 from annotation.models import Role, Study
 from annotation.models.outcomes import page_about
-from annotation.services.access import benchmark_for, study_for
+from annotation.services.accounts.access import benchmark_for, study_for
 from annotation.services.items import browsing, votes
-from annotation.services.planning import routing, studies
-from annotation.services.planning.progress import Stage, UnitFilter, filter_units, staged_units
-from annotation.services.planning.selection import lacking_aspect, languages_to_choose_from
-from annotation.services.planning.staffing import people_needed
 from annotation.services.reporting import reports
+from annotation.services.studies.planning import routing, studies
+from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
+from annotation.services.studies.planning.selection import lacking_aspect, languages_to_choose_from
+from annotation.services.studies.planning.staffing import people_needed
 from annotation.web.audits import new_audit
 from annotation.web.forms import RouteForm, StudyForm, StudySettingsForm
 from annotation.web.large import one_at_a_time, reads_every_answer

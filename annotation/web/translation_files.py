@@ -9,13 +9,13 @@ from annotation.domain.errors import Refusal
 from annotation.http.actors import actor_of
 from annotation.http.downloads import attachment_headers
 from annotation.models import Job, Role
-from annotation.services import log
-from annotation.services.access import benchmark_for
+from annotation.services.accounts import log
+from annotation.services.accounts.access import benchmark_for
 from annotation.services.imports import import_jobs
 from annotation.services.items import browsing
-from annotation.services.translating import translation_uploads, translation_worklists
-from annotation.services.translating.translation_uploads import UploadChoices
-from annotation.services.translating.translation_worklists import STATES, USUAL_STATES
+from annotation.services.translations import translation_uploads, translation_worklists
+from annotation.services.translations.translation_uploads import UploadChoices
+from annotation.services.translations.translation_worklists import STATES, USUAL_STATES
 from annotation.web.encoding_forms import ReadingForm
 from annotation.web.forms import PlainForm
 from annotation.web.pages import benchmark_page, refusals_into

@@ -15,11 +15,11 @@ from annotation.domain.languages import clean_language, direction_of, language_n
 from annotation.domain.text import letter
 from annotation.http.actors import actor_of
 from annotation.models import Item, Role
-from annotation.services.access import Actor, item_for
+from annotation.services.accounts.access import Actor, item_for
 from annotation.services.items import browsing, decisions, history, votes
 from annotation.services.items.assets import assets_of
-from annotation.services.translating import renderings, translation_rulings
-from annotation.services.translating.open_errors import major_errors_in
+from annotation.services.translations import translation_memory, translation_rulings
+from annotation.services.translations.open_errors import major_errors_in
 from annotation.web.disputes import onward
 from annotation.web.forms import PlainForm
 from annotation.web.pages import benchmark_page, refusals_into
@@ -78,7 +78,7 @@ def translation_page(request: HttpRequest, item_id: int, language: str) -> HttpR
         with refusals_into(form):
             messages.success(request, _save(actor, item, language, form))
             return onward(actor, item, facet) if disputes else redirect("translation", item.pk, language)
-    offers = renderings.offers(item, language, source)
+    offers = translation_memory.offers(item, language, source)
     table = [
         {
             "label": label,

@@ -14,10 +14,10 @@ from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.http.actors import actor_of
 from annotation.models import Item, Job, Role, Translation, TranslationState
-from annotation.services.access import benchmark_for
+from annotation.services.accounts.access import benchmark_for
 from annotation.services.items import browsing
-from annotation.services.translating import translation_browsing
-from annotation.services.translating.translation_browsing import ANY_FINDING, REJECTED, STATES, TranslationFilter
+from annotation.services.translations import translation_browsing
+from annotation.services.translations.translation_browsing import ANY_FINDING, REJECTED, STATES, TranslationFilter
 from annotation.web.pages import benchmark_page, page_of
 
 

@@ -15,10 +15,10 @@ from django.urls.exceptions import Resolver404
 
 from annotation.management.base import remember_address
 from annotation.models import Study
-from annotation.services import worker
-from annotation.services.access import COMMAND
-from annotation.services.planning import studies
+from annotation.services.accounts.access import COMMAND
+from annotation.services.operations import worker
 from annotation.services.reporting import workload
+from annotation.services.studies.planning import studies
 
 _rendered = threading.local()
 

@@ -23,10 +23,10 @@ from django.test import Client  # noqa: E402
 
 from annotation.models import Assignment, Benchmark, Dispute, Study  # noqa: E402
 from annotation.services import demo  # noqa: E402
-from annotation.services.access import COMMAND  # noqa: E402
-from annotation.services.backups.backing_up import back_up  # noqa: E402
+from annotation.services.accounts.access import COMMAND  # noqa: E402
 from annotation.services.exports.choices import target_names  # noqa: E402
 from annotation.services.items import decisions  # noqa: E402
+from annotation.services.operations.backups.backing_up import back_up  # noqa: E402
 from tests.site.conftest import command, path_of  # noqa: E402
 
 FOLDER = Path(sys.argv[1])

@@ -15,12 +15,13 @@ from PIL import Image
 
 from annotation.domain.outputs import SourceOutput
 from annotation.models import Assignment, Benchmark, Job, LogEntry, Person, Study
-from annotation.services import credentials, uploads
-from annotation.services.access import COMMAND
+from annotation.services.accounts import credentials
+from annotation.services.accounts.access import COMMAND
 from annotation.services.items import decisions
+from annotation.services.jobs import uploads
 from annotation.services.paper import paper_on
-from annotation.services.scoring.runs import RunPlan, add_outputs
-from annotation.services.store_lock import keeping_files
+from annotation.services.runs.runs import RunPlan, add_outputs
+from annotation.services.storage.store_lock import keeping_files
 from tests.site.conftest import Annotator, add_study, bearer, command, item, signed_in
 from tests.site.images import Reviewer, rule
 from tests.site.reviewing import Speaker, review_study

@@ -143,7 +143,7 @@ def test_queries_do_not_grow_with_the_answers(study, admin):
 def test_a_simulated_random_clicker_and_a_constant_one_are_flagged_and_the_honest_are_not(study, admin, monkeypatch):
     study(24, 5)
     random, shuffles = Random(1), Random(2)
-    monkeypatch.setattr("annotation.services.seats.seating.SystemRandom", lambda: shuffles)
+    monkeypatch.setattr("annotation.services.studies.seats.seating.SystemRandom", lambda: shuffles)
     for name, skill in {"careful": 0.95, "fair": 0.85, "hasty": 0.75, "random": 0, "constant": None}.items():
         ann = Annotator(name)
         seat = ann.next()

@@ -9,10 +9,10 @@ from django.core.management import call_command
 
 from annotation.domain.outputs import Judgement, SourceOutput
 from annotation.models import Benchmark, Person, Study
-from annotation.services.access import COMMAND
-from annotation.services.quality.exclusion import exclude
-from annotation.services.scoring.run_reports import report_on_run
-from annotation.services.scoring.runs import RunPlan, add_outputs
+from annotation.services.accounts.access import COMMAND
+from annotation.services.runs.run_reports import report_on_run
+from annotation.services.runs.runs import RunPlan, add_outputs
+from annotation.services.studies.quality.exclusion import exclude
 from annotation.stats.estimate import wilson
 from tests.site.conftest import Annotator, command, question
 from tests.site.test_audits import audit

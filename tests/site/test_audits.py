@@ -8,8 +8,8 @@ from django.core.management import CommandError
 
 from annotation.domain.outputs import Judgement, SourceOutput
 from annotation.models import Acceptance, Answer, Benchmark, Dispute, Draw, Study
-from annotation.services.access import COMMAND
-from annotation.services.scoring.runs import RunPlan, add_outputs
+from annotation.services.accounts.access import COMMAND
+from annotation.services.runs.runs import RunPlan, add_outputs
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status
 from tests.support.audits import add_judged, audit_as
 from tests.support.files import earmark_record, mmau_record

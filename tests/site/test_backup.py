@@ -17,10 +17,12 @@ from django.core.management import CommandError, call_command
 from django.db import DatabaseError, connection
 
 from annotation.models import Asset, Benchmark, Credential, Job, LogEntry
-from annotation.services import drafts, store, uploads, worker
-from annotation.services.access import COMMAND
-from annotation.services.backups import backing_up
-from annotation.services.deletion import deleting
+from annotation.services.accounts.access import COMMAND
+from annotation.services.drafts import drafts
+from annotation.services.jobs import uploads
+from annotation.services.operations import deleting, worker
+from annotation.services.operations.backups import backing_up
+from annotation.services.storage import store
 from tests.site import sample_project
 from tests.site.conftest import Annotator, command, path_of, signed_in
 from tests.site.safeguarding import Worker

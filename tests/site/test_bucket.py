@@ -12,7 +12,8 @@ from django.utils import timezone
 
 from annotation.domain.errors import BadFile
 from annotation.models import Asset, Benchmark, Job, Person, Role
-from annotation.services import bucket_sources, store, worker
+from annotation.services.operations import worker
+from annotation.services.storage import bucket_sources, store
 from tests.site.conftest import Annotator, command, expire_leases, item, signed_in
 from tests.support.files import mmau_record, wav_bytes, zip_bytes
 
@@ -42,7 +43,10 @@ def bucket(stocked, settings):
         "secret_key": "SECRET_KEY",
     }
     options = {option: stocked.settings[f"EARMARK_S3_{name}"] for option, name in names.items()}
-    storage = {"BACKEND": "annotation.services.s3.BucketStorage", "OPTIONS": options | {"region_name": "us-east-1"}}
+    storage = {
+        "BACKEND": "annotation.services.storage.s3.BucketStorage",
+        "OPTIONS": options | {"region_name": "us-east-1"},
+    }
     settings.STORAGES = settings.STORAGES | {"default": storage}
     return stocked
 

@@ -11,7 +11,7 @@ from django.db.models import BigIntegerField, BooleanField, Case, FloatField, Te
 from annotation.domain.hashing import number_for
 from annotation.kinds.answer_summaries import BRIEF, AnswerSummary
 from annotation.models import Benchmark
-from annotation.services.columns import Microseconds, columns_of
+from annotation.services.db.columns import Microseconds, columns_of
 
 
 def test_times_are_read_to_the_microsecond():
@@ -67,8 +67,8 @@ def test_a_null_among_whole_numbers_fails_and_does_not_shift_the_rows():
 
 @pytest.mark.parametrize("size", [1, 2, 3, 7])
 def test_rows_keep_their_texts_in_pieces_of_any_size(monkeypatch, size):
-    monkeypatch.setattr("annotation.services.columns._ROWS_IN_A_PIECE", size)
-    monkeypatch.setattr("annotation.services.columns._ROWS_AT_ONCE", size)
+    monkeypatch.setattr("annotation.services.db.columns._ROWS_IN_A_PIECE", size)
+    monkeypatch.setattr("annotation.services.db.columns._ROWS_AT_ONCE", size)
     texts = {
         Benchmark.objects.create(name=f"b{n}", layout={}, language=text).pk: text for n, text in enumerate("xyxxyxxxz")
     }
@@ -81,7 +81,7 @@ def with_text(name, text):
 
 
 def test_an_answers_numbers_are_read_as_they_were_stored(monkeypatch):
-    monkeypatch.setattr("annotation.services.columns._ROWS_IN_A_PIECE", 2)
+    monkeypatch.setattr("annotation.services.db.columns._ROWS_IN_A_PIECE", 2)
     efforts = [(0.1 + 0.2, [1, 0.5]), (0, [0]), (86_400.000001, []), (5e-324, [1 / 3])]
     gists = [AnswerSummary({"at": n}, f"offer {n}", f"choice {n}") for n in range(len(efforts))]
     ids = [

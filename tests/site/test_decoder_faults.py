@@ -10,7 +10,7 @@ from PIL import Image
 
 from annotation.media import isolation
 from annotation.models import Asset, Attachment, Job
-from annotation.services import worker
+from annotation.services.operations import worker
 from tests.site.conftest import command, item, status
 from tests.site.images import Reviewer, image_study
 from tests.support.decoders import decoders_under, slow_clip, striking

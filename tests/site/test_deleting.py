@@ -18,9 +18,10 @@ from annotation.models import (
     Seat,
     Study,
 )
-from annotation.services import demo, store
-from annotation.services.background.tidying import tidy_up
-from annotation.services.store_lock import keeping_files
+from annotation.services import demo
+from annotation.services.operations.tidying import tidy_up
+from annotation.services.storage import store
+from annotation.services.storage.store_lock import keeping_files
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status, vote
 from tests.site.images import Reviewer
 

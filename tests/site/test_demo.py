@@ -1,9 +1,9 @@
 from django.db import transaction
 
 from annotation.models import Answer, Benchmark, Dispute, Finding, Item, Person, Run, Seat, Status, Study
-from annotation.services.access import COMMAND
+from annotation.services.accounts.access import COMMAND
 from annotation.services.demo import ensure_demo
-from annotation.services.planning.progress import Stage, UnitFilter, filter_units, staged_units
+from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
 from tests.site.conftest import Annotator, command, signed_in
 from tests.site.test_pages import crawl
 from tests.support.audits import audit_as

@@ -7,8 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
 from annotation.models import Benchmark, Item, Job, Study
-from annotation.services import worker
-from annotation.services.quality import safeguards
+from annotation.services.operations import worker
+from annotation.services.studies.quality import safeguards
 from tests.site.conftest import command, item
 from tests.support.files import mmau_record, wav_bytes, write_benchmark, zip_bytes
 

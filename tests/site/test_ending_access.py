@@ -10,8 +10,8 @@ from django.test import Client
 from django.utils import timezone
 
 from annotation.models import Credential, OpenLink, Person
-from annotation.services import log
-from annotation.services.access import COMMAND
+from annotation.services.accounts import log
+from annotation.services.accounts.access import COMMAND
 from tests.site.conftest import bearer, command, path_of, signed_in
 from tests.site.safeguarding import Worker
 from tests.site.translating import finish_jobs

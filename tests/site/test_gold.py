@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Acceptance, Answer, Dispute, KnownItem, Person, Safeguards, Seat, Study
-from annotation.services.quality.gold import gold_accuracy
+from annotation.services.studies.quality.gold import gold_accuracy
 from tests.site.conftest import Annotator, add_study, command, item, question, signed_in
 from tests.site.reviewing import Speaker, review_study
 from tests.site.safeguarding import act, counted, known, progress, safeguard

@@ -8,7 +8,7 @@ from PIL import Image, PngImagePlugin
 
 from annotation.kinds.base import MAX_ATTACHMENT_BYTES
 from annotation.models import Answer, Asset, Attachment, Decision, Dispute, Seen
-from annotation.services.seats import attachments
+from annotation.services.studies.seats import attachments
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status
 from tests.site.images import Reviewer, exported_zip, image_study, open_study, paths, rule
 from tests.support.files import png_bytes, put_media, wav_bytes, write_benchmark

@@ -7,8 +7,10 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from annotation.models import Asset, Benchmark, Item, Job
-from annotation.services import jobs, store, worker
 from annotation.services.imports import import_jobs, probing
+from annotation.services.jobs import jobs
+from annotation.services.operations import worker
+from annotation.services.storage import store
 from tests.site.conftest import add_study, command, item, status
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes, write_benchmark, zip_bytes, zip_of
 from tests.support.layouts import as_parquet, clip

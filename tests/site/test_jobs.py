@@ -13,10 +13,11 @@ from django.utils import timezone
 
 from annotation.domain.errors import StoreAway
 from annotation.models import Benchmark, Heartbeat, Item, Job
-from annotation.services import jobs, store, worker
-from annotation.services.background import heartbeats, leases, tidying
 from annotation.services.exports import exporting
 from annotation.services.imports import probing
+from annotation.services.jobs import heartbeats, jobs, leases
+from annotation.services.operations import tidying, worker
+from annotation.services.storage import store
 from tests.site.conftest import command, signed_in
 from tests.site.translating import finish_jobs, record
 from tests.support.files import mmau_record, png_bytes, wav_bytes, write_benchmark, zip_bytes, zip_of

@@ -9,8 +9,8 @@ from django.core.management import CommandError
 from annotation.domain.item import Texts
 from annotation.kinds import all_kinds
 from annotation.models import Benchmark, Person
-from annotation.services.access import COMMAND
-from annotation.services.translating.translations import NewTranslation, add_translations
+from annotation.services.accounts.access import COMMAND
+from annotation.services.translations.translations import NewTranslation, add_translations
 from tests.site.conftest import add_study, command, item, signed_in, status
 from tests.site.reviewing import Speaker, review_study, rows_of, state, translation
 from tests.support.files import mmau_record, write_benchmark

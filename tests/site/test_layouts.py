@@ -16,7 +16,7 @@ from django.core.management import CommandError
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Option
 from annotation.models import Asset, Benchmark, Item, Revision
-from annotation.services.access import COMMAND
+from annotation.services.accounts.access import COMMAND
 from annotation.services.exports import exporting
 from annotation.services.imports import importing
 from annotation.services.items import editing

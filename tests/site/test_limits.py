@@ -10,7 +10,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Answer, FailedAttempt, Job
-from annotation.services import rate_limits
+from annotation.services.accounts import rate_limits
 from tests.site.conftest import Annotator, bearer, command, path_of, signed_in
 
 PASSWORD = "four violas in a barn"

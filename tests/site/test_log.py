@@ -6,7 +6,7 @@ from django.db import DatabaseError, connection, transaction
 from django.test import Client
 
 from annotation.models import Benchmark, Decision, LogEntry, Person, Run
-from annotation.services import log
+from annotation.services.accounts import log
 from tests.site.conftest import Annotator, command, item, signed_in, vote
 from tests.site.reviewing import translation
 from tests.support.audits import add_judged

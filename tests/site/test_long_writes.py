@@ -26,18 +26,19 @@ from annotation.models import (
     TranslationFinding,
     Unit,
 )
-from annotation.services import drafts, people
-from annotation.services.access import COMMAND
-from annotation.services.background.tidying import tidy_up
-from annotation.services.deletion import deleting, discarding
+from annotation.services.accounts.access import COMMAND
+from annotation.services.drafts import discarding, drafts
 from annotation.services.imports import importing
 from annotation.services.items.votes import votes_on
+from annotation.services.operations import deleting
+from annotation.services.operations.tidying import tidy_up
 from annotation.services.paper import paper_on
-from annotation.services.planning import catching_up, studies
-from annotation.services.quality import exclusion, known_items, recounting
-from annotation.services.scoring.chosen import chosen_in
-from annotation.services.scoring.output_intake import Intake
-from annotation.services.translating import translation_uploads
+from annotation.services.runs.human_choices import chosen_in
+from annotation.services.runs.output_intake import Intake
+from annotation.services.studies import people
+from annotation.services.studies.planning import seat_backfill, studies
+from annotation.services.studies.quality import exclusion, practice_and_gold, recounting
+from annotation.services.translations import translation_uploads
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status
 from tests.support.files import mmau_record, write_benchmark
 
@@ -213,7 +214,7 @@ def test_the_sweep_finishes_a_reinstatement_that_was_killed(study, killed):
 
 def test_the_sweep_adds_the_seats_that_a_killed_change_of_n_did_not(study, killed, admin):
     study(12, 1)
-    with killed(catching_up, "add_seats"):
+    with killed(seat_backfill, "add_seats"):
         studies.change_study(COMMAND, Study.objects.get(), answers=2)
     assert Seat.objects.count() == 12
     tidy_up()
@@ -223,7 +224,7 @@ def test_the_sweep_adds_the_seats_that_a_killed_change_of_n_did_not(study, kille
 def test_nobody_is_told_that_they_have_finished_while_seats_are_being_added(study, killed):
     study(1, 1)
     Annotator("a").finish()
-    with killed(catching_up, "add_seats"):
+    with killed(seat_backfill, "add_seats"):
         studies.change_study(COMMAND, Study.objects.get(), answers=2)
     ben = Annotator("b")
     assert ben.next()["state"] == "waiting"
@@ -315,7 +316,7 @@ def test_a_study_that_was_deleted_after_it_was_looked_up_cannot_be_changed(study
     for change in (
         lambda: studies.change_study(COMMAND, stale, state="open", answers=2),
         lambda: people.invite(COMMAND, stale.benchmark, ["a"], Role.ANNOTATOR, stale),
-        lambda: known_items.explain(COMMAND, stale, "item-0", "Because"),
+        lambda: practice_and_gold.explain(COMMAND, stale, "item-0", "Because"),
         lambda: exclusion.exclude(COMMAND, stale, 1, "Too quick"),
     ):
         with pytest.raises(NotFound, match="s has been deleted"):

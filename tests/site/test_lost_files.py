@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.models import Asset, Revision
-from annotation.services import store
+from annotation.services.storage import store
 from tests.site.conftest import command
 from tests.support.files import mmau_record, wav_bytes, write_benchmark
 from tests.support.media import plain_wav

@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 from PIL import Image
 
 from annotation.models import Asset
-from annotation.services import store
+from annotation.services.storage import store
 from tests.site.conftest import Annotator, add_study, command, item
 from tests.support.files import earmark_record, wav_bytes, write_benchmark
 from tests.support.media import CHANGED_CLIPS, EXACT_CLIPS, SECRET, image, samples_of

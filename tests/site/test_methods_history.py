@@ -8,9 +8,9 @@ import pytest
 
 from annotation.domain.text import counted
 from annotation.models import Safeguards, Study
-from annotation.services.access import COMMAND
+from annotation.services.accounts.access import COMMAND
 from annotation.services.paper import paper_on
-from annotation.services.planning.studies import change_study
+from annotation.services.studies.planning.studies import change_study
 from tests.site.conftest import Annotator, add_study, command, question, signed_in
 from tests.site.safeguarding import GATE, known, safeguard, take_check
 

@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError, ConnectTimeoutError, ReadTimeoutErr
 from django.contrib.sessions.models import Session
 from django.db import DatabaseError, connection, transaction
 
-from annotation.services import outages, store
+from annotation.services.storage import outages, store
 
 
 def test_a_bug_is_not_passed_off_as_an_outage():
@@ -38,7 +38,7 @@ def test_a_session_that_cannot_be_saved_is_an_outage_and_not_a_bad_request(admin
 
 
 def test_a_stored_file_and_then_its_name_are_on_the_disk_before_put_returns(settings, tmp_path, monkeypatch):
-    folder = {"BACKEND": "annotation.services.store.FolderStorage", "OPTIONS": {"location": tmp_path}}
+    folder = {"BACKEND": "annotation.services.storage.store.FolderStorage", "OPTIONS": {"location": tmp_path}}
     settings.STORAGES = settings.STORAGES | {"default": folder}
     target, flushed = tmp_path / "assets/ab/abc", []
     monkeypatch.setattr(os, "fsync", lambda handle: flushed.append((os.fstat(handle), target.exists())))

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
-from annotation.services import worker
+from annotation.services.operations import worker
 from tests.site.conftest import command, item, status
 from tests.site.images import Reviewer, exported_zip, image_study, number_of, open_study, paths, rule
 from tests.support.files import png_bytes, wav_bytes, write_benchmark, zip_bytes

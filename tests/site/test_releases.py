@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from annotation.files.packed_rows import unpacked
 from annotation.models import Bundle, Job, Release
-from annotation.services import worker
 from annotation.services.exports import exporting, releases
-from annotation.services.jobs import no_progress
+from annotation.services.jobs.jobs import no_progress
+from annotation.services.operations import worker
 from tests.site.conftest import Annotator, add_study, command, vote
 from tests.site.exporting import EXPORT, body, bundle, manifest, take_as_sound
 from tests.site.reviewing import Speaker, review_study, rows_of

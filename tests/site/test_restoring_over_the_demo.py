@@ -4,10 +4,10 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.models import Benchmark, LogEntry, Study
-from annotation.services import demo, store
-from annotation.services.access import COMMAND
-from annotation.services.backups import restoring
-from annotation.services.deletion import leftovers
+from annotation.services import demo
+from annotation.services.accounts.access import COMMAND
+from annotation.services.operations.backups import restoring
+from annotation.services.storage import orphaned_files, store
 from tests.site import sample_project
 from tests.site.conftest import bearer, command, signed_in
 from tests.site.test_backup import SAMPLES
@@ -29,7 +29,7 @@ def test_a_demo_that_was_only_looked_at_gives_way():
     assert "The demo is removed" in admin.get("/backup/").text
     command("restore", BACKUP)
     sample_project.check()
-    leftovers.clear_away()
+    orphaned_files.clear_away()
     assert not Benchmark.objects.filter(is_demo=True).exists()
     assert not LogEntry.objects.filter(benchmark="demo").exists()
     assert not store.exists(clip)

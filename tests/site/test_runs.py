@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from django.test import Client
 
 from annotation.models import Output, Run, Unit, Verdict
-from annotation.services import worker
+from annotation.services.operations import worker
 from tests.site.conftest import Annotator, add_study, command, item
 from tests.support.files import earmark_record, mmau_record, zip_bytes
 from tests.support.layouts import LAYOUTS, QUESTIONS, Question, as_array, as_csv, as_lines, as_parquet, as_workbook

@@ -7,9 +7,9 @@ from django.core.management import call_command
 
 from annotation.domain.outputs import SourceOutput
 from annotation.models import Benchmark, Person, Study
-from annotation.services.access import COMMAND
-from annotation.services.planning.routing import set_route
-from annotation.services.scoring.runs import RunPlan, add_outputs
+from annotation.services.accounts.access import COMMAND
+from annotation.services.runs.runs import RunPlan, add_outputs
+from annotation.services.studies.planning.routing import set_route
 from tests.site.conftest import Annotator, command
 from tests.site.images import Reviewer, image_study
 from tests.site.reviewing import Speaker

@@ -7,9 +7,9 @@ from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Answer, Assignment, Seat, Seen, Unit
-from annotation.services import worker
-from annotation.services.access import COMMAND
+from annotation.services.accounts.access import COMMAND
 from annotation.services.imports import importing
+from annotation.services.operations import worker
 from tests.site.conftest import Annotator, add_study, command, expire_leases, question, status
 from tests.support.files import earmark_record, mmau_record, write_benchmark
 

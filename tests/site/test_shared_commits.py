@@ -11,10 +11,10 @@ from django.utils import translation
 
 from annotation.domain.errors import Refusal
 from annotation.models import Answer, Benchmark, Enrolment, Seat
-from annotation.services import locks, shared_commits
-from annotation.services.access import Actor
-from annotation.services.seats import answering
-from annotation.services.seats.submissions import Submission
+from annotation.services.accounts.access import Actor
+from annotation.services.db import locks, shared_commits
+from annotation.services.studies.seats import answering
+from annotation.services.studies.seats.submissions import Submission
 from tests.site.conftest import Annotator
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -33,7 +33,7 @@ def test_a_study_that_asked_every_item_does_not_claim_one_direction(study, admin
 
 def test_answers_to_displaced_options_are_counted_as_such(study, admin, monkeypatch):
     study([mmau_record(0, choices=["right 0", "un chat", "une vache", "Aucune des réponses ci-dessus"])], 2)
-    monkeypatch.setattr("annotation.services.seats.submissions.ties_of", lambda *_: FREE)
+    monkeypatch.setattr("annotation.services.studies.seats.submissions.ties_of", lambda *_: FREE)
     for name, order in (("a", ["o3", "o0", "o1", "o2"]), ("b", ["o1", "o0", "o2", "o3"])):
         annotator = Annotator(name)
         Assignment.objects.filter(pk=annotator.next()["seat"]).update(order=order)

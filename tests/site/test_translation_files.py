@@ -7,8 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
 from annotation.models import Benchmark, Job, Study, Tag, Translation
-from annotation.services.access import COMMAND
-from annotation.services.deletion import deleting
+from annotation.services.accounts.access import COMMAND
+from annotation.services.operations import deleting
 from tests.site import translating
 from tests.site.conftest import command, item
 from tests.site.reviewing import Speaker, review_study, state, translation

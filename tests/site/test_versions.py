@@ -11,8 +11,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation.models import Answer, Benchmark, Item, Job, Revision, Seat, Tag
-from annotation.services import store, uploads
 from annotation.services.items import browsing, history
+from annotation.services.jobs import uploads
+from annotation.services.storage import store
 from tests.site.conftest import Annotator, add_study, command, item, signed_in, status
 from tests.site.test_import import upload, work
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes, write_benchmark, zip_of

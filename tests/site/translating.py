@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotation.services import worker
+from annotation.services.operations import worker
 from tests.site.conftest import command, item
 from tests.site.reviewing import translation
 from tests.support.files import mmau_record

@@ -2,8 +2,8 @@
 
 from annotation.domain.outputs import Judgement, SourceOutput
 from annotation.models import Benchmark
-from annotation.services.access import COMMAND
-from annotation.services.scoring.runs import RunPlan, add_outputs
+from annotation.services.accounts.access import COMMAND
+from annotation.services.runs.runs import RunPlan, add_outputs
 
 
 def add_judged(name, replies, **judges):

@@ -3,9 +3,10 @@
 from dataclasses import asdict
 
 from annotation.models import Benchmark, Job
-from annotation.services import jobs, worker
-from annotation.services.access import COMMAND
+from annotation.services.accounts.access import COMMAND
 from annotation.services.exports.choices import ExportChoices
+from annotation.services.jobs import jobs
+from annotation.services.operations import worker
 from tests.site.conftest import command
 from tests.support.audits import add_judged
 from tests.support.files import write_benchmark

@@ -4,8 +4,8 @@ from typing import Any
 
 from annotation.http.links import reset_path
 from annotation.management.base import EarmarkCommand, Result, site_address
-from annotation.services import admins, revoking
-from annotation.services.access import COMMAND
+from annotation.services.accounts import admins, revoking
+from annotation.services.accounts.access import COMMAND
 
 
 class Command(EarmarkCommand):

@@ -7,8 +7,8 @@ from typing import Any
 from annotation.management.backups import contents_in_words
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.writing import add_overwrite
-from annotation.services.access import COMMAND
-from annotation.services.backups.backing_up import back_up
+from annotation.services.accounts.access import COMMAND
+from annotation.services.operations.backups.backing_up import back_up
 
 
 class Command(EarmarkCommand):

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.management.base import EarmarkCommand, Result
-from annotation.services.access import COMMAND
+from annotation.services.accounts.access import COMMAND
 from annotation.services.exports import exporting, release_changes, releases
 
 

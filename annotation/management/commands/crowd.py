@@ -6,8 +6,8 @@ from django.urls import reverse
 
 from annotation.management.base import EarmarkCommand, Result, site_address
 from annotation.models import Role
-from annotation.services.access import COMMAND, study_for
-from annotation.services.quality import crowds
+from annotation.services.accounts.access import COMMAND, study_for
+from annotation.services.studies.quality import crowds
 
 
 class Command(EarmarkCommand):

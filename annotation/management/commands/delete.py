@@ -8,8 +8,8 @@ from typing import Any
 from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
-from annotation.services.access import COMMAND, benchmark_for, study_for
-from annotation.services.deletion import deleting
+from annotation.services.accounts.access import COMMAND, benchmark_for, study_for
+from annotation.services.operations import deleting
 
 
 class Command(EarmarkCommand):

@@ -3,9 +3,9 @@ from typing import Any
 
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.quality import erasure
-from annotation.services.quality.standing import person_called
+from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.studies.quality import erasure
+from annotation.services.studies.quality.standing import person_called
 
 
 class Command(EarmarkCommand):

@@ -7,7 +7,7 @@ from annotation.domain.text import counted
 from annotation.kinds.alterations import INPUTS
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.writing import add_overwrite
-from annotation.services.access import COMMAND
+from annotation.services.accounts.access import COMMAND
 from annotation.services.exports import exporting
 from annotation.services.exports.choices import ExportChoices, target_names
 

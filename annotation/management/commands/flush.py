@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.commands import flush
 
-from annotation.services.backups.log_guard import log_unguarded
+from annotation.services.operations.backups.log_guard import log_unguarded
 
 
 class Command(flush.Command):

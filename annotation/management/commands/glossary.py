@@ -11,9 +11,9 @@ from annotation.formats.glossaries import clean_term
 from annotation.management.base import EarmarkCommand, Result, split_pair
 from annotation.management.encoding_flags import add_encoding
 from annotation.models import Role
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.translating import glossaries, translation_counts
-from annotation.services.translating.translation_uploads import target_language
+from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.translations import glossaries, translation_counts
+from annotation.services.translations.translation_uploads import target_language
 
 
 class Command(EarmarkCommand):

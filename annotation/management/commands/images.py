@@ -12,10 +12,10 @@ from annotation.management.base import EarmarkCommand, Result, printable, progre
 from annotation.management.encoding_flags import add_zip_encoding
 from annotation.management.writing import add_overwrite
 from annotation.models import Benchmark, Role
-from annotation.services import log
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.destinations import FileDestination
+from annotation.services.accounts import log
+from annotation.services.accounts.access import COMMAND, benchmark_for
 from annotation.services.images import image_uploads, regenerating
+from annotation.services.storage.destinations import FileDestination
 
 _FOR_NEW_IMAGES = ("dry_run", "yes", "replace_accepted", "close_proposals")
 _KEPT = {

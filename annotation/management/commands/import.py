@@ -11,10 +11,10 @@ from annotation.formats.mapping import COLUMN_FIELDS, parse_pairs
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.models import Role
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.bucket_sources import on_disk
+from annotation.services.accounts.access import COMMAND, benchmark_for
 from annotation.services.imports import importing
-from annotation.services.translating import translation_counts
+from annotation.services.storage.bucket_sources import on_disk
+from annotation.services.translations import translation_counts
 
 _EXAMPLES = 5
 
@@ -57,7 +57,7 @@ class Command(EarmarkCommand):
                 result = importing.import_path(COMMAND, choices, path, media, progress)
             if not choices.dry_run:
                 # It loads every kind of job, which the items need not wait for.
-                from annotation.services import worker
+                from annotation.services.operations import worker
 
                 benchmark = benchmark_for(COMMAND, choices.name, Role.OWNER)
                 worker.finish_probes(benchmark, progress)

@@ -6,8 +6,8 @@ from django.urls import reverse
 from annotation.domain.fluency import read_languages
 from annotation.management.base import EarmarkCommand, Result, site_address
 from annotation.models import Role
-from annotation.services import people
-from annotation.services.access import COMMAND, study_for
+from annotation.services.accounts.access import COMMAND, study_for
+from annotation.services.studies import people
 
 
 class Command(EarmarkCommand):

@@ -5,9 +5,8 @@ from typing import Any
 from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Job
-from annotation.services import jobs
-from annotation.services.access import COMMAND
-from annotation.services.background import heartbeats, overview
+from annotation.services.accounts.access import COMMAND
+from annotation.services.jobs import heartbeats, jobs, overview
 
 
 class Command(EarmarkCommand):

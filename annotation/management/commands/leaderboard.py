@@ -8,9 +8,9 @@ from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result
 from annotation.management.figures import direction_lines, estimate_line, official_lines
 from annotation.models import Role
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.scoring.leaderboard import BoardChoices, board_of
-from annotation.services.scoring.leaderboard_json import board_json
+from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.runs.leaderboard import BoardChoices, board_of
+from annotation.services.runs.leaderboard_json import board_json
 
 
 class Command(EarmarkCommand):

@@ -8,9 +8,9 @@ from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
 from annotation.management.writing import add_overwrite
 from annotation.models import Role
-from annotation.services import log
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.destinations import FileDestination
+from annotation.services.accounts import log
+from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.storage.destinations import FileDestination
 
 
 class Command(EarmarkCommand):

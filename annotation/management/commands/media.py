@@ -6,11 +6,12 @@ from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.encoding_flags import add_zip_encoding
 from annotation.models import Role
-from annotation.services import jobs, worker
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.bucket_sources import on_disk
-from annotation.services.imports import restocking
+from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.imports import add_media
 from annotation.services.items import browsing
+from annotation.services.jobs import jobs
+from annotation.services.operations import worker
+from annotation.services.storage.bucket_sources import on_disk
 
 
 class Command(EarmarkCommand):
@@ -34,7 +35,7 @@ class Command(EarmarkCommand):
                 jobs.probe_again(COMMAND, benchmark)
             else:
                 with on_disk(COMMAND, options["path"], progress) as path:
-                    changed = restocking.add_media(COMMAND, benchmark, path, progress, options["zip_encoding"])
+                    changed = add_media.add_media(COMMAND, benchmark, path, progress, options["zip_encoding"])
             worker.finish_probes(benchmark, progress)
         return {"changed": changed, "findings": browsing.finding_counts(benchmark)}
 

@@ -7,7 +7,7 @@ from django.core.management.commands import migrate
 
 from annotation.domain.errors import Refusal
 from annotation.management.migration_lock import migration_lock
-from annotation.services.backups import upgrading
+from annotation.services.operations.backups import upgrading
 
 
 class Command(migrate.Command):

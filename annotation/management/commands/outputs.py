@@ -13,8 +13,8 @@ from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.management.figures import direction_lines, estimate_line, official_lines
 from annotation.models import Role
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.scoring import output_imports
+from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.runs import output_imports
 
 _EXAMPLES = 5
 

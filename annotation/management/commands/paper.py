@@ -8,9 +8,10 @@ from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result
 from annotation.management.writing import add_overwrite
 from annotation.models import Role
-from annotation.services import log, paper
-from annotation.services.access import COMMAND, benchmark_for, study_for
-from annotation.services.destinations import FileDestination, make_folder
+from annotation.services import paper
+from annotation.services.accounts import log
+from annotation.services.accounts.access import COMMAND, benchmark_for, study_for
+from annotation.services.storage.destinations import FileDestination, make_folder
 
 
 class Command(EarmarkCommand):

@@ -5,8 +5,8 @@ from typing import Any
 
 from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
-from annotation.services import admins
-from annotation.services.access import COMMAND
+from annotation.services.accounts import admins
+from annotation.services.accounts.access import COMMAND
 
 
 class Command(EarmarkCommand):

@@ -9,7 +9,7 @@ from django.db import connection
 
 from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
-from annotation.services import store
+from annotation.services.storage import store
 
 _TRIAL_NAME, _TRIAL = "uploads/trial", b"Earmark can write here."
 

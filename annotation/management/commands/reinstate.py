@@ -4,10 +4,10 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
-from annotation.services.access import COMMAND, study_for
-from annotation.services.planning.progress import SAID
-from annotation.services.quality import exclusion
-from annotation.services.quality.standing import person_called
+from annotation.services.accounts.access import COMMAND, study_for
+from annotation.services.studies.planning.progress import SAID
+from annotation.services.studies.quality import exclusion
+from annotation.services.studies.quality.standing import person_called
 
 
 class Command(EarmarkCommand):

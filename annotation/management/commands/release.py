@@ -5,9 +5,9 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.models import Role
-from annotation.services import worker
-from annotation.services.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND, benchmark_for
 from annotation.services.exports import releases
+from annotation.services.operations import worker
 
 
 class Command(EarmarkCommand):

@@ -8,7 +8,7 @@ from annotation.management.audit_lines import audit_lines
 from annotation.management.base import EarmarkCommand, Result
 from annotation.management.figures import estimate_line
 from annotation.models import Role
-from annotation.services.access import COMMAND, study_for
+from annotation.services.accounts.access import COMMAND, study_for
 from annotation.services.reporting import reports
 from annotation.services.reporting.option_order import OptionOrder
 

@@ -7,8 +7,8 @@ from typing import Any
 from annotation.domain.errors import BadFile
 from annotation.management.backups import contents_in_words
 from annotation.management.base import EarmarkCommand, Result, progress_bar
-from annotation.services.access import COMMAND
-from annotation.services.backups.restoring import restore
+from annotation.services.accounts.access import COMMAND
+from annotation.services.operations.backups.restoring import restore
 
 
 class Command(EarmarkCommand):

@@ -4,8 +4,8 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, split_pair
 from annotation.models import Role
-from annotation.services.access import COMMAND, study_for
-from annotation.services.planning import routing, staffing
+from annotation.services.accounts.access import COMMAND, study_for
+from annotation.services.studies.planning import routing, staffing
 
 
 class Command(EarmarkCommand):

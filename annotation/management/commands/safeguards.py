@@ -10,9 +10,9 @@ from annotation.management.base import EarmarkCommand, Result, values_by_name
 from annotation.management.encoding_flags import add_encoding
 from annotation.management.figures import estimate_line
 from annotation.models import Role, Study
-from annotation.services.access import COMMAND, study_for
-from annotation.services.locks import lock_benchmark
-from annotation.services.quality import known_items, safeguards, standing
+from annotation.services.accounts.access import COMMAND, study_for
+from annotation.services.db.locks import lock_benchmark
+from annotation.services.studies.quality import practice_and_gold, safeguards, standing
 
 _PURPOSES = ("practice", "gold")
 
@@ -51,7 +51,7 @@ class Command(EarmarkCommand):
             "consent_version": present.consent and present.consent.version,
             **{name: getattr(present, name) for name in safeguards.LIMITS},
             "items": [row.to_json() for row in standing.known_rows(COMMAND, study)],
-            "set_aside": known_items.set_aside(study),
+            "set_aside": practice_and_gold.set_aside(study),
             "people": [row.to_json() for row in standing.standings(COMMAND, study)],
             "warnings": standing.gaps(study),
         }
@@ -77,15 +77,15 @@ def _change(study: Study, options: dict[str, Any]) -> None:
     if numbers or consent is not None:
         safeguards.configure(COMMAND, study, numbers, consent)
     for source_id in options["remove"]:
-        known_items.remove(COMMAND, study, source_id)
+        practice_and_gold.remove(COMMAND, study, source_id)
     # Those that are named first, so that a draw cannot take one of them.
     for purpose in filter(options.get, _PURPOSES):
-        known_items.add(COMMAND, study, purpose, options[purpose])
+        practice_and_gold.add(COMMAND, study, purpose, options[purpose])
     for purpose in _PURPOSES:
         if draw := options[f"draw_{purpose}"]:
-            known_items.add(COMMAND, study, purpose, draw=draw)
+            practice_and_gold.add(COMMAND, study, purpose, draw=draw)
     for source_id, text in explanations.items():
-        known_items.explain(COMMAND, study, source_id, text)
+        practice_and_gold.explain(COMMAND, study, source_id, text)
     for name in options["resume"]:
         safeguards.resume(COMMAND, study, standing.person_called(study.benchmark, name).pk)
 

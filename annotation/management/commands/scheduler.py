@@ -4,7 +4,7 @@ from typing import Any
 from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Heartbeat
-from annotation.services.background import heartbeats
+from annotation.services.jobs import heartbeats
 
 
 class Command(EarmarkCommand):

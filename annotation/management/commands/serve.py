@@ -7,8 +7,8 @@ from django.urls import reverse
 
 from annotation.management import server
 from annotation.management.base import EarmarkCommand, Result, remember_address, site_address
-from annotation.services import credentials
-from annotation.services.access import COMMAND
+from annotation.services.accounts import credentials
+from annotation.services.accounts.access import COMMAND
 
 
 class Command(EarmarkCommand):

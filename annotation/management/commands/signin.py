@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from annotation.http.links import reset_path
 from annotation.management.base import EarmarkCommand, Result, site_address
-from annotation.services import admins, credentials
-from annotation.services.access import COMMAND
+from annotation.services.accounts import admins, credentials
+from annotation.services.accounts.access import COMMAND
 
 
 class Command(EarmarkCommand):

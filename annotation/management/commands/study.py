@@ -10,12 +10,12 @@ from annotation.management.audit_lines import design_lines
 from annotation.management.base import EarmarkCommand, Result, split_pair, values_by_name
 from annotation.management.encoding_flags import add_encoding
 from annotation.models import Role
-from annotation.services.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND, benchmark_for
 from annotation.services.audits.audit_reports import AuditReport
-from annotation.services.planning import staffing, studies
-from annotation.services.planning.progress import progress_of
-from annotation.services.planning.selection import Selection
 from annotation.services.reporting.study_ratings import ratings_of
+from annotation.services.studies.planning import staffing, studies
+from annotation.services.studies.planning.progress import progress_of
+from annotation.services.studies.planning.selection import Selection
 
 
 class Command(EarmarkCommand):

@@ -6,9 +6,9 @@ from annotation.domain.figures import coefficient
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.consistent_reads import read_one_moment
-from annotation.services.scoring import suspects
+from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.db.consistent_reads import read_one_moment
+from annotation.services.runs import suspects
 
 
 class Command(EarmarkCommand):

@@ -6,10 +6,10 @@ from typing import Any
 from annotation.management.base import EarmarkCommand, Result
 from annotation.management.writing import add_overwrite
 from annotation.models import Role
-from annotation.services import log
-from annotation.services.access import COMMAND, study_for
-from annotation.services.destinations import FileDestination
-from annotation.services.quality import timesheets
+from annotation.services.accounts import log
+from annotation.services.accounts.access import COMMAND, study_for
+from annotation.services.storage.destinations import FileDestination
+from annotation.services.studies.quality import timesheets
 
 
 class Command(EarmarkCommand):

@@ -3,8 +3,8 @@ from typing import Any
 
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
-from annotation.services import credentials
-from annotation.services.access import COMMAND, benchmark_for
+from annotation.services.accounts import credentials
+from annotation.services.accounts.access import COMMAND, benchmark_for
 
 
 class Command(EarmarkCommand):

@@ -8,9 +8,9 @@ from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.models import Role
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.translating.translation_browsing import grid_of
-from annotation.services.translating.translation_uploads import UploadChoices, import_translations
+from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.translations.translation_browsing import grid_of
+from annotation.services.translations.translation_uploads import UploadChoices, import_translations
 
 _EXAMPLES = 10
 _SET_ASIDE = {

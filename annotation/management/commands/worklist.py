@@ -9,10 +9,10 @@ from annotation.formats.worklists import KINDS
 from annotation.management.base import EarmarkCommand, Result
 from annotation.management.writing import add_overwrite
 from annotation.models import Role
-from annotation.services import log
-from annotation.services.access import COMMAND, benchmark_for
-from annotation.services.destinations import FileDestination
-from annotation.services.translating.translation_worklists import STATES, USUAL_STATES, worklist
+from annotation.services.accounts import log
+from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.storage.destinations import FileDestination
+from annotation.services.translations.translation_worklists import STATES, USUAL_STATES, worklist
 
 
 class Command(EarmarkCommand):

@@ -11,10 +11,10 @@ from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.replies.scorers import RULES
 from annotation.kinds.judge_audit import votes_by_unit
 from annotation.models import AuditedRun, Draw, Study, Unit, Verdict
-from annotation.services.access import Actor
+from annotation.services.accounts.access import Actor
 from annotation.services.items.browsing import require_tag
 from annotation.services.reporting.study_ratings import StudyRatings, ratings_of
-from annotation.services.scoring.graders import graders_of
+from annotation.services.runs.graders import graders_of
 from annotation.stats.audit import SPLIT, Audit, Audited, pooled
 from annotation.stats.audit_sample import FAILED, PASSED, stratum_of
 

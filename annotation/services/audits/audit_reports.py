@@ -14,8 +14,8 @@ from annotation.models import Study
 from annotation.services.audits.audit_evidence import FINDINGS, AuditedOutput, Evidence, title_of
 from annotation.services.audits.audit_sampling import LEFT_OUT
 from annotation.services.reporting.study_ratings import StudyRatings
-from annotation.services.scoring.entrants import by_official_script
-from annotation.services.scoring.graders import graders_of
+from annotation.services.runs.entrants import by_official_script
+from annotation.services.runs.graders import graders_of
 from annotation.stats.alt_test import AltTest, alt_test
 from annotation.stats.audit import CANNOT_TELL, Audit, Audited
 from annotation.stats.audit_claim import claim_of

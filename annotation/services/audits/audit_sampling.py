@@ -14,11 +14,11 @@ from annotation.domain.text import counted, tidy
 from annotation.kinds.base import Protocol
 from annotation.kinds.judge_audit import ALLOCATION
 from annotation.models import AuditedRun, Benchmark, Draw, Run, Study, Verdict
-from annotation.services.planning.idle_settings import no_effect
-from annotation.services.planning.selection import Candidate, Selection, eligible
-from annotation.services.rows import insert
-from annotation.services.scoring.graders import graders_of
-from annotation.services.scoring.runs import run_named
+from annotation.services.db.rows import insert
+from annotation.services.runs.graders import graders_of
+from annotation.services.runs.runs import run_named
+from annotation.services.studies.planning.idle_settings import no_effect
+from annotation.services.studies.planning.selection import Candidate, Selection, eligible
 from annotation.stats.audit_sample import PASSED, Drawn, draw, stratum_of
 from annotation.stats.proportions import mean_share
 

@@ -11,8 +11,8 @@ from django.db.models import Q
 from annotation.domain.errors import NotFound
 from annotation.domain.text import unused_name
 from annotation.models import Assignment, Benchmark, Person, Role, Seat, Study
-from annotation.services import credentials, people, worker
-from annotation.services.access import COMMAND, Actor, require_role
+from annotation.services.accounts import credentials
+from annotation.services.accounts.access import COMMAND, Actor, require_role
 from annotation.services.demo.audit import open_audit
 from annotation.services.demo.clickers import add_study_with_clickers
 from annotation.services.demo.crowd import open_crowd_study
@@ -21,10 +21,12 @@ from annotation.services.demo.questions import DemoQuestion, write_benchmark
 from annotation.services.demo.runs import add_runs
 from annotation.services.demo.translations import open_translation_study
 from annotation.services.imports import importing
-from annotation.services.planning import studies
-from annotation.services.planning.selection import Selection
-from annotation.services.seats import answering
-from annotation.services.seats.submissions import Submission
+from annotation.services.operations import worker
+from annotation.services.studies import people
+from annotation.services.studies.planning import studies
+from annotation.services.studies.planning.selection import Selection
+from annotation.services.studies.seats import answering
+from annotation.services.studies.seats.submissions import Submission
 
 VISITOR = "Visitor"
 _ITEMS_LEFT_FOR_THE_VISITOR = 8

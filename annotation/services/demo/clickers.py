@@ -5,13 +5,13 @@ from random import Random
 
 from annotation.domain.option_order import ties_of
 from annotation.models import Assignment, Benchmark, Person, Role, Study
-from annotation.services import people
-from annotation.services.access import COMMAND, Actor
+from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.demo.questions import DemoQuestion
-from annotation.services.planning import studies
-from annotation.services.planning.selection import Selection
-from annotation.services.seats import answering
-from annotation.services.seats.submissions import Submission
+from annotation.services.studies import people
+from annotation.services.studies.planning import studies
+from annotation.services.studies.planning.selection import Selection
+from annotation.services.studies.seats import answering
+from annotation.services.studies.seats.submissions import Submission
 
 _ITEMS = 17
 _SKILLS = {"Simulated 4": 0.95, "Simulated 5": 0.9, "Simulated guesser": 0.0, "Simulated clicker": None}

@@ -2,12 +2,12 @@
 
 from annotation.media.headphone_check import right_answer
 from annotation.models import Assignment, Benchmark, HeadphoneAttempt, Person, Purpose, Study
-from annotation.services.access import COMMAND, Actor
-from annotation.services.planning import studies
-from annotation.services.planning.selection import Selection
-from annotation.services.quality import crowds, exclusion, gate, known_items, safeguards
-from annotation.services.seats import answering
-from annotation.services.seats.submissions import Submission
+from annotation.services.accounts.access import COMMAND, Actor
+from annotation.services.studies.planning import studies
+from annotation.services.studies.planning.selection import Selection
+from annotation.services.studies.quality import crowds, exclusion, onboarding, practice_and_gold, safeguards
+from annotation.services.studies.seats import answering
+from annotation.services.studies.seats.submissions import Submission
 
 CONSENT = """\
 This is a demonstration, and no research is done with what you say.
@@ -23,8 +23,8 @@ def open_crowd_study(benchmark: Benchmark) -> None:
     study = studies.create_study(COMMAND, benchmark, plan)
     rules = {"headphone_attempts": 1, "pass_mark": 50, "gold_every": 3, "gold_threshold": 60, "gold_minimum": 2}
     safeguards.configure(COMMAND, study, rules | {"cap": 8}, CONSENT)
-    known_items.add(COMMAND, study, Purpose.PRACTICE, draw=2)
-    known_items.add(COMMAND, study, Purpose.GOLD, draw=3)
+    practice_and_gold.add(COMMAND, study, Purpose.PRACTICE, draw=2)
+    practice_and_gold.add(COMMAND, study, Purpose.GOLD, draw=3)
     _, secret = crowds.set_link(COMMAND, study, screened_out_code="SCREENED", is_prolific=False)
     assert secret is not None
     _simulate(study, secret, "simulated-loudspeaker", has_headphones=False)
@@ -41,11 +41,11 @@ def _simulate(
     person, _ = crowds.enter(Actor(), secret, crowds.CrowdArrival(name, ticket=""))
     Person.objects.filter(pk=person.pk).update(is_simulated=True)
     actor = Actor(people=(person,))
-    gate.reply_to_consent(actor, study.name, 1, is_given=True)
-    gate.open_check(actor, study.name)
+    onboarding.reply_to_consent(actor, study.name, 1, is_given=True)
+    onboarding.open_check(actor, study.name)
     attempt = HeadphoneAttempt.objects.get(enrolment__person=person)
     replies = [str(right if has_headphones else int(right == 0)) for right in map(right_answer, attempt.trials)]
-    gate.finish_check(actor, study.name, str(attempt.pk), replies)
+    onboarding.finish_check(actor, study.name, str(attempt.pk), replies)
     reply = answering.next_seat(actor, study.name)
     while reply["seat"]:
         assignment = Assignment.every.get(pk=reply["seat"])

@@ -6,9 +6,9 @@ from random import Random
 from annotation.domain.outputs import Judgement, SourceOutput
 from annotation.domain.text import letter
 from annotation.models import Benchmark, Run
-from annotation.services.access import COMMAND
+from annotation.services.accounts.access import COMMAND
 from annotation.services.demo.questions import DemoQuestion
-from annotation.services.scoring.runs import RunPlan, add_outputs
+from annotation.services.runs.runs import RunPlan, add_outputs
 
 LENIENT, STRICT = "Lenient judge (simulated)", "Strict judge (simulated)"
 _SENTENCES = ("The answer is {}.", "I would say **{}**.", "I listened twice. My choice is {}.")

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 from annotation.domain.item import Texts
 from annotation.domain.translations import TermRule
 from annotation.models import Assignment, Benchmark, GlossaryTerm, Item, Person, Role, Seat, Study
-from annotation.services import people
-from annotation.services.access import COMMAND, Actor
-from annotation.services.locks import lock_benchmark
-from annotation.services.planning import studies
-from annotation.services.planning.selection import Selection
-from annotation.services.seats import answering
-from annotation.services.seats.submissions import Submission
-from annotation.services.translating.translations import NewTranslation, add_translations
+from annotation.services.accounts.access import COMMAND, Actor
+from annotation.services.db.locks import lock_benchmark
+from annotation.services.studies import people
+from annotation.services.studies.planning import studies
+from annotation.services.studies.planning.selection import Selection
+from annotation.services.studies.seats import answering
+from annotation.services.studies.seats.submissions import Submission
+from annotation.services.translations.translations import NewTranslation, add_translations
 
 _LANGUAGES = ("de", "es", "ja")
 _PHRASES = {

@@ -18,11 +18,11 @@ from django.utils import timezone
 
 from annotation.files.packed_rows import packed, unpacked
 from annotation.models import Asset, Benchmark, Bundle, Release
-from annotation.services import store
-from annotation.services.exports import papers
+from annotation.services.exports import dataset_card
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.packing import Packing, asset_facts
-from annotation.services.jobs import Progress, no_progress
+from annotation.services.jobs.jobs import Progress, no_progress
+from annotation.services.storage import store
 from annotation.targets.base import Carried, Written
 
 # Only a release's files are kept for good.
@@ -78,7 +78,7 @@ def in_memory(packing: Packing, *, with_media: bool) -> Export:
 
 def key_of_release(release: Release, choices: ExportChoices) -> str:
     # Erasing a name may change these texts.
-    texts = [release.note, release.credit, papers.published_study_names(release)]
+    texts = [release.note, release.credit, dataset_card.published_study_names(release)]
     return _key(release.benchmark, choices, [release.checksum, texts])
 
 
@@ -126,10 +126,10 @@ def build(packing: Packing, key: str, progress: Progress = no_progress) -> Expor
     members = _typed(_members(list(packing.files(key)), folder, progress), packing)
     if packing.choices.is_kept:
         data_files = [member.name for member in members if member.role == FileRole.DATA]
-        texts = {name: [text] for name, text in papers.texts(packing, key, data_files).items()}
+        texts = {name: [text] for name, text in dataset_card.texts(packing, key, data_files).items()}
         members += _members(_named_freely(texts, members), folder, no_progress)
         listed = ({"name": member.name, "size": member.size, "sha256": member.sha256} for member in members[:])
-        manifest = {"manifest.json": papers.manifest(packing, key, listed)}
+        manifest = {"manifest.json": dataset_card.manifest(packing, key, listed)}
         members += _members(_named_freely(manifest, members), folder, no_progress)
     rows = packed(
         (line.row.item, line.row.revision, line.translation, line.language, [o.id for o in line.content.options])

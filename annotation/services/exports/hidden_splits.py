@@ -16,7 +16,7 @@ from annotation.formats.hidden_records import hidden_record, id_column, spare_co
 from annotation.formats.media_cells import type_by_name
 from annotation.formats.values import as_tags, is_blank
 from annotation.services.exports.choices import ExportChoices
-from annotation.services.exports.lines import Cut, Line
+from annotation.services.exports.item_selection import Cut, Line
 from annotation.services.exports.neutral_names import ID_LENGTH, neutral_id, neutral_media
 from annotation.services.exports.snapshots import Snapshot, SnapshotRow
 from annotation.services.exports.untagged_media import Untagged

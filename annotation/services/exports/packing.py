@@ -20,15 +20,15 @@ from annotation.files.records import Layout
 from annotation.formats import earmark
 from annotation.formats.base import Languages, Listed
 from annotation.models import Asset
-from annotation.services import store
-from annotation.services.batches import batches
+from annotation.services.db.batches import batches
 from annotation.services.exports.choices import NATIVE, ExportChoices
 from annotation.services.exports.hidden_splits import HiddenSplit, hide, own_format_file
-from annotation.services.exports.lines import Cut, Line, cut_of
+from annotation.services.exports.item_selection import Cut, Line, cut_of
 from annotation.services.exports.neutral_names import ID_LENGTH
 from annotation.services.exports.snapshots import Snapshot
 from annotation.services.exports.untagged_media import Untagged, untagged_files
 from annotation.services.exports.variants import varied
+from annotation.services.storage import store
 from annotation.targets import all_targets
 from annotation.targets.base import Carried, Sample, Shipment, StoredMedia, Written
 

@@ -12,8 +12,8 @@ from annotation.domain.changes import Change, changes_between
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect
 from annotation.models import Decision, Release, ReleaseItem, Revision, Status, Translation
-from annotation.services.batches import batches
-from annotation.services.columns import among, columns_of
+from annotation.services.db.batches import batches
+from annotation.services.db.columns import among, columns_of
 from annotation.services.exports.snapshots import SnapshotRow, released_rows
 
 ADDED, CHANGED, REMOVED = KINDS = ("added", "changed", "removed")

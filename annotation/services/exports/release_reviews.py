@@ -10,10 +10,10 @@ from annotation.domain.item import Texts
 from annotation.domain.languages import language_name
 from annotation.kinds.base import Figures
 from annotation.models import Acceptance, Benchmark, Dispute, Study
-from annotation.services.access import COMMAND
+from annotation.services.accounts.access import COMMAND
 from annotation.services.exports.snapshots import SnapshotRow
-from annotation.services.planning.idle_settings import settings_in_force
 from annotation.services.reporting.reports import report_on
+from annotation.services.studies.planning.idle_settings import settings_in_force
 from annotation.stats.estimate import Estimate
 
 Review = dict[str, str]

@@ -16,20 +16,21 @@ from annotation.domain.languages import clean_language
 from annotation.domain.text import counted, require_storable
 from annotation.kinds import all_kinds, kind_named
 from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status
-from annotation.services import jobs, log
-from annotation.services.access import Actor, author_of, require_role
-from annotation.services.batches import batches
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor, author_of, require_role
+from annotation.services.db.batches import batches
+from annotation.services.db.locks import short_transaction
+from annotation.services.db.memory import building_much, give_memory_back
+from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert
 from annotation.services.exports import exporting, snapshots
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.release_changes import ReleaseChange, changes_since, previous
 from annotation.services.exports.release_reviews import Reviews, study_figures
 from annotation.services.exports.snapshots import Snapshot, SnapshotRow
 from annotation.services.items import browsing
-from annotation.services.jobs import Progress
-from annotation.services.locks import short_transaction
-from annotation.services.memory import building_much, give_memory_back
-from annotation.services.rows import WORTH_ANALYSING, analyse, insert
-from annotation.services.settling import read_settled
+from annotation.services.jobs import jobs
+from annotation.services.jobs.jobs import Progress
+from annotation.services.reporting.settled_reads import read_settled
 
 MAX_TEXT_LENGTH = 5_000
 _ENTRY = ("item", "revision", "position", "status", "record", "translations", "reviews")

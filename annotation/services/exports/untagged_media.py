@@ -12,8 +12,8 @@ from annotation.domain.errors import Refusal
 from annotation.media import isolation
 from annotation.media.facts import BrokenMedia, fits_in_mp4, is_exact_copy
 from annotation.models import Asset
-from annotation.services import store
-from annotation.services.batches import batches
+from annotation.services.db.batches import batches
+from annotation.services.storage import store
 from annotation.targets.base import StoredMedia
 
 

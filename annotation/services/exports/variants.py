@@ -15,7 +15,7 @@ from annotation.domain.text import counted
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
 from annotation.models import TranslationState
 from annotation.services.exports.choices import Variant
-from annotation.services.exports.lines import Cut, Line
+from annotation.services.exports.item_selection import Cut, Line
 from annotation.services.exports.snapshots import SnapshotRow
 from annotation.stats.sampling import seeded_order
 

@@ -14,12 +14,12 @@ from annotation.domain.marks import ImageMark, marks_in
 from annotation.domain.text import require_storable
 from annotation.files.media_paths import successor
 from annotation.models import Decision, Item, Role
-from annotation.services.access import Actor, require_role
+from annotation.services.accounts.access import Actor, require_role
 from annotation.services.images.image_states import ImageStanding, note_sent_back, standings_of
 from annotation.services.items import assets, decisions, editing
 from annotation.services.items.revisions import add_revision
 from annotation.services.items.votes import Vote
-from annotation.services.store_lock import keeping_files
+from annotation.services.storage.store_lock import keeping_files
 
 
 @dataclass(frozen=True)

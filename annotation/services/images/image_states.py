@@ -16,7 +16,7 @@ from annotation.domain.marks import REASONS, ImageMark, marks_in
 from annotation.kinds import kinds_reviewing
 from annotation.models import Acceptance, Asset, Benchmark, Dispute, Finding, Item, Seat, SentBack, Unit
 from annotation.services.items.assets import assets_of
-from annotation.services.seats.responses import responses_in
+from annotation.services.studies.seats.responses import responses_in
 
 FINDINGS = ("blank-image", "tiny-image", "similar-images", "missing-media", "broken-media")
 

@@ -17,18 +17,18 @@ from annotation.domain.marks import marks_in
 from annotation.files.media_paths import successor
 from annotation.kinds import kinds_reviewing
 from annotation.models import Benchmark, Decision, Item, Job, OrphanedFile, Role, Seat
-from annotation.services import jobs, uploads
-from annotation.services.access import Actor, author_of, require_role
-from annotation.services.batches import batches
+from annotation.services.accounts.access import Actor, author_of, require_role
+from annotation.services.db.batches import batches
+from annotation.services.db.locks import short_transaction
 from annotation.services.images.image_states import ImageState, having_state
 from annotation.services.images.upload_matching import Matches, match_files
-from annotation.services.imports import intake
 from annotation.services.items import assets, editing
 from annotation.services.items.revisions import add_revision
-from annotation.services.jobs import Pause, Progress, no_progress
-from annotation.services.locks import short_transaction
-from annotation.services.seats.responses import responses_in
-from annotation.services.store_lock import keeping_files
+from annotation.services.jobs import jobs, uploads
+from annotation.services.jobs.jobs import Pause, Progress, no_progress
+from annotation.services.storage import intake
+from annotation.services.storage.store_lock import keeping_files
+from annotation.services.studies.seats.responses import responses_in
 
 PREVIEW = "images"
 _LISTS = ("changes", "kept_accepted", "kept_proposals")

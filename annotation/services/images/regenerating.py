@@ -7,8 +7,8 @@ from django.db.models import Exists, OuterRef, Q
 from annotation.files.image_names import own_name
 from annotation.files.tables import inert_csv
 from annotation.models import Benchmark, Finding, Role
-from annotation.services.access import Actor, require_role
-from annotation.services.batches import batches
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.batches import batches
 from annotation.services.images.image_states import (
     FINDINGS,
     ImageStanding,

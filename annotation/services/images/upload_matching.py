@@ -11,10 +11,10 @@ from annotation.domain.illustrations import illustrations_of
 from annotation.files.image_names import ImageSlot, Names, is_present_name, own_name
 from annotation.files.media_paths import is_hidden, with_wrappers
 from annotation.models import Benchmark, Revision
-from annotation.services.batches import batches
+from annotation.services.db.batches import batches
 from annotation.services.images.image_states import ImageState, having_state, in_state, pictured, standings_of
-from annotation.services.imports import intake
-from annotation.services.jobs import Progress
+from annotation.services.jobs.jobs import Progress
+from annotation.services.storage import intake
 
 Place = tuple[int, tuple[str, str, str]]
 """An item's id, and the identity of one of its images."""

@@ -9,14 +9,15 @@ from annotation.files.text import clean_encoding
 from annotation.formats.mapping import UnclearTable
 from annotation.formats.table import TableFormat
 from annotation.models import Asset, Benchmark, Job, Role
-from annotation.services import jobs, uploads
-from annotation.services.access import Actor, author_of, named, require_admin, require_role
-from annotation.services.confirming import Unconfirmed, require_confirmed
-from annotation.services.imports import intake, previews
+from annotation.services.accounts.access import Actor, author_of, named, require_admin, require_role
+from annotation.services.db.memory import building_much
+from annotation.services.imports import previews
 from annotation.services.imports.importing import ImportChoices, ReadBenchmark, Stale, Summary, arriving
 from annotation.services.imports.versions import stored_media
-from annotation.services.jobs import Pause, Progress
-from annotation.services.memory import building_much
+from annotation.services.items.confirming import Unconfirmed, require_confirmed
+from annotation.services.jobs import jobs, uploads
+from annotation.services.jobs.jobs import Pause, Progress
+from annotation.services.storage import intake
 
 MAPPING, VERSION = "mapping", "version"
 

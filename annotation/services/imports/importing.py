@@ -22,22 +22,24 @@ from annotation.formats.folders import read_folder
 from annotation.formats.reading import DataSet, ReadChoices, read_data_file
 from annotation.formats.table import TableFormat
 from annotation.models import Asset, Benchmark, Finding, Item, Job, Rendering, Revision, Tag, Translation
-from annotation.services import jobs, log
-from annotation.services.access import Actor, named, require_admin
-from annotation.services.confirming import require_confirmed
-from annotation.services.drafts import Draft, Watch, drafting
-from annotation.services.imports import intake, lost_files, previews
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor, named, require_admin
+from annotation.services.db.memory import building_much
+from annotation.services.db.rows import WORTH_ANALYSING, analyse
+from annotation.services.drafts.drafts import Draft, Watch, drafting
+from annotation.services.imports import lost_files, previews
 from annotation.services.imports.losses import warning_of_loss
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.switching import switch
 from annotation.services.imports.versions import VersionPlan, has_labels_in_texts, shape_of
 from annotation.services.items.browsing import translated_languages
-from annotation.services.jobs import Progress, no_progress
-from annotation.services.memory import building_much
-from annotation.services.rows import WORTH_ANALYSING, analyse
-from annotation.services.store_lock import keeping_files
-from annotation.services.translating import translation_counts
-from annotation.services.translating.translation_findings import recheck_recurring
+from annotation.services.items.confirming import require_confirmed
+from annotation.services.jobs import jobs
+from annotation.services.jobs.jobs import Progress, no_progress
+from annotation.services.storage import intake
+from annotation.services.storage.store_lock import keeping_files
+from annotation.services.translations import translation_counts
+from annotation.services.translations.translation_findings import recheck_recurring
 
 Summary = dict[str, Any]
 DEFAULT_LANGUAGE = "en"

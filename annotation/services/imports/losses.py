@@ -5,9 +5,9 @@ from annotation.domain.text import counted
 from annotation.domain.versions import Traits
 from annotation.formats.reading import DataSet, ReadItem
 from annotation.models import Benchmark, Item
-from annotation.services.batches import batches
-from annotation.services.imports.intake import Stock
+from annotation.services.db.batches import batches
 from annotation.services.imports.matching import known_items, match_entries
+from annotation.services.storage.intake import Stock
 
 
 def warning_of_loss(benchmark: Benchmark | None, data: DataSet, stock: Stock) -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from annotation.media.facts import BrokenMedia
 from annotation.models import Asset
-from annotation.services import store
-from annotation.services.batches import batches
+from annotation.services.db.batches import batches
 from annotation.services.items.assets import PROBED_FIELDS, make_ready
-from annotation.services.jobs import Progress
+from annotation.services.jobs.jobs import Progress
+from annotation.services.storage import store
 
 
 def lost_among(hashes: Iterable[str], progress: Progress) -> set[str]:

@@ -9,7 +9,7 @@ from annotation.domain.item import Content
 from annotation.domain.versions import Traits, pair_rows
 from annotation.formats.reading import ReadItem
 from annotation.models import Benchmark, Item
-from annotation.services.imports.intake import Stock
+from annotation.services.storage.intake import Stock
 
 
 class Known(NamedTuple):

@@ -14,10 +14,10 @@ from annotation.domain.text import letter
 from annotation.media import isolation
 from annotation.media.facts import BrokenMedia
 from annotation.models import Asset
-from annotation.services.batches import batches
-from annotation.services.imports.intake import Stock
+from annotation.services.db.batches import batches
 from annotation.services.items import assets
-from annotation.services.jobs import Progress
+from annotation.services.jobs.jobs import Progress
+from annotation.services.storage.intake import Stock
 
 SAMPLE_SIZE = 3
 

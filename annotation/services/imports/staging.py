@@ -12,14 +12,14 @@ from django.utils import timezone
 
 from annotation.domain.translations import Pairing
 from annotation.models import Benchmark, Finding, Item, Revision, Tag, Translation
-from annotation.services.access import Actor
-from annotation.services.drafts import Draft
+from annotation.services.accounts.access import Actor
+from annotation.services.db.rows import insert, next_ids
+from annotation.services.drafts.drafts import Draft
 from annotation.services.imports.versions import Step
 from annotation.services.items.findings import MediaFacts, stored_findings
 from annotation.services.items.revisions import Derived, derived_from, search_text
-from annotation.services.rows import insert, next_ids
-from annotation.services.translating import translation_findings
-from annotation.services.translating.translation_staging import Staged, stage_translations
+from annotation.services.translations import translation_findings
+from annotation.services.translations.translation_staging import Staged, stage_translations
 
 
 @dataclass

@@ -12,18 +12,18 @@ from django.utils import timezone
 
 from annotation.domain.facets import ILLUSTRATIONS
 from annotation.models import Dispute, Finding, Item, Revision, Seen, SentBack, Tag
-from annotation.services.batches import batches
-from annotation.services.drafts import Draft
+from annotation.services.db.batches import batches
+from annotation.services.db.rows import update_numbers
+from annotation.services.drafts.drafts import Draft
 from annotation.services.images.image_states import ImageStanding, carry_over, standings_of
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.versions import VersionPlan
 from annotation.services.items.findings import refresh_twins
-from annotation.services.planning.rounds import return_to_review
-from annotation.services.planning.units import rewind, sync_units
-from annotation.services.quality.marking_again import lift_stops_for_dropped, mark_again
-from annotation.services.rows import update_numbers
-from annotation.services.translating.translation_findings import store_findings
-from annotation.services.translating.translation_staging import switch_translations
+from annotation.services.studies.planning.rounds import return_to_review
+from annotation.services.studies.planning.units import rewind, sync_units
+from annotation.services.studies.quality.marking_again import lift_stops_for_dropped, mark_again
+from annotation.services.translations.translation_findings import store_findings
+from annotation.services.translations.translation_staging import switch_translations
 
 
 def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> None:

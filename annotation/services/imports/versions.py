@@ -19,9 +19,9 @@ from annotation.formats.reading import DataSet, ReadItem
 from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Decision, Item, Translation
 from annotation.models.status import TranslationQuerySet
-from annotation.services.imports.intake import Stock
 from annotation.services.imports.matching import group_numbers, known_items, match_entries
-from annotation.services.translating.translations import with_proposals
+from annotation.services.storage.intake import Stock
+from annotation.services.translations.translations import with_proposals
 
 MAX_LISTED = 500
 ITEMS_PER_TRANSACTION = 1000

@@ -15,10 +15,10 @@ from annotation.media import isolation
 from annotation.media.facts import BrokenMedia, Probe
 from annotation.media.sniff import locate
 from annotation.models import Asset, Benchmark, Role
-from annotation.services import store
-from annotation.services.access import Actor, require_role
-from annotation.services.batches import batches
-from annotation.services.imports.intake import identify
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.batches import batches
+from annotation.services.storage import store
+from annotation.services.storage.intake import identify
 
 PROBED_FIELDS = [
     *("state", "fault", "playback_size", "playback_content_type", "playback_note", "thumbnail_size"),

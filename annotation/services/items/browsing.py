@@ -14,7 +14,7 @@ from annotation.domain.findings import Check, SetCheck
 from annotation.domain.text import require_storable, searchable, unstorable
 from annotation.domain.translations import TranslationCheck
 from annotation.models import Benchmark, Item, Job, Role, Status, Tag, Translation, TranslationState
-from annotation.services.access import Actor, require_role
+from annotation.services.accounts.access import Actor, require_role
 from annotation.services.items.findings import having_finding, item_finding_counts, skews_of
 
 MAX_TAG_VALUES = 100

@@ -10,17 +10,17 @@ from annotation.domain.errors import Refusal
 from annotation.domain.facets import QUESTION, Facet
 from annotation.kinds import kinds_reviewing
 from annotation.models import Acceptance, Answer, Benchmark, Decision, Dispute, Item, Role, Unit
-from annotation.services import log
-from annotation.services.access import Actor, require_role
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.locks import in_short_transactions, lock_benchmark
 from annotation.services.items import instances
 from annotation.services.items.editing import Files, clean_reason, edited, require_unchanged
 from annotation.services.items.findings import refresh_twins
 from annotation.services.items.votes import assignments_about
-from annotation.services.locks import in_short_transactions, lock_benchmark
-from annotation.services.planning.units import sync_units
-from annotation.services.quality.marking_again import lift_stops_for_dropped
-from annotation.services.seats.surplus import count_surplus
-from annotation.services.store_lock import keeping_files
+from annotation.services.storage.store_lock import keeping_files
+from annotation.services.studies.planning.units import sync_units
+from annotation.services.studies.quality.marking_again import lift_stops_for_dropped
+from annotation.services.studies.seats.surplus import count_surplus
 
 Ruling = Decision.Ruling
 

@@ -13,13 +13,13 @@ from annotation.domain.text import require_storable
 from annotation.formats.reading import MAX_OPTIONS
 from annotation.formats.shapes import SourceRecord
 from annotation.models import Benchmark, Item, Revision, Role
-from annotation.services import log
-from annotation.services.access import Actor, require_role
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.locks import lock_benchmark
 from annotation.services.imports.versions import shape_of
 from annotation.services.items import assets
 from annotation.services.items.revisions import add_revision
-from annotation.services.locks import lock_benchmark
-from annotation.services.store_lock import keeping_files
+from annotation.services.storage.store_lock import keeping_files
 
 Files = Mapping[str, UploadedFile[bytes]]
 """Replacements, by the path of the media that they replace. A clip that was blank has the path BLANK_CLIP."""

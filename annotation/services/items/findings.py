@@ -12,10 +12,10 @@ from annotation.domain.errors import Refusal
 from annotation.domain.findings import KeyShape, SetCheck, Skew, Subject
 from annotation.domain.item import Content
 from annotation.models import Asset, Benchmark, Finding, Item, Revision, Role
-from annotation.services import log
-from annotation.services.access import Actor, require_role
-from annotation.services.batches import batches
-from annotation.services.locks import lock_benchmark
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.batches import batches
+from annotation.services.db.locks import lock_benchmark
 
 
 @dataclass

@@ -9,16 +9,16 @@ from annotation.domain.facets import ILLUSTRATIONS
 from annotation.domain.item import Content
 from annotation.domain.text import searchable
 from annotation.models import Asset, Finding, Item, Revision, Tag, Translation
-from annotation.services import log
-from annotation.services.access import Actor
-from annotation.services.batches import batches
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor
+from annotation.services.db.batches import batches
+from annotation.services.db.locks import short_transaction
 from annotation.services.images.image_states import carry_over, standings_of
 from annotation.services.items.findings import refresh_findings, refresh_twins, with_other_findings
-from annotation.services.locks import short_transaction
-from annotation.services.planning.rounds import return_to_review
-from annotation.services.planning.units import sync_units
-from annotation.services.quality.marking_again import mark_again
-from annotation.services.translating.translation_findings import refresh_translation_findings
+from annotation.services.studies.planning.rounds import return_to_review
+from annotation.services.studies.planning.units import sync_units
+from annotation.services.studies.quality.marking_again import mark_again
+from annotation.services.translations.translation_findings import refresh_translation_findings
 
 _CHECKED_PER_TRANSACTION = 40
 

@@ -16,15 +16,15 @@ from annotation.files import latex
 from annotation.files.figures import Drawing
 from annotation.files.tables import Table, inert_csv, markdown_text, to_csv, to_markdown
 from annotation.models import Benchmark, Role, Study
-from annotation.services.access import Actor, require_role
-from annotation.services.batches import batches
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.batches import batches
 from annotation.services.items import browsing
 from annotation.services.paper import answers, audits, tables
 from annotation.services.paper.methods import methods_paragraph
 from annotation.services.paper.naming import Naming
 from annotation.services.reporting import breakdowns, reports
 from annotation.services.reporting.reports import Report
-from annotation.services.settling import read_settled
+from annotation.services.reporting.settled_reads import read_settled
 from annotation.stats import agreement
 from annotation.stats.agreement import Agreement
 from annotation.stats.ballots import Ballots

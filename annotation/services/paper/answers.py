@@ -6,8 +6,8 @@ from statistics import fmean
 
 from annotation.models import Answer
 from annotation.services.audits.audit_evidence import Evidence
-from annotation.services.batches import batches
-from annotation.services.columns import among
+from annotation.services.db.batches import batches
+from annotation.services.db.columns import among
 from annotation.services.paper.naming import Naming
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.stats.audit import Audit

@@ -16,8 +16,8 @@ from annotation.services.paper.audits import audit_findings, audit_sample
 from annotation.services.paper.naming import Naming
 from annotation.services.paper.safeguards import exclusions, safeguards
 from annotation.services.paper.wording import listed, quoted, were
-from annotation.services.planning.idle_settings import settings_in_force
 from annotation.services.reporting.reports import Report
+from annotation.services.studies.planning.idle_settings import settings_in_force
 from annotation.stats.agreement import Agreement
 from annotation.stats.ratings import Scale
 

@@ -24,8 +24,8 @@ from annotation.models import (
 from annotation.services.paper import settings
 from annotation.services.paper.naming import Naming
 from annotation.services.paper.wording import listed, were
-from annotation.services.quality.marking_again import KEY_CORRECTED, MARKED_AGAIN
 from annotation.services.reporting.reports import Report
+from annotation.services.studies.quality.marking_again import KEY_CORRECTED, MARKED_AGAIN
 
 Stop = Enrolment.Stop
 _STOPPED = {

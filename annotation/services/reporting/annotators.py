@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from annotation.models import Enrolment
-from annotation.services.quality.gold import gold_accuracy
 from annotation.services.reporting.study_ratings import StudyRatings
+from annotation.services.studies.quality.gold import gold_accuracy
 from annotation.stats import position_bias
 from annotation.stats.arrays import Ints, Mask, rows_by, sums
 from annotation.stats.conduct import Flag

@@ -9,7 +9,7 @@ from annotation.domain.errors import NotFound
 from annotation.domain.languages import language_name
 from annotation.models import Unit
 from annotation.models.outcomes import page_about
-from annotation.services.columns import Coded
+from annotation.services.db.columns import Coded
 from annotation.services.items.browsing import require_tag
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.stats import kappas

@@ -11,7 +11,7 @@ from annotation.domain.errors import BadFile, Refusal
 from annotation.domain.text import counted, tidy
 from annotation.files.data_files import open_data_file
 from annotation.files.rating_files import Rating, RatingFile, lookalikes, read_ratings
-from annotation.services.access import Actor, require_admin
+from annotation.services.accounts.access import Actor, require_admin
 from annotation.stats import agreement
 from annotation.stats.agreement import Agreement
 from annotation.stats.alt_test import DEFAULT_EPSILON, AltTest, alt_test

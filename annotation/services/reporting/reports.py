@@ -12,18 +12,18 @@ from django.db.models import F
 from annotation.domain.fluency import fluency_in_words, own_code
 from annotation.kinds.base import Figures, Listing
 from annotation.models import Answer, Enrolment, Person, Purpose, Study
-from annotation.services import credentials
-from annotation.services.access import Actor
+from annotation.services.accounts import credentials
+from annotation.services.accounts.access import Actor
 from annotation.services.audits.audit_reports import AuditReport
-from annotation.services.columns import Coded, among, columns_of
+from annotation.services.db.columns import Coded, among, columns_of
 from annotation.services.items.browsing import require_tag
-from annotation.services.planning.progress import StudyProgress, progress_of
-from annotation.services.planning.staffing import Shortage, shortage_of
-from annotation.services.quality import known_items
-from annotation.services.quality.exclusion import exclusions_in
 from annotation.services.reporting.annotators import Crowd, Quality
 from annotation.services.reporting.option_order import OptionOrder
 from annotation.services.reporting.study_ratings import StudyRatings, ratings_of
+from annotation.services.studies.planning.progress import StudyProgress, progress_of
+from annotation.services.studies.planning.staffing import Shortage, shortage_of
+from annotation.services.studies.quality import practice_and_gold
+from annotation.services.studies.quality.exclusion import exclusions_in
 from annotation.stats.estimate import Estimate
 
 
@@ -99,7 +99,7 @@ class Report:
 
     @cached_property
     def set_aside(self) -> int:
-        return known_items.set_aside(self.study)
+        return practice_and_gold.set_aside(self.study)
 
     @property
     def paused(self) -> int:

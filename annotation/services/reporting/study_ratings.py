@@ -12,12 +12,12 @@ from annotation.domain.errors import NotFound
 from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.choosing import is_the_key
 from annotation.models import Answer, Person, Role, Seat, Study, Tag
-from annotation.services.access import Actor, require_role
-from annotation.services.columns import Coded, among, columns_of
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.columns import Coded, among, columns_of
+from annotation.services.reporting.settled_reads import read_settled
 from annotation.services.reporting.sources import Sources
-from annotation.services.seats.counting import Units, counted_in
-from annotation.services.seats.responses import responses_with
-from annotation.services.settling import read_settled
+from annotation.services.studies.seats.counting import Units, counted_in
+from annotation.services.studies.seats.responses import responses_with
 from annotation.stats.arrays import SMALL, Ints, places_in, renumbered
 from annotation.stats.ballots import Ballots, ballots_of
 from annotation.stats.conduct import Efforts, Flag, flags_of

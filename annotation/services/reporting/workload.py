@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from annotation.domain.errors import Busy
 from annotation.models import Benchmark, Output, Seat, Study
-from annotation.services.memory import give_memory_back
+from annotation.services.db.memory import give_memory_back
 
 LARGE = 50_000
 SECONDS_TO_WAIT = 30

@@ -1,1 +1,0 @@
-"""What keeps jobs going: leases, heartbeats, the sweep, and telling admins how they stand."""

@@ -1,0 +1,1 @@
+"""Locks, batches and consistent reads: how the other services use the database."""

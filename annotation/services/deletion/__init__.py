@@ -1,1 +1,0 @@
-"""Delete a study or a benchmark, and the stored files that nothing else uses."""

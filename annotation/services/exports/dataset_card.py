@@ -1,0 +1,223 @@
+"""What comes with a bundle's data: its manifest, its dataset card and its list of changes."""
+
+import json
+import re
+import shlex
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from annotation.domain.figures import coefficient, percent
+from annotation.domain.languages import language_name
+from annotation.domain.text import counted
+from annotation.files.tables import Table, markdown_text, to_markdown
+from annotation.models import Release
+from annotation.services.exports import release_changes
+from annotation.services.exports.choices import NATIVE
+from annotation.services.exports.item_selection import Line
+from annotation.services.exports.packing import Packing
+from annotation.services.exports.snapshots import checksum_of
+from annotation.services.exports.variants import unmoved_in_words
+from annotation.services.reporting.study_names import named_for_annotators
+from annotation.targets import all_targets
+
+MANIFEST_VERSION = 1
+_SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M")
+_HIDDEN = (
+    "This is a hidden split, which only its owner can score. Send them each row's id with the model's reply to it. "
+    "The ids and file names have no meaning. The media has the samples of the originals, without their tags."
+)
+_FIGURES = {
+    "accuracy": ("accuracy", percent),
+    "accept_share": ("accepted", percent),
+    "relevant_share": ("relevant", percent),
+    "mqm": ("MQM score", "{:.2f}".format),
+    "observed": ("observed agreement", percent),
+    "brennan_prediger": ("Brennan-Prediger", coefficient),
+    "alpha": ("Krippendorff's alpha", coefficient),
+}
+
+
+def published_study_names(release: Release) -> dict[str, str]:
+    """Map the name of each study in a release to the name that its files give. One named for a person gets a number."""
+    names = [study["name"] for study in release.figures]
+    withheld = named_for_annotators(release.benchmark_id, names)
+    return {name: f"study-{number}" if name in withheld else name for number, name in enumerate(names, 1)}
+
+
+def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """Yield the manifest's text in pieces. Where keys are withheld, it holds nothing that could reveal them."""
+    snapshot, variant = packing.snapshot, packing.choices.variant
+    release, positions = snapshot.release, Counter[str]()
+    studies = published_study_names(release) if release else {}
+
+    def row(line: Line) -> dict[str, Any]:
+        file = packing.file_of(line)
+        positions[file] += 1
+        said: dict[str, Any] = {"position": positions[file] - 1, **({"file": file} if file else {})}
+        said |= {"id": line.id, "item": packing.item_id(line), "language": line.language}
+        if packing.hidden:
+            return said | {"checksum": checksum_of(line.id, line.language, line.content, {})}
+        original = [option.id for option in line.row.content.options]
+        said |= {"checksum": line.row.checksum, "options": [original.index(o.id) for o in line.content.options]}
+        reviews = [{**review, "study": studies.get(review["study"], "")} for review in line.row.reviews]
+        return said | ({"reviews": reviews} if release else {})
+
+    heading = {
+        "manifest_version": MANIFEST_VERSION,
+        "benchmark": snapshot.benchmark.name,
+        "release": release and release.number,
+        "release_checksum": release.checksum if release and not variant.withhold_keys else None,
+        "required": release and {"kinds": release.required_kinds, "languages": release.required_languages},
+        "bundle": key,
+        "as": packing.choices.target,
+        "validated_only": not packing.choices.everything,
+        "variant": asdict(variant),
+        "items": packing.cut.item_count,
+    }
+    lists: dict[str, Iterable[object]] = {
+        "files": files,
+        "rows": map(row, packing.cut.lines),
+        "left_out": ({"item": row.source_id, "reason": why} for row, why in packing.cut.left_out),
+    }
+    if packing.hidden:
+        lists["left_out"] = ({"reason": why} for why in sorted(why for _, why in packing.cut.left_out))
+    yield "{\n " + ",\n ".join(f'"{name}": {_json(value)}' for name, value in heading.items())
+    # An entry to a line, so that two manifests can be compared with diff.
+    for name, entries in lists.items():
+        yield f',\n "{name}": ['
+        yield from (f"{',' if n else ''}\n  {_json(entry)}" for n, entry in enumerate(entries))
+        yield "\n ]"
+    yield "\n}\n"
+
+
+def texts(packing: Packing, key: str, data_files: Sequence[str]) -> dict[str, str]:
+    release = packing.snapshot.release
+    written = {"README.md": "\n\n".join(filter(None, _card(packing, key, data_files))) + "\n"}
+    if release and not packing.choices.variant.withhold_keys:
+        written["CHANGES.md"] = "\n\n".join(_changes(release)) + "\n"
+    return written
+
+
+def _card(packing: Packing, key: str, data_files: Sequence[str]) -> Iterator[str]:
+    choices, cut, release = packing.choices, packing.cut, packing.snapshot.release
+    title = packing.snapshot.benchmark.name + (f", release {release.number}" if release else "")
+    languages = sorted({code for line in cut.lines for code in (line.language, *line.carried)})
+    yield _front_matter(packing, title, languages, data_files)
+    yield f"# {markdown_text(title)}"
+    state = "validated or not" if choices.everything else "validated in Earmark"
+    rows = f" in {counted(len(cut.lines), 'row')}" * (len(cut.lines) != cut.item_count)
+    named = ", ".join(map(language_name, languages)) or "none"
+    yield f"{counted(cut.item_count, 'item')}{rows}, {state}. Languages: {named}."
+    if variant := choices.variant.in_words():
+        yield " ".join([f"Variant: {'; '.join(variant)}.", *unmoved_in_words(cut)])
+    if release:
+        yield f"Released on {release.created_at:%Y-%m-%d}. It never changes. {_requirements(release)}".strip()
+        # A note may well say which key was corrected.
+        yield "" if packing.hidden else markdown_text(release.note)
+    else:
+        yield "This is no release: it is the benchmark as it stood when it was exported."
+    if packing.hidden:
+        yield _HIDDEN
+    yield "## Use"
+    if choices.is_for_a_tool:
+        yield all_targets()[choices.target].usage(packing.shipment(key)).strip()
+    else:
+        layout = packing.snapshot.shape.format.title if choices.target == NATIVE else "Earmark"
+        if packing.hidden:
+            yield f"The data is in the {layout} format."
+        else:
+            yield f"The data is in the {layout} format. To open it in Earmark, run this in its folder:"
+            yield textwrap.indent(shlex.join(_import_command(packing)), "    ")
+    yield "The manifest has a checksum for each file and item, the position of each row, and what was left out."
+    if release and not packing.hidden:
+        yield from _review(release, {line.row.item: line.row.reviews for line in cut.lines})
+    if cut.reasons:
+        yield "## Left out"
+        yield _table(["Reason", "Items"], [[why, f"{count:,}"] for why, count in sorted(cut.reasons.items())])
+    if release and (release.licence or release.credit):
+        yield from ("## Licence and credit", markdown_text(release.licence), markdown_text(release.credit))
+
+
+def _import_command(packing: Packing) -> Iterator[str]:
+    yield from ("earmark", "import", ".", "--name", "copy")
+    if packing.choices.target == NATIVE:
+        yield from (word for pair in packing.snapshot.shape.format.mapping_pairs() for word in ("--map", pair))
+        languages = {line.language for line in packing.cut.lines}
+        if len(languages) == 1 and languages != {"en"}:
+            yield from ("--language", *languages)
+
+
+def _front_matter(packing: Packing, title: str, languages: Sequence[str], data_files: Sequence[str]) -> str:
+    """Return the dataset card's YAML header. Each value is written as JSON, which YAML reads as it is meant."""
+    release = packing.snapshot.release
+    facts: dict[str, Any] = {"pretty_name": title}
+    if release and release.licence:
+        facts["license"] = release.licence.lower() if re.fullmatch(r"[A-Za-z0-9.-]+", release.licence) else "other"
+    facts["language"] = sorted({code.partition("-")[0] for code in languages})
+    facts["task_categories"] = ["audio-text-to-text", "multiple-choice"]
+    facts["size_categories"] = [_SIZES[min(max(len(str(len(packing.cut.lines))) - 3, 0), len(_SIZES) - 1)]]
+    if packing.choices.target != NATIVE:
+        facts["configs"] = [{"config_name": "default", "data_files": [{"split": "test", "path": data_files}]}]
+    return "\n".join(["---", *(f"{name}: {_yaml(value)}" for name, value in facts.items()), "---"])
+
+
+def _requirements(release: Release) -> str:
+    needs = [f"passed {kind} review" for kind in release.required_kinds]
+    needs += [f"is validated in {language_name(code)}" for code in release.required_languages]
+    return f"Every item {' and '.join(needs)}." if needs else ""
+
+
+def _review(release: Release, reviews: Mapping[int, Sequence[Mapping[str, str]]]) -> Iterator[str]:
+    passed = Counter(
+        each
+        for own in reviews.values()
+        for each in {(" ".join(filter(None, [r["aspect"], r["language"]])), r["kind"] or "none", r["by"]) for r in own}
+    )
+    yield "## Review"
+    yield _table(
+        ["Aspect", "Review", "Accepted by", "Items"], [[*each, f"{n:,}"] for each, n in sorted(passed.items())]
+    )
+    for study, published in zip(release.figures, published_study_names(release).values(), strict=True):
+        simulated = f" {study['simulated']:,} of the answers are simulated." * bool(study["simulated"])
+        yield f"### {markdown_text(published)}"
+        effort = f"{counted(study['answers'], 'answer')} from {counted(study['people'], 'annotator')}"
+        yield f"{study['title']}: {effort}.{simulated} {markdown_text(study['protocol'])}".strip()
+        rows = [
+            [part, label, *_estimate(figures[name], shown)]
+            for part, figures in study["figures"]
+            for name, (label, shown) in _FIGURES.items()
+            if name in figures
+        ]
+        yield _table(["Language", "Figure", "Value", "95% interval", "n"], rows) if rows else ""
+    if release.figures:
+        yield "These figures are over everything that was asked, also the items that were then mended or left out."
+
+
+def _estimate(estimate: Mapping[str, Any], shown: Any) -> list[str]:
+    interval = "none" if estimate["low"] is None else f"{shown(estimate['low'])} to {shown(estimate['high'])}"
+    return [shown(estimate["value"]), interval, f"{estimate['n']:,}"]
+
+
+def _changes(release: Release) -> Iterator[str]:
+    yield f"# Changes in release {release.number}"
+    for earlier in dict.fromkeys([release_changes.previous(release), None]):
+        entries = release_changes.changes_since(release, earlier)
+        yield f"## Since {f'release {earlier.number}' if earlier else 'the import'}"
+        rows = [[each.id, each.kind, "; ".join(each.in_words()), "; ".join(each.causes)] for each in entries]
+        yield _table(["Item", "Change", "What", "Why"], rows) if rows else "Nothing has changed."
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return to_markdown(Table("", "", headings, rows)).strip()
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _yaml(value: object) -> str:
+    """Write a value as JSON that YAML accepts. YAML refuses some raw characters, and does not join surrogate pairs."""
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in _json(value))

@@ -1,0 +1,1 @@
+"""Background jobs: their queue, leases and uploads, and which workers are alive."""

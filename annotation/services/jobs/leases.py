@@ -1,0 +1,107 @@
+"""Hold a job while it runs, and stop a worker that no longer holds it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from annotation.models import Job
+from annotation.services.jobs import jobs
+from annotation.services.jobs.failures import DATABASE_ERRORS
+from annotation.services.jobs.jobs import Progress
+
+_SECONDS_BETWEEN_REPORTS = 0.3
+_WRITES = ("INSERT", "UPDATE", "DELETE")
+
+logger = logging.getLogger(__name__)
+
+_held: list[Job] = []
+
+
+class LeaseLost(Exception):
+    """The job has gone to another worker, or has been deleted."""
+
+
+@contextmanager
+def kept_alive(job: Job) -> Iterator[None]:
+    """Renew the job's lease from a thread, however long one of the job's steps takes."""
+    over = threading.Event()
+
+    def renew() -> None:
+        while not over.wait(jobs.lease_length().total_seconds() / 4):
+            try:
+                # The time is read once it is this writer's turn, which on SQLite may be long in coming.
+                with transaction.atomic():
+                    jobs.record(job, lease_until=timezone.now() + jobs.lease_length())
+            except DATABASE_ERRORS:
+                logger.warning("Could not renew the lease of job %s", job.pk)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    _held.append(job)
+    try:
+        yield
+    finally:
+        over.set()
+        _held.remove(job)
+
+
+@contextmanager
+def fenced(job: Job) -> Iterator[None]:
+    """Raise LeaseLost from the first write of any transaction that begins after the job has gone to another worker."""
+
+    def checked() -> None:
+        """Mark that the job's row is locked. Django forgets a commit hook just when the database forgets a lock."""
+
+    def guard(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        if sql.lstrip()[:6].upper() in _WRITES and not any(hook[1] is checked for hook in connection.run_on_commit):
+            _lock_if_held(job)
+            transaction.on_commit(checked)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(guard):
+        yield
+
+
+def _lock_if_held(job: Job) -> None:
+    sql, values = Job.objects.filter(pk=job.pk, lease=job.lease).values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        # This lock holds off a claim, and lets a renewal through. On SQLite a transaction holds off both.
+        cursor.execute(sql + " FOR KEY SHARE" * connection.features.has_select_for_update, values)
+        if not cursor.fetchall():
+            raise LeaseLost
+
+
+def reporter(job: Job, watcher: Progress) -> Progress:
+    reported_at, reported_stage = 0.0, ""
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal reported_at, reported_stage
+        watcher(stage, done, total)
+        if stage != reported_stage or time.monotonic() - reported_at > _SECONDS_BETWEEN_REPORTS:
+            reported_at, reported_stage = time.monotonic(), stage
+            if not jobs.record(job, stage=stage[:80], done=done, total=total):
+                raise LeaseLost
+
+    return report
+
+
+def hand_back(job: Job) -> None:
+    """Give a job up, so that the next worker need not wait for its lease to end. A command's own job fails instead."""
+    with suppress(*DATABASE_ERRORS):
+        if job.ends_with_command:
+            jobs.record(job, state=Job.State.FAILED, error="Its command was stopped. Run the command again.")
+        else:
+            jobs.record(job, state=Job.State.QUEUED, lease=None, attempt=F("attempt") - 1)
+
+
+def hand_back_all() -> None:
+    for job in list(_held):
+        hand_back(job)

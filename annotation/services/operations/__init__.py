@@ -1,0 +1,1 @@
+"""Running an installation: the worker, backups, deletion and tidying up."""

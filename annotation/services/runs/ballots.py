@@ -1,0 +1,140 @@
+"""Score a run that was asked each item in several option orders. An item's output is the majority's reply."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation.domain.errors import Refusal
+from annotation.domain.outputs import JoinProblem, Mark, SourceOutput
+from annotation.domain.replies.scorers import LABEL, labelled_choice
+from annotation.formats.outputs.matching import ItemMatch, JoinFailure
+from annotation.models import Ballot, Output, Run
+from annotation.services.db.batches import batches
+from annotation.services.db.rows import insert
+from annotation.services.runs.output_intake import ROWS_PER_TRANSACTION, Intake, Turn, stray
+from annotation.services.runs.run_origins import Joined, Origin
+from annotation.stats.majority import Gain, Poll, deciding, gain_of, leaders
+
+Asked = tuple[int, str]
+_PLAIN = ("number", "reply", "choice", "is_right", "is_deciding")
+
+
+@dataclass(frozen=True)
+class Majority:
+    figures: Gain
+    tied: list[int]
+    """The ids of the outputs whose item had no one most chosen option."""
+
+
+@dataclass
+class _Decided(Intake):
+    ballots: Mapping[Asked, Sequence[Ballot]] = field(default_factory=dict)
+    called: Collection[str] = ()
+    """How the file names the items that have a reply in every order."""
+
+    def store(self, judge: str, turn: Turn) -> None:
+        super().store(judge, turn)
+        _store_ballots(self.run, self.ballots, turn)
+        lacking = self.run.outputs.filter(problem=JoinProblem.LACKS_ORDERS).values_list("pk", "called")
+        for batch in batches([pk for pk, called in lacking if called in self.called]):
+            with turn():
+                Output.objects.filter(pk__in=batch).delete()
+
+
+def by_majority(intake: Intake, joined: Joined, origin: Origin, run: Run) -> Intake:
+    """Reduce an intake with one output for each of the bundle's rows to one with the majority's for each item."""
+    rows_of: dict[Asked, list[int]] = defaultdict(list)
+    for position, row in enumerate(origin.rows):
+        rows_of[row.item, row.language].append(position)
+    first, kept = _sorted_out(intake, joined, rows_of, run)
+    ballots, called = {}, set[str]()
+    for asked, positions in rows_of.items():
+        given = [first[position] for position in positions if position in first]
+        if len(given) < len(positions):
+            detail = f"Its item has replies in {len(given)} of its {len(positions)} orders. Import them all at once."
+            kept += [
+                (intake.sources[n], stray(None, intake.sources[n], JoinFailure(JoinProblem.LACKS_ORDERS, detail)))
+                for n in given
+            ]
+            continue
+        ballots[asked] = [_ballot(number, intake.rows[n], joined.found[n], run) for number, n in enumerate(given, 1)]
+        chosen = deciding([ballot.choice for ballot in ballots[asked]])
+        ballots[asked][chosen].is_deciding = True
+        kept.append((intake.sources[given[chosen]], intake.rows[given[chosen]]))
+        called.update(intake.sources[n].called for n in given)
+    sources, rows = [source for source, _ in kept], [row for _, row in kept]
+    return _Decided(sources, rows, intake.joined_by, intake.is_free_text, ballots=ballots, called=called)
+
+
+def majority_of(run: Run, groups: Mapping[int, int]) -> Majority:
+    """Compute a run's majority figures, without the items that no rule can score. `groups` is by output id."""
+    polls = {}
+    for output, rows in groupby(_ballots_of(run, "output", "choice", "is_right"), lambda row: row[0]):
+        _, choices, right = zip(*rows, strict=True)
+        if None not in right:
+            polls[output] = Poll(choices, right, groups[output])
+    tied = [output for output, poll in polls.items() if len(leaders(poll.choices)) > 1]
+    return Majority(gain_of(list(polls.values())), tied)
+
+
+def _sorted_out(
+    intake: Intake, joined: Joined, rows_of: Mapping[Asked, Sequence[int]], run: Run
+) -> tuple[dict[int, int], list[tuple[SourceOutput, Output]]]:
+    """Return the index of the output that replies to each bundle row, and the outputs that take no part in the vote."""
+    decided = _counted(run).filter(is_deciding=True) if run.pk else Ballot.objects.none()
+    numbers = decided.values_list("output__item", "output__language", "number")
+    stored = {rows_of[item, language][number - 1] for item, language, number in numbers}
+    first: dict[int, int] = {}
+    kept = []
+    for n, (source, row, position) in enumerate(zip(intake.sources, intake.rows, joined.positions, strict=True)):
+        if position is None or not source.has_reply:
+            # Of a judge's verdicts on each order, the one on the deciding reply counts.
+            kept += [(source, row)] * (position is None or position in stored)
+        elif (earlier := intake.sources[first.setdefault(position, n)]) is source:
+            continue
+        elif earlier.file == source.file:
+            detail = f"The first, from {earlier.where}, is the one counted."
+            kept.append((replace(source, verdicts={}), stray(None, source, JoinFailure(JoinProblem.REPEATED, detail))))
+        elif earlier.reply != source.reply:
+            raise Refusal(f"{source.where}: {earlier.where} has another reply. Import each run on its own.")
+    return first, kept
+
+
+def _ballot(number: int, row: Output, found: ItemMatch | JoinFailure, run: Run) -> Ballot:
+    assert isinstance(found, ItemMatch)
+    return Ballot(
+        number=number,
+        order=[option.id for option in found.asked.options],
+        reply=row.reply,
+        choice=labelled_choice(row.reply, found.asked) if run.votes_read_by == LABEL else row.choice,
+        is_right=row.marks[run.votes_read_by] == Mark.RIGHT if row.marks else None,
+    )
+
+
+def _counted(run: Run) -> QuerySet[Ballot]:
+    return Ballot.objects.filter(output__run=run, output__item__isnull=False)
+
+
+def _ballots_of(run: Run, *columns: str) -> list[tuple[Any, ...]]:
+    return list(_counted(run).order_by("output", "number").values_list(*columns))
+
+
+def _store_ballots(run: Run, ballots: Mapping[Asked, Sequence[Ballot]], turn: Turn) -> None:
+    outputs = {(item, code): pk for pk, item, code in run.outputs.values_list("pk", "item", "language")}
+    known, fresh = defaultdict(list), []
+    for output, reply in _ballots_of(run, "output", "reply"):
+        known[output].append(reply)
+    for asked, own in ballots.items():
+        if outputs[asked] not in known:
+            fresh += [(outputs[asked], json.dumps(ballot.order), *attrgetter(*_PLAIN)(ballot)) for ballot in own]
+        elif known[outputs[asked]] != [ballot.reply for ballot in own]:
+            raise Refusal(f"{run.name} has other replies to these items, which never change. Use another name.")
+    for batch in batches(fresh, ROWS_PER_TRANSACTION):
+        with turn():
+            insert(Ballot, ("output", "order", *_PLAIN), batch)

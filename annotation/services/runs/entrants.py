@@ -1,0 +1,207 @@
+"""Turn runs and baselines into a leaderboard's entrants, as they were asked or by the items' present keys."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from operator import itemgetter
+
+import numpy as np
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from annotation.domain.hashing import number_for
+from annotation.domain.item import Content
+from annotation.domain.outputs import Mark, offered
+from annotation.domain.replies.scorers import BY_JUDGE, MMAU, SCORERS, marks_of
+from annotation.kinds.base import Response
+from annotation.kinds.baseline import Baseline
+from annotation.kinds.choosing import chose_key, is_the_key
+from annotation.models import Benchmark, Revision, Run, Study, Translation
+from annotation.services.db.batches import batches
+from annotation.services.db.columns import columns_of
+from annotation.services.runs.graders import Grader
+from annotation.services.runs.human_choices import Chosen, chosen_in
+from annotation.services.studies.seats.responses import responses_with, wording_of
+from annotation.stats.arrays import SMALL, Ints, places_in
+from annotation.stats.entrants import Asked, Attempt, Attempts, Entrant
+from annotation.stats.estimate import Estimate
+
+PEOPLE = "People"
+WHOLE = ("both", "all")
+
+
+def rekeyed(asked: Content, then: Content, now: Content) -> Content | None:
+    """Return what was asked of the revision `then`, with its present key. None if more than the key has changed."""
+    key = None if now.key_position is None or wording_of(then) != wording_of(now) else then.options[now.key_position].id
+    return replace(asked, key=key, stray_key=None) if key in {option.id for option in asked.options} else None
+
+
+def reworded_translations(benchmark_id: int) -> QuerySet[Translation]:
+    same = {name: OuterRef(name) for name in ("item", "language", "covers")}
+    replaced = Translation.objects.filter(item__benchmark=benchmark_id, is_present=False)
+    return replaced.exclude(Exists(Translation.objects.filter(is_present=True, **same)))
+
+
+def present_marks(run: Run, grader: Grader) -> dict[int, Mark]:
+    """Return a grader's marks by the present keys, without dropped and reworded items."""
+    # A rule marks a re-keyed item anew; a judge's verdict on it is void.
+    outputs = run.outputs.exclude(item=None)
+    changed = outputs.exclude(revision__question_hash=F("item__revision__question_hash"))
+    gone = Q(item__is_dropped=True) | Q(translation__in=reworded_translations(run.benchmark_id))
+    void = set((changed | outputs.filter(gone)).values_list("pk", flat=True))
+    marks = {pk: mark for pk, mark in grader.marks.items() if pk not in void}
+    kept = changed.exclude(gone).select_related("revision", "translation", "item__revision")
+    for output in () if grader.is_judge else kept.iterator():
+        assert output.revision is not None
+        assert output.item is not None
+        if asked := rekeyed(output.asked, output.revision.content, output.item.current.content):
+            marks[output.pk] = marks_of(output.reply, output.choice, asked)[grader.name]
+    return marks
+
+
+def grader_or_blank(run: Run, grader: Grader | None, scorer: str = "") -> Grader:
+    scorer = scorer or run.scorer
+    return grader or Grader(scorer, scorer == BY_JUDGE, {})
+
+
+def run_entrant(run: Run, grader: Grader, by_present_keys: bool = False) -> Entrant:
+    marks = present_marks(run, grader) if by_present_keys else grader.marks
+    attempts = Attempts.of(list(_run_attempts(run, marks, "item__revision" if by_present_keys else "revision")))
+    scorer = f"Judged by {grader.name}" if grader.is_judge and grader.marks else SCORERS[grader.name]
+    scorer += ", by majority over option orders" * bool(run.votes_read_by)
+    model = run.model or run.name
+    entrant = Entrant(run.name, run.label, attempts, model, run.inputs, run.options, run.is_simulated, run.pk, scorer)
+    return replace(entrant, skipped=_without_a_reply(run)) if grader.name == MMAU else entrant
+
+
+def by_official_script(run: Run, graders: Iterable[Grader]) -> Estimate | None:
+    """Return the figure that MMAU's and MMAR's scripts print, if their rule is a grader and gives another here."""
+    rule = next((grader for grader in graders if grader.name == MMAU), None)
+    return run_entrant(run, rule).by_official_script if rule and _without_a_reply(run) else None
+
+
+def _without_a_reply(run: Run) -> set[Asked]:
+    """Return the items whose record has no reply field, which the official scripts skip. An empty reply is wrong."""
+    return set(run.outputs.filter(item__isnull=False, reply=None).values_list("item", "language"))
+
+
+def baselines_of(benchmark: Benchmark) -> dict[tuple[str, str], Chosen]:
+    """Return people's choices for each protocol, pooling the baselines that share one."""
+    alike: dict[tuple[str, str], list[Study]] = defaultdict(list)
+    for study in benchmark.studies.filter(kind_name=Baseline.name).order_by("pk"):
+        alike[study.settings["inputs"], study.settings["options"]].append(study)
+    return {protocol: chosen_in(studies) for protocol, studies in alike.items()}
+
+
+def people_entrants(baselines: Mapping[tuple[str, str], Chosen], by_present_keys: bool) -> Iterator[Entrant]:
+    for protocol, chosen in baselines.items():
+        attempts = attempts_in(chosen)
+        if by_present_keys:
+            _rekey(attempts, chosen)
+        if (is_scored := attempts.key >= 0).any():
+            simulated = chosen.studies[0].benchmark.people.filter(is_simulated=True).values_list("pk", flat=True)
+            kinds = np.isin(chosen.person[is_scored], list(simulated))
+            note = " (simulated)" if kinds.all() else " (partly simulated)" if kinds.any() else ""
+            scored, names = attempts.where(is_scored), [study.name for study in chosen.studies]
+            yield Entrant(PEOPLE, PEOPLE + note, scored, PEOPLE, *protocol, bool(kinds.any()), studies=names)
+
+
+def attempts_in(chosen: Chosen) -> Attempts:
+    """Turn people's choices into attempts: one for each answer, whether or not its item had a key."""
+    answer_summary, units = chosen.answer_summary, chosen.units
+    shuffling = [study.pk for study in chosen.studies if study.settings["shuffle"] == "yes"]
+    return Attempts(
+        languages=units.language.values,
+        item=chosen.item,
+        language=units.language.codes[chosen.unit],
+        group=units.group[chosen.unit],
+        version=chosen.shown.numbers(lambda shown: _version(shown.question, shown.translation)),
+        is_right=answer_summary.having(is_the_key),
+        options=answer_summary.numbers(lambda facts: len(facts["offered"]), SMALL),
+        key=answer_summary.numbers(itemgetter("key_at"), SMALL),
+        choice=answer_summary.numbers(itemgetter("at"), SMALL),
+        is_shuffled=np.isin(chosen.study, shuffling) & answer_summary.having(lambda facts: "is_pinned" not in facts),
+    )
+
+
+def whole_answers(chosen: Chosen, rows: Ints) -> Iterator[tuple[int, Response, Content]]:
+    """Yield each row with its whole answer, and the content of the revision that was answered."""
+    for batch in batches(rows.tolist()):
+        answers, revisions = chosen.answer[batch].tolist(), chosen.revision[batch].tolist()
+        responses, contents = responses_with(answers), contents_of(set(revisions))
+        for row, answer, revision in zip(batch, answers, revisions, strict=True):
+            yield row, responses[answer], contents[revision]
+
+
+def contents_of(revisions: set[int]) -> dict[int, Content]:
+    rows = (Revision.objects.filter(pk__in=batch).values_list("pk", "data") for batch in batches(revisions))
+    return {pk: Content.from_json(data) for batch in rows for pk, data in batch}
+
+
+def _run_attempts(run: Run, marks: Mapping[int, Mark], keyed_by: str) -> Iterator[Attempt]:
+    outputs = run.outputs.exclude(item=None)
+    columns = (
+        "pk",
+        "item",
+        "language",
+        "item__group_number",
+        f"{keyed_by}__question_hash",
+        f"{keyed_by}__key_position",
+        "translation__covers",
+    )
+    own_orders = _option_ids(run)
+    orders = {pk: order for pk, order in outputs.filter(order__isnull=False).values_list("pk", "order") if order}
+    rows = list(outputs.order_by("pk").values_list(*columns, "revision", "choice"))
+    moved = sum(_is_moved(orders[row[0]], own_orders[row[-2]]) for row in rows if row[0] in orders)
+    # A shuffle leaves some items as they were: half of them, with two options.
+    is_shuffled = 4 * moved > len(rows)
+    for pk, item, language, group, question, key, translation, revision, choice in rows:
+        if pk in marks:
+            own = own_orders[revision]
+            order, version = orders.get(pk, own), _version(question, translation)
+            places = (_place(None if key is None else own[key], order), _place(choice, order))
+            yield Attempt(item, language, group, version, marks[pk] == Mark.RIGHT, len(order), *places, is_shuffled)
+
+
+def _option_ids(run: Run) -> dict[int, Sequence[str]]:
+    rows = run.outputs.exclude(item=None).values_list("revision", "revision__data__options")
+    return {pk: _interned(tuple(option["id"] for option in options)) for pk, options in rows.iterator()}
+
+
+@lru_cache(maxsize=1024)
+def _interned(ids: tuple[str, ...]) -> tuple[str, ...]:
+    return ids
+
+
+def _is_moved(order: Sequence[str], own: Sequence[str]) -> bool:
+    return [name for name in order if name] != [name for name in own if name in order]
+
+
+def _place(option: str | None, order: Sequence[str]) -> int:
+    if option and option.startswith("?"):
+        return int(option[1:])
+    return order.index(option) if option and option in order else -1
+
+
+def _version(question: str, translation: str | None) -> int:
+    return number_for(question + (translation or ""))
+
+
+def _rekey(attempts: Attempts, chosen: Chosen) -> None:
+    """Give each attempt its item's present key, or none where the item was dropped or reworded."""
+    benchmark = chosen.studies[0].benchmark
+    items, is_dropped, revisions, questions = columns_of(
+        benchmark.items.all(), ("pk", int), ("is_dropped", bool), ("revision", int), ("revision__question_hash", str)
+    )
+    item, reworded = places_in(items, attempts.item), reworded_translations(benchmark.pk).values_list("pk", flat=True)
+    is_gone = is_dropped[item] | np.isin(chosen.translation, list(reworded))
+    present = dict(zip(items.tolist(), questions.at(np.arange(len(items))), strict=True))
+    has_changed = chosen.shown.having(lambda shown: shown.question != present[shown.item]) & ~is_gone
+    attempts.key[is_gone | has_changed] = -1
+    contents = contents_of(set(revisions[item[has_changed]].tolist()))
+    for row, response, then in whole_answers(chosen, np.flatnonzero(has_changed)):
+        if asked := rekeyed(offered(response.content, response.order), then, contents[revisions[item[row]]]):
+            shown = chosen.shown.values[chosen.shown.codes[row]]
+            attempts.version[row] = _version(present[shown.item], shown.translation)
+            attempts.key[row] = response.order.index(asked.key or "")
+            attempts.is_right[row] = bool(chose_key(response.data, asked))

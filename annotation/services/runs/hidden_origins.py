@@ -1,0 +1,57 @@
+"""Tell which hidden split some outputs answer. Its rows have other ids and another order than the benchmark's file."""
+
+from collections.abc import Iterator, Sequence
+
+from annotation.domain.errors import Refusal
+from annotation.domain.outputs import SourceOutput
+from annotation.models import Benchmark
+from annotation.services.exports.neutral_names import NEUTRAL_ID
+from annotation.services.runs.run_origins import Joined, Origin
+
+NO_BUNDLE = "none"
+"""Given as the bundle, it says that the outputs were made on the benchmark's own file or on a release."""
+
+
+def hidden_split_of(benchmark: Benchmark, outputs: Sequence[SourceOutput], usual: Origin) -> Origin | None:
+    """Return the hidden split that has most of the outputs' ids, if any has one.
+
+    Splits that share an id ask that item alike. So of those that fit equally, the run's own is taken, or else the one
+    that leaves fewest rows unanswered.
+    """
+    cells = (cell for output in outputs for cell in (output.id, *output.spare.values()) if isinstance(cell, str))
+    ids = {cell.strip() for cell in cells if NEUTRAL_ID.match(cell.strip())}
+    best: tuple[tuple[int, ...], Origin] | None = None
+    for origin in _hidden_splits(benchmark) if ids else ():
+        if usual.release and not usual.bundle and origin.release != usual.release:
+            continue
+        # A harness's log would have named its bundle, and such a bundle would choose the run's scorer.
+        fit = (len(ids.intersection(origin.row_ids(benchmark))), origin == usual, -len(origin.rows))
+        rank = (*fit, not origin.choices.is_for_a_tool)
+        if fit[0] and (best is None or rank > best[0]):
+            best = rank, origin
+    return best[1] if best else None
+
+
+def require_known_order(benchmark: Benchmark, joined: Joined) -> None:
+    """Refuse outputs that were joined by position alone, if they may as well be in the order of a hidden split."""
+    outputs = joined.outputs
+    if not joined.ways.get("position") or any(output.key.strip() for output in outputs):
+        return
+    if len({output.question.strip() for output in outputs} - {""}) == len(outputs):
+        return
+    has_rows = any(output.row is not None for output in outputs)
+    for origin in _hidden_splits(benchmark):
+        if origin.bundle and (has_rows or len(origin.rows) == len(outputs)):
+            raise Refusal(
+                "These outputs have no ids, so only their order says which items they answer. That may be the order of "
+                f"the benchmark's file, or of a hidden split. Give the bundle's id, such as {origin.bundle.key}, if "
+                f"they answer a hidden split. If they do not, give the word {NO_BUNDLE} as the bundle (--bundle).",
+                field="bundle",
+            )
+
+
+def _hidden_splits(benchmark: Benchmark) -> Iterator[Origin]:
+    """Yield those with neutral ids, the last one that was built or fetched first."""
+    bundles = benchmark.bundles.defer("members", "rows").select_related("release").order_by("-built_at")
+    origins = (Origin(bundle.release, bundle) for bundle in bundles)
+    return (origin for origin in origins if origin.has_neutral_ids)

@@ -1,0 +1,99 @@
+"""Import outputs from a file, a folder or a zip: by command, by the API, or as a job from the browser."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+
+from annotation.domain.errors import Refusal
+from annotation.domain.text import counted, require_storable
+from annotation.files.archives import is_zip
+from annotation.files.text import clean_encoding
+from annotation.files.workbooks import is_workbook
+from annotation.formats.outputs import layout_named
+from annotation.formats.outputs.base import OutputChoices
+from annotation.formats.outputs.columns import parse_mapping
+from annotation.formats.outputs.reading import own_suffixes, read_outputs
+from annotation.models import Benchmark, Job, Role
+from annotation.services.accounts.access import Actor, author_of, require_role
+from annotation.services.jobs import uploads
+from annotation.services.jobs.jobs import Progress, no_progress
+from annotation.services.runs.run_reports import report_on_run
+from annotation.services.runs.runs import RunPlan, add_outputs
+from annotation.services.storage import intake
+
+_BY_MAJORITY = "The replies to an item's option orders make one output, by majority."
+_PLANNED = ("name", "scorer", "judge", "language", "part", "model", "inputs", "options", "bundle", "release")
+
+
+def read_wishes(given: Mapping[str, Any]) -> tuple[RunPlan, OutputChoices]:
+    """Read an import's plan and choices from the command's options, the form or the API's body, which share names."""
+    plan = RunPlan(**{name: given.get(name) or "" for name in _PLANNED}, is_simulated=bool(given.get("simulated")))
+    pairs, field, sheet = given.get("map") or [], given.get("field") or "", given.get("sheet") or ""
+    require_storable("".join([*pairs, field, sheet]), "The mapping")
+    if (pass_mark := given.get("pass_mark")) is not None and not isfinite(pass_mark):
+        raise Refusal("The pass mark must be a number.", field="pass_mark")
+    layout = layout_named(given["layout"]).name if given.get("layout") else ""
+    encoding = clean_encoding(given.get("encoding") or "")
+    zip_encoding = clean_encoding(given.get("zip_encoding") or "", "zip_encoding")
+    return plan.cleaned(), OutputChoices(layout, parse_mapping(pairs, field), pass_mark, encoding, sheet, zip_encoding)
+
+
+def import_outputs(
+    actor: Actor, benchmark: Benchmark, plan: RunPlan, choices: OutputChoices, path: Path, progress: Progress
+) -> dict[str, Any]:
+    """Import a model's outputs. Return the run's report, with what this import did to it."""
+    require_role(actor, benchmark.pk, Role.OWNER)
+    with _unpacked(path, progress, choices.zip_encoding) as source:
+        progress("Reading outputs", 0, 0)
+        found = read_outputs(source, path.name, choices)
+    progress(f"Joining and scoring {counted(len(found.outputs), 'output')}", 0, 0)
+    taken = add_outputs(actor, benchmark, plan, found.outputs)
+    return report_on_run(actor, taken.run).to_json() | {
+        "run_id": taken.run.pk,
+        "layout": ", ".join(found.layouts),
+        "read": len(found.outputs),
+        "added": taken.added,
+        "joined_by": taken.joined_by,
+        "judged_by": taken.judges,
+        "notes": [*taken.notes, *found.notes] + [_BY_MAJORITY] * bool(taken.run.votes_read_by),
+    }
+
+
+def import_upload(
+    actor: Actor, benchmark: Benchmark, plan: RunPlan, choices: OutputChoices, upload: UploadedFile[bytes]
+) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
+        path = Path(folder, Path(require_storable(upload.name or "outputs", "The file's name")).name[-60:])
+        with path.open("wb") as file:
+            file.writelines(upload.chunks())
+        return import_outputs(actor, benchmark, plan, choices, path, no_progress)
+
+
+def start_import(
+    actor: Actor, benchmark: Benchmark, plan: RunPlan, choices: OutputChoices, upload: UploadedFile[bytes]
+) -> Job:
+    require_role(actor, benchmark.pk, Role.OWNER)
+    wishes = {"plan": asdict(plan), "choices": asdict(choices)}
+    return uploads.enqueue_with(actor, Job.Kind.OUTPUTS, benchmark.pk, {"outputs": upload}, **wishes)
+
+
+def run_outputs_job(job: Job, progress: Progress) -> dict[str, Any]:
+    assert job.benchmark is not None
+    plan, choices = RunPlan(**job.arguments["plan"]), OutputChoices(**job.arguments["choices"])
+    with uploads.fetched(job) as files:
+        return import_outputs(author_of(job), job.benchmark, plan, choices, files["outputs"], progress)
+
+
+@contextmanager
+def _unpacked(path: Path, progress: Progress, zip_encoding: str) -> Iterator[Path]:
+    if is_zip(path) and not is_workbook(path) and path.suffix.lower() not in own_suffixes():
+        with intake.as_folder(path, progress, zip_encoding) as folder:
+            yield folder
+    else:
+        yield path

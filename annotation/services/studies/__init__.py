@@ -1,0 +1,1 @@
+"""Studies: planning them, handing out their seats, and checking the quality of answers."""

@@ -1,0 +1,168 @@
+"""Where a study's units stand."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, TextChoices
+
+from annotation.domain.item import Aspect
+from annotation.domain.text import require_storable
+from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Seat, Study, Translation, Unit
+from annotation.models.cases import Cases
+from annotation.services.accounts.access import Actor
+from annotation.services.db.columns import among
+from annotation.services.items.browsing import ItemFilter, filter_items
+from annotation.services.studies.seats.counting import counted_in, uncounted_answers
+
+
+class Stage(TextChoices):
+    ACCEPTED = "accepted", "Accepted by the votes"
+    DECIDED = "decided", "Settled by a decision"
+    MEASURED = "measured", "Answered, for measuring only"
+    EDITED = "edited", "Edited since its review"
+    DISPUTED = "disputed", "Disputed"
+    STARTED = "started", "Partly answered"
+    WAITING = "waiting", "Not answered yet"
+    UNASKABLE = "unaskable", "Cannot be asked"
+    SENT_BACK = "sent-back", "Sent back"
+    SUPERSEDED = "superseded", "Replaced since"
+    DROPPED = "dropped", "Dropped"
+
+
+@dataclass(frozen=True)
+class Filling:
+    answers: int
+    seats: int
+
+
+@dataclass(frozen=True)
+class StudyProgress(Filling):
+    units: int
+    """The number of units that can be asked."""
+    stages: dict[Stage, int]
+
+    @property
+    def disputed(self) -> int:
+        return self.stages.get(Stage.DISPUTED, 0)
+
+    @property
+    def unaskable(self) -> int:
+        return self.stages.get(Stage.UNASKABLE, 0)
+
+
+@dataclass(frozen=True)
+class UnitFilter:
+    stage: str = ""
+    person: str = ""
+    listing: str = ""
+    said: str = ""
+    """What the person said about the unit: one of SAID."""
+    tag: str = ""
+    value: str | None = None
+    language: str = ""
+
+
+SAID = {
+    "answers": Q(seat__answer__isnull=False),
+    "surplus": Q(answer__outcome=Answer.Outcome.ANSWERED, seat=None, enrolment__excluded_at=None),
+    "excluded": Q(withdrawn__isnull=False),
+    "skipped": Q(answer__outcome=Answer.Outcome.SKIPPED),
+    "unheard": Q(answer__outcome=Answer.Outcome.UNHEARD),
+    "given": Q(answer__outcome=Answer.Outcome.ANSWERED),
+    "passed": Q(answer__outcome__in=[Answer.Outcome.SKIPPED, Answer.Outcome.UNHEARD]),
+    "flags": Q(answer__is_flagged=True),
+}
+
+
+def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Unit]:
+    require_storable(wanted.stage + wanted.person + wanted.language, "The filter")
+    items = filter_items(actor, study.benchmark, ItemFilter(tag=wanted.tag, value=wanted.value))
+    # With the benchmark named, its items' index gives the order.
+    units = study.units.filter(item__benchmark=study.benchmark_id).order_by("item__position", "language", "pk")
+    if wanted.tag:
+        units = units.filter(item__in=items.values("pk"))
+    if wanted.language:
+        units = units.filter(language=wanted.language)
+    if wanted.stage:
+        aspect = study.kind.aspect
+        units = units.alias(covers=_present_hash(aspect)).filter(_stages(aspect).is_in(wanted.stage))
+    if wanted.listing:
+        listings = study.kind.listings(counted_in(study)[0], study.protocol)
+        units = units.filter(pk__in=among(listings[wanted.listing].units if wanted.listing in listings else []))
+    if wanted.said in SAID:
+        units = units.filter(_said(study, wanted.said, wanted.person))
+    return units
+
+
+def _said(study: Study, said: str, person: str) -> Q:
+    assignments = Assignment.objects.filter(SAID[said])
+    if person:
+        return Q(pk__in=assignments.filter(enrolment__in=study.enrolments.filter(person__name=person)).values("unit"))
+    if said == "surplus":
+        return Q(pk__in=assignments.filter(answer__in=among(uncounted_answers(study))).values("unit"))
+    if said == "answers":
+        # A unit that can be asked has seats, so with none open it has answers. That is told without reading them.
+        return Q(~_has_open_seat(), is_askable=True) | _has_answer()
+    return Q(Exists(assignments.filter(unit=OuterRef("pk"))))
+
+
+def _has_open_seat() -> Exists:
+    return Exists(Seat.objects.filter(unit=OuterRef("pk")).exclude(state=Seat.State.ANSWERED))
+
+
+def _has_answer() -> Q:
+    # The holds first: one look in an index, which spares a new study the reading of all its seats.
+    own = {"unit": OuterRef("pk")}
+    return Q(Exists(Assignment.every.filter(**own)), Exists(Seat.objects.filter(**own, state=Seat.State.ANSWERED)))
+
+
+def staged_units(study: Study) -> QuerySet[Unit]:
+    aspect = study.kind.aspect
+    return study.units.alias(covers=_present_hash(aspect)).annotate(stage=_stages(aspect).state())
+
+
+def _stages(aspect: Aspect) -> Cases:
+    """Return an expression for a unit's stage. The units must be annotated with `covers`."""
+    disputes = Dispute.objects.filter(unit=OuterRef("pk"))
+    about = {"item": OuterRef("item"), "aspect": aspect}
+    about |= {"language": OuterRef("language")} if aspect == Aspect.TRANSLATION else {}
+    acceptances = Acceptance.objects.filter(**about)
+    standing = acceptances.filter(covers=OuterRef("covers"))
+    sent_back = Decision.objects.filter(**about, covers=OuterRef("covers"), ruling=Decision.Ruling.SEND_BACK)
+    only_measures = Q(output__isnull=False) | (Q(is_translated=True) if aspect == Aspect.QUESTION else Q())
+    conditions: dict[str, Q | Exists] = {
+        Stage.DROPPED: Q(item__is_dropped=True),
+        Stage.DISPUTED: Exists(disputes.filter(decision=None)),
+        Stage.SUPERSEDED: Q(is_superseded=True),
+        Stage.UNASKABLE: Q(is_askable=False),
+        Stage.STARTED: Q(_has_open_seat(), _has_answer()),
+        Stage.WAITING: _has_open_seat(),
+        Stage.MEASURED: only_measures,
+        Stage.ACCEPTED: Exists(standing.filter(unit=OuterRef("pk"))),
+        Stage.DECIDED: Exists(standing.filter(decision__isnull=False)),
+        Stage.SENT_BACK: Exists(sent_back),
+        Stage.EDITED: Exists(acceptances.filter(Q(unit=OuterRef("pk")) | Q(decision__isnull=False))),
+    }
+    return Cases(conditions, Stage.MEASURED)
+
+
+def _present_hash(aspect: Aspect) -> F | Subquery:
+    if aspect == Aspect.TRANSLATION:
+        present = Translation.objects.present().filter(item=OuterRef("item"), language=OuterRef("language"))
+        return Subquery(present.values("covers"))
+    return F(f"item__revision__{aspect}_hash")
+
+
+def filling_of(study: Study) -> Filling:
+    seats = dict(study.seats.values_list("state").annotate(Count("pk")))
+    return Filling(seats.get(Seat.State.ANSWERED, 0), sum(seats.values()))
+
+
+def progress_of(study: Study) -> StudyProgress:
+    units: Any = staged_units(study)
+    stages = dict(units.values_list("stage").annotate(count=Count("pk")))
+    return StudyProgress(
+        **vars(filling_of(study)),
+        units=study.units.filter(is_askable=True).count(),
+        stages={stage: stages[stage] for stage in Stage if stage in stages},
+    )

@@ -1,0 +1,197 @@
+"""Choose a study's items, and put them in the order of its queue."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.domain.errors import Refusal
+from annotation.domain.item import Aspect, Content
+from annotation.domain.languages import clean_language
+from annotation.domain.option_order import ties_of
+from annotation.domain.text import counted, require_storable
+from annotation.kinds.base import Kind, Protocol
+from annotation.kinds.settings import DIRECTIONS
+from annotation.models import Benchmark, Item, Tag
+from annotation.services.items.browsing import languages_of, require_tag, translated_languages
+from annotation.services.studies.planning.idle_settings import no_effect
+from annotation.services.studies.planning.units import FREE_TEXT, askable_items, usable_translations
+from annotation.stats.sampling import seeded_order, stratified_sample
+
+
+@dataclass(frozen=True)
+class Selection:
+    sample: int | None = None
+    stratify: str = ""
+    only: tuple[str, str] | None = None
+    """A tag and its value."""
+    item_ids: Collection[int] | None = None
+    languages: Sequence[str] = ()
+    runs: Sequence[str] = ()
+    judge: str = ""
+
+    def limit_in_words(self) -> str:
+        if self.only:
+            return f"items with {self.only[0]}: {self.only[1]}"
+        return "" if self.item_ids is None else "chosen items"
+
+
+class Candidate(NamedTuple):
+    pk: int
+    source_id: str
+    language: str
+    group: int
+    direction: str
+    revision: int
+    is_translated: bool = False
+    output: int | None = None
+
+
+def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selection) -> tuple[list[Candidate], int]:
+    """Choose a study's queue. Return it with the number of items left out because they do not suit the protocol."""
+    if wanted.runs or wanted.judge:
+        raise Refusal("Only a judge-audit takes a run or a judge.", field="runs")
+    items = eligible(benchmark, wanted)
+    if kind.aspect == Aspect.ILLUSTRATIONS and not (items := items.exclude(revision__illustrations_hash="")).exists():
+        raise Refusal("No item has illustrations: images on options that also have text.")
+    if free_text_among(benchmark, kind, wanted) and not (items := items.exclude(FREE_TEXT)).exists():
+        raise Refusal("These items are free text, with no options to choose from. Audit a judge of replies to them.")
+    own, targets = _languages(benchmark, kind, wanted.languages)
+    items = items if targets or not own else items.filter(language__in=own)
+    one_direction = protocol.settings.get("directions") == "one"
+    if wanted.stratify and wanted.sample is None:
+        raise Refusal("Only a sample can be stratified. Give its size too.", field="sample")
+    is_drawn = wanted.sample is not None or one_direction
+    if (is_drawn or kind.alters_items(protocol)) and items.filter(awaits_probe=True).exists():
+        raise Refusal("Wait until the media has been checked: this study's choice of items depends on it.")
+    # Where nothing is drawn, flawed items are included too: they get their seats once they are mended.
+    items = askable_items(items, kind) if is_drawn else items
+    for language in targets if is_drawn else ():
+        translated = usable_translations(kind).filter(item=OuterRef("pk"), language=language)
+        items = items.filter(Q(language=language) | Exists(translated))
+    pool = [
+        Candidate(*row)
+        for row in items.values_list("pk", "source_id", "language", "group_number", "direction", "revision")
+    ]
+    unsuited = _unsuited(items, kind, protocol)
+    pool = [candidate for candidate in pool if candidate.pk not in unsuited]
+    if not pool:
+        cause = (
+            f"None of the {counted(len(unsuited), 'item')} can be asked this way"
+            if unsuited
+            else "There is no item to ask"
+        )
+        raise Refusal(f"{cause}. Change the protocol, or mend the items first.")
+    if one_direction:
+        groups = _queued_groups(pool, protocol.seed)
+        if len(groups) == len(pool):
+            raise no_effect(DIRECTIONS, "one", "no two of these items are in one group")
+        pool = [members[0] for members in groups]
+    if wanted.sample is not None:
+        pool = _sampled(benchmark, pool, wanted.sample, wanted.stratify, protocol.seed)
+    if own or targets:
+        pool = [
+            candidate._replace(language=language, is_translated=language != candidate.language)
+            for candidate in pool
+            for language in sorted({*own, *targets})
+            if language in (own if language == candidate.language else targets)
+        ]
+    if not pool:
+        raise Refusal("The chosen items are written in that language, so they have no translation into it.")
+    return [candidate for members in _queued_groups(pool, protocol.seed) for candidate in members], len(unsuited)
+
+
+def free_text_among(benchmark: Benchmark, kind: Kind, wanted: Selection) -> int:
+    """Count the items that stay out because they have no options."""
+    return eligible(benchmark, wanted).filter(FREE_TEXT).count() if kind.needs_options else 0
+
+
+def lacking_aspect(benchmark: Benchmark, kind: Kind) -> Aspect | None:
+    """Return the aspect that the kind reviews, if the benchmark has none of it."""
+    if kind.aspect == Aspect.TRANSLATION:
+        return None if translated_languages(benchmark) else kind.aspect
+    if kind.aspect == Aspect.ILLUSTRATIONS:
+        illustrated = eligible(benchmark, Selection()).exclude(revision__illustrations_hash="")
+        return None if illustrated.exists() else kind.aspect
+    return None
+
+
+def languages_to_choose_from(benchmark: Benchmark, kind: Kind) -> list[str]:
+    written, translated = _offered(benchmark, kind)
+    return sorted({*written, *translated}) if translated or len(written) > 1 else []
+
+
+def _offered(benchmark: Benchmark, kind: Kind) -> tuple[list[str], list[str]]:
+    written = [] if kind.aspect == Aspect.TRANSLATION else languages_of(benchmark)
+    return written, translated_languages(benchmark) if kind.asks_translations else []
+
+
+def _languages(benchmark: Benchmark, kind: Kind, asked: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the languages in which to ask items as written, and as translated. Two empty lists mean all items."""
+    written, translated = _offered(benchmark, kind)
+    if kind.aspect == Aspect.TRANSLATION and not translated:
+        raise Refusal(f"{benchmark.name} has no translations yet. Upload some first.", field="languages")
+    wanted = list(map(clean_language, asked)) or (translated if kind.aspect == Aspect.TRANSLATION else [])
+    if unknown := [language for language in wanted if language not in written + translated]:
+        choices = ", ".join(sorted({*written, *translated}))
+        raise Refusal(
+            f"This kind of study has nothing to ask in {unknown[0]}. Choose from: {choices}.", field="languages"
+        )
+    return [each for each in wanted if each in written], [each for each in wanted if each in translated]
+
+
+def eligible(benchmark: Benchmark, wanted: Selection) -> QuerySet[Item]:
+    items = benchmark.items.filter(is_dropped=False)
+    if wanted.item_ids is not None:
+        items = items.filter(pk__in=wanted.item_ids)
+    if wanted.only:
+        name, value = wanted.only
+        require_tag(benchmark, name)
+        items = items.filter(tags__name=name, tags__value=require_storable(value, "The tag"))
+        if not items.exists():
+            raise Refusal(f"No item has the tag {name} with the value {value!r}.", field="only")
+    return items
+
+
+def _unsuited(items: QuerySet[Item], kind: Kind, protocol: Protocol) -> set[int]:
+    if not kind.alters_items(protocol):
+        return set()
+    videos = set(items.filter(revision__assets__type="video").values_list("pk", flat=True))
+    rows = items.values_list("pk", "language", "revision__data").iterator()
+    contents = ((pk, language, Content.from_json(data)) for pk, language, data in rows)
+    return {pk for pk, code, each in contents if not kind.suits(each, ties_of(each, code), pk in videos, protocol)}
+
+
+def _queued_groups(pool: Iterable[Candidate], seed: int) -> list[list[Candidate]]:
+    """Return the groups in seeded order, so that a study stopped early is still a fair sample.
+
+    A person gets the first open member of each group. Rotating the members gives everyone each direction in turn.
+    """
+    groups: dict[int, list[Candidate]] = defaultdict(list)
+    for candidate in pool:
+        groups[candidate.group].append(candidate)
+    named = {min(member.source_id for member in members): members for members in groups.values()}
+    queue, rotation = [], 0
+    for name in seeded_order(named, seed, "queue"):
+        members = sorted(named[name], key=lambda member: (member.direction, member.source_id, member.language))
+        start = rotation % len(members)
+        queue.append(members[start:] + members[:start])
+        rotation += len(members) > 1
+    return queue
+
+
+def _sampled(benchmark: Benchmark, pool: Sequence[Candidate], size: int, tag: str, seed: int) -> list[Candidate]:
+    if not 1 <= size <= len(pool):
+        message = f"The sample must be at least 1, and only {counted(len(pool), 'item')} can be asked."
+        raise Refusal(message, field="sample")
+    values: dict[int, str] = {}
+    if tag:
+        require_tag(benchmark, tag)
+        values = dict(Tag.objects.filter(item__benchmark=benchmark, name=tag).values_list("item_id", "value"))
+        if len({values.get(each.pk, "") for each in pool}) == 1:
+            message = f"Stratifying by {tag} would have no effect, because all these items have the same value for it."
+            raise Refusal(f"{message} Choose another tag, or none.", field="stratify")
+    drawn = set(stratified_sample({each.source_id: values.get(each.pk, "") for each in pool}, size, seed))
+    return [candidate for candidate in pool if candidate.source_id in drawn]

@@ -1,0 +1,173 @@
+"""Make a study, and change it while it runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from django.db import IntegrityError
+from markdown_it import MarkdownIt
+
+from annotation.domain.errors import Refusal
+from annotation.domain.text import clean_name, require_storable, unused_name
+from annotation.kinds import kind_named
+from annotation.kinds.base import Protocol
+from annotation.models import Benchmark, Instructions, Role, Seat, Study, Unit
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.audits.audit_sampling import draw_sample
+from annotation.services.db.batches import batches
+from annotation.services.db.locks import lock_study
+from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert_numbered
+from annotation.services.drafts.drafts import drafting
+from annotation.services.studies import setting_history
+from annotation.services.studies.planning.idle_settings import require_effects
+from annotation.services.studies.planning.seat_backfill import backfill_seats
+from annotation.services.studies.planning.selection import Selection, choose, free_text_among
+from annotation.services.studies.planning.units import sync_some
+from annotation.services.studies.seats import seating
+from annotation.stats.sampling import MAX_SEED
+
+MAX_ANSWERS = 200
+MAX_INSTRUCTIONS_LENGTH = 20_000
+_ROWS_PER_TRANSACTION = 4_000
+_UNIT = ("item", "initial_revision", "language", "is_translated", "output", "position")
+
+# This preset escapes HTML and refuses script links. Images are off because they would call other sites.
+_MARKDOWN = MarkdownIt("js-default").disable("image")
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    name: str
+    kind: str = "baseline"
+    answers: int = 3
+    selection: Selection = field(default_factory=Selection)
+    seed: int = 1
+    instructions: str | None = None
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+
+def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
+    require_role(actor, benchmark.pk, Role.OWNER)
+    name, kind = clean_name(plan.name, "study", in_urls=True), kind_named(plan.kind)
+    _require_answers_between(1, plan.answers)
+    if not 0 <= plan.seed <= MAX_SEED:
+        raise Refusal(f"The seed must be from 0 to {MAX_SEED}.", field="seed")
+    protocol = Protocol(kind.clean_settings(plan.settings), plan.answers, plan.seed)
+    if Study.objects.filter(name=name).exists():
+        raise _name_taken(name)
+    drawn = draw_sample(benchmark, protocol, plan.selection) if kind.judges_outputs else None
+    queue, unsuited = (drawn.queue, 0) if drawn else choose(benchmark, kind, protocol, plan.selection)
+    require_effects(kind, protocol, plan.settings, [(each.revision, each.language) for each in queue])
+    languages = sorted({candidate.language for candidate in queue})
+    with drafting(f"the study {name}", benchmark) as draft:
+        study = Study.objects.create(
+            benchmark=draft.holder,
+            name=draft.holder.name,
+            kind_name=kind.name,
+            answers_wanted=plan.answers,
+            settings=protocol.settings,
+            languages=languages if plan.selection.languages or len(languages) > 1 or queue[0].is_translated else [],
+            seed=plan.seed,
+            sample_size=plan.selection.sample,
+            stratified_by=plan.selection.stratify,
+            limited_to=plan.selection.limit_in_words(),
+            unsuited=unsuited,
+            free_text=free_text_among(benchmark, kind, plan.selection),
+        )
+        text = kind.default_instructions if plan.instructions is None else plan.instructions
+        _set_instructions(actor, study, benchmark.pk, text)
+        # Edits and drops reach a draft's units as they reach any, so its seats are right whenever it appears.
+        for batch in batches(enumerate(queue, 1), _ROWS_PER_TRANSACTION // (plan.answers + 1)):
+            rows = [(c.pk, c.revision, c.language, c.is_translated, c.output, position) for position, c in batch]
+            with draft.turn(benchmark):
+                units = insert_numbered(Unit, _UNIT, rows, study=study)
+                sync_some(study, units)
+                if drawn:
+                    drawn.store_draws(units, first=batch[0][0] - 1)
+        if len(queue) >= WORTH_ANALYSING:
+            analyse(Unit, Seat)
+        try:
+            with draft.turn(benchmark):
+                study.name, study.benchmark = name, benchmark
+                study.save(update_fields=["name", "benchmark"])
+                if drawn:
+                    drawn.store_runs(study)
+        except IntegrityError as error:
+            raise _name_taken(name) from error
+    return study
+
+
+def _name_taken(name: str) -> Refusal:
+    return Refusal(f"There is already a study named {name!r}. Choose another name.", field="name")
+
+
+def change_study(
+    actor: Actor, study: Study, *, state: str | None = None, answers: int | None = None, instructions: str | None = None
+) -> None:
+    require_role(actor, study.benchmark_id, Role.OWNER)
+    with lock_study(study):
+        study.refresh_from_db()
+        before, was_closed, had = _in_words(study), study.state == Study.State.CLOSED, study.answers_wanted
+        if state is not None:
+            _set_state(study, state)
+        if answers is not None and answers != study.answers_wanted:
+            _require_answers_between(study.answers_wanted, answers)
+            study.answers_wanted = answers
+            study.save(update_fields=["answers_wanted"])
+        if instructions is not None:
+            _set_instructions(actor, study, study.benchmark_id, instructions)
+        if study.answers_wanted > had or (was_closed and study.state != Study.State.CLOSED):
+            study.changes_due += 1
+            study.save(update_fields=["changes_due"])
+        if changes := [words for words in _in_words(study) if words not in before]:
+            log.record(actor, log.Action.EDIT, study, "; ".join(changes))
+    backfill_seats(Study.objects.filter(pk=study.pk))
+
+
+def _in_words(study: Study) -> list[str]:
+    version = study.instructions.count()
+    wanted = setting_history.in_words("answers_wanted", study.answers_wanted)
+    return [f"State: {study.state}", wanted, f"Instructions: version {version}"]
+
+
+def as_html(markdown: str) -> str:
+    tokens = _MARKDOWN.parse(markdown)
+    for token in tokens:
+        # A table's alignment comes as inline style, which the content security policy forbids.
+        if style := token.attrs.pop("style", None):
+            token.attrs["align"] = str(style).removeprefix("text-align:")
+    return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+def free_name(name: str) -> str:
+    return unused_name(name, set(Study.objects.values_list("name", flat=True)))
+
+
+def _require_answers_between(least: int, answers: int) -> None:
+    if not least <= answers <= MAX_ANSWERS:
+        raise Refusal(f"Answers per item must be from {least} to {MAX_ANSWERS}.", field="answers")
+
+
+def _set_state(study: Study, state: str) -> None:
+    if state not in Study.State.values:
+        raise Refusal(f"A study is {', '.join(Study.State.values)}, not {state!r}.")
+    study.state = state
+    study.save(update_fields=["state"])
+    if state == Study.State.CLOSED:
+        for enrolment in study.enrolments.all():
+            seating.give_back_all(enrolment)
+
+
+def _set_instructions(actor: Actor, study: Study, benchmark_id: int, markdown: str) -> None:
+    markdown = require_storable(markdown, "The text", "instructions").replace("\r\n", "\n").strip()
+    if len(markdown) > MAX_INSTRUCTIONS_LENGTH:
+        raise Refusal(f"Instructions can have at most {MAX_INSTRUCTIONS_LENGTH:,} characters.", field="instructions")
+    latest = study.instructions.order_by("version").last()
+    if latest is None or latest.markdown != markdown:
+        Instructions.objects.create(
+            study=study,
+            version=latest.version + 1 if latest else 1,
+            markdown=markdown,
+            html=as_html(markdown),
+            **actor.signature(benchmark_id),
+        )

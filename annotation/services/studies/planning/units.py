@@ -1,0 +1,88 @@
+"""Give each unit its N seats while it can be asked, and none while it cannot. Callers hold the benchmark's lock."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+
+from annotation.checks import all_checks
+from annotation.domain.findings import Severity
+from annotation.domain.item import Aspect
+from annotation.kinds.base import Kind
+from annotation.models import Assignment, Enrolment, Finding, Item, Seat, Study, Translation, Unit
+from annotation.services.db.batches import batches
+from annotation.services.db.rows import insert
+
+FREE_TEXT = Q(revision__data__has_key="reference")
+
+
+def askable_items(items: QuerySet[Item], kind: Kind) -> QuerySet[Item]:
+    """Return the items that this kind of study can show and, if it scores, score, as far as is known."""
+    if kind.judges_outputs:
+        # A judge reads and does not listen, and a flaw must not take an output out of a drawn sample.
+        return items.filter(is_dropped=False)
+    items = items.exclude(FREE_TEXT) if kind.needs_options else items
+    least = Severity.UNSCORABLE if kind.is_blind else Severity.UNSHOWABLE
+    codes = [check.id for check in all_checks().values() if check.severity >= least]
+    items = items.exclude(revision__illustrations_hash="") if kind.aspect == Aspect.ILLUSTRATIONS else items
+    return items.filter(~Exists(Finding.objects.filter(item=OuterRef("pk"), code__in=codes)), is_dropped=False)
+
+
+def usable_translations(kind: Kind) -> QuerySet[Translation]:
+    """Return the translations that a kind can ask: never a stale one, and a broken one only for a reviewer to mend."""
+    return Translation.objects.fresh() if kind.aspect == Aspect.TRANSLATION else Translation.objects.answerable()
+
+
+def sync_units(item_ids: Sequence[int]) -> None:
+    """Bring the seats of one batch of items up to date, in every study that has them."""
+    units = _units_by_study(item_ids)
+    for study in Study.objects.filter(pk__in=units):
+        sync_some(study, units[study.pk])
+
+
+def sync_study(study: Study, item_ids: Sequence[int]) -> None:
+    sync_some(study, _units_by_study(item_ids)[study.pk])
+
+
+def _units_by_study(item_ids: Sequence[int]) -> dict[int, list[int]]:
+    """Return the ids of the items' units, by study. With a study as a condition, SQLite would scan all its units."""
+    units = defaultdict(list)
+    for study, unit in Unit.objects.filter(item__in=item_ids).values_list("study", "pk"):
+        units[study].append(unit)
+    return units
+
+
+def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
+    """Open or close one batch of a study's units, by whether each can be asked now."""
+    askable = Q(Exists(askable_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False), study.kind)))
+    translated = usable_translations(study.kind).filter(item=OuterRef("item"), language=OuterRef("language"))
+    askable &= Q(is_superseded=False) & (Q(is_translated=False) | Q(output__isnull=False) | Q(Exists(translated)))
+    units = Unit.objects.filter(pk__in=unit_ids).annotate(is_due=Case(When(askable, then=True), default=False))
+    states = list(units.order_by("pk").values_list("pk", "position", "is_askable", "is_due"))
+    if closing := [pk for pk, _, is_askable, is_due in states if is_askable and not is_due]:
+        Unit.objects.filter(pk__in=closing).update(is_askable=False)
+        Seat.objects.filter(unit__in=closing).exclude(state=Seat.State.ANSWERED).delete()
+        # Whoever held one of them ahead may now take another member of its group.
+        rewind(Enrolment.objects.filter(ahead__unit__in=closing))
+        Assignment.objects.filter(unit__in=closing, shown_at=None).delete()
+    if opening := {pk: position for pk, position, is_askable, is_due in states if is_due and not is_askable}:
+        Unit.objects.filter(pk__in=opening).update(is_askable=True)
+        add_seats(study, opening)
+    elif study.routes:
+        # A changed tag may have opened an item to someone who has passed it.
+        rewind(study.enrolments.all())
+
+
+def add_seats(study: Study, positions: Mapping[int, int]) -> None:
+    """Add the seats that these units lack. `positions` has each unit's place in the queue, by its id."""
+    wanted = study.answers_wanted
+    for batch in batches(positions):
+        had = set(Seat.objects.filter(unit__in=batch).values_list("unit", "number"))
+        seats = [(pk, n, positions[pk]) for pk in batch for n in range(1, wanted + 1) if (pk, n) not in had]
+        insert(Seat, ("unit", "number", "position"), seats, study=study, out_of=wanted)
+    rewind(study.enrolments.all())
+
+
+def rewind(enrolments: QuerySet[Enrolment]) -> None:
+    """Make these people look at the whole queue once more, because something behind them may have opened."""
+    enrolments.update(passed_position=0, passed_return=0)

@@ -1,0 +1,70 @@
+"""Mark practice and gold again after a key is corrected. Callers hold the benchmark's lock."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
+from annotation.domain.text import counted
+from annotation.models import Assignment, Enrolment, Intervention, KnownItem, Purpose
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor
+from annotation.services.studies.quality import gold
+
+MARKED_AGAIN = "Marked again"
+KEY_CORRECTED = "A key was corrected, or its item was retired or dropped."
+"""The methods paragraph looks for these two texts in what is stored, so they must not be reworded."""
+
+
+def mark_again(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> None:
+    """Mark every practice and gold answer to these items by their present keys."""
+    cleared: dict[str, set[int]] = defaultdict(set)
+    for known in _known_among(benchmark_id, item_ids).select_related("study__benchmark", "item"):
+        revisions = list(known.item.revisions.order_by("number"))
+        changed = []
+        for assignment in gold.answered_assignments(known).select_related("revision").prefetch_related("answers"):
+            is_right = gold.mark_of(known.study, assignment, gold.content_to_mark_by(assignment, revisions))
+            if is_right != assignment.is_right:
+                if assignment.is_right is False:
+                    cleared[known.purpose].add(assignment.enrolment_id)
+                assignment.is_right = is_right
+                changed.append(assignment)
+        if changed:
+            Assignment.every.bulk_update(changed, ["is_right"], batch_size=500)
+            what = f"{MARKED_AGAIN}: {counted(len(changed), f'{known.purpose} answer')}"
+            log.record_for_items(actor, log.Action.EDIT, [(known.item, what)], "", study=known.study)
+    for purpose, enrolments in cleared.items():
+        _lift_stops(actor, purpose, enrolments)
+
+
+def lift_stops_for_dropped(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> None:
+    for known in _known_among(benchmark_id, item_ids):
+        lift_stops_resting_on(actor, known)
+
+
+def lift_stops_resting_on(actor: Actor, known: KnownItem) -> None:
+    """Let people go on who were stopped only because of this item, which is not scored any more."""
+    marked_wrong = gold.answered_assignments(known).filter(is_right=False).values_list("enrolment", flat=True)
+    _lift_stops(actor, known.purpose, list(marked_wrong))
+
+
+def _known_among(benchmark_id: int, item_ids: Collection[int]) -> QuerySet[KnownItem]:
+    in_use = KnownItem.objects.filter(study__benchmark=benchmark_id, is_retired=False)
+    # A benchmark has few of them, and a new version may change every item.
+    return in_use.filter(item__in=set(item_ids).intersection(in_use.values_list("item", flat=True)))
+
+
+def _lift_stops(actor: Actor, purpose: str, enrolment_ids: Collection[int]) -> None:
+    """Let these people go on if practice or gold stopped them, and they meet the rule now that a wrong mark is gone."""
+    is_practice = purpose == Purpose.PRACTICE
+    stop = Enrolment.Stop.PRACTICE if is_practice else Enrolment.Stop.GOLD
+    for enrolment in Enrolment.objects.filter(pk__in=enrolment_ids, stop=stop).select_related("study__safeguards"):
+        if gold.misses_qualifying_score(enrolment) if is_practice else gold.is_below_threshold(enrolment):
+            continue
+        enrolment.stop, enrolment.is_qualified = "", enrolment.is_qualified or is_practice
+        enrolment.save(update_fields=["stop", "is_qualified"])
+        study, action = enrolment.study, Intervention.Action.RESUMED
+        log.record(
+            actor, log.Action.REINSTATEMENT, study, action.label, reason=KEY_CORRECTED, person=enrolment.person_id
+        )
+        enrolment.interventions.create(action=action, reason=KEY_CORRECTED, **actor.signature(study.benchmark_id))

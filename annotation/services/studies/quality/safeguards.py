@@ -1,0 +1,115 @@
+"""An owner's settings for consent, the headphone check, practice, gold and the cap, and their word on a stop."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from annotation.domain.errors import Refusal
+from annotation.domain.text import require_storable
+from annotation.models import Enrolment, Intervention, Role, Safeguards, Seat, Study
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.locks import lock_study
+from annotation.services.studies import setting_history
+from annotation.services.studies.planning.studies import as_html
+from annotation.services.studies.quality import exclusion
+from annotation.services.studies.seats import seating
+
+MAX_TEXT_LENGTH = 20_000
+
+
+class Limit(NamedTuple):
+    label: str
+    least: int
+    most: int
+    help: str
+
+
+LIMITS = {
+    "headphone_attempts": Limit("Headphone attempts", 0, 5, "With 0 there is no check."),
+    "pass_mark": Limit("Qualifying score", 0, 100, "Percent of the practice items. With 0 everyone goes on."),
+    "gold_every": Limit("One gold item in every", 2, 1000, "Until a person has had them all."),
+    "gold_threshold": Limit("Pause below", 0, 100, "Percent right on gold. With 0 nobody is paused."),
+    "gold_minimum": Limit("Gold answers before a pause", 1, 1000, "Fewer are too few to judge by."),
+    "cap": Limit("Cap per person", 0, 1_000_000, "Items shown, not counting practice and gold. With 0 there is none."),
+}
+
+
+def settings_of(study: Study) -> Safeguards:
+    """Return the study's safeguards, or unsaved defaults if it has none."""
+    return Safeguards.objects.select_related("consent").filter(study=study).first() or Safeguards(study_id=study.pk)
+
+
+def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: str | None = None) -> Safeguards:
+    """Change the given safeguards. An empty consent text asks for none, and a new one is put to everyone again."""
+    require_role(actor, study.benchmark_id, Role.OWNER)
+    for name, number in numbers.items():
+        if not (limit := LIMITS[name]).least <= number <= limit.most:
+            raise Refusal(f"“{limit.label}” must be from {limit.least} to {limit.most:,}.", field=name)
+    if numbers.get("pass_mark") or numbers.get("gold_threshold"):
+        require_right_answers(study)
+    with lock_study(study):
+        study.refresh_from_db()
+        safeguards = settings_of(study)
+        changes = [setting_history.in_words(name, n) for name, n in numbers.items() if n != getattr(safeguards, name)]
+        for name, number in numbers.items():
+            setattr(safeguards, name, number)
+        asked = safeguards.consent
+        if consent is not None:
+            _set_consent(actor, study, safeguards, clean_markdown(consent, "The consent text", "consent"))
+        safeguards.save()
+        if safeguards.consent != asked:
+            changes.append(f"Consent: version {safeguards.consent.version}" if safeguards.consent else "Consent: none")
+        if changes:
+            log.record(actor, log.Action.EDIT, study, "; ".join(changes))
+        # What was loaded ahead under a higher cap must not be shown under this one.
+        for seat in Seat.objects.filter(assignment__in=study.enrolments.values("ahead")).select_related("assignment"):
+            seating.give_back(study, seat)
+    return safeguards
+
+
+def resume(actor: Actor, study: Study, person_id: int, reason: str = "") -> Enrolment:
+    """Lift a pause, give new attempts at the headphone check, or waive the qualifying score."""
+    require_role(actor, study.benchmark_id, Role.OWNER)
+    with lock_study(study):
+        enrolment = exclusion.enrolment_of(study, person_id)
+        if not can_resume(enrolment):
+            raise Refusal(f"{enrolment.person.name} is neither paused nor screened out in {study.name}.")
+        cause = f"{enrolment.get_stop_display()}. {reason}"
+        exclusion.note(actor, enrolment, Intervention.Action.RESUMED, cause)
+        enrolment.is_qualified |= enrolment.stop == Enrolment.Stop.PRACTICE
+        enrolment.stop, enrolment.resumed_at = "", timezone.now()
+        enrolment.save(update_fields=["is_qualified", "stop", "resumed_at"])
+    return enrolment
+
+
+def can_resume(enrolment: Enrolment) -> bool:
+    return enrolment.stop in (Enrolment.Stop.GOLD, Enrolment.Stop.HEADPHONES, Enrolment.Stop.PRACTICE)
+
+
+def require_right_answers(study: Study) -> None:
+    if not study.kind.right_answer:
+        raise Refusal(
+            f"{study.kind.title} asks for a judgement that has no known right answer, so it can have no practice or "
+            "gold items. Ask for several answers to each item, and compare the annotators."
+        )
+
+
+def clean_markdown(text: str, what: str, field: str) -> str:
+    text = require_storable(text, what, field).replace("\r\n", "\n").strip()
+    if len(text) > MAX_TEXT_LENGTH:
+        raise Refusal(f"{what} can have at most {MAX_TEXT_LENGTH:,} characters.", field=field)
+    return text
+
+
+def _set_consent(actor: Actor, study: Study, safeguards: Safeguards, markdown: str) -> None:
+    latest = study.consent_texts.order_by("version").last()
+    if markdown and (latest is None or latest.markdown != markdown):
+        latest = study.consent_texts.create(
+            version=latest.version + 1 if latest else 1,
+            markdown=markdown,
+            html=as_html(markdown),
+            **actor.signature(study.benchmark_id),
+        )
+    safeguards.consent = latest if markdown else None

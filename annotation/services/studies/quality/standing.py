@@ -1,0 +1,146 @@
+"""For an owner: how each person and each practice or gold item has fared."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q
+
+from annotation.domain.errors import NotFound
+from annotation.domain.languages import language_name
+from annotation.domain.text import counted, tidy, unstorable
+from annotation.models import (
+    Assignment,
+    Benchmark,
+    Consent,
+    Enrolment,
+    HeadphoneAttempt,
+    KnownItem,
+    Person,
+    Purpose,
+    Role,
+    Study,
+)
+from annotation.services.accounts.access import Actor, require_role
+from annotation.services.studies.quality import admission, gold, gold_scheduling
+from annotation.services.studies.quality.safeguards import can_resume
+from annotation.stats.estimate import Estimate
+
+_AWAITED = {"consent": "Has not consented yet", "headphones": "Has not passed the headphone check yet"}
+
+
+@dataclass(frozen=True)
+class PersonStanding:
+    enrolment: Enrolment
+    consent: Consent | None
+    """Their latest reply to a consent text."""
+    attempts: int
+    practice: Estimate | None
+    gold: Estimate | None
+
+    @property
+    def state(self) -> str:
+        return state_of(self.enrolment)
+
+    @property
+    def can_resume(self) -> bool:
+        return can_resume(self.enrolment)
+
+    def to_json(self) -> dict[str, Any]:
+        reply = self.consent
+        return {
+            "name": self.enrolment.person.name,
+            "state": self.state,
+            "consent": reply
+            and {"version": reply.text.version, "given": reply.is_given, "at": reply.created_at.isoformat()},
+            "headphones": {"passed": self.enrolment.has_headphones, "attempts": self.attempts},
+            "practice": self.practice and self.practice.to_json(),
+            "gold": self.gold and self.gold.to_json(),
+        }
+
+
+@dataclass(frozen=True)
+class KnownRow:
+    known: KnownItem
+    accuracy: Estimate
+    notes: list[str]
+    """The notes of flags on the item. They open no dispute, so this is where they are read."""
+
+    def to_json(self) -> dict[str, Any]:
+        about = {name: getattr(self.known, name) for name in ("purpose", "explanation", "is_retired")}
+        return {"id": self.known.item.source_id, **about, "accuracy": self.accuracy.to_json(), "flags": self.notes}
+
+
+def state_of(enrolment: Enrolment) -> str:
+    if enrolment.excluded_at:
+        return "Excluded after the completion code" if enrolment.stop == Enrolment.Stop.COMPLETED else "Excluded"
+    return enrolment.get_stop_display() or _AWAITED.get(admission.barrier(enrolment) or "", "Admitted")
+
+
+def platform_id_of(person: Person) -> str:
+    return person.participant.platform_id if hasattr(person, "participant") else ""
+
+
+def person_called(benchmark: Benchmark, name: str) -> Person:
+    """Find a person by name, in any letter case, or else by participant id."""
+    if not unstorable(name):
+        named = (person for person in benchmark.people.all() if person.name.casefold() == tidy(name).casefold())
+        if person := next(named, None) or benchmark.people.filter(participant__platform_id__iexact=name).first():
+            return person
+    raise NotFound(f"{benchmark.name} has nobody with the name or participant id {name!r}.")
+
+
+def standings(actor: Actor, study: Study) -> list[PersonStanding]:
+    """Return each person's standing, first those who are paused on gold and wait for the owner."""
+    require_role(actor, study.benchmark_id, Role.OWNER)
+    replies = Consent.objects.filter(enrolment__study=study).select_related("text").order_by("pk")
+    consents = {reply.enrolment_id: reply for reply in replies}
+    finished = HeadphoneAttempt.objects.filter(enrolment__study=study, finished_at__isnull=False)
+    attempts = Counter(finished.values_list("enrolment", flat=True))
+    practice, on_gold = (gold.accuracy_on(study, purpose) for purpose in (Purpose.PRACTICE, Purpose.GOLD))
+    rows = [
+        PersonStanding(e, consents.get(e.pk), attempts[e.pk], practice.get(e.person_id), on_gold.get(e.person_id))
+        for e in study.enrolments.select_related("person__participant", "study__safeguards").order_by("person__name")
+    ]
+    return sorted(rows, key=lambda row: row.enrolment.stop != Enrolment.Stop.GOLD)
+
+
+def known_rows(actor: Actor, study: Study) -> list[KnownRow]:
+    require_role(actor, study.benchmark_id, Role.OWNER)
+    assignments = Assignment.every.filter(enrolment__study=study, enrolment__excluded_at=None).exclude(
+        purpose=Purpose.RESULTS
+    )
+    counts = assignments.values_list("unit__item").annotate(
+        right=Count("pk", Q(is_right=True)), total=Count("is_right")
+    )
+    marks, notes = {item: (right, total) for item, right, total in counts}, defaultdict(list)
+    for item, note in (
+        assignments.filter(answer__is_flagged=True).order_by("answer").values_list("unit__item", "answer__note")
+    ):
+        notes[item].append(note)
+    return [
+        KnownRow(known, gold.share_right(*marks.get(known.item_id, (0, 0))), notes[known.item_id])
+        for known in study.known_items.select_related("item__revision").order_by("pk")
+    ]
+
+
+def gaps(study: Study) -> list[str]:
+    """Return a sentence for each setting that cannot take effect."""
+    safeguards, found = gold_scheduling.safeguards_of(study), []
+    if safeguards is None:
+        return []
+    for purpose, rule in ((Purpose.PRACTICE, safeguards.pass_mark), (Purpose.GOLD, safeguards.gold_threshold)):
+        if not (rule or study.known_items.filter(purpose=purpose, is_retired=False).exists()):
+            continue
+        for code in study.languages_asked():
+            stock = gold_scheduling.askable(study, purpose, [code]).count()
+            if not stock:
+                found.append(f"No {purpose} item can be asked in {language_name(code)}.")
+            elif rule and purpose == Purpose.GOLD and stock < safeguards.gold_minimum:
+                needed = f"A pause needs {safeguards.gold_minimum} gold answers"
+                found.append(f"{needed}, and {language_name(code)} has only {counted(stock, 'gold item')}.")
+    if safeguards.gold_threshold and 0 < safeguards.cap < (safeguards.gold_every - 1) * safeguards.gold_minimum:
+        found.append(
+            f"Under the cap, people may finish before the {safeguards.gold_minimum} gold answers that a pause needs."
+        )
+    return found

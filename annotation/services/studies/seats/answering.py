@@ -1,0 +1,173 @@
+"""What an annotator does: ask for a seat, answer it, and change their mind."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from annotation.domain.errors import NotFound
+from annotation.domain.item import Aspect
+from annotation.kinds.base import KNEW_KEY, MET_BEFORE
+from annotation.models import Answer, Asset, Assignment, Enrolment, Item, Purpose, Seat, Study
+from annotation.models.prepared import insert, prepared, update
+from annotation.services.accounts.access import Actor
+from annotation.services.db.shared_commits import commit
+from annotation.services.studies.quality import admission, gold_scheduling
+from annotation.services.studies.seats import conflicts, eligibility, outcomes, proposals, screens, seating, vacancies
+from annotation.services.studies.seats.loading import assignment_for, benchmark_of, enrolment_for, fresh
+from annotation.services.studies.seats.submissions import Submission, read_answer, read_step
+from annotation.services.translations import assistance
+
+MOST_COUNTED = 10_000
+"""The most items left that are counted. Counting takes time in proportion, so beyond this no number is given."""
+
+
+def next_seat(actor: Actor, study_name: str) -> dict[str, Any]:
+    enrolment = enrolment_for(actor, study_name)
+    return commit(enrolment.study.benchmark_id, lambda: _present(fresh(enrolment.pk)))
+
+
+def submit(actor: Actor, assignment_id: UUID, submission: Submission) -> dict[str, Any]:
+    """Store the answer, and reply as next_seat does. Both are committed before this returns."""
+    return commit(
+        benchmark_of(actor, assignment_id), lambda: _submit(_shown_assignment(actor, assignment_id), submission)
+    )
+
+
+def _submit(assignment: Assignment, submission: Submission) -> dict[str, Any]:
+    ignored = conflicts.of_answer(assignment, submission)
+    if not ignored and (assignment.answer is None or submission.revise):
+        answer = read_answer(assignment, submission)
+        if assignment.answer is None or conflicts.supersedes(answer, assignment.answer, submission):
+            _store(assignment, answer)
+    return _present(fresh(assignment.enrolment_id)) | ignored
+
+
+def finish_step(actor: Actor, assignment_id: UUID, step: int, submission: Submission) -> dict[str, Any]:
+    """Lock what was said at a step and show the next. Repeating it changes nothing."""
+    return commit(
+        benchmark_of(actor, assignment_id),
+        lambda: _finish_step(_shown_assignment(actor, assignment_id), step, submission),
+    )
+
+
+def _finish_step(assignment: Assignment, step: int, submission: Submission) -> dict[str, Any]:
+    ignored = conflicts.of_answer(assignment, submission) or conflicts.of_step(assignment, step, submission)
+    if step == assignment.step and not ignored:
+        read_step(assignment, submission)
+        if screens.screen_of(assignment.enrolment.study, assignment).revealed and seating.mark_key_shown(assignment):
+            assignment.locked[KNEW_KEY] = True
+        if assignment.enrolment.study.kind.aspect == Aspect.ILLUSTRATIONS and _has_met(assignment):
+            assignment.locked[MET_BEFORE] = True
+        assignment.save()
+    enrolment = fresh(assignment.enrolment_id)
+    if assignment.answer and submission.replaces and not ignored:
+        # For this reply alone: the tab that went back needs its next step, though another tab may have gone further.
+        enrolment.previous = assignment
+    return _present(enrolment) | ignored
+
+
+def _has_met(assignment: Assignment) -> bool:
+    theirs = Assignment.every.filter(enrolment__person=assignment.enrolment.person_id, shown_at__isnull=False)
+    return theirs.filter(unit__item=assignment.unit.item_id).exclude(pk=assignment.pk).exists()
+
+
+def _shown_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
+    assignment = assignment_for(actor, assignment_id)
+    if assignment.shown_at is None:
+        raise NotFound("This seat has not been shown yet.")
+    return assignment
+
+
+def check_rows(actor: Actor, assignment_id: UUID, rows: object) -> dict[str, Any]:
+    return assistance.assist(_shown_assignment(actor, assignment_id), rows)
+
+
+def keep_seats(actor: Actor, study_name: str, *, count: bool = True) -> dict[str, int | None]:
+    """Renew this person's leases, and count what they have done and could still do."""
+    enrolment = enrolment_for(actor, study_name)
+    if enrolment.study.state == Study.State.OPEN:
+        enrolment = commit(enrolment.study.benchmark_id, lambda: _renewed(enrolment_for(actor, study_name)))
+    if not count:
+        return {}
+    # Two more, for those in hand: under a cap, the rest need not be counted.
+    room = gold_scheduling.room_under_cap(enrolment)
+    ordinary = vacancies.count_up_to(enrolment, MOST_COUNTED + 1 if room is None else room + 2)
+    left = gold_scheduling.turns_left(enrolment, ordinary)
+    return {"done": gold_scheduling.turns_done(enrolment), "left": None if left and ordinary > MOST_COUNTED else left}
+
+
+def _renewed(enrolment: Enrolment) -> Enrolment:
+    seating.renew(enrolment)
+    return enrolment
+
+
+def media_of(actor: Actor, assignment_id: UUID, slot: int) -> Asset:
+    assignment = assignment_for(actor, assignment_id)
+    study = assignment.enrolment.study
+    screen = screens.screen_of(study, assignment)
+    # Later steps' media may be loaded ahead. That of a step which cannot be gone back to is gone.
+    if study.state != Study.State.CLOSED and screen.slots.start <= slot < len(screen.media):
+        for asset in screens.assets_named({screen.media[slot].identity}).values():
+            return asset
+    raise NotFound("There is no such file.")
+
+
+def _present(enrolment: Enrolment) -> dict[str, Any]:
+    return admission.concluded(enrolment, admission.before_work(enrolment) or _work(enrolment))
+
+
+def _work(enrolment: Enrolment) -> dict[str, Any]:
+    if enrolment.study.state != Study.State.OPEN:
+        return {"seat": None, "state": enrolment.study.state}
+    if seating.next_assignment(enrolment):
+        return screens.reply(enrolment)
+    if _is_preparing(enrolment.study):
+        return {"seat": None, "state": "waiting", "preparing": True, **screens.reply(enrolment)}
+    # While changes are due, seats are still being added.
+    state = "waiting" if enrolment.study.changes_due or seating.others_hold_the_rest(enrolment) else "finished"
+    return {"seat": None, "state": state, **screens.reply(enrolment)}
+
+
+def _is_preparing(study: Study) -> bool:
+    """Tell whether some of the study's media awaits its check. The first query usually spares a scan of the study."""
+    if not _first_unprobed(study.benchmark_id):
+        return False
+    return study.units.filter(item__awaits_probe=True, item__is_dropped=False).exists()
+
+
+@prepared
+def _first_unprobed(benchmark: int) -> QuerySet[Item, tuple[int]]:
+    return Item.objects.filter(benchmark=benchmark, awaits_probe=True).values_list("pk")[:1]
+
+
+def _move_to_previous(enrolment: Enrolment, assignment: Assignment) -> None:
+    for slot in ("on_screen", "ahead"):
+        if getattr(enrolment, f"{slot}_id") == assignment.pk:
+            setattr(enrolment, slot, None)
+    enrolment.previous = assignment
+    update(enrolment, "on_screen", "ahead", "previous")
+
+
+def _store(assignment: Assignment, answer: Answer) -> None:
+    study = assignment.enrolment.study
+    answer.is_spoiled = eligibility.is_spoiled(assignment.enrolment, assignment.unit)
+    insert(answer)
+    is_first, assignment.answer = assignment.answer is None, answer
+    update(assignment, "answer", "listening", "seconds")
+    if is_first:
+        _move_to_previous(assignment.enrolment, assignment)
+    if assignment.purpose != Purpose.RESULTS:
+        admission.mark(assignment, answer)
+        return
+    # What arrives after a closing or an exclusion, or after another study gave the item away, is kept and not counted.
+    is_too_late = study.state == Study.State.CLOSED or answer.is_spoiled or bool(assignment.enrolment.excluded_at)
+    is_counted = answer.outcome == Answer.Outcome.ANSWERED and not is_too_late
+    seat = seating.seat_for(assignment) if is_counted else Seat.objects.filter(assignment=assignment).first()
+    if seat and is_counted:
+        seating.fill(seat, assignment)
+    elif seat and not (is_too_late and seat.answer_id):
+        seating.give_back(study, seat)
+    if not is_too_late:
+        proposals.follow_sole_reviewer(study, assignment, answer if seat and is_counted else None)
+    outcomes.judge_unit(study, assignment.unit, answers_changed=not is_first, may_settle=not is_too_late)

@@ -1,0 +1,125 @@
+"""Read a study's counted answers as columns, with no hold or item loaded."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+
+from annotation.domain.item import Aspect
+from annotation.kinds.answer_columns import AnswerColumns
+from annotation.kinds.answer_summaries import BRIEF
+from annotation.kinds.base import Response
+from annotation.models import Answer, Enrolment, Seat, Study, Unit
+from annotation.services.db.columns import Coded, among, columns_of
+from annotation.services.studies.seats.responses import responses_with
+from annotation.stats.arrays import SMALL, Ints, Mask, grouped, places_in, renumbered
+
+_COPIED: dict[str, type] = {"seconds": float, "heard": float, "wording": int, "offer": int, "choice": int}
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """Studies' units as columns, including practice and gold ones."""
+
+    id: Ints
+    item: Ints
+    group: Ints
+    language: Coded
+
+    def places(self, units: Ints) -> Ints:
+        return places_in(self.id, units)
+
+
+def counted_seats(*studies: Study) -> QuerySet[Seat]:
+    return Seat.objects.filter(study__in=studies, state=Seat.State.ANSWERED, answer__isnull=False)
+
+
+def uncounted_answers(study: Study) -> list[int]:
+    """Return the ids of skips, surplus and all answers that no seat points to. They are few, but no index has them."""
+    answer, is_counted = _every_answer([study], "pk")
+    return list(answer[~is_counted].tolist())
+
+
+def counts_by_enrolment(studies: Sequence[Study]) -> Counter[int]:
+    _, enrolment, is_counted = _every_answer(studies, "pk", "enrolment")
+    enrolments, place = renumbered(enrolment[is_counted])
+    return Counter(dict(zip(enrolments.tolist(), np.bincount(place).tolist(), strict=True)))
+
+
+def _every_answer(studies: Sequence[Study], *fields: str) -> list[Any]:
+    """Return the answers' columns, then whether each counts. Reading seats apart takes half the time of a join."""
+    [counted] = columns_of(counted_seats(*studies), ("answer", int))
+    given = Answer.objects.filter(enrolment__in=Enrolment.objects.filter(study__in=studies).values("pk"))
+    columns = columns_of(given, *((name, int) for name in fields))
+    return [*columns, np.isin(columns[0], counted)]
+
+
+def units_of(*studies: Study) -> Units:
+    """Read the units of some studies, which must be of one benchmark."""
+    units = Unit.every.filter(study__in=studies)
+    unit, item, language = columns_of(units, ("pk", int), ("item", int), ("language", str))
+    # Apart, since an index then serves it. Items' rows are wide.
+    items, groups = columns_of(studies[0].benchmark.items.all(), ("pk", int), ("group_number", int))
+    return Units(unit, item, groups[places_in(items, item)], language)
+
+
+def answer_summaries_of(answers: Ints, hashes: Ints) -> Coded:
+    """Return each answer's gist, read from the first answer that has the same hash."""
+    first, codes = grouped(hashes.astype(np.int64))
+    ids = answers[first].tolist()
+    stored = dict(Answer.objects.filter(pk__in=among(ids)).values_list("pk", "answer_summary"))
+    return Coded([json.loads(stored[pk]) for pk in ids], codes)
+
+
+def _rounds_of(study: Study, units: Ints) -> Ints:
+    rounds = np.ones(len(units), SMALL)
+    if study.kind.aspect != Aspect.QUESTION:
+        ids, numbers = columns_of(Unit.every.filter(study=study), ("pk", int), ("round", int))
+        rounds[:] = numbers[places_in(ids, units)]
+    return rounds
+
+
+def _are_edited(study: Study, answers: Ints) -> Mask:
+    if study.kind.aspect != Aspect.TRANSLATION:
+        return np.zeros(len(answers), bool)
+    [edited] = columns_of(
+        Answer.objects.filter(enrolment__study=study, assignment__translation__is_edit=True), ("pk", int)
+    )
+    return np.isin(answers, edited)
+
+
+def counted_in(study: Study) -> tuple[AnswerColumns, Units]:
+    """Read a study's counted answers and its units. Every figure is computed from these."""
+    unit, answer, enrolment, brief = columns_of(
+        counted_seats(study), ("unit", int), ("answer", int), ("answer__enrolment", int), ("answer__brief", BRIEF)
+    )
+    # After the answers, so that they have all that an answer points to.
+    enrolments, people = columns_of(study.enrolments.all(), ("pk", int), ("person", int))
+    units, order = units_of(study), np.argsort(answer)
+    for column in (unit, answer, enrolment):
+        column[:] = column[order]
+    answer_summary = answer_summaries_of(answer, brief["answer_summary"][order])
+    loaded: dict[int, Response] = {}
+
+    def load(ids: Sequence[int]) -> list[Response]:
+        if missing := [pk for pk in ids if pk not in loaded]:
+            loaded.update(responses_with(missing))
+        return [loaded[pk] for pk in ids]
+
+    counted = AnswerColumns(
+        answer=answer,
+        unit=unit,
+        group=units.group[units.places(unit)],
+        person=people[places_in(enrolments, enrolment)],
+        round=_rounds_of(study, unit),
+        is_edited=_are_edited(study, answer),
+        answer_summary=answer_summary.codes,
+        gists=answer_summary.values,
+        load=load,
+        **{name: brief[name][order].astype(kind) for name, kind in _COPIED.items()},
+    )
+    return counted, units

@@ -1,0 +1,83 @@
+"""Load an annotator's place in a study, with all that a reply needs of it, in few queries."""
+
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from annotation.domain.errors import NotFound
+from annotation.domain.text import tidy, unstorable
+from annotation.models import Assignment, Enrolment
+from annotation.models.prepared import prepared
+from annotation.services.accounts.access import Actor, require_known
+
+BULKY = ("unit__item__source", "unit__item__source_data", "unit__item__search_text")
+"""Columns that answering has no use for."""
+_SHOWN = ("unit__item", "revision", "translation", "answer")
+_NOT_YOURS = "This seat is not yours. Open your own link again."
+
+
+def enrolment_for(actor: Actor, study_name: str) -> Enrolment:
+    require_known(actor)
+    for enrolment in [] if unstorable(study_name) else _enrolments_named(tidy(study_name), _people_of(actor)):
+        return enrolment
+    raise NotFound(f"You are not an annotator in a study named {study_name!r}.")
+
+
+def assignment_for(actor: Actor, assignment_id: UUID) -> Assignment:
+    require_known(actor)
+    for assignment in _own_assignment(UUID(str(assignment_id)), _people_of(actor)):
+        return assignment
+    raise NotFound(_NOT_YOURS)
+
+
+def benchmark_of(actor: Actor, assignment_id: UUID) -> int:
+    """Return the id of a hold's benchmark, whose lock must be taken before the hold is loaded."""
+    require_known(actor)
+    for (benchmark,) in _benchmark_of(UUID(str(assignment_id)), _people_of(actor)):
+        return benchmark
+    raise NotFound(_NOT_YOURS)
+
+
+def fresh(enrolment_id: int) -> Enrolment:
+    """Load an enrolment as the database has it now, with its three holds."""
+    for enrolment in _enrolment(enrolment_id):
+        ids = {slot: getattr(enrolment, f"{slot}_id") for slot in ("on_screen", "ahead", "previous")}
+        assignments = {assignment.pk: assignment for assignment in _assignments(tuple(filter(None, ids.values())))}
+        for slot, assignment_id in ids.items():
+            if assignment_id:
+                assignments[assignment_id].enrolment = enrolment
+                setattr(enrolment, slot, assignments[assignment_id])
+        return enrolment
+    raise NotFound("This study has been deleted.")
+
+
+def _people_of(actor: Actor) -> tuple[int, ...]:
+    return tuple(person.pk for person in actor.people)
+
+
+@prepared
+def _enrolments_named(study: str, people: tuple[int, ...]) -> QuerySet[Enrolment]:
+    return Enrolment.objects.filter(study__name=study, person__in=people).select_related("study__safeguards", "person")
+
+
+@prepared
+def _enrolment(pk: int) -> QuerySet[Enrolment]:
+    return Enrolment.objects.filter(pk=pk).select_related("study__safeguards", "person")
+
+
+@prepared
+def _assignments(ids: tuple[UUID, ...]) -> QuerySet[Assignment]:
+    return Assignment.every.filter(pk__in=ids).select_related(*_SHOWN, "instructions").defer(*BULKY)
+
+
+@prepared
+def _own_assignment(pk: UUID, people: tuple[int, ...]) -> QuerySet[Assignment]:
+    assignments = Assignment.every.filter(pk=pk, enrolment__person__in=people)
+    return assignments.select_related("enrolment__study", "unit__item__revision", *_SHOWN).defer(*BULKY)
+
+
+@prepared
+def _benchmark_of(assignment: UUID, people: tuple[int, ...]) -> QuerySet[Assignment, tuple[int]]:
+    return Assignment.every.filter(pk=assignment, enrolment__person__in=people).values_list(
+        "enrolment__person__benchmark"
+    )

@@ -1,0 +1,150 @@
+"""Turn a unit's answers into an acceptance or a dispute. Callers hold the benchmark's lock."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import Min, QuerySet
+
+from annotation.domain.facets import QUESTION, Facet
+from annotation.domain.item import Aspect
+from annotation.kinds.base import Response
+from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
+from annotation.models.prepared import insert, prepared, update
+from annotation.services.items import instances
+from annotation.services.studies.seats.responses import responses_to, wording_of
+from annotation.services.translations.open_errors import major_errors_in
+
+UNHEARD_LIMIT = 2
+
+
+def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_settle: bool = True) -> None:
+    """Accept or dispute a unit by its answers. Without `may_settle`, for a late answer, it can only open a dispute."""
+    said = _said_about(unit.pk)
+    in_hand = sum(counted is not None for *_, counted in said)
+    is_complete = in_hand >= study.answers_wanted
+    if not (is_complete or answers_changed or any(flag or outcome == "unheard" for _, outcome, flag, _ in said)):
+        return
+    facet = unit.facet_in(study)
+    latest = {decision.facet: decision for decision in _settling_decisions(unit.item_id)}
+    # What an adjudicator has already weighed does not come back to them.
+    weighed = defaultdict(int, {about: decision.last_answer for about, decision in latest.items()})
+    flagged = unit.flagged_facet_in(study)
+    complaints = {}
+    if sum(outcome == Answer.Outcome.UNHEARD and pk > weighed[QUESTION] for pk, outcome, *_ in said) >= UNHEARD_LIMIT:
+        complaints[QUESTION] = "unheard"
+    if any(flag and pk > weighed[flagged] for pk, _, flag, _ in said):
+        complaints[flagged] = "flagged"
+    for about, reason in complaints.items():
+        _dispute(unit, about, reason)
+    if may_settle and facet != QUESTION and QUESTION not in complaints:
+        _clear(unit, QUESTION)
+    if facet in complaints or not may_settle:
+        return
+    if unit.is_superseded or (unit.is_translated and study.kind.aspect != Aspect.TRANSLATION):
+        if answers_changed:
+            _clear(unit, facet)
+        return
+
+    may_accept = is_complete
+    if not is_complete:
+        # Asking for more answers revokes nothing. Until they are in, the outcome rests on those it had.
+        if not answers_changed:
+            return
+        may_accept = unit.acceptances.exists()
+        had_outcome = may_accept or unit.disputes.filter(decision=None, **facet.fields).exists()
+        if not had_outcome or in_hand < (unit.seats.aggregate(first=Min("out_of"))["first"] or 1):
+            _clear(unit, facet)
+            return
+    _judge_votes(study, unit, _as_they_bear_on_the_item(study, unit), latest.get(facet), may_accept)
+
+
+def _as_they_bear_on_the_item(study: Study, unit: Unit) -> dict[int, Response]:
+    """Return a unit's responses. Blind votes saw no key, so they get the present one while the wording stands."""
+    responses = responses_to(unit)
+    if not study.kind.is_blind:
+        return responses
+    present = unit.item.current.content
+    wording, position = wording_of(present), present.key_position
+
+    def rekeyed(response: Response) -> Response:
+        key = None if position is None else response.content.options[position].id
+        return replace(response, content=replace(response.content, key=key, stray_key=present.stray_key))
+
+    return {answer: rekeyed(each) if each.wording == wording else each for answer, each in responses.items()}
+
+
+def _judge_votes(
+    study: Study, unit: Unit, counted: Mapping[int, Response], decision: Decision | None, may_accept: bool
+) -> None:
+    facet, weighed = unit.facet_in(study), decision.last_answer if decision else 0
+    responses, recent = list(counted.values()), [each for answer, each in counted.items() if answer > weighed]
+    overall = _objection(study, facet, responses)
+    if overall and recent and (reason := _objection(study, facet, recent)):
+        _dispute(unit, facet, reason)
+        return
+    _clear(unit, facet)
+    first = responses[0]
+    covers = _vouched_hash(facet, first)
+    # Only a review made wholly after it outweighs sending back.
+    is_sent_back = decision and (decision.ruling, decision.covers) == (Decision.Ruling.SEND_BACK, covers)
+    if overall or not may_accept or (is_sent_back and len(recent) < len(responses)):
+        return
+    texts = first.applied_texts or first.texts
+    if texts and major_errors_in(unit.item_id, unit.language, first.content, texts):
+        _dispute(unit, facet, "major-error")
+    elif study.kind.can_accept(first.applied or first.content, study.protocol):
+        instances.accept(unit.item, facet, covers, unit, unit=unit)
+
+
+def _vouched_hash(facet: Facet, response: Response) -> str:
+    return facet.hash_of(response.applied or response.content, response.applied_texts or response.texts)
+
+
+def _objection(study: Study, facet: Facet, responses: Sequence[Response]) -> str | None:
+    if not any(study.kind.can_accept(response.content, study.protocol) for response in responses):
+        return None
+    if len({_vouched_hash(facet, response) for response in responses}) > 1:
+        return "edited"
+    return study.kind.objection(responses)
+
+
+def _dispute(unit: Unit, facet: Facet, reason: str) -> None:
+    _withdraw_acceptance(unit, facet)
+    for dispute in _open_disputes(unit.pk, facet=facet):
+        dispute.reason = reason
+        return update(dispute, "reason")
+    return insert(Dispute(item_id=unit.item_id, unit=unit, reason=reason, **facet.fields))
+
+
+def _clear(unit: Unit, facet: Facet) -> None:
+    _withdraw_acceptance(unit, facet)
+    for dispute in _open_disputes(unit.pk, facet=facet):
+        dispute.delete()
+
+
+def _withdraw_acceptance(unit: Unit, facet: Facet) -> None:
+    for acceptance in _acceptances(unit.pk, facet=facet):
+        acceptance.delete()
+
+
+@prepared
+def _said_about(unit: int) -> QuerySet[Assignment, tuple[Any, ...]]:
+    assignments = Assignment.objects.filter(unit=unit, answer__isnull=False, enrolment__excluded_at=None)
+    return assignments.values_list("answer_id", "answer__outcome", "answer__is_flagged", "seat__answer")
+
+
+@prepared
+def _settling_decisions(item: int) -> QuerySet[Decision]:
+    return Decision.objects.filter(item=item, ruling__in=Decision.SETTLING).order_by("pk")
+
+
+@prepared
+def _open_disputes(unit: int, *, facet: Facet) -> QuerySet[Dispute]:
+    return Dispute.objects.filter(unit=unit, decision=None, **facet.fields)
+
+
+@prepared
+def _acceptances(unit: int, *, facet: Facet) -> QuerySet[Acceptance]:
+    return Acceptance.objects.filter(unit=unit, **facet.fields)

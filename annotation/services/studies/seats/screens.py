@@ -1,0 +1,135 @@
+"""What an annotator receives. Every field is written out here, so that nothing reaches them by accident."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from annotation.domain.item import Aspect
+from annotation.domain.languages import direction_of
+from annotation.kinds.base import Screen
+from annotation.models import Answer, Asset, Assignment, Enrolment, Study
+from annotation.models.prepared import prepared
+from annotation.services.translations.assistance import assist
+
+
+def screen_of(study: Study, assignment: Assignment) -> Screen:
+    return study.kind.screen(assignment.view(study))
+
+
+def clip_slots(screen: Screen) -> list[int]:
+    """Return the slots of the clips on screen, in order. Listening is reported for these."""
+    return [slot for slot, media in enumerate(screen.media) if slot in screen.slots and not media.is_image]
+
+
+def reply(enrolment: Enrolment) -> dict[str, Any]:
+    study, current, ahead, previous = enrolment.study, enrolment.on_screen, enrolment.ahead, enrolment.previous
+    contents = [assignment.revision.content for assignment in (current, ahead, previous) if assignment]
+    assets = assets_named({each for content in contents for each in content.assets()})
+    sent: dict[str, Any] = {}
+    if current:
+        assert current.instructions is not None
+        sent = {
+            **_seat(study, current, assets),
+            "instructions": {
+                "version": current.instructions.version,
+                "html": current.instructions.html,
+                "is_default": current.instructions.markdown == study.kind.default_instructions.strip(),
+            },
+            "ahead": _to_come(study, current, assets) + (_to_come(study, ahead, assets, first_slot=0) if ahead else []),
+        }
+        if study.kind.aspect == Aspect.TRANSLATION:
+            sent["checks"] = assist(current)
+    if previous and previous.answer:
+        sent["previous"] = {**_seat(study, previous, assets), "given": _given(study, previous.answer)}
+    return sent
+
+
+def assets_named(hashes: set[str]) -> dict[str, Asset]:
+    return {asset.pk: asset for asset in _assets(tuple(hashes))}
+
+
+@prepared
+def _assets(hashes: tuple[str, ...]) -> QuerySet[Asset]:
+    return Asset.objects.filter(pk__in=hashes).defer("warnings", "likeness")
+
+
+def _seat(study: Study, assignment: Assignment, assets: Mapping[str, Asset]) -> dict[str, Any]:
+    screen = screen_of(study, assignment)
+    slots, show_shape = iter(screen.slots), study.settings.get("waveform") != "hide"
+    parts = [
+        {
+            "text": part.text,
+            "media": [_media(assignment, next(slots), assets[m.identity], show_shape) for m in part.media],
+        }
+        for part in screen.parts[screen.shown]
+    ]
+    turns = len(screen.turns[screen.shown])
+    seat: dict[str, Any] = {
+        "seat": str(assignment.pk),
+        **_writing(assignment.unit.language),
+        "turns": parts[:turns],
+        "options": parts[turns:],
+    }
+    if screen.steps > 1:
+        seat |= {"step": assignment.step, "steps": screen.steps}
+    if screen.revealed:
+        seat["revealed"] = screen.revealed
+    if study.kind.aspect == Aspect.TRANSLATION:
+        seat["source"] = _writing(assignment.unit.item.language)
+    if screen.details:
+        seat["details"] = screen.details
+    if assignment.step or assignment.answer_id:
+        unplayed = {"heard": 0, "plays": 0}
+        listening = [assignment.listening.get(str(slot), unplayed) for slot in clip_slots(screen)]
+        seat["so_far"] = {"listening": listening, "seconds": assignment.seconds}
+    return seat
+
+
+def _writing(language: str) -> dict[str, str]:
+    return {"language": language} | ({"direction": "rtl"} if direction_of(language) == "rtl" else {})
+
+
+def _to_come(
+    study: Study, assignment: Assignment, assets: Mapping[str, Asset], first_slot: int | None = None
+) -> list[dict[str, Any]]:
+    """List the media to load ahead. No text is sent, since that would show an item that is not recorded as seen."""
+    screen = screen_of(study, assignment)
+    first = screen.slots.stop if first_slot is None else max(first_slot, screen.slots.start)
+    return [
+        {"type": _type(assets[media.identity]), "url": _url(assignment, slot)}
+        for slot, media in enumerate(screen.media)
+        if slot >= first
+    ]
+
+
+def _media(assignment: Assignment, slot: int, asset: Asset, show_shape: bool) -> dict[str, Any]:
+    """Describe a file. A clip's shape is its waveform and its length, either of which can tell the key."""
+    sent: dict[str, Any] = {"type": _type(asset), "url": _url(assignment, slot)}
+    if show_shape and asset.is_clip:
+        sent["duration"] = asset.duration
+    if show_shape and asset.peaks:
+        sent["peaks"] = asset.peaks_base64
+    return sent
+
+
+def _type(asset: Asset) -> str:
+    """Return the media's type. A broken file, which only audits ask about, gets "audio", so a player reports it."""
+    return asset.type or "audio"
+
+
+def _url(assignment: Assignment, slot: int) -> str:
+    """Return a file's URL. Files are numbered in the order shown, under an id that is this person's alone."""
+    return reverse("seat-media", args=[assignment.pk, slot])
+
+
+def _given(study: Study, answer: Answer) -> dict[str, Any]:
+    form = study.kind.recall(answer.data) if answer.outcome == Answer.Outcome.ANSWERED else {}
+    return {
+        **form,
+        "outcome": answer.outcome,
+        "flag": answer.is_flagged,
+        "note": answer.note,
+        "sequence": answer.sequence,
+    }

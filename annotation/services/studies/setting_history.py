@@ -1,0 +1,73 @@
+"""Write the changes to a study's settings into the log, and read back what held at any time."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+from itertools import pairwise
+
+from django.db.models import Count, Q
+
+from annotation.models import LogEntry, Seat, Study
+from annotation.services.db.batches import batches
+
+# Stored entries are read back by these words, so they must not be changed.
+_WORDS = {
+    "answers_wanted": "Answers wanted",
+    "routes": "Routes",
+    "headphone_attempts": "Headphone attempts",
+    "pass_mark": "Qualifying score",
+    "gold_every": "One gold item in every",
+    "gold_threshold": "Pause below",
+    "gold_minimum": "Gold answers before a pause",
+    "cap": "Cap per person",
+}
+Values = tuple[int, ...]
+
+
+def in_words(name: str, value: int) -> str:
+    """Describe a setting's new value for the log. One entry may hold several, with "; " between them."""
+    return f"{_WORDS[name]}: {value:,}"
+
+
+class History:
+    """The values that some of a study's settings have had together, from its start until now."""
+
+    def __init__(self, study: Study, initial: Mapping[str, int]) -> None:
+        self._study = study
+        self.times: list[datetime] = []
+        self.values: list[Values] = [tuple(initial.values())]
+        """Each set of values in turn. The first held from the start, and the others from their `times`."""
+        # A deleted study may have had the same name.
+        own = {"benchmark_number": study.benchmark_id, "study": study.name, "at__gte": study.created_at}
+        entries = LogEntry.objects.filter(**own, action=LogEntry.Action.EDIT, item="")
+        for at, what in entries.order_by("pk").values_list("at", "what"):
+            said = dict(re.findall(r"(?:^|; )([^:;]+): ([\d,]+)(?=;|$)", what))
+            before = zip(initial, self.values[-1], strict=True)
+            now = tuple(int(said.get(_WORDS[name], str(value)).replace(",", "")) for name, value in before)
+            if now != self.values[-1]:
+                self.times.append(at)
+                self.values.append(now)
+
+    def at(self, time: datetime) -> Values:
+        return self.values[bisect_right(self.times, time)]
+
+    def answers_by_values(self) -> Counter[Values]:
+        """Count the study's counted answers by what held when their items were shown, the earliest values first."""
+        seats, found = self._study.seats.filter(state=Seat.State.ANSWERED), Counter[Values]()
+        periods = zip(self.values, pairwise([None, *self.times, None]), strict=True)
+        for batch in batches(periods, 100):
+            counts = seats.aggregate(**{f"n{n}": Count("pk", _shown_in(*span)) for n, (_, span) in enumerate(batch)})
+            for n, (values, _) in enumerate(batch):
+                found[values] += counts[f"n{n}"]
+        return +found
+
+
+def _shown_in(start: datetime | None, end: datetime | None) -> Q | None:
+    bounds = {
+        name: time
+        for name, time in {"assignment__shown_at__gte": start, "assignment__shown_at__lt": end}.items()
+        if time
+    }
+    return Q(**bounds) if bounds else None

@@ -1,0 +1,122 @@
+"""How many items have each finding, their translations' included: as stored, or as a dry run expects."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from django.db.models import Count, QuerySet
+
+from annotation.checks import all_checks
+from annotation.checks.translation import run_translation_checks
+from annotation.domain.findings import Subject
+from annotation.domain.translations import Pairing
+from annotation.models import Benchmark, Finding, Translation, TranslationFinding
+from annotation.services.imports import versions
+from annotation.services.items.browsing import finding_counts
+from annotation.services.translations import translation_memory
+from annotation.services.translations.translation_findings import glossary_of
+from annotation.services.translations.translations import NewTranslation
+
+Expected = dict[tuple[str, str], Pairing]
+"""The translations that there would be, by the item's id in its file and the language."""
+
+
+def open_findings(benchmark: Benchmark) -> QuerySet[TranslationFinding]:
+    """Return the undismissed findings of fresh translations. Those of a stale one are about another text."""
+    fresh = Translation.objects.fresh().filter(item__benchmark=benchmark, item__is_dropped=False)
+    return TranslationFinding.objects.filter(translation__in=fresh, is_dismissed=False)
+
+
+def items_with_findings(benchmark: Benchmark, languages: Collection[str] | None = None) -> dict[str, int]:
+    findings = open_findings(benchmark)
+    findings = findings if languages is None else findings.filter(translation__language__in=languages)
+    return dict(findings.values_list("code").annotate(Count("translation__item", distinct=True)).order_by("code"))
+
+
+def all_finding_counts(benchmark: Benchmark) -> dict[str, int]:
+    own, counts = finding_counts(benchmark), items_with_findings(benchmark)
+    for code in own.keys() & counts.keys():
+        translated = open_findings(benchmark).filter(code=code).values("translation__item")
+        both = Finding.objects.filter(code=code, is_dismissed=False, item__in=translated)
+        counts[code] += own[code] - both.count()
+    return own | counts
+
+
+def after_upload(
+    benchmark: Benchmark, languages: Collection[str], news: Mapping[str, Sequence[NewTranslation]]
+) -> dict[str, int]:
+    present = Translation.objects.fresh().filter(item__benchmark=benchmark, item__is_dropped=False)
+    rows = (
+        present.filter(language__in=languages)
+        .select_related("item__revision")
+        .defer("item__source", "item__source_data")
+    )
+    expected = {
+        (t.item.source_id, t.language): Pairing(
+            t.item.current.content, t.texts, t.item.language, t.language, file_key=t.file_key
+        )
+        for t in rows
+    }
+    replaced = set()
+    for language, each in ((language, each) for language, same in news.items() for each in same):
+        item = each.item
+        if not item.is_dropped and each.made_from.text_hash() == item.current.text_hash:
+            expected[item.source_id, language] = Pairing(
+                each.made_from, each.texts, item.language, language, file_key=each.file_key
+            )
+            replaced.add((item.source_id, language))
+    return {code: len(ids) for code, ids in sorted(_having(benchmark, expected, replaced).items())}
+
+
+def after_import(benchmark: Benchmark | None, plan: versions.VersionPlan, own: Mapping[str, int]) -> dict[str, int]:
+    """Count the items that would have each finding after an import. `own` counts those of the items themselves."""
+    expected: Expected = {}
+    replaced = set()
+    for step in (step for batch in plan.steps() for step in batch) if plan.has_translations() else ():
+        if step.is_dropped:
+            continue
+        content, source_id = step.merged.content, step.entry.item.id
+        given = {t.language: (t.texts, t.source_hash, t.file_key) for t in step.held.values()}
+        for code, texts in step.translations.items():
+            given[code] = texts, step.merged.source.text_hash(), step.file_key(code)
+            replaced.add((source_id, code))
+        for code, (texts, source_hash, key) in given.items():
+            if source_hash == content.text_hash():
+                expected[source_id, code] = Pairing(content, texts, step.language, code, file_key=key)
+    counts, sources = dict(own), {source_id: pairing.source for (source_id, _), pairing in expected.items()}
+    for code, ids in sorted(_having(benchmark, expected, replaced).items()):
+        check = all_checks().get(code)
+        counts[code] = own.get(code, 0) + sum(not (check and any(check.notice(Subject(sources[each])))) for each in ids)
+    return counts
+
+
+def _having(
+    benchmark: Benchmark | None, expected: Expected, replaced: Collection[tuple[str, str]]
+) -> dict[str, set[str]]:
+    """Return, for each finding, the ids of the items that would have it."""
+    warnings = TranslationFinding.objects.filter(translation__item__benchmark=benchmark, translation__is_present=True)
+    columns = ("translation__item__source_id", "translation__language", "code", "message")
+    dismissed = set(warnings.filter(is_dismissed=True).values_list(*columns)) if benchmark else set()
+    having = defaultdict(set)
+    for (source_id, language), pairing in _completed(benchmark, expected):
+        for check, remarks in run_translation_checks(pairing):
+            said = (source_id, language, check.id, " ".join(remark.message for remark in remarks))
+            if (source_id, language) in replaced or said not in dismissed:
+                having[check.id].add(source_id)
+    return having
+
+
+def _completed(benchmark: Benchmark | None, expected: Expected) -> Iterator[tuple[tuple[str, str], Pairing]]:
+    """Yield each pairing with the glossary, and with how the other items translate the same strings."""
+    glossaries = cache(lambda language: glossary_of(benchmark.pk, language) if benchmark else [])
+    strings = {place: list(translation_memory.strings_of(each.source, each.texts)) for place, each in expected.items()}
+    used: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for (_, language), pairs in strings.items():
+        for string, text in pairs:
+            used[language, string][text] += 1
+    for place, pairing in expected.items():
+        others: dict[str, Counter[str]] = {}
+        for string, text in strings[place]:
+            others[string] = others.get(string, used[pairing.language, string]) - Counter([text])
+        yield place, replace(pairing, glossary=glossaries(pairing.language), renderings=others)

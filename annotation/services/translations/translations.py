@@ -1,0 +1,124 @@
+"""Write translations, and keep what is derived from them in step. Callers hold the benchmark's lock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef
+
+from annotation.domain.facets import translation_into
+from annotation.domain.item import Aspect, Content, Texts
+from annotation.domain.text import counted
+from annotation.models import Acceptance, Answer, Decision, Item, Rendering, Translation
+from annotation.models.status import TranslationQuerySet
+from annotation.services.accounts import log
+from annotation.services.accounts.access import Actor
+from annotation.services.db.batches import batches
+from annotation.services.studies.planning import rounds
+from annotation.services.studies.planning.units import sync_units
+from annotation.services.translations import translation_memory
+from annotation.services.translations.translation_findings import refresh_translation_findings
+
+# An annotator is waiting for an edit to be saved, and "Yes" may recur thousands of times.
+MAX_RECHECKED_BY_AN_EDIT = 200
+
+
+@dataclass(frozen=True)
+class NewTranslation:
+    item: Item
+    texts: Texts
+    source: Content | None = None
+    """What it was made from, if that is not the item as it is now."""
+    file_key: str = ""
+    is_edit: bool = False
+    number: int = 0
+    """The number of its version, where it was planned without the lock."""
+
+    @property
+    def made_from(self) -> Content:
+        return self.source or self.item.current.content
+
+
+def present_translation(item: Item, language: str) -> Translation | None:
+    return item.translations.filter(language=language, is_present=True).first()
+
+
+def with_proposals(translations: TranslationQuerySet) -> set[int]:
+    """Return the ids of the translations with an edit that still waits for other reviewers or the adjudicator."""
+    weighed = Decision.objects.filter(
+        item=OuterRef("assignment__translation__item"),
+        aspect=Aspect.TRANSLATION,
+        language=OuterRef("assignment__translation__language"),
+        last_answer__gte=OuterRef("pk"),
+    )
+    edits = Answer.objects.filter(
+        ~Exists(weighed), seat__isnull=False, assignment__translation__in=translations.fresh(), data__has_key="texts"
+    ).filter(enrolment__study__benchmark__draft_of="")
+    return set(edits.values_list("assignment__translation", flat=True))
+
+
+def add_translations(
+    actor: Actor, language: str, news: Sequence[NewTranslation], reason: str, *, in_review: bool = False
+) -> list[Translation]:
+    """Save translations, at most one for each item. Unless a review made them, changed ones return to review."""
+    added: list[Translation] = []
+    recurring: set[str] = set()
+    for batch in batches(news):
+        ids = [new.item.pk for new in batch]
+        replaced = Translation.objects.filter(item__in=ids, language=language, is_present=True)
+        before = {translation.item_id: translation for translation in replaced}
+        old_strings = Rendering.objects.filter(translation__in=before.values())
+        had = set(old_strings.values_list("translation__item", "source", "text"))
+        old_strings.delete()
+        replaced.update(is_present=False)
+        rows = Translation.objects.bulk_create(_row(actor, language, n, before.get(n.item.pk), reason) for n in batch)
+        has = translation_memory.index(zip(rows, (new.made_from for new in batch), strict=True))
+        recurring |= {source for _, source, _ in had ^ has}
+        if not in_review:
+            changed = [r.item for r in rows if r.item_id in before and before[r.item_id].covers != r.covers]
+            revoke_corrected([before[item.pk] for item in changed])
+            rounds.return_to_review(
+                actor, rows[0].item.benchmark_id, [item.pk for item in changed], translation_into(language), reason
+            )
+        added += rows
+    if added:
+        _record(actor, added, reason, is_typed=in_review or news[0].is_edit)
+        sharing = translation_memory.translations_with(added[0].item.benchmark_id, language, recurring)
+        others = sorted(sharing - {row.pk for row in added})[: MAX_RECHECKED_BY_AN_EDIT if in_review else None]
+        for ids in batches([row.pk for row in added] + others):
+            rechecked = Translation.objects.filter(pk__in=ids)
+            refresh_translation_findings(rechecked)
+            sync_units(list(rechecked.values_list("item", flat=True)))
+    return added
+
+
+def _record(actor: Actor, added: Sequence[Translation], reason: str, *, is_typed: bool) -> None:
+    language = added[0].language
+    if is_typed:
+        changes = ((each.item, f"Translation into {language}, version {each.number}") for each in added)
+        log.record_for_items(actor, log.Action.EDIT, changes, reason)
+    else:
+        what = f"{counted(len(added), 'translation')} into {language}"
+        log.record(actor, log.Action.EDIT, added[0].item.benchmark, what, reason=reason)
+
+
+def revoke_corrected(replaced: Sequence[Translation]) -> None:
+    """Remove acceptances of other wordings than each overwritten edit's, since what it corrected may come back."""
+    for edit in (each for each in replaced if each.is_edit):
+        accepted = Acceptance.objects.filter(item=edit.item_id, **translation_into(edit.language).fields)
+        accepted.exclude(covers=edit.covers).delete()
+
+
+def _row(actor: Actor, language: str, new: NewTranslation, before: Translation | None, reason: str) -> Translation:
+    return Translation(
+        item=new.item,
+        language=language,
+        number=before.number + 1 if before else 1,
+        turns=list(new.texts.turns),
+        options=dict(new.texts.options),
+        source_hash=new.made_from.text_hash(),
+        covers=new.texts.hash_with(new.made_from),
+        file_key=new.file_key,
+        is_edit=new.is_edit,
+        reason=reason,
+        **actor.signature(new.item.benchmark_id),
+    )

@@ -63,12 +63,12 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "annotation.web.sizes.SizeMiddleware",
+    "annotation.web.common.sizes.SizeMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "annotation.web.middleware.RefusalMiddleware",
-    "annotation.web.middleware.OneMomentMiddleware",
+    "annotation.web.common.middleware.RefusalMiddleware",
+    "annotation.web.common.middleware.OneMomentMiddleware",
 ]
 
 ROOT_URLCONF = "review_app.urls"
@@ -86,7 +86,7 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
-                "annotation.web.middleware.actor_context",
+                "annotation.web.common.middleware.actor_context",
             ],
         },
     }
@@ -159,7 +159,7 @@ SESSION_ENGINE = "annotation.http.sessions"
 SESSION_COOKIE_NAME = "earmark_session"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 CSRF_COOKIE_NAME = "earmark_csrf"
-CSRF_FAILURE_VIEW = "annotation.web.errors.stale_form"
+CSRF_FAILURE_VIEW = "annotation.web.common.errors.stale_form"
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = _public.scheme == "https"
 SECURE_SSL_HOST = _public.netloc
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]

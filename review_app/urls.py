@@ -5,6 +5,6 @@ urlpatterns = [
     path("", include("annotation.web.urls")),
 ]
 
-handler404 = "annotation.web.errors.not_found"
-handler400 = "annotation.web.outages.bad_request"
-handler500 = "annotation.web.outages.server_error"
+handler404 = "annotation.web.common.errors.not_found"
+handler400 = "annotation.web.common.outages.bad_request"
+handler500 = "annotation.web.common.outages.server_error"

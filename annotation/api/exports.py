@@ -56,7 +56,7 @@ class ExportBenchmark(APIView):
         if _is_from_a_page(self.request) and reply.status_code in (400, 404):
             back = reverse("export", args=[self.kwargs["benchmark"]]) if reply.status_code == 400 else ""
             context = {"title": "This cannot be exported", "message": reply.data["detail"], "back": back}
-            return render(self.request._request, "problem.html", context, status=reply.status_code)
+            return render(self.request._request, "common/problem.html", context, status=reply.status_code)
         return reply
 
     @extend_schema(operation_id="export", parameters=[shapes.ExportQuery], responses=_DOWNLOADS)

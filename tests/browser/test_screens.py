@@ -433,7 +433,7 @@ def test_no_page_or_route_is_left_out(tour):
     parents = {name: re.findall(r"{% extends \"?([^\" ]+)", source) for name, source in sources.items()}
 
     def is_page(name):
-        return name == "shell.html" or name not in sources or any(map(is_page, parents[name]))
+        return name == "common/shell.html" or name not in sources or any(map(is_page, parents[name]))
 
     assert sorted(set(filter(is_page, sources)) - tour.templates) == []
 

@@ -9,7 +9,7 @@ from annotation.domain.errors import Busy
 from annotation.models import Study
 from annotation.services.exports import exporting
 from annotation.services.reporting import workload
-from annotation.web import large
+from annotation.web.common import deferred_reports
 from benchmarks.pages import admin_pages
 from benchmarks.simulated_answers import fill
 from tests.site.conftest import command
@@ -26,7 +26,7 @@ def twelve_answers(imported, monkeypatch):
     fill(Study.objects.get(name="big"), 3, leave=0)
     monkeypatch.setattr(workload, "LARGE", 11)
     monkeypatch.setattr(workload, "SECONDS_TO_WAIT", 0)
-    monkeypatch.setattr(large, "_SECONDS_FOR_HTMX", 0)
+    monkeypatch.setattr(deferred_reports, "_SECONDS_FOR_HTMX", 0)
 
 
 def test_a_large_page_opens_without_reading_answers_even_while_another_is_worked_out(twelve_answers, admin):

@@ -9,8 +9,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotation.domain.errors import Refusal
 from annotation.http.remedies import for_a_page
 from annotation.kinds import kind_named
-from annotation.web.forms import StudyForm
-from annotation.web.pages import refusals_into
+from annotation.web.common.pages import refusals_into
+from annotation.web.studies.forms import StudyForm
 from tests.site.conftest import Annotator, add_study, command, signed_in
 from tests.site.exporting import take_as_sound
 from tests.site.images import Reviewer, open_study

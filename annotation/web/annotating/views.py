@@ -1,0 +1,37 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext
+from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.decorators.http import require_safe
+
+from annotation.http.actors import actor_of
+from annotation.services.studies.planning.studies import as_html
+from annotation.services.studies.seats.loading import enrolment_for
+from annotation.web.common.locales import in_their_language
+from annotation.web.onboarding.returning import return_link
+
+_DESK_MODULES = (
+    *("desk", "api", "choices", "dom", "drafts", "feedback"),
+    *("keys", "media", "memory", "player", "progress", "sheet"),
+)
+
+
+@require_safe
+@ensure_csrf_cookie
+def annotate(request: HttpRequest, name: str) -> HttpResponse:
+    """Render the answering page as an empty frame. Its script fills it from the API, so there is one allow-list."""
+    enrolment = enrolment_for(actor_of(request), name)
+    context = {
+        "study_name": enrolment.study.name,
+        "person_name": enrolment.person.name,
+        "must_listen": enrolment.study.must_listen,
+        "kind": enrolment.study.kind,
+        "desk": enrolment.pk,
+        "desk_modules": _DESK_MODULES,
+        "enrolment": enrolment,
+        "return_link": return_link(request, enrolment.person),
+    }
+    with in_their_language(request, [enrolment.person]):
+        context["default_instructions"] = mark_safe(as_html(gettext(enrolment.study.kind.default_instructions)))
+        return render(request, f"kinds/{enrolment.study.kind_name}/annotate.html", context)

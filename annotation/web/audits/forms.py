@@ -1,0 +1,57 @@
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+
+from annotation.domain.replies.scorers import RULES
+from annotation.kinds.judge_audit import KIND
+from annotation.models import Benchmark
+from annotation.services.audits.audit_sampling import judges_by_run
+from annotation.services.items import browsing
+from annotation.services.runs.runs import runs_of
+from annotation.services.studies.planning.studies import StudyPlan
+from annotation.web.studies.forms import StudyForm
+
+_USUAL_SAMPLE = 400
+
+
+class AuditForm(StudyForm):
+    runs = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple, error_messages={"required": "Choose at least one run."}
+    )
+    judge = forms.ChoiceField(required=False, help_text="The sample is drawn by its verdicts. All are ranked.")
+
+    def __init__(self, data: Any, benchmark: Benchmark, name: str = "", chosen: Sequence[str] = ()) -> None:
+        runs = list(runs_of(benchmark))
+        languages = sorted({*browsing.languages_of(benchmark), *browsing.translated_languages(benchmark)})
+        super().__init__(data, KIND, browsing.tag_values(benchmark), name, languages if len(languages) > 1 else ())
+        judges = judges_by_run(runs)
+        names = dict.fromkeys(judge for own in judges.values() for judge in own)
+        self.fields["runs"].choices = [(run.name, run.label) for run in runs]  # type: ignore[attr-defined]
+        self.fields["judge"].choices = [("", "The first judge"), *zip(names, names, strict=True), *RULES.items()]  # type: ignore[attr-defined]
+        self.fields["name"].help_text = "Auditors see it, so leave the model's name out."
+        self.fields["answers"].label = "Auditors per output"
+        self.fields["answers"].help_text = "The alternative annotator test takes three people."
+        self.fields["sample"].help_text = "Empty asks every output."
+        first = [run for run in runs if run.name in chosen] or sorted(runs, key=lambda run: not judges[run.pk])[:1]
+        is_large = any(run.outputs.exclude(item=None).count() > _USUAL_SAMPLE for run in first)
+        self.initial = {
+            **self.initial,
+            "runs": [run.name for run in first],
+            "sample": _USUAL_SAMPLE if is_large else None,
+        }
+
+    def plan(self) -> StudyPlan:
+        runs, judge = (self.cleaned_data.pop(name) for name in ("runs", "judge"))
+        plan = super().plan()
+        return replace(plan, selection=replace(plan.selection, runs=runs, judge=judge))
+
+
+class OutlookForm(AuditForm):
+    """The audit form as used to preview the sample. Only the fields that affect the sample are required."""
+
+    def __init__(self, data: Any, benchmark: Benchmark) -> None:
+        super().__init__(data, benchmark)
+        for name in ("name", "answers", "seed"):
+            self.fields[name].required = False

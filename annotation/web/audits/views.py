@@ -1,0 +1,88 @@
+"""Plan an audit, and read the outputs behind its figures."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from annotation.domain.text import letter
+from annotation.http.actors import actor_of
+from annotation.http.tags import parse_tag
+from annotation.kinds import all_kinds
+from annotation.kinds.base import Protocol
+from annotation.models import Benchmark, Role
+from annotation.services.accounts.access import benchmark_for, study_for
+from annotation.services.audits import audit_planning
+from annotation.services.audits.audit_evidence import FINDINGS, SHOWN, CaseFilter, evidence_of, title_of, units_of
+from annotation.services.items import votes
+from annotation.services.studies.planning import studies
+from annotation.stats.audit_sample import STRATA
+from annotation.web.audits.forms import AuditForm, OutlookForm
+from annotation.web.common.pages import benchmark_page, page_of, refusals_into
+
+
+def new_audit(request: HttpRequest, benchmark: Benchmark, suggestion: str) -> HttpResponse:
+    form = AuditForm(request.POST or None, benchmark, suggestion, request.GET.getlist("run"))
+    if form.is_valid():
+        with refusals_into(form):
+            return redirect("study", studies.create_study(actor_of(request), benchmark, form.plan()).name)
+    sizes = {"sizes": audit_planning.size_table(), "truths": audit_planning.TRUTHS}
+    context = {"form": form, "kind": form.kind, "kinds": all_kinds().values(), **sizes}
+    return benchmark_page(request, "audits/new.html", benchmark, "overview", **context)
+
+
+@require_safe
+def outlook(request: HttpRequest, name: str) -> HttpResponse:
+    """Render the preview of the sample, which the audit form updates as the user types."""
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    form, found = OutlookForm(request.GET, benchmark), None
+    if form.is_valid():
+        with refusals_into(form):
+            plan = form.plan()
+            protocol = Protocol(form.kind.clean_settings(plan.settings))
+            found = audit_planning.outlook(actor, benchmark, protocol, plan.selection)
+    return render(request, "kinds/judge-audit/outlook.html", {"form": form, "outlook": found})
+
+
+@require_safe
+def outputs(request: HttpRequest, name: str) -> HttpResponse:
+    actor, query = actor_of(request), request.GET
+    study = study_for(actor, name, Role.ADJUDICATOR)
+    evidence = evidence_of(actor, study)
+    tag, value = parse_tag(query.get("tag", ""))
+    named = {
+        field: query[field]
+        for field in ("show", "judge", "said", "people", "run", "language", "unit")
+        if query.get(field)
+    }
+    wanted = CaseFilter(**named, tag=tag, value=value)
+    page = page_of(request, evidence.matching(wanted))
+    units = list(units_of(list(page)))
+    cast, judge = votes.votes_by_unit(units), wanted.judge or evidence.judge
+    rows = []
+    for case, unit in zip(page, units, strict=True):
+        assert unit.output is not None
+        asked = unit.output.asked
+        reasoning = {verdict.judge: verdict.reasoning for verdict in unit.output.verdicts.all()}
+        others = [name for name, said in evidence.verdicts.items() if name != judge and unit.pk in said]
+        rows.append(
+            {
+                "case": case,
+                "unit": unit,
+                "asked": asked,
+                "options": [(letter(position), option) for position, option in enumerate(asked.options)],
+                "votes": cast[unit.pk],
+                "verdicts": [
+                    (title_of(name), evidence.verdicts[name][unit.pk], reasoning.get(name, ""))
+                    for name in (judge, *others)
+                ],
+            }
+        )
+    choices = {
+        "lists": {show: title for show, (title, _) in SHOWN.items()},
+        "judges": {name: title_of(name) for name in evidence.verdicts},
+        "findings": FINDINGS,
+        "strata": STRATA,
+    }
+    context = {"study": study, "page": page, "rows": rows, "wanted": wanted, "judge": judge, "runs": evidence.runs}
+    return benchmark_page(request, "audits/outputs.html", study.benchmark, "overview", **context, **choices)

@@ -1,0 +1,49 @@
+"""A benchmark's overview."""
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from annotation.checks import all_checks
+from annotation.domain.item import Aspect
+from annotation.formats import format_named
+from annotation.http.actors import actor_of
+from annotation.models import Role, Status
+from annotation.services.accounts.access import benchmark_for
+from annotation.services.imports.version_conflicts import open_clashes
+from annotation.services.items import browsing, findings
+from annotation.services.studies.planning.progress import filling_of
+from annotation.services.studies.planning.staffing import people_needed
+from annotation.services.translations import translation_browsing
+from annotation.web.common.pages import benchmark_page
+
+
+@require_safe
+def overview(request: HttpRequest, name: str) -> HttpResponse:
+    benchmark = benchmark_for(actor_of(request), name, Role.ADJUDICATOR)
+    statuses = browsing.benchmark_statuses(benchmark)
+    counts = [(all_checks()[code], items) for code, items in findings.item_finding_counts(benchmark).items()]
+    progress = {study: filling_of(study) for study in benchmark.studies.order_by("-pk")}
+    studies = [
+        {"study": study, "progress": made, "people_needed": people_needed(study)} for study, made in progress.items()
+    ]
+    is_reviewing_images = any(
+        study.kind.aspect == Aspect.ILLUSTRATIONS and made.answers < made.seats for study, made in progress.items()
+    )
+    return benchmark_page(
+        request,
+        "benchmarks/overview.html",
+        benchmark,
+        "overview",
+        format_title=format_named(benchmark.format).title,
+        statuses=statuses,
+        validated=statuses.get(Status.VALIDATED, 0),
+        images_wait=Status.IMAGES_NOT_REVIEWED in statuses and not is_reviewing_images,
+        item_count=sum(statuses.values()),
+        findings=sorted(counts, key=lambda pair: -pair[0].severity),
+        clashes=len(open_clashes(benchmark)) if actor_of(request).has_role(benchmark.pk, Role.OWNER) else 0,
+        translation_findings=translation_browsing.finding_counts(benchmark),
+        skews=findings.skews_of(benchmark),
+        probe=browsing.unfinished_probe(benchmark),
+        studies=studies,
+        understaffed=[row for row in studies if row["people_needed"]],
+    )

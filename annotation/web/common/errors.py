@@ -1,0 +1,37 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from annotation.domain.errors import Forbidden, NotFound, Refusal
+from annotation.http.remedies import for_a_page
+from annotation.http.statuses import headers_of, status_of
+
+_TITLES = {
+    400: "That did not work",
+    403: "Not allowed",
+    404: "Not found",
+    413: "Too large",
+    429: "Too many tries",
+    503: "Busy",
+}
+
+
+def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    status, headers = status_of(refusal), headers_of(refusal)
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": str(refusal)}, status=status, headers=headers)
+    if status == 401:
+        return render(request, "accounts/signed_out.html", status=401)
+    page = render_to_string(
+        "common/problem.html", {"title": _TITLES[status], "message": for_a_page(str(refusal))}, request
+    )
+    return HttpResponse(page, status=status, headers=headers)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal_page(request, NotFound("There is no such page."))
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "The form could not be verified, so nothing was saved. Allow cookies, go back, reload and send it again."
+    return refusal_page(request, Forbidden(message))

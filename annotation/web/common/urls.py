@@ -1,0 +1,7 @@
+from django.urls import path
+
+from annotation.web.common import outages
+
+urlpatterns = [
+    path("healthz", outages.health, name="health"),
+]

@@ -1,0 +1,30 @@
+from typing import Any
+
+from django import forms
+
+from annotation.domain.languages import language_name
+from annotation.services.exports import releases
+from annotation.web.common.forms import PlainForm
+
+
+class ReleaseForm(PlainForm):
+    kinds = forms.MultipleChoiceField(
+        label="Only items that passed", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    languages = forms.MultipleChoiceField(
+        label="Only items validated in", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    licence = forms.CharField(required=False, help_text="Such as cc-by-4.0. The source's own terms still apply.")
+    credit = forms.CharField(
+        required=False, widget=forms.Textarea({"rows": 2}), help_text="Who made it, and what to cite."
+    )
+    note = forms.CharField(
+        required=False,
+        help_text="A sentence for its card. The note and the credit are published as you write them, "
+        "so name an annotator only with their consent.",
+    )
+
+    def __init__(self, data: Any, initial: dict[str, str], languages: list[str]) -> None:
+        super().__init__(data, initial=initial)
+        self.fields["kinds"].choices = list(releases.requirable_kinds().items())  # type: ignore[attr-defined]
+        self.fields["languages"].choices = [(code, language_name(code)) for code in languages]  # type: ignore[attr-defined]

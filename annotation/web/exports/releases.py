@@ -1,0 +1,55 @@
+"""Make a release, and read what it holds and what changed."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_safe
+
+from annotation.http.actors import actor_of
+from annotation.models import Role, Status
+from annotation.services.accounts.access import benchmark_for
+from annotation.services.exports import exporting, release_changes, releases
+from annotation.services.items import browsing
+from annotation.targets import harnesses
+from annotation.web.common.pages import benchmark_page, page_of, refusals_into
+from annotation.web.exports.forms import ReleaseForm
+
+
+def release_list(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    made = list(releases.releases_of(benchmark))
+    initial = {"licence": made[0].licence, "credit": made[0].credit} if made else {}
+    form = ReleaseForm(request.POST or None, initial, browsing.translated_languages(benchmark))
+    if form.is_valid():
+        with refusals_into(form):
+            return redirect(
+                "job", releases.start_release(actor, benchmark, releases.ReleasePlan(**form.cleaned_data)).pk
+            )
+    validated = browsing.benchmark_statuses(benchmark).get(Status.VALIDATED, 0)
+    return benchmark_page(
+        request, "exports/releases.html", benchmark, "export", form=form, releases=made, validated=validated
+    )
+
+
+@require_safe
+def release_page(request: HttpRequest, name: str, release: str) -> HttpResponse:
+    benchmark = benchmark_for(actor_of(request), name, Role.OWNER)
+    shown, kind = exporting.release_named(benchmark, release), request.GET.get("kind", "")
+    earlier, entries = releases.compared(shown, request.GET.get("since", ""))
+    wanted = [each for each in entries if kind in ("", each.kind, "rekeyed" * each.is_rekeyed)]
+    if why := request.GET.get("why"):
+        wanted = [each for each in wanted if each.kind == release_changes.REMOVED and each.reasons[0] == why]
+    return benchmark_page(
+        request,
+        "exports/release.html",
+        benchmark,
+        "export",
+        release=shown,
+        harnesses=harnesses(),
+        earlier=earlier,
+        numbers=range((shown.number or 1) - 1, 0, -1),
+        left_out={release_changes.status_in_words(status): items for status, items in sorted(shown.left_out.items())},
+        counts=release_changes.counts_of(entries),
+        is_filtered=bool(kind or why),
+        page=page_of(request, wanted),
+    )

@@ -1,0 +1,83 @@
+"""A benchmark's illustrations: the contact sheet, the list to regenerate, and the upload of new ones."""
+
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.views.decorators.http import require_safe
+
+from annotation.http.actors import actor_of
+from annotation.http.downloads import csv_response
+from annotation.http.media import media_response
+from annotation.models import Job, Role
+from annotation.services.accounts import log
+from annotation.services.accounts.access import benchmark_for
+from annotation.services.images import image_states, image_uploads, regenerating
+from annotation.services.imports import import_jobs
+from annotation.services.items import browsing
+from annotation.services.studies.seats import attachments
+from annotation.web.common.pages import benchmark_page, refusals_into
+from annotation.web.images.forms import ImagesForm
+
+ITEMS_PER_SHEET = 80
+
+
+@require_safe
+def contact_sheet(request: HttpRequest, name: str) -> HttpResponse:
+    actor, state = actor_of(request), request.GET.get("state", "")
+    benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
+    wanted = browsing.ItemFilter(request.GET.get("q", ""), finding=request.GET.get("finding", ""))
+    items = image_states.in_state(browsing.filter_items(actor, benchmark, wanted), state)
+    page = Paginator(items, ITEMS_PER_SHEET).get_page(request.GET.get("page"))
+    return benchmark_page(
+        request,
+        "images/contact_sheet.html",
+        benchmark,
+        "images",
+        page=page,
+        standings=image_states.narrowed(image_states.standings_of(list(page)), state, wanted.finding),
+        wanted=wanted,
+        state=state,
+        counts=image_states.state_counts(benchmark),
+        findings=browsing.described(image_states.finding_counts(benchmark)),
+    )
+
+
+@require_safe
+def download_list(request: HttpRequest, name: str) -> HttpResponseBase:
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    rows = regenerating.rows_to_regenerate(actor, benchmark, with_findings="findings" in request.GET)
+    log.record_export(actor, benchmark, "The list of images to regenerate")
+    return csv_response(regenerating.as_csv(rows), f"{benchmark.name}-regenerate.csv")
+
+
+def upload_images(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    form = ImagesForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        with refusals_into(form):
+            return redirect("job", image_uploads.start_upload(actor, benchmark, form.cleaned_data["archive"]).pk)
+    waiting = sum(1 for _ in regenerating.to_regenerate(actor, benchmark))
+    return benchmark_page(request, "images/upload.html", benchmark, "images", form=form, waiting=waiting)
+
+
+def preview_page(request: HttpRequest, job: Job) -> HttpResponse:
+    """Show what an upload would change, and apply or cancel it."""
+    actor = actor_of(request)
+    assert job.benchmark is not None
+    if request.method != "POST":
+        return benchmark_page(request, "images/preview.html", job.benchmark, "images", job=job)
+    if "cancel" in request.POST:
+        import_jobs.cancel(actor, job)
+        return redirect("images", job.benchmark.name)
+    leave = image_uploads.ImagePermissions("replace_accepted" in request.POST, "close_proposals" in request.POST)
+    image_uploads.go_on(actor, job, leave)
+    return redirect("job", job.pk)
+
+
+@require_safe
+def attachment(request: HttpRequest, seat: UUID, sha256: str) -> HttpResponseBase:
+    return media_response(request, attachments.attached(actor_of(request), seat, sha256))

@@ -1,0 +1,151 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+
+from annotation.domain.errors import Refusal
+from annotation.formats import all_formats
+from annotation.formats.choices import KeyStyle
+from annotation.formats.mapping import COLUMN_FIELDS, SINGLE_FIELDS
+from annotation.formats.table import ColumnMap
+from annotation.http.actors import actor_of
+from annotation.services.imports.importing import ImportChoices
+from annotation.services.storage import bucket_sources
+from annotation.web.common.encoding_forms import ReadingForm
+from annotation.web.common.forms import PlainForm
+
+_ROLES = {
+    "": "Tag, or unused",
+    "id": "Id",
+    "question": "Question",
+    "media": "Question's media",
+    "options": "Options",
+    "option-media": "Options' media",
+    "answer": "Answer",
+    "second-answer": "Answer again (must agree)",
+    "reference": "Reference answer (free text)",
+    "group": "Group",
+    "language": "Language",
+}
+_MEDIA_IN_BUCKET = ("Or the media's place in the bucket", "A folder or a zip, such as incoming/clips.")
+_IN_BUCKET = {
+    "data_file": ("Or its place in the bucket", "A data file, a folder or a zip, such as incoming/mmau."),
+    "media_file": _MEDIA_IN_BUCKET,
+    "archive": _MEDIA_IN_BUCKET,
+}
+
+
+class IncomingForm(PlainForm):
+    """An upload form on which an admin may name a place in the bucket, if there is one, instead of each file."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.POST or None, request.FILES or None)
+        self._actor = actor_of(request)
+        self._needs: dict[str, bool] = {}
+        if bucket_sources.is_open_to(self._actor):
+            for name, field in list(self.fields.items()):
+                if isinstance(field, forms.FileField):
+                    self._needs[name], field.required = field.required, False
+                    self.fields[f"{name}_in_bucket"] = forms.CharField(
+                        label=_IN_BUCKET[name][0], help_text=_IN_BUCKET[name][1], max_length=1100, required=False
+                    )
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        for name, is_needed in self._needs.items():
+            place = given.get(f"{name}_in_bucket")
+            if place and given.get(name):
+                self.add_error(name, "Choose a file or name a place in the bucket, but not both.")
+            elif place:
+                try:
+                    given[name] = bucket_sources.source_at(self._actor, place)
+                except Refusal as refusal:
+                    self.add_error(f"{name}_in_bucket", str(refusal))
+            elif is_needed and not given.get(name) and not self.errors:
+                self.add_error(name, "Choose a file, or name a place in the bucket.")
+
+
+class VersionForm(IncomingForm, ReadingForm):
+    data_file = forms.FileField(
+        label="Benchmark file",
+        help_text="JSON, JSON Lines, CSV, TSV, xlsx or parquet, as its authors wrote it, or a zip of its folder. "
+        "A spreadsheet needs a row for each item, with its clip's path, question, options and answer.",
+    )
+    media_file = forms.FileField(
+        label="Media", required=False, help_text="A zip, if the media is not with the file. You can also add it later."
+    )
+    format = forms.ChoiceField(
+        required=False, choices=lambda: [("", "Detect it"), *((f.name, f.title) for f in all_formats().values())]
+    )
+    language = forms.CharField(
+        max_length=35, required=False, help_text="Of the questions: de, zh-Hans. Empty is en, or as it was before."
+    )
+
+    def choices(self, name: str) -> ImportChoices:
+        given = self.cleaned_data
+        chosen = {field: given[field] for field in ("format", "language", "encoding", "sheet")}
+        return ImportChoices(name, dry_run=given.get("dry_run", False), **chosen)
+
+
+class ImportForm(VersionForm):
+    name = forms.CharField(
+        max_length=80, required=False, help_text="Empty uses the file's name. A name in use makes this a new version."
+    )
+    dry_run = forms.BooleanField(label="Only check the file, and import nothing", required=False)
+
+
+class MappingForm(PlainForm):
+    key = forms.ChoiceField(
+        label="The answer is",
+        required=False,
+        choices=[
+            ("", "Decide from the file"),
+            *((style.value, style.label[0].upper() + style.label[1:]) for style in KeyStyle),
+        ],
+    )
+    separator = forms.CharField(
+        max_length=10, required=False, strip=False, help_text="Between options in one cell. \\n is a line break."
+    )
+
+    def __init__(self, data: Any, columns: Sequence[str], shown: ColumnMap) -> None:
+        super().__init__(data, initial={"key": shown.key, "separator": shown.separator.replace("\n", "\\n")})
+        self.columns, self.shown = columns, shown
+        roles = {column: role for role, named in shown.columns.items() for column in named}
+        for number, column in enumerate(columns):
+            self.fields[f"column-{number}"] = forms.ChoiceField(
+                label=column, choices=list(_ROLES.items()), required=False, initial=roles.get(column, "")
+            )
+
+    def column_fields(self) -> list[forms.BoundField]:
+        return [self[f"column-{number}"] for number in range(len(self.columns))]
+
+    def clean(self) -> None:
+        mapping = self.mapping()
+        for role in SINGLE_FIELDS:
+            if len(mapping[role]) > 1:
+                self.add_error(None, f"Only one column can be the {role}, not {' and '.join(mapping[role])}.")
+
+    def mapping(self) -> dict[str, list[str]]:
+        given = self.cleaned_data
+        roles = {column: given.get(f"column-{number}") for number, column in enumerate(self.columns)}
+        mapping = {role: [column for column in self.columns if roles[column] == role] for role in COLUMN_FIELDS}
+        # The proposal knows that A comes before B, wherever their columns stand.
+        mapping |= {role: named for role, named in self.shown.columns.items() if set(named) == set(mapping[role])}
+        # How the keys read was decided for other columns than these.
+        is_moved = any(mapping[role] != self.shown.of(role) for role in ("answer", "options", "option-media"))
+        key = "" if is_moved and "key" not in self.changed_data else given.get("key", "")
+        if is_moved and mapping["second-answer"] == self.shown.of("second-answer"):
+            del mapping["second-answer"]
+        return mapping | {"key": [key], "separator": [given.get("separator", "")]}
+
+
+class ClashForm(PlainForm):
+    base = forms.IntegerField()
+    take = forms.ChoiceField(choices=[("edit", "The edit"), ("file", "The file")])
+
+
+class AddMediaForm(IncomingForm):
+    archive = forms.FileField(
+        label="Zip of media files", help_text="Only files that are missing or broken are taken from it."
+    )

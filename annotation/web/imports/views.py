@@ -1,0 +1,80 @@
+"""Uploads: a benchmark, a new version of it, and its media."""
+
+from pathlib import PurePosixPath
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.domain.errors import Refusal
+from annotation.domain.text import MAX_NAME_LENGTH
+from annotation.http.actors import actor_of
+from annotation.models import Job, Role
+from annotation.services.accounts.access import Actor, benchmark_for, item_for, require_admin
+from annotation.services.imports import add_media as restocking
+from annotation.services.imports import import_jobs, version_conflicts
+from annotation.services.jobs import jobs
+from annotation.web.common.pages import benchmark_page, form_status, page_of, refusals_into
+from annotation.web.imports.forms import AddMediaForm, ClashForm, ImportForm, VersionForm
+
+
+def import_benchmark(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    require_admin(actor)
+    form = ImportForm(request)
+    if form.is_valid():
+        given = form.cleaned_data
+        with refusals_into(form):
+            return _started(actor, form, given["name"] or PurePosixPath(given["data_file"].name).stem[:MAX_NAME_LENGTH])
+    return render(request, "imports/import.html", {"form": form}, status=form_status(form))
+
+
+def new_version(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    form = VersionForm(request)
+    if form.is_valid():
+        with refusals_into(form):
+            return _started(actor, form, benchmark.name)
+    waiting = benchmark.jobs.filter(kind=Job.Kind.NEW_VERSION, state=Job.State.PAUSED).order_by("-created_at")
+    page = page_of(request, version_conflicts.open_clashes(benchmark))
+    return benchmark_page(
+        request, "imports/new_version.html", benchmark, "overview", form=form, waiting=waiting, page=page
+    )
+
+
+@require_POST
+def settle_clash(request: HttpRequest, item_id: int) -> HttpResponse:
+    actor = actor_of(request)
+    item, form = item_for(actor, item_id, Role.OWNER), ClashForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("Choose the edit or the file.")
+    take_file = form.cleaned_data["take"] == "file"
+    version_conflicts.settle(actor, item, form.cleaned_data["base"], take_file=take_file)
+    messages.success(request, f"{item.source_id} {'now follows the file' if take_file else 'keeps its edit'}.")
+    return redirect("new-version", item.benchmark.name)
+
+
+def add_media(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    form = AddMediaForm(request)
+    if form.is_valid():
+        with refusals_into(form):
+            return redirect("job", restocking.start_adding_media(actor, benchmark, form.cleaned_data["archive"]).pk)
+    return benchmark_page(request, "imports/add_media.html", benchmark, "overview", form=form)
+
+
+@require_POST
+def check_media_again(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    jobs.probe_again(actor, benchmark_for(actor, name, Role.OWNER))
+    return redirect("benchmark", name)
+
+
+def _started(actor: Actor, form: VersionForm, name: str) -> HttpResponse:
+    given = form.cleaned_data
+    return redirect(
+        "job", import_jobs.start_import(actor, form.choices(name), given["data_file"], given["media_file"]).pk
+    )

@@ -1,0 +1,117 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.checks import all_checks
+from annotation.domain.errors import Refusal
+from annotation.domain.text import counted
+from annotation.http.actors import actor_of
+from annotation.http.tags import parse_tag
+from annotation.models import Item, Role, Status
+from annotation.services.accounts.access import benchmark_for, item_for
+from annotation.services.items import browsing, decisions, editing, findings, history, instances, votes
+from annotation.services.items.assets import assets_of
+from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into
+from annotation.web.items.forms import ItemForm
+
+
+@require_safe
+def item_list(request: HttpRequest, name: str) -> HttpResponse:
+    actor, wanted = actor_of(request), _item_filter(request.GET)
+    benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
+    shown = Item.objects.with_status().select_related("revision").prefetch_related("findings").defer("source")
+    page = page_by_ids(request, browsing.filter_items(actor, benchmark, wanted), shown)
+    return benchmark_page(
+        request,
+        "items/list.html",
+        benchmark,
+        "items",
+        page=page,
+        wanted=wanted,
+        check=all_checks().get(wanted.finding),
+        is_filtered=wanted != browsing.ItemFilter(),
+        assets=assets_of(item.current.content for item in page),
+        statuses=reversed(Status),
+        findings=browsing.described(browsing.finding_counts(benchmark)),
+        tags=browsing.tag_values(benchmark),
+    )
+
+
+@require_POST
+def change_many(request: HttpRequest, name: str) -> HttpResponse:
+    """Drop, restore or dismiss a warning on the ticked items, or on all items that the list's filter matches."""
+    actor, wanted, action = actor_of(request), _item_filter(request.GET), request.POST.get("action", "")
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    items = browsing.filter_items(actor, benchmark, wanted)
+    if "everything" not in request.POST:
+        items = items.filter(pk__in=[pk for pk in request.POST.getlist("item") if pk.isdecimal() and len(pk) < 18])
+    elif request.POST["everything"] != str(items.count()):
+        raise Refusal("The list has changed since you saw it, so nothing was done. Look at it again.")
+    if action == "dismiss":
+        done = findings.set_dismissed(actor, benchmark, items, wanted.finding, True)
+        messages.success(request, f"Dismissed the warning on {counted(done, 'item')}.")
+    else:
+        done = decisions.drop_or_restore_many(actor, benchmark, items, action, request.POST.get("reason", ""))
+        messages.success(request, f"{'Dropped' if action == 'drop' else 'Restored'} {counted(done, 'item')}.")
+    return redirect(f"{reverse('items', args=[benchmark.name])}?{request.GET.urlencode()}")
+
+
+@require_POST
+def dismiss(request: HttpRequest, item_id: int) -> HttpResponse:
+    actor = actor_of(request)
+    item = item_for(actor, item_id, Role.OWNER)
+    code = request.POST.get("dismiss") or request.POST.get("bring-back", "")
+    findings.set_dismissed(actor, item.benchmark, Item.objects.filter(pk=item.pk), code, "dismiss" in request.POST)
+    return redirect("item", item.pk)
+
+
+@require_safe
+def item_page(request: HttpRequest, item_id: int) -> HttpResponse:
+    item = item_for(actor_of(request), item_id, Role.ADJUDICATOR)
+    return benchmark_page(
+        request,
+        "items/item.html",
+        item.benchmark,
+        "items",
+        translations=history.present_translations(item),
+        **item_context(item),
+    )
+
+
+def edit_item(request: HttpRequest, item_id: int) -> HttpResponse:
+    actor = actor_of(request)
+    item = item_for(actor, item_id, Role.OWNER)
+    form = ItemForm(item, request.POST or None, request.FILES or None)
+    if form.is_valid():
+        with refusals_into(form):
+            revision = editing.edit_item(
+                actor, item, form.cleaned_data["base"], form.edit(), form.replacements(), form.cleaned_data["reason"]
+            )
+            messages.success(request, f"Saved as revision {revision.number}.")
+            return redirect("item", item.pk)
+    return benchmark_page(request, "items/edit.html", item.benchmark, "items", form=form, **item_context(item))
+
+
+def item_context(item: Item) -> dict[str, Any]:
+    cast = votes.votes_on(item)
+    return {
+        "item": item,
+        "content": item.current.content,
+        "assets": assets_of([item.current.content, *(vote.content for vote in cast)]),
+        "directions": instances.other_directions(item),
+        "votes": cast,
+        "tally": votes.tally(item, cast),
+        "history": history.history_of(item),
+        "can_be_accepted": decisions.can_be_accepted(item),
+    }
+
+
+def _item_filter(query: QueryDict) -> browsing.ItemFilter:
+    text = {name: query.get(name, "") for name in ("q", "status", "finding", "tag", "group", "accepted_in")}
+    return browsing.ItemFilter(
+        text["q"], text["status"], text["finding"], *parse_tag(text["tag"]), text["group"], text["accepted_in"]
+    )

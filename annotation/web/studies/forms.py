@@ -1,0 +1,83 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django import forms
+
+from annotation.domain.item import Aspect
+from annotation.domain.languages import language_name
+from annotation.http.tags import parse_tag, tag_choices
+from annotation.kinds.base import Kind
+from annotation.services.studies.planning.selection import Selection
+from annotation.services.studies.planning.studies import MAX_ANSWERS, StudyPlan
+from annotation.stats.sampling import MAX_SEED
+from annotation.web.common.forms import PlainForm
+
+
+class StudyForm(PlainForm):
+    name = forms.CharField(max_length=80, help_text="Annotators see it.")
+    answers = forms.IntegerField(
+        label="Answers per item",
+        min_value=1,
+        max_value=MAX_ANSWERS,
+        help_text="Each from a different person. It can be raised later, but not lowered.",
+    )
+    sample = forms.IntegerField(label="Sample size", required=False, min_value=1, help_text="Empty asks every item.")
+    stratify = forms.ChoiceField(label="Stratify by", required=False, help_text="Keeps this tag's proportions.")
+    only = forms.ChoiceField(label="Items", required=False)
+    languages = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    seed = forms.IntegerField(initial=1, min_value=0, max_value=MAX_SEED, help_text="Fixes the sample and its order.")
+    instructions = forms.CharField(required=False, widget=forms.Textarea({"rows": 7}), help_text="In Markdown.")
+
+    def __init__(
+        self, data: Any, kind: Kind, tags: Mapping[str, list[str]], name: str, languages: Sequence[str] = ()
+    ) -> None:
+        initial = {"name": name, "instructions": kind.default_instructions, "answers": kind.default_answers}
+        super().__init__(
+            data, initial=initial | ({"languages": languages} if kind.aspect == Aspect.TRANSLATION else {})
+        )
+        self.kind = kind
+        self.fields["languages"].choices = [(code, language_name(code)) for code in languages]  # type: ignore[attr-defined]
+        self.fields["stratify"].choices = [("", "No tag"), *zip(tags, tags, strict=True)]  # type: ignore[attr-defined]
+        self.fields["only"].choices = [("", "All of them"), *tag_choices(tags)]  # type: ignore[attr-defined]
+        for setting in kind.settings:
+            self.fields[setting.name] = forms.ChoiceField(
+                label=setting.label, choices=list(setting.choices.items()), help_text=setting.help, required=False
+            )
+
+    def setting_fields(self) -> list[forms.BoundField]:
+        return [self[setting.name] for setting in self.kind.settings]
+
+    def plan(self) -> StudyPlan:
+        given = dict(self.cleaned_data)
+        # A browser sends every field, so a default is not something that the owner asked for.
+        chosen = ((setting, given.pop(setting.name)) for setting in self.kind.settings)
+        settings = {setting.name: value for setting, value in chosen if value not in ("", setting.default)}
+        tag, value = parse_tag(given.pop("only"))
+        selection = Selection(
+            given.pop("sample"),
+            given.pop("stratify"),
+            None if value is None else (tag, value),
+            languages=given.pop("languages"),
+        )
+        return StudyPlan(kind=self.kind.name, selection=selection, settings=settings, **given)
+
+
+class StudySettingsForm(PlainForm):
+    answers = forms.IntegerField(
+        label="Answers per item", min_value=1, max_value=MAX_ANSWERS, help_text="It can be raised, not lowered."
+    )
+    instructions = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"rows": 9}),
+        help_text="In Markdown. A change makes a new version, which annotators are shown with their next item.",
+    )
+
+
+class RouteForm(PlainForm):
+    tag = forms.ChoiceField(label="Items with this tag")
+    people = forms.MultipleChoiceField(label="go only to", widget=forms.CheckboxSelectMultiple, required=False)
+
+    def __init__(self, data: Any, tags: Mapping[str, list[str]], names: list[str]) -> None:
+        super().__init__(data)
+        self.fields["tag"].choices = tag_choices(tags)  # type: ignore[attr-defined]
+        self.fields["people"].choices = list(zip(names, names, strict=True))  # type: ignore[attr-defined]

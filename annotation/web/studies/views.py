@@ -1,0 +1,147 @@
+"""Make a study, read its results and steer it."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.http.actors import actor_of
+from annotation.http.tags import parse_tag
+from annotation.kinds import all_kinds, kind_named
+from annotation.models import Role, Study
+from annotation.models.outcomes import page_about
+from annotation.services.accounts.access import benchmark_for, study_for
+from annotation.services.items import browsing, votes
+from annotation.services.reporting import reports
+from annotation.services.studies.planning import routing, studies
+from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
+from annotation.services.studies.planning.selection import lacking_aspect, languages_to_choose_from
+from annotation.services.studies.planning.staffing import people_needed
+from annotation.web.audits.views import new_audit
+from annotation.web.common.deferred_reports import one_at_a_time, reads_every_answer
+from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into
+from annotation.web.studies.forms import RouteForm, StudyForm, StudySettingsForm
+
+
+def new_study(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    benchmark = benchmark_for(actor, name, Role.OWNER)
+    kind = kind_named(request.GET.get("kind", "baseline"))
+    suggestion = studies.free_name(f"{benchmark.name[:60]}-{kind.name}")
+    if kind.judges_outputs:
+        return new_audit(request, benchmark, suggestion)
+    form = StudyForm(
+        request.POST or None,
+        kind,
+        browsing.tag_values(benchmark),
+        suggestion,
+        languages_to_choose_from(benchmark, kind),
+    )
+    if form.is_valid():
+        with refusals_into(form):
+            return redirect("study", studies.create_study(actor, benchmark, form.plan()).name)
+    context = {"kind": kind, "kinds": all_kinds().values(), "lacks": lacking_aspect(benchmark, kind)}
+    return benchmark_page(request, "studies/new.html", benchmark, "overview", form=form, **context)
+
+
+@require_safe
+@reads_every_answer(study_for, Role.ADJUDICATOR, "studies/study.html")
+def study_page(request: HttpRequest, study: Study) -> HttpResponse:
+    actor, tags = actor_of(request), browsing.tag_names(study.benchmark)
+    report = reports.report_on(actor, study, request.GET.get("by", browsing.default_tag(tags, study.stratified_by)))
+    return benchmark_page(
+        request,
+        "studies/study.html",
+        study.benchmark,
+        "overview",
+        study=study,
+        report=report,
+        tags=tags,
+    )
+
+
+@require_safe
+def study_items(request: HttpRequest, name: str) -> HttpResponse:
+    study = study_for(actor_of(request), name, Role.ADJUDICATOR)
+    if request.GET.get("listing"):
+        return one_at_a_time(request, study, lambda: _units_page(request, study))
+    return _units_page(request, study)
+
+
+def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
+    actor, query = actor_of(request), request.GET
+    wanted = UnitFilter(
+        query.get("stage", ""),
+        query.get("person", ""),
+        query.get("listing", ""),
+        query.get("said", ""),
+        *parse_tag(query.get("tag", "")),
+        query.get("language", ""),
+    )
+    page = page_by_ids(
+        request, filter_units(actor, study, wanted), staged_units(study).select_related("item__revision")
+    )
+    cast = votes.votes_by_unit(list(page))
+    rows = [
+        (unit, Stage(unit.stage), votes.tally(unit.item, cast[unit.pk]), page_about(unit.item_id, unit.facet_in(study)))
+        for unit in page
+    ]
+    return benchmark_page(
+        request,
+        "studies/items.html",
+        study.benchmark,
+        "overview",
+        study=study,
+        page=page,
+        has_rounds=study.units.filter(is_superseded=True).exists(),
+        rows=rows,
+        wanted=wanted,
+        stages=list(Stage),
+    )
+
+
+def study_settings(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    study = study_for(actor, name, Role.OWNER)
+    versions = list(study.instructions.select_related("by_person", "by_admin").order_by("-version"))
+    initial = {"answers": study.answers_wanted, "instructions": versions[0].markdown}
+    form = StudySettingsForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with refusals_into(form):
+            studies.change_study(actor, study, **form.cleaned_data)
+            messages.success(request, "The study is saved.")
+            return redirect("study", study.name)
+    protocol = [(setting.label, setting.choices[study.settings[setting.name]]) for setting in study.kind.settings]
+    return benchmark_page(
+        request,
+        "studies/settings.html",
+        study.benchmark,
+        "overview",
+        study=study,
+        form=form,
+        versions=versions,
+        protocol=protocol,
+    )
+
+
+def routes(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    study = study_for(actor, name, Role.OWNER)
+    names = sorted(study.enrolments.values_list("person__name", flat=True))
+    form = RouteForm(request.POST if "tag" in request.POST else None, browsing.tag_values(study.benchmark), names)
+    tag, value = parse_tag(request.POST.get("remove") or request.POST.get("tag", ""))
+    if value is not None and ("remove" in request.POST or form.is_valid()):
+        with refusals_into(form):
+            routing.set_route(actor, study, tag, value, form.cleaned_data["people"] if form.is_bound else [])
+            return redirect("study-routes", study.name)
+    context = {"study": study, "routes": routing.routes_of(study), "needed": people_needed(study), "names": names}
+    return benchmark_page(request, "studies/routes.html", study.benchmark, "overview", form=form, **context)
+
+
+@require_POST
+def set_state(request: HttpRequest, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    study = study_for(actor, name, Role.OWNER)
+    studies.change_study(actor, study, state=request.POST.get("state", ""))
+    messages.success(request, f"The study is {study.state}.")
+    return redirect("study", study.name)

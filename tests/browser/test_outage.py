@@ -59,7 +59,7 @@ def test_a_long_clip_from_s3_holds_up_nobody_and_plays_to_its_end_hours_later(vi
             paused.sendall(f"GET {clip.path} HTTP/1.1\r\n{headers}\r\n\r\n".encode())
             assert paused.recv(12) == b"HTTP/1.1 206"
 
-        # tests/site/test_bucket.py moves the server's clock.
+        # tests/site/media/test_bucket.py moves the server's clock.
         desk.page.clock.install()
         desk.page.clock.fast_forward("05:00:00")
         desk.page.on("request", lambda request: asked.append(urlsplit(request.url).netloc))

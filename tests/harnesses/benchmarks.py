@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from annotation.models import Benchmark
-from tests.site.conftest import command
+from tests.site.helpers.driving import command
 from tests.support.files import earmark_record, media_paths, png_bytes, wav_bytes, write_benchmark
 from tests.support.languages import ANIMAL, MUSIC, translated_record
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.harnesses import benchmarks
 from tests.harnesses.benchmarks import RECORDS, as_prompt, drive, export, in_each_language, prompt_of, readme_command
-from tests.site.conftest import command
+from tests.site.helpers.driving import command
 from tests.support.shipments import every_shape, unpack
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 from tests.harnesses import benchmarks
 from tests.harnesses.benchmarks import RECORDS, as_prompt, drive, export, in_each_language, prompt_of, readme_command
 from tests.harnesses.mock_endpoint import mock_endpoint
-from tests.site.conftest import command
+from tests.site.helpers.driving import command
 from tests.support.files import earmark_record, media_paths, write_benchmark
 from tests.support.media import clip, samples_of
 

@@ -27,7 +27,7 @@ from annotation.services.accounts.access import COMMAND  # noqa: E402
 from annotation.services.exports.choices import target_names  # noqa: E402
 from annotation.services.items import decisions  # noqa: E402
 from annotation.services.operations.backups.backing_up import back_up  # noqa: E402
-from tests.site.conftest import command, path_of  # noqa: E402
+from tests.site.helpers.driving import command, path_of  # noqa: E402
 
 FOLDER = Path(sys.argv[1])
 SECRETS = FOLDER / "secrets.json"

@@ -34,7 +34,7 @@ def delete_between_queries():
     """Runs inside the installation, whose database takes several connections."""
     from django.db import connection
 
-    from tests.site.conftest import Annotator, add_study, bearer, command
+    from tests.site.helpers.driving import Annotator, add_study, bearer, command
 
     admin, names = bearer(command("token")["token"]), count()
 

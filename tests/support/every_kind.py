@@ -7,7 +7,7 @@ from annotation.services.accounts.access import COMMAND
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.jobs import jobs
 from annotation.services.operations import worker
-from tests.site.conftest import command
+from tests.site.helpers.driving import command
 from tests.support.audits import add_judged
 from tests.support.files import write_benchmark
 from tests.support.languages import translated_record

@@ -1,0 +1,61 @@
+from dataclasses import replace
+from random import Random
+
+import pytest
+from django.template.loader import get_template
+
+from annotation.domain.errors import Refusal
+from annotation.domain.item import Content, Media, Option, Texts, Turn
+from annotation.domain.option_order import FREE
+from annotation.kinds import all_kinds
+from annotation.kinds.base import Protocol, Response, View
+from tests.support.answer_columns import counted
+
+OPTIONS = (Option("o0", "dog", (Media("dog.png", "1", is_image=True),)), Option("o1", "cat"))
+CONTENT = Content((Turn("?"),), OPTIONS, key="o0", tags={"tag": "secret"})
+TEXTS = Texts(("?",), {"o0": "Hund", "o1": "Katze"})
+ACCEPTING_FORMS = {
+    "baseline": {"choice": 0},
+    "image": {"marks": []},
+    "item-review": {"verdict": "accept", "span": None},
+    "judge-audit": {"verdict": "correct"},
+    "translation": {"verdict": "accept", "errors": [], "ratings": {}, "dismissed": []},
+}
+
+
+@pytest.fixture(params=all_kinds())
+def kind(request):
+    return all_kinds()[request.param]
+
+
+def test_a_kind_has_its_templates(kind):
+    for name in ("annotate", "report", "vote"):
+        assert get_template(f"kinds/{kind.name}/{name}.html")
+
+
+def test_a_kinds_first_screen_does_not_depend_on_the_key_unless_it_says_so(kind):
+    protocol, other = Protocol(kind.clean_settings({})), replace(CONTENT, key="o1", tags={})
+    order = kind.order_options("id", CONTENT, FREE, protocol, Random(1))
+    assert order == kind.order_options("id", other, FREE, protocol, Random(1))
+    one, another = (kind.screen(View(content, order, protocol, texts=TEXTS)) for content in (CONTENT, other))
+    assert replace(one, revealed=None) == replace(another, revealed=None)
+    assert not (kind.is_blind and one.revealed)
+
+
+def test_a_kind_reads_its_form_gives_it_back_and_accepts_by_it(kind):
+    view = View(CONTENT, ["o0", "o1"], Protocol(kind.clean_settings({})), language="de", texts=TEXTS)
+    while view.step + 1 < kind.screen(view).steps:
+        view = replace(view, step=view.step + 1, locked=kind.read_step({"choice": 0}, view))
+    data = kind.read_answer(ACCEPTING_FORMS[kind.name], view)
+    assert (kind.recall(data), data.get("option", "o0")) == (ACCEPTING_FORMS[kind.name], "o0")
+    responses = [Response(1, 1, person, CONTENT, view.order, "wording", data, texts=TEXTS) for person in (1, 2)]
+    assert kind.objection(responses) is None
+    assert all(rated.votes.keys() == {1, 2} for rated in kind.scales(counted(kind, responses))[0].rated)
+    assert kind.figures(counted(kind, responses)).agreement.observed.value == 1
+    with pytest.raises(Refusal):
+        kind.read_answer({}, view)
+
+
+def test_with_no_answers_a_kinds_figures_are_undefined_with_a_reason(kind):
+    figures = kind.figures(counted(kind, []))
+    assert all(each.value is None and each.reason for each in figures.agreement.estimates().values())

@@ -1,14 +1,12 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from annotation.kinds.responses import Response
 from annotation.stats.arrays import Floats, Ints, Mask, coded, renumbered
-
-if TYPE_CHECKING:
-    from annotation.kinds.base import Response
 
 Facts = Mapping[str, Any]
 H = TypeVar("H", bound=Hashable)
@@ -35,7 +33,7 @@ class AnswerColumns:
     answer_summary: Ints
     gists: Sequence[Facts]
     """The distinct summaries. `gist` holds indices into this list."""
-    load: Callable[[Sequence[int]], "list[Response]"]
+    load: Callable[[Sequence[int]], list[Response]]
     """Loads the full responses for the given answer ids."""
 
     def __len__(self) -> int:
@@ -45,7 +43,7 @@ class AnswerColumns:
         columns: dict[str, Any] = {name: each[rows] for name, each in vars(self).items() if type(each) is np.ndarray}
         return replace(self, **columns)
 
-    def responses(self) -> "list[Response]":
+    def responses(self) -> list[Response]:
         """Load the full responses, with their items. Each costs about as much as fifty rows of the columns."""
         return self.load(self.answer.tolist())
 

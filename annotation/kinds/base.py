@@ -9,9 +9,10 @@ from typing import Any
 from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Media, Texts, Turn
-from annotation.domain.option_order import FREE, Ties
+from annotation.domain.option_order import Ties
 from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.answer_summaries import AnswerSummary
+from annotation.kinds.responses import Response
 from annotation.kinds.settings import Setting
 from annotation.stats.agreement import Agreement
 from annotation.stats.estimate import Estimate
@@ -89,36 +90,6 @@ class Screen:
         """The positions in `media` of the clips and images that are on screen at this step."""
         first = sum(len(part.media) for part in self.parts[: self.shown.start])
         return range(first, first + sum(len(part.media) for part in self.parts[self.shown]))
-
-
-@dataclass(frozen=True)
-class Response:
-    """A counted answer, with what was on screen."""
-
-    unit: int
-    group: int
-    person: int
-    content: Content
-    order: Sequence[str]
-    wording: str
-    """Identifies what was shown. It is equal for revisions that look the same on screen, even if their keys differ."""
-    data: Mapping[str, Any]
-    heard: Sequence[float] = ()
-    """The share of each clip that was heard, if it was reported."""
-    applied: Content | None = None
-    """The item after this answer's edit, if the edit was applied."""
-    opening: Content | None = None
-    """The item as it was when the study was created, if its question or key changed before this answer."""
-    language: str = ""
-    texts: Texts | None = None
-    """The translation that was shown."""
-    applied_texts: Texts | None = None
-    """The translation after this answer's edit, if the edit was applied."""
-    output: int | None = None
-    item: int = 0
-    """The item's id. It stays the same in every round, while `unit` changes."""
-    ties: Ties = FREE
-    """The constraints on moving the item's options. Set only for `Kind.gist`."""
 
 
 @dataclass(frozen=True)

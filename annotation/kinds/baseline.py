@@ -13,7 +13,7 @@ from annotation.kinds import alterations
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
 from annotation.kinds.answer_columns import AnswerColumns, Facts
 from annotation.kinds.answer_summaries import AnswerSummary
-from annotation.kinds.base import QUESTION_ALONE, Figures, Kind, Listing, Protocol, Response, Screen, View
+from annotation.kinds.base import QUESTION_ALONE, Figures, Kind, Listing, Protocol, Screen, View
 from annotation.kinds.choosing import (
     choice_agreement,
     choice_scale,
@@ -26,6 +26,7 @@ from annotation.kinds.choosing import (
     polls_of,
     read_choice,
 )
+from annotation.kinds.responses import Response
 from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM, Setting
 from annotation.stats import choices
 from annotation.stats.arrays import renumbered

@@ -12,7 +12,7 @@ from annotation.domain.item import Content
 from annotation.domain.text import letter
 from annotation.kinds.answer_columns import AnswerColumns, Facts
 from annotation.kinds.answer_summaries import AnswerSummary
-from annotation.kinds.base import Response
+from annotation.kinds.responses import Response
 from annotation.stats.agreement import Agreement, of_scale
 from annotation.stats.arrays import places_in
 from annotation.stats.choices import Marks, Polls

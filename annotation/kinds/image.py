@@ -16,8 +16,9 @@ from annotation.domain.text import require_storable
 from annotation.files.media_paths import successor
 from annotation.kinds import image_figures
 from annotation.kinds.answer_columns import AnswerColumns
-from annotation.kinds.base import MAX_ATTACHMENT_BYTES, Figures, Kind, Listing, Protocol, Response, Screen, View
+from annotation.kinds.base import MAX_ATTACHMENT_BYTES, Figures, Kind, Listing, Protocol, Screen, View
 from annotation.kinds.choosing import read_position
+from annotation.kinds.responses import Response
 from annotation.kinds.settings import LISTEN_FREELY, WAVEFORM, Setting
 from annotation.stats.ratings import Scale
 

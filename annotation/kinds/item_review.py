@@ -14,8 +14,9 @@ from annotation.domain.text import require_storable
 from annotation.kinds import verdicts
 from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.answer_summaries import AnswerSummary
-from annotation.kinds.base import KNEW_KEY, Figures, Kind, Listing, Protocol, Response, Screen, View
+from annotation.kinds.base import KNEW_KEY, Figures, Kind, Listing, Protocol, Screen, View
 from annotation.kinds.choosing import choice_scale, choice_summary, chose_key, marks_of, read_choice, read_position
+from annotation.kinds.responses import Response
 from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM
 from annotation.kinds.verdicts import MAX_TEXT_LENGTH, VERDICTS
 from annotation.stats import choices

@@ -11,7 +11,8 @@ from annotation.domain.outputs import offered
 from annotation.domain.text import gettext_noop as _
 from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.answer_summaries import AnswerSummary
-from annotation.kinds.base import Figures, Kind, Listing, Protocol, Response, Screen, View
+from annotation.kinds.base import Figures, Kind, Listing, Protocol, Screen, View
+from annotation.kinds.responses import Response
 from annotation.kinds.settings import LISTEN_FREELY, Setting
 from annotation.kinds.verdicts import votes_on
 from annotation.stats import agreement

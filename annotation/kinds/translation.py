@@ -16,8 +16,9 @@ from annotation.kinds import translation_form as forms
 from annotation.kinds import verdicts
 from annotation.kinds.answer_columns import AnswerColumns, Facts
 from annotation.kinds.answer_summaries import AnswerSummary
-from annotation.kinds.base import Figures, Kind, Listing, Protocol, Response, Round, Screen, View
+from annotation.kinds.base import Figures, Kind, Listing, Protocol, Round, Screen, View
 from annotation.kinds.marked_errors import major_errors_left, quoted_error
+from annotation.kinds.responses import Response
 from annotation.kinds.settings import LISTEN_FREELY, WAVEFORM, Setting
 from annotation.kinds.translation_form import CATEGORIES, GRADES, RATINGS, SEVERITIES
 from annotation.kinds.verdicts import VERDICTS

@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation.domain.errors import Refusal
 from annotation.kinds.answer_columns import AnswerColumns, Facts
-from annotation.kinds.base import Response
+from annotation.kinds.responses import Response
 from annotation.stats.agreement import Agreement, of_scale
 from annotation.stats.arrays import Ints, Mask, grouped, means
 from annotation.stats.estimate import Estimate

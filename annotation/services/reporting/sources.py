@@ -5,8 +5,8 @@ from collections.abc import Hashable, Mapping
 
 from annotation.domain.item import Option
 from annotation.domain.text import letter
-from annotation.kinds.base import Response
 from annotation.kinds.choosing import meaning_chosen
+from annotation.kinds.responses import Response
 from annotation.stats.ratings import Rated, Scale
 
 

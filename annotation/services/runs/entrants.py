@@ -13,9 +13,9 @@ from annotation.domain.hashing import number_for
 from annotation.domain.item import Content
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import BY_JUDGE, MMAU, SCORERS, marks_of
-from annotation.kinds.base import Response
 from annotation.kinds.baseline import Baseline
 from annotation.kinds.choosing import chose_key, is_the_key
+from annotation.kinds.responses import Response
 from annotation.models import Benchmark, Revision, Run, Study, Translation
 from annotation.services.db.batches import batches
 from annotation.services.db.columns import columns_of

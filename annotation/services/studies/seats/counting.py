@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from annotation.domain.item import Aspect
 from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.answer_summaries import BRIEF
-from annotation.kinds.base import Response
+from annotation.kinds.responses import Response
 from annotation.models import Answer, Enrolment, Seat, Study, Unit
 from annotation.services.db.columns import Coded, among, columns_of
 from annotation.services.studies.seats.responses import responses_with

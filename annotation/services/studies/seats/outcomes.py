@@ -9,7 +9,7 @@ from django.db.models import Min, QuerySet
 
 from annotation.domain.facets import QUESTION, Facet
 from annotation.domain.item import Aspect
-from annotation.kinds.base import Response
+from annotation.kinds.responses import Response
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.items import instances

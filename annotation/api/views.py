@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 
 from annotation.api import serializers as shapes
 from annotation.http.actors import actor_of
-from annotation.services.studies.seats import answering
+from annotation.services.studies import answering
 from annotation.services.studies.seats.submissions import Submission
 
 PROBLEMS = dict.fromkeys((400, 401, 403, 404, 413, 415, 429, 503), shapes.ErrorReply)

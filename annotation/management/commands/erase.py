@@ -4,7 +4,7 @@ from typing import Any
 from annotation.management.base import EarmarkCommand, Result
 from annotation.models import Role
 from annotation.services.accounts.access import COMMAND, benchmark_for
-from annotation.services.studies.quality import erasure
+from annotation.services.operations import erasure
 from annotation.services.studies.quality.standing import person_called
 
 

@@ -22,10 +22,9 @@ from annotation.services.demo.runs import add_runs
 from annotation.services.demo.translations import open_translation_study
 from annotation.services.imports import importing
 from annotation.services.operations import worker
-from annotation.services.studies import people
+from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.planning.selection import Selection
-from annotation.services.studies.seats import answering
 from annotation.services.studies.seats.submissions import Submission
 
 VISITOR = "Visitor"

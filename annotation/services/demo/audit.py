@@ -6,10 +6,9 @@ from annotation.kinds.judge_audit import KIND
 from annotation.models import Output, Role, Run, Seat, Study
 from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.demo.runs import LENIENT
-from annotation.services.studies import people
+from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.planning.selection import Selection
-from annotation.services.studies.seats import answering
 from annotation.services.studies.seats.submissions import Submission
 from annotation.stats.audit_sample import FAILED, PASSED
 

@@ -7,10 +7,9 @@ from annotation.domain.option_order import ties_of
 from annotation.models import Assignment, Benchmark, Person, Role, Study
 from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.demo.questions import DemoQuestion
-from annotation.services.studies import people
+from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.planning.selection import Selection
-from annotation.services.studies.seats import answering
 from annotation.services.studies.seats.submissions import Submission
 
 _ITEMS = 17

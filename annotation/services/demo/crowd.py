@@ -3,10 +3,10 @@
 from annotation.media.headphone_check import right_answer
 from annotation.models import Assignment, Benchmark, HeadphoneAttempt, Person, Purpose, Study
 from annotation.services.accounts.access import COMMAND, Actor
+from annotation.services.studies import answering
 from annotation.services.studies.planning import studies
 from annotation.services.studies.planning.selection import Selection
 from annotation.services.studies.quality import crowds, exclusion, onboarding, practice_and_gold, safeguards
-from annotation.services.studies.seats import answering
 from annotation.services.studies.seats.submissions import Submission
 
 CONSENT = """\

@@ -10,9 +10,9 @@ from annotation.media.synthesis import hiss, in_sequence, panned, tone
 from annotation.models import Assignment, Benchmark, Person, Role, Study
 from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.demo.questions import DemoPicture, DemoQuestion
-from annotation.services.studies import people
+from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
-from annotation.services.studies.seats import answering, attachments
+from annotation.services.studies.seats import attachments
 from annotation.services.studies.seats.submissions import Submission
 
 _ITEMS_LEFT_FOR_THE_VISITOR = 6

@@ -20,8 +20,8 @@ from annotation.services.imports.staging import Staging
 from annotation.services.imports.versions import VersionPlan
 from annotation.services.items.findings import refresh_twins
 from annotation.services.studies.planning.rounds import return_to_review
-from annotation.services.studies.planning.units import rewind, sync_units
 from annotation.services.studies.quality.marking_again import lift_stops_for_dropped, mark_again
+from annotation.services.studies.seats.units import rewind, sync_units
 from annotation.services.translations.translation_findings import store_findings
 from annotation.services.translations.translation_staging import switch_translations
 

@@ -18,9 +18,9 @@ from annotation.services.items.editing import Files, clean_reason, edited, requi
 from annotation.services.items.findings import refresh_twins
 from annotation.services.items.votes import assignments_about
 from annotation.services.storage.store_lock import keeping_files
-from annotation.services.studies.planning.units import sync_units
 from annotation.services.studies.quality.marking_again import lift_stops_for_dropped
 from annotation.services.studies.seats.surplus import count_surplus
+from annotation.services.studies.seats.units import sync_units
 
 Ruling = Decision.Ruling
 

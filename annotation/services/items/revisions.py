@@ -16,8 +16,8 @@ from annotation.services.db.locks import short_transaction
 from annotation.services.images.image_states import carry_over, standings_of
 from annotation.services.items.findings import refresh_findings, refresh_twins, with_other_findings
 from annotation.services.studies.planning.rounds import return_to_review
-from annotation.services.studies.planning.units import sync_units
 from annotation.services.studies.quality.marking_again import mark_again
+from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations.translation_findings import refresh_translation_findings
 
 _CHECKED_PER_TRANSACTION = 40

@@ -25,8 +25,8 @@ from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_admin, require_role
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.drafts import discarding
+from annotation.services.operations.erasure import erase_from_log
 from annotation.services.storage import orphaned_files, store
-from annotation.services.studies.quality.erasure import erase_from_log
 
 # A restore knows a deleted demo by these words in the log.
 DEMO_DELETED = "Deleted the demo"

@@ -11,9 +11,9 @@ from annotation.models import Benchmark, Enrolment, Person, Role, Study
 from annotation.services.accounts import credentials, log, revoking
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import lock_benchmark, lock_study
-from annotation.services.studies.planning.units import rewind
 from annotation.services.studies.seats import seating
 from annotation.services.studies.seats.counting import counts_by_enrolment
+from annotation.services.studies.seats.units import rewind
 
 
 class Revocation(NamedTuple):

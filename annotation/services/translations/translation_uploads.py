@@ -30,7 +30,7 @@ from annotation.services.items.confirming import Unconfirmed, require_confirmed
 from annotation.services.jobs import jobs, uploads
 from annotation.services.jobs.jobs import Pause, Progress, no_progress
 from annotation.services.storage import intake
-from annotation.services.studies.planning.units import sync_units
+from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations import translation_counts
 from annotation.services.translations.translation_findings import glossary_of, recheck_recurring
 from annotation.services.translations.translation_losses import warning_of_loss

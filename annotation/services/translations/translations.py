@@ -14,7 +14,7 @@ from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches
 from annotation.services.studies.planning import rounds
-from annotation.services.studies.planning.units import sync_units
+from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations import translation_memory
 from annotation.services.translations.translation_findings import refresh_translation_findings
 

@@ -8,7 +8,7 @@ from annotation.http.media import media_response
 from annotation.models import Role
 from annotation.services.accounts.access import benchmark_for
 from annotation.services.items import assets
-from annotation.services.studies.seats import answering
+from annotation.services.studies import answering
 
 
 @require_safe

@@ -11,7 +11,8 @@ from annotation.domain.text import counted
 from annotation.http.actors import actor_of
 from annotation.models import Role, Study
 from annotation.services.accounts.access import benchmark_for, study_for
-from annotation.services.studies.quality import erasure, exclusion, safeguards
+from annotation.services.operations import erasure
+from annotation.services.studies.quality import exclusion, safeguards
 
 
 @require_POST

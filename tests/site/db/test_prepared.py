@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.models import Answer, Assignment, Seat, Seen
 from annotation.models.prepared import insert, prepared, prepared_update, update
-from annotation.services.studies.seats import answering
+from annotation.services.studies import answering
 from review_app.postgres import base as postgres
 from tests.site.helpers.driving import Annotator
 

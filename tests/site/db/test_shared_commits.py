@@ -13,7 +13,7 @@ from annotation.domain.errors import Refusal
 from annotation.models import Answer, Benchmark, Enrolment, Seat
 from annotation.services.accounts.access import Actor
 from annotation.services.db import locks, shared_commits
-from annotation.services.studies.seats import answering
+from annotation.services.studies import answering
 from annotation.services.studies.seats.submissions import Submission
 from tests.site.helpers.driving import Annotator
 

@@ -13,7 +13,7 @@ from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches
 from annotation.services.db.rows import insert_numbered
-from annotation.services.studies.planning.units import sync_some
+from annotation.services.studies.seats.units import sync_some
 
 _COLUMNS = ("item", "language", "is_translated", "initial_revision", "round", "earlier", "position")
 

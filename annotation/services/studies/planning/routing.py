@@ -9,8 +9,8 @@ from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import lock_study
 from annotation.services.studies import setting_history
-from annotation.services.studies.planning.units import rewind
 from annotation.services.studies.seats import seating
+from annotation.services.studies.seats.units import rewind
 
 
 def set_route(actor: Actor, study: Study, tag: str, value: str, names: Sequence[str]) -> int:

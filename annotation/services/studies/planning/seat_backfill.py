@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from annotation.models import Study, Unit
 from annotation.services.db.locks import in_short_transactions
-from annotation.services.studies.planning.units import add_seats
 from annotation.services.studies.seats.surplus import count_surplus
+from annotation.services.studies.seats.units import add_seats
 
 
 def backfill_seats(studies: QuerySet[Study]) -> None:

@@ -17,7 +17,7 @@ from annotation.kinds.settings import DIRECTIONS
 from annotation.models import Benchmark, Item, Tag
 from annotation.services.items.browsing import languages_of, require_tag, translated_languages
 from annotation.services.studies.planning.idle_settings import no_effect
-from annotation.services.studies.planning.units import FREE_TEXT, askable_items, usable_translations
+from annotation.services.studies.seats.units import FREE_TEXT, askable_items, usable_translations
 from annotation.stats.sampling import seeded_order, stratified_sample
 
 

@@ -11,7 +11,7 @@ from django.db.models import Count, QuerySet
 from annotation.models import Assignment, Enrolment, Seat, Seen, Study, Tag, Unit
 from annotation.services.accounts import credentials
 from annotation.services.db.columns import among
-from annotation.services.studies.quality import gold_scheduling
+from annotation.services.studies.seats import gold_scheduling
 
 Member = tuple[int, str]
 """An item in a language."""

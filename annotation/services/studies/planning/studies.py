@@ -22,8 +22,8 @@ from annotation.services.studies import setting_history
 from annotation.services.studies.planning.idle_settings import require_effects
 from annotation.services.studies.planning.seat_backfill import backfill_seats
 from annotation.services.studies.planning.selection import Selection, choose, free_text_among
-from annotation.services.studies.planning.units import sync_some
 from annotation.services.studies.seats import seating
+from annotation.services.studies.seats.units import sync_some
 from annotation.stats.sampling import MAX_SEED
 
 MAX_ANSWERS = 200

@@ -9,8 +9,8 @@ from django.urls import reverse
 
 from annotation.models import Answer, Assignment, Enrolment, Purpose, Study
 from annotation.services.studies.quality import gold, practice
-from annotation.services.studies.quality.gold_scheduling import safeguards_of
 from annotation.services.studies.seats import screens, seating
+from annotation.services.studies.seats.gold_scheduling import safeguards_of
 
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?cc="
 Stop = Enrolment.Stop

@@ -24,9 +24,9 @@ from annotation.models import (
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import lock_study
-from annotation.services.studies.planning.units import rewind
 from annotation.services.studies.quality.recounting import finish_recounts
 from annotation.services.studies.seats import seating
+from annotation.services.studies.seats.units import rewind
 
 MAX_REASON_LENGTH = 1000
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from annotation.models import Assignment, Enrolment, KnownItem, Purpose, Safeguards
 from annotation.services.studies.planning.studies import as_html
-from annotation.services.studies.quality import gold, gold_scheduling
-from annotation.services.studies.seats import screens, seating
+from annotation.services.studies.quality import gold
+from annotation.services.studies.seats import gold_scheduling, screens, seating
 
 
 def next_practice_seat(enrolment: Enrolment, safeguards: Safeguards) -> dict[str, Any] | None:

@@ -23,10 +23,10 @@ from annotation.models import (
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import lock_study
-from annotation.services.studies.planning.units import rewind, sync_study
-from annotation.services.studies.quality import gold_scheduling
 from annotation.services.studies.quality.marking_again import lift_stops_resting_on
 from annotation.services.studies.quality.safeguards import clean_markdown, require_right_answers
+from annotation.services.studies.seats import gold_scheduling
+from annotation.services.studies.seats.units import rewind, sync_study
 from annotation.stats.sampling import seeded_order
 
 MAX_KNOWN = 1000

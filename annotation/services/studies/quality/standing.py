@@ -22,8 +22,9 @@ from annotation.models import (
     Study,
 )
 from annotation.services.accounts.access import Actor, require_role
-from annotation.services.studies.quality import admission, gold, gold_scheduling
+from annotation.services.studies.quality import admission, gold
 from annotation.services.studies.quality.safeguards import can_resume
+from annotation.services.studies.seats import gold_scheduling
 from annotation.stats.estimate import Estimate
 
 _AWAITED = {"consent": "Has not consented yet", "headphones": "Has not passed the headphone check yet"}

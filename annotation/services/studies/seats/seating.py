@@ -13,10 +13,9 @@ from django.utils import timezone
 from annotation.domain.option_order import ties_of
 from annotation.models import Assignment, Enrolment, Instructions, Purpose, Seat, Seen, Study, Translation, Unit
 from annotation.models.prepared import insert, prepared, prepared_update, update
-from annotation.services.studies.planning.units import rewind
-from annotation.services.studies.quality import gold_scheduling
-from annotation.services.studies.seats import vacancies
+from annotation.services.studies.seats import gold_scheduling, vacancies
 from annotation.services.studies.seats.eligibility import has_language, is_spoiled
+from annotation.services.studies.seats.units import rewind
 
 
 def next_assignment(enrolment: Enrolment) -> Assignment | None:

@@ -12,8 +12,17 @@ from annotation.models import Answer, Asset, Assignment, Enrolment, Item, Purpos
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.accounts.access import Actor
 from annotation.services.db.shared_commits import commit
-from annotation.services.studies.quality import admission, gold_scheduling
-from annotation.services.studies.seats import conflicts, eligibility, outcomes, proposals, screens, seating, vacancies
+from annotation.services.studies.quality import admission
+from annotation.services.studies.seats import (
+    conflicts,
+    eligibility,
+    gold_scheduling,
+    outcomes,
+    proposals,
+    screens,
+    seating,
+    vacancies,
+)
 from annotation.services.studies.seats.loading import assignment_for, benchmark_of, enrolment_for, fresh
 from annotation.services.studies.seats.submissions import Submission, read_answer, read_step
 from annotation.services.translations import assistance

@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from annotation.models import Assignment, Enrolment, Item, KnownItem, Purpose, Safeguards, Seen, Study, Tag, Unit
 from annotation.models.prepared import prepared
-from annotation.services.studies.planning.units import askable_items, usable_translations
+from annotation.services.studies.seats.units import askable_items, usable_translations
 
 KNOWN = "practice or gold"
 """The variant in which such an item is seen. No study finds it harmless."""

@@ -1,7 +1,7 @@
 // What a person has entered for a seat, kept in the browser until the server has it. All tabs share one list.
 import { recall, remember } from "./memory.js";
 
-const LIST = `${document.getElementById("desk").dataset.desk}:drafts`;
+const LIST = `${document.getElementById("annotator-page").dataset.enrolment}:drafts`;
 const all = () => recall(LIST) ?? [];
 /** A draft of an answer that has since changed is no use. */
 const fits = (draft, { seat, given }) => draft.seat === seat && (!given || draft.replaces.includes(given.sequence));

@@ -13,12 +13,12 @@ export function showPractice(practice) {
   for (const name of ["number", "of"]) notice.querySelector(`[data-${name}]`).textContent = practice?.[name];
 }
 
-export function isUnread(feedback, desk) {
-  return Boolean(feedback) && recall(`${desk}:feedback`) !== feedback.seat;
+export function isUnread(feedback, enrolment) {
+  return Boolean(feedback) && recall(`${enrolment}:feedback`) !== feedback.seat;
 }
 
 /** Resolves once it has been read. */
-export function showFeedback(feedback, desk) {
+export function showFeedback(feedback, enrolment) {
   for (const each of dialog.querySelectorAll("[data-verdict]")) each.hidden = each.dataset.verdict !== String(feedback.is_right);
   const turns = feedback.turns.flatMap((turn) => [
     Object.assign(document.createElement("p"), { className: "as-written", textContent: turn.text }, writingOf(feedback)),
@@ -37,7 +37,7 @@ export function showFeedback(feedback, desk) {
   dialog.showModal();
   return new Promise((resolve) => {
     const close = () => {
-      remember(`${desk}:feedback`, feedback.seat);
+      remember(`${enrolment}:feedback`, feedback.seat);
       for (const player of dialog.querySelectorAll("ear-player")) player.release();
       for (const part of [".turns", "[data-options]"]) find(part).replaceChildren();
       resolve();

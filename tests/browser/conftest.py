@@ -12,7 +12,7 @@ LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 740}
 expect.set_options(timeout=20_000)
 _names = count()
 # The focus returns a frame before the page hears that the instructions have closed, and remembers them as read.
-_IS_READY = """() => localStorage[`earmark:${document.querySelector("#desk").dataset.desk}:instructions`]
+_IS_READY = """() => localStorage[`earmark:${document.querySelector("#annotator-page").dataset.enrolment}:instructions`]
   && [...document.querySelectorAll("audio, video")].every((media) => media.readyState || media.error)"""
 
 
@@ -73,22 +73,22 @@ def visit(chromium):
     assert errors == []
 
 
-class Desk:
+class AnnotatorPage:
     """An annotator at the keyboard."""
 
     def __init__(self, page, study="", link="", has_instructions=True):
         self.page, self.study, self.link = page, study, link
-        self.alert, self.sheet = page.locator("#alert"), page.locator(".sheet")
+        self.alert, self.item_view = page.locator("#alert"), page.locator(".item-view")
         if has_instructions:
             expect(page.locator("#instructions")).to_be_visible()
             page.keyboard.press("Enter")
-            expect(page.locator("#sheet")).to_be_focused()
+            expect(page.locator("#item-view")).to_be_focused()
         self.settle()
         page.wait_for_function(_IS_READY)
 
     def settle(self):
         """Wait until the page has the reply to its request."""
-        self.page.wait_for_function("""() => document.querySelector("#desk")?.ariaBusy === "false" """)
+        self.page.wait_for_function("""() => document.querySelector("#annotator-page")?.ariaBusy === "false" """)
 
     def reload(self):
         self.page.reload()
@@ -104,7 +104,7 @@ class Desk:
     def in_another_tab(self):
         page = self.page.context.new_page()
         page.goto(self.page.url)
-        return Desk(page, self.study, self.link, has_instructions=False)
+        return AnnotatorPage(page, self.study, self.link, has_instructions=False)
 
     def press(self, *keys):
         for key in keys:
@@ -122,7 +122,7 @@ class Desk:
         return self.page.locator("ear-player").nth(index).evaluate(f"({{media}}) => media.{expression}")
 
     def listen(self):
-        for player in self.page.locator("#sheet ear-player").all():
+        for player in self.page.locator("#item-view ear-player").all():
             expect(player).to_contain_class("is-active")
             self.press("Space")
             expect(player).to_contain_class("is-heard")
@@ -132,14 +132,14 @@ class Desk:
         self.press(str(1 + next(n for n, option in enumerate(self.options) if option.startswith(text))))
 
     def send(self, key="Enter"):
-        seat, step = self.sheet.get_attribute("data-seat"), self.sheet.get_attribute("data-step")
+        seat, step = self.item_view.get_attribute("data-seat"), self.item_view.get_attribute("data-step")
         self.press(key)
         expect(self.page.locator(f'[data-seat="{seat}"][data-step="{step}"]')).to_have_count(0)
-        expect(self.page.locator("#desk")).to_have_attribute("aria-busy", "false")
+        expect(self.page.locator("#annotator-page")).to_have_attribute("aria-busy", "false")
 
 
 @pytest.fixture
-def desk(site, visit, tmp_path):
+def seated(site, visit, tmp_path):
     """A new benchmark and study, with one annotator seated."""
 
     def seat(records=2, *options, seconds=0.3, path=None, **browser):
@@ -148,6 +148,6 @@ def desk(site, visit, tmp_path):
         kind = [] if any(option.startswith("--kind=") for option in options) else ["--kind=baseline"]
         site.run("study", name, "--benchmark", name, *kind, "--answers=1", *options)
         link = site.run("invite", name, "a")["link"]
-        return Desk(visit(link, **browser), name, link)
+        return AnnotatorPage(visit(link, **browser), name, link)
 
     return seat

@@ -27,7 +27,7 @@ function isInSight(element) {
 /** Rows past the second that have the same markup. They would cost most of a long list's time, and show nothing new. */
 function repeatedRows() {
   const shapeOf = (row) => [row, ...row.querySelectorAll("*")].map((each) => `${each.localName} ${each.getAttributeNames()} ${each.getAttribute("class")}`).join();
-  return [...document.querySelectorAll("main:not(.desk) :is(tbody, ul)")].flatMap((list) => {
+  return [...document.querySelectorAll("main:not(.annotator-page) :is(tbody, ul)")].flatMap((list) => {
     const alike = Map.groupBy(list.children, shapeOf);
     return [...alike.values()].flatMap((rows) => rows.slice(2));
   });
@@ -67,7 +67,7 @@ window.inspection = {
     // Of WCAG 2.2 AA, axe leaves only the size of targets off by default.
     const options = runOnly ? { runOnly } : { rules: { "target-size": { enabled: true } } };
     // A control that happens to be half scrolled under a sticky bar would count as too small.
-    const bars = document.querySelectorAll(".many-bar, .desk-foot");
+    const bars = document.querySelectorAll(".many-bar, .annotator-foot");
     for (const bar of bars) bar.style.position = "static";
     const { violations } = await axe.run({ ...options, preload: false, selectors: false, resultTypes: ["violations"] });
     for (const bar of bars) bar.style.position = "";

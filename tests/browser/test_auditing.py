@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, Desk
+from tests.browser.conftest import LAPTOP, AnnotatorPage
 from tests.support.files import write_benchmark
 
 SCRIPT = "right, <script>throw new Error('ran')</script> <img src=x>"
@@ -42,10 +42,10 @@ def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
     admin.get_by_role("button", name="Draw the sample").click()
     expect(admin.locator("h1")).to_contain_text("judged-judge-audit")
 
-    desk = Desk(visit(site.run("invite", "judged-judge-audit", "a")["link"]))
-    page, reply, shown = desk.page, desk.page.locator(".reply-text"), []
-    desk.press("Enter")
-    expect(desk.alert).to_contain_text("Say first")
+    annotator = AnnotatorPage(visit(site.run("invite", "judged-judge-audit", "a")["link"]))
+    page, reply, shown = annotator.page, annotator.page.locator(".reply-text"), []
+    annotator.press("Enter")
+    expect(annotator.alert).to_contain_text("Say first")
     for _ in OUTPUTS:
         shown.append(reply.text_content())
         expect(page.locator(".option.is-key")).to_contain_text("right")
@@ -54,16 +54,16 @@ def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
         assert page.evaluate("document.documentElement.scrollHeight") <= LAPTOP["height"]
         if shown[-1] == LONG:
             expect(page.get_by_text("It goes on below")).to_be_visible()
-            desk.press(*["ArrowDown"] * 12)
+            annotator.press(*["ArrowDown"] * 12)
             expect(page.get_by_text("It goes on below")).to_be_hidden()
         if shown[-1] == SCRIPT:
             page.get_by_role("button", name="Cannot tell").dblclick()
             expect(reply.filter(has_text=SCRIPT)).to_have_count(0)
-            expect(page.locator("#desk")).to_have_attribute("aria-busy", "false")
+            expect(page.locator("#annotator-page")).to_have_attribute("aria-busy", "false")
             expect(page.locator("[data-done]")).to_have_text(str(len(shown)))
-            desk.press("Backspace")
+            annotator.press("Backspace")
             expect(page.get_by_role("button", name="Cannot tell")).to_have_attribute("aria-pressed", "true")
-        desk.send("1" if shown[-1].startswith("right") else "2")
+        annotator.send("1" if shown[-1].startswith("right") else "2")
     assert {SCRIPT, LONG, "The model gave no reply."} < set(shown)
     expect(page.get_by_text("You have finished")).to_be_visible()
 
@@ -85,6 +85,6 @@ def test_a_broken_clip_does_not_stop_an_auditor(site, visit, tmp_path):
     site.run("import", path, "--name=broken")
     site.run("outputs", "broken", verdict_file(tmp_path / "verdicts.json"), "--name=m")
     site.run("study", "broken", "--benchmark=broken", "--kind=judge-audit", "--run=m")
-    desk = Desk(visit(site.run("invite", "broken", "a")["link"]))
-    expect(desk.page.locator("ear-player .error")).to_be_visible()
-    desk.send("1")
+    annotator = AnnotatorPage(visit(site.run("invite", "broken", "a")["link"]))
+    expect(annotator.page.locator("ear-player .error")).to_be_visible()
+    annotator.send("1")

@@ -11,7 +11,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.conftest import Desk
+from tests.browser.conftest import AnnotatorPage
 from tests.support.files import write_benchmark
 from tests.support.installation import Installation
 from tests.support.programs import free_ports
@@ -70,10 +70,10 @@ def test_an_admin_and_an_annotator_work_through_the_proxy(site, visit, tmp_path)
 
     site.run("import", write_benchmark(tmp_path, 1), "--name=b")
     site.run("study", "s", "--benchmark=b", "--kind=baseline")
-    desk = Desk(visit(site.run("invite", "s", "a")["link"], ignore_https_errors=True))
-    desk.listen()
-    desk.choose("right")
-    desk.send()
+    annotator = AnnotatorPage(visit(site.run("invite", "s", "a")["link"], ignore_https_errors=True))
+    annotator.listen()
+    annotator.choose("right")
+    annotator.send()
     assert site.query("SELECT count(*) FROM annotation_answer") == [(1,)]
     referrers = {headers["Referer"] for _, headers in site.passed if "Referer" in headers}
     assert referrers

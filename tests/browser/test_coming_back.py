@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, Desk, new_name
+from tests.browser.conftest import LAPTOP, AnnotatorPage, new_name
 from tests.support.files import write_benchmark
 
 
@@ -21,12 +21,12 @@ def test_a_reload_keeps_the_open_link_and_a_participant_finds_their_way_back(sit
         page = context.new_page()
         page.goto(link)
         page.get_by_role("button", name="Begin").click()
-        question = Desk(page).question
+        question = AnnotatorPage(page).question
         page.goto(home)
         page.get_by_role("button", name="Sign out").click()
         expect(page.get_by_text("If you came from a crowd platform")).to_be_visible()
         page.goto(link)
-        assert Desk(page, has_instructions=False).question == question
+        assert AnnotatorPage(page, has_instructions=False).question == question
         owner.goto(f"{home}studies/{name}/")
         with owner.expect_navigation():
             owner.get_by_role("button", name="Pause").click()

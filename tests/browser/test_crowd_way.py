@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from annotation.media.headphone_check import right_answer
-from tests.browser.conftest import LAPTOP, Desk
+from tests.browser.conftest import LAPTOP, AnnotatorPage
 from tests.support.files import write_benchmark
 
 ID = "5f8a1c2b3d4e5f6a7b8c9d0e"
@@ -51,25 +51,25 @@ def test_a_participant_goes_from_the_open_link_to_the_code(site, chromium, visit
             page.keyboard.press(str(right_answer(trial) + 1))
             page.keyboard.press("Enter")
 
-        desk, feedback = Desk(page), page.locator("#feedback")
+        annotator, feedback = AnnotatorPage(page), page.locator("#feedback")
         expect(page.locator("#practice")).to_contain_text("Practice item 1 of 2")
         for word, verdict in (("wrong", "That is not the right answer"), ("right", "That is right")):
-            desk.listen()
-            desk.choose(word)
-            desk.press("Enter")
+            annotator.listen()
+            annotator.choose(word)
+            annotator.press("Enter")
             expect(feedback.get_by_text(verdict)).to_be_visible()
             expect(feedback.locator(".option", has_text="Right answer")).to_contain_text(re.compile(r"right \d"))
             if word == "wrong":
                 expect(feedback).to_contain_text("Listen for the low tone.")
-            desk.press("Enter")
-            expect(page.locator("#sheet")).to_be_focused()
+            annotator.press("Enter")
+            expect(page.locator("#item-view")).to_be_focused()
         expect(page.locator("#practice")).to_be_hidden()
         for done in range(3):
             expect(page.locator("#progress")).to_contain_text(f"{done} done, up to {3 - done} left")
             assert "C1A2B3C4" not in page.content()
-            desk.listen()
-            desk.choose("right")
-            desk.press("Enter")
+            annotator.listen()
+            annotator.choose("right")
+            annotator.press("Enter")
         expect(page.locator("#code")).to_have_text("C1A2B3C4")
         back = page.get_by_role("link", name="Return to Prolific")
         expect(back).to_have_attribute("href", "https://app.prolific.com/submissions/complete?cc=C1A2B3C4")

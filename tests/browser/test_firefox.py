@@ -23,14 +23,14 @@ def browser(tmp_path_factory):
         yield started
 
 
-class FirefoxDesk:
+class FirefoxAnnotatorPage:
     def __init__(self, browser, study, link):
         self.browser, self.study = browser, study
         browser.get(link)
         browser.find_element(By.CSS_SELECTOR, "main button").click()
         self.wait("#instructions[open]")
         self.press(Keys.ENTER)
-        self.wait("#sheet:focus")
+        self.wait("#item-view:focus")
 
     def wait(self, selector):
         return wait_for(lambda: self.find(selector), selector, 30)[0]
@@ -58,9 +58,9 @@ class FirefoxDesk:
         self.press(str(1 + [each.text.split()[0] for each in self.find(".option [data-text]")].index(word)))
 
     def send(self, key=Keys.ENTER):
-        seat, step = (self.wait(".sheet").get_attribute(f"data-{name}") for name in ("seat", "step"))
+        seat, step = (self.wait(".item-view").get_attribute(f"data-{name}") for name in ("seat", "step"))
         self.press(key)
-        self.wait(f'#desk[aria-busy=false]:not(:has([data-seat="{seat}"][data-step="{step}"]))')
+        self.wait(f'#annotator[aria-busy=false]:not(:has([data-seat="{seat}"][data-step="{step}"]))')
 
     def assert_is_not_heard(self):
         self.press("1", Keys.ENTER)
@@ -70,13 +70,13 @@ class FirefoxDesk:
 
 @pytest.fixture
 def seat(site, browser, tmp_path):
-    def open_desk(path, *options, address=site.url):
+    def open_annotator_page(path, *options, address=site.url):
         name = new_name()
         site.run("import", path, "--name", name)
         site.run("study", name, "--benchmark", name, "--kind=baseline", "--answers=1", *options)
-        return FirefoxDesk(browser, name, f"{address}/join/{site.run('invite', name, 'a')['token']}/")
+        return FirefoxAnnotatorPage(browser, name, f"{address}/join/{site.run('invite', name, 'a')['token']}/")
 
-    return open_desk
+    return open_annotator_page
 
 
 def with_clip(folder, name, data):
@@ -86,23 +86,23 @@ def with_clip(folder, name, data):
 
 
 def test_an_annotator_listens_answers_goes_back_reloads_skips_and_finishes(seat, site, tmp_path):
-    desk = seat(write_benchmark(tmp_path, 3))
-    desk.assert_is_not_heard()
-    desk.listen()
-    desk.choose("wrong")
-    desk.send()
-    desk.send(Keys.BACKSPACE)
-    desk.choose("right")
-    desk.send()
-    desk.listen()
-    desk.choose("right")
-    desk.browser.refresh()
-    desk.wait_for_text(".option:has(:checked)", "right")
-    desk.send()
-    desk.press("f", "It crackles", Keys.ENTER)
-    desk.send("s")
-    desk.wait_for_text("[data-state=finished]", "all your answers are saved")
-    report = site.run("report", desk.study)
+    annotator = seat(write_benchmark(tmp_path, 3))
+    annotator.assert_is_not_heard()
+    annotator.listen()
+    annotator.choose("wrong")
+    annotator.send()
+    annotator.send(Keys.BACKSPACE)
+    annotator.choose("right")
+    annotator.send()
+    annotator.listen()
+    annotator.choose("right")
+    annotator.browser.refresh()
+    annotator.wait_for_text(".option:has(:checked)", "right")
+    annotator.send()
+    annotator.press("f", "It crackles", Keys.ENTER)
+    annotator.send("s")
+    annotator.wait_for_text("[data-state=finished]", "all your answers are saved")
+    report = site.run("report", annotator.study)
     assert (report["answers"], report["accuracy"]["value"]) == (2, 1)
     assert site.query("SELECT outcome, note FROM annotation_answer ORDER BY id DESC")[0] == ("skipped", "It crackles")
 
@@ -110,27 +110,29 @@ def test_an_annotator_listens_answers_goes_back_reloads_skips_and_finishes(seat,
 def test_a_clip_whose_download_broke_off_is_not_heard_until_it_has_played_whole(seat, site, tmp_path):
     [port], is_down = free_ports(), True
     with proxy(port, site.url, breaks=lambda path: is_down and "/media/" in path):
-        desk = seat(with_clip(tmp_path, "a.wav", wav_bytes(seconds=2, rate=48_000)), address=f"http://127.0.0.1:{port}")
-        desk.wait("ear-player .error:not([hidden])")
-        desk.press(Keys.SPACE)
+        annotator = seat(
+            with_clip(tmp_path, "a.wav", wav_bytes(seconds=2, rate=48_000)), address=f"http://127.0.0.1:{port}"
+        )
+        annotator.wait("ear-player .error:not([hidden])")
+        annotator.press(Keys.SPACE)
         # Firefox may play the half that it has, and then says that it has played to the end.
-        wait_for(lambda: desk.media("error") and desk.media("paused"), "the clip to stop")
-        desk.assert_is_not_heard()
+        wait_for(lambda: annotator.media("error") and annotator.media("paused"), "the clip to stop")
+        annotator.assert_is_not_heard()
         is_down = False
-        desk.listen()
-        assert desk.media("error") is None
-        desk.send()
-    assert site.run("report", desk.study)["answers"] == 1
+        annotator.listen()
+        assert annotator.media("error") is None
+        annotator.send()
+    assert site.run("report", annotator.study)["answers"] == 1
 
 
 @pytest.mark.parametrize("waveform", ["show", "hide"])
 def test_a_video_is_not_heard_in_full_when_only_its_first_fragment_has_played(seat, tmp_path, waveform):
     """Firefox takes such a file to be as long as what it has played of it so far."""
     video = media.clip("mp4", "aac", video="libx264", seconds=60, options=IN_FRAGMENTS)
-    desk = seat(with_clip(tmp_path, "a.mp4", video), f"--set=waveform={waveform}")
-    desk.press(Keys.SPACE)
-    wait_for(lambda: desk.media("currentTime") > 2, "two seconds to play")
-    desk.assert_is_not_heard()
-    desk.press(Keys.ARROW_RIGHT)
-    wait_for(lambda: not desk.media("seeking"), "the seek")
-    desk.assert_is_not_heard()
+    annotator = seat(with_clip(tmp_path, "a.mp4", video), f"--set=waveform={waveform}")
+    annotator.press(Keys.SPACE)
+    wait_for(lambda: annotator.media("currentTime") > 2, "two seconds to play")
+    annotator.assert_is_not_heard()
+    annotator.press(Keys.ARROW_RIGHT)
+    wait_for(lambda: not annotator.media("seeking"), "the seek")
+    annotator.assert_is_not_heard()

@@ -6,7 +6,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, Desk, new_name
+from tests.browser.conftest import LAPTOP, AnnotatorPage, new_name
 from tests.browser.inspection import faults
 from tests.support.files import png_bytes, write_benchmark, zip_bytes
 from tests.support.pictured import WORDS, pictured_record
@@ -27,7 +27,7 @@ def reviewer(site, visit, tmp_path):
         name = new_name()
         site.run("import", write_benchmark(tmp_path / name, list(map(pictured_record, range(items)))), "--name", name)
         site.run("study", name, "--benchmark", name, "--kind=image", *options)
-        return Desk(visit(site.run("invite", name, "a")["link"]), name)
+        return AnnotatorPage(visit(site.run("invite", name, "a")["link"]), name)
 
     return seat
 
@@ -45,30 +45,30 @@ def fits(page):
 
 
 def test_one_key_accepts_a_set_and_a_few_more_mark_replace_and_zoom(site, reviewer, tmp_path):
-    desk = reviewer(3)
-    page, cards = desk.page, desk.page.locator(".image-card")
+    annotator = reviewer(3)
+    page, cards = annotator.page, annotator.page.locator(".image-card")
     assert fits(page)
-    desk.send()
-    assert site.run("report", desk.study)["stages"]["accepted"] == 1
+    annotator.send()
+    assert site.run("report", annotator.study)["stages"]["accepted"] == 1
 
-    number = desk.question.split()[1].rstrip("?")
-    desk.press("2", "Enter")
-    expect(desk.alert).to_contain_text("Give a reason")
-    desk.press("b", "m", "c")
+    number = annotator.question.split()[1].rstrip("?")
+    annotator.press("2", "Enter")
+    expect(annotator.alert).to_contain_text("Give a reason")
+    annotator.press("b", "m", "c")
     page.keyboard.type("3 cats, sad")
-    desk.press("Enter", "z", "ArrowRight")
+    annotator.press("Enter", "z", "ArrowRight")
     expect(page.locator(".image-zoom h2")).to_contain_text("bird")
-    desk.press("z")
-    expect(page.locator("#sheet")).to_be_focused()
+    annotator.press("z")
+    expect(page.locator("#item-view")).to_be_focused()
     page.on("filechooser", lambda chooser: chooser.set_files(tmp_path / "chosen.png"))
-    desk.press("1", "x")
+    annotator.press("1", "x")
     hand_over(page.locator("body"), "paste", b"not an image")
     expect(page.locator("[data-problem]")).to_contain_text("The image was not replaced.")
     hand_over(page.locator("body"), "paste", png_bytes("pasted"))
     hand_over(cards.nth(2), "drop", png_bytes("dropped"))
-    desk.press("o", "4", "g")
+    annotator.press("o", "4", "g")
     (tmp_path / "chosen.png").write_bytes(png_bytes("chosen"))
-    desk.press("p")
+    annotator.press("p")
     expect(page.locator("[data-replaced]:visible")).to_have_count(3)
     assert (fits(page), faults(page)) == (True, [])
 
@@ -77,41 +77,41 @@ def test_one_key_accepts_a_set_and_a_few_more_mark_replace_and_zoom(site, review
     assert [shown(page, cards.nth(n).locator("img")) for n in (0, 2, 3)] == [
         png_bytes(name) for name in ("pasted", "dropped", "chosen")
     ]
-    desk.send()
-    [row] = site.run("images", desk.study)["to_regenerate"]
+    annotator.send()
+    [row] = site.run("images", annotator.study)["to_regenerate"]
     assert (row["text"], row["reasons"], row["notes"]) == (f"cat {number}", "unclear; misleading", "3 cats, sad")
 
-    desk.send("Backspace")
+    annotator.send("Backspace")
     expect(page.locator("[data-replaced]:visible")).to_have_count(3)
-    desk.press("2", "2", "4", "Delete")
-    desk.send()
-    site.run("export", desk.study, "--all", "--to", tmp_path / "out")
+    annotator.press("2", "2", "4", "Delete")
+    annotator.send()
+    site.run("export", annotator.study, "--all", "--to", tmp_path / "out")
     record = json.loads((tmp_path / "out/bench.jsonl").read_text().splitlines()[int(number)])
     assert [(tmp_path / "out" / option["media"][0]).read_bytes() for option in record["options"]] == [
         png_bytes(name) for name in ("pasted", f"images/{number}/cat.png", "dropped", f"images/{number}/rain.png")
     ]
-    assert site.run("report", desk.study)["stages"]["accepted"] == 2
+    assert site.run("report", annotator.study)["stages"]["accepted"] == 2
 
 
 def test_images_are_matched_blind_then_ruled_on_and_regenerated(site, reviewer, visit, tmp_path):
-    desk = reviewer(1, "--set=blind=yes")
-    page, originals = desk.page, [png_bytes(f"images/0/{word}.png") for word in WORDS]
+    annotator = reviewer(1, "--set=blind=yes")
+    page, originals = annotator.page, [png_bytes(f"images/0/{word}.png") for word in WORDS]
     order = [originals.index(shown(page, image)) for image in page.locator(".image-card img").all()]
-    desk.press(*(str(label + 1) for label in order[:3]), "Enter")
-    expect(desk.alert).to_contain_text("Match every image")
+    annotator.press(*(str(label + 1) for label in order[:3]), "Enter")
+    expect(annotator.alert).to_contain_text("Match every image")
     page.reload()
     expect(page.locator(".image-card select").first).to_have_value(str(order[0]))
     assert faults(page) == []
-    desk.press(str(order[0] + 1))
-    desk.send()
+    annotator.press(str(order[0] + 1))
+    annotator.send()
     expect(page.locator("[data-matched]:visible")).to_have_count(1)
-    desk.press(str(order.index(1) + 1), "x", str(order.index(2) + 1), "h")
+    annotator.press(str(order.index(1) + 1), "x", str(order.index(2) + 1), "h")
     assert faults(page) == []
-    desk.send()
-    assert site.run("report", desk.study)["accuracy"]["value"] == 0.75
+    annotator.send()
+    assert site.run("report", annotator.study)["accuracy"]["value"] == 0.75
 
     staff = visit(site.run("signin")["link"])
-    staff.goto(f"{site.url}/benchmarks/{desk.study}/images/")
+    staff.goto(f"{site.url}/benchmarks/{annotator.study}/images/")
     staff.get_by_label("State", exact=True).select_option("marked")
     expect(staff.locator(".thumb")).to_have_count(2)
     staff.locator(".thumb").first.click()
@@ -137,5 +137,5 @@ def test_images_are_matched_blind_then_ruled_on_and_regenerated(site, reviewer, 
 
     page.reload()
     expect(page.locator(".image-card", has=page.locator("[data-new]:visible"))).to_contain_text("cat 0")
-    desk.send()
+    annotator.send()
     expect(page.get_by_text("You have finished")).to_be_visible()

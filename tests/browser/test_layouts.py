@@ -9,17 +9,21 @@ from tests.support.layouts import as_parquet, clip
 from tests.support.media import clip as encoded
 
 
-def fits(desk):
-    return desk.page.evaluate("document.documentElement.scrollHeight") <= LAPTOP["height"]
+def fits(annotator):
+    return annotator.page.evaluate("document.documentElement.scrollHeight") <= LAPTOP["height"]
 
 
-def modality(desk, part):
-    tags = desk.page.locator(f"{part} :is(audio, video, img)").evaluate_all("all => all.map(each => each.localName)")
+def modality(annotator, part):
+    tags = annotator.page.locator(f"{part} :is(audio, video, img)").evaluate_all(
+        "all => all.map(each => each.localName)"
+    )
     return tags[0] if tags else "text"
 
 
 @pytest.mark.parametrize(("subtask", "vision"), [("02_spatial/panaroma", "video"), ("03_speech/translation", "img")])
-def test_an_xmodbench_item_is_answered_in_each_of_the_six_directions(desk, site, reference, tmp_path, subtask, vision):
+def test_an_xmodbench_item_is_answered_in_each_of_the_six_directions(
+    seated, site, reference, tmp_path, subtask, vision
+):
     folder = tmp_path / "tasks"
     folder.mkdir()
     video = encoded("mp4", "aac", video="libx264", seconds=0.4)
@@ -35,36 +39,36 @@ def test_an_xmodbench_item_is_answered_in_each_of_the_six_directions(desk, site,
                     {"Audio": wav_bytes(name), "Image": png_bytes(name), "Video": marked}[part["modality"]]
                 )
 
-    desk, asked = desk(None, "--set=directions=one", path=folder), set()
+    annotator, asked = seated(None, "--set=directions=one", path=folder), set()
     for _ in range(6):
-        asked.add((modality(desk, ".turns"), modality(desk, ".options")))
-        desk.listen()
-        desk.page.wait_for_function(
-            "() => [...document.querySelectorAll('.sheet img')].every(each => each.naturalWidth)"
+        asked.add((modality(annotator, ".turns"), modality(annotator, ".options")))
+        annotator.listen()
+        annotator.page.wait_for_function(
+            "() => [...document.querySelectorAll('.item-view img')].every(each => each.naturalWidth)"
         )
-        assert desk.page.evaluate(
+        assert annotator.page.evaluate(
             "[...document.querySelectorAll('video')].every(each => each.videoWidth && each.ended)"
         )
-        assert desk.page.locator(".option .letter").all_text_contents() == list("ABCD")
-        assert fits(desk)
-        desk.press("1")
-        desk.send()
-    expect(desk.page.get_by_text("You have finished")).to_be_visible()
+        assert annotator.page.locator(".option .letter").all_text_contents() == list("ABCD")
+        assert fits(annotator)
+        annotator.press("1")
+        annotator.send()
+    expect(annotator.page.get_by_text("You have finished")).to_be_visible()
     kinds = ("audio", vision, "text")
     assert asked == {(context, options) for context in kinds for options in kinds if context != options}
-    assert site.run("report", desk.study)["answers"] == 6
+    assert site.run("report", annotator.study)["answers"] == 6
 
 
-def test_a_mugen_item_with_six_clips_fits_one_screen_and_is_answered(desk, site, tmp_path):
+def test_a_mugen_item_with_six_clips_fits_one_screen_and_is_answered(seated, site, tmp_path):
     instruction = (
         "Listen to the reference, then to the five candidates. Which has the same speaker as the reference? " * 2
     )
     clips = {name: clip(name) for name in ("reference_audio", *(f"audio{n}" for n in range(1, 6)))}
     (tmp_path / "test.parquet").write_bytes(as_parquet([{"instruction": instruction, "answer": "(B)", **clips}]))
-    desk = desk(None, "--set=shuffle=no", path=tmp_path / "test.parquet")
-    expect(desk.page.locator("ear-player")).to_have_count(6)
-    assert fits(desk)
-    desk.listen()
-    desk.press("2")
-    desk.send()
-    assert site.run("report", desk.study)["accuracy"]["value"] == 1
+    annotator = seated(None, "--set=shuffle=no", path=tmp_path / "test.parquet")
+    expect(annotator.page.locator("ear-player")).to_have_count(6)
+    assert fits(annotator)
+    annotator.listen()
+    annotator.press("2")
+    annotator.send()
+    assert site.run("report", annotator.study)["accuracy"]["value"] == 1

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import Desk
+from tests.browser.conftest import AnnotatorPage
 from tests.support import services
 from tests.support.crowd import run_together
 from tests.support.files import wav_bytes, write_benchmark
@@ -21,16 +21,16 @@ def test_the_screen_keeps_an_answer_while_postgres_is_away_and_sends_it_unasked_
             ["invite", "s", "a"],
         )
         with earmark.serving():
-            desk = Desk(visit(f"{earmark.url}/join/{invitation['token']}/"))
-            desk.choose("right")
+            annotator = AnnotatorPage(visit(f"{earmark.url}/join/{invitation['token']}/"))
+            annotator.choose("right")
             with postgres.away():
-                desk.press("Enter")
-                expect(desk.alert).to_contain_text("Your answer is not saved yet. The server had a problem.")
-                expect(desk.page.locator(".option:has(:checked)")).to_contain_text("right")
-                other = desk.page.context.new_page()
-                assert other.goto(desk.page.url).status == 503
+                annotator.press("Enter")
+                expect(annotator.alert).to_contain_text("Your answer is not saved yet. The server had a problem.")
+                expect(annotator.page.locator(".option:has(:checked)")).to_contain_text("right")
+                other = annotator.page.context.new_page()
+                assert other.goto(annotator.page.url).status == 503
                 expect(other.locator("main")).to_contain_text("The database cannot be reached.")
-            expect(desk.page.get_by_text("You have finished")).to_be_visible(timeout=60_000)
+            expect(annotator.page.get_by_text("You have finished")).to_be_visible(timeout=60_000)
         assert earmark.query("SELECT count(*) FROM annotation_answer") == [(1,)]
 
 
@@ -48,8 +48,8 @@ def test_a_long_clip_from_s3_holds_up_nobody_and_plays_to_its_end_hours_later(vi
     )
     token = invitation["token"]
     with earmark.serving(), ExitStack() as players:
-        desk = Desk(visit(f"{earmark.url}/join/{token}/"))
-        clip, player, asked = urlsplit(desk.media("src")), desk.page.locator("ear-player"), []
+        annotator = AnnotatorPage(visit(f"{earmark.url}/join/{token}/"))
+        clip, player, asked = urlsplit(annotator.media("src")), annotator.page.locator("ear-player"), []
         assert earmark.request(clip.path, token).body == sound
 
         # More players than the server has threads, which stop reading as a paused one does.
@@ -60,17 +60,17 @@ def test_a_long_clip_from_s3_holds_up_nobody_and_plays_to_its_end_hours_later(vi
             assert paused.recv(12) == b"HTTP/1.1 206"
 
         # tests/site/media/test_bucket.py moves the server's clock.
-        desk.page.clock.install()
-        desk.page.clock.fast_forward("05:00:00")
-        desk.page.on("request", lambda request: asked.append(urlsplit(request.url).netloc))
+        annotator.page.clock.install()
+        annotator.page.clock.fast_forward("05:00:00")
+        annotator.page.on("request", lambda request: asked.append(urlsplit(request.url).netloc))
         for start in (80, 0):
-            desk.media(f"currentTime = {start}")
-            desk.media("playbackRate = 16")
-            desk.press("Space")
-            desk.page.wait_for_function("() => document.querySelector('audio').ended", timeout=120_000)
+            annotator.media(f"currentTime = {start}")
+            annotator.media("playbackRate = 16")
+            annotator.press("Space")
+            annotator.page.wait_for_function("() => document.querySelector('audio').ended", timeout=120_000)
         expect(player).to_contain_class("is-heard")
-        desk.choose("right")
-        desk.send()
-        expect(desk.page.get_by_text("You have finished")).to_be_visible()
+        annotator.choose("right")
+        annotator.send()
+        expect(annotator.page.get_by_text("You have finished")).to_be_visible()
     # So it does not matter under what address, if any, a browser could reach the store.
     assert set(asked) == {clip.netloc}

@@ -46,7 +46,7 @@ CORNER = """async (image) => {
 
 
 @pytest.fixture
-def page_with(desk, tmp_path):
+def page_with(seated, tmp_path):
     """An annotator's page with one item that shows these files, in order."""
 
     def show(files):
@@ -54,7 +54,7 @@ def page_with(desk, tmp_path):
             (tmp_path / name).write_bytes(data)
         record = earmark_record(0, turns=[{"text": "?", "media": list(files)}])
         (tmp_path / "bench.jsonl").write_text(json.dumps(record) + "\n")
-        return desk(path=tmp_path / "bench.jsonl").page
+        return seated(path=tmp_path / "bench.jsonl").page
 
     return show
 

@@ -13,8 +13,8 @@ from random import Random
 
 import pytest
 
-from tests.browser.conftest import Desk
-from tests.browser.test_desk import ANSWERS, FREE
+from tests.browser.conftest import AnnotatorPage
+from tests.browser.test_annotator_page import ANSWERS, FREE
 from tests.browser.test_tabs_and_drafts import ELSEWHERE, FAULTS
 
 WORDS = ("right", "wrong", "odd", "silly")
@@ -38,13 +38,13 @@ LOOK = """() => {
 
 @dataclass
 class Tab:
-    desk: Desk
+    annotator: AnnotatorPage
     informed_at: int = 0
     """When it last had a reply from the server."""
     failed: "Intention | None" = None
 
     def look(self):
-        return self.desk.page.evaluate(LOOK)
+        return self.annotator.page.evaluate(LOOK)
 
 
 @dataclass(eq=False)
@@ -57,10 +57,12 @@ class Intention:
 
 
 class Person:
-    def __init__(self, desk, random):
-        self.tabs, self.random, self.clock = [Tab(desk), Tab(desk.in_another_tab())], random, count(1)
+    def __init__(self, annotator, random):
+        self.tabs, self.random, self.clock = [Tab(annotator), Tab(annotator.in_another_tab())], random, count(1)
         self.meant, self.waiting, self.happened, self.fault = {}, [], Counter(), None
-        desk.page.context.route(ANSWERS, lambda route: FAULTS[self.fault](route) if self.fault else route.continue_())
+        annotator.page.context.route(
+            ANSWERS, lambda route: FAULTS[self.fault](route) if self.fault else route.continue_()
+        )
 
     def act(self, tab):
         screen = tab.look()
@@ -74,7 +76,7 @@ class Person:
         action = self.random.choice(actions)
         if action in ("answer", "choose"):
             screen["chosen"] = self.random.choice([each for each in new if each not in (SKIP, screen["chosen"])])
-            self.choose(tab.desk.page, screen["chosen"])
+            self.choose(tab.annotator.page, screen["chosen"])
             self.withdraw(tab)
         if action in ("answer", "submit", "skip"):
             self.withdraw(tab)
@@ -85,7 +87,7 @@ class Person:
         elif action == "reload":
             self.reload(tab)
         elif action in ("back", "cancel"):
-            tab.desk.press("Backspace" if action == "back" else "Escape")
+            tab.annotator.press("Backspace" if action == "back" else "Escape")
         self.happened[action] += 1
         return f"tab {self.tabs.index(tab)}: {action} on {screen['item']}, with {screen['chosen']} chosen"
 
@@ -98,8 +100,8 @@ class Person:
 
     def send(self, tab, intention, key):
         fault = self.fault = self.random.choice([None, None, None, *FAULTS])
-        tab.desk.press(key)
-        tab.desk.settle()
+        tab.annotator.press(key)
+        tab.annotator.settle()
         self.fault = None
         is_taken = fault != "never arrives" and self.arrive(intention)
         alert = tab.look()["alert"]
@@ -114,7 +116,7 @@ class Person:
         self.happened[fault or ("sent" if is_taken else "stale")] += 1
 
     def reload(self, tab):
-        tab.desk.reload()
+        tab.annotator.reload()
         while self.waiting:
             self.arrive(self.waiting.pop())
         tab.failed, tab.informed_at = None, next(self.clock)
@@ -134,8 +136,8 @@ class Reviewer(Person):
     def act(self, tab):
         if not tab.look()["awaitsKey"]:
             return super().act(tab)
-        tab.desk.press("1", "Enter")
-        tab.desk.settle()
+        tab.annotator.press("1", "Enter")
+        tab.annotator.settle()
         tab.informed_at = next(self.clock)
         return f"tab {self.tabs.index(tab)}: show the key"
 
@@ -157,8 +159,8 @@ def stored_answers(site, study):
 
 
 @pytest.mark.parametrize(("kind", "seed"), [("baseline", 1), ("baseline", 2), ("item-review", 3)])
-def test_the_stored_answers_are_the_persons_last_intentions(desk, site, kind, seed):
-    first, random, history = desk(ACTIONS // 2, FREE, f"--kind={kind}"), Random(seed), []
+def test_the_stored_answers_are_the_persons_last_intentions(seated, site, kind, seed):
+    first, random, history = seated(ACTIONS // 2, FREE, f"--kind={kind}"), Random(seed), []
     first.page.context.add_init_script(NO_TIMED_RETRY)
     first.reload()
     person = (Person if kind == "baseline" else Reviewer)(first, random)

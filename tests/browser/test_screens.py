@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from annotation.media.headphone_check import right_answer
 from annotation.web.urls import urlpatterns
 from tests.browser import stage
-from tests.browser.conftest import Desk, add_demo
+from tests.browser.conftest import AnnotatorPage, add_demo
 from tests.browser.inspection import faults
 from tests.browser.tour import Tour
 from tests.support.files import earmark_record, mmau_record, png_bytes, put_media, write_benchmark, zip_bytes, zip_of
@@ -51,7 +51,7 @@ def item(site, source_id):
 
 def seat(tour, study, *options, name="Reader"):
     tour.enter(tour.site.run("invite", study, name, *options)["link"])
-    return Desk(tour.page)
+    return AnnotatorPage(tour.page)
 
 
 def new_study(site, name, records, *options):
@@ -309,30 +309,30 @@ def a_baseline(tour, page, site):
     record = earmark_record(0, turns=[{"text": "Which is most like this?", "media": ["r.wav"]}], options=clips)
     new_study(site, "clips", [record], "--kind=baseline", "--answers=1")
     seat(tour, "clips")
-    tour.look("desk with six clips")
+    tour.look("annotator with six clips")
     tour.enter(site.run("invite", "clips", "Latecomer")["link"])
     expect(page.get_by_text("Others are holding the rest")).to_be_visible()
-    tour.look("desk waiting")
+    tour.look("annotator waiting")
     for state in ("paused", "closed"):
         site.call(stage.set_state, "clips", state)
         page.reload()
         expect(page.get_by_text(f"This study is {state}")).to_be_visible()
-        tour.look(f"desk {state}")
+        tour.look(f"annotator {state}")
 
     site.run("study", "plain", "--benchmark=demo", "--kind=baseline", "--answers=1", "--sample=1")
     tour.enter(site.run("invite", "plain", "Listener")["link"])
     expect(page.locator("#instructions")).to_be_visible()
     tour.look("instructions")
-    desk = Desk(page)
-    desk.press("1", "Enter")
-    expect(desk.alert).to_contain_text("Hear every clip")
-    desk.press("f")
-    tour.look("desk of a baseline")
+    annotator = AnnotatorPage(page)
+    annotator.press("1", "Enter")
+    expect(annotator.alert).to_contain_text("Hear every clip")
+    annotator.press("f")
+    tour.look("annotator of a baseline")
     page.keyboard.type("Too quiet")
-    desk.press("Enter")
-    desk.send("s")
+    annotator.press("Enter")
+    annotator.send("s")
     expect(page.get_by_text("You have finished")).to_be_visible()
-    tour.look("desk finished")
+    tour.look("annotator finished")
     site.run("study", "another", "--benchmark=demo", "--kind=baseline", "--sample=2")
     site.run("invite", "another", "Listener")
     tour.enter(site.run("invite", "demo-baseline", "Listener")["link"])
@@ -342,16 +342,16 @@ def a_baseline(tour, page, site):
 @walk
 def the_other_kinds(tour, page, site):
     new_study(site, "reviewed", 1, "--kind=item-review", "--set=listen=none")
-    desk = seat(tour, "reviewed")
-    desk.press("1")
-    tour.look("desk of a review")
-    desk.send()
+    annotator = seat(tour, "reviewed")
+    annotator.press("1")
+    tour.look("annotator of a review")
+    annotator.send()
     for key, verdict in (("x", "rejecting"), ("e", "editing")):
-        desk.press(key)
-        tour.look(f"desk of a review, {verdict}")
+        annotator.press(key)
+        tour.look(f"annotator of a review, {verdict}")
     page.keyboard.type(" Listen closely.")
-    desk.press("Escape")
-    desk.send()
+    annotator.press("Escape")
+    annotator.send()
     tour.sign_in()
     tour.see("/studies/reviewed/")
     tour.open("/benchmarks/reviewed/items/")
@@ -360,26 +360,26 @@ def the_other_kinds(tour, page, site):
 
     rows = ["Jazz wird auf 2 Instrumenten gespielt?", "A piano", *MUSIC["de"][2:]]
     new_study(site, "german", [translated_record(0, MUSIC, pictured=True, de=rows)], "--kind=translation")
-    desk = seat(tour, "german", "--language=de:native")
-    tour.look("desk of a translation")
-    desk.press("m", "4", "j")
+    annotator = seat(tour, "german", "--language=de:native")
+    tour.look("annotator of a translation")
+    annotator.press("m", "4", "j")
     expect(page.locator("#error-dialog")).to_be_visible()
-    tour.look("desk of a translation, marking an error")
+    tour.look("annotator of a translation, marking an error")
 
     new_study(site, "pictures", [pictured_record(0)], "--kind=image", "--set=blind=yes")
-    desk = seat(tour, "pictures")
-    desk.press("1", "2", "3")
-    tour.look("desk of images, matching")
-    desk.press("4")
-    desk.send()
-    desk.press("2", "b")
-    tour.look("desk of images, marking")
-    desk.press("z")
+    annotator = seat(tour, "pictures")
+    annotator.press("1", "2", "3")
+    tour.look("annotator of images, matching")
+    annotator.press("4")
+    annotator.send()
+    annotator.press("2", "b")
+    tour.look("annotator of images, marking")
+    annotator.press("z")
     expect(page.locator(".image-zoom")).to_be_visible()
-    tour.look("desk of images, enlarged")
+    tour.look("annotator of images, enlarged")
 
     seat(tour, "demo-audit", name="Auditor")
-    tour.look("desk of an audit")
+    tour.look("annotator of an audit")
 
 
 @walk
@@ -407,15 +407,15 @@ def a_crowd(tour, page, site):
         "replies => { replies.forEach((reply, n) => check[`trial-${n + 1}`].value = reply); check.submit() }",
         [str(right_answer(trial)) for trial in json.loads(trials)],
     )
-    desk = Desk(page)
+    annotator = AnnotatorPage(page)
     tour.look("practice")
-    desk.choose("wrong")
-    desk.press("Enter")
+    annotator.choose("wrong")
+    annotator.press("Enter")
     expect(page.locator("#feedback")).to_contain_text("Listen for the low tone.")
     tour.look("practice, feedback")
-    desk.press("Enter")
-    expect(page.locator("#sheet")).to_be_focused()
-    desk.press("1", "Enter")
+    annotator.press("Enter")
+    expect(page.locator("#item-view")).to_be_focused()
+    annotator.press("1", "Enter")
     expect(page.locator("#code")).to_be_visible()
     tour.look("completion code")
 

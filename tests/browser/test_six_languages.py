@@ -6,7 +6,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import Desk
+from tests.browser.conftest import AnnotatorPage
 from tests.browser.test_images import hand_over
 from tests.support.files import png_bytes, write_benchmark, zip_of
 from tests.support.languages import ANIMAL, MUSIC, translated_record
@@ -20,8 +20,8 @@ LEFT_EDGE = """(element, word) => {
 }"""
 
 
-def rows(desk):
-    return desk.page.locator(".pair textarea")
+def rows(annotator):
+    return annotator.page.locator(".pair textarea")
 
 
 def test_from_import_through_every_review_to_export(site, visit, tmp_path):
@@ -60,37 +60,37 @@ def test_from_import_through_every_review_to_export(site, visit, tmp_path):
         owner.get_by_label("Names").fill(name)
         owner.get_by_label("Languages", exact=True).fill(language)
         owner.get_by_role("button", name="Make links").click()
-        return Desk(visit(owner.locator(".highlight input").input_value()))
+        return AnnotatorPage(visit(owner.locator(".highlight input").input_value()))
 
-    def work(desk, on_animal):
+    def work(annotator, on_animal):
         for _ in records:
-            if desk.page.get_by_text(ANIMAL["en"][0]).count():
-                on_animal(desk)
-            desk.send()
+            if annotator.page.get_by_text(ANIMAL["en"][0]).count():
+                on_animal(annotator)
+            annotator.send()
 
     def retype(text):
-        def edit(desk):
-            desk.press("1", "Control+a")
-            desk.page.keyboard.type(text)
-            desk.press("Enter")
+        def edit(annotator):
+            annotator.press("1", "Control+a")
+            annotator.page.keyboard.type(text)
+            annotator.press("Enter")
 
         return edit
 
-    def compose(desk):
-        desk.press("1", "Control+a")
-        keyboard = desk.page.context.new_cdp_session(desk.page)
+    def compose(annotator):
+        annotator.press("1", "Control+a")
+        keyboard = annotator.page.context.new_cdp_session(annotator.page)
         keyboard.send("Input.imeSetComposition", {"text": "こいぬ", "selectionStart": 3, "selectionEnd": 3})
         for _ in range(2):
             keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "code": "Enter"})
-        expect(rows(desk).nth(1)).to_be_focused()
+        expect(rows(annotator).nth(1)).to_be_focused()
         keyboard.send("Input.insertText", {"text": "子犬"})
-        expect(rows(desk).nth(1)).to_have_value("子犬")
-        desk.press("Enter")
+        expect(rows(annotator).nth(1)).to_have_value("子犬")
+        annotator.press("Enter")
 
-    def replace_image(desk):
-        desk.press("2", "m")
-        hand_over(desk.page.locator("body"), "paste", png_bytes("a better cat"))
-        expect(desk.page.locator("[data-replaced]:visible")).to_have_count(1)
+    def replace_image(annotator):
+        annotator.press("2", "m")
+        hand_over(annotator.page.locator("body"), "paste", png_bytes("a better cat"))
+        expect(annotator.page.locator("[data-replaced]:visible")).to_have_count(1)
 
     make_study("one", "translation", 1, "Spanish")
     make_study("two", "translation", 2, "Arabic", "German", "Japanese", "Malay", "Chinese")
@@ -100,7 +100,7 @@ def test_from_import_through_every_review_to_export(site, visit, tmp_path):
     work(german, retype("Ein Jagdhund"))
     work(seat("ja", "one", "ja:native"), compose)
     for language in ("ms", "zh"):
-        work(seat(language, "one", f"{language}:8"), lambda desk: None)
+        work(seat(language, "one", f"{language}:8"), lambda annotator: None)
     reader = seat("ar", "one", "ar:native")
     ink = reader.page.locator(".inked > div").first
     assert ink.evaluate(LEFT_EDGE, "Jazz") > ink.evaluate(LEFT_EDGE, "تُعزف") > ink.evaluate(LEFT_EDGE, "موسيقية")

@@ -4,7 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import Desk
+from tests.browser.conftest import AnnotatorPage
 from tests.support.compose import compose_up
 from tests.support.files import zip_bytes
 from tests.support.installation import Installation
@@ -67,16 +67,16 @@ def test_mmau_goes_from_upload_to_the_endpoint(site, visit, mmau, tmp_path):
     new_key = next(choice for choice in contested["choices"] if choice != contested["answer"])
 
     for link in links:
-        desk = Desk(visit(link))
+        annotator = AnnotatorPage(visit(link))
         for _ in sample:
-            shown = (desk.question, sorted(desk.options))
+            shown = (annotator.question, sorted(annotator.options))
             [record] = [each for each in sample if (each["question"], sorted(each["choices"])) == shown]
-            desk.listen()
-            assert desk.media("ended")
-            assert desk.media("webkitAudioDecodedByteCount") > 0
-            desk.press(str(desk.options.index(new_key if record is contested else record["answer"]) + 1))
-            desk.send()
-        expect(desk.page.get_by_text("You have finished")).to_be_visible()
+            annotator.listen()
+            assert annotator.media("ended")
+            assert annotator.media("webkitAudioDecodedByteCount") > 0
+            annotator.press(str(annotator.options.index(new_key if record is contested else record["answer"]) + 1))
+            annotator.send()
+        expect(annotator.page.get_by_text("You have finished")).to_be_visible()
 
     admin.goto(f"{site.url}/studies/mmau-baseline/")
     expect(admin.locator(".headline").first).to_contain_text("83.3%")

@@ -11,7 +11,9 @@ from tests.browser import stage
 from tests.browser.conftest import LAPTOP
 from tests.browser.inspection import faults
 
-_ANNOTATOR_MUST_SCROLL = "document.querySelector('.desk, .gate') && document.documentElement.scrollHeight > innerHeight"
+_ANNOTATOR_MUST_SCROLL = (
+    "document.querySelector('.annotator-page, .onboarding') && document.documentElement.scrollHeight > innerHeight"
+)
 
 
 class Tour:

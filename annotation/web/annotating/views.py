@@ -11,9 +11,9 @@ from annotation.services.studies.seats.loading import enrolment_for
 from annotation.web.common.locales import in_their_language
 from annotation.web.onboarding.returning import return_link
 
-_DESK_MODULES = (
-    *("desk", "api", "choices", "dom", "drafts", "feedback"),
-    *("keys", "media", "memory", "player", "progress", "sheet"),
+_PAGE_MODULES = (
+    *("annotator-page", "api", "choices", "dom", "drafts", "feedback"),
+    *("keys", "media", "memory", "player", "progress", "item-view"),
 )
 
 
@@ -27,8 +27,7 @@ def annotate(request: HttpRequest, name: str) -> HttpResponse:
         "person_name": enrolment.person.name,
         "must_listen": enrolment.study.must_listen,
         "kind": enrolment.study.kind,
-        "desk": enrolment.pk,
-        "desk_modules": _DESK_MODULES,
+        "page_modules": _PAGE_MODULES,
         "enrolment": enrolment,
         "return_link": return_link(request, enrolment.person),
     }

@@ -1,5 +1,5 @@
 import { Choices } from "../choices.js";
-import { Desk } from "../desk.js";
+import { AnnotatorPage } from "../annotator-page.js";
 import { text } from "../dom.js";
 
 class BaselineForm {
@@ -26,4 +26,4 @@ class BaselineForm {
   }
 }
 
-new Desk((seat) => new BaselineForm(seat)).start();
+new AnnotatorPage((seat) => new BaselineForm(seat)).start();

@@ -7,7 +7,7 @@ import { DIGITS, Grid, written } from "./image-grid.js";
 export class Marking {
   element = fromTemplate("marking-template");
   #seat;
-  #sheet;
+  #itemView;
   #grid;
   #originals;
   /** For each image null, or its `reasons`, `note` and `replacement`. */
@@ -20,8 +20,8 @@ export class Marking {
   #note = this.#find("[data-note]");
   #chooser = this.#find("[type=file]");
 
-  constructor(seat, sheet) {
-    this.#sheet = sheet;
+  constructor(seat, itemView) {
+    this.#itemView = itemView;
     this.#seat = seat;
     this.#grid = new Grid(seat, () => this.#showPanel());
     this.#originals = this.#grid.cards.map((card) => card.image.src);
@@ -146,7 +146,7 @@ export class Marking {
     this.#say("");
     this.#showCards();
     this.#showPanel();
-    this.#sheet.changed();
+    this.#itemView.changed();
   }
 
   #showCards() {

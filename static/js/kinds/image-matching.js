@@ -5,12 +5,12 @@ import { DIGITS, Grid, written } from "./image-grid.js";
 export class Matching {
   stepLabel = "lock";
   element = fromTemplate("matching-template");
-  #sheet;
+  #itemView;
   #grid;
   #menus;
 
-  constructor(seat, sheet) {
-    this.#sheet = sheet;
+  constructor(seat, itemView) {
+    this.#itemView = itemView;
     const { labels } = seat.details;
     this.#grid = new Grid(seat);
     this.element.querySelector("[data-grid]").replaceWith(this.#grid.element);
@@ -56,6 +56,6 @@ export class Matching {
     const index = this.#grid.selected;
     this.#menus[index].value = position;
     this.#grid.select((index + 1) % this.#menus.length);
-    this.#sheet.changed();
+    this.#itemView.changed();
   }
 }

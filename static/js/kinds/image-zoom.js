@@ -28,7 +28,7 @@ export function zoom(cards, first) {
   dialog.addEventListener("click", (event) => event.target.matches("img, dialog") && dialog.close());
   dialog.addEventListener("close", () => {
     dialog.remove();
-    document.getElementById("sheet").focus({ preventScroll: true });
+    document.getElementById("item-view").focus({ preventScroll: true });
   });
   document.body.append(dialog);
   show(first);

@@ -1,12 +1,12 @@
-import { Desk } from "../desk.js";
+import { AnnotatorPage } from "../annotator-page.js";
 import { Marking } from "./image-marking.js";
 import { Matching } from "./image-matching.js";
 
 const forms = new WeakMap();
 
-function formFor(seat, sheet) {
-  const form = seat.details.labels ? new Matching(seat, sheet) : new Marking(seat, sheet);
-  forms.set(sheet.element, form);
+function formFor(seat, itemView) {
+  const form = seat.details.labels ? new Matching(seat, itemView) : new Marking(seat, itemView);
+  forms.set(itemView.element, form);
   return form;
 }
 
@@ -15,7 +15,7 @@ document.addEventListener("paste", (event) => {
   const [file] = event.clipboardData.files;
   if (!file) return;
   event.preventDefault();
-  forms.get(document.querySelector(".sheet"))?.take?.(file);
+  forms.get(document.querySelector(".item-view"))?.take?.(file);
 });
 // A drop that misses its image must not make the browser leave for the file.
 for (const name of ["dragover", "drop"]) {
@@ -25,4 +25,4 @@ for (const name of ["dragover", "drop"]) {
   });
 }
 
-new Desk(formFor).start();
+new AnnotatorPage(formFor).start();

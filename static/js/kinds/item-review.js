@@ -1,5 +1,5 @@
 import { Choices } from "../choices.js";
-import { Desk } from "../desk.js";
+import { AnnotatorPage } from "../annotator-page.js";
 import { fromTemplate, text } from "../dom.js";
 import { Proposal } from "./proposal.js";
 
@@ -37,13 +37,13 @@ class OwnAnswer {
 /** The second step: the key is shown, and the expert gives a verdict. */
 class Verdict {
   element = fromTemplate("review-template");
-  #sheet;
+  #itemView;
   #proposal;
   #span;
 
-  constructor(seat, sheet) {
+  constructor(seat, itemView) {
     const { revealed, draft } = seat;
-    this.#sheet = sheet;
+    this.#itemView = itemView;
     this.#span = draft?.span ?? null;
     this.#proposal = new Proposal(this.element, seat);
     this.element.prepend(markedOptions(seat));
@@ -63,7 +63,7 @@ class Verdict {
   }
 
   ready() {
-    this.#find("[data-span]").hidden = !this.#sheet.players.length;
+    this.#find("[data-span]").hidden = !this.#itemView.players.length;
     this.#showSpan(this.#span);
   }
 
@@ -110,8 +110,8 @@ class Verdict {
 
   /** The other edge stays where it was, or goes to the end of the clip on its side. */
   #setEdge(edge) {
-    const player = this.#sheet.activePlayer;
-    const whole = { clip: this.#sheet.players.indexOf(player), start: 0, end: player.duration };
+    const player = this.#itemView.activePlayer;
+    const whole = { clip: this.#itemView.players.indexOf(player), start: 0, end: player.duration };
     const moved = { [edge]: player.media.currentTime };
     const spans = [{ ...(this.#span?.clip === whole.clip ? this.#span : whole), ...moved }, { ...whole, ...moved }];
     this.#setSpan(spans.find((span) => span.end - span.start > 0.01) ?? this.#span);
@@ -120,11 +120,11 @@ class Verdict {
   #setSpan(span) {
     this.#span = span;
     this.#showSpan(span);
-    this.#sheet.changed();
+    this.#itemView.changed();
   }
 
   #showSpan(span) {
-    this.#sheet.players.forEach((player, clip) => player.mark(span?.clip === clip ? span : null));
+    this.#itemView.players.forEach((player, clip) => player.mark(span?.clip === clip ? span : null));
     this.#find("[data-clear]").hidden = !span;
     this.#find("[data-clear] span").textContent = span ? `${span.start.toFixed(1)}–${span.end.toFixed(1)} s` : "";
   }
@@ -150,4 +150,4 @@ function markedOptions(seat) {
   return element;
 }
 
-new Desk((seat, sheet) => (seat.revealed ? new Verdict(seat, sheet) : new OwnAnswer(seat))).start();
+new AnnotatorPage((seat, itemView) => (seat.revealed ? new Verdict(seat, itemView) : new OwnAnswer(seat))).start();

@@ -1,6 +1,6 @@
 // The auditor's form. One key is the whole answer.
 import { Choices } from "../choices.js";
-import { Desk } from "../desk.js";
+import { AnnotatorPage } from "../annotator-page.js";
 import { fromTemplate, text, writingOf } from "../dom.js";
 
 const SCROLL_SHARE = 0.6;
@@ -11,7 +11,7 @@ class AuditForm {
   #buttons = [...this.element.querySelectorAll(".audit-verdicts button")];
   #verdict = null;
 
-  constructor(seat, sheet) {
+  constructor(seat, itemView) {
     this.#showKey(seat);
     this.#showReply(seat.details.reply);
     this.element.querySelector("[data-lacks-media]").hidden = !seat.details.lacks_media;
@@ -21,8 +21,8 @@ class AuditForm {
         // The second half of a double click would judge the next reply unread.
         if (event.detail > 1 || button.closest("[aria-busy=true]")) return;
         this.#choose(button.value);
-        sheet.changed();
-        sheet.submit();
+        itemView.changed();
+        itemView.submit();
       });
     }
   }
@@ -74,4 +74,4 @@ class AuditForm {
   }
 }
 
-new Desk((seat, sheet) => new AuditForm(seat, sheet)).start();
+new AnnotatorPage((seat, itemView) => new AuditForm(seat, itemView)).start();

@@ -1,6 +1,6 @@
 import { post } from "../api.js";
 import { letter } from "../choices.js";
-import { Desk } from "../desk.js";
+import { AnnotatorPage } from "../annotator-page.js";
 import { fromTemplate, seatUrl, text, writingOf } from "../dom.js";
 import { mediaElement } from "../media.js";
 import { askAboutError, errorLabel } from "./error-dialog.js";
@@ -13,7 +13,7 @@ const NON_TRANSLATION = "non-translation";
 class Review {
   element = fromTemplate("translation-template");
   #seat;
-  #sheet;
+  #itemView;
   #pairs;
   #touched;
   #errors;
@@ -23,8 +23,8 @@ class Review {
   #timer;
   #isTyped = false;
 
-  constructor(seat, sheet) {
-    [this.#seat, this.#sheet] = [seat, sheet];
+  constructor(seat, itemView) {
+    [this.#seat, this.#itemView] = [seat, itemView];
     this.#pairs = [...seat.turns, ...seat.options].map((part, row) => this.#pair(part, row));
     this.#touched = this.#pairs.find((pair) => !pair.element.hidden);
     this.#find("[data-rows]").append(...this.#pairs.map((pair) => pair.element));
@@ -42,7 +42,7 @@ class Review {
 
   ready() {
     // The words of the turns are in the rows. Their clips stay above.
-    for (const words of this.#sheet.element.querySelectorAll(".turn > p.as-written")) words.remove();
+    for (const words of this.#itemView.element.querySelectorAll(".turn > p.as-written")) words.remove();
     this.#show();
     this.#check();
   }
@@ -139,7 +139,7 @@ class Review {
     for (const input of group.querySelectorAll("input")) input.checked = input.value === name;
     if (group.nextElementSibling) group.nextElementSibling.querySelector("input").focus();
     else document.activeElement.blur();
-    this.#sheet.changed();
+    this.#itemView.changed();
     return true;
   }
 
@@ -157,7 +157,7 @@ class Review {
 
   #amended() {
     this.#show();
-    this.#sheet.changed();
+    this.#itemView.changed();
   }
 
   #changed() {
@@ -174,7 +174,7 @@ class Review {
     if (!checks || JSON.stringify(rows) !== JSON.stringify(this.#rows)) return;
     const earlier = this.#checked;
     this.#checked = { rows: JSON.stringify(rows), ...checks };
-    if (this.#revives(earlier)) this.#sheet.changed();
+    if (this.#revives(earlier)) this.#itemView.changed();
     this.#show();
   }
 
@@ -249,4 +249,4 @@ class Review {
   }
 }
 
-new Desk((seat, sheet) => new Review(seat, sheet)).start();
+new AnnotatorPage((seat, itemView) => new Review(seat, itemView)).start();

@@ -12,15 +12,15 @@ function commentAndFlagNote({ flag, note, outcome }) {
   return outcome === "answered" && rest.length ? [first, rest.join(" ")] : ["", note];
 }
 
-export class Sheet {
-  element = fromTemplate("sheet-template");
+export class ItemView {
+  element = fromTemplate("item-view-template");
   #flag = this.element.querySelector(".flag-note");
   #note = this.#flag.querySelector("input");
   #soFar;
   #active = null;
   #milliseconds = 0;
   #since = null;
-  /** What was entered when it was last looked at, as JSON. Null once the sheet is discarded. */
+  /** What was entered when it was last looked at, as JSON. Null once the view is discarded. */
   #lastEntered = null;
 
   /** `seat.given` is there when the person has gone back to an answer. The form starts from `seat.draft`, which is what

@@ -8,7 +8,7 @@ import { loadAhead } from "./media.js";
 import { recall, remember } from "./memory.js";
 import { Player } from "./player.js";
 import { Progress } from "./progress.js";
-import { Sheet } from "./sheet.js";
+import { ItemView } from "./item-view.js";
 
 const POLL_MS = 10_000;
 const RETRY_MS = 5_000;
@@ -16,9 +16,9 @@ const RETRY_MS = 5_000;
 const byId = (id) => document.getElementById(id);
 const button = (action) => document.querySelector(`[data-action="${action}"]`);
 
-export class Desk {
+export class AnnotatorPage {
   #formFor;
-  #urls = byId("desk").dataset;
+  #urls = byId("annotator-page").dataset;
   #progress = new Progress(this.#urls.progress);
   #reply = null;
   #current = null;
@@ -30,24 +30,24 @@ export class Desk {
   #retry = null;
   #autoplay = Boolean(recall("autoplay"));
 
-  /** `formFor(seat, sheet)` gives the kind's form, with `element`, `value()`, `obstacle()`, `handleKey(name)` and
+  /** `formFor(seat, itemView)` gives the kind's form, with `element`, `value()`, `obstacle()`, `handleKey(name)` and
    * `stepLabel`, and perhaps `submitLabel`, `note()`, `ready()`, and `draft()` where a reload needs more than `value()`. */
   constructor(formFor) {
     this.#formFor = formFor;
     Player.keepsPosition = Boolean(recall("keep-position"));
   }
 
-  get #sheet() {
+  get #itemView() {
     return this.#revising ?? this.#current;
   }
 
   start() {
     const actions = {
-      submit: () => (this.#sheet ? this.#send(this.#failed ?? "answered") : this.#load()),
+      submit: () => (this.#itemView ? this.#send(this.#failed ?? "answered") : this.#load()),
       skip: () => this.#send("skipped"),
       unheard: () => this.#send("unheard"),
-      flag: () => this.#sheet.toggleFlag(),
-      back: () => this.#revise(new Sheet(this.#reply.previous, this.#formFor)),
+      flag: () => this.#itemView.toggleFlag(),
+      back: () => this.#revise(new ItemView(this.#reply.previous, this.#formFor)),
       cancel: () => {
         this.#revising.draft.drop();
         this.#revise(null);
@@ -66,25 +66,25 @@ export class Desk {
     onKey((name) => {
       const bound = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === name && !each.hidden);
       bound?.click();
-      return Boolean(bound) || (!this.#isBusy && Boolean(this.#sheet?.handleKey(name)));
+      return Boolean(bound) || (!this.#isBusy && Boolean(this.#itemView?.handleKey(name)));
     });
     for (const name of ["input", "change"]) {
-      byId("sheet").addEventListener(name, ({ target }) => {
+      byId("item-view").addEventListener(name, ({ target }) => {
         // Someone who works on the form after a skip that failed means to answer after all.
-        if (this.#failed && !this.#sheet.draft.unsent && !target.closest(".flag-note")) this.#failed = "answered";
-        if (!this.#failed && target.matches("[type=radio], .sheet")) this.#say("");
+        if (this.#failed && !this.#itemView.draft.unsent && !target.closest(".flag-note")) this.#failed = "answered";
+        if (!this.#failed && target.matches("[type=radio], .item-view")) this.#say("");
         this.#showControls();
       });
     }
-    byId("sheet").addEventListener("send", () => this.#isBusy || this.#send("answered"));
+    byId("item-view").addEventListener("send", () => this.#isBusy || this.#send("answered"));
     byId("instructions").addEventListener("close", () => {
-      remember(`${this.#urls.desk}:instructions`, this.#reply?.instructions?.version ?? null);
-      byId("sheet").focus();
-      this.#sheet?.setInSight(true);
+      remember(`${this.#urls.enrolment}:instructions`, this.#reply?.instructions?.version ?? null);
+      byId("item-view").focus();
+      this.#itemView?.setInSight(true);
     });
-    document.addEventListener("visibilitychange", () => this.#sheet?.setInSight(!document.hidden));
+    document.addEventListener("visibilitychange", () => this.#itemView?.setInSight(!document.hidden));
     setInterval(() => {
-      const isWaiting = ["waiting", "paused"].includes(this.#reply?.state) && !this.#sheet;
+      const isWaiting = ["waiting", "paused"].includes(this.#reply?.state) && !this.#itemView;
       if (isWaiting && !this.#isBusy && !document.hidden) this.#load();
     }, POLL_MS);
     this.#load();
@@ -102,7 +102,7 @@ export class Desk {
       this.#show(reply, Boolean(reply.previous) && Draft.of(reply.previous).isInProgress);
       if (isChangeLost) this.#say(text("change-lost"), "warn");
       else if (reply.ignored) this.#say(text(reply.ignored), "warn");
-      else if (this.#sheet?.draft.isInProgress && this.#sheet.draft.replaces.length) this.#say(text("unsaved"), "warn");
+      else if (this.#itemView?.draft.isInProgress && this.#itemView.draft.replaces.length) this.#say(text("unsaved"), "warn");
       else if (recovered) this.#say(text("recovered"), "good");
       this.#progress.refresh();
     }, waiting.length ? text("unsaved") : "", () => this.#load());
@@ -121,55 +121,55 @@ export class Desk {
   }
 
   async #send(outcome) {
-    const sheet = this.#sheet;
-    const obstacle = this.#obstacle(sheet, outcome);
+    const itemView = this.#itemView;
+    const obstacle = this.#obstacle(itemView, outcome);
     if (obstacle) return this.#say(text(obstacle), "warn");
-    if (outcome === "answered" && !sheet.isLastStep) return this.#finishStep(sheet);
-    const body = sheet.submission(outcome);
+    if (outcome === "answered" && !itemView.isLastStep) return this.#finishStep(itemView);
+    const body = itemView.submission(outcome);
     // An answer that has been changed since waits until it is sent by hand.
-    const again = () => sheet.draft.unsent === body && this.#send(outcome);
+    const again = () => itemView.draft.unsent === body && this.#send(outcome);
     const isSaved = await this.#request(async () => {
-      const reply = await post(this.#answerUrl(sheet.id), body);
-      sheet.draft.settle(reply);
-      if (!sheet.given && !this.#reply.practice && !reply.ignored) this.#progress.countOne();
+      const reply = await post(this.#answerUrl(itemView.id), body);
+      itemView.draft.settle(reply);
+      if (!itemView.given && !this.#reply.practice && !reply.ignored) this.#progress.countOne();
       if (!reply.seat) this.#progress.refresh();
       this.#show(reply);
-      this.#sayIfIgnored(reply, sheet);
+      this.#sayIfIgnored(reply, itemView);
     }, text("unsaved"), again);
     this.#failed = isSaved ? null : outcome;
     this.#showControls();
   }
 
-  async #finishStep(sheet) {
+  async #finishStep(itemView) {
     await this.#request(async () => {
-      const reply = await post(seatUrl(this.#urls.step, sheet.id), sheet.stepBody());
+      const reply = await post(seatUrl(this.#urls.step, itemView.id), itemView.stepBody());
       const isStale = reply.ignored === "answered-elsewhere";
-      if (isStale) sheet.draft.drop();
+      if (isStale) itemView.draft.drop();
       // A seat that was skipped goes on as the previous one.
-      this.#show(reply, !isStale && reply.previous?.seat === sheet.id);
-      this.#sayIfIgnored(reply, sheet);
+      this.#show(reply, !isStale && reply.previous?.seat === itemView.id);
+      this.#sayIfIgnored(reply, itemView);
     }, "");
     this.#showControls();
   }
 
-  #sayIfIgnored({ ignored, previous }, sheet) {
+  #sayIfIgnored({ ignored, previous }, itemView) {
     if (!ignored) return;
-    const canGoBack = ignored === "answered-elsewhere" && previous?.seat === sheet.id;
+    const canGoBack = ignored === "answered-elsewhere" && previous?.seat === itemView.id;
     this.#say(canGoBack ? `${text(ignored)} ${text("go-back")}` : text(ignored), "warn");
     this.#progress.refresh();
   }
 
-  #obstacle(sheet, outcome) {
-    if (outcome === "answered" && sheet.form.obstacle()) return sheet.form.obstacle();
-    if (outcome === "answered" && this.#urls.mustListen === "true" && !sheet.isHeard) return "listen";
-    return sheet.lacksNote ? "note" : null;
+  #obstacle(itemView, outcome) {
+    if (outcome === "answered" && itemView.form.obstacle()) return itemView.form.obstacle();
+    if (outcome === "answered" && this.#urls.mustListen === "true" && !itemView.isHeard) return "listen";
+    return itemView.lacksNote ? "note" : null;
   }
 
   /** `again` is called a little later if the server or the network was at fault, unless another request came first. */
   async #request(work, consequence, again = null) {
     clearTimeout(this.#retry);
-    // The sheet is about to be inert, and would drop the focus.
-    if (byId("sheet").contains(document.activeElement)) byId("sheet").focus({ preventScroll: true });
+    // The view is about to be inert, and would drop the focus.
+    if (byId("item-view").contains(document.activeElement)) byId("item-view").focus({ preventScroll: true });
     this.#isBusy = true;
     this.#showControls();
     try {
@@ -191,15 +191,15 @@ export class Desk {
     const isNew = reply.seat !== this.#current?.id || (reply.step ?? 0) !== this.#current.step;
     if (isNew) {
       this.#current?.discard();
-      this.#current = reply.seat ? new Sheet(reply, this.#formFor) : null;
+      this.#current = reply.seat ? new ItemView(reply, this.#formFor) : null;
     }
-    this.#revise(goesBack ? new Sheet(reply.previous, this.#formFor) : null);
+    this.#revise(goesBack ? new ItemView(reply.previous, this.#formFor) : null);
     loadAhead(reply.ahead ?? []);
     showPractice(reply.practice);
-    if (!isUnread(reply.feedback, this.#urls.desk)) return this.#goOn(reply, isNew);
+    if (!isUnread(reply.feedback, this.#urls.enrolment)) return this.#goOn(reply, isNew);
     this.#current?.setInSight(false);
-    showFeedback(reply.feedback, this.#urls.desk).then(() => {
-      byId("sheet").focus();
+    showFeedback(reply.feedback, this.#urls.enrolment).then(() => {
+      byId("item-view").focus();
       this.#current?.setInSight(true);
       this.#goOn(reply, isNew);
     });
@@ -211,47 +211,47 @@ export class Desk {
     // The server rendered this from Markdown, with HTML escaped.
     const html = instructions?.is_default ? byId("default-instructions").innerHTML : instructions?.html;
     if (instructions) byId("instructions").querySelector("[data-text]").innerHTML = html;
-    if (instructions && instructions.version !== recall(`${this.#urls.desk}:instructions`)) {
-      this.#sheet.setInSight(false);
+    if (instructions && instructions.version !== recall(`${this.#urls.enrolment}:instructions`)) {
+      this.#itemView.setInSight(false);
       byId("instructions").showModal();
-    } else if (isNew && this.#autoplay && this.#sheet && !this.#sheet.isHeard) this.#sheet.activePlayer.play();
+    } else if (isNew && this.#autoplay && this.#itemView && !this.#itemView.isHeard) this.#itemView.activePlayer.play();
   }
 
   /** Put the last item on screen, or with null the present one, which keeps its state meanwhile. */
-  #revise(sheet) {
+  #revise(itemView) {
     this.#revising?.discard();
-    this.#revising = sheet;
+    this.#revising = itemView;
     this.#failed = null;
     this.#current?.setInSight(false);
-    this.#sheet?.setInSight(true);
-    byId("sheet").replaceChildren(...(this.#sheet ? [this.#sheet.element] : []));
-    byId("sheet").focus({ preventScroll: true });
+    this.#itemView?.setInSight(true);
+    byId("item-view").replaceChildren(...(this.#itemView ? [this.#itemView.element] : []));
+    byId("item-view").focus({ preventScroll: true });
     window.scrollTo(0, 0);
     this.#say("");
   }
 
   #showControls() {
-    const sheet = this.#sheet;
+    const itemView = this.#itemView;
     // Leaving an unsaved answer behind would lose it.
     const canLeave = !this.#failed;
     const state = this.#reply?.preparing ? "preparing" : this.#reply?.state;
-    const label = !sheet ? "retry" : this.#failed ? "again" : sheet.isLastStep ? (sheet.form.submitLabel ?? "submit") : sheet.form.stepLabel;
-    for (const each of document.querySelectorAll("[data-with-sheet]")) each.hidden = !sheet;
-    for (const each of document.querySelectorAll("[data-state]")) each.hidden = sheet || each.dataset.state !== state;
+    const label = !itemView ? "retry" : this.#failed ? "again" : itemView.isLastStep ? (itemView.form.submitLabel ?? "submit") : itemView.form.stepLabel;
+    for (const each of document.querySelectorAll("[data-with-item]")) each.hidden = !itemView;
+    for (const each of document.querySelectorAll("[data-state]")) each.hidden = itemView || each.dataset.state !== state;
     byId("revising").hidden = !this.#revising;
-    byId("desk").setAttribute("aria-busy", this.#isBusy);
+    byId("annotator-page").setAttribute("aria-busy", this.#isBusy);
     // A change that is made while the answer is on its way would be lost when the screen moves on.
-    if (sheet) sheet.element.inert = this.#isBusy;
+    if (itemView) itemView.element.inert = this.#isBusy;
     // Disabled rather than hidden beside an item, so that the other buttons stay under the pointer.
     button("back").disabled = !this.#reply?.previous || !canLeave;
-    button("back").hidden = this.#revising || (!sheet && button("back").disabled);
-    button("keep").hidden = !(sheet?.players.length > 1);
+    button("back").hidden = this.#revising || (!itemView && button("back").disabled);
+    button("keep").hidden = !(itemView?.players.length > 1);
     button("keep").setAttribute("aria-pressed", Player.keepsPosition);
     button("cancel").hidden = !this.#revising || !canLeave;
-    button("unheard").hidden = !sheet?.players.length;
-    button("submit").hidden = !sheet && !this.#loadFailed;
+    button("unheard").hidden = !itemView?.players.length;
+    button("submit").hidden = !itemView && !this.#loadFailed;
     button("submit").querySelector("[data-label]").textContent = text(label);
-    button("flag").setAttribute("aria-pressed", Boolean(sheet?.isFlagged));
+    button("flag").setAttribute("aria-pressed", Boolean(itemView?.isFlagged));
     button("autoplay").setAttribute("aria-pressed", this.#autoplay);
   }
 

@@ -60,7 +60,7 @@ class FirefoxAnnotatorPage:
     def send(self, key=Keys.ENTER):
         seat, step = (self.wait(".item-view").get_attribute(f"data-{name}") for name in ("seat", "step"))
         self.press(key)
-        self.wait(f'#annotator[aria-busy=false]:not(:has([data-seat="{seat}"][data-step="{step}"]))')
+        self.wait(f'#annotator-page[aria-busy=false]:not(:has([data-seat="{seat}"][data-step="{step}"]))')
 
     def assert_is_not_heard(self):
         self.press("1", Keys.ENTER)

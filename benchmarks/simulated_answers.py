@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from annotation.domain.errors import Refusal
 from annotation.domain.facets import QUESTION
-from annotation.domain.item import Content
+from annotation.domain.item import Content, wording_of
 from annotation.domain.option_order import FREE
 from annotation.kinds.base import View
 from annotation.kinds.baseline import Baseline
@@ -40,7 +40,6 @@ from annotation.services.db.batches import batches
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.items import instances
 from annotation.services.studies.people import invite
-from annotation.services.studies.seats.responses import wording_of
 
 VETERANS_ANSWERS = 10_000
 _SECONDS_AN_ANSWER = 12

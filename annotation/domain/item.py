@@ -279,3 +279,7 @@ def forget_shared_parts() -> None:
 
 def _digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()
+
+
+def wording_of(content: Content) -> str:
+    return replace(content, key=None, stray_key=None).question_hash()

@@ -10,7 +10,8 @@ from django.utils.cache import get_conditional_response
 
 from annotation.files.zips import zip_pieces
 from annotation.http.downloads import attachment_headers, ranged_response
-from annotation.services.exports.bundles import BundleFile, Export, FileRole
+from annotation.services.exports.bundles import Export
+from annotation.services.storage.bundle_files import BundleFile, FileRole
 from annotation.targets import all_targets
 
 _MEDIA = (FileRole.MEDIA, FileRole.UNTAGGED)

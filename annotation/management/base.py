@@ -12,9 +12,9 @@ from django.core.management import BaseCommand, CommandError, CommandParser, cal
 from django.db import OperationalError
 
 from annotation.domain.errors import Refusal
+from annotation.domain.progress import Progress, no_progress
 from annotation.management.migration_lock import migration_lock
 from annotation.services.db.consistent_reads import read_one_moment
-from annotation.services.jobs.jobs import Progress, no_progress
 from annotation.services.operations.backups import upgrading
 from annotation.services.storage import store
 

@@ -37,9 +37,9 @@ from annotation.models import (
 from annotation.services.db.cascade import delete_with_dependents
 from annotation.services.db.locks import in_short_transactions, short_transaction
 from annotation.services.db.rows import update_numbers
-from annotation.services.exports.bundles import own_files
 from annotation.services.jobs import uploads
 from annotation.services.storage import orphaned_files
+from annotation.services.storage.bundle_files import own_files
 
 ABANDONED_AFTER = timedelta(hours=1)
 _DISCARDED = "discarded"

@@ -9,50 +9,26 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from enum import StrEnum
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from django.db import IntegrityError
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation.files.packed_rows import packed, unpacked
+from annotation.domain.progress import Progress, no_progress
+from annotation.files.packed_rows import packed
 from annotation.models import Asset, Benchmark, Bundle, Release
 from annotation.services.exports import dataset_card
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.packing import Packing, asset_facts
-from annotation.services.jobs.jobs import Progress, no_progress
 from annotation.services.storage import store
+from annotation.services.storage.bundle_files import BundleFile, FileRole, files_in, own_files
 from annotation.targets.base import Carried, Written
 
 # Only a release's files are kept for good.
 SHELF_LIFE = timedelta(days=1)
 VERSION = 2
 """The bundle format's version. Raise it to stop serving stored bundles. Their rows stay, so outputs still join."""
-
-
-class FileRole(StrEnum):
-    DATA = "data"
-    MEDIA = "media"
-    UNTAGGED = "untagged"
-    """A copy of an asset without its tags, which the bundle stores itself."""
-    OTHER = "other"
-
-
-class BundleFile(NamedTuple):
-    name: str
-    role: str
-    size: int
-    crc32: int
-    sha256: str
-    source: str | bytes
-    """Its name in the store, or the file itself."""
-    content_type: str = "application/octet-stream"
-
-    def read(self, span: range) -> Iterator[bytes]:
-        if isinstance(self.source, bytes):
-            return iter([self.source[span.start : span.stop]])
-        return store.read(self.source, span)
 
 
 @dataclass(frozen=True)
@@ -106,7 +82,7 @@ def stored(benchmark: Benchmark, key: str) -> Export | None:
     bundle = benchmark.bundles.filter(key=key, members__isnull=False).defer("rows").first()
     if bundle is None or _is_outdated(bundle):
         return None
-    members = list(_listed(bundle.members))
+    members = list(files_in(bundle.members))
     if any(
         each.role != FileRole.MEDIA and not str(each.source).startswith(_folder(benchmark, key)) for each in members
     ):
@@ -147,15 +123,6 @@ def build(packing: Packing, key: str, progress: Progress = no_progress) -> Expor
 
 def _folder(benchmark: Benchmark, key: str) -> str:
     return f"bundles/{benchmark.pk}-{key}-v{VERSION}/"
-
-
-def own_files(members: bytes | memoryview | None) -> list[str]:
-    """Return the names of the stored files in a bundle's `members` that belong to no asset."""
-    return [str(member.source) for member in _listed(members) if member.role != FileRole.MEDIA]
-
-
-def _listed(members: bytes | memoryview | None) -> Iterator[BundleFile]:
-    return map(BundleFile._make, unpacked(members or b""))
 
 
 def _typed(members: Iterable[BundleFile], packing: Packing) -> list[BundleFile]:

@@ -8,19 +8,20 @@ from typing import Any
 from uuid import UUID
 
 from annotation.domain.errors import BadFile, NotFound
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import counted
 from annotation.models import Benchmark, Job, Release, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, benchmark_for, named
 from annotation.services.db.memory import building_much
 from annotation.services.exports import bundles, snapshots
-from annotation.services.exports.bundles import BundleFile, Export
+from annotation.services.exports.bundles import Export
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.packing import pack
 from annotation.services.jobs import jobs
-from annotation.services.jobs.jobs import Progress, no_progress
 from annotation.services.reporting import workload
 from annotation.services.reporting.settled_reads import read_settled
+from annotation.services.storage.bundle_files import BundleFile
 from annotation.services.storage.destinations import Destination, make_folder
 
 # Beyond either, a bundle takes too long for a request.

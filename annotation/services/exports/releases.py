@@ -13,6 +13,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.hashing import number_for
 from annotation.domain.item import Aspect
 from annotation.domain.languages import clean_language
+from annotation.domain.progress import Progress
 from annotation.domain.text import counted, require_storable
 from annotation.kinds import all_kinds, kind_named
 from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status
@@ -29,7 +30,6 @@ from annotation.services.exports.release_reviews import Reviews, study_figures
 from annotation.services.exports.snapshots import Snapshot, SnapshotRow
 from annotation.services.items import browsing
 from annotation.services.jobs import jobs
-from annotation.services.jobs.jobs import Progress
 from annotation.services.reporting.settled_reads import read_settled
 
 MAX_TEXT_LENGTH = 5_000

@@ -15,7 +15,7 @@ from annotation.domain.item import Content, Texts, instance_of
 from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Item, Release, ReleaseItem, Translation, TranslationState
 from annotation.services.db.batches import batches
-from annotation.services.imports.versions import shape_of
+from annotation.services.items.shapes import shape_of
 
 RECORD_FIELDS = ("source_id", "source", "source_file", "language", "group", "direction")
 _ROWS_AT_ONCE = 1000

@@ -14,6 +14,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.facets import ILLUSTRATIONS
 from annotation.domain.illustrations import Upload, illustrations_of
 from annotation.domain.marks import marks_in
+from annotation.domain.progress import Progress, no_progress
 from annotation.files.media_paths import successor
 from annotation.kinds import kinds_reviewing
 from annotation.models import Benchmark, Decision, Item, Job, OrphanedFile, Role, Seat
@@ -25,7 +26,7 @@ from annotation.services.images.upload_matching import Matches, match_files
 from annotation.services.items import assets, editing
 from annotation.services.items.revisions import add_revision
 from annotation.services.jobs import jobs, uploads
-from annotation.services.jobs.jobs import Pause, Progress, no_progress
+from annotation.services.jobs.jobs import Pause
 from annotation.services.storage import intake
 from annotation.services.storage.store_lock import keeping_files
 from annotation.services.studies.seats.responses import responses_in

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from annotation.domain.errors import BadFile, Refusal
 from annotation.domain.illustrations import illustrations_of
+from annotation.domain.progress import Progress
 from annotation.files.image_names import ImageSlot, Names, is_present_name, own_name
 from annotation.files.media_paths import is_hidden, with_wrappers
 from annotation.models import Benchmark, Revision
 from annotation.services.db.batches import batches
 from annotation.services.images.image_states import ImageState, having_state, in_state, pictured, standings_of
-from annotation.services.jobs.jobs import Progress
 from annotation.services.storage import intake
 
 Place = tuple[int, tuple[str, str, str]]

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.item import Media
+from annotation.domain.progress import Progress, no_progress
 from annotation.models import Asset, Benchmark, Item, Job, Revision, Role
 from annotation.services.accounts.access import Actor, author_of, require_role
 from annotation.services.db.batches import batches
@@ -11,7 +12,6 @@ from annotation.services.db.locks import in_short_transactions
 from annotation.services.imports import lost_files
 from annotation.services.items.revisions import add_revision
 from annotation.services.jobs import jobs, uploads
-from annotation.services.jobs.jobs import Progress, no_progress
 from annotation.services.storage import intake
 from annotation.services.storage.store_lock import keeping_files
 

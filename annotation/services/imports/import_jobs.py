@@ -5,6 +5,7 @@ from typing import Any
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.item import Content
+from annotation.domain.progress import Progress
 from annotation.files.text import clean_encoding
 from annotation.formats.mapping import UnclearTable
 from annotation.formats.table import TableFormat
@@ -16,7 +17,7 @@ from annotation.services.imports.importing import ImportChoices, ReadBenchmark, 
 from annotation.services.imports.versions import stored_media
 from annotation.services.items.confirming import Unconfirmed, require_confirmed
 from annotation.services.jobs import jobs, uploads
-from annotation.services.jobs.jobs import Pause, Progress
+from annotation.services.jobs.jobs import Pause
 from annotation.services.storage import intake
 
 MAPPING, VERSION = "mapping", "version"

@@ -12,6 +12,7 @@ from django.db import IntegrityError
 
 from annotation.domain.errors import Refusal
 from annotation.domain.languages import clean_language
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import clean_name, require_storable
 from annotation.files.archives import is_zip
 from annotation.files.text import clean_encoding
@@ -31,11 +32,11 @@ from annotation.services.imports import lost_files, previews
 from annotation.services.imports.losses import warning_of_loss
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.switching import switch
-from annotation.services.imports.versions import VersionPlan, has_labels_in_texts, shape_of
+from annotation.services.imports.versions import VersionPlan, has_labels_in_texts
 from annotation.services.items.browsing import translated_languages
 from annotation.services.items.confirming import require_confirmed
+from annotation.services.items.shapes import shape_of
 from annotation.services.jobs import jobs
-from annotation.services.jobs.jobs import Progress, no_progress
 from annotation.services.storage import intake
 from annotation.services.storage.store_lock import keeping_files
 from annotation.services.translations import translation_counts
@@ -98,7 +99,7 @@ class ReadBenchmark:
         self.progress("Comparing", 0, 0)
         plan = VersionPlan(self.benchmark, self.data, stock, self.language)
         findings = previews.findings_of(plan.outcome(), self.data.shape.format.scorer, stock, self.progress)
-        findings = translation_counts.after_import(self.benchmark, plan, findings)
+        findings = previews.with_translation_findings(self.benchmark, plan, findings)
         warning = warning_of_loss(self.benchmark, self.data, stock)
         return self._summary(plan) | {"findings": findings, "digest": plan.digest(), "warning": warning}
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from annotation.domain.progress import Progress
 from annotation.media.facts import BrokenMedia
 from annotation.models import Asset
 from annotation.services.db.batches import batches
 from annotation.services.items.assets import PROBED_FIELDS, make_ready
-from annotation.services.jobs.jobs import Progress
 from annotation.services.storage import store
 
 

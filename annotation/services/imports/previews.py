@@ -1,23 +1,26 @@
 """What an import would find, and how its first items would look."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
 
-from annotation.checks import count_findings
+from annotation.checks import all_checks, count_findings
 from annotation.domain.errors import Refusal
 from annotation.domain.findings import Subject
 from annotation.domain.item import Content, Media, Option, SourceItem, Turn
+from annotation.domain.progress import Progress
 from annotation.domain.text import letter
+from annotation.domain.translations import Pairing
 from annotation.media import isolation
 from annotation.media.facts import BrokenMedia
-from annotation.models import Asset
+from annotation.models import Asset, Benchmark
 from annotation.services.db.batches import batches
+from annotation.services.imports.versions import VersionPlan
 from annotation.services.items import assets
-from annotation.services.jobs.jobs import Progress
 from annotation.services.storage.intake import Stock
+from annotation.services.translations.translation_counts import Expected, expected_findings
 
 SAMPLE_SIZE = 3
 
@@ -88,3 +91,25 @@ def made_playable(item: SourceItem, stock: Stock) -> dict[str, Any]:
 
     content: Content = item.content.map_media(playable)
     return {"id": item.id, "language": item.language, "content": content.to_json()}
+
+
+def with_translation_findings(benchmark: Benchmark | None, plan: VersionPlan, own: Mapping[str, int]) -> dict[str, int]:
+    """Count the items that would have each finding after an import. `own` counts those of the items themselves."""
+    expected: Expected = {}
+    replaced = set()
+    for step in (step for batch in plan.steps() for step in batch) if plan.has_translations() else ():
+        if step.is_dropped:
+            continue
+        content, source_id = step.merged.content, step.entry.item.id
+        given = {t.language: (t.texts, t.source_hash, t.file_key) for t in step.held.values()}
+        for code, texts in step.translations.items():
+            given[code] = texts, step.merged.source.text_hash(), step.file_key(code)
+            replaced.add((source_id, code))
+        for code, (texts, source_hash, key) in given.items():
+            if source_hash == content.text_hash():
+                expected[source_id, code] = Pairing(content, texts, step.language, code, file_key=key)
+    counts, sources = dict(own), {source_id: pairing.source for (source_id, _), pairing in expected.items()}
+    for code, ids in sorted(expected_findings(benchmark, expected, replaced).items()):
+        check = all_checks().get(code)
+        counts[code] = own.get(code, 0) + sum(not (check and any(check.notice(Subject(sources[each])))) for each in ids)
+    return counts

@@ -12,13 +12,13 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from annotation.domain.progress import Progress
 from annotation.media.facts import BrokenMedia
 from annotation.media.isolation import DECODER_FAULT
 from annotation.models import Asset, Item, Job, Revision
 from annotation.services.db.locks import short_transaction
 from annotation.services.items.assets import PROBED_FIELDS, make_ready
 from annotation.services.items.revisions import recheck_media
-from annotation.services.jobs.jobs import Progress
 from annotation.services.storage import store
 
 _Batch = tuple[list[int], set[str]]

@@ -20,10 +20,11 @@ from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Decision, Item, Translation
 from annotation.models.status import TranslationQuerySet
 from annotation.services.imports.matching import group_numbers, known_items, match_entries
+from annotation.services.items.shapes import shape_of
+from annotation.services.jobs.jobs import MAX_LISTED
 from annotation.services.storage.intake import Stock
 from annotation.services.translations.translations import with_proposals
 
-MAX_LISTED = 500
 ITEMS_PER_TRANSACTION = 1000
 _CHARACTERS_PER_TRANSACTION = 1_000_000
 _DROPPING = (Decision.Ruling.DROP, Decision.Ruling.RESTORE)
@@ -152,10 +153,6 @@ class VersionPlan:
 
     def _present_translations(self) -> TranslationQuerySet:
         return Translation.objects.present().filter(item__benchmark__in=[self._benchmark] if self._benchmark else [])
-
-
-def shape_of(benchmark: Benchmark) -> Shape:
-    return Shape.from_json(benchmark.format, benchmark.layout)
 
 
 def has_labels_in_texts(benchmark: Benchmark) -> bool:

@@ -16,9 +16,9 @@ from annotation.models import Benchmark, Item, Revision, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import lock_benchmark
-from annotation.services.imports.versions import shape_of
 from annotation.services.items import assets
 from annotation.services.items.revisions import add_revision
+from annotation.services.items.shapes import shape_of
 from annotation.services.storage.store_lock import keeping_files
 
 Files = Mapping[str, UploadedFile[bytes]]

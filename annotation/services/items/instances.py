@@ -6,12 +6,11 @@ from typing import Any
 from django.db.models import Q
 
 from annotation.domain.facets import QUESTION, Facet
-from annotation.domain.item import Content
+from annotation.domain.item import Content, wording_of
 from annotation.models import Acceptance, Item, Unit
 from annotation.models.prepared import insert
 from annotation.services.accounts.access import Actor
 from annotation.services.items.revisions import add_revision
-from annotation.services.studies.seats.responses import wording_of
 
 
 def other_directions(item: Item) -> list[Item]:

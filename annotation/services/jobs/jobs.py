@@ -1,6 +1,5 @@
 """Queue, claim and settle jobs. services.worker says what each kind does."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 from uuid import UUID, uuid4
@@ -16,8 +15,8 @@ from annotation.models import Benchmark, Job, Role
 from annotation.services.accounts.access import Actor, require_admin, require_known, require_role
 from annotation.services.db.locks import lock_benchmark
 
-Progress = Callable[[str, int, int], None]
-"""A function that reports progress. It is called with the stage, the steps done in it and their total."""
+MAX_LISTED = 500
+"""The most rows of one sort that a job's summary lists."""
 
 
 class Pause(Exception):
@@ -26,10 +25,6 @@ class Pause(Exception):
     def __init__(self, **question: Any) -> None:
         super().__init__()
         self.question = question
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    pass
 
 
 def enqueue(actor: Actor, kind: Job.Kind, benchmark_id: int | None, **fields: Any) -> Job:

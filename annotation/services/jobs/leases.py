@@ -11,10 +11,10 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from annotation.domain.progress import Progress
 from annotation.models import Job
 from annotation.services.jobs import jobs
 from annotation.services.jobs.failures import DATABASE_ERRORS
-from annotation.services.jobs.jobs import Progress
 
 _SECONDS_BETWEEN_REPORTS = 0.3
 _WRITES = ("INSERT", "UPDATE", "DELETE")

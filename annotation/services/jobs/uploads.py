@@ -11,12 +11,13 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import require_storable
 from annotation.files.encodings import NotText
 from annotation.models import Job
 from annotation.services.accounts.access import Actor
 from annotation.services.jobs import jobs
-from annotation.services.jobs.jobs import Pause, Progress, no_progress
+from annotation.services.jobs.jobs import Pause
 from annotation.services.storage import bucket_sources, store
 from annotation.services.storage.bucket_sources import BucketSource
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annotation.domain.item import wording_of
 from annotation.kinds.base import KNEW_KEY
 from annotation.kinds.baseline import Baseline
 from annotation.kinds.choosing import labels_in
@@ -15,7 +16,6 @@ from annotation.services.db.batches import batches
 from annotation.services.db.columns import Coded, columns_of
 from annotation.services.runs.entrants import WHOLE, contents_of, reworded_translations
 from annotation.services.runs.human_choices import chosen_in
-from annotation.services.studies.seats.responses import wording_of
 from annotation.stats.arrays import Ints, Mask, coded, grouped, indices_by, places_in, renumbered
 
 NONE_OF_THESE = -1

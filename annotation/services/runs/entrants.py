@@ -10,7 +10,7 @@ import numpy as np
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotation.domain.hashing import number_for
-from annotation.domain.item import Content
+from annotation.domain.item import Content, wording_of
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import BY_JUDGE, MMAU, SCORERS, marks_of
 from annotation.kinds.baseline import Baseline
@@ -21,7 +21,7 @@ from annotation.services.db.batches import batches
 from annotation.services.db.columns import columns_of
 from annotation.services.runs.graders import Grader
 from annotation.services.runs.human_choices import Chosen, chosen_in
-from annotation.services.studies.seats.responses import responses_with, wording_of
+from annotation.services.studies.seats.responses import responses_with
 from annotation.stats.arrays import SMALL, Ints, places_in
 from annotation.stats.entrants import Asked, Attempt, Attempts, Entrant
 from annotation.stats.estimate import Estimate

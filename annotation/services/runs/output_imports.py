@@ -11,6 +11,7 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation.domain.errors import Refusal
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import counted, require_storable
 from annotation.files.archives import is_zip
 from annotation.files.text import clean_encoding
@@ -22,7 +23,6 @@ from annotation.formats.outputs.reading import own_suffixes, read_outputs
 from annotation.models import Benchmark, Job, Role
 from annotation.services.accounts.access import Actor, author_of, require_role
 from annotation.services.jobs import uploads
-from annotation.services.jobs.jobs import Progress, no_progress
 from annotation.services.runs.run_reports import report_on_run
 from annotation.services.runs.runs import RunPlan, add_outputs
 from annotation.services.storage import intake

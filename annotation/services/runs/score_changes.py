@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotation.domain.item import Content
+from annotation.domain.item import Content, wording_of
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import marks_of
 from annotation.kinds.choosing import chose_key, is_the_key
@@ -19,7 +19,6 @@ from annotation.services.runs.entrants import contents_of, rekeyed, whole_answer
 from annotation.services.runs.graders import Grader
 from annotation.services.runs.human_choices import AskedItem, Chosen
 from annotation.services.runs.run_origins import accepted_in
-from annotation.services.studies.seats.responses import wording_of
 from annotation.stats.arrays import Ints, Mask, coded
 from annotation.stats.contrasts import contrast
 from annotation.stats.entrants import Asked, Cell, Entrant, accuracy_of, series_of

@@ -10,11 +10,11 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import require_storable
 from annotation.files.media_paths import is_hidden
 from annotation.services.accounts.access import Actor, require_admin
 from annotation.services.db.batches import batches
-from annotation.services.jobs.jobs import Progress, no_progress
 from annotation.services.storage import store
 
 if TYPE_CHECKING:

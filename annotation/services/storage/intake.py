@@ -13,13 +13,13 @@ from typing import IO
 
 from annotation.domain.errors import BadFile
 from annotation.domain.item import Content, Media
+from annotation.domain.progress import Progress
 from annotation.files.archives import is_zip, unpack
 from annotation.files.media_paths import find_media, path_parts, with_wrappers
 from annotation.formats.media_cells import type_by_name
 from annotation.media.sniff import HEAD_BYTES, sniff
 from annotation.models import Asset
 from annotation.services.db.batches import batches
-from annotation.services.jobs.jobs import Progress
 from annotation.services.storage import store
 
 

@@ -7,12 +7,9 @@ from functools import cache
 
 from django.db.models import Count, QuerySet
 
-from annotation.checks import all_checks
 from annotation.checks.translation import run_translation_checks
-from annotation.domain.findings import Subject
 from annotation.domain.translations import Pairing
 from annotation.models import Benchmark, Finding, Translation, TranslationFinding
-from annotation.services.imports import versions
 from annotation.services.items.browsing import finding_counts
 from annotation.services.translations import translation_memory
 from annotation.services.translations.translation_findings import glossary_of
@@ -66,32 +63,10 @@ def after_upload(
                 each.made_from, each.texts, item.language, language, file_key=each.file_key
             )
             replaced.add((item.source_id, language))
-    return {code: len(ids) for code, ids in sorted(_having(benchmark, expected, replaced).items())}
+    return {code: len(ids) for code, ids in sorted(expected_findings(benchmark, expected, replaced).items())}
 
 
-def after_import(benchmark: Benchmark | None, plan: versions.VersionPlan, own: Mapping[str, int]) -> dict[str, int]:
-    """Count the items that would have each finding after an import. `own` counts those of the items themselves."""
-    expected: Expected = {}
-    replaced = set()
-    for step in (step for batch in plan.steps() for step in batch) if plan.has_translations() else ():
-        if step.is_dropped:
-            continue
-        content, source_id = step.merged.content, step.entry.item.id
-        given = {t.language: (t.texts, t.source_hash, t.file_key) for t in step.held.values()}
-        for code, texts in step.translations.items():
-            given[code] = texts, step.merged.source.text_hash(), step.file_key(code)
-            replaced.add((source_id, code))
-        for code, (texts, source_hash, key) in given.items():
-            if source_hash == content.text_hash():
-                expected[source_id, code] = Pairing(content, texts, step.language, code, file_key=key)
-    counts, sources = dict(own), {source_id: pairing.source for (source_id, _), pairing in expected.items()}
-    for code, ids in sorted(_having(benchmark, expected, replaced).items()):
-        check = all_checks().get(code)
-        counts[code] = own.get(code, 0) + sum(not (check and any(check.notice(Subject(sources[each])))) for each in ids)
-    return counts
-
-
-def _having(
+def expected_findings(
     benchmark: Benchmark | None, expected: Expected, replaced: Collection[tuple[str, str]]
 ) -> dict[str, set[str]]:
     """Return, for each finding, the ids of the items that would have it."""

@@ -12,6 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from annotation.domain.errors import BadFile, Refusal
 from annotation.domain.languages import clean_language
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import counted, require_storable
 from annotation.files.archives import is_zip
 from annotation.files.text import clean_encoding
@@ -24,11 +25,11 @@ from annotation.services.accounts.access import Actor, author_of, require_role
 from annotation.services.db.batches import batches
 from annotation.services.drafts.discarding import delete_in_batches
 from annotation.services.drafts.drafts import Watch, drafting
-from annotation.services.imports.versions import MAX_LISTED, shape_of
 from annotation.services.items.browsing import languages_of
 from annotation.services.items.confirming import Unconfirmed, require_confirmed
+from annotation.services.items.shapes import shape_of
 from annotation.services.jobs import jobs, uploads
-from annotation.services.jobs.jobs import Pause, Progress, no_progress
+from annotation.services.jobs.jobs import MAX_LISTED, Pause
 from annotation.services.storage import intake
 from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations import translation_counts

@@ -5,8 +5,8 @@ from django.utils.translation import gettext
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 
+from annotation.domain.markdown import as_html
 from annotation.http.actors import actor_of
-from annotation.services.studies.planning.studies import as_html
 from annotation.services.studies.seats.loading import enrolment_for
 from annotation.web.common.locales import in_their_language
 from annotation.web.onboarding.returning import return_link

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from annotation.services.studies.planning.studies import as_html
+from annotation.domain.markdown import as_html
 from tests.support.markup import inline_code, tags_in
 
 TEMPLATES = Path(__file__).parents[3] / "templates"

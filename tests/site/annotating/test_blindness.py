@@ -36,7 +36,9 @@ def test_what_an_annotator_receives_is_the_same_whichever_option_is_the_key(impo
         command("study", name, "--benchmark", name, "--kind=baseline", "--set=listen=none", "--set=shuffle=no")
         received = UUID.sub("ID", everything_received("a", name))
         received = re.sub(
-            rf"""\b{name}\b|data-enrolment="\d+"|value="\w{{64}}"|"seconds":[\d.e-]+|'Content-Length': '\d+'""", "", received
+            rf"""\b{name}\b|data-enrolment="\d+"|value="\w{{64}}"|"seconds":[\d.e-]+|'Content-Length': '\d+'""",
+            "",
+            received,
         )
         visits.append(re.sub(r"\b(one|two)\b", "", received))
     assert visits[0] == visits[1]

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.models import LogEntry
-from annotation.services.exports.bundles import BundleFile
+from annotation.services.storage.bundle_files import BundleFile
 from tests.site.helpers.driving import Annotator, command
 from tests.support.files import earmark_record, write_benchmark
 

@@ -9,10 +9,10 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from annotation.domain.progress import no_progress
 from annotation.files.packed_rows import unpacked
 from annotation.models import Bundle, Job, Release
 from annotation.services.exports import exporting, releases
-from annotation.services.jobs.jobs import no_progress
 from annotation.services.operations import worker
 from tests.site.helpers.driving import Annotator, add_study, command, vote
 from tests.site.helpers.exporting import EXPORT, body, bundle, manifest, take_as_sound

@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 from django.utils import timezone
 
+from annotation.domain.progress import no_progress
 from annotation.models import Asset, Benchmark, Item, Job
 from annotation.services.imports import import_jobs, probing
 from annotation.services.jobs import jobs
@@ -149,7 +150,7 @@ def test_a_refused_upload_says_why_on_its_page(admin, name, data, message):
 def test_a_job_runs_once_however_often_it_is_delivered_or_its_worker_dies(admin, tmp_path):
     write_benchmark(tmp_path, 2)
     job = upload(admin, "a.zip", zip_of(tmp_path))
-    import_jobs.run_import_job(jobs.claim(job.pk), jobs.no_progress)
+    import_jobs.run_import_job(jobs.claim(job.pk), no_progress)
     assert not worker.run_job(job.pk)
     Job.objects.filter(pk=job.pk).update(lease_until=timezone.now() - timedelta(seconds=1))
     work()

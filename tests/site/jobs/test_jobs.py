@@ -12,6 +12,7 @@ from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from annotation.domain.errors import StoreAway
+from annotation.domain.progress import no_progress
 from annotation.models import Benchmark, Heartbeat, Item, Job
 from annotation.services.exports import exporting
 from annotation.services.imports import probing
@@ -113,7 +114,7 @@ def row_counts():
 @pytest.mark.parametrize("kind", Job.Kind.values)
 def test_a_job_whose_worker_died_just_before_saying_so_changes_nothing_more(start, kind):
     job, before = jobs.claim(start(kind).pk), row_counts()
-    worker._WORK[kind](job, jobs.no_progress)
+    worker._WORK[kind](job, no_progress)
     once = row_counts()
     assert once != before or kind == "probe"
     expire(job)

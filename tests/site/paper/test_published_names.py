@@ -6,6 +6,7 @@ import pytest
 
 from annotation.models import Bundle, Release
 from annotation.services.exports import bundles, dataset_card
+from annotation.services.storage.bundle_files import files_in
 from tests.site.helpers.driving import Annotator, add_study, command
 from tests.site.helpers.exporting import bundle, files_of, manifest
 
@@ -17,7 +18,7 @@ def texts_of(admin, query="release=1"):
 
 def stored_texts():
     rows = Bundle.objects.exclude(members=None).values_list("members", flat=True)
-    members = (member for row in rows for member in bundles._listed(row) if member.role != "media")
+    members = (member for row in rows for member in files_in(row) if member.role != "media")
     return b"\n".join(b"".join(member.read(range(member.size))) for member in members)
 
 

@@ -16,17 +16,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import counted
 from annotation.files.backup_archive import FILES, Manifest, TableEntry, Writer, table_member
 from annotation.models import Answer, Asset, Benchmark, Bundle, Credential, Job, LogEntry, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_admin
 from annotation.services.db.side_connection import side_connection
-from annotation.services.exports.bundles import own_files
 from annotation.services.jobs import uploads
-from annotation.services.jobs.jobs import Progress, no_progress
 from annotation.services.operations.backups import sessions, tables
 from annotation.services.storage import store
+from annotation.services.storage.bundle_files import own_files
 from annotation.services.storage.destinations import FileDestination
 from annotation.services.storage.store_lock import keeping_files
 

@@ -16,21 +16,21 @@ from django.db.models import Q
 from packaging.version import Version
 
 from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.progress import Progress, no_progress
 from annotation.files.backup_archive import Reader, from_the_future
 from annotation.models import Answer, Asset, Benchmark, Bundle, Heartbeat, Job, LogEntry
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_admin
 from annotation.services.db.batches import batches
 from annotation.services.drafts import discarding
-from annotation.services.exports.bundles import own_files
 from annotation.services.jobs import uploads
-from annotation.services.jobs.jobs import Progress, no_progress
 from annotation.services.operations.backups import tables, upgrading
 from annotation.services.operations.backups.backing_up import Contents
 from annotation.services.operations.backups.log_guard import log_unguarded
 from annotation.services.operations.backups.untouched_demo import is_untouched
 from annotation.services.operations.deleting import DEMO_DELETED
 from annotation.services.storage import orphaned_files, store
+from annotation.services.storage.bundle_files import own_files
 
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING, Job.State.PAUSED)
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from django.db import IntegrityError
-from markdown_it import MarkdownIt
 
 from annotation.domain.errors import Refusal
+from annotation.domain.markdown import as_html
 from annotation.domain.text import clean_name, require_storable, unused_name
 from annotation.kinds import kind_named
 from annotation.kinds.base import Protocol
@@ -30,9 +30,6 @@ MAX_ANSWERS = 200
 MAX_INSTRUCTIONS_LENGTH = 20_000
 _ROWS_PER_TRANSACTION = 4_000
 _UNIT = ("item", "initial_revision", "language", "is_translated", "output", "position")
-
-# This preset escapes HTML and refuses script links. Images are off because they would call other sites.
-_MARKDOWN = MarkdownIt("js-default").disable("image")
 
 
 @dataclass(frozen=True)
@@ -128,15 +125,6 @@ def _in_words(study: Study) -> list[str]:
     version = study.instructions.count()
     wanted = setting_history.in_words("answers_wanted", study.answers_wanted)
     return [f"State: {study.state}", wanted, f"Instructions: version {version}"]
-
-
-def as_html(markdown: str) -> str:
-    tokens = _MARKDOWN.parse(markdown)
-    for token in tokens:
-        # A table's alignment comes as inline style, which the content security policy forbids.
-        if style := token.attrs.pop("style", None):
-            token.attrs["align"] = str(style).removeprefix("text-align:")
-    return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 def free_name(name: str) -> str:

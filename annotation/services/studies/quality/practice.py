@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from annotation.domain.markdown import as_html
 from annotation.models import Assignment, Enrolment, KnownItem, Purpose, Safeguards
-from annotation.services.studies.planning.studies import as_html
 from annotation.services.studies.quality import gold
 from annotation.services.studies.seats import gold_scheduling, screens, seating
 

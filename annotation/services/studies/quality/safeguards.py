@@ -6,13 +6,13 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
+from annotation.domain.markdown import as_html
 from annotation.domain.text import require_storable
 from annotation.models import Enrolment, Intervention, Role, Safeguards, Seat, Study
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import lock_study
 from annotation.services.studies import setting_history
-from annotation.services.studies.planning.studies import as_html
 from annotation.services.studies.quality import exclusion
 from annotation.services.studies.seats import seating
 

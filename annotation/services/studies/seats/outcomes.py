@@ -8,12 +8,12 @@ from typing import Any
 from django.db.models import Min, QuerySet
 
 from annotation.domain.facets import QUESTION, Facet
-from annotation.domain.item import Aspect
+from annotation.domain.item import Aspect, wording_of
 from annotation.kinds.responses import Response
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.items import instances
-from annotation.services.studies.seats.responses import responses_to, wording_of
+from annotation.services.studies.seats.responses import responses_to
 from annotation.services.translations.open_errors import major_errors_in
 
 UNHEARD_LIMIT = 2

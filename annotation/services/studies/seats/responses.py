@@ -1,13 +1,12 @@
 """Load whole answers, each with the item as it was shown."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 
-from annotation.domain.item import Content
+from annotation.domain.item import Content, wording_of
 from annotation.kinds import kind_named
 from annotation.kinds.responses import Response
 from annotation.models import Answer, Revision, Seat, Translation, Unit
@@ -35,10 +34,6 @@ _COLUMNS = {
     "data": "data",
     "listening": "listening",
 }
-
-
-def wording_of(content: Content) -> str:
-    return replace(content, key=None, stray_key=None).question_hash()
 
 
 def responses_in(seats: QuerySet[Seat]) -> dict[int, Response]:

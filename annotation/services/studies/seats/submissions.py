@@ -7,13 +7,13 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
+from annotation.domain.item import wording_of
 from annotation.domain.option_order import ties_of
 from annotation.domain.text import require_storable
 from annotation.kinds.responses import Response
 from annotation.models import Answer, Assignment
 from annotation.services.items import editing
 from annotation.services.studies.seats import attachments, screens
-from annotation.services.studies.seats.responses import wording_of
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 from functools import cached_property, lru_cache
+from typing import Any, Self
 
 from django.db import models
 
@@ -8,7 +9,20 @@ from annotation.models.assets import Asset
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
 from annotation.models.people import Authored
-from annotation.models.status import ItemQuerySet
+from annotation.models.status import item_statuses
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def present(self) -> Self:
+        """Leave out the items that a new version of the file removed. They are kept only for their answers."""
+        return self.filter(is_removed=False)
+
+    def with_status(self) -> "models.QuerySet[Any]":
+        """Add each item's `status` in its own language. In another, its translation must be accepted as well."""
+        return self.annotate(status=item_statuses().state())
+
+    def in_status(self, status: str) -> Self:
+        return self.filter(item_statuses().is_in(status))
 
 
 class Item(models.Model):

@@ -1,6 +1,6 @@
 """The one definition of "validated". It is derived on every read, so it cannot go stale."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 from django.apps import apps
 from django.db import models
@@ -10,10 +10,6 @@ from annotation.checks import all_checks
 from annotation.checks.translation import all_translation_checks
 from annotation.domain.item import Aspect
 from annotation.models.cases import Cases
-
-if TYPE_CHECKING:
-    from annotation.models.items import Item  # noqa: F401
-    from annotation.models.translations import Translation  # noqa: F401
 
 
 class Status(models.TextChoices):
@@ -30,20 +26,7 @@ class Status(models.TextChoices):
     VALIDATED = "validated", "Validated"
 
 
-class ItemQuerySet(models.QuerySet["Item"]):
-    def present(self) -> Self:
-        """Leave out the items that a new version of the file removed. They are kept only for their answers."""
-        return self.filter(is_removed=False)
-
-    def with_status(self) -> "models.QuerySet[Any]":
-        """Add each item's `status` in its own language. In another, its translation must be accepted as well."""
-        return self.annotate(status=_statuses().state())
-
-    def in_status(self, status: str) -> Self:
-        return self.filter(_statuses().is_in(status))
-
-
-def _statuses() -> Cases:
+def item_statuses() -> Cases:
     own = {"item": OuterRef("pk")}
     acceptances = _rows("Acceptance").filter(**own)
     question = acceptances.filter(aspect=Aspect.QUESTION, covers=OuterRef("revision__question_hash"))
@@ -80,31 +63,20 @@ class TranslationState(models.TextChoices):
     NOT_REVIEWED = "not-reviewed", "Not reviewed yet"
 
 
-class TranslationQuerySet(models.QuerySet["Translation"]):
-    def present(self) -> Self:
-        return self.filter(is_present=True)
-
-    def fresh(self) -> Self:
-        return self.present().filter(source_hash=F("item__revision__text_hash"))
-
-    def with_state(self) -> "models.QuerySet[Any]":
-        own = {"item": OuterRef("item"), "aspect": Aspect.TRANSLATION, "language": OuterRef("language")}
-        as_it_is = {**own, "covers": OuterRef("covers")}
-        conditions: dict[str, Q | Exists] = {
-            TranslationState.STALE: ~Q(source_hash=F("item__revision__text_hash")),
-            TranslationState.DISPUTED: Exists(_rows("Dispute").filter(**own, decision=None)),
-            TranslationState.BLOCKED: _is_blocked(),
-            TranslationState.ACCEPTED: Exists(_rows("Acceptance").filter(**as_it_is)),
-            TranslationState.SENT_BACK: Exists(_rows("Decision").filter(**as_it_is, ruling="send-back")),
-        }
-        return self.annotate(state=Cases(conditions, TranslationState.NOT_REVIEWED).state())
-
-    def answerable(self) -> Self:
-        """Keep the translations in which the question can be asked: current, not stale and not blocked."""
-        return self.fresh().filter(~_is_blocked())
+def translation_states() -> Cases:
+    own = {"item": OuterRef("item"), "aspect": Aspect.TRANSLATION, "language": OuterRef("language")}
+    as_it_is = {**own, "covers": OuterRef("covers")}
+    conditions: dict[str, Q | Exists] = {
+        TranslationState.STALE: ~Q(source_hash=F("item__revision__text_hash")),
+        TranslationState.DISPUTED: Exists(_rows("Dispute").filter(**own, decision=None)),
+        TranslationState.BLOCKED: translation_is_blocked(),
+        TranslationState.ACCEPTED: Exists(_rows("Acceptance").filter(**as_it_is)),
+        TranslationState.SENT_BACK: Exists(_rows("Decision").filter(**as_it_is, ruling="send-back")),
+    }
+    return Cases(conditions, TranslationState.NOT_REVIEWED)
 
 
-def _is_blocked() -> Exists:
+def translation_is_blocked() -> Exists:
     blocking = [check.id for check in all_translation_checks().values() if check.blocks_validation]
     return Exists(_rows("TranslationFinding").filter(translation=OuterRef("pk"), code__in=blocking))
 

@@ -1,7 +1,8 @@
 from functools import cached_property
+from typing import Any, Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 
 from annotation.checks.translation import all_translation_checks
@@ -11,7 +12,22 @@ from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item
 from annotation.models.people import Authored
-from annotation.models.status import TranslationQuerySet
+from annotation.models.status import translation_is_blocked, translation_states
+
+
+class TranslationQuerySet(models.QuerySet["Translation"]):
+    def present(self) -> Self:
+        return self.filter(is_present=True)
+
+    def fresh(self) -> Self:
+        return self.present().filter(source_hash=F("item__revision__text_hash"))
+
+    def with_state(self) -> "models.QuerySet[Any]":
+        return self.annotate(state=translation_states().state())
+
+    def answerable(self) -> Self:
+        """Keep the translations in which the question can be asked: current, not stale and not blocked."""
+        return self.fresh().filter(~translation_is_blocked())
 
 
 class Translation(Authored):

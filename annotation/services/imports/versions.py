@@ -18,7 +18,7 @@ from annotation.formats.blanks import StoredRecord, required_parts
 from annotation.formats.reading import DataSet, ReadItem
 from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Decision, Item, Translation
-from annotation.models.status import TranslationQuerySet
+from annotation.models.translations import TranslationQuerySet
 from annotation.services.imports.matching import group_numbers, known_items, match_entries
 from annotation.services.items.shapes import shape_of
 from annotation.services.jobs.jobs import MAX_LISTED

@@ -7,7 +7,7 @@ from annotation.checks.translation import inconsistent, run_translation_checks
 from annotation.domain.item import Content
 from annotation.domain.translations import Pairing, Term
 from annotation.models import Benchmark, GlossaryTerm, Translation, TranslationFinding
-from annotation.models.status import TranslationQuerySet
+from annotation.models.translations import TranslationQuerySet
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import short_transaction
 from annotation.services.db.rows import insert

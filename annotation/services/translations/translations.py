@@ -9,7 +9,7 @@ from annotation.domain.facets import translation_into
 from annotation.domain.item import Aspect, Content, Texts
 from annotation.domain.text import counted
 from annotation.models import Acceptance, Answer, Decision, Item, Rendering, Translation
-from annotation.models.status import TranslationQuerySet
+from annotation.models.translations import TranslationQuerySet
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches

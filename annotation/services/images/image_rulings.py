@@ -104,7 +104,7 @@ def rule(actor: Actor, item: Item, verdict: decisions.DecisionRequest, orders: O
         wanted = [standing for standing in standings_of([item]) if standing.image.spot in notes]
         if content != before:
             add_revision(actor, item, content, reason, in_image_review=is_reviewed)
-        note_sent_back(item, wanted, notes)
+        note_sent_back(item, item.current.content, wanted, notes)
         return item.current.illustrations_hash
 
     ruling = Decision.Ruling.SEND_BACK if notes else Decision.Ruling.EDIT if content != before else Decision.Ruling.KEEP

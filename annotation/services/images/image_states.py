@@ -1,7 +1,7 @@
 """Where each of a benchmark's illustrations stands. Like an item's status, it is derived on every read."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db import models
@@ -12,9 +12,11 @@ from annotation.checks.similar_images import similar_pairs
 from annotation.domain.facets import ILLUSTRATIONS
 from annotation.domain.findings import Subject
 from annotation.domain.illustrations import Illustration, illustrations_of, new_since
+from annotation.domain.item import Content
 from annotation.domain.marks import REASONS, ImageMark, marks_in
 from annotation.kinds import kinds_reviewing
 from annotation.models import Acceptance, Asset, Benchmark, Dispute, Finding, Item, Seat, SentBack, Unit
+from annotation.services.db.batches import batches
 from annotation.services.items.assets import assets_of
 from annotation.services.studies.seats.responses import responses_in
 
@@ -141,13 +143,13 @@ def standings_of(items: Sequence[Item]) -> list[ImageStanding]:
     return standings
 
 
-def note_sent_back(item: Item, wanted: Sequence[ImageStanding], notes: Mapping[str, str]) -> None:
+def note_sent_back(item: Item, content: Content, wanted: Sequence[ImageStanding], notes: Mapping[str, str]) -> None:
     """Record these, and no others, as the item's images to regenerate. Callers hold the benchmark's lock."""
     item.sent_back.all().delete()
     SentBack.objects.bulk_create(
         SentBack(
             item=item,
-            covers=item.current.illustrations_hash,
+            covers=content.illustrations_hash(),
             spot=each.image.spot,
             reasons=each.reasons,
             notes=list(dict.fromkeys(filter(None, [notes.get(each.image.spot), *each.notes]))),
@@ -156,11 +158,18 @@ def note_sent_back(item: Item, wanted: Sequence[ImageStanding], notes: Mapping[s
     )
 
 
-def carry_over(item: Item, before: Sequence[ImageStanding]) -> None:
-    """Keep marked or sent-back images that are still there as sent back, since a new round ends their dispute."""
-    present = {(image.spot, image.media.identity) for image in illustrations_of(item.current.content)}
-    kept = (each for each in before if (each.image.spot, each.image.media.identity) in present)
-    note_sent_back(item, [each for each in kept if each.sent_back or each.marks], {})
+def carry_over(item_ids: Sequence[int], content_after: Callable[[Item], Content]) -> None:
+    """Keep marked or sent-back images that a coming revision keeps as sent back, since its round ends their dispute."""
+    own = {"item": OuterRef("pk")}
+    is_disputed = Exists(Dispute.objects.filter(**own, decision=None, **ILLUSTRATIONS.fields))
+    contested = Item.objects.filter(is_disputed | Exists(SentBack.objects.filter(**own))).select_related("revision")
+    for items in filter(None, (list(contested.filter(pk__in=batch)) for batch in batches(item_ids))):
+        wanted = [each for each in standings_of(items) if each.sent_back or each.marks]
+        for item in items:
+            content = content_after(item)
+            staying = {(image.spot, image.media.identity) for image in illustrations_of(content)}
+            kept = [e for e in wanted if e.item is item and (e.image.spot, e.image.media.identity) in staying]
+            note_sent_back(item, content, kept, {})
 
 
 def _returned() -> QuerySet[Unit]:

@@ -3,32 +3,31 @@
 People wait for this, so it moves rows by the set and computes nothing for each item.
 """
 
-from collections.abc import Sequence
+from functools import partial
 
 from django.db import connection
 from django.db.models import CharField, Exists, OuterRef, Subquery, Value
 from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 
-from annotation.domain.facets import ILLUSTRATIONS
-from annotation.models import Dispute, Finding, Item, Revision, Seen, SentBack, Tag
+from annotation.domain.item import Content
+from annotation.models import Finding, Item, Revision, Seen, Tag
 from annotation.services.db.batches import batches
 from annotation.services.db.rows import update_numbers
 from annotation.services.drafts.drafts import Draft
-from annotation.services.images.image_states import ImageStanding, carry_over, standings_of
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.versions import VersionPlan
+from annotation.services.items.announcements import Event, ItemChange, announce
 from annotation.services.items.findings import refresh_twins
-from annotation.services.studies.planning.rounds import return_to_review
-from annotation.services.studies.quality.marking_again import lift_stops_for_dropped, mark_again
-from annotation.services.studies.seats.units import rewind, sync_units
+from annotation.services.studies.seats.units import rewind
 from annotation.services.translations.translation_findings import store_findings
 from annotation.services.translations.translation_staging import switch_translations
 
 
 def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> None:
     actor, draft, benchmark, changes = staging.actor, staging.draft, staging.benchmark, staging.changes
-    standings = _contested_images(changes.repictured)
+    change = partial(ItemChange, benchmark_id=benchmark.pk, actor=actor, reason=staging.reason)
+    announce(change(Event.IMAGES_WILL_CHANGE, item_ids=changes.repictured, content_after=partial(_staged, draft)))
     for batch in batches(plan.removed):
         Item.objects.filter(pk__in=batch).update(is_removed=True, is_dropped=True)
     # Rows without ids are renumbered, and no two items may share an id even for a moment.
@@ -56,31 +55,18 @@ def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> 
     present = benchmark.items.values_list("pk", flat=True)
     for batch in batches(changed_meanwhile.intersection(present) if changed_meanwhile else ()):
         refresh_twins(benchmark.pk, list(Revision.objects.filter(item__in=batch).values_list("fingerprint", flat=True)))
-    for item, before in standings.items():
-        carry_over(Item.objects.select_related("revision").get(pk=item), before)
-    return_to_review(actor, benchmark.pk, changes.repictured, ILLUSTRATIONS, staging.reason)
+    announce(change(Event.IMAGES_CHANGED, item_ids=changes.repictured))
     number = Subquery(Item.objects.filter(pk=OuterRef("item")).values("group_number"))
     for batch in batches(changes.regrouped):
         Seen.objects.filter(item__in=batch).update(group_number=number)
     for study in benchmark.studies.all() if changes.regrouped else ():
         rewind(study.enrolments.all())
-    for batch in batches([*sorted(changes.replaced), *plan.removed]):
-        sync_units(batch)
-    mark_again(actor, benchmark.pk, changes.replaced)
-    lift_stops_for_dropped(actor, benchmark.pk, plan.removed)
+    announce(change(Event.IMPORTED, item_ids=sorted(changes.replaced)))
+    announce(change(Event.DROPPED, item_ids=plan.removed))
 
 
-def _contested_images(item_ids: Sequence[int]) -> dict[int, list[ImageStanding]]:
-    """Return the standings of the images of each item that has one which may be marked or sent back."""
-    own = {"item": OuterRef("pk")}
-    is_disputed = Exists(Dispute.objects.filter(**own, decision=None, **ILLUSTRATIONS.fields))
-    contested = Item.objects.filter(is_disputed | Exists(SentBack.objects.filter(**own))).select_related("revision")
-    standings: dict[int, list[ImageStanding]] = {}
-    for items in filter(None, (list(contested.filter(pk__in=batch)) for batch in batches(item_ids))):
-        standings |= {item.pk: [] for item in items}
-        for each in standings_of(items):
-            standings[each.item.pk].append(each)
-    return standings
+def _staged(draft: Draft, item: Item) -> Content:
+    return Revision.objects.get(item__in=draft.stand_ins.filter(replaces=item.pk)).content
 
 
 def _copy_stand_ins(draft: Draft) -> None:

@@ -9,18 +9,16 @@ from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.facets import QUESTION, Facet
 from annotation.kinds import kinds_reviewing
-from annotation.models import Acceptance, Answer, Benchmark, Decision, Dispute, Item, Role, Unit
+from annotation.models import Acceptance, Answer, Benchmark, Decision, Dispute, Item, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import in_short_transactions, lock_benchmark
 from annotation.services.items import instances
+from annotation.services.items.announcements import Event, ItemChange, announce
 from annotation.services.items.editing import Files, clean_reason, edited, require_unchanged
 from annotation.services.items.findings import refresh_twins
 from annotation.services.items.votes import assignments_about
 from annotation.services.storage.store_lock import keeping_files
-from annotation.services.studies.quality.marking_again import lift_stops_for_dropped
-from annotation.services.studies.seats.surplus import count_surplus
-from annotation.services.studies.seats.units import sync_units
 
 Ruling = Decision.Ruling
 
@@ -151,11 +149,9 @@ def _drop_or_restore(actor: Actor, items: Sequence[Item], ruling: str, reason: s
     """Drop or restore items. A dropped item's disputes stay open, unseen, so that restoring it cannot skip them."""
     ids = [item.pk for item in items]
     Item.objects.filter(pk__in=ids).update(is_dropped=ruling == Ruling.DROP)
-    sync_units(ids)
-    count_surplus(Unit.objects.filter(item__in=ids, is_askable=True))
+    event = Event.DROPPED if ruling == Ruling.DROP else Event.RESTORED
+    announce(ItemChange(event, items[0].benchmark_id, ids, actor, reason))
     refresh_twins(items[0].benchmark_id, [item.current.fingerprint for item in items])
-    if ruling == Ruling.DROP:
-        lift_stops_for_dropped(actor, items[0].benchmark_id, ids)
     return _record(actor, items, ruling, reason)
 
 

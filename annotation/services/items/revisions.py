@@ -5,20 +5,15 @@ from typing import NamedTuple
 
 from django.db.models import Exists, Max, OuterRef, Q
 
-from annotation.domain.facets import ILLUSTRATIONS
 from annotation.domain.item import Content
 from annotation.domain.text import searchable
-from annotation.models import Asset, Finding, Item, Revision, Tag, Translation
+from annotation.models import Asset, Finding, Item, Revision, Tag
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import short_transaction
-from annotation.services.images.image_states import carry_over, standings_of
+from annotation.services.items.announcements import Event, ItemChange, announce
 from annotation.services.items.findings import refresh_findings, refresh_twins, with_other_findings
-from annotation.services.studies.planning.rounds import return_to_review
-from annotation.services.studies.quality.marking_again import mark_again
-from annotation.services.studies.seats.units import sync_units
-from annotation.services.translations.translation_findings import refresh_translation_findings
 
 _CHECKED_PER_TRANSACTION = 40
 
@@ -52,7 +47,8 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
     number = item.revisions.aggregate(last=Max("number"))["last"] + 1
     before, pictured = item.current.fingerprint, item.current.illustrations_hash
     is_new_round = pictured != content.illustrations_hash() and not in_image_review
-    standings = standings_of([item]) if is_new_round else []
+    if is_new_round:
+        announce(ItemChange(Event.IMAGES_WILL_CHANGE, item.benchmark_id, [item.pk], content_after=lambda _: content))
     revision = Revision.objects.create(
         item=item,
         number=number,
@@ -72,16 +68,13 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
     item.revision, item.search_text = revision, search_text(item.source_id, item.group, content)
     item.save(update_fields=["revision", "search_text"])
     refresh_findings([item])
-    refresh_translation_findings(Translation.objects.filter(item=item))
-    sync_units([item.pk])
     images = ", with new images" if pictured != item.current.illustrations_hash else ""
     log.record_for_items(actor, log.Action.EDIT, [(item, f"Revision {number}{images}")], reason)
-    mark_again(actor, item.benchmark_id, [item.pk])
+    announce(ItemChange(Event.EDITED, item.benchmark_id, [item.pk], actor, reason))
     if before != item.current.fingerprint:
         refresh_twins(item.benchmark_id, [before, item.current.fingerprint])
     if is_new_round:
-        carry_over(item, standings)
-        return_to_review(actor, item.benchmark_id, [item.pk], ILLUSTRATIONS, reason)
+        announce(ItemChange(Event.IMAGES_CHANGED, item.benchmark_id, [item.pk], actor, reason))
     return item.current
 
 
@@ -98,9 +91,9 @@ def recheck_media(benchmark_id: int, item_ids: Sequence[int]) -> None:
     for few in batches(with_other_findings(list(notable)), _CHECKED_PER_TRANSACTION):
         with short_transaction(benchmark_id):
             refresh_findings(list(loaded.filter(pk__in=few)))
-            sync_units(few)
+            announce(ItemChange(Event.RECHECKED, benchmark_id, few))
     with short_transaction(benchmark_id):
         ready = items.filter(~Exists(uses.filter(asset__state=Asset.State.PENDING)))
         done = [pk for pk, _ in checked.intersection(ready.values_list("pk", "revision"))]
         Item.objects.filter(pk__in=done).update(awaits_probe=False)
-        sync_units(done)
+        announce(ItemChange(Event.RECHECKED, benchmark_id, done))

@@ -34,10 +34,10 @@ def usable_translations(kind: Kind) -> QuerySet[Translation]:
 
 
 def sync_units(item_ids: Sequence[int]) -> None:
-    """Bring the seats of one batch of items up to date, in every study that has them."""
-    units = _units_by_study(item_ids)
-    for study in Study.objects.filter(pk__in=units):
-        sync_some(study, units[study.pk])
+    """Bring the seats of these items up to date, in every study that has them."""
+    for units in map(_units_by_study, batches(item_ids)):
+        for study in Study.objects.filter(pk__in=units):
+            sync_some(study, units[study.pk])
 
 
 def sync_study(study: Study, item_ids: Sequence[int]) -> None:

@@ -1,0 +1,1 @@
+"""The Earmark app. docs/architecture.md shows its layers."""

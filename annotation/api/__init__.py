@@ -1,0 +1,1 @@
+"""The JSON API, which docs/api.md describes."""

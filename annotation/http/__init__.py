@@ -1,0 +1,1 @@
+"""What the pages and the API share: who is asking, downloads, links and error statuses."""

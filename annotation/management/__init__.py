@@ -1,0 +1,1 @@
+"""What the `earmark` commands share."""

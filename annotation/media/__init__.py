@@ -1,0 +1,1 @@
+"""Decode, measure and convert clips and images."""

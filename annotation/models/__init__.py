@@ -1,3 +1,5 @@
+"""The database's tables."""
+
 from annotation.models.assets import Asset
 from annotation.models.audits import AuditedRun, Draw
 from annotation.models.benchmarks import Benchmark

@@ -5,21 +5,27 @@ from collections.abc import Callable
 from annotation.domain.facets import ILLUSTRATIONS
 from annotation.models import Translation, Unit
 from annotation.services.images.image_states import carry_over
-from annotation.services.items.announcements import Event, ItemChange
+from annotation.services.items.announcements import ItemChange, ItemEvent
 from annotation.services.studies.planning.rounds import return_to_review
 from annotation.services.studies.quality.marking_again import lift_stops_for_dropped, mark_again
 from annotation.services.studies.seats.surplus import count_surplus
 from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations.translation_findings import refresh_translation_findings
 
-SUBSCRIBERS: list[tuple[set[Event], Callable[[ItemChange], None]]] = [
+SUBSCRIBERS: list[tuple[set[ItemEvent], Callable[[ItemChange], None]]] = [
     # Findings come before units, because they decide whether a unit can be asked.
-    ({Event.EDITED}, lambda c: refresh_translation_findings(Translation.objects.filter(item__in=c.item_ids))),
-    ({Event.EDITED, Event.IMPORTED, Event.RECHECKED, Event.DROPPED, Event.RESTORED}, lambda c: sync_units(c.item_ids)),
+    ({ItemEvent.EDITED}, lambda c: refresh_translation_findings(Translation.objects.filter(item__in=c.item_ids))),
+    (
+        {ItemEvent.EDITED, ItemEvent.IMPORTED, ItemEvent.RECHECKED, ItemEvent.DROPPED, ItemEvent.RESTORED},
+        lambda c: sync_units(c.item_ids),
+    ),
     # Surplus answers come after units, because they need the seats that were opened.
-    ({Event.RESTORED}, lambda c: count_surplus(Unit.objects.filter(item__in=c.item_ids, is_askable=True))),
-    ({Event.EDITED, Event.IMPORTED}, lambda c: mark_again(c.actor, c.benchmark_id, c.item_ids)),
-    ({Event.DROPPED}, lambda c: lift_stops_for_dropped(c.actor, c.benchmark_id, c.item_ids)),
-    ({Event.IMAGES_WILL_CHANGE}, lambda c: carry_over(c.item_ids, c.content_after)),
-    ({Event.IMAGES_CHANGED}, lambda c: return_to_review(c.actor, c.benchmark_id, c.item_ids, ILLUSTRATIONS, c.reason)),
+    ({ItemEvent.RESTORED}, lambda c: count_surplus(Unit.objects.filter(item__in=c.item_ids, is_askable=True))),
+    ({ItemEvent.EDITED, ItemEvent.IMPORTED}, lambda c: mark_again(c.actor, c.benchmark_id, c.item_ids)),
+    ({ItemEvent.DROPPED}, lambda c: lift_stops_for_dropped(c.actor, c.benchmark_id, c.item_ids)),
+    ({ItemEvent.IMAGES_WILL_CHANGE}, lambda c: carry_over(c.item_ids, c.content_after)),
+    (
+        {ItemEvent.IMAGES_CHANGED},
+        lambda c: return_to_review(c.actor, c.benchmark_id, c.item_ids, ILLUSTRATIONS, c.reason),
+    ),
 ]

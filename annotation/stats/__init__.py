@@ -1,0 +1,1 @@
+"""Agreement, intervals and the other statistics, with no Django."""

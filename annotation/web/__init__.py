@@ -1,0 +1,1 @@
+"""The pages, with a folder for each feature."""

@@ -31,19 +31,19 @@ class JoinableItem:
     def latest(self) -> Content:
         return next(iter(self.revisions.values()))
 
-    def forms(self) -> Iterator["Wording"]:
+    def forms(self) -> Iterator["AskedWording"]:
         for revision, content in self.revisions.items():
-            yield Wording(revision, None, self.language, content)
+            yield AskedWording(revision, None, self.language, content)
         for revision, content in self.revisions.items():
             worded = {option.id for option in content.options if option.text.strip()}
             made_from = content.text_hash() if self.translations else ""
             for translation, (language, source, texts) in self.translations.items():
                 if source == made_from and texts.options.keys() >= worded:
-                    yield Wording(revision, translation, language, texts.applied_to(content))
+                    yield AskedWording(revision, translation, language, texts.applied_to(content))
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class AskedWording:
     revision: int
     translation: int | None
     language: str
@@ -53,7 +53,7 @@ class Wording:
 @dataclass(frozen=True, slots=True)
 class ItemMatch:
     item: int
-    form: Wording
+    form: AskedWording
     order: list[str] | None
     asked: Content
     has_other_key: bool

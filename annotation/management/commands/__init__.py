@@ -1,0 +1,1 @@
+"""The `earmark` commands, one in each module."""

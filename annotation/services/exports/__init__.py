@@ -1,1 +1,1 @@
-"""Releases, and the way from a benchmark or a release to files: snapshot, lines, variant, packing, papers, bundle."""
+"""Releases, and the way from a benchmark or a release to a bundle of files."""

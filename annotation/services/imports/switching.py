@@ -17,7 +17,7 @@ from annotation.services.db.rows import update_numbers
 from annotation.services.drafts.drafts import Draft
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.versions import VersionPlan
-from annotation.services.items.announcements import Event, ItemChange, announce
+from annotation.services.items.announcements import ItemChange, ItemEvent, announce
 from annotation.services.items.findings import refresh_twins
 from annotation.services.studies.seats.units import rewind
 from annotation.services.translations.translation_findings import store_findings
@@ -27,7 +27,7 @@ from annotation.services.translations.translation_staging import switch_translat
 def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> None:
     actor, draft, benchmark, changes = staging.actor, staging.draft, staging.benchmark, staging.changes
     change = partial(ItemChange, benchmark_id=benchmark.pk, actor=actor, reason=staging.reason)
-    announce(change(Event.IMAGES_WILL_CHANGE, item_ids=changes.repictured, content_after=partial(_staged, draft)))
+    announce(change(ItemEvent.IMAGES_WILL_CHANGE, item_ids=changes.repictured, content_after=partial(_staged, draft)))
     for batch in batches(plan.removed):
         Item.objects.filter(pk__in=batch).update(is_removed=True, is_dropped=True)
     # Rows without ids are renumbered, and no two items may share an id even for a moment.
@@ -55,14 +55,14 @@ def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> 
     present = benchmark.items.values_list("pk", flat=True)
     for batch in batches(changed_meanwhile.intersection(present) if changed_meanwhile else ()):
         refresh_twins(benchmark.pk, list(Revision.objects.filter(item__in=batch).values_list("fingerprint", flat=True)))
-    announce(change(Event.IMAGES_CHANGED, item_ids=changes.repictured))
+    announce(change(ItemEvent.IMAGES_CHANGED, item_ids=changes.repictured))
     number = Subquery(Item.objects.filter(pk=OuterRef("item")).values("group_number"))
     for batch in batches(changes.regrouped):
         Seen.objects.filter(item__in=batch).update(group_number=number)
     for study in benchmark.studies.all() if changes.regrouped else ():
         rewind(study.enrolments.all())
-    announce(change(Event.IMPORTED, item_ids=sorted(changes.replaced)))
-    announce(change(Event.DROPPED, item_ids=plan.removed))
+    announce(change(ItemEvent.IMPORTED, item_ids=sorted(changes.replaced)))
+    announce(change(ItemEvent.DROPPED, item_ids=plan.removed))
 
 
 def _staged(draft: Draft, item: Item) -> Content:

@@ -1,1 +1,1 @@
-"""Find, read, edit and rule on items."""
+"""Find, read, edit and rule on items, and announce their changes to the packages above."""

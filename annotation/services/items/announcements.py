@@ -14,7 +14,7 @@ from annotation.services.accounts.access import Actor
 _SUBSCRIBERS = "annotation.services.subscribers.SUBSCRIBERS"
 
 
-class Event(Enum):
+class ItemEvent(Enum):
     EDITED = auto()
     IMPORTED = auto()
     """A new version of the file changed the items. It has checked their translations already."""
@@ -30,7 +30,7 @@ class Event(Enum):
 
 @dataclass(frozen=True)
 class ItemChange:
-    event: Event
+    event: ItemEvent
     benchmark_id: int
     item_ids: Sequence[int]
     actor: Actor = field(default_factory=Actor)

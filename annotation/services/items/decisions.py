@@ -14,7 +14,7 @@ from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import in_short_transactions, lock_benchmark
 from annotation.services.items import instances
-from annotation.services.items.announcements import Event, ItemChange, announce
+from annotation.services.items.announcements import ItemChange, ItemEvent, announce
 from annotation.services.items.editing import Files, clean_reason, edited, require_unchanged
 from annotation.services.items.findings import refresh_twins
 from annotation.services.items.votes import assignments_about
@@ -149,7 +149,7 @@ def _drop_or_restore(actor: Actor, items: Sequence[Item], ruling: str, reason: s
     """Drop or restore items. A dropped item's disputes stay open, unseen, so that restoring it cannot skip them."""
     ids = [item.pk for item in items]
     Item.objects.filter(pk__in=ids).update(is_dropped=ruling == Ruling.DROP)
-    event = Event.DROPPED if ruling == Ruling.DROP else Event.RESTORED
+    event = ItemEvent.DROPPED if ruling == Ruling.DROP else ItemEvent.RESTORED
     announce(ItemChange(event, items[0].benchmark_id, ids, actor, reason))
     refresh_twins(items[0].benchmark_id, [item.current.fingerprint for item in items])
     return _record(actor, items, ruling, reason)

@@ -12,7 +12,7 @@ from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import short_transaction
-from annotation.services.items.announcements import Event, ItemChange, announce
+from annotation.services.items.announcements import ItemChange, ItemEvent, announce
 from annotation.services.items.findings import refresh_findings, refresh_twins, with_other_findings
 
 _CHECKED_PER_TRANSACTION = 40
@@ -48,7 +48,9 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
     before, pictured = item.current.fingerprint, item.current.illustrations_hash
     is_new_round = pictured != content.illustrations_hash() and not in_image_review
     if is_new_round:
-        announce(ItemChange(Event.IMAGES_WILL_CHANGE, item.benchmark_id, [item.pk], content_after=lambda _: content))
+        announce(
+            ItemChange(ItemEvent.IMAGES_WILL_CHANGE, item.benchmark_id, [item.pk], content_after=lambda _: content)
+        )
     revision = Revision.objects.create(
         item=item,
         number=number,
@@ -70,11 +72,11 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
     refresh_findings([item])
     images = ", with new images" if pictured != item.current.illustrations_hash else ""
     log.record_for_items(actor, log.Action.EDIT, [(item, f"Revision {number}{images}")], reason)
-    announce(ItemChange(Event.EDITED, item.benchmark_id, [item.pk], actor, reason))
+    announce(ItemChange(ItemEvent.EDITED, item.benchmark_id, [item.pk], actor, reason))
     if before != item.current.fingerprint:
         refresh_twins(item.benchmark_id, [before, item.current.fingerprint])
     if is_new_round:
-        announce(ItemChange(Event.IMAGES_CHANGED, item.benchmark_id, [item.pk], actor, reason))
+        announce(ItemChange(ItemEvent.IMAGES_CHANGED, item.benchmark_id, [item.pk], actor, reason))
     return item.current
 
 
@@ -91,9 +93,9 @@ def recheck_media(benchmark_id: int, item_ids: Sequence[int]) -> None:
     for few in batches(with_other_findings(list(notable)), _CHECKED_PER_TRANSACTION):
         with short_transaction(benchmark_id):
             refresh_findings(list(loaded.filter(pk__in=few)))
-            announce(ItemChange(Event.RECHECKED, benchmark_id, few))
+            announce(ItemChange(ItemEvent.RECHECKED, benchmark_id, few))
     with short_transaction(benchmark_id):
         ready = items.filter(~Exists(uses.filter(asset__state=Asset.State.PENDING)))
         done = [pk for pk, _ in checked.intersection(ready.values_list("pk", "revision"))]
         Item.objects.filter(pk__in=done).update(awaits_probe=False)
-        announce(ItemChange(Event.RECHECKED, benchmark_id, done))
+        announce(ItemChange(ItemEvent.RECHECKED, benchmark_id, done))

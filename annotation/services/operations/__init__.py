@@ -1,1 +1,1 @@
-"""Running an installation: the worker, backups, deletion and tidying up."""
+"""Running an installation: the worker, backups, deletion, erasing a name, and tidying up."""

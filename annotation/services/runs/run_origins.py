@@ -12,7 +12,7 @@ from annotation.domain.item import Texts
 from annotation.domain.outputs import JoinProblem, SourceOutput, offered
 from annotation.files.packed_rows import unpacked
 from annotation.formats.outputs.joining import Joiner
-from annotation.formats.outputs.matching import ItemMatch, JoinableItem, JoinFailure, Wording
+from annotation.formats.outputs.matching import AskedWording, ItemMatch, JoinableItem, JoinFailure
 from annotation.models import Benchmark, Bundle, Release, Run, Status, Translation, TranslationState
 from annotation.services.db.batches import batches
 from annotation.services.exports.choices import EVERY_LANGUAGE, ExportChoices, Variant
@@ -194,7 +194,7 @@ def _logged(
         detail = f"Row {output.row} of the bundle is {target.id}, not {output.id[:200]}. Were its rows rearranged?"
         return JoinFailure(JoinProblem.OTHER_QUESTION, detail)
     [(revision, asked)] = target.revisions.items()
-    return ItemMatch(target.pk, Wording(revision, None, target.language, asked), None, asked, has_other_key=False)
+    return ItemMatch(target.pk, AskedWording(revision, None, target.language, asked), None, asked, has_other_key=False)
 
 
 def _texts_of(rows: Sequence[BundleRow]) -> dict[int, Texts]:

@@ -1,1 +1,1 @@
-"""Studies: planning them, handing out their seats, and checking the quality of answers."""
+"""Studies. `answering` and `people` build on `planning` and `quality`, and those build on `seats`."""

@@ -1,0 +1,1 @@
+"""Planning an audit of a judge, and the outputs that were audited."""

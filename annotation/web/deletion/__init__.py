@@ -1,0 +1,1 @@
+"""Deleting a benchmark or a study."""

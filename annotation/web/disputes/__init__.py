@@ -1,0 +1,1 @@
+"""The open disputes, and an adjudicator's decision on each."""

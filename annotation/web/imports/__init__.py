@@ -1,0 +1,1 @@
+"""Importing a benchmark, a new version of it, or more media."""

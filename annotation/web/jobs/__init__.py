@@ -1,0 +1,1 @@
+"""The list of background jobs, and each job's progress and result."""

@@ -1,0 +1,1 @@
+"""Serving clips and images to those who may have them."""

@@ -1,0 +1,1 @@
+"""Downloading the tables and methods text for a paper."""

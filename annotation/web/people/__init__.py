@@ -1,0 +1,1 @@
+"""A benchmark's people: inviting, excluding, reinstating and erasing them."""

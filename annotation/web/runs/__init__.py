@@ -1,0 +1,1 @@
+"""Models' runs, the leaderboard, and suspect keys."""

@@ -1,0 +1,1 @@
+"""Making a study, following it, and changing its settings."""

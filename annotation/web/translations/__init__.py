@@ -1,0 +1,1 @@
+"""Translations: their states, uploads, worklists and glossaries."""

@@ -153,6 +153,11 @@ class Kind(ABC):
     right_answer = ""
     """A sentence that says what `is_right` counts as right. A kind without one has no practice or gold items."""
     default_answers = 3
+    shows_source = False
+    """A translated unit is shown beside its source, and not in its place."""
+    # The classes that need Django are named and not imported. A kind with its own names a subclass of the default.
+    workflow_class = "annotation.services.studies.workflows.Workflow"
+    report_class = "annotation.services.reporting.kind_reports.KindReport"
 
     @property
     def needs_options(self) -> bool:
@@ -170,7 +175,7 @@ class Kind(ABC):
 
     def as_shown(self, source: Content, texts: Texts | None) -> Content:
         """Return the item as this kind shows it, which becomes the `content` of its views and responses."""
-        return texts.applied_to(source) if texts else source
+        return texts.applied_to(source) if texts and not self.shows_source else source
 
     def variant(self, protocol: Protocol) -> str:
         """Return the name of the altered form in which people see items, or "" if they see them unaltered."""

@@ -58,6 +58,7 @@ class ImageReview(Kind):
     objections = {"marked": "A reviewer marked an image", "proposal": "A reviewer proposed another image"}
     is_blind = False
     takes_attachments = True
+    workflow_class = "annotation.services.images.workflow.ImageWorkflow"
     max_attachment_bytes = MAX_ATTACHMENT_BYTES
     reasons = REASONS
     keyed_reasons = [(*reason, key) for reason, key in zip(REASONS.items(), "xbmogh", strict=True)]

@@ -68,6 +68,8 @@ class JudgeAudit(Kind):
     objections: Mapping[str, str] = {}
     is_blind = False
     judges_outputs = True
+    workflow_class = "annotation.services.audits.workflow.AuditWorkflow"
+    report_class = "annotation.services.audits.kind_report.AuditKindReport"
     verdicts = VERDICTS
 
     def screen(self, view: View) -> Screen:

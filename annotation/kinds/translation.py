@@ -10,7 +10,7 @@ import numpy as np
 
 from annotation.checks.translation import all_translation_checks
 from annotation.domain.errors import Refusal
-from annotation.domain.item import Aspect, Content, Texts, Turn
+from annotation.domain.item import Aspect, Texts, Turn
 from annotation.domain.text import gettext_noop
 from annotation.kinds import translation_form as forms
 from annotation.kinds import verdicts
@@ -61,11 +61,10 @@ class TranslationReview(Kind):
     objections = {**verdicts.OBJECTIONS, "major-error": "Text that was marked as a major error is still there"}
     is_blind = False
     asks_translations = True
+    shows_source = True
+    workflow_class = "annotation.services.translations.workflow.TranslationWorkflow"
     categories, severities, ratings, grades = CATEGORIES, SEVERITIES, RATINGS, GRADES
     checks = tuple(all_translation_checks().values())
-
-    def as_shown(self, source: Content, texts: Texts | None) -> Content:
-        return source
 
     def screen(self, view: View) -> Screen:
         source, texts = view.content, _texts(view)

@@ -1,14 +1,8 @@
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from annotation.domain.figures import percent, points
-
-
-def estimate_line(name: str, estimate: Mapping[str, Any], shown: Callable[[float], str] = percent) -> str:
-    if estimate["value"] is None:
-        return f"{name:<32} undefined. {estimate['reason']}"
-    interval = estimate.get("reason") or f"[{shown(estimate['low'])}, {shown(estimate['high'])}]"
-    return f"{name:<32} {shown(estimate['value']):>6}  {interval}  n = {estimate['n']:,}"
+from annotation.services.reporting.wording import estimate_line
 
 
 def official_lines(figures: Mapping[str, Any]) -> Iterator[str]:

@@ -5,7 +5,6 @@ import uuid
 from django.db import models
 from django.db.models import Q
 
-from annotation.domain.item import Aspect
 from annotation.kinds.base import View
 from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item, Revision
@@ -93,12 +92,6 @@ class Assignment(models.Model):
             texts=texts,
             earlier=unit.earlier.content if unit.earlier else None,
             reply=unit.output.reply if unit.output else None,
-            sent_back=self._sent_back() if unit.earlier and study.kind.aspect == Aspect.ILLUSTRATIONS else (),
-        )
-
-    def _sent_back(self) -> set[str]:
-        return set(
-            self.unit.item.sent_back.filter(covers=self.revision.illustrations_hash).values_list("spot", flat=True)
         )
 
 

@@ -8,9 +8,9 @@ from annotation.domain.figures import coefficient, percent
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, split_pair
 from annotation.management.encoding_flags import add_encoding
-from annotation.management.figures import estimate_line
 from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting import outside_ratings
+from annotation.services.reporting.wording import estimate_line
 from annotation.stats.alt_test import DEFAULT_EPSILON
 from annotation.stats.ratings import Level
 

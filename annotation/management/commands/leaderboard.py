@@ -6,9 +6,10 @@ from annotation.domain.figures import p_value, points
 from annotation.domain.replies.scorers import SCORERS
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result
-from annotation.management.figures import direction_lines, estimate_line, official_lines
+from annotation.management.figures import direction_lines, official_lines
 from annotation.models import Role
 from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.reporting.wording import estimate_line
 from annotation.services.runs.leaderboard import BoardChoices, board_of
 from annotation.services.runs.leaderboard_json import board_json
 

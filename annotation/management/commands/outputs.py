@@ -11,9 +11,10 @@ from annotation.formats.outputs.columns import FIELDS
 from annotation.kinds.baseline import INPUTS
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.encoding_flags import add_encoding, add_zip_encoding
-from annotation.management.figures import direction_lines, estimate_line, official_lines
+from annotation.management.figures import direction_lines, official_lines
 from annotation.models import Role
 from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.reporting.wording import estimate_line
 from annotation.services.runs import output_imports
 
 _EXAMPLES = 5

@@ -4,13 +4,14 @@ from typing import Any
 
 from annotation.domain.figures import coefficient, percent
 from annotation.domain.text import counted
-from annotation.management.audit_lines import audit_lines
+from annotation.kinds import kind_named
 from annotation.management.base import EarmarkCommand, Result
-from annotation.management.figures import estimate_line
 from annotation.models import Role
 from annotation.services.accounts.access import COMMAND, study_for
 from annotation.services.reporting import reports
+from annotation.services.reporting.kind_reports import report_class_of
 from annotation.services.reporting.option_order import OptionOrder
+from annotation.services.reporting.wording import estimate_line
 
 _BY_ROUND = (("relevant_share", percent), ("accept_share", percent), ("mqm", "{:.2f}".format))
 
@@ -33,12 +34,7 @@ class Command(EarmarkCommand):
         yield ", ".join(f"{stage}: {units:,}" for stage, units in result["stages"].items())
         if result["people_needed"]:
             yield f"To finish, it needs {counted(result['people_needed'], 'more person', 'more people')}."
-        if "audit" in result:
-            yield from audit_lines(result["audit"])
-        elif "accuracy" in result:
-            yield estimate_line("accuracy", result["accuracy"], percent)
-            for row in result["by_tag"]:
-                yield estimate_line(f"  {'(none)' if row['value'] is None else row['value']}", row["accuracy"], percent)
+        yield from report_class_of(kind_named(result["kind"])).result_lines(result)
         if result.get("chance"):
             yield f"{'chance':<26} {percent(result['chance'])}"
         if "option_order" in result and (order := OptionOrder(**result["option_order"])).has_exceptions:

@@ -8,10 +8,10 @@ from annotation.domain.figures import percent
 from annotation.files.text import read_text
 from annotation.management.base import EarmarkCommand, Result, values_by_name
 from annotation.management.encoding_flags import add_encoding
-from annotation.management.figures import estimate_line
 from annotation.models import Role, Study
 from annotation.services.accounts.access import COMMAND, study_for
 from annotation.services.db.locks import lock_benchmark
+from annotation.services.reporting.wording import estimate_line
 from annotation.services.studies.quality import practice_and_gold, safeguards, standing
 
 _PURPOSES = ("practice", "gold")

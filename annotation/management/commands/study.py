@@ -6,16 +6,14 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.files.text import read_text
 from annotation.kinds import all_kinds, kind_named
-from annotation.management.audit_lines import design_lines
 from annotation.management.base import EarmarkCommand, Result, split_pair, values_by_name
 from annotation.management.encoding_flags import add_encoding
 from annotation.models import Role
 from annotation.services.accounts.access import COMMAND, benchmark_for
-from annotation.services.audits.audit_reports import AuditReport
-from annotation.services.reporting.study_ratings import ratings_of
+from annotation.services.reporting.kind_reports import report_class_of
 from annotation.services.studies.planning import staffing, studies
 from annotation.services.studies.planning.progress import progress_of
-from annotation.services.studies.planning.selection import Selection
+from annotation.services.studies.selection import Selection
 
 
 class Command(EarmarkCommand):
@@ -60,6 +58,7 @@ class Command(EarmarkCommand):
         study = studies.create_study(COMMAND, benchmark_for(COMMAND, options["benchmark"], Role.OWNER), plan)
         progress = progress_of(study)
         shortage = staffing.shortage_of(study)
+        self.report_class = report_class_of(study.kind)
         return {
             "units": progress.units,
             "unit_noun": study.unit_noun,
@@ -68,13 +67,12 @@ class Command(EarmarkCommand):
             "free_text": study.free_text,
             "people_needed": shortage.people,
             "people_needed_by_language": dict(shortage.by_language),
-            **({"audit": AuditReport(ratings_of(COMMAND, study)).design} if study.kind.judges_outputs else {}),
+            **self.report_class.design_json(COMMAND, study),
         }
 
     def describe(self, result: Result) -> Iterator[str]:
         yield f"The study asks {counted(result['units'], result['unit_noun'])}."
-        if "audit" in result:
-            yield from design_lines(result["audit"])
+        yield from self.report_class.design_lines(result)
         if result["unaskable"]:
             unaskable = counted(result["unaskable"], result["unit_noun"])
             yield f"{unaskable} cannot be shown or scored, and will be asked once mended."

@@ -9,7 +9,7 @@ from annotation.kinds.judge_audit import TARGET
 from annotation.models import Benchmark, Role
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.audits.audit_sampling import is_equal, population_of, require_size
-from annotation.services.studies.planning.selection import Selection
+from annotation.services.studies.selection import Selection
 from annotation.stats import audit_sample
 from annotation.stats.audit_claim import rounded_down
 

@@ -11,15 +11,13 @@ from annotation.domain.errors import Refusal
 from annotation.domain.languages import clean_language
 from annotation.domain.replies.scorers import RULES
 from annotation.domain.text import counted, tidy
-from annotation.kinds.base import Protocol
 from annotation.kinds.judge_audit import ALLOCATION
 from annotation.models import AuditedRun, Benchmark, Draw, Run, Study, Verdict
 from annotation.services.db.rows import insert
 from annotation.services.runs.graders import graders_of
 from annotation.services.runs.runs import run_named
-from annotation.services.studies.planning.idle_settings import no_effect
-from annotation.services.studies.planning.selection import Candidate, Selection, eligible
-from annotation.stats.audit_sample import PASSED, Drawn, draw, stratum_of
+from annotation.services.studies.selection import Candidate, Sample, Selection, eligible
+from annotation.stats.audit_sample import PASSED, Drawn, stratum_of
 from annotation.stats.proportions import mean_share
 
 LEFT_OUT = {
@@ -45,43 +43,23 @@ class Population:
         return Counter(self.strata.values())
 
 
-@dataclass(frozen=True)
-class AuditSample:
+@dataclass(frozen=True, kw_only=True)
+class AuditSample(Sample):
     population: Population
     drawn: Sequence[Drawn]
 
-    @property
-    def queue(self) -> list[Candidate]:
-        return [self.population.candidates[each.name] for each in self.drawn]
-
-    def store_draws(self, unit_ids: Sequence[int], first: int) -> None:
-        """Store the stratum and probability of each unit in a part of the queue, which starts at index `first`."""
+    def store_with_units(self, unit_ids: Sequence[int], first: int) -> None:
+        """Store the stratum and probability of each unit."""
         drawn = zip(unit_ids, self.drawn[first : first + len(unit_ids)], strict=True)
         insert(Draw, ("unit", "stratum", "probability"), [(pk, each.stratum, each.probability) for pk, each in drawn])
 
-    def store_runs(self, study: Study) -> None:
+    def store_with_study(self, study: Study) -> None:
         ids = [audited.run_id for audited in self.population.runs]
         if study.benchmark.runs.filter(pk__in=ids).count() < len(ids):
             raise Refusal("One of the runs was deleted while the study was being made. Make it again.")
         for audited in self.population.runs:
             audited.study = study
         AuditedRun.objects.bulk_create(self.population.runs)
-
-
-def draw_sample(benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> AuditSample:
-    if wanted.stratify:
-        raise Refusal("An audit is stratified by the judge's verdict, and not by a tag.", field="stratify")
-    population = population_of(benchmark, wanted)
-    size = len(population.strata) if wanted.sample is None else wanted.sample
-    require_size(population, size)
-    if is_equal(protocol.settings) and size == len(population.strata):
-        raise no_effect(ALLOCATION, "equal", "the sample takes every output")
-    if is_equal(protocol.settings) and len(population.sizes) == 1:
-        raise no_effect(ALLOCATION, "equal", "the judge gave every output the same verdict")
-    present = {candidate.language for candidate in population.candidates.values()}
-    if absent := sorted(set(map(clean_language, wanted.languages)) - present):
-        raise Refusal(f"These runs have no output in {absent[0]}. Leave that language out.", field="languages")
-    return AuditSample(population, draw(population.strata, size, protocol.seed, is_equal(protocol.settings)))
 
 
 def is_equal(settings: Mapping[str, str]) -> bool:

@@ -24,8 +24,8 @@ from annotation.services.imports import importing
 from annotation.services.operations import worker
 from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
-from annotation.services.studies.planning.selection import Selection
 from annotation.services.studies.seats.submissions import Submission
+from annotation.services.studies.selection import Selection
 
 VISITOR = "Visitor"
 _ITEMS_LEFT_FOR_THE_VISITOR = 8

@@ -8,8 +8,8 @@ from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.demo.runs import LENIENT
 from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
-from annotation.services.studies.planning.selection import Selection
 from annotation.services.studies.seats.submissions import Submission
+from annotation.services.studies.selection import Selection
 from annotation.stats.audit_sample import FAILED, PASSED
 
 _SAMPLE = 24

@@ -9,8 +9,8 @@ from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.demo.questions import DemoQuestion
 from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
-from annotation.services.studies.planning.selection import Selection
 from annotation.services.studies.seats.submissions import Submission
+from annotation.services.studies.selection import Selection
 
 _ITEMS = 17
 _SKILLS = {"Simulated 4": 0.95, "Simulated 5": 0.9, "Simulated guesser": 0.0, "Simulated clicker": None}

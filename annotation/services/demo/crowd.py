@@ -5,9 +5,9 @@ from annotation.models import Assignment, Benchmark, HeadphoneAttempt, Person, P
 from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.studies import answering
 from annotation.services.studies.planning import studies
-from annotation.services.studies.planning.selection import Selection
 from annotation.services.studies.quality import crowds, exclusion, onboarding, practice_and_gold, safeguards
 from annotation.services.studies.seats.submissions import Submission
+from annotation.services.studies.selection import Selection
 
 CONSENT = """\
 This is a demonstration, and no research is done with what you say.

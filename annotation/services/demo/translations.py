@@ -10,8 +10,8 @@ from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
-from annotation.services.studies.planning.selection import Selection
 from annotation.services.studies.seats.submissions import Submission
+from annotation.services.studies.selection import Selection
 from annotation.services.translations.translations import NewTranslation, add_translations
 
 _LANGUAGES = ("de", "es", "ja")

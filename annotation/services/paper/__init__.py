@@ -19,10 +19,10 @@ from annotation.models import Benchmark, Role, Study
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import batches
 from annotation.services.items import browsing
-from annotation.services.paper import answers, audits, tables
+from annotation.services.paper import answers, tables
 from annotation.services.paper.methods import methods_paragraph
-from annotation.services.paper.naming import Naming
 from annotation.services.reporting import breakdowns, reports
+from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.reports import Report
 from annotation.services.reporting.settled_reads import read_settled
 from annotation.stats import agreement
@@ -77,8 +77,7 @@ class Chapter:
                 yield f"tables/{table.name}.csv", to_csv(table)
 
     def _summaries(self) -> Iterator[Made]:
-        audit = self.report.audit
-        yield from audits.audit_tables(audit, self.naming) if audit else [tables.results(self.report)]
+        yield from list(self.report.own.result_tables(self.naming)) or [tables.results(self.report)]
         if self.report.figures.has_later_rounds:
             yield tables.rounds(self.report, self.report.by_language)
         yield tables.coefficients(self.agreements)
@@ -93,14 +92,13 @@ class Chapter:
 
     def _breakdown(self, tag: str | None, heading: str, slug: str) -> Iterator[Made]:
         """Yield the tables and the figure for one tag or, with no tag, by language."""
-        audit, ratings, (ballots, found) = self.report.audit, self.report.ratings, self.questions[0]
+        ratings, (ballots, found) = self.report.ratings, self.questions[0]
 
         def title(value: str | None) -> str:
             return language_name(value or "") if tag is None else self.naming.in_label(value or "(none)")
 
-        if audit:
-            split = audit.by_language if tag is None else audit.split_by(tag)
-            yield audits.audit_table_by(f"results-by-{slug}", heading, split, list(map(title, split)))
+        if own := self.report.own.table_by(tag, f"results-by-{slug}", heading, title):
+            yield own
         else:
             rows = reports.by_language(ratings) if tag is None else reports.by_tag(ratings, tag)
             yield tables.results_by(f"results-by-{slug}", heading, [title(row.value) for row in rows], rows)
@@ -117,7 +115,10 @@ class Chapter:
         for ballots, found in self.questions:
             name = ballots.scale.name
             if ballots.tally.items:
-                yield f"answers/{name}.csv", map(inert_csv, batches(answers.long_form(ratings, ballots, self.naming)))
+                yield (
+                    f"answers/{name}.csv",
+                    map(inert_csv, batches(answers.long_form(self.report, ballots, self.naming))),
+                )
             if found.observed.n:
                 table, drawing = tables.confusion(f"confusion-{name}", ballots)
                 yield table

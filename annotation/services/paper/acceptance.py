@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from django.db.models import Exists, OuterRef, Q
 
 from annotation.models import Acceptance, Assignment
-from annotation.services.paper.wording import were
 from annotation.services.reporting.reports import Report
+from annotation.services.reporting.wording import were
 
 
 def sentences(report: Report) -> Iterator[str]:

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from annotation.models import Answer
-from annotation.services.audits.audit_evidence import Evidence
 from annotation.services.db.batches import batches
 from annotation.services.db.columns import among
-from annotation.services.paper.naming import Naming
-from annotation.services.reporting.study_ratings import StudyRatings
-from annotation.stats.audit import Audit
+from annotation.services.reporting.naming import Naming
+from annotation.services.reporting.reports import Report
 from annotation.stats.ballots import Ballots
 
 # Their answers are loaded whole, on top of the report.
@@ -19,16 +17,15 @@ _COLUMNS = (
     *("item", "rater", "label", "label_text", "item_id", "language", "about"),
     *("matches_key", "position_shown", "seconds", "heard", "date", "simulated"),
 )
-_AUDIT_COLUMNS = ("run", "judge_verdict", "people_score", "weight", "weight_in_run")
 
 
-def long_form(ratings: StudyRatings, ballots: Ballots, naming: Naming) -> Iterator[Sequence[object]]:
+def long_form(report: Report, ballots: Ballots, naming: Naming) -> Iterator[Sequence[object]]:
     """Yield a header, then a row for each counted rating. Typed text is left out, since a note may be signed."""
+    ratings, own_cells = report.ratings, report.own.answer_cells(naming)
     source_ids = dict(ratings.study.units.values_list("pk", "item__source_id"))
     names = _unique([source_ids[unit] for unit in ballots.units.tolist()])
     scale, has_own_options, efforts = ballots.scale, ballots.has_own_options, ratings.efforts
-    audited = _audited(Evidence(ratings), naming) if ratings.study.kind.judges_outputs else {}
-    yield [*_COLUMNS, *["option_count"] * has_own_options, *_AUDIT_COLUMNS * bool(audited)]
+    yield [*_COLUMNS, *["option_count"] * has_own_options, *report.own.answer_columns]
     for batch in batches(range(len(names)), _THINGS_AT_ONCE):
         sources = ratings.sources(ballots.units[batch])
         times = dict(Answer.objects.filter(pk__in=among(sources.responses)).values_list("pk", "created_at"))
@@ -53,19 +50,8 @@ def long_form(ratings: StudyRatings, ballots: Ballots, naming: Naming) -> Iterat
                     times[answer].date().isoformat(),
                     int(ratings.people[person].is_simulated),
                     *[len(thing.options)] * has_own_options,
-                    *audited.get(thing.unit, ()),
+                    *own_cells.get(thing.unit, ()),
                 ]
-
-
-def _audited(evidence: Evidence, naming: Naming) -> dict[int, Sequence[object]]:
-    """By unit, return the cells of _AUDIT_COLUMNS, from which the corrected scores can be worked out again."""
-    weights = evidence.audit.weights()
-    cells: dict[int, Sequence[object]] = {}
-    for audited in evidence.runs:
-        cases = [case for case in evidence.cases if case.run == audited.run_id]
-        run, in_run = naming.in_label(audited.run.name), Audit(audited.population, cases).weights()
-        cells |= {c.unit: (run, c.stratum, c.truth, weights.get(c.unit), in_run.get(c.unit)) for c in cases}
-    return cells
 
 
 def _unique(ids: Sequence[str]) -> Sequence[str]:

@@ -12,11 +12,10 @@ from annotation.kinds.judge_audit import ALLOCATION
 from annotation.kinds.settings import LISTEN
 from annotation.models import Decision, Dispute, Person, Seat
 from annotation.services.paper import acceptance, settings
-from annotation.services.paper.audits import audit_findings, audit_sample
-from annotation.services.paper.naming import Naming
 from annotation.services.paper.safeguards import exclusions, safeguards
-from annotation.services.paper.wording import listed, quoted, were
+from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.reports import Report
+from annotation.services.reporting.wording import listed, quoted, were
 from annotation.services.studies.planning.idle_settings import settings_in_force
 from annotation.stats.agreement import Agreement
 from annotation.stats.ratings import Scale
@@ -107,8 +106,8 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
     study, ratings = report.study, report.ratings
     units = study.units.filter(is_superseded=False)
     source = naming.in_label(study.limited_to) or "the benchmark"
-    if report.audit:
-        yield from audit_sample(report.audit, naming)
+    if own := list(report.own.sample_sentences(naming)):
+        yield from own
     elif study.sample_size:
         strata = f", stratified by {naming.in_label(study.stratified_by)}" * bool(study.stratified_by)
         size = counted(study.sample_size, "item")
@@ -187,8 +186,7 @@ def _left_out(report: Report) -> Iterator[str]:
 
 
 def _accuracy(report: Report) -> Iterator[str]:
-    if report.audit:
-        yield from audit_findings(report.audit)
+    yield from report.own.finding_sentences()
     accuracy = report.figures.accuracy
     if accuracy and accuracy.value is not None:
         yield f"{report.study.kind.accuracy_title} was {quoted(accuracy, is_share=True)}, with n = {accuracy.n:,}."

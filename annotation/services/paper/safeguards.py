@@ -22,9 +22,9 @@ from annotation.models import (
     Unit,
 )
 from annotation.services.paper import settings
-from annotation.services.paper.naming import Naming
-from annotation.services.paper.wording import listed, were
+from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.reports import Report
+from annotation.services.reporting.wording import listed, were
 from annotation.services.studies.quality.marking_again import KEY_CORRECTED, MARKED_AGAIN
 
 Stop = Enrolment.Stop

@@ -6,7 +6,7 @@ from django.db.models import Min
 
 from annotation.domain.text import counted
 from annotation.models import Safeguards, Seat, Study
-from annotation.services.paper.wording import listed, were
+from annotation.services.reporting.wording import listed, were
 from annotation.services.studies.setting_history import History
 
 

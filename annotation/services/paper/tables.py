@@ -10,28 +10,20 @@ from annotation.files import figures
 from annotation.files.figures import Drawing
 from annotation.files.tables import Cell, Figure, Table
 from annotation.kinds.base import Figures
-from annotation.services.paper.naming import Naming
 from annotation.services.reporting.breakdowns import AgreementGroup
+from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.reports import Report, TagRow
 from annotation.services.reporting.study_ratings import StudyRatings
+from annotation.services.reporting.wording import INTERVALS, figure_of
 from annotation.stats.agreement import Agreement
 from annotation.stats.ballots import Ballots
 from annotation.stats.confusion import Classes, Confusion
 from annotation.stats.estimate import Estimate
 from annotation.stats.heat_map import heat_map
-from annotation.stats.means import Mean
 from annotation.stats.peers import Peers
 from annotation.stats.ratings import Scale
 
-INTERVALS = "Brackets are 95% intervals."
-_ON_GROUPS = "Where a share does not vary between groups of related items, its interval rests on the number of groups."
 _MOST_IN_A_FIGURE = 40
-
-
-def figure_of(estimate: Estimate, is_share: bool | None = None) -> Figure:
-    is_share = not isinstance(estimate, Mean) if is_share is None else is_share
-    note = estimate.reason or _ON_GROUPS * bool(estimate.groups)
-    return Figure(estimate.value, estimate.low, estimate.high, estimate.n, note, is_share)
 
 
 def title_of(name: str) -> str:

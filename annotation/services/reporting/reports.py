@@ -14,10 +14,10 @@ from annotation.kinds.base import Figures, Listing
 from annotation.models import Answer, Enrolment, Person, Purpose, Study
 from annotation.services.accounts import credentials
 from annotation.services.accounts.access import Actor
-from annotation.services.audits.audit_reports import AuditReport
 from annotation.services.db.columns import Coded, among, columns_of
 from annotation.services.items.browsing import require_tag
 from annotation.services.reporting.annotators import Crowd, Quality
+from annotation.services.reporting.kind_reports import KindReport, report_class_of
 from annotation.services.reporting.option_order import OptionOrder
 from annotation.services.reporting.study_ratings import StudyRatings, ratings_of
 from annotation.services.studies.planning.progress import StudyProgress, progress_of
@@ -81,8 +81,8 @@ class Report:
         return by_language(self.ratings) if self.study.languages else []
 
     @cached_property
-    def audit(self) -> AuditReport | None:
-        return AuditReport(self.ratings, self.tag) if self.study.kind.judges_outputs else None
+    def own(self) -> KindReport:
+        return report_class_of(self.study.kind)(self.ratings, self.tag)
 
     @cached_property
     def option_order(self) -> OptionOrder | None:
@@ -133,7 +133,6 @@ class Report:
         return sum(row.surplus for row in self.annotators)
 
     def to_json(self) -> dict[str, Any]:
-        audit = self.audit.to_json() if self.audit else None
         return {
             "study": self.study.name,
             "kind": self.study.kind_name,
@@ -147,7 +146,7 @@ class Report:
             "excluded": self.excluded,
             "set_aside": self.set_aside,
             **_figures_json(self.figures),
-            **({"accuracy": audit["corrected_score"], "audit": audit} if audit else {}),
+            **self.own.to_json(),
             **({"option_order": asdict(self.option_order)} if self.option_order else {}),
             "listed": {name: self._item_ids(listing) for name, listing in self.listings.items()},
             "annotators": [

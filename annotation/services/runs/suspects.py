@@ -17,7 +17,7 @@ from annotation.services.db.batches import batches
 from annotation.services.runs.blind_votes import NONE_OF_THESE, BlindVotes, blind_votes_in
 from annotation.services.runs.entrants import contents_of
 from annotation.services.studies.planning import studies
-from annotation.services.studies.planning.selection import Selection
+from annotation.services.studies.selection import Selection
 from annotation.stats.arrays import indices_by, renumbered
 from annotation.stats.margins import margin, margins
 

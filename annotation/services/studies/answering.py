@@ -6,8 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from annotation.domain.errors import NotFound
-from annotation.domain.item import Aspect
-from annotation.kinds.base import KNEW_KEY, MET_BEFORE
+from annotation.kinds.base import KNEW_KEY
 from annotation.models import Answer, Asset, Assignment, Enrolment, Item, Purpose, Seat, Study
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.accounts.access import Actor
@@ -18,14 +17,13 @@ from annotation.services.studies.seats import (
     eligibility,
     gold_scheduling,
     outcomes,
-    proposals,
     screens,
     seating,
     vacancies,
 )
 from annotation.services.studies.seats.loading import assignment_for, benchmark_of, enrolment_for, fresh
 from annotation.services.studies.seats.submissions import Submission, read_answer, read_step
-from annotation.services.translations import assistance
+from annotation.services.studies.workflows import workflow_of
 
 MOST_COUNTED = 10_000
 """The most items left that are counted. Counting takes time in proportion, so beyond this no number is given."""
@@ -66,19 +64,13 @@ def _finish_step(assignment: Assignment, step: int, submission: Submission) -> d
         read_step(assignment, submission)
         if screens.screen_of(assignment.enrolment.study, assignment).revealed and seating.mark_key_shown(assignment):
             assignment.locked[KNEW_KEY] = True
-        if assignment.enrolment.study.kind.aspect == Aspect.ILLUSTRATIONS and _has_met(assignment):
-            assignment.locked[MET_BEFORE] = True
+        assignment.locked |= workflow_of(assignment.enrolment.study.kind).facts_to_lock(assignment)
         assignment.save()
     enrolment = fresh(assignment.enrolment_id)
     if assignment.answer and submission.replaces and not ignored:
         # For this reply alone: the tab that went back needs its next step, though another tab may have gone further.
         enrolment.previous = assignment
     return _present(enrolment) | ignored
-
-
-def _has_met(assignment: Assignment) -> bool:
-    theirs = Assignment.every.filter(enrolment__person=assignment.enrolment.person_id, shown_at__isnull=False)
-    return theirs.filter(unit__item=assignment.unit.item_id).exclude(pk=assignment.pk).exists()
 
 
 def _shown_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
@@ -89,7 +81,8 @@ def _shown_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
 
 
 def check_rows(actor: Actor, assignment_id: UUID, rows: object) -> dict[str, Any]:
-    return assistance.assist(_shown_assignment(actor, assignment_id), rows)
+    assignment = _shown_assignment(actor, assignment_id)
+    return workflow_of(assignment.enrolment.study.kind).check_rows(assignment, rows)
 
 
 def keep_seats(actor: Actor, study_name: str, *, count: bool = True) -> dict[str, int | None]:
@@ -178,5 +171,5 @@ def _store(assignment: Assignment, answer: Answer) -> None:
     elif seat and not (is_too_late and seat.answer_id):
         seating.give_back(study, seat)
     if not is_too_late:
-        proposals.follow_sole_reviewer(study, assignment, answer if seat and is_counted else None)
+        workflow_of(study.kind).follow_sole_reviewer(study, assignment, answer if seat and is_counted else None)
     outcomes.judge_unit(study, assignment.unit, answers_changed=not is_first, may_settle=not is_too_late)

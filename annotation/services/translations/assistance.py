@@ -5,8 +5,7 @@ from typing import Any
 
 from annotation.checks.translation import glossary_marks, run_translation_checks
 from annotation.domain.edits import with_unix_line_ends
-from annotation.domain.errors import NotFound
-from annotation.domain.item import Aspect, Content, Texts
+from annotation.domain.item import Content, Texts
 from annotation.kinds.translation_form import read_rows
 from annotation.models import Assignment
 from annotation.services.translations import translation_memory
@@ -16,8 +15,7 @@ from annotation.services.translations.translation_findings import pairings
 def assist(assignment: Assignment, rows: object = None) -> dict[str, Any]:
     """Return the findings, terms and offers for the rows as typed or, without rows, for the translation as shown."""
     translation, source = assignment.translation, assignment.revision.content
-    if translation is None or assignment.enrolment.study.kind.aspect != Aspect.TRANSLATION:
-        raise NotFound("This seat has no translation to check.")
+    assert translation is not None
     [pairing] = pairings([(translation, source)])
     if rows is not None:
         # What the file said of the key was about the file's own wording.

@@ -7,8 +7,8 @@ from annotation.domain.item import Aspect
 from annotation.domain.languages import language_name
 from annotation.http.tags import parse_tag, tag_choices
 from annotation.kinds.base import Kind
-from annotation.services.studies.planning.selection import Selection
 from annotation.services.studies.planning.studies import MAX_ANSWERS, StudyPlan
+from annotation.services.studies.selection import Selection
 from annotation.stats.sampling import MAX_SEED
 from annotation.web.common.forms import PlainForm
 

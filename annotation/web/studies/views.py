@@ -15,7 +15,7 @@ from annotation.services.items import browsing, votes
 from annotation.services.reporting import reports
 from annotation.services.studies.planning import routing, studies
 from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
-from annotation.services.studies.planning.selection import lacking_aspect, languages_to_choose_from
+from annotation.services.studies.planning.queues import lacking_aspect, languages_to_choose_from
 from annotation.services.studies.planning.staffing import people_needed
 from annotation.web.audits.views import new_audit
 from annotation.web.common.deferred_reports import one_at_a_time, reads_every_answer

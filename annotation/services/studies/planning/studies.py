@@ -13,17 +13,18 @@ from annotation.kinds.base import Protocol
 from annotation.models import Benchmark, Instructions, Role, Seat, Study, Unit
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
-from annotation.services.audits.audit_sampling import draw_sample
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import lock_study
 from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert_numbered
 from annotation.services.drafts.drafts import drafting
 from annotation.services.studies import setting_history
 from annotation.services.studies.planning.idle_settings import require_effects
+from annotation.services.studies.planning.queues import choose, free_text_among
 from annotation.services.studies.planning.seat_backfill import backfill_seats
-from annotation.services.studies.planning.selection import Selection, choose, free_text_among
 from annotation.services.studies.seats import seating
 from annotation.services.studies.seats.units import sync_some
+from annotation.services.studies.selection import Selection
+from annotation.services.studies.workflows import workflow_of
 from annotation.stats.sampling import MAX_SEED
 
 MAX_ANSWERS = 200
@@ -52,8 +53,9 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
     protocol = Protocol(kind.clean_settings(plan.settings), plan.answers, plan.seed)
     if Study.objects.filter(name=name).exists():
         raise _name_taken(name)
-    drawn = draw_sample(benchmark, protocol, plan.selection) if kind.judges_outputs else None
-    queue, unsuited = (drawn.queue, 0) if drawn else choose(benchmark, kind, protocol, plan.selection)
+    sample = workflow_of(kind).draw(benchmark, protocol, plan.selection)
+    sample = sample or choose(benchmark, kind, protocol, plan.selection)
+    queue = sample.queue
     require_effects(kind, protocol, plan.settings, [(each.revision, each.language) for each in queue])
     languages = sorted({candidate.language for candidate in queue})
     with drafting(f"the study {name}", benchmark) as draft:
@@ -68,7 +70,7 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
             sample_size=plan.selection.sample,
             stratified_by=plan.selection.stratify,
             limited_to=plan.selection.limit_in_words(),
-            unsuited=unsuited,
+            unsuited=sample.unsuited,
             free_text=free_text_among(benchmark, kind, plan.selection),
         )
         text = kind.default_instructions if plan.instructions is None else plan.instructions
@@ -79,16 +81,14 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
             with draft.turn(benchmark):
                 units = insert_numbered(Unit, _UNIT, rows, study=study)
                 sync_some(study, units)
-                if drawn:
-                    drawn.store_draws(units, first=batch[0][0] - 1)
+                sample.store_with_units(units, first=batch[0][0] - 1)
         if len(queue) >= WORTH_ANALYSING:
             analyse(Unit, Seat)
         try:
             with draft.turn(benchmark):
                 study.name, study.benchmark = name, benchmark
                 study.save(update_fields=["name", "benchmark"])
-                if drawn:
-                    drawn.store_runs(study)
+                sample.store_with_study(study)
         except IntegrityError as error:
             raise _name_taken(name) from error
     return study

@@ -7,7 +7,6 @@ from typing import Any
 from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
 
 from annotation.domain.errors import NotFound, Refusal
-from annotation.domain.item import Aspect
 from annotation.domain.text import require_storable, tidy
 from annotation.models import (
     Acceptance,
@@ -19,7 +18,6 @@ from annotation.models import (
     Role,
     Seat,
     Study,
-    TranslationFinding,
 )
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
@@ -27,6 +25,7 @@ from annotation.services.db.locks import lock_study
 from annotation.services.studies.quality.recounting import finish_recounts
 from annotation.services.studies.seats import seating
 from annotation.services.studies.seats.units import rewind
+from annotation.services.studies.workflows import workflow_of
 
 MAX_REASON_LENGTH = 1000
 
@@ -42,7 +41,7 @@ def exclude(actor: Actor, study: Study, person_id: int, reason: str) -> Enrolmen
         enrolment.excluded_at, enrolment.exclusion_reason = record.created_at, record.reason
         enrolment.save(update_fields=["excluded_at", "exclusion_reason"])
         seating.give_back_all(enrolment)
-        _restore_warnings(enrolment)
+        workflow_of(study.kind).undo_for_excluded(enrolment)
         _empty_seats(enrolment)
     return enrolment
 
@@ -116,18 +115,6 @@ def _recounting(study: Study, person_id: int) -> Iterator[Enrolment]:
         yield enrolment
         theirs.update(recounted_to=0)
     finish_recounts(theirs)
-
-
-def _restore_warnings(enrolment: Enrolment) -> None:
-    """Bring back the translation warnings that this person helped to dismiss, which takes every reviewer."""
-    study = enrolment.study
-    if study.kind.aspect == Aspect.TRANSLATION:
-        counted = enrolment.assignments.filter(seat__answer__isnull=False)
-        for data, shown, applied in counted.values_list("seat__answer__data", "translation", "applied_translation"):
-            if codes := study.kind.dismissals(data):
-                TranslationFinding.objects.filter(translation=applied or shown, code__in=codes).update(
-                    is_dismissed=False
-                )
 
 
 def _empty_seats(enrolment: Enrolment) -> None:

@@ -10,8 +10,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotation.models import Acceptance, Answer, Assignment, Dispute, Enrolment, Seat, Study, Unit
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import SECONDS_PER_TRANSACTION, short_transaction
-from annotation.services.studies.seats import outcomes, proposals
+from annotation.services.studies.seats import outcomes
 from annotation.services.studies.seats.surplus import count_surplus
+from annotation.services.studies.workflows import workflow_of
 
 _ASSIGNMENTS_AT_ONCE = 20
 _COMPLAINS = Q(answer__is_flagged=True) | Q(answer__outcome=Answer.Outcome.UNHEARD)
@@ -35,7 +36,7 @@ def _go_on(enrolment: Enrolment) -> int | None:
         # The latest first, since an edit in one direction may rest on an earlier one in another.
         edits = enrolment.assignments.exclude(applied=None, applied_translation=None).order_by("-answer")
         for pk in list(edits.values_list("pk", flat=True)):
-            proposals.follow_sole_reviewer(enrolment.study, Assignment.objects.get(pk=pk), None)
+            workflow_of(enrolment.study.kind).follow_sole_reviewer(enrolment.study, Assignment.objects.get(pk=pk), None)
             if time.monotonic() > deadline:
                 return 0
     rest = enrolment.assignments.filter(unit__gt=last, answer__isnull=False).order_by("unit")
@@ -86,7 +87,7 @@ def _restore_seats(study: Study, assignments: QuerySet[Assignment]) -> None:
         if answer and answer.outcome == Answer.Outcome.ANSWERED and (seat := _room_in(study, assignment)):
             seat.state, seat.assignment, seat.answer = Seat.State.ANSWERED, assignment, answer
             seat.save()
-            proposals.follow_sole_reviewer(study, assignment, answer)
+            workflow_of(study.kind).follow_sole_reviewer(study, assignment, answer)
             outcomes.judge_unit(study, assignment.unit, answers_changed=True)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from annotation.models import Answer, Assignment, Purpose
 from annotation.services.studies.seats.submissions import Submission
+from annotation.services.studies.workflows import workflow_of
 
 _ANSWERED_ELSEWHERE = {"ignored": "answered-elsewhere"}
 _LOCKED = {"ignored": "locked"}
@@ -27,7 +28,7 @@ def of_step(assignment: Assignment, step: int, submission: Submission) -> dict[s
     if submission.replaces is None or step >= assignment.step:
         return {}
     study = assignment.enrolment.study
-    said = study.kind.read_step(submission.form, replace(assignment.view(study), step=step))
+    said = study.kind.read_step(submission.form, replace(workflow_of(study.kind).view(study, assignment), step=step))
     return {} if step + 1 == assignment.step and said.items() <= assignment.locked.items() else _LOCKED
 
 

@@ -16,7 +16,8 @@ from annotation.kinds.responses import Response
 from annotation.models import Answer, Enrolment, Seat, Study, Unit
 from annotation.services.db.columns import Coded, among, columns_of
 from annotation.services.studies.seats.responses import responses_with
-from annotation.stats.arrays import SMALL, Ints, Mask, grouped, places_in, renumbered
+from annotation.services.studies.workflows import workflow_of
+from annotation.stats.arrays import SMALL, Ints, grouped, places_in, renumbered
 
 _COPIED: dict[str, type] = {"seconds": float, "heard": float, "wording": int, "offer": int, "choice": int}
 
@@ -83,15 +84,6 @@ def _rounds_of(study: Study, units: Ints) -> Ints:
     return rounds
 
 
-def _are_edited(study: Study, answers: Ints) -> Mask:
-    if study.kind.aspect != Aspect.TRANSLATION:
-        return np.zeros(len(answers), bool)
-    [edited] = columns_of(
-        Answer.objects.filter(enrolment__study=study, assignment__translation__is_edit=True), ("pk", int)
-    )
-    return np.isin(answers, edited)
-
-
 def counted_in(study: Study) -> tuple[AnswerColumns, Units]:
     """Read a study's counted answers and its units. Every figure is computed from these."""
     unit, answer, enrolment, brief = columns_of(
@@ -116,7 +108,7 @@ def counted_in(study: Study) -> tuple[AnswerColumns, Units]:
         group=units.group[units.places(unit)],
         person=people[places_in(enrolments, enrolment)],
         round=_rounds_of(study, unit),
-        is_edited=_are_edited(study, answer),
+        is_edited=np.isin(answer, workflow_of(study.kind).answers_to_edited(study)),
         answer_summary=answer_summary.codes,
         gists=answer_summary.values,
         load=load,

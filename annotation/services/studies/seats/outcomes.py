@@ -8,13 +8,13 @@ from typing import Any
 from django.db.models import Min, QuerySet
 
 from annotation.domain.facets import QUESTION, Facet
-from annotation.domain.item import Aspect, wording_of
+from annotation.domain.item import wording_of
 from annotation.kinds.responses import Response
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.items import instances
 from annotation.services.studies.seats.responses import responses_to
-from annotation.services.translations.open_errors import major_errors_in
+from annotation.services.studies.workflows import workflow_of
 
 UNHEARD_LIMIT = 2
 
@@ -42,7 +42,7 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
         _clear(unit, QUESTION)
     if facet in complaints or not may_settle:
         return
-    if unit.is_superseded or (unit.is_translated and study.kind.aspect != Aspect.TRANSLATION):
+    if unit.is_superseded or workflow_of(study.kind).only_measures(unit):
         if answers_changed:
             _clear(unit, facet)
         return
@@ -91,9 +91,8 @@ def _judge_votes(
     is_sent_back = decision and (decision.ruling, decision.covers) == (Decision.Ruling.SEND_BACK, covers)
     if overall or not may_accept or (is_sent_back and len(recent) < len(responses)):
         return
-    texts = first.applied_texts or first.texts
-    if texts and major_errors_in(unit.item_id, unit.language, first.content, texts):
-        _dispute(unit, facet, "major-error")
+    if reason := workflow_of(study.kind).standing_objection(unit, first):
+        _dispute(unit, facet, reason)
     elif study.kind.can_accept(first.applied or first.content, study.protocol):
         instances.accept(unit.item, facet, covers, unit, unit=unit)
 

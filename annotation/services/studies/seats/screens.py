@@ -6,16 +6,15 @@ from typing import Any
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from annotation.domain.item import Aspect
 from annotation.domain.languages import direction_of
 from annotation.kinds.base import Screen
 from annotation.models import Answer, Asset, Assignment, Enrolment, Study
 from annotation.models.prepared import prepared
-from annotation.services.translations.assistance import assist
+from annotation.services.studies.workflows import workflow_of
 
 
 def screen_of(study: Study, assignment: Assignment) -> Screen:
-    return study.kind.screen(assignment.view(study))
+    return study.kind.screen(workflow_of(study.kind).view(study, assignment))
 
 
 def clip_slots(screen: Screen) -> list[int]:
@@ -38,9 +37,8 @@ def reply(enrolment: Enrolment) -> dict[str, Any]:
                 "is_default": current.instructions.markdown == study.kind.default_instructions.strip(),
             },
             "ahead": _to_come(study, current, assets) + (_to_come(study, ahead, assets, first_slot=0) if ahead else []),
+            **workflow_of(study.kind).extras_on_screen(current),
         }
-        if study.kind.aspect == Aspect.TRANSLATION:
-            sent["checks"] = assist(current)
     if previous and previous.answer:
         sent["previous"] = {**_seat(study, previous, assets), "given": _given(study, previous.answer)}
     return sent
@@ -76,7 +74,7 @@ def _seat(study: Study, assignment: Assignment, assets: Mapping[str, Asset]) -> 
         seat |= {"step": assignment.step, "steps": screen.steps}
     if screen.revealed:
         seat["revealed"] = screen.revealed
-    if study.kind.aspect == Aspect.TRANSLATION:
+    if study.kind.shows_source:
         seat["source"] = _writing(assignment.unit.item.language)
     if screen.details:
         seat["details"] = screen.details

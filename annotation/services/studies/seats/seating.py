@@ -16,6 +16,7 @@ from annotation.models.prepared import insert, prepared, prepared_update, update
 from annotation.services.studies.seats import gold_scheduling, vacancies
 from annotation.services.studies.seats.eligibility import has_language, is_spoiled
 from annotation.services.studies.seats.units import rewind
+from annotation.services.studies.workflows import workflow_of
 
 
 def next_assignment(enrolment: Enrolment) -> Assignment | None:
@@ -210,7 +211,7 @@ def mark_shown(enrolment: Enrolment, assignment: Assignment) -> None:
         variant=study.kind.variant(study.protocol) if unit.purpose == Purpose.RESULTS else gold_scheduling.KNOWN,
     )
     insert(seen, ignore_conflicts=True)
-    if study.kind.screen(assignment.view(study)).revealed:
+    if study.kind.screen(workflow_of(study.kind).view(study, assignment)).revealed:
         mark_key_shown(assignment)
 
 

@@ -14,6 +14,7 @@ from annotation.kinds.responses import Response
 from annotation.models import Answer, Assignment
 from annotation.services.items import editing
 from annotation.services.studies.seats import attachments, screens
+from annotation.services.studies.workflows import workflow_of
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def read_step(assignment: Assignment, submission: Submission) -> None:
     study = assignment.enrolment.study
     if assignment.step + 1 >= screens.screen_of(study, assignment).steps:
         raise Refusal("This is the last step. Send the answer.")
-    locked = study.kind.read_step(submission.form, assignment.view(study))
+    locked = study.kind.read_step(submission.form, workflow_of(study.kind).view(study, assignment))
     _note_effort(assignment, submission, must_have_heard=study.must_listen)
     assignment.step, assignment.locked = assignment.step + 1, assignment.locked | locked
 
@@ -52,7 +53,8 @@ def read_answer(assignment: Assignment, submission: Submission) -> Answer:
         attached = dict(assignment.attachments.values_list("asset", "suffix")) if study.kind.takes_attachments else {}
         copies = attachments.copies_in(assignment) if attached else ()
         data = study.kind.read_answer(
-            submission.form, replace(assignment.view(study), attachments=attached, copies=copies)
+            submission.form,
+            replace(workflow_of(study.kind).view(study, assignment), attachments=attached, copies=copies),
         )
         if edit := study.kind.proposal(data):
             editing.require_possible(assignment.unit.item, edit.applied_to(assignment.revision.content))

@@ -3,7 +3,8 @@
 from django.db.models import F, Q, QuerySet
 
 from annotation.models import Answer, Assignment, Study, Unit
-from annotation.services.studies.seats import outcomes, proposals, seating
+from annotation.services.studies.seats import outcomes, seating
+from annotation.services.studies.workflows import workflow_of
 
 
 def count_surplus(units: QuerySet[Unit]) -> None:
@@ -18,5 +19,6 @@ def count_surplus(units: QuerySet[Unit]) -> None:
     for assignment in uncounted.select_related("unit__study", "answer").order_by("answer"):
         if seat := seating.seat_for(assignment):
             seating.fill(seat, assignment)
-            proposals.follow_sole_reviewer(assignment.unit.study, assignment, assignment.answer)
+            study = assignment.unit.study
+            workflow_of(study.kind).follow_sole_reviewer(study, assignment, assignment.answer)
             outcomes.judge_unit(assignment.unit.study, assignment.unit, answers_changed=True)

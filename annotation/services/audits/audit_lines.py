@@ -1,9 +1,11 @@
-from collections.abc import Iterator
+"""What `earmark study` and `earmark report` print about an audit."""
+
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from annotation.domain.figures import coefficient, percent
-from annotation.management.figures import estimate_line
 from annotation.services.audits.audit_sampling import LEFT_OUT
+from annotation.services.reporting.wording import estimate_line
 
 _SHARES = {
     "judges_score": "judge's score",
@@ -16,7 +18,8 @@ _SHARES = {
 }
 
 
-def design_lines(audit: dict[str, Any]) -> Iterator[str]:
+def design_lines(result: Mapping[str, Any]) -> Iterator[str]:
+    audit = result["audit"]
     yield f"Drawn by the verdicts of {audit['judge']}, with seed {audit['seed']}:"
     yield from (f"  {row['title']}: {row['drawn']:,} of {row['outputs']:,}" for row in audit["confusion"])
     yield from (f"  Left out, {LEFT_OUT[reason]}: {outputs:,}" for reason, outputs in audit["left_out"].items())
@@ -26,8 +29,9 @@ def design_lines(audit: dict[str, Any]) -> Iterator[str]:
     yield from audit["cautions"]
 
 
-def audit_lines(audit: dict[str, Any]) -> Iterator[str]:
-    yield from design_lines(audit)
+def result_lines(result: Mapping[str, Any]) -> Iterator[str]:
+    audit = result["audit"]
+    yield from design_lines(result)
     yield from _shares(audit)
     for name in ("kappa", "ac1"):
         yield estimate_line(name, audit[name], coefficient)

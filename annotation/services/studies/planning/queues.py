@@ -1,9 +1,7 @@
 """Choose a study's items, and put them in the order of its queue."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -11,46 +9,19 @@ from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content
 from annotation.domain.languages import clean_language
 from annotation.domain.option_order import ties_of
-from annotation.domain.text import counted, require_storable
+from annotation.domain.text import counted
 from annotation.kinds.base import Kind, Protocol
 from annotation.kinds.settings import DIRECTIONS
 from annotation.models import Benchmark, Item, Tag
 from annotation.services.items.browsing import languages_of, require_tag, translated_languages
 from annotation.services.studies.planning.idle_settings import no_effect
 from annotation.services.studies.seats.units import FREE_TEXT, askable_items, usable_translations
+from annotation.services.studies.selection import Candidate, Sample, Selection, eligible
 from annotation.stats.sampling import seeded_order, stratified_sample
 
 
-@dataclass(frozen=True)
-class Selection:
-    sample: int | None = None
-    stratify: str = ""
-    only: tuple[str, str] | None = None
-    """A tag and its value."""
-    item_ids: Collection[int] | None = None
-    languages: Sequence[str] = ()
-    runs: Sequence[str] = ()
-    judge: str = ""
-
-    def limit_in_words(self) -> str:
-        if self.only:
-            return f"items with {self.only[0]}: {self.only[1]}"
-        return "" if self.item_ids is None else "chosen items"
-
-
-class Candidate(NamedTuple):
-    pk: int
-    source_id: str
-    language: str
-    group: int
-    direction: str
-    revision: int
-    is_translated: bool = False
-    output: int | None = None
-
-
-def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selection) -> tuple[list[Candidate], int]:
-    """Choose a study's queue. Return it with the number of items left out because they do not suit the protocol."""
+def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selection) -> Sample:
+    """Choose a study's units in the usual way: one for each selected item in each language."""
     if wanted.runs or wanted.judge:
         raise Refusal("Only a judge-audit takes a run or a judge.", field="runs")
     items = eligible(benchmark, wanted)
@@ -100,7 +71,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selecti
         ]
     if not pool:
         raise Refusal("The chosen items are written in that language, so they have no translation into it.")
-    return [candidate for members in _queued_groups(pool, protocol.seed) for candidate in members], len(unsuited)
+    return Sample([each for members in _queued_groups(pool, protocol.seed) for each in members], len(unsuited))
 
 
 def free_text_among(benchmark: Benchmark, kind: Kind, wanted: Selection) -> int:
@@ -140,19 +111,6 @@ def _languages(benchmark: Benchmark, kind: Kind, asked: Sequence[str]) -> tuple[
             f"This kind of study has nothing to ask in {unknown[0]}. Choose from: {choices}.", field="languages"
         )
     return [each for each in wanted if each in written], [each for each in wanted if each in translated]
-
-
-def eligible(benchmark: Benchmark, wanted: Selection) -> QuerySet[Item]:
-    items = benchmark.items.filter(is_dropped=False)
-    if wanted.item_ids is not None:
-        items = items.filter(pk__in=wanted.item_ids)
-    if wanted.only:
-        name, value = wanted.only
-        require_tag(benchmark, name)
-        items = items.filter(tags__name=name, tags__value=require_storable(value, "The tag"))
-        if not items.exists():
-            raise Refusal(f"No item has the tag {name} with the value {value!r}.", field="only")
-    return items
 
 
 def _unsuited(items: QuerySet[Item], kind: Kind, protocol: Protocol) -> set[int]:

@@ -1,0 +1,144 @@
+"""What an audit adds to its study's report and paper: the figures that need the sample's weights."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from annotation.domain.text import counted
+from annotation.files.tables import Cell, Figure, Table
+from annotation.kinds.judge_audit import ALLOCATION
+from annotation.models import Study
+from annotation.services.accounts.access import Actor
+from annotation.services.audits import audit_lines
+from annotation.services.audits.audit_reports import AuditReport, Errors, Row
+from annotation.services.reporting.kind_reports import KindReport
+from annotation.services.reporting.naming import Naming
+from annotation.services.reporting.study_ratings import ratings_of
+from annotation.services.reporting.wording import INTERVALS, figure_of, listed, quoted
+from annotation.stats.audit import Audit
+from annotation.stats.estimate import Estimate
+
+_TITLES = {
+    "judges_score": "The judge's score",
+    "corrected_score": "Corrected score",
+    "agreement": "Agrees with people",
+    "false_passes": "False passes",
+    "false_fails": "False fails",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "kappa": "Cohen's kappa, judge and people",
+    "ac1": "Gwet's AC1, judge and people",
+}
+_WEIGHTED = f"Weighted by stratum. {INTERVALS}"
+_OFFICIAL = " The official script scores the whole run, and skips records that have no reply."
+
+
+def _figure(row: Row, name: str) -> Figure:
+    value: Estimate | Errors = row[name]
+    return figure_of(value.rate if isinstance(value, Errors) else value, name not in ("kappa", "ac1"))
+
+
+class AuditKindReport(KindReport):
+    design_template = "kinds/judge-audit/design.html"
+    answer_columns = ("run", "judge_verdict", "people_score", "weight", "weight_in_run")
+    design_lines, result_lines = staticmethod(audit_lines.design_lines), staticmethod(audit_lines.result_lines)
+
+    @cached_property
+    def audit(self) -> AuditReport:
+        return AuditReport(self.ratings, self.tag)
+
+    @staticmethod
+    def design_json(actor: Actor, study: Study) -> Row:
+        return {"audit": AuditReport(ratings_of(actor, study)).design}
+
+    def to_json(self) -> Row:
+        audit = self.audit.to_json()
+        return {"accuracy": audit["corrected_score"], "audit": audit}
+
+    def sample_sentences(self, naming: Naming) -> Iterator[str]:
+        audit = self.audit
+        strata = listed([f"{row['drawn']:,} of {row['outputs']:,} for “{row['title']}”" for row in audit.confusion])
+        allocation = ALLOCATION.choices[audit.study.settings[ALLOCATION.name]].lower()
+        yield (
+            f"From {counted(audit.audit.outputs, 'output')} of {counted(len(audit.by_model), 'run')}, a random "
+            f"sample of {len(audit.cases):,} was drawn (seed {audit.study.seed}), stratified by the verdict of "
+            f"{naming.in_label(audit.judge_title)} ({allocation}): {strata}."
+        )
+        if audit.left_out:
+            yield f"Some outputs could not be drawn: {audit.left_out_in_words}."
+        if any(row["simulated"] for row in audit.by_model):
+            yield "Simulated outputs are among them."
+
+    def finding_sentences(self) -> Iterator[str]:
+        audit = self.audit
+        agreement, corrected = (quoted(audit.overall[name], is_share=True) for name in ("agreement", "corrected_score"))
+        yield (
+            f"Weighted by stratum, the judge agreed with people on {agreement}, "
+            f"and the corrected score was {corrected}."
+        )
+        yield audit.claim.sentence
+        if audit.audit.outputs > len(audit.cases) and audit.study.answers_wanted > 1:
+            yield "Agreement among the annotators is that of the sample, unweighted."
+
+    def result_tables(self, naming: Naming) -> Iterator[Table]:
+        audit = self.audit
+        judge, test = naming.in_label(audit.judge_title), audit.alt_test
+        rows: list[list[Cell]] = [
+            [title, (figure := _figure(audit.overall, name)), figure.n] for name, title in _TITLES.items()
+        ]
+        rows += [
+            [f"Alternative annotator test: {title}", Figure(value, None, None, None, test.reason, True), test.items]
+            for title, value in [
+                ("winning rate", test.winning_rate),
+                ("advantage probability", test.advantage_probability),
+            ]
+        ]
+        yield Table("results", f"Audit of {judge}. {_WEIGHTED}", ["Figure", "Value", "n"], rows)
+        yield Table(
+            "strata",
+            f"The verdicts of {judge} against people's, as counted in the sample.",
+            ["The judge", "Outputs", "Drawn", *audit.columns.values()],
+            [
+                [row["title"], row["outputs"], row["drawn"], *(row["people"][n] for n in audit.columns)]
+                for row in audit.confusion
+            ],
+        )
+        scores, has_official = list(_TITLES)[:3], any(row["by_official_script"] for row in audit.by_model)
+        yield Table(
+            "results-by-model",
+            f"Audit of {judge} by run. {_WEIGHTED}" + _OFFICIAL * has_official,
+            ["Run", "n", *(_TITLES[name] for name in scores), *["By the official script"] * has_official],
+            [
+                [
+                    naming.in_label(row["run"]) + " (simulated)" * row["simulated"],
+                    row["decided"],
+                    *(_figure(row, n) for n in scores),
+                    *[row["by_official_script"] and _figure(row, "by_official_script")] * has_official,
+                ]
+                for row in audit.by_model
+            ],
+        )
+        yield Table(
+            "judges",
+            f"Judges and rules on the same sample. {_WEIGHTED}",
+            ["Judge", "Rank", _TITLES["agreement"]],
+            [[naming.in_label(row["title"]), row["rank"], _figure(row, "agreement")] for row in audit.ranking],
+        )
+
+    def table_by(self, tag: str | None, name: str, heading: str, title: Callable[[str | None], str]) -> Table:
+        parts = self.audit.by_language if tag is None else self.audit.split_by(tag)
+        names = ["agreement", "false_passes", "false_fails"]
+        rows: list[list[Cell]] = [
+            [title(value), row["decided"], *(_figure(row, each) for each in names)] for value, row in parts.items()
+        ]
+        return Table(name, f"Results by {heading}. {_WEIGHTED}", [heading, "n", *map(_TITLES.__getitem__, names)], rows)
+
+    def answer_cells(self, naming: Naming) -> dict[int, Sequence[object]]:
+        """Return each output's verdicts and weights, from which the corrected scores can be worked out again."""
+        evidence = self.audit.evidence
+        weights = evidence.audit.weights()
+        cells: dict[int, Sequence[object]] = {}
+        for audited in evidence.runs:
+            cases = [case for case in evidence.cases if case.run == audited.run_id]
+            run, in_run = naming.in_label(audited.run.name), Audit(audited.population, cases).weights()
+            cells |= {c.unit: (run, c.stratum, c.truth, weights.get(c.unit), in_run.get(c.unit)) for c in cases}
+        return cells

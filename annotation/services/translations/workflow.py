@@ -1,0 +1,72 @@
+"""The database side of a translation review."""
+
+from typing import Any
+
+from annotation.kinds.responses import Response
+from annotation.models import Answer, Assignment, Enrolment, Study, TranslationFinding, Unit
+from annotation.services.studies.workflows import Workflow, author_and_reason, is_undecided
+from annotation.services.translations import translation_memory
+from annotation.services.translations.assistance import assist
+from annotation.services.translations.open_errors import major_errors_in
+from annotation.services.translations.translations import NewTranslation, add_translations, present_translation
+
+
+class TranslationWorkflow(Workflow):
+    def extras_on_screen(self, assignment: Assignment) -> dict[str, Any]:
+        return {"checks": assist(assignment)}
+
+    def check_rows(self, assignment: Assignment, rows: object) -> dict[str, Any]:
+        return assist(assignment, rows)
+
+    def only_measures(self, unit: Unit) -> bool:
+        return False
+
+    def standing_objection(self, unit: Unit, response: Response) -> str | None:
+        texts = response.applied_texts or response.texts
+        return (
+            "major-error" if texts and major_errors_in(unit.item_id, unit.language, response.content, texts) else None
+        )
+
+    def follow_sole_reviewer(self, study: Study, assignment: Assignment, counted: Answer | None) -> None:
+        self._follow_retranslation(study, assignment, counted)
+        self._follow_dismissals(assignment)
+
+    def _follow_retranslation(self, study: Study, assignment: Assignment, counted: Answer | None) -> None:
+        proposed = self.kind.retranslation(counted.data) if counted else None
+        translation_memory.note_proposal(assignment, proposed)
+        texts = proposed if study.answers_wanted == 1 else None
+        if texts is None and assignment.applied_translation_id is None:
+            return
+        item, shown = assignment.unit.item, assignment.translation
+        present = present_translation(item, assignment.unit.language)
+        assert shown is not None
+        assert present is not None
+        is_untouched = not present.is_stale and present.covers == (assignment.applied_translation or shown).covers
+        assignment.applied_translation = None
+        if is_untouched and is_undecided(study, assignment):
+            restored = NewTranslation(item, shown.texts, file_key=shown.file_key, is_edit=shown.is_edit)
+            wanted = NewTranslation(item, texts, is_edit=True) if texts else restored
+            if wanted.texts != present.texts:
+                actor, reason = author_and_reason(study, assignment, counted, texts is not None)
+                [present] = add_translations(actor, present.language, [wanted], reason, in_review=True)
+            assignment.applied_translation = present if texts else None
+        assignment.save(update_fields=["applied_translation"])
+
+    def _follow_dismissals(self, assignment: Assignment) -> None:
+        """Dismiss a translation's warning once every reviewer has dismissed it. Until then each must be shown it."""
+        said = list(assignment.unit.seats.values_list("answer__data", flat=True))
+        if said and all(said) and (codes := set.intersection(*(set(self.kind.dismissals(data)) for data in said))):
+            translation = assignment.applied_translation_id or assignment.translation_id
+            TranslationFinding.objects.filter(translation=translation, code__in=codes).update(is_dismissed=True)
+
+    def undo_for_excluded(self, enrolment: Enrolment) -> None:
+        """Bring back the warnings that this person helped to dismiss, which takes every reviewer."""
+        counted = enrolment.assignments.filter(seat__answer__isnull=False)
+        for data, shown, applied in counted.values_list("seat__answer__data", "translation", "applied_translation"):
+            if codes := self.kind.dismissals(data):
+                dismissed = TranslationFinding.objects.filter(translation=applied or shown, code__in=codes)
+                dismissed.update(is_dismissed=False)
+
+    def answers_to_edited(self, study: Study) -> list[int]:
+        answers = Answer.objects.filter(enrolment__study=study, assignment__translation__is_edit=True)
+        return list(answers.values_list("pk", flat=True))

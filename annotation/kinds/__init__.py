@@ -12,7 +12,8 @@ from annotation.kinds.base import Kind
 def all_kinds() -> dict[str, Kind]:
     """Return every kind of study by name, in the order in which a benchmark usually goes through them."""
     kinds: list[Kind] = list(declared_in(__name__, "KIND"))
-    kinds.sort(key=lambda kind: (kind.judges_outputs, list(Aspect).index(kind.aspect)))
+    # A kind without objections only measures, so it comes last.
+    kinds.sort(key=lambda kind: (not kind.objections, list(Aspect).index(kind.aspect)))
     return {kind.name: kind for kind in kinds}
 
 

@@ -146,23 +146,33 @@ class Kind(ABC):
     """Whether it scores people. Items must then be scorable, and people must have seen nothing of an item's group."""
     asks_translations = False
     """Its units may be in other languages than their items."""
-    judges_outputs = False
-    """Its units are models' outputs, drawn from runs."""
+    needs_options = True
+    """People answer the question itself, so they cannot be asked a free-text item."""
+    has_blind_choice = False
+    """Each answer's summary has the option that the person chose before any key was shown."""
+    joins_leaderboard = False
+    """People's accuracy is shown beside that of models, for each value of the settings "inputs" and "options"."""
     takes_attachments = False
     """Its answers may name images that were uploaded for their seat."""
     right_answer = ""
     """A sentence that says what `is_right` counts as right. A kind without one has no practice or gold items."""
     default_answers = 3
+    unit_noun = "item"
+    sampled_noun = "item"
+    """What the size of a sample counts."""
+    without_languages = "items are asked as they are written"
+    """What a study asks if no language is chosen for it."""
     shows_source = False
     """A translated unit is shown beside its source, and not in its place."""
     # The classes that need Django are named and not imported. A kind with its own names a subclass of the default.
     workflow_class = "annotation.services.studies.workflows.Workflow"
     report_class = "annotation.services.reporting.kind_reports.KindReport"
+    form_class = "annotation.web.studies.forms.StudyForm"
 
     @property
-    def needs_options(self) -> bool:
-        """Whether items must have options. People who answer the question itself cannot be asked a free-text item."""
-        return self.aspect == Aspect.QUESTION and not self.judges_outputs
+    def has_rounds(self) -> bool:
+        """Whether a change to what it reviews begins a new round. A changed question stays in its unit."""
+        return self.aspect != Aspect.QUESTION
 
     def clean_settings(self, given: Mapping[str, str]) -> dict[str, str]:
         known = {setting.name: setting for setting in self.settings}

@@ -58,6 +58,7 @@ SHUFFLE = Setting(
     "Option order",
     {"yes": "Shuffled for each answer", "no": "As in the benchmark"},
     why_idle=_nothing_to_shuffle,
+    in_methods={"no": "Options were shown in the benchmark's order."},
 )
 TURNS = Setting(
     "turns",
@@ -102,7 +103,7 @@ class Baseline(Kind):
     objections = {"other-option": "Most chose another option", "split": "No majority for the key"}
     is_blind = True
     right_answer = "An answer is right if it is the key."
-    asks_translations = True
+    asks_translations = has_blind_choice = joins_leaderboard = True
 
     def variant(self, protocol: Protocol) -> str:
         inputs, options = protocol.settings["inputs"], protocol.settings["options"]

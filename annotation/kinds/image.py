@@ -34,6 +34,7 @@ BLIND = Setting(
     {"no": "Show each image under its text", "yes": "First match the images to the options"},
     "Matching measures whether the images can be told apart.",
     _nothing_to_match,
+    {"yes": "In the first round, they began by matching the images to the options without their texts."},
 )
 
 INSTRUCTIONS = _("""\
@@ -57,6 +58,7 @@ class ImageReview(Kind):
     default_answers = 1
     objections = {"marked": "A reviewer marked an image", "proposal": "A reviewer proposed another image"}
     is_blind = False
+    needs_options = False
     takes_attachments = True
     workflow_class = "annotation.services.images.workflow.ImageWorkflow"
     max_attachment_bytes = MAX_ATTACHMENT_BYTES

@@ -34,6 +34,8 @@ ALLOCATION = Setting(
     "Allocation",
     {"proportional": "Each verdict in proportion", "equal": "Equally many of each verdict"},
     "Equal numbers tell more about a rare verdict, and less about the whole.",
+    # The sentence on the sample tells it.
+    in_methods={"equal": ""},
 )
 EPSILON = Setting(
     "epsilon",
@@ -67,9 +69,12 @@ class JudgeAudit(Kind):
     default_answers = 1
     objections: Mapping[str, str] = {}
     is_blind = False
-    judges_outputs = True
+    needs_options = False
+    unit_noun = sampled_noun = "output"
+    without_languages = "outputs in every language are drawn"
     workflow_class = "annotation.services.audits.workflow.AuditWorkflow"
     report_class = "annotation.services.audits.kind_report.AuditKindReport"
+    form_class = "annotation.web.audits.forms.AuditForm"
     verdicts = VERDICTS
 
     def screen(self, view: View) -> Screen:

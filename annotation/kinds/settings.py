@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from annotation.domain.item import Content
 from annotation.domain.option_order import Ties
@@ -14,6 +14,8 @@ class Setting:
     help: str = ""
     why_idle: Callable[[Mapping[str, str], Content, Ties], str] | None = None
     """Says why the setting does nothing to an item, given a study's settings. "" if it acts, or asks for nothing."""
+    in_methods: Mapping[str, str] = field(default_factory=dict)
+    """The paper's sentence for each value. Any other value is listed there only if it is not the default."""
 
     @property
     def default(self) -> str:
@@ -34,6 +36,10 @@ LISTEN = Setting(
     "Listening",
     {"full": "Every clip must be heard in full", "none": "No rule"},
     why_idle=_needs_a_clip("listen", "full"),
+    in_methods={
+        "full": "Every clip had to be heard in full before an answer was taken.",
+        "none": "Hearing every clip in full was not enforced.",
+    },
 )
 LISTEN_FREELY = replace(LISTEN, choices=dict(reversed(list(LISTEN.choices.items()))))
 WAVEFORM = Setting(
@@ -42,10 +48,12 @@ WAVEFORM = Setting(
     {"show": "Show it", "hide": "Hide it"},
     "Hiding it also hides each clip's length. Do so where the eye could find the answer.",
     _needs_a_clip("waveform", "hide"),
+    {"hide": "Waveforms were hidden."},
 )
 DIRECTIONS = Setting(
     "directions",
     "Directions",
     {"all": "Every item of a group", "one": "One item of each group"},
     "For benchmarks whose items come in groups, such as one question asked in several modalities.",
+    in_methods={"one": "Of each group of items, such as a question in several modalities, only one item was asked."},
 )

@@ -62,6 +62,9 @@ class TranslationReview(Kind):
     is_blind = False
     asks_translations = True
     shows_source = True
+    needs_options = False
+    unit_noun = "translation"
+    without_languages = "every translation is reviewed"
     workflow_class = "annotation.services.translations.workflow.TranslationWorkflow"
     categories, severities, ratings, grades = CATEGORIES, SEVERITIES, RATINGS, GRADES
     checks = tuple(all_translation_checks().values())

@@ -5,7 +5,6 @@ from django.db.models import Q
 
 from annotation.domain.facets import QUESTION, Facet, translation_into
 from annotation.domain.fluency import Fluency, own_code
-from annotation.domain.item import Aspect
 from annotation.domain.text import ITEM_IN_A_LANGUAGE
 from annotation.kinds import kind_named
 from annotation.kinds.base import QUESTION_ALONE, Kind, Protocol
@@ -52,11 +51,8 @@ class Study(models.Model):
     @property
     def unit_noun(self) -> str:
         """Return the word for one of its units, so that a count of units is not taken for a count of items."""
-        if self.kind.judges_outputs:
-            return "output"
-        if self.kind.aspect == Aspect.TRANSLATION:
-            return "translation"
-        return ITEM_IN_A_LANGUAGE if len(self.languages) > 1 else "item"
+        noun = self.kind.unit_noun
+        return ITEM_IN_A_LANGUAGE if noun == "item" and len(self.languages) > 1 else noun
 
     @property
     def harmless_variants(self) -> list[str]:
@@ -151,4 +147,4 @@ class Unit(models.Model):
 
         Such a person cannot tell the translation's faults from the source's.
         """
-        return self.facet_in(study) if study.kind.aspect == Aspect.QUESTION else QUESTION
+        return self.facet_in(study) if self.is_translated and not study.kind.shows_source else QUESTION

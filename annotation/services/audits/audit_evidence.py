@@ -9,7 +9,7 @@ from django.db.models import Prefetch, QuerySet
 
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.replies.scorers import RULES
-from annotation.kinds.judge_audit import votes_by_unit
+from annotation.kinds.judge_audit import JudgeAudit, votes_by_unit
 from annotation.models import AuditedRun, Draw, Study, Unit, Verdict
 from annotation.services.accounts.access import Actor
 from annotation.services.items.browsing import require_tag
@@ -136,7 +136,7 @@ class Evidence:
 
 def evidence_of(actor: Actor, study: Study) -> Evidence:
     ratings = ratings_of(actor, study)
-    if not study.kind.judges_outputs:
+    if not isinstance(study.kind, JudgeAudit):
         raise NotFound(f"{study.name} is not an audit.")
     return Evidence(ratings)
 

@@ -16,7 +16,7 @@ from annotation.models import AuditedRun, Benchmark, Draw, Run, Study, Verdict
 from annotation.services.db.rows import insert
 from annotation.services.runs.graders import graders_of
 from annotation.services.runs.runs import run_named
-from annotation.services.studies.selection import Candidate, Sample, Selection, eligible
+from annotation.services.studies.selection import Candidate, ChosenUnits, Selection, eligible
 from annotation.stats.audit_sample import PASSED, Drawn, stratum_of
 from annotation.stats.proportions import mean_share
 
@@ -44,7 +44,7 @@ class Population:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditSample(Sample):
+class AuditSample(ChosenUnits):
     population: Population
     drawn: Sequence[Drawn]
 

@@ -15,7 +15,7 @@ from annotation.domain.item import Aspect
 from annotation.domain.languages import clean_language
 from annotation.domain.progress import Progress
 from annotation.domain.text import counted, require_storable
-from annotation.kinds import all_kinds, kind_named
+from annotation.kinds import all_kinds, kinds_reviewing
 from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, author_of, require_role
@@ -90,7 +90,7 @@ def start_release(actor: Actor, benchmark: Benchmark, plan: ReleasePlan) -> Job:
     if unknown := [code for code in languages if code not in known]:
         choices = ", ".join(sorted(known))
         raise Refusal(f"{benchmark.name} has nothing in {unknown[0]}. Choose from: {choices}.", field="languages")
-    if not languages and any(kind_named(kind).aspect == Aspect.TRANSLATION for kind in plan.kinds):
+    if not languages and any(kind in kinds_reviewing(Aspect.TRANSLATION) for kind in plan.kinds):
         if not translated:
             raise Refusal(f"{benchmark.name} has no translations to have been reviewed.", field="kinds")
         languages = translated
@@ -194,7 +194,7 @@ def _lack(row: SnapshotRow, plan: ReleasePlan) -> str:
     """Return a status for the first requirement that a validated item fails, or "validated" if it meets all."""
     passed = {review["kind"] for review in row.reviews if review["aspect"] == Aspect.QUESTION}
     # Images are accepted in every validated item, and translations are required by language.
-    kinds = (kind for kind in plan.kinds if kind_named(kind).aspect == Aspect.QUESTION and kind not in passed)
+    kinds = (kind for kind in plan.kinds if kind in kinds_reviewing(Aspect.QUESTION) and kind not in passed)
     languages = (code for code in plan.languages if code not in (row.language, *row.accepted))
     return next((f"lacks-{name}" for name in (*kinds, *languages)), Status.VALIDATED.value)
 

@@ -3,15 +3,26 @@
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import QuerySet
+
+from annotation.domain.errors import Refusal
 from annotation.domain.item import Content
 from annotation.kinds.base import MET_BEFORE, View
-from annotation.models import Assignment, Item, Study
+from annotation.models import Assignment, Benchmark, Item, Study
 from annotation.services.accounts.access import Actor
 from annotation.services.items.revisions import add_revision
 from annotation.services.studies.workflows import Workflow
 
 
 class ImageWorkflow(Workflow):
+    def candidates(self, benchmark: Benchmark, items: QuerySet[Item]) -> QuerySet[Item]:
+        if not (items := items.exclude(revision__illustrations_hash="")).exists():
+            raise Refusal("No item has illustrations: images on options that also have text.")
+        return items
+
+    def askable_items(self, items: QuerySet[Item]) -> QuerySet[Item]:
+        return super().askable_items(items.exclude(revision__illustrations_hash=""))
+
     def view(self, study: Study, assignment: Assignment) -> View:
         view = super().view(study, assignment)
         if view.earlier is None:

@@ -8,8 +8,6 @@ import numpy as np
 from annotation.domain.fluency import NATIVE, own_code
 from annotation.domain.languages import language_name
 from annotation.domain.text import counted
-from annotation.kinds.judge_audit import ALLOCATION
-from annotation.kinds.settings import LISTEN
 from annotation.models import Decision, Dispute, Person, Seat
 from annotation.services.paper import acceptance, settings
 from annotation.services.paper.safeguards import exclusions, safeguards
@@ -19,18 +17,6 @@ from annotation.services.reporting.wording import listed, quoted, were
 from annotation.services.studies.planning.idle_settings import settings_in_force
 from annotation.stats.agreement import Agreement
 from annotation.stats.ratings import Scale
-
-_SETTINGS_IN_WORDS = {
-    (LISTEN.name, "full"): "Every clip had to be heard in full before an answer was taken.",
-    (LISTEN.name, "none"): "Hearing every clip in full was not enforced.",
-    (
-        "directions",
-        "one",
-    ): "Of each group of items, such as a question in several modalities, only one item was asked.",
-    ("blind", "yes"): "In the first round, they began by matching the images to the options without their texts.",
-    ("waveform", "hide"): "Waveforms were hidden.",
-    ("shuffle", "no"): "Options were shown in the benchmark's order.",
-}
 
 
 def methods_paragraph(report: Report, agreements: Sequence[tuple[Scale, Agreement]], naming: Naming) -> str:
@@ -159,9 +145,9 @@ def _protocol(report: Report) -> Iterator[str]:
         yield report.option_order.in_words()
     for setting in settings_in_force(study):
         value = study.settings[setting.name]
-        if (setting.name, value) in _SETTINGS_IN_WORDS:
-            yield _SETTINGS_IN_WORDS[setting.name, value]
-        elif value != setting.default and setting is not ALLOCATION:
+        if value in setting.in_methods:
+            yield from filter(None, [setting.in_methods[value]])
+        elif value != setting.default:
             departures.append(f"{setting.label}: {setting.choices[value]}".lower())
     if departures:
         yield f"The protocol departed from the default ({'; '.join(departures)})."

@@ -8,9 +8,7 @@ import numpy as np
 
 from annotation.domain.item import wording_of
 from annotation.kinds.base import KNEW_KEY
-from annotation.kinds.baseline import Baseline
 from annotation.kinds.choosing import labels_in
-from annotation.kinds.item_review import ItemReview
 from annotation.models import Benchmark, Output, Run
 from annotation.services.db.batches import batches
 from annotation.services.db.columns import Coded, columns_of
@@ -63,8 +61,8 @@ def blind_votes_in(benchmark: Benchmark) -> BlindVotes:
 def _by_people(benchmark: Benchmark) -> Iterator[_Cast]:
     """Yield people's votes from baselines, and from item reviews before they show the key."""
     reworded = list(reworded_translations(benchmark.pk).values_list("pk", flat=True))
-    for study in benchmark.studies.filter(kind_name__in=[Baseline.name, ItemReview.name]).order_by("pk"):
-        if study.kind_name == Baseline.name and (study.settings["inputs"], study.settings["options"]) != WHOLE:
+    for study in benchmark.studies.order_by("pk"):
+        if not study.kind.has_blind_choice or study.kind.alters_items(study.protocol):
             continue
         chosen = chosen_in([study])
         simulated = list(benchmark.people.filter(is_simulated=True).values_list("pk", flat=True))

@@ -13,7 +13,6 @@ from annotation.domain.hashing import number_for
 from annotation.domain.item import Content, wording_of
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import BY_JUDGE, MMAU, SCORERS, marks_of
-from annotation.kinds.baseline import Baseline
 from annotation.kinds.choosing import chose_key, is_the_key
 from annotation.kinds.responses import Response
 from annotation.models import Benchmark, Revision, Run, Study, Translation
@@ -88,8 +87,9 @@ def _without_a_reply(run: Run) -> set[Asked]:
 def baselines_of(benchmark: Benchmark) -> dict[tuple[str, str], Chosen]:
     """Return people's choices for each protocol, pooling the baselines that share one."""
     alike: dict[tuple[str, str], list[Study]] = defaultdict(list)
-    for study in benchmark.studies.filter(kind_name=Baseline.name).order_by("pk"):
-        alike[study.settings["inputs"], study.settings["options"]].append(study)
+    for study in benchmark.studies.order_by("pk"):
+        if study.kind.joins_leaderboard:
+            alike[study.settings["inputs"], study.settings["options"]].append(study)
     return {protocol: chosen_in(studies) for protocol, studies in alike.items()}
 
 

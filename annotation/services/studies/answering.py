@@ -171,5 +171,5 @@ def _store(assignment: Assignment, answer: Answer) -> None:
     elif seat and not (is_too_late and seat.answer_id):
         seating.give_back(study, seat)
     if not is_too_late:
-        workflow_of(study.kind).follow_sole_reviewer(study, assignment, answer if seat and is_counted else None)
+        workflow_of(study.kind).apply_answer(study, assignment, answer if seat and is_counted else None)
     outcomes.judge_unit(study, assignment.unit, answers_changed=not is_first, may_settle=not is_too_late)

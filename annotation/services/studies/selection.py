@@ -41,7 +41,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sample:
+class ChosenUnits:
     """A new study's units in the order of its queue. A subclass can store how they were drawn."""
 
     queue: Sequence[Candidate]

@@ -4,14 +4,22 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.checks import all_checks
 from annotation.domain.errors import NotFound
+from annotation.domain.facets import Facet
+from annotation.domain.findings import Severity
 from annotation.domain.item import Content
 from annotation.kinds.base import Kind, Protocol, View
 from annotation.kinds.responses import Response
-from annotation.models import Answer, Assignment, Benchmark, Enrolment, Item, Study, Unit
+from annotation.models import Answer, Assignment, Benchmark, Enrolment, Finding, Item, Study, Translation, Unit
 from annotation.services.accounts.access import Actor, author_of
 from annotation.services.items import instances
-from annotation.services.studies.selection import Sample, Selection
+from annotation.services.items.browsing import languages_of, translated_languages
+from annotation.services.studies.selection import ChosenUnits, Selection
+
+FREE_TEXT = Q(revision__data__has_key="reference")
 
 
 class Workflow:
@@ -20,9 +28,35 @@ class Workflow:
     def __init__(self, kind: Kind) -> None:
         self.kind = kind
 
-    def draw(self, benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> Sample | None:
-        """Choose a new study's units, or return None for the usual ones: each selected item in each language."""
+    def draw(self, benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> ChosenUnits | None:
+        """Choose a new study's units, or return None for the usual ones: each selected item in each language.
+
+        An override returns at least one unit, and raises a Refusal for any part of `wanted` that it does not use.
+        """
         return None
+
+    def candidates(self, benchmark: Benchmark, items: QuerySet[Item]) -> QuerySet[Item]:
+        """Return the selected items that have what this kind reviews. Raise a Refusal if there is nothing to review."""
+        return items
+
+    def languages(self, benchmark: Benchmark) -> tuple[list[str], list[str]]:
+        """Return the languages in which items can be asked as they are written, and as translated."""
+        return languages_of(benchmark), translated_languages(benchmark) if self.kind.asks_translations else []
+
+    def default_languages(self, benchmark: Benchmark) -> list[str]:
+        """Return the languages of a study for which none are chosen. An empty list means each item's own."""
+        return []
+
+    def askable_items(self, items: QuerySet[Item]) -> QuerySet[Item]:
+        """Return the items that this kind of study can show and, if it scores, score, as far as is known."""
+        items = items.exclude(FREE_TEXT) if self.kind.needs_options else items
+        least = Severity.UNSCORABLE if self.kind.is_blind else Severity.UNSHOWABLE
+        codes = [check.id for check in all_checks().values() if check.severity >= least]
+        return items.filter(~Exists(Finding.objects.filter(item=OuterRef("pk"), code__in=codes)), is_dropped=False)
+
+    def usable_translations(self) -> QuerySet[Translation]:
+        """Return the translations that this kind can ask. A stale one is never among them."""
+        return Translation.objects.answerable()
 
     def view(self, study: Study, assignment: Assignment) -> View:
         """Load what the kind needs to show an assignment, or to read its answer."""
@@ -48,10 +82,15 @@ class Workflow:
         """Return the key in `objections` of anything on record that stops the unit's answers from accepting it."""
         return None
 
-    def follow_sole_reviewer(self, study: Study, assignment: Assignment, counted: Answer | None) -> None:
-        """Make the item what a sole reviewer's counted answer says, which also undoes an edit that they take back.
+    def accept(self, unit: Unit, facet: Facet, covers: str) -> None:
+        """Record that a unit's answers accept the version of the facet whose hash is `covers`."""
+        instances.accept(unit.item, facet, covers, unit, unit=unit)
 
-        Someone else's change or decision since they were shown it is never overwritten: the edit becomes a dispute.
+    def apply_answer(self, study: Study, assignment: Assignment, counted: Answer | None) -> None:
+        """Apply a counted answer or, given None, undo one that was taken back.
+
+        By default a sole reviewer's edit becomes the item. Someone else's change or decision since they were shown it
+        is never overwritten: the edit becomes a dispute.
         """
         edit = self.kind.proposal(counted.data) if counted and study.answers_wanted == 1 else None
         if edit is None and assignment.applied_id is None:

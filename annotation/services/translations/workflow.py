@@ -2,8 +2,22 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
+
+from annotation.domain.errors import Refusal
 from annotation.kinds.responses import Response
-from annotation.models import Answer, Assignment, Enrolment, Study, TranslationFinding, Unit
+from annotation.models import (
+    Answer,
+    Assignment,
+    Benchmark,
+    Enrolment,
+    Item,
+    Study,
+    Translation,
+    TranslationFinding,
+    Unit,
+)
+from annotation.services.items.browsing import translated_languages
 from annotation.services.studies.workflows import Workflow, author_and_reason, is_undecided
 from annotation.services.translations import translation_memory
 from annotation.services.translations.assistance import assist
@@ -12,6 +26,21 @@ from annotation.services.translations.translations import NewTranslation, add_tr
 
 
 class TranslationWorkflow(Workflow):
+    def candidates(self, benchmark: Benchmark, items: QuerySet[Item]) -> QuerySet[Item]:
+        if not translated_languages(benchmark):
+            raise Refusal(f"{benchmark.name} has no translations yet. Upload some first.", field="languages")
+        return items
+
+    def languages(self, benchmark: Benchmark) -> tuple[list[str], list[str]]:
+        return [], translated_languages(benchmark)
+
+    def default_languages(self, benchmark: Benchmark) -> list[str]:
+        return translated_languages(benchmark)
+
+    def usable_translations(self) -> QuerySet[Translation]:
+        """Include the broken translations, for a reviewer to mend."""
+        return Translation.objects.fresh()
+
     def extras_on_screen(self, assignment: Assignment) -> dict[str, Any]:
         return {"checks": assist(assignment)}
 
@@ -27,7 +56,7 @@ class TranslationWorkflow(Workflow):
             "major-error" if texts and major_errors_in(unit.item_id, unit.language, response.content, texts) else None
         )
 
-    def follow_sole_reviewer(self, study: Study, assignment: Assignment, counted: Answer | None) -> None:
+    def apply_answer(self, study: Study, assignment: Assignment, counted: Answer | None) -> None:
         self._follow_retranslation(study, assignment, counted)
         self._follow_dismissals(assignment)
 

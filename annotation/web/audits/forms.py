@@ -1,14 +1,15 @@
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from annotation.domain.replies.scorers import RULES
+from annotation.kinds.base import Kind
 from annotation.kinds.judge_audit import KIND
 from annotation.models import Benchmark
+from annotation.services.audits.audit_planning import TRUTHS, size_table
 from annotation.services.audits.audit_sampling import judges_by_run
-from annotation.services.items import browsing
 from annotation.services.runs.runs import runs_of
 from annotation.services.studies.planning.studies import StudyPlan
 from annotation.web.studies.forms import StudyForm
@@ -21,11 +22,11 @@ class AuditForm(StudyForm):
         widget=forms.CheckboxSelectMultiple, error_messages={"required": "Choose at least one run."}
     )
     judge = forms.ChoiceField(required=False, help_text="The sample is drawn by its verdicts. All are ranked.")
+    sizes, truths = staticmethod(size_table), TRUTHS
 
-    def __init__(self, data: Any, benchmark: Benchmark, name: str = "", chosen: Sequence[str] = ()) -> None:
-        runs = list(runs_of(benchmark))
-        languages = sorted({*browsing.languages_of(benchmark), *browsing.translated_languages(benchmark)})
-        super().__init__(data, KIND, browsing.tag_values(benchmark), name, languages if len(languages) > 1 else ())
+    def __init__(self, data: Any, kind: Kind, benchmark: Benchmark, query: QueryDict) -> None:
+        super().__init__(data, kind, benchmark, query)
+        runs, chosen = list(runs_of(benchmark)), query.getlist("run")
         judges = judges_by_run(runs)
         names = dict.fromkeys(judge for own in judges.values() for judge in own)
         self.fields["runs"].choices = [(run.name, run.label) for run in runs]  # type: ignore[attr-defined]
@@ -52,6 +53,6 @@ class OutlookForm(AuditForm):
     """The audit form as used to preview the sample. Only the fields that affect the sample are required."""
 
     def __init__(self, data: Any, benchmark: Benchmark) -> None:
-        super().__init__(data, benchmark)
+        super().__init__(data, KIND, benchmark, QueryDict())
         for name in ("name", "answers", "seed"):
             self.fields[name].required = False

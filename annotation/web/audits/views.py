@@ -1,33 +1,21 @@
 """Plan an audit, and read the outputs behind its figures."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from annotation.domain.text import letter
 from annotation.http.actors import actor_of
 from annotation.http.tags import parse_tag
-from annotation.kinds import all_kinds
 from annotation.kinds.base import Protocol
-from annotation.models import Benchmark, Role
+from annotation.models import Role
 from annotation.services.accounts.access import benchmark_for, study_for
 from annotation.services.audits import audit_planning
 from annotation.services.audits.audit_evidence import FINDINGS, SHOWN, CaseFilter, evidence_of, title_of, units_of
 from annotation.services.items import votes
-from annotation.services.studies.planning import studies
 from annotation.stats.audit_sample import STRATA
-from annotation.web.audits.forms import AuditForm, OutlookForm
+from annotation.web.audits.forms import OutlookForm
 from annotation.web.common.pages import benchmark_page, page_of, refusals_into
-
-
-def new_audit(request: HttpRequest, benchmark: Benchmark, suggestion: str) -> HttpResponse:
-    form = AuditForm(request.POST or None, benchmark, suggestion, request.GET.getlist("run"))
-    if form.is_valid():
-        with refusals_into(form):
-            return redirect("study", studies.create_study(actor_of(request), benchmark, form.plan()).name)
-    sizes = {"sizes": audit_planning.size_table(), "truths": audit_planning.TRUTHS}
-    context = {"form": form, "kind": form.kind, "kinds": all_kinds().values(), **sizes}
-    return benchmark_page(request, "audits/new.html", benchmark, "overview", **context)
 
 
 @require_safe

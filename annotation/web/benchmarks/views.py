@@ -7,6 +7,7 @@ from annotation.checks import all_checks
 from annotation.domain.item import Aspect
 from annotation.formats import format_named
 from annotation.http.actors import actor_of
+from annotation.kinds import kinds_reviewing
 from annotation.models import Role, Status
 from annotation.services.accounts.access import benchmark_for
 from annotation.services.imports.version_conflicts import open_clashes
@@ -26,8 +27,9 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     studies = [
         {"study": study, "progress": made, "people_needed": people_needed(study)} for study, made in progress.items()
     ]
+    image_kinds = kinds_reviewing(Aspect.ILLUSTRATIONS)
     is_reviewing_images = any(
-        study.kind.aspect == Aspect.ILLUSTRATIONS and made.answers < made.seats for study, made in progress.items()
+        study.kind_name in image_kinds and made.answers < made.seats for study, made in progress.items()
     )
     return benchmark_page(
         request,

@@ -20,7 +20,9 @@ from annotation.services.items.decisions import disputed_count
 ROWS_PER_PAGE = 50
 
 
-def benchmark_page(request: HttpRequest, template: str, benchmark: Benchmark, tab: str, **context: Any) -> HttpResponse:
+def benchmark_page(
+    request: HttpRequest, template: str | list[str], benchmark: Benchmark, tab: str, **context: Any
+) -> HttpResponse:
     """Render a page under the benchmark's tabs. The status is 400 if its form has errors."""
     actor = actor_of(request)
     frame = {

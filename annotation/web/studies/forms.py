@@ -1,19 +1,25 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
-from annotation.domain.item import Aspect
 from annotation.domain.languages import language_name
 from annotation.http.tags import parse_tag, tag_choices
 from annotation.kinds.base import Kind
-from annotation.services.studies.planning.studies import MAX_ANSWERS, StudyPlan
+from annotation.models import Benchmark
+from annotation.services.items.browsing import tag_values
+from annotation.services.studies.planning.queues import languages_to_choose_from
+from annotation.services.studies.planning.studies import MAX_ANSWERS, StudyPlan, free_name
 from annotation.services.studies.selection import Selection
+from annotation.services.studies.workflows import workflow_of
 from annotation.stats.sampling import MAX_SEED
 from annotation.web.common.forms import PlainForm
 
 
 class StudyForm(PlainForm):
+    """The form for a new study. A kind that needs more fields names a subclass in `form_class`."""
+
     name = forms.CharField(max_length=80, help_text="Annotators see it.")
     answers = forms.IntegerField(
         label="Answers per item",
@@ -28,14 +34,15 @@ class StudyForm(PlainForm):
     seed = forms.IntegerField(initial=1, min_value=0, max_value=MAX_SEED, help_text="Fixes the sample and its order.")
     instructions = forms.CharField(required=False, widget=forms.Textarea({"rows": 7}), help_text="In Markdown.")
 
-    def __init__(
-        self, data: Any, kind: Kind, tags: Mapping[str, list[str]], name: str, languages: Sequence[str] = ()
-    ) -> None:
-        initial = {"name": name, "instructions": kind.default_instructions, "answers": kind.default_answers}
-        super().__init__(
-            data, initial=initial | ({"languages": languages} if kind.aspect == Aspect.TRANSLATION else {})
-        )
-        self.kind = kind
+    def __init__(self, data: Any, kind: Kind, benchmark: Benchmark, query: QueryDict) -> None:
+        initial = {
+            "name": free_name(f"{benchmark.name[:60]}-{kind.name}"),
+            "instructions": kind.default_instructions,
+            "answers": kind.default_answers,
+            "languages": workflow_of(kind).default_languages(benchmark),
+        }
+        super().__init__(data, initial=initial)
+        self.kind, tags, languages = kind, tag_values(benchmark), languages_to_choose_from(benchmark, kind)
         self.fields["languages"].choices = [(code, language_name(code)) for code in languages]  # type: ignore[attr-defined]
         self.fields["stratify"].choices = [("", "No tag"), *zip(tags, tags, strict=True)]  # type: ignore[attr-defined]
         self.fields["only"].choices = [("", "All of them"), *tag_choices(tags)]  # type: ignore[attr-defined]

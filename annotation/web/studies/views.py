@@ -1,5 +1,7 @@
 """Make a study, read its results and steer it."""
 
+from pkgutil import resolve_name
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,9 +17,8 @@ from annotation.services.items import browsing, votes
 from annotation.services.reporting import reports
 from annotation.services.studies.planning import routing, studies
 from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
-from annotation.services.studies.planning.queues import lacking_aspect, languages_to_choose_from
+from annotation.services.studies.planning.queues import nothing_to_review
 from annotation.services.studies.planning.staffing import people_needed
-from annotation.web.audits.views import new_audit
 from annotation.web.common.deferred_reports import one_at_a_time, reads_every_answer
 from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into
 from annotation.web.studies.forms import RouteForm, StudyForm, StudySettingsForm
@@ -27,21 +28,13 @@ def new_study(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
     benchmark = benchmark_for(actor, name, Role.OWNER)
     kind = kind_named(request.GET.get("kind", "baseline"))
-    suggestion = studies.free_name(f"{benchmark.name[:60]}-{kind.name}")
-    if kind.judges_outputs:
-        return new_audit(request, benchmark, suggestion)
-    form = StudyForm(
-        request.POST or None,
-        kind,
-        browsing.tag_values(benchmark),
-        suggestion,
-        languages_to_choose_from(benchmark, kind),
-    )
+    form: StudyForm = resolve_name(kind.form_class)(request.POST or None, kind, benchmark, request.GET)
     if form.is_valid():
         with refusals_into(form):
             return redirect("study", studies.create_study(actor, benchmark, form.plan()).name)
-    context = {"kind": kind, "kinds": all_kinds().values(), "lacks": lacking_aspect(benchmark, kind)}
-    return benchmark_page(request, "studies/new.html", benchmark, "overview", form=form, **context)
+    context = {"kind": kind, "kinds": all_kinds().values(), "lacks": nothing_to_review(benchmark, kind)}
+    templates = [f"kinds/{kind.name}/new.html", "studies/new.html"]
+    return benchmark_page(request, templates, benchmark, "overview", form=form, **context)
 
 
 @require_safe

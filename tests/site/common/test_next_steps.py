@@ -5,10 +5,12 @@ import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.http import QueryDict
 
 from annotation.domain.errors import Refusal
 from annotation.http.remedies import for_a_page
 from annotation.kinds import kind_named
+from annotation.models import Benchmark
 from annotation.web.common.pages import refusals_into
 from annotation.web.studies.forms import StudyForm
 from tests.site.helpers.driving import Annotator, add_study, command, signed_in
@@ -39,8 +41,11 @@ def test_a_kind_with_nothing_to_review_says_so_before_its_form_is_filled_in(impo
     assert "Make the study" in admin.get(f"/benchmarks/c/new-study/?kind={kind}").text
 
 
-def test_a_refusal_about_a_field_that_is_not_on_the_page_heads_the_form():
-    form = StudyForm({"name": "s", "answers": 1, "seed": 1}, kind_named("translation"), {}, "s")
+def test_a_refusal_about_a_field_that_is_not_on_the_page_heads_the_form(imported):
+    imported(1)
+    form = StudyForm(
+        {"name": "s", "answers": 1, "seed": 1}, kind_named("translation"), Benchmark.objects.get(), QueryDict()
+    )
     with refusals_into(form):
         raise Refusal("Upload some first.", field="languages")
     assert form.non_field_errors() == ["Upload some first."]

@@ -6,27 +6,26 @@ from collections.abc import Iterable, Sequence
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.domain.errors import Refusal
-from annotation.domain.item import Aspect, Content
+from annotation.domain.item import Content
 from annotation.domain.languages import clean_language
 from annotation.domain.option_order import ties_of
 from annotation.domain.text import counted
 from annotation.kinds.base import Kind, Protocol
 from annotation.kinds.settings import DIRECTIONS
 from annotation.models import Benchmark, Item, Tag
-from annotation.services.items.browsing import languages_of, require_tag, translated_languages
+from annotation.services.items.browsing import require_tag
 from annotation.services.studies.planning.idle_settings import no_effect
-from annotation.services.studies.seats.units import FREE_TEXT, askable_items, usable_translations
-from annotation.services.studies.selection import Candidate, Sample, Selection, eligible
+from annotation.services.studies.selection import Candidate, ChosenUnits, Selection, eligible
+from annotation.services.studies.workflows import FREE_TEXT, workflow_of
 from annotation.stats.sampling import seeded_order, stratified_sample
 
 
-def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selection) -> Sample:
+def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selection) -> ChosenUnits:
     """Choose a study's units in the usual way: one for each selected item in each language."""
     if wanted.runs or wanted.judge:
         raise Refusal("Only a judge-audit takes a run or a judge.", field="runs")
-    items = eligible(benchmark, wanted)
-    if kind.aspect == Aspect.ILLUSTRATIONS and not (items := items.exclude(revision__illustrations_hash="")).exists():
-        raise Refusal("No item has illustrations: images on options that also have text.")
+    workflow = workflow_of(kind)
+    items = workflow.candidates(benchmark, eligible(benchmark, wanted))
     if free_text_among(benchmark, kind, wanted) and not (items := items.exclude(FREE_TEXT)).exists():
         raise Refusal("These items are free text, with no options to choose from. Audit a judge of replies to them.")
     own, targets = _languages(benchmark, kind, wanted.languages)
@@ -38,9 +37,9 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selecti
     if (is_drawn or kind.alters_items(protocol)) and items.filter(awaits_probe=True).exists():
         raise Refusal("Wait until the media has been checked: this study's choice of items depends on it.")
     # Where nothing is drawn, flawed items are included too: they get their seats once they are mended.
-    items = askable_items(items, kind) if is_drawn else items
+    items = workflow.askable_items(items) if is_drawn else items
     for language in targets if is_drawn else ():
-        translated = usable_translations(kind).filter(item=OuterRef("pk"), language=language)
+        translated = workflow.usable_translations().filter(item=OuterRef("pk"), language=language)
         items = items.filter(Q(language=language) | Exists(translated))
     pool = [
         Candidate(*row)
@@ -71,7 +70,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selecti
         ]
     if not pool:
         raise Refusal("The chosen items are written in that language, so they have no translation into it.")
-    return Sample([each for members in _queued_groups(pool, protocol.seed) for each in members], len(unsuited))
+    return ChosenUnits([each for members in _queued_groups(pool, protocol.seed) for each in members], len(unsuited))
 
 
 def free_text_among(benchmark: Benchmark, kind: Kind, wanted: Selection) -> int:
@@ -79,32 +78,24 @@ def free_text_among(benchmark: Benchmark, kind: Kind, wanted: Selection) -> int:
     return eligible(benchmark, wanted).filter(FREE_TEXT).count() if kind.needs_options else 0
 
 
-def lacking_aspect(benchmark: Benchmark, kind: Kind) -> Aspect | None:
-    """Return the aspect that the kind reviews, if the benchmark has none of it."""
-    if kind.aspect == Aspect.TRANSLATION:
-        return None if translated_languages(benchmark) else kind.aspect
-    if kind.aspect == Aspect.ILLUSTRATIONS:
-        illustrated = eligible(benchmark, Selection()).exclude(revision__illustrations_hash="")
-        return None if illustrated.exists() else kind.aspect
-    return None
+def nothing_to_review(benchmark: Benchmark, kind: Kind) -> str:
+    """Return the reason why the benchmark has nothing for this kind to review, or "" if it has something."""
+    try:
+        workflow_of(kind).candidates(benchmark, eligible(benchmark, Selection()))
+    except Refusal as refusal:
+        return str(refusal)
+    return ""
 
 
 def languages_to_choose_from(benchmark: Benchmark, kind: Kind) -> list[str]:
-    written, translated = _offered(benchmark, kind)
+    written, translated = workflow_of(kind).languages(benchmark)
     return sorted({*written, *translated}) if translated or len(written) > 1 else []
-
-
-def _offered(benchmark: Benchmark, kind: Kind) -> tuple[list[str], list[str]]:
-    written = [] if kind.aspect == Aspect.TRANSLATION else languages_of(benchmark)
-    return written, translated_languages(benchmark) if kind.asks_translations else []
 
 
 def _languages(benchmark: Benchmark, kind: Kind, asked: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the languages in which to ask items as written, and as translated. Two empty lists mean all items."""
-    written, translated = _offered(benchmark, kind)
-    if kind.aspect == Aspect.TRANSLATION and not translated:
-        raise Refusal(f"{benchmark.name} has no translations yet. Upload some first.", field="languages")
-    wanted = list(map(clean_language, asked)) or (translated if kind.aspect == Aspect.TRANSLATION else [])
+    written, translated = workflow_of(kind).languages(benchmark)
+    wanted = list(map(clean_language, asked)) or workflow_of(kind).default_languages(benchmark)
     if unknown := [language for language in wanted if language not in written + translated]:
         choices = ", ".join(sorted({*written, *translated}))
         raise Refusal(

@@ -53,9 +53,9 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
     protocol = Protocol(kind.clean_settings(plan.settings), plan.answers, plan.seed)
     if Study.objects.filter(name=name).exists():
         raise _name_taken(name)
-    sample = workflow_of(kind).draw(benchmark, protocol, plan.selection)
-    sample = sample or choose(benchmark, kind, protocol, plan.selection)
-    queue = sample.queue
+    chosen = workflow_of(kind).draw(benchmark, protocol, plan.selection)
+    chosen = chosen or choose(benchmark, kind, protocol, plan.selection)
+    queue = chosen.queue
     require_effects(kind, protocol, plan.settings, [(each.revision, each.language) for each in queue])
     languages = sorted({candidate.language for candidate in queue})
     with drafting(f"the study {name}", benchmark) as draft:
@@ -70,7 +70,7 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
             sample_size=plan.selection.sample,
             stratified_by=plan.selection.stratify,
             limited_to=plan.selection.limit_in_words(),
-            unsuited=sample.unsuited,
+            unsuited=chosen.unsuited,
             free_text=free_text_among(benchmark, kind, plan.selection),
         )
         text = kind.default_instructions if plan.instructions is None else plan.instructions
@@ -81,14 +81,14 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
             with draft.turn(benchmark):
                 units = insert_numbered(Unit, _UNIT, rows, study=study)
                 sync_some(study, units)
-                sample.store_with_units(units, first=batch[0][0] - 1)
+                chosen.store_with_units(units, first=batch[0][0] - 1)
         if len(queue) >= WORTH_ANALYSING:
             analyse(Unit, Seat)
         try:
             with draft.turn(benchmark):
                 study.name, study.benchmark = name, benchmark
                 study.save(update_fields=["name", "benchmark"])
-                sample.store_with_study(study)
+                chosen.store_with_study(study)
         except IntegrityError as error:
             raise _name_taken(name) from error
     return study

@@ -36,7 +36,7 @@ def _go_on(enrolment: Enrolment) -> int | None:
         # The latest first, since an edit in one direction may rest on an earlier one in another.
         edits = enrolment.assignments.exclude(applied=None, applied_translation=None).order_by("-answer")
         for pk in list(edits.values_list("pk", flat=True)):
-            workflow_of(enrolment.study.kind).follow_sole_reviewer(enrolment.study, Assignment.objects.get(pk=pk), None)
+            workflow_of(enrolment.study.kind).apply_answer(enrolment.study, Assignment.objects.get(pk=pk), None)
             if time.monotonic() > deadline:
                 return 0
     rest = enrolment.assignments.filter(unit__gt=last, answer__isnull=False).order_by("unit")
@@ -87,7 +87,7 @@ def _restore_seats(study: Study, assignments: QuerySet[Assignment]) -> None:
         if answer and answer.outcome == Answer.Outcome.ANSWERED and (seat := _room_in(study, assignment)):
             seat.state, seat.assignment, seat.answer = Seat.State.ANSWERED, assignment, answer
             seat.save()
-            workflow_of(study.kind).follow_sole_reviewer(study, assignment, answer)
+            workflow_of(study.kind).apply_answer(study, assignment, answer)
             outcomes.judge_unit(study, assignment.unit, answers_changed=True)
 
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
-from annotation.domain.item import Aspect
 from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.answer_summaries import BRIEF
 from annotation.kinds.responses import Response
@@ -78,7 +77,7 @@ def answer_summaries_of(answers: Ints, hashes: Ints) -> Coded:
 
 def _rounds_of(study: Study, units: Ints) -> Ints:
     rounds = np.ones(len(units), SMALL)
-    if study.kind.aspect != Aspect.QUESTION:
+    if study.kind.has_rounds:
         ids, numbers = columns_of(Unit.every.filter(study=study), ("pk", int), ("round", int))
         rounds[:] = numbers[places_in(ids, units)]
     return rounds

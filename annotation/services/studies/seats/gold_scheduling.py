@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from annotation.models import Assignment, Enrolment, Item, KnownItem, Purpose, Safeguards, Seen, Study, Tag, Unit
 from annotation.models.prepared import prepared
-from annotation.services.studies.seats.units import askable_items, usable_translations
+from annotation.services.studies.workflows import workflow_of
 
 KNOWN = "practice or gold"
 """The variant in which such an item is seen. No study finds it harmless."""
@@ -80,11 +80,12 @@ def askable(study: Study, purpose: Purpose, languages: Sequence[str]) -> QuerySe
 
 def scorable(study: Study) -> QuerySet[Item]:
     keyed = Item.objects.filter(benchmark=study.benchmark_id, awaits_probe=False, revision__key_position__isnull=False)
-    return askable_items(keyed, study.kind)
+    return workflow_of(study.kind).askable_items(keyed)
 
 
 def worded_in(study: Study, languages: Sequence[str]) -> Q:
-    translated = Exists(usable_translations(study.kind).filter(item=OuterRef("pk"), language__in=languages))
+    usable = workflow_of(study.kind).usable_translations()
+    translated = Exists(usable.filter(item=OuterRef("pk"), language__in=languages))
     return Q(language__in=languages) | (Q(translated) if study.kind.asks_translations else Q())
 
 

@@ -12,7 +12,6 @@ from annotation.domain.item import wording_of
 from annotation.kinds.responses import Response
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.models.prepared import insert, prepared, update
-from annotation.services.items import instances
 from annotation.services.studies.seats.responses import responses_to
 from annotation.services.studies.workflows import workflow_of
 
@@ -94,7 +93,7 @@ def _judge_votes(
     if reason := workflow_of(study.kind).standing_objection(unit, first):
         _dispute(unit, facet, reason)
     elif study.kind.can_accept(first.applied or first.content, study.protocol):
-        instances.accept(unit.item, facet, covers, unit, unit=unit)
+        workflow_of(study.kind).accept(unit, facet, covers)
 
 
 def _vouched_hash(facet: Facet, response: Response) -> str:

@@ -20,5 +20,5 @@ def count_surplus(units: QuerySet[Unit]) -> None:
         if seat := seating.seat_for(assignment):
             seating.fill(seat, assignment)
             study = assignment.unit.study
-            workflow_of(study.kind).follow_sole_reviewer(study, assignment, assignment.answer)
+            workflow_of(study.kind).apply_answer(study, assignment, assignment.answer)
             outcomes.judge_unit(assignment.unit.study, assignment.unit, answers_changed=True)

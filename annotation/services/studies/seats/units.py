@@ -5,32 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
-from annotation.checks import all_checks
-from annotation.domain.findings import Severity
-from annotation.domain.item import Aspect
-from annotation.kinds.base import Kind
-from annotation.models import Assignment, Enrolment, Finding, Item, Seat, Study, Translation, Unit
+from annotation.models import Assignment, Enrolment, Item, Seat, Study, Unit
 from annotation.services.db.batches import batches
 from annotation.services.db.rows import insert
-
-FREE_TEXT = Q(revision__data__has_key="reference")
-
-
-def askable_items(items: QuerySet[Item], kind: Kind) -> QuerySet[Item]:
-    """Return the items that this kind of study can show and, if it scores, score, as far as is known."""
-    if kind.judges_outputs:
-        # A judge reads and does not listen, and a flaw must not take an output out of a drawn sample.
-        return items.filter(is_dropped=False)
-    items = items.exclude(FREE_TEXT) if kind.needs_options else items
-    least = Severity.UNSCORABLE if kind.is_blind else Severity.UNSHOWABLE
-    codes = [check.id for check in all_checks().values() if check.severity >= least]
-    items = items.exclude(revision__illustrations_hash="") if kind.aspect == Aspect.ILLUSTRATIONS else items
-    return items.filter(~Exists(Finding.objects.filter(item=OuterRef("pk"), code__in=codes)), is_dropped=False)
-
-
-def usable_translations(kind: Kind) -> QuerySet[Translation]:
-    """Return the translations that a kind can ask: never a stale one, and a broken one only for a reviewer to mend."""
-    return Translation.objects.fresh() if kind.aspect == Aspect.TRANSLATION else Translation.objects.answerable()
+from annotation.services.studies.workflows import workflow_of
 
 
 def sync_units(item_ids: Sequence[int]) -> None:
@@ -54,8 +32,9 @@ def _units_by_study(item_ids: Sequence[int]) -> dict[int, list[int]]:
 
 def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
     """Open or close one batch of a study's units, by whether each can be asked now."""
-    askable = Q(Exists(askable_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False), study.kind)))
-    translated = usable_translations(study.kind).filter(item=OuterRef("item"), language=OuterRef("language"))
+    workflow = workflow_of(study.kind)
+    askable = Q(Exists(workflow.askable_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False))))
+    translated = workflow.usable_translations().filter(item=OuterRef("item"), language=OuterRef("language"))
     askable &= Q(is_superseded=False) & (Q(is_translated=False) | Q(output__isnull=False) | Q(Exists(translated)))
     units = Unit.objects.filter(pk__in=unit_ids).annotate(is_due=Case(When(askable, then=True), default=False))
     states = list(units.order_by("pk").values_list("pk", "position", "is_askable", "is_due"))

@@ -49,7 +49,7 @@ def _stop_asking(apps: Any, item: int, severity: Severity) -> None:
     )
     for unit in Unit.filter(item=item, is_askable=True, purpose="results").select_related("study"):
         kind = kind_named(unit.study.kind_name)
-        if not kind.judges_outputs and (kind.is_blind or severity == Severity.UNSHOWABLE):
+        if unit.output_id is None and (kind.is_blind or severity == Severity.UNSHOWABLE):
             Unit.filter(pk=unit.pk).update(is_askable=False)
             Seat.filter(unit=unit).exclude(state="answered").delete()
             Enrolment.filter(ahead__unit=unit).update(passed_position=0, passed_return=0)

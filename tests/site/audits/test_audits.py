@@ -93,6 +93,8 @@ def test_auditors_get_neither_verdict_nor_reasoning_nor_model(imported, admin):
     auditor = Annotator("a", form["name"])
     seats, browser = audit_as(auditor), signed_in(auditor.link)
     pages = [browser.get(path, follow=True).text for path in ("/", f"/annotate/{form['name']}/")]
+    # Items' ids begin as the name of the page's own script and styles do.
+    pages = [page.replace("item-view", "") for page in pages]
     for secret in ("Zephyr", "Solomon", "Reasoning", "stratum", "item-"):
         assert secret not in json.dumps(seats) + "".join(pages)
     shown = {

@@ -79,9 +79,10 @@ TEMPLATES = [
         "DIRS": [_RESOURCES / "templates"],
         "OPTIONS": {
             "builtins": [
-                "annotation.templatetags.earmark",
+                *(f"annotation.templatetags.{name}" for name in ("charts", "earmark", "jobs")),
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.i18n",
+                "django.templatetags.static",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

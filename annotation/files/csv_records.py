@@ -224,6 +224,7 @@ def _rows(text: str, dialect: Dialect, name: str) -> Iterator[CsvRow]:
 
 def _dialect_of(text: str, name: str) -> Dialect:
     """Choose the dialect that gives most rows the header's number of cells."""
+    # csv.Sniffer takes the commas of a cell such as ['dog', 'cat'] for the delimiter, and gives up on short rows.
     start = text[: 2**20]
     declared = re.match(r'"?sep=(.)"?[\r\n]', start, re.IGNORECASE)
 

@@ -4,11 +4,9 @@ from typing import Any
 
 from django import template
 
-from annotation.domain import figures
 from annotation.stats.estimate import Estimate
 
 register = template.Library()
-register.filter("coefficient", figures.coefficient)
 
 _HALF_SHADE_ITEMS = 10
 _STEP = 0.06
@@ -37,11 +35,6 @@ def heat(estimate: Estimate, mean: float) -> str:
 @register.filter
 def whole_percent(share: float) -> str:
     return f"{share * 100:.0f}"
-
-
-@register.filter
-def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 @register.filter

@@ -9,7 +9,11 @@ from annotation.models import Status, TranslationState
 
 register = template.Library()
 register.filter("tag_pair", tag_pair)
-register.filter("percent", figures.percent)
+register.filter(figures.percent)
+register.filter(figures.points)
+register.filter(figures.coefficient)
+register.filter(figures.p_value)
+register.filter(text.letter)
 register.filter("language_title", languages.language_name)
 register.filter("direction", languages.direction_of)
 register.filter("differences", diffs.differences)

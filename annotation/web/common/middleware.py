@@ -15,14 +15,10 @@ _STAFF_PATHS = ("/benchmarks/", "/studies/", "/items/", "/runs/")
 _FILE_ROUTES = ("api-export", "api-built-export", "asset")
 
 
-class RefusalMiddleware:
+class RefusalMiddleware(MiddlewareMixin):
     """Shows a service's refusal as a page, and keeps pages, which may hold keys, out of caches."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        response = self.get_response(request)
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         response.setdefault("Cache-Control", "no-store")
         return response
 

@@ -1,9 +1,8 @@
 """Limit the size of requests. The stated length is checked, and Django reads no more than that."""
 
-from collections.abc import Callable
-
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
 
 from annotation.domain.errors import Refusal, TooLarge
 from annotation.http.actors import actor_of
@@ -14,14 +13,8 @@ from annotation.web.common.errors import refusal_page
 _MEGABYTE = 2**20
 
 
-class SizeMiddleware:
+class SizeMiddleware(MiddlewareMixin):
     """Refuses requests that are too large. It must precede the CSRF check, which writes anybody's upload to disk."""
-
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        return self.get_response(request)
 
     def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
         stated = request.META.get("CONTENT_LENGTH", "")

@@ -61,6 +61,13 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, name):
     assert read(SAVED[name], "f.csv").items == read(CLEAN, "f.csv").items
 
 
+@pytest.mark.parametrize("delimiter", [";", "\t"])
+def test_the_commas_of_a_list_in_a_cell_are_not_the_delimiter(read, delimiter):
+    data = "id;question;choices;answer\n1;What?;['dog', 'cat', 'cow'];cat\n".replace(";", delimiter)
+    [item] = read(data, "f.csv").items
+    assert [option.text for option in item.content.options] == ["dog", "cat", "cow"]
+
+
 @pytest.mark.parametrize(
     ("encoding", "question"),
     [

@@ -73,6 +73,11 @@ class Ties:
         spans = (range(start + 1, end) for start, end in pairwise(ends))
         return [[position for position in span if position not in self.pinned] for span in spans]
 
+    def allows(self, ids: Sequence[str], order: Sequence[str]) -> bool:
+        """Tell whether the options with these ids mean the same when they are shown in this order."""
+        groups = [*self.runs(len(ids)), *([position] for position in self.pinned)]
+        return len(order) == len(ids) and all({order[n] for n in each} == {ids[n] for n in each} for each in groups)
+
     def lets_any_move(self, count: int) -> bool:
         return any(len(run) > 1 for run in self.runs(count))
 

@@ -1,4 +1,4 @@
-"""The summary of an answer that figures use. It is computed once, on storing, from data that never changes."""
+"""The summary of an answer that figures use. It is stored with the answer, and rebuilt when this code changes."""
 
 import json
 from base64 import b64encode

@@ -33,6 +33,19 @@ from annotation.stats.arrays import renumbered
 from annotation.stats.ratings import Scale
 
 
+def _order_facts(response: Response) -> list[str]:
+    """Name what kept an answer's options from being shuffled freely, or say that a tied option was moved."""
+    ties, stored, ids = response.ties, response.stored_facts, [option.id for option in response.content.options]
+    if stored is None:
+        is_unknown = ties.is_unknown_language and list(response.order) == ids
+        return ["is_pinned"] * (not ties.is_free) + ["is_unknown_language"] * is_unknown
+    # The options were ordered by the rules of that day, which may have found other ties than these.
+    was_unshuffled = "is_unknown_language" in stored or ("is_pinned" in stored and len(response.order) < len(ids))
+    if was_unshuffled or ties.is_free or ties.is_unknown_language:
+        return [fact for fact in ("is_pinned", "is_unknown_language") if fact in stored]
+    return ["is_pinned" if ties.allows(ids, response.order) else "is_displaced"]
+
+
 def _nothing_to_shuffle(settings: Mapping[str, str], content: Content, ties: Ties) -> str:
     is_idle = settings["shuffle"] == "yes" and not ties.lets_any_move(len(content.options))
     return "no item has options that Earmark can move without risk to their meaning" if is_idle else ""
@@ -156,10 +169,7 @@ class Baseline(Kind):
         unusual: dict[str, Any] = {}
         if all(media.is_image for media in content.all_media()):
             unusual["is_silent"] = True
-        if not response.ties.is_free:
-            unusual["is_pinned"] = True
-        if response.ties.is_unknown_language and list(response.order) == [option.id for option in content.options]:
-            unusual["is_unknown_language"] = True
+        unusual |= dict.fromkeys(_order_facts(response), True)
         if response.opening:
             # Where that key was no option, or its option has gone, the answer is left unscored.
             unusual["opening_key"] = labels_in(content).get(response.opening.key, -1)

@@ -35,4 +35,6 @@ class Response:
     item: int = 0
     """The item's id. It stays the same in every round, while `unit` changes."""
     ties: Ties = FREE
-    """The constraints on moving the item's options. Set only for `Kind.gist`."""
+    """The constraints on moving the item's options. Set only for `Kind.answer_summary`."""
+    stored_facts: Mapping[str, Any] | None = None
+    """While a summary is rebuilt, the facts of the old one."""

@@ -14,6 +14,7 @@ from django.db import OperationalError
 from annotation.domain.errors import Refusal
 from annotation.domain.progress import Progress, no_progress
 from annotation.management.migration_lock import migration_lock
+from annotation.models import Benchmark
 from annotation.services.db.consistent_reads import read_one_moment
 from annotation.services.operations.backups import upgrading
 from annotation.services.storage import store
@@ -41,6 +42,8 @@ class EarmarkCommand(BaseCommand):
     has_json = True
     is_report = False
     """Whether the command only reads the database. It then reads one consistent snapshot."""
+    needs_derived_data = True
+    """Whether findings and answer summaries are brought up to date first, as they must be after an upgrade."""
 
     def run(self, **options: Any) -> Result:
         raise NotImplementedError
@@ -69,6 +72,8 @@ class EarmarkCommand(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             _migrate()
+            if self.needs_derived_data:
+                _rebuild()
             result = read_one_moment(lambda: self.run(**options)) if self.is_report else self.run(**options)
         except Refusal as refusal:
             self._refuse(str(refusal))
@@ -136,6 +141,15 @@ def _migrate() -> None:
         is_current = upgrading.is_current()
     if not is_current:
         call_command("migrate", verbosity=0, interactive=False)
+
+
+def _rebuild() -> None:
+    for benchmark in Benchmark.with_outdated_data():
+        # Here, since it loads most of the services, which would slow the start of every command.
+        from annotation.services.operations.rebuilding import rebuild
+
+        with progress_bar() as progress:
+            rebuild(benchmark.pk, progress)
 
 
 def printable(text: str) -> str:

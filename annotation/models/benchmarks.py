@@ -2,6 +2,7 @@ import secrets
 
 from django.db import models
 
+from annotation.models.derived_data import DerivedData, current_versions
 from annotation.models.fields import ExactJSONField
 
 
@@ -30,7 +31,17 @@ class Benchmark(models.Model):
     draft_of = models.TextField(blank=True, help_text="What is being prepared in it. Nobody sees it while this is set.")
     draft_for = models.BigIntegerField(null=True, help_text="In a draft, the id of the benchmark that it is for.")
     switches = ExactJSONField(default=dict, help_text="Counts its new versions, and by language its uploads.")
+    derived_versions = ExactJSONField(default=current_versions, help_text="Of the code that made its derived data.")
     created_at = models.DateTimeField(auto_now_add=True, help_text="In a draft, when it was last written to.")
 
     objects = Published()
     every = models.Manager["Benchmark"]()
+
+    @classmethod
+    def with_outdated_data(cls, **only: int) -> list["Benchmark"]:
+        return [each for each in cls.objects.filter(**only).defer("layout") if each.outdated_data]
+
+    @property
+    def outdated_data(self) -> list[DerivedData]:
+        """The sorts of its derived data that other code made, or that are being rebuilt."""
+        return [DerivedData[name] for name, now in current_versions().items() if self.derived_versions.get(name) != now]

@@ -13,6 +13,7 @@ from annotation.services.operations.backups.backing_up import back_up
 
 class Command(EarmarkCommand):
     help = "Write the database and all media to one file, while people work"
+    needs_derived_data = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="a zip; an earlier backup of that name is replaced")

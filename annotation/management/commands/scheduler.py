@@ -10,6 +10,7 @@ from annotation.services.jobs import heartbeats
 class Command(EarmarkCommand):
     help = "Deliver lost jobs again and clear away what is left over, beside workers that have a --queue"
     has_json = False
+    needs_derived_data = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--check", action="store_true", help="only exit with 0 if one is alive on this host")

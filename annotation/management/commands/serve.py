@@ -14,6 +14,7 @@ from annotation.services.accounts.access import COMMAND
 class Command(EarmarkCommand):
     help = "Serve the site, with a worker for its jobs"
     has_json = False
+    needs_derived_data = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--demo", action="store_true", help="add a small generated benchmark with a study")

@@ -10,6 +10,7 @@ from annotation.services.jobs import heartbeats
 class Command(EarmarkCommand):
     help = "Run background jobs: through Celery where REDIS_URL is set"
     has_json = False
+    needs_derived_data = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

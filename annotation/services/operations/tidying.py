@@ -6,6 +6,7 @@ from django.utils import timezone
 from annotation.models import Enrolment, Heartbeat, Job, Release, Study
 from annotation.services.drafts import discarding
 from annotation.services.jobs import uploads
+from annotation.services.operations.rebuilding import queue_rebuilds
 from annotation.services.storage import orphaned_files
 from annotation.services.studies.planning.seat_backfill import backfill_seats
 from annotation.services.studies.quality.recounting import finish_recounts
@@ -16,6 +17,7 @@ def tidy_up() -> None:
     Heartbeat.objects.filter(alive_until__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     Release.objects.filter(number=None, job__state=Job.State.FAILED).delete()
+    queue_rebuilds()
     finish_recounts(Enrolment.objects.all())
     backfill_seats(Study.objects.all())
     discarding.clear_away(seconds=10)

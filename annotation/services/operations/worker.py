@@ -19,6 +19,7 @@ from annotation.services.exports import exporting, releases
 from annotation.services.images import image_uploads
 from annotation.services.imports import add_media, import_jobs, probing
 from annotation.services.jobs import failures, jobs, leases, uploads
+from annotation.services.operations import rebuilding
 from annotation.services.runs import output_imports
 from annotation.services.storage import store
 from annotation.services.storage.store_lock import keeping_files
@@ -40,6 +41,7 @@ _WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {
     Job.Kind.BUNDLE: exporting.run_bundle_job,
     Job.Kind.PROBE: probing.run_probe_job,
     Job.Kind.OUTPUTS: output_imports.run_outputs_job,
+    Job.Kind.REBUILD: rebuilding.run_rebuild_job,
 }
 
 

@@ -15,7 +15,7 @@ class OptionOrder:
     pinned: int
     unknown_language: int
     displaced: int
-    """Shown in an order that changed an option's meaning. Only answers stored by version 0.1.0 can be."""
+    """Shown in an order that changed an option's meaning. Only answers stored by an earlier version can be."""
 
     @classmethod
     def of(cls, answers: AnswerColumns) -> Self:

@@ -1,7 +1,9 @@
-"""Keep figures and exports from reading half an exclusion, reinstatement or change of N, which are done in turns."""
+"""Keep figures and exports from reading work that is half done, because it takes many short transactions."""
 
 from collections.abc import Callable
 from typing import TypeVar
+
+from django.utils.module_loading import import_string
 
 from annotation.models import Benchmark, Enrolment, Study
 from annotation.services.db.consistent_reads import HalfWritten, read_one_moment
@@ -12,16 +14,19 @@ T = TypeVar("T")
 
 
 def read_settled(benchmark: Benchmark, read: Callable[[], T]) -> T:
-    """Call `read` on one moment of the data, after finishing any exclusion, reinstatement or change of N."""
+    """Call `read` on one moment of the data, after finishing any rebuild, exclusion, reinstatement or change of N."""
     studies = Study.objects.filter(benchmark=benchmark, benchmark__draft_of="")
     enrolments = Enrolment.objects.filter(study__in=studies)
 
     def finish() -> None:
+        # By name, since a rebuild uses packages that are above this one.
+        import_string("annotation.services.operations.rebuilding.rebuild")(benchmark.pk)
         finish_recounts(enrolments)
         backfill_seats(studies)
 
     def checked() -> T:
-        if enrolments.exclude(recounted_to=None).exists() or studies.filter(changes_due__gt=0).exists():
+        is_uncounted = enrolments.exclude(recounted_to=None).exists() or studies.filter(changes_due__gt=0).exists()
+        if is_uncounted or Benchmark.with_outdated_data(pk=benchmark.pk):
             raise HalfWritten(finish)
         return read()
 

@@ -15,6 +15,7 @@ from annotation.kinds.choosing import chose_key, is_the_key
 from annotation.models import Benchmark, Item, Output, Release, Run, Status, Translation, TranslationState
 from annotation.services.db.batches import batches
 from annotation.services.db.columns import Coded
+from annotation.services.reporting.settled_reads import read_settled
 from annotation.services.runs.entrants import contents_of, rekeyed, whole_answers
 from annotation.services.runs.graders import Grader
 from annotation.services.runs.human_choices import AskedItem, Chosen
@@ -78,7 +79,8 @@ def moves_of(
 ) -> Moves:
     """Work out each score's move to the latest release, or what is validated. Maps are by run id and protocol."""
     release = benchmark.releases.filter(number__isnull=False).only("number").order_by("number").last()
-    sets = _imported(benchmark), _released(release) if release else _validated(benchmark)
+    validated = _released(release) if release else read_settled(benchmark, lambda: _validated(benchmark))
+    sets = _imported(benchmark), validated
     cells = {}
     for entrant in entrants if sets[1].items else ():
         given = _of_run(entrant.run, graders[entrant.run]) if entrant.run else _of_people(baselines[entrant.protocol])

@@ -53,7 +53,7 @@ def job_page(request: HttpRequest, job_id: UUID) -> HttpResponse:
         return after_import(request, job)
     if job.state == Job.State.DONE and job.kind == Job.Kind.RELEASE and job.benchmark:
         return redirect("release", job.benchmark.name, job.result["release"])
-    is_plain = job.kind == Job.Kind.PROBE or (job.kind == Job.Kind.IMPORT and not job.result.get("notes"))
+    is_plain = job.kind in (Job.Kind.PROBE, Job.Kind.REBUILD, Job.Kind.IMPORT) and not job.result.get("notes")
     if job.state == Job.State.DONE and job.benchmark and is_plain:
         return redirect("benchmark", job.benchmark.name)
     context = {

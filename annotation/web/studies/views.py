@@ -15,6 +15,7 @@ from annotation.models.outcomes import page_about
 from annotation.services.accounts.access import benchmark_for, study_for
 from annotation.services.items import browsing, votes
 from annotation.services.reporting import reports
+from annotation.services.reporting.settled_reads import read_settled
 from annotation.services.studies.planning import routing, studies
 from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
 from annotation.services.studies.planning.queues import nothing_to_review
@@ -71,9 +72,8 @@ def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
         *parse_tag(query.get("tag", "")),
         query.get("language", ""),
     )
-    page = page_by_ids(
-        request, filter_units(actor, study, wanted), staged_units(study).select_related("item__revision")
-    )
+    units = read_settled(study.benchmark, lambda: filter_units(actor, study, wanted))
+    page = page_by_ids(request, units, staged_units(study).select_related("item__revision"))
     cast = votes.votes_by_unit(list(page))
     rows = [
         (unit, Stage(unit.stage), votes.tally(unit.item, cast[unit.pk]), page_about(unit.item_id, unit.facet_in(study)))

@@ -16,7 +16,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import DatabaseError, connection
 
-from annotation.models import Asset, Benchmark, Credential, Job, LogEntry
+from annotation.models import Answer, Asset, Benchmark, Credential, Job, LogEntry
 from annotation.services.accounts.access import COMMAND
 from annotation.services.drafts import drafts
 from annotation.services.jobs import uploads
@@ -103,6 +103,16 @@ def test_the_backup_of_each_release_still_restores(start_anew, release):
     start_anew()
     command("restore", SAMPLES / f"{release}.zip")
     sample_project.check()
+
+
+def test_the_summaries_in_the_first_release_s_backup_are_rebuilt_as_they_were_stored(start_anew):
+    start_anew()
+    command("restore", SAMPLES / "0.1.0.zip")
+    summaries = Answer.objects.order_by("pk").values_list("answer_summary", "brief")
+    stored = list(summaries.all())
+    Answer.objects.exclude(brief="").update(brief="AAAA")
+    assert worker.finish(Job.objects.get(kind="rebuild")) == {}
+    assert list(summaries.all()) == stored
 
 
 def test_a_crowd_stays_signed_in_under_another_secret_key_and_no_staff_cookie_is_in_a_backup(

@@ -1,14 +1,13 @@
 """A blank key, clip or question blocks its item, in every format, until the owner mends it."""
 
-from importlib import import_module
 from pathlib import Path
 
 import pytest
-from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
 from annotation.models import Benchmark, Finding, Item, Seat
+from annotation.services.operations.rebuilding import rebuild
 from tests.site.helpers.driving import Annotator, add_study, command, status
 from tests.support import layouts
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes
@@ -158,8 +157,8 @@ def test_an_upgrade_finds_the_blanks_in_stored_items(case, monkeypatch, admin):
         add_study("s", 1)
     Item.objects.update(required_parts="")
     assert Seat.objects.count() == 5
-    [name] = (Path(apps.get_app_config("annotation").path) / "migrations").glob("*_blank_cells.py")
-    import_module(f"annotation.migrations.{name.stem}").find_blanks(apps, None)
+    Benchmark.objects.update(derived_versions={})
+    rebuild(Benchmark.objects.get().pk)
     assert findings() == BLANKS
     assert sorted(Seat.objects.values_list("unit__item__source_id", flat=True)) == ["q1", "q5"]
     mend(admin, Item.objects.get(source_id="q2"), key="o1")

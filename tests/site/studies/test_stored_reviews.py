@@ -6,7 +6,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from annotation.domain.option_order import FREE
-from annotation.models import Assignment, Study
+from annotation.models import Assignment, Benchmark, Study
 from tests.site.helpers import translating
 from tests.site.helpers.driving import Annotator, command
 from tests.site.helpers.reviewing import Speaker, error, review_study, state
@@ -20,6 +20,7 @@ def upgrade():
     apps = MigrationLoader(connection).project_state().apps
     for operation in import_module(f"annotation.migrations.{MIGRATION}").Migration.operations:
         operation.code(apps, None)
+    Benchmark.objects.update(derived_versions={})
 
 
 def test_a_study_that_asked_every_item_does_not_claim_one_direction(study, admin):
@@ -39,6 +40,7 @@ def test_answers_to_displaced_options_are_counted_as_such(study, admin, monkeypa
         Assignment.objects.filter(pk=annotator.next()["seat"]).update(order=order)
         annotator.answer()
     assert command("report", "s")["option_order"]["shuffled"] == 2
+    monkeypatch.undo()
     upgrade()
     report = command("report", "s")
     assert report["option_order"] == {"shuffled": 0, "pinned": 1, "unknown_language": 0, "displaced": 1}

@@ -29,6 +29,7 @@ from annotation.services.operations.backups.backing_up import Contents
 from annotation.services.operations.backups.log_guard import log_unguarded
 from annotation.services.operations.backups.untouched_demo import is_untouched
 from annotation.services.operations.deleting import DEMO_DELETED
+from annotation.services.operations.rebuilding import queue_rebuilds
 from annotation.services.storage import orphaned_files, store
 from annotation.services.storage.bundle_files import own_files
 
@@ -83,6 +84,7 @@ def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_pr
             progress("Upgrading", 0, 0)
             _migrate_forward(backup)
         _pick_up_work(set(manifest.missing))
+        queue_rebuilds()
         orphaned_files.note(demo_assets, are_assets=True)
         orphaned_files.note(demo_exports.difference(backup.stored_names()))
         for entry in own_entries:

@@ -64,7 +64,7 @@ def read_answer(assignment: Assignment, submission: Submission) -> Answer:
         raise Refusal("Say in the note what is wrong with the item.", field="note")
     following = assignment.answer.sequence + 1 if assignment.answer else 0
     listening = [assignment.listening[slot] for slot in sorted(assignment.listening, key=int)]
-    return Answer(
+    answer = Answer(
         assignment=assignment,
         sequence=following if submission.sequence is None else submission.sequence,
         outcome=submission.outcome,
@@ -76,11 +76,15 @@ def read_answer(assignment: Assignment, submission: Submission) -> Answer:
         enrolment_id=assignment.enrolment_id,
         revision_id=assignment.revision_id,
         translation_id=assignment.translation_id,
-        **(_answer_summary_columns(assignment, data, [clip["heard"] for clip in listening]) if is_answered else {}),
     )
+    for name, value in summary_columns(answer).items() if is_answered else ():
+        setattr(answer, name, value)
+    return answer
 
 
-def _answer_summary_columns(assignment: Assignment, data: Mapping[str, Any], heard: Sequence[float]) -> dict[str, str]:
+def summary_columns(answer: Answer, stored_facts: Mapping[str, Any] | None = None) -> dict[str, str]:
+    """Summarise an answer, for its columns. A rebuild gives the facts of the summary that it replaces."""
+    assignment = answer.assignment
     kind, unit, shown = assignment.enrolment.study.kind, assignment.unit, assignment.revision
     texts = assignment.translation.texts if assignment.translation else None
     content = kind.as_shown(shown.content, texts)
@@ -92,12 +96,14 @@ def _answer_summary_columns(assignment: Assignment, data: Mapping[str, Any], hea
         content,
         assignment.order,
         wording_of(content),
-        data,
+        answer.data,
         opening=unit.initial_revision.content if has_changed else None,
         texts=texts,
         ties=ties_of(shown.content, unit.item.language, {unit.language: texts} if texts else {}),
+        stored_facts=stored_facts,
     )
-    return kind.answer_summary(response).columns(response.wording, assignment.seconds, heard)
+    heard = [clip["heard"] for clip in answer.listening]
+    return kind.answer_summary(response).columns(response.wording, answer.seconds, heard)
 
 
 def _note_effort(assignment: Assignment, submission: Submission, must_have_heard: bool) -> None:

@@ -24,6 +24,17 @@ _queue = threading.RLock()
 T = TypeVar("T")
 
 
+class LockNotHeld(RuntimeError):
+    """A function that needs a benchmark's lock was called without it. This is a fault in the calling code."""
+
+
+class _Locked(threading.local):
+    benchmark_ids: tuple[int, ...] = ()
+
+
+_locked = _Locked()
+
+
 @contextmanager
 def lock_benchmark(benchmark_id: int) -> Iterator[None]:
     """Open a transaction in which nobody else changes this benchmark's items, seats or outcomes.
@@ -34,12 +45,24 @@ def lock_benchmark(benchmark_id: int) -> Iterator[None]:
         # SQLite's immediate transaction has already locked the whole database.
         if connection.features.has_select_for_update:
             _lock_row(benchmark_id)
-        yield
+        outer, _locked.benchmark_ids = _locked.benchmark_ids, (*_locked.benchmark_ids, benchmark_id)
+        try:
+            yield
+        finally:
+            _locked.benchmark_ids = outer
+
+
+def require_lock(benchmark_id: int) -> None:
+    """Raise LockNotHeld unless this thread is inside `lock_benchmark` for this benchmark."""
+    held = _locked.benchmark_ids
+    # A lock also covers the benchmark's drafts, where new and deleted studies lie. Only they cost a query.
+    if benchmark_id not in held and not Benchmark.every.filter(pk=benchmark_id, draft_for__in=held).exists():
+        raise LockNotHeld(f"This must be called inside lock_benchmark({benchmark_id}).")
 
 
 @contextmanager
 def lock_study(study: Study) -> Iterator[None]:
-    """Lock as `writing` does, but raise NotFound if the study was deleted since: its rows remain for a while."""
+    """Lock as `lock_benchmark` does, but raise NotFound if the study was deleted since: its rows remain for a while."""
     with lock_benchmark(study.benchmark_id):
         if not Study.objects.filter(pk=study.pk, benchmark__draft_of="").exists():
             raise NotFound(f"The study {study.name} has been deleted.")

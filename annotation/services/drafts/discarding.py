@@ -35,7 +35,7 @@ from annotation.models import (
     Unit,
 )
 from annotation.services.db.cascade import delete_with_dependents
-from annotation.services.db.locks import in_short_transactions, short_transaction
+from annotation.services.db.locks import in_short_transactions, require_lock, short_transaction
 from annotation.services.db.rows import update_numbers
 from annotation.services.jobs import uploads
 from annotation.services.storage import orphaned_files
@@ -50,7 +50,8 @@ def hidden_name() -> str:
 
 
 def discard_benchmark(benchmark: Benchmark) -> None:
-    """Hide a benchmark for deletion, freeing its names and ending its links. Callers of discard_* hold the lock."""
+    """Hide a benchmark for deletion, freeing its names and ending its links."""
+    require_lock(benchmark.pk)
     jobs = Job.objects.filter(benchmark=benchmark)
     orphaned_files.note(orphaned_files.assets_named_in_json(Item.objects.none(), jobs), are_assets=True)
     orphaned_files.note(name for job in jobs.exclude(state=Job.State.DONE) for name in uploads.stored_names(job))
@@ -63,6 +64,7 @@ def discard_benchmark(benchmark: Benchmark) -> None:
 
 
 def discard_study(study: Study) -> None:
+    require_lock(study.benchmark_id)
     for outcome in (Acceptance, Dispute):
         delete_with_dependents(outcome.objects.filter(unit__study=study))
     holder = _new_holder(study.benchmark_id)
@@ -75,6 +77,7 @@ def discard_study(study: Study) -> None:
 
 def discard_run(run: Run) -> Q:
     """Hide a run for deletion. Return the filter with which `clear_away` deletes it alone."""
+    require_lock(run.benchmark_id)
     holder = _new_holder(run.benchmark_id)
     Run.objects.filter(pk=run.pk).update(benchmark=holder)
     return Q(pk=holder.pk)

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from annotation.domain.errors import Refusal
 from annotation.models import Answer, Benchmark, Decision, Item, Revision, Translation
-from annotation.services.db.locks import short_transaction
+from annotation.services.db.locks import require_lock, short_transaction
 from annotation.services.drafts.discarding import clear_away, hidden_name
 
 
@@ -82,7 +82,8 @@ class Watch:
         return (self._relevant_switches(), self._glossary_now()) != (self._switches, self._glossary)
 
     def changed(self) -> set[int]:
-        """Return the ids of items, of any benchmark, edited, ruled on or proposed for edit. Callers hold the lock."""
+        """Return the ids of items, of any benchmark, edited, ruled on or proposed for edit."""
+        require_lock(self._benchmark.pk)
         new: dict[Any, QuerySet[Any]] = {m: m._base_manager.filter(pk__gt=last) for m, last in self._last.items()}
         proposed = new.pop(Answer).filter(data__has_key="texts").values_list("assignment__unit__item", flat=True)
         return set(proposed).union(*(rows.values_list("item", flat=True) for rows in new.values()))

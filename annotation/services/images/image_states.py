@@ -17,6 +17,7 @@ from annotation.domain.marks import REASONS, ImageMark, marks_in
 from annotation.kinds import kinds_reviewing
 from annotation.models import Acceptance, Asset, Benchmark, Dispute, Finding, Item, Seat, SentBack, Unit
 from annotation.services.db.batches import batches
+from annotation.services.db.locks import require_lock
 from annotation.services.items.assets import assets_of
 from annotation.services.studies.seats.responses import responses_in
 
@@ -144,7 +145,8 @@ def standings_of(items: Sequence[Item]) -> list[ImageStanding]:
 
 
 def note_sent_back(item: Item, content: Content, wanted: Sequence[ImageStanding], notes: Mapping[str, str]) -> None:
-    """Record these, and no others, as the item's images to regenerate. Callers hold the benchmark's lock."""
+    """Record these, and no others, as the item's images to regenerate."""
+    require_lock(item.benchmark_id)
     item.sent_back.all().delete()
     SentBack.objects.bulk_create(
         SentBack(

@@ -1,4 +1,4 @@
-"""Switch a benchmark to the version that a draft holds. Callers hold the benchmark's lock.
+"""Switch a benchmark to the version that a draft holds.
 
 People wait for this, so it moves rows by the set and computes nothing for each item.
 """
@@ -13,6 +13,7 @@ from django.utils import timezone
 from annotation.domain.item import Content
 from annotation.models import Finding, Item, Revision, Seen, Tag
 from annotation.services.db.batches import batches
+from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import update_numbers
 from annotation.services.drafts.drafts import Draft
 from annotation.services.imports.staging import Staging
@@ -25,6 +26,7 @@ from annotation.services.translations.translation_staging import switch_translat
 
 
 def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> None:
+    require_lock(staging.benchmark.pk)
     actor, draft, benchmark, changes = staging.actor, staging.draft, staging.benchmark, staging.changes
     change = partial(ItemChange, benchmark_id=benchmark.pk, actor=actor, reason=staging.reason)
     announce(change(ItemEvent.IMAGES_WILL_CHANGE, item_ids=changes.repictured, content_after=partial(_staged, draft)))

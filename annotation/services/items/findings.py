@@ -15,7 +15,7 @@ from annotation.models import Asset, Benchmark, Finding, Item, Revision, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import batches
-from annotation.services.db.locks import lock_benchmark
+from annotation.services.db.locks import lock_benchmark, require_lock
 
 
 @dataclass
@@ -51,9 +51,10 @@ class MediaFacts:
 
 
 def refresh_findings(items: Sequence[Item]) -> None:
-    """Check one batch of a benchmark's items again, under its lock. A dismissed warning stays so if unchanged."""
+    """Check one batch of a benchmark's items again. A dismissed warning stays so if unchanged."""
     if not items:
         return
+    require_lock(items[0].benchmark_id)
     ids, media = [item.pk for item in items], _media_of(items)
     old = Finding.objects.filter(item__in=ids)
     dismissed = set(old.filter(is_dismissed=True).values_list("item", "code", "message"))

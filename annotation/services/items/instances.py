@@ -1,4 +1,4 @@
-"""Accept and revise the directions of one instance together. Callers hold the benchmark's lock."""
+"""Accept and revise the directions of one instance together."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,6 +10,7 @@ from annotation.domain.item import Content, wording_of
 from annotation.models import Acceptance, Item, Unit
 from annotation.models.prepared import insert
 from annotation.services.accounts.access import Actor
+from annotation.services.db.locks import require_lock
 from annotation.services.items.revisions import add_revision
 
 
@@ -25,6 +26,7 @@ def other_directions(item: Item) -> list[Item]:
 
 def accept(item: Item, facet: Facet, covers: str, reviewed: Unit | None, **source: Any) -> None:
     """Record an acceptance of the item, and of the other directions that its review vouches for."""
+    require_lock(item.benchmark_id)
     # `reviewed` is the unit in which the item was looked at, and says since when the others must have stood.
     rows = [Acceptance(item=item, covers=covers, **facet.fields, **source)]
     if reviewed and covers == item.current.question_hash and (others := other_directions(item)):
@@ -47,6 +49,7 @@ def _is_vouched_for(other: Item, item: Item, reviewed: Unit) -> bool:
 
 def revise(actor: Actor, item: Item, content: Content, reason: str) -> None:
     """Save a change that a review arrived at. A new key goes to the same position in the other directions."""
+    require_lock(item.benchmark_id)
     before = item.current.content
     position = next((n for n, option in enumerate(before.options) if option.id == content.key), None)
     others = other_directions(item)

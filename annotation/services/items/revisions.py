@@ -1,4 +1,4 @@
-"""Write revisions, and keep what is derived from them in step. Callers of `add_revision` hold the benchmark's lock."""
+"""Write revisions, and keep what is derived from them in step."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from annotation.models import Asset, Finding, Item, Revision, Tag
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches
-from annotation.services.db.locks import short_transaction
+from annotation.services.db.locks import require_lock, short_transaction
 from annotation.services.items.announcements import ItemChange, ItemEvent, announce
 from annotation.services.items.findings import refresh_findings, refresh_twins, with_other_findings
 
@@ -44,6 +44,7 @@ def search_text(source_id: str, group: str, content: Content) -> str:
 
 
 def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_image_review: bool = False) -> Revision:
+    require_lock(item.benchmark_id)
     number = item.revisions.aggregate(last=Max("number"))["last"] + 1
     before, pictured = item.current.fingerprint, item.current.illustrations_hash
     is_new_round = pictured != content.illustrations_hash() and not in_image_review

@@ -9,7 +9,7 @@ from annotation.domain.translations import Pairing, Term
 from annotation.models import Benchmark, GlossaryTerm, Translation, TranslationFinding
 from annotation.models.translations import TranslationQuerySet
 from annotation.services.db.batches import batches
-from annotation.services.db.locks import short_transaction
+from annotation.services.db.locks import require_lock, short_transaction
 from annotation.services.db.rows import insert
 from annotation.services.translations import translation_memory
 
@@ -19,8 +19,9 @@ Found = dict[int, dict[str, str]]
 """Findings by the translation's id: its messages by code."""
 
 
-def refresh_translation_findings(translations: TranslationQuerySet) -> None:
-    """Check one batch of translations again and store their findings, under the benchmark's lock."""
+def refresh_translation_findings(benchmark_id: int, translations: TranslationQuerySet) -> None:
+    """Check one batch of translations again and store their findings."""
+    require_lock(benchmark_id)
     store_findings(_out_of_date_among(translations))
 
 
@@ -40,7 +41,7 @@ def recheck(benchmark: Benchmark, translation_ids: Iterable[int]) -> None:
     for batch in batches(translation_ids):
         for few in batches(_out_of_date_among(Translation.objects.filter(pk__in=batch)), _CHECKED_PER_TRANSACTION):
             with short_transaction(benchmark.pk):
-                refresh_translation_findings(Translation.objects.filter(pk__in=few))
+                refresh_translation_findings(benchmark.pk, Translation.objects.filter(pk__in=few))
 
 
 def found_in(pairing: Pairing) -> dict[str, str]:

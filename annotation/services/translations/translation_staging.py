@@ -13,6 +13,7 @@ from annotation.domain.translations import Pairing
 from annotation.models import Benchmark, Item, Rendering, Translation, TranslationFinding
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches
+from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert, insert_numbered
 from annotation.services.drafts.drafts import Draft
 from annotation.services.studies.planning.rounds import return_to_review
@@ -73,7 +74,8 @@ def stage_for_items(
 
 
 def switch_translations(actor: Actor, draft: Draft, benchmark: Benchmark, reason: str) -> None:
-    """Move a draft's translations to the real items. Callers hold the benchmark's lock, and then update the units."""
+    """Move a draft's translations to the real items. The caller must then update the units."""
+    require_lock(benchmark.pk)
     present = Translation.objects.present().filter(item=OuterRef("item__replaces"), language=OuterRef("language"))
     staged = Translation.objects.filter(item__in=draft.stand_ins)
     before = [Subquery(present.values(name)) for name in ("pk", "covers")]

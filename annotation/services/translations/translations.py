@@ -1,4 +1,4 @@
-"""Write translations, and keep what is derived from them in step. Callers hold the benchmark's lock."""
+"""Write translations, and keep what is derived from them in step."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from annotation.models.translations import TranslationQuerySet
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches
+from annotation.services.db.locks import require_lock
 from annotation.services.studies.planning import rounds
 from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations import translation_memory
@@ -63,6 +64,7 @@ def add_translations(
     added: list[Translation] = []
     recurring: set[str] = set()
     for batch in batches(news):
+        require_lock(batch[0].item.benchmark_id)
         ids = [new.item.pk for new in batch]
         replaced = Translation.objects.filter(item__in=ids, language=language, is_present=True)
         before = {translation.item_id: translation for translation in replaced}
@@ -86,7 +88,7 @@ def add_translations(
         others = sorted(sharing - {row.pk for row in added})[: MAX_RECHECKED_BY_AN_EDIT if in_review else None]
         for ids in batches([row.pk for row in added] + others):
             rechecked = Translation.objects.filter(pk__in=ids)
-            refresh_translation_findings(rechecked)
+            refresh_translation_findings(added[0].item.benchmark_id, rechecked)
             sync_units(list(rechecked.values_list("item", flat=True)))
     return added
 

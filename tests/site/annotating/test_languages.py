@@ -10,6 +10,7 @@ from annotation.domain.item import Texts
 from annotation.kinds import all_kinds
 from annotation.models import Benchmark, Person
 from annotation.services.accounts.access import COMMAND
+from annotation.services.db.locks import lock_benchmark
 from annotation.services.translations.translations import NewTranslation, add_translations
 from tests.site.helpers.driving import add_study, command, item, signed_in, status
 from tests.site.helpers.reviewing import Speaker, review_study, rows_of, state, translation
@@ -96,9 +97,9 @@ def test_an_export_in_one_language_rewrites_a_key_that_is_text(imported, exporte
     imported(3)
     Benchmark.objects.update(source_is_sound=True)
     rows = ["Frage?", "richtig", "falsch", "seltsam", "albern"]
-    add_translations(
-        COMMAND, "de", [NewTranslation(item(n), Texts.from_rows(rows, item(n).current.content)) for n in (0, 1)], "Made"
-    )
+    news = [NewTranslation(item(n), Texts.from_rows(rows, item(n).current.content)) for n in (0, 1)]
+    with lock_benchmark(item().benchmark_id):
+        add_translations(COMMAND, "de", news, "Made")
     review_study()
     ann = Speaker("a")
     ann.edit({1: "ganz richtig"})
@@ -184,7 +185,8 @@ def test_a_new_version_does_not_put_a_stale_translation_in_place_of_a_fresh_one(
     imported([translated_record(0)])
     edit({"turn-0": "Who calls?"})
     texts = Texts.from_rows(["Wer ruft?", *ANIMAL["de"][1:]], item().current.content)
-    add_translations(COMMAND, "de", [NewTranslation(item(), texts)], "Made")
+    with lock_benchmark(item().benchmark_id):
+        add_translations(COMMAND, "de", [NewTranslation(item(), texts)], "Made")
     imported([translated_record(0, de=["Welches Tier hört man?", *ANIMAL["de"][1:]])])
     assert (translation().turns, state()) == (["Wer ruft?"], "not-reviewed")
 

@@ -27,6 +27,7 @@ from annotation.models import (
     Unit,
 )
 from annotation.services.accounts.access import COMMAND
+from annotation.services.db.locks import lock_benchmark
 from annotation.services.drafts import discarding, drafts
 from annotation.services.imports import importing
 from annotation.services.items.votes import votes_on
@@ -327,7 +328,7 @@ def test_outputs_for_a_run_that_is_deleted_meanwhile_make_a_new_one(imported, ou
     imported(2)
     outputs()
     old = Run.objects.get()
-    after(Intake, "place", lambda: discarding.discard_run(old))
+    after(Intake, "place", lock_benchmark(old.benchmark_id)(lambda: discarding.discard_run(old)))
     outputs()
     tidy_up()
     assert (Run.objects.get().pk != old.pk, Output.objects.count()) == (True, 2)

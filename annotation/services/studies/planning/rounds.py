@@ -1,4 +1,4 @@
-"""A new translation or image goes back to the studies that reviewed the old one. Callers hold the benchmark's lock."""
+"""A new translation or image goes back to the studies that reviewed the old one."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute,
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches
+from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import insert_numbered
 from annotation.services.studies.seats.units import sync_some
 
@@ -20,6 +21,7 @@ _COLUMNS = ("item", "language", "is_translated", "initial_revision", "round", "e
 
 def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], facet: Facet, reason: str) -> None:
     """Queue a new round, at the end, for each of the items' units that was shown. The old unit keeps its answers."""
+    require_lock(benchmark_id)
     if not item_ids:
         return
     reviews = Study.objects.filter(benchmark=benchmark_id, kind_name__in=kinds_reviewing(facet.aspect)).in_bulk()

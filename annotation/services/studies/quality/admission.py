@@ -1,4 +1,4 @@
-"""What stands between a person and the next seat. Callers hold the benchmark's lock.
+"""What stands between a person and the next seat.
 
 In order: an exclusion or a stop, consent, the headphone check, practice. A study with none costs no query here.
 """
@@ -8,6 +8,7 @@ from typing import Any
 from django.urls import reverse
 
 from annotation.models import Answer, Assignment, Enrolment, Purpose, Study
+from annotation.services.db.locks import require_lock
 from annotation.services.studies.quality import gold, practice
 from annotation.services.studies.seats import screens, seating
 from annotation.services.studies.seats.gold_scheduling import safeguards_of
@@ -40,6 +41,7 @@ def barrier(enrolment: Enrolment) -> str | None:
 
 def before_work(enrolment: Enrolment) -> dict[str, Any] | None:
     """Return the reply for someone who may not have a seat yet, or None if they may."""
+    require_lock(enrolment.study.benchmark_id)
     if enrolment.stop == Stop.UNANSWERED:
         # There may be work for them by now. If there is none, `concluded` stops them again.
         enrolment.stop = ""
@@ -72,6 +74,7 @@ def mark(assignment: Assignment, answer: Answer) -> None:
 
 
 def stop(enrolment: Enrolment, cause: str) -> None:
+    require_lock(enrolment.study.benchmark_id)
     enrolment.stop = cause
     enrolment.save(update_fields=["stop"])
     seating.give_back_all(enrolment)

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotation.domain.corrected_keys import with_corrected_key
 from annotation.domain.item import Content
 from annotation.models import Answer, Assignment, Enrolment, KnownItem, Purpose, Revision, Study
+from annotation.services.db.locks import require_lock
 from annotation.stats.estimate import Estimate, wilson
 
 
@@ -40,7 +41,8 @@ def turns_at(study: Study, purpose: Purpose) -> QuerySet[Assignment]:
 
 
 def mark(assignment: Assignment, answer: Answer) -> bool:
-    """Score the latest answer, and say whether the person is to be paused. The caller holds the benchmark's lock."""
+    """Score the latest answer, and say whether the person is to be paused."""
+    require_lock(assignment.enrolment.study.benchmark_id)
     enrolment, study = assignment.enrolment, assignment.enrolment.study
     was_stopped = enrolment.stop or (
         enrolment.resumed_at and assignment.shown_at and assignment.shown_at < enrolment.resumed_at

@@ -1,4 +1,4 @@
-"""Mark practice and gold again after a key is corrected. Callers hold the benchmark's lock."""
+"""Mark practice and gold again after a key is corrected."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,6 +9,7 @@ from annotation.domain.text import counted
 from annotation.models import Assignment, Enrolment, Intervention, KnownItem, Purpose
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
+from annotation.services.db.locks import require_lock
 from annotation.services.studies.quality import gold
 
 MARKED_AGAIN = "Marked again"
@@ -18,6 +19,7 @@ KEY_CORRECTED = "A key was corrected, or its item was retired or dropped."
 
 def mark_again(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> None:
     """Mark every practice and gold answer to these items by their present keys."""
+    require_lock(benchmark_id)
     cleared: dict[str, set[int]] = defaultdict(set)
     for known in _known_among(benchmark_id, item_ids).select_related("study__benchmark", "item"):
         revisions = list(known.item.revisions.order_by("number"))
@@ -38,12 +40,14 @@ def mark_again(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> No
 
 
 def lift_stops_for_dropped(actor: Actor, benchmark_id: int, item_ids: Collection[int]) -> None:
-    for known in _known_among(benchmark_id, item_ids):
+    require_lock(benchmark_id)
+    for known in _known_among(benchmark_id, item_ids).select_related("study"):
         lift_stops_resting_on(actor, known)
 
 
 def lift_stops_resting_on(actor: Actor, known: KnownItem) -> None:
     """Let people go on who were stopped only because of this item, which is not scored any more."""
+    require_lock(known.study.benchmark_id)
     marked_wrong = gold.answered_assignments(known).filter(is_right=False).values_list("enrolment", flat=True)
     _lift_stops(actor, known.purpose, list(marked_wrong))
 

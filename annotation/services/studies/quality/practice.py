@@ -1,15 +1,17 @@
-"""Show and score practice items, which give feedback before the work. Callers hold the benchmark's lock."""
+"""Show and score practice items, which give feedback before the work."""
 
 from typing import Any
 
 from annotation.domain.markdown import as_html
 from annotation.models import Assignment, Enrolment, KnownItem, Purpose, Safeguards
+from annotation.services.db.locks import require_lock
 from annotation.services.studies.quality import gold
 from annotation.services.studies.seats import gold_scheduling, screens, seating
 
 
 def next_practice_seat(enrolment: Enrolment, safeguards: Safeguards) -> dict[str, Any] | None:
     """Return the reply with the person's next practice item. With none left, qualify or stop them and return None."""
+    require_lock(enrolment.study.benchmark_id)
     study = enrolment.study
     if not study.known_items.filter(purpose=Purpose.PRACTICE, is_retired=False).exists():
         return None
@@ -32,6 +34,7 @@ def next_practice_seat(enrolment: Enrolment, safeguards: Safeguards) -> dict[str
 
 def mark(assignment: Assignment) -> None:
     """Score a practice item. Only the first answer counts, because the feedback reveals the key."""
+    require_lock(assignment.enrolment.study.benchmark_id)
     if assignment.is_right is None:
         assignment.is_right = gold.mark_of(assignment.enrolment.study, assignment, gold.content_to_mark_by(assignment))
         assignment.save(update_fields=["is_right"])

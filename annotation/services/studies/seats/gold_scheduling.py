@@ -1,4 +1,4 @@
-"""Which gold item comes when, and when a person has had their share. Callers hold the benchmark's lock.
+"""Which gold item comes when, and when a person has had their share.
 
 Turns are numbered from 0 over a person's ordinary and gold items, and one in each block of `gold_every` is gold. A
 gold item is dealt only in place of an ordinary one, and in its language, so it loads ahead as any other does.
@@ -13,6 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from annotation.models import Assignment, Enrolment, Item, KnownItem, Purpose, Safeguards, Seen, Study, Tag, Unit
 from annotation.models.prepared import prepared
+from annotation.services.db.locks import require_lock
 from annotation.services.studies.workflows import workflow_of
 
 KNOWN = "practice or gold"
@@ -31,6 +32,7 @@ def room_under_cap(enrolment: Enrolment) -> int | None:
 
 
 def gold_due(enrolment: Enrolment, language: str) -> Unit | None:
+    require_lock(enrolment.study.benchmark_id)
     safeguards = safeguards_of(enrolment.study)
     if safeguards is None:
         return None
@@ -91,6 +93,7 @@ def worded_in(study: Study, languages: Sequence[str]) -> Q:
 
 def unit_for(known: KnownItem, language: str) -> Unit:
     """Get or make the unit of a practice or gold item. It has no seats, so no answer to it can count."""
+    require_lock(known.item.benchmark_id)
     # Round 0 keeps it apart from the item's ordinary unit.
     details = {
         "purpose": known.purpose,

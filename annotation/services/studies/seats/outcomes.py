@@ -1,4 +1,4 @@
-"""Turn a unit's answers into an acceptance or a dispute. Callers hold the benchmark's lock."""
+"""Turn a unit's answers into an acceptance or a dispute."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,6 +12,7 @@ from annotation.domain.item import wording_of
 from annotation.kinds.responses import Response
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.models.prepared import insert, prepared, update
+from annotation.services.db.locks import require_lock
 from annotation.services.studies.seats.responses import responses_to
 from annotation.services.studies.workflows import workflow_of
 
@@ -20,6 +21,7 @@ UNHEARD_LIMIT = 2
 
 def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_settle: bool = True) -> None:
     """Accept or dispute a unit by its answers. Without `may_settle`, for a late answer, it can only open a dispute."""
+    require_lock(study.benchmark_id)
     said = _said_about(unit.pk)
     in_hand = sum(counted is not None for *_, counted in said)
     is_complete = in_hand >= study.answers_wanted

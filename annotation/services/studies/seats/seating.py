@@ -1,4 +1,4 @@
-"""Hand out seats and take them back. Callers hold the benchmark's lock."""
+"""Hand out seats and take them back."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -13,6 +13,7 @@ from django.utils import timezone
 from annotation.domain.option_order import ties_of
 from annotation.models import Assignment, Enrolment, Instructions, Purpose, Seat, Seen, Study, Translation, Unit
 from annotation.models.prepared import insert, prepared, prepared_update, update
+from annotation.services.db.locks import require_lock
 from annotation.services.studies.seats import gold_scheduling, vacancies
 from annotation.services.studies.seats.eligibility import has_language, is_spoiled
 from annotation.services.studies.seats.units import rewind
@@ -21,6 +22,7 @@ from annotation.services.studies.workflows import workflow_of
 
 def next_assignment(enrolment: Enrolment) -> Assignment | None:
     """Return the hold to display now: the one on screen, else the one loaded ahead, else a new one."""
+    require_lock(enrolment.study.benchmark_id)
     renew(enrolment)
     for seat in _expired(enrolment.study_id, timezone.now()):
         give_back(enrolment.study, seat)
@@ -44,12 +46,14 @@ def next_assignment(enrolment: Enrolment) -> Assignment | None:
 
 
 def renew(enrolment: Enrolment) -> None:
+    require_lock(enrolment.study.benchmark_id)
     if assignments := _assignments_of(enrolment):
         _extend_leases(assignments, _lease_end())
 
 
 def seat_for(assignment: Assignment) -> Seat | None:
     """Return the hold's seat. If its lease ran out, it takes another in the same unit, if one is free or idle."""
+    require_lock(assignment.unit.item.benchmark_id)
     seats = _seats_of(assignment.unit_id)
     if own := next((seat for seat in seats if seat.assignment_id == assignment.pk), None):
         return own
@@ -63,11 +67,13 @@ def seat_for(assignment: Assignment) -> Seat | None:
 
 def fill(seat: Seat, assignment: Assignment) -> None:
     """Count the hold's latest answer."""
+    require_lock(assignment.unit.item.benchmark_id)
     seat.state, seat.answer_id, seat.expires_at = Seat.State.ANSWERED, assignment.answer_id, None
     update(seat, "state", "answer", "expires_at")
 
 
 def give_back(study: Study, seat: Seat) -> None:
+    require_lock(study.benchmark_id)
     assignment = seat.assignment
     study.last_return += 1
     study.save(update_fields=["last_return"])
@@ -83,6 +89,7 @@ def give_back(study: Study, seat: Seat) -> None:
 
 def give_back_all(enrolment: Enrolment, keeping: Sequence[str] = ()) -> None:
     """Give back all the seats that a person holds, except those in the languages to keep."""
+    require_lock(enrolment.study.benchmark_id)
     for seat in _held_in(_assignments_of(enrolment)).exclude(unit__language__in=keeping).select_related("assignment"):
         give_back(enrolment.study, seat)
 
@@ -93,6 +100,7 @@ def others_hold_the_rest(enrolment: Enrolment) -> bool:
 
 def mark_key_shown(assignment: Assignment) -> bool:
     """Record that the person has seen a key of this group. Return whether they had seen one before."""
+    require_lock(assignment.unit.item.benchmark_id)
     seen = Seen.objects.filter(person=assignment.enrolment.person_id, group_number=assignment.unit.item.group_number)
     was_shown = seen.filter(key_shown=True).exists()
     seen.update(key_shown=True)
@@ -149,6 +157,7 @@ def _assignment(enrolment: Enrolment, seat: Seat) -> Assignment:
 
 
 def assignment_of(enrolment: Enrolment, unit: Unit) -> Assignment:
+    require_lock(enrolment.study.benchmark_id)
     study = enrolment.study
     # Someone who comes back to a unit gets the hold they had, since a tab may still be showing it.
     assignment = next(iter(_earlier_assignment(unit.pk, enrolment.pk)), None)
@@ -198,6 +207,7 @@ def _unseat(assignment: Assignment) -> None:
 
 
 def mark_shown(enrolment: Enrolment, assignment: Assignment) -> None:
+    require_lock(enrolment.study.benchmark_id)
     if assignment.shown_at is not None:
         return
     assignment.shown_at, assignment.instructions = timezone.now(), _latest_instructions(enrolment.study_id)[0]

@@ -1,4 +1,4 @@
-"""Answers that were kept and not counted. Callers hold the benchmark's lock."""
+"""Answers that were kept and not counted."""
 
 from django.db.models import F, Q, QuerySet
 
@@ -16,7 +16,7 @@ def count_surplus(units: QuerySet[Unit]) -> None:
         answer__is_spoiled=False,
         enrolment__excluded_at=None,
     )
-    for assignment in uncounted.select_related("unit__study", "answer").order_by("answer"):
+    for assignment in uncounted.select_related("unit__study", "unit__item", "answer").order_by("answer"):
         if seat := seating.seat_for(assignment):
             seating.fill(seat, assignment)
             study = assignment.unit.study

@@ -1,4 +1,4 @@
-"""Give each unit its N seats while it can be asked, and none while it cannot. Callers hold the benchmark's lock."""
+"""Give each unit its N seats while it can be asked, and none while it cannot."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,7 @@ from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
 from annotation.models import Assignment, Enrolment, Item, Seat, Study, Unit
 from annotation.services.db.batches import batches
+from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import insert
 from annotation.services.studies.workflows import workflow_of
 
@@ -32,6 +33,7 @@ def _units_by_study(item_ids: Sequence[int]) -> dict[int, list[int]]:
 
 def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
     """Open or close one batch of a study's units, by whether each can be asked now."""
+    require_lock(study.benchmark_id)
     workflow = workflow_of(study.kind)
     askable = Q(Exists(workflow.askable_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False))))
     translated = workflow.usable_translations().filter(item=OuterRef("item"), language=OuterRef("language"))
@@ -54,6 +56,7 @@ def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
 
 def add_seats(study: Study, positions: Mapping[int, int]) -> None:
     """Add the seats that these units lack. `positions` has each unit's place in the queue, by its id."""
+    require_lock(study.benchmark_id)
     wanted = study.answers_wanted
     for batch in batches(positions):
         had = set(Seat.objects.filter(unit__in=batch).values_list("unit", "number"))

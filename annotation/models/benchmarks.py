@@ -4,17 +4,11 @@ from django.db import models
 
 from annotation.models.derived_data import DerivedData, current_versions
 from annotation.models.fields import ExactJSONField
+from annotation.models.hidden_rows import WithoutDrafts
 
 
 def new_secret() -> str:
     return secrets.token_hex(16)
-
-
-class Published(models.Manager["Benchmark"]):
-    """A manager that leaves out the drafts in which long writes are prepared. The manager `every` has all rows."""
-
-    def get_queryset(self) -> models.QuerySet["Benchmark"]:
-        return super().get_queryset().filter(draft_of="")
 
 
 class Benchmark(models.Model):
@@ -34,7 +28,7 @@ class Benchmark(models.Model):
     derived_versions = ExactJSONField(default=current_versions, help_text="Of the code that made its derived data.")
     created_at = models.DateTimeField(auto_now_add=True, help_text="In a draft, when it was last written to.")
 
-    objects = Published()
+    objects = WithoutDrafts["Benchmark"]()
     every = models.Manager["Benchmark"]()
 
     @classmethod

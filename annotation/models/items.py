@@ -8,6 +8,7 @@ from annotation.domain.item import Content, instance_of
 from annotation.models.assets import Asset
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
+from annotation.models.hidden_rows import WithoutDrafts
 from annotation.models.people import Authored
 from annotation.models.status import item_statuses
 
@@ -23,6 +24,9 @@ class ItemQuerySet(models.QuerySet["Item"]):
 
     def in_status(self, status: str) -> Self:
         return self.filter(item_statuses().is_in(status))
+
+
+ItemManager = WithoutDrafts.from_queryset(ItemQuerySet)
 
 
 class Item(models.Model):
@@ -50,7 +54,8 @@ class Item(models.Model):
     is_removed = models.BooleanField(default=False, help_text="By a new version of the file. It is dropped too.")
     awaits_probe = models.BooleanField(default=False, help_text="Its findings do not cover all its media yet.")
 
-    objects = ItemQuerySet.as_manager()
+    objects = ItemManager()
+    every = ItemQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -4,6 +4,8 @@ from typing import TypeVar
 
 from django.db import models
 
+from annotation.models.hidden_rows import WithoutDrafts
+
 M = TypeVar("M", bound=models.Model)
 
 
@@ -14,10 +16,10 @@ class Purpose(models.TextChoices):
     ASIDE = "aside", "Out of the queue, since its group has a practice or gold item"
 
 
-class ForResults(models.Manager[M]):
+class ForResults(WithoutDrafts[M]):
     """A manager that keeps only the rows that count for results. The manager `every` has all rows.
 
-    As the default manager, it also filters `study.units` and `enrolment.holds`.
+    As the default manager, it also filters `study.units` and `enrolment.assignments`.
     """
 
     def get_queryset(self) -> models.QuerySet[M]:

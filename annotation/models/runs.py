@@ -7,6 +7,7 @@ from annotation.domain.item import Content
 from annotation.domain.outputs import PROBLEMS, JoinProblem, offered
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
+from annotation.models.hidden_rows import WithoutDrafts
 from annotation.models.items import Item, Revision
 from annotation.models.people import Authored
 from annotation.models.releases import Bundle, Release
@@ -26,6 +27,9 @@ class Run(Authored):
     release = models.ForeignKey(Release, models.RESTRICT, null=True, related_name="runs")
     bundle = models.ForeignKey(Bundle, models.RESTRICT, null=True, related_name="runs")
     votes_read_by = models.CharField(max_length=20, blank=True, help_text="The rule, where it had several orders.")
+
+    objects = WithoutDrafts["Run"]()
+    every = models.Manager["Run"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_run_per_name")]
@@ -52,6 +56,9 @@ class Output(models.Model):
     other_key = models.TextField(blank=True, help_text="Its file's key, where that is not the revision's.")
     problem = models.CharField(max_length=20, blank=True, help_text="Why it did not join.")
     detail = models.TextField(blank=True, help_text="The problem, in a sentence.")
+
+    objects = WithoutDrafts["Output"]()
+    every = models.Manager["Output"]()
 
     class Meta:
         constraints = [

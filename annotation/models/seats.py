@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from annotation.kinds.base import View
 from annotation.models.fields import ExactJSONField
+from annotation.models.hidden_rows import WithoutDrafts
 from annotation.models.items import Item, Revision
 from annotation.models.people import Person
 from annotation.models.purposes import ForResults, Purpose
@@ -42,6 +43,9 @@ class Enrolment(models.Model):
     is_qualified = models.BooleanField(default=False, help_text="Their practice is behind them.")
     resumed_at = models.DateTimeField(null=True, help_text="Gold and headphone attempts before it stop them no more.")
     is_from_crowd = models.BooleanField(default=False, help_text="They came in by the open link.")
+
+    objects = WithoutDrafts["Enrolment"]()
+    every = models.Manager["Enrolment"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "person"], name="one_enrolment_per_person")]
@@ -122,6 +126,9 @@ class Answer(models.Model):
     brief = models.TextField(blank=True, help_text="An answer_summaries.BRIEF, in base64. Empty after a skip.")
     answer_summary = models.TextField(blank=True, help_text="AnswerSummary.facts, as JSON. Empty after a skip.")
 
+    objects = WithoutDrafts["Answer"]()
+    every = models.Manager["Answer"]()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["assignment", "sequence"], name="one_answer_per_submit")]
         indexes = [
@@ -148,6 +155,9 @@ class Seat(models.Model):
     assignment = models.OneToOneField(Assignment, models.RESTRICT, null=True, related_name="seat")
     answer = models.OneToOneField(Answer, models.RESTRICT, null=True, related_name="seat")
     expires_at = models.DateTimeField(null=True)
+
+    objects = WithoutDrafts["Seat"]()
+    every = models.Manager["Seat"]()
 
     class Meta:
         constraints = [

@@ -83,5 +83,5 @@ def translation_is_blocked() -> Exists:
 
 def _rows(model: str) -> "models.QuerySet[Any]":
     """Return all rows of a model, found by name because those models import Item, which imports this module."""
-    rows: models.QuerySet[Any] = apps.get_model("annotation", model).objects.all()
+    rows: models.QuerySet[Any] = apps.get_model("annotation", model)._base_manager.all()
     return rows

@@ -11,6 +11,7 @@ from annotation.kinds.base import QUESTION_ALONE, Kind, Protocol
 from annotation.kinds.settings import LISTEN
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
+from annotation.models.hidden_rows import WithoutDrafts
 from annotation.models.items import Item, Revision
 from annotation.models.people import Authored, Person
 from annotation.models.purposes import ForResults, Purpose
@@ -39,6 +40,9 @@ class Study(models.Model):
     last_return = models.PositiveIntegerField(default=0, help_text="Numbers the seats that are given back.")
     changes_due = models.PositiveIntegerField(default=0, help_text="Those that its seats have yet to catch up with.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = WithoutDrafts["Study"]()
+    every = models.Manager["Study"]()
 
     @property
     def kind(self) -> Kind:

@@ -14,7 +14,10 @@ from annotation.services.translations.translation_findings import refresh_transl
 
 SUBSCRIBERS: list[tuple[set[ItemEvent], Callable[[ItemChange], None]]] = [
     # Findings come before units, because they decide whether a unit can be asked.
-    ({ItemEvent.EDITED}, lambda c: refresh_translation_findings(Translation.objects.filter(item__in=c.item_ids))),
+    (
+        {ItemEvent.EDITED},
+        lambda c: refresh_translation_findings(c.benchmark_id, Translation.objects.filter(item__in=c.item_ids)),
+    ),
     (
         {ItemEvent.EDITED, ItemEvent.IMPORTED, ItemEvent.RECHECKED, ItemEvent.DROPPED, ItemEvent.RESTORED},
         lambda c: sync_units(c.item_ids),

@@ -96,7 +96,7 @@ def benchmark_for(actor: Actor, name: str, role: Role) -> Benchmark:
 def study_for(actor: Actor, name: str, role: Role) -> Study:
     require_known(actor)
     missing = f"There is no study named {name!r}."
-    studies = Study.objects.filter(benchmark__draft_of="")
+    studies = Study.objects.all()
     study = named(studies.select_related("benchmark"), name)
     if study is None:
         raise NotFound(missing + _alternatives(actor, studies))
@@ -107,7 +107,7 @@ def study_for(actor: Actor, name: str, role: Role) -> Study:
 def item_for(actor: Actor, item_id: int, role: Role) -> Item:
     require_known(actor)
     missing = "There is no such item."
-    items = Item.objects.filter(pk=item_id, benchmark__draft_of="")
+    items = Item.objects.filter(pk=item_id)
     item: Item | None = items.with_status().select_related("benchmark", "revision").first()
     if item is None:
         raise NotFound(missing)

@@ -64,7 +64,7 @@ def require_lock(benchmark_id: int) -> None:
 def lock_study(study: Study) -> Iterator[None]:
     """Lock as `lock_benchmark` does, but raise NotFound if the study was deleted since: its rows remain for a while."""
     with lock_benchmark(study.benchmark_id):
-        if not Study.objects.filter(pk=study.pk, benchmark__draft_of="").exists():
+        if not Study.objects.filter(pk=study.pk).exists():
             raise NotFound(f"The study {study.name} has been deleted.")
         yield
 

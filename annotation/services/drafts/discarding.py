@@ -112,16 +112,16 @@ def clear_away(which: Q | None = None, seconds: float = float("inf")) -> bool:
 def _contents_of(pk: int) -> Iterator[tuple[QuerySet[Any], int]]:
     """Yield a benchmark's rows in an order that is safe to delete them in, with the most that may go in a turn."""
     yield Unit.every.filter(study__benchmark=pk), 1000
-    yield Study.objects.filter(benchmark=pk), 1
-    yield Output.objects.filter(run__benchmark=pk), 5000
-    yield Run.objects.filter(benchmark=pk), 1
+    yield Study.every.filter(benchmark=pk), 1
+    yield Output.every.filter(run__benchmark=pk), 5000
+    yield Run.every.filter(benchmark=pk), 1
     yield Bundle.objects.filter(benchmark=pk), 1
     yield ReleaseItem.objects.filter(release__benchmark=pk), 5000
-    yield Item.objects.filter(benchmark=pk), 2000
+    yield Item.every.filter(benchmark=pk), 2000
     for signed in (Release, GlossaryTerm, Job):
         yield signed.objects.filter(benchmark=pk), 1000
     # For each, the database looks through all revisions for one that they signed.
-    yield Person.objects.filter(benchmark=pk), 2
+    yield Person.every.filter(benchmark=pk), 2
     yield Benchmark.every.filter(pk=pk), 1
 
 

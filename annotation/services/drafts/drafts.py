@@ -38,11 +38,11 @@ class Draft:
 
     @property
     def stand_ins(self) -> QuerySet[Item]:
-        return Item.objects.filter(benchmark=self.holder, replaces__isnull=False)
+        return Item.every.filter(benchmark=self.holder, replaces__isnull=False)
 
     def hand_over(self, model: type[Model], **fields: Any) -> None:
         """Give the stand-ins' rows to the real items."""
-        real = Subquery(Item.objects.filter(pk=OuterRef("item")).values("replaces"))
+        real = Subquery(Item.every.filter(pk=OuterRef("item")).values("replaces"))
         model._base_manager.filter(item__in=self.stand_ins).update(item=real, **fields)
 
     def publish_as(self, name: str) -> Benchmark:

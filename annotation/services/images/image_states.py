@@ -177,7 +177,6 @@ def carry_over(item_ids: Sequence[int], content_after: Callable[[Item], Content]
 def _returned() -> QuerySet[Unit]:
     return Unit.objects.filter(
         study__kind_name__in=kinds_reviewing(ILLUSTRATIONS.aspect),
-        study__benchmark__draft_of="",
         is_superseded=False,
         round__gt=1,
     )

@@ -43,7 +43,7 @@ def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> 
     _copy_stand_ins(draft)
     # Studies and releases that were made since the staging must not take these for revisions that they knew.
     draft.hand_over(Revision, created_at=timezone.now())
-    added = Item.objects.filter(benchmark=draft.holder, replaces=None)
+    added = Item.every.filter(benchmark=draft.holder, replaces=None)
     Revision.objects.filter(item__in=added).update(created_at=timezone.now())
     for batch in batches(changes.retagged):
         Tag.objects.filter(item__in=batch).delete()

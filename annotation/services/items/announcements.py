@@ -9,6 +9,7 @@ from django.utils.module_loading import import_string
 from annotation.domain.item import Content
 from annotation.models import Item
 from annotation.services.accounts.access import Actor
+from annotation.services.db.locks import require_lock
 
 # The list is found by name, as Django finds the routes. So no process can forget it, and none loads it at its start.
 _SUBSCRIBERS = "annotation.services.subscribers.SUBSCRIBERS"
@@ -39,7 +40,8 @@ class ItemChange:
 
 
 def announce(change: ItemChange) -> None:
-    """Run the change's subscribers in order, in the caller's transaction and under its lock of the benchmark."""
+    """Run the change's subscribers in order, in the caller's transaction."""
+    require_lock(change.benchmark_id)
     for events, subscriber in import_string(_SUBSCRIBERS) if change.item_ids else ():
         if change.event in events:
             subscriber(change)

@@ -121,7 +121,7 @@ def settle(actor: Actor, item: Item, facet: Facet, verdict: DecisionRequest, cha
         if ruling == Ruling.SEND_BACK:
             item.acceptances.filter(covers=covers, **facet.fields).delete()
         else:
-            units = item.units.filter(study__benchmark=item.benchmark_id).order_by("pk")
+            units = item.units.order_by("pk")
             asked = units.filter(study__kind_name__in=kinds_reviewing(facet.aspect)).last()
             instances.accept(item, facet, covers, asked, decision=decision)
     return decision
@@ -156,7 +156,7 @@ def _drop_or_restore(actor: Actor, items: Sequence[Item], ruling: str, reason: s
 
 
 def _record(actor: Actor, items: Sequence[Item], ruling: str, reason: str, **about: str) -> list[Decision]:
-    last_answer = Answer.objects.aggregate(last=Max("pk"))["last"] or 0
+    last_answer = Answer.every.aggregate(last=Max("pk"))["last"] or 0
     signature = actor.signature(items[0].benchmark_id) | about
     decisions = Decision.objects.bulk_create(
         Decision(item=item, ruling=ruling, reason=reason, revision=item.current, last_answer=last_answer, **signature)

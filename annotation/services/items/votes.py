@@ -81,9 +81,7 @@ class OptionTally:
 
 def assignments_about(items: Sequence[Item], facet: Facet) -> QuerySet[Assignment]:
     """Return the answered holds that an adjudicator of this facet should read."""
-    assignments = Assignment.objects.filter(
-        unit__item__in=items, answer__isnull=False, unit__study__benchmark__draft_of=""
-    )
+    assignments = Assignment.objects.filter(unit__item__in=items, answer__isnull=False)
     if facet.aspect == Aspect.TRANSLATION:
         return assignments.filter(unit__is_translated=True, unit__language=facet.language, unit__output=None)
     reviews = Q(unit__study__kind_name__in=kinds_reviewing(facet.aspect), unit__output=None)

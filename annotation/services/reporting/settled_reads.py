@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 def read_settled(benchmark: Benchmark, read: Callable[[], T]) -> T:
     """Call `read` on one moment of the data, after finishing any rebuild, exclusion, reinstatement or change of N."""
-    studies = Study.objects.filter(benchmark=benchmark, benchmark__draft_of="")
+    studies = Study.objects.filter(benchmark=benchmark)
     enrolments = Enrolment.objects.filter(study__in=studies)
 
     def finish() -> None:

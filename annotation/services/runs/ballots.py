@@ -44,7 +44,7 @@ class _Decided(Intake):
         lacking = self.run.outputs.filter(problem=JoinProblem.LACKS_ORDERS).values_list("pk", "called")
         for batch in batches([pk for pk, called in lacking if called in self.called]):
             with turn():
-                Output.objects.filter(pk__in=batch).delete()
+                Output.every.filter(pk__in=batch).delete()
 
 
 def by_majority(intake: Intake, joined: Joined, origin: Origin, run: Run) -> Intake:

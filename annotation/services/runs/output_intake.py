@@ -64,7 +64,7 @@ class Intake:
         for row in self._rejoined:
             row.save(force_update=True)
         for pk, key in self._other_keys.items():
-            Output.objects.filter(pk=pk).update(other_key=key)
+            Output.every.filter(pk=pk).update(other_key=key)
         fresh = list({id(row): row for row in rows if row.pk is None}.values())
         self.added += sum(row.item_id is not None for row in fresh)
         for batch in batches(fresh, ROWS_PER_TRANSACTION):

@@ -205,7 +205,7 @@ def runs_of(benchmark: Benchmark) -> QuerySet[Run]:
 
 def run_for(actor: Actor, run_id: int, role: Role) -> Run:
     require_known(actor)
-    run = Run.objects.select_related("benchmark").filter(pk=run_id, benchmark__draft_of="").first()
+    run = Run.objects.select_related("benchmark").filter(pk=run_id).first()
     if run is None:
         raise NotFound("There is no such run.")
     require_role(actor, run.benchmark_id, role, "There is no such run.")

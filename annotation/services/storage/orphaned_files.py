@@ -52,7 +52,7 @@ def clear_away(seconds: float = float("inf")) -> None:
 
 def _forget_unused(hashes: set[str]) -> list[Asset]:
     """Delete and return the unused assets among these. Rows go before files, so that none names a missing file."""
-    hashes -= assets_named_in_json(Item.objects.all(), Job.objects.filter(state=Job.State.PAUSED))
+    hashes -= assets_named_in_json(Item.every.all(), Job.objects.filter(state=Job.State.PAUSED))
     unused: QuerySet[Any] = Asset.objects.filter(pk__in=hashes)
     relation: Any
     for relation in get_candidate_relations_to_delete(unused.model._meta):

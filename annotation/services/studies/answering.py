@@ -140,7 +140,7 @@ def _is_preparing(study: Study) -> bool:
 
 @prepared
 def _first_unprobed(benchmark: int) -> QuerySet[Item, tuple[int]]:
-    return Item.objects.filter(benchmark=benchmark, awaits_probe=True).values_list("pk")[:1]
+    return Item.every.filter(benchmark=benchmark, awaits_probe=True).values_list("pk")[:1]
 
 
 def _move_to_previous(enrolment: Enrolment, assignment: Assignment) -> None:

@@ -15,6 +15,7 @@ from annotation.kinds.base import Kind, Protocol, View
 from annotation.kinds.responses import Response
 from annotation.models import Answer, Assignment, Benchmark, Enrolment, Finding, Item, Study, Translation, Unit
 from annotation.services.accounts.access import Actor, author_of
+from annotation.services.db.locks import require_lock
 from annotation.services.items import instances
 from annotation.services.items.browsing import languages_of, translated_languages
 from annotation.services.studies.selection import ChosenUnits, Selection
@@ -92,6 +93,7 @@ class Workflow:
         By default a sole reviewer's edit becomes the item. Someone else's change or decision since they were shown it
         is never overwritten: the edit becomes a dispute.
         """
+        require_lock(study.benchmark_id)
         edit = self.kind.proposal(counted.data) if counted and study.answers_wanted == 1 else None
         if edit is None and assignment.applied_id is None:
             return

@@ -109,7 +109,6 @@ def _notes(translations: Sequence[Translation], state: str) -> dict[int, list[st
         seat__isnull=False,
         assignment__translation__in=translations,
         data__form__verdict="reject",
-        enrolment__study__benchmark__draft_of="",
     ).order_by("pk")
     for translation, data, note in answers.values_list("assignment__translation", "data", "note"):
         marked = dict.fromkeys(f"{error['category']} ({error['severity']})" for error in data["form"]["errors"])

@@ -53,7 +53,7 @@ def with_proposals(translations: TranslationQuerySet) -> set[int]:
     )
     edits = Answer.objects.filter(
         ~Exists(weighed), seat__isnull=False, assignment__translation__in=translations.fresh(), data__has_key="texts"
-    ).filter(enrolment__study__benchmark__draft_of="")
+    )
     return set(edits.values_list("assignment__translation", flat=True))
 
 

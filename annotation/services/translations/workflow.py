@@ -17,6 +17,7 @@ from annotation.models import (
     TranslationFinding,
     Unit,
 )
+from annotation.services.db.locks import require_lock
 from annotation.services.items.browsing import translated_languages
 from annotation.services.studies.workflows import Workflow, author_and_reason, is_undecided
 from annotation.services.translations import translation_memory
@@ -57,6 +58,7 @@ class TranslationWorkflow(Workflow):
         )
 
     def apply_answer(self, study: Study, assignment: Assignment, counted: Answer | None) -> None:
+        require_lock(study.benchmark_id)
         self._follow_retranslation(study, assignment, counted)
         self._follow_dismissals(assignment)
 

@@ -139,7 +139,7 @@ def test_a_benchmark_whose_owner_made_links_can_be_deleted(admin):
     command("delete", "benchmark", "b", "--confirm=b")
     finish_jobs()
     assert not any(map(opens, links))
-    assert (Person.objects.count(), OpenLink.objects.count()) == (0, 0)
+    assert (Person.every.count(), OpenLink.objects.count()) == (0, 0)
 
 
 def test_an_upgrade_finds_the_makers_in_the_log_and_ends_what_revoked_people_made(admin):

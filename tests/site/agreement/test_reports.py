@@ -114,7 +114,7 @@ def test_a_study_that_cannot_be_made_says_why(imported, options, message):
     imported(2)
     with pytest.raises(CommandError, match=message):
         add_study("s", 3, *options)
-    assert not Study.objects.exists()
+    assert not Study.every.exists()
 
 
 def test_each_answer_records_the_instructions_it_was_given_under(study, admin):

@@ -63,7 +63,7 @@ def test_what_cannot_be_drawn_is_refused(judged, options, message):
     add_judged("bare", ["right 0"])
     with pytest.raises(CommandError, match=message):
         audit(*options)
-    assert not Study.objects.exists()
+    assert not Study.every.exists()
 
 
 def test_no_other_kind_takes_a_run(judged):

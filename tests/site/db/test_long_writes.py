@@ -109,14 +109,14 @@ def sweep_an_hour_later():
 def test_a_killed_import_shows_nowhere_and_the_sweep_takes_its_rows_and_files(imported, killed, admin):
     with killed(importing.ReadBenchmark, "_stage"):
         imported(2)
-    name, staged = hidden().get().name, Item.objects.first().pk
+    name, staged = hidden().get().name, Item.every.first().pk
     for path in ("/benchmarks/b/", f"/benchmarks/{name}/", f"/items/{staged}/", f"/api/v1/benchmarks/{name}/export/"):
         assert admin.get(path).status_code == 404
     assert name not in admin.get("/", follow=True).text
     tidy_up()
-    assert Item.objects.count() == 2
+    assert Item.every.count() == 2
     sweep_an_hour_later()
-    assert (Benchmark.every.count(), Item.objects.count(), Asset.objects.count()) == (0, 0, 0)
+    assert (Benchmark.every.count(), Item.every.count(), Asset.objects.count()) == (0, 0, 0)
 
 
 def test_of_two_imports_at_once_the_later_one_is_saved_whole_and_the_other_says_so(imported, version, after, exported):
@@ -142,7 +142,7 @@ def test_an_answer_before_the_switch_is_kept_and_does_not_validate_the_new_text(
     after(importing.ReadBenchmark, "_stage", lambda: seen.extend([Annotator("a").finish(), exported(), timezone.now()]))
     version([mmau_record(0, question="New?"), mmau_record(1)])
     assert seen[:2] == [["Question 0?"], [mmau_record(0)]]
-    assert (Seat.objects.get().answer.assignment.revision.number, status()) == (1, "not-reviewed")
+    assert (Seat.every.get().answer.assignment.revision.number, status()) == (1, "not-reviewed")
     # A study or a release tells what it knew by these times.
     assert min(item(n).current.created_at for n in (0, 1)) > seen[2]
 
@@ -178,7 +178,7 @@ def test_a_study_being_made_cannot_be_joined_and_has_no_seat_for_an_item_dropped
     imported(2)
 
     def meanwhile():
-        for name in ("s", Study.objects.get().name):
+        for name in ("s", Study.every.get().name):
             with pytest.raises(CommandError, match="no study named"):
                 command("invite", name, "a")
         decide("drop", 1)
@@ -192,14 +192,14 @@ def test_what_killed_writes_left_holds_up_neither_their_retry_nor_a_deletion(imp
     imported(2)
     with killed(Intake, "store"):
         outputs()
-    assert admin.get(f"/runs/{Run.objects.get().pk}/").status_code == 404
+    assert admin.get(f"/runs/{Run.every.get().pk}/").status_code == 404
     outputs()
-    assert (Output.objects.count(), hidden().count()) == (2, 0)
+    assert (Output.every.count(), hidden().count()) == (2, 0)
     with killed(Intake, "store"):
         outputs("other")
     command("delete", "benchmark", "b", "--confirm=b")
     connection.check_constraints()
-    assert (Benchmark.every.count(), Run.objects.count()) == (0, 0)
+    assert (Benchmark.every.count(), Run.every.count()) == (0, 0)
 
 
 def test_the_sweep_finishes_a_reinstatement_that_was_killed(study, killed):
@@ -216,17 +216,17 @@ def test_the_sweep_finishes_a_reinstatement_that_was_killed(study, killed):
 def test_the_sweep_adds_the_seats_that_a_killed_change_of_n_did_not(study, killed, admin):
     study(12, 1)
     with killed(seat_backfill, "add_seats"):
-        studies.change_study(COMMAND, Study.objects.get(), answers=2)
-    assert Seat.objects.count() == 12
+        studies.change_study(COMMAND, Study.every.get(), answers=2)
+    assert Seat.every.count() == 12
     tidy_up()
-    assert (Seat.objects.count(), Study.objects.get().changes_due) == (24, 0)
+    assert (Seat.every.count(), Study.every.get().changes_due) == (24, 0)
 
 
 def test_nobody_is_told_that_they_have_finished_while_seats_are_being_added(study, killed):
     study(1, 1)
     Annotator("a").finish()
     with killed(seat_backfill, "add_seats"):
-        studies.change_study(COMMAND, Study.objects.get(), answers=2)
+        studies.change_study(COMMAND, Study.every.get(), answers=2)
     ben = Annotator("b")
     assert ben.next()["state"] == "waiting"
     tidy_up()
@@ -240,9 +240,9 @@ def test_what_is_deleted_is_gone_for_everyone_before_its_rows_are(study, killed,
     browser, seat, name, answered = signed_in(ann.link), ann.answer(), what[0], item()
     with killed(discarding, "_delete"):
         command("delete", what, name, "--confirm", name)
-    assert (Answer.objects.count(), votes_on(answered)) == (1, [])
+    assert (Answer.every.count(), votes_on(answered)) == (1, [])
     assert ann.post(seat, choice=0).status_code in (401, 404)
-    assert Study.objects.get().name not in browser.get("/", follow=True).text
+    assert Study.every.get().name not in browser.get("/", follow=True).text
     if what == "study":
         assert (Acceptance.objects.count(), status()) == (0, "not-reviewed")
     else:
@@ -250,7 +250,7 @@ def test_what_is_deleted_is_gone_for_everyone_before_its_rows_are(study, killed,
     add_study("s")
     tidy_up()
     connection.check_constraints()
-    assert (Answer.objects.count(), Unit.every.count(), Item.objects.count(), hidden().count()) == (0, 3, 3, 0)
+    assert (Answer.every.count(), Unit.every.count(), Item.every.count(), hidden().count()) == (0, 3, 3, 0)
     assert Asset.objects.count() == 3
 
 
@@ -282,7 +282,7 @@ def test_an_export_does_not_show_half_a_recount(half_reinstated, exported):
 
 def test_a_paper_does_not_show_half_a_recount(half_reinstated):
     half_reinstated()
-    [chapter] = paper_on(COMMAND, Study.objects.get()).chapters
+    [chapter] = paper_on(COMMAND, Study.every.get()).chapters
     assert (chapter.report.answers, chapter.report.excluded) == (2, [])
 
 
@@ -298,7 +298,7 @@ def test_a_page_does_not_show_half_a_recount(half_reinstated, admin):
 
 def test_the_leaderboard_does_not_show_half_a_recount(half_reinstated):
     half_reinstated()
-    assert len(chosen_in([Study.objects.get()]).answer) == 2
+    assert len(chosen_in([Study.every.get()]).answer) == 2
 
 
 def test_a_release_does_not_show_half_a_recount(half_reinstated, exported):
@@ -310,8 +310,8 @@ def test_a_release_does_not_show_half_a_recount(half_reinstated, exported):
 @pytest.mark.parametrize("are_rows_gone", [False, True])
 def test_a_study_that_was_deleted_after_it_was_looked_up_cannot_be_changed(study, are_rows_gone):
     study(2, 1)
-    stale = Study.objects.select_related("benchmark").get()
-    deleting.delete(COMMAND, Study.objects.get(), "s")
+    stale = Study.every.select_related("benchmark").get()
+    deleting.delete(COMMAND, Study.every.get(), "s")
     if are_rows_gone:
         tidy_up()
     for change in (
@@ -327,8 +327,8 @@ def test_a_study_that_was_deleted_after_it_was_looked_up_cannot_be_changed(study
 def test_outputs_for_a_run_that_is_deleted_meanwhile_make_a_new_one(imported, outputs, after):
     imported(2)
     outputs()
-    old = Run.objects.get()
+    old = Run.every.get()
     after(Intake, "place", lock_benchmark(old.benchmark_id)(lambda: discarding.discard_run(old)))
     outputs()
     tidy_up()
-    assert (Run.objects.get().pk != old.pk, Output.objects.count()) == (True, 2)
+    assert (Run.every.get().pk != old.pk, Output.every.count()) == (True, 2)

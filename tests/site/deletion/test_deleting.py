@@ -53,11 +53,11 @@ def test_with_answers_it_takes_the_name_even_if_the_first_came_after_the_page_wa
         command("delete", "benchmark", "b")
     assert not command("delete", "study", "s", "--confirm=s", "--dry-run")["deleted"]
     assert owner.post("/benchmarks/b/delete/", {"name": "b"}).status_code == 403
-    assert (Answer.objects.count(), LogEntry.objects.filter(action="deletion").count()) == (1, 0)
+    assert (Answer.every.count(), LogEntry.objects.filter(action="deletion").count()) == (1, 0)
 
     assert owner.post("/studies/s/delete/", {"name": "s"}).url == "/benchmarks/b/"
-    assert not (Study.objects.exists())
-    assert not (Answer.objects.exists())
+    assert not (Study.every.exists())
+    assert not (Answer.every.exists())
     entry = LogEntry.objects.latest("pk")
     assert (entry.by, entry.study, entry.what) == ("o (owner)", "s", "Deleted the study, with 1 answer")
 
@@ -122,7 +122,7 @@ def test_a_file_stays_that_only_a_record_behind_an_edit_names(stored, imported):
     [hidden] = item(1).current.content.assets()
     record = item(1).source_data
     imported(1, "other")
-    Item.objects.filter(benchmark__name="other").update(source_data=record, clashed_at=timezone.now())
+    Item.every.filter(benchmark__name="other").update(source_data=record, clashed_at=timezone.now())
     delete("benchmark", "b")
     assert Asset.objects.get(pk=hidden).stored_name in stored()
     delete("benchmark", "other")

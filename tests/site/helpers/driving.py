@@ -34,7 +34,7 @@ def bearer(token):
 
 
 def item(number=0):
-    return Item.objects.get(source_id=f"item-{number}", benchmark__draft_of="")
+    return Item.objects.get(source_id=f"item-{number}")
 
 
 def status(number=0):

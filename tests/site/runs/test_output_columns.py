@@ -83,7 +83,7 @@ def test_a_column_names_items_by_its_values(score, columns, way):
 def test_outputs_never_join_by_position_against_their_file(score, columns, cause, file):
     with pytest.raises(CommandError, match=cause):
         score(order=(3, 2, 1, 0), file=file, **columns)
-    assert not Run.objects.exists()
+    assert not Run.every.exists()
 
 
 def test_columns_that_say_nothing_of_the_order_are_named_and_do_no_harm(score):

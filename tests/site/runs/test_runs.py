@@ -325,7 +325,7 @@ def test_a_bad_file_is_refused_with_its_cause_and_stores_nothing(imported, outpu
     imported(2)
     with pytest.raises(CommandError, match=cause):
         outputs(data, *options)
-    assert not Run.objects.exists()
+    assert not Run.every.exists()
 
 
 def test_an_upload_is_a_job_that_leads_to_the_run_whose_texts_stay_text(imported, admin):
@@ -350,7 +350,7 @@ def test_an_upload_is_a_job_that_leads_to_the_run_whose_texts_stay_text(imported
     admin.post(f"{run}change/", {"scorer": "judge"})
     assert admin.get(run).context["report"].own.accuracy.value == 1
     admin.post(f"{run}change/", {"delete": "on"})
-    assert not Output.objects.exists()
+    assert not Output.every.exists()
 
 
 def test_a_run_with_an_audited_output_cannot_be_deleted(study, outputs, admin):

@@ -64,7 +64,7 @@ def test_a_double_click_whose_first_reply_was_lost_gets_in_once(study):
     study(1, 3)
     link = open_link("--limit=1")
     form = Worker().form(link, ID)
-    assert not Person.objects.exists()
+    assert not Person.every.exists()
     Worker().enter(link, ID, **form)
     assert Worker().enter(link, ID, **form).next()["seat"]
     assert Enrolment.objects.count() == 1

@@ -57,7 +57,7 @@ def test_a_setting_that_can_have_no_effect_is_refused(imported, records, kind, f
     imported(records)
     with pytest.raises(CommandError, match=f"would have no effect.*{cause}"):
         command("study", "s", "--benchmark=b", f"--kind={kind}", *flags.split())
-    assert not Study.objects.exists()
+    assert not Study.every.exists()
 
 
 def test_a_setting_is_taken_if_it_has_an_effect_on_one_item(imported):

@@ -2,7 +2,10 @@
 
 import pytest
 
-from annotation.models import Dispute
+from annotation.models import Dispute, Study
+from annotation.services.accounts.access import COMMAND
+from annotation.services.operations import deleting
+from annotation.services.translations.open_errors import major_errors_in
 from tests.site.helpers import translating
 from tests.site.helpers.driving import Annotator, command, item, status
 from tests.site.helpers.reviewing import Speaker, error, review_study, rows_of, state, translation
@@ -87,3 +90,12 @@ def test_an_edit_does_not_close_the_rejection_of_a_question(imported, edit):
     expert.answer(None, expert.step(expert.next(), choice=0).json(), verdict="reject", reasons=["unclear"])
     edit({"turn-0": "Question 0? "})
     assert (item().revision.number, status()) == (2, "disputed")
+
+
+def test_a_mark_goes_with_its_study_even_before_the_rows_are_deleted(reviewer):
+    reviewer.review("reject", errors=[FIRST_WORD])
+    about = item().pk, "de", item().current.content, translation().texts
+    assert len(major_errors_in(*about)) == 1
+    doomed = Study.objects.get()
+    deleting.delete(COMMAND, doomed, doomed.name)
+    assert major_errors_in(*about) == []

@@ -107,13 +107,13 @@ def _said(study: Study, said: str, person: str) -> Q:
 
 
 def _has_open_seat() -> Exists:
-    return Exists(Seat.objects.filter(unit=OuterRef("pk")).exclude(state=Seat.State.ANSWERED))
+    return Exists(Seat.every.filter(unit=OuterRef("pk")).exclude(state=Seat.State.ANSWERED))
 
 
 def _has_answer() -> Q:
     # The holds first: one look in an index, which spares a new study the reading of all its seats.
     own = {"unit": OuterRef("pk")}
-    return Q(Exists(Assignment.every.filter(**own)), Exists(Seat.objects.filter(**own, state=Seat.State.ANSWERED)))
+    return Q(Exists(Assignment.every.filter(**own)), Exists(Seat.every.filter(**own, state=Seat.State.ANSWERED)))
 
 
 def staged_units(study: Study) -> QuerySet[Unit]:

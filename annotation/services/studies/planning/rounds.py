@@ -55,7 +55,7 @@ def _end_disputes(actor: Actor, benchmark_id: int, item_ids: Sequence[int], face
     if not disputes:
         return
     Acceptance.objects.filter(item__in=[item for item, _ in disputes], **facet.fields).delete()
-    ruled = {"ruling": Decision.Ruling.REPLACED, "reason": reason, "last_answer": Answer.objects.latest("pk").pk}
+    ruled = {"ruling": Decision.Ruling.REPLACED, "reason": reason, "last_answer": Answer.every.latest("pk").pk}
     ruled |= facet.fields | actor.signature(benchmark_id)
     for (item, revision), ids in disputes.items():
         decision = Decision.objects.create(item_id=item, revision_id=revision, **ruled)

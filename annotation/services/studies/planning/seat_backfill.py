@@ -14,7 +14,7 @@ from annotation.services.studies.seats.units import add_seats
 
 
 def backfill_seats(studies: QuerySet[Study]) -> None:
-    due = studies.filter(changes_due__gt=0, benchmark__draft_of="")
+    due = studies.filter(changes_due__gt=0)
     for pk, benchmark_id, changes in list(due.values_list("pk", "benchmark", "changes_due")):
         units = list(Unit.objects.filter(study=pk).order_by("position").values_list("pk", flat=True))
         in_short_transactions(benchmark_id, units, partial(_seat, pk), most=400)

@@ -101,4 +101,4 @@ def _failed(enrolment: Enrolment) -> QuerySet[HeadphoneAttempt]:
 def _enrolment(actor: Actor, study_name: str) -> Iterator[Enrolment]:
     stale = enrolment_for(actor, study_name)
     with lock_benchmark(stale.study.benchmark_id):
-        yield Enrolment.objects.select_related("study__safeguards__consent").get(pk=stale.pk)
+        yield Enrolment.every.select_related("study__safeguards__consent").get(pk=stale.pk)

@@ -19,7 +19,7 @@ _COMPLAINS = Q(answer__is_flagged=True) | Q(answer__outcome=Answer.Outcome.UNHEA
 
 
 def finish_recounts(enrolments: QuerySet[Enrolment]) -> None:
-    due = enrolments.exclude(recounted_to=None).filter(study__benchmark__draft_of="")
+    due = enrolments.exclude(recounted_to=None)
     for pk, benchmark_id in list(due.values_list("pk", "study__benchmark")):
         unfinished = due.filter(pk=pk).select_related("study")
         while True:

@@ -35,7 +35,7 @@ class Units:
 
 
 def counted_seats(*studies: Study) -> QuerySet[Seat]:
-    return Seat.objects.filter(study__in=studies, state=Seat.State.ANSWERED, answer__isnull=False)
+    return Seat.every.filter(study__in=studies, state=Seat.State.ANSWERED, answer__isnull=False)
 
 
 def uncounted_answers(study: Study) -> list[int]:
@@ -53,7 +53,7 @@ def counts_by_enrolment(studies: Sequence[Study]) -> Counter[int]:
 def _every_answer(studies: Sequence[Study], *fields: str) -> list[Any]:
     """Return the answers' columns, then whether each counts. Reading seats apart takes half the time of a join."""
     [counted] = columns_of(counted_seats(*studies), ("answer", int))
-    given = Answer.objects.filter(enrolment__in=Enrolment.objects.filter(study__in=studies).values("pk"))
+    given = Answer.every.filter(enrolment__in=Enrolment.every.filter(study__in=studies).values("pk"))
     columns = columns_of(given, *((name, int) for name in fields))
     return [*columns, np.isin(columns[0], counted)]
 
@@ -71,7 +71,7 @@ def answer_summaries_of(answers: Ints, hashes: Ints) -> Coded:
     """Return each answer's gist, read from the first answer that has the same hash."""
     first, codes = grouped(hashes.astype(np.int64))
     ids = answers[first].tolist()
-    stored = dict(Answer.objects.filter(pk__in=among(ids)).values_list("pk", "answer_summary"))
+    stored = dict(Answer.every.filter(pk__in=among(ids)).values_list("pk", "answer_summary"))
     return Coded([json.loads(stored[pk]) for pk in ids], codes)
 
 

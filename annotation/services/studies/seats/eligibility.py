@@ -31,7 +31,7 @@ class Rules:
         )
 
     def applied_to(self, seats: QuerySet[Seat], enrolment: int, person: int) -> QuerySet[Seat]:
-        own = Assignment.objects.filter(enrolment=enrolment, unit=OuterRef("unit_id"))
+        own = Assignment.every.filter(enrolment=enrolment, unit=OuterRef("unit_id"))
         seats = seats.filter(~Exists(own.filter(Q(answer__isnull=False) | Q(seat__isnull=False))))
         if self.is_blind:
             unit = (OuterRef("unit__item__group_number"), OuterRef("unit__item_id"), OuterRef("unit__language"))

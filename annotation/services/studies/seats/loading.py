@@ -57,12 +57,12 @@ def _people_of(actor: Actor) -> tuple[int, ...]:
 
 @prepared
 def _enrolments_named(study: str, people: tuple[int, ...]) -> QuerySet[Enrolment]:
-    return Enrolment.objects.filter(study__name=study, person__in=people).select_related("study__safeguards", "person")
+    return Enrolment.every.filter(study__name=study, person__in=people).select_related("study__safeguards", "person")
 
 
 @prepared
 def _enrolment(pk: int) -> QuerySet[Enrolment]:
-    return Enrolment.objects.filter(pk=pk).select_related("study__safeguards", "person")
+    return Enrolment.every.filter(pk=pk).select_related("study__safeguards", "person")
 
 
 @prepared

@@ -131,7 +131,7 @@ def _withdraw_acceptance(unit: Unit, facet: Facet) -> None:
 
 @prepared
 def _said_about(unit: int) -> QuerySet[Assignment, tuple[Any, ...]]:
-    assignments = Assignment.objects.filter(unit=unit, answer__isnull=False, enrolment__excluded_at=None)
+    assignments = Assignment.every.filter(unit=unit, answer__isnull=False, enrolment__excluded_at=None)
     return assignments.values_list("answer_id", "answer__outcome", "answer__is_flagged", "seat__answer")
 
 

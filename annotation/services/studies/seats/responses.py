@@ -46,7 +46,7 @@ def responses_to(unit: Unit) -> dict[int, Response]:
 
 
 def responses_with(answer_ids: Iterable[int]) -> dict[int, Response]:
-    return _responses(_rows(Answer.objects.filter(pk__in=among(answer_ids))))
+    return _responses(_rows(Answer.every.filter(pk__in=among(answer_ids))))
 
 
 def _rows(answers: QuerySet[Answer]) -> QuerySet[Answer, tuple[Any, ...]]:
@@ -55,7 +55,7 @@ def _rows(answers: QuerySet[Answer]) -> QuerySet[Answer, tuple[Any, ...]]:
 
 @prepared
 def _counted_in_unit(unit: int) -> QuerySet[Answer, tuple[Any, ...]]:
-    return _rows(Answer.objects.filter(seat__unit=unit))
+    return _rows(Answer.every.filter(seat__unit=unit))
 
 
 @prepared

@@ -234,7 +234,7 @@ def _lease_end() -> datetime:
 
 
 def _held_in(assignments: tuple[UUID, ...]) -> QuerySet[Seat]:
-    return Seat.objects.filter(assignment__in=assignments, state=Seat.State.HELD)
+    return Seat.every.filter(assignment__in=assignments, state=Seat.State.HELD)
 
 
 @prepared_update
@@ -244,12 +244,12 @@ def _extend_leases(assignments: tuple[UUID, ...], until: datetime) -> tuple[Quer
 
 @prepared
 def _expired(study: int, now: datetime) -> QuerySet[Seat]:
-    return Seat.objects.filter(study=study, expires_at__lt=now)
+    return Seat.every.filter(study=study, expires_at__lt=now)
 
 
 @prepared
 def _seats_of(unit: int) -> QuerySet[Seat]:
-    return Seat.objects.filter(unit=unit).order_by("number")
+    return Seat.every.filter(unit=unit).order_by("number")
 
 
 @prepared

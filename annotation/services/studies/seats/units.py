@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
-from annotation.models import Assignment, Enrolment, Item, Seat, Study, Unit
+from annotation.models import Assignment, Enrolment, Item, Purpose, Seat, Study, Unit
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import insert
@@ -13,9 +13,9 @@ from annotation.services.studies.workflows import workflow_of
 
 
 def sync_units(item_ids: Sequence[int]) -> None:
-    """Bring the seats of these items up to date, in every study that has them."""
+    """Bring the seats of these items up to date, in every study that has them, a draft included."""
     for units in map(_units_by_study, batches(item_ids)):
-        for study in Study.objects.filter(pk__in=units):
+        for study in Study.every.filter(pk__in=units):
             sync_some(study, units[study.pk])
 
 
@@ -26,7 +26,7 @@ def sync_study(study: Study, item_ids: Sequence[int]) -> None:
 def _units_by_study(item_ids: Sequence[int]) -> dict[int, list[int]]:
     """Return the ids of the items' units, by study. With a study as a condition, SQLite would scan all its units."""
     units = defaultdict(list)
-    for study, unit in Unit.objects.filter(item__in=item_ids).values_list("study", "pk"):
+    for study, unit in Unit.every.filter(item__in=item_ids, purpose=Purpose.RESULTS).values_list("study", "pk"):
         units[study].append(unit)
     return units
 
@@ -38,16 +38,16 @@ def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
     askable = Q(Exists(workflow.askable_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False))))
     translated = workflow.usable_translations().filter(item=OuterRef("item"), language=OuterRef("language"))
     askable &= Q(is_superseded=False) & (Q(is_translated=False) | Q(output__isnull=False) | Q(Exists(translated)))
-    units = Unit.objects.filter(pk__in=unit_ids).annotate(is_due=Case(When(askable, then=True), default=False))
+    units = Unit.every.filter(pk__in=unit_ids).annotate(is_due=Case(When(askable, then=True), default=False))
     states = list(units.order_by("pk").values_list("pk", "position", "is_askable", "is_due"))
     if closing := [pk for pk, _, is_askable, is_due in states if is_askable and not is_due]:
-        Unit.objects.filter(pk__in=closing).update(is_askable=False)
-        Seat.objects.filter(unit__in=closing).exclude(state=Seat.State.ANSWERED).delete()
+        Unit.every.filter(pk__in=closing).update(is_askable=False)
+        Seat.every.filter(unit__in=closing).exclude(state=Seat.State.ANSWERED).delete()
         # Whoever held one of them ahead may now take another member of its group.
         rewind(Enrolment.objects.filter(ahead__unit__in=closing))
         Assignment.objects.filter(unit__in=closing, shown_at=None).delete()
     if opening := {pk: position for pk, position, is_askable, is_due in states if is_due and not is_askable}:
-        Unit.objects.filter(pk__in=opening).update(is_askable=True)
+        Unit.every.filter(pk__in=opening).update(is_askable=True)
         add_seats(study, opening)
     elif study.routes:
         # A changed tag may have opened an item to someone who has passed it.
@@ -59,7 +59,7 @@ def add_seats(study: Study, positions: Mapping[int, int]) -> None:
     require_lock(study.benchmark_id)
     wanted = study.answers_wanted
     for batch in batches(positions):
-        had = set(Seat.objects.filter(unit__in=batch).values_list("unit", "number"))
+        had = set(Seat.every.filter(unit__in=batch).values_list("unit", "number"))
         seats = [(pk, n, positions[pk]) for pk in batch for n in range(1, wanted + 1) if (pk, n) not in had]
         insert(Seat, ("unit", "number", "position"), seats, study=study, out_of=wanted)
     rewind(study.enrolments.all())

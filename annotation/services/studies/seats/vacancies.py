@@ -53,7 +53,7 @@ def count_up_to(enrolment: Enrolment, limit: int) -> int:
 
 @prepared
 def _next_in_line(study: int, enrolment: int, person: int, mark: int, *, line: str, rules: Rules) -> QuerySet[Seat]:
-    free = Seat.objects.filter(study=study, state=Seat.State.FREE, **{f"{line}__gt": mark})
+    free = Seat.every.filter(study=study, state=Seat.State.FREE, **{f"{line}__gt": mark})
     free = free.filter(returned=0) if line == "position" else free
     open_seats = rules.applied_to(free, enrolment, person)
     return open_seats.select_related("unit__item__revision").defer(*BULKY).order_by(line)[:1]
@@ -61,7 +61,7 @@ def _next_in_line(study: int, enrolment: int, person: int, mark: int, *, line: s
 
 @prepared
 def _idle(study: int, enrolment: int, person: int, *, rules: Rules) -> QuerySet[Seat]:
-    idle = _held(study).filter(assignment__in=Enrolment.objects.filter(study=study).values("ahead"))
+    idle = _held(study).filter(assignment__in=Enrolment.every.filter(study=study).values("ahead"))
     open_seats = rules.applied_to(idle, enrolment, person)
     return open_seats.select_related("assignment__enrolment", "unit__item__revision").order_by("expires_at")[:1]
 
@@ -72,4 +72,4 @@ def _first_held(study: int, enrolment: int, person: int, *, rules: Rules) -> Que
 
 
 def _held(study: int) -> QuerySet[Seat]:
-    return Seat.objects.filter(study=study, state=Seat.State.HELD)
+    return Seat.every.filter(study=study, state=Seat.State.HELD)

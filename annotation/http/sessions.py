@@ -1,6 +1,7 @@
 """Django's database sessions, read by a prepared query, since every answer from a browser needs one."""
 
 from datetime import datetime
+from typing import Any
 
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.models import Session
@@ -12,12 +13,14 @@ from annotation.models.prepared import prepared
 
 
 class SessionStore(db.SessionStore):
-    def _get_session_from_db(self) -> Session | None:
-        key = self.session_key or ""
-        for session in [] if unstorable(key) else _live_session(key, timezone.now()):
-            return session
-        self._session_key = None
-        return None
+    def __init__(self, session_key: str | None = None) -> None:
+        super().__init__(None if unstorable(session_key or "") else session_key)
+
+    def load(self) -> dict[str, Any]:
+        for session in _live_session(self.session_key or "", timezone.now()):
+            return self.decode(session.session_data)
+        # Django looks once more, and then forgets the key, so that nobody can choose their own.
+        return super().load()
 
 
 @prepared

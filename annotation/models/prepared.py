@@ -1,6 +1,7 @@
 """Queries that are compiled once. Django takes ten times as long to build a query as the database takes to run it.
 
-For the few that every answer runs. This is the one module that leans on the ORM's private names.
+They are for the answering path alone, since they lean on the ORM's private names. A query that they could get wrong
+raises UnsupportedQuery.
 """
 
 import re
@@ -8,7 +9,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache, lru_cache, partial, wraps
 from itertools import count, islice
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, NoReturn, ParamSpec, TypeVar, cast
 from uuid import UUID
 
 from django.core.exceptions import EmptyResultSet
@@ -17,13 +18,17 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 from django.db.models import QuerySet
 from django.db.models.base import ModelState
-from django.db.models.query import ModelIterable
+from django.db.models.query import ModelIterable, ValuesListIterable
 from django.db.models.sql import UpdateQuery
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _SHAPES_KEPT = 256
+
+
+class UnsupportedQuery(TypeError):
+    """A query cannot be prepared. Use the ORM for it."""
 
 
 def prepared(build: Callable[P, QuerySet[Any, R]]) -> Callable[P, list[R]]:
@@ -77,6 +82,18 @@ class _Slot(models.Expression):
         return f"({', '.join(['%s'] * len(self.places))})", self.places
 
 
+class _Argument(_Slot):
+    """What a function gets for a positional argument. It has no value to act on, and a filter makes a slot of it."""
+
+    def resolve_expression(self, *args: Any, **kwargs: Any) -> Any:
+        return _Slot(self.places)
+
+    def __bool__(self, *_: Any) -> NoReturn:
+        raise UnsupportedQuery("A positional argument can only be handed to a filter. Make it a keyword argument.")
+
+    __format__ = __bool__
+
+
 class _Statement:
     sql: str
     parameters: Sequence[Any]
@@ -87,14 +104,20 @@ class _Statement:
 
 class _Select(_Statement):
     def __init__(self, rows: QuerySet[Any]) -> None:
-        compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
+        query, is_models = rows.query, rows._iterable_class is ModelIterable
+        if not is_models and rows._iterable_class is not ValuesListIterable:
+            raise UnsupportedQuery("Rows must be model instances, or the plain tuples of values_list().")
+        if is_models and (query.annotation_select or query.extra_select):
+            raise UnsupportedQuery("Instances cannot have annotations. Use values_list().")
+        if cast(Any, rows)._prefetch_related_lookups or query.distinct or query.combinator:
+            raise UnsupportedQuery("prefetch_related(), distinct() and union() are not supported.")
+        compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS)
         try:
             self.sql, self.parameters = _written_out(*compiler.as_sql())
         except EmptyResultSet:
             self.sql = ""
             return
         self.converters = list(compiler.get_converters([column for column, *_ in compiler.select]).items())
-        is_models = rows._iterable_class is ModelIterable
         self.build: Callable[[list[Any]], Any] = _Builder(compiler.klass_info, compiler.select) if is_models else tuple
 
     def __call__(self, connection: BaseDatabaseWrapper, values: Sequence[Any]) -> list[Any]:
@@ -138,6 +161,8 @@ class _Builder:
 class _Update(_Statement):
     def __init__(self, change: tuple[QuerySet[Any], dict[str, Any]]) -> None:
         query: Any = change[0].query.chain(UpdateQuery)
+        if query.is_sliced or query.combinator:
+            raise UnsupportedQuery("A slice or a union cannot be updated.")
         query.add_update_values(change[1])
         self.sql, self.parameters = _written_out(*query.get_compiler(DEFAULT_DB_ALIAS).as_sql())
 
@@ -150,7 +175,7 @@ def _compiled_once(build: Callable[..., Any], statement: Callable[[Any], Any]) -
     @lru_cache(_SHAPES_KEPT)
     def compiled(lengths: tuple[int, ...], **shape: Any) -> Any:
         places = map(_Place, count())
-        return statement(build(*(_Slot(tuple(islice(places, length))) for length in lengths), **shape))
+        return statement(build(*(_Argument(tuple(islice(places, length))) for length in lengths), **shape))
 
     @wraps(build)
     def run(*arguments: Any, **shape: Any) -> Any:
@@ -189,9 +214,13 @@ def _written_out(sql: str, parameters: Sequence[Any]) -> tuple[str, Sequence[Any
 
 
 def _adapted(value: Any, connection: BaseDatabaseWrapper) -> Any:
+    if value is None or isinstance(value, int | str | float):
+        return value
     if isinstance(value, UUID):
         return value if connection.features.has_native_uuid_field else value.hex
-    return connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+    if isinstance(value, datetime):
+        return connection.ops.adapt_datetimefield_value(value)
+    raise UnsupportedQuery(f"An argument cannot be a {type(value).__name__}. Give an id, a number, a text or a time.")
 
 
 @cache

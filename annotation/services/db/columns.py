@@ -13,6 +13,7 @@ from django.db import connection
 from django.db.models import BigIntegerField, Func, QuerySet
 from django.db.models.expressions import RawSQL
 
+from annotation.services.db.django_internals import sql_of
 from annotation.stats.arrays import Ints, Mask, coded, rows_by
 
 Kind = type | np.dtype[np.void]
@@ -70,7 +71,7 @@ def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, Kind]) -> list[Any]:
     """
     kinds = [kind for _, kind in wanted]
     try:
-        sql, params = rows.values_list(*(column for column, _ in wanted)).query.sql_with_params()
+        sql, params = sql_of(rows.values_list(*(column for column, _ in wanted)))
     except EmptyResultSet:
         return [Coded([], np.empty(0, int)) if kind is str else np.empty(0, kind) for kind in kinds]
     if not rows.ordered and connection.vendor == "postgresql" and kinds[0] is int:

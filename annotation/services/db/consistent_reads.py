@@ -3,9 +3,11 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db import connection, transaction
+
+from annotation.services.db.django_internals import deferred_transactions
 
 T = TypeVar("T")
 
@@ -59,24 +61,19 @@ def write_after_reading(write: Callable[[], object]) -> None:
 def _snapshot() -> Iterator[None]:
     if connection.vendor == "postgresql":
         # A transaction that is already under way can no longer choose what it sees.
-        level = "" if connection.in_atomic_block else "ISOLATION LEVEL REPEATABLE READ, "
+        level = "ISOLATION LEVEL REPEATABLE READ, " if transaction.get_autocommit() else ""
         with transaction.atomic():
             _execute(f"SET TRANSACTION {level}READ ONLY")
             yield
         return
-    # The site's transactions are immediate, and so take the write lock. Django has no argument to atomic() for that.
-    sqlite: Any = connection
-    sqlite.ensure_connection()
-    usual, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
     # Without this, a write would fail only when someone else had just written, and so never in a test.
     _execute("PRAGMA query_only = ON")
     try:
-        with transaction.atomic():
+        with deferred_transactions(), transaction.atomic():
             yield
     finally:
-        sqlite.transaction_mode = usual
-        if sqlite.connection:
-            sqlite.connection.execute("PRAGMA query_only = OFF")
+        if connection.connection:
+            connection.connection.execute("PRAGMA query_only = OFF")
 
 
 def _execute(sql: str) -> None:

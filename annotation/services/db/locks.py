@@ -78,7 +78,7 @@ def _lock_row(benchmark: int) -> QuerySet[Benchmark, tuple[int]]:
 def _behind_other_threads() -> Iterator[None]:
     """On SQLite, make this process's writing threads queue for the lock."""
     # Threads that slept in SQLite would leave the lock idle, and an unlucky one could wait for seconds.
-    must_queue = connection.vendor == "sqlite" and not connection.in_atomic_block
+    must_queue = connection.vendor == "sqlite" and transaction.get_autocommit()
     # If the first in line is kept waiting by another process, SQLite's own timeout is to end the wait.
     is_first = must_queue and _queue.acquire(timeout=_SECONDS_IN_THE_QUEUE)
     try:
@@ -104,7 +104,7 @@ def short_transaction(benchmark_id: int) -> Iterator[None]:
 
     The gap begins when the last turn ended, so preparing the next batch in it costs no time.
     """
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
+    if connection.vendor != "sqlite" or not transaction.get_autocommit():
         with lock_benchmark(benchmark_id):
             yield
         return

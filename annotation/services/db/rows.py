@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Model
 
 WORTH_ANALYSING = 1000
@@ -39,7 +39,7 @@ def insert_numbered(model: type[Model], names: Sequence[str], rows: Sequence[Row
 
 def next_ids(model: type[Model], count: int) -> Sequence[int]:
     """Return ascending ids for new rows. Insert them in this transaction, before any other row of the model."""
-    assert connection.in_atomic_block
+    assert not transaction.get_autocommit()
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute(

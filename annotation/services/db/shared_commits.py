@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import translation
 
 from annotation.services.db.locks import lock_benchmark
@@ -35,7 +35,7 @@ _lines: dict[int, list[_Request]] = {}
 
 def commit(benchmark_id: int, work: Callable[[], T]) -> T:
     """Call `work` under `writing`. It may be called twice, so it must load its own rows and change nothing else."""
-    if not connection.in_atomic_block:
+    if transaction.get_autocommit():
         request = _Request(work)
         _wait_in_line(benchmark_id, request)
         if request.leads:

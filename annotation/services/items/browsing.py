@@ -15,6 +15,7 @@ from annotation.domain.text import require_storable, searchable, unstorable
 from annotation.domain.translations import TranslationCheck
 from annotation.models import Benchmark, Item, Job, Role, Status, Tag, Translation, TranslationState
 from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.django_internals import sql_of
 from annotation.services.items.findings import having_finding, item_finding_counts, skews_of
 
 MAX_TAG_VALUES = 100
@@ -96,7 +97,7 @@ def _tags_in(benchmark: Benchmark) -> list[tuple[str, int, str | None]]:
     """Return each tag, its number of values and, unless they are too many, a JSON list of them."""
     earliest = Tag.objects.filter(benchmark=benchmark).values("pair").annotate(first=Min("pk")).values("first")
     pairs = Tag.objects.filter(pk__in=earliest).values("name", "value", earliest=F("pk"))
-    sql, params = pairs.query.sql_with_params()
+    sql, params = sql_of(pairs)
     listed = "json_group_array(value)" if connection.vendor == "sqlite" else "json_agg(value)::text"
     with connection.cursor() as cursor:
         cursor.execute(

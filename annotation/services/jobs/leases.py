@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from annotation.domain.progress import Progress
 from annotation.models import Job
+from annotation.services.db.django_internals import awaits_commit, sql_of
 from annotation.services.jobs import jobs
 from annotation.services.jobs.failures import DATABASE_ERRORS
 
@@ -61,7 +62,7 @@ def fenced(job: Job) -> Iterator[None]:
         """Mark that the job's row is locked. Django forgets a commit hook just when the database forgets a lock."""
 
     def guard(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        if sql.lstrip()[:6].upper() in _WRITES and not any(hook[1] is checked for hook in connection.run_on_commit):
+        if sql.lstrip()[:6].upper() in _WRITES and not awaits_commit(checked):
             _lock_if_held(job)
             transaction.on_commit(checked)
         return execute(sql, *rest)
@@ -71,7 +72,7 @@ def fenced(job: Job) -> Iterator[None]:
 
 
 def _lock_if_held(job: Job) -> None:
-    sql, values = Job.objects.filter(pk=job.pk, lease=job.lease).values("pk").query.sql_with_params()
+    sql, values = sql_of(Job.objects.filter(pk=job.pk, lease=job.lease).values("pk"))
     with connection.cursor() as cursor:
         # This lock holds off a claim, and lets a renewal through. On SQLite a transaction holds off both.
         cursor.execute(sql + " FOR KEY SHARE" * connection.features.has_select_for_update, values)

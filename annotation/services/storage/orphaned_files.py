@@ -7,11 +7,12 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
-from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.functions import Cast
 
 from annotation.models import Asset, Item, Job, OrphanedFile
 from annotation.services.db.batches import batches
+from annotation.services.db.cascade import relations_to
+from annotation.services.db.django_internals import delete_without_loading
 from annotation.services.storage import store
 from annotation.services.storage.store_lock import alone_in_store
 
@@ -54,11 +55,10 @@ def _forget_unused(hashes: set[str]) -> list[Asset]:
     """Delete and return the unused assets among these. Rows go before files, so that none names a missing file."""
     hashes -= assets_named_in_json(Item.every.all(), Job.objects.filter(state=Job.State.PAUSED))
     unused: QuerySet[Any] = Asset.objects.filter(pk__in=hashes)
-    relation: Any
-    for relation in get_candidate_relations_to_delete(unused.model._meta):
+    for relation in relations_to(Asset):
         users = relation.related_model._base_manager
         unused = unused.filter(~Exists(users.filter(**{relation.field.name: OuterRef("pk")})))
     with transaction.atomic():
-        unused._raw_delete(unused.db)
+        delete_without_loading(unused)
         kept = set(Asset.objects.filter(pk__in=hashes).values_list("pk", flat=True))
     return [Asset(sha256=sha256) for sha256 in hashes - kept]

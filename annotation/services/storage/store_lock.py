@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.db import Error, connection
 
-from annotation.services.db.side_connection import side_connection
+from annotation.services.db.django_internals import side_connection
 
 _ADVISORY_KEY = int.from_bytes(b"em-store")
 _PATIENCE_SECONDS = 600

@@ -4,11 +4,12 @@ from datetime import timedelta
 
 import pytest
 from django.db import IntegrityError, connection, transaction
+from django.db.models import F
 from django.forms import model_to_dict
 from django.utils import timezone
 
 from annotation.models import Answer, Assignment, Seat, Seen
-from annotation.models.prepared import insert, prepared, prepared_update, update
+from annotation.models.prepared import UnsupportedQuery, insert, prepared, prepared_update, update
 from annotation.services.studies import answering
 from review_app.postgres import base as postgres
 from tests.site.helpers.driving import Annotator
@@ -61,6 +62,32 @@ def test_a_constant_stays_text(answered, note):
     noted = prepared(lambda ids, *, note: Answer.objects.filter(note=note, assignment__in=ids).values_list("note"))
     assert noted(answered, note=note) == [(note,)]
     assert noted(answered, note=f"\\' OR '' = '' --{note}%") == []
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda pk: Seat.objects.filter(pk=pk).values("pk"),
+        lambda pk: Seat.objects.filter(pk=pk).values_list("pk", flat=True),
+        lambda pk: Seat.objects.filter(pk=pk).values_list("pk", named=True),
+        lambda pk: Seat.objects.filter(pk=pk).annotate(twice=F("number") * 2),
+        lambda pk: Seat.objects.filter(pk=pk).prefetch_related("unit"),
+        lambda pk: Seat.objects.filter(pk=pk).values_list("state").distinct().order_by("number"),
+        lambda pk: Seat.objects.filter(pk=pk).union(Seat.objects.all()),
+        lambda pk: Seat.objects.filter(pk=pk) if pk else Seat.objects.all(),
+        lambda pk: Seat.objects.filter(state=f"state {pk}"),
+    ],
+)
+def test_a_query_that_it_would_get_wrong_is_refused(build):
+    with pytest.raises(UnsupportedQuery):
+        prepared(build)(1)
+
+
+def test_an_update_of_a_slice_and_an_argument_of_another_type_are_refused():
+    with pytest.raises(UnsupportedQuery, match="slice"):
+        prepared_update(lambda pk: (Seat.objects.filter(pk__gt=pk)[:1], {"returned": 1}))(1)
+    with pytest.raises(UnsupportedQuery, match="cannot be a list"):
+        prepared(lambda ids: Seat.objects.filter(pk__in=ids))([1, 2])
 
 
 @pytest.mark.postgres_only

@@ -12,7 +12,6 @@ from typing import Any
 from django.apps import apps
 from django.db import DatabaseError
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
@@ -22,7 +21,7 @@ from annotation.files.backup_archive import FILES, Manifest, TableEntry, Writer,
 from annotation.models import Answer, Asset, Benchmark, Bundle, Credential, Job, LogEntry, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_admin
-from annotation.services.db.side_connection import side_connection
+from annotation.services.db.django_internals import read_through, side_connection
 from annotation.services.jobs import uploads
 from annotation.services.operations.backups import sessions, tables
 from annotation.services.storage import store
@@ -114,7 +113,7 @@ class Backup:
                     self.progress("Copying the database", len(entries), len(models))
                     with closing(_table(source, model, entries)) as lines:
                         yield from self._writer.add(table_member(table), lines)
-                self.contents.benchmarks = len(list(_read(source, Benchmark.objects.values_list("pk"))))
+                self.contents.benchmarks = len(list(read_through(source, Benchmark.objects.values_list("pk"))))
                 self.contents.answers = entries[Answer._meta.db_table].rows
                 names = dict(_stored_names(source))
             # The snapshot is over, since files never change and copying them may take hours.
@@ -160,20 +159,16 @@ def _table(source: Any, model: tables.Table, entries: dict[str, TableEntry]) -> 
     rows, count = tables.rows_of(source, model), 0
     if model._meta.db_table == sessions.TABLE:
         staff_links = Credential.objects.exclude(person__role=Role.ANNOTATOR).values_list("pk")
-        rows = sessions.of_annotators(rows, {pk for [pk] in _read(source, staff_links)})
+        rows = sessions.of_annotators(rows, {pk for [pk] in read_through(source, staff_links)})
     for lines in tables.as_lines(rows):
         count += len(lines)
         yield "".join(lines).encode()
     entries[model._meta.db_table] = TableEntry(tables.columns_of(model), count, tables.last_id(source, model))
 
 
-def _read(source: Any, rows: QuerySet[Any, Any], at_once: int = 500) -> Iterator[Any]:
-    yield from rows.query.get_compiler(connection=source).results_iter(chunked_fetch=True, chunk_size=at_once)
-
-
 def _stored_names(source: Any) -> Iterator[tuple[str, bool]]:
     """Yield each stored file's name, and whether it is vital. Exports and uploads may go at any time."""
-    read = partial(_read, source)
+    read = partial(read_through, source)
     for sha256, playback, thumbnail in read(Asset.objects.values_list("pk", "playback_size", "thumbnail_size")):
         asset = Asset(sha256=sha256, playback_size=playback, thumbnail_size=thumbnail)
         yield from ((name, True) for name in asset.stored_names)

@@ -105,9 +105,11 @@ def _check_items(ids: list[int]) -> list[int]:
 
 def _check_translations(ids: list[int]) -> list[int]:
     translations, findings = Translation.objects.filter(pk__in=ids), TranslationFinding.objects
+    benchmarks = dict(translations.values_list("item", "item__benchmark"))
     with _keeping_dismissals(findings.filter(translation__in=ids), "translation", all_translation_checks()):
-        refresh_translation_findings(translations)
-    return list(translations.values_list("item", flat=True))
+        for benchmark_id in set(benchmarks.values()):
+            refresh_translation_findings(benchmark_id, translations)
+    return list(benchmarks)
 
 
 @contextmanager

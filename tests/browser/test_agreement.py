@@ -52,7 +52,9 @@ def test_an_owner_excludes_a_flagged_person_reads_it_in_the_download_and_reinsta
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the zip").click()
     with zipfile.ZipFile(download.value.path()) as archive:
-        assert "excluded (“Flagged as constant”)" in archive.read("methods.md").decode()
+        methods = archive.read("methods.md").decode()
+    assert "A further 1 annotator was excluded, and no figure includes" in methods
+    assert "Flagged as constant" not in methods
     page.get_by_role("link", name="Annotators").click()
     page.get_by_role("button", name="Reinstate clicker").click()
     expect(page.get_by_role("button", name="Exclude clicker")).to_be_visible()

@@ -1,4 +1,4 @@
-"""Queue, claim and settle jobs. services.worker says what each kind does."""
+"""Queue, claim and settle jobs. operations/worker.py says what each kind does."""
 
 from datetime import timedelta
 from typing import Any

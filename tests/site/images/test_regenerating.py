@@ -112,6 +112,16 @@ def test_an_edit_of_the_text_does_not_forget_a_marked_image(tmp_path, edit):
     assert reviewer.next()["details"] == {"images": 4, "new": [1], "sent_back": [0]}
 
 
+def test_a_new_version_keeps_the_marks_of_the_images_that_it_leaves(tmp_path):
+    image_study(tmp_path, 2)
+    Reviewer("a").review_all({0: [mark(0), mark(1)], 1: [mark(2)]})
+    records = [pictured_record(number) for number in range(2)]
+    for number, record in enumerate(records):
+        record["options"][0]["media"] = [f"images/{number}/puppy.png"]
+    command("import", write_benchmark(tmp_path / "b", records), "--name=b")
+    assert listed() == [("item-0", "B", "sent-back"), ("item-1", "C", "sent-back")]
+
+
 def test_an_accepted_image_can_be_sent_back(tmp_path, admin):
     image_study(tmp_path)
     Reviewer("a").review()

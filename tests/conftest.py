@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -29,6 +30,13 @@ def pytest_runtest_makereport(item, call):
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _quick_collections():
+    """Hide what is already in memory from the garbage collector. Each release asks for a full collection."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

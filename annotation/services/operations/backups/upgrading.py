@@ -5,6 +5,7 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -77,7 +78,8 @@ def applied() -> set[Key]:
     return set(MigrationRecorder(connection).applied_migrations())
 
 
-def _on_disk() -> set[Key]:
+@cache
+def _on_disk() -> frozenset[Key]:
     found = set()
     for app in apps.get_app_configs():
         try:
@@ -85,7 +87,7 @@ def _on_disk() -> set[Key]:
         except ModuleNotFoundError:
             continue
         found |= {(app.label, each.name) for each in pkgutil.iter_modules(package.__path__) if each.name[0] not in "_~"}
-    return found
+    return frozenset(found)
 
 
 def _copy_database() -> Path:

@@ -21,7 +21,7 @@ FORMAT, VERSION = "earmark-backup", 1
 MANIFEST, CHECKSUMS, FILES = "manifest.json", "SHA256SUMS", "files/"
 _PART = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}"
 _MEMBER = re.compile(rf"{MANIFEST}|{CHECKSUMS}|tables/\w+\.jsonl|files/{_PART}(/{_PART}){{1,4}}", re.ASCII)
-_CHUNK_BYTES, _MAX_MANIFEST_BYTES = 2**20, 64 * 2**20
+_MAX_MANIFEST_BYTES = 64 * 2**20
 # As much as either database holds in one value.
 _MAX_ROW_BYTES = 2**30
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, UnicodeError, OSError)
@@ -108,10 +108,8 @@ class Reader:
         unchecked = {*self._members, *map(table_member, self.manifest.tables)} - {CHECKSUMS}
         for line in self._lines(CHECKSUMS, 2000):
             expected, _, member = line.decode("ascii", "replace").rstrip("\n").partition("  ")
-            digest = hashlib.sha256()
             with self._reading(member) as file:
-                while chunk := file.read(_CHUNK_BYTES):
-                    digest.update(chunk)
+                digest = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
             if digest.hexdigest() != expected:
                 raise self.damaged(f"{member} does not match its checksum")
             unchecked.discard(member)

@@ -52,7 +52,7 @@ def answers_per_second(annotators: Sequence[Annotator], rounds: int) -> float:
 
 
 def finish(annotators: Sequence[Annotator]) -> list[float]:
-    """Let the annotators take turns until none of them gets a seat, and return each answer's milliseconds."""
+    """Let the annotators answer one after another until none gets a seat, and return each answer's milliseconds."""
     times: list[float] = []
     while more := [each for annotator in annotators for each in annotator.answer(1)]:
         times += more

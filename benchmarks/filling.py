@@ -31,7 +31,7 @@ def main() -> None:
         sys.exit(f"There is no study named {name!r}.")
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            # Holds have random ids, so their indexes are written all over.
+            # Assignments have random ids, so their indexes are written all over.
             cursor.execute("PRAGMA cache_size = -250000")
         try:
             answers = fill(study, **options)

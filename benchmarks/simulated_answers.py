@@ -55,7 +55,7 @@ class _Annotator:
 
 
 class _Listening(NamedTuple):
-    on_hold: str
+    on_assignment: str
     on_answer: str
     heard: Sequence[float]
 
@@ -177,7 +177,7 @@ class _Filler:
         self.rows[Assignment].append(
             both
             | {"id": assignment, "unit_id": response.unit, "order": json.dumps(response.order)}
-            | {"instructions_id": self.instructions, "listening": listening.on_hold}
+            | {"instructions_id": self.instructions, "listening": listening.on_assignment}
             | {"answer_id": self.last_answer, "shown_at": self._ago(seconds)}
         )
         self.rows[Answer].append(

@@ -103,7 +103,7 @@ def _database() -> dict[str, Any]:
     if database["ENGINE"].endswith("sqlite3"):
         # Without fullfsync, macOS leaves a commit, and the media files stored before it, in the disk's own cache.
         pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON"
-        # Immediate: a deferred transaction that later writes fails at once instead of waiting its turn.
+        # Immediate: a deferred transaction that later writes fails at once instead of waiting for the lock.
         options.update(transaction_mode="IMMEDIATE", timeout=60, init_command=pragmas)
         database["CONN_MAX_AGE"] = None
     else:

@@ -1,4 +1,4 @@
-"""The API's serializers. Those of replies serve only the schema: services.seats.screens builds what is sent."""
+"""The API's serializers. Those of replies serve only the schema: services.studies.seats.screens builds what is sent."""
 
 from typing import Any
 

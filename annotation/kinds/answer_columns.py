@@ -29,10 +29,10 @@ class AnswerColumns:
     wording: Ints
     offer: Ints
     choice: Ints
-    """`wording`, `offer` and `choice` are hashes. See Gist."""
+    """`wording`, `offer` and `choice` are hashes. See AnswerSummary."""
     answer_summary: Ints
-    gists: Sequence[Facts]
-    """The distinct summaries. `gist` holds indices into this list."""
+    summaries: Sequence[Facts]
+    """The distinct summaries. `answer_summary` holds indices into this list."""
     load: Callable[[Sequence[int]], list[Response]]
     """Loads the full responses for the given answer ids."""
 
@@ -58,8 +58,8 @@ class AnswerColumns:
 
     def coded(self, read: Callable[[Facts], H]) -> tuple[list[H], Ints]:
         """Return the distinct values that `read` gives, and the index of each answer's value among them."""
-        gists, answer_summary = self._occurring
-        values, value = coded(map(read, gists))
+        summaries, answer_summary = self._occurring
+        values, value = coded(map(read, summaries))
         return values, value[answer_summary]
 
     def units_where(self, rows: Mask) -> set[int]:
@@ -68,8 +68,8 @@ class AnswerColumns:
     @cached_property
     def _occurring(self) -> tuple[list[Facts], Ints]:
         numbers, answer_summary = renumbered(self.answer_summary)
-        return [self.gists[number] for number in numbers.tolist()], answer_summary
+        return [self.summaries[number] for number in numbers.tolist()], answer_summary
 
     def _column(self, read: Callable[[Facts], object], dtype: Any) -> "np.ndarray[Any, Any]":
-        gists, answer_summary = self._occurring
-        return np.array(list(map(read, gists)), dtype)[answer_summary]
+        summaries, answer_summary = self._occurring
+        return np.array(list(map(read, summaries)), dtype)[answer_summary]

@@ -57,7 +57,7 @@ class View:
     sent_back: Collection[str] = ()
     """The spots of the images that were sent back to be regenerated, but have returned to review unchanged."""
     attachments: Mapping[str, str] = field(default_factory=dict)
-    """The file suffix of each image that the person uploaded for this hold, by hash. Set only to read an answer."""
+    """The file suffix of each image uploaded for this assignment, by hash. Set only to read an answer."""
     copies: Collection[tuple[str, str]] = ()
     """Pairs of hashes (attachment, item's image) that are the same picture. Set only to read an answer."""
 
@@ -202,7 +202,7 @@ class Kind(ABC):
     def order_options(
         self, instance: str, content: Content, ties: Ties, protocol: Protocol, random: Random
     ) -> list[str]:
-        """Return the ids of the options to show in one hold, in order."""
+        """Return the ids of the options to show in one assignment, in order."""
         return [option.id for option in content.options]
 
     @abstractmethod

@@ -128,7 +128,7 @@ def votes_by_unit(answers: AnswerColumns) -> dict[int, dict[Hashable, str]]:
     for unit, person, answer_summary in zip(
         answers.unit.tolist(), answers.person.tolist(), answers.answer_summary, strict=True
     ):
-        votes[unit][person] = answers.gists[answer_summary]["verdict"]
+        votes[unit][person] = answers.summaries[answer_summary]["verdict"]
     return votes
 
 

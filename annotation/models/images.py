@@ -7,7 +7,7 @@ from annotation.models.seats import Assignment
 
 
 class Attachment(models.Model):
-    """An image that one person uploaded for one hold. No other hold's answer can name it."""
+    """An image that one person uploaded for one assignment. No other assignment's answer can name it."""
 
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="attachments", db_index=False)
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="+")

@@ -52,7 +52,7 @@ class Enrolment(models.Model):
 
 
 class Assignment(models.Model):
-    """One person's turn at a unit, with what they were shown. It outlives its seat's lease."""
+    """One person's work on a unit, with what they were shown. It outlives its seat's lease."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="assignments", db_index=False)
@@ -117,7 +117,7 @@ class Answer(models.Model):
     listening = ExactJSONField(help_text="For each clip shown, the share heard and the number of plays.")
     seconds = models.FloatField()
     created_at = models.DateTimeField(auto_now_add=True)
-    # The rest follows from the above and the hold. With it, figures are read without loading holds or items.
+    # The rest follows from the above and the assignment. With it, figures need no assignment or item loaded.
     enrolment = models.ForeignKey(Enrolment, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
     revision = models.ForeignKey(Revision, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
     translation = models.ForeignKey(

@@ -82,7 +82,7 @@ class TranslationFinding(models.Model):
 
 
 class Rendering(models.Model):
-    """One string of a current translation, or of an edit proposed in a hold. These rows index recurring strings."""
+    """One string of a current translation, or of an edit proposed in an assignment. They index recurring strings."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+", db_index=False)
     language = models.CharField(max_length=35)

@@ -74,7 +74,7 @@ def set_large(answers):
 
 
 def set_busy(is_busy):
-    workload._turn.acquire() if is_busy else workload._turn.release()
+    workload._large_work.acquire() if is_busy else workload._large_work.release()
 
 
 def set_state(study, state):

@@ -1,4 +1,4 @@
-"""SQLite has one writer at a time, so a long import has to take turns with the people who answer."""
+"""SQLite has one writer at a time, so a long import has to share the lock with the people who answer."""
 
 import json
 import threading

@@ -12,7 +12,7 @@ def counted(kind, responses):
     """As they would be read back, had they been stored."""
     stored = [kind.answer_summary(response).columns(response.wording, 1, response.heard) for response in responses]
     brief = np.frombuffer(b"".join(b64decode(row["brief"]) for row in stored), BRIEF)
-    gists, answer_summary = coded(row["answer_summary"] for row in stored)
+    summaries, answer_summary = coded(row["answer_summary"] for row in stored)
     return AnswerColumns(
         answer=np.arange(len(responses)),
         **{name: np.array([getattr(r, name) for r in responses], int) for name in ("unit", "group", "person")},
@@ -21,6 +21,6 @@ def counted(kind, responses):
         round=np.ones(len(responses), int),
         is_edited=np.zeros(len(responses), bool),
         answer_summary=answer_summary,
-        gists=list(map(json.loads, gists)),
+        summaries=list(map(json.loads, summaries)),
         load=lambda ids: [responses[number] for number in ids],
     )

@@ -102,7 +102,7 @@ _pace = _Pace()
 def short_transaction(benchmark_id: int) -> Iterator[None]:
     """Take the lock for one of a long task's many short transactions, after a gap in which waiting writers go first.
 
-    The gap begins when the last turn ended, so preparing the next batch in it costs no time.
+    The gap begins when the last one ended, so preparing the next batch in it costs no time.
     """
     if connection.vendor != "sqlite" or not transaction.get_autocommit():
         with lock_benchmark(benchmark_id):
@@ -124,7 +124,7 @@ def in_short_transactions(
     most: int,
     deadline: float = float("inf"),
 ) -> bool:
-    """Call `work` on batches sized to fit a turn each. Return False if time.monotonic() passes the deadline first."""
+    """Call `work` on batches that each fit a short transaction. Return False if time.monotonic() passes `deadline`."""
     done, size = 0, min(_SMALLEST_BATCH, most)
     while batch := list(values[done : done + size]):
         if time.monotonic() > deadline:

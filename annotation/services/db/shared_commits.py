@@ -34,7 +34,7 @@ _lines: dict[int, list[_Request]] = {}
 
 
 def commit(benchmark_id: int, work: Callable[[], T]) -> T:
-    """Call `work` under `writing`. It may be called twice, so it must load its own rows and change nothing else."""
+    """Call `work` under `lock_benchmark`. It may be called twice, so it must load its own rows and do nothing else."""
     if transaction.get_autocommit():
         request = _Request(work)
         _wait_in_line(benchmark_id, request)

@@ -1,4 +1,4 @@
-"""Much is deleted in two steps: one short transaction puts it out of sight, and its rows then go a turn at a time.
+"""Much is deleted in two steps: one short transaction puts it out of sight, and its rows then go in batches.
 
 What is out of sight lies in a benchmark that is marked as discarded, so anyone can finish what a killed process began.
 """
@@ -110,7 +110,7 @@ def clear_away(which: Q | None = None, seconds: float = float("inf")) -> bool:
 
 
 def _contents_of(pk: int) -> Iterator[tuple[QuerySet[Any], int]]:
-    """Yield a benchmark's rows in an order that is safe to delete them in, with the most that may go in a turn."""
+    """Yield a benchmark's rows in an order that is safe to delete them in, with the most that may go at once."""
     yield Unit.every.filter(study__benchmark=pk), 1000
     yield Study.every.filter(benchmark=pk), 1
     yield Output.every.filter(run__benchmark=pk), 5000

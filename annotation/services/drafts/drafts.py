@@ -1,4 +1,4 @@
-"""Long writes go into a hidden benchmark, a turn at a time. One short transaction then moves them to where they belong.
+"""Long writes go into a hidden benchmark, in short transactions. One more then moves them to where they belong.
 
 What is to change an existing item hangs on a stand-in: an item of the draft whose `replaces` names the real one.
 """
@@ -24,7 +24,7 @@ class Draft:
     subject: str
 
     @contextmanager
-    def turn(self, benchmark: Benchmark | None = None) -> Iterator[None]:
+    def short_transaction(self, benchmark: Benchmark | None = None) -> Iterator[None]:
         """Open one short transaction for writing to the draft. Given a real benchmark, take that one's lock."""
         with short_transaction((benchmark or self.holder).pk):
             own = Benchmark.every.filter(pk=self.holder.pk, draft_of=self.subject)
@@ -46,7 +46,7 @@ class Draft:
         model._base_manager.filter(item__in=self.stand_ins).update(item=real, **fields)
 
     def publish_as(self, name: str) -> Benchmark:
-        """Make the draft a real benchmark. Call it within a turn. Raises IntegrityError if the name is taken."""
+        """Make the draft a real benchmark, under the lock. Raise IntegrityError if the name is taken."""
         self.holder.name, self.holder.draft_of = name, ""
         self.holder.save(update_fields=["name", "draft_of"])
         return self.holder

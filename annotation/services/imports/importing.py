@@ -128,7 +128,7 @@ class ReadBenchmark:
                 if digest and digest != plan.digest():
                     raise Stale("The benchmark has changed since this was shown. Look again before you apply it.")
                 summary = self._summary(plan)
-                with draft.turn(self.benchmark):
+                with draft.short_transaction(self.benchmark):
                     if watch and (watch.has_missed_a_switch() or watch.changed() & staging.changes.replaced):
                         continue
                     benchmark = self._switched(staging, plan, watch, facts) if watch else self._published(draft)

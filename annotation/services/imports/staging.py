@@ -137,7 +137,7 @@ class Staging:
         findings = [(n, *said) for n, each in enumerate(news) for said in each.findings.items()]
         items = list(map(_item_row, news))
         signature = self.actor.signature(self.benchmark.pk)
-        with self.draft.turn():
+        with self.draft.short_transaction():
             ids, revision_ids = next_ids(Item, len(news)), next_ids(Revision, len(revised))
             # A stand-in points to no revision, so that it holds on to nothing once the real item has that.
             own = {n: pk for pk, (n, each) in zip(revision_ids, revised, strict=True) if not each.step.item}

@@ -90,7 +90,7 @@ class VersionPlan:
     def steps(self) -> Iterator[list[Step]]:
         self._news, self._listed = [], {kind: [] for kind in KINDS}
         proposed = with_proposals(self._present_translations()) if self._benchmark else set()
-        for batch in _turns(self._data.entries):
+        for batch in _batches_of(self._data.entries):
             ids = [self._matches[position].pk for position in batch if position in self._matches]
             items, held = Item.objects.select_related("revision").in_bulk(ids), defaultdict[int, Any](dict)
             for row in Translation.objects.present().filter(item__in=ids):
@@ -177,7 +177,7 @@ def stored_media(benchmark: Benchmark | None) -> dict[str, Media]:
     return by_place | by_path
 
 
-def _turns(entries: Sequence[ReadItem]) -> Iterator[range]:
+def _batches_of(entries: Sequence[ReadItem]) -> Iterator[range]:
     """Split the file into ranges of entries that are quick to write, however long its records are."""
     start = size = 0
     for end, entry in enumerate(entries, 1):

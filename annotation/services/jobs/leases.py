@@ -37,7 +37,7 @@ def kept_alive(job: Job) -> Iterator[None]:
     def renew() -> None:
         while not over.wait(jobs.lease_length().total_seconds() / 4):
             try:
-                # The time is read once it is this writer's turn, which on SQLite may be long in coming.
+                # The time is read once this writer has the lock, which on SQLite may be long in coming.
                 with transaction.atomic():
                     jobs.record(job, lease_until=timezone.now() + jobs.lease_length())
             except DATABASE_ERRORS:

@@ -239,15 +239,15 @@ def _annotators(ratings: StudyRatings, figures: Figures) -> list[AnnotatorRow]:
 
 
 def _uncounted(ratings: StudyRatings) -> Counter[tuple[int, str]]:
-    """Count, by person and outcome, the holds that have an answer and no counted one."""
+    """Count, by person and outcome, the assignments that have an answer and no counted one."""
     [every] = columns_of(Answer.objects.filter(enrolment__study=ratings.study), ("pk", int))
-    # Few are left, so only their holds have to be looked up.
+    # Few are left, so only their assignments have to be looked up.
     rest = among(every[~np.isin(every, ratings.answers.answer)].tolist())
     return Counter(_last_words(ratings.study, pk__in=rest, assignment__seat__answer=None))
 
 
 def _last_words(study: Study, **conditions: Any) -> Iterable[tuple[int, str]]:
-    """Return the person and outcome of each hold's latest answer."""
+    """Return the person and outcome of each assignment's latest answer."""
     latest = Answer.objects.filter(assignment__answer=F("pk"), assignment__purpose=Purpose.RESULTS, **conditions)
     return latest.filter(enrolment__study=study).values_list("enrolment__person", "outcome")
 

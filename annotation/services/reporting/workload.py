@@ -14,7 +14,7 @@ from annotation.services.db.memory import give_memory_back
 LARGE = 50_000
 SECONDS_TO_WAIT = 30
 _MOST_WAITING = 2
-_turn = threading.Lock()
+_large_work = threading.Lock()
 _places = threading.BoundedSemaphore(1 + _MOST_WAITING)
 
 
@@ -36,17 +36,17 @@ def _answers(scope: Study | Benchmark) -> list[QuerySet[Any]]:
 
 @contextmanager
 def one_large_report(seconds_to_wait: float) -> Iterator[None]:
-    """Wait for the turn to make a large report or export, or raise Busy."""
+    """Wait until no other large report or export is being made, or raise Busy."""
     # Two at once would double the process's memory. Few may wait, since each keeps a thread from annotators.
     if not _places.acquire(blocking=False):
         raise Busy
     try:
-        if not _turn.acquire(timeout=seconds_to_wait):
+        if not _large_work.acquire(timeout=seconds_to_wait):
             raise Busy
         try:
             yield
         finally:
             give_memory_back()
-            _turn.release()
+            _large_work.release()
     finally:
         _places.release()

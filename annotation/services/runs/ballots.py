@@ -17,7 +17,7 @@ from annotation.formats.outputs.matching import ItemMatch, JoinFailure
 from annotation.models import Ballot, Output, Run
 from annotation.services.db.batches import batches
 from annotation.services.db.rows import insert
-from annotation.services.runs.output_intake import ROWS_PER_TRANSACTION, Intake, Turn, stray
+from annotation.services.runs.output_intake import ROWS_PER_TRANSACTION, Intake, OpenTransaction, stray
 from annotation.services.runs.run_origins import Joined, Origin
 from annotation.stats.majority import Gain, Poll, deciding, gain_of, leaders
 
@@ -38,12 +38,12 @@ class _Decided(Intake):
     called: Collection[str] = ()
     """How the file names the items that have a reply in every order."""
 
-    def store(self, judge: str, turn: Turn) -> None:
-        super().store(judge, turn)
-        _store_ballots(self.run, self.ballots, turn)
+    def store(self, judge: str, open_transaction: OpenTransaction) -> None:
+        super().store(judge, open_transaction)
+        _store_ballots(self.run, self.ballots, open_transaction)
         lacking = self.run.outputs.filter(problem=JoinProblem.LACKS_ORDERS).values_list("pk", "called")
         for batch in batches([pk for pk, called in lacking if called in self.called]):
-            with turn():
+            with open_transaction():
                 Output.every.filter(pk__in=batch).delete()
 
 
@@ -125,7 +125,7 @@ def _ballots_of(run: Run, *columns: str) -> list[tuple[Any, ...]]:
     return list(_counted(run).order_by("output", "number").values_list(*columns))
 
 
-def _store_ballots(run: Run, ballots: Mapping[Asked, Sequence[Ballot]], turn: Turn) -> None:
+def _store_ballots(run: Run, ballots: Mapping[Asked, Sequence[Ballot]], open_transaction: OpenTransaction) -> None:
     outputs = {(item, code): pk for pk, item, code in run.outputs.values_list("pk", "item", "language")}
     known, fresh = defaultdict(list), []
     for output, reply in _ballots_of(run, "output", "reply"):
@@ -136,5 +136,5 @@ def _store_ballots(run: Run, ballots: Mapping[Asked, Sequence[Ballot]], turn: Tu
         elif known[outputs[asked]] != [ballot.reply for ballot in own]:
             raise Refusal(f"{run.name} has other replies to these items, which never change. Use another name.")
     for batch in batches(fresh, ROWS_PER_TRANSACTION):
-        with turn():
+        with open_transaction():
             insert(Ballot, ("output", "order", *_PLAIN), batch)

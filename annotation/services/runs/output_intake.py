@@ -22,7 +22,7 @@ from annotation.models import Benchmark, Output, Revision, Run, Translation, Ver
 from annotation.services.db.batches import batches
 from annotation.services.db.rows import insert, insert_numbered
 
-Turn = Callable[[], AbstractContextManager[None]]
+OpenTransaction = Callable[[], AbstractContextManager[None]]
 """Gives the transaction for one batch of rows."""
 
 ROWS_PER_TRANSACTION = 3000
@@ -58,7 +58,7 @@ class Intake:
             cause = f" {self._placed[0].place}: {self._placed[0].detail}" if self._placed else ""
             raise Refusal(f"No output joins an item of {run.benchmark.name}, so nothing was stored.{cause}")
 
-    def store(self, judge: str, turn: Turn) -> None:
+    def store(self, judge: str, open_transaction: OpenTransaction) -> None:
         """Save the outputs and their verdicts. Call it after `place`, once the run is saved."""
         run, rows = self.run, self._placed
         for row in self._rejoined:
@@ -77,7 +77,7 @@ class Intake:
                 )
                 for row in batch
             ]
-            with turn():
+            with open_transaction():
                 ids = insert_numbered(Output, (*_PLAIN, "detail", "order", "marks"), values, run=run)
             for row, pk in zip(batch, ids, strict=True):
                 row.pk = pk
@@ -90,7 +90,9 @@ class Intake:
         if judge and len(given) != 1:
             found = f"have {len(given)} judges" if given else "have no verdicts"
             raise Refusal(f"The name {judge!r} is for one judge, but these outputs {found}.", field="judge")
-        self.judges = [_add_verdicts(run, judge or name, verdicts, turn) for name, verdicts in given.items()]
+        self.judges = [
+            _add_verdicts(run, judge or name, verdicts, open_transaction) for name, verdicts in given.items()
+        ]
 
     def _rows_for_sources(self, run: Run) -> list[Output]:
         """Return the row that holds each source: one that is stored, or its own."""
@@ -234,7 +236,7 @@ def _is_same(first: Output, other: Output) -> bool:
     return (first.reply or "").split() == (other.reply or "").split()
 
 
-def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement], turn: Turn) -> str:
+def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement], open_transaction: OpenTransaction) -> str:
     """Store verdicts and return the judge's name. Unnamed ones join an unnamed judge that they fit, or a new one."""
     known: dict[str, dict[int, Judgement]] = defaultdict(dict)
     stored = Verdict.objects.filter(output__run=run).order_by("pk")
@@ -251,6 +253,6 @@ def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement], turn: Tur
         raise Refusal(f"The judge {name!r} gave other verdicts on {run.name}. Use another name.", field="judge")
     fresh = ((pk, said.is_correct, said.reasoning) for pk, said in given.items() if pk not in known[name])
     for batch in batches(fresh, ROWS_PER_TRANSACTION):
-        with turn():
+        with open_transaction():
             insert(Verdict, ("output", "is_correct", "reasoning"), batch, judge=name)
     return name

@@ -136,10 +136,10 @@ def _create(actor: Actor, intake: Intake, plan: RunPlan) -> bool:
     with drafting(f"the run {run.name} ({mark:08x}) of {benchmark.name}", benchmark) as draft:
         run.benchmark = draft.holder
         run.save()
-        intake.store(plan.judge, draft.turn)
+        intake.store(plan.judge, draft.short_transaction)
         if len(intake.rows) >= WORTH_ANALYSING:
             analyse(Output, Verdict, Ballot)
-        with draft.turn(benchmark):
+        with draft.short_transaction(benchmark):
             if named(runs_of(benchmark), run.name):
                 return False
             run.benchmark = benchmark

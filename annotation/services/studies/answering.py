@@ -95,8 +95,11 @@ def keep_seats(actor: Actor, study_name: str, *, count: bool = True) -> dict[str
     # Two more, for those in hand: under a cap, the rest need not be counted.
     room = gold_scheduling.room_under_cap(enrolment)
     ordinary = vacancies.count_up_to(enrolment, MOST_COUNTED + 1 if room is None else room + 2)
-    left = gold_scheduling.turns_left(enrolment, ordinary)
-    return {"done": gold_scheduling.turns_done(enrolment), "left": None if left and ordinary > MOST_COUNTED else left}
+    left = gold_scheduling.assignments_left(enrolment, ordinary)
+    return {
+        "done": gold_scheduling.assignments_done(enrolment),
+        "left": None if left and ordinary > MOST_COUNTED else left,
+    }
 
 
 def _renewed(enrolment: Enrolment) -> Enrolment:

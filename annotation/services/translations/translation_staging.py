@@ -42,7 +42,7 @@ def stage_translations(actor: Actor, draft: Draft, benchmark: Benchmark, news: I
             for source, text in translation_memory.strings_of(each.pairing.source, each.pairing.texts)
         ]
         found = [(n, *said) for n, each in enumerate(batch) if each.is_fresh for said in found_in(each.pairing).items()]
-        with draft.turn():
+        with draft.short_transaction():
             ids = insert_numbered(Translation, _COLUMNS, rows, reason=reason, **actor.signature(benchmark.pk))
             indexed = [(ids[n], *rest) for n, *rest in strings]
             insert(Rendering, ("translation", "language", "source", "text"), indexed, benchmark=draft.holder)
@@ -55,7 +55,7 @@ def stage_for_items(
     """Write translations into a draft, each on a new stand-in, for items that change in nothing else."""
     glossary = glossary_of(benchmark.pk, language)
     for batch in batches(news, 1000):
-        with draft.turn():
+        with draft.short_transaction():
             rows = [(new.item.pk, str(new.item.pk)) for new in batch]
             blank = {"source_data": {}, "position": 0, "group_number": 0}
             holders = insert_numbered(Item, ("replaces", "source_id"), rows, benchmark=draft.holder, **blank)

@@ -125,7 +125,7 @@ def _save(
             news = [new for new in plan.news[language] if staged.get(new.item.pk) != wanted[new.item.pk]]
             stage_for_items(actor, draft, benchmark, language, news, reason)
             staged = dict(wanted)
-            with draft.turn(benchmark):
+            with draft.short_transaction(benchmark):
                 if watch.has_missed_a_switch() or watch.changed() & staged.keys():
                     continue
                 switch_translations(actor, draft, benchmark, reason)

@@ -12,8 +12,7 @@ from annotation.domain.text import MAX_NAME_LENGTH
 from annotation.http.actors import actor_of
 from annotation.models import Job, Role
 from annotation.services.accounts.access import Actor, benchmark_for, item_for, require_admin
-from annotation.services.imports import add_media as restocking
-from annotation.services.imports import import_jobs, version_conflicts
+from annotation.services.imports import add_media, import_jobs, version_conflicts
 from annotation.services.jobs import jobs
 from annotation.web.common.pages import benchmark_page, form_status, page_of, refusals_into
 from annotation.web.imports.forms import AddMediaForm, ClashForm, ImportForm, VersionForm
@@ -56,13 +55,13 @@ def settle_clash(request: HttpRequest, item_id: int) -> HttpResponse:
     return redirect("new-version", item.benchmark.name)
 
 
-def add_media(request: HttpRequest, name: str) -> HttpResponse:
+def add_media_page(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
     benchmark = benchmark_for(actor, name, Role.OWNER)
     form = AddMediaForm(request)
     if form.is_valid():
         with refusals_into(form):
-            return redirect("job", restocking.start_adding_media(actor, benchmark, form.cleaned_data["archive"]).pk)
+            return redirect("job", add_media.start_adding_media(actor, benchmark, form.cleaned_data["archive"]).pk)
     return benchmark_page(request, "imports/add_media.html", benchmark, "overview", form=form)
 
 

@@ -36,7 +36,7 @@ def test_started_units_fill_first(study):
     assert len({question(Annotator(name).next()) for name in "abc"}) == 1
 
 
-def test_the_database_refuses_an_extra_seat_a_second_turn_and_a_shared_answer(study):
+def test_the_database_refuses_an_extra_seat_a_second_assignment_and_a_shared_answer(study):
     study(1, 2)
     Annotator("a").answer()
     taken, assignment = Seat.objects.get(state="answered"), Assignment.objects.get()

@@ -62,7 +62,7 @@ def test_a_second_large_report_is_told_to_ask_again(twelve_answers, admin):
             assert "working out other large figures" in reply.text
 
 
-def test_a_large_export_waits_its_turn_too(twelve_answers, admin, monkeypatch):
+def test_a_large_export_waits_for_other_large_work_too(twelve_answers, admin, monkeypatch):
     path = "/api/v1/benchmarks/big/export/?all=1"
     with workload.one_large_report(0):
         assert admin.get(path).status_code == 200
@@ -72,7 +72,7 @@ def test_a_large_export_waits_its_turn_too(twelve_answers, admin, monkeypatch):
     assert len(admin.get(path).json()) == 4
 
 
-def test_a_report_that_fails_gives_up_its_turn(twelve_answers, admin):
+def test_a_report_that_fails_lets_the_next_one_start(twelve_answers, admin):
     assert admin.get(f"{PAGE}?by=nothing", headers=HTMX).status_code in (400, 404)
     assert admin.get(PAGE, headers=HTMX).status_code == 200
 

@@ -1,4 +1,4 @@
-"""What happens between the turns of a long write: people look, edit and answer, or the process dies."""
+"""What happens between a long write's transactions: people look, edit and answer, or the process dies."""
 
 import json
 from contextlib import contextmanager

@@ -163,7 +163,7 @@ def test_a_malformed_answer_is_refused(tmp_path, marks):
     assert (reviewer.post(reviewer.next(), marks=marks).status_code, Answer.objects.count()) == (400, 0)
 
 
-def test_an_attachment_serves_one_hold_and_is_shown_to_its_sender_and_staff(tmp_path, admin):
+def test_an_attachment_serves_one_assignment_and_is_shown_to_its_sender_and_staff(tmp_path, admin):
     image_study(tmp_path, 2, 2)
     mine, other = Reviewer("a"), Reviewer("b")
     seat = mine.next()

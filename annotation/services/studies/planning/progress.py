@@ -111,7 +111,7 @@ def _has_open_seat() -> Exists:
 
 
 def _has_answer() -> Q:
-    # The holds first: one look in an index, which spares a new study the reading of all its seats.
+    # The assignments first: one look in an index, which spares a new study the reading of all its seats.
     own = {"unit": OuterRef("pk")}
     return Q(Exists(Assignment.every.filter(**own)), Exists(Seat.every.filter(**own, state=Seat.State.ANSWERED)))
 

@@ -78,14 +78,14 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
         # Edits and drops reach a draft's units as they reach any, so its seats are right whenever it appears.
         for batch in batches(enumerate(queue, 1), _ROWS_PER_TRANSACTION // (plan.answers + 1)):
             rows = [(c.pk, c.revision, c.language, c.is_translated, c.output, position) for position, c in batch]
-            with draft.turn(benchmark):
+            with draft.short_transaction(benchmark):
                 units = insert_numbered(Unit, _UNIT, rows, study=study)
                 sync_some(study, units)
                 chosen.store_with_units(units, first=batch[0][0] - 1)
         if len(queue) >= WORTH_ANALYSING:
             analyse(Unit, Seat)
         try:
-            with draft.turn(benchmark):
+            with draft.short_transaction(benchmark):
                 study.name, study.benchmark = name, benchmark
                 study.save(update_fields=["name", "benchmark"])
                 chosen.store_with_study(study)

@@ -105,7 +105,7 @@ def decided_with(enrolment: Enrolment) -> QuerySet[Item]:
 
 @contextmanager
 def _recounting(study: Study, person_id: int) -> Iterator[Enrolment]:
-    """Change an enrolment under the lock, then recount its units in turns."""
+    """Change an enrolment under the lock, then recount its units in short transactions."""
     theirs = study.enrolments.filter(person=person_id)
     finish_recounts(theirs)
     with lock_study(study):

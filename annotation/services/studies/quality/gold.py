@@ -31,11 +31,11 @@ def share_right(right: int, total: int) -> Estimate:
 
 
 def marked(study: Study, purpose: Purpose) -> QuerySet[Assignment]:
-    return turns_at(study, purpose).filter(is_right__isnull=False)
+    return assignments_for(study, purpose).filter(is_right__isnull=False)
 
 
-def turns_at(study: Study, purpose: Purpose) -> QuerySet[Assignment]:
-    """Return the turns at items that are in use. An item is retired or dropped when its key is in doubt."""
+def assignments_for(study: Study, purpose: Purpose) -> QuerySet[Assignment]:
+    """Return the assignments of items that are in use. An item is retired or dropped when its key is in doubt."""
     in_use = study.known_items.filter(item=OuterRef("unit__item"), is_retired=False, item__is_dropped=False)
     return Assignment.every.filter(Exists(in_use), enrolment__study=study, purpose=purpose)
 

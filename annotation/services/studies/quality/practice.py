@@ -16,7 +16,7 @@ def next_practice_seat(enrolment: Enrolment, safeguards: Safeguards) -> dict[str
     if not study.known_items.filter(purpose=Purpose.PRACTICE, is_retired=False).exists():
         return None
     languages = enrolment.study.languages_open_to(enrolment.person)
-    answered = gold.turns_at(study, Purpose.PRACTICE).filter(enrolment=enrolment, answer__isnull=False)
+    answered = gold.assignments_for(study, Purpose.PRACTICE).filter(enrolment=enrolment, answer__isnull=False)
     done = set(answered.values_list("unit__item", flat=True))
     to_come = list(gold_scheduling.askable(study, Purpose.PRACTICE, languages).exclude(item__in=done).order_by("pk"))
     if to_come:

@@ -1,4 +1,4 @@
-"""After an exclusion or a reinstatement, judge the person's units again, in turns that let others go on answering.
+"""After an exclusion or a reinstatement, judge the person's units again, in batches that let others go on answering.
 
 The enrolment keeps how far it has got, so anyone can finish what a killed process began.
 """
@@ -30,7 +30,7 @@ def finish_recounts(enrolments: QuerySet[Enrolment]) -> None:
 
 
 def _go_on(enrolment: Enrolment) -> int | None:
-    """Recount units for one turn. Return the id of the last that is done, or None once all are."""
+    """Recount units for one short transaction. Return the id of the last that is done, or None once all are."""
     deadline, last = time.monotonic() + SECONDS_PER_TRANSACTION, enrolment.recounted_to
     if enrolment.excluded_at and not last:
         # The latest first, since an edit in one direction may rest on an earlier one in another.

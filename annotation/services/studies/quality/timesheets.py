@@ -74,7 +74,7 @@ def _timings(study: Study) -> list[Any]:
         return [*columns, purpose.numbers(Purpose.values.index), is_answered, np.full(len(is_answered), not assignment)]
 
     [every] = columns_of(Answer.objects.filter(enrolment__study=study), ("pk", int))
-    # From a hold to its last answer is a short way. From an answer to its hold is not, since holds have random ids.
+    # Finding an assignment's last answer is quick. The reverse is slow, since assignments have random ids.
     last = read(Assignment.every.filter(unit__study=study, answer__isnull=False), "answer__", "")
     earlier = read(Answer.objects.filter(pk__in=among(every[~np.isin(every, last[0])].tolist())), "", "assignment__")
     return list(map(np.concatenate, zip(last, earlier, strict=True)))

@@ -17,7 +17,7 @@ MAX_PER_ASSIGNMENT = 50
 
 
 def open_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
-    """Return the actor's own hold, and refuse unless it can take one more attachment."""
+    """Return the actor's own assignment, and refuse unless it can take one more attachment."""
     assignment = assignment_for(actor, assignment_id)
     study = assignment.enrolment.study
     if assignment.shown_at is None:
@@ -39,7 +39,7 @@ def require_small(size: int) -> None:
 
 @keeping_files()
 def attach(actor: Actor, assignment_id: UUID, file: UploadedFile[bytes]) -> Attachment:
-    """Store an uploaded image for a hold. Sending the same file again adds nothing."""
+    """Store an uploaded image for an assignment. Sending the same file again adds nothing."""
     assignment = open_assignment(actor, assignment_id)
     require_small(file.size or 0)
     upload = assets.keep_image(file, "The file")

@@ -1,4 +1,4 @@
-"""Read a study's counted answers as columns, with no hold or item loaded."""
+"""Read a study's counted answers as columns, with no assignment or item loaded."""
 
 import json
 from collections import Counter
@@ -68,7 +68,7 @@ def units_of(*studies: Study) -> Units:
 
 
 def answer_summaries_of(answers: Ints, hashes: Ints) -> Coded:
-    """Return each answer's gist, read from the first answer that has the same hash."""
+    """Return each answer's summary, read from the first answer that has the same hash."""
     first, codes = grouped(hashes.astype(np.int64))
     ids = answers[first].tolist()
     stored = dict(Answer.every.filter(pk__in=among(ids)).values_list("pk", "answer_summary"))
@@ -109,7 +109,7 @@ def counted_in(study: Study) -> tuple[AnswerColumns, Units]:
         round=_rounds_of(study, unit),
         is_edited=np.isin(answer, workflow_of(study.kind).answers_to_edited(study)),
         answer_summary=answer_summary.codes,
-        gists=answer_summary.values,
+        summaries=answer_summary.values,
         load=load,
         **{name: brief[name][order].astype(kind) for name, kind in _COPIED.items()},
     )

@@ -1,7 +1,7 @@
 """Which gold item comes when, and when a person has had their share.
 
-Turns are numbered from 0 over a person's ordinary and gold items, and one in each block of `gold_every` is gold. A
-gold item is dealt only in place of an ordinary one, and in its language, so it loads ahead as any other does.
+A person's ordinary and gold assignments are numbered from 0, and one in each block of `gold_every` is gold. A gold
+item is dealt only in place of an ordinary one, and in its language, so it loads ahead as any other does.
 """
 
 from collections.abc import Sequence
@@ -36,8 +36,8 @@ def gold_due(enrolment: Enrolment, language: str) -> Unit | None:
     safeguards = safeguards_of(enrolment.study)
     if safeguards is None:
         return None
-    turn = _dealt(enrolment, Purpose.RESULTS, Purpose.GOLD)
-    if turn != _gold_position(enrolment, turn // safeguards.gold_every, safeguards.gold_every):
+    position = _dealt(enrolment, Purpose.RESULTS, Purpose.GOLD)
+    if position != _gold_position(enrolment, position // safeguards.gold_every, safeguards.gold_every):
         return None
     unseen = _unseen_gold(enrolment, [language]).select_related("item")
     chosen = min(unseen, key=lambda known: _draw(enrolment, f"item {known.item.source_id}"), default=None)
@@ -48,29 +48,31 @@ def is_still_gold(enrolment: Enrolment, unit: Unit) -> bool:
     return _unseen_gold(enrolment, [unit.language]).filter(item=unit.item_id).exists()
 
 
-def turns_done(enrolment: Enrolment) -> int:
-    return _turns(enrolment).filter(answer__isnull=False).count()
+def assignments_done(enrolment: Enrolment) -> int:
+    return _assignments(enrolment).filter(answer__isnull=False).count()
 
 
-def turns_left(enrolment: Enrolment, ordinary: int) -> int:
-    """Count a person's remaining turns under the cap. Gold is included, since leaving it out would give it away."""
+def assignments_left(enrolment: Enrolment, ordinary: int) -> int:
+    """Count a person's remaining assignments under the cap. Gold is included: leaving it out would give it away."""
     safeguards = safeguards_of(enrolment.study)
     if enrolment.excluded_at or enrolment.stop:
         return 0
     if safeguards is None:
         return ordinary
-    in_hand = list(_turns(enrolment).filter(pk__in=[enrolment.on_screen_id, enrolment.ahead_id]).select_related("unit"))
+    in_hand = list(
+        _assignments(enrolment).filter(pk__in=[enrolment.on_screen_id, enrolment.ahead_id]).select_related("unit")
+    )
     gold_in_hand = [assignment.unit.item_id for assignment in in_hand if assignment.purpose == Purpose.GOLD]
     to_deal, room = max(ordinary - len(in_hand) + len(gold_in_hand), 0), room_under_cap(enrolment)
     to_deal = to_deal if room is None else min(to_deal, room)
     languages = enrolment.study.languages_open_to(enrolment.person)
     unseen = _unseen_gold(enrolment, languages).exclude(item__in=gold_in_hand)
-    stock, first, gold = unseen.values("item__group_number").distinct().count(), _turns(enrolment).count(), 0
+    stock, first, gold = unseen.values("item__group_number").distinct().count(), _assignments(enrolment).count(), 0
     for block in count(first // safeguards.gold_every):
-        turn = _gold_position(enrolment, block, safeguards.gold_every)
-        if gold == stock or turn - first - gold >= to_deal:
+        position = _gold_position(enrolment, block, safeguards.gold_every)
+        if gold == stock or position - first - gold >= to_deal:
             break
-        gold += turn >= first
+        gold += position >= first
     return len(in_hand) + to_deal + gold
 
 
@@ -113,7 +115,7 @@ def _unseen_gold(enrolment: Enrolment, languages: Sequence[str]) -> QuerySet[Kno
     return gold
 
 
-def _turns(enrolment: Enrolment) -> QuerySet[Assignment]:
+def _assignments(enrolment: Enrolment) -> QuerySet[Assignment]:
     return Assignment.every.filter(enrolment=enrolment).exclude(purpose=Purpose.PRACTICE)
 
 

@@ -31,7 +31,7 @@ def assignment_for(actor: Actor, assignment_id: UUID) -> Assignment:
 
 
 def benchmark_of(actor: Actor, assignment_id: UUID) -> int:
-    """Return the id of a hold's benchmark, whose lock must be taken before the hold is loaded."""
+    """Return the id of an assignment's benchmark, whose lock must be taken before the assignment is loaded."""
     require_known(actor)
     for (benchmark,) in _benchmark_of(UUID(str(assignment_id)), _people_of(actor)):
         return benchmark

@@ -21,7 +21,7 @@ from annotation.services.studies.workflows import workflow_of
 
 
 def next_assignment(enrolment: Enrolment) -> Assignment | None:
-    """Return the hold to display now: the one on screen, else the one loaded ahead, else a new one."""
+    """Return the assignment to display now: the one on screen, else the one loaded ahead, else a new one."""
     require_lock(enrolment.study.benchmark_id)
     renew(enrolment)
     for seat in _expired(enrolment.study_id, timezone.now()):
@@ -52,7 +52,7 @@ def renew(enrolment: Enrolment) -> None:
 
 
 def seat_for(assignment: Assignment) -> Seat | None:
-    """Return the hold's seat. If its lease ran out, it takes another in the same unit, if one is free or idle."""
+    """Return the assignment's seat. If its lease ran out, it takes another in the same unit, if one is free or idle."""
     require_lock(assignment.unit.item.benchmark_id)
     seats = _seats_of(assignment.unit_id)
     if own := next((seat for seat in seats if seat.assignment_id == assignment.pk), None):
@@ -66,7 +66,7 @@ def seat_for(assignment: Assignment) -> Seat | None:
 
 
 def fill(seat: Seat, assignment: Assignment) -> None:
-    """Count the hold's latest answer."""
+    """Count the assignment's latest answer."""
     require_lock(assignment.unit.item.benchmark_id)
     seat.state, seat.answer_id, seat.expires_at = Seat.State.ANSWERED, assignment.answer_id, None
     update(seat, "state", "answer", "expires_at")

@@ -25,7 +25,7 @@ class Submission:
     flag: bool = False
     note: str = ""
     listening: Sequence[Mapping[str, float]] = field(default_factory=list)
-    """What was heard of each clip on screen, since the start of the hold."""
+    """What was heard of each clip on screen, since the start of the assignment."""
     seconds: float | None = None
     revise: bool = False
     sequence: int | None = None
@@ -35,7 +35,7 @@ class Submission:
 
 
 def read_step(assignment: Assignment, submission: Submission) -> None:
-    """Move the hold one step on."""
+    """Move the assignment one step on."""
     study = assignment.enrolment.study
     if assignment.step + 1 >= screens.screen_of(study, assignment).steps:
         raise Refusal("This is the last step. Send the answer.")
@@ -107,7 +107,7 @@ def summary_columns(answer: Answer, stored_facts: Mapping[str, Any] | None = Non
 
 
 def _note_effort(assignment: Assignment, submission: Submission, must_have_heard: bool) -> None:
-    """Note listening and time on the hold. What was heard at an earlier step or answer still counts."""
+    """Note listening and time on the assignment. What was heard at an earlier step or answer still counts."""
     slots = [str(slot) for slot in screens.clip_slots(screens.screen_of(assignment.enrolment.study, assignment))]
     for slot, clip in zip(slots, submission.listening, strict=False):
         before = assignment.listening.get(slot, {})

@@ -47,8 +47,8 @@ def count_up_to(enrolment: Enrolment, limit: int) -> int:
         open_to(enrolment, free.filter(returned__gt=enrolment.passed_return)),
         open_to(enrolment, free.filter(returned=0, position__gt=enrolment.passed_position)),
     )
-    turn = "unit__item__group_number" if study.kind.is_blind else "unit"
-    return min(len({each for seats in places for each in seats.values_list(turn).distinct()[:limit]}), limit)
+    once_per = "unit__item__group_number" if study.kind.is_blind else "unit"
+    return min(len({each for seats in places for each in seats.values_list(once_per).distinct()[:limit]}), limit)
 
 
 @prepared

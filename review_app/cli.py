@@ -1,5 +1,7 @@
 """The `earmark` command: manage.py, with Earmark's commands first and the data folder made ready."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -54,6 +56,8 @@ def main() -> None:
     # Users' text must not crash a command in a locale that cannot spell it.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Python's last garbage collections take a sixth of a short command, to free memory that is about to go anyway.
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:]
     if arguments == ["--version"]:
         print(version("earmark"))

@@ -101,6 +101,8 @@ def django_db_modify_db_settings(request):
         # It sees no test's rows, since none are committed, and would have queries planned for empty tables.
         with psycopg.connect(url, autocommit=True) as connection:
             connection.execute("ALTER SYSTEM SET autovacuum = off")
+            # The tests that crash PostgreSQL start a server of their own.
+            connection.execute("ALTER SYSTEM SET fsync = off")
             connection.execute("SELECT pg_reload_conf()")
         database = environ.Env.db_url_config(url, engine="review_app.postgres")
         connections.settings["default"].update(database, OPTIONS={}, CONN_MAX_AGE=0)

@@ -42,13 +42,12 @@ def git_url(folder):
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_installed_outside_the_checkout_it_serves_the_demo_with_its_styles_and_scripts(tmp_path, source):
     environment = tmp_path / "environment"
-    run(sys.executable, "-m", "venv", environment)
-    # Dependencies are borrowed, so no network is needed. A folder added this way does not bring the checkout along.
+    run(sys.executable, "-m", "venv", "--without-pip", environment)
+    # pip and the dependencies are borrowed, so no network is needed. Added this way, they come without the checkout.
     [packages] = environment.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     run(
-        environment / "bin/pip",
-        "install",
+        *(environment / "bin/python", "-m", "pip", "install"),
         "--no-index",
         "--no-deps",
         "--no-build-isolation",

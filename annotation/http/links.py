@@ -20,7 +20,7 @@ def reset_path(secret: str) -> str:
     return f"{reverse('sign-in', args=[secret])}?{TO_PASSWORD}"
 
 
-def limits_guessing(view: _View) -> _View:
+def rate_limited(view: _View) -> _View:
     @wraps(view)
     def limited(request: HttpRequest, secret: str) -> HttpResponse:
         try:

@@ -1,4 +1,4 @@
-"""Keep practice and gold out of the results, although they use the same units, holds and answers."""
+"""Keep practice and gold out of the results, although they use the same units, assignments and answers."""
 
 from typing import TypeVar
 

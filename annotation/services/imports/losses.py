@@ -6,7 +6,7 @@ from annotation.domain.versions import Traits
 from annotation.formats.reading import DataSet, ReadItem
 from annotation.models import Benchmark, Item
 from annotation.services.db.batches import batches
-from annotation.services.imports.matching import known_items, match_entries
+from annotation.services.imports.matching import match_entries, stored_items
 from annotation.services.storage.intake import Stock
 
 
@@ -14,7 +14,7 @@ def warning_of_loss(benchmark: Benchmark | None, data: DataSet, stock: Stock) ->
     """Say what the version would take, if that is more than half of the items. Otherwise return nothing."""
     if benchmark is None:
         return ""
-    matches = match_entries(known_items(benchmark), data.entries, stock)
+    matches = match_entries(stored_items(benchmark), data.entries, stock)
     entries = {item.pk: data.entries[position] for position, item in matches.items()}
     total, removed, rewritten = 0, 0, []
     for pk, source in benchmark.items.present().values_list("pk", "source").iterator():

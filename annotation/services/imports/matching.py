@@ -26,7 +26,7 @@ class Known(NamedTuple):
     """What its record says, where it has no id."""
 
 
-def known_items(benchmark: Benchmark | None) -> list[Known]:
+def stored_items(benchmark: Benchmark | None) -> list[Known]:
     """Return the benchmark's items for matching, with present items before removed ones."""
     if benchmark is None:
         return []

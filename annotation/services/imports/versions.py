@@ -19,7 +19,7 @@ from annotation.formats.reading import DataSet, ReadItem
 from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Decision, Item, Translation
 from annotation.models.translations import TranslationQuerySet
-from annotation.services.imports.matching import group_numbers, known_items, match_entries
+from annotation.services.imports.matching import group_numbers, match_entries, stored_items
 from annotation.services.items.shapes import shape_of
 from annotation.services.jobs.jobs import MAX_LISTED
 from annotation.services.storage.intake import Stock
@@ -73,7 +73,7 @@ class VersionPlan:
         self._benchmark, self._data, self._stock, self._language = benchmark, data, stock, language
         self._before = shape_of(benchmark) if benchmark else data.shape
         self._stored = stored_media(benchmark)
-        known = known_items(benchmark)
+        known = stored_items(benchmark)
         self._matches = match_entries(known, data.entries, stock)
         staying, ids = {item.pk for item in self._matches.values()}, {entry.item.id for entry in data.entries}
         absent = [item for item in known if item.pk not in staying]

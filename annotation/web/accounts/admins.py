@@ -12,7 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from annotation.domain.errors import Forbidden
 from annotation.http.actors import actor_of, address_of
-from annotation.http.links import TO_PASSWORD, limits_guessing, reset_path
+from annotation.http.links import TO_PASSWORD, rate_limited, reset_path
 from annotation.services.accounts import admins, credentials, revoking
 from annotation.services.accounts.access import require_admin
 from annotation.web.accounts.forms import NewAdminForm, PasswordForm, SignInForm
@@ -26,7 +26,7 @@ _MAY_RESET_UNTIL = "may-reset-until"
 logger = logging.getLogger(__name__)
 
 
-@limits_guessing
+@rate_limited
 def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     """Sign an admin in by a one-time link. Only a POST uses it up, because a chat app's preview sends a GET."""
     if request.method != "POST":

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.http.actors import actor_of, remember_link
-from annotation.http.links import limits_guessing
+from annotation.http.links import rate_limited
 from annotation.models import Benchmark, Person, Role, Status, Study
 from annotation.services import demo
 from annotation.services.accounts import credentials
@@ -42,7 +42,7 @@ def home(request: HttpRequest) -> HttpResponse:
         return render(request, "accounts/home.html", context)
 
 
-@limits_guessing
+@rate_limited
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     """Sign a person in by their personal link. Only a POST does so, because a chat app's preview sends a GET."""
     link_id, person = credentials.personal_link(secret)

@@ -56,12 +56,12 @@ def enter(request: HttpRequest, secret: str) -> HttpResponse:
         return render(request, "onboarding/enter.html", context, status=status)
 
 
-def gate_page(request: HttpRequest, name: str) -> HttpResponse:
+def onboarding_page(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
     enrolment = enrolment_for(actor, name)
     if request.method == "POST":
         _act(request, name)
-        return redirect("gate", name)
+        return redirect("onboarding", name)
     state, check = admission.barrier(enrolment), onboarding.open_check(actor, name)
     if state is None or (state == "headphones") != bool(check):
         return redirect("annotate", name)

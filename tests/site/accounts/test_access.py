@@ -53,7 +53,7 @@ ROUTES = {
     "settle-clash": ("post", OWNERS),
     **dict.fromkeys(["exclude", "reinstate", "resume", "erase-name"], ("post", OWNERS)),
     **dict.fromkeys(["safeguards", "known-items", "crowd", "study-time"], ("get", OWNERS)),
-    "gate": ("get", SEATED),
+    "onboarding": ("get", SEATED),
     "check-sound": ("get", SEATED),
     "job-media": ("get", STAFF),
     "jobs": ("get", ADMINS),

@@ -26,7 +26,7 @@ _STATES: dict[str, str] = {
 
 
 def barrier(enrolment: Enrolment) -> str | None:
-    """Return the state that keeps a person from a seat, if any. The API names it, and the gate page shows it."""
+    """Return the state that keeps a person from a seat, if any. The API names it, and the onboarding page shows it."""
     if enrolment.excluded_at and enrolment.stop != Stop.COMPLETED:
         return "excluded"
     if enrolment.stop:
@@ -104,5 +104,5 @@ def _ending(enrolment: Enrolment, reply: dict[str, Any]) -> Stop | None:
 
 
 def _at_the_gate(enrolment: Enrolment) -> dict[str, Any]:
-    reply = {"seat": None, "state": barrier(enrolment), "page": reverse("gate", args=[enrolment.study.name])}
+    reply = {"seat": None, "state": barrier(enrolment), "page": reverse("onboarding", args=[enrolment.study.name])}
     return reply | ({"completion": completion} if (completion := completion_of(enrolment)) else {})

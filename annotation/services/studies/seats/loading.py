@@ -39,7 +39,7 @@ def benchmark_of(actor: Actor, assignment_id: UUID) -> int:
 
 
 def fresh(enrolment_id: int) -> Enrolment:
-    """Load an enrolment as the database has it now, with its three holds."""
+    """Load an enrolment as the database has it now, with its three assignments."""
     for enrolment in _enrolment(enrolment_id):
         ids = {slot: getattr(enrolment, f"{slot}_id") for slot in ("on_screen", "ahead", "previous")}
         assignments = {assignment.pk: assignment for assignment in _assignments(tuple(filter(None, ids.values())))}

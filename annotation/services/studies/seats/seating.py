@@ -159,7 +159,7 @@ def _assignment(enrolment: Enrolment, seat: Seat) -> Assignment:
 def assignment_of(enrolment: Enrolment, unit: Unit) -> Assignment:
     require_lock(enrolment.study.benchmark_id)
     study = enrolment.study
-    # Someone who comes back to a unit gets the hold they had, since a tab may still be showing it.
+    # Someone who comes back to a unit gets the assignment they had, since a tab may still be showing it.
     assignment = next(iter(_earlier_assignment(unit.pk, enrolment.pk)), None)
     if assignment is None:
         revision = unit.initial_revision if unit.output_id else unit.item.current

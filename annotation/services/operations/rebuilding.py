@@ -91,13 +91,13 @@ def _refresh_required_parts(benchmark: Benchmark) -> None:
     def store(batch: list[tuple[int, str, str]]) -> None:
         for pk, old, new in batch:
             # A new version may have been imported meanwhile.
-            Item.objects.filter(pk=pk, required_parts=old).update(required_parts=new)
+            Item.every.filter(pk=pk, required_parts=old).update(required_parts=new)
 
     in_short_transactions(benchmark.pk, changed, store, most=500)
 
 
 def _check_items(ids: list[int]) -> list[int]:
-    items = Item.objects.filter(pk__in=ids).select_related("revision").defer("source", "source_data", "search_text")
+    items = Item.every.filter(pk__in=ids).select_related("revision").defer("source", "source_data", "search_text")
     with _keeping_dismissals(Finding.objects.filter(item__in=ids), "item", all_checks()):
         refresh_findings(list(items))
     return ids
@@ -125,11 +125,11 @@ def _keeping_dismissals(findings: QuerySet[Any], owner: str, checks: dict[str, A
 def _summarise_answers(ids: list[int]) -> list[int]:
     # Prefetched, so that answers share their revisions and each is parsed once.
     related = ("enrolment__study", "unit__item", "unit__initial_revision", "revision", "translation")
-    answers = Answer.objects.filter(pk__in=ids, outcome=Answer.Outcome.ANSWERED).select_related("assignment")
+    answers = Answer.every.filter(pk__in=ids, outcome=Answer.Outcome.ANSWERED).select_related("assignment")
     for answer in answers.prefetch_related(*(f"assignment__{name}" for name in related)):
         columns = summary_columns(answer, json.loads(answer.answer_summary))
         if any(getattr(answer, name) != value for name, value in columns.items()):
-            Answer.objects.filter(pk=answer.pk).update(**columns)
+            Answer.every.filter(pk=answer.pk).update(**columns)
     return []
 
 

@@ -13,11 +13,11 @@ from django.utils import timezone
 
 from annotation.domain.errors import StoreAway
 from annotation.domain.progress import no_progress
-from annotation.models import Benchmark, Heartbeat, Item, Job
+from annotation.models import Benchmark, Finding, Heartbeat, Item, Job
 from annotation.services.exports import exporting
 from annotation.services.imports import probing
 from annotation.services.jobs import heartbeats, jobs, leases
-from annotation.services.operations import tidying, worker
+from annotation.services.operations import rebuilding, tidying, worker
 from annotation.services.storage import store
 from tests.site.helpers.driving import command, signed_in
 from tests.site.helpers.translating import finish_jobs, record
@@ -98,7 +98,14 @@ def start(admin, imported, tmp_path, monkeypatch):
         assert admin.get("/api/v1/benchmarks/b/export/?release=1&as=earmark&media=1").status_code == 202
         return Job.objects.get(kind="bundle")
 
-    ways = (probe, new_version, add_media, new_images, translations, outputs, release, bundle)
+    def rebuild():
+        imported([mmau_record(0, answer="No option")])
+        Finding.objects.all().delete()
+        Benchmark.objects.update(derived_versions={})
+        rebuilding.queue_rebuilds()
+        return Job.objects.get(kind="rebuild")
+
+    ways = (probe, new_version, add_media, new_images, translations, outputs, release, bundle, rebuild)
     starters = {"import": an_import} | {way.__name__.replace("_", "-"): way for way in ways}
     return lambda kind, **options: starters[kind](**options)
 
@@ -137,6 +144,8 @@ def test_a_failed_job_says_why_and_its_retry_button_works(start, admin, monkeypa
     with monkeypatch.context() as patch:
         for name in ("fetch", "put", "path_of"):
             patch.setattr(store, name, failing_with(OSError(errno.ENOSPC, "No space left on device")))
+        # A rebuild writes to the database alone.
+        patch.setattr(rebuilding, "refresh_findings", store.put)
         finish_jobs()
     for page in (f"/jobs/{job.pk}/", "/jobs/?state=failed"):
         text = admin.get(page).text

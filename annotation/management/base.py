@@ -146,7 +146,7 @@ def _migrate() -> None:
 def _rebuild() -> None:
     for benchmark in Benchmark.with_outdated_data():
         # Here, since it loads most of the services, which would slow the start of every command.
-        from annotation.services.operations.rebuilding import rebuild
+        from annotation.services.rebuilding import rebuild
 
         with progress_bar() as progress:
             rebuild(benchmark.pk, progress)

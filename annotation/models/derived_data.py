@@ -1,4 +1,4 @@
-"""The versions of stored data that follows from other data. services/operations/rebuilding.py makes it again."""
+"""The versions of stored data that follows from other data. services/rebuilding.py makes it again."""
 
 from enum import Enum
 from functools import cache

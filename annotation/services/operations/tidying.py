@@ -6,7 +6,7 @@ from django.utils import timezone
 from annotation.models import Enrolment, Heartbeat, Job, Release, Study
 from annotation.services.drafts import discarding
 from annotation.services.jobs import uploads
-from annotation.services.operations.rebuilding import queue_rebuilds
+from annotation.services.rebuilding import queue_rebuilds
 from annotation.services.storage import orphaned_files
 from annotation.services.studies.planning.seat_backfill import backfill_seats
 from annotation.services.studies.quality.recounting import finish_recounts

@@ -15,11 +15,11 @@ from django.utils import timezone
 from annotation.domain.errors import Refusal
 from annotation.domain.progress import Progress, no_progress
 from annotation.models import Benchmark, Job
+from annotation.services import rebuilding
 from annotation.services.exports import exporting, releases
 from annotation.services.images import image_uploads
 from annotation.services.imports import add_media, import_jobs, probing
 from annotation.services.jobs import failures, jobs, leases, uploads
-from annotation.services.operations import rebuilding
 from annotation.services.runs import output_imports
 from annotation.services.storage import store
 from annotation.services.storage.store_lock import keeping_files

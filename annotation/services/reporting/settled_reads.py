@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from django.utils.module_loading import import_string
-
 from annotation.models import Benchmark, Enrolment, Study
 from annotation.services.db.consistent_reads import HalfWritten, read_one_moment
+from annotation.services.rebuilding import rebuild
 from annotation.services.studies.planning.seat_backfill import backfill_seats
 from annotation.services.studies.quality.recounting import finish_recounts
 
@@ -19,8 +18,7 @@ def read_settled(benchmark: Benchmark, read: Callable[[], T]) -> T:
     enrolments = Enrolment.objects.filter(study__in=studies)
 
     def finish() -> None:
-        # By name, since a rebuild uses packages that are above this one.
-        import_string("annotation.services.operations.rebuilding.rebuild")(benchmark.pk)
+        rebuild(benchmark.pk)
         finish_recounts(enrolments)
         backfill_seats(studies)
 

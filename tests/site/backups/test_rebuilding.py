@@ -14,8 +14,8 @@ from annotation.domain.translations import Remark, TranslationCheck
 from annotation.kinds import all_kinds
 from annotation.models import Answer, Benchmark, Finding, Item, Job, Seat, Translation, TranslationFinding, derived_data
 from annotation.models.derived_data import DerivedData, current_versions
-from annotation.services import demo
-from annotation.services.operations import rebuilding, tidying
+from annotation.services import demo, rebuilding
+from annotation.services.operations import tidying
 from tests.site.helpers import translating
 from tests.site.helpers.driving import Annotator, add_study, command, status
 from tests.site.helpers.translating import finish_jobs

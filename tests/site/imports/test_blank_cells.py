@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
 from annotation.models import Benchmark, Finding, Item, Seat
-from annotation.services.operations.rebuilding import rebuild
+from annotation.services.rebuilding import rebuild
 from tests.site.helpers.driving import Annotator, add_study, command, status
 from tests.support import layouts
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes

@@ -1,7 +1,9 @@
 import subprocess
 import sys
 
+from annotation.models import Benchmark
 from annotation.services import subscribers
+from annotation.services.db.locks import lock_benchmark
 from annotation.services.items.announcements import ItemChange, ItemEvent, announce
 
 
@@ -13,8 +15,10 @@ def test_a_change_reaches_the_subscribers_of_its_event_in_the_order_of_the_list(
         ({ItemEvent.DROPPED}, lambda change: heard.append(("last", change))),
     ]
     monkeypatch.setattr(subscribers, "SUBSCRIBERS", listed)
-    announce(ItemChange(ItemEvent.DROPPED, 1, []))
-    announce(change := ItemChange(ItemEvent.DROPPED, 1, [7]))
+    benchmark = Benchmark.objects.create(name="b", layout={})
+    with lock_benchmark(benchmark.pk):
+        announce(ItemChange(ItemEvent.DROPPED, benchmark.pk, []))
+        announce(change := ItemChange(ItemEvent.DROPPED, benchmark.pk, [7]))
     assert heard == [("first", change), ("last", change)]
 
 
@@ -28,6 +32,7 @@ import django, sys
 django.setup()
 from annotation.services.items import decisions, announcements as a
 print("annotation.services.studies" in sys.modules)
+a.require_lock = lambda benchmark_id: None  # This process has no tables.
 a.announce(a.ItemChange(None, 1, [7]))
 print("annotation.services.subscribers" in sys.modules)
 """

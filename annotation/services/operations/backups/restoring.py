@@ -29,7 +29,7 @@ from annotation.services.operations.backups.backing_up import Contents
 from annotation.services.operations.backups.log_guard import log_unguarded
 from annotation.services.operations.backups.untouched_demo import is_untouched
 from annotation.services.operations.deleting import DEMO_DELETED
-from annotation.services.operations.rebuilding import queue_rebuilds
+from annotation.services.rebuilding import queue_rebuilds
 from annotation.services.storage import orphaned_files, store
 from annotation.services.storage.bundle_files import own_files
 

@@ -216,9 +216,9 @@ class Kind(ABC):
     def read_answer(self, body: Mapping[str, Any], view: View) -> dict[str, Any]:
         """Return what to store of the last step's form, or raise a Refusal. "option" is the chosen option's id."""
 
-    @abstractmethod
     def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
         """Return a stored answer as form values, for a person who goes back to it."""
+        return dict(data["form"])
 
     def is_right(self, data: Mapping[str, Any], content: Content) -> bool | None:
         """Mark a practice or gold answer, or return None if `data` does not tell: a skip has only what was locked."""
@@ -251,12 +251,12 @@ class Kind(ABC):
     def scales(self, answers: AnswerColumns) -> list[Scale]:
         """Return the answers as ratings, with one scale for each question that the kind asks. The main one is first."""
 
-    @abstractmethod
-    def figures(self, answers: AnswerColumns) -> Figures: ...
+    def figures(self, answers: AnswerColumns) -> Figures:
+        return self.breakdown(answers)
 
     @abstractmethod
     def breakdown(self, answers: AnswerColumns) -> Figures:
         """Compute the few figures that are shown for each value of a tag."""
 
-    @abstractmethod
-    def listings(self, answers: AnswerColumns, protocol: Protocol) -> dict[str, Listing]: ...
+    def listings(self, answers: AnswerColumns, protocol: Protocol) -> dict[str, Listing]:
+        return {}

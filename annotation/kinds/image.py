@@ -112,9 +112,6 @@ class ImageReview(Kind):
         new = sorted(new_since(view.earlier, view.content))
         return {**view.locked, "form": {"marks": [form[n] for n in sorted(form)]}, "marks": marks, "new": new}
 
-    def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        return dict(data["form"])
-
     def proposal(self, data: Mapping[str, Any]) -> Edit | None:
         replacements = {spot: mark.replacement for spot, mark in marks_in(data).items() if mark.replacement}
         return Edit(illustrations=replacements) if replacements else None

@@ -88,9 +88,6 @@ class ItemReview(Kind):
             data["edit"] = asdict(edit)
         return data
 
-    def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        return dict(data["form"])
-
     def proposal(self, data: Mapping[str, Any]) -> Edit | None:
         return Edit(**data["edit"]) if "edit" in data else None
 

@@ -11,7 +11,7 @@ from annotation.domain.outputs import offered
 from annotation.domain.text import gettext_noop as _
 from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.answer_summaries import AnswerSummary
-from annotation.kinds.base import Figures, Kind, Listing, Protocol, Screen, View
+from annotation.kinds.base import Figures, Kind, Protocol, Screen, View
 from annotation.kinds.responses import Response
 from annotation.kinds.settings import LISTEN_FREELY, Setting
 from annotation.kinds.verdicts import votes_on
@@ -112,15 +112,9 @@ class JudgeAudit(Kind):
         votes = votes_on(grouped(answers.unit)[1], answers, itemgetter("verdict"))
         return [Scale("verdict", "Verdict on the reply", votes, categories=VERDICTS, noun="output")]
 
-    def figures(self, answers: AnswerColumns) -> Figures:
-        """Compute agreement among the auditors. Figures on the judge need the sample's weights: see services.audits."""
-        return self.breakdown(answers)
-
     def breakdown(self, answers: AnswerColumns) -> Figures:
+        """Compute agreement among the auditors. Figures on the judge need the sample's weights: see services.audits."""
         return Figures(agreement.of_scale(self.scales(answers)[0]))
-
-    def listings(self, answers: AnswerColumns, protocol: Protocol) -> dict[str, Listing]:
-        return {}
 
 
 def votes_by_unit(answers: AnswerColumns) -> dict[int, dict[Hashable, str]]:

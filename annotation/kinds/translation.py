@@ -119,9 +119,6 @@ class TranslationReview(Kind):
             )
         return {"form": form | {"rows": texts.rows(source)}, "texts": asdict(texts) | {"turns": list(texts.turns)}}
 
-    def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        return dict(data["form"])
-
     def retranslation(self, data: Mapping[str, Any]) -> Texts | None:
         return Texts(tuple(data["texts"]["turns"]), data["texts"]["options"]) if "texts" in data else None
 
@@ -155,9 +152,6 @@ class TranslationReview(Kind):
             *map(graded, RATINGS),
         ]
         return [replace(scale, noun="translation") for scale in scales]
-
-    def figures(self, answers: AnswerColumns) -> Figures:
-        return self.breakdown(answers)
 
     def breakdown(self, answers: AnswerColumns) -> Figures:
         """Compute the figures round by round. Pooled with corrected text, the delivered text would score too well."""

@@ -5,7 +5,6 @@ import uuid
 from django.db import models
 from django.db.models import Q
 
-from annotation.kinds.base import View
 from annotation.models.fields import ExactJSONField
 from annotation.models.hidden_rows import WithoutDrafts
 from annotation.models.items import Item, Revision
@@ -83,20 +82,6 @@ class Assignment(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["unit", "enrolment"], name="one_assignment_per_person")]
         indexes = [models.Index(fields=["enrolment", "purpose"], name="assignments_of_a_person")]
-
-    def view(self, study: Study) -> View:
-        unit, texts = self.unit, self.translation.texts if self.translation else None
-        return View(
-            content=study.kind.as_shown(self.revision.content, texts),
-            order=self.order,
-            protocol=study.protocol,
-            step=self.step,
-            locked=self.locked,
-            language=unit.language,
-            texts=texts,
-            earlier=unit.earlier.content if unit.earlier else None,
-            reply=unit.output.reply if unit.output else None,
-        )
 
 
 class Answer(models.Model):

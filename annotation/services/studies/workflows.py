@@ -61,7 +61,18 @@ class Workflow:
 
     def view(self, study: Study, assignment: Assignment) -> View:
         """Load what the kind needs to show an assignment, or to read its answer."""
-        return assignment.view(study)
+        unit, texts = assignment.unit, assignment.translation.texts if assignment.translation else None
+        return View(
+            content=self.kind.as_shown(assignment.revision.content, texts),
+            order=assignment.order,
+            protocol=study.protocol,
+            step=assignment.step,
+            locked=assignment.locked,
+            language=unit.language,
+            texts=texts,
+            earlier=unit.earlier.content if unit.earlier else None,
+            reply=unit.output.reply if unit.output else None,
+        )
 
     def extras_on_screen(self, assignment: Assignment) -> dict[str, Any]:
         """Return more fields for the reply that shows an assignment. The annotator receives all of them."""

@@ -2,21 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import LAPTOP, PHONE, AnnotatorPage
+from tests.browser.helpers import ANSWERS, FREE, figures, rows
 from tests.support.files import earmark_record, mmau_record
-
-FREE = "--set=listen=none"
-ANSWERS = "**/answer/"
-
-
-def figures(site, annotator):
-    report = site.run("report", annotator.study)
-    return report["answers"], report["accuracy"]["value"]
-
-
-def rows(site, annotator):
-    joined = """annotation_answer a JOIN annotation_assignment h ON h.id = a.assignment_id
-        JOIN annotation_unit u ON u.id = h.unit_id JOIN annotation_study s ON s.id = u.study_id"""
-    return site.query(f"SELECT a.outcome, a.note FROM {joined} WHERE s.name = '{annotator.study}' ORDER BY a.id")
 
 
 def test_seeking_to_the_end_is_not_hearing_the_clip(seated, site):

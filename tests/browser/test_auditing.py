@@ -1,30 +1,8 @@
-import json
-
 from playwright.sync_api import expect
 
 from tests.browser.conftest import LAPTOP, AnnotatorPage
+from tests.browser.helpers import LONG, OUTPUTS, SCRIPT, verdict_file
 from tests.support.files import write_benchmark
-
-SCRIPT = "right, <script>throw new Error('ran')</script> <img src=x>"
-LONG = "wrong, because\n" + "I thought about it for a long time.\n" * 60
-# The reply, and what the judge made of it.
-OUTPUTS = [
-    (SCRIPT, "incorrect"),
-    (LONG, "correct"),
-    ("right 2", "correct"),
-    ("wrong 3", "incorrect"),
-    ("", "incorrect"),
-]
-
-
-def verdict_file(path):
-    records = [
-        {"id": f"item-{n}", "instruction": f"Question {n}?", "answer": "(A)", "response": reply}
-        | {"Explanation": f"<b>Because</b> of {n}", "Judgement": verdict}
-        for n, (reply, verdict) in enumerate(OUTPUTS)
-    ]
-    path.write_text(json.dumps(records))
-    return path
 
 
 def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):

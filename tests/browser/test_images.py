@@ -1,4 +1,3 @@
-import base64
 import csv
 import io
 import json
@@ -7,18 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import LAPTOP, AnnotatorPage, new_name
+from tests.browser.helpers import hand_over
 from tests.browser.inspection import faults
 from tests.support.files import png_bytes, write_benchmark, zip_bytes
 from tests.support.pictured import WORDS, pictured_record
-
-_HAND_OVER = """(element, [type, data]) => {
-  const transfer = new DataTransfer();
-  transfer.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], "new.png"));
-  const how = { bubbles: true, cancelable: true };
-  element.dispatchEvent(type === "paste"
-    ? new ClipboardEvent(type, { ...how, clipboardData: transfer })
-    : new DragEvent(type, { ...how, dataTransfer: transfer }));
-}"""
 
 
 @pytest.fixture
@@ -30,10 +21,6 @@ def reviewer(site, visit, tmp_path):
         return AnnotatorPage(visit(site.run("invite", name, "a")["link"]), name)
 
     return seat
-
-
-def hand_over(target, how, data):
-    target.evaluate(_HAND_OVER, [how, base64.b64encode(data).decode()])
 
 
 def shown(page, image):

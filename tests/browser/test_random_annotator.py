@@ -14,8 +14,7 @@ from random import Random
 import pytest
 
 from tests.browser.conftest import AnnotatorPage
-from tests.browser.test_annotator_page import ANSWERS, FREE
-from tests.browser.test_tabs_and_drafts import ELSEWHERE, FAULTS
+from tests.browser.helpers import ANSWERS, ELSEWHERE, FAULTS, FREE
 
 WORDS = ("right", "wrong", "odd", "silly")
 SKIP = "skipped"

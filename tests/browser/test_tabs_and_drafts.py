@@ -6,15 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import AnnotatorPage, new_name
-from tests.browser.test_annotator_page import ANSWERS, FREE, figures, rows
-from tests.browser.test_auditing import verdict_file
+from tests.browser.helpers import ANSWERS, ELSEWHERE, FAULTS, FREE, figures, rows, verdict_file
 from tests.support.files import write_benchmark
 from tests.support.languages import translated_record
 from tests.support.pictured import pictured_record
 
-ELSEWHERE = "in another tab"
 REVIEW = ("--kind=item-review", FREE)
-FAULTS = {"never arrives": lambda route: route.abort(), "reply is lost": lambda route: (route.fetch(), route.abort())}
 each_fault = pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 
 

@@ -15,7 +15,7 @@ from annotation.formats.base import Languages, Listed
 from annotation.formats.mapping import UnclearTable
 from annotation.formats.outputs.matching import has_key
 from annotation.formats.shapes import Shape
-from tests.plain.formats.test_tables import keyed, keys
+from tests.plain.formats.helpers import keyed, keys
 from tests.support.files import mmau_record
 from tests.support.layouts import Reader, as_csv, as_lines, source_of
 

@@ -8,8 +8,9 @@ import pytest
 from annotation.domain.errors import BadFile, Refusal
 from annotation.files.encodings import NotText
 from annotation.formats.mapping import UnclearTable
+from tests.plain.formats.helpers import keyed, keys
 from tests.support.files import mmau_record
-from tests.support.layouts import Reader, as_csv, as_lines, workbook_bytes
+from tests.support.layouts import Reader, as_csv, workbook_bytes
 
 CLEAN = """id,question,audio,A,B,C,answer,level
 007,"Which metre, then?",a.wav,3/4,None,007,B,NA
@@ -20,14 +21,6 @@ CLEAN = """id,question,audio,A,B,C,answer,level
 @pytest.fixture
 def read(tmp_path):
     return Reader(tmp_path)
-
-
-def keys(data):
-    return [item.content.key_position for item in data.items]
-
-
-def keyed(options, *answers):
-    return as_lines([{"question": "?", "options": options, "answer": answer} for answer in answers])
 
 
 def test_cells_stay_the_text_they_are(read):

@@ -11,19 +11,12 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation.domain.figures import coefficient, percent
 from annotation.models import Person
-from tests.site.agreement.test_reports import answer_all, number_of
-from tests.site.helpers.driving import Annotator, command, question
+from tests.site.helpers.driving import Annotator, answer_all, command, number_of, question
 from tests.site.helpers.images import Reviewer, image_study
+from tests.site.helpers.pages import AGREEMENT_PAGE, words
 from tests.site.helpers.reviewing import Speaker, error, review_study
 from tests.support.files import mmau_record
 from tests.support.languages import translated_record
-
-PAGE = "/studies/s/agreement/"
-
-
-def words(reply):
-    assert reply.status_code == 200
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", reply.text)).split())
 
 
 def links_in(reply, section):
@@ -55,7 +48,10 @@ def test_bluebirds_through_the_answer_route_gives_its_figures_on_the_page(refere
         seat = ann.next()
         while seat["seat"]:
             seat = ann.answer(given[rater, str(number_of(seat))], seat)
-    known, shown = json.loads((folder / "expected.json").read_text())["agreement"]["irrCAC"], words(admin.get(PAGE))
+    known, shown = (
+        json.loads((folder / "expected.json").read_text())["agreement"]["irrCAC"],
+        words(admin.get(AGREEMENT_PAGE)),
+    )
     for title, name in {"Fleiss's kappa": "fleiss", "Gwet's AC1": "gwet", "Brennan-Prediger": "bp"}.items():
         value, low, high = map(coefficient, [known[name]["value"], *known[name]["ci95"]])
         assert f"{title} {value} [{low}, {high}] n = 108" in shown
@@ -67,17 +63,17 @@ def test_bluebirds_through_the_answer_route_gives_its_figures_on_the_page(refere
 
 
 def test_the_page_leads_with_the_coefficient_that_suits_and_ranks_the_items(three, admin):
-    reply = admin.get(PAGE)
+    reply = admin.get(AGREEMENT_PAGE)
     # Pairs that agree: 1, 1, 1/3 and 0, so 7/12, and chance is 1/4.
     assert "Can I trust these labels? 0.444" in words(reply)
     assert "the Brennan-Prediger coefficient was 0.444" in words(reply)
     assert "People differ on 2 of 4 items" in words(reply)
-    assert listed(admin, PAGE + "items/")[:2] == [3, 2]
+    assert listed(admin, AGREEMENT_PAGE + "items/")[:2] == [3, 2]
     assert "A. right 2 a , b B. wrong 2 c" in words(reply)
 
 
 def test_every_cell_leads_to_its_own_items(three, admin):
-    reply = admin.get(PAGE + "?by=task")
+    reply = admin.get(AGREEMENT_PAGE + "?by=task")
     cells = [(count, sorted(listed(admin, link))) for link, count in links_in(reply, "confusion")]
     assert cells == [("7", [0, 1, 2]), ("3", [2, 3]), ("1", [3]), ("1", [3])]
     assert [sorted(listed(admin, link)) for link, _ in links_in(reply, "by-tag")] == [[1], [0, 3], [2]]
@@ -88,7 +84,7 @@ def test_every_cell_leads_to_its_own_items(three, admin):
     assert [person.name for person in pair.context["people"]] == ["a", "b"]
     assert [row.disagreement for row in pair.context["page"]] == [1, 0, 0, 0]
     assert listed(admin, pair.context["matrix"]["rows"][0][1][1][1]) == [3]
-    assert "a and c 4 50.0%" in words(admin.get(PAGE + "pairs/"))
+    assert "a and c 4 50.0%" in words(admin.get(AGREEMENT_PAGE + "pairs/"))
 
 
 @pytest.mark.parametrize(
@@ -96,7 +92,7 @@ def test_every_cell_leads_to_its_own_items(three, admin):
     ["question=x", "person=0", "person=%00", "person=" + "9" * 30, "cell=9&cell=0", "cell=-1&cell=0", 'tag=["x","y"]'],
 )
 def test_a_link_that_was_tampered_with_is_refused(three, admin, query):
-    assert admin.get(f"{PAGE}items/?{query}").status_code in (400, 404)
+    assert admin.get(f"{AGREEMENT_PAGE}items/?{query}").status_code in (400, 404)
 
 
 def test_a_refresh_costs_little_until_an_answer_changes(study, admin):
@@ -105,20 +101,20 @@ def test_a_refresh_costs_little_until_an_answer_changes(study, admin):
     ann = Annotator("b")
     seat = ann.next()
     ann.answer("right", seat)
-    seen = {"X-Earmark-Seen": admin.get(PAGE).context["stamp"]}
-    assert admin.get(PAGE, headers=seen).status_code == 204
+    seen = {"X-Earmark-Seen": admin.get(AGREEMENT_PAGE).context["stamp"]}
+    assert admin.get(AGREEMENT_PAGE, headers=seen).status_code == 204
     ann.answer("wrong", seat, revise=True)
-    assert "People differ on 1 of 1 item" in words(admin.get(PAGE, headers=seen))
+    assert "People differ on 1 of 1 item" in words(admin.get(AGREEMENT_PAGE, headers=seen))
 
 
 def test_pages_with_nothing_to_show_say_what_to_do(study, admin):
     study(2)
     for path in ("agreement/", "annotators/", "paper/"):
         assert "Invite people" in words(admin.get(f"/studies/s/{path}"))
-    assert "No item matches" in words(admin.get(PAGE + "items/"))
-    assert "Pairs appear when" in words(admin.get(PAGE + "pairs/"))
+    assert "No item matches" in words(admin.get(AGREEMENT_PAGE + "items/"))
+    assert "Pairs appear when" in words(admin.get(AGREEMENT_PAGE + "pairs/"))
     Annotator("a").answer()
-    assert "no item has two" in words(admin.get(PAGE))
+    assert "no item has two" in words(admin.get(AGREEMENT_PAGE))
     assert "Nobody else has answered" in words(admin.get("/studies/s/annotators/"))
 
 
@@ -166,12 +162,12 @@ def test_a_simulated_random_clicker_and_a_constant_one_are_flagged_and_the_hones
     shown = words(admin.get("/studies/s/annotators/"))
     assert "Chose the option shown as B in 24 of 24 answers" in shown
     assert "A median of 1.0 s over 24 answers" in shown
-    assert "random Near random" in words(admin.get(PAGE))
+    assert "random Near random" in words(admin.get(AGREEMENT_PAGE))
     for column, first in {"time": "constant", "name": "careful", "without": max(without, key=without.get)}.items():
         assert admin.get(f"/studies/s/annotators/?sort={column}").context["page"][0].person.name == first
-    assert "Look at the flagged people first" in words(admin.get(PAGE))
+    assert "Look at the flagged people first" in words(admin.get(AGREEMENT_PAGE))
     command("exclude", "s", "constant", "--reason=Constant")
-    assert "These figures leave out 1 excluded person" in words(admin.get(PAGE))
+    assert "These figures leave out 1 excluded person" in words(admin.get(AGREEMENT_PAGE))
 
 
 def test_each_question_of_a_review_has_its_own_figures(imported, admin):
@@ -184,9 +180,9 @@ def test_each_question_of_a_review_has_its_own_figures(imported, admin):
             rejects = (name, question(seat)) == ("b", "Question 0?")
             ann.step(seat, choice=0)
             seat = ann.answer(None, seat, verdict="reject" if rejects else "accept", reasons=["unclear"])
-    assert "Observed agreement 66.7%" in words(admin.get(PAGE))
-    assert "Accepted (83.3%)" in words(admin.get(PAGE))
-    assert "Observed agreement 100.0%" in words(admin.get(PAGE + "?question=choice"))
+    assert "Observed agreement 66.7%" in words(admin.get(AGREEMENT_PAGE))
+    assert "Accepted (83.3%)" in words(admin.get(AGREEMENT_PAGE))
+    assert "Observed agreement 100.0%" in words(admin.get(AGREEMENT_PAGE + "?question=choice"))
 
 
 def test_a_translation_review_is_broken_down_by_language_with_its_ordinal_and_interval_ratings(
@@ -202,15 +198,15 @@ def test_a_translation_review_is_broken_down_by_language_with_its_ordinal_and_in
             objections -= objects
             grades = {"fluency": 2 if objects else 5}
             speaker.review("reject" if objects else "accept", seat, errors=[error(end=1)] * objects, ratings=grades)
-    reply = admin.get(PAGE)
+    reply = admin.get(AGREEMENT_PAGE)
     assert [(part.title, part.observed.value) for part, _ in reply.context["parts"]["language"]] == [
         ("German", 1),
         ("Japanese", pytest.approx(1 / 3)),
     ]
     assert {row.unit.language for row in admin.get(links_in(reply, "by-language")[1][0]).context["page"]} == {"ja"}
     # Penalties of 0 and 5: eight and four of them, in six pairs of which two differ.
-    assert admin.get(PAGE + "?question=mqm").context["found"].headline.value == pytest.approx(1 - 11 * 4 / 64)
-    assert "Cohen's kappa, linear weights 0.333" in words(admin.get(PAGE + "?question=fluency"))
+    assert admin.get(AGREEMENT_PAGE + "?question=mqm").context["found"].headline.value == pytest.approx(1 - 11 * 4 / 64)
+    assert "Cohen's kappa, linear weights 0.333" in words(admin.get(AGREEMENT_PAGE + "?question=fluency"))
     [methods] = command("paper", "s", "--to", tmp_path)["methods"]
     assert "German (2 native); Japanese (2 with 4 years of fluency)" in methods
     assert "For the MQM penalty" in methods
@@ -220,7 +216,7 @@ def test_an_image_review_compares_each_image(tmp_path, admin):
     image_study(tmp_path, 2, 2)
     Reviewer("a").review_all({})
     Reviewer("b").review_all({1: [{"image": 2, "reasons": ["irrelevant"]}]})
-    shown = words(admin.get(PAGE))
+    shown = words(admin.get(AGREEMENT_PAGE))
     assert "People differ on 1 of 8 images" in shown
     assert re.search(r"Question 1\? Image [A-D] Accepted a Marked b", shown)
     assert "answers/relevance.csv" in command("paper", "s", "--to", tmp_path)["files"]

@@ -5,21 +5,8 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.models import Answer, Item, Study
-from tests.site.helpers.driving import Annotator, add_study, command, question, vote
+from tests.site.helpers.driving import Annotator, add_study, answer_all, command, vote
 from tests.support.files import earmark_record, mmau_record
-
-
-def number_of(seat):
-    return int(question(seat).split()[1].rstrip("?"))
-
-
-def answer_all(name, words):
-    """`words` maps an item's number to the choice; the others are skipped."""
-    ann = Annotator(name)
-    seat = ann.next()
-    while seat["seat"]:
-        word = words.get(number_of(seat))
-        seat = ann.answer(word, seat, outcome="answered" if word else "skipped")
 
 
 def test_the_worked_example_holds_from_the_submitted_form_to_the_page(study, admin):

@@ -10,11 +10,9 @@ from annotation.models import Benchmark, Person, Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.runs.runs import RunPlan, add_outputs
 from annotation.services.studies.planning.routing import set_route
-from tests.site.agreement.test_agreement_pages import PAGE, words
-from tests.site.agreement.test_reports import answer_all
-from tests.site.audits.test_audits import audit
-from tests.site.helpers.driving import Annotator, command
+from tests.site.helpers.driving import Annotator, answer_all, audit, command
 from tests.site.helpers.images import Reviewer, image_study
+from tests.site.helpers.pages import AGREEMENT_PAGE, words
 from tests.site.helpers.reviewing import Speaker
 from tests.support.audits import add_judged, audit_as
 from tests.support.languages import translated_record
@@ -33,9 +31,9 @@ def pair_figures(admin):
     """The agreement of the only two people, from each page that has it."""
     one, other = Person.objects.values_list("pk", flat=True)
     pages = {
-        PAGE: "Observed agreement",
-        f"{PAGE}pairs/": "Agreement Plot",
-        f"{PAGE}items/?person={one}&person={other}": "Observed agreement",
+        AGREEMENT_PAGE: "Observed agreement",
+        f"{AGREEMENT_PAGE}pairs/": "Agreement Plot",
+        f"{AGREEMENT_PAGE}items/?person={one}&person={other}": "Observed agreement",
     }
     return {re.search(f"{lead}.*?({FIGURE})", words(admin.get(page)))[1] for page, lead in pages.items()}
 
@@ -46,7 +44,7 @@ def test_no_match_on_any_image_has_one_interval_and_says_what_it_rests_on(tmp_pa
     Reviewer("b").review_all({number: [mark(place) for place in range(4)] for number in range(3)})
     # Wilson's bound for none of three, since the four images of an item may stand or fall together.
     assert pair_figures(admin) == {"0.0% [0.0%, 56.1%]"}
-    assert "0.0% [0.0%, 56.1%] n = 12 in 3 groups" in words(admin.get(PAGE))
+    assert "0.0% [0.0%, 56.1%] n = 12 in 3 groups" in words(admin.get(AGREEMENT_PAGE))
 
 
 def test_a_pair_of_people_has_one_interval(study, admin):
@@ -71,7 +69,7 @@ def test_the_agreement_page_gives_one_observed_agreement(study, admin):
     answer_all("b", {0: "right", 1: "right"})
     answer_all("c", {0: "wrong"})
     # The items' shares are 1/3 and 1. Over pairs of answers it would be 2 of 4.
-    page = words(admin.get(PAGE))
+    page = words(admin.get(AGREEMENT_PAGE))
     assert "Observed agreement 66.7%" in page
     assert "the study's observed agreement of 66.7%" in page
     assert "50.0%" not in page.partition("Who agrees with whom")[2].partition("Which answers")[0]
@@ -89,7 +87,7 @@ def test_an_item_in_three_languages_is_not_called_three_items(imported, admin):
                 speaker.answer(None, seat, choice=0)
         replies = [SourceOutput("A", id=f"item-{n}") for n in range(2)]
         run = add_outputs(COMMAND, Benchmark.objects.get(), RunPlan("m", language=code), replies).run
-    pages = ["/studies/s/", "/studies/s/items/", PAGE, f"{PAGE}items/", "/studies/s/paper/"]
+    pages = ["/studies/s/", "/studies/s/items/", AGREEMENT_PAGE, f"{AGREEMENT_PAGE}items/", "/studies/s/paper/"]
     pages += ["/benchmarks/b/models/", "/benchmarks/b/models/items/", f"/runs/{run.pk}/"]
     for text in [*(words(admin.get(page)) for page in pages), printed("leaderboard", "b")]:
         assert re.search(r"\b6 (item-language pairs|outputs)", text), text

@@ -14,8 +14,7 @@ from annotation.services.runs.run_reports import report_on_run
 from annotation.services.runs.runs import RunPlan, add_outputs
 from annotation.services.studies.quality.exclusion import exclude
 from annotation.stats.estimate import wilson
-from tests.site.audits.test_audits import audit
-from tests.site.helpers.driving import Annotator, command, question
+from tests.site.helpers.driving import Annotator, audit, command, question
 from tests.support.audits import add_judged, audit_as, honestly
 from tests.support.files import earmark_record
 

@@ -10,15 +10,11 @@ from annotation.domain.outputs import Judgement, SourceOutput
 from annotation.models import Acceptance, Answer, Benchmark, Dispute, Draw, Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.runs.runs import RunPlan, add_outputs
-from tests.site.helpers.driving import Annotator, add_study, command, item, signed_in, status
+from tests.site.helpers.driving import Annotator, add_study, audit, command, item, signed_in, status
 from tests.support.audits import add_judged, audit_as
 from tests.support.files import earmark_record, mmau_record
 
 NEW = "/benchmarks/b/new-study/?kind=judge-audit"
-
-
-def audit(*options, name="s"):
-    return command("study", name, "--benchmark=b", "--kind=judge-audit", *options)
 
 
 def queue(name="s"):

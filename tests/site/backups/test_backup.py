@@ -26,9 +26,8 @@ from annotation.services.storage import store
 from tests.site.helpers import sample_project
 from tests.site.helpers.driving import Annotator, command, path_of, signed_in
 from tests.site.helpers.safeguarding import Worker
+from tests.site.helpers.sample_project import SAMPLES
 from tests.support.files import zip_bytes, zip_of
-
-SAMPLES = Path(__file__).parents[2] / "backups"
 
 
 @pytest.fixture(autouse=True)

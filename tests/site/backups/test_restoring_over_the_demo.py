@@ -8,9 +8,9 @@ from annotation.services import demo
 from annotation.services.accounts.access import COMMAND
 from annotation.services.operations.backups import restoring
 from annotation.services.storage import orphaned_files, store
-from tests.site.backups.test_backup import SAMPLES
 from tests.site.helpers import sample_project
 from tests.site.helpers.driving import bearer, command, signed_in
+from tests.site.helpers.sample_project import SAMPLES
 
 BACKUP = SAMPLES / "0.1.0.zip"
 

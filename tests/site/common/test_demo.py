@@ -4,8 +4,8 @@ from annotation.models import Answer, Benchmark, Dispute, Finding, Item, Person,
 from annotation.services.accounts.access import COMMAND
 from annotation.services.demo import ensure_demo
 from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
-from tests.site.common.test_pages import crawl
 from tests.site.helpers.driving import Annotator, command, signed_in
+from tests.site.helpers.pages import crawl
 from tests.support.audits import audit_as
 
 

@@ -1,34 +1,16 @@
-import html
 import re
-from collections import Counter
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.models import Finding, Study
 from tests.site.helpers.driving import Annotator, command, item
+from tests.site.helpers.pages import crawl
 from tests.support.files import mmau_record, write_benchmark
 
 
 def listed(admin, **query):
     return [row.source_id for row in admin.get("/benchmarks/b/items/", query).context["page"]]
-
-
-def crawl(client, queries_per_path=1000):
-    pages, queue, visits = {}, ["/"], Counter()
-    while queue:
-        if (url := queue.pop()) not in pages:
-            path, _, query = url.partition("?")
-            visits[path] += bool(query)
-            if query and visits[path] > queries_per_path:
-                continue
-            reply = client.get(url, follow=True)
-            assert reply.status_code == 200, url
-            if not reply["Content-Type"].startswith("text/html"):
-                continue
-            pages[url] = reply.text
-            queue += [html.unescape(link) for link in re.findall(r'<a [^>]*href="(/[^"]*)"', reply.text)]
-    return pages
 
 
 def test_items_can_be_searched_and_filtered(imported, admin):

@@ -1,6 +1,6 @@
-from tests.site.agreement.test_agreement_pages import words
 from tests.site.helpers.driving import command
 from tests.site.helpers.exporting import take_as_sound
+from tests.site.helpers.pages import words
 
 
 def test_as_of_a_release_the_page_gives_that_releases_counts(imported, admin, decide):

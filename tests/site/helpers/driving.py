@@ -102,3 +102,20 @@ def add_study(name, answers=3, *options):
     usual = {"--benchmark=": "b", "--kind=": "baseline", "--answers=": answers, "--set=listen=": "none"}
     rest = [f"{flag}{value}" for flag, value in usual.items() if not any(flag in str(each) for each in options)]
     return command("study", name, *rest, *options)
+
+
+def number_of(seat):
+    return int(question(seat).split()[1].rstrip("?"))
+
+
+def answer_all(name, words):
+    """`words` maps an item's number to the choice; the others are skipped."""
+    ann = Annotator(name)
+    seat = ann.next()
+    while seat["seat"]:
+        word = words.get(number_of(seat))
+        seat = ann.answer(word, seat, outcome="answered" if word else "skipped")
+
+
+def audit(*options, name="s"):
+    return command("study", name, "--benchmark=b", "--kind=judge-audit", *options)

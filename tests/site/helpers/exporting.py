@@ -1,5 +1,6 @@
 """What the tests of releases and variants share."""
 
+import csv
 import io
 import json
 import zipfile
@@ -31,3 +32,7 @@ def manifest(client, query):
 def files_of(data):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))

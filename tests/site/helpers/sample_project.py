@@ -6,6 +6,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -152,3 +153,6 @@ def check():
     assert "Simulated ruling" in [entry["reason"] for entry in command("log", "b", "--action=decision")["entries"]]
     with pytest.raises(DatabaseError, match="append-only"):
         LogEntry.objects.all().delete()
+
+
+SAMPLES = Path(__file__).parents[2] / "backups"

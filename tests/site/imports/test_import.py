@@ -13,20 +13,9 @@ from annotation.services.jobs import jobs
 from annotation.services.operations import worker
 from annotation.services.storage import store
 from tests.site.helpers.driving import add_study, command, item, status
+from tests.site.helpers.importing import upload, work
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes, write_benchmark, zip_bytes, zip_of
 from tests.support.layouts import as_parquet, clip
-
-
-def upload(admin, name, data, **fields):
-    form = {"data_file": SimpleUploadedFile(name, data), "name": "b", "language": "en", **fields}
-    reply = admin.post("/import/", form)
-    assert reply.status_code == 302
-    return Job.objects.get(pk=reply.url.split("/")[-2])
-
-
-def work():
-    while worker.run_waiting_jobs():
-        pass
 
 
 def test_mmau_imports_unchanged_and_exports_equal_with_its_media(mmau, tmp_path):

@@ -9,8 +9,7 @@ from django.core.management import CommandError
 
 from annotation.models import Acceptance, Asset, Benchmark, Decision, Item, Translation
 from tests.site.helpers.driving import command
-from tests.site.imports.test_import import work
-from tests.site.imports.test_versions import counts, offer, steer
+from tests.site.helpers.importing import counts, offer, steer, work
 from tests.support.files import mmau_record, put_media, wav_bytes, write_benchmark
 from tests.support.layouts import as_csv
 

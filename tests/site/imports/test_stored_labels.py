@@ -8,7 +8,7 @@ from django.core.management import CommandError
 
 from annotation.models import Benchmark, Item
 from tests.site.helpers.driving import command
-from tests.site.imports.test_versions import counts
+from tests.site.helpers.importing import counts
 from tests.support.files import mmau_record
 from tests.support.layouts import as_lines
 

@@ -1,11 +1,9 @@
 """A new version of a file, by command and in the browser, and the mapping step."""
 
-import json
 from datetime import timedelta
 from random import Random
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 from django.db.models import F
 from django.utils import timezone
@@ -15,13 +13,9 @@ from annotation.services.items import browsing, history
 from annotation.services.jobs import uploads
 from annotation.services.storage import store
 from tests.site.helpers.driving import Annotator, add_study, command, item, signed_in, status
-from tests.site.imports.test_import import upload, work
+from tests.site.helpers.importing import counts, offer, steer, upload, work
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes, write_benchmark, zip_of
 from tests.support.layouts import as_csv
-
-
-def counts(result):
-    return tuple(result[kind] for kind in ("added", "changed", "removed", "clashing"))
 
 
 @pytest.fixture
@@ -33,19 +27,6 @@ def version(tmp_path):
         return counts(command("import", path, "--name=b", *options))
 
     return run
-
-
-def offer(client, records):
-    file = SimpleUploadedFile("next.json", json.dumps(records).encode())
-    url = client.post("/benchmarks/b/new-version/", {"data_file": file}).url
-    work()
-    return url
-
-
-def steer(client, url, **form):
-    assert client.post(url, form).status_code == 302
-    work()
-    return client.get(url, follow=True)
 
 
 def test_mmaus_march_file_then_the_current_one(reference, tmp_path):

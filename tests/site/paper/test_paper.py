@@ -8,10 +8,8 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.models import Person, Safeguards
-from tests.site.agreement.test_reports import answer_all
-from tests.site.audits.test_audits import audit
-from tests.site.helpers.driving import Annotator, add_study, command, question
-from tests.site.helpers.exporting import files_of
+from tests.site.helpers.driving import Annotator, add_study, answer_all, audit, command, question
+from tests.site.helpers.exporting import files_of, rows_of
 from tests.site.helpers.images import Reviewer, image_study
 from tests.site.helpers.safeguarding import known, safeguard, take_check
 from tests.support.audits import add_judged, audit_as
@@ -27,10 +25,6 @@ TAGS = [
     "by Marisol Quint",
     "音 " * 400,
 ]
-
-
-def rows_of(text):
-    return list(csv.DictReader(io.StringIO(text, newline="")))
 
 
 @pytest.fixture

@@ -5,11 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.site.agreement.test_agreement_pages import PAGE
-from tests.site.agreement.test_reports import answer_all
-from tests.site.audits.test_audits import audit
-from tests.site.helpers.driving import Annotator, command
-from tests.site.paper.test_paper import rows_of
+from tests.site.helpers.driving import Annotator, answer_all, audit, command
+from tests.site.helpers.exporting import rows_of
+from tests.site.helpers.pages import AGREEMENT_PAGE
 from tests.support.audits import add_judged, audit_as, honestly
 
 
@@ -64,5 +62,5 @@ def test_shares_are_percentages_in_print_and_fractions_in_csv(split, download):
 def test_a_confusion_table_counts_each_pair_once(split, download, admin):
     rows = rows_of(download()["tables/confusion-choice.csv"])
     assert [[row["Option A"], row["Option B"]] for row in rows[:2]] == [["1", "3"], ["", "1"]]
-    matrix = admin.get(PAGE).text.split('id="confusion"')[1].split("</table>")[0]
+    matrix = admin.get(AGREEMENT_PAGE).text.split('id="confusion"')[1].split("</table>")[0]
     assert sum(map(int, re.findall(r">(\d+)</a>", matrix))) == 5

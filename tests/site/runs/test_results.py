@@ -1,9 +1,7 @@
 """Results that come back from a bundle or a release. The logs here are simulated; tests/harnesses has real ones."""
 
-import io
 import json
 
-import pyarrow.parquet as pq
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
@@ -14,29 +12,6 @@ from tests.site.helpers.driving import Annotator, add_study, command
 from tests.site.helpers.exporting import bundle, take_as_sound
 from tests.support.languages import translated_record
 from tests.support.runs import add_run
-
-
-@pytest.fixture
-def sound(study):
-    study(4, 1)
-    Annotator("one").finish("right")
-
-
-@pytest.fixture
-def log(admin, tmp_path):
-    """Writes the log that lmms-eval would. `reply` is given each row of the bundle, with its labels by first word."""
-
-    def write(query, reply, limit=None):
-        rows = pq.read_table(io.BytesIO(bundle(admin, f"as=lmms-eval&{query}")["data/test.parquet"])).to_pylist()
-        lines = []
-        for position, row in enumerate(rows[:limit]):
-            labels = {line.split()[1]: line[0] for line in row["prompt"].splitlines() if line[1:3] == ". "}
-            lines.append({"doc_id": position, "target": row["target"], "filtered_resps": reply(row, labels)})
-        path = tmp_path / f"20260101_000000_samples_{rows[0]['bundle']}.jsonl"
-        path.write_text("".join(json.dumps(line) + "\n" for line in lines))
-        return path
-
-    return write
 
 
 def right(row, labels):

@@ -10,9 +10,6 @@ from django.db.migrations.loader import MigrationLoader
 from annotation.domain.replies import cleaning, label_rule
 from annotation.models import Output
 from tests.site.helpers.driving import Annotator, command
-from tests.site.runs.test_results import (
-    sound,  # noqa: F401
-)
 from tests.support.layouts import as_lines
 
 MIGRATION = "0005_failed_and_tagged_replies"
@@ -53,7 +50,7 @@ def test_an_audited_run_gets_the_figures_of_a_new_import(imported, admin, tmp_pa
     assert command("report", "a")["audit"]["by_model"][0]["run"] == "old"
 
 
-def test_votes_over_option_orders_are_counted_again(sound, log, admin):  # noqa: F811
+def test_votes_over_option_orders_are_counted_again(sound, log, admin):
     def reply(row, labels):
         said = labels["wrong" if row["id"].endswith("#1") else "right"]
         return FAILED if row["id"] == "item-3#2" else f"<THINK>The answer is {labels['odd']}.</THINK>{said}"

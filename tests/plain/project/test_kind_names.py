@@ -7,7 +7,7 @@ import pytest
 
 from annotation.kinds import all_kinds
 from annotation.kinds.base import Kind
-from tests.plain.project.test_layout import ROOT, SOURCE
+from tests.plain.project.helpers import ROOT, SOURCE
 
 MAY_NAME_ANY = ("annotation/kinds/", "annotation/migrations/", "annotation/services/demo/")
 # This code is exported to a harness. It knows no studies, and its kinds are those of media.

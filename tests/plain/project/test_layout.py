@@ -1,9 +1,8 @@
 import ast
 from collections import Counter
-from pathlib import Path
 
-ROOT = Path(__file__).parents[3]
-SOURCE = [path.relative_to(ROOT) for name in ("annotation", "review_app") for path in (ROOT / name).rglob("*.py")]
+from tests.plain.project.helpers import ROOT, SOURCE
+
 TESTS = [path.relative_to(ROOT) for path in (ROOT / "tests").rglob("*.py")]
 
 

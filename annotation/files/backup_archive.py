@@ -109,7 +109,7 @@ class Reader:
         for line in self._lines(CHECKSUMS, 2000):
             expected, _, member = line.decode("ascii", "replace").rstrip("\n").partition("  ")
             with self._reading(member) as file:
-                digest = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
+                digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
             if digest.hexdigest() != expected:
                 raise self.damaged(f"{member} does not match its checksum")
             unchecked.discard(member)

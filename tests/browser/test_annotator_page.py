@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import LAPTOP, PHONE, AnnotatorPage
-from tests.browser.helpers import ANSWERS, FREE, figures, rows
+from tests.support.browsing import ANSWERS, FREE, figures, rows
 from tests.support.files import earmark_record, mmau_record
 
 

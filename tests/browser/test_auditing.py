@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.conftest import LAPTOP, AnnotatorPage
-from tests.browser.helpers import LONG, OUTPUTS, SCRIPT, verdict_file
+from tests.support.browsing import LONG, OUTPUTS, SCRIPT, verdict_file
 from tests.support.files import write_benchmark
 
 

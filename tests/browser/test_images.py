@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import LAPTOP, AnnotatorPage, new_name
-from tests.browser.helpers import hand_over
 from tests.browser.inspection import faults
+from tests.support.browsing import hand_over
 from tests.support.files import png_bytes, write_benchmark, zip_bytes
 from tests.support.pictured import WORDS, pictured_record
 

@@ -14,7 +14,7 @@ from random import Random
 import pytest
 
 from tests.browser.conftest import AnnotatorPage
-from tests.browser.helpers import ANSWERS, ELSEWHERE, FAULTS, FREE
+from tests.support.browsing import ANSWERS, ELSEWHERE, FAULTS, FREE
 
 WORDS = ("right", "wrong", "odd", "silly")
 SKIP = "skipped"

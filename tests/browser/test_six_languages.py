@@ -7,7 +7,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from tests.browser.conftest import AnnotatorPage
-from tests.browser.helpers import hand_over
+from tests.support.browsing import hand_over
 from tests.support.files import png_bytes, write_benchmark, zip_of
 from tests.support.languages import ANIMAL, MUSIC, translated_record
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import AnnotatorPage, new_name
-from tests.browser.helpers import ANSWERS, ELSEWHERE, FAULTS, FREE, figures, rows, verdict_file
+from tests.support.browsing import ANSWERS, ELSEWHERE, FAULTS, FREE, figures, rows, verdict_file
 from tests.support.files import write_benchmark
 from tests.support.languages import translated_record
 from tests.support.pictured import pictured_record

@@ -14,10 +14,11 @@ from django.utils import timezone
 from annotation.domain.errors import StoreAway
 from annotation.domain.progress import no_progress
 from annotation.models import Benchmark, Finding, Heartbeat, Item, Job
+from annotation.services import rebuilding
 from annotation.services.exports import exporting
 from annotation.services.imports import probing
 from annotation.services.jobs import heartbeats, jobs, leases
-from annotation.services.operations import rebuilding, tidying, worker
+from annotation.services.operations import tidying, worker
 from annotation.services.storage import store
 from tests.site.helpers.driving import command, signed_in
 from tests.site.helpers.translating import finish_jobs, record

@@ -13,7 +13,7 @@ from django.db.models import Case, F, Q, QuerySet, When
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Texts, instance_of
 from annotation.formats.shapes import Shape, SourceRecord
-from annotation.models import Benchmark, Item, Release, ReleaseItem, Translation, TranslationState
+from annotation.models import Benchmark, Release, ReleaseItem, Translation, TranslationState
 from annotation.services.db.batches import batches
 from annotation.services.items.shapes import shape_of
 
@@ -98,7 +98,7 @@ def checksum_of(item_id: str, language: str, content: Content, translations: Map
 
 def as_it_is(benchmark: Benchmark) -> Snapshot:
     # One query, so that the export is the benchmark at one moment.
-    items = Item.objects.filter(benchmark=benchmark).present().with_status().order_by("position")
+    items = benchmark.items.present().with_status().order_by("position")
     if_edited = Case(When(~Q(source_data=F("revision__data")), then="source_data"))
     columns = ("pk", "revision", "revision__text_hash", "revision__data", if_edited, "status", *RECORD_FIELDS)
     present, rows = _present_translations(benchmark), []

@@ -42,7 +42,7 @@ def benchmarks_of(actor: Actor) -> QuerySet[Benchmark]:
 def filter_items(actor: Actor, benchmark: Benchmark, wanted: ItemFilter) -> QuerySet[Item]:
     require_role(actor, benchmark.pk, Role.ADJUDICATOR)
     require_storable("".join(filter(None, vars(wanted).values())), "The search")
-    items = Item.objects.filter(benchmark=benchmark).order_by("position")
+    items = benchmark.items.order_by("position")
     for word in searchable(wanted.search).split()[:20]:
         items = items.filter(search_text__contains=word)
     items = items.in_status(wanted.status) if wanted.status else items.filter(is_removed=False)
@@ -60,9 +60,7 @@ def filter_items(actor: Actor, benchmark: Benchmark, wanted: ItemFilter) -> Quer
 
 
 def benchmark_statuses(benchmark: Benchmark) -> dict[Status, int]:
-    counts = dict(
-        Item.objects.filter(benchmark=benchmark).present().with_status().values_list("status").annotate(Count("pk"))
-    )
+    counts = dict(benchmark.items.present().with_status().values_list("status").annotate(Count("pk")))
     return {status: counts[status] for status in reversed(Status) if status in counts}
 
 
@@ -136,7 +134,7 @@ def validated_translations(benchmark: Benchmark) -> dict[str, int]:
     """Count, by language, the items that are validated in it through a translation."""
     if not (languages := translated_languages(benchmark)):
         return {}
-    validated = Item.objects.filter(benchmark=benchmark).in_status(Status.VALIDATED)
+    validated = benchmark.items.in_status(Status.VALIDATED)
     accepted = _accepted_translations().filter(item__in=validated.values("pk"))
     counts = dict(accepted.values_list("language").annotate(Count("pk")))
     return {language: counts.get(language, 0) for language in languages}

@@ -28,10 +28,10 @@ def answers_in(scope: Study | Benchmark) -> int:
 
 
 def _answers(scope: Study | Benchmark) -> list[QuerySet[Any]]:
-    answered = Seat.objects.filter(state=Seat.State.ANSWERED).values("pk")
+    answered = Seat.every.filter(state=Seat.State.ANSWERED).values("pk")
     if isinstance(scope, Study):
         return [answered.filter(study=scope)]
-    return [answered.filter(study__in=scope.studies.all()), Output.objects.filter(run__benchmark=scope).values("pk")]
+    return [answered.filter(study__in=scope.studies.all()), Output.every.filter(run__benchmark=scope).values("pk")]
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from annotation.domain.item import Content, wording_of
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import marks_of
 from annotation.kinds.choosing import chose_key, is_the_key
-from annotation.models import Benchmark, Item, Output, Release, Run, Status, Translation, TranslationState
+from annotation.models import Benchmark, Output, Release, Run, Status, Translation, TranslationState
 from annotation.services.db.batches import batches
 from annotation.services.db.columns import Coded
 from annotation.services.reporting.settled_reads import read_settled
@@ -101,7 +101,7 @@ def moves_of(
 
 
 def _imported(benchmark: Benchmark) -> ItemSet:
-    items = Item.objects.filter(benchmark=benchmark).present()
+    items = benchmark.items.present()
     versions = _versions(items.filter(revision__number=1).values_list("pk", *_HASHES, "revision").iterator())
     for pk, question, data in items.exclude(revision__number=1).values_list("pk", "source_hash", "source_data"):
         content = Content.from_json(data)
@@ -111,7 +111,7 @@ def _imported(benchmark: Benchmark) -> ItemSet:
 
 
 def _validated(benchmark: Benchmark) -> ItemSet:
-    items = Item.objects.filter(benchmark=benchmark).in_status(Status.VALIDATED)
+    items = benchmark.items.in_status(Status.VALIDATED)
     translations = Translation.objects.present().filter(item__benchmark=benchmark).with_state()
     accepted = translations.filter(state=TranslationState.ACCEPTED).values_list("item", "covers")
     return ItemSet(_versions(items.values_list("pk", *_HASHES, "revision").iterator()), set(accepted))

@@ -135,7 +135,7 @@ def _words(wanted: TranslationFilter) -> Sequence[str]:
 
 
 def _items(benchmark: Benchmark) -> QuerySet[Item]:
-    return Item.objects.filter(benchmark=benchmark, is_dropped=False)
+    return benchmark.items.filter(is_dropped=False)
 
 
 def _present(benchmark: Benchmark) -> QuerySet[Any]:

@@ -11,10 +11,10 @@ _LISTENING_MS = 1200
 
 # Playable: another item is on screen, and its clip can start.
 _SUBMIT = """async () => {
-  const seat = () => document.querySelector(".sheet")?.dataset.seat;
+  const seat = () => document.querySelector(".item-view")?.dataset.seat;
   const [before, start] = [seat(), performance.now()];
   document.querySelector("[data-action=submit]").click();
-  while (seat() === before || !(document.querySelector("#sheet ear-player")?.media.readyState >= 3)) {
+  while (seat() === before || !(document.querySelector("#item-view ear-player")?.media.readyState >= 3)) {
     if (performance.now() - start > 20000) throw new Error("The next item never became playable.");
     await new Promise((resume) => setTimeout(resume, 1));
   }

@@ -8,7 +8,7 @@ _STRAY = re.compile(r"\A\s|\s\Z|\S {2,}\S|[\u200b\ufeff]")
 
 
 def notice(subject: Subject) -> Iterator[str]:
-    if any(_STRAY.search(turn.text) for turn in subject.content.turns):
+    if any(turn.text.strip() and _STRAY.search(turn.text) for turn in subject.content.turns):
         yield "The question has stray or invisible spaces."
     for position, option in enumerate(subject.content.options):
         if not option.is_empty and _STRAY.search(option.text):

@@ -442,7 +442,8 @@ def test_no_page_or_route_is_left_out(tour):
         given = {name: values.get(type(each).__name__, "a") for name, each in route.pattern.converters.items()}
         return tour.site.request(reverse(route.name, kwargs=given)).status != 405
 
-    assert {route.name for route in urlpatterns if route.name not in tour.routes and answers_get(route)} == NOT_PAGES
+    routes = [route for feature in urlpatterns for route in feature.url_patterns]
+    assert {route.name for route in routes if route.name not in tour.routes and answers_get(route)} == NOT_PAGES
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ class Figures:
 class Round:
     number: int
     is_revised: bool
-    """Its texts were edited, or its images replaced, before this review."""
+    """Whether the round reviews texts that had been edited, or images that had been replaced."""
     title: str
     verdicts: int
     figures: Figures

@@ -27,7 +27,7 @@ class Ended:
     """One thing that no longer gives access."""
 
     words: str
-    """Its description, such as "the link of Maria"."""
+    """The words that name what was ended, such as "the link of Rater 1"."""
     benchmark: Benchmark | None = None
     person: Person | None = None
 

@@ -23,7 +23,7 @@ class BundleFile(NamedTuple):
     crc32: int
     sha256: str
     source: str | bytes
-    """Its name in the store, or the file itself."""
+    """The file's name in the store, or the file's own bytes."""
     content_type: str = "application/octet-stream"
 
     def read(self, span: range) -> Iterator[bytes]:

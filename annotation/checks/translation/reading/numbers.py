@@ -53,7 +53,7 @@ class Number:
     others: frozenset[Value] = frozenset()
     """Other values that it may mean: 1.000 may be a thousand, and 3 pm is 15."""
     parts: tuple[Value, ...] = ()
-    """Its values if it is read as several numbers: 1,5 may be a list."""
+    """The values if the text is read as several numbers: 1,5 may be a list."""
     unit: str = ""
     unscaled: Value | None = None
     """The value without its scale word: the 2 of "2 million"."""

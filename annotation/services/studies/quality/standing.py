@@ -34,7 +34,7 @@ _AWAITED = {"consent": "Has not consented yet", "headphones": "Has not passed th
 class PersonStanding:
     enrolment: Enrolment
     consent: Consent | None
-    """Their latest reply to a consent text."""
+    """The person's latest reply to a consent text."""
     attempts: int
     practice: Estimate | None
     gold: Estimate | None

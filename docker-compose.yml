@@ -1,4 +1,4 @@
-# Earmark for a team. See docs/operations.md. The tests run these commands and health checks as plain processes.
+# Earmark for a team. See docs/reference/operations.md. The tests run these commands and health checks as plain processes.
 name: earmark
 
 # Docker's default keeps every line for ever, on the disk that the answers are on.

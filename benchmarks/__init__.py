@@ -1,1 +1,1 @@
-"""Speed and growth, measured on the real server. docs/performance.md has the method."""
+"""Speed and growth, measured on the real server. docs/reference/performance.md has the method."""

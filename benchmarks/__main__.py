@@ -1,4 +1,4 @@
-"""Measure Earmark on this machine: `python -m benchmarks`. docs/performance.md has the method and the figures."""
+"""Measure Earmark on this machine: `python -m benchmarks`. docs/reference/performance.md has the method."""
 
 import argparse
 import os

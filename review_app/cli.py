@@ -72,7 +72,7 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"{error.filename}: {error.strerror}. Set EARMARK_HOME to a folder that you can write to.")
     except (ImproperlyConfigured, KeyError, ValueError) as error:
-        sys.exit(f"The settings in the environment cannot be used: {error}. See docs/operations.md.")
+        sys.exit(f"The settings in the environment cannot be used: {error}. See docs/reference/operations.md.")
     logs.catch_strays()
     if arguments in ([], ["--help"], ["-h"], ["help"]):
         print(_overview())

@@ -1,4 +1,4 @@
-"""A backup as a zip: tables, stored files, a manifest, and last the checksums of them all. See docs/backup.md."""
+"""A backup as a zip: tables, stored files, a manifest, and last their checksums. See docs/reference/backup.md."""
 
 import hashlib
 import json

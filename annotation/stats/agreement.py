@@ -1,4 +1,4 @@
-"""Choose the agreement coefficients that suit a scale, and the headline one. docs/statistics.md has the formulas."""
+"""Choose the agreement coefficients that suit a scale, and the headline one. See docs/reference/statistics.md."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""Estimate a judge's accuracy from people's audit of a sample. docs/judge-audit.md has the formulas."""
+"""Estimate a judge's accuracy from people's audit of a sample. docs/reference/judge-audit.md has the formulas."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence

@@ -41,7 +41,7 @@ def test_the_operations_page_names_every_setting():
     sources = (ROOT / "review_app/settings.py").read_text(), (ROOT / "docker-compose.yml").read_text()
     settings = set(re.findall(r'(?:"|\$\{)(EARMARK_\w+|\w+_URL)["}:]', "".join(sources)))
     assert {"EARMARK_PUBLISH", "REDIS_URL", "EARMARK_S3_REGION"} <= settings
-    assert settings - set(re.findall(r"`(\w+)`", (ROOT / "docs/operations.md").read_text())) == set()
+    assert settings - set(re.findall(r"`(\w+)`", (ROOT / "docs/reference/operations.md").read_text())) == set()
 
 
 def test_secrets_are_only_named_by_their_files_and_the_image_has_no_root_user():

@@ -79,7 +79,7 @@ class Snapshot:
 
 
 def checksum_of(item_id: str, language: str, content: Content, translations: Mapping[str, list[str]]) -> str:
-    """Compute the checksum of what an item says, wherever its files are. docs/releases.md defines it."""
+    """Compute the checksum of what an item says, wherever its files are. docs/reference/releases.md defines it."""
     turns, options = (
         [{"text": part.text, "media": [media.identity for media in part.media]} for part in parts]
         for parts in (content.turns, content.options)

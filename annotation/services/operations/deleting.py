@@ -1,4 +1,4 @@
-"""What a deletion takes, and the deletion. docs/deleting.md says why some things stay."""
+"""What a deletion takes, and the deletion. docs/how-to/delete-a-study-or-benchmark.md says why some things stay."""
 
 import logging
 from dataclasses import dataclass

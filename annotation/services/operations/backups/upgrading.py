@@ -59,7 +59,7 @@ def guarded(tell: Callable[[str], object]) -> Iterator[None]:
     if unknown := unknown_among(done):
         raise Refusal(
             f"A newer Earmark has upgraded this database (migration {'.'.join(min(unknown))}), and this one would "
-            "damage it. Install the newer one again, or go back as docs/backup.md says."
+            "damage it. Install the newer one again, or go back as docs/reference/backup.md says."
         )
     if not done or done >= _on_disk() or connection.vendor != "sqlite":
         yield

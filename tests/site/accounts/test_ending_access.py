@@ -1,10 +1,8 @@
 """Revoking a person or deactivating an admin ends every link and token that they made."""
 
 import re
-from importlib import import_module
 
 import pytest
-from django.apps import apps
 from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
@@ -15,6 +13,7 @@ from annotation.services.accounts.access import COMMAND
 from tests.site.helpers.driving import bearer, command, path_of, signed_in
 from tests.site.helpers.safeguarding import Worker
 from tests.site.helpers.translating import finish_jobs
+from tests.site.helpers.upgrading import upgrade
 
 PEOPLE = "/benchmarks/b/people/"
 
@@ -155,9 +154,7 @@ def test_an_upgrade_finds_the_makers_in_the_log_and_ends_what_revoked_people_mad
     person.credentials.update(revoked_at=timezone.now())
     log.record(COMMAND, log.Action.ACCOUNT, person.benchmark, "Revoked their links", person=person.pk)
     User.objects.filter(username="Kim").update(is_active=False)
-    migrations = import_module("annotation.migrations.0004_makers_of_links")
-    migrations.find_makers(apps, None)
-    migrations.end_what_the_revoked_made(apps, None)
+    upgrade()
     assert not any(map(downloads, gone))
     assert not opens(twin)
     assert all(map(downloads, [pias, *kept]))

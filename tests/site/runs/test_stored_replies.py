@@ -1,18 +1,15 @@
 """Runs that release 0.1.0 stored are scored as new ones are, once the database is upgraded."""
 
 from contextlib import contextmanager
-from importlib import import_module
 
 import pytest
-from django.db import connection
-from django.db.migrations.loader import MigrationLoader
 
 from annotation.domain.replies import cleaning, label_rule
 from annotation.models import Output
 from tests.site.helpers.driving import Annotator, command
+from tests.site.helpers.upgrading import upgrade
 from tests.support.layouts import as_lines
 
-MIGRATION = "0005_failed_and_tagged_replies"
 FAILED = "[LMMS_EVAL_REQUEST_FAILED after 5 retries] Timed out"
 
 
@@ -23,9 +20,7 @@ def stored_by_the_first_release():
         for module in (label_rule, cleaning):
             patch.setattr(module, "without_thinking", lambda reply: reply.rpartition("</think>")[2].strip())
         yield
-    apps = MigrationLoader(connection).project_state(("annotation", MIGRATION)).apps
-    for operation in import_module(f"annotation.migrations.{MIGRATION}").Migration.operations[2:]:
-        operation.code(apps, None)
+    upgrade()
 
 
 def figures(admin, name):

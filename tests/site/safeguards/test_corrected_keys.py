@@ -1,14 +1,11 @@
 """Practice and gold are marked again when a key is corrected."""
 
-from importlib import import_module
-
 import pytest
-from django.db import connection
-from django.db.migrations.loader import MigrationLoader
 
 from annotation.models import Assignment, Purpose
 from tests.site.helpers.driving import Annotator, add_study, command, question
 from tests.site.helpers.safeguarding import known, safeguard
+from tests.site.helpers.upgrading import upgrade
 from tests.support.files import mmau_record, write_benchmark
 
 
@@ -149,7 +146,5 @@ def test_an_upgrade_marks_again_what_was_corrected_before_it(study, edit):
     # As release 0.1.0 left them.
     for pk, is_right in marks.items():
         Assignment.every.filter(pk=pk).update(is_right=is_right)
-    name = "0006_mark_corrected_keys"
-    apps = MigrationLoader(connection).project_state(("annotation", name)).apps
-    import_module(f"annotation.migrations.{name}").mark_again(apps, None)
+    upgrade()
     assert (standing()["gold"]["value"], standing()["practice"]["value"]) == (1, 0)

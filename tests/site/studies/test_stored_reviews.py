@@ -1,26 +1,14 @@
 """Studies that release 0.1.0 stored say what happened in them, once they are upgraded."""
 
-from importlib import import_module
-
-from django.db import connection
-from django.db.migrations.loader import MigrationLoader
-
 from annotation.domain.option_order import FREE
-from annotation.models import Assignment, Benchmark, Study
+from annotation.models import Assignment, Study
 from tests.site.helpers import translating
 from tests.site.helpers.driving import Annotator, command
 from tests.site.helpers.reviewing import Speaker, error, review_study, state
+from tests.site.helpers.upgrading import upgrade
 from tests.support.files import mmau_record
 
 upload, german = translating.upload, translating.german
-MIGRATION = "0008_reviews_and_shuffles"
-
-
-def upgrade():
-    apps = MigrationLoader(connection).project_state().apps
-    for operation in import_module(f"annotation.migrations.{MIGRATION}").Migration.operations:
-        operation.code(apps, None)
-    Benchmark.objects.update(derived_versions={})
 
 
 def test_a_study_that_asked_every_item_does_not_claim_one_direction(study, admin):

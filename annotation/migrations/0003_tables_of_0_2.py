@@ -1,7 +1,14 @@
-"""Rename models and fields. No data changes."""
+"""The tables of release 0.2.0. Rows change in the next migration, since PostgreSQL needs a commit between the two."""
 
+from django.conf import settings
 from django.db import migrations, models
 from django.db.models import Q
+from django.utils import timezone
+
+from annotation.models.derived_data import current_versions
+from annotation.models.fields import ExactJSONField
+
+_VERSIONS = "Of the code that made its derived data."
 
 
 class Migration(migrations.Migration):
@@ -66,6 +73,75 @@ class Migration(migrations.Migration):
                 | Q(state="held", assignment__isnull=False, answer=None, expires_at__isnull=False)
                 | Q(state="answered", assignment__isnull=False, answer__isnull=False, expires_at=None),
                 name="seat_is_free_held_or_answered",
+            ),
+        ),
+        *(
+            migrations.AddField(
+                model, name, models.ForeignKey(to, models.RESTRICT, null=True, related_name="+", db_index=False)
+            )
+            for model in ("credential", "openlink")
+            for name, to in [("by_person", "annotation.person"), ("by_admin", settings.AUTH_USER_MODEL)]
+        ),
+        migrations.AddField(
+            "openlink",
+            "created_at",
+            models.DateTimeField(auto_now_add=True, default=timezone.now),
+            preserve_default=False,
+        ),
+        migrations.AlterField(
+            "enrolment",
+            "stop",
+            models.CharField(
+                blank=True,
+                choices=[
+                    ("declined", "Declined consent"),
+                    ("headphones", "Failed the headphone check"),
+                    ("practice", "Below the qualifying score"),
+                    ("gold", "Paused on gold"),
+                    ("unanswered", "Answered nothing, so given no code"),
+                    ("completed", "Given the completion code"),
+                ],
+                help_text="Why they get no more. Answers count.",
+                max_length=10,
+            ),
+        ),
+        migrations.RemoveConstraint("output", "output_joins_or_says_why"),
+        migrations.AddConstraint(
+            "output",
+            models.CheckConstraint(
+                condition=Q(item__isnull=False, revision__isnull=False, problem="")
+                | (Q(item=None, revision=None) & ~Q(problem=""))
+                | Q(item=None, problem__in=("no-reply", "failed")),
+                name="output_joins_or_says_why",
+            ),
+        ),
+        migrations.AddField(
+            "item",
+            "required_parts",
+            models.TextField(blank=True, help_text="Of key, clip and question, those that it must not lack."),
+        ),
+        # Stored benchmarks get no versions, so that their derived data is rebuilt.
+        migrations.AddField("benchmark", "derived_versions", ExactJSONField(default=dict, help_text=_VERSIONS)),
+        migrations.AlterField(
+            "benchmark", "derived_versions", ExactJSONField(default=current_versions, help_text=_VERSIONS)
+        ),
+        migrations.AlterField(
+            "job",
+            "kind",
+            models.CharField(
+                max_length=20,
+                choices=[
+                    ("import", "Import"),
+                    ("new-version", "New version"),
+                    ("add-media", "Adding media"),
+                    ("new-images", "New images"),
+                    ("translations", "Translations"),
+                    ("release", "Release"),
+                    ("bundle", "Export"),
+                    ("probe", "Media check"),
+                    ("outputs", "Import of outputs"),
+                    ("rebuild", "Update after an upgrade"),
+                ],
             ),
         ),
     ]

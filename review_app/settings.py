@@ -29,9 +29,10 @@ EARMARK_TRUSTED_PROXIES = checked.networks("EARMARK_TRUSTED_PROXIES")
 EARMARK_MAX_UPLOAD_MB: int = checked.number("EARMARK_MAX_UPLOAD_MB", 50_000)
 EARMARK_LOG_REQUESTS: bool = env.bool("EARMARK_LOG_REQUESTS", False)
 
-# A wheel carries templates and static files inside this package; a checkout has them beside it.
+# A wheel carries templates, static files and the manual inside this package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent
 _RESOURCES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+EARMARK_MANUAL = _RESOURCES / "docs"
 
 DEBUG = False
 SECRET_KEY = secret("EARMARK_SECRET_KEY") or secret_key(EARMARK_HOME)
@@ -79,7 +80,7 @@ TEMPLATES = [
         "DIRS": [_RESOURCES / "templates"],
         "OPTIONS": {
             "builtins": [
-                *(f"annotation.templatetags.{name}" for name in ("charts", "earmark", "jobs")),
+                *(f"annotation.templatetags.{name}" for name in ("charts", "earmark", "help", "jobs")),
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.i18n",
                 "django.templatetags.static",

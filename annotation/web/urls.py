@@ -14,6 +14,7 @@ _FEATURES = (
     "deletion",
     "disputes",
     "exports",
+    "help",
     "images",
     "imports",
     "items",

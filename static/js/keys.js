@@ -32,8 +32,8 @@ export function onKey(handle) {
       if (name !== "tab") event.preventDefault();
     } else if (handle(name)) event.preventDefault();
   });
-  // After a click, Space should play the clip and not press that button again.
+  // After a click, Space should play the clip and not press that button or open the help again.
   document.addEventListener("click", (event) => {
-    if (event.detail) event.target.closest("button")?.blur();
+    if (event.detail) event.target.closest("button, .help-link")?.blur();
   });
 }

@@ -10,6 +10,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from annotation.media.headphone_check import right_answer
+from annotation.templatetags.help import GUIDES
 from annotation.web.urls import urlpatterns
 from tests.browser import stage
 from tests.browser.conftest import AnnotatorPage, add_demo
@@ -88,6 +89,12 @@ def signing_in_and_errors(tour, page, site):
     tour.see("/crowd/any/?" + "a&" * 1001, "bad request", 400)
     tour.see("/fault/bug/", "server error", 500)
     tour.see("/fault/outage/", "outage", 503)
+
+
+@walk
+def the_manual(tour, page, site):
+    for path in ("?q=gold+item", "tutorial/first-study", "annotators/ja"):
+        tour.see(f"/help/{path}")
 
 
 @walk
@@ -444,6 +451,8 @@ def test_no_page_or_route_is_left_out(tour):
 
     routes = [route for feature in urlpatterns for route in feature.url_patterns]
     assert {route.name for route in routes if route.name not in tour.routes and answers_get(route)} == NOT_PAGES
+    unguided = {route.name for route in routes if route.name not in GUIDES and answers_get(route)}
+    assert unguided - NOT_PAGES == {"manual", "help"}
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,8 @@ class Tour:
         self.templates |= self._templates
         self._found[name] = faults(self.page, picture) + self._errors
         self._errors = []
+        if not self.page.locator(".help-link, .manual").is_visible():
+            self._found[name].append("Every page needs a Help link.")
         if self.page.evaluate(_ANNOTATOR_MUST_SCROLL):
             self._found[name].append("An annotator's screen must fit a laptop's height.")
 

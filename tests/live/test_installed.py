@@ -66,6 +66,8 @@ def test_installed_outside_the_checkout_it_serves_the_demo_with_its_styles_and_s
             earmark.request("/studies/demo-baseline/", earmark.run("token")["token"]),
         ]
         assert [page.status for page in pages] == [200, 200]
+        for path in ("", "annotators/en", "tutorial/images/annotator.png"):
+            assert earmark.request(f"/help/{path}").status == 200
         linked = {url for page in pages for url in re.findall(r'"(/static/[^"]+)"', page.body.decode())}
         [prefix] = {re.match("/static/[0-9a-f]+", url)[0] for url in linked}
         shipped = {f"{prefix}/{path.relative_to(ROOT / 'static')}" for path in (ROOT / "static").rglob("*.*")}

@@ -27,7 +27,7 @@ ROUTES = {
     "translation": ("get", STAFF),
     **dict.fromkeys(["set-language", "sign-out", "join", "sign-in"], ("post", ANYONE)),
     "enter": ("get", ANYONE),
-    "api-docs": ("get", ANYONE),
+    **dict.fromkeys(["api-docs", "manual", "help"], ("get", ANYONE)),
     **dict.fromkeys(["releases", "release"], ("get", OWNERS)),
     **dict.fromkeys(["api-releases", "api-changes"], ("get", OWNERS | {"token"})),
     "api-built-export": ("get", OWNERS | {"token"}),

@@ -89,6 +89,7 @@ def _values(export_job):
         "run": "m",
         "run_id": Run.objects.get().pk,
         "language": "de",
+        "page": "reference/glossary",
     }
     return values, {
         "api-check": {"seat": german.next()["seat"]},

@@ -1,0 +1,92 @@
+"""Render and search the manual's Markdown pages. A page's name is its path in docs/, without the suffix."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from django.conf import settings
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+INDEX = "README"
+# This preset escapes raw HTML.
+_MARKDOWN = MarkdownIt("js-default")
+
+
+@dataclass
+class Section:
+    page: str
+    anchor: str
+    heading: str
+    level: int
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str
+    sections: list[Section]
+
+    @property
+    def title(self) -> str:
+        return self.sections[0].heading
+
+
+@cache
+def files() -> dict[str, Path]:
+    """Return every page and picture by its name. Nothing else is served, so no address can reach another file."""
+    root: Path = settings.EARMARK_MANUAL
+    found = sorted([*root.rglob("*.md"), *root.rglob("*.png")])
+    return {file.relative_to(root).as_posix().removesuffix(".md"): file for file in found}
+
+
+@cache
+def page_named(name: str) -> Page:
+    tokens = _MARKDOWN.parse(files()[name].read_text(encoding="utf-8"))
+    sections: list[Section] = []
+    for token, following in pairwise(tokens):
+        if token.type == "heading_open":
+            heading = _text_of(following)
+            # GitHub's rule, so that one link works both there and here.
+            token.attrs["id"] = anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            sections.append(Section(name, anchor, heading, int(token.tag[1])))
+        elif following.content:
+            sections[-1].text += _text_of(following) + " "
+        # A table's alignment comes as inline style, which the content security policy forbids.
+        token.attrs.pop("style", None)
+        for child in following.children or ():
+            if child.type == "link_open" and "://" not in (target := str(child.attrs["href"])):
+                child.attrs["href"] = re.sub(r"\.md(?=#|$)", "", target.replace(f"{INDEX}.md", "./"))
+    html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    html = html.replace("<table>", '<div class="scroll" tabindex="0" role="group" aria-label="Table"><table>')
+    return Page(html.replace("</table>", "</table></div>"), sections)
+
+
+@cache
+def contents() -> dict[str, list[tuple[str, str]]]:
+    """Return the name and title of each page that the index lists, under the index's main headings."""
+    parts: dict[str, list[tuple[str, str]]] = {}
+    for part in files()[INDEX].read_text(encoding="utf-8").split("\n## ")[1:]:
+        links = re.findall(r"(?m)^- \[(.+?)\]\((.+?)\.md\)", part)
+        parts[part.partition("\n")[0]] = [(name, title) for title, name in links]
+    return parts
+
+
+def search(query: str) -> list[tuple[str, Section]]:
+    """Return each section that has all the words, with its page's title. Matching headings come first."""
+    words = query.casefold().split()[:20]
+    found = []
+    for name, title in (listed for part in contents().values() for listed in part):
+        for section in page_named(name).sections:
+            headings, text = f"{title} {section.heading}".casefold(), section.text.casefold()
+            if all(word in headings or word in text for word in words):
+                found.append((sum(word not in headings for word in words), title, section))
+    return [(title, section) for _, title, section in sorted(found, key=lambda match: match[0])]
+
+
+def _text_of(token: Token) -> str:
+    if token.children is None:
+        return token.content
+    return "".join(" " if child.type == "softbreak" else child.content for child in token.children)

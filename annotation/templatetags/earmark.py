@@ -2,6 +2,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django import template
+from django.forms import BoundField
+from django.utils.html import format_html
 
 from annotation.domain import diffs, figures, fluency, languages, text
 from annotation.http.tags import tag_pair
@@ -19,6 +21,18 @@ register.filter("direction", languages.direction_of)
 register.filter("differences", diffs.differences)
 register.filter("languages_in_words", fluency.languages_in_words)
 register.filter("languages_spelled", fluency.spelled)
+
+
+@register.simple_block_tag
+def table(content: str, label: str, css_class: str = "") -> str:
+    """Wrap rows in a table that scrolls sideways, also by keyboard. Screen readers announce `label`."""
+    frame = '<div class="scroll" tabindex="0" role="region" aria-label="{}"><table class="{}">{}</table></div>'
+    return format_html(frame, label, css_class, content)
+
+
+@register.inclusion_tag("parts/field_row.html")
+def field_row(*fields: BoundField) -> dict[str, Any]:
+    return {"fields": fields}
 
 
 @register.filter

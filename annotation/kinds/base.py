@@ -239,6 +239,10 @@ class Kind(ABC):
     def can_accept(self, content: Content, protocol: Protocol) -> bool:
         return not self.alters_items(protocol)
 
+    def objects(self, data: Mapping[str, Any]) -> bool:
+        """Return whether this one answer is an objection, such as a rejection, that need not wait for the others."""
+        return False
+
     @abstractmethod
     def objection(self, responses: Sequence[Response]) -> str | None:
         """Return the key in `objections` that says why a unit's answers do not accept it, or None if they do."""

@@ -116,6 +116,9 @@ class ImageReview(Kind):
         replacements = {spot: mark.replacement for spot, mark in marks_in(data).items() if mark.replacement}
         return Edit(illustrations=replacements) if replacements else None
 
+    def objects(self, data: Mapping[str, Any]) -> bool:
+        return bool(data["marks"])
+
     def objection(self, responses: Sequence[Response]) -> str | None:
         """Object if any image is marked, except by a mark whose replacement has been applied."""
         standing = [m for r in responses for m in marks_in(r.data).values() if not (m.replacement and r.applied)]

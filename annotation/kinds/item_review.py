@@ -94,6 +94,9 @@ class ItemReview(Kind):
     def is_right(self, data: Mapping[str, Any], content: Content) -> bool | None:
         return chose_key(data, content)
 
+    def objects(self, data: Mapping[str, Any]) -> bool:
+        return bool(data["form"]["verdict"] != "accept")
+
     def objection(self, responses: Sequence[Response]) -> str | None:
         return verdicts.objection_among(responses)
 

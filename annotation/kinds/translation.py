@@ -125,6 +125,9 @@ class TranslationReview(Kind):
     def dismissals(self, data: Mapping[str, Any]) -> Collection[str]:
         return list(data["form"]["dismissed"])
 
+    def objects(self, data: Mapping[str, Any]) -> bool:
+        return bool(data["form"]["verdict"] != "accept")
+
     def objection(self, responses: Sequence[Response]) -> str | None:
         return verdicts.objection_among(responses)
 

@@ -15,11 +15,22 @@ from annotation.domain.illustrations import Illustration, illustrations_of, new_
 from annotation.domain.item import Content
 from annotation.domain.marks import REASONS, ImageMark, marks_in
 from annotation.kinds import kinds_reviewing
-from annotation.models import Acceptance, Asset, Benchmark, Dispute, Finding, Item, Seat, SentBack, Unit
+from annotation.models import (
+    Acceptance,
+    Answer,
+    Asset,
+    Assignment,
+    Benchmark,
+    Dispute,
+    Finding,
+    Item,
+    SentBack,
+    Unit,
+)
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import require_lock
 from annotation.services.items.assets import assets_of
-from annotation.services.studies.seats.responses import responses_in
+from annotation.services.studies.seats.responses import responses_with
 
 FINDINGS = ("blank-image", "tiny-image", "similar-images", "missing-media", "broken-media")
 
@@ -185,7 +196,11 @@ def _returned() -> QuerySet[Unit]:
 def _marks_in(disputes: QuerySet[Dispute]) -> Mapping[tuple[int, object], list[ImageMark]]:
     """Return the marks behind these disputes, by item and the image's identity."""
     found: dict[tuple[int, object], list[ImageMark]] = defaultdict(list)
-    for response in responses_in(Seat.objects.filter(unit__in=disputes.values("unit"))).values():
+    # Surplus answers too, since their marks open disputes.
+    reviews = Assignment.objects.filter(
+        unit__in=disputes.values("unit"), answer__outcome=Answer.Outcome.ANSWERED, enrolment__excluded_at=None
+    )
+    for response in responses_with(reviews.values_list("answer", flat=True)).values():
         marks = marks_in(response.data)
         for image in illustrations_of(response.content):
             found[response.item, image.identity] += [marks[image.spot]] if image.spot in marks else []

@@ -1,6 +1,7 @@
 """What the methods paragraph says of the settings that an owner can change while a study runs."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from django.db.models import Min
 
@@ -18,18 +19,25 @@ def history_of(study: Study, *names: str) -> History | None:
 
 
 def answers_wanted(study: Study) -> Iterator[str]:
-    # The log has each new number, and the oldest seats have the first.
     history = History(study, {"answers_wanted": 0})
-    if not history.times:
+    if not history.times or not (by_number := history.answers_by_values()):
         return
-    by_number = history.answers_by_values()
-    [earliest] = next(iter(by_number))
-    if earliest != study.answers_wanted:
-        first = earliest or study.seats.aggregate(least=Min("out_of"))["least"]
-        before = by_number.total() - by_number[(study.answers_wanted,)]
-        steps = f"from {first} to {study.answers_wanted}"
-        when = "after" if history.values[-2] == (earliest,) else "in steps, the last after"
-        yield f"The number of answers wanted was raised {steps} {when} {before:,} of them had been given."
+    # The log has each new number. The oldest seats have the first, until it is lowered: then the log says it.
+    logged = History(study, {"first_answers_wanted": 0}).values[1:]
+    first = logged[0][0] if logged else study.seats.aggregate(least=Min("out_of"))["least"]
+    numbers = [number or first for (number,) in history.values[history.values.index(next(iter(by_number))) :]]
+    if len(numbers) == 1:
+        return
+    rises = {after > before for before, after in pairwise(numbers)}
+    if len(rises) > 1:
+        yield f"The number of answers wanted was changed from {' to '.join(map(str, numbers))} during the study."
+    else:
+        earlier = by_number.total() - by_number[(study.answers_wanted,)]
+        steps = f"{'raised' if True in rises else 'lowered'} from {numbers[0]} to {numbers[-1]}"
+        when = "after" if len(numbers) == 2 else "in steps, the last after"
+        yield f"The number of answers wanted was {steps} {when} {earlier:,} of them had been given."
+    if False in rises:
+        yield f"Where more than {study.answers_wanted} had been given, only the earliest were counted."
 
 
 def routes(study: Study) -> Iterator[str]:

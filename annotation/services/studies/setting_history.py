@@ -15,6 +15,7 @@ from annotation.services.db.batches import batches
 # Stored entries are read back by these words, so they must not be changed.
 _WORDS = {
     "answers_wanted": "Answers wanted",
+    "first_answers_wanted": "Answers wanted at first",
     "routes": "Routes",
     "headphone_attempts": "Headphone attempts",
     "pass_mark": "Qualifying score",

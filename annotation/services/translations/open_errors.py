@@ -8,7 +8,7 @@ from annotation.domain.facets import translation_into
 from annotation.domain.item import Aspect, Content, Texts
 from annotation.kinds import kinds_reviewing
 from annotation.kinds.marked_errors import Error, major_errors_left
-from annotation.models import Decision, Seat, Translation
+from annotation.models import Answer, Assignment, Decision, Translation
 from annotation.models.prepared import prepared
 
 
@@ -39,7 +39,10 @@ def major_errors_in(item_id: int, language: str, source: Content, texts: Texts) 
 
 
 @prepared
-def _reviews(item: int, language: str) -> QuerySet[Seat, tuple[Any, ...]]:
-    seats = Seat.objects.filter(unit__item=item, unit__language=language, answer__isnull=False)
-    reviews = seats.filter(study__kind_name__in=kinds_reviewing(Aspect.TRANSLATION)).order_by("answer")
-    return reviews.values_list("answer__enrolment__person", "answer", "assignment__translation", "answer__data")
+def _reviews(item: int, language: str) -> QuerySet[Assignment, tuple[Any, ...]]:
+    """Return the reviews of a translation, surplus ones included: an objection needs no seat."""
+    given = Assignment.objects.filter(
+        unit__item=item, unit__language=language, answer__outcome=Answer.Outcome.ANSWERED, enrolment__excluded_at=None
+    )
+    reviews = given.filter(unit__study__kind_name__in=kinds_reviewing(Aspect.TRANSLATION)).order_by("answer")
+    return reviews.values_list("enrolment__person", "answer", "translation", "answer__data")

@@ -57,7 +57,7 @@ def test_a_sole_reviewers_edit_becomes_the_translation_and_can_be_taken_back(rev
 def test_differing_edits_go_side_by_side_to_the_adjudicator(reviewed, admin, rule):
     reviewed(None, 2)
     Speaker("a").edit({1: "Ein Köter"})
-    assert state() == "not-reviewed"
+    assert state() == "disputed"
     Speaker("b").edit({1: "Ein Wauwau"})
     assert (state(), state("ja"), status()) == ("disputed", "not-reviewed", "validated")
     assert Dispute.objects.get().get_absolute_url() in admin.get("/benchmarks/b/disputes/").text

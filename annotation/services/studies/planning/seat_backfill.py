@@ -1,4 +1,4 @@
-"""After a study is reopened or asks for more answers, bring its seats up to date while people go on answering.
+"""After a study is reopened or its N changes, bring its seats up to date while people go on answering.
 
 The study says that this is due until it is done, so anyone can finish what a killed process began.
 """
@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from annotation.models import Study, Unit
 from annotation.services.db.locks import in_short_transactions
-from annotation.services.studies.seats.surplus import count_surplus
+from annotation.services.studies.seats.surplus import count_surplus, remove_extra_seats
 from annotation.services.studies.seats.units import add_seats
 
 
@@ -25,5 +25,6 @@ def backfill_seats(studies: QuerySet[Study]) -> None:
 def _seat(study_id: int, unit_ids: list[int]) -> None:
     for study in Study.objects.filter(pk=study_id):
         units = Unit.objects.filter(pk__in=unit_ids)
+        remove_extra_seats(study, units)
         add_seats(study, dict(units.filter(is_askable=True).values_list("pk", "position")))
         count_surplus(units)

@@ -11,7 +11,6 @@ from annotation.domain.text import require_storable, tidy
 from annotation.models import (
     Acceptance,
     Decision,
-    Dispute,
     Enrolment,
     Intervention,
     Item,
@@ -121,11 +120,10 @@ def _empty_seats(enrolment: Enrolment) -> None:
     study = enrolment.study
     enrolment.assignments.update(withdrawn=Subquery(Seat.objects.filter(assignment=OuterRef("pk")).values("answer")))
     seats = Seat.objects.filter(assignment__enrolment=enrolment)
-    # Unless N was raised since, a unit that loses an answer is incomplete, and only a complaint still disputes it.
+    # Unless N was raised since, a unit that loses an answer is incomplete. The recount sees to its disputes.
     raised = Seat.objects.filter(unit=OuterRef("unit"), out_of__lt=study.answers_wanted)
     incomplete = seats.filter(~Exists(raised)).values("unit")
     Acceptance.objects.filter(unit__in=incomplete).delete()
-    Dispute.objects.filter(unit__in=incomplete, decision=None).exclude(reason__in=["flagged", "unheard"]).delete()
     seats.filter(unit__is_askable=False).delete()
     seats.update(state=Seat.State.FREE, assignment=None, answer=None, expires_at=None, returned=0)
     rewind(study.enrolments.all())

@@ -49,17 +49,19 @@ def _go_on(enrolment: Enrolment) -> int | None:
 
 
 def _without(study: Study, assignments: QuerySet[Assignment]) -> None:
-    emptied = _units_of(assignments.filter(withdrawn__isnull=False))
-    count_surplus(emptied)
+    count_surplus(_units_of(assignments.filter(withdrawn__isnull=False)))
     own = {"unit": OuterRef("pk")}
     has_outcome = Exists(Acceptance.objects.filter(**own)) | Exists(Dispute.objects.filter(**own, decision=None))
-    _judge(study, emptied.filter(has_outcome) | _units_of(assignments.filter(_COMPLAINS)))
+    _judge(study, _units_of(assignments).filter(has_outcome) | _units_of(assignments.filter(_COMPLAINS)))
 
 
 def _with(study: Study, assignments: QuerySet[Assignment]) -> None:
     _restore_seats(study, assignments)
     count_surplus(_units_of(assignments))
-    _judge(study, _units_of(assignments.filter(_COMPLAINS)))
+    # An objection counts even where its answer found no seat.
+    unseated = assignments.filter(seat=None, answer__outcome=Answer.Outcome.ANSWERED).values_list("pk", "answer__data")
+    objecting = Q(pk__in=[pk for pk, data in unseated if study.kind.objects(data)])
+    _judge(study, _units_of(assignments.filter(_COMPLAINS | objecting)))
     assignments.update(withdrawn=None)
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Min, QuerySet
 
@@ -13,19 +13,35 @@ from annotation.kinds.responses import Response
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.db.locks import require_lock
-from annotation.services.studies.seats.responses import responses_to
+from annotation.services.studies.seats.responses import responses_to, responses_with
 from annotation.services.studies.workflows import workflow_of
 
 UNHEARD_LIMIT = 2
 
 
+class _Said(NamedTuple):
+    """One person's latest answer about a unit, whether or not it is counted."""
+
+    pk: int
+    outcome: str
+    is_flagged: bool
+    is_spoiled: bool
+    data: dict[str, Any]
+    counted: int | None
+    """The id of the answer in this person's seat, if they have one."""
+
+
 def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_settle: bool = True) -> None:
     """Accept or dispute a unit by its answers. Without `may_settle`, for a late answer, it can only open a dispute."""
     require_lock(study.benchmark_id)
-    said = _said_about(unit.pk)
-    in_hand = sum(counted is not None for *_, counted in said)
+    said = list(map(_Said._make, _said_about(unit.pk)))
+    in_hand = sum(each.counted is not None for each in said)
     is_complete = in_hand >= study.answers_wanted
-    if not (is_complete or answers_changed or any(flag or outcome == "unheard" for _, outcome, flag, _ in said)):
+    answered = [each for each in said if each.outcome == Answer.Outcome.ANSWERED and not each.is_spoiled]
+    objecting = [each.pk for each in answered if study.kind.objects(each.data)]
+    unheard = [each.pk for each in said if each.outcome == Answer.Outcome.UNHEARD]
+    flags = [each.pk for each in said if each.is_flagged]
+    if not (is_complete or answers_changed or objecting or unheard or flags):
         return
     facet = unit.facet_in(study)
     latest = {decision.facet: decision for decision in _settling_decisions(unit.item_id)}
@@ -33,9 +49,14 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
     weighed = defaultdict(int, {about: decision.last_answer for about, decision in latest.items()})
     flagged = unit.flagged_facet_in(study)
     complaints = {}
-    if sum(outcome == Answer.Outcome.UNHEARD and pk > weighed[QUESTION] for pk, outcome, *_ in said) >= UNHEARD_LIMIT:
+    if sum(pk > weighed[QUESTION] for pk in unheard) >= UNHEARD_LIMIT:
         complaints[QUESTION] = "unheard"
-    if any(flag and pk > weighed[flagged] for pk, _, flag, _ in said):
+    is_idle = unit.is_superseded or workflow_of(study.kind).only_measures(unit)
+    # One reviewer's objection does not wait for the other answers, and needs no seat: it may be about harm.
+    standing = [pk for pk in objecting if pk > weighed[facet] and not is_idle]
+    if standing and (reason := study.kind.objection(list(responses_with(standing).values()))):
+        complaints[facet] = reason
+    if any(pk > weighed[flagged] for pk in flags):
         complaints[flagged] = "flagged"
     for about, reason in complaints.items():
         _dispute(unit, about, reason)
@@ -43,7 +64,7 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
         _clear(unit, QUESTION)
     if facet in complaints or not may_settle:
         return
-    if unit.is_superseded or workflow_of(study.kind).only_measures(unit):
+    if is_idle:
         if answers_changed:
             _clear(unit, facet)
         return
@@ -58,12 +79,26 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
         if not had_outcome or in_hand < (unit.seats.aggregate(first=Min("out_of"))["first"] or 1):
             _clear(unit, facet)
             return
-    _judge_votes(study, unit, _as_they_bear_on_the_item(study, unit), latest.get(facet), may_accept)
+    surplus = [each.pk for each in answered if each.counted is None]
+    _judge_votes(study, unit, _votes_to_judge(study, unit, surplus), latest.get(facet), may_accept)
 
 
-def _as_they_bear_on_the_item(study: Study, unit: Unit) -> dict[int, Response]:
-    """Return a unit's responses. Blind votes saw no key, so they get the present one while the wording stands."""
-    responses = responses_to(unit)
+def _votes_to_judge(study: Study, unit: Unit, surplus: Sequence[int]) -> dict[int, Response]:
+    """Return the counted answers, with the surplus ones if all together bear out the outcome that the unit has.
+
+    So surplus answers overturn nothing, and lowering N cannot end a dispute by taking the seats of those who raised it.
+    """
+    counted, facet = _as_they_bear_on_the_item(study, unit, responses_to(unit)), unit.facet_in(study)
+    if surplus:
+        every = counted | _as_they_bear_on_the_item(study, unit, responses_with(surplus))
+        same_outcome = _open_disputes if _objection(study, facet, list(every.values())) else _acceptances
+        if same_outcome(unit.pk, facet=facet):
+            return every
+    return counted
+
+
+def _as_they_bear_on_the_item(study: Study, unit: Unit, responses: dict[int, Response]) -> dict[int, Response]:
+    """Return the responses. Blind votes saw no key, so they get the present one while the wording stands."""
     if not study.kind.is_blind:
         return responses
     present = unit.item.current.content
@@ -132,7 +167,7 @@ def _withdraw_acceptance(unit: Unit, facet: Facet) -> None:
 @prepared
 def _said_about(unit: int) -> QuerySet[Assignment, tuple[Any, ...]]:
     assignments = Assignment.every.filter(unit=unit, answer__isnull=False, enrolment__excluded_at=None)
-    return assignments.values_list("answer_id", "answer__outcome", "answer__is_flagged", "seat__answer")
+    return assignments.values_list(*(f"answer__{name}" for name in _Said._fields[:-1]), "seat__answer")
 
 
 @prepared

@@ -1,8 +1,14 @@
 """Answers that were kept and not counted."""
 
+from itertools import groupby
+from operator import attrgetter
+
 from django.db.models import F, Q, QuerySet
 
-from annotation.models import Answer, Assignment, Study, Unit
+from annotation.models import Answer, Assignment, Seat, Study, Unit
+from annotation.services.db.batches import batches
+from annotation.services.db.locks import require_lock
+from annotation.services.db.rows import update_numbers
 from annotation.services.studies.seats import outcomes, seating
 from annotation.services.studies.workflows import workflow_of
 
@@ -22,3 +28,31 @@ def count_surplus(units: QuerySet[Unit]) -> None:
             study = assignment.unit.study
             workflow_of(study.kind).apply_answer(study, assignment, assignment.answer)
             outcomes.judge_unit(assignment.unit.study, assignment.unit, answers_changed=True)
+
+
+def remove_extra_seats(study: Study, units: QuerySet[Unit]) -> None:
+    """Leave each unit N seats at most, after N was lowered. The earliest answers stay, and the rest become surplus."""
+    require_lock(study.benchmark_id)
+    wanted = study.answers_wanted
+    larger = Seat.every.filter(unit__in=units, out_of__gt=wanted)
+    # Answers first, then the seats of people who are looking at the item, then those that were only loaded ahead.
+    order = [F(name).asc(nulls_last=True) for name in ("unit", "answer", "assignment__shown_at", "assignment")]
+    rows = Seat.every.filter(unit__in=larger.values("unit")).order_by(*order, "number")
+    extra, renumbered, completed = [], [], []
+    for unit, group in groupby(rows, attrgetter("unit_id")):
+        seats = list(group)
+        kept = seats[:wanted]
+        vacant = sorted(set(range(1, wanted + 1)) - {seat.number for seat in kept})
+        renumbered += [(vacant.pop(0), seat.pk) for seat in kept if seat.number > wanted]
+        extra += seats[wanted:]
+        if wanted <= sum(seat.answer_id is not None for seat in seats) < max(seat.out_of for seat in seats):
+            completed.append(unit)
+    for seat in extra:
+        if seat.state == Seat.State.HELD:
+            seating.give_back(study, seat)
+    for batch in batches(seat.pk for seat in extra if seat.pk):
+        Seat.every.filter(pk__in=batch).delete()
+    update_numbers(Seat, ("number",), renumbered)
+    larger.update(out_of=wanted)
+    for each in Unit.objects.filter(pk__in=completed).select_related("item"):
+        outcomes.judge_unit(study, each)

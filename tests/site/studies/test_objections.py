@@ -1,0 +1,100 @@
+"""One reviewer's objection holds an item back at once, in every kind of review."""
+
+import pytest
+
+from annotation.models import Dispute, Study
+from annotation.services.accounts.access import COMMAND
+from annotation.services.studies.planning.studies import change_study
+from tests.site.helpers import images, reviewing
+from tests.site.helpers.driving import Annotator, add_study, command, expire_leases, status, vote
+from tests.support.languages import translated_record
+
+HARMFUL = {"verdict": "reject", "reasons": ["harmful"]}
+REWORDED = {"verdict": "edit", "edit": {"turns": ["Better?"], "tags": ["sound"]}}
+MARK = {"image": 0, "reasons": ["harmful"]}
+
+
+class Expert(Annotator):
+    def __init__(self, name, study="r"):
+        super().__init__(name, study)
+        self.seat = self.step(self.next(), choice=0).json()
+
+    def says(self, verdict="accept", **body):
+        self.answer(None, self.seat, verdict=verdict, **body)
+        return self
+
+
+@pytest.fixture
+def validated(study):
+    """One item that a baseline has validated, with an item review "r" that wants three answers."""
+    study(1, 1)
+    vote("right")
+    add_study("r", 3, "--kind=item-review")
+
+
+def open_reasons():
+    return list(Dispute.objects.filter(decision=None).values_list("reason", flat=True))
+
+
+@pytest.mark.parametrize(("said", "reason"), [(HARMFUL, "rejected"), (REWORDED, "proposal")])
+def test_one_objection_of_three_keeps_the_item_out_of_exports(validated, exported, said, reason):
+    assert len(exported()) == 1
+    expert = Expert("a").says(**said)
+    assert (open_reasons(), status(), exported()) == ([reason], "disputed", [])
+    expert.says("accept", revise=True)
+    assert (open_reasons(), status()) == ([], "validated")
+
+
+def test_an_objection_can_be_decided_before_the_other_answers_and_they_do_not_revive_it(validated, decide):
+    Expert("a").says(**HARMFUL)
+    decide("keep")
+    Expert("b").says()
+    Expert("c").says()
+    assert (open_reasons(), status()) == ([], "validated")
+
+
+@pytest.mark.parametrize("lateness", ["surplus", "closed"])
+def test_a_rejection_that_is_not_counted_still_holds_the_item_back(imported, lateness):
+    imported(1)
+    add_study("r", 1, "--kind=item-review")
+    late = Expert("late")
+    expire_leases()
+    Expert("prompt").says()
+    if lateness == "closed":
+        change_study(COMMAND, Study.objects.get(), state="closed")
+    late.says(**HARMFUL)
+    assert (status(), command("report", "r")["answers"]) == ("disputed", 1)
+    command("exclude", "r", "late", "--reason=Careless")
+    assert status() == "validated"
+    command("reinstate", "r", "late")
+    assert status() == "disputed"
+
+
+def test_excluding_someone_else_leaves_the_objection_open(validated):
+    Expert("a").says(**HARMFUL)
+    Expert("b").says()
+    command("exclude", "r", "b", "--reason=Careless")
+    assert open_reasons() == ["rejected"]
+    command("exclude", "r", "a", "--reason=Careless")
+    assert (open_reasons(), status()) == ([], "validated")
+
+
+def test_one_speaker_of_two_disputes_a_translation(imported):
+    imported([translated_record(0)])
+    reviewing.review_study("t", 2, "--language=de")
+    reviewing.Speaker("a").review("reject", errors=[reviewing.error()])
+    assert reviewing.state() == "disputed"
+
+
+def test_one_reviewer_of_two_disputes_the_images_and_they_can_be_decided(tmp_path, admin):
+    images.image_study(tmp_path, 1, 2)
+    images.Reviewer("a").review(MARK)
+    assert (open_reasons(), status()) == (["marked"], "disputed")
+    images.rule(admin)
+    assert status() == "validated"
+
+
+def test_a_wrong_blind_answer_is_no_objection(study):
+    study(1, 3)
+    vote("wrong")
+    assert (open_reasons(), status()) == ([], "not-reviewed")

@@ -1,8 +1,8 @@
 from django.http import HttpRequest
 
-from annotation.models import Person
+from annotation.models import Benchmark, Item, Person, Role, Study
 from annotation.services.accounts import credentials, rate_limits
-from annotation.services.accounts.access import Actor
+from annotation.services.accounts.access import Actor, benchmark_for, item_for, study_for
 
 _LINKS = "links"
 
@@ -28,6 +28,19 @@ def actor_of(request: HttpRequest) -> Actor:
         )
     actor: Actor = vars(request)["actor"]
     return actor
+
+
+def actor_and_benchmark(request: HttpRequest, name: str, role: Role) -> tuple[Actor, Benchmark]:
+    """Return who is asking and the benchmark that they name. They are refused unless they have this role in it."""
+    return actor_of(request), benchmark_for(actor_of(request), name, role)
+
+
+def actor_and_study(request: HttpRequest, name: str, role: Role) -> tuple[Actor, Study]:
+    return actor_of(request), study_for(actor_of(request), name, role)
+
+
+def actor_and_item(request: HttpRequest, item_id: int, role: Role) -> tuple[Actor, Item]:
+    return actor_of(request), item_for(actor_of(request), item_id, role)
 
 
 def remember_link(request: HttpRequest, link_id: int, person: Person) -> None:

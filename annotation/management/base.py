@@ -14,7 +14,8 @@ from django.db import OperationalError
 from annotation.domain.errors import Refusal
 from annotation.domain.progress import Progress, no_progress
 from annotation.management.migration_lock import migration_lock
-from annotation.models import Benchmark
+from annotation.models import Benchmark, Role, Study
+from annotation.services.accounts.access import COMMAND, benchmark_for, study_for
 from annotation.services.db.consistent_reads import read_one_moment
 from annotation.services.operations.backups import upgrading
 from annotation.services.storage import store
@@ -93,6 +94,15 @@ class EarmarkCommand(BaseCommand):
         if not self._called_from_command_line:  # type: ignore[attr-defined]
             raise CommandError(message)
         sys.exit(printable(message))
+
+
+def owned_benchmark(name: str) -> Benchmark:
+    """Return the benchmark of this name. Whoever can run a command has an owner's rights in every benchmark."""
+    return benchmark_for(COMMAND, name, Role.OWNER)
+
+
+def owned_study(name: str) -> Study:
+    return study_for(COMMAND, name, Role.OWNER)
 
 
 @contextmanager

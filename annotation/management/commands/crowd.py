@@ -4,9 +4,8 @@ from typing import Any
 
 from django.urls import reverse
 
-from annotation.management.base import EarmarkCommand, Result, site_address
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, study_for
+from annotation.management.base import EarmarkCommand, Result, owned_study, site_address
+from annotation.services.accounts.access import COMMAND
 from annotation.services.studies.quality import crowds
 
 
@@ -26,7 +25,7 @@ class Command(EarmarkCommand):
         either.add_argument("--revoke", action="store_true", help="let nobody else in")
 
     def run(self, **options: Any) -> Result:
-        study = study_for(COMMAND, options["study"], Role.OWNER)
+        study = owned_study(options["study"])
         if options["revoke"]:
             crowds.revoke(COMMAND, study)
         link, secret = crowds.set_link(

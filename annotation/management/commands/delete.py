@@ -6,9 +6,8 @@ from dataclasses import asdict
 from typing import Any
 
 from annotation.domain.errors import Refusal
-from annotation.management.base import EarmarkCommand, Result
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for, study_for
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, owned_study
+from annotation.services.accounts.access import COMMAND
 from annotation.services.operations import deleting
 
 
@@ -24,8 +23,8 @@ class Command(EarmarkCommand):
         parser.add_argument("--dry-run", action="store_true", help="only say what would be lost")
 
     def run(self, **options: Any) -> Result:
-        find = study_for if options["what"] == "study" else benchmark_for
-        target, typed = find(COMMAND, options["name"], Role.OWNER), options["confirm"]
+        find = owned_study if options["what"] == "study" else owned_benchmark
+        target, typed = find(options["name"]), options["confirm"]
         loss = deleting.loss_of(COMMAND, target)
         result = {"name": target.name, "deleted": False, **asdict(loss)}
         if options["dry_run"]:

@@ -1,9 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.management.base import EarmarkCommand, Result
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark
+from annotation.services.accounts.access import COMMAND
 from annotation.services.operations import erasure
 from annotation.services.studies.quality.standing import person_called
 
@@ -16,7 +15,7 @@ class Command(EarmarkCommand):
         parser.add_argument("name", help="or participant id")
 
     def run(self, **options: Any) -> Result:
-        benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
+        benchmark = owned_benchmark(options["benchmark"])
         return {"name": erasure.erase_name(COMMAND, benchmark, person_called(benchmark, options["name"]).pk).name}
 
     def describe(self, result: Result) -> list[str]:

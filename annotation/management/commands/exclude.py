@@ -3,9 +3,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, study_for
+from annotation.management.base import EarmarkCommand, Result, owned_study
+from annotation.services.accounts.access import COMMAND
 from annotation.services.studies.planning import staffing
 from annotation.services.studies.quality import exclusion
 from annotation.services.studies.quality.standing import person_called
@@ -20,7 +19,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--reason", required=True, help="the study's report states it")
 
     def run(self, **options: Any) -> Result:
-        study = study_for(COMMAND, options["study"], Role.OWNER)
+        study = owned_study(options["study"])
         person = person_called(study.benchmark, options["name"])
         enrolment = exclusion.exclude(COMMAND, study, person.pk, options["reason"])
         return {

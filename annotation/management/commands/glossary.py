@@ -8,10 +8,9 @@ from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.domain.translations import TermRule
 from annotation.formats.glossaries import clean_term
-from annotation.management.base import EarmarkCommand, Result, split_pair
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, split_pair
 from annotation.management.encoding_flags import add_encoding
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.translations import glossaries, translation_counts
 from annotation.services.translations.translation_uploads import target_language
 
@@ -33,7 +32,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
 
     def run(self, **options: Any) -> Result:
-        benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
+        benchmark = owned_benchmark(options["benchmark"])
         language = target_language(benchmark, options["language"])
         if options["replace"] and not options["file"]:
             raise Refusal("--replace needs a file to replace the glossary with.")

@@ -8,12 +8,12 @@ from typing import Any
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result, printable, progress_bar
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, printable, progress_bar
 from annotation.management.encoding_flags import add_zip_encoding
 from annotation.management.writing import add_overwrite
-from annotation.models import Benchmark, Role
+from annotation.models import Benchmark
 from annotation.services.accounts import log
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.images import image_uploads, regenerating
 from annotation.services.storage.destinations import FileDestination
 
@@ -42,7 +42,7 @@ class Command(EarmarkCommand):
         add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
-        benchmark, result = benchmark_for(COMMAND, options["benchmark"], Role.OWNER), {}
+        benchmark, result = owned_benchmark(options["benchmark"]), {}
         if options["path"] and options["list"]:
             raise Refusal("Give new images or --list, and not both.")
         if options["path"]:

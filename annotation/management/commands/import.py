@@ -8,10 +8,9 @@ from annotation.domain.text import counted
 from annotation.formats import all_formats
 from annotation.formats.choices import KeyStyle
 from annotation.formats.mapping import COLUMN_FIELDS, parse_pairs
-from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
 from annotation.management.encoding_flags import add_encoding, add_zip_encoding
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.imports import importing
 from annotation.services.storage.bucket_sources import on_disk
 from annotation.services.translations import translation_counts
@@ -59,7 +58,7 @@ class Command(EarmarkCommand):
                 # It loads every kind of job, which the items need not wait for.
                 from annotation.services.operations import worker
 
-                benchmark = benchmark_for(COMMAND, choices.name, Role.OWNER)
+                benchmark = owned_benchmark(choices.name)
                 worker.finish_probes(benchmark, progress)
                 result["findings"] = translation_counts.all_finding_counts(benchmark)
         return result | {"dry_run": choices.dry_run}

@@ -4,9 +4,9 @@ from typing import Any
 from django.urls import reverse
 
 from annotation.domain.fluency import read_languages
-from annotation.management.base import EarmarkCommand, Result, site_address
+from annotation.management.base import EarmarkCommand, Result, owned_study, site_address
 from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, study_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.studies import people
 
 
@@ -26,7 +26,7 @@ class Command(EarmarkCommand):
         )
 
     def run(self, **options: Any) -> Result:
-        study = study_for(COMMAND, options["study"], Role.OWNER)
+        study = owned_study(options["study"])
         role, languages = Role(options["role"]), read_languages(options["language"])
         [(person, token)] = people.invite(COMMAND, study.benchmark, [options["name"]], role, study, languages)
         if warning := people.lack_of_language(study, person):

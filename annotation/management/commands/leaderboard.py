@@ -5,10 +5,9 @@ from typing import Any
 from annotation.domain.figures import p_value, points
 from annotation.domain.replies.scorers import SCORERS
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark
 from annotation.management.figures import direction_lines, official_lines
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting.wording import estimate_line
 from annotation.services.runs.leaderboard import BoardChoices, board_of
 from annotation.services.runs.leaderboard_json import board_json
@@ -30,7 +29,7 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         given = {name: options[name] for name in ("scorer", "language", "without", "against")}
         choices = BoardChoices(**given, by_present_keys=options["present_keys"], tag=options["by"])
-        return board_json(board_of(COMMAND, benchmark_for(COMMAND, options["benchmark"], Role.OWNER), choices))
+        return board_json(board_of(COMMAND, owned_benchmark(options["benchmark"]), choices))
 
     def describe(self, result: Result) -> Iterator[str]:
         if not result["entrants"] and not result["variants"]:

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.errors import Refusal
-from annotation.management.base import EarmarkCommand, Result
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark
 from annotation.management.writing import add_overwrite
-from annotation.models import Role
 from annotation.services.accounts import log
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.storage.destinations import FileDestination
 
 
@@ -29,7 +28,7 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         if not 0 <= options["last"] <= 100_000:
             raise Refusal("--last must be from 0 to 100,000. For more, use --csv.")
-        benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER) if options["benchmark"] else None
+        benchmark = owned_benchmark(options["benchmark"]) if options["benchmark"] else None
         wanted = log.LogFilter(**{name: options[name] for name in ("action", "search", "since", "until")})
         rows = log.entries(COMMAND, benchmark, wanted)
         if path := options["csv"]:

@@ -3,10 +3,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
 from annotation.management.encoding_flags import add_zip_encoding
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.imports import add_media
 from annotation.services.items import browsing
 from annotation.services.jobs import jobs
@@ -28,7 +27,7 @@ class Command(EarmarkCommand):
         add_zip_encoding(parser)
 
     def run(self, **options: Any) -> Result:
-        benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
+        benchmark = owned_benchmark(options["benchmark"])
         with progress_bar() as progress:
             changed = 0
             if options["path"] is None:

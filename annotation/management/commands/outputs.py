@@ -9,11 +9,10 @@ from annotation.domain.text import counted
 from annotation.formats.outputs import all_layouts
 from annotation.formats.outputs.columns import FIELDS
 from annotation.kinds.baseline import INPUTS
-from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
 from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.management.figures import direction_lines, official_lines
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting.wording import estimate_line
 from annotation.services.runs import output_imports
 
@@ -48,7 +47,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--sheet", help="of a workbook that has several tables")
 
     def run(self, **options: Any) -> Result:
-        benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
+        benchmark = owned_benchmark(options["benchmark"])
         plan, choices = output_imports.read_wishes(options)
         with progress_bar() as progress:
             return output_imports.import_outputs(COMMAND, benchmark, plan, choices, options["path"], progress)

@@ -5,12 +5,11 @@ from typing import Any
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, owned_study
 from annotation.management.writing import add_overwrite
-from annotation.models import Role
 from annotation.services import paper
 from annotation.services.accounts import log
-from annotation.services.accounts.access import COMMAND, benchmark_for, study_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.storage.destinations import FileDestination, make_folder
 
 
@@ -31,11 +30,7 @@ class Command(EarmarkCommand):
         study, benchmark, target = options["study"], options["benchmark"], options["to"]
         if (study is None) == (benchmark is None):
             raise Refusal("Name either a study or a --benchmark.")
-        subject = (
-            study_for(COMMAND, study, Role.OWNER)
-            if benchmark is None
-            else benchmark_for(COMMAND, benchmark, Role.OWNER)
-        )
+        subject = owned_study(study) if benchmark is None else owned_benchmark(benchmark)
         found = paper.paper_on(COMMAND, subject, with_names=options["names"])
         target = target if target.suffix.lower() == ".zip" else target / found.name
         destination = FileDestination(target, "paper", overwrite=options["overwrite"])

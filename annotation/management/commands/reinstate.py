@@ -2,9 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, study_for
+from annotation.management.base import EarmarkCommand, Result, owned_study
+from annotation.services.accounts.access import COMMAND
 from annotation.services.studies.planning.progress import SAID
 from annotation.services.studies.quality import exclusion
 from annotation.services.studies.quality.standing import person_called
@@ -19,7 +18,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--reason", default="", help="kept in the record")
 
     def run(self, **options: Any) -> Result:
-        study = study_for(COMMAND, options["study"], Role.OWNER)
+        study = owned_study(options["study"])
         person = person_called(study.benchmark, options["name"])
         assignments = exclusion.reinstate(COMMAND, study, person.pk, options["reason"]).assignments
         return {

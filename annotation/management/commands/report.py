@@ -5,9 +5,8 @@ from typing import Any
 from annotation.domain.figures import coefficient, percent
 from annotation.domain.text import counted
 from annotation.kinds import kind_named
-from annotation.management.base import EarmarkCommand, Result
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, study_for
+from annotation.management.base import EarmarkCommand, Result, owned_study
+from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting import reports
 from annotation.services.reporting.kind_reports import report_class_of
 from annotation.services.reporting.option_order import OptionOrder
@@ -25,7 +24,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--by", default="", metavar="TAG", help="break the figures down by this tag")
 
     def run(self, **options: Any) -> Result:
-        return reports.report_on(COMMAND, study_for(COMMAND, options["study"], Role.OWNER), options["by"]).to_json()
+        return reports.report_on(COMMAND, owned_study(options["study"]), options["by"]).to_json()
 
     def describe(self, result: Result) -> Iterator[str]:
         yield f"{result['study']} ({result['state']}): {counted(result['answers'], 'answer')}"

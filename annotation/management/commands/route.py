@@ -2,9 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result, split_pair
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, study_for
+from annotation.management.base import EarmarkCommand, Result, owned_study, split_pair
+from annotation.services.accounts.access import COMMAND
 from annotation.services.studies.planning import routing, staffing
 
 
@@ -17,7 +16,7 @@ class Command(EarmarkCommand):
         parser.add_argument("names", nargs="*", metavar="NAME", help="with none, the items go to everyone again")
 
     def run(self, **options: Any) -> Result:
-        study = study_for(COMMAND, options["study"], Role.OWNER)
+        study = owned_study(options["study"])
         items = routing.set_route(COMMAND, study, *split_pair(options["tag"], "TAG=VALUE"), options["names"])
         return {"items": items, "people": options["names"], "people_needed": staffing.people_needed(study)}
 

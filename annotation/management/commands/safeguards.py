@@ -6,10 +6,10 @@ from typing import Any
 from annotation.domain.errors import BadFile
 from annotation.domain.figures import percent
 from annotation.files.text import read_text
-from annotation.management.base import EarmarkCommand, Result, values_by_name
+from annotation.management.base import EarmarkCommand, Result, owned_study, values_by_name
 from annotation.management.encoding_flags import add_encoding
-from annotation.models import Role, Study
-from annotation.services.accounts.access import COMMAND, study_for
+from annotation.models import Study
+from annotation.services.accounts.access import COMMAND
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.reporting.wording import estimate_line
 from annotation.services.studies.quality import practice_and_gold, safeguards, standing
@@ -41,7 +41,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--resume", metavar="NAME", help="let someone go on who is paused or screened out", **many)
 
     def run(self, **options: Any) -> Result:
-        study = study_for(COMMAND, options["study"], Role.OWNER)
+        study = owned_study(options["study"])
         # All or nothing.
         with lock_benchmark(study.benchmark_id):
             _change(study, options)

@@ -4,9 +4,8 @@ from typing import Any
 
 from annotation.domain.figures import coefficient
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark
+from annotation.services.accounts.access import COMMAND
 from annotation.services.db.consistent_reads import read_one_moment
 from annotation.services.runs import suspects
 
@@ -21,7 +20,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--answers", type=int, default=1, help="for each of its items (default: 1)")
 
     def run(self, **options: Any) -> Result:
-        benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
+        benchmark = owned_benchmark(options["benchmark"])
         items = read_one_moment(lambda: [suspect.to_json() for suspect in suspects.suspects_of(COMMAND, benchmark)])
         result: Result = {"items": items}
         if options["review"] is not None:

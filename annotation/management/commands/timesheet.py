@@ -3,11 +3,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from annotation.management.base import EarmarkCommand, Result
+from annotation.management.base import EarmarkCommand, Result, owned_study
 from annotation.management.writing import add_overwrite
-from annotation.models import Role
 from annotation.services.accounts import log
-from annotation.services.accounts.access import COMMAND, study_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.storage.destinations import FileDestination
 from annotation.services.studies.quality import timesheets
 
@@ -29,7 +28,7 @@ class Command(EarmarkCommand):
         add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
-        study = study_for(COMMAND, options["study"], Role.OWNER)
+        study = owned_study(options["study"])
         rows = timesheets.timesheets(COMMAND, study, options["idle"])
         if path := options["csv"]:
             destination = FileDestination(path, "timesheet", overwrite=options["overwrite"])

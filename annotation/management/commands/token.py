@@ -1,10 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.management.base import EarmarkCommand, Result
-from annotation.models import Role
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark
 from annotation.services.accounts import credentials
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 
 
 class Command(EarmarkCommand):
@@ -16,7 +15,7 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         # An empty name, as from an unset shell variable, must not yield an admin's token.
         name = options["benchmark"]
-        benchmark = None if name is None else benchmark_for(COMMAND, name, Role.OWNER)
+        benchmark = None if name is None else owned_benchmark(name)
         return {"token": credentials.issue_token(COMMAND, benchmark)}
 
     def describe(self, result: Result) -> list[str]:

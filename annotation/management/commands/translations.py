@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
 from annotation.management.encoding_flags import add_encoding, add_zip_encoding
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.translations.translation_browsing import grid_of
 from annotation.services.translations.translation_uploads import UploadChoices, import_translations
 
@@ -42,7 +41,7 @@ class Command(EarmarkCommand):
         parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
 
     def run(self, **options: Any) -> Result:
-        benchmark = benchmark_for(COMMAND, options["benchmark"], Role.OWNER)
+        benchmark = owned_benchmark(options["benchmark"])
         result: Result = {}
         if options["file"]:
             choices = UploadChoices(**{field.name: options[field.name] for field in fields(UploadChoices)})

@@ -6,11 +6,10 @@ from typing import Any
 from annotation.domain.errors import BadFile
 from annotation.domain.text import counted
 from annotation.formats.worklists import KINDS
-from annotation.management.base import EarmarkCommand, Result
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark
 from annotation.management.writing import add_overwrite
-from annotation.models import Role
 from annotation.services.accounts import log
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.storage.destinations import FileDestination
 from annotation.services.translations.translation_worklists import STATES, USUAL_STATES, worklist
 
@@ -31,7 +30,7 @@ class Command(EarmarkCommand):
         add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
-        benchmark, path = benchmark_for(COMMAND, options["benchmark"], Role.OWNER), options["to"]
+        benchmark, path = owned_benchmark(options["benchmark"]), options["to"]
         kind = path.suffix.lower().lstrip(".")
         if kind not in KINDS:
             raise BadFile(str(path), "its name must end in .csv or .jsonl.")

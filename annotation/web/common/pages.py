@@ -14,7 +14,7 @@ from annotation.files.encodings import NotText
 from annotation.http.actors import actor_of
 from annotation.http.remedies import for_a_page
 from annotation.http.statuses import status_of
-from annotation.models import Benchmark, Role
+from annotation.models import Benchmark, Role, Study
 from annotation.services.items.decisions import disputed_count
 
 ROWS_PER_PAGE = 50
@@ -32,6 +32,11 @@ def benchmark_page(
         "dispute_count": disputed_count(actor, benchmark),
     }
     return render(request, template, frame | context, status=form_status(context.get("form")))
+
+
+def study_frame(request: HttpRequest, template: str, study: Study, **context: Any) -> HttpResponse:
+    """Render one of a study's pages under its benchmark's tabs."""
+    return benchmark_page(request, template, study.benchmark, "overview", study=study, **context)
 
 
 def form_status(form: Form | None) -> int:

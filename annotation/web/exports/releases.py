@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.models import Role, Status
 from annotation.services.accounts.access import benchmark_for
 from annotation.services.exports import exporting, release_changes, releases
@@ -15,8 +15,7 @@ from annotation.web.exports.forms import ReleaseForm
 
 
 def release_list(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     made = list(releases.releases_of(benchmark))
     initial = {"licence": made[0].licence, "credit": made[0].credit} if made else {}
     form = ReleaseForm(request.POST or None, initial, browsing.translated_languages(benchmark))

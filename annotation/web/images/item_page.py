@@ -5,9 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.domain.facets import ILLUSTRATIONS
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_item
 from annotation.models import Role
-from annotation.services.accounts.access import item_for
 from annotation.services.images import image_rulings
 from annotation.services.items import decisions, history, votes
 from annotation.services.items.assets import assets_of
@@ -18,8 +17,7 @@ from annotation.web.images.forms import ImagesRulingForm
 
 
 def image_page(request: HttpRequest, item_id: int) -> HttpResponse:
-    actor = actor_of(request)
-    item = item_for(actor, item_id, Role.ADJUDICATOR)
+    actor, item = actor_and_item(request, item_id, Role.ADJUDICATOR)
     # Read before the votes, so that one which lands in between counts as not seen.
     answers_seen = decisions.last_answer_id(item, ILLUSTRATIONS)
     cast = votes.votes_on(item, ILLUSTRATIONS)

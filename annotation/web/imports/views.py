@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import MAX_NAME_LENGTH
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.models import Job, Role
 from annotation.services.accounts.access import Actor, benchmark_for, item_for, require_admin
 from annotation.services.imports import add_media, import_jobs, version_conflicts
@@ -30,8 +30,7 @@ def import_benchmark(request: HttpRequest) -> HttpResponse:
 
 
 def new_version(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form = VersionForm(request)
     if form.is_valid():
         with refusals_into(form):
@@ -56,8 +55,7 @@ def settle_clash(request: HttpRequest, item_id: int) -> HttpResponse:
 
 
 def add_media_page(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form = AddMediaForm(request)
     if form.is_valid():
         with refusals_into(form):

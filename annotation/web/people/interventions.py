@@ -8,17 +8,15 @@ from django.views.decorators.http import require_POST
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_and_study
 from annotation.models import Role, Study
-from annotation.services.accounts.access import benchmark_for, study_for
 from annotation.services.operations import erasure
 from annotation.services.studies.quality import exclusion, safeguards
 
 
 @require_POST
 def exclude(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.OWNER)
+    actor, study = actor_and_study(request, name, Role.OWNER)
     enrolment = exclusion.exclude(actor, study, _person_id(request), request.POST.get("reason", ""))
     messages.success(request, f"{enrolment.person.name} is excluded. Their answers are kept, and no longer count.")
     if decided := exclusion.decided_with(enrolment).count():
@@ -28,8 +26,7 @@ def exclude(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def reinstate(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.OWNER)
+    actor, study = actor_and_study(request, name, Role.OWNER)
     enrolment = exclusion.reinstate(actor, study, _person_id(request), request.POST.get("reason", ""))
     messages.success(request, f"{enrolment.person.name} is reinstated. Their answers count where a seat was free.")
     return _back(request, study)
@@ -37,8 +34,7 @@ def reinstate(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def resume(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.OWNER)
+    actor, study = actor_and_study(request, name, Role.OWNER)
     enrolment = safeguards.resume(actor, study, _person_id(request))
     messages.success(request, f"{enrolment.person.name} can go on.")
     return _back(request, study)
@@ -46,8 +42,7 @@ def resume(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def erase_name(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     person = erasure.erase_name(actor, benchmark, _person_id(request))
     messages.success(request, f"The name is erased. Their answers stay, as those of {person.name}.")
     return redirect("people", benchmark.name)

@@ -7,10 +7,9 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from annotation.domain.fluency import languages_in_words, read_languages
-from annotation.http.actors import actor_of, remember_link
+from annotation.http.actors import actor_and_benchmark, remember_link
 from annotation.models import Person, Role
 from annotation.services.accounts import credentials, revoking
-from annotation.services.accounts.access import benchmark_for
 from annotation.services.studies import people
 from annotation.web.common.pages import absolute, benchmark_page, refusals_into
 from annotation.web.common.shown_once import ignores_reloads
@@ -24,8 +23,7 @@ _STILL_WORKING = (
 
 @ignores_reloads
 def people_page(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     studies = {study.name: study for study in benchmark.studies.order_by("-pk")}
     chosen = request.GET.get("study", "")
     form = InviteForm(request.POST if "name" in request.POST else None, list(studies), chosen)

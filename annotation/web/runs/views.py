@@ -9,9 +9,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted, letter
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.models import Job, Output, Role
-from annotation.services.accounts.access import benchmark_for
 from annotation.services.runs import output_imports, run_reports, runs
 from annotation.services.runs.leaderboard import protocol_in_words
 from annotation.services.runs.run_reports import RunReport
@@ -20,8 +19,7 @@ from annotation.web.runs.forms import OutputsForm, RunForm
 
 
 def add_run(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form = OutputsForm(request.POST or None, request.FILES or None, initial={"name": request.GET.get("run", "")})
     if form.is_valid():
         with refusals_into(form):

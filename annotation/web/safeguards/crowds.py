@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_study, actor_of
 from annotation.http.downloads import csv_response
 from annotation.models import Role, Study
 from annotation.services.accounts import log
@@ -22,8 +22,7 @@ from annotation.web.safeguards.views import study_section
 
 @ignores_reloads
 def crowd_page(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.OWNER)
+    actor, study = actor_and_study(request, name, Role.OWNER)
     if "revoke" in request.POST:
         crowds.revoke(actor, study)
         messages.success(request, "The link is revoked. Those who are in can go on.")

@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_and_study, actor_of
 from annotation.http.tags import parse_tag
 from annotation.kinds import all_kinds, kind_named
 from annotation.models import Role, Study
 from annotation.models.outcomes import page_about
-from annotation.services.accounts.access import benchmark_for, study_for
+from annotation.services.accounts.access import study_for
 from annotation.services.items import browsing, votes
 from annotation.services.reporting import reports
 from annotation.services.reporting.settled_reads import read_settled
@@ -21,13 +21,12 @@ from annotation.services.studies.planning.progress import Stage, UnitFilter, fil
 from annotation.services.studies.planning.queues import nothing_to_review
 from annotation.services.studies.planning.staffing import people_needed
 from annotation.web.common.deferred_reports import one_at_a_time, reads_every_answer
-from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into
+from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into, study_frame
 from annotation.web.studies.forms import RouteForm, StudyForm, StudySettingsForm
 
 
 def new_study(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     kind = kind_named(request.GET.get("kind", "baseline"))
     form: StudyForm = resolve_name(kind.form_class)(request.POST or None, kind, benchmark, request.GET)
     if form.is_valid():
@@ -43,15 +42,7 @@ def new_study(request: HttpRequest, name: str) -> HttpResponse:
 def study_page(request: HttpRequest, study: Study) -> HttpResponse:
     actor, tags = actor_of(request), browsing.tag_names(study.benchmark)
     report = reports.report_on(actor, study, request.GET.get("by", browsing.default_tag(tags, study.stratified_by)))
-    return benchmark_page(
-        request,
-        "studies/study.html",
-        study.benchmark,
-        "overview",
-        study=study,
-        report=report,
-        tags=tags,
-    )
+    return study_frame(request, "studies/study.html", study, report=report, tags=tags)
 
 
 @require_safe
@@ -79,12 +70,10 @@ def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
         (unit, Stage(unit.stage), votes.tally(unit.item, cast[unit.pk]), page_about(unit.item_id, unit.facet_in(study)))
         for unit in page
     ]
-    return benchmark_page(
+    return study_frame(
         request,
         "studies/items.html",
-        study.benchmark,
-        "overview",
-        study=study,
+        study,
         page=page,
         has_rounds=study.units.filter(is_superseded=True).exists(),
         rows=rows,
@@ -94,8 +83,7 @@ def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def study_settings(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.OWNER)
+    actor, study = actor_and_study(request, name, Role.OWNER)
     versions = list(study.instructions.select_related("by_person", "by_admin").order_by("-version"))
     initial = {"answers": study.answers_wanted, "instructions": versions[0].markdown}
     form = StudySettingsForm(request.POST or None, initial=initial)
@@ -105,21 +93,11 @@ def study_settings(request: HttpRequest, name: str) -> HttpResponse:
             messages.success(request, "The study is saved.")
             return redirect("study", study.name)
     protocol = [(setting.label, setting.choices[study.settings[setting.name]]) for setting in study.kind.settings]
-    return benchmark_page(
-        request,
-        "studies/settings.html",
-        study.benchmark,
-        "overview",
-        study=study,
-        form=form,
-        versions=versions,
-        protocol=protocol,
-    )
+    return study_frame(request, "studies/settings.html", study, form=form, versions=versions, protocol=protocol)
 
 
 def routes(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.OWNER)
+    actor, study = actor_and_study(request, name, Role.OWNER)
     names = sorted(study.enrolments.values_list("person__name", flat=True))
     form = RouteForm(request.POST if "tag" in request.POST else None, browsing.tag_values(study.benchmark), names)
     tag, value = parse_tag(request.POST.get("remove") or request.POST.get("tag", ""))
@@ -127,14 +105,13 @@ def routes(request: HttpRequest, name: str) -> HttpResponse:
         with refusals_into(form):
             routing.set_route(actor, study, tag, value, form.cleaned_data["people"] if form.is_bound else [])
             return redirect("study-routes", study.name)
-    context = {"study": study, "routes": routing.routes_of(study), "needed": people_needed(study), "names": names}
-    return benchmark_page(request, "studies/routes.html", study.benchmark, "overview", form=form, **context)
+    context = {"routes": routing.routes_of(study), "needed": people_needed(study), "names": names}
+    return study_frame(request, "studies/routes.html", study, form=form, **context)
 
 
 @require_POST
 def set_state(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.OWNER)
+    actor, study = actor_and_study(request, name, Role.OWNER)
     studies.change_study(actor, study, state=request.POST.get("state", ""))
     messages.success(request, f"The study is {study.state}.")
     return redirect("study", study.name)

@@ -5,11 +5,10 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from annotation.domain.errors import Refusal
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.http.downloads import attachment_headers
 from annotation.models import Job, Role
 from annotation.services.accounts import log
-from annotation.services.accounts.access import benchmark_for
 from annotation.services.imports import import_jobs
 from annotation.services.items import browsing
 from annotation.services.translations import translation_uploads, translation_worklists
@@ -22,8 +21,7 @@ _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjs
 
 
 def upload(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form = UploadForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         choices = UploadChoices(**{name: value for name, value in form.cleaned_data.items() if name != "file"})
@@ -53,8 +51,7 @@ def upload_page(request: HttpRequest, job: Job) -> HttpResponse:
 
 @require_safe
 def download(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     initial = {"state": USUAL_STATES, "language": request.GET.get("language", "")}
     form = WorklistForm(request.GET if "kind" in request.GET else None, initial=initial)
     if form.is_valid():

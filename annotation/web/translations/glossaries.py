@@ -6,7 +6,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from annotation.domain.languages import direction_of
 from annotation.domain.text import counted
 from annotation.formats.glossaries import clean_term
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.models import Benchmark, Role
 from annotation.services.accounts.access import Actor, benchmark_for
 from annotation.services.translations import glossaries, translation_counts
@@ -23,8 +23,7 @@ def choose_glossary(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def glossary(request: HttpRequest, name: str, language: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER if request.method == "POST" else Role.ADJUDICATOR)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER if request.method == "POST" else Role.ADJUDICATOR)
     language = target_language(benchmark, language)
     term_form = TermForm(request.POST if "add" in request.POST else None)
     table_form = TableForm(*((request.POST, request.FILES) if "upload" in request.POST else ()))

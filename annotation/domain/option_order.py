@@ -9,12 +9,14 @@ from itertools import pairwise
 from random import Random
 
 from annotation.domain.item import Content, Texts
-from annotation.domain.option_phrases import BY_LANGUAGE, OTHER_LABELS, OTHER_SCRIPTS
+from annotation.domain.option_phrases import BY_LANGUAGE, ENGLISH_WORDS, OTHER_LABELS, OTHER_SCRIPTS
 from annotation.domain.text import letter
 
 _POINTS_AT_NEIGHBOURS = re.compile("|".join({each.neighbours: 0 for each in BY_LANGUAGE.values()}), re.IGNORECASE)
 _POINTS_AT_PLACES = re.compile("|".join({each.places: 0 for each in BY_LANGUAGE.values()}), re.IGNORECASE)
 _OTHER_LABELS, _OTHER_SCRIPTS = re.compile(OTHER_LABELS), re.compile(OTHER_SCRIPTS)
+_ENGLISH_WORDS = re.compile(ENGLISH_WORDS)
+_TWO_WORDS = re.compile(r"[^\W\d_]\S*\s+\S*[^\W\d_]")
 _JOINER = (
     r"\s*(?:,\s*(?:and|n?or)\b|[,&+/、]|\b(?i:and|n?or|but not|und|oder|noch|y|o|ni|dan|atau)\b|[和与與或とか])\s*"
 )
@@ -93,7 +95,7 @@ def ties_of(source: Content, language: str, translations: Mapping[str, Texts] | 
     wordings = [(language, [option.text for option in source.options])]
     wordings += [(code, texts.rows(source)[len(source.turns) :]) for code, texts in (translations or {}).items()]
     count = len(source.options)
-    if not any(_is_readable(code, texts) for code, texts in wordings):
+    if not any(_is_readable(code, texts, source.question) for code, texts in wordings):
         return Ties(frozenset(range(count)), is_unknown_language=True)
     pinned: set[int] = set()
     walls: set[int] = set()
@@ -116,12 +118,16 @@ def shuffled_ids(ids: Sequence[str], ties: Ties, random: Random) -> list[str]:
     return order
 
 
-def _is_readable(language: str, texts: Sequence[str]) -> bool:
+def _is_readable(language: str, texts: Sequence[str], question: str) -> bool:
     """Tell whether Earmark can read these options. Those without words, such as numbers and clips, always pass."""
-    if language.partition("-")[0] in BY_LANGUAGE:
-        # A file that states no language is taken for English, whatever it is written in.
-        return not any(map(_OTHER_SCRIPTS.search, texts))
-    return not any(character.isalpha() for text in texts for character in text)
+    if language.partition("-")[0] not in BY_LANGUAGE:
+        return not any(character.isalpha() for text in texts for character in text)
+    if any(map(_OTHER_SCRIPTS.search, texts)):
+        return False
+    # A file that states no language is stored as English, so the item must bear that out. One word cannot point at
+    # the options above it.
+    is_borne_out = language != "en" or any(map(_ENGLISH_WORDS.search, (question, *texts)))
+    return is_borne_out or not any(map(_TWO_WORDS.search, texts))
 
 
 @lru_cache(maxsize=2**12)

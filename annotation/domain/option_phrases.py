@@ -110,3 +110,9 @@ OTHER_SCRIPTS = (
     r"\S?[^\W\d_\u0000-\u036f]"
 )
 """Matches a word in a script that none of these languages uses, such as Thai."""
+
+ENGLISH_WORDS = (
+    r"(?i)\b(?:the|wh(?:at|ich|ose|ere|en|y|o)|how|th(?:is|at|ese|ere|ey)|does|with|from|you|and|question|answer"
+    r"|(?:sound|hear|listen|speak|choos|select|identif|describ)(?:s|d|e[drs]?|y|ing)?)\b"
+)
+"""Matches a word that nearly every English question has, and that other languages do not."""

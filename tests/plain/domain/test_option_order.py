@@ -2,12 +2,12 @@ from random import Random
 
 import pytest
 
-from annotation.domain.item import Content, Option
+from annotation.domain.item import Content, Option, Turn
 from annotation.domain.option_order import shuffled_ids, ties_of
 
 
 def ties(texts, language="en"):
-    return ties_of(Content((), tuple(Option(str(position), text) for position, text in enumerate(texts))), language)
+    return ties_of(Content((Turn("Which?"),), tuple(Option(str(n), text) for n, text in enumerate(texts))), language)
 
 
 def orders(texts):
@@ -162,3 +162,21 @@ def test_nothing_moves_where_an_option_names_places_in_another_way(naming):
 def test_words_in_an_unknown_language_are_not_shuffled(language, texts, is_unknown):
     found = ties(texts, language)
     assert (found.is_unknown_language, found.is_free) == (is_unknown, not is_unknown)
+
+
+@pytest.mark.parametrize(
+    ("question", "texts", "is_shuffled"),
+    [
+        ("Co to za instrument?", ["Harfa", "Trąbka", "Żadne z powyższych"], False),
+        ("Hangi hayvan duyuluyor?", ["Kedi", "Kuş", "Yukarıdakilerin hiçbiri"], False),
+        ("Ni mnyama gani?", ["Paka", "Mbwa", "Hakuna kati ya hizo"], False),
+        ("Ce instrument are rolul principal?", ["Harpa", "Pianul", "Niciuna de mai sus"], False),
+        ("Which animal calls?", ["A cat", "A small bird", "A frog"], True),
+        ("Genre?", ["Jazz", "Blues", "Hip-hop"], True),
+        ("Tempo?", ["60 BPM", "90 BPM", "120 BPM"], True),
+    ],
+)
+def test_an_item_is_not_shuffled_on_the_guess_that_it_is_english(question, texts, is_shuffled):
+    content = Content((Turn(question),), tuple(Option(str(position), text) for position, text in enumerate(texts)))
+    found = ties_of(content, "en")
+    assert (found.is_free, found.is_unknown_language) == (is_shuffled, not is_shuffled)

@@ -24,6 +24,9 @@ class ExportQuery(MediaQuery):
     keep = fields.ListField(
         child=fields.CharField(), default=list, help_text="A column that the hidden split is to hold. May be repeated."
     )
+    replace_hidden = fields.BooleanField(
+        default=False, help_text="Confirms that the last hidden split, which had other options, was never published."
+    )
     inputs = fields.ChoiceField(list(INPUTS), default="both", help_text="The media that is kept.")
     options = fields.IntegerField(default=None, min_value=2, max_value=9, help_text="Keep the key and fewer others.")
     balance = fields.BooleanField(default=False, help_text="Spread the keys evenly over the positions.")

@@ -35,6 +35,11 @@ class Command(EarmarkCommand):
             metavar="COLUMN",
             help="a column or tag that the hidden split is to hold, such as task; may be repeated",
         )
+        variants.add_argument(
+            "--replace-hidden",
+            action="store_true",
+            help="confirm that the last hidden split, made with another --options, was never published",
+        )
         variants.add_argument("--inputs", default="both", choices=INPUTS, help="the media that is kept")
         variants.add_argument("--options", type=int, metavar="N", help="keep the key and N - 1 others")
         variants.add_argument("--balance", action="store_true", help="spread the keys evenly over the positions")

@@ -29,6 +29,13 @@ class Variant:
     seed: int = 1
     keep: tuple[str, ...] = ()
     """The columns that a hidden split holds beside what a model needs."""
+    replace_hidden: bool = False
+    """The owner says that the last hidden split, which offered other options, was not published."""
+
+    @property
+    def option_draw(self) -> tuple[int, int] | None:
+        """What decides which wrong options are left out."""
+        return (self.options, self.seed) if self.options else None
 
     @property
     def is_plain(self) -> bool:
@@ -56,8 +63,9 @@ class Variant:
             raise Refusal(f"The seed must be from 0 to {MAX_SEED}.", field="seed")
         if self.balance and self.orders > 1:
             raise Refusal("Several orders move the key anyway. Ask for them or for balance, not both.", field="balance")
-        if self.keep and not self.withhold_keys:
-            raise Refusal("'keep' is for a hidden split. Withhold the keys too, or leave it out.", field="keep")
+        for name in ("keep", "replace_hidden"):
+            if getattr(self, name) and not self.withhold_keys:
+                raise Refusal(f"'{name}' is for a hidden split. Withhold the keys too, or leave it out.", field=name)
         seed = self.seed if self.options or self.balance or self.orders > 1 else 1
         return replace(self, seed=seed, keep=tuple(sorted(set(self.keep))))
 

@@ -17,6 +17,7 @@ from annotation.services.db.memory import building_much
 from annotation.services.exports import bundles, snapshots
 from annotation.services.exports.bundles import Export
 from annotation.services.exports.choices import ExportChoices
+from annotation.services.exports.hidden_splits import require_same_options
 from annotation.services.exports.packing import pack
 from annotation.services.jobs import jobs
 from annotation.services.reporting import workload
@@ -139,6 +140,7 @@ def _export(
     """Build or find an export. If it must wait for a job, return its choices instead, with the release pinned."""
     release = release_named(benchmark, choices.release) if choices.release else None
     choices = replace(choices, release=str(release.number) if release else "").cleaned((release or benchmark).format)
+    require_same_options(benchmark, choices.variant)
     if release and (kept := bundles.stored(benchmark, bundles.key_of_release(release, choices))):
         return kept
     if release and not may_take_long and release.item_count * choices.variant.orders > MAX_ROWS_AT_ONCE:

@@ -15,7 +15,8 @@ from annotation.files.records import Layout
 from annotation.formats.hidden_records import hidden_record, id_column, spare_columns
 from annotation.formats.media_cells import type_by_name
 from annotation.formats.values import as_tags, is_blank
-from annotation.services.exports.choices import ExportChoices
+from annotation.models import Benchmark
+from annotation.services.exports.choices import ExportChoices, Variant
 from annotation.services.exports.item_selection import Cut, Line
 from annotation.services.exports.neutral_names import ID_LENGTH, neutral_id, neutral_media
 from annotation.services.exports.snapshots import Snapshot, SnapshotRow
@@ -37,6 +38,22 @@ class HiddenSplit:
     """By item, the values of the columns that are kept."""
     files: Mapping[str, Untagged]
     """The media files, by the name that stands in for an asset's hash in the lines."""
+
+
+def require_same_options(benchmark: Benchmark, variant: Variant) -> None:
+    """Refuse a hidden split that leaves out other options than the last one did, since the key is in both."""
+    if not variant.withhold_keys or variant.replace_hidden:
+        return
+    made = (Variant(**each["variant"]) for each in benchmark.bundles.order_by("-pk").values_list("choices", flat=True))
+    last = next((each for each in made if each.withhold_keys), variant)
+    if last.option_draw != variant.option_draw:
+        offered = f"{last.options} options for each item, with the seed {last.seed}" if last.options else "all options"
+        raise Refusal(
+            f"The last hidden split of {benchmark.name} has {offered}. Anyone who compared it with this one could "
+            "work out keys, because the key is never left out. Ask for the same options again. If the last hidden "
+            "split was never published, say so with 'replace_hidden' (--replace-hidden).",
+            field="replace_hidden",
+        )
 
 
 def hide(snapshot: Snapshot, choices: ExportChoices, cut: Cut, untagged: Mapping[str, Untagged]) -> HiddenSplit:

@@ -11,7 +11,7 @@ from annotation.domain.item import Content
 from annotation.domain.languages import language_name
 from annotation.domain.option_order import FREE, Ties, shuffled_ids, ties_of
 from annotation.domain.outputs import offered
-from annotation.domain.text import counted
+from annotation.domain.text import counted, letter
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
 from annotation.models import TranslationState
 from annotation.services.exports.choices import Variant
@@ -22,13 +22,14 @@ from annotation.stats.sampling import seeded_order
 UNSUITED = "unsuited-to-variant"
 OTHER_DIRECTION = "other-direction"
 _TRIES_FOR_A_NEW_ORDER = 20
+_FEWEST_THAT_TELL, _SHARE_THAT_TELLS = 20, 0.75
 
 
 def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str) -> Cut:
     """Apply a variant to the lines. Options are chosen and ordered by the source, so alike in every language."""
     if variant.is_plain:
         return cut
-    moves_options = variant.balance or variant.orders > 1
+    moves_options = variant.balance or variant.orders > 1 or variant.withhold_keys
     ties = {line.row.item: _ties(line.row) if moves_options or variant.options else FREE for line in cut.lines}
 
     def unsuited(line: Line) -> str:
@@ -44,8 +45,13 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str) -> 
         pk: replace(row.content, options=tuple(remaining_options(row.instance, row.content, variant.options, seed)))
         for pk, row in rows.items()
     }
-    if moves_options:
+    if variant.balance or variant.orders > 1:
         _require_movable(rows, ties, variant)
+    if variant.withhold_keys:
+        # Balancing moves the key, which would show beside another split unless each is drawn on its own.
+        keys = sorted((row.source_id, row.content.key or "") for row in rows.values()) if variant.balance else ""
+        seed = int(_hidden(secret, f"order {seed} {variant.balance} {keys}"), 16)
+        asked = {pk: _shuffled(asked[pk], ties[pk], Random(f"{seed}:{row.source_id}")) for pk, row in rows.items()}
     if variant.balance:
         asked = _balanced(list(rows.values()), asked, ties, seed)
     orders = {pk: list(_orders(row.source_id, asked[pk], ties[pk], variant.orders, seed)) for pk, row in rows.items()}
@@ -55,6 +61,8 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str) -> 
             content = with_inputs(offered(line.content, order), variant.inputs)
             name = line.id + f"#{number}" * (variant.orders > 1)
             lines.append(replace(line, id=name, content=content))
+    if variant.withhold_keys:
+        _require_spread_keys([asked[pk] for pk in rows if not ties[pk].is_free])
     return Cut(lines, cut.left_out, ties if moves_options else {})
 
 
@@ -91,6 +99,22 @@ def _require_movable(rows: Mapping[int, SnapshotRow], ties: Mapping[int, Ties], 
     )
     name = "balance" if variant.balance else "orders"
     raise Refusal(f"No item's options can be moved, because {cause}. Export without '{name}'.", field=name)
+
+
+def _shuffled(content: Content, ties: Ties, random: Random) -> Content:
+    return offered(content, shuffled_ids([option.id for option in content.options], ties, random))
+
+
+def _require_spread_keys(unmoved: Sequence[Content]) -> None:
+    """Refuse a hidden split in which the items whose options cannot move nearly all have their key in one position."""
+    positions = Counter(each.key_position for each in unmoved if each.key_position is not None)
+    for position, count in positions.most_common(1):
+        if count >= _FEWEST_THAT_TELL and count >= _SHARE_THAT_TELLS * positions.total():
+            raise Refusal(
+                f"In {count:,} of the {positions.total():,} items whose options Earmark cannot shuffle, the key is "
+                f"option {letter(position)}, so anyone could read the keys off a hidden split. Mix the order of those "
+                "items' options in your file, and import it again with its language."
+            )
 
 
 def _in_one_direction(cut: Cut, secret: str) -> Cut:

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections import Counter
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -71,8 +72,8 @@ def score(tmp_path, rows, *options, name="m"):
     return command("outputs", "b", tmp_path / "replies.jsonl", f"--name={name}", *options)
 
 
-def right_letter(record):
-    return "ABCD"[[choice.startswith("right") for choice in record["choices"]].index(True)]
+def right_letter(record, start="right"):
+    return "ABCD"[[choice.startswith(start) for choice in record["choices"]].index(True)]
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -91,7 +92,7 @@ def test_nothing_of_the_source_but_the_question_goes_out_in_any_format(admin, tm
 def test_the_own_format_reads_back_as_the_same_questions_with_no_keys(tmp_path, name):
     def asked(benchmark):
         contents = [item.current.content for item in Item.objects.filter(benchmark__name=benchmark)]
-        parts = ([(part.text, [bool(m.asset) for m in part.media]) for part in each.parts] for each in contents)
+        parts = (sorted((part.text, [bool(m.asset) for m in part.media]) for part in each.parts) for each in contents)
         return sorted(parts), {each.has_key for each in contents}
 
     import_telling(tmp_path / "b", name)
@@ -167,7 +168,7 @@ def test_a_table_keeps_its_authors_own_text_though_it_looks_like_a_formula(admin
     put_media(tmp_path / "b", ["clips/0.wav"])
     (tmp_path / "b/f.csv").write_bytes(as_csv([LAYOUTS["csv"].record(0, Question("How loud?", ["-3 dB", "=x"], 0))]))
     command("import", tmp_path / "b", "--name=b")
-    assert ",-3 dB,=x," in bundle(admin, HIDDEN)["f.csv"].decode()
+    assert re.search(",-3 dB,=x,|,=x,-3 dB,", bundle(admin, HIDDEN)["f.csv"].decode())
 
 
 def test_a_table_whose_clips_are_its_ids_gets_a_column_of_ids(admin, tmp_path):
@@ -258,7 +259,8 @@ def test_replies_with_no_ids_must_say_whose_order_they_are_in(imported, exported
     imported([mmau_record(n, answer=f"{'right' if n % 2 else 'wrong'} {n}") for n in range(12)])
     records = exported(HIDDEN)
     key, options = Bundle.objects.get().key, ["--scorer=tolerant"]
-    replies = [{"response": "BA"[int(record["question"][9:-1]) % 2]} for record in records]
+    starts = [("wrong", "right")[int(record["question"][9:-1]) % 2] for record in records]
+    replies = [{"response": right_letter(record, start)} for record, start in zip(records, starts, strict=True)]
     with pytest.raises(CommandError, match=f"such as {key}"):
         score(tmp_path, replies, *options)
     assert score(tmp_path, replies, f"--bundle={key}", *options)["correct"] == 12
@@ -302,7 +304,7 @@ def test_a_table_that_keeps_the_right_option_in_its_own_column_is_hidden_only_in
     (tmp_path / "items.jsonl").write_bytes(as_lines(rows))
     command("import", tmp_path / "items.jsonl", "--name=b", "--map=options=right,wrong", "--map=answer=right")
     hidden = ("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "out")
-    with pytest.raises(CommandError, match="'right' always holds the right option"):
+    with pytest.raises(CommandError, match="'right' always holds the right option|Choose another format"):
         command(*hidden)
     [name] = command(*hidden, "--as=earmark", "--balance")["files"]
     records = map(json.loads, (tmp_path / "out" / name).read_text().splitlines())
@@ -315,3 +317,55 @@ def test_the_remedy_for_a_file_that_keeps_its_tags_is_not_another_format(tmp_pat
     command("import", tmp_path / "items.jsonl", "--name=b")
     with pytest.raises(CommandError, match="Replace those files"):
         command("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "out")
+
+
+def key_positions(records):
+    return Counter(map(right_letter, records))
+
+
+def test_keys_that_the_source_has_in_one_position_cannot_be_read_off_a_hidden_split(imported, exported):
+    imported(80)
+    Benchmark.objects.update(secret="fixed")
+    assert len(key_positions(exported("all=1"))) == 1
+    assert sorted(spread := key_positions(exported(HIDDEN))) == list("ABCD")
+    assert max(spread.values()) < 32
+
+
+@pytest.mark.parametrize("other", ["", "&balance=1&seed=2", "&balance=1"])
+def test_comparing_a_balanced_hidden_split_with_another_does_not_show_the_keys(imported, exported, other):
+    imported(120)
+    Benchmark.objects.update(secret="fixed")
+    balanced = {each["question"]: each for each in exported(f"{HIDDEN}&balance=1")}
+    assert set(key_positions(balanced.values()).values()) == {30}
+    Item.objects.filter(source_id="item-0").update(is_dropped=True)
+    pairs = [(each["choices"], balanced[each["question"]]["choices"]) for each in exported(HIDDEN + other)]
+    moved = [[a for a, b in zip(*pair, strict=True) if a != b] for pair in pairs]
+    swaps = [each for each in moved if len(each) == 2]
+    assert len(swaps) < 50
+    assert sum(right_letter({"choices": a}) == right_letter({"choices": b}) for a, b in pairs) < 50
+    assert sum(any(text.startswith("right") for text in each) for each in swaps) < 0.8 * len(swaps)
+
+
+def test_a_hidden_split_with_other_options_is_refused_unless_the_last_one_was_not_published(imported, admin):
+    imported(4)
+    assert admin.get(f"{EXPORT}?{HIDDEN}&options=2").status_code == 200
+    assert admin.get(f"{EXPORT}?{HIDDEN}&options=2&as=earmark&balance=1").status_code == 200
+    for other in ("", "&options=3", "&options=2&seed=2"):
+        refused = admin.get(f"{EXPORT}?{HIDDEN}{other}")
+        assert refused.status_code == 400
+        assert "replace_hidden" in refused.json()["detail"]
+    assert admin.get(f"{EXPORT}?{HIDDEN}&replace_hidden=1").status_code == 200
+    assert admin.get(f"{EXPORT}?{HIDDEN}&as=earmark").status_code == 200
+    assert admin.get(f"{EXPORT}?{HIDDEN}&options=2").status_code == 400
+
+
+def test_a_hidden_split_is_refused_if_options_that_cannot_move_tell_the_keys(imported, tmp_path):
+    def records(key):
+        choices = ["Duży pies", "Mały kot", "Stara sowa"]
+        return [mmau_record(n, question=f"Co słychać {n}?", choices=choices, answer=choices[key(n)]) for n in range(30)]
+
+    imported(records(lambda n: 0))
+    with pytest.raises(CommandError, match="30 of the 30 .* option A"):
+        command("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "hidden")
+    imported(records(lambda n: n % 3), "c")
+    assert command("export", "c", "--all", "--withhold-keys", "--to", tmp_path / "hidden")["items"] == 30

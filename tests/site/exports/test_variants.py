@@ -101,7 +101,7 @@ def test_a_hidden_split_has_one_direction_of_each_instance_and_always_the_same(d
 def test_a_table_withholds_a_reference_answer_and_the_keys_of_its_translations(table, admin, cells, row):
     table(**cells)
     _, question, _, *rest = bundle(admin, "all=1&withhold_keys=1")["f.csv"].decode().splitlines()[1].split(",")
-    assert [question, *rest] == row
+    assert [question, *rest] in (row, ["|".join(cell.split("|")[::-1]) for cell in row])
 
 
 def test_the_directions_of_an_instance_keep_the_same_options_for_models_and_people(directions, exported):

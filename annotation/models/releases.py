@@ -1,5 +1,6 @@
 from django.db import models
 
+from annotation.domain.selection import Selection
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
 from annotation.models.items import Item, Revision
@@ -15,6 +16,7 @@ class Release(Authored):
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="releases")
     required_kinds = ExactJSONField(default=list)
     required_languages = ExactJSONField(default=list)
+    selected_by = ExactJSONField(default=dict, help_text="The selection that its items were taken from.")
     licence = models.TextField(blank=True)
     credit = models.TextField(blank=True)
     note = models.TextField(blank=True)
@@ -30,6 +32,10 @@ class Release(Authored):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["benchmark", "number"], name="one_release_per_number")]
+
+    @property
+    def selection(self) -> Selection:
+        return Selection.from_json(self.selected_by)
 
 
 class ReleaseItem(models.Model):

@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from annotation.domain.facets import QUESTION, Facet, translation_into
 from annotation.domain.fluency import Fluency, own_code
+from annotation.domain.selection import Selection
 from annotation.domain.text import ITEM_IN_A_LANGUAGE
 from annotation.kinds import kind_named
 from annotation.kinds.base import QUESTION_ALONE, Kind, Protocol
@@ -33,7 +34,7 @@ class Study(models.Model):
     seed = models.BigIntegerField()
     sample_size = models.PositiveIntegerField(null=True)
     stratified_by = models.TextField(blank=True)
-    limited_to = models.TextField(blank=True, help_text="In words, where only some items were candidates.")
+    selected_by = ExactJSONField(default=dict, help_text="The selection that its items were taken from.")
     unsuited = models.PositiveIntegerField(default=0, help_text="Items left out because the protocol cannot ask them.")
     free_text = models.PositiveIntegerField(default=0, help_text="Items left out because they have no options.")
     routes = ExactJSONField(default=list, help_text="Each has a tag, a value, and the people its items go to.")
@@ -47,6 +48,14 @@ class Study(models.Model):
     @property
     def kind(self) -> Kind:
         return kind_named(self.kind_name)
+
+    @property
+    def selection(self) -> Selection:
+        return Selection.from_json(self.selected_by)
+
+    @property
+    def limited_to(self) -> str:
+        return self.selection.in_words()
 
     @property
     def protocol(self) -> Protocol:

@@ -4,6 +4,7 @@ from typing import Any
 
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.selection_flags import add_selection, selection_from
 from annotation.models import Role
 from annotation.services.accounts.access import COMMAND, benchmark_for
 from annotation.services.exports import releases
@@ -21,9 +22,11 @@ class Command(EarmarkCommand):
         parser.add_argument("--licence", "--license", help="such as cc-by-4.0 (default: the last release's)")
         parser.add_argument("--credit", help="whom to credit (default: the last release's)")
         parser.add_argument("--note", default="", help="a sentence for its card")
+        add_selection(parser)
 
     def run(self, **options: Any) -> Result:
-        plan = releases.ReleasePlan(*(options[name] for name in ("require", "language", "licence", "credit", "note")))
+        given = (options[name] for name in ("require", "language", "licence", "credit", "note"))
+        plan = releases.ReleasePlan(*given, selection=selection_from(options))
         job = releases.start_release(COMMAND, benchmark_for(COMMAND, options["benchmark"], Role.OWNER), plan)
         with progress_bar() as progress:
             return worker.finish(job, progress)

@@ -6,14 +6,14 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.files.text import read_text
 from annotation.kinds import all_kinds, kind_named
-from annotation.management.base import EarmarkCommand, Result, split_pair, values_by_name
-from annotation.management.encoding_flags import add_encoding
+from annotation.management.base import EarmarkCommand, Result, values_by_name
+from annotation.management.selection_flags import add_selection, selection_from
 from annotation.models import Role
 from annotation.services.accounts.access import COMMAND, benchmark_for
 from annotation.services.reporting.kind_reports import report_class_of
 from annotation.services.studies.planning import staffing, studies
 from annotation.services.studies.planning.progress import progress_of
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 
 
 class Command(EarmarkCommand):
@@ -32,22 +32,20 @@ class Command(EarmarkCommand):
         parser.add_argument("--run", action="append", default=[], metavar="R", help="audit it; may be repeated")
         parser.add_argument("--judge", default="", help="the judge or rule to audit (default: the run's first judge)")
         parser.add_argument("--stratify", default="", metavar="TAG", help="keep this tag's proportions in the sample")
-        parser.add_argument("--only", metavar="TAG=VALUE", help="ask only the items that have this tag")
         parser.add_argument("--seed", type=int, default=1, help="for the sample and the order of items (default: 1)")
         parser.add_argument("--instructions", type=Path, metavar="FILE", help="in Markdown")
-        add_encoding(parser)
         listed = ", ".join(f"{name}={values}" for name, values in settings.items())
         parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=listed)
+        add_selection(parser)
 
     def run(self, **options: Any) -> Result:
-        only = options["only"] and split_pair(options["only"], "TAG=VALUE")
         plan = studies.StudyPlan(
             **{name: options[name] for name in ("name", "kind", "seed")},
             answers=kind_named(options["kind"]).default_answers if options["answers"] is None else options["answers"],
-            selection=Selection(
+            scope=StudyScope(
                 options["sample"],
                 options["stratify"],
-                only,
+                selection_from(options),
                 languages=options["language"],
                 runs=options["run"],
                 judge=options["judge"],

@@ -9,7 +9,7 @@ from annotation.kinds.judge_audit import TARGET
 from annotation.models import Benchmark, Role
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.audits.audit_sampling import is_equal, population_of, require_size
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 from annotation.stats import audit_sample
 from annotation.stats.audit_claim import rounded_down
 
@@ -46,7 +46,7 @@ def size_table() -> list[tuple[float, int, list[int | None]]]:
     ]
 
 
-def outlook(actor: Actor, benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> Outlook:
+def outlook(actor: Actor, benchmark: Benchmark, protocol: Protocol, wanted: StudyScope) -> Outlook:
     """Work out what a planned audit's sample could show. Nothing is stored."""
     require_role(actor, benchmark.pk, Role.OWNER)
     population, equally = population_of(benchmark, wanted), is_equal(protocol.settings)

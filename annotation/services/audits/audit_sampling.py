@@ -16,7 +16,7 @@ from annotation.models import AuditedRun, Benchmark, Draw, Run, Study, Verdict
 from annotation.services.db.rows import insert
 from annotation.services.runs.graders import graders_of
 from annotation.services.runs.runs import run_named
-from annotation.services.studies.selection import Candidate, ChosenUnits, Selection, eligible
+from annotation.services.studies.selection import Candidate, ChosenUnits, StudyScope, eligible
 from annotation.stats.audit_sample import PASSED, Drawn, stratum_of
 from annotation.stats.proportions import mean_share
 
@@ -72,7 +72,7 @@ def require_size(population: Population, size: int) -> None:
         raise Refusal(f"The sample must be at least 1, and only {outputs} can be audited.", field="sample")
 
 
-def population_of(benchmark: Benchmark, wanted: Selection) -> Population:
+def population_of(benchmark: Benchmark, wanted: StudyScope) -> Population:
     if not wanted.runs:
         raise Refusal("An audit needs a run to draw from. Name one with --run.", field="runs")
     runs = sorted({run_named(benchmark, name) for name in wanted.runs}, key=lambda run: run.name)

@@ -10,13 +10,13 @@ from annotation.models import Benchmark, Item
 from annotation.services.audits.audit_sampling import AuditSample, is_equal, population_of, require_size
 from annotation.services.items.browsing import languages_of, translated_languages
 from annotation.services.studies.planning.idle_settings import no_effect
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 from annotation.services.studies.workflows import Workflow
 from annotation.stats.audit_sample import draw
 
 
 class AuditWorkflow(Workflow):
-    def draw(self, benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> AuditSample:
+    def draw(self, benchmark: Benchmark, protocol: Protocol, wanted: StudyScope) -> AuditSample:
         if wanted.stratify:
             raise Refusal("An audit is stratified by the judge's verdict, and not by a tag.", field="stratify")
         population = population_of(benchmark, wanted)

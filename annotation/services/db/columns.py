@@ -147,3 +147,9 @@ def among(ids: Iterable[int]) -> RawSQL:
     if connection.vendor == "sqlite":
         return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
     return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, ids)) + "}"])
+
+
+def among_texts(texts: Iterable[str]) -> RawSQL:
+    """Return a subquery for `__in` that takes any number of texts."""
+    each = "json_each(%s)" if connection.vendor == "sqlite" else "json_array_elements_text(%s::json)"
+    return RawSQL(f"SELECT value FROM {each}", [json.dumps(list(texts))])

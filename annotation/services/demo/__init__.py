@@ -21,11 +21,12 @@ from annotation.services.demo.questions import DemoQuestion, write_benchmark
 from annotation.services.demo.runs import add_runs
 from annotation.services.demo.translations import open_translation_study
 from annotation.services.imports import importing
+from annotation.services.items.selecting import by_ids
 from annotation.services.operations import worker
 from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.seats.submissions import Submission
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 
 VISITOR = "Visitor"
 _ITEMS_LEFT_FOR_THE_VISITOR = 8
@@ -63,8 +64,8 @@ def _open_review(baseline: Study) -> None:
     benchmark = baseline.benchmark
     doubtful = benchmark.items.filter(Q(findings__isnull=False) | Q(disputes__isnull=False))
     chosen = doubtful.exclude(pk__in=baseline.seats.filter(state=Seat.State.FREE).values("unit__item"))
-    selection = Selection(item_ids=set(chosen.values_list("pk", flat=True)))
-    plan = studies.StudyPlan(studies.free_name("demo-review"), "item-review", 1, selection)
+    scope = StudyScope(selection=by_ids(chosen))
+    plan = studies.StudyPlan(studies.free_name("demo-review"), "item-review", 1, scope)
     people.invite(COMMAND, benchmark, [VISITOR], Role.ANNOTATOR, studies.create_study(COMMAND, benchmark, plan))
 
 

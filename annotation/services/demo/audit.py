@@ -6,10 +6,11 @@ from annotation.kinds.judge_audit import KIND
 from annotation.models import Output, Role, Run, Seat, Study
 from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.demo.runs import LENIENT
+from annotation.services.items.selecting import by_ids
 from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.seats.submissions import Submission
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 from annotation.stats.audit_sample import FAILED, PASSED
 
 _SAMPLE = 24
@@ -21,8 +22,8 @@ def open_audit(run: Run, visitor: str) -> Study:
     benchmark = run.benchmark
     to_ask = Seat.objects.filter(study__benchmark=benchmark, study__kind_name="baseline", state=Seat.State.FREE)
     items = benchmark.items.exclude(group_number__in=to_ask.values("unit__item__group_number"))
-    selection = Selection(_SAMPLE, item_ids=set(items.values_list("pk", flat=True)), runs=[run.name], judge=LENIENT)
-    plan = studies.StudyPlan(studies.free_name("demo-audit"), KIND.name, 2, selection, settings={"target": "0.8"})
+    scope = StudyScope(_SAMPLE, selection=by_ids(items), runs=[run.name], judge=LENIENT)
+    plan = studies.StudyPlan(studies.free_name("demo-audit"), KIND.name, 2, scope, settings={"target": "0.8"})
     study = studies.create_study(COMMAND, benchmark, plan)
     for name, turns in (("Simulated 1", _SAMPLE), ("Simulated 2", _SAMPLE - _OUTPUTS_LEFT_FOR_THE_VISITOR)):
         [(person, _)] = people.invite(COMMAND, benchmark, [name], Role.ANNOTATOR, study)

@@ -10,7 +10,7 @@ from annotation.services.demo.questions import DemoQuestion
 from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.seats.submissions import Submission
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 
 _ITEMS = 17
 _SKILLS = {"Simulated 4": 0.95, "Simulated 5": 0.9, "Simulated guesser": 0.0, "Simulated clicker": None}
@@ -20,7 +20,7 @@ _SKILLS = {"Simulated 4": 0.95, "Simulated 5": 0.9, "Simulated guesser": 0.0, "S
 def add_study_with_clickers(benchmark: Benchmark, questions: Mapping[str, DemoQuestion]) -> None:
     """Add the study and simulate its answers. It shows fewer options, so it only measures and disputes no key."""
     name, settings = studies.free_name("demo-three-options"), {"options": "3", "listen": "none"}
-    plan = studies.StudyPlan(name, answers=len(_SKILLS), selection=Selection(sample=_ITEMS), settings=settings)
+    plan = studies.StudyPlan(name, answers=len(_SKILLS), scope=StudyScope(sample=_ITEMS), settings=settings)
     study = studies.create_study(COMMAND, benchmark, plan)
     for name, skill in _SKILLS.items():
         [(person, _)] = people.invite(COMMAND, benchmark, [name], Role.ANNOTATOR, study)

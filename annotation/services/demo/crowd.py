@@ -7,7 +7,7 @@ from annotation.services.studies import answering
 from annotation.services.studies.planning import studies
 from annotation.services.studies.quality import crowds, exclusion, onboarding, practice_and_gold, safeguards
 from annotation.services.studies.seats.submissions import Submission
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 
 CONSENT = """\
 This is a demonstration, and no research is done with what you say.
@@ -19,7 +19,7 @@ This is a demonstration, and no research is done with what you say.
 
 
 def open_crowd_study(benchmark: Benchmark) -> None:
-    plan = studies.StudyPlan(studies.free_name("demo-crowd"), selection=Selection(sample=10))
+    plan = studies.StudyPlan(studies.free_name("demo-crowd"), scope=StudyScope(sample=10))
     study = studies.create_study(COMMAND, benchmark, plan)
     rules = {"headphone_attempts": 1, "pass_mark": 50, "gold_every": 3, "gold_threshold": 60, "gold_minimum": 2}
     safeguards.configure(COMMAND, study, rules | {"cap": 8}, CONSENT)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from annotation.domain.item import Texts
+from annotation.domain.selection import Selection
 from annotation.domain.translations import TermRule
 from annotation.models import Assignment, Benchmark, GlossaryTerm, Item, Person, Role, Seat, Study
 from annotation.services.accounts.access import COMMAND, Actor
@@ -11,7 +12,7 @@ from annotation.services.db.locks import lock_benchmark
 from annotation.services.studies import answering, people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.seats.submissions import Submission
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 from annotation.services.translations.translations import NewTranslation, add_translations
 
 _LANGUAGES = ("de", "es", "ja")
@@ -89,8 +90,8 @@ def open_translation_study(baseline: Study, visitor: str) -> Study:
         if all(part.text in _PHRASES for part in item.current.content.parts)
     ]
     _add_translations(benchmark, items)
-    selection = Selection(item_ids=[item.pk for item in items])
-    plan = studies.StudyPlan(studies.free_name("demo-translations"), "translation", 1, selection)
+    scope = StudyScope(selection=Selection(ids=tuple(item.source_id for item in items)))
+    plan = studies.StudyPlan(studies.free_name("demo-translations"), "translation", 1, scope)
     study = studies.create_study(COMMAND, benchmark, plan)
     for name, language in (("Simulated 1", "es"), ("Simulated 2", "ja")):
         [(person, _)] = people.invite(COMMAND, benchmark, [name], Role.ANNOTATOR, study, {language: None})

@@ -13,7 +13,7 @@ from annotation.files.media_paths import is_too_long, with_short_place
 from annotation.formats import blanks
 from annotation.models import Status, TranslationState
 from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, ExportChoices
-from annotation.services.exports.snapshots import Snapshot, SnapshotRow
+from annotation.services.exports.snapshots import NOT_SELECTED, Snapshot, SnapshotRow
 
 OTHER_LANGUAGE = "other-language"
 
@@ -107,6 +107,8 @@ def _named_by_place(media: Media) -> Media:
 def _reason_against(row: SnapshotRow, choices: ExportChoices, has_translations: bool) -> str:
     language = choices.language
     is_translated = language not in ("", EVERY_LANGUAGE, row.language)
+    if row.status == NOT_SELECTED:
+        return NOT_SELECTED
     if is_translated and not has_translations:
         return OTHER_LANGUAGE
     if not (row.status == Status.VALIDATED or (choices.everything and row.status != Status.DROPPED)):

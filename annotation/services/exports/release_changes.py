@@ -14,7 +14,7 @@ from annotation.domain.item import Aspect
 from annotation.models import Decision, Release, ReleaseItem, Revision, Status, Translation
 from annotation.services.db.batches import batches
 from annotation.services.db.columns import among, columns_of
-from annotation.services.exports.snapshots import SnapshotRow, released_rows
+from annotation.services.exports.snapshots import NOT_SELECTED, SnapshotRow, released_rows
 
 ADDED, CHANGED, REMOVED = KINDS = ("added", "changed", "removed")
 
@@ -223,4 +223,6 @@ class _Reasons:
 
 @cache
 def status_in_words(status: str) -> str:
+    if status == NOT_SELECTED:
+        return "Not selected"
     return Status(status).label if status in Status.values else f"Lacks the required {status.removeprefix('lacks-')}"

@@ -14,6 +14,7 @@ from annotation.domain.hashing import number_for
 from annotation.domain.item import Aspect
 from annotation.domain.languages import clean_language
 from annotation.domain.progress import Progress
+from annotation.domain.selection import ALL_ITEMS, Selection
 from annotation.domain.text import counted, require_storable
 from annotation.kinds import all_kinds, kinds_reviewing
 from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status
@@ -28,7 +29,7 @@ from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.release_changes import ReleaseChange, changes_since, previous
 from annotation.services.exports.release_reviews import Reviews, study_figures
 from annotation.services.exports.snapshots import Snapshot, SnapshotRow
-from annotation.services.items import browsing
+from annotation.services.items import browsing, selecting
 from annotation.services.jobs import jobs
 from annotation.services.reporting.settled_reads import read_settled
 
@@ -47,6 +48,7 @@ class ReleasePlan:
     credit: str | None = None
     """For the licence and the credit, None means that of the last release."""
     note: str = ""
+    selection: Selection = ALL_ITEMS
 
 
 def requirable_kinds() -> dict[str, str]:
@@ -94,12 +96,13 @@ def start_release(actor: Actor, benchmark: Benchmark, plan: ReleasePlan) -> Job:
         if not translated:
             raise Refusal(f"{benchmark.name} has no translations to have been reviewed.", field="kinds")
         languages = translated
+    selecting.require_known(benchmark, plan.selection)
     last = releases_of(benchmark).first()
     texts = {
         name: _clean(name, getattr(last, name, "") if given is None else given)
         for name, given in {"licence": plan.licence, "credit": plan.credit, "note": plan.note}.items()
     }
-    plan = ReleasePlan(sorted(set(plan.kinds)), languages, **texts)
+    plan = ReleasePlan(sorted(set(plan.kinds)), languages, selection=plan.selection, **texts)
     arguments = {"plan": asdict(plan), "version": benchmark.switches.get("")}
     return jobs.enqueue(actor, Job.Kind.RELEASE, benchmark.pk, arguments=arguments)
 
@@ -116,11 +119,12 @@ def run_release_job(job: Job, progress: Progress) -> dict[str, Any]:
 @building_much()
 def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     """Write a release without holding the lock, so that people can go on answering. It is hidden until complete."""
-    plan = ReleasePlan(**job.arguments["plan"])
+    asked = job.arguments["plan"]
+    plan = ReleasePlan(**asked | {"selection": Selection.from_json(asked.get("selection", {}))})
     if job.arguments.get("version") != benchmark.switches.get(""):
         raise Refusal("A new version was imported while this release waited. Check the items, then release again.")
     progress("Reading items", 0, 0)
-    figures, snapshot = read_settled(benchmark, lambda: _read(benchmark))
+    figures, snapshot = read_settled(benchmark, lambda: _read(benchmark, plan.selection))
     rows = snapshot.rows
     for row in rows:
         row.status = _lack(row, plan) if row.status == Status.VALIDATED else row.status
@@ -132,13 +136,15 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     if not kept:
         reasons = ", ".join(f"{why}: {count:,}" for why, count in left_out.items())
         how = " as required" if plan.kinds or plan.languages else ""
-        raise Refusal(f"No item is validated{how}, so nothing was released ({reasons}).")
+        which = "selected item" if plan.selection else "item"
+        raise Refusal(f"No {which} is validated{how}, so nothing was released ({reasons}).")
 
     release = Release.objects.create(
         benchmark=benchmark,
         job=job,
         required_kinds=plan.kinds,
         required_languages=plan.languages,
+        selected_by=plan.selection.to_json(),
         **{name: getattr(plan, name) for name in ("licence", "credit", "note")},
         **{name: getattr(benchmark, name) for name in ("format", "file_name", "layout")},
         figures=figures,
@@ -169,11 +175,11 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     return finished or release
 
 
-def _read(benchmark: Benchmark) -> tuple[list[dict[str, Any]], Snapshot]:
+def _read(benchmark: Benchmark, selection: Selection) -> tuple[list[dict[str, Any]], Snapshot]:
     # One after the other, since each takes much memory.
     figures = list(study_figures(benchmark))
     give_memory_back()
-    snapshot = snapshots.as_it_is(benchmark)
+    snapshot = snapshots.as_it_is(benchmark, selection)
     reviews, item_ids = Reviews(benchmark), {row.item: row.source_id for row in snapshot.rows}
     for row in snapshot.rows:
         row.reviews = reviews.take(row, item_ids)

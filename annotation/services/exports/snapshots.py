@@ -12,12 +12,17 @@ from django.db.models import Case, F, Q, QuerySet, When
 
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Texts, instance_of
+from annotation.domain.selection import ALL_ITEMS, Selection
 from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Release, ReleaseItem, Translation, TranslationState
 from annotation.services.db.batches import batches
+from annotation.services.items import selecting
+from annotation.services.items.browsing import MAX_TAG_VALUES
 from annotation.services.items.shapes import shape_of
 
 RECORD_FIELDS = ("source_id", "source", "source_file", "language", "group", "direction")
+NOT_SELECTED = "not-selected"
+"""The status of a row that is outside the selection."""
 _ROWS_AT_ONCE = 1000
 
 
@@ -96,7 +101,7 @@ def checksum_of(item_id: str, language: str, content: Content, translations: Map
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
-def as_it_is(benchmark: Benchmark) -> Snapshot:
+def as_it_is(benchmark: Benchmark, selection: Selection = ALL_ITEMS) -> Snapshot:
     # One query, so that the export is the benchmark at one moment.
     items = benchmark.items.present().with_status().order_by("position")
     if_edited = Case(When(~Q(source_data=F("revision__data")), then="source_data"))
@@ -109,15 +114,40 @@ def as_it_is(benchmark: Benchmark) -> Snapshot:
             for code, made_from, each in sorted(present.pop(pk, ()))
         }
         rows.append(_row(pk, revision, own, *values))
+    if selection:
+        _leave_out_others(rows, set(selecting.selected(benchmark, selection).values_list("pk", flat=True)))
     switches = Benchmark.objects.filter(pk=benchmark.pk).values_list("switches", flat=True).first() or {}
     if switches.get("") != benchmark.switches.get(""):
         raise Refusal("A new version of the file was applied just now. Try again.")
     return Snapshot(benchmark, benchmark.file_name, shape_of(benchmark), rows)
 
 
-def as_released(release: Release) -> Snapshot:
-    shape = Shape.from_json(release.format, release.layout)
-    return Snapshot(release.benchmark, release.file_name, shape, list(released_rows(release.entries.all())), release)
+def as_released(release: Release, selection: Selection = ALL_ITEMS) -> Snapshot:
+    shape, rows = Shape.from_json(release.format, release.layout), list(released_rows(release.entries.all()))
+    if selection:
+        _leave_out_others(rows, _selected_in_release(rows, selection, f"Release {release.number}"))
+    return Snapshot(release.benchmark, release.file_name, shape, rows, release)
+
+
+def _selected_in_release(rows: Sequence[SnapshotRow], selection: Selection, place: str) -> set[int]:
+    """Return the items that fitted the selection when they were released, whatever has happened to them since."""
+    if selection != Selection(selection.tags, selection.ids):
+        raise Refusal("A release's items can be selected only by tags and ids. Remove the other filters.")
+    for name, value in selection.tags:
+        if value not in (values := {row.content.tags.get(name) for row in rows}):
+            raise selecting.unknown_value(name, value, sorted(filter(None, values))[:MAX_TAG_VALUES])
+    if selection.ids is not None:
+        selecting.require_ids(selection.ids, {row.source_id for row in rows}, place)
+        ids = set(selection.ids)
+        rows = [row for row in rows if row.source_id in ids]
+    wanted = selection.values_by_tag().items()
+    return {row.item for row in rows if all(row.content.tags.get(name) in values for name, values in wanted)}
+
+
+def _leave_out_others(rows: Sequence[SnapshotRow], items: set[int]) -> None:
+    for row in rows:
+        if row.item not in items:
+            row.status = NOT_SELECTED
 
 
 def released_rows(entries: QuerySet[ReleaseItem]) -> Iterator[SnapshotRow]:

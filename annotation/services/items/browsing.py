@@ -1,62 +1,28 @@
-"""Count, list and filter benchmarks and their items."""
+"""Count and list benchmarks and their items."""
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from django.db import connection
-from django.db.models import Count, Exists, F, Min, OuterRef, QuerySet
+from django.db.models import Count, F, Min, QuerySet
 
 from annotation.checks import all_checks, all_set_checks
 from annotation.checks.translation import all_translation_checks
 from annotation.domain.errors import Refusal
 from annotation.domain.findings import Check, SetCheck
-from annotation.domain.text import require_storable, searchable, unstorable
+from annotation.domain.text import unstorable
 from annotation.domain.translations import TranslationCheck
 from annotation.models import Benchmark, Item, Job, Role, Status, Tag, Translation, TranslationState
-from annotation.services.accounts.access import Actor, require_role
+from annotation.services.accounts.access import Actor
 from annotation.services.db.django_internals import sql_of
-from annotation.services.items.findings import having_finding, item_finding_counts, skews_of
+from annotation.services.items.findings import item_finding_counts, skews_of
 
 MAX_TAG_VALUES = 100
-
-
-@dataclass(frozen=True)
-class ItemFilter:
-    search: str = ""
-    status: str = ""
-    finding: str = ""
-    tag: str = ""
-    value: str | None = None
-    """The tag's value. With a tag, None means the items that lack it."""
-    group: str = ""
-    accepted_in: str = ""
-    """The language of a translation that must be accepted."""
 
 
 def benchmarks_of(actor: Actor) -> QuerySet[Benchmark]:
     staffed = [person.benchmark_id for person in actor.people if person.role != Role.ANNOTATOR]
     return (Benchmark.objects.all() if actor.is_admin else Benchmark.objects.filter(pk__in=staffed)).order_by("-pk")
-
-
-def filter_items(actor: Actor, benchmark: Benchmark, wanted: ItemFilter) -> QuerySet[Item]:
-    require_role(actor, benchmark.pk, Role.ADJUDICATOR)
-    require_storable("".join(filter(None, vars(wanted).values())), "The search")
-    items = benchmark.items.order_by("position")
-    for word in searchable(wanted.search).split()[:20]:
-        items = items.filter(search_text__contains=word)
-    items = items.in_status(wanted.status) if wanted.status else items.filter(is_removed=False)
-    if wanted.group:
-        items = items.filter(group=wanted.group)
-    if wanted.accepted_in:
-        accepted = _accepted_translations().filter(item=OuterRef("pk"), language=wanted.accepted_in)
-        items = items.filter(Exists(accepted))
-    if wanted.finding:
-        items = items.filter(having_finding(benchmark, wanted.finding))
-    if wanted.tag:
-        tags = Tag.objects.filter(item=OuterRef("pk"), name=wanted.tag)
-        items = items.filter(~Exists(tags) if wanted.value is None else Exists(tags.filter(value=wanted.value)))
-    return items
 
 
 def benchmark_statuses(benchmark: Benchmark) -> dict[Status, int]:
@@ -135,12 +101,12 @@ def validated_translations(benchmark: Benchmark) -> dict[str, int]:
     if not (languages := translated_languages(benchmark)):
         return {}
     validated = benchmark.items.in_status(Status.VALIDATED)
-    accepted = _accepted_translations().filter(item__in=validated.values("pk"))
+    accepted = accepted_translations().filter(item__in=validated.values("pk"))
     counts = dict(accepted.values_list("language").annotate(Count("pk")))
     return {language: counts.get(language, 0) for language in languages}
 
 
-def _accepted_translations() -> QuerySet[Translation]:
+def accepted_translations() -> QuerySet[Translation]:
     return Translation.objects.present().with_state().filter(state=TranslationState.ACCEPTED)
 
 

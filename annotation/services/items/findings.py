@@ -135,7 +135,7 @@ def item_finding_counts(benchmark: Benchmark) -> dict[str, int]:
 def having_finding(benchmark: Benchmark, code: str) -> Q:
     """Return a filter for the items that a finding's count stands for."""
     if code in all_checks():
-        return Q(is_dropped=False, findings__code=code, findings__is_dismissed=False)
+        return Q(is_dropped=False, pk__in=Finding.objects.filter(code=code, is_dismissed=False).values("item"))
     favoured = {check.id: {f"revision__{skew.field}": skew.value} for check, skew in skews_of(benchmark)}
     return Q(is_dropped=False, **favoured[code]) if code in favoured else Q(pk=None)
 

@@ -14,10 +14,12 @@ from annotation.kinds.item_review import ItemReview
 from annotation.models import Benchmark, Item, Role, Study
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import batches
+from annotation.services.db.columns import among
+from annotation.services.items.selecting import by_ids
 from annotation.services.runs.blind_votes import NONE_OF_THESE, BlindVotes, blind_votes_in
 from annotation.services.runs.entrants import contents_of
 from annotation.services.studies.planning import studies
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 from annotation.stats.arrays import indices_by, renumbered
 from annotation.stats.margins import margin, margins
 
@@ -142,5 +144,6 @@ def review_top(actor: Actor, benchmark: Benchmark, top: int, name: str = "", ans
     if not chosen:
         raise Refusal("No item has more votes for another option than for its key, so there is nothing to review.")
     name = name or studies.free_name(f"{benchmark.name[: MAX_NAME_LENGTH - 15]}-suspects")
-    plan = studies.StudyPlan(name, ItemReview.name, answers, Selection(item_ids=chosen))
+    scope = StudyScope(selection=by_ids(benchmark.items.filter(pk__in=among(chosen))))
+    plan = studies.StudyPlan(name, ItemReview.name, answers, scope)
     return studies.create_study(actor, benchmark, plan)

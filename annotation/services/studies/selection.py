@@ -1,32 +1,26 @@
 """What an owner asks a new study to take, and the queue of units that comes of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from annotation.domain.errors import Refusal
-from annotation.domain.text import require_storable
+from annotation.domain.selection import ALL_ITEMS, Selection
 from annotation.models import Benchmark, Item, Study
-from annotation.services.items.browsing import require_tag
+from annotation.services.items.selecting import selected
 
 
 @dataclass(frozen=True)
-class Selection:
+class StudyScope:
+    """The items that a study may take, and how it draws from them."""
+
     sample: int | None = None
     stratify: str = ""
-    only: tuple[str, str] | None = None
-    """A tag and its value."""
-    item_ids: Collection[int] | None = None
+    selection: Selection = ALL_ITEMS
     languages: Sequence[str] = ()
     runs: Sequence[str] = ()
     judge: str = ""
-
-    def limit_in_words(self) -> str:
-        if self.only:
-            return f"items with {self.only[0]}: {self.only[1]}"
-        return "" if self.item_ids is None else "chosen items"
 
 
 class Candidate(NamedTuple):
@@ -55,14 +49,5 @@ class ChosenUnits:
         """Store what belongs to the whole study, in the transaction that makes it appear."""
 
 
-def eligible(benchmark: Benchmark, wanted: Selection) -> QuerySet[Item]:
-    items = benchmark.items.filter(is_dropped=False)
-    if wanted.item_ids is not None:
-        items = items.filter(pk__in=wanted.item_ids)
-    if wanted.only:
-        name, value = wanted.only
-        require_tag(benchmark, name)
-        items = items.filter(tags__name=name, tags__value=require_storable(value, "The tag"))
-        if not items.exists():
-            raise Refusal(f"No item has the tag {name} with the value {value!r}.", field="only")
-    return items
+def eligible(benchmark: Benchmark, wanted: StudyScope) -> QuerySet[Item]:
+    return selected(benchmark, wanted.selection).filter(is_dropped=False)

@@ -18,7 +18,7 @@ from annotation.services.accounts.access import Actor, author_of
 from annotation.services.db.locks import require_lock
 from annotation.services.items import instances
 from annotation.services.items.browsing import languages_of, translated_languages
-from annotation.services.studies.selection import ChosenUnits, Selection
+from annotation.services.studies.selection import ChosenUnits, StudyScope
 
 FREE_TEXT = Q(revision__data__has_key="reference")
 
@@ -29,7 +29,7 @@ class Workflow:
     def __init__(self, kind: Kind) -> None:
         self.kind = kind
 
-    def draw(self, benchmark: Benchmark, protocol: Protocol, wanted: Selection) -> ChosenUnits | None:
+    def draw(self, benchmark: Benchmark, protocol: Protocol, wanted: StudyScope) -> ChosenUnits | None:
         """Choose a new study's units, or return None for the usual ones: each selected item in each language.
 
         An override returns at least one unit, and raises a Refusal for any part of `wanted` that it does not use.

@@ -46,7 +46,7 @@ class AuditForm(StudyForm):
     def plan(self) -> StudyPlan:
         runs, judge = (self.cleaned_data.pop(name) for name in ("runs", "judge"))
         plan = super().plan()
-        return replace(plan, selection=replace(plan.selection, runs=runs, judge=judge))
+        return replace(plan, scope=replace(plan.scope, runs=runs, judge=judge))
 
 
 class OutlookForm(AuditForm):

@@ -28,7 +28,7 @@ def outlook(request: HttpRequest, name: str) -> HttpResponse:
         with refusals_into(form):
             plan = form.plan()
             protocol = Protocol(form.kind.clean_settings(plan.settings))
-            found = audit_planning.outlook(actor, benchmark, protocol, plan.selection)
+            found = audit_planning.outlook(actor, benchmark, protocol, plan.scope)
     return render(request, "kinds/judge-audit/outlook.html", {"form": form, "outlook": found})
 
 

@@ -10,12 +10,14 @@ from django.views.decorators.http import require_safe
 from annotation.http.actors import actor_of
 from annotation.http.downloads import csv_response
 from annotation.http.media import media_response
+from annotation.http.selections import selection_in
 from annotation.models import Job, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import benchmark_for
 from annotation.services.images import image_states, image_uploads, regenerating
 from annotation.services.imports import import_jobs
 from annotation.services.items import browsing
+from annotation.services.items.selecting import listed_items
 from annotation.services.studies.seats import attachments
 from annotation.web.common.pages import benchmark_page, refusals_into
 from annotation.web.images.forms import ImagesForm
@@ -27,8 +29,8 @@ ITEMS_PER_SHEET = 80
 def contact_sheet(request: HttpRequest, name: str) -> HttpResponse:
     actor, state = actor_of(request), request.GET.get("state", "")
     benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
-    wanted = browsing.ItemFilter(request.GET.get("q", ""), finding=request.GET.get("finding", ""))
-    items = image_states.in_state(browsing.filter_items(actor, benchmark, wanted), state)
+    wanted = selection_in(request.GET)
+    items = image_states.in_state(listed_items(actor, benchmark, wanted), state)
     page = Paginator(items, ITEMS_PER_SHEET).get_page(request.GET.get("page"))
     return benchmark_page(
         request,
@@ -36,7 +38,7 @@ def contact_sheet(request: HttpRequest, name: str) -> HttpResponse:
         benchmark,
         "images",
         page=page,
-        standings=image_states.narrowed(image_states.standings_of(list(page)), state, wanted.finding),
+        standings=image_states.narrowed(image_states.standings_of(list(page)), state, request.GET.get("finding", "")),
         wanted=wanted,
         state=state,
         counts=image_states.state_counts(benchmark),

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
@@ -10,21 +10,22 @@ from annotation.checks import all_checks
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.http.actors import actor_of
-from annotation.http.tags import parse_tag
+from annotation.http.selections import selection_in
 from annotation.models import Item, Role, Status
 from annotation.services.accounts.access import benchmark_for, item_for
 from annotation.services.items import browsing, decisions, editing, findings, history, instances, votes
 from annotation.services.items.assets import assets_of
+from annotation.services.items.selecting import listed_items
 from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into
 from annotation.web.items.forms import ItemForm
 
 
 @require_safe
 def item_list(request: HttpRequest, name: str) -> HttpResponse:
-    actor, wanted = actor_of(request), _item_filter(request.GET)
+    actor, wanted = actor_of(request), selection_in(request.GET)
     benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
     shown = Item.objects.with_status().select_related("revision").prefetch_related("findings").defer("source")
-    page = page_by_ids(request, browsing.filter_items(actor, benchmark, wanted), shown)
+    page = page_by_ids(request, listed_items(actor, benchmark, wanted), shown)
     return benchmark_page(
         request,
         "items/list.html",
@@ -32,8 +33,8 @@ def item_list(request: HttpRequest, name: str) -> HttpResponse:
         "items",
         page=page,
         wanted=wanted,
-        check=all_checks().get(wanted.finding),
-        is_filtered=wanted != browsing.ItemFilter(),
+        check=all_checks().get(request.GET.get("finding", "")),
+        is_filtered=bool(wanted),
         assets=assets_of(item.current.content for item in page),
         statuses=reversed(Status),
         findings=browsing.described(browsing.finding_counts(benchmark)),
@@ -44,15 +45,15 @@ def item_list(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def change_many(request: HttpRequest, name: str) -> HttpResponse:
     """Drop, restore or dismiss a warning on the ticked items, or on all items that the list's filter matches."""
-    actor, wanted, action = actor_of(request), _item_filter(request.GET), request.POST.get("action", "")
+    actor, wanted, action = actor_of(request), selection_in(request.GET), request.POST.get("action", "")
     benchmark = benchmark_for(actor, name, Role.OWNER)
-    items = browsing.filter_items(actor, benchmark, wanted)
+    items = listed_items(actor, benchmark, wanted)
     if "everything" not in request.POST:
         items = items.filter(pk__in=[pk for pk in request.POST.getlist("item") if pk.isdecimal() and len(pk) < 18])
     elif request.POST["everything"] != str(items.count()):
         raise Refusal("The list has changed since you saw it, so nothing was done. Look at it again.")
     if action == "dismiss":
-        done = findings.set_dismissed(actor, benchmark, items, wanted.finding, True)
+        done = findings.set_dismissed(actor, benchmark, items, request.GET.get("finding", ""), True)
         messages.success(request, f"Dismissed the warning on {counted(done, 'item')}.")
     else:
         done = decisions.drop_or_restore_many(actor, benchmark, items, action, request.POST.get("reason", ""))
@@ -108,10 +109,3 @@ def item_context(item: Item) -> dict[str, Any]:
         "history": history.history_of(item),
         "can_be_accepted": decisions.can_be_accepted(item),
     }
-
-
-def _item_filter(query: QueryDict) -> browsing.ItemFilter:
-    text = {name: query.get(name, "") for name in ("q", "status", "finding", "tag", "group", "accepted_in")}
-    return browsing.ItemFilter(
-        text["q"], text["status"], text["finding"], *parse_tag(text["tag"]), text["group"], text["accepted_in"]
-    )

@@ -5,13 +5,14 @@ from django import forms
 from django.http import QueryDict
 
 from annotation.domain.languages import language_name
+from annotation.domain.selection import ALL_ITEMS, Selection
 from annotation.http.tags import parse_tag, tag_choices
 from annotation.kinds.base import Kind
 from annotation.models import Benchmark
 from annotation.services.items.browsing import tag_values
 from annotation.services.studies.planning.queues import languages_to_choose_from
 from annotation.services.studies.planning.studies import MAX_ANSWERS, StudyPlan, free_name
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 from annotation.services.studies.workflows import workflow_of
 from annotation.stats.sampling import MAX_SEED
 from annotation.web.common.forms import PlainForm
@@ -60,13 +61,13 @@ class StudyForm(PlainForm):
         chosen = ((setting, given.pop(setting.name)) for setting in self.kind.settings)
         settings = {setting.name: value for setting, value in chosen if value not in ("", setting.default)}
         tag, value = parse_tag(given.pop("only"))
-        selection = Selection(
+        scope = StudyScope(
             given.pop("sample"),
             given.pop("stratify"),
-            None if value is None else (tag, value),
+            ALL_ITEMS if value is None else Selection(((tag, value),)),
             languages=given.pop("languages"),
         )
-        return StudyPlan(kind=self.kind.name, selection=selection, settings=settings, **given)
+        return StudyPlan(kind=self.kind.name, scope=scope, settings=settings, **given)
 
 
 class StudySettingsForm(PlainForm):

@@ -32,7 +32,6 @@ def test_no_flag_of_any_command_keeps_only_its_last_value(name):
     [
         (["report", "s", "--by=task", "--by=level"], "--by: it was given twice, as 'task' and 'level'"),
         (["export", "b", "--to=out", "--language=de", "--lang=fr"], "--language: it was given twice"),
-        (["study", "t", "--benchmark=b", "--kind=baseline", "--only=a=1", "--only=b=2"], "--only: it was given twice"),
         (["study", "t", "--benchmark=b", "--kind=baseline", "--set=listen=none", "--set=listen=full"], "'listen'"),
         (["safeguards", "s", "--explain=item-0=One", "--explain=item-0=Two"], "'item-0' was given twice"),
         (["invite", "s", "Rater", "--language=de:native", "--language=DE:3"], "German was given twice"),

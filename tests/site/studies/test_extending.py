@@ -10,11 +10,12 @@ from pathlib import Path
 import pytest
 
 from annotation.checks import all_checks
+from annotation.domain.selection import Selection
 from annotation.formats import all_formats
 from annotation.kinds import all_kinds
 from annotation.services.accounts.access import COMMAND
 from annotation.services.studies.planning.studies import StudyPlan, create_study
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 from tests.site.helpers.driving import Annotator, command, item, signed_in, status
 from tests.support.files import put_media
 
@@ -86,7 +87,9 @@ def test_one_module_each_is_all_it_takes(tmp_path, admin, decide, exported):
 @pytest.mark.parametrize("made_by", ["command", "form"])
 def test_a_kind_brings_its_own_units_acceptance_and_report(tmp_path, admin, made_by):
     import_quiz(tmp_path, ["Asked before?", "Which?", LONG_QUESTION, "Missed?"])
-    create_study(COMMAND, item().benchmark, StudyPlan("earlier", selection=Selection(item_ids=[item(0).pk])))
+    create_study(
+        COMMAND, item().benchmark, StudyPlan("earlier", scope=StudyScope(selection=Selection(ids=(item(0).source_id,))))
+    )
     new_study = "/benchmarks/b/new-study/?kind=catch-up"
     if made_by == "command":
         assert (

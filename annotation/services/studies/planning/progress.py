@@ -6,12 +6,13 @@ from typing import Any
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, TextChoices
 
 from annotation.domain.item import Aspect
+from annotation.domain.selection import Selection
 from annotation.domain.text import require_storable
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Seat, Study, Translation, Unit
 from annotation.models.cases import Cases
 from annotation.services.accounts.access import Actor
 from annotation.services.db.columns import among
-from annotation.services.items.browsing import ItemFilter, filter_items
+from annotation.services.items.selecting import listed_items
 from annotation.services.studies.seats.counting import counted_in, uncounted_answers
 
 
@@ -76,7 +77,7 @@ SAID = {
 
 def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Unit]:
     require_storable(wanted.stage + wanted.person + wanted.language, "The filter")
-    items = filter_items(actor, study.benchmark, ItemFilter(tag=wanted.tag, value=wanted.value))
+    items = listed_items(actor, study.benchmark, Selection(((wanted.tag, wanted.value),)))
     # With the benchmark named, its items' index gives the order.
     units = study.units.filter(item__benchmark=study.benchmark_id).order_by("item__position", "language", "pk")
     if wanted.tag:

@@ -15,12 +15,12 @@ from annotation.kinds.settings import DIRECTIONS
 from annotation.models import Benchmark, Item, Tag
 from annotation.services.items.browsing import require_tag
 from annotation.services.studies.planning.idle_settings import no_effect
-from annotation.services.studies.selection import Candidate, ChosenUnits, Selection, eligible
+from annotation.services.studies.selection import Candidate, ChosenUnits, StudyScope, eligible
 from annotation.services.studies.workflows import FREE_TEXT, workflow_of
 from annotation.stats.sampling import seeded_order, stratified_sample
 
 
-def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selection) -> ChosenUnits:
+def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: StudyScope) -> ChosenUnits:
     """Choose a study's units in the usual way: one for each selected item in each language."""
     if wanted.runs or wanted.judge:
         raise Refusal("Only a judge-audit takes a run or a judge.", field="runs")
@@ -73,7 +73,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: Selecti
     return ChosenUnits([each for members in _queued_groups(pool, protocol.seed) for each in members], len(unsuited))
 
 
-def free_text_among(benchmark: Benchmark, kind: Kind, wanted: Selection) -> int:
+def free_text_among(benchmark: Benchmark, kind: Kind, wanted: StudyScope) -> int:
     """Count the items that stay out because they have no options."""
     return eligible(benchmark, wanted).filter(FREE_TEXT).count() if kind.needs_options else 0
 
@@ -81,7 +81,7 @@ def free_text_among(benchmark: Benchmark, kind: Kind, wanted: Selection) -> int:
 def nothing_to_review(benchmark: Benchmark, kind: Kind) -> str:
     """Return the reason why the benchmark has nothing for this kind to review, or "" if it has something."""
     try:
-        workflow_of(kind).candidates(benchmark, eligible(benchmark, Selection()))
+        workflow_of(kind).candidates(benchmark, eligible(benchmark, StudyScope()))
     except Refusal as refusal:
         return str(refusal)
     return ""

@@ -17,13 +17,14 @@ from annotation.services.db.batches import batches
 from annotation.services.db.locks import lock_study
 from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert_numbered
 from annotation.services.drafts.drafts import drafting
+from annotation.services.items.selecting import require_known
 from annotation.services.studies import setting_history
 from annotation.services.studies.planning.idle_settings import require_effects
 from annotation.services.studies.planning.queues import choose, free_text_among
 from annotation.services.studies.planning.seat_backfill import backfill_seats
 from annotation.services.studies.seats import seating
 from annotation.services.studies.seats.units import sync_some
-from annotation.services.studies.selection import Selection
+from annotation.services.studies.selection import StudyScope
 from annotation.services.studies.workflows import workflow_of
 from annotation.stats.sampling import MAX_SEED
 
@@ -38,7 +39,7 @@ class StudyPlan:
     name: str
     kind: str = "baseline"
     answers: int = 3
-    selection: Selection = field(default_factory=Selection)
+    scope: StudyScope = field(default_factory=StudyScope)
     seed: int = 1
     instructions: str | None = None
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -53,8 +54,9 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
     protocol = Protocol(kind.clean_settings(plan.settings), plan.answers, plan.seed)
     if Study.objects.filter(name=name).exists():
         raise _name_taken(name)
-    chosen = workflow_of(kind).draw(benchmark, protocol, plan.selection)
-    chosen = chosen or choose(benchmark, kind, protocol, plan.selection)
+    require_known(benchmark, plan.scope.selection)
+    chosen = workflow_of(kind).draw(benchmark, protocol, plan.scope)
+    chosen = chosen or choose(benchmark, kind, protocol, plan.scope)
     queue = chosen.queue
     require_effects(kind, protocol, plan.settings, [(each.revision, each.language) for each in queue])
     languages = sorted({candidate.language for candidate in queue})
@@ -65,13 +67,13 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
             kind_name=kind.name,
             answers_wanted=plan.answers,
             settings=protocol.settings,
-            languages=languages if plan.selection.languages or len(languages) > 1 or queue[0].is_translated else [],
+            languages=languages if plan.scope.languages or len(languages) > 1 or queue[0].is_translated else [],
             seed=plan.seed,
-            sample_size=plan.selection.sample,
-            stratified_by=plan.selection.stratify,
-            limited_to=plan.selection.limit_in_words(),
+            sample_size=plan.scope.sample,
+            stratified_by=plan.scope.stratify,
+            selected_by=plan.scope.selection.to_json(),
             unsuited=chosen.unsuited,
-            free_text=free_text_among(benchmark, kind, plan.selection),
+            free_text=free_text_among(benchmark, kind, plan.scope),
         )
         text = kind.default_instructions if plan.instructions is None else plan.instructions
         _set_instructions(actor, study, benchmark.pk, text)

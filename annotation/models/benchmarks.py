@@ -4,14 +4,14 @@ from django.db import models
 
 from annotation.models.derived_data import DerivedData, current_versions
 from annotation.models.fields import ExactJSONField
-from annotation.models.hidden_rows import WithoutDrafts
+from annotation.models.hidden_rows import Hideable
 
 
 def new_secret() -> str:
     return secrets.token_hex(16)
 
 
-class Benchmark(models.Model):
+class Benchmark(Hideable):
     name = models.CharField(max_length=80, unique=True)
     format = models.CharField(max_length=40)
     scorer = models.CharField(max_length=20, blank=True, help_text="How its authors score replies: mmau, letter.")
@@ -27,9 +27,6 @@ class Benchmark(models.Model):
     switches = ExactJSONField(default=dict, help_text="Counts its new versions, and by language its uploads.")
     derived_versions = ExactJSONField(default=current_versions, help_text="Of the code that made its derived data.")
     created_at = models.DateTimeField(auto_now_add=True, help_text="In a draft, when it was last written to.")
-
-    objects = WithoutDrafts["Benchmark"]()
-    every = models.Manager["Benchmark"]()
 
     @classmethod
     def with_outdated_data(cls, **only: int) -> list["Benchmark"]:

@@ -1,18 +1,21 @@
 """Keep the rows of drafts, and of what waits to be deleted, out of ordinary queries."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.db import models
 from django.db.models.expressions import RawSQL
 
 M = TypeVar("M", bound=models.Model)
 
+_HIDDEN_BENCHMARKS = "SELECT id FROM annotation_benchmark WHERE draft_of <> ''"
 _OWNER_FIELDS = {
-    "benchmark": ("Item", "Person", "Run", "Study"),
+    "benchmark": ("Item", "Person", "Rendering", "Run", "Study", "Tag"),
     "study": ("Enrolment", "KnownItem", "Seat", "Unit"),
     "enrolment": ("Answer", "Assignment"),
     "run": ("Output",),
+    "item": ("Finding", "Revision", "Translation"),
+    "translation": ("TranslationFinding",),
 }
 """For each foreign key, the models whose rows are hidden when the row that it points to is."""
 
@@ -30,8 +33,22 @@ class WithoutDrafts(models.Manager[M]):
             return rows.filter(draft_of="")
         if isinstance(getattr(self, "instance", None), owner.related_model):
             return rows
+        if owner.name in ("item", "translation"):
+            # A draft has too many of these to list, so each row's own is looked up, and only while there is a draft.
+            hidden = ~models.Exists(owner.related_model.objects.filter(pk=models.OuterRef(owner.name)))
+            return rows.exclude(RawSQL(f"EXISTS ({_HIDDEN_BENCHMARKS})", (), models.BooleanField()), hidden)
         # Not a join: the few hidden ids are listed once for a query, and the database keeps the plan that it had.
         return rows.exclude(**{f"{owner.name}__in": RawSQL(_hidden_ids(owner.related_model), ())})
+
+
+class Hideable(models.Model):
+    """A row that can belong to a draft."""
+
+    objects: ClassVar[WithoutDrafts[Self]] = WithoutDrafts()
+    every: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
 
 
 @cache
@@ -44,6 +61,6 @@ def _owner_field(model: Any) -> Any:
 
 
 def _hidden_ids(model: Any) -> str:
-    owner = _owner_field(model)
-    condition = f"{owner.column} IN ({_hidden_ids(owner.related_model)})" if owner else "draft_of <> ''"
-    return f"SELECT id FROM {model._meta.db_table} WHERE {condition}"
+    if (owner := _owner_field(model)) is None:
+        return _HIDDEN_BENCHMARKS
+    return f"SELECT id FROM {model._meta.db_table} WHERE {owner.column} IN ({_hidden_ids(owner.related_model)})"

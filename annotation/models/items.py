@@ -8,7 +8,7 @@ from annotation.domain.item import Content, instance_of
 from annotation.models.assets import Asset
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
-from annotation.models.hidden_rows import WithoutDrafts
+from annotation.models.hidden_rows import Hideable, WithoutDrafts
 from annotation.models.people import Authored
 from annotation.models.status import item_statuses
 
@@ -95,7 +95,7 @@ class Item(models.Model):
         return Content.from_json(self.source_data)
 
 
-class Revision(Authored):
+class Revision(Authored, Hideable):
     """An item's text, media, key and tags at one time. Never changed."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="revisions", db_index=False)
@@ -120,7 +120,7 @@ class Revision(Authored):
         return Content.from_json(self.data)
 
 
-class Tag(models.Model):
+class Tag(Hideable):
     """A tag of an item's current revision, copied to a row so that queries can filter on it."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="tags")

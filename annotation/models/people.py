@@ -3,7 +3,7 @@ from django.db import models
 
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
-from annotation.models.hidden_rows import WithoutDrafts
+from annotation.models.hidden_rows import Hideable
 
 
 class Role(models.TextChoices):
@@ -12,7 +12,7 @@ class Role(models.TextChoices):
     OWNER = "owner"
 
 
-class Person(models.Model):
+class Person(Hideable):
     """An annotator, adjudicator or owner. A person has one row in each benchmark, whatever studies they join."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="people")
@@ -21,9 +21,6 @@ class Person(models.Model):
     languages = ExactJSONField(default=dict, help_text='By code: "native", years of fluency, or null for not stated.')
     is_simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
-
-    objects = WithoutDrafts["Person"]()
-    every = models.Manager["Person"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_person_per_name")]

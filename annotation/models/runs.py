@@ -7,14 +7,14 @@ from annotation.domain.item import Content
 from annotation.domain.outputs import PROBLEMS, JoinProblem, offered
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
-from annotation.models.hidden_rows import WithoutDrafts
+from annotation.models.hidden_rows import Hideable
 from annotation.models.items import Item, Revision
 from annotation.models.people import Authored
 from annotation.models.releases import Bundle, Release
 from annotation.models.translations import Translation
 
 
-class Run(Authored):
+class Run(Authored, Hideable):
     """One model's outputs on a benchmark."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="runs", db_index=False)
@@ -28,9 +28,6 @@ class Run(Authored):
     bundle = models.ForeignKey(Bundle, models.RESTRICT, null=True, related_name="runs")
     votes_read_by = models.CharField(max_length=20, blank=True, help_text="The rule, where it had several orders.")
 
-    objects = WithoutDrafts["Run"]()
-    every = models.Manager["Run"]()
-
     class Meta:
         constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_run_per_name")]
 
@@ -39,7 +36,7 @@ class Run(Authored):
         return f"{self.name} (simulated)" if self.is_simulated else self.name
 
 
-class Output(models.Model):
+class Output(Hideable):
     """A model's reply to one item, with the item as it was when the reply was imported."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="outputs", db_index=False)
@@ -56,9 +53,6 @@ class Output(models.Model):
     other_key = models.TextField(blank=True, help_text="Its file's key, where that is not the revision's.")
     problem = models.CharField(max_length=20, blank=True, help_text="Why it did not join.")
     detail = models.TextField(blank=True, help_text="The problem, in a sentence.")
-
-    objects = WithoutDrafts["Output"]()
-    every = models.Manager["Output"]()
 
     class Meta:
         constraints = [

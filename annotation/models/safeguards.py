@@ -7,7 +7,7 @@ from django.db.models.functions import Lower
 
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
-from annotation.models.hidden_rows import WithoutDrafts
+from annotation.models.hidden_rows import Hideable
 from annotation.models.items import Item
 from annotation.models.people import Authored, Person
 from annotation.models.purposes import Purpose
@@ -55,7 +55,7 @@ class HeadphoneAttempt(models.Model):
     finished_at = models.DateTimeField(null=True)
 
 
-class KnownItem(models.Model):
+class KnownItem(Hideable):
     """An item whose key is trusted, and which one study uses for practice or as gold."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="known_items", db_index=False)
@@ -63,9 +63,6 @@ class KnownItem(models.Model):
     purpose = models.CharField(max_length=10, choices=Purpose)
     explanation = models.TextField(blank=True, help_text="Markdown, shown after a practice answer.")
     is_retired = models.BooleanField(default=False, help_text="It is no longer asked, and no longer scored.")
-
-    objects = WithoutDrafts["KnownItem"]()
-    every = models.Manager["KnownItem"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "item"], name="one_purpose_per_item")]

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Q
 
 from annotation.models.fields import ExactJSONField
-from annotation.models.hidden_rows import WithoutDrafts
+from annotation.models.hidden_rows import Hideable
 from annotation.models.items import Item, Revision
 from annotation.models.people import Person
 from annotation.models.purposes import ForResults, Purpose
@@ -14,7 +14,7 @@ from annotation.models.studies import Instructions, Study, Unit
 from annotation.models.translations import Translation
 
 
-class Enrolment(models.Model):
+class Enrolment(Hideable):
     """A person in a study, and where they stand in its queue."""
 
     class Stop(models.TextChoices):
@@ -42,9 +42,6 @@ class Enrolment(models.Model):
     is_qualified = models.BooleanField(default=False, help_text="Their practice is behind them.")
     resumed_at = models.DateTimeField(null=True, help_text="Gold and headphone attempts before it stop them no more.")
     is_from_crowd = models.BooleanField(default=False, help_text="They came in by the open link.")
-
-    objects = WithoutDrafts["Enrolment"]()
-    every = models.Manager["Enrolment"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "person"], name="one_enrolment_per_person")]
@@ -84,7 +81,7 @@ class Assignment(models.Model):
         indexes = [models.Index(fields=["enrolment", "purpose"], name="assignments_of_a_person")]
 
 
-class Answer(models.Model):
+class Answer(Hideable):
     """One submitted answer. It never changes: a correction adds a row. It counts only while a seat points to it."""
 
     class Outcome(models.TextChoices):
@@ -111,9 +108,6 @@ class Answer(models.Model):
     brief = models.TextField(blank=True, help_text="An answer_summaries.BRIEF, in base64. Empty after a skip.")
     answer_summary = models.TextField(blank=True, help_text="AnswerSummary.facts, as JSON. Empty after a skip.")
 
-    objects = WithoutDrafts["Answer"]()
-    every = models.Manager["Answer"]()
-
     class Meta:
         constraints = [models.UniqueConstraint(fields=["assignment", "sequence"], name="one_answer_per_submit")]
         indexes = [
@@ -122,7 +116,7 @@ class Answer(models.Model):
         ]
 
 
-class Seat(models.Model):
+class Seat(Hideable):
     """A place for one of the N answers that a unit needs."""
 
     class State(models.TextChoices):
@@ -140,9 +134,6 @@ class Seat(models.Model):
     assignment = models.OneToOneField(Assignment, models.RESTRICT, null=True, related_name="seat")
     answer = models.OneToOneField(Answer, models.RESTRICT, null=True, related_name="seat")
     expires_at = models.DateTimeField(null=True)
-
-    objects = WithoutDrafts["Seat"]()
-    every = models.Manager["Seat"]()
 
     class Meta:
         constraints = [

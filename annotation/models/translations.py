@@ -10,6 +10,8 @@ from annotation.domain.item import Texts
 from annotation.domain.translations import Term, TermRule, TranslationCheck
 from annotation.models.benchmarks import Benchmark
 from annotation.models.fields import ExactJSONField
+from annotation.models.findings import AbstractFinding
+from annotation.models.hidden_rows import Hideable, WithoutDrafts
 from annotation.models.items import Item
 from annotation.models.people import Authored
 from annotation.models.status import translation_is_blocked, translation_states
@@ -30,6 +32,9 @@ class TranslationQuerySet(models.QuerySet["Translation"]):
         return self.fresh().filter(~translation_is_blocked())
 
 
+TranslationManager = WithoutDrafts.from_queryset(TranslationQuerySet)
+
+
 class Translation(Authored):
     """An item's texts in another language at one time. Only `is_present` ever changes."""
 
@@ -45,7 +50,8 @@ class Translation(Authored):
     is_edit = models.BooleanField(default=False, help_text="Typed here. No upload overwrites it unasked.")
     reason = models.TextField()
 
-    objects = TranslationQuerySet.as_manager()
+    objects = TranslationManager()
+    every = TranslationQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -67,11 +73,8 @@ class Translation(Authored):
         return self.source_hash != self.item.current.text_hash
 
 
-class TranslationFinding(models.Model):
+class TranslationFinding(AbstractFinding):
     translation = models.ForeignKey(Translation, models.CASCADE, related_name="findings", db_index=False)
-    code = models.CharField(max_length=40)
-    message = models.TextField()
-    is_dismissed = models.BooleanField(default=False, help_text="Only a warning can be.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["translation", "code"], name="one_finding_per_translation")]
@@ -81,7 +84,7 @@ class TranslationFinding(models.Model):
         return all_translation_checks()[self.code]
 
 
-class Rendering(models.Model):
+class Rendering(Hideable):
     """One string of a current translation, or of an edit proposed in an assignment. They index recurring strings."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+", db_index=False)

@@ -151,7 +151,7 @@ class ReadBenchmark:
         if len(self.data.entries) >= WORTH_ANALYSING:
             analyse(Item, Revision, Revision.assets.through, Asset, Tag, Finding, Translation, Rendering)
         if not self.benchmark:
-            recheck_recurring(staging.benchmark, translated_languages(staging.benchmark))
+            recheck_recurring(staging.benchmark, {code for item in self.data.items for code in item.translations})
         return plan
 
     def _switched(self, staging: Staging, plan: VersionPlan, watch: Watch, facts: dict[str, Any]) -> Benchmark:

@@ -44,11 +44,11 @@ def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> 
     # Studies and releases that were made since the staging must not take these for revisions that they knew.
     draft.hand_over(Revision, created_at=timezone.now())
     added = Item.every.filter(benchmark=draft.holder, replaces=None)
-    Revision.objects.filter(item__in=added).update(created_at=timezone.now())
+    Revision.every.filter(item__in=added).update(created_at=timezone.now())
     for batch in batches(changes.retagged):
-        Tag.objects.filter(item__in=batch).delete()
+        Tag.every.filter(item__in=batch).delete()
     draft.hand_over(Tag, benchmark=benchmark)
-    Tag.objects.filter(benchmark=draft.holder).update(benchmark=benchmark)
+    Tag.every.filter(benchmark=draft.holder).update(benchmark=benchmark)
     _replace_findings(draft)
     store_findings(changes.translation_findings)
     switch_translations(actor, draft, benchmark, staging.reason)
@@ -56,7 +56,7 @@ def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> 
     # The draft's duplicates were found among the items as they were then.
     present = benchmark.items.values_list("pk", flat=True)
     for batch in batches(changed_meanwhile.intersection(present) if changed_meanwhile else ()):
-        refresh_twins(benchmark.pk, list(Revision.objects.filter(item__in=batch).values_list("fingerprint", flat=True)))
+        refresh_twins(benchmark.pk, list(Revision.every.filter(item__in=batch).values_list("fingerprint", flat=True)))
     announce(change(ItemEvent.IMAGES_CHANGED, item_ids=changes.repictured))
     number = Subquery(Item.objects.filter(pk=OuterRef("item")).values("group_number"))
     for batch in batches(changes.regrouped):
@@ -68,7 +68,7 @@ def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> 
 
 
 def _staged(draft: Draft, item: Item) -> Content:
-    return Revision.objects.get(item__in=draft.stand_ins.filter(replaces=item.pk)).content
+    return Revision.every.get(item__in=draft.stand_ins.filter(replaces=item.pk)).content
 
 
 def _copy_stand_ins(draft: Draft) -> None:
@@ -90,7 +90,7 @@ def _copy_stand_ins(draft: Draft) -> None:
 def _replace_findings(draft: Draft) -> None:
     """Replace the real items' findings with their stand-ins'. A dismissed warning stays dismissed if unchanged."""
     same = {"item": OuterRef("item__replaces"), "code": OuterRef("code"), "message": OuterRef("message")}
-    dismissed = Exists(Finding.objects.filter(**same, is_dismissed=True))
-    Finding.objects.filter(dismissed, item__in=draft.stand_ins).update(is_dismissed=True)
-    Finding.objects.filter(item__in=draft.stand_ins.values("replaces")).delete()
+    dismissed = Exists(Finding.every.filter(**same, is_dismissed=True))
+    Finding.every.filter(dismissed, item__in=draft.stand_ins).update(is_dismissed=True)
+    Finding.every.filter(item__in=draft.stand_ins.values("replaces")).delete()
     draft.hand_over(Finding)

@@ -29,7 +29,7 @@ def recheck_recurring(benchmark: Benchmark, languages: Iterable[str]) -> None:
     """Bring the warning that compares items up to date."""
     for language in languages:
         own = {"translation__item__benchmark": benchmark, "translation__language": language}
-        warned = TranslationFinding.objects.filter(**own, code=inconsistent.CHECK.id, translation__is_present=True)
+        warned = TranslationFinding.every.filter(**own, code=inconsistent.CHECK.id, translation__is_present=True)
         suspects = translation_memory.contested(benchmark.pk, language).union(
             warned.values_list("translation", flat=True)
         )
@@ -39,9 +39,9 @@ def recheck_recurring(benchmark: Benchmark, languages: Iterable[str]) -> None:
 def recheck(benchmark: Benchmark, translation_ids: Iterable[int]) -> None:
     """Check translations again, taking the lock only for those whose findings change."""
     for batch in batches(translation_ids):
-        for few in batches(_out_of_date_among(Translation.objects.filter(pk__in=batch)), _CHECKED_PER_TRANSACTION):
+        for few in batches(_out_of_date_among(Translation.every.filter(pk__in=batch)), _CHECKED_PER_TRANSACTION):
             with short_transaction(benchmark.pk):
-                refresh_translation_findings(benchmark.pk, Translation.objects.filter(pk__in=few))
+                refresh_translation_findings(benchmark.pk, Translation.every.filter(pk__in=few))
 
 
 def found_in(pairing: Pairing) -> dict[str, str]:
@@ -51,7 +51,7 @@ def found_in(pairing: Pairing) -> dict[str, str]:
 def out_of_date(translations: Sequence[tuple[Translation, Content]]) -> Found:
     """Return the findings of the translations whose stored ones differ. Give one batch, as `pairings` takes it."""
     stored: Found = defaultdict(dict)
-    rows = TranslationFinding.objects.filter(translation__in=[translation.pk for translation, _ in translations])
+    rows = TranslationFinding.every.filter(translation__in=[translation.pk for translation, _ in translations])
     for pk, code, message in rows.values_list("translation", "code", "message"):
         stored[pk][code] = message
     found = zip((translation.pk for translation, _ in translations), map(found_in, pairings(translations)), strict=True)
@@ -61,7 +61,7 @@ def out_of_date(translations: Sequence[tuple[Translation, Content]]) -> Found:
 def store_findings(found: Found) -> None:
     """Replace translations' stored findings. A dismissed warning stays dismissed if its message is the same."""
     for batch in batches(found):
-        old = TranslationFinding.objects.filter(translation__in=batch)
+        old = TranslationFinding.every.filter(translation__in=batch)
         dismissed = set(old.filter(is_dismissed=True).values_list("translation", "code", "message"))
         old.delete()
         said = [(pk, code, message) for pk in batch for code, message in found[pk].items()]

@@ -37,7 +37,7 @@ def index(translations: Iterable[tuple[Translation, Content]]) -> set[tuple[int,
             )
             for pair in strings_of(source, translation.texts)
         ]
-    Rendering.objects.bulk_create(rows, batch_size=500)
+    Rendering.every.bulk_create(rows, batch_size=500)
     return {(row.translation.item_id, row.source, row.text) for row in rows if row.translation}
 
 
@@ -48,7 +48,7 @@ def note_proposal(assignment: Assignment, proposed: Texts | None) -> None:
         source, unit = assignment.revision.content, assignment.unit
         owner = {"benchmark_id": unit.item.benchmark_id, "language": unit.language, "assignment": assignment}
         fixes = set(strings_of(source, proposed)) - set(strings_of(source, assignment.translation.texts))
-        Rendering.objects.bulk_create(Rendering(**owner, source=digest(s), text=text, is_fix=True) for s, text in fixes)
+        Rendering.every.bulk_create(Rendering(**owner, source=digest(s), text=text, is_fix=True) for s, text in fixes)
 
 
 def offers(item: Item, language: str, source: Content, person_id: int | None = None) -> list[list[str]]:
@@ -56,7 +56,7 @@ def offers(item: Item, language: str, source: Content, person_id: int | None = N
     digests = [digest(part.text) for part in source.parts]
     applied = Q(translation__isnull=False) & ~Q(translation__item=item)
     own = Q(assignment__enrolment__person=person_id) & ~Q(assignment__unit__item=item) if person_id else Q(pk=None)
-    fixes = Rendering.objects.filter(
+    fixes = Rendering.every.filter(
         applied | own, benchmark=item.benchmark_id, language=language, source__in=digests, is_fix=True
     )
     ranked = list(fixes.values_list("source", "text").annotate(uses=Count("pk")).order_by("-uses", "text"))
@@ -68,14 +68,14 @@ def usage(benchmark_id: int, language: str, sources: Iterable[str]) -> dict[str,
     named = {digest(source): tidy(source) for source in sources}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for batch in batches(named):
-        rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, source__in=batch, assignment=None)
+        rows = Rendering.every.filter(benchmark=benchmark_id, language=language, source__in=batch, assignment=None)
         for source, text, uses in rows.values_list("source", "text").annotate(Count("pk")):
             counts[named[source]][text] = uses
     return counts
 
 
 def translations_with(benchmark_id: int, language: str, digests: Collection[str]) -> set[int]:
-    rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, assignment=None)
+    rows = Rendering.every.filter(benchmark=benchmark_id, language=language, assignment=None)
     return {
         pk for batch in batches(digests) for pk in rows.filter(source__in=batch).values_list("translation", flat=True)
     }
@@ -83,7 +83,7 @@ def translations_with(benchmark_id: int, language: str, digests: Collection[str]
 
 def contested(benchmark_id: int, language: str) -> set[int]:
     """Return the ids of the translations with a string that is not translated alike everywhere."""
-    rows = Rendering.objects.filter(benchmark=benchmark_id, language=language, assignment=None)
+    rows = Rendering.every.filter(benchmark=benchmark_id, language=language, assignment=None)
     varying = rows.values("source").annotate(ways=Count("text", distinct=True)).filter(ways__gt=1)
     return translations_with(benchmark_id, language, list(varying.values_list("source", flat=True)))
 

@@ -76,8 +76,8 @@ def stage_for_items(
 def switch_translations(actor: Actor, draft: Draft, benchmark: Benchmark, reason: str) -> None:
     """Move a draft's translations to the real items. The caller must then update the units."""
     require_lock(benchmark.pk)
-    present = Translation.objects.present().filter(item=OuterRef("item__replaces"), language=OuterRef("language"))
-    staged = Translation.objects.filter(item__in=draft.stand_ins)
+    present = Translation.every.present().filter(item=OuterRef("item__replaces"), language=OuterRef("language"))
+    staged = Translation.every.filter(item__in=draft.stand_ins)
     before = [Subquery(present.values(name)) for name in ("pk", "covers")]
     replaced, changed, superseded = [], defaultdict(list), []
     for item, language, covers, old, old_covers in staged.values_list("item__replaces", "language", "covers", *before):
@@ -88,17 +88,17 @@ def switch_translations(actor: Actor, draft: Draft, benchmark: Benchmark, reason
             superseded.append(old)
     _retire(replaced)
     for batch in batches(superseded):
-        revoke_corrected(list(Translation.objects.filter(pk__in=batch, is_edit=True)))
+        revoke_corrected(list(Translation.every.filter(pk__in=batch, is_edit=True)))
     draft.hand_over(Translation, created_at=timezone.now())
-    Rendering.objects.filter(benchmark=draft.holder).update(benchmark=benchmark)
+    Rendering.every.filter(benchmark=draft.holder).update(benchmark=benchmark)
     for language, item_ids in changed.items():
         return_to_review(actor, benchmark.pk, item_ids, translation_into(language), reason)
 
 
 def _retire(translation_ids: Sequence[int]) -> None:
     for batch in batches(translation_ids):
-        Rendering.objects.filter(translation__in=batch).delete()
-        Translation.objects.filter(pk__in=batch).update(is_present=False)
+        Rendering.every.filter(translation__in=batch).delete()
+        Translation.every.filter(pk__in=batch).update(is_present=False)
 
 
 def _row(new: Staged) -> tuple[object, ...]:

@@ -1,5 +1,7 @@
 """Plain queries see nothing of a draft, or of what was deleted and still has rows."""
 
+import json
+
 import pytest
 from django.apps import apps
 from django.db import connection
@@ -9,8 +11,9 @@ from annotation.models import Benchmark, Item, Run, Study, Unit
 from annotation.models.hidden_rows import WithoutDrafts
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.drafts import discarding
+from annotation.services.drafts.drafts import Draft
 from tests.site.helpers import sample_project
-from tests.site.helpers.driving import Annotator, item
+from tests.site.helpers.driving import Annotator, command, item
 
 FILTERED = [
     model for model in apps.get_app_config("annotation").get_models() if isinstance(model.objects, WithoutDrafts)
@@ -24,7 +27,8 @@ def seen_by(manager):
 def test_plain_queries_see_no_hidden_rows(tmp_path):
     sample_project.build(tmp_path)
     of_studies = {"Study", "Unit", "Seat", "Enrolment", "Assignment", "Answer", "KnownItem"}
-    everything = of_studies | {"Benchmark", "Item", "Person", "Run", "Output"}
+    of_items = {"Item", "Revision", "Tag", "Finding", "Translation", "TranslationFinding", "Rendering"}
+    everything = of_studies | of_items | {"Benchmark", "Person", "Run", "Output"}
     assert seen_by("objects") == everything
 
     real = list(Benchmark.objects.values_list("pk", flat=True))
@@ -36,9 +40,38 @@ def test_plain_queries_see_no_hidden_rows(tmp_path):
         for row in rows.all():
             with lock_benchmark(row.benchmark_id):
                 discard(row)
-    assert (seen_by("objects"), seen_by("every")) == ({"Benchmark", "Item", "Person"}, everything)
+    assert (seen_by("objects"), seen_by("every")) == ({"Benchmark", "Person", *of_items}, everything)
     for each in Item.objects.prefetch_related("units"):
         assert [*each.units.all(), *each.outputs.all(), *each.known_in.all()] == []
+
+
+def test_an_import_adds_to_no_plain_query_until_it_is_published(imported, tmp_path, monkeypatch):
+    def counts():
+        # Benchmarks share their media, so that has no draft.
+        models = apps.get_app_config("annotation").get_models()
+        return {model.__name__: model.objects.count() for model in models if model.__name__ != "Asset"}
+
+    def publish_as(draft, name):
+        seen.append(counts())
+        return original(draft, name)
+
+    imported(2)
+    seen, original = [counts()], Draft.publish_as
+    monkeypatch.setattr(Draft, "publish_as", publish_as)
+    record = {
+        "id": "a",
+        "tags": {"skill": "pitch"},
+        "turns": [{"text": "Is it 5?", "media": ["gone.wav"]}],
+        "answer": 0,
+    }
+    record["options"] = [{"text": "Yes"}, {"text": "No"}]
+    record["translations"] = {"de": {"turns": ["Ist es 7?"], "options": ["Ja", "Nein"]}}
+    (path := tmp_path / "new.jsonl").write_text(json.dumps(record))
+    command("import", path, "--name=new")
+    before, in_the_draft = seen
+    assert in_the_draft == before
+    grown = {name for name, count in counts().items() if count > before[name]}
+    assert grown >= {"Item", "Revision", "Tag", "Finding", "Translation", "TranslationFinding", "Rendering"}
 
 
 @pytest.mark.parametrize("owner", [Study, Run])

@@ -41,7 +41,7 @@ class Rules:
         if self.is_source_only:
             seats = seats.filter(unit__is_translated=False)
         for name, value in self.closed_tags:
-            seats = seats.filter(~Exists(Tag.objects.filter(item=OuterRef("unit__item_id"), name=name, value=value)))
+            seats = seats.filter(~Exists(Tag.every.filter(item=OuterRef("unit__item_id"), name=name, value=value)))
         return seats
 
 

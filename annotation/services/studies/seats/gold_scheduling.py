@@ -111,7 +111,7 @@ def _unseen_gold(enrolment: Enrolment, languages: Sequence[str]) -> QuerySet[Kno
     seen = Seen.objects.filter(person=enrolment.person_id, group_number=OuterRef("item__group_number"))
     gold = askable(enrolment.study, Purpose.GOLD, languages).filter(~Exists(seen))
     for name, value in enrolment.study.tags_closed_to(enrolment.person_id):
-        gold = gold.filter(~Exists(Tag.objects.filter(item=OuterRef("item"), name=name, value=value)))
+        gold = gold.filter(~Exists(Tag.every.filter(item=OuterRef("item"), name=name, value=value)))
     return gold
 
 

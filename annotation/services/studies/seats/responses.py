@@ -60,12 +60,12 @@ def _counted_in_unit(unit: int) -> QuerySet[Answer, tuple[Any, ...]]:
 
 @prepared
 def _revisions(ids: tuple[int, ...]) -> QuerySet[Revision]:
-    return Revision.objects.filter(pk__in=ids).only("data", "question_hash")
+    return Revision.every.filter(pk__in=ids).only("data", "question_hash")
 
 
 @prepared
 def _translations(ids: tuple[int, ...]) -> QuerySet[Translation]:
-    return Translation.objects.filter(pk__in=ids).only("turns", "options")
+    return Translation.every.filter(pk__in=ids).only("turns", "options")
 
 
 def _responses(counted: Iterable[tuple[Any, ...]]) -> dict[int, Response]:

@@ -259,7 +259,7 @@ def _earlier_assignment(unit: int, enrolment: int) -> QuerySet[Assignment]:
 
 @prepared
 def _present_translation(item: int, language: str) -> QuerySet[Translation]:
-    return Translation.objects.present().filter(item=item, language=language).only("turns", "options")
+    return Translation.every.present().filter(item=item, language=language).only("turns", "options")
 
 
 @prepared

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations, product
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from annotation.domain.findings import LIKENESS_SIDE, Check, Severity, Subject
 from annotation.domain.text import letter
-
-if TYPE_CHECKING:
-    import numpy as np
 
 _CELLS = 24
 _TRIMS = (0.02, 0.04, 0.06, 0.08)
@@ -36,9 +34,8 @@ def similar_pairs(subject: Subject) -> Iterator[tuple[tuple[int, int], tuple[int
 def are_alike(one: bytes, other: bytes) -> bool:
     if not one or not other:
         return False
-    import numpy as np
 
-    def match(a: "np.ndarray", b: "np.ndarray") -> bool:
+    def match(a: np.ndarray, b: np.ndarray) -> bool:
         shift = (a - b).mean(axis=0)
         is_lit_alike = abs(shift.mean()) <= _MAX_BRIGHTENING and np.ptp(shift) <= _MAX_TINT
         return bool(is_lit_alike and abs(a - b - shift).max() <= _MAX_DIFFERENCE * contrast)
@@ -54,8 +51,7 @@ def are_alike(one: bytes, other: bytes) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _cells(likeness: bytes, trim: float = 0, left: float = 0, top: float = 0) -> "np.ndarray":
-    import numpy as np
+def _cells(likeness: bytes, trim: float = 0, left: float = 0, top: float = 0) -> np.ndarray:
     from PIL import Image
 
     image = Image.frombytes("RGB", (LIKENESS_SIDE, LIKENESS_SIDE), likeness)

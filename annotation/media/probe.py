@@ -3,16 +3,12 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
-from annotation.media.facts import BrokenMedia, Prepared, Probe
+from annotation.media.clips import Clip
+from annotation.media.facts import Prepared, Probe
+from annotation.media.images import Picture
 from annotation.media.sniff import locate
-
-if TYPE_CHECKING:
-    from annotation.media.clips import Clip
-    from annotation.media.images import Picture
-
-__all__ = ["BrokenMedia", "Probe", "prepared", "probe"]
 
 
 def probe(file: IO[bytes]) -> Probe:
@@ -28,13 +24,6 @@ def prepared(file: IO[bytes]) -> Iterator[Prepared]:
         yield media.prepare(scratch)
 
 
-def _read(file: IO[bytes]) -> "Clip | Picture":
+def _read(file: IO[bytes]) -> Clip | Picture:
     container, start = locate(file)
-    # Imported here, so that a web worker does not load Pillow or FFmpeg to serve a question.
-    if container.is_image:
-        from annotation.media.images import Picture
-
-        return Picture(file, container)
-    from annotation.media.clips import Clip
-
-    return Clip(file, container, start)
+    return Picture(file, container) if container.is_image else Clip(file, container, start)

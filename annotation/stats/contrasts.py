@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from math import fsum, sqrt
 from typing import NamedTuple
 
-from annotation.stats.estimate import ZERO_ERROR, Estimate
+from annotation.stats.estimate import Estimate, with_t_interval
 
 
 class Series(NamedTuple):
@@ -20,8 +20,6 @@ def contrast(terms: Sequence[tuple[float, Series]], n: int | None = None) -> Est
     Each cluster's weighted residuals are summed over all series before squaring. On the same items, that is the paired
     test; on different ones, the variances add; and it holds for anything between.
     """
-    from scipy.special import stdtrit
-
     if not terms or not all(series.shares for _, series in terms):
         return Estimate.undefined("There are no items to compare on.")
     value, pulls = 0.0, defaultdict[Hashable, float](float)
@@ -34,11 +32,8 @@ def contrast(terms: Sequence[tuple[float, Series]], n: int | None = None) -> Est
     if any(len(set(series.clusters)) < 2 for _, series in terms):
         return Estimate(value, n=n, reason="No interval: it takes two groups of items in each part.")
     error = sqrt(len(pulls) / (len(pulls) - 1) * fsum(pull**2 for pull in pulls.values()))
-    if error < ZERO_ERROR:
-        return Estimate(value, n=n, reason="No interval: the standard error is zero.")
-    half = float(stdtrit(len(pulls) - 1, 0.975)) * error
     floor, ceiling = fsum(min(weight, 0) for weight, _ in terms), fsum(max(weight, 0) for weight, _ in terms)
-    return Estimate(value, max(value - half, floor), min(value + half, ceiling), n, error=error)
+    return with_t_interval(value, error, len(pulls) - 1, n, floor, ceiling)
 
 
 def paired_difference(first: Series, second: Series) -> Estimate:

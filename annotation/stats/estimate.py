@@ -37,11 +37,11 @@ def wilson(share: float, size: float) -> tuple[float, float]:
     return (0.0 if share == 0 else centre - half), (1.0 if share == 1 else centre + half)
 
 
-def with_t_interval(value: float, error: float, degrees: int, n: int, floor: float) -> Estimate:
-    """Give a figure a t interval, cut to the range from `floor` to 1."""
+def with_t_interval(value: float, error: float, degrees: int, n: int, floor: float, ceiling: float = 1.0) -> Estimate:
+    """Give a figure a t interval, cut to the range from `floor` to `ceiling`."""
     from scipy.special import stdtrit
 
     if error < ZERO_ERROR:
         return Estimate(value, n=n, reason="No interval: the standard error is zero.")
     half = float(stdtrit(degrees, 0.975)) * error
-    return Estimate(value, max(value - half, min(floor, value)), min(value + half, 1.0), n, error=error)
+    return Estimate(value, max(value - half, min(floor, value)), min(value + half, ceiling), n, error=error)

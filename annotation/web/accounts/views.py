@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotation.http.actors import actor_of, remember_link
 from annotation.http.links import rate_limited
-from annotation.models import Benchmark, Person, Role, Status, Study
+from annotation.models import Benchmark, Person, Role, Study
 from annotation.services import demo
 from annotation.services.accounts import credentials
 from annotation.services.accounts.access import benchmark_for
@@ -25,18 +25,8 @@ def home(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     if not actor.is_admin and not actor.people:
         return render(request, "accounts/signed_out.html")
-    rows = []
-    for benchmark in browsing.benchmarks_of(actor):
-        statuses = browsing.benchmark_statuses(benchmark)
-        rows.append(
-            {
-                "benchmark": benchmark,
-                "statuses": statuses,
-                "items": sum(statuses.values()),
-                "validated": statuses.get(Status.VALIDATED, 0),
-                "disputed": statuses.get(Status.DISPUTED, 0),
-            }
-        )
+    statuses = {benchmark: browsing.benchmark_statuses(benchmark) for benchmark in browsing.benchmarks_of(actor)}
+    rows = [(benchmark, counts, sum(counts.values())) for benchmark, counts in statuses.items()]
     context = {"rows": rows, "enrolments": people.enrolments_of(actor), "imports": jobs.imports_under_way(actor)}
     with nullcontext() if actor.is_admin else in_their_language(request, actor.people):
         return render(request, "accounts/home.html", context)

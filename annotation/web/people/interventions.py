@@ -57,8 +57,5 @@ def _person_id(request: HttpRequest) -> int:
 def _back(request: HttpRequest, study: Study) -> HttpResponse:
     """Redirect to the page that sent the form, since several pages have these forms."""
     page = request.POST.get("next") or request.headers.get("Referer", "")
-    return (
-        redirect(page)
-        if url_has_allowed_host_and_scheme(page, {request.get_host()}) and "/" in page
-        else redirect("study", study.name)
-    )
+    is_here = url_has_allowed_host_and_scheme(page, {request.get_host()}) and "/" in page
+    return redirect(page) if is_here else redirect("study", study.name)

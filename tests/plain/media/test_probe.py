@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from annotation.media import facts
+from annotation.media.facts import BrokenMedia
 from annotation.media.peaks import Peaks
-from annotation.media.probe import BrokenMedia, prepared, probe
+from annotation.media.probe import prepared, probe
 from annotation.media.synthesis import panned, silence, tone, write_wav
 from tests.support.files import png_bytes, wav_bytes
 from tests.support.media import (

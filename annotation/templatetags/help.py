@@ -18,7 +18,7 @@ _ROUTES = {
     "reference/api": "api-docs",
     "reference/judge-audit": "audit-outputs",
     "reference/backup": "backup",
-    "reference/studies": "disputes decide people new-study study study-items study-settings study-routes",
+    "reference/studies": "disputes decide people new-study studies study study-items study-settings study-routes",
     "reference/releases": "export releases release",
     "reference/image-review": "images upload-images item-images",
     "reference/formats": "import job",

@@ -68,7 +68,7 @@ def an_empty_installation(tour, page, site):
         for path in ("/", "/jobs/", "/backup/"):
             tour.see(address + path, f"empty {path}")
         empty.run("import", write_benchmark(empty.folder / "new", 2), "--name=new")
-        for path in ("", "translations/", "images/", "disputes/", "models/", "people/"):
+        for path in ("", "studies/", "translations/", "images/", "disputes/", "models/", "people/"):
             tour.see(f"{address}/benchmarks/new/{path}", f"empty benchmark {path}")
         empty.run("study", "new", "--benchmark=new", "--kind=baseline")
         for path in ("", "agreement/"):
@@ -121,7 +121,7 @@ def the_installation(tour, page, site):
 @walk
 def a_benchmark(tour, page, site):
     tour.sign_in()
-    for path in ("", "disputes/", "export/", "add-media/", "paper/", "log/?action=import", "delete/"):
+    for path in ("", "studies/", "disputes/", "export/", "add-media/", "paper/", "log/?action=import", "delete/"):
         tour.see(f"{DEMO}/{path}")
     for kind in ("baseline", "item-review", "translation", "image", "judge-audit"):
         tour.open(f"{DEMO}/new-study/?kind={kind}")

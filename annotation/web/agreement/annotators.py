@@ -50,7 +50,7 @@ def annotators_page(request: HttpRequest, study: Study) -> HttpResponse:
         request,
         "agreement/annotators.html",
         study.benchmark,
-        "overview",
+        "studies",
         study=study,
         section="annotators",
         report=report,

@@ -63,7 +63,7 @@ class RatedQuestion:
     def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
         study = self.ratings.study
         shared = {"study": study, "ratings": self.ratings, "ballots": self.ballots, "section": "agreement"}
-        return benchmark_page(request, f"agreement/{template}", study.benchmark, "overview", **shared, **context)
+        return benchmark_page(request, f"agreement/{template}", study.benchmark, "studies", **shared, **context)
 
 
 def _shade(share: float, is_diagonal: bool) -> str:

@@ -73,4 +73,4 @@ def outputs(request: HttpRequest, name: str) -> HttpResponse:
         "strata": STRATA,
     }
     context = {"study": study, "page": page, "rows": rows, "wanted": wanted, "judge": judge, "runs": evidence.runs}
-    return benchmark_page(request, "audits/outputs.html", study.benchmark, "overview", **context, **choices)
+    return benchmark_page(request, "audits/outputs.html", study.benchmark, "studies", **context, **choices)

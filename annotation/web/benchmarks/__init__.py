@@ -1,1 +1,1 @@
-"""A benchmark's overview."""
+"""A benchmark's overview, and its list of studies."""

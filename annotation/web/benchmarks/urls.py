@@ -4,4 +4,5 @@ from annotation.web.benchmarks import views
 
 urlpatterns = [
     path("benchmarks/<str:name>/", views.overview, name="benchmark"),
+    path("benchmarks/<str:name>/studies/", views.study_list, name="studies"),
 ]

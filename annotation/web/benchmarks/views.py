@@ -1,4 +1,4 @@
-"""A benchmark's overview."""
+"""A benchmark's overview, and its list of studies."""
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
@@ -12,9 +12,9 @@ from annotation.models import Role, Status
 from annotation.services.accounts.access import benchmark_for
 from annotation.services.imports.version_conflicts import open_clashes
 from annotation.services.items import browsing, findings
-from annotation.services.studies.planning.progress import filling_of
-from annotation.services.studies.planning.staffing import people_needed
+from annotation.services.items.decisions import disputed_count
 from annotation.services.translations import translation_browsing
+from annotation.web.benchmarks.steps import Standing, study_rows
 from annotation.web.common.pages import benchmark_page
 
 
@@ -23,14 +23,9 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
     benchmark = benchmark_for(actor_of(request), name, Role.ADJUDICATOR)
     statuses = browsing.benchmark_statuses(benchmark)
     counts = [(all_checks()[code], items) for code, items in findings.item_finding_counts(benchmark).items()]
-    progress = {study: filling_of(study) for study in benchmark.studies.order_by("-pk")}
-    studies = [
-        {"study": study, "progress": made, "people_needed": people_needed(study)} for study, made in progress.items()
-    ]
+    studies = study_rows(benchmark)
     image_kinds = kinds_reviewing(Aspect.ILLUSTRATIONS)
-    is_reviewing_images = any(
-        study.kind_name in image_kinds and made.answers < made.seats for study, made in progress.items()
-    )
+    is_reviewing_images = any(row.study.kind_name in image_kinds and row.is_unfinished for row in studies)
     return benchmark_page(
         request,
         "benchmarks/overview.html",
@@ -40,6 +35,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         statuses=statuses,
         validated=statuses.get(Status.VALIDATED, 0),
         images_wait=Status.IMAGES_NOT_REVIEWED in statuses and not is_reviewing_images,
+        standing=Standing(benchmark, statuses, studies, disputed_count(actor_of(request), benchmark)),
         item_count=sum(statuses.values()),
         findings=sorted(counts, key=lambda pair: -pair[0].severity),
         clashes=len(open_clashes(benchmark)) if actor_of(request).has_role(benchmark.pk, Role.OWNER) else 0,
@@ -47,5 +43,11 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         skews=findings.skews_of(benchmark),
         probe=browsing.unfinished_probe(benchmark),
         studies=studies,
-        understaffed=[row for row in studies if row["people_needed"]],
+        understaffed=[row for row in studies if row.people_needed],
     )
+
+
+@require_safe
+def study_list(request: HttpRequest, name: str) -> HttpResponse:
+    benchmark = benchmark_for(actor_of(request), name, Role.ADJUDICATOR)
+    return benchmark_page(request, "benchmarks/studies.html", benchmark, "studies", studies=study_rows(benchmark))

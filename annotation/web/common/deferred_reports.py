@@ -21,7 +21,7 @@ _AT_ONCE = {"whole", "download", "as"}
 
 
 def reads_every_answer(
-    find: Callable[[Actor, str, Role], Scope], role: Role, template: str, tab: str = "overview", **frame: Any
+    find: Callable[[Actor, str, Role], Scope], role: Role, template: str, tab: str = "studies", **frame: Any
 ) -> Callable[[Callable[[HttpRequest, Scope], HttpResponseBase]], Callable[..., HttpResponseBase]]:
     """Decorate a view whose figures need every answer, so that a large page opens first and loads them later.
 

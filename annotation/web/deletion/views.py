@@ -34,4 +34,5 @@ def _page(request: HttpRequest, target: Benchmark | Study, benchmark: Benchmark,
             messages.success(request, f"The {noun} {target.name} is deleted.")
             return redirect(afterwards)
     context = {"target": target, "noun": noun, "loss": deleting.loss_of(actor, target)}
-    return benchmark_page(request, "deletion/page.html", benchmark, "overview", form=form, **context)
+    tab = "overview" if target is benchmark else "studies"
+    return benchmark_page(request, "deletion/page.html", benchmark, tab, form=form, **context)

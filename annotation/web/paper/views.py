@@ -29,7 +29,7 @@ def _reply(request: HttpRequest, benchmark: Benchmark, study: Study | None) -> H
     actor, with_names = actor_of(request), request.GET.get("names") == "yes"
     found = paper.paper_on(actor, study or benchmark, with_names=with_names)
     if "download" not in request.GET:
-        tab = "overview" if study else "export"
+        tab = "studies" if study else "export"
         return benchmark_page(request, "paper/page.html", benchmark, tab, study=study, section="paper", paper=found)
     log.record_paper_export(actor, study or benchmark, with_names=with_names)
     headers = attachment_headers(found.name)

@@ -17,7 +17,7 @@ from annotation.web.safeguards.forms import KnownItemsForm, SafeguardsForm
 
 def study_section(request: HttpRequest, study: Study, section: str, **context: Any) -> HttpResponse:
     template = f"safeguards/{section}.html"
-    return benchmark_page(request, template, study.benchmark, "overview", study=study, section=section, **context)
+    return benchmark_page(request, template, study.benchmark, "studies", study=study, section=section, **context)
 
 
 def safeguards_page(request: HttpRequest, name: str) -> HttpResponse:

@@ -34,7 +34,7 @@ def new_study(request: HttpRequest, name: str) -> HttpResponse:
             return redirect("study", studies.create_study(actor, benchmark, form.plan()).name)
     context = {"kind": kind, "kinds": all_kinds().values(), "lacks": nothing_to_review(benchmark, kind)}
     templates = [f"kinds/{kind.name}/new.html", "studies/new.html"]
-    return benchmark_page(request, templates, benchmark, "overview", form=form, **context)
+    return benchmark_page(request, templates, benchmark, "studies", form=form, **context)
 
 
 @require_safe

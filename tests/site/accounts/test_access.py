@@ -17,7 +17,7 @@ ROUTES = {
     **dict.fromkeys(["home", "health", "api-schema", "password-sign-in"], ("get", ANYONE)),
     **dict.fromkeys(["access", "password", "import"], ("get", ADMINS)),
     **dict.fromkeys(["job", "benchmark", "items", "disputes", "asset", "item", "decide"], ("get", STAFF)),
-    **dict.fromkeys(["study", "study-items"], ("get", STAFF)),
+    **dict.fromkeys(["studies", "study", "study-items"], ("get", STAFF)),
     **dict.fromkeys(
         ["people", "export", "add-media", "new-study", "edit-item", "study-settings", "study-routes"], ("get", OWNERS)
     ),

@@ -16,9 +16,9 @@ from annotation.api.parameters import validated
 from annotation.api.serializers import ErrorReply, Shape
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.replies.scorers import SCORERS
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark
 from annotation.models import Role
-from annotation.services.accounts.access import benchmark_for, named
+from annotation.services.accounts.access import named
 from annotation.services.runs import output_imports, run_reports, runs, suspects
 from annotation.services.runs.leaderboard import BoardChoices, board_of
 from annotation.services.runs.leaderboard_json import board_json
@@ -68,8 +68,8 @@ class AddOutputs(APIView):
     @extend_schema(operation_id="add_outputs", request=OutputsRequest, responses=_REPLIES)
     def post(self, request: Request, benchmark: str) -> Response:
         """Import and score a model's outputs, or add a judge's verdicts. Repeating the request stores nothing new."""
-        actor = actor_of(request._request)
-        target, given = benchmark_for(actor, benchmark, Role.OWNER), validated(OutputsRequest, request.data)
+        actor, target = actor_and_benchmark(request._request, benchmark, Role.OWNER)
+        given = validated(OutputsRequest, request.data)
         if ("file" in given) == ("outputs" in given):
             raise Refusal("Send either a 'file', or its rows as 'outputs'.", field="file")
         upload = given.get("file") or SimpleUploadedFile("outputs.json", json.dumps(given["outputs"]).encode())
@@ -80,8 +80,8 @@ class RunScores(APIView):
     @extend_schema(operation_id="run", responses=_REPLIES)
     def get(self, request: Request, benchmark: str, run: str) -> Response:
         """Get a run's scores, and the outputs that could not be matched to an item."""
-        actor = actor_of(request._request)
-        found = named(runs.runs_of(benchmark_for(actor, benchmark, Role.ADJUDICATOR)), run)
+        actor, target = actor_and_benchmark(request._request, benchmark, Role.ADJUDICATOR)
+        found = named(runs.runs_of(target), run)
         if found is None:
             raise NotFound("There is no such run.")
         return Response(run_reports.report_on_run(actor, found).to_json())
@@ -91,8 +91,8 @@ class Leaderboard(APIView):
     @extend_schema(operation_id="leaderboard", parameters=[BoardQuery], responses=_REPLIES)
     def get(self, request: Request, benchmark: str) -> Response:
         """Get the leaderboard, which compares people and models on the same items."""
-        actor = actor_of(request._request)
-        target, asked = benchmark_for(actor, benchmark, Role.ADJUDICATOR), validated(BoardQuery, request.query_params)
+        actor, target = actor_and_benchmark(request._request, benchmark, Role.ADJUDICATOR)
+        asked = validated(BoardQuery, request.query_params)
         choices = BoardChoices(by_present_keys=asked.pop("keys") == "present", tag=asked.pop("by"), **asked)
         return Response(board_json(board_of(actor, target, choices)))
 
@@ -101,8 +101,7 @@ class SuspectsView(APIView):
     @extend_schema(operation_id="suspects", responses=_REPLIES)
     def get(self, request: Request, benchmark: str) -> Response:
         """List items with their margins, starting with the item whose key is most likely to be wrong."""
-        actor = actor_of(request._request)
-        found = suspects.suspects_of(actor, benchmark_for(actor, benchmark, Role.ADJUDICATOR))
+        found = suspects.suspects_of(*actor_and_benchmark(request._request, benchmark, Role.ADJUDICATOR))
         return Response({"items": [suspect.to_json() for suspect in found]})
 
 

@@ -3,7 +3,7 @@
 import json
 import sys
 from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
@@ -23,6 +23,15 @@ from annotation.services.storage import store
 Result = dict[str, Any]
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 _ADDRESS_FILE = "address"
+FILE_FLAGS: dict[str, dict[str, Any]] = {
+    "--encoding": {"default": "", "help": "of a text file that is not UTF-8, such as cp1252"},
+    "--zip-encoding": {"default": "", "help": "of names in a zip that are not UTF-8, such as cp850"},
+    "--sheet": {"default": "", "help": "of a workbook that has several tables"},
+    "--overwrite": {
+        "action": "store_true",
+        "help": "also replace files that this command did not write, or you changed",
+    },
+}
 
 
 class _OneValue(Action):
@@ -41,6 +50,8 @@ class _OneValue(Action):
 class EarmarkCommand(BaseCommand):
     requires_system_checks = []
     has_json = True
+    file_flags: Sequence[str] = ()
+    """Which of the flags for reading and writing files the command takes, such as "--encoding"."""
     is_report = False
     """Whether the command only reads the database. It then reads one consistent snapshot."""
     needs_derived_data = True
@@ -55,6 +66,8 @@ class EarmarkCommand(BaseCommand):
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **kwargs)
+        for flag in self.file_flags:
+            parser.add_argument(flag, **FILE_FLAGS[flag])
         if self.has_json:
             parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 

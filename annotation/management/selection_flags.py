@@ -8,7 +8,7 @@ from typing import Any
 from annotation.domain.errors import BadFile
 from annotation.domain.selection import Selection, id_lines, tag_conditions
 from annotation.files.text import read_text
-from annotation.management.encoding_flags import add_encoding
+from annotation.management.base import FILE_FLAGS
 
 
 def add_selection(parser: ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_selection(parser: ArgumentParser) -> None:
     }
     for flag, (shape, meaning) in flags.items():
         group.add_argument(flag, action="append", default=[], metavar=shape, help=meaning)
-    add_encoding(parser)
+    parser.add_argument("--encoding", **FILE_FLAGS["--encoding"])
 
 
 def selection_from(options: Mapping[str, Any]) -> Selection:

@@ -20,7 +20,7 @@ def axis_start(rows: Iterable[Any], field: str) -> float:
 
 
 @register.filter
-def along(value: float, start: float) -> str:
+def along(value: float, start: float = 0) -> str:
     """Return a value's position on an axis from `start` to 1, as an SVG length."""
     return f"{max(value - start, 0) / (1 - start) * 100:.2f}%"
 

@@ -56,12 +56,6 @@ def lookup(values: Mapping[Any, Any] | Sequence[Any], key: Any) -> Any:
     return values.get(key) if isinstance(values, Mapping) else values[key]
 
 
-@register.filter
-def position(share: float) -> str:
-    """Format a share as an SVG length."""
-    return f"{share * 100:.2f}%"
-
-
 @register.simple_tag
 def stretches(counts: Mapping[Any, int]) -> list[tuple[Any, float, float]]:
     """Return each key with the start and the width of its part of a stacked bar."""

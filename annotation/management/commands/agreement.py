@@ -7,7 +7,6 @@ from typing import Any
 from annotation.domain.figures import coefficient, percent
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, split_pair
-from annotation.management.encoding_flags import add_encoding
 from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting import outside_ratings
 from annotation.services.reporting.wording import estimate_line
@@ -17,6 +16,7 @@ from annotation.stats.ratings import Level
 
 class Command(EarmarkCommand):
     help = "Print the agreement among ratings collected elsewhere"
+    file_flags = ["--encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="rows of item, rater and label, or one column for each rater")
@@ -29,8 +29,6 @@ class Command(EarmarkCommand):
             "--category", action="append", default=[], metavar="LABEL", help="each label on offer, in order"
         )
         parser.add_argument("--map", action="append", default=[], metavar="FIELD=COLUMN", help="item, rater or label")
-        add_encoding(parser)
-        parser.add_argument("--sheet", default="", help="where a workbook has several")
 
     def run(self, **options: Any) -> Result:
         columns = defaultdict(list)

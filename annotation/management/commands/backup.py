@@ -6,7 +6,6 @@ from typing import Any
 
 from annotation.management.backups import contents_in_words
 from annotation.management.base import EarmarkCommand, Result, progress_bar
-from annotation.management.writing import add_overwrite
 from annotation.services.accounts.access import COMMAND
 from annotation.services.operations.backups.backing_up import back_up
 
@@ -14,11 +13,11 @@ from annotation.services.operations.backups.backing_up import back_up
 class Command(EarmarkCommand):
     help = "Write the database and all media to one file, while people work"
     needs_derived_data = False
+    file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="a zip; an earlier backup of that name is replaced")
         parser.add_argument("--skip-missing", action="store_true", help="go on where a stored file is lost or damaged")
-        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         path = options["file"]

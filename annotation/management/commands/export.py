@@ -6,7 +6,6 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.kinds.alterations import INPUTS
 from annotation.management.base import EarmarkCommand, Result, progress_bar
-from annotation.management.writing import add_overwrite
 from annotation.services.accounts.access import COMMAND
 from annotation.services.exports import exporting
 from annotation.services.exports.choices import ExportChoices, target_names
@@ -14,6 +13,7 @@ from annotation.services.exports.choices import ExportChoices, target_names
 
 class Command(EarmarkCommand):
     help = "Write a benchmark's validated items and their media to a folder"
+    file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
@@ -45,7 +45,6 @@ class Command(EarmarkCommand):
         variants.add_argument("--balance", action="store_true", help="spread the keys evenly over the positions")
         variants.add_argument("--orders", type=int, default=1, metavar="K", help="ask each item in K option orders")
         variants.add_argument("--seed", type=int, default=1, help="for those three (default: 1)")
-        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         choices = ExportChoices.from_arguments(options)

@@ -9,7 +9,6 @@ from annotation.domain.text import counted
 from annotation.domain.translations import TermRule
 from annotation.formats.glossaries import clean_term
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark, split_pair
-from annotation.management.encoding_flags import add_encoding
 from annotation.services.accounts.access import COMMAND
 from annotation.services.translations import glossaries, translation_counts
 from annotation.services.translations.translation_uploads import target_language
@@ -17,6 +16,7 @@ from annotation.services.translations.translation_uploads import target_language
 
 class Command(EarmarkCommand):
     help = "List or change the terms that a language's translations must use, avoid or keep"
+    file_flags = ["--encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
@@ -28,8 +28,6 @@ class Command(EarmarkCommand):
         parser.add_argument("--note", default="", help="for reviewers, on the terms given here")
         parser.add_argument("--remove", action="append", default=[], metavar="TEXT", help="every term with this text")
         parser.add_argument("--replace", action="store_true", help="remove the terms that the file lacks")
-        add_encoding(parser)
-        parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])

@@ -9,8 +9,6 @@ from typing import Any
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark, printable, progress_bar
-from annotation.management.encoding_flags import add_zip_encoding
-from annotation.management.writing import add_overwrite
 from annotation.models import Benchmark
 from annotation.services.accounts import log
 from annotation.services.accounts.access import COMMAND
@@ -26,6 +24,7 @@ _KEPT = {
 
 class Command(EarmarkCommand):
     help = "List the option images to regenerate, or take in new ones"
+    file_flags = ["--zip-encoding", "--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
@@ -38,8 +37,6 @@ class Command(EarmarkCommand):
         parser.add_argument(
             "--close-proposals", action="store_true", help="also change items with a replacement that awaits a decision"
         )
-        add_zip_encoding(parser)
-        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         benchmark, result = owned_benchmark(options["benchmark"]), {}

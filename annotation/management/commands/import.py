@@ -9,7 +9,6 @@ from annotation.formats import all_formats
 from annotation.formats.choices import KeyStyle
 from annotation.formats.mapping import COLUMN_FIELDS, parse_pairs
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
-from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.services.accounts.access import COMMAND
 from annotation.services.imports import importing
 from annotation.services.storage.bucket_sources import on_disk
@@ -20,6 +19,7 @@ _EXAMPLES = 5
 
 class Command(EarmarkCommand):
     help = "Import a benchmark from a data file, a folder or a zip, or a new version of one"
+    file_flags = ["--encoding", "--zip-encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", help="on this machine, or s3://BUCKET/PATH in Earmark's own bucket")
@@ -34,9 +34,6 @@ class Command(EarmarkCommand):
             metavar="FIELD=COLUMN",
             help=f"a table's column for {', '.join(COLUMN_FIELDS)}; or key={'|'.join(KeyStyle)}; or separator=TEXT",
         )
-        add_encoding(parser)
-        add_zip_encoding(parser)
-        parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
         parser.add_argument(
             "--confirm", default="", metavar="NAME", help="the name again, if most items would be removed or replaced"
         )

@@ -6,7 +6,6 @@ from typing import Any
 
 from annotation.domain.errors import Refusal
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark
-from annotation.management.writing import add_overwrite
 from annotation.services.accounts import log
 from annotation.services.accounts.access import COMMAND
 from annotation.services.storage.destinations import FileDestination
@@ -14,6 +13,7 @@ from annotation.services.storage.destinations import FileDestination
 
 class Command(EarmarkCommand):
     help = "Print who decided, excluded, edited, exported or deleted what, and when"
+    file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark", nargs="?", help="default: all, the deleted ones too")
@@ -23,7 +23,6 @@ class Command(EarmarkCommand):
         parser.add_argument("--until", type=date.fromisoformat, metavar="YYYY-MM-DD")
         parser.add_argument("--last", type=int, default=50, metavar="N", help="how many to print (default: 50)")
         parser.add_argument("--csv", type=Path, metavar="FILE", help="also write all that match to this file")
-        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         if not 0 <= options["last"] <= 100_000:

@@ -4,7 +4,6 @@ from typing import Any
 
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
-from annotation.management.encoding_flags import add_zip_encoding
 from annotation.services.accounts.access import COMMAND
 from annotation.services.imports import add_media
 from annotation.services.items import browsing
@@ -15,6 +14,7 @@ from annotation.services.storage.bucket_sources import on_disk
 
 class Command(EarmarkCommand):
     help = "Supply a benchmark's missing or broken media files"
+    file_flags = ["--zip-encoding"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
@@ -24,7 +24,6 @@ class Command(EarmarkCommand):
             help="a folder or a zip, on this machine or at s3://BUCKET/PATH. "
             "Without it, the files that the decoder gave up on are checked again",
         )
-        add_zip_encoding(parser)
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])

@@ -10,7 +10,6 @@ from annotation.formats.outputs import all_layouts
 from annotation.formats.outputs.columns import FIELDS
 from annotation.kinds.baseline import INPUTS
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
-from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.management.figures import direction_lines, official_lines
 from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting.wording import estimate_line
@@ -21,6 +20,7 @@ _EXAMPLES = 5
 
 class Command(EarmarkCommand):
     help = "Import and score a model's outputs, or add a judge's verdicts to them"
+    file_flags = ["--encoding", "--zip-encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
@@ -42,9 +42,6 @@ class Command(EarmarkCommand):
             "--bundle", metavar="ID", help="the export that it was asked, if its log does not say; or none"
         )
         parser.add_argument("--simulated", action="store_true", help="no real model gave these replies")
-        add_encoding(parser)
-        add_zip_encoding(parser)
-        parser.add_argument("--sheet", help="of a workbook that has several tables")
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])

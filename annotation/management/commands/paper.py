@@ -6,7 +6,6 @@ from typing import Any
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark, owned_study
-from annotation.management.writing import add_overwrite
 from annotation.services import paper
 from annotation.services.accounts import log
 from annotation.services.accounts.access import COMMAND
@@ -16,6 +15,7 @@ from annotation.services.storage.destinations import FileDestination, make_folde
 class Command(EarmarkCommand):
     help = "Write a zip of tables, figures, a methods paragraph and the raw answers"
     is_report = True
+    file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", nargs="?")
@@ -24,7 +24,6 @@ class Command(EarmarkCommand):
             "--to", type=Path, required=True, metavar="PATH", help="a zip file, or a folder to put it in"
         )
         parser.add_argument("--names", action="store_true", help="people's names in place of pseudonyms")
-        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         study, benchmark, target = options["study"], options["benchmark"], options["to"]

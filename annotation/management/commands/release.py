@@ -3,10 +3,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.domain.text import counted
-from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
 from annotation.management.selection_flags import add_selection, selection_from
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.exports import releases
 from annotation.services.operations import worker
 
@@ -27,7 +26,7 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         given = (options[name] for name in ("require", "language", "licence", "credit", "note"))
         plan = releases.ReleasePlan(*given, selection=selection_from(options))
-        job = releases.start_release(COMMAND, benchmark_for(COMMAND, options["benchmark"], Role.OWNER), plan)
+        job = releases.start_release(COMMAND, owned_benchmark(options["benchmark"]), plan)
         with progress_bar() as progress:
             return worker.finish(job, progress)
 

@@ -7,7 +7,6 @@ from annotation.domain.errors import BadFile
 from annotation.domain.figures import percent
 from annotation.files.text import read_text
 from annotation.management.base import EarmarkCommand, Result, owned_study, values_by_name
-from annotation.management.encoding_flags import add_encoding
 from annotation.models import Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.db.locks import lock_benchmark
@@ -19,6 +18,7 @@ _PURPOSES = ("practice", "gold")
 
 class Command(EarmarkCommand):
     help = "Set or show a study's consent text, headphone check, practice, gold and cap"
+    file_flags = ["--encoding"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         many: dict[str, Any] = {"action": "append", "default": []}
@@ -26,7 +26,6 @@ class Command(EarmarkCommand):
         consent = parser.add_mutually_exclusive_group()
         consent.add_argument("--consent", type=Path, metavar="FILE", help="the consent text, in Markdown")
         consent.add_argument("--no-consent", action="store_true", help="stop asking for consent")
-        add_encoding(parser)
         for name, limit in safeguards.LIMITS.items():
             parser.add_argument(
                 f"--{name.replace('_', '-')}", type=int, metavar="N", help=f"{limit.label}. {limit.help}"

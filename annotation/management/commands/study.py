@@ -6,10 +6,9 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.files.text import read_text
 from annotation.kinds import all_kinds, kind_named
-from annotation.management.base import EarmarkCommand, Result, values_by_name
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, values_by_name
 from annotation.management.selection_flags import add_selection, selection_from
-from annotation.models import Role
-from annotation.services.accounts.access import COMMAND, benchmark_for
+from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting.kind_reports import report_class_of
 from annotation.services.studies.planning import staffing, studies
 from annotation.services.studies.planning.progress import progress_of
@@ -53,7 +52,7 @@ class Command(EarmarkCommand):
             instructions=options["instructions"] and read_text(options["instructions"], options["encoding"]),
             settings=values_by_name(options["set"], "KEY=VALUE"),
         )
-        study = studies.create_study(COMMAND, benchmark_for(COMMAND, options["benchmark"], Role.OWNER), plan)
+        study = studies.create_study(COMMAND, owned_benchmark(options["benchmark"]), plan)
         progress = progress_of(study)
         shortage = staffing.shortage_of(study)
         self.report_class = report_class_of(study.kind)

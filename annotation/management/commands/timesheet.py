@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from annotation.management.base import EarmarkCommand, Result, owned_study
-from annotation.management.writing import add_overwrite
 from annotation.services.accounts import log
 from annotation.services.accounts.access import COMMAND
 from annotation.services.storage.destinations import FileDestination
@@ -14,6 +13,7 @@ from annotation.services.studies.quality import timesheets
 class Command(EarmarkCommand):
     help = "Print each person's active time in a study, for paying them"
     is_report = True
+    file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
@@ -25,7 +25,6 @@ class Command(EarmarkCommand):
             metavar="MINUTES",
             help="the most that an answer earns beyond the length of its clips (default: %(default)s)",
         )
-        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])

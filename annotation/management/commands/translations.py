@@ -6,7 +6,6 @@ from typing import Any
 
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
-from annotation.management.encoding_flags import add_encoding, add_zip_encoding
 from annotation.services.accounts.access import COMMAND
 from annotation.services.translations.translation_browsing import grid_of
 from annotation.services.translations.translation_uploads import UploadChoices, import_translations
@@ -22,6 +21,7 @@ _SET_ASIDE = {
 
 class Command(EarmarkCommand):
     help = "Add a file of translations to a benchmark, or say where each language stands"
+    file_flags = ["--encoding", "--zip-encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
@@ -36,9 +36,6 @@ class Command(EarmarkCommand):
         parser.add_argument(
             "--confirm", default="", metavar="NAME", help="the benchmark again, to replace most accepted translations"
         )
-        add_encoding(parser)
-        add_zip_encoding(parser)
-        parser.add_argument("--sheet", default="", help="of a workbook that has several tables")
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])

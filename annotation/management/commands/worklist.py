@@ -7,7 +7,6 @@ from annotation.domain.errors import BadFile
 from annotation.domain.text import counted
 from annotation.formats.worklists import KINDS
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark
-from annotation.management.writing import add_overwrite
 from annotation.services.accounts import log
 from annotation.services.accounts.access import COMMAND
 from annotation.services.storage.destinations import FileDestination
@@ -16,6 +15,7 @@ from annotation.services.translations.translation_worklists import STATES, USUAL
 
 class Command(EarmarkCommand):
     help = "Write what is left to translate to a file, to be filled in and given to 'translations'"
+    file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark")
@@ -27,7 +27,6 @@ class Command(EarmarkCommand):
             choices=list(STATES),
             help=f"may be repeated (default: {', '.join(USUAL_STATES)})",
         )
-        add_overwrite(parser)
 
     def run(self, **options: Any) -> Result:
         benchmark, path = owned_benchmark(options["benchmark"]), options["to"]

@@ -5,11 +5,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from annotation.domain.text import letter
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.http.tags import parse_tag
 from annotation.kinds.base import Protocol
 from annotation.models import Role
-from annotation.services.accounts.access import benchmark_for, study_for
+from annotation.services.accounts.access import study_for
 from annotation.services.audits import audit_planning
 from annotation.services.audits.audit_evidence import FINDINGS, SHOWN, CaseFilter, evidence_of, title_of, units_of
 from annotation.services.items import votes
@@ -21,8 +21,7 @@ from annotation.web.common.pages import benchmark_page, page_of, refusals_into
 @require_safe
 def outlook(request: HttpRequest, name: str) -> HttpResponse:
     """Render the preview of the sample, which the audit form updates as the user types."""
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form, found = OutlookForm(request.GET, benchmark), None
     if form.is_valid():
         with refusals_into(form):

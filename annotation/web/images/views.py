@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.http.downloads import csv_response
 from annotation.http.media import media_response
 from annotation.http.selections import selection_in
@@ -48,16 +48,14 @@ def contact_sheet(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def download_list(request: HttpRequest, name: str) -> HttpResponseBase:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     rows = regenerating.rows_to_regenerate(actor, benchmark, with_findings="findings" in request.GET)
     log.record_export(actor, benchmark, "The list of images to regenerate")
     return csv_response(regenerating.as_csv(rows), f"{benchmark.name}-regenerate.csv")
 
 
 def upload_images(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.OWNER)
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form = ImagesForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         with refusals_into(form):

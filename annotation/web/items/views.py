@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation.checks import all_checks
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_item, actor_of
 from annotation.http.selections import selection_in
 from annotation.models import Item, Role, Status
 from annotation.services.accounts.access import benchmark_for, item_for
@@ -63,8 +63,7 @@ def change_many(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def dismiss(request: HttpRequest, item_id: int) -> HttpResponse:
-    actor = actor_of(request)
-    item = item_for(actor, item_id, Role.OWNER)
+    actor, item = actor_and_item(request, item_id, Role.OWNER)
     code = request.POST.get("dismiss") or request.POST.get("bring-back", "")
     findings.set_dismissed(actor, item.benchmark, Item.objects.filter(pk=item.pk), code, "dismiss" in request.POST)
     return redirect("item", item.pk)
@@ -84,8 +83,7 @@ def item_page(request: HttpRequest, item_id: int) -> HttpResponse:
 
 
 def edit_item(request: HttpRequest, item_id: int) -> HttpResponse:
-    actor = actor_of(request)
-    item = item_for(actor, item_id, Role.OWNER)
+    actor, item = actor_and_item(request, item_id, Role.OWNER)
     form = ItemForm(item, request.POST or None, request.FILES or None)
     if form.is_valid():
         with refusals_into(form):

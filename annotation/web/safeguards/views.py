@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.domain.text import counted
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_study, actor_of
 from annotation.models import Intervention, Role, Study
 from annotation.services.accounts.access import study_for
 from annotation.services.studies.quality import practice_and_gold, safeguards, standing
@@ -21,8 +21,7 @@ def study_section(request: HttpRequest, study: Study, section: str, **context: A
 
 
 def safeguards_page(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    study = study_for(actor, name, Role.OWNER)
+    actor, study = actor_and_study(request, name, Role.OWNER)
     form = SafeguardsForm(request.POST or None, study)
     if form.is_valid():
         with refusals_into(form):

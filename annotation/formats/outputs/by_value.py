@@ -11,11 +11,10 @@ from annotation.domain.outputs import SourceOutput
 from annotation.domain.text import letter
 from annotation.formats import headings
 from annotation.formats.outputs.cells import read_clips, read_id
-from annotation.formats.outputs.matching import answer_summary, option_summary
+from annotation.formats.outputs.matching import option_summary
 from annotation.formats.outputs.pools import Pool, has_suffix
 
 _SAMPLED = 20
-_SHORTEST_QUESTION = 10
 _KEY_NAME = re.compile("^gt|gt$|gold|truth|label|solution|expected|answer|key|target|^ref|^correct")
 _REPLY_NAME = re.compile("pred|model|pars|extract|respon|output|llm|gen|final|chosen|select|raw|clean")
 
@@ -95,12 +94,7 @@ def _question_column(batch: Batch, columns: Sequence[str], pool: Pool) -> str | 
     if _has_ids(batch, pool) or any(output.question for output in batch):
         return None
     sample = batch[:: max(1, len(batch) // _SAMPLED)]
-    questions = [question for question in pool.by_question if len(question) >= _SHORTEST_QUESTION]
-
-    def asks(text: str) -> bool:
-        return bool(text) and (text in pool.by_question or any(question in text for question in questions))
-
-    return next((column for column in columns if all(map(asks, map(answer_summary, _cells(sample, column))))), None)
+    return next((name for name in columns if all(text and pool.asked_in(text) for text in _cells(sample, name))), None)
 
 
 def _key_column(batch: Batch, columns: Sequence[str], pool: Pool) -> str | None:

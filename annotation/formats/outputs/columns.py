@@ -1,5 +1,6 @@
 """Decide which column of a table of outputs holds each field."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,6 +25,11 @@ _NAMES = {
     "judge": "judge judgename judgemodel",
     "model": "model modelname",
 }
+_LIKE_A_REPLY = re.compile(
+    "(?:output|response|reply|prediction|generation|completion)s?(?:text|raw)?$|^(?:pred|generated)"
+    "|^(?:llm|final|raw|assistant|parsed|extracted)(?:answer|text)$"
+)
+_NOT_A_REPLY = re.compile("judge|grade|eval|expected|target|gold|ref|correct|prob|score|conf|time|token|length")
 
 Columns = dict[str, list[str]]
 
@@ -47,7 +53,11 @@ def named_for(field: str, columns: Sequence[str]) -> list[str]:
     """Return the columns whose names suggest this field, the likeliest first."""
     if field not in _NAMES:
         return headings.named_for(field, columns) if field in ("id", "question", "options", "language") else []
-    return [column for name in _NAMES[field].split() for column in columns if headings.plain(column) == name]
+    plain = {column: headings.plain(column) for column in columns}
+    known = [column for name in _NAMES[field].split() for column in columns if plain[column] == name]
+    if known or field != "reply":
+        return known
+    return [column for column, name in plain.items() if _LIKE_A_REPLY.search(name) and not _NOT_A_REPLY.search(name)]
 
 
 def is_generic(column: str) -> bool:

@@ -11,7 +11,6 @@ from annotation.formats.outputs.matching import (
     ItemMatch,
     JoinableItem,
     JoinFailure,
-    answer_summary,
     match,
     option_summary,
 )
@@ -133,7 +132,7 @@ class Joiner:
         elif owners and (len(fewest := min(owners, key=len)) <= _MOST_COMPARED or not output.question.strip()):
             targets, lack = list(islice(fewest.values(), _MOST_COMPARED + 1)), ""
         elif output.question.strip():
-            targets, lack = pool.by_question.get(answer_summary(output.question), []), "No item asks its question."
+            targets, lack = pool.asked_in(output.question), "No item asks its question."
         elif output.clip:
             targets, lack = [], f"No item has the clip {output.clip[0][-200:]!r}."
         else:
@@ -149,6 +148,7 @@ class Joiner:
         found = [(target, self._match(output, target, pool)) for target in targets]
         fitting = [(target, each) for target, each in found if isinstance(each, ItemMatch)]
         if not output.id and output.row is None:
+            fitting = [(target, each) for target, each in fitting if each.lists_options] or fitting
             fitting = [(target, each) for target, each in fitting if not each.has_other_key] or fitting
         if len(fitting) > 1:
             return _ambiguous([target for target, _ in fitting])

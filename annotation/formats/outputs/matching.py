@@ -2,13 +2,14 @@
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from textwrap import shorten
 
 from annotation.domain.item import Content, Option, Texts
 from annotation.domain.outputs import JoinProblem, SourceOutput, offered
 from annotation.domain.text import comparable, searchable
 from annotation.formats.choices import Choices, KeyStyle
+from annotation.formats.outputs.prompts import listed_options
 
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
@@ -57,6 +58,8 @@ class ItemMatch:
     order: list[str] | None
     asked: Content
     has_other_key: bool
+    lists_options: bool = False
+    """The output shows which options it was offered, in a column or in its prompt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,14 +81,15 @@ def match(output: SourceOutput, target: JoinableItem, option_count: int | None) 
         return JoinFailure(JoinProblem.OTHER_QUESTION, f"It was asked {said}, but {target.id} asks {own}.")
     misses = []
     for form, view in views:
-        order = _order(output, view, option_count)
+        shown = output.options or _options_in(output.question, view, option_count)
+        order = _order(replace(output, options=shown) if shown else output, view, option_count)
         if isinstance(order, str):
             misses.append(JoinFailure(JoinProblem.OTHER_OPTIONS, f"{target.id}: {order}"))
             continue
         is_own = order == [option.id for option in view.options]
         asked = form.content if is_own else offered(form.content, order)
         agrees = has_key(output.key, asked) or has_key(output.key, offered(view, order))
-        return ItemMatch(target.pk, form, None if is_own else order, asked, not agrees)
+        return ItemMatch(target.pk, form, None if is_own else order, asked, not agrees, bool(shown))
     return misses[0]
 
 
@@ -97,6 +101,15 @@ def answer_summary(question: str) -> str:
 def _asks(question: str, content: Content) -> bool:
     """Tell whether a prompt is blank or holds the item's question, perhaps among instructions and options."""
     return not question.strip() or answer_summary(content.question) in answer_summary(question)
+
+
+def _options_in(prompt: str, content: Content, option_count: int | None) -> list[str]:
+    """Return the item's options in the order in which a prompt lists them, if it lists as many as were offered."""
+    if len(prompt) <= len(content.question):
+        return []
+    texts = [option.text for option in content.options]
+    listed = listed_options(answer_summary(prompt), list(map(answer_summary, texts)))
+    return [texts[n] for n in listed] if len(listed) == min(option_count or len(texts), len(texts)) else []
 
 
 def _order(output: SourceOutput, content: Content, option_count: int | None) -> list[str] | str:

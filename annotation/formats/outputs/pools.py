@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from annotation.formats.headings import words_in
 from annotation.formats.outputs.matching import JoinableItem, answer_summary, option_summary
+from annotation.formats.outputs.prompts import QuestionIndex
 
 _SUFFIX = re.compile(r"\.(?=\d?[a-z])[a-z0-9]{2,4}$")
 _LONGEST_SEARCHED = 2000
@@ -41,6 +42,18 @@ class Pool:
             for question in {answer_summary(form.content.question) for form in target.forms()}:
                 found[question].append(target)
         return found
+
+    def asked_in(self, prompt: str) -> list[JoinableItem]:
+        """Return the items whose question is this prompt, or else stands in it among instructions and options."""
+        said = answer_summary(prompt)
+        questions = [said] if said in self.by_question else self._question_index.inside(said)
+        if len(questions) == 1:
+            return self.by_question[questions[0]]
+        return list({each.pk: each for question in questions for each in self.by_question[question]}.values())
+
+    @cached_property
+    def _question_index(self) -> QuestionIndex:
+        return QuestionIndex(self.by_question)
 
     @cached_property
     def option_texts(self) -> set[str]:

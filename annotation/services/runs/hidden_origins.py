@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from annotation.domain.errors import Refusal
 from annotation.domain.outputs import SourceOutput
+from annotation.formats.outputs.matching import ItemMatch
 from annotation.models import Benchmark
 from annotation.services.exports.neutral_names import NEUTRAL_ID
 from annotation.services.runs.run_origins import Joined, Origin
@@ -33,18 +34,21 @@ def hidden_split_of(benchmark: Benchmark, outputs: Sequence[SourceOutput], usual
 
 
 def require_known_order(benchmark: Benchmark, joined: Joined) -> None:
-    """Refuse outputs that were joined by position alone, if they may as well be in the order of a hidden split."""
+    """Refuse outputs without ids that may as well follow a hidden split's order of rows or of options."""
     outputs = joined.outputs
-    if not joined.ways.get("position") or any(output.key.strip() for output in outputs):
+    if any(output.key.strip() for output in outputs):
         return
-    if len({output.question.strip() for output in outputs} - {""}) == len(outputs):
+    has_questions = len({output.question.strip() for output in outputs} - {""}) == len(outputs)
+    lists_options = all(each.lists_options for each in joined.found if isinstance(each, ItemMatch))
+    by_question = joined.ways.get("question") and not lists_options
+    if not by_question and (has_questions or not joined.ways.get("position")):
         return
-    has_rows = any(output.row is not None for output in outputs)
+    is_partial = by_question or any(output.row is not None for output in outputs)
     for origin in _hidden_splits(benchmark):
-        if origin.bundle and (has_rows or len(origin.rows) == len(outputs)):
+        if origin.bundle and (is_partial or len(origin.rows) == len(outputs)):
             raise Refusal(
-                "These outputs have no ids, so only their order says which items they answer. That may be the order of "
-                f"the benchmark's file, or of a hidden split. Give the bundle's id, such as {origin.bundle.key}, if "
+                "These outputs have no ids. They may answer the benchmark's file, or a hidden split, which has its "
+                f"items and options in another order. Give the bundle's id, such as {origin.bundle.key}, if "
                 f"they answer a hidden split. If they do not, give the word {NO_BUNDLE} as the bundle (--bundle).",
                 field="bundle",
             )

@@ -125,7 +125,11 @@ class Intake:
                 )
             elif row.item_id and not source.has_reply:
                 row.item_id, row.marks = None, {}
-                row.problem, row.detail = JoinProblem.NO_REPLY, "It will join when the reply to this item is imported."
+                row.problem = JoinProblem.NO_REPLY
+                row.detail = (
+                    "It has a verdict but no reply. If this file holds the replies, name their column (--field). "
+                    "If another file does, import that one into the same run."
+                )
             elif row.item_id:
                 joined[key], judged[*key, source.file] = row, set(source.verdicts)
             known = strays[row.called, row.reply]

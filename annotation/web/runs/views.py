@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from annotation.domain.changes import changes_between
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted, letter
 from annotation.http.actors import actor_and_benchmark, actor_of
@@ -105,4 +106,6 @@ def _row(report: RunReport, output: Output) -> dict[str, Any]:
     options = enumerate(asked.options if asked else ())
     names = {option.id: option.text or f"option {letter(n)} above" for n, option in options}
     ballots = [(ballot, names.get(ballot.choice)) for ballot in output.ballots.all()]
-    return {"output": output, "asked": asked, "marks": marks, "ballots": ballots}
+    then, item = output.revision, output.item
+    changes = list(changes_between(then.content, item.current.content)) if then and item else []
+    return {"output": output, "asked": asked, "marks": marks, "ballots": ballots, "changes": changes}

@@ -304,7 +304,7 @@ def test_a_table_that_keeps_the_right_option_in_its_own_column_is_hidden_only_in
     (tmp_path / "items.jsonl").write_bytes(as_lines(rows))
     command("import", tmp_path / "items.jsonl", "--name=b", "--map=options=right,wrong", "--map=answer=right")
     hidden = ("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "out")
-    with pytest.raises(CommandError, match="'right' always holds the right option|Choose another format"):
+    with pytest.raises(CommandError, match=r"'right' always holds the right option|Choose another format"):
         command(*hidden)
     [name] = command(*hidden, "--as=earmark", "--balance")["files"]
     records = map(json.loads, (tmp_path / "out" / name).read_text().splitlines())
@@ -365,7 +365,7 @@ def test_a_hidden_split_is_refused_if_options_that_cannot_move_tell_the_keys(imp
         return [mmau_record(n, question=f"Co słychać {n}?", choices=choices, answer=choices[key(n)]) for n in range(30)]
 
     imported(records(lambda n: 0))
-    with pytest.raises(CommandError, match="30 of the 30 .* option A"):
+    with pytest.raises(CommandError, match=r"30 of the 30 .* option A"):
         command("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "hidden")
     imported(records(lambda n: n % 3), "c")
     assert command("export", "c", "--all", "--withhold-keys", "--to", tmp_path / "hidden")["items"] == 30

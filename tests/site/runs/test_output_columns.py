@@ -53,6 +53,7 @@ def test_reordered_outputs_join_by_their_ids_or_clips(file, way):
         ({"sound": [{"path": f"{clip}.ogg"} for clip in CLIPS]}, "clip"),
         ({"idx": [3, 2, 1, 0], "location": [f"{clip}.ogg" for clip in CLIPS]}, "clip"),
         ({"asked": QUESTIONS}, "question"),
+        ({"text": [f"Listen. {question} Be brief." for question in QUESTIONS]}, "question"),
     ],
 )
 def test_a_column_names_items_by_its_values(score, columns, way):
@@ -76,7 +77,6 @@ def test_a_column_names_items_by_its_values(score, columns, way):
         ({"custom_id": [f"request-{name}" for name in IDS]}, "'custom_id' names other items"),
         ({"meta": [{"id": name, "seed": 1} for name in IDS]}, "'meta' names other items"),
         ({"link": [f"https://example.org/{clip}.ogg?download=1" for clip in CLIPS]}, "'link' names other items"),
-        ({"text": [f"Listen. {question} Be brief." for question in QUESTIONS]}, "question"),
         ({"first": IDS, "second": IDS[::-1]}, "id=first"),
     ],
 )

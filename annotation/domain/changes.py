@@ -48,9 +48,9 @@ def _part_changes(what: str, old: Turn | Option, new: Turn | Option) -> Iterator
         yield Change(what, old.text, new.text)
     for before, after in zip_longest(old.media, new.media, fillvalue=Media("")):
         if before.path != after.path:
-            yield Change(f"{what}, media", before.path, after.path)
+            yield Change(f"{what}'s media", before.path, after.path)
         elif before.asset != after.asset:
-            yield Change(f"{what}, {'another file at' if before.asset else 'media'}", "", after.path)
+            yield Change(f"{what}'s media{' (another file at the same path)' * bool(before.asset)}", "", after.path)
 
 
 def _wording(option: Option) -> str:

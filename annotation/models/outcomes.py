@@ -87,5 +87,12 @@ class Dispute(AboutFacet):
         return page_about(self.item_id, self.facet, "decide")
 
     @property
+    def earlier_decision(self) -> Decision | None:
+        """The latest decision in which an adjudicator accepted or sent back the same part of the item."""
+        rulings = (*Decision.ACCEPTING, Decision.Ruling.SEND_BACK)
+        earlier = (each for each in self.item.decisions.all() if each.facet == self.facet and each.ruling in rulings)
+        return max(earlier, key=lambda decision: decision.pk, default=None)
+
+    @property
     def reason_label(self) -> str:
         return {**self.FRAME_REASONS, **self.unit.study.kind.objections}[self.reason]

@@ -139,7 +139,7 @@ def test_two_edits_that_differ_are_laid_side_by_side(reviewer, site, visit):
     owner = visit(site.run("signin")["link"])
     owner.goto(f"{site.url}/benchmarks/{annotator.study}/disputes/")
     owner.get_by_role("link", name="Start deciding").click()
-    owner.get_by_role("link", name="Start from b's edit").click()
+    owner.get_by_role("link", name="Change it first: b's edit").click()
     expect(owner.locator(".side-by-side")).to_contain_text("Klavier")
     assert faults(owner) == []
 

@@ -1,7 +1,7 @@
 """An adjudicator's rulings. Votes never change or drop an item; these do."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
@@ -17,7 +17,7 @@ from annotation.services.items import instances
 from annotation.services.items.announcements import ItemChange, ItemEvent, announce
 from annotation.services.items.editing import Files, clean_reason, edited, require_unchanged
 from annotation.services.items.findings import refresh_twins
-from annotation.services.items.votes import assignments_about
+from annotation.services.items.votes import Vote, assignments_about
 from annotation.services.storage.store_lock import keeping_files
 
 Ruling = Decision.Ruling
@@ -26,7 +26,8 @@ Ruling = Decision.Ruling
 def open_disputes(actor: Actor, benchmark: Benchmark) -> QuerySet[Dispute]:
     require_role(actor, benchmark.pk, Role.ADJUDICATOR)
     disputes = Dispute.objects.filter(item__benchmark=benchmark, item__is_dropped=False, decision=None)
-    return disputes.select_related("item__revision", "unit__study").order_by("item__position", "pk")
+    disputes = disputes.select_related("item__revision", "unit__study").prefetch_related("item__decisions")
+    return disputes.order_by("item__position", "pk")
 
 
 def disputed_count(actor: Actor, benchmark: Benchmark) -> int:
@@ -76,6 +77,14 @@ class DecisionRequest:
     """The id of the last answer that they saw."""
     edit: Edit = field(default_factory=Edit)
     files: Files = field(default_factory=dict)
+
+
+def applying(proposal: Vote | None, verdict: DecisionRequest) -> DecisionRequest:
+    """Return the request that makes a reviewer's proposed edit and accepts the result. It needs no typed reason."""
+    if proposal is None:
+        raise Refusal("This proposal has been withdrawn, or the text has changed since it was made. Nothing was saved.")
+    reason = verdict.reason.strip() or f"Applied the edit that a reviewer proposed in {proposal.study.name}"
+    return replace(verdict, ruling=Ruling.EDIT, reason=reason, edit=proposal.edit or Edit(), files={})
 
 
 @keeping_files()
@@ -176,8 +185,8 @@ def _require_possible(item: Item, facet: Facet, ruling: str, after: int | None) 
             f"“{other.reason}”). Nothing was saved."
         )
     if item.is_removed:
-        raise Refusal("A new version of the file removed this item. Import a version that has it.")
+        raise Refusal("A new version of the file removed this item. To bring it back, import a version that has it.")
     if item.is_dropped != (ruling == Ruling.RESTORE):
         raise Refusal("This item is dropped. Restore it first." if item.is_dropped else "This item is not dropped.")
     if ruling in Decision.ACCEPTING and not can_be_accepted(item, facet):
-        raise Refusal("No study has finished with this item, so there is nothing to rule on yet.")
+        raise Refusal("There is nothing to decide yet: no study has accepted or disputed this item.")

@@ -36,8 +36,8 @@ def history_of(item: Item) -> list[Event]:
         before = revision.content
     events.sort(key=lambda event: event.at, reverse=True)
     if item.clashed_at and (clash := clash_of(item)):
-        reason = "The edit made here was kept. The file would change it so:"
-        events.insert(0, Event("Clash with a new version", item.source_file, item.clashed_at, reason, clash, True))
+        reason = "The edit made in Earmark was kept. The new version of the file would make these changes:"
+        events.insert(0, Event("Conflict with a new version", item.source_file, item.clashed_at, reason, clash, True))
     return events
 
 

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db.models import Q, QuerySet
 
 from annotation.domain.changes import Change, changes_between
+from annotation.domain.edits import Edit
 from annotation.domain.facets import QUESTION, Facet
 from annotation.domain.item import Aspect, Content, Media, Option, Texts
 from annotation.domain.text import letter
@@ -33,7 +34,7 @@ class Vote:
 
     @property
     def why_uncounted(self) -> str:
-        return "Excluded" if self.is_excluded else "Surplus"
+        return "Excluded" if self.is_excluded else "Extra answer"
 
     @property
     def proposed(self) -> list[Change]:
@@ -41,8 +42,23 @@ class Vote:
             return list(
                 changes_between(*(t.applied_to(self.content) for t in (self.translation.texts, self.retranslation)))
             )
+        return list(changes_between(self.content, self.edit.applied_to(self.content))) if self.edit else []
+
+    @property
+    def edit(self) -> Edit | None:
+        """The edit that it proposes, without the tags that it leaves as they were: they may have changed since."""
         edit = self.study.kind.proposal(self.answer.data)
-        return list(changes_between(self.content, edit.applied_to(self.content))) if edit else []
+        return edit and replace(edit, tags=dict(edit.tags.items() - self.content.tags.items()))
+
+    @property
+    def can_be_applied(self) -> bool:
+        """Whether it proposes an edit to the question as that stands now, which has not been made yet."""
+        present = self.unit.item.current.content
+        is_current = (
+            self.unit.facet_in(self.study) == QUESTION and self.content.question_hash() == present.question_hash()
+        )
+        is_same_order = [option.id for option in self.content.options] == [option.id for option in present.options]
+        return bool(self.edit and is_current and is_same_order and self.edit.applied_to(present) != present)
 
     @property
     def retranslation(self) -> Texts | None:
@@ -93,7 +109,10 @@ def assignments_about(items: Sequence[Item], facet: Facet) -> QuerySet[Assignmen
 
 
 def votes_on(item: Item, facet: Facet = QUESTION) -> list[Vote]:
-    return _votes_in(assignments_about([item], facet))
+    votes = _votes_in(assignments_about([item], facet))
+    for vote in votes:
+        vote.unit.item = item
+    return votes
 
 
 def votes_by_unit(units: Sequence[Unit]) -> dict[int, list[Vote]]:

@@ -36,11 +36,10 @@ def decide(request: HttpRequest, item_id: int) -> HttpResponse:
     item = item_for(actor, item_id, Role.ADJUDICATOR)
     disputes = list(decisions.open_disputes(actor, item.benchmark).filter(item=item, **QUESTION.fields))
     form = ItemForm(item, request.POST or None, request.FILES or None)
-    # Read before the votes, so that one which lands in between counts as not seen.
-    context = {"answers_seen": decisions.last_answer_id(item), **item_context(item)}
-    for vote in context["votes"]:
-        if request.GET.get("proposal") == str(vote.answer.pk) and (edit := vote.study.kind.proposal(vote.answer.data)):
-            form.start_from(edit)
+    context = item_context(item)
+    proposals = {str(vote.answer.pk): vote for vote in context["votes"] if vote.can_be_applied}
+    if starting := proposals.get(request.GET.get("proposal", "")):
+        form.start_from(starting.edit)
     if form.is_valid():
         given = form.cleaned_data
         with refusals_into(form):
@@ -53,6 +52,8 @@ def decide(request: HttpRequest, item_id: int) -> HttpResponse:
                 form.edit(),
                 form.replacements(),
             )
+            if "apply" in request.POST:
+                verdict = decisions.applying(proposals.get(request.POST["apply"]), verdict)
             decision = decisions.decide(actor, item, verdict)
             ruling, status = decision.get_ruling_display(), browsing.status_of(item).label
             outcome = f"Item {item.source_id} is now {status.lower()}."

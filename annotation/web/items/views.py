@@ -96,8 +96,12 @@ def edit_item(request: HttpRequest, item_id: int) -> HttpResponse:
 
 
 def item_context(item: Item) -> dict[str, Any]:
+    # Read before the votes, so that one which lands in between counts as not seen.
+    answers_seen = decisions.last_answer_id(item)
     cast = votes.votes_on(item)
     return {
+        "answers_seen": answers_seen,
+        "last_decision": decisions.last_decision_id(item),
         "item": item,
         "content": item.current.content,
         "assets": assets_of([item.current.content, *(vote.content for vote in cast)]),

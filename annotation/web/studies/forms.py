@@ -26,7 +26,7 @@ class StudyForm(PlainForm):
         label="Answers per item",
         min_value=1,
         max_value=MAX_ANSWERS,
-        help_text="Each from a different person. It can be raised later, but not lowered.",
+        help_text="Each from a different person. You can change this number later.",
     )
     sample = forms.IntegerField(label="Sample size", required=False, min_value=1, help_text="Empty asks every item.")
     stratify = forms.ChoiceField(label="Stratify by", required=False, help_text="Keeps this tag's proportions.")
@@ -72,7 +72,11 @@ class StudyForm(PlainForm):
 
 class StudySettingsForm(PlainForm):
     answers = forms.IntegerField(
-        label="Answers per item", min_value=1, max_value=MAX_ANSWERS, help_text="It can be raised, not lowered."
+        label="Answers per item",
+        min_value=1,
+        max_value=MAX_ANSWERS,
+        help_text="If you lower this, each item counts its earliest answers. The others are kept as extra answers, "
+        "and disputes stay open.",
     )
     instructions = forms.CharField(
         required=False,

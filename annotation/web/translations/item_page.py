@@ -46,7 +46,7 @@ def translation_page(request: HttpRequest, item_id: int, language: str) -> HttpR
     disputes = list(decisions.open_disputes(actor, item.benchmark).filter(item=item, **facet.fields))
     if form.is_valid():
         with refusals_into(form):
-            messages.success(request, _save(actor, item, language, form))
+            messages.success(request, _save(actor, item, language, form, [vote for vote, _ in proposals]))
             return onward(actor, item, facet) if disputes else redirect("translation", item.pk, language)
     offers = translation_memory.offers(item, language, source)
     table = [
@@ -83,18 +83,23 @@ def translation_page(request: HttpRequest, item_id: int, language: str) -> HttpR
     )
 
 
-def _save(actor: Actor, item: Item, language: str, form: TranslationForm) -> str:
+def _save(actor: Actor, item: Item, language: str, form: TranslationForm, proposals: list[votes.Vote]) -> str:
     given, what = form.cleaned_data, f"the {language_name(language)} translation of {item.source_id}"
-    if given["ruling"] == _PLAIN_EDIT:
-        translation_rulings.edit_translation(
-            actor, item, language, given["base"], given["seen"], form.rows(), given["reason"]
-        )
+    rows, applied = form.rows(), form.data.get("apply")
+    if given["ruling"] == _PLAIN_EDIT and not applied:
+        translation_rulings.edit_translation(actor, item, language, given["base"], given["seen"], rows, given["reason"])
         return f"Saved {what}. It needs a review."
     verdict = decisions.DecisionRequest(
         *(given[name] for name in ("ruling", "reason", "base", "after", "answers_seen"))
     )
+    if applied:
+        proposal = next((vote for vote in proposals if str(vote.answer.pk) == applied), None)
+        verdict = decisions.applying(proposal, verdict)
+        assert proposal is not None
+        assert proposal.retranslation is not None
+        rows = proposal.retranslation.rows(item.current.content)
     decision = translation_rulings.decide_translation(
-        actor, item, language, verdict, given["seen"], form.rows(), overrule=given["overrule"]
+        actor, item, language, verdict, given["seen"], rows, overrule=given["overrule"]
     )
     return f"{decision.get_ruling_display()}: {what}."
 

@@ -118,7 +118,7 @@ def test_the_adjudicator_can_keep_a_marked_image_or_undo_a_replacement(tmp_path,
 
 def test_a_ruling_that_cannot_stand_saves_nothing(tmp_path, admin):
     image_study(tmp_path)
-    assert b"nothing to rule on yet" in rule(admin, expect=400).content
+    assert b"nothing to decide yet" in rule(admin, expect=400).content
     reviewer = Reviewer("a")
     seat = reviewer.next()
     seen = reviewer.review(mark(0)) and Answer.objects.get().pk

@@ -36,7 +36,7 @@ def test_rows_without_ids_keep_their_items_when_the_top_row_goes_and_the_clips_m
     result = command("import", CASE / "v2.csv", "--name=b", "--media", tmp_path)
     assert (counts(result), present()) == ((0, 3, 1, 0), before[1:])
     assert result["differences"]["removed"][0]["question"] == "Which animal is calling?"
-    assert {c["what"] for each in result["differences"]["changed"] for c in each["changes"]} == {"Question, media"}
+    assert {c["what"] for each in result["differences"]["changed"] for c in each["changes"]} == {"Question's media"}
 
 
 @pytest.fixture

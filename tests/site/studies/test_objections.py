@@ -1,12 +1,14 @@
 """One reviewer's objection holds an item back at once, in every kind of review."""
 
+import re
+
 import pytest
 
-from annotation.models import Dispute, Study
+from annotation.models import Answer, Dispute, Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.studies.planning.studies import change_study
 from tests.site.helpers import images, reviewing
-from tests.site.helpers.driving import Annotator, add_study, command, expire_leases, status, vote
+from tests.site.helpers.driving import Annotator, add_study, command, expire_leases, item, status, vote
 from tests.support.languages import translated_record
 
 HARMFUL = {"verdict": "reject", "reasons": ["harmful"]}
@@ -98,3 +100,59 @@ def test_a_wrong_blind_answer_is_no_objection(study):
     study(1, 3)
     vote("wrong")
     assert (open_reasons(), status()) == ([], "not-reviewed")
+
+
+def apply(admin, expect=302, **fields):
+    """Press the button that the item's page shows beside the proposal."""
+    page = admin.get(f"/items/{item().pk}/")
+    form = dict(re.findall(r'name="(base|after|answers_seen|apply)" value="(\d+)"', page.text))
+    reply = admin.post(f"/items/{item().pk}/decide/", form | fields)
+    assert reply.status_code == expect
+    return reply
+
+
+def test_an_owner_applies_a_proposal_with_one_button_and_a_later_tag_edit_survives(validated, admin, edit, exported):
+    Expert("a").says(**REWORDED)
+    edit({"tag-0": "birds"})
+    apply(admin)
+    assert [(each["question"], each["task"]) for each in exported()] == [("Better?", "birds")]
+    assert item().decisions.get().reason == "Applied the edit that a reviewer proposed in r"
+    assert 'name="apply"' not in admin.get(f"/items/{item().pk}/").text
+
+
+def test_a_proposal_is_not_applied_over_an_unseen_answer_or_another_wording(validated, admin, edit):
+    Expert("a").says(**REWORDED)
+    proposal = Answer.objects.latest("pk").pk
+    Expert("b").says(**HARMFUL)
+    assert "More answers came in" in apply(admin, 400, answers_seen=proposal).text
+    edit({"turn-0": "Quite another question?"})
+    assert "the text has changed since" in apply(admin, 400, base=2, apply=proposal).text
+    assert item().current.content.question == "Quite another question?"
+
+
+def test_an_owner_applies_a_proposed_translation_with_one_button(imported, admin):
+    imported([translated_record(0)])
+    reviewing.review_study("t", 2, "--language=de")
+    reviewing.Speaker("a").edit({0: "Welches Tier hört man hier?"})
+    url = reviewing.translation().get_absolute_url()
+    form = dict(re.findall(r'name="(base|seen|after|answers_seen|apply)" value="(\d+)"', admin.get(url).text))
+    assert admin.post(url, form).status_code == 302
+    assert (reviewing.state(), reviewing.translation().turns) == ("accepted", ["Welches Tier hört man hier?"])
+
+
+def test_a_later_dispute_shows_the_earlier_decision_and_its_reason(validated, admin, decide):
+    pages = ("/benchmarks/b/disputes/", f"/items/{item().pk}/decide/")
+    Expert("a").says(**HARMFUL)
+    assert not any("Earlier decision" in admin.get(url).text for url in pages)
+    decide("keep", reason="The speaker agreed to it")
+    Expert("b").says(**HARMFUL)
+    for url in pages:
+        assert re.search(r"Earlier decision: kept.{0,300}The speaker agreed to it", admin.get(url).text, re.DOTALL)
+
+
+def test_a_removed_item_is_not_offered_for_restoring(imported, admin):
+    imported(3)
+    imported(2)
+    for url in (f"/items/{item(2).pk}/", f"/items/{item(2).pk}/decide/"):
+        page = admin.get(url).text
+        assert ("Restore" in page, "import a version that contains it" in page) == (False, True)

@@ -7,14 +7,16 @@ has its channels in antiphase. Loudspeakers cancel that one, so that it is taken
 import io
 import wave
 from collections.abc import Sequence
+from functools import cache
 from itertools import permutations
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 RATE = 44_100
 HERTZ, TONE_SECONDS, RAMP_SECONDS, GAP_SECONDS = 200, 1.0, 0.1, 0.5
-LEVEL = 0.3
+LEVEL, NOISE_SECONDS = 0.3, 5
 TONE_TRIALS, TONES_TO_PASS, SIDE_TRIALS = 6, 5, 4
 _SOFT = 10 ** (-6 / 20)
 _GAINS = {"plain": (1, 1), "soft": (_SOFT, _SOFT), "antiphase": (1, -1), "left": (1, 0), "right": (0, 1)}
@@ -49,9 +51,28 @@ def failure_of(trials: Sequence[Trial], replies: Sequence[int]) -> str:
 def as_wav(trial: Trial) -> bytes:
     """Return a trial's sound as a WAV file. Trials of one kind give files of one size."""
     time = np.arange(int(TONE_SECONDS * RATE)) / RATE
-    ramp = np.sin(np.pi / 2 * np.minimum(1, np.minimum(time, time[::-1]) / RAMP_SECONDS)) ** 2
-    tone, gap = LEVEL * ramp * np.sin(2 * np.pi * HERTZ * time), np.zeros((int(GAP_SECONDS * RATE), 2))
-    sound = np.concatenate([piece for name in trial for piece in (gap, np.outer(tone, _GAINS[name]))])
+    tone, gap = LEVEL * _ramp(time) * np.sin(2 * np.pi * HERTZ * time), np.zeros((int(GAP_SECONDS * RATE), 2))
+    return _as_wav(np.concatenate([piece for name in trial for piece in (gap, np.outer(tone, _GAINS[name]))]))
+
+
+@cache
+def volume_noise() -> bytes:
+    """Return a pink noise by which to set the volume, as a WAV file. It has the same power as the plain tone.
+
+    A low tone sounds quiet, so a volume that was set by the tones would be too high for the clips that follow.
+    """
+    spectrum = np.fft.rfft(np.random.default_rng(0).standard_normal(NOISE_SECONDS * RATE))
+    hertz = np.fft.rfftfreq(NOISE_SECONDS * RATE, 1 / RATE)
+    noise = np.fft.irfft(spectrum * ((hertz > 50) & (hertz < 8000)) / np.sqrt(np.maximum(hertz, 1)))
+    noise *= LEVEL / np.sqrt(2) / noise.std() * _ramp(np.arange(len(noise)) / RATE)
+    return _as_wav(np.outer(noise.clip(-1, 1), (1, 1)))
+
+
+def _ramp(time: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.sin(np.pi / 2 * np.minimum(1, np.minimum(time, time[::-1]) / RAMP_SECONDS)) ** 2
+
+
+def _as_wav(sound: NDArray[np.float64]) -> bytes:
     output = io.BytesIO()
     with wave.open(output, "wb") as file:
         file.setparams((2, 2, RATE, 0, "NONE", ""))

@@ -18,6 +18,8 @@ class Command(EarmarkCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
         parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the table to this file")
+        parser.add_argument("--rate", default="", help="pay per hour: print id,amount lines for Prolific's bulk bonus")
+        parser.add_argument("--paid", default="", metavar="AMOUNT", help="the study's reward, taken off each bonus")
         parser.add_argument(
             "--idle",
             type=int,
@@ -29,13 +31,18 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])
         rows = timesheets.timesheets(COMMAND, study, options["idle"])
+        rate, paid = options["rate"], options["paid"]
+        bonuses = {"bonuses": timesheets.bonus_lines(rows, rate, paid)} if rate or paid else {}
         if path := options["csv"]:
             destination = FileDestination(path, "timesheet", overwrite=options["overwrite"])
             log.record_export(COMMAND, study, "The timesheet")
             destination.write([timesheets.as_csv(rows)])
-        return {"idle_limit_minutes": options["idle"], "people": rows}
+        return {"idle_limit_minutes": options["idle"], "people": rows, **bonuses}
 
     def describe(self, result: Result) -> Iterator[str]:
+        if "bonuses" in result:
+            yield from result["bonuses"]
+            return
         parts = [*timesheets.PARTS, "active", "idle"]
         yield f"{'minutes':<26}" + "".join(f"{part:>10}" for part in parts)
         for row in result["people"]:

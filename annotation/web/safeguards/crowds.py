@@ -53,4 +53,7 @@ def time_page(request: HttpRequest, study: Study) -> HttpResponse:
         log.record_export(actor, study, "The timesheet")
         return csv_response(timesheets.as_csv(rows), f"{study.name}-time.csv")
     context = {"idle": idle, "most": timesheets.MAX_IDLE_MINUTES, "total": sum(row["active_minutes"] for row in rows)}
-    return study_section(request, study, "time", page=page_of(request, rows), **context)
+    rate, paid = request.GET.get("rate", ""), request.GET.get("paid", "")
+    pay = {"rate": rate, "paid": paid, "has_crowd": any(row["participant_id"] for row in rows)}
+    bonuses = timesheets.bonus_lines(rows, rate, paid) if rate else []
+    return study_section(request, study, "time", page=page_of(request, rows), bonuses=bonuses, **context, **pay)

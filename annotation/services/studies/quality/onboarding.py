@@ -71,7 +71,7 @@ def sound_of(actor: Actor, attempt_id: UUID, number: int) -> bytes:
     attempt = HeadphoneAttempt.objects.filter(pk=attempt_id, enrolment__person__in=actor.people).first()
     if attempt is None or number > len(attempt.trials):
         raise NotFound("There is no such sound.")
-    return headphone_check.as_wav(attempt.trials[number - 1] if number else ["plain"] * 3)
+    return headphone_check.as_wav(attempt.trials[number - 1]) if number else headphone_check.volume_noise()
 
 
 def finish_check(actor: Actor, study_name: str, attempt_id: str, replies: Sequence[str]) -> None:

@@ -1,8 +1,10 @@
 """Active time for each person, for paying them. It is read from the server's clock, so a browser cannot inflate it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 import numpy as np
@@ -110,3 +112,17 @@ def _clip_seconds(revisions: Ints) -> Floats:
 def as_csv(rows: Sequence[dict[str, Any]]) -> bytes:
     # The mark makes Excel read names as UTF-8.
     return inert_csv([_HEADINGS, *(row.values() for row in rows)]).encode("utf-8-sig")
+
+
+def bonus_lines(rows: Sequence[dict[str, Any]], rate: str, paid: str = "") -> list[str]:
+    """Return Prolific's `id,amount` line for each participant who earned more than `paid`, at an hourly rate."""
+    hourly, reward = _money(rate, "rate"), _money(paid or "0", "paid")
+    earned = {row["participant_id"]: hourly * Decimal(str(row["active_minutes"])) / 60 - reward for row in rows}
+    amounts = {name: amount.quantize(Decimal("0.01"), ROUND_HALF_UP) for name, amount in earned.items()}
+    return [f"{name},{amount}" for name, amount in amounts.items() if name and amount > 0]
+
+
+def _money(text: str, field: str) -> Decimal:
+    if not re.fullmatch(r"[0-9]{1,6}(?:[.,][0-9]{1,2})?", text.strip()):
+        raise Refusal(f"'{field}' must be an amount without a currency, such as 9 or 10.50.", field=field)
+    return Decimal(text.strip().replace(",", "."))

@@ -158,5 +158,5 @@ def _merged_tags(
     base: Mapping[str, str], ours: Mapping[str, str], theirs: Mapping[str, str]
 ) -> tuple[dict[str, str], bool]:
     edited = {name: value for name, value in ours.items() if value != base.get(name)}
-    clashes = any(theirs.get(name) not in (base.get(name), value) for name, value in edited.items())
+    clashes = any(theirs.get(name, value) not in (base.get(name), value) for name, value in edited.items())
     return {**theirs, **edited}, clashes

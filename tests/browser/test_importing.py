@@ -55,12 +55,12 @@ def test_a_new_version_is_shown_before_it_applies_and_its_clash_is_settled(site,
     admin.get_by_label("Benchmark file").set_input_files(path)
     admin.get_by_role("button", name="Compare").click()
 
-    expect(admin.get_by_role("heading", name="1 added, 1 changed, 1 removed, 1 clashing")).to_be_visible()
+    expect(admin.get_by_role("heading", name="1 added, 1 changed, 1 removed, 1 in conflict")).to_be_visible()
     expect(admin.locator("ins")).to_have_text(["What comes first?", "C. odd 1"])
     assert site.query(f"{ITEMS} AND is_removed") == []
 
     admin.get_by_role("button", name="Apply this version").click()
-    admin.get_by_role("link", name="Settle the clashes").click()
+    admin.get_by_role("link", name="Settle the conflicts").click()
     admin.get_by_role("button", name="Take the file's").click()
     expect(admin.get_by_text("item-0 now follows the file.")).to_be_visible()
     site.run("export", "versioned", "--all", "--to", tmp_path / "out")

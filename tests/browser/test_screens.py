@@ -302,7 +302,7 @@ def importing_and_jobs(tour, page, site):
     tour.press("Apply this version")
     tour.run_job()
     tour.look("job done")
-    tour.press("Settle the clashes", "link")
+    tour.press("Settle the conflicts", "link")
     tour.look("new version with a clash")
     site.run("release", "versions")
     for path in ("releases/", "releases/2/", "export/"):

@@ -67,12 +67,14 @@ class Command(EarmarkCommand):
         yield from ("\n" + indent("\n".join(lines), "    ") + "\n" for lines in result.get("examples", ()))
         yield from result["notes"]
         if "differences" in result:
-            yield ", ".join(f"{result[kind]:,} {kind}" for kind in result["differences"]) + "."
+            words = {kind: "in conflict" if kind == "clashing" else kind for kind in result["differences"]}
+            yield ", ".join(f"{result[kind]:,} {word}" for kind, word in words.items()) + "."
             for kind, differences in result["differences"].items():
                 for each in differences[: None if kind == "clashing" else _EXAMPLES]:
-                    yield f"  {kind}: {each['id']} {', '.join(change['what'] for change in each['changes'])}".rstrip()
+                    parts = "; ".join(dict.fromkeys(change["what"] for change in each["changes"]))
+                    yield f"  {words[kind]}: {each['id']}" + f" ({parts})" * bool(parts)
             if result["clashing"]:
-                yield "Edits made here are kept. Settle each clash on the benchmark's New version page."
+                yield "Edits made in Earmark are kept. To see or settle the conflicts: earmark conflicts BENCHMARK"
         if result.get("warning"):
             yield f"{result['warning']} To apply it, give the name again with --confirm."
         for code, items in result["findings"].items():

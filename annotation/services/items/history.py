@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from annotation.domain.changes import Change, changes_between
@@ -47,7 +47,13 @@ def _on(decision: Decision) -> str:
 
 def clash_of(item: Item) -> list[Change]:
     """List the changes from the edit made here to the file's version. Empty once they agree or someone has chosen."""
-    return list(changes_between(item.current.content, item.source_content)) if item.clashed_at else []
+    return list(changes_between(item.current.content, version_in_file(item))) if item.clashed_at else []
+
+
+def version_in_file(item: Item) -> Content:
+    """Return what the item's record says, with the tags that only Earmark has, such as an assigned split."""
+    said = item.source_content
+    return replace(said, tags={**item.current.content.tags, **said.tags})
 
 
 def present_translations(item: Item) -> list[Translation]:

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation.domain.errors import Refusal
-from annotation.domain.text import MAX_NAME_LENGTH
+from annotation.domain.text import MAX_NAME_LENGTH, counted
 from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.models import Job, Role
 from annotation.services.accounts.access import Actor, benchmark_for, item_for, require_admin
@@ -31,14 +31,20 @@ def import_benchmark(request: HttpRequest) -> HttpResponse:
 
 def new_version(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
+    if (take := request.POST.get("take-all")) in ("edit", "file"):
+        digest = request.POST.get("digest", "")
+        settled = version_conflicts.settle_all(actor, benchmark, take_file=take == "file", digest=digest)
+        messages.success(request, f"Settled {counted(settled, 'conflict')}.")
+        return redirect("new-version", benchmark.name)
     form = VersionForm(request)
     if form.is_valid():
         with refusals_into(form):
             return _started(actor, form, benchmark.name)
     waiting = benchmark.jobs.filter(kind=Job.Kind.NEW_VERSION, state=Job.State.PAUSED).order_by("-created_at")
-    page = page_of(request, version_conflicts.open_clashes(benchmark))
+    clashes = version_conflicts.open_clashes(benchmark)
+    conflicts = {"page": page_of(request, clashes), "digest": version_conflicts.digest_of(clashes)}
     return benchmark_page(
-        request, "imports/new_version.html", benchmark, "overview", form=form, waiting=waiting, page=page
+        request, "imports/new_version.html", benchmark, "overview", form=form, waiting=waiting, **conflicts
     )
 
 

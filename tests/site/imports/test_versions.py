@@ -104,12 +104,31 @@ def test_a_clash_keeps_the_edit_and_stays_in_sight_until_settled(imported, versi
     assert version(records) == (0, 1, 0, 2)
     assert version(records) == (0, 0, 0, 0)
     assert exported("all=1") == [record | {"question": "Ours?"} for record in records]
-    assert "2 clashes" in admin.get("/benchmarks/b/new-version/").text
+    assert "2 conflicts" in admin.get("/benchmarks/b/new-version/").text
     assert "Theirs?" in admin.get(f"/items/{item().pk}/").text
     for number, take in enumerate(["file", "edit"]):
         assert admin.post(f"/items/{item(number).pk}/clash/", {"base": 2, "take": take}).status_code == 302
     assert [record["question"] for record in exported("all=1")] == ["Theirs?", "Ours?", "Ours?", "Ours?"]
-    assert "clash" not in admin.get("/benchmarks/b/new-version/").text
+    assert "conflict" not in admin.get("/benchmarks/b/new-version/").text
+
+
+@pytest.mark.parametrize(("take", "question"), [("edit", "Ours?"), ("file", "Theirs?")])
+@pytest.mark.parametrize("way", ["command", "page"])
+def test_all_conflicts_are_settled_at_once(imported, version, edit, exported, admin, way, take, question):
+    imported(3)
+    for number in range(3):
+        edit({"turn-0": "Ours?"}, number)
+    version([mmau_record(n, question="Theirs?") for n in range(3)])
+    assert [each["id"] for each in command("conflicts", "b")["conflicts"]] == ["item-0", "item-1", "item-2"]
+    if way == "command":
+        assert command("conflicts", "b", "--take", take) == {"settled": 3, "conflicts": []}
+    else:
+        url = "/benchmarks/b/new-version/"
+        form = {"take-all": take, "digest": admin.get(url).context["digest"]}
+        assert admin.post(url, form | {"digest": "of other conflicts"}).status_code == 400
+        assert "Settled 3 conflicts" in admin.post(url, form, follow=True).text
+    assert [record["question"] for record in exported("all=1")] == [question] * 3
+    assert command("conflicts", "b")["conflicts"] == []
 
 
 def test_media_is_kept_when_absent_and_replaced_when_different(imported, tmp_path):
@@ -177,7 +196,7 @@ def test_an_owner_sees_the_changes_first_and_again_if_they_have_moved(study, edi
     assert Revision.objects.count() == 2
     edit({"turn-0": "Ours?"})
     page = steer(owner, url, digest=digest)
-    assert all(text in page.text for text in ("has changed since", "1 clashing"))
+    assert all(text in page.text for text in ("has changed since", "1 in conflict"))
     assert (owner.post(url, {"digest": digest}).status_code, status(1)) == (400, "not-reviewed")
     assert "Applied: 1 added, 0 changed" in steer(owner, url, digest=page.context["job"].result["digest"]).text
     assert (status(1), item().current.content.question) == ("removed", "Ours?")

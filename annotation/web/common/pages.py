@@ -36,7 +36,7 @@ def benchmark_page(
 
 def study_frame(request: HttpRequest, template: str, study: Study, **context: Any) -> HttpResponse:
     """Render one of a study's pages under its benchmark's tabs."""
-    return benchmark_page(request, template, study.benchmark, "overview", study=study, **context)
+    return benchmark_page(request, template, study.benchmark, "studies", study=study, **context)
 
 
 def form_status(form: Form | None) -> int:

@@ -5,7 +5,6 @@ import re
 from django.utils.html import strip_tags
 
 from tests.site.helpers.driving import Annotator, add_study, command, signed_in
-from tests.site.helpers.exporting import take_as_sound
 from tests.support.files import earmark_record
 
 
@@ -44,9 +43,9 @@ def test_the_overview_leads_from_import_to_release(imported, admin, decide):
     assert "Release 1 lacks later changes" in admin.get("/benchmarks/b/").text
 
 
-def test_an_edit_after_the_release_calls_for_another(imported, admin, decide):
-    imported(1)
-    take_as_sound()
+def test_an_edit_after_the_release_calls_for_another(study, admin, decide):
+    study(1, 1)
+    Annotator("a").finish()
     command("release", "b")
     assert "Release" in standing(admin)[0]
     decide("rekey", key="o1")
@@ -80,4 +79,4 @@ def test_the_studies_tab_shows_each_studys_state_and_progress(study, admin):
     assert "Closed 0 of 2 answers Nothing" in rows[0]
     assert "Open 0 of 6 answers 3 more annotators: invite people" in rows[1]
     assert "All answers in 2 of 2 answers Nothing" in rows[2]
-    assert 'aria-current="page">Studies' in admin.get("/studies/s/agreement/").text
+    assert 'aria-current="page">Studies' in admin.get("/studies/s/").text

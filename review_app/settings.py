@@ -149,6 +149,7 @@ STORAGES = {
 STATIC_URL = f"/static/{static_fingerprint(_RESOURCES / 'static')}/"
 STATICFILES_DIRS = [_RESOURCES / "static"]
 WHITENOISE_USE_FINDERS = True
+WHITENOISE_IMMUTABLE_FILE_TEST = "."
 
 REDIS_URL = service_url("REDIS_URL", "EARMARK_REDIS_PASSWORD")
 checked.address("REDIS_URL", REDIS_URL, "redis://host:6379/0", ("redis", "rediss", "redis+socket"))

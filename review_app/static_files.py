@@ -6,9 +6,6 @@ from whitenoise.middleware import WhiteNoiseMiddleware  # type: ignore[import-un
 
 
 class StaticMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
-    def immutable_file_test(self, path: str, url: str) -> bool:
-        return True
-
     def serve(self, static_file: object, request: HttpRequest) -> HttpResponseBase:
         response: HttpResponseBase = super().serve(static_file, request)
         if response.status_code != 200:

@@ -15,10 +15,12 @@ from rest_framework.views import APIView
 from annotation.api.parameters import validated
 from annotation.api.serializers import ErrorReply, Shape
 from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.progress import no_progress
 from annotation.domain.replies.scorers import SCORERS
 from annotation.http.actors import actor_and_benchmark
 from annotation.models import Role
 from annotation.services.accounts.access import named
+from annotation.services.jobs import uploads
 from annotation.services.runs import output_imports, run_reports, runs, suspects
 from annotation.services.runs.leaderboard import BoardChoices, board_of
 from annotation.services.runs.leaderboard_json import board_json
@@ -73,7 +75,9 @@ class AddOutputs(APIView):
         if ("file" in given) == ("outputs" in given):
             raise Refusal("Send either a 'file', or its rows as 'outputs'.", field="file")
         upload = given.get("file") or SimpleUploadedFile("outputs.json", json.dumps(given["outputs"]).encode())
-        return Response(output_imports.import_upload(actor, target, *output_imports.read_wishes(given), upload))
+        plan, choices = output_imports.read_wishes(given)
+        with uploads.saved(upload) as path:
+            return Response(output_imports.import_outputs(actor, target, plan, choices, path, no_progress))
 
 
 class RunScores(APIView):

@@ -41,6 +41,14 @@ def require_storable(text: str, what: str, field: str | None = None) -> str:
     return text
 
 
+def clean_long_text(text: str, what: str, field: str, most: int) -> str:
+    """Return a typed text with Unix line ends and no outer spaces. Refuse one of more than `most` characters."""
+    text = require_storable(text, what, field).replace("\r\n", "\n").strip()
+    if len(text) > most:
+        raise Refusal(f"{what} can have at most {most:,} characters.", field=field)
+    return text
+
+
 def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 

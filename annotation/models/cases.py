@@ -16,10 +16,8 @@ class Cases(NamedTuple):
         return Case(*whens, default=Value(str(self.otherwise)))
 
     def is_in(self, state: str) -> Q:
-        ways = [self._is_first(state)] if state in self.conditions else []
-        if state == self.otherwise:
-            ways.append(_none_of(self.conditions.values()))
-        return Q(*ways, _connector=Q.OR) if ways else Q(pk=None)
+        ways = self._is_first(state) if state in self.conditions else Q()
+        return (ways | _none_of(self.conditions.values()) if state == self.otherwise else ways) or Q(pk=None)
 
     def _is_first(self, state: str) -> Q:
         earlier = takewhile(lambda each: each != state, self.conditions)

@@ -15,8 +15,7 @@ WHERE table_schema = current_schema() AND starts_with(table_name, 'annotation_')
 def sort_by_code_point(**_: Any) -> None:
     """Give the collation C to each text column that lacks it. This runs after every migration."""
     if connection.vendor == "postgresql":
-        quote = connection.ops.quote_name
         with connection.cursor() as cursor:
             cursor.execute(_SORTED_BY_LOCALE)
             for table, column, kind in cursor.fetchall():
-                cursor.execute(f'ALTER TABLE {quote(table)} ALTER {quote(column)} TYPE {kind} COLLATE "C"')
+                cursor.execute(f'ALTER TABLE "{table}" ALTER "{column}" TYPE {kind} COLLATE "C"')

@@ -1,4 +1,4 @@
-"""Who is asking, and what they may reach. Every loader here also authorises."""
+"""Who is asking, and what they may reach. Every loader that takes an actor also authorises."""
 
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from annotation.models.people import Authored
 
 M = TypeVar("M", bound=Model)
 
+_NO_PAGE = "There is no such page."
 _RANK = {Role.ANNOTATOR.value: 1, Role.ADJUDICATOR.value: 2, Role.OWNER.value: 3}
 
 
@@ -33,20 +34,19 @@ class Actor:
     def is_known(self) -> bool:
         return self.is_admin or bool(self.people) or self.exports_of is not None
 
-    def person_in(self, benchmark_id: int) -> Person | None:
+    def person_in(self, benchmark_id: int | None) -> Person | None:
         """Return who they are in the benchmark: of several people, the one with the highest role."""
         there = (person for person in self.people if person.benchmark_id == benchmark_id)
         return max(there, key=lambda person: _RANK[person.role], default=None)
 
-    def has_role(self, benchmark_id: int, role: Role) -> bool:
+    def has_role(self, benchmark_id: int | None, role: Role) -> bool:
         """Tell whether the actor has that role in the benchmark, or a higher one. An admin has every role."""
         person = self.person_in(benchmark_id)
         return self.is_admin or (person is not None and _RANK[person.role] >= _RANK[role])
 
     def signature(self, benchmark_id: int | None) -> dict[str, Any]:
         """Return the author fields for a row that this actor writes."""
-        person = None if self.is_admin or benchmark_id is None else self.person_in(benchmark_id)
-        return {"by_admin": self.admin, "by_person": person}
+        return {"by_admin": self.admin, "by_person": None if self.is_admin else self.person_in(benchmark_id)}
 
 
 COMMAND = Actor(is_command=True)
@@ -69,8 +69,11 @@ def require_admin(actor: Actor) -> None:
         raise Forbidden("Only an admin can do this.")
 
 
-def require_role(actor: Actor, benchmark_id: int, role: Role, missing: str = "There is no such page.") -> None:
+def require_role(actor: Actor, benchmark_id: int | None, role: Role, missing: str = _NO_PAGE) -> None:
+    """Refuse an actor who lacks the role. What belongs to no benchmark is for admins alone."""
     require_known(actor)
+    if benchmark_id is None:
+        require_admin(actor)
     if actor.has_role(benchmark_id, role):
         return
     if actor.has_role(benchmark_id, Role.ADJUDICATOR):
@@ -83,38 +86,39 @@ def named(rows: QuerySet[M], name: str) -> M | None:
     return None if unstorable(name) else rows.filter(name=tidy(name)).first()
 
 
-def benchmark_for(actor: Actor, name: str, role: Role) -> Benchmark:
+def found(rows: QuerySet[M], missing: str) -> M:
+    """Return the first of the rows, or raise NotFound with the message `missing`."""
+    if (row := rows.first()) is None:
+        raise NotFound(missing)
+    return row
+
+
+def row_for(actor: Actor, rows: QuerySet[M], role: Role, missing: str = _NO_PAGE) -> M:
+    """Return the first of the rows, if the actor has the role in its benchmark."""
     require_known(actor)
-    missing = f"There is no benchmark named {name!r}."
-    benchmark = named(Benchmark.objects.all(), name)
-    if benchmark is None:
-        raise NotFound(missing + _alternatives(actor, Benchmark.objects.all()))
-    require_role(actor, benchmark.pk, role, missing)
-    return benchmark
+    row = found(rows, missing)
+    require_role(actor, getattr(row, "benchmark_id", row.pk), role, missing)
+    return row
+
+
+def benchmark_for(actor: Actor, name: str, role: Role) -> Benchmark:
+    return _named_for(actor, Benchmark.objects.all(), "benchmark", name, role)
 
 
 def study_for(actor: Actor, name: str, role: Role) -> Study:
-    require_known(actor)
-    missing = f"There is no study named {name!r}."
-    studies = Study.objects.all()
-    study = named(studies.select_related("benchmark"), name)
-    if study is None:
-        raise NotFound(missing + _alternatives(actor, studies))
-    require_role(actor, study.benchmark_id, role, missing)
-    return study
+    return _named_for(actor, Study.objects.select_related("benchmark"), "study", name, role)
 
 
 def item_for(actor: Actor, item_id: int, role: Role) -> Item:
+    items: QuerySet[Item] = Item.objects.filter(pk=item_id).with_status().select_related("benchmark", "revision")
+    return row_for(actor, items, role, "There is no such item.")
+
+
+def _named_for(actor: Actor, rows: QuerySet[M], noun: str, name: str, role: Role) -> M:
     require_known(actor)
-    missing = "There is no such item."
-    items = Item.objects.filter(pk=item_id)
-    item: Item | None = items.with_status().select_related("benchmark", "revision").first()
-    if item is None:
-        raise NotFound(missing)
-    require_role(actor, item.benchmark_id, role, missing)
-    return item
-
-
-def _alternatives(actor: Actor, rows: QuerySet[Any]) -> str:
-    names = list(rows.order_by("name").values_list("name", flat=True)[:20]) if actor.is_admin else []
-    return f" Choose from: {', '.join(names)}." if names else ""
+    missing = f"There is no {noun} named {name!r}."
+    if (row := named(rows, name)) is None:
+        names = rows.order_by("name").values_list("name", flat=True)[:20] if actor.is_admin else []
+        raise NotFound(missing + (f" Choose from: {', '.join(names)}." if names else ""))
+    require_role(actor, getattr(row, "benchmark_id", row.pk), role, missing)
+    return row

@@ -16,7 +16,7 @@ from annotation.domain.errors import NotFound
 from annotation.models import Benchmark, Credential, Person, Role
 from annotation.models.prepared import prepared
 from annotation.services.accounts import log
-from annotation.services.accounts.access import COMMAND, Actor, require_admin, require_role
+from annotation.services.accounts.access import COMMAND, Actor, found, require_admin, require_role
 
 FIRST_ADMIN = "admin"
 SIGN_IN_LIFETIME = timedelta(hours=24)
@@ -48,7 +48,7 @@ def issue_sign_in(actor: Actor, admin: User | None = None) -> str:
 
 def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
     """Make a token and return its secret. It only reads the benchmark's exports or, with none, is an admin's."""
-    _require_token_rights(actor, benchmark)
+    require_role(actor, benchmark.pk if benchmark else None, Role.OWNER)
     with transaction.atomic():
         log.record_account_change(actor, "Made an export token" if benchmark else "Made an admin's token", benchmark)
         if benchmark:
@@ -57,9 +57,9 @@ def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
 
 
 def tokens(actor: Actor, benchmark: Benchmark | None) -> QuerySet[Credential]:
-    _require_token_rights(actor, benchmark)
-    found = live().filter(kind__in=[Credential.Kind.EXPORT, Credential.Kind.ADMIN], benchmark=benchmark)
-    return found.select_related("user", "by_person", "by_admin").order_by("pk")
+    require_role(actor, benchmark.pk if benchmark else None, Role.OWNER)
+    rows = live().filter(kind__in=[Credential.Kind.EXPORT, Credential.Kind.ADMIN], benchmark=benchmark)
+    return rows.select_related("user", "by_person", "by_admin").order_by("pk")
 
 
 def revoke_token(actor: Actor, benchmark: Benchmark | None, token_id: int) -> None:
@@ -73,10 +73,7 @@ def an_admin_has_signed_in() -> bool:
 
 
 def sign_in_link(secret: str) -> Credential:
-    link = _matching(secret).filter(kind=Credential.Kind.SIGN_IN).first()
-    if link is None:
-        raise NotFound(_SPENT)
-    return link
+    return found(_matching(secret).filter(kind=Credential.Kind.SIGN_IN), _SPENT)
 
 
 def spend_sign_in_link(secret: str) -> tuple[User, int | None]:
@@ -123,13 +120,6 @@ def _token(digest: str, now: datetime) -> QuerySet[Credential]:
 @prepared
 def _links(ids: tuple[int, ...], now: datetime) -> QuerySet[Credential]:
     return _live_at(now).filter(pk__in=ids).select_related("person")
-
-
-def _require_token_rights(actor: Actor, benchmark: Benchmark | None) -> None:
-    if benchmark:
-        require_role(actor, benchmark.pk, Role.OWNER)
-    else:
-        require_admin(actor)
 
 
 def _if_admin(user: object) -> User | None:

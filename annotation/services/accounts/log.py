@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db.models import Case, CharField, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
@@ -11,7 +13,7 @@ from django.db.models.functions import Cast, Coalesce, Concat, NullIf
 from annotation.domain.text import counted, storable
 from annotation.files.tables import inert_csv
 from annotation.models import Benchmark, Decision, Item, LogEntry, Person, Role, Study
-from annotation.services.accounts.access import Actor, require_admin, require_role
+from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import batches
 from annotation.services.db.consistent_reads import write_after_reading
 
@@ -92,10 +94,7 @@ class LogFilter:
 
 def entries(actor: Actor, benchmark: Benchmark | None, wanted: LogFilter) -> QuerySet[Any]:
     """Return log entries, newest first, with `actor_name` and `annotator`. With no benchmark, all, for an admin."""
-    if benchmark:
-        require_role(actor, benchmark.pk, Role.OWNER)
-    else:
-        require_admin(actor)
+    require_role(actor, benchmark.pk if benchmark else None, Role.OWNER)
     conditions = {
         "benchmark_number": benchmark and benchmark.pk,
         "action": wanted.action,
@@ -108,7 +107,7 @@ def entries(actor: Actor, benchmark: Benchmark | None, wanted: LogFilter) -> Que
     )
     if search := storable(wanted.search).strip():
         texts = ("actor_name", "annotator", "benchmark", "study", "item", "what", "reason")
-        rows = rows.filter(Q(*((f"{text}__icontains", search) for text in texts), _connector=Q.OR))
+        rows = rows.filter(reduce(or_, (Q(**{f"{text}__icontains": search}) for text in texts)))
     return rows.order_by("-pk")
 
 
@@ -122,9 +121,8 @@ def _name_of(column: str) -> Case:
 def as_json(entry: Any) -> dict[str, Any]:
     when = entry.at.isoformat(timespec="seconds")
     where = (entry.benchmark, entry.study, entry.item, entry.annotator)
-    return dict(
-        zip(COLUMNS, (entry.pk, when, entry.actor_name, entry.action, *where, entry.what, entry.reason), strict=True)
-    )
+    cells = (entry.pk, when, entry.actor_name, entry.action, *where, entry.what, entry.reason)
+    return dict(zip(COLUMNS, cells, strict=True))
 
 
 def exported(actor: Actor, benchmark: Benchmark | None, rows: QuerySet[Any]) -> Iterator[bytes]:

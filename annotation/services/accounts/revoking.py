@@ -3,7 +3,7 @@
 Whoever makes a link is shown its secret, so they could use it themselves, even if it was meant for another person.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ from annotation.domain.text import counted
 from annotation.models import Benchmark, Credential, OpenLink, Person, Role
 from annotation.services.accounts import credentials, log
 from annotation.services.accounts.access import Actor
+from annotation.services.db.batches import lists_by
+from annotation.services.db.columns import among
 
 LET_IN_BY = "let-in-by"
 """In an admin's session, the id of the admin who made the sign-in link that opened it."""
@@ -41,11 +43,11 @@ def end_what_was_made_by(actor: Actor, maker: Person | User) -> list[Ended]:
     if isinstance(maker, User):
         # A command makes these in an admin's name.
         links += Credential.objects.filter(user=maker)
-    live = [link for link in links if link.revoked_at is None and not _is_expired(link)]
-    for link in live:
-        credentials.live().filter(pk=link.pk).update(revoked_at=timezone.now())
-    for open_link in open_links:
-        OpenLink.objects.filter(pk=open_link.pk).update(digest="")
+    working = credentials.live().filter(pk__in=among(link.pk for link in links))
+    ids = set(working.values_list("pk", flat=True))
+    live = [link for link in links if link.pk in ids]
+    working.update(revoked_at=timezone.now())
+    OpenLink.objects.filter(pk__in=[link.pk for link in open_links]).update(digest="")
     # That their own ways in have ended goes without saying.
     others = [link for link in live if maker not in (link.person, link.user) or link.kind == Credential.Kind.ADMIN]
     ended = list(map(_described, others))
@@ -81,10 +83,6 @@ def _known_to(maker: Person | User, trusted: tuple[Person, ...]) -> tuple[list[C
     return [links[pk] for pk in sorted(links)], list(open_links.values())
 
 
-def _is_expired(link: Credential) -> bool:
-    return link.expires_at is not None and link.expires_at <= timezone.now()
-
-
 def _described(link: Credential) -> Ended:
     if link.person:
         return Ended(f"the link of {link.person.name}", link.person.benchmark, link.person)
@@ -107,10 +105,7 @@ def _end_sessions_let_in_by(maker: User) -> list[Ended]:
 
 
 def _log(actor: Actor, maker_name: str, ended: list[Ended]) -> None:
-    by_benchmark: dict[Benchmark | None, list[Ended]] = defaultdict(list)
-    for each in ended:
-        by_benchmark[each.benchmark].append(each)
-    for benchmark, own in by_benchmark.items():
+    for benchmark, own in lists_by((each.benchmark, each) for each in ended).items():
         # The log cannot be changed, so it must not name an annotator.
         named = [each.words for each in own if not each.person or each.person.role != Role.ANNOTATOR]
         if unnamed := len(own) - len(named):

@@ -1,7 +1,7 @@
 """What an audit says of its judge, of the score, and of the other judges."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -13,6 +13,7 @@ from annotation.kinds.judge_audit import ALLOCATION, EPSILON, TARGET
 from annotation.models import Study
 from annotation.services.audits.audit_evidence import FINDINGS, AuditedOutput, Evidence, title_of
 from annotation.services.audits.audit_sampling import LEFT_OUT
+from annotation.services.db.batches import lists_by
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.services.runs.entrants import by_official_script
 from annotation.services.runs.graders import graders_of
@@ -167,9 +168,7 @@ class AuditReport:
         }
 
     def _split(self, value_of: Callable[[AuditedOutput], str | None]) -> dict[str | None, Row]:
-        parts = defaultdict(list)
-        for case in self.cases:
-            parts[value_of(case)].append(case)
+        parts = lists_by((value_of(case), case) for case in self.cases)
         in_order = sorted(parts, key=lambda value: (value is None, value))
         return {value: {"value": value, **_errors(self.audit, parts[value])} for value in in_order}
 

@@ -13,7 +13,8 @@ from django.db import connection
 from django.db.models import BigIntegerField, Func, QuerySet
 from django.db.models.expressions import RawSQL
 
-from annotation.services.db.django_internals import sql_of
+from annotation.services.db.django_internals import driver, sql_of, streaming_cursor
+from annotation.services.db.rows import run_sql
 from annotation.stats.arrays import Ints, Mask, coded, rows_by
 
 Kind = type | np.dtype[np.void]
@@ -85,7 +86,7 @@ def _row_by_row(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
     row_type = np.dtype([(str(n), object if kind is str else kind) for n, kind in enumerate(kinds)])
     codes = {n: defaultdict[Any, int](count().__next__) for n, kind in enumerate(kinds) if kind is str}
     buffers = [bytearray() for _ in kinds]
-    with connection.chunked_cursor() as cursor:
+    with streaming_cursor() as cursor:
         cursor.execute(sql, params)
         while fetched := cursor.fetchmany(_ROWS_AT_ONCE):
             table = np.fromiter(fetched, row_type, len(fetched))
@@ -100,9 +101,8 @@ def _joined(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
     """Read columns of whole numbers or records from SQLite, which sends each column as one text."""
     names = {f"c{n}": "," if kind is int else "" for n, kind in enumerate(kinds)}
     joined = ", ".join(f"group_concat({name}, '{separator}')" for name, separator in names.items())
-    with connection.cursor() as cursor:
-        cursor.execute(f"WITH source ({', '.join(names)}) AS ({sql}) SELECT count(*), {joined} FROM source", params)
-        size, *texts = cursor.fetchone()
+    query = f"WITH source ({', '.join(names)}) AS ({sql}) SELECT count(*), {joined} FROM source"
+    [[size, *texts]] = run_sql(query, params)
     columns = (
         np.fromstring(text or "", np.int64, sep=",") if kind is int else np.frombuffer(a2b_base64(text or ""), kind)
         for text, kind in zip(texts, kinds, strict=True)
@@ -125,9 +125,9 @@ def _packed(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
     width, most = row_type.itemsize, _ROWS_IN_A_PIECE
     piece = [f"substring(bytes FROM done * {width} + 1 FOR {most * width})", f"least(size - done, {most})", *texts]
     sql = f"SELECT {', '.join(piece)} FROM ({sql}) AS groups, generate_series(0, size::int - 1, {most}) AS done"
-    composed = connection.ops.compose_sql(sql, params)  # type: ignore[attr-defined]
     # Django's cursors cannot ask for bytes.
-    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+    with driver() as database, psycopg.Cursor(database) as cursor:
+        composed = psycopg.ClientCursor(database).mogrify(sql, params)
         buffer, groups = bytearray(), []
         for numbers_of_group, *group in cursor.execute(composed, binary=True):
             buffer += numbers_of_group

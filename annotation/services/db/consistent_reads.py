@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from django.db import connection, transaction
 
-from annotation.services.db.django_internals import deferred_transactions
+from annotation.services.db.django_internals import deferred_transactions, driver
+from annotation.services.db.rows import run_sql
 
 T = TypeVar("T")
 
@@ -63,19 +64,14 @@ def _snapshot() -> Iterator[None]:
         # A transaction that is already under way can no longer choose what it sees.
         level = "ISOLATION LEVEL REPEATABLE READ, " if transaction.get_autocommit() else ""
         with transaction.atomic():
-            _execute(f"SET TRANSACTION {level}READ ONLY")
+            run_sql(f"SET TRANSACTION {level}READ ONLY")
             yield
         return
     # Without this, a write would fail only when someone else had just written, and so never in a test.
-    _execute("PRAGMA query_only = ON")
+    run_sql("PRAGMA query_only = ON")
     try:
         with deferred_transactions(), transaction.atomic():
             yield
     finally:
-        if connection.connection:
-            connection.connection.execute("PRAGMA query_only = OFF")
-
-
-def _execute(sql: str) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(sql)
+        with driver() as database:
+            database.execute("PRAGMA query_only = OFF")

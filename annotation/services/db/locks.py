@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from annotation.domain.errors import NotFound
 from annotation.models import Benchmark, Study
 from annotation.models.prepared import prepared
+from annotation.services.db.rows import run_sql
 
 # SQLite keeps no queue: a waiting writer sleeps, for up to 0.1 s at a time, and gets in only if it wakes in a gap.
 GAP_SECONDS = 0.11
@@ -43,7 +44,7 @@ def lock_benchmark(benchmark_id: int) -> Iterator[None]:
     """
     with _behind_other_threads(), transaction.atomic():
         # SQLite's immediate transaction has already locked the whole database.
-        if connection.features.has_select_for_update:
+        if connection.vendor == "postgresql":
             _lock_row(benchmark_id)
         outer, _locked.benchmark_ids = _locked.benchmark_ids, (*_locked.benchmark_ids, benchmark_id)
         try:
@@ -154,5 +155,4 @@ def _let_others_write() -> None:
 
 def _others_commits() -> int:
     """Return a number that changes whenever another connection commits."""
-    with connection.cursor() as cursor:
-        return int(cursor.execute("PRAGMA data_version").fetchone()[0])
+    return int(run_sql("PRAGMA data_version")[0][0])

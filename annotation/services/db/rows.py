@@ -6,10 +6,19 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import Model
 
+from annotation.services.db.django_internals import driver
+
 WORTH_ANALYSING = 1000
 
 Row = Sequence[Any]
 """One row's values: numbers, truth values, text or None. A JSON field takes its JSON text."""
+
+
+def run_sql(sql: str, params: Sequence[Any] | None = None) -> list[Any]:
+    """Run one statement, and return its rows if it has any."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return list(cursor.fetchall()) if cursor.description else []
 
 
 def insert(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shared: Any) -> None:
@@ -23,7 +32,7 @@ def insert(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shar
     into = f"{_table(model)} ({', '.join(_column(model, field.name) for field in [*named, *others])})"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+            with driver(), cursor.copy(f"COPY {into} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row((*row, *rest))
         else:
@@ -40,15 +49,11 @@ def insert_numbered(model: type[Model], names: Sequence[str], rows: Sequence[Row
 def next_ids(model: type[Model], count: int) -> Sequence[int]:
     """Return ascending ids for new rows. Insert them in this transaction, before any other row of the model."""
     assert not transaction.get_autocommit()
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute(
-                "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)", [_table(model), count]
-            )
-            return sorted(pk for (pk,) in cursor.fetchall())
-        cursor.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
-        first = cursor.fetchone()[0] + 1
-        return range(first, first + count)
+    if connection.vendor == "postgresql":
+        drawing = "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)"
+        return sorted(pk for (pk,) in run_sql(drawing, [_table(model), count]))
+    [[last]] = run_sql("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
+    return range(last + 1, last + 1 + count)
 
 
 def update_numbers(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[int]]) -> None:
@@ -71,14 +76,18 @@ def update_numbers(model: type[Model], names: Sequence[str], rows: Sequence[Sequ
 def analyse(*models: type[Model]) -> None:
     """Make PostgreSQL count the tables' new rows. Until then it plans queries as if there were only a few."""
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(map(_table, models))}")
+        run_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(map(_table, models))}")
+
+
+def quoted(name: str) -> str:
+    """Quote the name of a table or a column, which is the same in both databases."""
+    return f'"{name}"'
 
 
 def _table(model: type[Model]) -> str:
-    return connection.ops.quote_name(model._meta.db_table)
+    return quoted(model._meta.db_table)
 
 
 def _column(model: type[Model], name: str) -> str:
     field: Any = model._meta.get_field(name)
-    return connection.ops.quote_name(field.column)
+    return quoted(field.column)

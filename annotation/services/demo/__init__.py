@@ -1,16 +1,16 @@
 """A small generated benchmark with a study under way, for trying Earmark."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 from random import Random
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
 
 from annotation.domain.errors import NotFound
 from annotation.domain.text import unused_name
-from annotation.models import Assignment, Benchmark, Person, Role, Seat, Study
+from annotation.models import Assignment, Benchmark, Role, Seat, Study
 from annotation.services.accounts import credentials
 from annotation.services.accounts.access import COMMAND, Actor, require_role
 from annotation.services.demo.audit import open_audit
@@ -19,11 +19,12 @@ from annotation.services.demo.crowd import open_crowd_study
 from annotation.services.demo.images import open_image_study, pictured_questions
 from annotation.services.demo.questions import DemoQuestion, write_benchmark
 from annotation.services.demo.runs import add_runs
+from annotation.services.demo.simulating import simulate
 from annotation.services.demo.translations import open_translation_study
 from annotation.services.imports import importing
 from annotation.services.items.selecting import by_ids
 from annotation.services.operations import worker
-from annotation.services.studies import answering, people
+from annotation.services.studies import people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.seats.submissions import Submission
 from annotation.services.studies.selection import StudyScope
@@ -48,7 +49,9 @@ def ensure_demo() -> Study:
         for number, (skill, turns) in enumerate(
             [(0.95, units), (0.85, units), (0.7, units - _ITEMS_LEFT_FOR_THE_VISITOR)], 1
         ):
-            _simulate(study, questions, number, skill, turns)
+            simulate(
+                study, f"Simulated {number}", partial(_respond, questions, Random(number), skill, number == 1), turns
+            )
         people.invite(COMMAND, benchmark, [VISITOR], Role.ANNOTATOR, study)
         _open_review(study)
         open_translation_study(study, VISITOR)
@@ -76,24 +79,15 @@ def visitor_link(actor: Actor, benchmark: Benchmark) -> str:
     return credentials.issue_personal(benchmark.people.get(name=VISITOR), actor)
 
 
-def _simulate(study: Study, questions: dict[str, DemoQuestion], number: int, skill: float, turns: int) -> None:
-    """Simulate an annotator through the same services as a person, so that the demo's figures are computed."""
-    [(person, _)] = people.invite(COMMAND, study.benchmark, [f"Simulated {number}"], Role.ANNOTATOR, study)
-    Person.objects.filter(pk=person.pk).update(is_simulated=True)
-    actor, random = Actor(people=(person,)), Random(number)
-    reply = answering.next_seat(actor, study.name)
-    for _ in range(turns):
-        assignment = Assignment.objects.get(pk=reply["seat"])
-        question = questions[assignment.unit.item.source_id]
-        texts = [question.options[int(option_id[1:])] for option_id in assignment.order]
-        wrong = sorted(text for text in texts if text and text != question.truth)
-        choice = question.truth if random.random() < skill else random.choice(wrong)
-        remark: dict[str, Any] = (
-            {"flag": True, "note": f"(Simulated) {question.remark}"} if question.remark and number == 1 else {}
-        )
-        listening = [{"heard": 1, "plays": 1}] * (len(question.clips) + len(question.option_clips))
-        submission = Submission(
-            {"choice": texts.index(choice)}, listening=listening, seconds=random.uniform(5, 12), **remark
-        )
-        reply = answering.submit(actor, reply["seat"], submission)
-    people.revoke_links(COMMAND, study.benchmark, person.pk)
+def _respond(
+    questions: dict[str, DemoQuestion], random: Random, skill: float, flags: bool, assignment: Assignment, _: int
+) -> Submission:
+    question = questions[assignment.unit.item.source_id]
+    texts = [question.options[int(option_id[1:])] for option_id in assignment.order]
+    wrong = sorted(text for text in texts if text and text != question.truth)
+    choice = texts.index(question.truth if random.random() < skill else random.choice(wrong))
+    note = f"(Simulated) {question.remark}" if question.remark and flags else ""
+    listening = [{"heard": 1, "plays": 1}] * (len(question.clips) + len(question.option_clips))
+    return Submission(
+        {"choice": choice}, flag=bool(note), note=note, listening=listening, seconds=random.uniform(5, 12)
+    )

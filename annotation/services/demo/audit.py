@@ -3,11 +3,12 @@
 from annotation.domain.outputs import Mark
 from annotation.domain.replies.scorers import TOLERANT
 from annotation.kinds.judge_audit import KIND
-from annotation.models import Output, Role, Run, Seat, Study
-from annotation.services.accounts.access import COMMAND, Actor
+from annotation.models import Assignment, Output, Role, Run, Seat, Study
+from annotation.services.accounts.access import COMMAND
 from annotation.services.demo.runs import LENIENT
+from annotation.services.demo.simulating import simulate
 from annotation.services.items.selecting import by_ids
-from annotation.services.studies import answering, people
+from annotation.services.studies import people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.seats.submissions import Submission
 from annotation.services.studies.selection import StudyScope
@@ -26,17 +27,12 @@ def open_audit(run: Run, visitor: str) -> Study:
     plan = studies.StudyPlan(studies.free_name("demo-audit"), KIND.name, 2, scope, settings={"target": "0.8"})
     study = studies.create_study(COMMAND, benchmark, plan)
     for name, turns in (("Simulated 1", _SAMPLE), ("Simulated 2", _SAMPLE - _OUTPUTS_LEFT_FOR_THE_VISITOR)):
-        [(person, _)] = people.invite(COMMAND, benchmark, [name], Role.ANNOTATOR, study)
-        _simulate(study, Actor(people=(person,)), turns)
-        people.revoke_links(COMMAND, benchmark, person.pk)
+        simulate(study, name, _respond, turns)
     people.invite(COMMAND, benchmark, [visitor], Role.ANNOTATOR, study)
     return study
 
 
-def _simulate(study: Study, actor: Actor, turns: int) -> None:
-    """Simulate an auditor who reads a reply as the tolerant reader does, and so passes no hedge."""
-    reply = answering.next_seat(actor, study.name)
-    for turn in range(turns):
-        is_right = Output.objects.get(units__assignments=reply["seat"]).marks[TOLERANT] == Mark.RIGHT
-        submission = Submission({"verdict": PASSED if is_right else FAILED}, seconds=4 + turn % 4)
-        reply = answering.submit(actor, reply["seat"], submission)
+def _respond(assignment: Assignment, turn: int) -> Submission:
+    """Read a reply as the tolerant reader does, and so pass no hedge."""
+    is_right = Output.objects.get(units=assignment.unit).marks[TOLERANT] == Mark.RIGHT
+    return Submission({"verdict": PASSED if is_right else FAILED}, seconds=4 + turn % 4)

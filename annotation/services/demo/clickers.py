@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from random import Random
 
 from annotation.domain.option_order import ties_of
-from annotation.models import Assignment, Benchmark, Person, Role, Study
-from annotation.services.accounts.access import COMMAND, Actor
+from annotation.models import Assignment, Benchmark, Study
+from annotation.services.accounts.access import COMMAND
 from annotation.services.demo.questions import DemoQuestion
-from annotation.services.studies import answering, people
+from annotation.services.demo.simulating import Respond, simulate
 from annotation.services.studies.planning import studies
 from annotation.services.studies.seats.submissions import Submission
 from annotation.services.studies.selection import StudyScope
@@ -23,17 +23,13 @@ def add_study_with_clickers(benchmark: Benchmark, questions: Mapping[str, DemoQu
     plan = studies.StudyPlan(name, answers=len(_SKILLS), scope=StudyScope(sample=_ITEMS), settings=settings)
     study = studies.create_study(COMMAND, benchmark, plan)
     for name, skill in _SKILLS.items():
-        [(person, _)] = people.invite(COMMAND, benchmark, [name], Role.ANNOTATOR, study)
-        Person.objects.filter(pk=person.pk).update(is_simulated=True)
-        _simulate(study, person, questions, skill)
-        people.revoke_links(COMMAND, benchmark, person.pk)
+        simulate(study, name, _responder(study, name, questions, skill))
 
 
-def _simulate(study: Study, person: Person, questions: Mapping[str, DemoQuestion], skill: float | None) -> None:
-    actor, random, orders = Actor(people=(person,)), Random(person.name), Random(f"{person.name} orders")
-    reply = answering.next_seat(actor, study.name)
-    while reply["seat"]:
-        assignment = Assignment.objects.select_related("unit__item", "revision").get(pk=reply["seat"])
+def _responder(study: Study, name: str, questions: Mapping[str, DemoQuestion], skill: float | None) -> Respond:
+    random, orders = Random(name), Random(f"{name} orders")
+
+    def respond(assignment: Assignment, _: int) -> Submission:
         question = questions[assignment.unit.item.source_id]
         # A seeded shuffle, so that every demo has the same flags.
         item, content = assignment.unit.item, assignment.revision.content
@@ -46,6 +42,6 @@ def _simulate(study: Study, person: Person, questions: Mapping[str, DemoQuestion
             choice = texts.index(question.truth)
         listening = [{"heard": 0.1 if skill is None else 1, "plays": 1}] * len(question.clips + question.option_clips)
         seconds = random.uniform(0.8, 1.6) if skill is None else random.uniform(5, 12)
-        reply = answering.submit(
-            actor, assignment.pk, Submission({"choice": choice}, listening=listening, seconds=seconds)
-        )
+        return Submission({"choice": choice}, listening=listening, seconds=seconds)
+
+    return respond

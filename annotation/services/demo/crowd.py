@@ -3,7 +3,7 @@
 from annotation.media.headphone_check import right_answer
 from annotation.models import Assignment, Benchmark, HeadphoneAttempt, Person, Purpose, Study
 from annotation.services.accounts.access import COMMAND, Actor
-from annotation.services.studies import answering
+from annotation.services.demo.simulating import answer
 from annotation.services.studies.planning import studies
 from annotation.services.studies.quality import crowds, exclusion, onboarding, practice_and_gold, safeguards
 from annotation.services.studies.seats.submissions import Submission
@@ -39,18 +39,18 @@ def _simulate(
     study: Study, secret: str, name: str, has_headphones: bool = True, passes_practice: bool = True
 ) -> Person:
     person, _ = crowds.enter(Actor(), secret, crowds.CrowdArrival(name, ticket=""))
-    Person.objects.filter(pk=person.pk).update(is_simulated=True)
     actor = Actor(people=(person,))
     onboarding.reply_to_consent(actor, study.name, 1, is_given=True)
     onboarding.open_check(actor, study.name)
     attempt = HeadphoneAttempt.objects.get(enrolment__person=person)
     replies = [str(right if has_headphones else int(right == 0)) for right in map(right_answer, attempt.trials)]
     onboarding.finish_check(actor, study.name, str(attempt.pk), replies)
-    reply = answering.next_seat(actor, study.name)
-    while reply["seat"]:
-        assignment = Assignment.every.get(pk=reply["seat"])
+
+    def respond(assignment: Assignment, _: int) -> Submission:
         is_right = passes_practice and assignment.purpose == Purpose.PRACTICE
         choice = (assignment.order.index(assignment.revision.content.key) + (not is_right)) % len(assignment.order)
         listening = [{"heard": 1, "plays": 1}] * len(list(assignment.revision.content.all_media()))
-        reply = answering.submit(actor, assignment.pk, Submission({"choice": choice}, listening=listening))
+        return Submission({"choice": choice}, listening=listening)
+
+    answer(study, person, respond)
     return person

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.media.synthesis import hiss, in_sequence, panned, tone
-from annotation.models import Assignment, Benchmark, Person, Role, Study
+from annotation.models import Assignment, Benchmark, Role, Study
 from annotation.services.accounts.access import COMMAND, Actor
 from annotation.services.demo.questions import DemoPicture, DemoQuestion
-from annotation.services.studies import answering, people
+from annotation.services.demo.simulating import simulate
+from annotation.services.studies import people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.seats import attachments
 from annotation.services.studies.seats.submissions import Submission
@@ -73,26 +75,19 @@ def open_image_study(benchmark: Benchmark, questions: Mapping[str, DemoQuestion]
     study = studies.create_study(COMMAND, benchmark, studies.StudyPlan(studies.free_name("demo-images"), "image", 2))
     units = study.units.count()
     for name, turns in (("Simulated 1", units), ("Simulated 2", units - _ITEMS_LEFT_FOR_THE_VISITOR)):
-        [(person, _)] = people.invite(COMMAND, benchmark, [name], Role.ANNOTATOR, study)
-        _simulate(study, person, questions, turns)
-        people.revoke_links(COMMAND, benchmark, person.pk)
+        simulate(study, name, partial(_respond, questions), turns)
     people.invite(COMMAND, benchmark, [visitor], Role.ANNOTATOR, study)
     return study
 
 
-def _simulate(study: Study, person: Person, questions: Mapping[str, DemoQuestion], turns: int) -> None:
-    """Simulate a reviewer who leaves a note where the fault has one, and otherwise uploads the right drawing."""
-    actor = Actor(people=(person,))
-    reply = answering.next_seat(actor, study.name)
-    for turn in range(turns):
-        assignment, marks = Assignment.objects.get(pk=reply["seat"]), []
-        for position, picture in enumerate(questions[assignment.unit.item.source_id].pictures):
-            mark: dict[str, Any] = {"image": position, "reasons": [picture.fault]}
-            if picture.note:
-                marks.append(mark | {"note": f"(Simulated) {picture.note}"})
-            elif picture.fault:
-                sent = attachments.attach(actor, assignment.pk, SimpleUploadedFile("mended.png", picture.mended))
-                marks.append(mark | {"replacement": sent.asset_id})
-        reply = answering.submit(
-            actor, assignment.pk, Submission({"marks": marks}, seconds=4 + turn % 3 + 8 * len(marks))
-        )
+def _respond(questions: Mapping[str, DemoQuestion], assignment: Assignment, turn: int) -> Submission:
+    """Leave a note where the fault has one, and otherwise upload the right drawing."""
+    actor, marks = Actor(people=(assignment.enrolment.person,)), []
+    for position, picture in enumerate(questions[assignment.unit.item.source_id].pictures):
+        mark: dict[str, Any] = {"image": position, "reasons": [picture.fault]}
+        if picture.note:
+            marks.append(mark | {"note": f"(Simulated) {picture.note}"})
+        elif picture.fault:
+            sent = attachments.attach(actor, assignment.pk, SimpleUploadedFile("mended.png", picture.mended))
+            marks.append(mark | {"replacement": sent.asset_id})
+    return Submission({"marks": marks}, seconds=4 + turn % 3 + 8 * len(marks))

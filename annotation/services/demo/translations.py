@@ -1,15 +1,16 @@
 """Model-written translations with faults planted in them, and a review of them that is under way."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from annotation.domain.item import Texts
 from annotation.domain.selection import Selection
 from annotation.domain.translations import TermRule
-from annotation.models import Assignment, Benchmark, GlossaryTerm, Item, Person, Role, Seat, Study
-from annotation.services.accounts.access import COMMAND, Actor
+from annotation.models import Assignment, Benchmark, GlossaryTerm, Item, Role, Seat, Study
+from annotation.services.accounts.access import COMMAND
 from annotation.services.db.locks import lock_benchmark
-from annotation.services.studies import answering, people
+from annotation.services.demo.simulating import simulate
+from annotation.services.studies import people
 from annotation.services.studies.planning import studies
 from annotation.services.studies.seats.submissions import Submission
 from annotation.services.studies.selection import StudyScope
@@ -94,9 +95,7 @@ def open_translation_study(baseline: Study, visitor: str) -> Study:
     plan = studies.StudyPlan(studies.free_name("demo-translations"), "translation", 1, scope)
     study = studies.create_study(COMMAND, benchmark, plan)
     for name, language in (("Simulated 1", "es"), ("Simulated 2", "ja")):
-        [(person, _)] = people.invite(COMMAND, benchmark, [name], Role.ANNOTATOR, study, {language: None})
-        _simulate(study, person, language)
-        people.revoke_links(COMMAND, benchmark, person.pk)
+        simulate(study, name, _respond, language=language)
     people.invite(COMMAND, benchmark, [visitor], Role.ANNOTATOR, study, dict.fromkeys(("en", "de")))
     return study
 
@@ -121,17 +120,15 @@ def _right_rows(item: Item, language: str) -> list[str]:
     return [_PHRASES[part.text][_LANGUAGES.index(language)] for part in item.current.content.parts]
 
 
-def _simulate(study: Study, person: Person, language: str) -> None:
-    actor, categories = Actor(people=(person,)), {fault.text: fault.category for fault in _FAULTS[language]}
-    reply = answering.next_seat(actor, study.name)
-    while reply["seat"]:
-        right = _right_rows(Assignment.objects.get(pk=reply["seat"]).unit.item, language)
-        errors = [
-            {"row": row, "start": 0, "end": len(text), "category": categories[text], "severity": "major"}
-            for row, text in enumerate(part["text"] for part in reply["turns"] + reply["options"])
-            if text != right[row]
-        ]
-        form: Mapping[str, Any] = (
-            {"verdict": "edit", "rows": right, "errors": errors} if errors else {"verdict": "accept"}
-        )
-        reply = answering.submit(actor, reply["seat"], Submission(form, seconds=25 if errors else 6))
+def _respond(assignment: Assignment, _: int) -> Submission:
+    assert assignment.translation is not None
+    unit, shown = assignment.unit, assignment.translation.texts.rows(assignment.revision.content)
+    right, categories = _right_rows(unit.item, unit.language), {f.text: f.category for f in _FAULTS[unit.language]}
+    errors = [
+        {"row": row, "start": 0, "end": len(text), "category": categories[text], "severity": "major"}
+        for row, text in enumerate(shown)
+        if text != right[row]
+    ]
+    if not errors:
+        return Submission({"verdict": "accept"}, seconds=6)
+    return Submission({"verdict": "edit", "rows": right, "errors": errors}, seconds=25)

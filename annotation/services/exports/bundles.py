@@ -4,12 +4,11 @@ import hashlib
 import io
 import json
 import tempfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import IO, Any
+from typing import Any
 
 from django.db import IntegrityError
 from django.db.models import Q
@@ -82,10 +81,8 @@ def stored(benchmark: Benchmark, key: str) -> Export | None:
     bundle = benchmark.bundles.filter(key=key, members__isnull=False).defer("rows").first()
     if bundle is None or _is_outdated(bundle):
         return None
-    members = list(files_in(bundle.members))
-    if any(
-        each.role != FileRole.MEDIA and not str(each.source).startswith(_folder(benchmark, key)) for each in members
-    ):
+    members, folder = list(files_in(bundle.members)), _folder(benchmark, key)
+    if any(each.role != FileRole.MEDIA and not str(each.source).startswith(folder) for each in members):
         # Another version built it, and a job still has its key.
         return None
     if bundle.release_id is None:
@@ -113,9 +110,7 @@ def build(packing: Packing, key: str, progress: Progress = no_progress) -> Expor
     )
     held = {"members": packed(members), "item_count": cut.item_count, "left_out": list(cut.reasons.items())}
     held |= {"release": packing.snapshot.release, "choices": asdict(packing.choices), "rows": rows}
-    if (same := benchmark.bundles.filter(key=key)).exists():
-        same.update(**held, built_at=timezone.now())
-    else:
+    if not benchmark.bundles.filter(key=key).update(**held, built_at=timezone.now()):
         with suppress(IntegrityError):
             Bundle.objects.create(benchmark=benchmark, key=key, **held)
     return Export(benchmark, packing.choices, members, cut.item_count, cut.reasons, key)
@@ -152,24 +147,14 @@ def _members(files: Sequence[Written | Carried], folder: str, progress: Progress
             continue
         with tempfile.TemporaryFile() if folder else io.BytesIO() as draft:
             file.write(draft)
-            member = _measured(file, draft)
+            role = FileRole.DATA if file.is_data else FileRole.UNTAGGED if file.is_media else FileRole.OTHER
+            member = BundleFile(file.name, role, *store.measure(draft), b"")
             if isinstance(draft, io.BytesIO):
                 # Unlike read, this makes no copy.
                 yield member._replace(source=draft.getvalue())
                 continue
-            draft.seek(0)
             store.put(folder + member.sha256, draft)
             yield member._replace(source=folder + member.sha256)
-
-
-def _measured(file: Written, draft: IO[bytes]) -> BundleFile:
-    draft.seek(0)
-    digest, crc32 = hashlib.sha256(), 0
-    while chunk := draft.read(store.CHUNK_BYTES):
-        digest.update(chunk)
-        crc32 = zlib.crc32(chunk, crc32)
-    role = FileRole.DATA if file.is_data else FileRole.UNTAGGED if file.is_media else FileRole.OTHER
-    return BundleFile(file.name, role, draft.tell(), crc32, digest.hexdigest(), b"")
 
 
 def clear_away_old(benchmark: Benchmark) -> None:

@@ -1,7 +1,6 @@
 """Turn an export's lines into a hidden split, which holds what a model needs and the columns that the owner names."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,6 +15,7 @@ from annotation.formats.hidden_records import hidden_record, id_column, spare_co
 from annotation.formats.media_cells import type_by_name
 from annotation.formats.values import as_tags, is_blank
 from annotation.models import Benchmark
+from annotation.services.db.batches import lists_by
 from annotation.services.exports.choices import ExportChoices, Variant
 from annotation.services.exports.item_selection import Cut, Line
 from annotation.services.exports.neutral_names import ID_LENGTH, neutral_id, neutral_media
@@ -68,9 +68,7 @@ def hide(snapshot: Snapshot, choices: ExportChoices, cut: Cut, untagged: Mapping
         files[neutral.identity] = untagged[media.asset]
         return neutral
 
-    orders = defaultdict(list)
-    for line in cut.lines:
-        orders[line.row.item, line.language].append([option.id for option in line.content.options])
+    orders = lists_by(((line.row.item, line.language), [o.id for o in line.content.options]) for line in cut.lines)
     lines, originals = [], {}
     for line in cut.lines:
         row = line.row

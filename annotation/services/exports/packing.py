@@ -71,11 +71,8 @@ class Packing:
         else:
             files = self._own_files(with_media)
         for file in files:
-            yield (
-                _untagged(file.name, self.hidden.files[file.asset])
-                if self.hidden and isinstance(file, Carried)
-                else file
-            )
+            hidden = self.hidden.files[file.asset] if self.hidden and isinstance(file, Carried) else None
+            yield _untagged(file.name, hidden) if hidden else file
 
     def file_of(self, line: Line) -> str:
         """Return the name of the line's data file if the benchmark's own format has several, else an empty text."""

@@ -1,6 +1,5 @@
 """How a release differs from the imported file or from an earlier release, and why. The answer never changes."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -12,7 +11,7 @@ from annotation.domain.changes import Change, changes_between
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect
 from annotation.models import Decision, Release, ReleaseItem, Revision, Status, Translation
-from annotation.services.db.batches import batches
+from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.columns import among, columns_of
 from annotation.services.exports.snapshots import NOT_SELECTED, SnapshotRow, released_rows
 
@@ -181,20 +180,15 @@ class _Reasons:
 
     def __init__(self, release: Release, earlier: Release | None, entries: Sequence[ReleaseChange]) -> None:
         self._is_since_import = earlier is None
-        self._revisions: dict[int, list[Revision]] = defaultdict(list)
-        self._translations: dict[int, list[tuple[int, str, bool, str]]] = defaultdict(list)
-        self._decisions: dict[int, list[Decision]] = defaultdict(list)
         since = {"created_at__gt": earlier.created_at} if earlier else {}
         until = {"created_at__lte": release.created_at}
         edited = {"item__in": [entry.item for entry in entries if entry.kind == CHANGED], **until}
-        for revision in Revision.objects.filter(**edited).order_by("pk"):
-            self._revisions[revision.item_id].append(revision)
+        self._revisions = lists_by((each.item_id, each) for each in Revision.objects.filter(**edited).order_by("pk"))
         versions = Translation.objects.filter(**edited, **since).order_by("pk")
-        for item, pk, code, is_edit, reason in versions.values_list("item", "pk", "language", "is_edit", "reason"):
-            self._translations[item].append((pk, code, is_edit, reason))
+        rows = versions.values_list("item", "pk", "language", "is_edit", "reason")
+        self._translations = lists_by((row[0], row[1:]) for row in rows)
         decisions = Decision.objects.filter(item__in=among(entry.item for entry in entries), aspect=Aspect.QUESTION)
-        for decision in decisions.filter(**since, **until).order_by("pk"):
-            self._decisions[decision.item_id].append(decision)
+        self._decisions = lists_by((each.item_id, each) for each in decisions.filter(**since, **until).order_by("pk"))
 
     def of(self, entry: ReleaseChange, then: Known | None, now: Known | None) -> tuple[list[str], list[str]]:
         if now is None:

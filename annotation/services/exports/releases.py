@@ -15,7 +15,7 @@ from annotation.domain.item import Aspect
 from annotation.domain.languages import clean_language
 from annotation.domain.progress import Progress
 from annotation.domain.selection import ALL_ITEMS, Selection
-from annotation.domain.text import counted, require_storable
+from annotation.domain.text import clean_long_text, counted
 from annotation.kinds import all_kinds, kinds_reviewing
 from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status
 from annotation.services.accounts import log
@@ -24,6 +24,7 @@ from annotation.services.db.batches import batches
 from annotation.services.db.locks import short_transaction
 from annotation.services.db.memory import building_much, give_memory_back
 from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert
+from annotation.services.drafts.discarding import delete_in_batches
 from annotation.services.exports import exporting, snapshots
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.release_changes import ReleaseChange, changes_since, previous
@@ -85,10 +86,8 @@ def start_release(actor: Actor, benchmark: Benchmark, plan: ReleasePlan) -> Job:
         choices = ", ".join(requirable_kinds())
         raise Refusal(f"No review called {unknown[0]!r} accepts items. Choose from: {choices}.", field="kinds")
     translated = browsing.translated_languages(benchmark)
-    languages, known = (
-        sorted(set(map(clean_language, plan.languages))),
-        {*translated, *browsing.languages_of(benchmark)},
-    )
+    languages = sorted(set(map(clean_language, plan.languages)))
+    known = {*translated, *browsing.languages_of(benchmark)}
     if unknown := [code for code in languages if code not in known]:
         choices = ", ".join(sorted(known))
         raise Refusal(f"{benchmark.name} has nothing in {unknown[0]}. Choose from: {choices}.", field="languages")
@@ -99,7 +98,7 @@ def start_release(actor: Actor, benchmark: Benchmark, plan: ReleasePlan) -> Job:
     selecting.require_known(benchmark, plan.selection)
     last = releases_of(benchmark).first()
     texts = {
-        name: _clean(name, getattr(last, name, "") if given is None else given)
+        name: clean_long_text(getattr(last, name, "") if given is None else given, f"The {name}", name, MAX_TEXT_LENGTH)
         for name, given in {"licence": plan.licence, "credit": plan.credit, "note": plan.note}.items()
     }
     plan = ReleasePlan(sorted(set(plan.kinds)), languages, selection=plan.selection, **texts)
@@ -188,10 +187,7 @@ def _read(benchmark: Benchmark, selection: Selection) -> tuple[list[dict[str, An
 
 def _discard_unfinished(job: Job, benchmark: Benchmark) -> None:
     """Delete the unfinished releases that other attempts at the job have written."""
-    entries = ReleaseItem.objects.filter(release__in=job.releases.filter(number=None))
-    for batch in batches(list(entries.values_list("pk", flat=True)), 2000):
-        with short_transaction(benchmark.pk):
-            ReleaseItem.objects.filter(pk__in=batch).delete()
+    delete_in_batches(benchmark.pk, ReleaseItem.objects.filter(release__in=job.releases.filter(number=None)), most=2000)
     with short_transaction(benchmark.pk):
         job.releases.filter(number=None).delete()
 
@@ -211,9 +207,3 @@ def _entry(position: int, row: SnapshotRow) -> tuple[Any, ...]:
     digest = number_for(json.dumps([row.source_id, row.revision, row.status, translations]))
     is_edited = row.source_content is not row.content
     return row.item, row.revision, position, row.status, *texts, row.source_id, is_edited, digest
-
-
-def _clean(name: str, text: str) -> str:
-    if len(text) > MAX_TEXT_LENGTH:
-        raise Refusal(f"The {name} can have at most {MAX_TEXT_LENGTH:,} characters.", field=name)
-    return require_storable(text, f"The {name}", name).replace("\r\n", "\n").strip()

@@ -1,7 +1,7 @@
 """An export's items with inputs withheld, with fewer options, or with their options in other orders."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from random import Random
@@ -14,6 +14,7 @@ from annotation.domain.outputs import offered
 from annotation.domain.text import counted, letter
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
 from annotation.models import TranslationState
+from annotation.services.db.batches import lists_by
 from annotation.services.exports.choices import Variant
 from annotation.services.exports.item_selection import Cut, Line
 from annotation.services.exports.snapshots import SnapshotRow
@@ -150,10 +151,7 @@ def _balanced(
 
     Those that cannot move are counted first, so that the rest make up for them. Directions move together.
     """
-    instances: dict[str, list[int]] = defaultdict(list)
-    for row in rows:
-        if asked[row.item].key is not None:
-            instances[row.instance].append(row.item)
+    instances = lists_by((row.instance, row.item) for row in rows if asked[row.item].key is not None)
     movable = {name: all(ties[pk].is_free for pk in pks) for name, pks in instances.items()}
     balanced, keys, random = dict(asked), Counter[tuple[int, int | None]](), Random(f"balance:{seed}")
     for name in sorted(seeded_order(instances, seed, "balance"), key=movable.__getitem__):

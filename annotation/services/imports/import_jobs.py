@@ -3,14 +3,14 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.item import Content
 from annotation.domain.progress import Progress
 from annotation.files.text import clean_encoding
 from annotation.formats.mapping import UnclearTable
 from annotation.formats.table import TableFormat
 from annotation.models import Asset, Benchmark, Job, Role
-from annotation.services.accounts.access import Actor, author_of, named, require_admin, require_role
+from annotation.services.accounts.access import Actor, author_of, found, named, require_role
 from annotation.services.db.memory import building_much
 from annotation.services.imports import previews
 from annotation.services.imports.importing import ImportChoices, ReadBenchmark, Stale, Summary, arriving
@@ -28,7 +28,7 @@ def start_import(actor: Actor, choices: ImportChoices, data: uploads.Incoming, m
     choices = choices.cleaned()
     benchmark = named(Benchmark.objects.all(), choices.name)
     benchmark_id = benchmark.pk if benchmark else None
-    _require_importer(actor, benchmark_id)
+    require_role(actor, benchmark_id, Role.OWNER)
     files = {"data": data} | ({"media": media} if media else {})
     kind = Job.Kind.NEW_VERSION if benchmark else Job.Kind.IMPORT
     return uploads.enqueue_with(actor, kind, benchmark_id, files, choices=asdict(choices))
@@ -94,12 +94,12 @@ def approve(actor: Actor, job: Job, digest: str, typed_name: str = "") -> None:
 
 
 def cancel(actor: Actor, job: Job) -> None:
-    _require_importer(actor, job.benchmark_id)
+    require_role(actor, job.benchmark_id, Role.OWNER)
     uploads.abandon(job, "It was cancelled.")
 
 
 def may_steer(actor: Actor, job: Job) -> bool:
-    return actor.has_role(job.benchmark_id, Role.OWNER) if job.benchmark_id else actor.is_admin
+    return actor.has_role(job.benchmark_id, Role.OWNER)
 
 
 def sampled_contents(job: Job) -> list[Content]:
@@ -108,10 +108,9 @@ def sampled_contents(job: Job) -> list[Content]:
 
 def sampled_asset(job: Job, sha256: str) -> Asset:
     shown = sha256 in job.result.get("assets", ()) or any(sha256 in each.assets() for each in sampled_contents(job))
-    asset = Asset.objects.filter(pk=sha256, state=Asset.State.READY).first() if shown else None
-    if asset is None:
-        raise NotFound("There is no such file.")
-    return asset
+    return found(
+        Asset.objects.filter(pk__in=[sha256] if shown else [], state=Asset.State.READY), "There is no such file."
+    )
 
 
 def _sample(arrival: ReadBenchmark) -> list[dict[str, Any]]:
@@ -126,14 +125,7 @@ def _sample(arrival: ReadBenchmark) -> list[dict[str, Any]]:
     return [previews.made_playable(item, stock) for item in filled]
 
 
-def _require_importer(actor: Actor, benchmark_id: int | None) -> None:
-    if benchmark_id:
-        require_role(actor, benchmark_id, Role.OWNER)
-    else:
-        require_admin(actor)
-
-
 def _require_step(actor: Actor, job: Job, step: str) -> None:
-    _require_importer(actor, job.benchmark_id)
+    require_role(actor, job.benchmark_id, Role.OWNER)
     if not job.is_paused or job.result.get("step") != step:
         raise Refusal("This import has already gone on.")

@@ -1,6 +1,5 @@
 """Which of a benchmark's items each record of a file is, and which group it falls into."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from annotation.domain.item import Content
 from annotation.domain.versions import Traits, pair_rows
 from annotation.formats.reading import ReadItem
 from annotation.models import Benchmark, Item
+from annotation.services.db.batches import lists_by
 from annotation.services.storage.intake import Stock
 
 
@@ -45,12 +45,8 @@ def match_entries(items: Sequence[Known], entries: Sequence[ReadItem], stock: St
     rows = {position: _series(entry.item.id) for position, entry in enumerate(entries) if not entry.has_id}
     # A folder that was renamed, or a tree that became the hub's files, leaves series with no namesake. They are pooled.
     shared = {_series(item.source_id) for item in numbered} & set(rows.values())
-    old: dict[str | None, list[Known]] = defaultdict(list)
-    new: dict[str | None, list[int]] = defaultdict(list)
-    for item in numbered:
-        old[name if (name := _series(item.source_id)) in shared else None].append(item)
-    for position, name in rows.items():
-        new[name if name in shared else None].append(position)
+    old = lists_by((name if (name := _series(item.source_id)) in shared else None, item) for item in numbered)
+    new = lists_by((series if series in shared else None, position) for position, series in rows.items())
     matches = {}
     for series, positions in new.items():
         pairs = pair_rows(

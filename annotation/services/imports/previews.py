@@ -15,10 +15,10 @@ from annotation.domain.text import letter
 from annotation.domain.translations import Pairing
 from annotation.media import isolation
 from annotation.media.facts import BrokenMedia
-from annotation.models import Asset, Benchmark
-from annotation.services.db.batches import batches
+from annotation.models import Benchmark
 from annotation.services.imports.versions import VersionPlan
 from annotation.services.items import assets
+from annotation.services.items.findings import MediaFacts
 from annotation.services.storage.intake import Stock
 from annotation.services.translations.translation_counts import Expected, expected_findings
 
@@ -27,34 +27,20 @@ SAMPLE_SIZE = 3
 
 def findings_of(items: Sequence[SourceItem], scorer: str, stock: Stock, progress: Progress) -> dict[str, int]:
     """Count the findings that the items would have. Nothing is stored."""
-    faults, warnings, likenesses = {}, {}, {}
-    unknown = set().union(*(item.content.assets() for item in items))
-    for batch in batches(list(unknown)):
-        checked = Asset.objects.filter(pk__in=batch).exclude(state=Asset.State.PENDING)
-        for sha256, fault, warned, likeness in checked.values_list("pk", "fault", "warnings", "likeness"):
-            unknown.remove(sha256)
-            warnings[sha256], likenesses[sha256] = warned, bytes(likeness)
-            if fault:
-                faults[sha256] = fault
-    files = [(asset.sha256, path) for asset, path in stock.files if asset.sha256 in unknown]
+    hashes = set().union(*(item.content.assets() for item in items))
+    media = MediaFacts.of(hashes)
+    unchecked = (hashes - media.warnings.keys()) | media.pending
+    files = [(asset.sha256, path) for asset, path in stock.files if asset.sha256 in unchecked]
     for done, (sha256, path) in enumerate(files, 1):
         try:
             facts = isolation.probe(path, settings.EARMARK_DECODE_SECONDS)
-            warnings[sha256], likenesses[sha256] = facts.warnings, facts.likeness
+            media.warnings[sha256], media.likenesses[sha256] = dict(facts.warnings), facts.likeness
         except BrokenMedia as error:
-            faults[sha256] = str(error)
+            media.faults[sha256] = str(error)
         progress("Checking media", done, len(files))
     return count_findings(
-        Subject(
-            item.content,
-            faults,
-            warnings,
-            scorer,
-            item.misalignment,
-            likenesses=likenesses,
-            required_parts=item.required_parts,
-        )
-        for item in items
+        Subject(i.content, media.faults, media.warnings, scorer, i.misalignment, "", media.likenesses, i.required_parts)
+        for i in items
     )
 
 

@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from itertools import chain, pairwise, starmap
@@ -16,6 +15,7 @@ from annotation.domain.progress import Progress
 from annotation.media.facts import BrokenMedia
 from annotation.media.isolation import DECODER_FAULT
 from annotation.models import Asset, Item, Job, Revision
+from annotation.services.db.batches import lists_by
 from annotation.services.db.locks import short_transaction
 from annotation.services.items.assets import PROBED_FIELDS, make_ready
 from annotation.services.items.revisions import recheck_media
@@ -64,12 +64,10 @@ def _decoders_for(items: QuerySet[Item]) -> int:
 
 def _batches(item_ids: Sequence[int], items: QuerySet[Item]) -> Iterator[_Batch]:
     """Yield batches of item ids with their unchecked files. Each file comes with the first item that has it."""
-    files = defaultdict(list)
     uses = Revision.assets.through.objects.filter(revision__in=items.values("revision"))
     unchecked = set(_unchecked(items).values_list("pk", flat=True))
-    for item, asset in uses.values_list("revision__item", "asset").iterator():
-        if asset in unchecked:
-            files[item].append(intern(asset))
+    rows = uses.values_list("revision__item", "asset").iterator()
+    files = lists_by((item, intern(asset)) for item, asset in rows if asset in unchecked)
     batch, own = [], set[str]()
     for item in item_ids:
         batch.append(item)

@@ -74,16 +74,12 @@ class Staging:
     def _prepared(self, step: Step, media: MediaFacts) -> _Prepared:
         read, item, content, source = step.entry.item, step.item, step.merged.content, step.merged.source
         derived = derived_from(content)
-        findings = media.findings_in(
-            content,
-            self.draft.holder.scorer,
-            read.misalignment,
-            self._first_asked.get(derived.fingerprint, ""),
-            step.required_parts,
-        )
+        twin = self._first_asked.get(derived.fingerprint, "")
+        findings = media.findings_in(content, self.draft.holder.scorer, read.misalignment, twin, step.required_parts)
         if not step.is_dropped:
             self._first_asked.setdefault(derived.fingerprint, read.id)
         source_data = json.dumps(source.to_json())
+        clashed_at = timezone.now() if step.merged.clashes else item.clashed_at if item and content != source else None
         columns = {
             "source_id": read.id,
             "source": step.entry.source,
@@ -100,11 +96,7 @@ class Staging:
             "is_removed": False,
             "is_dropped": step.is_dropped,
             "awaits_probe": not media.pending.isdisjoint(content.assets()),
-            "clashed_at": timezone.now()
-            if step.merged.clashes
-            else item.clashed_at
-            if item and content != source
-            else None,
+            "clashed_at": clashed_at,
         }
         is_revised = item is None or item.current.content != content
         data = "" if not is_revised else source_data if source is content else json.dumps(content.to_json())
@@ -184,6 +176,6 @@ class Staging:
 
 def _item_row(new: _Prepared) -> tuple[Any, ...]:
     step, columns = new.step, new.columns
-    if columns["clashed_at"]:
-        columns = columns | {"clashed_at": connection.ops.adapt_datetimefield_value(columns["clashed_at"])}
+    if at := columns["clashed_at"]:
+        columns = columns | {"clashed_at": Item._meta.get_field("clashed_at").get_db_prep_save(at, connection)}
     return step.item and step.item.pk, step.position, step.group_number, *columns.values()

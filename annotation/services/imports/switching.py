@@ -5,7 +5,6 @@ People wait for this, so it moves rows by the set and computes nothing for each 
 
 from functools import partial
 
-from django.db import connection
 from django.db.models import CharField, Exists, OuterRef, Subquery, Value
 from django.db.models.functions import Cast, Concat
 from django.utils import timezone
@@ -14,7 +13,7 @@ from annotation.domain.item import Content
 from annotation.models import Finding, Item, Revision, Seen, Tag
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import require_lock
-from annotation.services.db.rows import update_numbers
+from annotation.services.db.rows import quoted, run_sql, update_numbers
 from annotation.services.drafts.drafts import Draft
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.versions import VersionPlan
@@ -74,17 +73,16 @@ def _staged(draft: Draft, item: Item) -> Content:
 def _copy_stand_ins(draft: Draft) -> None:
     """Copy each stand-in's columns to its real item. In SQL, since the ORM would look it up once for every column."""
     kept = ("id", "benchmark", "replaces", "revision")
-    columns = [connection.ops.quote_name(str(f.column)) for f in Item._meta.concrete_fields if f.name not in kept]
+    columns = [quoted(str(f.column)) for f in Item._meta.concrete_fields if f.name not in kept]
     items, revisions = Item._meta.db_table, Revision._meta.db_table
     revision = f"coalesce((SELECT id FROM {revisions} WHERE item_id = new.id), {items}.revision_id)"
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"UPDATE {items} SET ({', '.join(columns)}, revision_id) = ("
-            f"SELECT {', '.join(f'new.{column}' for column in columns)}, {revision} FROM {items} AS new "
-            f"WHERE new.replaces = {items}.id AND new.benchmark_id = %s"
-            f") WHERE id IN (SELECT replaces FROM {items} WHERE benchmark_id = %s AND replaces IS NOT NULL)",
-            [draft.holder.pk] * 2,
-        )
+    run_sql(
+        f"UPDATE {items} SET ({', '.join(columns)}, revision_id) = ("
+        f"SELECT {', '.join(f'new.{column}' for column in columns)}, {revision} FROM {items} AS new "
+        f"WHERE new.replaces = {items}.id AND new.benchmark_id = %s"
+        f") WHERE id IN (SELECT replaces FROM {items} WHERE benchmark_id = %s AND replaces IS NOT NULL)",
+        [draft.holder.pk] * 2,
+    )
 
 
 def _replace_findings(draft: Draft) -> None:

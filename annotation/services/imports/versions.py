@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -19,6 +18,7 @@ from annotation.formats.reading import DataSet, ReadItem
 from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Decision, Item, Translation
 from annotation.models.translations import TranslationQuerySet
+from annotation.services.db.batches import dicts_by
 from annotation.services.imports.matching import group_numbers, match_entries, stored_items
 from annotation.services.items.shapes import shape_of
 from annotation.services.jobs.jobs import MAX_LISTED
@@ -92,9 +92,8 @@ class VersionPlan:
         proposed = with_proposals(self._present_translations()) if self._benchmark else set()
         for batch in _batches_of(self._data.entries):
             ids = [self._matches[position].pk for position in batch if position in self._matches]
-            items, held = Item.objects.select_related("revision").in_bulk(ids), defaultdict[int, Any](dict)
-            for row in Translation.objects.present().filter(item__in=ids):
-                held[row.item_id][row.language] = row
+            items = Item.objects.select_related("revision").in_bulk(ids)
+            held = dicts_by((t.item_id, t.language, t) for t in Translation.objects.present().filter(item__in=ids))
             rulings = Decision.objects.filter(item__in=[pk for pk in ids if items[pk].is_removed], ruling__in=_DROPPING)
             ruled = dict(rulings.order_by("pk").values_list("item", "ruling"))
             steps = []

@@ -15,7 +15,7 @@ from annotation.media import isolation
 from annotation.media.facts import BrokenMedia, Probe
 from annotation.media.sniff import locate
 from annotation.models import Asset, Benchmark, Role
-from annotation.services.accounts.access import Actor, require_role
+from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.batches import batches
 from annotation.services.storage import store
 from annotation.services.storage.intake import identify
@@ -102,7 +102,5 @@ def assets_of(contents: Iterable[Content]) -> dict[str, Asset]:
 
 def asset_for(actor: Actor, benchmark: Benchmark, sha256: str) -> Asset:
     require_role(actor, benchmark.pk, Role.ADJUDICATOR)
-    asset = Asset.objects.filter(pk=sha256, state=Asset.State.READY, revisions__item__benchmark=benchmark).first()
-    if asset is None:
-        raise NotFound("There is no such file.")
-    return asset
+    own = Asset.objects.filter(pk=sha256, state=Asset.State.READY, revisions__item__benchmark=benchmark)
+    return found(own, "There is no such file.")

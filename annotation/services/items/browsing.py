@@ -15,6 +15,7 @@ from annotation.domain.translations import TranslationCheck
 from annotation.models import Benchmark, Item, Job, Role, Status, Tag, Translation, TranslationState
 from annotation.services.accounts.access import Actor
 from annotation.services.db.django_internals import sql_of
+from annotation.services.db.rows import run_sql
 from annotation.services.items.findings import item_finding_counts, skews_of
 
 MAX_TAG_VALUES = 100
@@ -63,13 +64,8 @@ def _tags_in(benchmark: Benchmark) -> list[tuple[str, int, str | None]]:
     pairs = Tag.objects.filter(pk__in=earliest).values("name", "value", earliest=F("pk"))
     sql, params = sql_of(pairs)
     listed = "json_group_array(value)" if connection.vendor == "sqlite" else "json_agg(value)::text"
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT name, count(*), CASE WHEN count(*) <= {MAX_TAG_VALUES} THEN {listed} END "
-            f"FROM ({sql}) AS pairs GROUP BY name ORDER BY min(earliest)",
-            params,
-        )
-        return list(cursor.fetchall())
+    columns = f"name, count(*), CASE WHEN count(*) <= {MAX_TAG_VALUES} THEN {listed} END"
+    return run_sql(f"SELECT {columns} FROM ({sql}) AS pairs GROUP BY name ORDER BY min(earliest)", params)
 
 
 def breakdown_tags(benchmark: Benchmark) -> dict[str, int]:

@@ -84,10 +84,9 @@ def lacks_clip(item: Item) -> bool:
 
 
 def _with_room_for_a_clip(item: Item, content: Content) -> Content:
-    shape, [first, *others] = shape_of(item.benchmark), content.turns
-    place = (
-        0 if item.is_removed else shape.format.place_of_blank_clip(shape.layouts[item.source_file].parse(item.source))
-    )
+    shape, [first, *others], place = shape_of(item.benchmark), content.turns, 0
+    if not item.is_removed:
+        place = shape.format.place_of_blank_clip(shape.layouts[item.source_file].parse(item.source))
     media = (*first.media[:place], Media(BLANK_CLIP), *first.media[place:])
     return replace(content, turns=(replace(first, media=media), *others))
 
@@ -95,11 +94,7 @@ def _with_room_for_a_clip(item: Item, content: Content) -> Content:
 def require_possible(item: Item, content: Content) -> None:
     if len(content.options) > MAX_OPTIONS:
         raise Refusal(f"An item can have at most {MAX_OPTIONS} options.")
-    _require_expressible(item, content)
-
-
-def _require_expressible(item: Item, content: Content) -> None:
-    """Refuse an edit that the benchmark's own format could not give back."""
+    # The benchmark's own format must be able to give the edit back.
     if item.is_removed:
         return
     shape = shape_of(item.benchmark)

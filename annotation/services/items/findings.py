@@ -14,7 +14,7 @@ from annotation.domain.item import Content
 from annotation.models import Asset, Benchmark, Finding, Item, Revision, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
-from annotation.services.db.batches import batches
+from annotation.services.db.batches import batches, dicts_by
 from annotation.services.db.locks import lock_benchmark, require_lock
 
 
@@ -76,10 +76,7 @@ def with_other_findings(items: Sequence[Item]) -> list[int]:
 
 
 def stored_findings(item_ids: Sequence[int]) -> dict[int, dict[str, str]]:
-    stored: dict[int, dict[str, str]] = defaultdict(dict)
-    for item, code, message in Finding.objects.filter(item__in=item_ids).values_list("item", "code", "message"):
-        stored[item][code] = message
-    return stored
+    return dicts_by(Finding.objects.filter(item__in=item_ids).values_list("item", "code", "message"))
 
 
 def _media_of(items: Sequence[Item]) -> MediaFacts:

@@ -10,9 +10,9 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.errors import Refusal
 from annotation.models import Benchmark, Job, Role
-from annotation.services.accounts.access import Actor, require_admin, require_known, require_role
+from annotation.services.accounts.access import Actor, require_role, row_for
 from annotation.services.db.locks import lock_benchmark
 
 MAX_LISTED = 500
@@ -61,7 +61,7 @@ def claim(job_id: UUID | str) -> Job | None:
     with transaction.atomic():
         row = waiting().filter(pk=job_id)
         # A worker in the middle of a transaction has this row locked, and keeps the job until that ends.
-        if connection.features.has_select_for_update and not row.select_for_update(skip_locked=True):
+        if connection.vendor == "postgresql" and not row.select_for_update(skip_locked=True):
             return None
         now = timezone.now()
         mine = {"attempt": F("attempt") + 1, "lease": uuid4(), "lease_until": now + lease_length(), "changed_at": now}
@@ -82,10 +82,7 @@ def resume(job: Job, **arguments: Any) -> None:
 
 def retry(actor: Actor, job: Job) -> None:
     """Queue a failed job again, keeping its result, which may say what was committed. A second click does nothing."""
-    if job.benchmark_id:
-        require_role(actor, job.benchmark_id, Role.OWNER)
-    else:
-        require_admin(actor)
+    require_role(actor, job.benchmark_id, Role.OWNER)
     if job.ends_with_command:
         raise Refusal("A command began this job, so no worker can take it over. Run the command again.")
     if job.state == Job.State.FAILED and job.has_lost_uploads:
@@ -100,15 +97,7 @@ def _start_afresh(job: Job, only_if: Q, **fields: Any) -> None:
 
 
 def job_for(actor: Actor, job_id: UUID) -> Job:
-    require_known(actor)
-    job = Job.objects.select_related("benchmark").filter(pk=job_id).first()
-    if job is None:
-        raise NotFound("There is no such page.")
-    if job.benchmark_id:
-        require_role(actor, job.benchmark_id, Role.ADJUDICATOR)
-    else:
-        require_admin(actor)
-    return job
+    return row_for(actor, Job.objects.select_related("benchmark").filter(pk=job_id), Role.ADJUDICATOR)
 
 
 def probe_again(actor: Actor, benchmark: Benchmark) -> Job:

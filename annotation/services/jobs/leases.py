@@ -14,6 +14,7 @@ from django.utils import timezone
 from annotation.domain.progress import Progress
 from annotation.models import Job
 from annotation.services.db.django_internals import awaits_commit, sql_of
+from annotation.services.db.rows import run_sql
 from annotation.services.jobs import jobs
 from annotation.services.jobs.failures import DATABASE_ERRORS
 
@@ -73,11 +74,9 @@ def fenced(job: Job) -> Iterator[None]:
 
 def _lock_if_held(job: Job) -> None:
     sql, values = sql_of(Job.objects.filter(pk=job.pk, lease=job.lease).values("pk"))
-    with connection.cursor() as cursor:
-        # This lock holds off a claim, and lets a renewal through. On SQLite a transaction holds off both.
-        cursor.execute(sql + " FOR KEY SHARE" * connection.features.has_select_for_update, values)
-        if not cursor.fetchall():
-            raise LeaseLost
+    # This lock holds off a claim, and lets a renewal through. On SQLite a transaction holds off both.
+    if not run_sql(sql + " FOR KEY SHARE" * (connection.vendor == "postgresql"), values):
+        raise LeaseLost
 
 
 def reporter(job: Job, watcher: Progress) -> Progress:

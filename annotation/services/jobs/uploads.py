@@ -24,6 +24,7 @@ from annotation.services.storage.bucket_sources import BucketSource
 ENCODING = "encoding"
 """The step at which a job waits to be told the encoding of its file."""
 PATIENCE = timedelta(days=7)
+_MAX_NAME_BYTES = 200
 Incoming = UploadedFile[bytes] | BucketSource
 
 
@@ -56,6 +57,17 @@ def fetched(job: Job, progress: Progress = no_progress) -> Iterator[dict[str, Pa
         except NotText as refusal:
             previews = refusal.previews()
             raise Pause(step=ENCODING, setting=refusal.field, doubt=str(refusal), previews=previews) from refusal
+
+
+@contextmanager
+def saved(upload: UploadedFile[bytes]) -> Iterator[Path]:
+    """Give an upload as a file of the same name, since refusals quote the name and its suffix says how to read it."""
+    name = require_storable(Path(upload.name or "upload").name, "The file's name")
+    with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
+        path = Path(folder, name.encode()[-_MAX_NAME_BYTES:].decode(errors="ignore"))
+        with path.open("wb") as file:
+            file.writelines(upload.chunks())
+        yield path
 
 
 def zip_encoding_of(job: Job) -> str:

@@ -22,7 +22,7 @@ from annotation.models import (
     Translation,
 )
 from annotation.services.accounts import log
-from annotation.services.accounts.access import Actor, require_admin, require_role
+from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.drafts import discarding
 from annotation.services.operations.erasure import erase_from_log
@@ -49,7 +49,7 @@ def noun_for(target: Benchmark | Study) -> str:
 
 
 def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
-    _require_right(actor, target)
+    require_role(actor, target.benchmark_id if isinstance(target, Study) else None, Role.OWNER)
     studies = _studies_of(target)
     answers = _answers_in(target)
     consents = Consent.objects.filter(enrolment__study__in=studies).count()
@@ -126,13 +126,6 @@ def clear_files(seconds: float = float("inf")) -> bool:
 
 def _answers_in(target: Benchmark | Study) -> int:
     return Answer.objects.filter(enrolment__study__in=_studies_of(target)).count()
-
-
-def _require_right(actor: Actor, target: Benchmark | Study) -> None:
-    if isinstance(target, Study):
-        require_role(actor, target.benchmark_id, Role.OWNER)
-    else:
-        require_admin(actor)
 
 
 def _studies_of(target: Benchmark | Study) -> QuerySet[Study]:

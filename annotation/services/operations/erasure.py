@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.names import mentions_any, parts_of, replace_lone_part, replace_name, short_parts_of, words_of
 from annotation.domain.text import unused_name
 from annotation.models import (
@@ -26,7 +26,7 @@ from annotation.models import (
     Translation,
 )
 from annotation.services.accounts import log
-from annotation.services.accounts.access import Actor, require_role
+from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.exports.bundles import clear_away_old
 from annotation.services.studies.quality.standing import platform_id_of
@@ -36,9 +36,7 @@ def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
     """Erase an annotator's name. Other rows point to the person by number, so only typed texts are searched."""
     require_role(actor, benchmark.pk, Role.OWNER)
     with lock_benchmark(benchmark.pk):
-        person = benchmark.people.filter(pk=person_id).first()
-        if person is None:
-            raise NotFound("There is no such person.")
+        person = found(benchmark.people.filter(pk=person_id), "There is no such person.")
         if person.role != Role.ANNOTATOR:
             raise Refusal(f"{person.name} is an {person.role}, whose name signs decisions. It cannot be erased.")
         # First, since the log lets a reason be rewritten only after an erasure.
@@ -88,7 +86,7 @@ def _replace_in_texts(benchmark: Benchmark, word: str, stand_in: str, longer_nam
     """Replace a name as a whole word in its own case, so that erasing Bell leaves "a bell" and Bell Jones alone."""
     names = "|".join(map(re.escape, [*sorted(longer_names, key=len, reverse=True), word]))
     whole = re.compile(rf"(?<![0-9A-Za-zÀ-ɏ])(?:{names})(?![0-9A-Za-zÀ-ɏ])")
-    erase = partial(whole.sub, lambda found: stand_in if found[0] == word else found[0])
+    erase = partial(whole.sub, lambda match: stand_in if match[0] == word else match[0])
     texts: list[tuple[QuerySet[Any], str]] = [
         *_remarks(benchmark),
         (LogEntry.objects.filter(benchmark_number=benchmark.pk, person=None), "reason"),

@@ -115,10 +115,8 @@ class Chapter:
         for ballots, found in self.questions:
             name = ballots.scale.name
             if ballots.tally.items:
-                yield (
-                    f"answers/{name}.csv",
-                    map(inert_csv, batches(answers.long_form(self.report, ballots, self.naming))),
-                )
+                rows = answers.long_form(self.report, ballots, self.naming)
+                yield f"answers/{name}.csv", map(inert_csv, batches(rows))
             if found.observed.n:
                 table, drawing = tables.confusion(f"confusion-{name}", ballots)
                 yield table
@@ -158,9 +156,8 @@ def paper_on(actor: Actor, subject: Study | Benchmark, *, with_names: bool = Fal
     answered = [report for report in every if report.answers]
     # After the reports, so that it knows everyone who is in them.
     naming = Naming(benchmark, with_names=with_names)
-    name = _slugs(
-        [naming.of_study(subject) if isinstance(subject, Study) else naming.in_label(subject.name)], "earmark"
-    )[0]
+    title = naming.of_study(subject) if isinstance(subject, Study) else naming.in_label(subject.name)
+    [name] = _slugs([title], "earmark")
     return Paper(f"{name}-paper.zip", [Chapter(report, naming) for report in answered], subject is benchmark)
 
 

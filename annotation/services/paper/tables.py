@@ -75,20 +75,12 @@ def _scope(parts: Sequence[Figures]) -> str:
 def results_by(name: str, heading: str, titles: Sequence[str], parts: Sequence[TagRow]) -> Table:
     named = [_named(part.figures) for part in parts]
     columns = list(dict.fromkeys(key for each in named for key, value in each.items() if isinstance(value, Estimate)))
-    rows: list[list[Cell]] = [
-        [
-            title,
-            part.answers,
-            *(figure_of(each[key]) if isinstance(each.get(key), Estimate) else None for key in columns),
-        ]
-        for title, part, each in zip(titles, parts, named, strict=True)
-    ]
-    return Table(
-        name,
-        f"Results by {heading}{_scope([part.figures for part in parts])}. {INTERVALS}",
-        [title_of(heading), "Answers", *map(title_of, columns)],
-        rows,
-    )
+    rows: list[list[Cell]] = []
+    for title, part, each in zip(titles, parts, named, strict=True):
+        cells = (figure_of(each[key]) if isinstance(each.get(key), Estimate) else None for key in columns)
+        rows.append([title, part.answers, *cells])
+    caption = f"Results by {heading}{_scope([part.figures for part in parts])}. {INTERVALS}"
+    return Table(name, caption, [title_of(heading), "Answers", *map(title_of, columns)], rows)
 
 
 def coefficients(agreements: Sequence[tuple[Scale, Agreement]]) -> Table:

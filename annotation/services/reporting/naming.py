@@ -1,6 +1,5 @@
 """Pseudonyms for a benchmark's people."""
 
-from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from annotation.domain.names import is_telling, replace_name, words_of
@@ -23,7 +22,12 @@ class Naming:
 
     def in_label(self, text: str) -> str:
         """Put pseudonyms into a tag or a study's name. Only whole names go, since a part may be an ordinary word."""
-        return self._replaced(text, self._whole_names)
+        if self.with_names:
+            return text
+        lowered, names = tidy(text).lower(), self._whole_names
+        for key in sorted((key for key in names if key and key.split()[0] in lowered), key=len, reverse=True):
+            text = replace_name(tidy(text), key, names[key])
+        return text
 
     def of_study(self, study: Study) -> str:
         """Return a study's name with pseudonyms in it, or "study" where a part of a name would be left."""
@@ -34,24 +38,12 @@ class Naming:
 
     @cached_property
     def _whole_names(self) -> dict[str, str]:
-        on_platforms = (
-            (each.platform_id, each.person) for each in self._participants if each.person_id in self._pseudonyms
-        )
-        return self._lookup([*((person.name, person) for person in self._people), *on_platforms])
-
-    def _lookup(self, names: Iterable[tuple[str, Person]]) -> dict[str, str]:
-        """Map each name's words, in lower case, to its pseudonym. A name that several people share gets "[name]"."""
+        """Each name's words, in lower case, with its pseudonym. A name that several people share gets "[name]"."""
+        names = [(person.name, person) for person in self._people]
+        names += [(each.platform_id, each.person) for each in self._participants if each.person_id in self._pseudonyms]
         found: dict[str, str] = {}
         for name, person in names:
             if is_telling(name):
                 key, pseudonym = " ".join(words_of(name)), self._pseudonyms[person.pk]
                 found[key] = pseudonym if found.get(key, pseudonym) == pseudonym else "[name]"
         return found
-
-    def _replaced(self, text: str, names: Mapping[str, str]) -> str:
-        if self.with_names:
-            return text
-        lowered = tidy(text).lower()
-        for key in sorted((key for key in names if key and key.split()[0] in lowered), key=len, reverse=True):
-            text = replace_name(tidy(text), key, names[key])
-        return text

@@ -26,6 +26,8 @@ from annotation.services.studies.quality import practice_and_gold
 from annotation.services.studies.quality.exclusion import exclusions_in
 from annotation.stats.estimate import Estimate
 
+_COUNTS = ("answers", "skipped", "unheard", "flags", "median_seconds")
+
 
 @dataclass(frozen=True)
 class AnnotatorRow:
@@ -153,10 +155,7 @@ class Report:
                 {
                     "name": row.person.name,
                     "simulated": row.person.is_simulated,
-                    **{
-                        name: getattr(row, name)
-                        for name in ("answers", "skipped", "unheard", "flags", "median_seconds")
-                    },
+                    **{name: getattr(row, name) for name in _COUNTS},
                     **{name: estimate.to_json() for name, estimate in row.figures.items()},
                     **row.quality.to_json(),
                 }

@@ -1,7 +1,6 @@
 """Score a run that was asked each item in several option orders. An item's output is the majority's reply."""
 
 import json
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -15,7 +14,7 @@ from annotation.domain.outputs import JoinProblem, Mark, SourceOutput
 from annotation.domain.replies.scorers import LABEL, labelled_choice
 from annotation.formats.outputs.matching import ItemMatch, JoinFailure
 from annotation.models import Ballot, Output, Run
-from annotation.services.db.batches import batches
+from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.rows import insert
 from annotation.services.runs.output_intake import ROWS_PER_TRANSACTION, Intake, OpenTransaction, stray
 from annotation.services.runs.run_origins import Joined, Origin
@@ -49,19 +48,15 @@ class _Decided(Intake):
 
 def by_majority(intake: Intake, joined: Joined, origin: Origin, run: Run) -> Intake:
     """Reduce an intake with one output for each of the bundle's rows to one with the majority's for each item."""
-    rows_of: dict[Asked, list[int]] = defaultdict(list)
-    for position, row in enumerate(origin.rows):
-        rows_of[row.item, row.language].append(position)
+    rows_of = lists_by(((row.item, row.language), position) for position, row in enumerate(origin.rows))
     first, kept = _sorted_out(intake, joined, rows_of, run)
     ballots, called = {}, set[str]()
     for asked, positions in rows_of.items():
         given = [first[position] for position in positions if position in first]
         if len(given) < len(positions):
             detail = f"Its item has replies in {len(given)} of its {len(positions)} orders. Import them all at once."
-            kept += [
-                (intake.sources[n], stray(None, intake.sources[n], JoinFailure(JoinProblem.LACKS_ORDERS, detail)))
-                for n in given
-            ]
+            lack = JoinFailure(JoinProblem.LACKS_ORDERS, detail)
+            kept += [(intake.sources[n], stray(None, intake.sources[n], lack)) for n in given]
             continue
         ballots[asked] = [_ballot(number, intake.rows[n], joined.found[n], run) for number, n in enumerate(given, 1)]
         chosen = deciding([ballot.choice for ballot in ballots[asked]])
@@ -121,15 +116,13 @@ def _counted(run: Run) -> QuerySet[Ballot]:
     return Ballot.objects.filter(output__run=run, output__item__isnull=False)
 
 
-def _ballots_of(run: Run, *columns: str) -> list[tuple[Any, ...]]:
+def _ballots_of(run: Run, *columns: str) -> list[Any]:
     return list(_counted(run).order_by("output", "number").values_list(*columns))
 
 
 def _store_ballots(run: Run, ballots: Mapping[Asked, Sequence[Ballot]], open_transaction: OpenTransaction) -> None:
     outputs = {(item, code): pk for pk, item, code in run.outputs.values_list("pk", "item", "language")}
-    known, fresh = defaultdict(list), []
-    for output, reply in _ballots_of(run, "output", "reply"):
-        known[output].append(reply)
+    known, fresh = lists_by(_ballots_of(run, "output", "reply")), []
     for asked, own in ballots.items():
         if outputs[asked] not in known:
             fresh += [(outputs[asked], json.dumps(ballot.order), *attrgetter(*_PLAIN)(ballot)) for ballot in own]

@@ -66,13 +66,10 @@ def _by_people(benchmark: Benchmark) -> Iterator[_Cast]:
             continue
         chosen = chosen_in([study])
         simulated = list(benchmark.people.filter(is_simulated=True).values_list("pk", flat=True))
-        rows = chosen.answer_summary.having(lambda facts: not facts.get(KNEW_KEY)) & ~np.isin(
-            chosen.translation, reworded
-        )
-        answer_summary, is_translated = (
-            Coded(chosen.answer_summary.values, chosen.answer_summary.codes[rows]),
-            chosen.translation[rows] > 0,
-        )
+        is_blind = chosen.answer_summary.having(lambda facts: not facts.get(KNEW_KEY))
+        rows = is_blind & ~np.isin(chosen.translation, reworded)
+        answer_summary = Coded(chosen.answer_summary.values, chosen.answer_summary.codes[rows])
+        is_translated = chosen.translation[rows] > 0
         yield _Cast(
             chosen.item[rows],
             chosen.person[rows],

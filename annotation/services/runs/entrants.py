@@ -1,6 +1,5 @@
 """Turn runs and baselines into a leaderboard's entrants, as they were asked or by the items' present keys."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -12,12 +11,12 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from annotation.domain.hashing import number_for
 from annotation.domain.item import Content, wording_of
 from annotation.domain.outputs import Mark, offered
-from annotation.domain.replies.scorers import BY_JUDGE, MMAU, SCORERS, marks_of
+from annotation.domain.replies.scorers import MMAU, SCORERS, marks_of
 from annotation.kinds.choosing import chose_key, is_the_key
 from annotation.kinds.responses import Response
-from annotation.models import Benchmark, Revision, Run, Study, Translation
-from annotation.services.db.batches import batches
-from annotation.services.db.columns import columns_of
+from annotation.models import Benchmark, Revision, Run, Translation
+from annotation.services.db.batches import batches, lists_by
+from annotation.services.db.columns import among, columns_of
 from annotation.services.runs.graders import Grader
 from annotation.services.runs.human_choices import Chosen, chosen_in
 from annotation.services.studies.seats.responses import responses_with
@@ -58,11 +57,6 @@ def present_marks(run: Run, grader: Grader) -> dict[int, Mark]:
     return marks
 
 
-def grader_or_blank(run: Run, grader: Grader | None, scorer: str = "") -> Grader:
-    scorer = scorer or run.scorer
-    return grader or Grader(scorer, scorer == BY_JUDGE, {})
-
-
 def run_entrant(run: Run, grader: Grader, by_present_keys: bool = False) -> Entrant:
     marks = present_marks(run, grader) if by_present_keys else grader.marks
     attempts = Attempts.of(list(_run_attempts(run, marks, "item__revision" if by_present_keys else "revision")))
@@ -86,10 +80,8 @@ def _without_a_reply(run: Run) -> set[Asked]:
 
 def baselines_of(benchmark: Benchmark) -> dict[tuple[str, str], Chosen]:
     """Return people's choices for each protocol, pooling the baselines that share one."""
-    alike: dict[tuple[str, str], list[Study]] = defaultdict(list)
-    for study in benchmark.studies.order_by("pk"):
-        if study.kind.joins_leaderboard:
-            alike[study.settings["inputs"], study.settings["options"]].append(study)
+    studies = (study for study in benchmark.studies.order_by("pk") if study.kind.joins_leaderboard)
+    alike = lists_by(((study.settings["inputs"], study.settings["options"]), study) for study in studies)
     return {protocol: chosen_in(studies) for protocol, studies in alike.items()}
 
 
@@ -134,21 +126,14 @@ def whole_answers(chosen: Chosen, rows: Ints) -> Iterator[tuple[int, Response, C
 
 
 def contents_of(revisions: set[int]) -> dict[int, Content]:
-    rows = (Revision.objects.filter(pk__in=batch).values_list("pk", "data") for batch in batches(revisions))
-    return {pk: Content.from_json(data) for batch in rows for pk, data in batch}
+    rows = Revision.objects.filter(pk__in=among(revisions)).values_list("pk", "data")
+    return {pk: Content.from_json(data) for pk, data in rows.iterator()}
 
 
 def _run_attempts(run: Run, marks: Mapping[int, Mark], keyed_by: str) -> Iterator[Attempt]:
     outputs = run.outputs.exclude(item=None)
-    columns = (
-        "pk",
-        "item",
-        "language",
-        "item__group_number",
-        f"{keyed_by}__question_hash",
-        f"{keyed_by}__key_position",
-        "translation__covers",
-    )
+    keyed = (f"{keyed_by}__question_hash", f"{keyed_by}__key_position")
+    columns = ("pk", "item", "language", "item__group_number", *keyed, "translation__covers")
     own_orders = _option_ids(run)
     orders = {pk: order for pk, order in outputs.filter(order__isnull=False).values_list("pk", "order") if order}
     rows = list(outputs.order_by("pk").values_list(*columns, "revision", "choice"))

@@ -11,6 +11,7 @@ from django.db.models.functions import Cast
 from annotation.domain.outputs import Mark
 from annotation.domain.replies.scorers import BY_JUDGE, LABEL, RULES, TOLERANT
 from annotation.models import Run, Verdict
+from annotation.services.db.batches import dicts_by
 
 _AS_MARK = {True: Mark.RIGHT, False: Mark.WRONG, None: Mark.UNREADABLE}
 
@@ -39,19 +40,20 @@ def graders_of(run: Run) -> list[Grader]:
     outputs = run.outputs.exclude(item=None).order_by("pk")
     # There are few different sets of marks, so each is parsed once.
     rows = [(pk, _parsed(text)) for pk, text in outputs.values_list("pk", Cast("marks", TextField()))]
-    judged: dict[str, dict[int, Mark]] = {}
     verdicts = Verdict.objects.filter(output__run=run, output__item__isnull=False).order_by("pk")
-    for judge, output, is_correct in verdicts.values_list("judge", "output", "is_correct"):
-        judged.setdefault(judge, {})[output] = _AS_MARK[is_correct]
+    judged = dicts_by(
+        (by, pk, _AS_MARK[said]) for by, pk, said in verdicts.values_list("judge", "output", "is_correct")
+    )
     judges = [Grader(name, True, {pk: own.get(pk, Mark.UNREADABLE) for pk, _ in rows}) for name, own in judged.items()]
     rules = [Grader(name, False, {pk: marks[name] for pk, marks in rows if marks}) for name in RULES]
     return judges + [rule for rule in rules if rule.marks]
 
 
-def own_grader(run: Run, graders: list[Grader], scorer: str = "") -> Grader | None:
-    """Return the grader that gives the run's score, or None if it can score nothing."""
+def own_grader(run: Run, graders: list[Grader], scorer: str = "") -> Grader:
+    """Return the grader that gives the run's score. It has no marks if it can score nothing."""
     scorer = scorer or run.scorer
-    return next((each for each in graders if (each.is_judge if scorer == BY_JUDGE else each.name == scorer)), None)
+    fitting = (each for each in graders if (each.is_judge if scorer == BY_JUDGE else each.name == scorer))
+    return next(fitting, Grader(scorer, scorer == BY_JUDGE, {}))
 
 
 def shown_graders(run: Run, graders: list[Grader]) -> list[Grader]:

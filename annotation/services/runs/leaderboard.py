@@ -11,7 +11,7 @@ from annotation.kinds.baseline import INPUTS, OPTIONS
 from annotation.models import Benchmark, Role, Tag
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.items.browsing import require_tag
-from annotation.services.runs.entrants import PEOPLE, WHOLE, baselines_of, grader_or_blank, people_entrants, run_entrant
+from annotation.services.runs.entrants import PEOPLE, WHOLE, baselines_of, people_entrants, run_entrant
 from annotation.services.runs.graders import Grader, graders_of, own_grader
 from annotation.services.runs.human_choices import Chosen
 from annotation.services.runs.runs import runs_of
@@ -124,9 +124,8 @@ class Board:
         for entrant in self.ranked:
             other = None if entrant is self.reference else self.reference
             shared = entrant.accuracy(self.shared) if self.shared else apart
-            rows.append(
-                BoardRow(entrant, shared, entrant.accuracy(), entrant.minus(other, self.shared) if other else None)
-            )
+            difference = entrant.minus(other, self.shared) if other else None
+            rows.append(BoardRow(entrant, shared, entrant.accuracy(), difference))
         unscored = (entrant for entrant in self.entrants if entrant.protocol == WHOLE and not entrant.cells)
         return rows + [BoardRow(entrant, UNSCORED, UNSCORED, None) for entrant in unscored]
 
@@ -159,9 +158,8 @@ class Board:
         for language in sorted(set[str]().union(*spoken.values())):
             speakers = [entrant for entrant in self.ranked if language in spoken[entrant]]
             part = [asked for asked in shared_by(speakers) if asked[1] == language]
-            parts.append(
-                BoardGroup(language, len(part), [e.accuracy(part) if e in speakers else None for e in self.ranked])
-            )
+            accuracy = [each.accuracy(part) if each in speakers else None for each in self.ranked]
+            parts.append(BoardGroup(language, len(part), accuracy))
         return parts
 
     @cached_property
@@ -210,9 +208,7 @@ def board_of(actor: Actor, benchmark: Benchmark, choices: BoardChoices) -> Board
     everyone = list(people_entrants(baselines, choices.by_present_keys))
     graders = {}
     for run in runs_of(benchmark):
-        graders[run.pk] = grader = grader_or_blank(
-            run, own_grader(run, graders_of(run), choices.scorer), choices.scorer
-        )
+        graders[run.pk] = grader = own_grader(run, graders_of(run), choices.scorer)
         everyone.append(run_entrant(run, grader, choices.by_present_keys))
     names = list(dict.fromkeys(entrant.name for entrant in everyone))
     if unknown := [name for name in (*choices.without, choices.against) if name and name not in names]:
@@ -244,7 +240,5 @@ def directions_of(entrant: Entrant, of_item: Mapping[int, str]) -> Directions:
 
 
 def protocol_in_words(inputs: str, options: str) -> str:
-    words = [INPUTS.choices[inputs]] * (inputs != INPUTS.default) + [f"{options} options"] * (
-        options != OPTIONS.default
-    )
-    return ", ".join(words)
+    words = [INPUTS.choices[inputs]] * (inputs != INPUTS.default)
+    return ", ".join(words + [f"{options} options"] * (options != OPTIONS.default))

@@ -1,8 +1,7 @@
 """Import outputs from a file, a folder or a zip: by command, by the API, or as a job from the browser."""
 
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import asdict
 from math import isfinite
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation.domain.errors import Refusal
-from annotation.domain.progress import Progress, no_progress
+from annotation.domain.progress import Progress
 from annotation.domain.text import counted, require_storable
 from annotation.files.archives import is_zip
 from annotation.files.text import clean_encoding
@@ -49,7 +48,8 @@ def import_outputs(
 ) -> dict[str, Any]:
     """Import a model's outputs. Return the run's report, with what this import did to it."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    with _unpacked(path, progress, choices.zip_encoding) as source:
+    is_packed = is_zip(path) and not is_workbook(path) and path.suffix.lower() not in own_suffixes()
+    with intake.as_folder(path, progress, choices.zip_encoding) if is_packed else nullcontext(path) as source:
         progress("Reading outputs", 0, 0)
         found = read_outputs(source, path.name, choices)
     progress(f"Joining and scoring {counted(len(found.outputs), 'output')}", 0, 0)
@@ -65,16 +65,6 @@ def import_outputs(
     }
 
 
-def import_upload(
-    actor: Actor, benchmark: Benchmark, plan: RunPlan, choices: OutputChoices, upload: UploadedFile[bytes]
-) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
-        path = Path(folder, Path(require_storable(upload.name or "outputs", "The file's name")).name[-60:])
-        with path.open("wb") as file:
-            file.writelines(upload.chunks())
-        return import_outputs(actor, benchmark, plan, choices, path, no_progress)
-
-
 def start_import(
     actor: Actor, benchmark: Benchmark, plan: RunPlan, choices: OutputChoices, upload: UploadedFile[bytes]
 ) -> Job:
@@ -88,12 +78,3 @@ def run_outputs_job(job: Job, progress: Progress) -> dict[str, Any]:
     plan, choices = RunPlan(**job.arguments["plan"]), OutputChoices(**job.arguments["choices"])
     with uploads.fetched(job) as files:
         return import_outputs(author_of(job), job.benchmark, plan, choices, files["outputs"], progress)
-
-
-@contextmanager
-def _unpacked(path: Path, progress: Progress, zip_encoding: str) -> Iterator[Path]:
-    if is_zip(path) and not is_workbook(path) and path.suffix.lower() not in own_suffixes():
-        with intake.as_folder(path, progress, zip_encoding) as folder:
-            yield folder
-    else:
-        yield path

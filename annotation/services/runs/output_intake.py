@@ -19,7 +19,7 @@ from annotation.domain.replies.tolerant import answers_by_letter
 from annotation.domain.text import clean_name, unused_name
 from annotation.formats.outputs.matching import ItemMatch, JoinableItem, JoinFailure, has_key
 from annotation.models import Benchmark, Output, Revision, Run, Translation, Verdict
-from annotation.services.db.batches import batches
+from annotation.services.db.batches import batches, dicts_by, lists_by
 from annotation.services.db.rows import insert, insert_numbered
 
 OpenTransaction = Callable[[], AbstractContextManager[None]]
@@ -68,15 +68,7 @@ class Intake:
         fresh = list({id(row): row for row in rows if row.pk is None}.values())
         self.added += sum(row.item_id is not None for row in fresh)
         for batch in batches(fresh, ROWS_PER_TRANSACTION):
-            values = [
-                (
-                    *_plain_values(row),
-                    row.detail,
-                    None if row.order is None else json.dumps(row.order),
-                    json.dumps(row.marks),
-                )
-                for row in batch
-            ]
+            values = list(map(_values_of, batch))
             with open_transaction():
                 ids = insert_numbered(Output, (*_PLAIN, "detail", "order", "marks"), values, run=run)
             for row, pk in zip(batch, ids, strict=True):
@@ -98,9 +90,7 @@ class Intake:
         """Return the row that holds each source: one that is stored, or its own."""
         stored = Output.objects.filter(run=run.pk) if run.pk else Output.objects.none()
         joined = {(row.item_id, row.language): row for row in stored.exclude(item=None).defer("marks")}
-        strays: dict[tuple[str, str | None], list[Output]] = defaultdict(list)
-        for row in stored.filter(item=None).order_by("-pk"):
-            strays[row.called, row.reply].append(row)
+        strays = lists_by(((row.called, row.reply), row) for row in stored.filter(item=None).order_by("-pk"))
         judged: dict[tuple[int | None, str, str], set[str]] = {}
         placed = []
         for source, row in zip(self.sources, self.rows, strict=True):
@@ -120,9 +110,8 @@ class Intake:
                     "A run is one model's replies, which never change. Import these under another name."
                 )
             if first:
-                row = stray(
-                    run, source, JoinFailure(JoinProblem.REPEATED, f"The first, from {first.place}, is the one scored.")
-                )
+                detail = f"The first, from {first.place}, is the one scored."
+                row = stray(run, source, JoinFailure(JoinProblem.REPEATED, detail))
             elif row.item_id and not source.has_reply:
                 row.item_id, row.marks = None, {}
                 row.problem = JoinProblem.NO_REPLY
@@ -159,21 +148,16 @@ def take_in(
 
 
 def targets_of(benchmark: Benchmark) -> list[JoinableItem]:
-    revisions: dict[int, dict[int, Content]] = defaultdict(dict)
-    stored = Revision.objects.filter(item__benchmark=benchmark).order_by("-number")
-    for item, pk, data in stored.values_list("item", "pk", "data").iterator():
-        revisions[item][pk] = Content.from_json(data)
-    translations: dict[int, dict[int, tuple[str, str, Texts]]] = defaultdict(dict)
+    stored = Revision.objects.filter(item__benchmark=benchmark).order_by("-number").values_list("item", "pk", "data")
+    revisions = dicts_by((item, pk, Content.from_json(data)) for item, pk, data in stored.iterator())
     translated = Translation.objects.filter(item__benchmark=benchmark).order_by("-number")
-    for each in translated.only("item", "language", "source_hash", "turns", "options").iterator():
-        translations[each.item_id][each.pk] = (each.language, each.source_hash, each.texts)
+    rows = translated.only("item", "language", "source_hash", "turns", "options").iterator()
+    translations = dicts_by((each.item_id, each.pk, (each.language, each.source_hash, each.texts)) for each in rows)
     items = benchmark.items.order_by("position").values_list("pk", "source_id", "language", "is_numbered", "is_removed")
     untranslated: dict[int, tuple[str, str, Texts]] = {}
     return [
-        JoinableItem(
-            pk, name, intern(language), revisions[pk], translations.get(pk, untranslated), is_numbered, is_removed
-        )
-        for pk, name, language, is_numbered, is_removed in items
+        JoinableItem(pk, name, intern(language), revisions[pk], translations.get(pk, untranslated), numbered, removed)
+        for pk, name, language, numbered, removed in items
         if pk in revisions
     ]
 
@@ -198,6 +182,10 @@ def stray(run: Run | None, source: SourceOutput, miss: JoinFailure) -> Output:
     return Output(run_id=run and run.pk, language=source.language, **why, **_as_given(source))  # type: ignore[misc]
 
 
+def _values_of(row: Output) -> tuple[Any, ...]:
+    return *_plain_values(row), row.detail, None if row.order is None else json.dumps(row.order), json.dumps(row.marks)
+
+
 def _as_given(source: SourceOutput) -> dict[str, Any]:
     return {"reply": source.reply, "place": source.where, "called": source.called}
 
@@ -205,10 +193,8 @@ def _as_given(source: SourceOutput) -> dict[str, Any]:
 def _was(before: Output, source: SourceOutput, row: Output) -> bool:
     """Tell whether a stored, unjoined output is this one. The same reply for the same id may be in another language."""
     if before.problem == JoinProblem.NO_REPLY:
-        return row.problem == JoinProblem.NO_REPLY and (before.revision_id, before.language) == (
-            row.revision_id,
-            row.language,
-        )
+        is_same_item = (before.revision_id, before.language) == (row.revision_id, row.language)
+        return row.problem == JoinProblem.NO_REPLY and is_same_item
     if before.problem == JoinProblem.FAILED:
         return row.problem == JoinProblem.FAILED and before.place == row.place
     return before.language == source.language or (not before.language and before.place == row.place)
@@ -242,10 +228,9 @@ def _is_same(first: Output, other: Output) -> bool:
 
 def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement], open_transaction: OpenTransaction) -> str:
     """Store verdicts and return the judge's name. Unnamed ones join an unnamed judge that they fit, or a new one."""
-    known: dict[str, dict[int, Judgement]] = defaultdict(dict)
     stored = Verdict.objects.filter(output__run=run).order_by("pk")
-    for judge, output, is_correct, reasoning in stored.values_list("judge", "output", "is_correct", "reasoning"):
-        known[judge][output] = Judgement(is_correct, reasoning)
+    rows = stored.values_list("judge", "output", "is_correct", "reasoning")
+    known = dicts_by((judge, output, Judgement(is_correct, reasoning)) for judge, output, is_correct, reasoning in rows)
     fitting = [judge for judge, own in known.items() if all(own.get(pk, said) == said for pk, said in given.items())]
     if not name:
         same = (judge for judge in fitting if known[judge].keys() >= given.keys() or judge.split("-")[0] == _UNNAMED)

@@ -1,20 +1,20 @@
 """The release or bundle that a run was made on, and its outputs joined to the revisions that were in it."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from annotation.domain.errors import Refusal
-from annotation.domain.item import Texts
 from annotation.domain.outputs import JoinProblem, SourceOutput, offered
 from annotation.files.packed_rows import unpacked
 from annotation.formats.outputs.joining import Joiner
 from annotation.formats.outputs.matching import AskedWording, ItemMatch, JoinableItem, JoinFailure
 from annotation.models import Benchmark, Bundle, Release, Run, Status, Translation, TranslationState
-from annotation.services.db.batches import batches
+from annotation.services.db.batches import lists_by
+from annotation.services.db.columns import among
 from annotation.services.exports.choices import EVERY_LANGUAGE, ExportChoices, Variant
 from annotation.services.exports.exporting import release_named
 from annotation.services.exports.neutral_names import neutral_id, neutral_media
@@ -68,9 +68,8 @@ class Origin:
 
     def row_ids(self, benchmark: Benchmark) -> list[str]:
         """Return the id under which each row of the bundle went out."""
-        source_ids, orders = dict(benchmark.items.values_list("pk", "source_id")), defaultdict(list)
-        for row in self.rows:
-            orders[row.item, row.language].append(row.order)
+        source_ids = dict(benchmark.items.values_list("pk", "source_id"))
+        orders = lists_by(((row.item, row.language), row.order) for row in self.rows)
         ids, times = [], Counter[tuple[int, str]]()
         for row in self.rows:
             times[row.item, row.language] += 1
@@ -148,7 +147,9 @@ def _as_released(targets: Sequence[JoinableItem], release: Release) -> Iterator[
 def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceOutput]) -> Joined:
     """Join outputs to the rows of a bundle."""
     # Each row stands in for an item whose key is its position, and whose options are those that it offered.
-    contents, texts = contents_of({row.revision for row in origin.rows}), _texts_of(origin.rows)
+    contents = contents_of({row.revision for row in origin.rows})
+    translated = among({row.translation for row in origin.rows if row.translation})
+    texts = {each.pk: each.texts for each in Translation.objects.filter(pk__in=translated).iterator()}
     numbered = set(benchmark.items.filter(is_numbered=True).values_list("pk", flat=True))
     targets = []
     for position, (row, name) in enumerate(zip(origin.rows, origin.row_ids(benchmark), strict=True)):
@@ -161,9 +162,8 @@ def _join_bundle(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceO
     joiner, by_id = Joiner(targets), {target.id.strip(): target for target in targets}
     outputs = joiner.identify(outputs)
     are_logged = [bool(_KEY_IN_TASK.search(output.task)) for output in outputs]
-    others = iter(
-        list(joiner.join([each for each, is_logged in zip(outputs, are_logged, strict=True) if not is_logged]))
-    )
+    unlogged = [each for each, is_logged in zip(outputs, are_logged, strict=True) if not is_logged]
+    others = iter(list(joiner.join(unlogged)))
     found: list[ItemMatch | JoinFailure] = []
     positions: list[int | None] = []
     for output, is_logged in zip(outputs, are_logged, strict=True):
@@ -195,8 +195,3 @@ def _logged(
         return JoinFailure(JoinProblem.OTHER_QUESTION, detail)
     [(revision, asked)] = target.revisions.items()
     return ItemMatch(target.pk, AskedWording(revision, None, target.language, asked), None, asked, has_other_key=False)
-
-
-def _texts_of(rows: Sequence[BundleRow]) -> dict[int, Texts]:
-    wanted = batches({row.translation for row in rows if row.translation})
-    return {each.pk: each.texts for batch in wanted for each in Translation.objects.filter(pk__in=batch)}

@@ -16,7 +16,6 @@ from annotation.services.accounts.access import Actor, require_role
 from annotation.services.runs.ballots import Majority, majority_of
 from annotation.services.runs.entrants import (
     by_official_script,
-    grader_or_blank,
     present_marks,
     reworded_translations,
     run_entrant,
@@ -87,7 +86,7 @@ class RunReport:
 
     @cached_property
     def own_grader(self) -> Grader:
-        return grader_or_blank(self.run, own_grader(self.run, self.graders))
+        return own_grader(self.run, self.graders)
 
     @cached_property
     def own(self) -> Score:
@@ -238,8 +237,6 @@ def items_with(ids: Iterable[int]) -> list[Item]:
 
 def outputs_with(ids: Iterable[int]) -> list[Output]:
     """Load one page of outputs, in the order given."""
-    ids = list(ids)
-    found = Output.objects.select_related("item__revision", "revision", "translation")
-    found = found.prefetch_related("verdicts", "ballots")
-    by_id = found.in_bulk(ids)
+    ids, rows = list(ids), Output.objects.select_related("item__revision", "revision", "translation")
+    by_id = rows.prefetch_related("verdicts", "ballots").in_bulk(ids)
     return [by_id[pk] for pk in ids]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Count, QuerySet
 
-from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.languages import clean_language
 from annotation.domain.outputs import FAILED_DETAIL, JoinProblem, SourceOutput
 from annotation.domain.replies.label_rule import is_failure
@@ -17,7 +17,7 @@ from annotation.formats.outputs.matching import JoinFailure
 from annotation.kinds.baseline import INPUTS, OPTIONS
 from annotation.models import Ballot, Benchmark, Output, Role, Run, Unit, Verdict
 from annotation.services.accounts import log
-from annotation.services.accounts.access import Actor, named, require_known, require_role
+from annotation.services.accounts.access import Actor, named, require_role, row_for
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.db.memory import building_much
 from annotation.services.db.rows import WORTH_ANALYSING, analyse
@@ -204,12 +204,7 @@ def runs_of(benchmark: Benchmark) -> QuerySet[Run]:
 
 
 def run_for(actor: Actor, run_id: int, role: Role) -> Run:
-    require_known(actor)
-    run = Run.objects.select_related("benchmark").filter(pk=run_id).first()
-    if run is None:
-        raise NotFound("There is no such run.")
-    require_role(actor, run.benchmark_id, role, "There is no such run.")
-    return run
+    return row_for(actor, Run.objects.select_related("benchmark").filter(pk=run_id), role, "There is no such run.")
 
 
 def run_named(benchmark: Benchmark, name: str) -> Run:

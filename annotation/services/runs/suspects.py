@@ -111,10 +111,8 @@ class Suspects:
     def __getitem__(self, part: slice) -> list[Suspect]:
         places = self._places[self._order[part]]
         items, revisions = self._votes.items[places].tolist(), self._votes.revisions[places].tolist()
-        names, contents = (
-            dict(Item.objects.filter(pk__in=items).values_list("pk", "source_id")),
-            contents_of(set(revisions)),
-        )
+        names = dict(Item.objects.filter(pk__in=items).values_list("pk", "source_id"))
+        contents = contents_of(set(revisions))
         return [
             self._suspect(number, item, names[item], contents[revision])
             for number, item, revision in zip(self._order[part].tolist(), items, revisions, strict=True)

@@ -1,9 +1,7 @@
 """Find the media files that a benchmark names, and take them into the store."""
 
-import hashlib
 import os
 import tempfile
-import zlib
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -112,10 +110,5 @@ def keep(files: Sequence[tuple[Asset, Path]], progress: Progress) -> None:
 
 def identify(file: IO[bytes]) -> tuple[Asset, bool]:
     container = sniff(file.read(HEAD_BYTES))
-    file.seek(0)
-    digest, size, crc32 = hashlib.sha256(), 0, 0
-    while chunk := file.read(store.CHUNK_BYTES):
-        digest.update(chunk)
-        size, crc32 = size + len(chunk), zlib.crc32(chunk, crc32)
-    file.seek(0)
-    return Asset(sha256=digest.hexdigest(), size=size, crc32=crc32), container is not None and container.is_image
+    size, crc32, sha256 = store.measure(file)
+    return Asset(sha256=sha256, size=size, crc32=crc32), container is not None and container.is_image

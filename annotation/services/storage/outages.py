@@ -6,9 +6,10 @@ import sqlite3
 import tempfile
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError
 
 from annotation.domain.errors import StoreAway
+from annotation.services.db.rows import run_sql
 from annotation.services.storage import store
 
 DATABASE_AWAY = "The database cannot be reached."
@@ -48,8 +49,7 @@ def present() -> list[str]:
     """List the outages that stop annotators from working now. An outage of Redis never does."""
     found = [DISK_FULL] if _is_disk_full() else []
     try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
+        run_sql("SELECT 1")
     except (OperationalError, InterfaceError) as error:
         found.append(behind(error) or DATABASE_AWAY)
     try:

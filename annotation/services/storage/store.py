@@ -1,8 +1,10 @@
 """Stored files, in a folder or on S3."""
 
+import hashlib
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -87,6 +89,17 @@ def put_files(files: Iterable[tuple[str, Path]]) -> None:
 
     with ThreadPoolExecutor(_THREADS) as pool:
         list(pool.map(put_file, files))
+
+
+def measure(file: IO[bytes]) -> tuple[int, int, str]:
+    """Return a file's size, CRC-32 and SHA-256, and leave it at its start."""
+    file.seek(0)
+    digest, size, crc32 = hashlib.sha256(), 0, 0
+    while chunk := file.read(CHUNK_BYTES):
+        digest.update(chunk)
+        size, crc32 = size + len(chunk), zlib.crc32(chunk, crc32)
+    file.seek(0)
+    return size, crc32, digest.hexdigest()
 
 
 def exists(name: str) -> bool:

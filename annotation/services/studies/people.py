@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.fluency import Fluency
 from annotation.domain.text import clean_name
 from annotation.models import Benchmark, Enrolment, Person, Role, Study
 from annotation.services.accounts import credentials, log, revoking
-from annotation.services.accounts.access import Actor, require_role
+from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.locks import lock_benchmark, lock_study
 from annotation.services.studies.seats import seating
 from annotation.services.studies.seats.counting import counts_by_enrolment
@@ -69,9 +69,7 @@ def set_languages(actor: Actor, benchmark: Benchmark, person_id: int, languages:
 
 def lack_of_language(study: Study, person: Person) -> str:
     """Return a warning if the annotator has none of the study's languages, and otherwise an empty text."""
-    if not study.languages or person.role != Role.ANNOTATOR:
-        return ""
-    if study.languages_open_to(person):
+    if not study.languages or person.role != Role.ANNOTATOR or study.languages_open_to(person):
         return ""
     return f"{person.name} gets nothing in {study.name} until given one of its languages: {', '.join(study.languages)}."
 
@@ -86,10 +84,7 @@ def _set_languages(person: Person, languages: Mapping[str, Fluency]) -> None:
 
 
 def _person(benchmark: Benchmark, person_id: int) -> Person:
-    person = benchmark.people.filter(pk=person_id).first()
-    if person is None:
-        raise NotFound("There is no such person.")
-    return person
+    return found(benchmark.people.filter(pk=person_id), "There is no such person.")
 
 
 def people_of(actor: Actor, benchmark: Benchmark) -> list[Person]:

@@ -1,4 +1,4 @@
-"""Write the changes to a study's settings into the log, and read back what held at any time."""
+"""Record the changes to a study's settings and texts, and read back what held at any time."""
 
 import re
 from bisect import bisect_right
@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
 from itertools import pairwise
+from typing import Any
 
 from django.db.models import Count, Q
 
+from annotation.domain.markdown import as_html
 from annotation.models import LogEntry, Seat, Study
 from annotation.services.db.batches import batches
 
@@ -30,6 +32,16 @@ Values = tuple[int, ...]
 def in_words(name: str, value: int) -> str:
     """Describe a setting's new value for the log. One entry may hold several, with "; " between them."""
     return f"{_WORDS[name]}: {value:,}"
+
+
+def set_text(versions: Any, markdown: str, signature: Mapping[str, Any]) -> Any:
+    """Return the latest of a study's instructions or consent texts. If `markdown` differs, add it as the latest."""
+    latest = versions.order_by("version").last()
+    if latest and latest.markdown == markdown:
+        return latest
+    return versions.create(
+        version=latest.version + 1 if latest else 1, markdown=markdown, html=as_html(markdown), **signature
+    )
 
 
 class History:
@@ -66,9 +78,6 @@ class History:
 
 
 def _shown_in(start: datetime | None, end: datetime | None) -> Q | None:
-    bounds = {
-        name: time
-        for name, time in {"assignment__shown_at__gte": start, "assignment__shown_at__lt": end}.items()
-        if time
-    }
+    given = {"assignment__shown_at__gte": start, "assignment__shown_at__lt": end}
+    bounds = {name: time for name, time in given.items() if time}
     return Q(**bounds) if bounds else None

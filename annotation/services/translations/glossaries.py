@@ -7,7 +7,6 @@ from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
 
-from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 
 from annotation.checks.translation.reading.terms import terms_among
@@ -20,7 +19,7 @@ from annotation.formats.reading import ReadChoices
 from annotation.models import Benchmark, GlossaryTerm, Role, Translation
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
-from annotation.services.db.batches import batches
+from annotation.services.db.columns import among
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.translations.translation_findings import recheck
 from annotation.services.translations.translation_uploads import target_language
@@ -64,8 +63,7 @@ def add_terms(
         noted = [each for each, term in given.items() if each in held and term.note not in ("", held[each].note)]
         for identity in noted:
             GlossaryTerm.objects.filter(pk=held[identity].pk).update(note=given[identity].note)
-        for batch in batches(row.pk for row in gone):
-            GlossaryTerm.objects.filter(pk__in=batch).delete()
+        GlossaryTerm.objects.filter(pk__in=among(row.pk for row in gone)).delete()
         new = [term for identity, term in given.items() if identity not in held]
         owner = {"benchmark": benchmark, "language": language, **actor.signature(benchmark.pk)}
         GlossaryTerm.objects.bulk_create([GlossaryTerm(**owner, **asdict(term)) for term in new], batch_size=500)
@@ -85,30 +83,11 @@ def add_table(
 ) -> tuple[int, tuple[str, ...]]:
     """Add the terms of a file. Return how many were new, and what was assumed in reading the file."""
     require_role(actor, benchmark.pk, Role.OWNER)
-    language, choices = (
-        target_language(benchmark, language),
-        ReadChoices(encoding=clean_encoding(encoding), sheet=sheet),
-    )
+    language = target_language(benchmark, language)
+    choices = ReadChoices(encoding=clean_encoding(encoding), sheet=sheet)
     with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
         terms, notes = read_glossary(path, path.name, Path(scratch), benchmark.language, language, choices)
     return add_terms(actor, benchmark, language, terms, replace=replace), notes
-
-
-def add_upload(
-    actor: Actor,
-    benchmark: Benchmark,
-    language: str,
-    file: UploadedFile[bytes],
-    *,
-    replace: bool,
-    encoding: str,
-    sheet: str,
-) -> tuple[int, tuple[str, ...]]:
-    with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
-        path = Path(folder, Path(file.name or "glossary").name.encode()[-200:].decode(errors="ignore"))
-        with path.open("wb") as copy:
-            copy.writelines(file.chunks())
-        return add_table(actor, benchmark, language, path, replace=replace, encoding=encoding, sheet=sheet)
 
 
 def remove_terms(actor: Actor, benchmark: Benchmark, language: str, ids: Sequence[int]) -> int:

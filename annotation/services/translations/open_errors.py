@@ -29,7 +29,7 @@ def major_errors_in(item_id: int, language: str, source: Content, texts: Texts) 
     rulings = Decision.objects.filter(item=item_id, ruling__in=Decision.ACCEPTING, **translation_into(language).fields)
     overruled = rulings.aggregate(last=Max("last_answer"))["last"] or 0
     # What was wrong for another source text may be right for this one.
-    versions = Translation.objects.filter(item=item_id, language=language, source_hash=source.text_hash()).in_bulk()
+    versions = Translation.every.filter(item=item_id, language=language, source_hash=source.text_hash()).in_bulk()
     return [
         error
         for answer, shown, errors in marking

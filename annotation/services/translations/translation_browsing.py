@@ -1,6 +1,5 @@
 """Where each language stands, the translations behind each count, and dismissing their warnings."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +14,7 @@ from annotation.domain.translations import TranslationCheck
 from annotation.models import Benchmark, Dispute, Item, Role, Translation, TranslationFinding, TranslationState
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.batches import dicts_by
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.translations.translation_counts import open_findings
 
@@ -55,9 +55,7 @@ class GridRow:
 def grid_of(benchmark: Benchmark) -> list[GridRow]:
     """Count each language's translations by state, without dropped items. A language with only a glossary is listed."""
     written_in = dict(_items(benchmark).values_list("language").annotate(Count("pk")))
-    counts: dict[str, dict[str, int]] = defaultdict(dict)
-    for language, state, count in _present(benchmark).values_list("language", "state").annotate(Count("pk")):
-        counts[language][state] = count
+    counts = dicts_by(_present(benchmark).values_list("language", "state").annotate(Count("pk")))
     by_language = open_findings(benchmark).values_list("translation__language")
     doubtful = dict(by_language.annotate(Count("translation", distinct=True)))
     terms = dict(benchmark.glossary.values_list("language").annotate(Count("pk")))
@@ -91,9 +89,8 @@ def filter_translations(actor: Actor, benchmark: Benchmark, wanted: TranslationF
     elif wanted.state:
         rows = rows.filter(state=wanted.state)
     if wanted.finding:
-        findings = TranslationFinding.objects.filter(
-            translation=OuterRef("pk"), is_dismissed=wanted.finding == DISMISSED
-        )
+        is_dismissed = wanted.finding == DISMISSED
+        findings = TranslationFinding.objects.filter(translation=OuterRef("pk"), is_dismissed=is_dismissed)
         findings = findings if wanted.finding in (ANY_FINDING, DISMISSED) else findings.filter(code=wanted.finding)
         rows = rows.filter(Exists(findings)).exclude(state=TranslationState.STALE)
     for word in _words(wanted):

@@ -7,12 +7,11 @@ from functools import cache
 
 from django.db.models import Count, QuerySet
 
-from annotation.checks.translation import run_translation_checks
 from annotation.domain.translations import Pairing
 from annotation.models import Benchmark, Finding, Translation, TranslationFinding
 from annotation.services.items.browsing import finding_counts
 from annotation.services.translations import translation_memory
-from annotation.services.translations.translation_findings import glossary_of
+from annotation.services.translations.translation_findings import found_in, glossary_of
 from annotation.services.translations.translations import NewTranslation
 
 Expected = dict[tuple[str, str], Pairing]
@@ -44,17 +43,11 @@ def after_upload(
     benchmark: Benchmark, languages: Collection[str], news: Mapping[str, Sequence[NewTranslation]]
 ) -> dict[str, int]:
     present = Translation.objects.fresh().filter(item__benchmark=benchmark, item__is_dropped=False)
-    rows = (
-        present.filter(language__in=languages)
-        .select_related("item__revision")
-        .defer("item__source", "item__source_data")
-    )
-    expected = {
-        (t.item.source_id, t.language): Pairing(
-            t.item.current.content, t.texts, t.item.language, t.language, file_key=t.file_key
-        )
-        for t in rows
-    }
+    rows = present.filter(language__in=languages).select_related("item__revision")
+    expected: Expected = {}
+    for t in rows.defer("item__source", "item__source_data"):
+        pairing = Pairing(t.item.current.content, t.texts, t.item.language, t.language, file_key=t.file_key)
+        expected[t.item.source_id, t.language] = pairing
     replaced = set()
     for language, each in ((language, each) for language, same in news.items() for each in same):
         item = each.item
@@ -75,10 +68,9 @@ def expected_findings(
     dismissed = set(warnings.filter(is_dismissed=True).values_list(*columns)) if benchmark else set()
     having = defaultdict(set)
     for (source_id, language), pairing in _completed(benchmark, expected):
-        for check, remarks in run_translation_checks(pairing):
-            said = (source_id, language, check.id, " ".join(remark.message for remark in remarks))
-            if (source_id, language) in replaced or said not in dismissed:
-                having[check.id].add(source_id)
+        for code, message in found_in(pairing).items():
+            if (source_id, language) in replaced or (source_id, language, code, message) not in dismissed:
+                having[code].add(source_id)
     return having
 
 

@@ -1,6 +1,6 @@
 """Run the checks on translations, with the glossary and the rest of the benchmark at hand."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from annotation.checks.translation import inconsistent, run_translation_checks
@@ -8,7 +8,7 @@ from annotation.domain.item import Content
 from annotation.domain.translations import Pairing, Term
 from annotation.models import Benchmark, GlossaryTerm, Translation, TranslationFinding
 from annotation.models.translations import TranslationQuerySet
-from annotation.services.db.batches import batches
+from annotation.services.db.batches import batches, dicts_by, lists_by
 from annotation.services.db.locks import require_lock, short_transaction
 from annotation.services.db.rows import insert
 from annotation.services.translations import translation_memory
@@ -30,10 +30,8 @@ def recheck_recurring(benchmark: Benchmark, languages: Iterable[str]) -> None:
     for language in languages:
         own = {"translation__item__benchmark": benchmark, "translation__language": language}
         warned = TranslationFinding.every.filter(**own, code=inconsistent.CHECK.id, translation__is_present=True)
-        suspects = translation_memory.contested(benchmark.pk, language).union(
-            warned.values_list("translation", flat=True)
-        )
-        recheck(benchmark, sorted(suspects))
+        contested = translation_memory.contested(benchmark.pk, language)
+        recheck(benchmark, sorted(contested.union(warned.values_list("translation", flat=True))))
 
 
 def recheck(benchmark: Benchmark, translation_ids: Iterable[int]) -> None:
@@ -50,10 +48,8 @@ def found_in(pairing: Pairing) -> dict[str, str]:
 
 def out_of_date(translations: Sequence[tuple[Translation, Content]]) -> Found:
     """Return the findings of the translations whose stored ones differ. Give one batch, as `pairings` takes it."""
-    stored: Found = defaultdict(dict)
     rows = TranslationFinding.every.filter(translation__in=[translation.pk for translation, _ in translations])
-    for pk, code, message in rows.values_list("translation", "code", "message"):
-        stored[pk][code] = message
+    stored = dicts_by(rows.values_list("translation", "code", "message"))
     found = zip((translation.pk for translation, _ in translations), map(found_in, pairings(translations)), strict=True)
     return {pk: own for pk, own in found if own != stored[pk]}
 
@@ -70,9 +66,8 @@ def store_findings(found: Found) -> None:
 
 
 def _out_of_date_among(translations: TranslationQuerySet) -> Found:
-    by_language = defaultdict(list)
-    for translation in translations.fresh().select_related("item__revision").defer("item__source", "item__source_data"):
-        by_language[translation.language].append((translation, translation.item.current.content))
+    fresh = translations.fresh().select_related("item__revision").defer("item__source", "item__source_data")
+    by_language = lists_by((each.language, (each, each.item.current.content)) for each in fresh)
     return {pk: own for same in by_language.values() for pk, own in out_of_date(same).items()}
 
 

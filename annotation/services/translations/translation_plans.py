@@ -11,6 +11,7 @@ from annotation.domain.text import counted, tidy
 from annotation.formats.translation_files import Delivery, Supplied
 from annotation.formats.translation_keys import disagreeing_keys
 from annotation.models import Benchmark, Item, Revision, Translation, TranslationState
+from annotation.services.db.batches import lists_by
 from annotation.services.translations.translations import NewTranslation, with_proposals
 
 
@@ -50,10 +51,8 @@ def plan_for(benchmark: Benchmark, delivery: Delivery, leave: TranslationPermiss
     items = {item.source_id.strip(): item for item in rows}
     if delivery.is_numbered:
         _require_every_row(delivery, list(items))
-    older: dict[int, list[Content]] = defaultdict(list)
     revisions = Revision.objects.filter(item__benchmark=benchmark, item__revision__number__gt=1).order_by("-number")
-    for revision in revisions:
-        older[revision.item_id].append(revision.content)
+    older = lists_by((revision.item_id, revision.content) for revision in revisions)
     plan = TranslationPlan()
     for language in dict.fromkeys(each.language for each in delivery.supplied):
         matched = []
@@ -74,10 +73,8 @@ class _Held:
 
     def __init__(self, benchmark: Benchmark, language: str, older: dict[int, list[Content]]) -> None:
         self.language, self.older = language, older
-        self.versions: dict[int, list[Translation]] = defaultdict(list)
         translations = Translation.objects.filter(item__benchmark=benchmark, language=language)
-        for translation in translations.order_by("number"):
-            self.versions[translation.item_id].append(translation)
+        self.versions = lists_by((each.item_id, each) for each in translations.order_by("number"))
         self.proposed = with_proposals(translations)
         accepted = translations.present().with_state().filter(state=TranslationState.ACCEPTED)
         self.accepted = set(accepted.values_list("pk", flat=True))

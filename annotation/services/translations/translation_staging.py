@@ -1,7 +1,6 @@
 """Write many translations into a draft, checked without any lock, and switch a benchmark over to them."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from annotation.domain.facets import translation_into
 from annotation.domain.translations import Pairing
 from annotation.models import Benchmark, Item, Rendering, Translation, TranslationFinding
 from annotation.services.accounts.access import Actor
-from annotation.services.db.batches import batches
+from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert, insert_numbered
 from annotation.services.drafts.drafts import Draft
@@ -79,26 +78,17 @@ def switch_translations(actor: Actor, draft: Draft, benchmark: Benchmark, reason
     present = Translation.every.present().filter(item=OuterRef("item__replaces"), language=OuterRef("language"))
     staged = Translation.every.filter(item__in=draft.stand_ins)
     before = [Subquery(present.values(name)) for name in ("pk", "covers")]
-    replaced, changed, superseded = [], defaultdict(list), []
-    for item, language, covers, old, old_covers in staged.values_list("item__replaces", "language", "covers", *before):
-        if old:
-            replaced.append(old)
-        if old and covers != old_covers:
-            changed[language].append(item)
-            superseded.append(old)
-    _retire(replaced)
-    for batch in batches(superseded):
-        revoke_corrected(list(Translation.every.filter(pk__in=batch, is_edit=True)))
+    rows = staged.values_list("item__replaces", "language", "covers", *before)
+    replacing = [(item, code, old, new != old_covers) for item, code, new, old, old_covers in rows if old]
+    for batch in batches(replacing):
+        replaced = Translation.every.filter(pk__in=[old for _, _, old, _ in batch])
+        Rendering.every.filter(translation__in=replaced).delete()
+        replaced.update(is_present=False)
+        revoke_corrected(list(replaced.filter(pk__in=[old for *_, old, differs in batch if differs], is_edit=True)))
     draft.hand_over(Translation, created_at=timezone.now())
     Rendering.every.filter(benchmark=draft.holder).update(benchmark=benchmark)
-    for language, item_ids in changed.items():
+    for language, item_ids in lists_by((code, item) for item, code, _, differs in replacing if differs).items():
         return_to_review(actor, benchmark.pk, item_ids, translation_into(language), reason)
-
-
-def _retire(translation_ids: Sequence[int]) -> None:
-    for batch in batches(translation_ids):
-        Rendering.every.filter(translation__in=batch).delete()
-        Translation.every.filter(pk__in=batch).update(is_present=False)
 
 
 def _row(new: Staged) -> tuple[object, ...]:

@@ -49,10 +49,8 @@ def worklist(actor: Actor, benchmark: Benchmark, language: str, states: Collecti
         wanted = TranslationFilter(language, state)
         if state == TranslationState.MISSING:
             for item in untranslated_items(actor, benchmark, wanted).select_related("revision").defer("source"):
-                content = item.current.content
-                placed.append(
-                    (item.position, WorklistRow(item.source_id, state, "", content, [""] * len(content.parts)))
-                )
+                blank = [""] * len(item.current.content.parts)
+                placed.append((item.position, WorklistRow(item.source_id, state, "", item.current.content, blank)))
         else:
             rows = filter_translations(actor, benchmark, wanted).select_related("item__revision").defer("item__source")
             placed += (each for batch in batches(rows.prefetch_related("findings")) for each in _again(batch, state))
@@ -62,10 +60,8 @@ def worklist(actor: Actor, benchmark: Benchmark, language: str, states: Collecti
 
 
 def _again(translations: Sequence[Translation], state: str) -> Iterator[tuple[int, WorklistRow]]:
-    notes, sources = (
-        _notes(translations, state),
-        _older_sources(translations) if state == TranslationState.STALE else {},
-    )
+    notes = _notes(translations, state)
+    sources = _older_sources(translations) if state == TranslationState.STALE else {}
     for translation in translations:
         item, content = translation.item, translation.item.current.content
         rows, note = translation.texts.rows(content), " ".join(notes[translation.pk])
@@ -105,11 +101,8 @@ def _notes(translations: Sequence[Translation], state: str) -> dict[int, list[st
     for item, covers, reason in decisions.order_by("pk").values_list("item", "covers", "reason"):
         if (item, covers) in by_cover:
             notes[by_cover[item, covers]] = [reason]
-    answers = Answer.objects.filter(
-        seat__isnull=False,
-        assignment__translation__in=translations,
-        data__form__verdict="reject",
-    ).order_by("pk")
+    counted = Answer.objects.filter(seat__isnull=False, assignment__translation__in=translations)
+    answers = counted.filter(data__form__verdict="reject").order_by("pk")
     for translation, data, note in answers.values_list("assignment__translation", "data", "note"):
         marked = dict.fromkeys(f"{error['category']} ({error['severity']})" for error in data["form"]["errors"])
         notes[translation] += [f"Marked: {', '.join(marked)}.", *filter(None, [note])]

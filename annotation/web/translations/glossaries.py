@@ -9,6 +9,7 @@ from annotation.formats.glossaries import clean_term
 from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.models import Benchmark, Role
 from annotation.services.accounts.access import Actor, benchmark_for
+from annotation.services.jobs import uploads
 from annotation.services.translations import glossaries, translation_counts
 from annotation.services.translations.translation_uploads import target_language
 from annotation.web.common.pages import benchmark_page, page_of, refusals_into
@@ -58,7 +59,7 @@ def _change(
             added = glossaries.add_terms(actor, benchmark, language, [clean_term(**term_form.cleaned_data)])
             return "Added the term." if added else "The glossary has that term already."
     if table_form.is_valid():
-        with refusals_into(table_form):
-            added, notes = glossaries.add_upload(actor, benchmark, language, **table_form.cleaned_data)
+        with refusals_into(table_form), uploads.saved(table_form.cleaned_data.pop("file")) as path:
+            added, notes = glossaries.add_table(actor, benchmark, language, path, **table_form.cleaned_data)
             return " ".join([f"Added {counted(added, 'term')}.", *notes])
     return ""

@@ -6,23 +6,35 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 import annotation
+import review_app
 from annotation.models import Benchmark, Item, Revision
 from annotation.services.db import django_internals as internals
 
 PRIVATE = re.compile(
     r"\._(raw_delete|state|iterable_class|result_cache|prefetch\w+|session_key)\b|\.query\.|django\.db\.models\.(sql|deletion)"
     r"|\.(run_on_commit|transaction_mode|in_atomic_block|atomic_blocks|needs_rollback|inc_thread_sharing)\b"
+    r"|\.(ops|features|wrap_database_errors|chunked_cursor|SchemaEditorClass)\b|(connection|source|side)\.connection\b"
+    r"|django\.db\.(backends|migrations)\.\w+ import|django\.core\.management\.(sql|color)|\b(Col|_connector|_post)\b"
+    r"|connection\.\w*constraint"
 )
 
 
-def test_only_two_modules_use_the_orms_private_parts():
-    modules = (path for path in Path(annotation.__file__).parent.rglob("*.py") if "migrations" not in path.parts)
-    users = {path.name for path in modules if PRIVATE.search(path.read_text(encoding="utf-8"))}
-    assert users == {"django_internals.py", "prepared.py"}
+def test_few_modules_use_djangos_private_parts():
+    paths = (path for package in (annotation, review_app) for path in Path(package.__file__).parent.rglob("*.py"))
+    modules = (path for path in paths if "migrations" not in path.parts)
+    users = {"/".join(path.parts[-2:]) for path in modules if PRIVATE.search(path.read_text(encoding="utf-8"))}
+    # The last three lie below the services: a model field, a database backend, and a log that starts before Django.
+    assert users == {
+        "db/django_internals.py",
+        "models/prepared.py",
+        "models/fields.py",
+        "postgres/base.py",
+        "review_app/logs.py",
+    }
 
 
 def test_a_querysets_sql_runs_with_its_parameters(imported):
@@ -75,3 +87,16 @@ def test_a_side_connection_gives_converted_values_in_any_thread():
         [row] = other.submit(list, internals.read_through(side, rows)).result()
         assert side.connection is not connection.connection
     assert list(row) == [{"é": 1}, made.created_at]
+
+
+def test_the_drivers_errors_are_raised_as_djangos():
+    with pytest.raises(DatabaseError), transaction.atomic(), internals.driver() as database:
+        database.execute("SELECT nothing FROM nowhere")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_snapshot_lists_the_migrations_and_sees_no_later_row():
+    with internals.side_snapshot() as side:
+        assert ("annotation", "0001_initial") in internals.applied_migrations(side)
+        Benchmark.objects.create(name="b", layout={})
+        assert list(internals.read_through(side, Benchmark.objects.values_list("pk"))) == []

@@ -11,7 +11,6 @@ from typing import Any
 
 from django.apps import apps
 from django.db import DatabaseError
-from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
@@ -21,7 +20,7 @@ from annotation.files.backup_archive import FILES, Manifest, TableEntry, Writer,
 from annotation.models import Answer, Asset, Benchmark, Bundle, Credential, Job, LogEntry, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_admin
-from annotation.services.db.django_internals import read_through, side_connection
+from annotation.services.db.django_internals import applied_migrations, read_through, side_snapshot
 from annotation.services.jobs import uploads
 from annotation.services.operations.backups import sessions, tables
 from annotation.services.storage import store
@@ -104,10 +103,8 @@ class Backup:
     def archive(self) -> Generator[bytes, None, None]:
         entries: dict[str, TableEntry] = {}
         with keeping_files():
-            with _snapshot() as source:
-                with source.cursor() as cursor:
-                    cursor.execute(f"SELECT app, name FROM {MigrationRecorder.Migration._meta.db_table} ORDER BY id")
-                    migrations, taken_at = list(cursor.fetchall()), timezone.now().isoformat()
+            with side_snapshot() as source:
+                migrations, taken_at = applied_migrations(source), timezone.now().isoformat()
                 models = tables.tables_of(apps)
                 for table, model in models.items():
                     self.progress("Copying the database", len(entries), len(models))
@@ -140,19 +137,6 @@ class Backup:
                 f"The stored file {name} {fault}. If it is lost for good, skip missing files (--skip-missing)."
             )
         listed.append(name)
-
-
-@contextmanager
-def _snapshot() -> Iterator[Any]:
-    """Open a connection that reads one moment of the database."""
-    # Not atomic(), which on SQLite takes the write lock. A reader of the write-ahead log holds up nobody.
-    with side_connection() as source:
-        if source.vendor == "sqlite":
-            source.connection.execute("BEGIN DEFERRED")
-        else:
-            source.set_autocommit(False)
-            source.connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        yield source
 
 
 def _table(source: Any, model: tables.Table, entries: dict[str, TableEntry]) -> Generator[bytes, None, None]:

@@ -4,20 +4,21 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 
 from annotation.models import LogEntry
+from annotation.services.db.rows import run_sql
 
 
 @contextmanager
 def log_unguarded() -> Iterator[None]:
     """Open a transaction without the log's triggers, for emptying the whole database. Nobody else sees them gone."""
     table = LogEntry._meta.db_table
-    with transaction.atomic(), connection.cursor() as cursor:
+    with transaction.atomic():
         if connection.vendor == "sqlite":
-            cursor.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = %s", [table])
-            switches = [(f"DROP TRIGGER {name}", sql) for name, sql in cursor.fetchall()]
+            triggers = run_sql("SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = %s", [table])
+            switches = [(f"DROP TRIGGER {name}", sql) for name, sql in triggers]
         else:
             switches = [(f"ALTER TABLE {table} DISABLE TRIGGER USER", f"ALTER TABLE {table} ENABLE TRIGGER USER")]
         for off, _ in switches:
-            cursor.execute(off)
+            run_sql(off)
         yield
         for _, on in switches:
-            cursor.execute(on)
+            run_sql(on)

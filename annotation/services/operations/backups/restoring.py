@@ -1,17 +1,12 @@
 """Load a backup into an empty installation, in one transaction."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib.metadata import version
 from typing import IO
 
 from django.apps import apps
-from django.core.management.color import no_style
-from django.core.management.sql import emit_post_migrate_signal
-from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.recorder import MigrationRecorder
+from django.db import DataError, IntegrityError, ProgrammingError, connection
 from django.db.models import Q
 from packaging.version import Version
 
@@ -21,7 +16,9 @@ from annotation.files.backup_archive import Reader, from_the_future
 from annotation.models import Answer, Asset, Benchmark, Bundle, Heartbeat, Job, LogEntry
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_admin
+from annotation.services.db import django_internals
 from annotation.services.db.batches import batches
+from annotation.services.db.rows import analyse, quoted, run_sql
 from annotation.services.drafts import discarding
 from annotation.services.jobs import uploads
 from annotation.services.operations.backups import tables, upgrading
@@ -71,18 +68,23 @@ def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_pr
     backup.verify(lambda done, total: progress("Checking the backup", done, total))
     if odd := [each for each in backup.stored_names() if each.partition("/")[0] not in store.OWN_FOLDERS]:
         raise BadFile(name, f"it holds {odd[0]!r}, which Earmark never writes. Do not use this file.")
-    with _whole_database():
+    with django_internals.changing_the_schema():
+        if connection.vendor == "postgresql":
+            run_sql("SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0")
+            run_sql(f"LOCK TABLE {', '.join(_own_tables())}")
         _require_empty()
         own_entries = list(LogEntry.objects.filter(benchmark_number=None).order_by("pk"))
         demo_assets = list(Asset.objects.values_list("pk", flat=True))
         demo_exports = {name for each in Bundle.objects.values_list("members", flat=True) for name in own_files(each)}
-        if set(manifest.migrations) == upgrading.applied():
+        if set(manifest.migrations) == set(django_internals.applied_migrations()):
             _load(backup, _emptied_tables(), progress)
         else:
             progress("Making tables", 0, 0)
             _load(backup, _tables_as_they_were(backup), progress)
             progress("Upgrading", 0, 0)
-            _migrate_forward(backup)
+            django_internals.migrate_forward()
+            # Again, since SQLite forgets them when a migration rebuilds a table.
+            tables.go_on_from(manifest.last_ids, tables.tables_of(apps))
         _pick_up_work(set(manifest.missing))
         queue_rebuilds()
         orphaned_files.note(demo_assets, are_assets=True)
@@ -100,63 +102,24 @@ def _require_empty() -> None:
         raise Refusal(cause)
 
 
-@contextmanager
-def _whole_database() -> Iterator[None]:
-    """Open a transaction that may change the schema, and in which nobody else writes."""
-    # SQLite can switch its foreign keys off, as migrations need, only outside a transaction.
-    connection.disable_constraint_checking()
-    try:
-        with transaction.atomic():
-            if connection.vendor == "postgresql":
-                _execute("SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0")
-                _execute(f"LOCK TABLE {', '.join(_own_tables())}")
-            yield
-    finally:
-        connection.enable_constraint_checking()
-
-
 def _own_tables() -> list[str]:
-    return list(map(connection.ops.quote_name, [*tables.tables_of(apps), MigrationRecorder.Migration._meta.db_table]))
-
-
-def _execute(sql: str) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(sql)
+    return list(map(quoted, [*tables.tables_of(apps), "django_migrations"]))
 
 
 def _emptied_tables() -> dict[str, tables.Table]:
     models = tables.tables_of(apps)
     with log_unguarded():
-        connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(models), reset_sequences=True))
+        django_internals.empty_tables(list(models))
     return models
 
 
 def _tables_as_they_were(backup: Reader) -> dict[str, tables.Table]:
     """Rebuild the tables as the backup had them, so that its rows go through later migrations as in an upgrade."""
     for table in _own_tables():
-        _execute(connection.SchemaEditorClass.sql_delete_table % {"table": table})
-    executor, applied = MigrationExecutor(connection, _as_after_a_commit), set(backup.manifest.migrations)
-    graph = executor.loader.graph
-    everything = executor.migration_plan(graph.leaf_nodes(), clean_start=True)
-    steps = {(step.app_label, step.name): step for step, _ in everything if (step.app_label, step.name) in applied}
-    if any(parent.key not in steps for key in steps for parent in graph.node_map[key].parents):
+        run_sql(f"DROP TABLE {table}" + " CASCADE" * (connection.vendor == "postgresql"))
+    if (registry := django_internals.migrate_to(set(backup.manifest.migrations))) is None:
         raise backup.damaged("its list of migrations has gaps")
-    return tables.tables_of(executor.migrate(None, plan=[(step, False) for step in steps.values()]).apps)
-
-
-def _as_after_a_commit(event: str, *_: object) -> None:
-    """Run deferred constraint checks after each migration, as a commit would."""
-    # Migrations here share a transaction. One may leave foreign keys immediate, or checks that block the next.
-    if event == "apply_success" and connection.vendor == "postgresql":
-        connection.check_constraints()
-
-
-def _migrate_forward(backup: Reader) -> None:
-    executor = MigrationExecutor(connection, _as_after_a_commit)
-    executor.migrate(executor.loader.graph.leaf_nodes())
-    emit_post_migrate_signal(0, False, connection.alias)
-    # Again, since SQLite forgets them when a migration rebuilds a table.
-    tables.go_on_from(backup.manifest.last_ids, tables.tables_of(apps))
+    return tables.tables_of(registry)
 
 
 def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -> None:
@@ -171,15 +134,13 @@ def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -
             place = f" in {table}"
             tables.load(model, backup.manifest.tables[table].columns, backup.rows(table))
         place = ""
-        # Now, and not at the commit: PostgreSQL alters no table whose checks are pending.
-        connection.check_constraints()
+        django_internals.check_constraints()
         tables.go_on_from(backup.manifest.last_ids, models)
     except (IntegrityError, DataError, ProgrammingError, KeyError, TypeError, ValueError, OverflowError) as error:
         cause = " ".join(str(error).split())[:400]
         raise BadFile(backup.name, f"this database refuses a row{place}: {cause}. Nothing was restored.") from error
-    if connection.vendor == "postgresql":
-        # Without statistics, the first reports would be planned as if every table were empty.
-        _execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, models))}")
+    # Without statistics, the first reports would be planned as if every table were empty.
+    analyse(*models.values())
 
 
 def _pick_up_work(missing: set[str]) -> None:

@@ -14,6 +14,8 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import AutoField, Model
 
+from annotation.services.db.django_internals import driver
+from annotation.services.db.rows import quoted, run_sql
 from annotation.services.operations.backups import sessions
 
 Table = type[Model]
@@ -31,13 +33,12 @@ def columns_of(model: Table) -> list[str]:
 
 def rows_of(source: Any, model: Table) -> Iterator[Sequence[Any]]:
     """Yield a table's rows one at a time, since a bundle's row can take many megabytes."""
-    quote = source.ops.quote_name
-    query = f"SELECT {', '.join(map(quote, columns_of(model)))} FROM {quote(model._meta.db_table)} ORDER BY "
-    with source.wrap_database_errors, closing(source.connection.cursor()) as cursor:
+    query = f"SELECT {', '.join(map(quoted, columns_of(model)))} FROM {quoted(model._meta.db_table)} ORDER BY "
+    with driver(source) as database, closing(database.cursor()) as cursor:
         if source.vendor == "sqlite":
             yield from cursor.execute(query + "rowid")
         else:
-            yield from cursor.stream(query + quote(model._meta.pk.column))
+            yield from cursor.stream(query + quoted(str(model._meta.pk.column)))
 
 
 def as_lines(rows: Iterable[Sequence[Any]]) -> Iterator[list[str]]:
@@ -63,7 +64,7 @@ def _plain(value: object) -> str:
 
 
 def load(model: Table, columns: Sequence[str], rows: Iterable[list[Any]]) -> None:
-    quote, fields = connection.ops.quote_name, {field.column: field for field in model._meta.local_fields}
+    fields = {field.column: field for field in model._meta.local_fields}
     readers = [(place, read) for place, column in enumerate(columns) if (read := _reader_of(fields[column]))]
 
     def stored(row: list[Any]) -> list[Any]:
@@ -72,8 +73,8 @@ def load(model: Table, columns: Sequence[str], rows: Iterable[list[Any]]) -> Non
                 row[place] = read(row[place])
         return row
 
-    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
-    with connection.cursor() as cursor, connection.wrap_database_errors:
+    target = f"{quoted(model._meta.db_table)} ({', '.join(map(quoted, columns))})"
+    with driver() as database, closing(database.cursor()) as cursor:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
@@ -81,7 +82,7 @@ def load(model: Table, columns: Sequence[str], rows: Iterable[list[Any]]) -> Non
         else:
             # Django's own executemany would keep every row until the last is in.
             insert = f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})"
-            connection.connection.executemany(insert, map(stored, rows))
+            cursor.executemany(insert, map(stored, rows))
 
 
 def _reader_of(field: Any) -> Callable[[Any], Any] | None:
@@ -101,23 +102,21 @@ def last_id(source: Any, model: Table) -> int:
         if source.vendor == "sqlite":
             cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
         else:
-            counter = [source.ops.quote_name(table), key.column]
+            counter = [quoted(table), key.column]
             cursor.execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))", counter)
         return cursor.fetchone()[0] or 0
 
 
 def go_on_from(ids: Mapping[str, int], tables: Mapping[str, Table]) -> None:
     """Set id counters so that no id is reused: the log, sessions and decisions may hold those of deleted rows."""
-    quote = connection.ops.quote_name
-    with connection.cursor() as cursor:
-        for table, model in tables.items():
-            if not isinstance(key := model._meta.pk, AutoField):
-                continue
-            cursor.execute(f"SELECT max({quote(str(key.column))}) FROM {quote(table)}")
-            if not (last := max(cursor.fetchone()[0] or 0, ids.get(table, 0))):
-                continue
-            if connection.vendor == "sqlite":
-                cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
-                cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last])
-            else:
-                cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [quote(table), key.column, last])
+    for table, model in tables.items():
+        if not isinstance(key := model._meta.pk, AutoField):
+            continue
+        [[highest]] = run_sql(f"SELECT max({quoted(str(key.column))}) FROM {quoted(table)}")
+        if not (last := max(highest or 0, ids.get(table, 0))):
+            continue
+        if connection.vendor == "sqlite":
+            run_sql("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            run_sql("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last])
+        else:
+            run_sql("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [quoted(table), key.column, last])

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.db import NotSupportedError, connection
-from django.db.migrations.loader import MigrationLoader
-from django.db.migrations.recorder import MigrationRecorder
+from django.db import DatabaseError, NotSupportedError, connection
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
+from annotation.services.db.django_internals import applied_migrations, driver, squashed_migrations
+from annotation.services.db.rows import run_sql
 from annotation.services.operations.backups import tables
 
 Key = tuple[str, str]
@@ -41,21 +41,21 @@ def require_supported_database() -> None:
 
 def is_current() -> bool:
     """Tell whether the database has exactly this release's migrations. Uses file names, as loading them is slow."""
-    done = applied()
+    done = set(applied_migrations())
     return done >= _on_disk() and not unknown_among(done)
 
 
 def unknown_among(migrations: Iterable[Key]) -> set[Key]:
     """Return the migrations that only a later release can have."""
     if unknown := set(migrations) - _on_disk():
-        unknown -= {key for migration in MigrationLoader(None).disk_migrations.values() for key in migration.replaces}
+        unknown -= squashed_migrations()
     return unknown
 
 
 @contextmanager
 def guarded(tell: Callable[[str], object]) -> Iterator[None]:
     """Guard the migrations run inside: refuse a newer database, and back up SQLite and keep its id counters."""
-    done = applied()
+    done = set(applied_migrations())
     if unknown := unknown_among(done):
         raise Refusal(
             f"A newer Earmark has upgraded this database (migration {'.'.join(min(unknown))}), and this one would "
@@ -66,16 +66,10 @@ def guarded(tell: Callable[[str], object]) -> Iterator[None]:
         return
     tell(f"Upgrading the database. A copy of it as it was is in {_copy_database()}")
     # To alter a table, SQLite copies it, and forgets the ids of the rows that were deleted.
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT name, seq FROM sqlite_sequence")
-        last_ids = dict(cursor.fetchall())
+    last_ids = dict(run_sql("SELECT name, seq FROM sqlite_sequence"))
     yield
     present = last_ids.keys() & connection.introspection.table_names()
     tables.go_on_from(last_ids, {table: model for table, model in tables.tables_of(apps).items() if table in present})
-
-
-def applied() -> set[Key]:
-    return set(MigrationRecorder(connection).applied_migrations())
 
 
 @cache
@@ -83,7 +77,7 @@ def _on_disk() -> frozenset[Key]:
     found = set()
     for app in apps.get_app_configs():
         try:
-            package = import_module(str(MigrationLoader.migrations_module(app.label)[0]))
+            package = import_module(f"{app.name}.migrations")
         except ModuleNotFoundError:
             continue
         found |= {(app.label, each.name) for each in pkgutil.iter_modules(package.__path__) if each.name[0] not in "_~"}
@@ -98,10 +92,10 @@ def _copy_database() -> Path:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".part-") as drafts:
             draft = Path(drafts, "copy")
             draft.touch(mode=0o600)
-            with closing(sqlite3.connect(draft)) as copy:
-                connection.connection.backup(copy)
+            with closing(sqlite3.connect(draft)) as copy, driver() as database:
+                database.backup(copy)
             draft.replace(target)
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error, DatabaseError) as error:
         raise Refusal(
             f"The database was not upgraded, as it could not be copied to {folder} first: {error}. Make room there."
         ) from error

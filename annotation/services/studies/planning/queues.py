@@ -1,6 +1,5 @@
 """Choose a study's items, and put them in the order of its queue."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -13,6 +12,7 @@ from annotation.domain.text import counted
 from annotation.kinds.base import Kind, Protocol
 from annotation.kinds.settings import DIRECTIONS
 from annotation.models import Benchmark, Item, Tag
+from annotation.services.db.batches import lists_by
 from annotation.services.items.browsing import require_tag
 from annotation.services.studies.planning.idle_settings import no_effect
 from annotation.services.studies.selection import Candidate, ChosenUnits, StudyScope, eligible
@@ -118,9 +118,7 @@ def _queued_groups(pool: Iterable[Candidate], seed: int) -> list[list[Candidate]
 
     A person gets the first open member of each group. Rotating the members gives everyone each direction in turn.
     """
-    groups: dict[int, list[Candidate]] = defaultdict(list)
-    for candidate in pool:
-        groups[candidate.group].append(candidate)
+    groups = lists_by((candidate.group, candidate) for candidate in pool)
     named = {min(member.source_id for member in members): members for members in groups.values()}
     queue, rotation = [], 0
     for name in seeded_order(named, seed, "queue"):

@@ -8,12 +8,12 @@ from itertools import count
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.fluency import read_languages
 from annotation.domain.text import gettext_noop as _
 from annotation.models import Enrolment, OpenLink, Participant, Person, Role, Seat, Study
 from annotation.services.accounts import credentials
-from annotation.services.accounts.access import Actor, require_role
+from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.locks import lock_benchmark, lock_study
 from annotation.services.studies.seats import eligibility
 
@@ -92,10 +92,7 @@ def participants_in(study: Study) -> int:
 
 
 def open_link(secret: str) -> OpenLink:
-    link = OpenLink.objects.select_related("study").filter(digest=credentials.digest_of(secret)).first()
-    if link is None:
-        raise NotFound(_GONE)
-    return link
+    return found(OpenLink.objects.select_related("study").filter(digest=credentials.digest_of(secret)), _GONE)
 
 
 def languages_with_work(study: Study) -> list[str]:

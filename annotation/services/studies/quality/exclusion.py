@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
 
-from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.text import require_storable, tidy
 from annotation.models import (
     Acceptance,
@@ -19,7 +19,7 @@ from annotation.models import (
     Study,
 )
 from annotation.services.accounts import log
-from annotation.services.accounts.access import Actor, require_role
+from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.locks import lock_study
 from annotation.services.studies.quality.recounting import finish_recounts
 from annotation.services.studies.seats import seating
@@ -59,10 +59,8 @@ def reinstate(actor: Actor, study: Study, person_id: int, reason: str = "") -> E
 
 
 def enrolment_of(study: Study, person_id: int) -> Enrolment:
-    enrolment = Enrolment.objects.select_related("study", "person").filter(study=study, person=person_id).first()
-    if enrolment is None:
-        raise NotFound(f"There is no such person in {study.name}.")
-    return enrolment
+    theirs = Enrolment.objects.select_related("study", "person").filter(study=study, person=person_id)
+    return found(theirs, f"There is no such person in {study.name}.")
 
 
 def note(actor: Actor, enrolment: Enrolment, action: str, reason: str) -> Intervention:

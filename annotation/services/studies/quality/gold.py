@@ -1,6 +1,5 @@
 """Hidden items with a known answer: how people do on them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -8,6 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotation.domain.corrected_keys import with_corrected_key
 from annotation.domain.item import Content
 from annotation.models import Answer, Assignment, Enrolment, KnownItem, Purpose, Revision, Study
+from annotation.services.db.batches import lists_by
 from annotation.services.db.locks import require_lock
 from annotation.stats.estimate import Estimate, wilson
 
@@ -18,10 +18,8 @@ def gold_accuracy(study: Study) -> dict[int, Estimate]:
 
 
 def accuracy_on(study: Study, purpose: Purpose) -> dict[int, Estimate]:
-    marks = defaultdict(list)
-    for person, is_right in marked(study, purpose).values_list("enrolment__person", "is_right"):
-        marks[person].append(bool(is_right))
-    return {person: share_right(sum(each), len(each)) for person, each in marks.items()}
+    marks = lists_by(marked(study, purpose).values_list("enrolment__person", "is_right"))
+    return {person: share_right(each.count(True), len(each)) for person, each in marks.items()}
 
 
 def share_right(right: int, total: int) -> Estimate:
@@ -66,11 +64,8 @@ def content_to_mark_by(assignment: Assignment, revisions: Sequence[Revision] = (
     if not revisions and assignment.revision_id != assignment.unit.item.revision_id:
         revisions = list(assignment.unit.item.revisions.order_by("number"))
     later = [each.content for each in revisions if each.number > assignment.revision.number]
-    return (
-        with_corrected_key(assignment.revision.content, assignment.order, later)
-        if later
-        else assignment.revision.content
-    )
+    shown = assignment.revision.content
+    return with_corrected_key(shown, assignment.order, later) if later else shown
 
 
 def mark_of(study: Study, assignment: Assignment, content: Content) -> bool | None:

@@ -10,7 +10,7 @@ from annotation.models import Assignment, Enrolment, Intervention, KnownItem, Pu
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.locks import require_lock
-from annotation.services.studies.quality import gold
+from annotation.services.studies.quality import exclusion, gold
 
 MARKED_AGAIN = "Marked again"
 KEY_CORRECTED = "A key was corrected, or its item was retired or dropped."
@@ -67,8 +67,4 @@ def _lift_stops(actor: Actor, purpose: str, enrolment_ids: Collection[int]) -> N
             continue
         enrolment.stop, enrolment.is_qualified = "", enrolment.is_qualified or is_practice
         enrolment.save(update_fields=["stop", "is_qualified"])
-        study, action = enrolment.study, Intervention.Action.RESUMED
-        log.record(
-            actor, log.Action.REINSTATEMENT, study, action.label, reason=KEY_CORRECTED, person=enrolment.person_id
-        )
-        enrolment.interventions.create(action=action, reason=KEY_CORRECTED, **actor.signature(study.benchmark_id))
+        exclusion.note(actor, enrolment, Intervention.Action.RESUMED, KEY_CORRECTED)

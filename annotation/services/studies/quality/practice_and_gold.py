@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
-from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.errors import Refusal
 from annotation.domain.option_order import ties_of
-from annotation.domain.text import counted, require_storable
+from annotation.domain.text import clean_long_text, counted, require_storable
 from annotation.models import (
     Assignment,
     Dispute,
@@ -21,10 +21,10 @@ from annotation.models import (
     Unit,
 )
 from annotation.services.accounts import log
-from annotation.services.accounts.access import Actor, require_role
+from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.locks import lock_study
 from annotation.services.studies.quality.marking_again import lift_stops_resting_on
-from annotation.services.studies.quality.safeguards import clean_markdown, require_right_answers
+from annotation.services.studies.quality.safeguards import MAX_TEXT_LENGTH, require_right_answers
 from annotation.services.studies.seats import gold_scheduling
 from annotation.services.studies.seats.units import rewind, sync_study
 from annotation.stats.sampling import seeded_order
@@ -60,7 +60,7 @@ def explain(actor: Actor, study: Study, source_id: str, explanation: str) -> Non
         known = _known(study, source_id)
         if known.purpose != Purpose.PRACTICE:
             raise Refusal(f"{source_id!r} is a gold item. Only practice items give feedback.")
-        known.explanation = clean_markdown(explanation, "An explanation", "explanation")
+        known.explanation = clean_long_text(explanation, "An explanation", "explanation", MAX_TEXT_LENGTH)
         known.save(update_fields=["explanation"])
 
 
@@ -69,9 +69,8 @@ def remove(actor: Actor, study: Study, source_id: str) -> bool:
     require_role(actor, study.benchmark_id, Role.OWNER)
     with lock_study(study):
         known = _known(study, source_id)
-        log.record_for_items(
-            actor, log.Action.EDIT, [(known.item, f"No longer a {known.purpose} item")], "", study=study
-        )
+        what = f"No longer a {known.purpose} item"
+        log.record_for_items(actor, log.Action.EDIT, [(known.item, what)], "", study=study)
         units = Unit.every.filter(study=study, item=known.item, purpose=known.purpose)
         if Assignment.every.filter(unit__in=units, shown_at__isnull=False).exists():
             known.is_retired = True
@@ -90,10 +89,8 @@ def set_aside(study: Study) -> int:
 
 
 def _known(study: Study, source_id: str) -> KnownItem:
-    known = study.known_items.filter(item__source_id=require_storable(source_id, "The id")).first()
-    if known is None:
-        raise NotFound(f"{source_id!r} is not a practice or gold item of {study.name}.")
-    return known
+    known = study.known_items.filter(item__source_id=require_storable(source_id, "The id"))
+    return found(known, f"{source_id!r} is not a practice or gold item of {study.name}.")
 
 
 def _checked(study: Study, source_id: str) -> Item:

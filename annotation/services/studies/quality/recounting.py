@@ -81,11 +81,8 @@ def _restore_seats(study: Study, assignments: QuerySet[Assignment]) -> None:
     no_surplus = Q() if is_closed else Q(unit__is_askable=False) | Q(answer__is_spoiled=True)
     assignments = assignments.filter(no_surplus, withdrawn__isnull=False, seat__answer=None)
     for assignment in assignments.select_related("unit__item", "withdrawn", "answer").order_by("answer"):
-        answer = (
-            assignment.withdrawn
-            if is_closed or not assignment.answer or assignment.answer.is_spoiled
-            else assignment.answer
-        )
+        latest = assignment.answer
+        answer = assignment.withdrawn if is_closed or not latest or latest.is_spoiled else latest
         if answer and answer.outcome == Answer.Outcome.ANSWERED and (seat := _room_in(study, assignment)):
             seat.state, seat.assignment, seat.answer = Seat.State.ANSWERED, assignment, answer
             seat.save()
@@ -94,16 +91,10 @@ def _restore_seats(study: Study, assignments: QuerySet[Assignment]) -> None:
 
 
 def _room_in(study: Study, assignment: Assignment) -> Seat | None:
-    seats = {seat.number: seat for seat in assignment.unit.seats.all()}
-    for number in range(1, study.answers_wanted + 1):
-        if number not in seats:
-            return Seat(
-                study=study,
-                unit=assignment.unit,
-                number=number,
-                out_of=study.answers_wanted,
-                position=assignment.unit.position,
-            )
-        if seats[number].state == Seat.State.FREE:
-            return seats[number]
+    unit, wanted = assignment.unit, study.answers_wanted
+    seats = {seat.number: seat for seat in unit.seats.all()}
+    for number in range(1, wanted + 1):
+        seat = seats.get(number) or Seat(study=study, unit=unit, number=number, out_of=wanted, position=unit.position)
+        if seat.state == Seat.State.FREE:
+            return seat
     return None

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
-from annotation.domain.markdown import as_html
-from annotation.domain.text import require_storable
+from annotation.domain.text import clean_long_text
 from annotation.models import Enrolment, Intervention, Role, Safeguards, Seat, Study
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
@@ -15,6 +14,7 @@ from annotation.services.db.locks import lock_study
 from annotation.services.studies import setting_history
 from annotation.services.studies.quality import exclusion
 from annotation.services.studies.seats import seating
+from annotation.services.studies.setting_history import set_text
 
 MAX_TEXT_LENGTH = 20_000
 
@@ -57,7 +57,9 @@ def configure(actor: Actor, study: Study, numbers: Mapping[str, int], consent: s
             setattr(safeguards, name, number)
         asked = safeguards.consent
         if consent is not None:
-            _set_consent(actor, study, safeguards, clean_markdown(consent, "The consent text", "consent"))
+            markdown = clean_long_text(consent, "The consent text", "consent", MAX_TEXT_LENGTH)
+            signature = actor.signature(study.benchmark_id)
+            safeguards.consent = set_text(study.consent_texts, markdown, signature) if markdown else None
         safeguards.save()
         if safeguards.consent != asked:
             changes.append(f"Consent: version {safeguards.consent.version}" if safeguards.consent else "Consent: none")
@@ -94,22 +96,3 @@ def require_right_answers(study: Study) -> None:
             f"{study.kind.title} asks for a judgement that has no known right answer, so it can have no practice or "
             "gold items. Ask for several answers to each item, and compare the annotators."
         )
-
-
-def clean_markdown(text: str, what: str, field: str) -> str:
-    text = require_storable(text, what, field).replace("\r\n", "\n").strip()
-    if len(text) > MAX_TEXT_LENGTH:
-        raise Refusal(f"{what} can have at most {MAX_TEXT_LENGTH:,} characters.", field=field)
-    return text
-
-
-def _set_consent(actor: Actor, study: Study, safeguards: Safeguards, markdown: str) -> None:
-    latest = study.consent_texts.order_by("version").last()
-    if markdown and (latest is None or latest.markdown != markdown):
-        latest = study.consent_texts.create(
-            version=latest.version + 1 if latest else 1,
-            markdown=markdown,
-            html=as_html(markdown),
-            **actor.signature(study.benchmark_id),
-        )
-    safeguards.consent = latest if markdown else None

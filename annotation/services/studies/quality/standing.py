@@ -1,6 +1,6 @@
 """For an owner: how each person and each practice or gold item has fared."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,7 @@ from annotation.models import (
     Study,
 )
 from annotation.services.accounts.access import Actor, require_role
+from annotation.services.db.batches import lists_by
 from annotation.services.studies.quality import admission, gold
 from annotation.services.studies.quality.safeguards import can_resume
 from annotation.services.studies.seats import gold_scheduling
@@ -108,20 +109,14 @@ def standings(actor: Actor, study: Study) -> list[PersonStanding]:
 
 def known_rows(actor: Actor, study: Study) -> list[KnownRow]:
     require_role(actor, study.benchmark_id, Role.OWNER)
-    assignments = Assignment.every.filter(enrolment__study=study, enrolment__excluded_at=None).exclude(
-        purpose=Purpose.RESULTS
-    )
-    counts = assignments.values_list("unit__item").annotate(
-        right=Count("pk", Q(is_right=True)), total=Count("is_right")
-    )
-    marks, notes = {item: (right, total) for item, right, total in counts}, defaultdict(list)
-    for item, note in (
-        assignments.filter(answer__is_flagged=True).order_by("answer").values_list("unit__item", "answer__note")
-    ):
-        notes[item].append(note)
+    theirs = Assignment.every.filter(enrolment__study=study, enrolment__excluded_at=None)
+    known = theirs.exclude(purpose=Purpose.RESULTS)
+    counts = known.values_list("unit__item").annotate(right=Count("pk", Q(is_right=True)), total=Count("is_right"))
+    marks = {item: (right, total) for item, right, total in counts}
+    notes = lists_by(known.filter(answer__is_flagged=True).order_by("answer").values_list("unit__item", "answer__note"))
     return [
-        KnownRow(known, gold.share_right(*marks.get(known.item_id, (0, 0))), notes[known.item_id])
-        for known in study.known_items.select_related("item__revision").order_by("pk")
+        KnownRow(each, gold.share_right(*marks.get(each.item_id, (0, 0))), notes[each.item_id])
+        for each in study.known_items.select_related("item__revision").order_by("pk")
     ]
 
 

@@ -1,6 +1,8 @@
 """Find the items of a selection."""
 
 from collections.abc import Collection, Iterable
+from functools import reduce
+from operator import or_
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -102,4 +104,4 @@ def _require_usable(selection: Selection) -> None:
 
 
 def _any_of(conditions: Iterable[Q]) -> Q:
-    return Q(*conditions, _connector=Q.OR)
+    return reduce(or_, conditions, Q())

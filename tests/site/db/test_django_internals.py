@@ -94,8 +94,10 @@ def test_the_drivers_errors_are_raised_as_djangos():
         database.execute("SELECT nothing FROM nowhere")
 
 
+@pytest.mark.postgres_only
 @pytest.mark.django_db(transaction=True)
 def test_a_snapshot_lists_the_migrations_and_sees_no_later_row():
+    """The tests' SQLite database is in memory, where it has no write-ahead log and so no snapshots."""
     with internals.side_snapshot() as side:
         assert ("annotation", "0001_initial") in internals.applied_migrations(side)
         Benchmark.objects.create(name="b", layout={})

@@ -67,7 +67,13 @@ def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
     page = page_by_ids(request, units, staged_units(study).select_related("item__revision"))
     cast = votes.votes_by_unit(list(page))
     rows = [
-        (unit, Stage(unit.stage), votes.tally(unit.item, cast[unit.pk]), page_about(unit.item_id, unit.facet_in(study)))
+        (
+            unit,
+            Stage(unit.stage),
+            votes.tally(unit.item, cast[unit.pk]),
+            page_about(unit.item_id, unit.facet_in(study)),
+            [vote for vote in cast[unit.pk] if vote.answer.note],
+        )
         for unit in page
     ]
     return study_frame(

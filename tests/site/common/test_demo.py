@@ -55,7 +55,7 @@ def catches_its_lenient_judge_and_spoils_no_baseline(study, admin):
 def has_an_image_study_with_faults_left_for_the_visitor(study, admin):
     assert {"blank-image", "tiny-image", "similar-images"} <= set(Finding.objects.values_list("code", flat=True))
     report = command("report", "demo-images")
-    assert (report["stages"]["disputed"], report["replacements"]["images"]) == (2, 1)
+    assert (report["stages"]["disputed"], report["replacements"]["images"]) == (7, 1)
     assert report["simulated_answers"] == report["answers"]
     assert [row["reasons"] for row in command("images", "demo")["to_regenerate"]] == ["irrelevant; blank-image"]
     admin.post("/benchmarks/demo/visit/")

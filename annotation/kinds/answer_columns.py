@@ -20,7 +20,16 @@ class AnswerColumns:
     unit: Ints
     group: Ints
     person: Ints
+    subject: Ints
+    """Equal for the answers about one thing, such as an item in a language, in all its rounds."""
     round: Ints
+    """Where people answer the question, round 1 is the first form of an item that has a counted answer."""
+    is_present: Mask
+    """Whether the item is still in the benchmark, with the wording that was shown."""
+    present_key: Ints
+    """The label of the item's present key. It is -1 if that was not on offer, or unless `is_present`."""
+    has_changed_items: bool
+    """Whether any of the study's answered items was changed or dropped. If not, `present_key` is not filled in."""
     is_edited: Mask
     """Whether the answer is about a translation that someone had edited in Earmark."""
     seconds: Floats
@@ -42,6 +51,13 @@ class AnswerColumns:
     def where(self, rows: Ints | Mask) -> Self:
         columns: dict[str, Any] = {name: each[rows] for name, each in vars(self).items() if type(each) is np.ndarray}
         return replace(self, **columns)
+
+    def in_round(self, number: int) -> Self:
+        return self if (rows := self.round == number).all() else self.where(rows)
+
+    @property
+    def later_rounds(self) -> list[int]:
+        return list(np.unique(self.round[self.round > 1]).tolist())
 
     def responses(self) -> list[Response]:
         """Load the full responses, with their items. Each costs about as much as fifty rows of the columns."""

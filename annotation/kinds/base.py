@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any
 
@@ -170,9 +170,9 @@ class Kind(ABC):
     form_class = "annotation.web.studies.forms.StudyForm"
 
     @property
-    def has_rounds(self) -> bool:
-        """Whether a change to what it reviews begins a new round. A changed question stays in its unit."""
-        return self.aspect != Aspect.QUESTION
+    def asks_the_question(self) -> bool:
+        """Whether people answer the item's question, and so are asked again when it is reworded."""
+        return self.aspect == Aspect.QUESTION and self.needs_options
 
     def clean_settings(self, given: Mapping[str, str]) -> dict[str, str]:
         known = {setting.name: setting for setting in self.settings}
@@ -238,6 +238,14 @@ class Kind(ABC):
 
     def can_accept(self, content: Content, protocol: Protocol) -> bool:
         return not self.alters_items(protocol)
+
+    def with_new_key(self, response: Response, present: Content) -> Response | None:
+        """Return what an answer says of its item after only the key was changed, or None if it says nothing of that."""
+        if not self.is_blind:
+            return None
+        position = present.key_position
+        key = None if position is None else response.content.options[position].id
+        return replace(response, content=replace(response.content, key=key, stray_key=present.stray_key))
 
     def objects(self, data: Mapping[str, Any]) -> bool:
         """Return whether this one answer is an objection, such as a rejection, that need not wait for the others."""

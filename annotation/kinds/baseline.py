@@ -1,6 +1,7 @@
 """The human baseline: people answer the question blind, as a model would."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -23,8 +24,10 @@ from annotation.kinds.choosing import (
     labels_in,
     marks_of,
     meaning_chosen,
+    on_present_items,
     polls_of,
     read_choice,
+    rounds_in,
 )
 from annotation.kinds.responses import Response
 from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM, Setting
@@ -179,25 +182,34 @@ class Baseline(Kind):
         return [choice_scale(answers, "Chosen option")]
 
     def figures(self, answers: AnswerColumns) -> Figures:
-        polls, marks = polls_of(answers), marks_of(answers)
-        own = choices.accuracy_by_rater(marks)
+        """Compute the figures of the items as they were first asked, so that mending an item cannot raise them."""
+        first = answers.in_round(1)
+        polls, marks = polls_of(first), marks_of(first)
+        own = choices.accuracy_by_rater(marks if first is answers else marks_of(answers))
         accuracy, constant = choices.accuracy(marks), choices.best_constant_position(polls)
-        changed = int(answers.having(lambda facts: "opening_key" in facts).sum())
+        changed = int(first.having(lambda facts: "opening_key" in facts).sum())
         return Figures(
-            agreement=choice_agreement(answers, polls),
+            agreement=choice_agreement(first, polls),
             accuracy=accuracy,
             people={person: {"accuracy": own[person]} for person in own},
             extras={
+                **on_present_items(answers),
                 "answers_after_a_change": changed,
-                "accuracy_by_opening_key": choices.accuracy(marks_of(answers, _opening_key)) if changed else accuracy,
+                "accuracy_by_opening_key": choices.accuracy(marks_of(first, _opening_key)) if changed else accuracy,
                 "accuracy_across_people": choices.accuracy_of_people_in_general(marks),
                 "majority_accuracy": choices.majority_accuracy(polls),
                 "chance": choices.chance_level(polls),
                 "best_constant": constant and {"letter": letter(constant[0]), "accuracy": constant[1]},
             },
+            rounds=rounds_in(answers, self._scores),
         )
 
     def breakdown(self, answers: AnswerColumns) -> Figures:
+        scores = self._scores(answers.in_round(1))
+        extras = {**scores.extras, **(on_present_items(answers) if answers.has_changed_items else {})}
+        return replace(scores, extras=extras, rounds=rounds_in(answers, self._scores))
+
+    def _scores(self, answers: AnswerColumns) -> Figures:
         polls = polls_of(answers)
         extras = {"chance": choices.chance_level(polls)}
         return Figures(choice_agreement(answers, polls), choices.accuracy(marks_of(answers)), extras=extras)

@@ -12,11 +12,15 @@ from annotation.domain.item import Content
 from annotation.domain.text import letter
 from annotation.kinds.answer_columns import AnswerColumns, Facts
 from annotation.kinds.answer_summaries import AnswerSummary
+from annotation.kinds.base import Figures, Round
 from annotation.kinds.responses import Response
 from annotation.stats.agreement import Agreement, of_scale
-from annotation.stats.arrays import places_in
-from annotation.stats.choices import Marks, Polls
+from annotation.stats.arrays import SMALL, places_in
+from annotation.stats.choices import Marks, Polls, accuracy
+from annotation.stats.estimate import Estimate
 from annotation.stats.ratings import Scale, Votes
+
+_NONE_PRESENT = Estimate.undefined("No item that has a key was answered in its present form.")
 
 
 def read_position(value: object, order: Sequence[str], name: str) -> int:
@@ -73,7 +77,24 @@ def polls_of(answers: AnswerColumns) -> Polls:
 def marks_of(answers: AnswerColumns, key_of: Callable[[Facts], int] = itemgetter("key")) -> Marks:
     has_key = answers.having(lambda facts: key_of(facts) >= 0)
     is_right = answers.having(lambda facts: 0 <= key_of(facts) == facts["label"])
-    return Marks(answers.unit, answers.group, answers.person, has_key, is_right)
+    return Marks(answers.subject, answers.group, answers.person, has_key, is_right)
+
+
+def on_present_items(answers: AnswerColumns) -> dict[str, Estimate]:
+    """Return the accuracy of the answers to the items as they are worded at present, by their present keys."""
+    marks = marks_of(answers)
+    if answers.has_changed_items:
+        is_right = answers.numbers(itemgetter("label"), SMALL) == answers.present_key
+        marks = marks._replace(has_key=answers.present_key >= 0, is_right=is_right)
+    is_void = answers.has_changed_items and not marks.has_key.any()
+    return {"accuracy_on_present_items": _NONE_PRESENT if is_void else accuracy(marks)}
+
+
+def rounds_in(answers: AnswerColumns, figures_of: Callable[[AnswerColumns], Figures]) -> list[Round]:
+    """Return each round's figures apart, or nothing if no item was asked again."""
+    parts = {number: answers.in_round(number) for number in answers.later_rounds}
+    parts = {1: answers.in_round(1), **parts} if parts else {}
+    return [Round(number, False, f"Round {number}", len(part), figures_of(part)) for number, part in parts.items()]
 
 
 def choice_scale(answers: AnswerColumns, title: str) -> Scale:

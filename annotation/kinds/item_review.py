@@ -1,7 +1,7 @@
 """Expert review: answer first, then see the key, and accept the item, propose an edit or reject it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,17 @@ from annotation.kinds import verdicts
 from annotation.kinds.answer_columns import AnswerColumns
 from annotation.kinds.answer_summaries import AnswerSummary
 from annotation.kinds.base import KNEW_KEY, Figures, Kind, Listing, Protocol, Screen, View
-from annotation.kinds.choosing import choice_scale, choice_summary, chose_key, marks_of, read_choice, read_position
+from annotation.kinds.choosing import (
+    choice_scale,
+    choice_summary,
+    chose_key,
+    marks_of,
+    meaning_chosen,
+    on_present_items,
+    read_choice,
+    read_position,
+    rounds_in,
+)
 from annotation.kinds.responses import Response
 from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM
 from annotation.kinds.verdicts import MAX_TEXT_LENGTH, VERDICTS
@@ -94,6 +104,15 @@ class ItemReview(Kind):
     def is_right(self, data: Mapping[str, Any], content: Content) -> bool | None:
         return chose_key(data, content)
 
+    def with_new_key(self, response: Response, present: Content) -> Response | None:
+        """Count a review as accepting the new key if the reviewer chose it blind, and objected only to the old key."""
+        form, edit, key = response.data["form"], self.proposal(response.data), present.key_option
+        chose_it = key is not None and meaning_chosen(response) == key.meaning and not response.data.get(KNEW_KEY)
+        proposed_it = edit and edit.applied_to(response.content).question_hash() == present.question_hash()
+        if not (proposed_it or (chose_it and form.get("reasons") == ["wrong-key"])):
+            return None
+        return replace(response, content=present, applied=None, data={"form": {"verdict": "accept"}})
+
     def objects(self, data: Mapping[str, Any]) -> bool:
         return bool(data["form"]["verdict"] != "accept")
 
@@ -110,15 +129,20 @@ class ItemReview(Kind):
         return [verdicts.verdict_scale(answers), choice_scale(blind, "Answer before the key")]
 
     def figures(self, answers: AnswerColumns) -> Figures:
-        overall, own = self.breakdown(answers), choices.accuracy_by_rater(_first_answers(answers))
+        first = answers.in_round(1)
+        overall, own = self._scores(first), choices.accuracy_by_rater(_blind_marks(answers))
         people = {person: {"accuracy": own.get(person, _ALL_KNOWN)} for person in np.unique(answers.person).tolist()}
-        shares = {f"{verdict}_share": verdicts.verdict_share(answers, verdict) for verdict in VERDICTS}
-        return Figures(overall.agreement, overall.accuracy, people, shares)
+        shares = {f"{verdict}_share": verdicts.verdict_share(first, verdict) for verdict in VERDICTS}
+        extras = shares | on_present_items(answers.where(answers.having(lambda facts: not facts[KNEW_KEY])))
+        return Figures(overall.agreement, overall.accuracy, people, extras, rounds_in(answers, self._scores))
 
     def breakdown(self, answers: AnswerColumns) -> Figures:
+        return replace(self._scores(answers.in_round(1)), rounds=rounds_in(answers, self._scores))
+
+    def _scores(self, answers: AnswerColumns) -> Figures:
         return Figures(
             verdicts.verdict_agreement(answers),
-            choices.accuracy(_first_answers(answers)),
+            choices.accuracy(_blind_marks(answers)),
             extras={"accept_share": verdicts.verdict_share(answers, "accept")},
         )
 
@@ -130,7 +154,7 @@ class ItemReview(Kind):
         return {"edit": edited} | {reason: Listing(label, rejected_as(reason)) for reason, label in REASONS.items()}
 
 
-def _first_answers(answers: AnswerColumns) -> choices.Marks:
+def _blind_marks(answers: AnswerColumns) -> choices.Marks:
     return marks_of(answers).where(answers.having(lambda facts: not facts[KNEW_KEY]))
 
 

@@ -34,6 +34,7 @@ class Decision(Authored, AboutFacet):
         EDIT = "edit", "Edited"
         SEND_BACK = "send-back", "Sent back"
         REPLACED = "replaced", "Replaced by a new version"
+        CORRECTED = "corrected", "Ended by a correction"
         DROP = "drop", "Dropped"
         RESTORE = "restore", "Restored"
 

@@ -3,7 +3,8 @@
 import uuid
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from django.db.models.functions import Concat, Left
 
 from annotation.models.fields import ExactJSONField
 from annotation.models.hidden_rows import Hideable
@@ -12,6 +13,8 @@ from annotation.models.people import Person
 from annotation.models.purposes import ForResults, Purpose
 from annotation.models.studies import Instructions, Study, Unit
 from annotation.models.translations import Translation
+
+_FORM_DIGITS = 12
 
 
 class Enrolment(Hideable):
@@ -162,8 +165,22 @@ class Seen(models.Model):
     language = models.CharField(max_length=35)
     variant = models.CharField(max_length=40, blank=True, help_text="With an input or options withheld.")
     key_shown = models.BooleanField(default=False)
+    form = models.CharField(max_length=2 * _FORM_DIGITS, default="", help_text="Identifies the wording that they saw.")
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["person", "group_number", "item", "language", "variant"], name="seen_once")
         ]
+
+    @staticmethod
+    def form_of(assignment: Assignment) -> str:
+        """Identify what an assignment shows, apart from the key, the order of the options, case and spacing."""
+        covers = assignment.translation.covers if assignment.translation else ""
+        return assignment.revision.fingerprint[:_FORM_DIGITS] + covers[:_FORM_DIGITS]
+
+    @staticmethod
+    def present_form() -> Concat:
+        """Return an expression for the `form` that a row would get if its item were shown today."""
+        present = Translation.every.filter(item=OuterRef("item"), language=OuterRef("language"), is_present=True)
+        hashes = "item__revision__fingerprint", Subquery(present.values("covers"))
+        return Concat(*(Left(each, _FORM_DIGITS) for each in hashes))

@@ -6,6 +6,8 @@ from annotation.domain.facets import ILLUSTRATIONS
 from annotation.models import Translation, Unit
 from annotation.services.images.image_states import carry_over
 from annotation.services.items.announcements import ItemChange, ItemEvent
+from annotation.services.studies.planning.following import follow_items
+from annotation.services.studies.planning.joining import join_open_studies
 from annotation.services.studies.planning.rounds import return_to_review
 from annotation.services.studies.quality.marking_again import lift_stops_for_dropped, mark_again
 from annotation.services.studies.seats.surplus import count_surplus
@@ -19,7 +21,23 @@ SUBSCRIBERS: list[tuple[set[ItemEvent], Callable[[ItemChange], None]]] = [
         lambda c: refresh_translation_findings(c.benchmark_id, Translation.objects.filter(item__in=c.item_ids)),
     ),
     (
-        {ItemEvent.EDITED, ItemEvent.IMPORTED, ItemEvent.RECHECKED, ItemEvent.DROPPED, ItemEvent.RESTORED},
+        {ItemEvent.EDITED, ItemEvent.REVIEWED},
+        lambda c: None if c.is_from_review else follow_items(c.benchmark_id, c.item_ids),
+    ),
+    (
+        {ItemEvent.RETAGGED, ItemEvent.RECHECKED, ItemEvent.RESTORED},
+        lambda c: join_open_studies(c.benchmark_id, c.item_ids),
+    ),
+    (
+        {
+            ItemEvent.EDITED,
+            ItemEvent.REVIEWED,
+            ItemEvent.IMPORTED,
+            ItemEvent.RETAGGED,
+            ItemEvent.RECHECKED,
+            ItemEvent.DROPPED,
+            ItemEvent.RESTORED,
+        },
         lambda c: sync_units(c.item_ids),
     ),
     # Surplus answers come after units, because they need the seats that were opened.

@@ -12,7 +12,7 @@ from annotation.services.reporting.kind_reports import report_class_of
 from annotation.services.reporting.option_order import OptionOrder
 from annotation.services.reporting.wording import estimate_line
 
-_BY_ROUND = (("relevant_share", percent), ("accept_share", percent), ("mqm", "{:.2f}".format))
+_BY_ROUND = (("accuracy", percent), ("relevant_share", percent), ("accept_share", percent), ("mqm", "{:.2f}".format))
 
 
 class Command(EarmarkCommand):

@@ -35,6 +35,9 @@ class Command(EarmarkCommand):
         parser.add_argument("--instructions", type=Path, metavar="FILE", help="in Markdown")
         listed = ", ".join(f"{name}={values}" for name, values in settings.items())
         parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=listed)
+        parser.add_argument(
+            "--reopen-decisions", action="store_true", help="let a baseline dispute items that a decision has kept"
+        )
         add_selection(parser)
 
     def run(self, **options: Any) -> Result:
@@ -50,6 +53,7 @@ class Command(EarmarkCommand):
                 judge=options["judge"],
             ),
             instructions=options["instructions"] and read_text(options["instructions"], options["encoding"]),
+            reopens_decisions=options["reopen_decisions"],
             settings=values_by_name(options["set"], "KEY=VALUE"),
         )
         study = studies.create_study(COMMAND, owned_benchmark(options["benchmark"]), plan)

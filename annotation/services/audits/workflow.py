@@ -16,6 +16,8 @@ from annotation.stats.audit_sample import draw
 
 
 class AuditWorkflow(Workflow):
+    asks_items = False
+
     def draw(self, benchmark: Benchmark, protocol: Protocol, wanted: StudyScope) -> AuditSample:
         if wanted.stratify:
             raise Refusal("An audit is stratified by the judge's verdict, and not by a tag.", field="stratify")

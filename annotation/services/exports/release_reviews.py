@@ -75,8 +75,10 @@ def study_figures(benchmark: Benchmark) -> Iterator[dict[str, Any]]:
 def _by_round(name: str, figures: Figures) -> list[tuple[str, dict[str, Any]]]:
     if not figures.has_later_rounds:
         return [(name, _estimates(figures))]
-    whole = [(name, {"accuracy": figures.accuracy.to_json()})] if figures.accuracy and figures.accuracy.n else []
-    return whole + [(f"{name}, {each.title.lower()}", _estimates(each.figures)) for each in figures.rounds]
+    whole = {figure: each for figure, each in _estimates(figures).items() if figure.startswith("accuracy")}
+    return [(name, whole)] * bool(whole) + [
+        (f"{name}, {each.title.lower()}", _estimates(each.figures)) for each in figures.rounds
+    ]
 
 
 def _departures(study: Study) -> Iterator[str]:

@@ -39,6 +39,7 @@ from annotation.services.items.shapes import shape_of
 from annotation.services.jobs import jobs
 from annotation.services.storage import intake
 from annotation.services.storage.store_lock import keeping_files
+from annotation.services.studies.planning.seat_backfill import follow_later, follow_now
 from annotation.services.translations import translation_counts
 from annotation.services.translations.translation_findings import recheck_recurring
 
@@ -128,6 +129,11 @@ class ReadBenchmark:
                 if digest and digest != plan.digest():
                     raise Stale("The benchmark has changed since this was shown. Look again before you apply it.")
                 summary = self._summary(plan)
+                added = (
+                    list(Item.every.filter(benchmark=draft.holder, replaces=None).values_list("pk", flat=True))
+                    if watch
+                    else []
+                )
                 with draft.short_transaction(self.benchmark):
                     if watch and (watch.has_missed_a_switch() or watch.changed() & staging.changes.replaced):
                         continue
@@ -136,6 +142,7 @@ class ReadBenchmark:
                     before_commit(benchmark, summary)
                     jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
             if watch:
+                follow_now(benchmark.pk, [*staging.changes.replaced, *added])
                 recheck_recurring(benchmark, translated_languages(benchmark))
             return summary | {"findings": translation_counts.all_finding_counts(benchmark)}
         raise Refusal("People kept editing the items that this version changes. Pause their studies, and try again.")
@@ -157,6 +164,7 @@ class ReadBenchmark:
     def _switched(self, staging: Staging, plan: VersionPlan, watch: Watch, facts: dict[str, Any]) -> Benchmark:
         benchmark = staging.benchmark
         switch(staging, plan, watch.changed())
+        follow_later(benchmark.pk)
         watch.note_switch()
         Benchmark.objects.filter(pk=benchmark.pk).update(**facts)
         benchmark.refresh_from_db()

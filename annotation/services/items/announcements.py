@@ -17,8 +17,12 @@ _SUBSCRIBERS = "annotation.services.subscribers.SUBSCRIBERS"
 
 class ItemEvent(Enum):
     EDITED = auto()
+    REVIEWED = auto()
+    """A decision or a sole reviewer's edit has been recorded, after any change that it made."""
     IMPORTED = auto()
     """A new version of the file changed the items. It has checked their translations already."""
+    RETAGGED = auto()
+    """Only a tag of the items changed, by tagging or splitting many at once."""
     RECHECKED = auto()
     """The items' findings were brought up to date, or their media was probed."""
     DROPPED = auto()
@@ -36,6 +40,8 @@ class ItemChange:
     item_ids: Sequence[int]
     actor: Actor = field(default_factory=Actor)
     reason: str = ""
+    is_from_review: bool = False
+    """Whether a review made this edit. REVIEWED then follows, once it is known what the review accepts."""
     content_after: Callable[[Item], Content] = lambda item: item.current.content
 
 

@@ -133,6 +133,7 @@ def settle(actor: Actor, item: Item, facet: Facet, verdict: DecisionRequest, cha
             units = item.units.order_by("pk")
             asked = units.filter(study__kind_name__in=kinds_reviewing(facet.aspect)).last()
             instances.accept(item, facet, covers, asked, decision=decision)
+        instances.announce_review(item)
     return decision
 
 

@@ -11,6 +11,7 @@ from annotation.models import Acceptance, Item, Unit
 from annotation.models.prepared import insert
 from annotation.services.accounts.access import Actor
 from annotation.services.db.locks import require_lock
+from annotation.services.items.announcements import ItemChange, ItemEvent, announce
 from annotation.services.items.revisions import add_revision
 
 
@@ -43,12 +44,18 @@ def _is_vouched_for(other: Item, item: Item, reviewed: Unit) -> bool:
         return False
     if not _line_up(ours, theirs):
         return False
-    then = other.revisions.filter(created_at__lte=reviewed.study.created_at).order_by("number").last()
+    # An instance that was added later stood as it came.
+    since = Q(created_at__lte=reviewed.study.created_at)
+    since |= Q(number=1) if reviewed.initial_revision.created_at > reviewed.study.created_at else Q()
+    then = other.revisions.filter(since).order_by("number").last()
     return then is not None and wording_of(then.content) == wording_of(theirs)
 
 
 def revise(actor: Actor, item: Item, content: Content, reason: str) -> None:
-    """Save a change that a review arrived at. A new key goes to the same position in the other directions."""
+    """Save a change that a review arrived at. A new key goes to the same position in the other directions.
+
+    The caller must record what the review accepts, and then call `announce_review`.
+    """
     require_lock(item.benchmark_id)
     before = item.current.content
     position = next((n for n, option in enumerate(before.options) if option.id == content.key), None)
@@ -60,8 +67,12 @@ def revise(actor: Actor, item: Item, content: Content, reason: str) -> None:
         for other in others:
             if _line_up(before, theirs := other.current.content):
                 rekeyed = replace(theirs, key=theirs.options[position].id, stray_key=None)
-                add_revision(actor, other, rekeyed, f"With {item.source_id}: {reason}")
-    add_revision(actor, item, content, reason)
+                add_revision(actor, other, rekeyed, f"With {item.source_id}: {reason}", is_from_review=True)
+    add_revision(actor, item, content, reason, is_from_review=True)
+
+
+def announce_review(item: Item) -> None:
+    announce(ItemChange(ItemEvent.REVIEWED, item.benchmark_id, [each.pk for each in (item, *other_directions(item))]))
 
 
 def _line_up(one: Content, other: Content) -> bool:

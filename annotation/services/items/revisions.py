@@ -43,7 +43,15 @@ def search_text(source_id: str, group: str, content: Content) -> str:
     return searchable(" ".join([source_id, group, *[part.text for part in content.parts], *paths]))
 
 
-def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_image_review: bool = False) -> Revision:
+def add_revision(
+    actor: Actor,
+    item: Item,
+    content: Content,
+    reason: str,
+    *,
+    in_image_review: bool = False,
+    is_from_review: bool = False,
+) -> Revision:
     require_lock(item.benchmark_id)
     number = item.revisions.aggregate(last=Max("number"))["last"] + 1
     before, pictured = item.current.fingerprint, item.current.illustrations_hash
@@ -73,7 +81,7 @@ def add_revision(actor: Actor, item: Item, content: Content, reason: str, *, in_
     refresh_findings([item])
     images = ", with new images" if pictured != item.current.illustrations_hash else ""
     log.record_for_items(actor, log.Action.EDIT, [(item, f"Revision {number}{images}")], reason)
-    announce(ItemChange(ItemEvent.EDITED, item.benchmark_id, [item.pk], actor, reason))
+    announce(ItemChange(ItemEvent.EDITED, item.benchmark_id, [item.pk], actor, reason, is_from_review))
     if before != item.current.fingerprint:
         refresh_twins(item.benchmark_id, [before, item.current.fingerprint])
     if is_new_round:

@@ -8,13 +8,14 @@ import numpy as np
 from annotation.domain.fluency import NATIVE, own_code
 from annotation.domain.languages import language_name
 from annotation.domain.text import counted
-from annotation.models import Decision, Dispute, Person, Seat
-from annotation.services.paper import acceptance, settings
+from annotation.models import Decision, Dispute, Person
+from annotation.services.paper import acceptance, rounds, settings
 from annotation.services.paper.safeguards import exclusions, safeguards
 from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.reports import Report
 from annotation.services.reporting.wording import listed, quoted, were
 from annotation.services.studies.planning.idle_settings import settings_in_force
+from annotation.services.studies.seats.units import needs_no_answers
 from annotation.stats.agreement import Agreement
 from annotation.stats.ratings import Scale
 
@@ -26,6 +27,7 @@ def methods_paragraph(report: Report, agreements: Sequence[tuple[Scale, Agreemen
         [
             *_people(report, naming),
             *_items(report, naming),
+            *rounds.sentences(report),
             *settings.answers_wanted(report.study),
             *_protocol(report),
             *safeguards(report),
@@ -96,8 +98,10 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
         yield from own
     elif study.sample_size:
         strata = f", stratified by {naming.in_label(study.stratified_by)}" * bool(study.stratified_by)
-        size = counted(study.sample_size, "item")
+        size = counted(study.enlarged_from or study.sample_size, "item")
         yield f"A random sample of {size} was drawn from {source}{strata} (seed {study.seed})."
+        if study.enlarged_from:
+            yield f"After the study had begun, the sample was enlarged to {counted(study.sample_size, 'item')}."
     else:
         items = units.values("item").distinct().count()
         chosen = f", limited to {source}," * bool(study.limited_to)
@@ -106,7 +110,7 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
         yield f"Beforehand, {were(study.unsuited, 'item')} set aside as unsuited to the protocol."
     asked = ratings.languages
     noun = study.unit_noun
-    by_unit = dict(zip(*(each.tolist() for each in np.unique(ratings.answers.unit, return_counts=True)), strict=True))
+    by_unit = rounds.answers_by_unit(report)
     given = Counter(by_unit.get(unit, 0) for unit in units.values_list("pk", flat=True))
     complete = sum(number for answers, number in given.items() if answers >= study.answers_wanted)
     wanted = counted(study.answers_wanted, "answer") + " from different people" * (study.answers_wanted > 1)
@@ -121,21 +125,12 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
             f"{given.total() - complete - given[0]:,} received fewer and {given[0]:,} none."
         )
     # An item that was dropped once it had all its answers was asked like any other.
-    barred = [by_unit.get(unit, 0) for unit in units.filter(is_askable=False).values_list("pk", flat=True)]
+    unaskable = units.filter(~needs_no_answers(study), is_askable=False)
+    barred = [by_unit.get(unit, 0) for unit in unaskable.values_list("pk", flat=True)]
     if unasked := barred.count(0):
         yield f"Of them, {unasked:,} could not be asked, being flawed or dropped."
     if cut_short := sum(0 < answers < study.answers_wanted for answers in barred):
         yield f"Of those with fewer, {cut_short:,} could not be asked further, being flawed or dropped."
-    if again := study.units.filter(is_superseded=True, seats__state=Seat.State.ANSWERED).distinct().count():
-        yield f"After a change, {were(again, 'review')} begun again."
-    if report.figures.has_later_rounds:
-        sizes = "; ".join(
-            f"{each.title.lower()}: {counted(each.verdicts, 'verdict')}" for each in report.figures.rounds
-        )
-        yield (
-            f"Rounds are reported apart ({sizes}). The main scores cover only the first round, without anything "
-            "that had been edited or replaced before its review. Agreement is over all rounds."
-        )
 
 
 def _protocol(report: Report) -> Iterator[str]:
@@ -176,6 +171,7 @@ def _accuracy(report: Report) -> Iterator[str]:
     accuracy = report.figures.accuracy
     if accuracy and accuracy.value is not None:
         yield f"{report.study.kind.accuracy_title} was {quoted(accuracy, is_share=True)}, with n = {accuracy.n:,}."
+        yield from rounds.present_accuracy(report)
 
 
 def _agreement(agreements: Sequence[tuple[Scale, Agreement]]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from annotation.services.accounts.access import Actor
 from annotation.services.db.columns import Coded, among, columns_of
 from annotation.services.items.browsing import require_tag
 from annotation.services.reporting.annotators import Crowd, Quality
+from annotation.services.reporting.item_changes import ItemChanges
 from annotation.services.reporting.kind_reports import KindReport, report_class_of
 from annotation.services.reporting.option_order import OptionOrder
 from annotation.services.reporting.study_ratings import StudyRatings, ratings_of
@@ -68,6 +69,10 @@ class Report:
     @cached_property
     def progress(self) -> StudyProgress:
         return progress_of(self.study)
+
+    @cached_property
+    def changes(self) -> ItemChanges:
+        return ItemChanges.of(self.ratings)
 
     @cached_property
     def shortage(self) -> Shortage:
@@ -141,6 +146,8 @@ class Report:
             "state": self.study.state,
             "units": self.progress.units,
             "stages": {stage.value: count for stage, count in self.progress.stages.items()},
+            "replaced": self.progress.replaced,
+            "changes": asdict(self.changes),
             "people_needed": self.people_needed,
             "answers": self.answers,
             "simulated_answers": self.simulated_answers,

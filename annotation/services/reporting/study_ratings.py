@@ -35,7 +35,14 @@ class StudyRatings:
 
     @cached_property
     def scales(self) -> list[Scale]:
-        scales, noun = self.study.kind.scales(self.answers), self.study.unit_noun
+        """The questions that people answered. Items that were asked again have their own, so each counts once."""
+        kind, answers, noun = self.study.kind, self.answers, self.study.unit_noun
+        later = answers.later_rounds if kind.asks_the_question else []
+        scales = kind.scales(answers.in_round(1) if later else answers) + [
+            replace(scale, name=f"{scale.name}-round-{number}", title=f"{scale.title} in round {number}")
+            for number in later
+            for scale in kind.scales(answers.in_round(number))
+        ]
         return [replace(scale, noun=noun) if scale.noun == "item" else scale for scale in scales]
 
     @cached_property

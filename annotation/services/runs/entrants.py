@@ -90,6 +90,8 @@ def people_entrants(baselines: Mapping[tuple[str, str], Chosen], by_present_keys
         attempts = attempts_in(chosen)
         if by_present_keys:
             _rekey(attempts, chosen)
+        else:
+            attempts.key[~chosen.is_first_wording] = -1
         if (is_scored := attempts.key >= 0).any():
             simulated = chosen.studies[0].benchmark.people.filter(is_simulated=True).values_list("pk", flat=True)
             kinds = np.isin(chosen.person[is_scored], list(simulated))

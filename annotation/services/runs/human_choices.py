@@ -15,7 +15,7 @@ from annotation.models import Enrolment, Revision, Study, Translation
 from annotation.services.db.columns import Coded, columns_of
 from annotation.services.reporting.settled_reads import read_settled
 from annotation.services.studies.seats.counting import Units, answer_summaries_of, counted_seats, units_of
-from annotation.stats.arrays import Ints, grouped, places_in
+from annotation.stats.arrays import Ints, Mask, grouped, places_in
 
 
 class AskedItem(NamedTuple):
@@ -44,6 +44,8 @@ class Chosen:
     translation: Ints
     """The id of the translation that was shown, or 0 for none."""
     answer_summary: Coded
+    is_first_wording: Mask
+    """Whether the answer is to the earliest wording of its item that has a counted answer in these studies."""
 
     @property
     def item(self) -> Ints:
@@ -91,14 +93,19 @@ def _read(studies: Sequence[Study]) -> Chosen:
     order = np.lexsort((answer, own_study[enrolment]))
     for column in (unit, answer, enrolment, revision, translation):
         column[:] = column[order]
+    unit, wording, by_time = units.places(unit), brief["wording"][order].astype(np.int64), np.argsort(answer)
+    first, subject = grouped(units.item[unit][by_time], units.language.codes[unit][by_time])
+    is_first_wording = np.empty(len(answer), bool)
+    is_first_wording[by_time] = wording[by_time] == wording[by_time[first]][subject]
     return Chosen(
         studies,
         units,
         answer,
         own_study[enrolment],
-        units.places(unit),
+        unit,
         people[enrolment],
         revision,
         translation,
         answer_summaries_of(answer, brief["answer_summary"][order]),
+        is_first_wording,
     )

@@ -1,5 +1,6 @@
 """The database side of a kind of study: which units it has, what its screen needs, and what its answers apply."""
 
+from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.checks import all_checks
+from annotation.domain.edits import Edit
 from annotation.domain.errors import NotFound
 from annotation.domain.facets import Facet
 from annotation.domain.findings import Severity
@@ -25,6 +27,9 @@ FREE_TEXT = Q(revision__data__has_key="reference")
 
 class Workflow:
     """The default, for a kind that asks about items' questions. Another kind names a subclass in `workflow_class`."""
+
+    asks_items = True
+    """Whether its units are the benchmark's items, so that more can join a running study."""
 
     def __init__(self, kind: Kind) -> None:
         self.kind = kind
@@ -109,15 +114,15 @@ class Workflow:
         if edit is None and assignment.applied_id is None:
             return
         item = assignment.unit.item
-        is_untouched = item.current.content == (assignment.applied or assignment.revision).content
+        wanted = _with_edit(self.kind, assignment, edit)
         assignment.applied = None
-        if is_untouched and is_undecided(study, assignment):
-            wanted = edit.applied_to(assignment.revision.content) if edit else assignment.revision.content
+        if wanted and is_undecided(study, assignment):
             actor, reason = author_and_reason(study, assignment, counted, edit is not None)
             if wanted != item.current.content:
                 self.apply_edit(actor, item, wanted, reason)
             assignment.applied = item.current if edit else None
         assignment.save(update_fields=["applied"])
+        instances.announce_review(item)
 
     def apply_edit(self, actor: Actor, item: Item, content: Content, reason: str) -> None:
         instances.revise(actor, item, content, reason)
@@ -134,6 +139,20 @@ class Workflow:
 def workflow_of(kind: Kind) -> Workflow:
     workflow: Workflow = resolve_name(kind.workflow_class)(kind)
     return workflow
+
+
+def _with_edit(kind: Kind, assignment: Assignment, edit: Edit | None) -> Content | None:
+    """Return the item with this edit in place of the person's earlier one, or None if someone else changed it since.
+
+    A tag that the person never changed is no obstacle, and keeps its present value.
+    """
+    shown, now = assignment.revision.content, assignment.unit.item.current.content
+    last, wanted = (assignment.applied or assignment.revision).content, edit.applied_to(shown) if edit else shown
+    edits = filter(None, (kind.proposal(answer.data) for answer in assignment.answers.all() if answer.data))
+    own = {name for each in edits for name, _ in each.applied_to(shown).tags.items() - shown.tags.items()}
+    if replace(now, tags=last.tags) != last or any(now.tags.get(name) != last.tags.get(name) for name in own):
+        return None
+    return replace(wanted, tags={**now.tags, **{name: wanted.tags[name] for name in own}})
 
 
 def is_undecided(study: Study, assignment: Assignment) -> bool:

@@ -31,6 +31,7 @@ from annotation.services.items.shapes import shape_of
 from annotation.services.jobs import jobs, uploads
 from annotation.services.jobs.jobs import MAX_LISTED, Pause
 from annotation.services.storage import intake
+from annotation.services.studies.planning.seat_backfill import follow_later, follow_now
 from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations import translation_counts
 from annotation.services.translations.translation_findings import glossary_of, recheck_recurring
@@ -131,10 +132,12 @@ def _save(
                 switch_translations(actor, draft, benchmark, reason)
                 for batch in batches(staged):
                     sync_units(batch)
+                follow_later(benchmark.pk)
                 watch.note_switch()
                 if staged:
                     what = f"{counted(len(staged), 'translation')} into {language}"
                     log.record(actor, log.Action.EDIT, benchmark, what, reason=reason)
+            follow_now(benchmark.pk, staged)
             return plan
     raise Refusal(
         f"People kept changing the {language} translations, so none was saved. Pause their study and try again."

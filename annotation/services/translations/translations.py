@@ -15,6 +15,7 @@ from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import require_lock
 from annotation.services.studies.planning import rounds
+from annotation.services.studies.planning.following import follow_items
 from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations import translation_memory
 from annotation.services.translations.translation_findings import refresh_translation_findings
@@ -90,6 +91,7 @@ def add_translations(
             rechecked = Translation.objects.filter(pk__in=ids)
             refresh_translation_findings(added[0].item.benchmark_id, rechecked)
             sync_units(list(rechecked.values_list("item", flat=True)))
+        follow_items(added[0].item.benchmark_id, [row.item_id for row in added if row.number > 1])
     return added
 
 

@@ -24,7 +24,7 @@ def statuses():
 
 
 def asked():
-    return Unit.objects.get().item.position
+    return Unit.objects.get(round=1).item.position
 
 
 def test_everyone_gets_each_direction_equally_often_and_one_of_each_instance(instances):

@@ -259,7 +259,7 @@ def test_asking_for_more_answers_opens_seats_to_those_who_had_finished(study, ad
     assert admin.post("/studies/s/settings/", {"answers": 2}).status_code == 302
     assert status() == "validated"
     assert (first.finish(), len(second.finish())) == ([], 3)
-    assert admin.post("/studies/s/settings/", {"answers": 1}).status_code == 400
+    assert admin.post("/studies/s/settings/", {"answers": 0}).status_code == 400
 
 
 def test_clips_must_be_heard_in_full_by_default(imported):

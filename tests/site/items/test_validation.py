@@ -153,10 +153,10 @@ def test_a_new_clip_reopens_the_question(study, edit):
     assert status() == "not-reviewed"
 
 
-def test_an_edit_does_not_settle_a_dispute(study, edit):
+def test_a_new_key_that_nobody_chose_does_not_settle_a_dispute(study, edit):
     study(1, 1)
     vote("wrong")
-    edit({"key": "o1"})
+    edit({"key": "o2"})
     assert status() == "disputed"
 
 
@@ -165,7 +165,7 @@ def test_answers_to_two_wordings_do_not_accept_either(study, edit):
     vote("right")
     edit({"turn-0": "Another question?"})
     vote("right")
-    assert open_reasons() == ["edited"]
+    assert (status(), open_reasons()) == ("not-reviewed", [])
     report = command("report", "s")
     assert (report["accuracy"]["n"], report["agreement"]["observed"]["value"]) == (1, None)
 
@@ -275,6 +275,7 @@ def test_an_outcome_outlasts_a_raised_n_and_a_change_of_mind(study, admin, first
 def test_after_an_edit_the_study_does_not_credit_old_votes_to_the_new_item(study, edit, admin):
     study(1, 1)
     vote("right")
+    admin.post("/studies/s/state/", {"state": "closed"})
     edit({"option-o0": "something else"})
     assert command("report", "s")["stages"] == {"edited": 1}
     assert [row.voters for row in admin.get(f"/items/{item().pk}/").context["tally"]] == [[]] * 4

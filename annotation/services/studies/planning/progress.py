@@ -8,12 +8,13 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, 
 from annotation.domain.item import Aspect
 from annotation.domain.selection import Selection
 from annotation.domain.text import require_storable
-from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Seat, Study, Translation, Unit
+from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Item, Seat, Study, Translation, Unit
 from annotation.models.cases import Cases
 from annotation.services.accounts.access import Actor
 from annotation.services.db.columns import among
 from annotation.services.items.selecting import listed_items
 from annotation.services.studies.seats.counting import counted_in, uncounted_answers
+from annotation.services.studies.seats.units import needs_no_answers
 
 
 class Stage(TextChoices):
@@ -39,8 +40,11 @@ class Filling:
 @dataclass(frozen=True)
 class StudyProgress(Filling):
     units: int
-    """The number of units that can be asked."""
+    """The number of units that can be asked, or that need not be because a decision accepted them."""
     stages: dict[Stage, int]
+    """Counts each thing once, by the stage of its current round."""
+    replaced: int
+    """The number of units that a later round has replaced."""
 
     @property
     def disputed(self) -> int:
@@ -72,6 +76,7 @@ SAID = {
     "given": Q(answer__outcome=Answer.Outcome.ANSWERED),
     "passed": Q(answer__outcome__in=[Answer.Outcome.SKIPPED, Answer.Outcome.UNHEARD]),
     "flags": Q(answer__is_flagged=True),
+    "comments": Q(answer__note__gt=""),
 }
 
 
@@ -85,8 +90,7 @@ def filter_units(actor: Actor, study: Study, wanted: UnitFilter) -> QuerySet[Uni
     if wanted.language:
         units = units.filter(language=wanted.language)
     if wanted.stage:
-        aspect = study.kind.aspect
-        units = units.alias(covers=_present_hash(aspect)).filter(_stages(aspect).is_in(wanted.stage))
+        units = units.alias(covers=_present_hash(study.kind.aspect)).filter(_stages(study).is_in(wanted.stage))
     if wanted.listing:
         listings = study.kind.listings(counted_in(study)[0], study.protocol)
         units = units.filter(pk__in=among(listings[wanted.listing].units if wanted.listing in listings else []))
@@ -118,13 +122,13 @@ def _has_answer() -> Q:
 
 
 def staged_units(study: Study) -> QuerySet[Unit]:
-    aspect = study.kind.aspect
-    return study.units.alias(covers=_present_hash(aspect)).annotate(stage=_stages(aspect).state())
+    return study.units.alias(covers=_present_hash(study.kind.aspect)).annotate(stage=_stages(study).state())
 
 
-def _stages(aspect: Aspect) -> Cases:
+def _stages(study: Study) -> Cases:
     """Return an expression for a unit's stage. The units must be annotated with `covers`."""
-    disputes = Dispute.objects.filter(unit=OuterRef("pk"))
+    aspect, disputes = study.kind.aspect, Dispute.objects.filter(decision=None)
+    earlier = {"item": OuterRef("item"), "unit__study": study, "unit__language": OuterRef("language")}
     about = {"item": OuterRef("item"), "aspect": aspect}
     about |= {"language": OuterRef("language")} if aspect == Aspect.TRANSLATION else {}
     acceptances = Acceptance.objects.filter(**about)
@@ -132,10 +136,11 @@ def _stages(aspect: Aspect) -> Cases:
     sent_back = Decision.objects.filter(**about, covers=OuterRef("covers"), ruling=Decision.Ruling.SEND_BACK)
     only_measures = Q(output__isnull=False) | (Q(is_translated=True) if aspect == Aspect.QUESTION else Q())
     conditions: dict[str, Q | Exists] = {
-        Stage.DROPPED: Q(item__is_dropped=True),
-        Stage.DISPUTED: Exists(disputes.filter(decision=None)),
         Stage.SUPERSEDED: Q(is_superseded=True),
-        Stage.UNASKABLE: Q(is_askable=False),
+        Stage.DROPPED: Q(item__is_dropped=True),
+        Stage.DISPUTED: Q(Exists(disputes.filter(unit=OuterRef("pk"))))
+        | Q(Exists(disputes.filter(**earlier)), round__gt=1),
+        Stage.UNASKABLE: Q(~needs_no_answers(study), is_askable=False),
         Stage.STARTED: Q(_has_open_seat(), _has_answer()),
         Stage.WAITING: _has_open_seat(),
         Stage.MEASURED: only_measures,
@@ -162,8 +167,10 @@ def filling_of(study: Study) -> Filling:
 def progress_of(study: Study) -> StudyProgress:
     units: Any = staged_units(study)
     stages = dict(units.values_list("stage").annotate(count=Count("pk")))
+    in_use = Q(Exists(Item.objects.filter(pk=OuterRef("item"), is_dropped=False)), is_superseded=False)
     return StudyProgress(
         **vars(filling_of(study)),
-        units=study.units.filter(is_askable=True).count(),
+        units=study.units.filter(Q(is_askable=True) | (in_use & needs_no_answers(study))).count(),
+        replaced=stages.pop(Stage.SUPERSEDED, 0),
         stages={stage: stages[stage] for stage in Stage if stage in stages},
     )

@@ -36,17 +36,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: StudySc
     is_drawn = wanted.sample is not None or one_direction
     if (is_drawn or kind.alters_items(protocol)) and items.filter(awaits_probe=True).exists():
         raise Refusal("Wait until the media has been checked: this study's choice of items depends on it.")
-    # Where nothing is drawn, flawed items are included too: they get their seats once they are mended.
-    items = workflow.askable_items(items) if is_drawn else items
-    for language in targets if is_drawn else ():
-        translated = workflow.usable_translations().filter(item=OuterRef("pk"), language=language)
-        items = items.filter(Q(language=language) | Exists(translated))
-    pool = [
-        Candidate(*row)
-        for row in items.values_list("pk", "source_id", "language", "group_number", "direction", "revision")
-    ]
-    unsuited = _unsuited(items, kind, protocol)
-    pool = [candidate for candidate in pool if candidate.pk not in unsuited]
+    pool, unsuited = suitable(items, kind, protocol, targets, is_drawn=is_drawn)
     if not pool:
         cause = (
             f"None of the {counted(len(unsuited), 'item')} can be asked this way"
@@ -55,12 +45,41 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: StudySc
         )
         raise Refusal(f"{cause}. Change the protocol, or mend the items first.")
     if one_direction:
-        groups = _queued_groups(pool, protocol.seed)
-        if len(groups) == len(pool):
+        size, pool = len(pool), one_of_each_group(pool, protocol.seed)
+        if len(pool) == size:
             raise no_effect(DIRECTIONS, "one", "no two of these items are in one group")
-        pool = [members[0] for members in groups]
     if wanted.sample is not None:
         pool = _sampled(benchmark, pool, wanted.sample, wanted.stratify, protocol.seed)
+    if not (queue := in_queue_order(pool, own, targets, protocol.seed)):
+        raise Refusal("The chosen items are written in that language, so they have no translation into it.")
+    return ChosenUnits(queue, len(unsuited))
+
+
+def suitable(
+    items: QuerySet[Item], kind: Kind, protocol: Protocol, targets: Sequence[str], *, is_drawn: bool
+) -> tuple[list[Candidate], set[int]]:
+    """Return the items that a study can take, and the ids of those that do not suit its protocol."""
+    workflow = workflow_of(kind)
+    # Where nothing is drawn, flawed items are included too: they get their seats once they are mended.
+    items = workflow.askable_items(items) if is_drawn else items
+    for language in targets if is_drawn else ():
+        translated = workflow.usable_translations().filter(item=OuterRef("pk"), language=language)
+        items = items.filter(Q(language=language) | Exists(translated))
+    unsuited = _unsuited(items, kind, protocol)
+    return [candidate for candidate in candidates_among(items) if candidate.pk not in unsuited], unsuited
+
+
+def candidates_among(items: QuerySet[Item]) -> list[Candidate]:
+    columns = ("pk", "source_id", "language", "group_number", "direction", "revision")
+    return [Candidate(*row) for row in items.values_list(*columns)]
+
+
+def one_of_each_group(pool: Sequence[Candidate], seed: int) -> list[Candidate]:
+    return [members[0] for members in _queued_groups(pool, seed)]
+
+
+def in_queue_order(pool: Sequence[Candidate], own: Sequence[str], targets: Sequence[str], seed: int) -> list[Candidate]:
+    """Return a unit for each item in each language that it is asked in, as written (`own`) or translated."""
     if own or targets:
         pool = [
             candidate._replace(language=language, is_translated=language != candidate.language)
@@ -68,9 +87,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: StudySc
             for language in sorted({*own, *targets})
             if language in (own if language == candidate.language else targets)
         ]
-    if not pool:
-        raise Refusal("The chosen items are written in that language, so they have no translation into it.")
-    return ChosenUnits([each for members in _queued_groups(pool, protocol.seed) for each in members], len(unsuited))
+    return [each for members in _queued_groups(pool, seed) for each in members]
 
 
 def free_text_among(benchmark: Benchmark, kind: Kind, wanted: StudyScope) -> int:
@@ -133,12 +150,19 @@ def _sampled(benchmark: Benchmark, pool: Sequence[Candidate], size: int, tag: st
     if not 1 <= size <= len(pool):
         message = f"The sample must be at least 1, and only {counted(len(pool), 'item')} can be asked."
         raise Refusal(message, field="sample")
-    values: dict[int, str] = {}
     if tag:
         require_tag(benchmark, tag)
-        values = dict(Tag.objects.filter(item__benchmark=benchmark, name=tag).values_list("item_id", "value"))
-        if len({values.get(each.pk, "") for each in pool}) == 1:
-            message = f"Stratifying by {tag} would have no effect, because all these items have the same value for it."
-            raise Refusal(f"{message} Choose another tag, or none.", field="stratify")
-    drawn = set(stratified_sample({each.source_id: values.get(each.pk, "") for each in pool}, size, seed))
+    strata = strata_of(benchmark, pool, tag)
+    if tag and len(set(strata.values())) == 1:
+        message = f"Stratifying by {tag} would have no effect, because all these items have the same value for it."
+        raise Refusal(f"{message} Choose another tag, or none.", field="stratify")
+    drawn = set(stratified_sample(strata, size, seed))
     return [candidate for candidate in pool if candidate.source_id in drawn]
+
+
+def strata_of(benchmark: Benchmark, pool: Sequence[Candidate], tag: str) -> dict[str, str]:
+    """Return each item's value of the tag, by the item's own id. With no tag, all are in one stratum."""
+    values = (
+        dict(Tag.objects.filter(item__benchmark=benchmark, name=tag).values_list("item_id", "value")) if tag else {}
+    )
+    return {each.source_id: values.get(each.pk, "") for each in pool}

@@ -1,7 +1,7 @@
-"""A new translation or image goes back to the studies that reviewed the old one."""
+"""Begin new rounds. A new translation or image goes back to the studies that reviewed the old one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.db.models import Max, OuterRef, Subquery
 from django.db.models.functions import Coalesce
@@ -28,20 +28,42 @@ def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], f
     shown = Assignment.objects.filter(unit=OuterRef("pk"), shown_at__isnull=False).order_by("-shown_at")
     units = Unit.objects.annotate(last_shown=Subquery(shown.values(seen=Coalesce("applied", "revision"))[:1]))
     units = units.filter(is_superseded=False, **({"language": facet.language} if facet.language else {}))
-    columns = ("study", "position", "pk", "item", "language", "is_translated", "item__revision", "round", "last_shown")
-    by_study = defaultdict(list)
+    by_study: dict[Study, dict[int, int]] = defaultdict(dict)
     for batch in batches(item_ids):
         _end_disputes(actor, benchmark_id, batch, facet, reason)
-        for study, *unit in units.filter(item__in=batch).values_list(*columns) if reviews else ():
-            if study in reviews and unit[-1]:
-                by_study[reviews[study]].append(unit)
+        for study, unit, seen in (
+            units.filter(item__in=batch).values_list("study", "pk", "last_shown") if reviews else ()
+        ):
+            if study in reviews and seen:
+                by_study[reviews[study]][unit] = seen
     for study, ended in by_study.items():
-        last = study.units.aggregate(last=Max("position"))["last"]
-        for some in batches(enumerate(sorted(ended), last + 1)):
-            old = [unit[1] for _, unit in some]
-            Unit.objects.filter(pk__in=old).update(is_superseded=True)
-            rows = [(*same, round_ + 1, earlier, position) for position, (_, _, *same, round_, earlier) in some]
-            sync_some(study, [*old, *insert_numbered(Unit, _COLUMNS, rows, study=study)])
+        for some in batches(sorted(ended.items())):
+            new = begin_rounds(study, dict(some))
+            sync_some(study, [*new, *new.values()])
+
+
+def begin_rounds(study: Study, shown: Mapping[int, int]) -> dict[int, int]:
+    """Replace a batch of units with new ones at the end of the queue, and return the new id for each old one.
+
+    `shown` has the revision that people saw in each unit. The caller must then update the seats of old and new.
+    """
+    require_lock(study.benchmark_id)
+    same = Unit.every.filter(study=study, item=OuterRef("item"), language=OuterRef("language"), output=None)
+    # After a change was undone, the current unit is not that of the last round.
+    last_round = Subquery(same.order_by("-round").values("round")[:1])
+    # What a question was at the start decides whether its review vouches for other directions.
+    initial = "initial_revision" if study.kind.asks_the_question else "item__revision"
+    units = Unit.objects.filter(pk__in=shown)
+    old = list(units.order_by("position").values_list("pk", last_round, "item", "language", "is_translated", initial))
+    units.update(is_superseded=True)
+    numbered = enumerate(old, last_position(study) + 1)
+    rows = [(*kept, round_ + 1, shown[pk], position) for position, (pk, round_, *kept) in numbered]
+    return dict(zip((pk for pk, *_ in old), insert_numbered(Unit, _COLUMNS, rows, study=study), strict=True))
+
+
+def last_position(study: Study) -> int:
+    """Return the place of the last unit in the queue."""
+    return int(Unit.every.filter(study=study).aggregate(last=Max("position"))["last"] or 0)
 
 
 def _end_disputes(actor: Actor, benchmark_id: int, item_ids: Sequence[int], facet: Facet, reason: str) -> None:

@@ -1,25 +1,55 @@
-"""After a study is reopened or its N changes, bring its seats up to date while people go on answering.
+"""After a new version, a reopening or a change of N, bring studies' units and seats up to date.
 
-The study says that this is due until it is done, so anyone can finish what a killed process began.
+People go on answering meanwhile. The study says that this is due until it is done, so anyone can finish what a
+killed process began.
 """
 
+from collections.abc import Collection
 from functools import partial
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from annotation.models import Study, Unit
-from annotation.services.db.locks import in_short_transactions
+from annotation.services.db.locks import in_short_transactions, require_lock
+from annotation.services.studies.planning.following import changed_since_start, follow_in
 from annotation.services.studies.seats.surplus import count_surplus, remove_extra_seats
 from annotation.services.studies.seats.units import add_seats
+
+_ITEMS = 100
 
 
 def backfill_seats(studies: QuerySet[Study]) -> None:
     due = studies.filter(changes_due__gt=0)
-    for pk, benchmark_id, changes in list(due.values_list("pk", "benchmark", "changes_due")):
-        units = list(Unit.objects.filter(study=pk).order_by("position").values_list("pk", flat=True))
-        in_short_transactions(benchmark_id, units, partial(_seat, pk), most=400)
-        # After another change meanwhile, it is due again.
-        Study.objects.filter(pk=pk, changes_due=changes).update(changes_due=0)
+    for study in list(due):
+        in_short_transactions(study.benchmark_id, changed_since_start(study), partial(_follow, study.pk), most=_ITEMS)
+        units = list(Unit.objects.filter(study=study).order_by("position").values_list("pk", flat=True))
+        in_short_transactions(study.benchmark_id, units, partial(_seat, study.pk), most=400)
+        _mark_done(study)
+
+
+def follow_later(benchmark_id: int) -> None:
+    """Record that a benchmark's studies have a large change to follow. Call `follow_now` once it is committed."""
+    require_lock(benchmark_id)
+    Study.objects.filter(benchmark=benchmark_id).update(changes_due=F("changes_due") + 1)
+
+
+def follow_now(benchmark_id: int, item_ids: Collection[int]) -> None:
+    """Follow the change that `follow_later` recorded. Where nothing else is due, only its items are looked at."""
+    studies = Study.objects.filter(benchmark=benchmark_id)
+    for study in list(studies.filter(changes_due=1)):
+        in_short_transactions(benchmark_id, sorted(item_ids), partial(_follow, study.pk), most=_ITEMS)
+        _mark_done(study)
+    backfill_seats(studies)
+
+
+def _mark_done(study: Study) -> None:
+    # After another change meanwhile, it is due again.
+    Study.objects.filter(pk=study.pk, changes_due=study.changes_due).update(changes_due=0)
+
+
+def _follow(study_id: int, item_ids: list[int]) -> None:
+    for study in Study.objects.filter(pk=study_id):
+        follow_in(study, item_ids)
 
 
 def _seat(study_id: int, unit_ids: list[int]) -> None:

@@ -52,15 +52,17 @@ def shortage_of(study: Study) -> Shortage:
         if is_translated:
             translated.add((item, language))
 
-    # Having seen one member of a group ties a person to it. Its key, another member or an answer uses them up.
+    # Having seen one member of a group ties a person to it. A key, another form or an answer uses them up.
     tied: dict[int, dict[int, Member | None]] = defaultdict(dict)
     if study.kind.is_blind:
         # People are no condition here or below, or the database would go through all that they have answered.
         seen = Seen.objects.filter(item__in=study.benchmark.items.filter(group_number__in=among(wanted)).values("pk"))
         harmless = study.harmless_variants
-        rows = seen.values_list("person", "group_number", "item", "language", "key_shown", "variant", named=True)
+        columns = ("person", "group_number", "item", "language", "key_shown", "variant", "form", "present_form")
+        rows = seen.annotate(present_form=Seen.present_form()).values_list(*columns, named=True)
         for row in (row for row in rows.iterator() if row.person in people):
-            member = None if row.key_shown or row.variant not in harmless else (row.item, row.language)
+            is_spoiled = row.key_shown or row.variant not in harmless or row.form != row.present_form
+            member = None if is_spoiled else (row.item, row.language)
             is_alone = tied[row.group_number].get(row.person, member) == member
             tied[row.group_number][row.person] = member if is_alone else None
     spent = Assignment.objects.filter(unit__in=among(open_seats), answer__isnull=False)

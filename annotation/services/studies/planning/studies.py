@@ -1,9 +1,11 @@
 """Make a study, and change it while it runs."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from django.db import IntegrityError
+from django.db.models import Min
 
 from annotation.domain.errors import Refusal
 from annotation.domain.markdown import as_html
@@ -14,17 +16,18 @@ from annotation.models import Benchmark, Instructions, Role, Seat, Study, Unit
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import batches
-from annotation.services.db.locks import lock_study
+from annotation.services.db.locks import in_short_transactions, lock_study
 from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert_numbered
 from annotation.services.drafts.drafts import drafting
 from annotation.services.items.selecting import require_known
 from annotation.services.studies import setting_history
+from annotation.services.studies.planning import joining
 from annotation.services.studies.planning.idle_settings import require_effects
 from annotation.services.studies.planning.queues import choose, free_text_among
 from annotation.services.studies.planning.seat_backfill import backfill_seats
 from annotation.services.studies.seats import seating
 from annotation.services.studies.seats.units import sync_some
-from annotation.services.studies.selection import StudyScope
+from annotation.services.studies.selection import Candidate, StudyScope
 from annotation.services.studies.workflows import workflow_of
 from annotation.stats.sampling import MAX_SEED
 
@@ -43,15 +46,18 @@ class StudyPlan:
     seed: int = 1
     instructions: str | None = None
     settings: Mapping[str, str] = field(default_factory=dict)
+    reopens_decisions: bool = False
 
 
 def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
     require_role(actor, benchmark.pk, Role.OWNER)
     name, kind = clean_name(plan.name, "study", in_urls=True), kind_named(plan.kind)
-    _require_answers_between(1, plan.answers)
+    _require_possible_answers(plan.answers)
     if not 0 <= plan.seed <= MAX_SEED:
         raise Refusal(f"The seed must be from 0 to {MAX_SEED}.", field="seed")
     protocol = Protocol(kind.clean_settings(plan.settings), plan.answers, plan.seed)
+    if plan.reopens_decisions and not (kind.is_blind and kind.asks_the_question):
+        raise Refusal("Only a baseline leaves decisions alone. A reviewer's objection always reopens one.")
     if Study.objects.filter(name=name).exists():
         raise _name_taken(name)
     require_known(benchmark, plan.scope.selection)
@@ -69,6 +75,7 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
             settings=protocol.settings,
             languages=languages if plan.scope.languages or len(languages) > 1 or queue[0].is_translated else [],
             seed=plan.seed,
+            reopens_decisions=plan.reopens_decisions,
             sample_size=plan.scope.sample,
             stratified_by=plan.scope.stratify,
             selected_by=plan.scope.selection.to_json(),
@@ -110,17 +117,43 @@ def change_study(
         if state is not None:
             _set_state(study, state)
         if answers is not None and answers != study.answers_wanted:
-            _require_answers_between(study.answers_wanted, answers)
+            _require_possible_answers(answers)
             study.answers_wanted = answers
             study.save(update_fields=["answers_wanted"])
         if instructions is not None:
             _set_instructions(actor, study, study.benchmark_id, instructions)
-        if study.answers_wanted > had or (was_closed and study.state != Study.State.CLOSED):
+        if study.answers_wanted != had or (was_closed and study.state != Study.State.CLOSED):
             study.changes_due += 1
             study.save(update_fields=["changes_due"])
-        if changes := [words for words in _in_words(study) if words not in before]:
+        changes = [words for words in _in_words(study) if words not in before]
+        if study.answers_wanted < had:
+            # The seats are about to forget it, and the methods paragraph needs it.
+            first = study.seats.aggregate(least=Min("out_of"))["least"] or had
+            changes.append(setting_history.in_words("first_answers_wanted", first))
+        if changes:
             log.record(actor, log.Action.EDIT, study, "; ".join(changes))
     backfill_seats(Study.objects.filter(pk=study.pk))
+
+
+def enlarge_sample(actor: Actor, study: Study, size: int) -> None:
+    """Draw more items into a study's sample, and put them at the end of its queue."""
+    require_role(actor, study.benchmark_id, Role.OWNER)
+    units_by_item = defaultdict(list)
+    for candidate in joining.more_of_the_sample(study, size):
+        units_by_item[candidate.pk].append(candidate)
+
+    def add(items: list[list[Candidate]]) -> None:
+        assert study.sample_size is not None
+        had, study.sample_size = study.sample_size, study.sample_size + len(items)
+        study.enlarged_from = study.enlarged_from or had
+        unchanged = Study.objects.filter(pk=study.pk, sample_size=had)
+        if not unchanged.update(sample_size=study.sample_size, enlarged_from=study.enlarged_from):
+            raise Refusal("Someone else has just changed this study. Reload the page.", field="sample")
+        joining.append(study, [candidate for units in items for candidate in units])
+        if study.sample_size == size:
+            log.record(actor, log.Action.EDIT, study, f"Sample enlarged to {size:,} items")
+
+    in_short_transactions(study.benchmark_id, list(units_by_item.values()), add, most=100)
 
 
 def _in_words(study: Study) -> list[str]:
@@ -133,9 +166,9 @@ def free_name(name: str) -> str:
     return unused_name(name, set(Study.objects.values_list("name", flat=True)))
 
 
-def _require_answers_between(least: int, answers: int) -> None:
-    if not least <= answers <= MAX_ANSWERS:
-        raise Refusal(f"Answers per item must be from {least} to {MAX_ANSWERS}.", field="answers")
+def _require_possible_answers(answers: int) -> None:
+    if not 1 <= answers <= MAX_ANSWERS:
+        raise Refusal(f"Answers per item must be from 1 to {MAX_ANSWERS}.", field="answers")
 
 
 def _set_state(study: Study, state: str) -> None:

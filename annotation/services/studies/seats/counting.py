@@ -14,6 +14,7 @@ from annotation.kinds.answer_summaries import BRIEF
 from annotation.kinds.responses import Response
 from annotation.models import Answer, Enrolment, Seat, Study, Unit
 from annotation.services.db.columns import Coded, among, columns_of
+from annotation.services.studies.seats.present_keys import OUTDATED, present_keys
 from annotation.services.studies.seats.responses import responses_with
 from annotation.services.studies.workflows import workflow_of
 from annotation.stats.arrays import SMALL, Ints, grouped, places_in, renumbered
@@ -75,12 +76,19 @@ def answer_summaries_of(answers: Ints, hashes: Ints) -> Coded:
     return Coded([json.loads(stored[pk]) for pk in ids], codes)
 
 
-def _rounds_of(study: Study, units: Ints) -> Ints:
-    rounds = np.ones(len(units), SMALL)
-    if study.kind.has_rounds:
+def _rounds_of(study: Study, units: Units, unit: Ints, wording: Ints) -> tuple[Ints, Ints]:
+    """Return each answer's subject and round, as AnswerColumns describes them."""
+    if not study.kind.asks_the_question:
         ids, numbers = columns_of(Unit.every.filter(study=study), ("pk", int), ("round", int))
-        rounds[:] = numbers[places_in(ids, units)]
-    return rounds
+        return unit, numbers[places_in(ids, unit)].astype(SMALL)
+    first, form = grouped(unit, wording)
+    place = units.places(unit[first])
+    earliest, subject = grouped(units.item[place], units.language.codes[place])
+    if len(earliest) == len(first):
+        return unit, np.ones(len(unit), SMALL)
+    order, rounds = np.argsort(subject, kind="stable"), np.empty(len(first), SMALL)
+    rounds[order] = np.arange(len(order)) - np.searchsorted(subject[order], subject[order]) + 1
+    return unit[first[earliest]][subject][form], rounds[form]
 
 
 def counted_in(study: Study) -> tuple[AnswerColumns, Units]:
@@ -94,6 +102,9 @@ def counted_in(study: Study) -> tuple[AnswerColumns, Units]:
     for column in (unit, answer, enrolment):
         column[:] = column[order]
     answer_summary = answer_summaries_of(answer, brief["answer_summary"][order])
+    copied = {name: brief[name][order].astype(kind) for name, kind in _COPIED.items()}
+    subject, rounds = _rounds_of(study, units, unit, copied["wording"])
+    keys = present_keys(study, unit, copied["wording"], answer_summary) if study.kind.asks_the_question else None
     loaded: dict[int, Response] = {}
 
     def load(ids: Sequence[int]) -> list[Response]:
@@ -106,11 +117,15 @@ def counted_in(study: Study) -> tuple[AnswerColumns, Units]:
         unit=unit,
         group=units.group[units.places(unit)],
         person=people[places_in(enrolments, enrolment)],
-        round=_rounds_of(study, unit),
+        subject=subject,
+        round=rounds,
+        is_present=np.ones(len(unit), bool) if keys is None else keys != OUTDATED,
+        present_key=np.full(len(unit), -1, SMALL) if keys is None else np.maximum(keys, -1),
+        has_changed_items=keys is not None,
         is_edited=np.isin(answer, workflow_of(study.kind).answers_to_edited(study)),
         answer_summary=answer_summary.codes,
         summaries=answer_summary.values,
         load=load,
-        **{name: brief[name][order].astype(kind) for name, kind in _COPIED.items()},
+        **copied,
     )
     return counted, units

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotation.models import Assignment, Enrolment, Purpose, Seat, Seen, Tag, Unit
 from annotation.models.prepared import prepared
@@ -73,4 +73,6 @@ def _first_spoiler(
 def _spoilers(person: int, group: object, item: object, language: object, harmless: tuple[str, ...]) -> QuerySet[Seen]:
     """Return what the person has seen of the group, except this very item in this form and without its key."""
     seen = Seen.objects.filter(Q(person=person, group_number=group))
-    return seen.exclude(Q(item=item, language=language, key_shown=False, variant__in=harmless))
+    # An earlier wording is not harmless: what was changed, and what was kept, can tell the key.
+    same = Q(item=item, language=language, variant__in=harmless, present_form=F("form"))
+    return seen.alias(present_form=Seen.present_form()).exclude(same, key_shown=False)

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-from django.db.models import Min, QuerySet
+from django.db.models import Max, Min, QuerySet
 
 from annotation.domain.facets import QUESTION, Facet
 from annotation.domain.item import wording_of
@@ -13,6 +12,7 @@ from annotation.kinds.responses import Response
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.db.locks import require_lock
+from annotation.services.studies.seats.corrections import end_disputes
 from annotation.services.studies.seats.responses import responses_to, responses_with
 from annotation.services.studies.workflows import workflow_of
 
@@ -48,13 +48,19 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
     # What an adjudicator has already weighed does not come back to them.
     weighed = defaultdict(int, {about: decision.last_answer for about, decision in latest.items()})
     flagged = unit.flagged_facet_in(study)
+    is_earlier_question = unit.is_superseded and study.kind.asks_the_question
+    if is_earlier_question:
+        ended = unit.disputes.filter(**QUESTION.fields).aggregate(last=Max("decision__last_answer"))["last"]
+        weighed[QUESTION] = max(weighed[QUESTION], ended or 0)
     complaints = {}
     if sum(pk > weighed[QUESTION] for pk in unheard) >= UNHEARD_LIMIT:
         complaints[QUESTION] = "unheard"
     is_idle = unit.is_superseded or workflow_of(study.kind).only_measures(unit)
     # One reviewer's objection does not wait for the other answers, and needs no seat: it may be about harm.
-    standing = [pk for pk in objecting if pk > weighed[facet] and not is_idle]
-    if standing and (reason := study.kind.objection(list(responses_with(standing).values()))):
+    # For that reason, rewording a question does not end it.
+    standing = [pk for pk in objecting if pk > weighed[facet] and (is_earlier_question or not is_idle)]
+    objections = _as_they_bear_on_the_item(study, unit, responses_with(standing)) if standing else {}
+    if objections and (reason := study.kind.objection(list(objections.values()))):
         complaints[facet] = reason
     if any(pk > weighed[flagged] for pk in flags):
         complaints[flagged] = "flagged"
@@ -98,25 +104,48 @@ def _votes_to_judge(study: Study, unit: Unit, surplus: Sequence[int]) -> dict[in
 
 
 def _as_they_bear_on_the_item(study: Study, unit: Unit, responses: dict[int, Response]) -> dict[int, Response]:
-    """Return the responses. Blind votes saw no key, so they get the present one while the wording stands."""
-    if not study.kind.is_blind:
+    """Return the responses. Where only the key was changed since, they are about the new key if their kind allows."""
+    if not study.kind.asks_the_question or unit.is_superseded:
         return responses
     present = unit.item.current.content
-    wording, position = wording_of(present), present.key_position
+    wording = wording_of(present)
 
     def rekeyed(response: Response) -> Response:
-        key = None if position is None else response.content.options[position].id
-        return replace(response, content=replace(response.content, key=key, stray_key=present.stray_key))
+        shown = response.content
+        is_same_key = (shown.key_position, shown.stray_key) == (present.key_position, present.stray_key)
+        if is_same_key or response.wording != wording:
+            return response
+        return study.kind.with_new_key(response, present) or response
 
-    return {answer: rekeyed(each) if each.wording == wording else each for answer, each in responses.items()}
+    return {answer: rekeyed(each) for answer, each in responses.items()}
+
+
+def answers_object(study: Study, unit: Unit) -> bool:
+    """Return whether the answers to a unit, counted or not, object to its item as it is at present."""
+    said = map(_Said._make, _said_about(unit.pk))
+    given = [each.pk for each in said if each.outcome == Answer.Outcome.ANSWERED and not each.is_spoiled]
+    responses = _as_they_bear_on_the_item(study, unit, responses_with(given))
+    return _objection(study, unit.facet_in(study), list(responses.values())) is not None
 
 
 def _judge_votes(
     study: Study, unit: Unit, counted: Mapping[int, Response], decision: Decision | None, may_accept: bool
 ) -> None:
     facet, weighed = unit.facet_in(study), decision.last_answer if decision else 0
-    responses, recent = list(counted.values()), [each for answer, each in counted.items() if answer > weighed]
+    responses = list(counted.values())
     overall = _objection(study, facet, responses)
+    if overall and study.kind.is_blind and facet == QUESTION:
+        present = unit.item.current.question_hash
+        if any(_vouched_hash(facet, each) != present for each in responses):
+            # Votes on an earlier wording say nothing against this one, which has a round of its own.
+            _clear(unit, facet)
+            return
+        if decision and decision.covers != present:
+            weighed = 0
+        elif decision and _has_overruled_votes(study, decision):
+            _clear(unit, facet)
+            return
+    recent = [each for answer, each in counted.items() if answer > weighed]
     if overall and recent and (reason := _objection(study, facet, recent)):
         _dispute(unit, facet, reason)
         return
@@ -131,6 +160,16 @@ def _judge_votes(
         _dispute(unit, facet, reason)
     elif study.kind.can_accept(first.applied or first.content, study.protocol):
         workflow_of(study.kind).accept(unit, facet, covers)
+        if unit.round > 1 and facet == QUESTION and covers == unit.item.current.question_hash:
+            # The study that objected to the old form has now accepted the new one.
+            end_disputes(unit.item.disputes.filter(unit__study=study, unit__is_superseded=True, **facet.fields))
+
+
+def _has_overruled_votes(study: Study, decision: Decision) -> bool:
+    """Return whether, before the study was made, the decision kept an item although people had missed its key."""
+    if study.reopens_decisions or decision.ruling != Decision.Ruling.KEEP or decision.created_at > study.created_at:
+        return False
+    return decision.disputes.filter(reason__in=study.kind.objections).exists()
 
 
 def _vouched_hash(facet: Facet, response: Response) -> str:

@@ -1,0 +1,125 @@
+"""Give a running study more items: those that were added to its benchmark, or more of its sample."""
+
+from collections.abc import Sequence
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.domain.errors import Refusal
+from annotation.domain.text import counted
+from annotation.models import Decision, Item, Study, Unit
+from annotation.services.db.batches import batches
+from annotation.services.db.locks import require_lock
+from annotation.services.db.rows import insert_numbered
+from annotation.services.studies.planning import queues
+from annotation.services.studies.planning.rounds import last_position
+from annotation.services.studies.seats.units import sync_some
+from annotation.services.studies.selection import Candidate, StudyScope, eligible
+from annotation.services.studies.workflows import FREE_TEXT, workflow_of
+from annotation.stats.sampling import seeded_order, stratified_sample
+
+_COLUMNS = ("item", "initial_revision", "language", "is_translated", "output", "position")
+
+
+def takes_new_items(study: Study) -> bool:
+    """Return whether items can join the study. A sample stays as drawn, and a list of ids as it was given."""
+    is_fixed = study.sample_size is not None or study.selection.ids is not None
+    return not is_fixed and study.state != Study.State.CLOSED and workflow_of(study.kind).asks_items
+
+
+def is_news_to(study: Study) -> Q:
+    """Return the condition that an item was added, changed or restored after the study was made."""
+    since = {"created_at__gt": study.created_at}
+    restored = Decision.objects.filter(item=OuterRef("pk"), ruling=Decision.Ruling.RESTORE, **since)
+    return Q(revision__created_at__gt=study.created_at) | Q(Exists(restored))
+
+
+def join_open_studies(benchmark_id: int, item_ids: Sequence[int]) -> None:
+    for study in Study.objects.filter(benchmark=benchmark_id).order_by("pk"):
+        for batch in batches(item_ids):
+            join(study, batch)
+
+
+def join(study: Study, item_ids: Sequence[int]) -> None:
+    """Add to the study those of these items that have come to fit its selection since it was made."""
+    require_lock(study.benchmark_id)
+    if not takes_new_items(study):
+        return
+    if not (news := list(_outside(study, Item.objects.filter(is_news_to(study), pk__in=item_ids)).values_list("pk"))):
+        return
+    own, targets = _languages(study)
+    pool = _pool(study, _selected(study).filter(pk__in=[pk for (pk,) in news]), own, targets)
+    append(study, queues.in_queue_order(pool, own, targets, study.seed))
+
+
+def more_of_the_sample(study: Study, size: int) -> list[Candidate]:
+    """Draw the units that take the study's sample to `size` items.
+
+    If the benchmark has not changed, the result is as near as can be to a sample that had that size from the start.
+    """
+    if study.sample_size is None or not workflow_of(study.kind).asks_items:
+        raise Refusal(f"{study.name} has no sample of items to enlarge. Start another study instead.", field="sample")
+    if (wanted := size - study.sample_size) < 0:
+        message = f"The sample has {counted(study.sample_size, 'item')}. It can be enlarged, but not made smaller."
+        raise Refusal(message, field="sample")
+    own, targets = _languages(study)
+    items = _selected(study)
+    if items.filter(awaits_probe=True).exists():
+        raise Refusal("Wait until the media has been checked: the sample depends on it.", field="sample")
+    others = {each.source_id: each for each in _pool(study, _outside(study, items), own, targets)}
+    if wanted > len(others):
+        most = study.sample_size + len(others)
+        raise Refusal(f"The sample can have at most {counted(most, 'item')}: no more can be asked.", field="sample")
+    pool = [*others.values(), *queues.candidates_among(items.exclude(pk__in=_outside(study, items)))]
+    strata = queues.strata_of(study.benchmark, pool, study.stratified_by)
+    is_drawn = set(stratified_sample(strata, min(size, len(pool)), study.seed)) if pool else set()
+    names = sorted(seeded_order(others, study.seed, "sample"), key=lambda name: name not in is_drawn)
+    return queues.in_queue_order([others[name] for name in names[:wanted]], own, targets, study.seed)
+
+
+def append(study: Study, queue: Sequence[Candidate]) -> Sequence[int]:
+    """Put a batch of new units at the end of the study's queue, and return their ids."""
+    if not queue:
+        return []
+    last = last_position(study)
+    rows = [(c.pk, c.revision, c.language, c.is_translated, c.output, last + n) for n, c in enumerate(queue, 1)]
+    units = insert_numbered(Unit, _COLUMNS, rows, study=study)
+    sync_some(study, units)
+    return units
+
+
+def _selected(study: Study) -> QuerySet[Item]:
+    return eligible(study.benchmark, StudyScope(selection=study.selection))
+
+
+def _outside(study: Study, items: QuerySet[Item]) -> QuerySet[Item]:
+    """Return the items that the study does not have, leaving out the groups of its practice and gold items."""
+    own = Unit.every.filter(study=study, item=OuterRef("pk"), round__gt=0)
+    return items.filter(~Exists(own)).exclude(group_number__in=study.known_items.values("item__group_number"))
+
+
+def _languages(study: Study) -> tuple[list[str], list[str]]:
+    """Return the languages in which the study asks items as they are written, and as translated."""
+    if not study.languages:
+        return study.languages_asked(), []
+    asked = set(study.units.values_list("language", "is_translated").distinct())
+    return [code for code, is_translated in asked if not is_translated], [code for code, is_so in asked if is_so]
+
+
+def _pool(study: Study, items: QuerySet[Item], own: Sequence[str], targets: Sequence[str]) -> list[Candidate]:
+    """Return those of the items that the study could ask, by the rules that it was made with."""
+    kind, protocol = study.kind, study.protocol
+    try:
+        items = workflow_of(kind).candidates(study.benchmark, items)
+    except Refusal:
+        return []
+    items = items.exclude(FREE_TEXT) if kind.needs_options else items
+    items = items if targets else items.filter(language__in=own)
+    one_direction = protocol.settings.get("directions") == "one"
+    is_drawn = study.sample_size is not None or one_direction
+    # Such items come here again when their media has been checked.
+    items = items.filter(awaits_probe=False) if is_drawn or kind.alters_items(protocol) else items
+    if one_direction:
+        others = Item.objects.filter(benchmark=study.benchmark_id, group_number=OuterRef("group_number"))
+        items = items.filter(~Exists(others.filter(units__study=study)))
+    pool, _ = queues.suitable(items, kind, protocol, targets, is_drawn=is_drawn)
+    return queues.one_of_each_group(pool, study.seed) if one_direction else pool

@@ -6,9 +6,9 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from annotation.domain.facets import QUESTION, Facet
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_benchmark, actor_and_item
 from annotation.models import Item, Role
-from annotation.services.accounts.access import Actor, benchmark_for, item_for
+from annotation.services.accounts.access import Actor
 from annotation.services.items import browsing, decisions, votes
 from annotation.web.common.pages import benchmark_page, page_of, refusals_into
 from annotation.web.items.forms import ItemForm
@@ -17,8 +17,7 @@ from annotation.web.items.views import item_context
 
 @require_safe
 def queue(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
+    actor, benchmark = actor_and_benchmark(request, name, Role.ADJUDICATOR)
     page = page_of(request, decisions.open_disputes(actor, benchmark))
     cast = votes.votes_by_unit([dispute.unit for dispute in page])
     rows = [(dispute, votes.tally(dispute.item, cast[dispute.unit_id])) for dispute in page]
@@ -32,8 +31,7 @@ def onward(actor: Actor, item: Item, facet: Facet) -> HttpResponse:
 
 
 def decide(request: HttpRequest, item_id: int) -> HttpResponse:
-    actor = actor_of(request)
-    item = item_for(actor, item_id, Role.ADJUDICATOR)
+    actor, item = actor_and_item(request, item_id, Role.ADJUDICATOR)
     disputes = list(decisions.open_disputes(actor, item.benchmark).filter(item=item, **QUESTION.fields))
     form = ItemForm(item, request.POST or None, request.FILES or None)
     context = item_context(item)
@@ -41,17 +39,8 @@ def decide(request: HttpRequest, item_id: int) -> HttpResponse:
     if starting := proposals.get(request.GET.get("proposal", "")):
         form.start_from(starting.edit)
     if form.is_valid():
-        given = form.cleaned_data
         with refusals_into(form):
-            verdict = decisions.DecisionRequest(
-                given["ruling"],
-                given["reason"],
-                given["base"],
-                given["after"],
-                given["answers_seen"],
-                form.edit(),
-                form.replacements(),
-            )
+            verdict = form.verdict(edit=form.edit(), files=form.replacements())
             if "apply" in request.POST:
                 verdict = decisions.applying(proposals.get(request.POST["apply"]), verdict)
             decision = decisions.decide(actor, item, verdict)

@@ -5,17 +5,13 @@ from django import forms
 
 from annotation.domain.marks import MAX_NOTE_LENGTH
 from annotation.services.images.image_rulings import ImageReviews, Orders
+from annotation.web.common.decision_forms import DecisionForm
 from annotation.web.common.forms import PlainForm
 
 KEEP, UPLOAD, SEND_BACK = "keep", "upload", "send-back"
 
 
-class ImagesRulingForm(PlainForm):
-    base = forms.IntegerField(widget=forms.HiddenInput)
-    after = forms.IntegerField(widget=forms.HiddenInput, required=False)
-    answers_seen = forms.IntegerField(required=False)
-    reason = forms.CharField(required=False, widget=forms.TextInput({"required": True}))
-
+class ImagesRulingForm(DecisionForm):
     def __init__(self, data: Any, files: Any, initial: dict[str, Any], cases: Sequence[ImageReviews]) -> None:
         super().__init__(data, files, initial=initial)
         self._cases = {case.standing.image.label: case for case in cases}

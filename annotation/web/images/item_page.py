@@ -25,12 +25,8 @@ def image_page(request: HttpRequest, item_id: int) -> HttpResponse:
     initial = {"base": item.current.number, "after": decisions.last_decision_id(item, ILLUSTRATIONS)}
     form = ImagesRulingForm(request.POST or None, request.FILES or None, initial, image_rulings.cases_of(item, cast))
     if form.is_valid():
-        given = form.cleaned_data
         with refusals_into(form):
-            verdict = decisions.DecisionRequest(
-                "", *(given[name] for name in ("reason", "base", "after", "answers_seen"))
-            )
-            decision = image_rulings.rule(actor, item, verdict, form.orders())
+            decision = image_rulings.rule(actor, item, form.verdict(ruling=""), form.orders())
             done = decision.get_ruling_display() if decision else "Replaced, to be reviewed"
             messages.success(request, f"{done}: the images of {item.source_id}.")
             return onward(actor, item, ILLUSTRATIONS) if disputes else redirect("item-images", item.pk)

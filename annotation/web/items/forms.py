@@ -8,18 +8,13 @@ from annotation.domain.text import letter
 from annotation.models import Item
 from annotation.services.items.decisions import last_decision_id
 from annotation.services.items.editing import BLANK_CLIP, Files, lacks_clip
-from annotation.web.common.forms import PlainForm
+from annotation.web.common.decision_forms import DecisionForm
 
 _NEW_OPTION = "new"
 
 
-class ItemForm(PlainForm):
-    base = forms.IntegerField(widget=forms.HiddenInput)
-    after = forms.IntegerField(widget=forms.HiddenInput, required=False)
-    answers_seen = forms.IntegerField(required=False)
-    ruling = forms.CharField(required=False)
+class ItemForm(DecisionForm):
     key = forms.CharField(required=False)
-    reason = forms.CharField(required=False, widget=forms.TextInput({"required": True}))
 
     def __init__(self, item: Item, data: Any = None, files: Any = None) -> None:
         self.content = content = item.current.content

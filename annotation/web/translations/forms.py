@@ -7,6 +7,7 @@ from annotation.domain.languages import direction_of
 from annotation.domain.translations import TermRule
 from annotation.formats.glossaries import MAX_NOTE_LENGTH, MAX_TERM_LENGTH
 from annotation.services.translations.translation_worklists import STATES
+from annotation.web.common.decision_forms import DecisionForm
 from annotation.web.common.encoding_forms import ReadingForm
 from annotation.web.common.forms import PlainForm
 
@@ -65,14 +66,9 @@ class TableForm(ReadingForm):
     replace = forms.BooleanField(label="Remove the terms that it lacks", required=False)
 
 
-class TranslationForm(PlainForm):
-    base = forms.IntegerField(widget=forms.HiddenInput)
+class TranslationForm(DecisionForm):
     seen = forms.IntegerField(widget=forms.HiddenInput)
-    after = forms.IntegerField(widget=forms.HiddenInput, required=False)
-    answers_seen = forms.IntegerField(required=False)
-    ruling = forms.CharField(required=False)
     overrule = forms.BooleanField(required=False)
-    reason = forms.CharField(required=False, widget=forms.TextInput({"required": True}))
 
     def __init__(
         self, data: Any, initial: dict[str, Any], labels: Sequence[str], rows: Sequence[str], language: str

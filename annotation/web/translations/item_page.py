@@ -9,9 +9,9 @@ from annotation.domain.facets import translation_into
 from annotation.domain.item import Content
 from annotation.domain.languages import clean_language, language_name
 from annotation.domain.text import letter
-from annotation.http.actors import actor_of
+from annotation.http.actors import actor_and_item
 from annotation.models import Item, Role
-from annotation.services.accounts.access import Actor, item_for
+from annotation.services.accounts.access import Actor
 from annotation.services.items import browsing, decisions, history, votes
 from annotation.services.items.assets import assets_of
 from annotation.services.translations import translation_memory, translation_rulings
@@ -24,8 +24,7 @@ _PLAIN_EDIT = "revise"
 
 
 def translation_page(request: HttpRequest, item_id: int, language: str) -> HttpResponse:
-    actor = actor_of(request)
-    item = item_for(actor, item_id, Role.ADJUDICATOR)
+    actor, item = actor_and_item(request, item_id, Role.ADJUDICATOR)
     if language == item.language or language not in browsing.translated_languages(item.benchmark):
         raise NotFound("This item is not translated into that language.")
     facet, source = translation_into(clean_language(language)), item.current.content
@@ -89,9 +88,7 @@ def _save(actor: Actor, item: Item, language: str, form: TranslationForm, propos
     if given["ruling"] == _PLAIN_EDIT and not applied:
         translation_rulings.edit_translation(actor, item, language, given["base"], given["seen"], rows, given["reason"])
         return f"Saved {what}. It needs a review."
-    verdict = decisions.DecisionRequest(
-        *(given[name] for name in ("ruling", "reason", "base", "after", "answers_seen"))
-    )
+    verdict = form.verdict()
     if applied:
         proposal = next((vote for vote in proposals if str(vote.answer.pk) == applied), None)
         verdict = decisions.applying(proposal, verdict)

@@ -12,7 +12,7 @@ from annotation.services.reporting.reports import AnnotatorRow
 from annotation.stats import agreement
 from annotation.stats.estimate import Estimate
 from annotation.web.common.deferred_reports import reads_every_answer
-from annotation.web.common.pages import benchmark_page, page_of
+from annotation.web.common.pages import page_of, study_frame
 
 _LAST = float("inf")
 
@@ -46,12 +46,10 @@ def _rank(row: AnnotatorRow, column: str) -> float:
 def annotators_page(request: HttpRequest, study: Study) -> HttpResponse:
     report, column = reports.report_on(actor_of(request), study), request.GET.get("sort", "agreement")
     rows = [row for row in report.annotators if not row.quality.enrolment.excluded_at]
-    return benchmark_page(
+    return study_frame(
         request,
         "agreement/annotators.html",
-        study.benchmark,
-        "studies",
-        study=study,
+        study,
         section="annotators",
         report=report,
         ratings=report.ratings,

@@ -26,7 +26,7 @@ from annotation.stats.confusion import Classes, Confusion
 from annotation.stats.heat_map import heat_map
 from annotation.stats.peers import Peers
 from annotation.web.common.deferred_reports import one_at_a_time, reads_every_answer
-from annotation.web.common.pages import benchmark_page, page_of
+from annotation.web.common.pages import page_of, study_frame
 
 _TOP_ITEMS = 8
 _SHADES = 3
@@ -61,9 +61,8 @@ class RatedQuestion:
         return {"titles": classes.titles, "rows": rows}
 
     def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-        study = self.ratings.study
-        shared = {"study": study, "ratings": self.ratings, "ballots": self.ballots, "section": "agreement"}
-        return benchmark_page(request, f"agreement/{template}", study.benchmark, "studies", **shared, **context)
+        shared = {"ratings": self.ratings, "ballots": self.ballots, "section": "agreement"}
+        return study_frame(request, f"agreement/{template}", self.ratings.study, **shared, **context)
 
 
 def _shade(share: float, is_diagonal: bool) -> str:

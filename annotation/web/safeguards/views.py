@@ -11,13 +11,12 @@ from annotation.http.actors import actor_and_study, actor_of
 from annotation.models import Intervention, Role, Study
 from annotation.services.accounts.access import study_for
 from annotation.services.studies.quality import practice_and_gold, safeguards, standing
-from annotation.web.common.pages import benchmark_page, page_of, refusals_into
+from annotation.web.common.pages import page_of, refusals_into, study_frame
 from annotation.web.safeguards.forms import KnownItemsForm, SafeguardsForm
 
 
 def study_section(request: HttpRequest, study: Study, section: str, **context: Any) -> HttpResponse:
-    template = f"safeguards/{section}.html"
-    return benchmark_page(request, template, study.benchmark, "studies", study=study, section=section, **context)
+    return study_frame(request, f"safeguards/{section}.html", study, section=section, **context)
 
 
 def safeguards_page(request: HttpRequest, name: str) -> HttpResponse:

@@ -1,7 +1,7 @@
 """Who is asking, and what they may reach. Every loader that takes an actor also authorises."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
@@ -97,7 +97,7 @@ def row_for(actor: Actor, rows: QuerySet[M], role: Role, missing: str = _NO_PAGE
     """Return the first of the rows, if the actor has the role in its benchmark."""
     require_known(actor)
     row = found(rows, missing)
-    require_role(actor, getattr(row, "benchmark_id", row.pk), role, missing)
+    require_role(actor, cast(Any, row).benchmark_id, role, missing)
     return row
 
 

@@ -213,12 +213,8 @@ def _errors(audit: Audit, cases: Sequence[AuditedOutput]) -> Row:
     return {
         "decided": sum(case.truth is not None for case in cases),
         "agreement": audit.agreement_within(units),
-        **{
-            name: Errors(
-                sum(case.error(passed) for case in cases if case.is_passed == passed), audit.error_rate(passed, units)
-            )
-            for name, passed in [("false_passes", True), ("false_fails", False)]
-        },
+        "false_passes": Errors(sum(c.error(True) for c in cases if c.is_passed), audit.error_rate(True, units)),
+        "false_fails": Errors(sum(c.error(False) for c in cases if not c.is_passed), audit.error_rate(False, units)),
     }
 
 

@@ -85,44 +85,29 @@ class AuditKindReport(KindReport):
         rows: list[list[Cell]] = [
             [title, (figure := _figure(audit.overall, name)), figure.n] for name, title in _TITLES.items()
         ]
-        rows += [
-            [f"Alternative annotator test: {title}", Figure(value, None, None, None, test.reason, True), test.items]
-            for title, value in [
-                ("winning rate", test.winning_rate),
-                ("advantage probability", test.advantage_probability),
-            ]
-        ]
+        for title, value in (
+            ("winning rate", test.winning_rate),
+            ("advantage probability", test.advantage_probability),
+        ):
+            figure = Figure(value, None, None, None, test.reason, True)
+            rows.append([f"Alternative annotator test: {title}", figure, test.items])
         yield Table("results", f"Audit of {judge}. {_WEIGHTED}", ["Figure", "Value", "n"], rows)
-        yield Table(
-            "strata",
-            f"The verdicts of {judge} against people's, as counted in the sample.",
-            ["The judge", "Outputs", "Drawn", *audit.columns.values()],
-            [
-                [row["title"], row["outputs"], row["drawn"], *(row["people"][n] for n in audit.columns)]
-                for row in audit.confusion
-            ],
-        )
+        caption = f"The verdicts of {judge} against people's, as counted in the sample."
+        rows = [[r["title"], r["outputs"], r["drawn"], *map(r["people"].get, audit.columns)] for r in audit.confusion]
+        yield Table("strata", caption, ["The judge", "Outputs", "Drawn", *audit.columns.values()], rows)
         scores, has_official = list(_TITLES)[:3], any(row["by_official_script"] for row in audit.by_model)
+        rows = []
+        for row in audit.by_model:
+            run = naming.in_label(row["run"]) + " (simulated)" * row["simulated"]
+            official = [row["by_official_script"] and _figure(row, "by_official_script")] * has_official
+            rows.append([run, row["decided"], *(_figure(row, name) for name in scores), *official])
+        headings = ["Run", "n", *(_TITLES[name] for name in scores), *["By the official script"] * has_official]
         yield Table(
-            "results-by-model",
-            f"Audit of {judge} by run. {_WEIGHTED}" + _OFFICIAL * has_official,
-            ["Run", "n", *(_TITLES[name] for name in scores), *["By the official script"] * has_official],
-            [
-                [
-                    naming.in_label(row["run"]) + " (simulated)" * row["simulated"],
-                    row["decided"],
-                    *(_figure(row, n) for n in scores),
-                    *[row["by_official_script"] and _figure(row, "by_official_script")] * has_official,
-                ]
-                for row in audit.by_model
-            ],
+            "results-by-model", f"Audit of {judge} by run. {_WEIGHTED}" + _OFFICIAL * has_official, headings, rows
         )
-        yield Table(
-            "judges",
-            f"Judges and rules on the same sample. {_WEIGHTED}",
-            ["Judge", "Rank", _TITLES["agreement"]],
-            [[naming.in_label(row["title"]), row["rank"], _figure(row, "agreement")] for row in audit.ranking],
-        )
+        rows = [[naming.in_label(row["title"]), row["rank"], _figure(row, "agreement")] for row in audit.ranking]
+        caption = f"Judges and rules on the same sample. {_WEIGHTED}"
+        yield Table("judges", caption, ["Judge", "Rank", _TITLES["agreement"]], rows)
 
     def table_by(self, tag: str | None, name: str, heading: str, title: Callable[[str | None], str]) -> Table:
         parts = self.audit.by_language if tag is None else self.audit.split_by(tag)

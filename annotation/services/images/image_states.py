@@ -186,11 +186,8 @@ def carry_over(item_ids: Sequence[int], content_after: Callable[[Item], Content]
 
 
 def _returned() -> QuerySet[Unit]:
-    return Unit.objects.filter(
-        study__kind_name__in=kinds_reviewing(ILLUSTRATIONS.aspect),
-        is_superseded=False,
-        round__gt=1,
-    )
+    reviews = kinds_reviewing(ILLUSTRATIONS.aspect)
+    return Unit.objects.filter(study__kind_name__in=reviews, is_superseded=False, round__gt=1)
 
 
 def _marks_in(disputes: QuerySet[Dispute]) -> Mapping[tuple[int, object], list[ImageMark]]:

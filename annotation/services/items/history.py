@@ -21,11 +21,7 @@ def history_of(item: Item) -> list[Event]:
     """Revisions and decisions, newest first. A decision and the revision it made are one event."""
     decisions = list(item.decisions.exclude(aspect=Aspect.TRANSLATION).select_related("by_person", "by_admin"))
     making = {d.revision_id: d for d in decisions if d.ruling in (d.Ruling.REKEY, d.Ruling.EDIT)}
-    events = [
-        Event(f"Decision{_on(d)}: {d.get_ruling_display().lower()}", d.author, d.created_at, d.reason, [])
-        for d in decisions
-        if d not in making.values()
-    ]
+    events = [_decided(decision) for decision in decisions if decision not in making.values()]
     before: Content | None = None
     for revision in item.revisions.select_related("by_person", "by_admin").order_by("number"):
         title = f"Revision {revision.number}"
@@ -41,8 +37,10 @@ def history_of(item: Item) -> list[Event]:
     return events
 
 
-def _on(decision: Decision) -> str:
-    return " on the images" if decision.aspect == Aspect.ILLUSTRATIONS else ""
+def _decided(decision: Decision) -> Event:
+    about = " on the images" if decision.aspect == Aspect.ILLUSTRATIONS else ""
+    title = f"Decision{about}: {decision.get_ruling_display().lower()}"
+    return Event(title, decision.author, decision.created_at, decision.reason, [])
 
 
 def clash_of(item: Item) -> list[Change]:
@@ -63,13 +61,10 @@ def present_translations(item: Item) -> list[Translation]:
 def translation_history(item: Item, language: str) -> list[Event]:
     """Return a translation's versions and the decisions on it, newest first."""
     decisions = item.decisions.filter(**translation_into(language).fields).select_related("by_person", "by_admin")
-    events = [
-        Event(f"Decision: {d.get_ruling_display().lower()}", d.author, d.created_at, d.reason, []) for d in decisions
-    ]
+    events = list(map(_decided, decisions))
     before: Content | None = None
-    for version in (
-        item.translations.filter(language=language).select_related("by_person", "by_admin").order_by("number")
-    ):
+    versions = item.translations.filter(language=language).select_related("by_person", "by_admin")
+    for version in versions.order_by("number"):
         worded = version.texts.applied_to(item.current.content)
         changes = list(changes_between(before, worded)) if before else []
         events.append(Event(f"Version {version.number}", version.author, version.created_at, version.reason, changes))

@@ -1,6 +1,5 @@
 """Who said what about an item, for those who may see keys."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +12,7 @@ from annotation.domain.item import Aspect, Content, Media, Option, Texts
 from annotation.domain.text import letter
 from annotation.kinds import kinds_reviewing
 from annotation.models import Answer, Assignment, Item, Person, Revision, Study, Translation, Unit
+from annotation.services.db.batches import lists_by
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,8 @@ class Vote:
     @property
     def proposed(self) -> list[Change]:
         if self.retranslation and self.translation:
-            return list(
-                changes_between(*(t.applied_to(self.content) for t in (self.translation.texts, self.retranslation)))
-            )
+            before, after = (texts.applied_to(self.content) for texts in (self.translation.texts, self.retranslation))
+            return list(changes_between(before, after))
         return list(changes_between(self.content, self.edit.applied_to(self.content))) if self.edit else []
 
     @property
@@ -116,10 +115,8 @@ def votes_on(item: Item, facet: Facet = QUESTION) -> list[Vote]:
 
 
 def votes_by_unit(units: Sequence[Unit]) -> dict[int, list[Vote]]:
-    votes = defaultdict(list)
-    for vote in _votes_in(Assignment.objects.filter(unit__in=units, answer__isnull=False)):
-        votes[vote.unit.pk].append(vote)
-    return votes
+    votes = _votes_in(Assignment.objects.filter(unit__in=units, answer__isnull=False))
+    return lists_by((vote.unit.pk, vote) for vote in votes)
 
 
 def _votes_in(assignments: QuerySet[Assignment]) -> list[Vote]:
@@ -158,13 +155,9 @@ def tally(item: Item, votes: Sequence[Vote]) -> list[OptionTally]:
     content = item.current.content
     rows = {o.id: OptionTally(letter(n), o, o.id == content.key) for n, o in enumerate(content.options)}
     for vote in votes:
-        if (
-            vote.is_counted
-            and vote.option
-            and vote.option.id in rows
-            and rows[vote.option.id].option.meaning == vote.option.meaning
-        ):
-            rows[vote.option.id].voters.append(vote.person)
+        chosen = rows.get(vote.option.id) if vote.is_counted and vote.option else None
+        if chosen and vote.option and chosen.option.meaning == vote.option.meaning:
+            chosen.voters.append(vote.person)
     for row in rows.values():
         alike = sum(len(other.voters) for other in rows.values() if other.option.meaning == row.option.meaning)
         row.is_majority = 2 * alike > sum(vote.is_counted and vote.is_a_choice for vote in votes)

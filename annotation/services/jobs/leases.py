@@ -64,19 +64,15 @@ def fenced(job: Job) -> Iterator[None]:
 
     def guard(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         if sql.lstrip()[:6].upper() in _WRITES and not awaits_commit(checked):
-            _lock_if_held(job)
+            # This lock holds off a claim, and lets a renewal through. On SQLite a transaction holds off both.
+            if not run_sql(is_held + " FOR KEY SHARE" * (connection.vendor == "postgresql"), values):
+                raise LeaseLost
             transaction.on_commit(checked)
         return execute(sql, *rest)
 
+    is_held, values = sql_of(Job.objects.filter(pk=job.pk, lease=job.lease).values("pk"))
     with connection.execute_wrapper(guard):
         yield
-
-
-def _lock_if_held(job: Job) -> None:
-    sql, values = sql_of(Job.objects.filter(pk=job.pk, lease=job.lease).values("pk"))
-    # This lock holds off a claim, and lets a renewal through. On SQLite a transaction holds off both.
-    if not run_sql(sql + " FOR KEY SHARE" * (connection.vendor == "postgresql"), values):
-        raise LeaseLost
 
 
 def reporter(job: Job, watcher: Progress) -> Progress:

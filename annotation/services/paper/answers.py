@@ -1,7 +1,8 @@
 """The counted ratings in long form, as `earmark agreement` reads them."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import count
 from statistics import fmean
 
 from annotation.models import Answer
@@ -58,9 +59,5 @@ def _unique(ids: Sequence[str]) -> Sequence[str]:
     """Number the ids if any repeats, as when an item is rated in several languages, images, outputs or wordings."""
     if len(set(ids)) == len(ids):
         return ids
-    seen: Counter[str] = Counter()
-    names = []
-    for source_id in ids:
-        seen[source_id] += 1
-        names.append(f"{source_id}#{seen[source_id]}")
-    return names
+    numbers = defaultdict[str, Iterator[int]](lambda: count(1))
+    return [f"{source_id}#{next(numbers[source_id])}" for source_id in ids]

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from django.db.models import QuerySet
@@ -38,15 +38,10 @@ def _answers(scope: Study | Benchmark) -> list[QuerySet[Any]]:
 def one_large_report(seconds_to_wait: float) -> Iterator[None]:
     """Wait until no other large report or export is being made, or raise Busy."""
     # Two at once would double the process's memory. Few may wait, since each keeps a thread from annotators.
-    if not _places.acquire(blocking=False):
-        raise Busy
-    try:
-        if not _large_work.acquire(timeout=seconds_to_wait):
-            raise Busy
-        try:
-            yield
-        finally:
-            give_memory_back()
-            _large_work.release()
-    finally:
-        _places.release()
+    with ExitStack() as held:
+        for lock, seconds in ((_places, 0), (_large_work, seconds_to_wait)):
+            if not lock.acquire(timeout=seconds):
+                raise Busy
+            held.callback(lock.release)
+        held.callback(give_memory_back)
+        yield

@@ -14,7 +14,7 @@ from annotation.domain.replies.scorers import marks_of
 from annotation.kinds.choosing import chose_key, is_the_key
 from annotation.models import Benchmark, Output, Release, Run, Status, Translation, TranslationState
 from annotation.services.db.batches import batches
-from annotation.services.db.columns import Coded
+from annotation.services.db.columns import Coded, among
 from annotation.services.reporting.settled_reads import read_settled
 from annotation.services.runs.entrants import contents_of, rekeyed, whole_answers
 from annotation.services.runs.graders import Grader
@@ -121,9 +121,9 @@ def _released(release: Release) -> ItemSet:
     entries = release.entries.filter(status=Status.VALIDATED)
     listed = entries.values_list("translations", flat=True).iterator()
     accepted = [pk for translations in listed for pk in accepted_in(translations).values()]
-    found = (Translation.objects.filter(pk__in=batch).values_list("item", "covers") for batch in batches(accepted))
+    pairs = Translation.objects.filter(pk__in=among(accepted)).values_list("item", "covers")
     versions = _versions(entries.values_list("item", *_HASHES, "revision").iterator())
-    return ItemSet(versions, {pair for batch in found for pair in batch})
+    return ItemSet(versions, set(pairs))
 
 
 def _versions(rows: Iterable[Sequence[Any]]) -> dict[int, Version]:
@@ -184,12 +184,8 @@ def _of_people(chosen: Chosen) -> Given:
             if asked := _with_key_of(versions[row], offered(response.content, response.order), then):
                 yield row, bool(chose_key(response.data, asked))
 
-    return Given(
-        chosen.shown,
-        chosen.answer_summary.having(lambda facts: facts["key"] >= 0),
-        chosen.answer_summary.having(is_the_key),
-        again,
-    )
+    is_scored = chosen.answer_summary.having(lambda facts: facts["key"] >= 0)
+    return Given(chosen.shown, is_scored, chosen.answer_summary.having(is_the_key), again)
 
 
 def _with_key_of(version: Content, asked: Content, then: Content) -> Content | None:

@@ -13,7 +13,6 @@ from annotation.domain.text import MAX_NAME_LENGTH, letter
 from annotation.kinds.item_review import ItemReview
 from annotation.models import Benchmark, Item, Role, Study
 from annotation.services.accounts.access import Actor, require_role
-from annotation.services.db.batches import batches
 from annotation.services.db.columns import among
 from annotation.services.items.selecting import by_ids
 from annotation.services.runs.blind_votes import NONE_OF_THESE, BlindVotes, blind_votes_in
@@ -105,8 +104,7 @@ class Suspects:
         return len(self._order)
 
     def __iter__(self) -> Iterator[Suspect]:
-        for batch in batches(range(len(self))):
-            yield from self[batch[0] : batch[-1] + 1]
+        return (each for start in range(0, len(self), 500) for each in self[start : start + 500])
 
     def __getitem__(self, part: slice) -> list[Suspect]:
         places = self._places[self._order[part]]

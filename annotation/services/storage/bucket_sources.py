@@ -61,12 +61,9 @@ def source_at(actor: Actor, text: str) -> BucketSource:
 def copied(source: BucketSource, progress: Progress = no_progress, *, with_neighbours: bool = False) -> Iterator[Path]:
     """Copy the source to a temporary folder. `with_neighbours` adds a data file's whole folder, for its media."""
     size, folder = _size_of(source.key), source.key.rpartition("/")[0]
-    if size is None:
-        sizes = dict(_files_under(source.key))
-    elif with_neighbours and folder and not source.key.lower().endswith(".zip"):
-        sizes = {**dict(_files_under(folder)), source.key: size}
-    else:
-        sizes = {source.key: size}
+    sizes = dict(_files_under(source.key)) if size is None else {source.key: size}
+    if size is not None and with_neighbours and folder and not source.key.lower().endswith(".zip"):
+        sizes = dict(_files_under(folder)) | sizes
     if not sizes:
         raise BadFile(source.key, "it is no longer in the bucket.")
     with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:

@@ -21,7 +21,13 @@ from annotation.services.studies.seats import (
     seating,
     vacancies,
 )
-from annotation.services.studies.seats.loading import assignment_for, benchmark_of, enrolment_for, fresh
+from annotation.services.studies.seats.loading import (
+    assignment_for,
+    benchmark_of,
+    enrolment_for,
+    fresh,
+    shown_assignment,
+)
 from annotation.services.studies.seats.submissions import Submission, read_answer, read_step
 from annotation.services.studies.workflows import workflow_of
 
@@ -36,9 +42,8 @@ def next_seat(actor: Actor, study_name: str) -> dict[str, Any]:
 
 def submit(actor: Actor, assignment_id: UUID, submission: Submission) -> dict[str, Any]:
     """Store the answer, and reply as next_seat does. Both are committed before this returns."""
-    return commit(
-        benchmark_of(actor, assignment_id), lambda: _submit(_shown_assignment(actor, assignment_id), submission)
-    )
+    benchmark = benchmark_of(actor, assignment_id)
+    return commit(benchmark, lambda: _submit(shown_assignment(actor, assignment_id), submission))
 
 
 def _submit(assignment: Assignment, submission: Submission) -> dict[str, Any]:
@@ -52,10 +57,8 @@ def _submit(assignment: Assignment, submission: Submission) -> dict[str, Any]:
 
 def finish_step(actor: Actor, assignment_id: UUID, step: int, submission: Submission) -> dict[str, Any]:
     """Lock what was said at a step and show the next. Repeating it changes nothing."""
-    return commit(
-        benchmark_of(actor, assignment_id),
-        lambda: _finish_step(_shown_assignment(actor, assignment_id), step, submission),
-    )
+    benchmark = benchmark_of(actor, assignment_id)
+    return commit(benchmark, lambda: _finish_step(shown_assignment(actor, assignment_id), step, submission))
 
 
 def _finish_step(assignment: Assignment, step: int, submission: Submission) -> dict[str, Any]:
@@ -73,15 +76,8 @@ def _finish_step(assignment: Assignment, step: int, submission: Submission) -> d
     return _present(enrolment) | ignored
 
 
-def _shown_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
-    assignment = assignment_for(actor, assignment_id)
-    if assignment.shown_at is None:
-        raise NotFound("This seat has not been shown yet.")
-    return assignment
-
-
 def check_rows(actor: Actor, assignment_id: UUID, rows: object) -> dict[str, Any]:
-    assignment = _shown_assignment(actor, assignment_id)
+    assignment = shown_assignment(actor, assignment_id)
     return workflow_of(assignment.enrolment.study.kind).check_rows(assignment, rows)
 
 

@@ -31,12 +31,9 @@ def index(translations: Iterable[tuple[Translation, Content]]) -> set[tuple[int,
         uploaded = _last_upload(translation) if translation.is_edit else translation
         untouched = set(strings_of(source, uploaded.texts)) if uploaded else set()
         owner = {"benchmark_id": translation.item.benchmark_id, "language": translation.language}
-        rows += [
-            Rendering(
-                **owner, source=digest(pair[0]), text=pair[1], is_fix=pair not in untouched, translation=translation
-            )
-            for pair in strings_of(source, translation.texts)
-        ]
+        for string, text in strings_of(source, translation.texts):
+            is_fix = (string, text) not in untouched
+            rows.append(Rendering(**owner, source=digest(string), text=text, is_fix=is_fix, translation=translation))
     Rendering.every.bulk_create(rows, batch_size=500)
     return {(row.translation.item_id, row.source, row.text) for row in rows if row.translation}
 

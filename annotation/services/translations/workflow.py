@@ -53,9 +53,8 @@ class TranslationWorkflow(Workflow):
 
     def standing_objection(self, unit: Unit, response: Response) -> str | None:
         texts = response.applied_texts or response.texts
-        return (
-            "major-error" if texts and major_errors_in(unit.item_id, unit.language, response.content, texts) else None
-        )
+        is_marked = texts and major_errors_in(unit.item_id, unit.language, response.content, texts)
+        return "major-error" if is_marked else None
 
     def apply_answer(self, study: Study, assignment: Assignment, counted: Answer | None) -> None:
         require_lock(study.benchmark_id)

@@ -77,7 +77,10 @@ def restore(actor: Actor, file: IO[bytes], name: str, progress: Progress = no_pr
         demo_assets = list(Asset.objects.values_list("pk", flat=True))
         demo_exports = {name for each in Bundle.objects.values_list("members", flat=True) for name in own_files(each)}
         if set(manifest.migrations) == set(django_internals.applied_migrations()):
-            _load(backup, _emptied_tables(), progress)
+            models = tables.tables_of(apps)
+            with log_unguarded():
+                django_internals.empty_tables(list(models))
+            _load(backup, models, progress)
         else:
             progress("Making tables", 0, 0)
             _load(backup, _tables_as_they_were(backup), progress)
@@ -104,13 +107,6 @@ def _require_empty() -> None:
 
 def _own_tables() -> list[str]:
     return list(map(quoted, [*tables.tables_of(apps), "django_migrations"]))
-
-
-def _emptied_tables() -> dict[str, tables.Table]:
-    models = tables.tables_of(apps)
-    with log_unguarded():
-        django_internals.empty_tables(list(models))
-    return models
 
 
 def _tables_as_they_were(backup: Reader) -> dict[str, tables.Table]:

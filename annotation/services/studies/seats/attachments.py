@@ -11,17 +11,15 @@ from annotation.services.accounts.access import Actor, require_known
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.items import assets
 from annotation.services.storage.store_lock import keeping_files
-from annotation.services.studies.seats.loading import assignment_for
+from annotation.services.studies.seats.loading import shown_assignment
 
 MAX_PER_ASSIGNMENT = 50
 
 
 def open_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
     """Return the actor's own assignment, and refuse unless it can take one more attachment."""
-    assignment = assignment_for(actor, assignment_id)
+    assignment = shown_assignment(actor, assignment_id)
     study = assignment.enrolment.study
-    if assignment.shown_at is None:
-        raise NotFound("This seat has not been shown yet.")
     if not study.kind.takes_attachments:
         raise Refusal("This kind of study takes no attachments.")
     if study.state == Study.State.CLOSED:

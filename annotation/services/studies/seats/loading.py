@@ -30,6 +30,13 @@ def assignment_for(actor: Actor, assignment_id: UUID) -> Assignment:
     raise NotFound(_NOT_YOURS)
 
 
+def shown_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
+    assignment = assignment_for(actor, assignment_id)
+    if assignment.shown_at is None:
+        raise NotFound("This seat has not been shown yet.")
+    return assignment
+
+
 def benchmark_of(actor: Actor, assignment_id: UUID) -> int:
     """Return the id of an assignment's benchmark, whose lock must be taken before the assignment is loaded."""
     require_known(actor)

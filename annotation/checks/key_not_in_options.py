@@ -4,8 +4,9 @@ from annotation.domain.findings import Check, Severity, Subject
 
 
 def notice(subject: Subject) -> Iterator[str]:
-    if subject.content.stray_key is not None and not subject.content.has_two_keys:
-        yield f"The key, “{subject.content.stray_key}”, is not one of the options."
+    content = subject.content
+    if content.stray_key is not None and not (content.has_two_keys or content.has_several_keys):
+        yield f"The key, “{content.stray_key}”, is not one of the options."
 
 
 CHECK = Check(

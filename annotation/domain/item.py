@@ -16,6 +16,8 @@ SPARE = "spare "
 """Begins the ids of a translation's options beyond those of its source."""
 TWO_KEYS = "two different keys: "
 """Begins the stray key of an item whose record gives its key in two columns that disagree."""
+SEVERAL_KEYS = "several keys: "
+"""Begins the stray key of an item whose record names more than one option as right."""
 
 
 class Aspect(StrEnum):
@@ -95,7 +97,7 @@ class Content:
     """What the source gave as its key, when that is no option."""
     tags: Mapping[str, str] = field(default_factory=dict)
     reference: str = ""
-    """The answer to a free-text item, which has no options."""
+    """The answer to a free-text item, which has no options. Several acceptable answers have a line each."""
 
     def option(self, option_id: str) -> Option:
         return next(option for option in self.options if option.id == option_id)
@@ -108,6 +110,10 @@ class Content:
     @property
     def has_two_keys(self) -> bool:
         return (self.stray_key or "").startswith(TWO_KEYS)
+
+    @property
+    def has_several_keys(self) -> bool:
+        return (self.stray_key or "").startswith(SEVERAL_KEYS)
 
     @property
     def key_option(self) -> Option | None:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from annotation.domain.errors import BadFile, BadRecord, NoItems
 from annotation.domain.text import unstorable
+from annotation.files.data_uris import with_data_uris
 from annotation.files.formulas import guarded, unguarded
 from annotation.files.limits import (
     MAX_COLUMNS,
@@ -120,7 +121,7 @@ class CsvLayout(Layout):
         return dialect.delimiter.join(cells)
 
     def write(self, records: Iterable[str], fetch: Fetch) -> Iterator[bytes]:
-        body = self.newline.join(records)
+        body = self.newline.join(with_data_uris(record, fetch) for record in records)
         yield (self.head + body + (self.tail if body else "")).encode()
 
 

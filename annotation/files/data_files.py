@@ -7,8 +7,9 @@ from typing import Any
 
 from annotation.domain.errors import BadFile
 from annotation.files.csv_records import CsvLayout, read_csv
-from annotation.files.json_records import JsonLayout, read_json
+from annotation.files.json_records import JsonLayout, Unwrap, read_json
 from annotation.files.limits import MAX_ROWS
+from annotation.files.nested_records import NestedLayout
 from annotation.files.parquet import Keep, ParquetLayout, read_parquet
 from annotation.files.records import Layout, RecordFile
 from annotation.files.text import decode_file
@@ -36,6 +37,7 @@ def open_data_file(
     *,
     is_sparse: bool = False,
     max_rows: int = MAX_ROWS,
+    unwrap: Unwrap | None = None,
 ) -> RecordFile:
     """Read a data file's records. With `is_sparse`, a row with one filled cell is data and not a note."""
     try:
@@ -55,15 +57,20 @@ def open_data_file(
     if not decoded.text.strip():
         raise BadFile(name, "it is empty.")
     if suffix in _JSON_SUFFIXES or (suffix not in _TABLE_SUFFIXES and decoded.text.lstrip()[0] in "[{"):
-        return RecordFile(name, *read_json(decoded.text, name, max_rows))
+        return RecordFile(name, *read_json(decoded.text, name, max_rows, unwrap))
     return RecordFile(
         name, *read_csv(decoded.text, name, has_mark=decoded.has_mark, is_sparse=is_sparse, max_rows=max_rows)
     )
 
 
 def layout_to_json(layout: Any) -> dict[str, Any]:
+    if isinstance(layout, NestedLayout):
+        return {"kind": layout.kind, **vars(layout), "outer": layout_to_json(layout.outer)}
     return {"kind": layout.kind, **asdict(layout)}
 
 
 def layout_from_json(data: Mapping[str, Any]) -> Layout:
-    return _LAYOUTS[data["kind"]](**{name: value for name, value in data.items() if name != "kind"})
+    fields = {name: value for name, value in data.items() if name != "kind"}
+    if data["kind"] == NestedLayout.kind:
+        return NestedLayout(**fields | {"outer": layout_from_json(data["outer"])})
+    return _LAYOUTS[data["kind"]](**fields)

@@ -2,10 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 _SPACE = re.compile(r"[ \t\r\n]*")
+_DECODER = json.JSONDecoder()
+
+
+class Member(NamedTuple):
+    name: str
+    """Empty in a list."""
+    start: int
+    value_start: int
+    end: int
 
 
 def skip_space(text: str, index: int) -> int:
@@ -13,18 +22,21 @@ def skip_space(text: str, index: int) -> int:
     return space.end() if space else index
 
 
-def members_of(text: str) -> Iterator[tuple[str, int, int, int]]:
-    """Yield each member of a valid object: its name, where the name starts, and where its value starts and ends."""
-    decoder = json.JSONDecoder()
-    index = skip_space(text, skip_space(text, 0) + 1)
-    while text[index] == '"':
-        name, name_end = decoder.raw_decode(text, index)
-        start = skip_space(text, skip_space(text, name_end) + 1)
-        _, end = decoder.raw_decode(text, start)
-        yield name, index, start, end
+def members_at(text: str, start: int) -> tuple[list[Member], int]:
+    """Return the members of the valid object or list that begins at `start`, and where it ends."""
+    members, is_list = [], text[start] == "["
+    index = skip_space(text, start + 1)
+    while text[index] not in "]}":
+        name, value_start = "", index
+        if not is_list:
+            name, name_end = _DECODER.raw_decode(text, index)
+            value_start = skip_space(text, skip_space(text, name_end) + 1)
+        _, end = _DECODER.raw_decode(text, value_start)
+        members.append(Member(name, index, value_start, end))
         index = skip_space(text, end)
         if text[index] == ",":
             index = skip_space(text, index + 1)
+    return members, index + 1
 
 
 def patch_object(text: str, changes: Mapping[str, Any]) -> str:
@@ -32,7 +44,7 @@ def patch_object(text: str, changes: Mapping[str, Any]) -> str:
     remaining = dict(changes)
     pieces: list[str] = []
     copied_to, last_end, lead = 0, 1, ""
-    for name, name_start, start, end in members_of(text):
+    for name, name_start, start, end in members_at(text, skip_space(text, 0))[0]:
         lead, last_end = text[last_end:name_start].rpartition(",")[2], end
         if name in remaining:
             spread = "\n" in text[start:end]

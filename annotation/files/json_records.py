@@ -1,8 +1,9 @@
-"""Read and write JSON Lines, a JSON array, or an object that wraps an array."""
+"""Read and write JSON Lines, a JSON array, or an object that wraps the records."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +12,8 @@ from typing import Any
 
 from annotation.domain.errors import BadFile, NoItems
 from annotation.domain.text import unstorable
-from annotation.files.json_patch import members_of, patch_object, skip_space
+from annotation.files.data_uris import with_data_uris
+from annotation.files.json_patch import members_at, patch_object, skip_space
 from annotation.files.limits import (
     MAX_ROWS,
     MAX_TEXT_LENGTH,
@@ -29,6 +31,12 @@ _LINE_OF_AN_OBJECT = re.compile(r"\{[^\r\n]*")
 _COMMA = re.compile(r"\s*,\s*")
 _SUSPECT = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _FIELDS_OF_AN_ITEM = {"turns", "options", "choices", "question"}
+
+Unwrap = Callable[[dict[str, Any]], Sequence[str] | None]
+"""A function that is given a file that is one object, and returns the names that lead to the records, if it can tell.
+
+They lead to a list of records, or to one object that is then the file's only record.
+"""
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ class JsonLayout(Layout):
         return patch_object(text, changes)
 
     def write(self, records: Iterable[str], fetch: Fetch) -> Iterator[bytes]:
-        remaining = iter(records)
+        remaining = (with_data_uris(record, fetch) for record in records)
         if (first := next(remaining, None)) is not None:
             yield (self.head + first).encode()
             yield from ((self.separator + record).encode() for record in remaining)
@@ -60,13 +68,18 @@ class JsonLayout(Layout):
             yield f"{self.head.strip()}{self.tail.strip()}\n".encode()
 
 
-def read_json(text: str, name: str, max_rows: int = MAX_ROWS) -> tuple[list[Record], JsonLayout]:
+def read_json(
+    text: str, name: str, max_rows: int = MAX_ROWS, unwrap: Unwrap | None = None
+) -> tuple[list[Record], JsonLayout]:
     start = skip_space(text, 0)
     if text[start : start + 1] not in ("[", "{"):
         raise BadFile(name, "it does not start with [ or {, so it is not JSON. Is it the right file?", line=1)
     require_few_values(text, name)
     try:
-        array = range(start, len(text)) if text[start] == "[" else _wrapped_array(text, name)
+        array = range(start, len(text)) if text[start] == "[" else _wrapped_records(text, name, unwrap)
+        if array and text[array.start] == "{":
+            record, _ = _read_record(text, array.start, name, text.count("\n", 0, array.start) + 1)
+            return [record], _sound(JsonLayout(text[: array.start], "\n", text[array.stop :]), name)
         if text.count("{") > max_rows:
             rows = _members(text, array.start + 1) if array else _LINE_OF_AN_OBJECT.finditer(text)
             require_within_limits(name, rows=sum(1 for _ in islice(rows, max_rows + 1)), max_rows=max_rows)
@@ -75,13 +88,17 @@ def read_json(text: str, name: str, max_rows: int = MAX_ROWS) -> tuple[list[Reco
         raise _syntax_error(name, error, error.lineno) from error
     if not records:
         raise NoItems(name)
+    return records, _sound(layout, name)
+
+
+def _sound(layout: JsonLayout, name: str) -> JsonLayout:
     if character := unstorable(layout.head + layout.tail):
         raise BadFile(name, f"it contains {character} outside its items. Remove it.")
-    return records, layout
+    return layout
 
 
-def _wrapped_array(text: str, name: str) -> range | None:
-    """Return where the list of items lies in a file like {"version": 2, "data": [...]}."""
+def _wrapped_records(text: str, name: str, unwrap: Unwrap | None) -> range | None:
+    """Return where the records lie in a file like {"version": 2, "data": [...]}."""
     start = skip_space(text, 0)
     is_spread = text[start + 1 : skip_space(text, start + 1)].strip(" \t") != ""
     try:
@@ -97,10 +114,17 @@ def _wrapped_array(text: str, name: str) -> range | None:
         line = text.count("\n", 0, digits.end()) + 1 if digits else None
         raise BadFile(name, json_fault(error), line=line) from error
     lists = [key for key, value in whole.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if len(lists) == 1 and not whole.keys() & _FIELDS_OF_AN_ITEM and not text[end:].strip():
-        return [range(first, last) for key, _, first, last in members_of(text) if key == lists[0]][-1]
+    if not text[end:].strip():
+        names = unwrap(whole) if unwrap else None
+        if names is None and len(lists) == 1 and not whole.keys() & _FIELDS_OF_AN_ITEM:
+            names = lists
+        if names is not None:
+            for wanted in names:
+                *_, (_, _, start, end) = (each for each in members_at(text, start)[0] if each.name == wanted)
+            return range(start, end)
     if is_spread:
-        raise BadFile(name, "it is one object, not a list of items. Use an array, or one item per line.", line=1)
+        cause = "it is one object, not a list of items. Write the items as a list in [ ], or one on each line."
+        raise BadFile(name, cause, line=1)
     return None
 
 
@@ -187,9 +211,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     # Interned, since the names and many of the values recur in every record of a large file.
     members = {intern(name): intern(value) if type(value) is str else value for name, value in pairs}
     if len(members) < len(pairs):
-        names = [name for name, _ in pairs]
-        repeated = next(name for name in members if names.count(name) > 1)
-        raise ValueError(f"this item has the field {repeated!r} twice. Keep one.")
+        [(repeated, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f"an object that begins here has the field {repeated!r} twice. Keep one, or rename it.")
     return members
 
 

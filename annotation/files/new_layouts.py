@@ -21,6 +21,7 @@ _MEDIA_FEATURES = ("Audio", "Image", "Video")
 
 def laid_out_like(old: Sequence[Layout], rows: Rows, old_records: Sequence[str]) -> tuple[Layout, list[str]]:
     """Return the new file's layout and its records, given the old files' layouts and each row's old record."""
+    old = [layout.container for layout in old]
     first, columns = old[0], list(dict.fromkeys(name for row in rows for name in row))
     if any((each.kind, vars(each).get("dialect")) != (first.kind, vars(first).get("dialect")) for each in old):
         raise BadRecord("its files are of different types, which one file cannot hold.")

@@ -11,6 +11,7 @@ from typing import Any
 
 from annotation.domain.errors import BadFile, BadRecord, NoItems
 from annotation.files.archives import Pipe
+from annotation.files.data_uris import with_data_uris
 from annotation.files.limits import MAX_TEXT_LENGTH, TOO_LONG, has_too_long_text, require_within_limits
 from annotation.files.parquet_sizes import require_modest, rows_at_once
 from annotation.files.records import Fetch, Layout, Record, RecordFile, require_sound
@@ -57,7 +58,7 @@ class ParquetLayout(Layout):
         return json.dumps(row, ensure_ascii=False)
 
     def embedded_in(self, text: str) -> set[str]:
-        hashes: set[str] = set()
+        hashes = super().embedded_in(text)
         self._with_files(text, lambda file: hashes.add(file["sha256"]))
         return hashes
 
@@ -78,7 +79,7 @@ class ParquetLayout(Layout):
 
         # Statistics would keep copies of embedded files until the end.
         with pq.ParquetWriter(pipe, self._schema, write_statistics=False, use_dictionary=False) as writer:
-            for text in records:
+            for text in (with_data_uris(record, fetch) for record in records):
                 rows.append(self._with_files(text, load))
                 size += len(text)
                 if size >= _BATCH_BYTES:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from annotation.domain.text import unstorable
+from annotation.files.data_uris import stood_in_for
 
 MAX_DEPTH = 50
 TOO_DEEP = f"this item is nested more than {MAX_DEPTH} levels deep."
@@ -31,6 +32,11 @@ class Layout(ABC):
     @abstractmethod
     def content_type(self) -> str: ...
 
+    @property
+    def container(self) -> "Layout":
+        """The layout that decides the file's type, however its items are nested."""
+        return self
+
     @abstractmethod
     def parse(self, text: str) -> dict[str, Any]:
         """Return the fields of a record, given its text."""
@@ -44,7 +50,7 @@ class Layout(ABC):
 
     def embedded_in(self, text: str) -> set[str]:
         """Return the hashes of the files that lie inside a record."""
-        return set()
+        return stood_in_for(text)
 
     def embedding(self, column: str, file: Mapping[str, Any]) -> Any:
         """Return a cell of the column that holds just this embedded file, or None if the column holds no files."""

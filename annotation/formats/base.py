@@ -50,7 +50,11 @@ class Format(ABC):
     links_rows = False
     """Whether row numbers alone say which items of different files are one group."""
     keeps_tight_labels = False
-    """Labels with no space after them, as in "B.Trumpet", are read as part of the options' texts."""
+    """Labels in a style that release 0.1.0 did not know, as in "B.Trumpet", are read as part of the options' texts."""
+    orders_options = True
+    """Whether a record says in which order its options come."""
+    names_clips = False
+    """Whether every record has a cell for its clip, so that a blank one is a fault even if all are blank."""
 
     def recognises(self, fields: Set[str]) -> bool:
         return fields >= set(self.required)
@@ -62,6 +66,14 @@ class Format(ABC):
     @abstractmethod
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
         """Return the fields that express the content. `record` is its source, with the option ids that `read` gave."""
+
+    def flat(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return the record with a dotted name for each field that is read from inside an object."""
+        return record
+
+    def unflattened(self, changes: Mapping[str, Any], record: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Turn changes of the flat record into changes of the record itself."""
+        return changes
 
     def language_fields(self, languages: Languages, record: Mapping[str, Any]) -> dict[str, Any]:
         """Return the fields that name a record's language or carry its translations, if the format has any."""

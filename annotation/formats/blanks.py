@@ -26,12 +26,12 @@ def required_parts(shape: Shape, rows: Iterable[StoredRecord]) -> Iterator[str]:
     """
     sizes: Counter[tuple[str, bool]] = Counter()
     having: Counter[tuple[str, bool, RequiredPart]] = Counter()
-    seen, directions_with_clips = [], set()
+    seen, directions_with_clips, has_media = [], set(), False
     for file, source, direction, content in rows:
         # Such a format has a file for each task, and tasks differ.
         task = file if shape.format.spans_files else ""
         has_clip_options = any(not media.is_image for option in content.options for media in option.media)
-        parts = parts_in(content)
+        parts, has_media = parts_in(content), has_media or any(turn.media for turn in content.turns)
         sizes[task, has_clip_options] += 1
         having.update((task, has_clip_options, part) for part in parts)
         tagged = content.tags.get("direction", "")
@@ -42,6 +42,8 @@ def required_parts(shape: Shape, rows: Iterable[StoredRecord]) -> Iterator[str]:
         if len(seen) == 1:
             # One row cannot show that a benchmark's questions are spoken.
             usual.add(RequiredPart.QUESTION)
+        if shape.format.names_clips and not has_media:
+            usual.add(RequiredPart.CLIP)
         # A question needs no clip of its own if it is asked in another modality, or compares its options' clips.
         is_other_modality = direction or (tagged and tagged not in directions_with_clips)
         if is_other_modality or (has_clip_options and 2 * having[task, True, RequiredPart.CLIP] <= sizes[task, True]):

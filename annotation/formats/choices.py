@@ -3,23 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
-from annotation.domain.item import Content, Option, source_option_id
+from annotation.domain.item import SEVERAL_KEYS, Content, Option, source_option_id
 from annotation.domain.text import comparable, letter
+from annotation.formats.lists import list_in, respelled
+from annotation.formats.parts.labels import Label, label_at, labels_of
 from annotation.formats.symbols import as_number, numbers_for, position_by_symbol
 from annotation.formats.values import is_missing, text_or_blank, typed_like
 
-_USUAL_LABELS = ("({}) ", "{}. ", "{}) ", "{}: ", "({})")
-# No space follows these. "{}:" is not among them, since "A:min" and "B:maj" are chords.
-_TIGHT_LABELS = ("{}.", "{})", "{}、", "{}．", "（{}）")
-_LABELS = _USUAL_LABELS + _TIGHT_LABELS
-_INITIAL = re.compile(r"[A-Z]\.")
-_FIRST_LABELS = tuple(label.format(letter(0)) for label in _LABELS)
 _LETTER = re.compile(r"(\s*(?:option|choice|answer)?[\s_]*[(\[]?)([a-z])([)\].:]?\s*)", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*\(?([0-9]{1,4})(?:[.,]0*)?\)?\s*")
+_BETWEEN_KEYS = re.compile(r"\s*(?:[,;|/&+、，；]\s*(?:and\s)?|\sand\s)\s*")
+_KEYS_IN_A_ROW = re.compile(r"[A-Z](?: ?[A-Z])+|[a-z](?: [a-z])+|\d(?: \d)+")
 
 
 class KeyStyle(StrEnum):
@@ -39,32 +37,29 @@ class Choices:
     cells: tuple[Any, ...]
     texts: tuple[str, ...]
     """The options' texts, without their labels."""
-    label: str = ""
-    """The pattern of the labels, such as "({}) ", where every option starts with its letter."""
+    labels: tuple[Label, ...] = ()
+    """The label of each option, where every option starts with its letter or number."""
 
     @classmethod
-    def read(cls, cells: Sequence[Any], what: str, *, keeps_tight_labels: bool = False) -> Self:
-        texts = [text_or_blank(cell, what) for cell in cells]
-        known = _USUAL_LABELS if keeps_tight_labels else _LABELS
-        for label in known if len(texts) > 1 and texts[0].startswith(_FIRST_LABELS) else ():
-            labels = [label.format(letter(position)) for position in range(len(texts))]
-            if all(map(str.startswith, texts, labels)):
-                bare = tuple(map(str.removeprefix, texts, labels))
-                is_initials = label == "{}." and all(map(_INITIAL.match, bare))
-                bare = tuple(map(str.lstrip, bare)) if label in _TIGHT_LABELS else bare
-                # Options that are nothing but "(A)" and "(B)" stay so, as do "A.D." and "B.C.".
-                if any(bare) and not is_initials:
-                    return cls(tuple(cells), bare, label)
-        return cls(tuple(cells), tuple(texts))
+    def read(
+        cls, cells: Sequence[Any], what: str, *, keeps_tight_labels: bool = False, is_labelled: bool = False
+    ) -> Self:
+        texts = tuple([text_or_blank(cell, what) for cell in cells])
+        labels = labels_of(texts, is_labelled=is_labelled)
+        if keeps_tight_labels and not all(each.is_usual and each.at(0) == labels[0].at(0) for each in labels):
+            labels = ()
+        if labels:
+            texts = tuple(map(str.removeprefix, texts, map(str, labels)))
+        return cls(tuple(cells), texts, labels)
 
     def options(self) -> tuple[Option, ...]:
         return tuple(Option(source_option_id(position), text) for position, text in enumerate(self.texts))
 
     def write(self, options: Sequence[Option]) -> list[Any]:
-        if self.label:
+        if self.labels:
             as_read = dict(zip(enumerate(self.texts), self.cells, strict=True))
             return [
-                as_read.get((position, option.text)) or self.label.format(letter(position)) + option.text
+                as_read.get((position, option.text)) or self._label_at(position) + option.text
                 for position, option in enumerate(options)
             ]
         # An option that still says the same keeps its JSON type.
@@ -86,15 +81,44 @@ class Choices:
             position = int(found[1]) - (style == KeyStyle.FROM_1) if found else -1
         return position if 0 <= position < len(self.texts) else None
 
+    def positions_of(self, cell: Any, style: KeyStyle, *, by_symbol: bool = True) -> list[int]:
+        """Find the options that a cell names: one, or several as in "A,C". Return none unless each is an option."""
+        if not isinstance(cell, list):
+            answer = text_or_blank(cell, "the answer")
+            if not answer.strip():
+                return []
+            if (position := self.position_of(answer, style, by_symbol=by_symbol)) is not None:
+                return [position]
+        members = (text_or_blank(member, "each answer") for member in _keys_in(cell))
+        positions = [self.position_of(member, style, by_symbol=by_symbol) for member in members]
+        return [] if None in positions else [position for position in dict.fromkeys(positions) if position is not None]
+
     def read_key(self, cell: Any, style: KeyStyle, what: str) -> tuple[str | None, str | None]:
         """Return the key's option id and the stray key, of which one is None. Both are None for a withheld key."""
-        answer = text_or_blank(cell, what)
-        if not answer.strip():
-            return None, None
-        position = self.position_of(answer, style)
-        return (None, answer) if position is None else (source_option_id(position), None)
+        answer = key_text(cell, what)
+        positions = self.positions_of(cell, style)
+        if len(positions) == 1:
+            return source_option_id(positions[0]), None
+        return None, SEVERAL_KEYS * bool(positions) + answer if answer.strip() else None
 
     def write_key(self, content: Content, style: KeyStyle, source: Any) -> Any:
+        named = self.positions_of(source, style) if isinstance(source, list | str) else []
+        is_list = isinstance(source, list) or (bool(named) and self.position_of(source, style) is None)
+        if not is_list:
+            return self._one_key(content, style, source)
+        # Each of several keys follows its option, as long as nobody has chosen one.
+        ids = [source_option_id(position) for position in named] if content.has_several_keys else [content.key]
+        kept = [option.id for option in content.options if option.id in ids]
+        if content.stray_key and not (named and content.has_several_keys):
+            return source
+        like = next(iter(_keys_in(source)), "")
+        members = [self._one_key(replace(content, key=key), style, like) for key in kept]
+        if list_in(source) is not None:
+            return respelled(members, source)
+        joint = _BETWEEN_KEYS.search(source)
+        return (joint[0] if joint else " " * (" " in source.strip())).join(map(str, members))
+
+    def _one_key(self, content: Content, style: KeyStyle, source: Any) -> Any:
         position, said = content.key_position, text_or_blank(source, "")
         if position is None:
             return typed_like(source, content.stray_key) if content.stray_key else None if is_missing(source) else ""
@@ -114,10 +138,17 @@ class Choices:
             texts = [option.text for option in content.options]
             counts = (str(n) for n in sorted(numbers_for(text)) if position_by_symbol(str(n), texts) == position)
             return typed_like(source, next(counts, text))
-        known = _USUAL_LABELS if comparable(said) in map(comparable, self.texts) else _LABELS
-        labels = (label for label in known for n in range(len(self.texts)) if said.startswith(label.format(letter(n))))
-        label = next(labels, self.label)
-        return label.format(letter(position)) + text if label else typed_like(source, text)
+        label = None if comparable(said) in map(comparable, self.texts) else label_at(said)
+        if (
+            label
+            and label.position < len(self.texts)
+            and (not label.is_bare or self._position_saying(said) is not None)
+        ):
+            return label.at(position) + text
+        return self._label_at(position) + text if self.labels else typed_like(source, text)
+
+    def _label_at(self, position: int) -> str:
+        return self.labels[min(position, len(self.labels) - 1)].at(position)
 
     def _position_saying(self, answer: str) -> int | None:
         if answer in self.texts:
@@ -126,8 +157,31 @@ class Choices:
         if wanted in texts:
             return texts.index(wanted)
         # Letter and text must agree: a key that contradicts itself is for a person to mend.
-        for position, text in enumerate(self.texts):
-            labels = [label.format(letter(position)) for label in _LABELS]
-            if any(answer.startswith(label) and wanted == comparable(label + text) for label in labels):
-                return position
+        label = label_at(answer)
+        if (
+            label
+            and label.position < len(texts)
+            and comparable(answer.removeprefix(str(label))) == texts[label.position]
+        ):
+            return label.position
         return None
+
+
+def key_text(cell: Any, what: str) -> str:
+    """Return a key's cell as text. A list becomes its members."""
+    if isinstance(cell, list):
+        return ", ".join(text_or_blank(member, what) for member in cell)
+    return "" if cell == "[]" else text_or_blank(cell, what)
+
+
+def _keys_in(cell: Any) -> list[Any]:
+    """Split a cell that may name several options: a list, "A, C" or "AC"."""
+    if (listed := list_in(cell)) is not None:
+        return listed
+    text = cell.strip() if isinstance(cell, str) else ""
+    if _KEYS_IN_A_ROW.fullmatch(text):
+        marks = list(text.replace(" ", ""))
+        # "BAD" is a word.
+        return marks if " " in text or marks == sorted(set(marks)) else []
+    members = _BETWEEN_KEYS.split(text)
+    return members if len(members) > 1 else []

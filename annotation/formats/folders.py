@@ -10,12 +10,12 @@ from annotation.domain.errors import BadFile, NoItems
 from annotation.domain.text import counted
 from annotation.files.data_files import DATA_SUFFIXES
 from annotation.files.encodings import NotText
-from annotation.files.limits import MAX_ITEMS, require_modest_folder
+from annotation.files.limits import require_modest_folder
 from annotation.files.media_paths import is_hidden
 from annotation.files.records import RecordFile
 from annotation.formats import all_formats, format_named, xmodbench
 from annotation.formats.mapping import looks_like_items
-from annotation.formats.reading import DataSet, ReadChoices, detect, open_file, read_files
+from annotation.formats.reading import DataSet, ReadChoices, detect, open_items, read_files
 
 _SHARD = re.compile(r"(.*)-(\d+)-of-(\d+)(?:-\w+)?\.parquet")
 
@@ -27,7 +27,7 @@ def read_folder(folder: Path, shown_name: str, scratch: Path, choices: ReadChoic
     rows = size = 0
     for path in _candidates(folder):
         try:
-            readable[path] = open_file(path, path.relative_to(folder).as_posix(), scratch, choices, MAX_ITEMS)
+            readable[path] = open_items(path, path.relative_to(folder).as_posix(), scratch, choices)
         except BadFile as refusal:
             refusals[path] = refusal
         else:

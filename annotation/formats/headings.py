@@ -7,26 +7,28 @@ from collections.abc import Sequence
 
 # For each field, the names that surely mean it, and those that do where none of the first is there.
 _NAMES = {
-    "id": ("id 编号 編號 番号 번호", "questionid itemid qid uid uuid sampleid kennung identifier"),
+    "id": ("id 编号 編號 番号 번호", "questionid itemid qid uid uuid uniqid uniqueid sampleid kennung identifier"),
     "question": (
-        "question questiontext frage pregunta pergunta domanda soalan pertanyaan вопрос "
+        "question questiontext questioncontent frage pregunta pergunta domanda soalan pertanyaan вопрос "
         "问题 問題 题目 題目 質問 질문 سؤال السؤال",
-        "instruction prompt query stem q",
+        "instruction prompt query stem q questiontemplate template",
     ),
     "options": (
         "options choices optionen opciones opções opzioni choix pilihan варианты 选项 選項 選択肢 선택지 보기 الخيارات",
-        "answeroptions answerchoices candidates alternatives antworten antwortmöglichkeiten multichoice answers",
+        "answeroptions answerchoices candidates alternatives antworten antwortmöglichkeiten multichoice answers "
+        "choice option multiplechoice choicestext optionstext",
     ),
     "answer": (
         "answer correctanswer antwort richtigeantwort lösung respuesta resposta réponse risposta jawapan jawaban ответ "
         "答案 正确答案 正確答案 正解 解答 答え 정답 الإجابة",
         "key answerkey correct correctoption correctchoice label gold goldanswer target groundtruth solution "
-        "answerindex answeridx answerletter answergt",
+        "answerindex answeridx answerletter answergt answerid anser",
     ),
     "reference": (
         "reference referenceanswer referencetext referenzantwort musterlösung 参考答案 參考答案 模範解答",
-        "",
+        "references referenceanswers acceptableanswers acceptedanswers",
     ),
+    "distractors": ("distractors wronganswers incorrectanswers", ""),
     "media": ("audio audiopath audiofile audioid clip wav 音频 音訊 音声 오디오 аудио", ""),
     "group": ("group groupid gruppe grupo groupe группа 分组", ""),
     "language": ("language lang sprache idioma langue язык 语言 語言 言語 언어", ""),
@@ -43,7 +45,19 @@ _KEY_NAME = re.compile(
 _SAYS_KEY = re.compile("ans|correct|right|gold|gt|truth|true|key|label|target|solution")
 # As `plain` spells them, without accents.
 _SAYS_KEY_ABROAD = re.compile("richtig|losung|correcta|correta|corretta|bonne|betul|benar|правил|答案|正确|正確|正解")
-_GUESS = re.compile("model|pred|output|response|reply|guess|human|annotat|vote|judge|incorrect|wrong|distract")
+_GUESS = re.compile(
+    "model|pred|output|response|reply|guess|human|annotat|vote|judge|incorrect|wrong|distract|baseline|system|llm|lalm"
+    "|gpt|gemini|gemma|claude|qwen|llama|llava|mistral|voxtral|deepseek|grok|whisper|salmonn|flamingo|kimi|omni|minicpm"
+    "|pengi|desta|^(?:ltu|gama|phi|glm|clap)"
+)
+_DISTRACTORS = re.compile(
+    r"\w*?distractors?(?:list|texts?|answers?|options?)?[\da-h]?(?:answer|text)?"
+    r"|(?:wrong|incorrect|false|negative)(?:answer|option|choice)s?[\da-h]?|(?:foil|wrong)s?[\da-h]?"
+)
+_CLIP = re.compile(
+    "(?:audio|video|clip|sound|wav|recording|track|media|youtube|yt)(?:id|name|file|filename|path|filepath)"
+    "|audio|video|clip|wav|file(?:name|path)?|fname|vid|音频|音訊|音声|오디오|аудио"
+)
 _LABELLED = re.compile(
     r"(|.*?[\W_]|.*?[^\x00-\x7f]|option|choice|opt|answer)([a-z])((?:[\W_].*)?)|(\D*?)(\d{1,3})(\D*)"
 )
@@ -72,6 +86,18 @@ def mentions_options(name: str) -> bool:
 
 def may_hold_wrong_answers(name: str) -> bool:
     return mentions_options(name) or bool(re.search("distract|wrong|incorrect|false|foil|negative|alt", plain(name)))
+
+
+def holds_distractors(name: str) -> bool:
+    return bool(_DISTRACTORS.fullmatch(plain(name.rpartition(".")[2])))
+
+
+def may_hold_slot_values(name: str) -> bool:
+    return bool(re.search("templ|slot|placeholder|(?:values|variables|args|params|fillers)$", plain(name)))
+
+
+def may_name_a_clip(name: str) -> bool:
+    return bool(_CLIP.fullmatch(plain(name)) or _CLIP.fullmatch(plain(name.rpartition(".")[2])))
 
 
 def may_reveal_key(name: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from annotation.domain.errors import BadRecord
 from annotation.domain.item import Content, source_option_id
 from annotation.domain.versions import with_option_ids
+from annotation.files.data_uris import stood_in_for
 from annotation.formats.base import Place
 from annotation.formats.earmark import Earmark
 from annotation.formats.mmau_parquet import ATTRIBUTES, MmauParquet, attributes_of
@@ -27,6 +28,9 @@ def hidden_record(
     """
     content = with_option_ids(replace(content, tags={}), list(map(source_option_id, range(len(content.options)))))
     form = shape.format
+    if not form.orders_options:
+        raise BadRecord("it lists the distractors apart from the right answer, which would show the key.")
+    record = form.flat(record)
     fields = {name: _bare(cell) for name, cell in form.fields(content, record).items()}
     if isinstance(form, XModBench):
         fields["conditions"] = _part(fields["conditions"])
@@ -49,13 +53,14 @@ def hidden_record(
 def id_column(shape: Shape) -> str:
     """Return the name of the field that holds an item's id, or that is added for it."""
     if isinstance(shape.format, TableFormat):
-        return next(iter(shape.format.mapping.of("id")), "id")
+        return next(reversed(shape.format.mapping.of("id")), "id")
     return next((name for name in shape.format.required if name.endswith("id")), "id")
 
 
 def spare_columns(shape: Shape, record: Record) -> dict[str, Any]:
     """Return the fields that an owner may keep: all but the id, the question, the key and embedded files."""
     form = shape.format
+    record = form.flat(record)
     content = replace(form.read(record, Place("")).content, tags={})
     needed = {id_column(shape), *form.fields(content, record)}
     needed |= {name for columns in shape.suffixed.values() for name in columns.names}
@@ -71,6 +76,8 @@ def spare_columns(shape: Shape, record: Record) -> dict[str, Any]:
 def _has_file(cell: Any) -> bool:
     if isinstance(cell, dict):
         return cell.keys() == {"sha256", "embedded"} or any(map(_has_file, cell.values()))
+    if isinstance(cell, str):
+        return bool(stood_in_for(cell))
     return isinstance(cell, list) and any(map(_has_file, cell))
 
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from annotation.domain.errors import BadRecord
 from annotation.formats import headings
-from annotation.formats.choices import KeyStyle
+from annotation.formats.choices import KeyStyle, key_text
 from annotation.formats.table import ColumnMap, TableFormat
-from annotation.formats.values import text_or_blank
 
 Rows = Sequence[Mapping[str, Any]]
 Positions = dict[KeyStyle, dict[int, int | None]]
@@ -38,7 +37,7 @@ class Comparison:
 
 def key_styles(rows: Rows, mapping: ColumnMap) -> list[KeyStyle]:
     """List the readings that the whole file allows, and that differ in what they make the keys."""
-    if not mapping.of("answer"):
+    if not mapping.of("answer") or mapping.of("distractors") or mapping.yes_no:
         return [KeyStyle.TEXT]
     [answer] = mapping.of("answer")
     # Looking for number words is slow, so a large file is searched only if a sample of it has them.
@@ -71,7 +70,9 @@ def second_keys(rows: Rows, mapping: ColumnMap, columns: Sequence[str]) -> dict[
         is_named = headings.may_be_key(column)
         # Such as `answer_de` beside `question_de`.
         is_translation = not is_named and suffixes.count(suffix) > 1
-        if is_translation or headings.may_be_a_guess(column) or not (is_named or len(rows) >= _SURE_ROWS):
+        # Models' names are countless, but most have a number.
+        is_guess = headings.may_be_a_guess(column) or (not is_named and any(map(str.isdigit, column)))
+        if is_translation or is_guess or not (is_named or len(rows) >= _SURE_ROWS):
             continue
         each = compare(rows, mapping, column, by_symbol=is_named)
         is_sure = each.rows >= _SURE_ROWS and each.agreeing >= _SURE_AGREEMENT * each.rows
@@ -107,10 +108,11 @@ def _positions(rows: Rows, mapping: ColumnMap, column: str, *, by_symbol: bool) 
     for number, row in enumerate(rows):
         # Reading the items reports such a row, with its line.
         with suppress(BadRecord):
-            answer, choices = text_or_blank(row.get(column), ""), table.choices(row)
+            cell, choices = row.get(column), table.choices(row)
             is_free_text = bool(mapping.of("reference")) and not choices.texts
-            for style in KeyStyle if answer.strip() and not is_free_text else ():
-                positions[style][number] = choices.position_of(answer, style, by_symbol=by_symbol)
+            for style in KeyStyle if key_text(cell, "").strip() and not is_free_text else ():
+                named = choices.positions_of(cell, style, by_symbol=by_symbol)
+                positions[style][number] = named[0] if named else None
     return positions
 
 

@@ -1,4 +1,4 @@
-"""Read and write media cells: a path, a Hugging Face {bytes, path} pair, an embedded file, or a list of those."""
+"""Read and write media cells: a path, a {bytes, path} pair, an embedded file, a data: value, or a list of those."""
 
 import hashlib
 import re
@@ -8,6 +8,7 @@ from typing import Any
 
 from annotation.domain.errors import BadRecord
 from annotation.domain.item import Media
+from annotation.files.data_uris import file_behind, stand_in_for
 from annotation.files.media_paths import path_parts
 from annotation.formats.lists import list_in, respelled
 from annotation.formats.values import as_text, is_blank
@@ -64,6 +65,8 @@ def _members(cell: Any) -> Iterator[Any]:
 
 
 def _embedded(cell: Any) -> dict[str, Any] | None:
+    if isinstance(cell, str):
+        return file_behind(cell) if "data:" in cell else None
     file = cell.get("bytes", cell) if isinstance(cell, dict) else None
     if not isinstance(file, dict) or file.keys() != {"sha256", "embedded"}:
         return None
@@ -72,7 +75,7 @@ def _embedded(cell: Any) -> dict[str, Any] | None:
 
 def _read_one(cell: Any, what: str) -> Media:
     if file := _embedded(cell):
-        name = PurePosixPath("", *path_parts(str(cell.get("path") or ""))[-1:]).stem
+        name = PurePosixPath("", *path_parts(str(cell.get("path") or "") if isinstance(cell, dict) else "")[-1:]).stem
         stem = "-".join([file["sha256"][:16], *re.findall(r"\w+", name[:50])])
         path = f"embedded/{stem}{file['embedded']}"
         return Media(path, file["sha256"], path, type_by_name(path) == "image")
@@ -82,6 +85,8 @@ def _read_one(cell: Any, what: str) -> Media:
 def _write_one(media: Media, like: Any) -> Any:
     if _embedded(like) and media.asset:
         file = as_embedded(media)
+        if isinstance(like, str):
+            return stand_in_for(file["sha256"], file["embedded"])
         named = {"path": PurePosixPath(media.path).name} if "path" in like else {}
         return like | {"bytes": file} | named if "bytes" in like else file
     if isinstance(like, dict):

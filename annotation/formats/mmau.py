@@ -58,7 +58,7 @@ class Mmau(Format):
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
         choices, clip = self._choices(record), self.clip_field(record)
         answer = record.get("answer")
-        like = "" if isinstance(answer, str) and not choices.label else answer
+        like = "" if isinstance(answer, str) and not choices.labels else answer
         return {
             **changed_tags(content.tags, record),
             clip: write_media([media for media in content.turns[0].media if media.path], record.get(clip)),
@@ -77,7 +77,7 @@ class Mmau(Format):
 def _key(choices: Choices, answer: Any) -> tuple[str | None, str | None]:
     """Read the key strictly: MMAU's scorer wants its every word, so "(B) Jazz" is not the option "Jazz"."""
     said = text_or_blank(answer, "'answer'")
-    if said.strip() and not choices.label and comparable(said) not in map(comparable, choices.texts):
+    if said.strip() and not choices.labels and comparable(said) not in map(comparable, choices.texts):
         return None, said
     if said.strip() and choices.position_of(said, KeyStyle.TEXT, by_symbol=False) is None:
         return None, said

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from annotation.domain.item import TWO_KEYS, Content, Option
-from annotation.formats.choices import Choices, KeyStyle
-from annotation.formats.values import text_or_blank
+from annotation.formats.choices import Choices, KeyStyle, key_text
 
 SecondKeys = Mapping[str, str]
 """The KeyStyle of each field that repeats the key."""
@@ -21,12 +20,12 @@ def contradiction(
 ) -> str:
     """Return the stray key of a record in which a second field contradicts the field `first`, and otherwise nothing."""
     for name, style in seconds.items():
-        second = text_or_blank(record.get(name), repr(name))
+        second = key_text(record.get(name), repr(name))
         other, _ = choices.read_key(second, KeyStyle(style), "")
         other = other or choices.read_key(second.rstrip(".。 "), KeyStyle(style), "")[0]
         meanings = {option.meaning for option in options if option.id in (key, other)}
         if second.strip() and not (key and other and len(meanings) == 1):
-            answer = text_or_blank(record.get(first), repr(first))
+            answer = key_text(record.get(first), repr(first))
             said = f"“{answer}”" if answer.strip() else "a blank cell"
             return f"{TWO_KEYS}{said} in {first!r} and “{second}” in {name!r}"
     return ""

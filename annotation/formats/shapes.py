@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from annotation.domain.errors import BadRecord
 from annotation.domain.item import Content, SourceItem, source_option_id
-from annotation.domain.text import letter
+from annotation.domain.text import comparable, letter
 from annotation.domain.versions import with_option_ids
 from annotation.files.data_files import layout_from_json, layout_to_json
 from annotation.files.json_records import JsonLayout
@@ -14,6 +14,7 @@ from annotation.files.records import Layout
 from annotation.formats import format_named
 from annotation.formats.base import Format, Languages, Place
 from annotation.formats.media_cells import as_embedded, read_media
+from annotation.formats.parts.tag_spellings import Spellings, as_spelled_in, merged
 from annotation.formats.suffixed import Suffixed, blanked_keys, suffixed_fields, with_translations
 from annotation.formats.text_columns import TextColumns
 from annotation.formats.translation_keys import usual_style
@@ -36,18 +37,20 @@ class Shape:
     """Each file's layout by its name, in order."""
     suffixed: Suffixed = field(default_factory=dict)
     """The columns that hold translations."""
+    tag_spellings: Spellings = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         files = [[name, layout_to_json(layout)] for name, layout in self.layouts.items()]
         suffixed = {language: asdict(columns) for language, columns in self.suffixed.items()}
-        labels = {"keeps_tight_labels": self.format.keeps_tight_labels}
-        return {"files": files, "settings": self.format.settings(), "suffixed": suffixed, **labels}
+        reading = {"keeps_tight_labels": self.format.keeps_tight_labels, "tag_spellings": self.tag_spellings}
+        return {"files": files, "settings": self.format.settings(), "suffixed": suffixed, **reading}
 
     @classmethod
     def from_json(cls, format_name: str, data: Mapping[str, Any]) -> Self:
         layouts = {name: layout_from_json(layout) for name, layout in data["files"]}
         suffixed = {language: TextColumns(**columns) for language, columns in data.get("suffixed", {}).items()}
-        shape = cls(format_named(format_name).with_settings(data["settings"]), layouts, suffixed)
+        form = format_named(format_name).with_settings(data["settings"])
+        shape = cls(form, layouts, suffixed, data.get("tag_spellings", {}))
         # Release 0.1.0 stored such labels in the texts. Read otherwise, an edited record would get each label twice.
         return shape.keeping_tight_labels(data.get("keeps_tight_labels", True))
 
@@ -64,17 +67,20 @@ class Shape:
         return any(self.read(*each) != other.read(*each) for each in parsed)
 
     def read(self, record: Mapping[str, Any], place: Place) -> SourceItem:
-        return with_translations(self.format.read(record, place), record, self.suffixed)
+        item = with_translations(self.format.read(record, place), self.format.flat(record), self.suffixed)
+        return replace(item, content=merged(item.content, self.tag_spellings))
 
     def write(self, content: Content, source: SourceRecord, languages: Languages | None = None) -> str:
         """Return an item's record, changed only where the content differs from it."""
         layout = self.layouts[source.file]
-        record = layout.parse(source.text)
+        whole = layout.parse(source.text)
+        record = self.format.flat(whole)
         positions = {option_id: source_option_id(position) for position, option_id in enumerate(source.option_ids)}
         content = with_option_ids(content, [positions.get(o.id, f"added {o.id}") for o in content.options])
         item = self.format.read(record, Place(source.file))
         as_read = item.content
-        if not isinstance(layout, JsonLayout):
+        content = as_spelled_in(as_read, content, self.tag_spellings) if self.tag_spellings else content
+        if not isinstance(layout.container, JsonLayout):
             # Only JSON can give one record a field that the others lack.
             content = replace(content, tags={n: v for n, v in content.tags.items() if n in as_read.tags or n in record})
         before = self.format.fields(as_read, record)
@@ -89,7 +95,7 @@ class Shape:
             )
         if as_read.has_key and not content.has_key:
             changes |= blanked_keys(self.suffixed, record)
-        return layout.patch(source.text, changes) if changes else source.text
+        return layout.patch(source.text, self.format.unflattened(changes, whole)) if changes else source.text
 
     def write_unedited(self, content: Content, source: SourceRecord, languages: Languages) -> str:
         """Do what `write` does, but much faster, for content that has not been edited."""
@@ -98,15 +104,19 @@ class Shape:
         if not (languages.written_in or self.format.carries_translations):
             return source.text
         layout = self.layouts[source.file]
-        changes = self.format.language_fields(languages, layout.parse(source.text))
-        return layout.patch(source.text, changes) if changes else source.text
+        record = layout.parse(source.text)
+        changes = self.format.language_fields(languages, record)
+        return layout.patch(source.text, self.format.unflattened(changes, record)) if changes else source.text
 
     def require_expressible(self, content: Content, source: SourceRecord, *, with_tags: bool = True) -> None:
         """Raise BadRecord unless the written record would read back as this content."""
         record = self.layouts[source.file].parse(self.write(content, source))
-        if lost := _first_difference(
-            content if with_tags else replace(content, tags={}), self.format.read(record, Place(source.file)).content
-        ):
+        read = self.format.read(record, Place(source.file)).content
+        if not self.format.orders_options:
+            content, read = (
+                replace(c, options=tuple(sorted(c.options, key=lambda o: o.text))) for c in (content, read)
+            )
+        if lost := _first_difference(content if with_tags else replace(content, tags={}), read):
             raise BadRecord(f"{lost} would be lost or changed. It holds {self.format.holds}.")
 
 
@@ -143,7 +153,9 @@ def _first_difference(meant: Content, read: Content) -> str:
         twin = None if read.key_position is None else meant.options[read.key_position]
         if twin is None or twin.meaning != meant.key_option.meaning:
             return "the key"
-    if meant.reference != read.reference:
+    if meant.has_several_keys and read.key:
+        return "which options are right"
+    if meant.reference.split() != read.reference.split():
         return "the reference answer"
-    lost = (name for name, text in meant.tags.items() if text.strip() != read.tags.get(name, "").strip())
+    lost = (name for name, text in meant.tags.items() if comparable(text) != comparable(read.tags.get(name, "")))
     return next((f"the tag {name!r}" for name in lost), "")

@@ -2,40 +2,28 @@
 
 import json
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from itertools import takewhile, zip_longest
 from typing import Any, Self
 
 from annotation.domain.errors import BadRecord, Refusal
 from annotation.domain.findings import RequiredPart
-from annotation.domain.item import Content, Media, Option, SourceItem, Turn, source_option_id
+from annotation.domain.item import SEVERAL_KEYS, Content, Media, Option, SourceItem, Turn, source_option_id
 from annotation.domain.languages import clean_language
 from annotation.domain.text import letter
+from annotation.files.media_paths import plain_stem
 from annotation.formats.base import Format, Languages, Place
-from annotation.formats.choices import Choices, KeyStyle
+from annotation.formats.choices import Choices, KeyStyle, key_text
 from annotation.formats.lists import json_in, list_in, respelled
 from annotation.formats.media_cells import read_media, write_media
+from annotation.formats.parts import distractors, dotted, slots, yes_no
+from annotation.formats.parts.column_maps import IN_QUESTION, ColumnMap
+from annotation.formats.parts.inline_options import inline_options
 from annotation.formats.second_keys import contradiction, key_fields
 from annotation.formats.values import as_reference, as_tags, changed_tags, is_blank, text_or_blank, typed_like
 
-
-@dataclass(frozen=True)
-class ColumnMap:
-    columns: dict[str, list[str]] = field(default_factory=dict)
-    """The columns of each field in `mapping.COLUMN_FIELDS`, such as id, question and options."""
-    key: str = KeyStyle.TEXT.value
-    separator: str = ""
-    """The text between the options of one cell, where that cell is not a list."""
-    tags: list[str] = field(default_factory=list)
-    chosen: dict[str, list[str]] = field(default_factory=dict)
-    """The columns that a person chose against the proposal. They hold for a new version too."""
-    second_keys: dict[str, str] = field(default_factory=dict)
-    """How each column of the field second-answer writes the key."""
-    is_key_confirmed: bool = False
-    """`key` was chosen knowing that "2" may mean the option "Two" or "C.2", which release 0.1.0 did not see."""
-
-    def of(self, name: str) -> list[str]:
-        return self.columns.get(name, [])
+__all__ = ["ColumnMap", "TableFormat", "joined", "members_of"]
+_MEMBERS = {"reference": "answers", "distractors": "distractors"}
 
 
 class TableFormat(Format):
@@ -46,16 +34,16 @@ class TableFormat(Format):
 
     def __init__(self, mapping: ColumnMap | None = None) -> None:
         self.mapping = mapping or ColumnMap()
+        self.orders_options = not self.mapping.of("distractors")
+        self.names_clips = bool(self.mapping.of("media"))
+        if self.mapping.yes_no:
+            self.holds = f"no options, since they are always {' and '.join(self.mapping.yes_no)}"
 
     def recognises(self, fields: Set[str]) -> bool:
         return False
 
     def mapping_pairs(self) -> list[str]:
-        mapping = self.mapping
-        pairs = [f"{name}={column}" for name, named in sorted(mapping.chosen.items()) for column in named or [""]]
-        # A part of the rows may not show where numbers start, or what separates the options.
-        pairs += [f"key={mapping.key}"] * (mapping.key in (KeyStyle.FROM_0, KeyStyle.FROM_1))
-        return pairs + ["separator=" + mapping.separator.replace("\n", "\\n")] * bool(mapping.separator)
+        return self.mapping.pairs()
 
     def settings(self) -> dict[str, Any]:
         return asdict(self.mapping)
@@ -66,37 +54,59 @@ class TableFormat(Format):
     def has_id(self, record: Mapping[str, Any]) -> bool:
         return bool(self.mapping.of("id"))
 
+    def flat(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
+        return dotted.flattened(record, self.mapping.objects) if self.mapping.objects else record
+
+    def unflattened(self, changes: Mapping[str, Any], record: Mapping[str, Any]) -> Mapping[str, Any]:
+        return dotted.nested_again(changes, record, self.mapping.objects)
+
     def read(self, record: Mapping[str, Any], place: Place) -> SourceItem:
+        record = self.flat(record)
         choices = self.choices(record)
         pictures = self._option_media(record)
         options = tuple(
             Option(source_option_id(position), text, pictures[position] if position < len(pictures) else ())
             for position, text in enumerate(choices.texts)
         )
-        reference = "" if options else as_reference(self._cell(record, "reference"), "the reference answer")
+        reference = "" if options else "\n".join(self._references(record))
         key = (None, None) if reference else self._key(record, choices, options)
         tags = as_tags({name: record.get(name) for name in self.mapping.tags if not is_blank(record.get(name))})
-        item_id, group = (text_or_blank(self._cell(record, name), f"the {name}").strip() for name in ("id", "group"))
         return SourceItem(
-            id=item_id if self.has_id(record) else str(place.row + 1),
+            id=self._id(record) if self.has_id(record) else str(place.row + 1),
             content=Content(self._turns(record), options, *key, tags, reference),
             language=self._language(record),
-            group=group,
+            group=text_or_blank(self._cell(record, "group"), "the group").strip(),
         )
 
     def choices(self, record: Mapping[str, Any]) -> Choices:
         """Read a record's options, with an empty text for each option that is only media."""
-        choices = Choices.read(
-            self._spread(record, "options"), "each option", keeps_tight_labels=self.keeps_tight_labels
-        )
+        mapping = self.mapping
+        if mapping.of("distractors"):
+            cells, order, _ = self._with_distractors(record)
+            cells = [cells[index] for index in order]
+            return Choices(tuple(cells), tuple(text_or_blank(cell, "") for cell in cells))
+        if mapping.options_from == IN_QUESTION:
+            texts = inline.texts if (inline := inline_options(self._last_text(record))) else ()
+            choices = Choices(texts, texts)
+        elif mapping.yes_no:
+            answer = self._cell(record, "answer")
+            is_open = mapping.of("reference") and not is_blank(answer) and self._side(record) is None
+            texts = () if is_open else tuple(mapping.yes_no)
+            choices = Choices(texts, texts)
+        else:
+            cells, keeps = self._spread(record, "options"), self.keeps_tight_labels
+            choices = Choices.read(cells, "each option", keeps_tight_labels=keeps, is_labelled=mapping.is_labelled)
+        if not mapping.of("option-media"):
+            return choices
         lacking = max(len(self._option_media(record)) - len(choices.texts), 0)
         return replace(choices, cells=choices.cells + ("",) * lacking, texts=choices.texts + ("",) * lacking)
 
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
+        record = self.flat(record)
         choices, mapping = self.choices(record), self.mapping
         fields = changed_tags({name: text for name, text in content.tags.items() if name in mapping.tags}, record)
         for (question, clips), turn in zip(self._turn_columns(record), content.turns, strict=False):
-            fields[question] = typed_like(record.get(question), turn.text)
+            fields |= self._question_fields(record, question, turn.text, content.options)
             remaining = list(turn.media)
             counts = [len(read_media(record.get(column), "")) for column in clips]
             if 0 in counts and len(remaining) > sum(counts):
@@ -109,20 +119,20 @@ class TableFormat(Format):
         pictures = [write_media(option.media, sources.get(option.id), cells) for option in content.options]
         fields |= self._gathered(record, "option-media", pictures)
         fields |= self._gathered(record, "options", choices.write(content.options))
-        styles = dict.fromkeys(mapping.of("answer"), mapping.key) | mapping.second_keys
-        fields |= key_fields(styles, content, record, choices)
-        for column in mapping.of("reference") if content.reference or not content.options else ():
-            fields[column] = typed_like(record.get(column), content.reference)
+        fields |= self._key_fields(content, record, choices)
+        if mapping.of("reference") and (content.reference or not content.options):
+            fields |= self._reference_fields(record, content.reference)
         return fields
 
     def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[RequiredPart]:
         return (
             {RequiredPart.CLIP}
-            if all(read_media(record.get(column), "") for column in self.mapping.of("media"))
+            if all(read_media(self.flat(record).get(column), "") for column in self.mapping.of("media"))
             else set()
         )
 
     def place_of_blank_clip(self, record: Mapping[str, Any]) -> int:
+        record = self.flat(record)
         [(_, clips), *_] = self._turn_columns(record)
         return sum(takewhile(bool, (len(read_media(record.get(column), "")) for column in clips)))
 
@@ -133,11 +143,64 @@ class TableFormat(Format):
         self, record: Mapping[str, Any], choices: Choices, options: Sequence[Option]
     ) -> tuple[str | None, str | None]:
         """Read the key. Where a second column contradicts it, neither is taken."""
-        key, stray = choices.read_key(self._cell(record, "answer"), KeyStyle(self.mapping.key), "the answer")
-        two_keys = contradiction(
-            self.mapping.second_keys, record, "".join(self.mapping.of("answer")), key, choices, options
-        )
+        cell, seconds = self._cell(record, "answer"), self.mapping.second_keys
+        if self.mapping.of("distractors") and self._with_distractors(record)[2] > 1:
+            return None, SEVERAL_KEYS + key_text(list_in(cell), "each answer")
+        if self.mapping.yes_no and (side := self._side(record)) is not None:
+            cell = self.mapping.yes_no[side]
+        key, stray = choices.read_key(cell, KeyStyle(self.mapping.key), "the answer")
+        if not seconds or (stray or "").startswith(SEVERAL_KEYS):
+            return key, stray
+        two_keys = contradiction(seconds, record, "".join(self.mapping.of("answer")), key, choices, options)
         return (None, two_keys) if two_keys else (key, stray)
+
+    def _key_fields(self, content: Content, record: Mapping[str, Any], choices: Choices) -> dict[str, Any]:
+        mapping, source = self.mapping, self._cell(record, "answer")
+        styles = dict.fromkeys(mapping.of("answer"), mapping.key) | mapping.second_keys
+        if mapping.of("distractors"):
+            _, order, keys = self._with_distractors(record)
+            options = distractors.in_file_order(content.options, order, keys, content.key)
+            was_right = {source_option_id(order.index(index)) for index in range(keys)}
+            right = [o for o in options if o.id == content.key or (content.has_several_keys and o.id in was_right)]
+            answers, wrong = choices.write(right), choices.write([o for o in options if o not in right])
+            answer = respelled(answers, source) if list_in(source) is not None else next(iter(answers), "")
+            return dict.fromkeys(styles, answer) | self._gathered(record, "distractors", wrong)
+        fields = key_fields(styles, content, record, choices)
+        if mapping.yes_no and content.key_option:
+            fields |= dict.fromkeys(mapping.of("answer"), yes_no.spelled_like(source, content.key_option.text))
+        return fields
+
+    def _side(self, record: Mapping[str, Any]) -> int | None:
+        return yes_no.side_of(self._cell(record, "answer"), self.mapping.yes_no)
+
+    def _with_distractors(self, record: Mapping[str, Any]) -> tuple[list[Any], list[int], int]:
+        """Return the right answers followed by the distractors, the order to show them in, and how many are right."""
+        answer = self._cell(record, "answer")
+        right = [] if is_blank(answer) else [answer] if (listed := list_in(answer)) is None else listed
+        cells = [*right, *self._spread(record, "distractors")]
+        # Without an id, a row's number would change the order whenever a row above it went.
+        clips = (plain_stem(media.path) for turn in self._turns(record) for media in turn.media)
+        seed = self._id(record) or "\n".join([self._last_text(record), *clips])
+        return cells, distractors.seeded_order(seed, [text_or_blank(c, "each option") for c in cells]), len(right)
+
+    def _references(self, record: Mapping[str, Any]) -> list[str]:
+        cells = [record.get(column) for column in self.mapping.of("reference")]
+        listed = list_in(cells[0]) if len(cells) == 1 and self.mapping.lists_references else None
+        answers = (as_reference(cell, "the reference answer") for cell in (cells if listed is None else listed))
+        return [answer for answer in answers if answer]
+
+    def _reference_fields(self, record: Mapping[str, Any], reference: str) -> dict[str, Any]:
+        [first, *others] = self.mapping.of("reference")
+        source, answers = record.get(first), [line for line in reference.split("\n") if line.strip()]
+        if others:
+            return self._gathered(record, "reference", answers)
+        listed = list_in(source) if self.mapping.lists_references else None
+        if listed is None:
+            return {first: typed_like(source, reference)}
+        return {first: respelled([typed_like(listed[0] if listed else "", each) for each in answers], source)}
+
+    def _id(self, record: Mapping[str, Any]) -> str:
+        return "/".join([text_or_blank(record.get(column), "the id").strip() for column in self.mapping.of("id")])
 
     def _language(self, record: Mapping[str, Any]) -> str:
         cell = self._cell(record, "language")
@@ -168,11 +231,36 @@ class TableFormat(Format):
     def _turns(self, record: Mapping[str, Any]) -> tuple[Turn, ...]:
         return tuple(
             Turn(
-                text_or_blank(record.get(question), repr(question)),
+                self._question(record, question),
                 tuple(media for column in clips for media in read_media(record.get(column), repr(column))),
             )
             for question, clips in self._turn_columns(record)
         )
+
+    def _last_text(self, record: Mapping[str, Any]) -> str:
+        """Return the text of the last question column, with its slots filled. Only it has slots, or lists options."""
+        column = "".join(self.mapping.of("question")[-1:])
+        text = text_or_blank(record.get(column), repr(column))
+        return slots.filled(text, self._cell(record, "slots")) if self.mapping.of("slots") else text
+
+    def _question(self, record: Mapping[str, Any], column: str) -> str:
+        if column != self.mapping.of("question")[-1]:
+            return text_or_blank(record.get(column), repr(column))
+        text = self._last_text(record)
+        inline = inline_options(text) if self.mapping.options_from == IN_QUESTION else None
+        return inline.question if inline else text
+
+    def _question_fields(
+        self, record: Mapping[str, Any], column: str, text: str, options: Sequence[Option]
+    ) -> dict[str, Any]:
+        source, fields = record.get(column), {}
+        if column == self.mapping.of("question")[-1]:
+            if self.mapping.options_from == IN_QUESTION and options:
+                inline = inline_options(self._last_text(record)) or inline_options("?\nA. a\nB. b")
+                text = inline.rewritten(text, [option.text for option in options]) if inline else text
+            for values in self.mapping.of("slots"):
+                text, fields[values] = slots.unfilled(text, text_or_blank(source, ""), record.get(values))
+        return {column: typed_like(source, text), **fields}
 
     def _option_media(self, record: Mapping[str, Any]) -> list[tuple[Media, ...]]:
         return [read_media(cell, "an option's media") for cell in self._spread(record, "option-media")]
@@ -183,10 +271,12 @@ class TableFormat(Format):
         cells = [record.get(column) for column in columns]
         if len(columns) == 1 and not is_blank(cells[0]):
             members = members_of(cells[0], self.mapping.separator)
+            if members is None and name == "distractors":
+                return cells
             if members is None:
                 raise BadRecord(
-                    f'{columns[0]!r} must be a list, such as ["a", "b"] or a|b. '
-                    "For another separator, or a column for each option, change the mapping."
+                    f'{columns[0]!r} must be a list, such as ["a", "b"] or a|b, but it is {str(cells[0])[:80]!r}. '
+                    "If other text stands between the options, name that separator (--map separator=TEXT)."
                 )
             return members
         while cells and is_blank(cells[-1]):
@@ -195,10 +285,11 @@ class TableFormat(Format):
 
     def _gathered(self, record: Mapping[str, Any], name: str, cells: Sequence[Any]) -> dict[str, Any]:
         columns = self.mapping.of(name)
-        if len(columns) == 1:
-            return {columns[0]: joined(cells, record.get(columns[0]), self.mapping.separator)}
+        source, separator = self._cell(record, name), self.mapping.separator
+        if len(columns) == 1 and (name != "distractors" or members_of(source, separator) is not None):
+            return {columns[0]: joined(cells, source, separator)}
         if columns and not all(map(is_blank, cells[len(columns) :])):
-            raise BadRecord(f"the file has columns for {len(columns)} options.")
+            raise BadRecord(f"the file has columns for {len(columns)} {_MEMBERS.get(name, 'options')}.")
         return dict(zip_longest(columns, cells[: len(columns)]))
 
 

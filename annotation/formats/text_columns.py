@@ -16,6 +16,7 @@ from annotation.formats import headings
 from annotation.formats.choices import Choices
 from annotation.formats.lists import list_in
 from annotation.formats.mapping import columns_of
+from annotation.formats.parts.labels import marks_in_order
 from annotation.formats.table import ColumnMap, members_of
 from annotation.formats.values import is_blank, text_or_blank
 
@@ -53,9 +54,9 @@ class Wording:
             options.pop()
         if not any(option.text.strip() for option in source.options[len(options) :]):
             options += [""] * (len(source.options) - len(options))
-        keeps = self.keeps_tight_labels
-        if not Choices.read([option.text for option in source.options], "", keeps_tight_labels=keeps).label:
-            options = list(Choices.read(options, "", keeps_tight_labels=keeps).texts)
+        # If the source's texts begin like labels, as "A major" and "B minor" do, their translations may too.
+        if not marks_in_order([option.text for option in source.options]):
+            options = list(Choices.read(options, "", keeps_tight_labels=self.keeps_tight_labels).texts)
         ids = [option.id for option in source.options]
         ids += [SPARE + source_option_id(position) for position in range(len(ids), len(options))]
         return Texts(tuple(turns), dict(zip(ids, options, strict=False)))

@@ -192,7 +192,7 @@ def test_mmau_keys_are_option_texts_and_never_letters(read):
     [
         ("", "it is empty"),
         ('{\n "a": 1\n}', "one object, not a list"),
-        (json.dumps(mmau_record(0, audio_id={"sha256": "0" * 64, "embedded": ""})), "only a parquet file"),
+        (json.dumps(mmau_record(0, audio_id={"sha256": "0" * 64, "embedded": ""})), "does not hold those files"),
         ("[ ]", "holds no items"),
         (f"[{GOOD},\n{GOOD}]", "line 2: item 2: the id 'item-0' was already used on line 1"),
         (f"[{GOOD},\n", "line 2: the text ends too early"),
@@ -206,7 +206,7 @@ def test_mmau_keys_are_option_texts_and_never_letters(read):
         (f'{GOOD}\n{{"id": 1, "id": 2}}', "line 2: .*'id' twice"),
         (f'{GOOD}\n{{"a": {"[" * 5000}{"]" * 5000}}}', "line 2: .*nested"),
         ('{"id": "ü"}\n'.encode() + '{"id": "é"}'.encode("cp1252"), "line 2: the byte 0xE9"),
-        ('[{"prompt": "x"}]', "Which columns are the options.*Its columns are: prompt"),
+        ('[{"prompt": "x"}]', "neither options nor answers.*Its columns are: prompt"),
         (json.dumps(earmark_record(0, answer="A")), "'answer' must be a whole number"),
     ],
     ids=lambda value: str(value)[-25:],

@@ -67,9 +67,7 @@ def test_a_table_of_both_sorts(read):
     "table",
     [
         "question,W,X,answer\n?,dog,cat,cat\n",
-        "question,answer\nWhich? (A) dog (B) cat,B\n",
-        "question,answer\nWhich? (A) dog (B) cat,(B) cat\n",
-        "question,answer,distractor\n?,dog,cat\n",
+        "question,answer,alternative\n?,dog,cat\n",
     ],
 )
 def test_a_table_that_may_have_options_is_asked_about(read, table):

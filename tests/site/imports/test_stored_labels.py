@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
+from annotation.formats.parts.labels import labels_of
 from annotation.models import Benchmark, Item
 from tests.site.helpers.driving import command
 from tests.site.helpers.importing import counts
@@ -23,11 +24,16 @@ RECORDS = {
 }
 
 
+def usual_labels(texts, is_labelled):
+    labels = labels_of(texts)
+    return labels if all(label.is_usual for label in labels) else ()
+
+
 @pytest.fixture
 def stored(monkeypatch):
     def run(file, *flags):
         with monkeypatch.context() as as_it_was:
-            as_it_was.setattr("annotation.formats.choices._LABELS", ("{}. ",))
+            as_it_was.setattr("annotation.formats.choices.labels_of", usual_labels)
             command("import", file, "--name=b", *flags)
         benchmark = Benchmark.objects.get()
         del benchmark.layout["keeps_tight_labels"]

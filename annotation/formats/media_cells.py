@@ -9,17 +9,10 @@ from typing import Any
 from annotation.domain.errors import BadRecord
 from annotation.domain.item import Media
 from annotation.files.data_uris import file_behind, stand_in_for
-from annotation.files.media_paths import path_parts
+from annotation.files.media_paths import path_parts, type_by_name
 from annotation.formats.lists import list_in, respelled
 from annotation.formats.values import as_text, is_blank
 from annotation.media.sniff import HEAD_BYTES, sniff
-
-_SUFFIXES = {
-    "audio": "wav flac mp3 ogg oga opus m4a aac aif aiff aifc",
-    "image": "png jpg jpeg webp",
-    "video": "mp4 webm mov mkv",
-}
-_TYPES = {f".{suffix}": kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
 def set_aside(folder: Path, data: bytes) -> dict[str, Any]:
@@ -27,11 +20,6 @@ def set_aside(folder: Path, data: bytes) -> dict[str, Any]:
     sha256, container = hashlib.sha256(data).hexdigest(), sniff(data[:HEAD_BYTES])
     (folder / sha256).write_bytes(data)
     return {"sha256": sha256, "embedded": container.suffix if container else ""}
-
-
-def type_by_name(path: str) -> str:
-    """Return "audio", "image" or "video" for a file's suffix, or an empty string if it is not media."""
-    return _TYPES.get(f".{path.strip().rpartition('.')[2].lower()}", "") if "." in path else ""
 
 
 def read_media(cell: Any, what: str) -> tuple[Media, ...]:

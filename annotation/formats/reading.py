@@ -202,6 +202,11 @@ def _notes(shape: Shape, items: Sequence[SourceItem]) -> Iterator[str]:
         yield f"Read as free text, with a reference answer and no options: {counted(free, 'item')}."
     if not any(item.content.question for item in items):
         yield "No item has a written question, so the questions are taken to be spoken in the clips."
+    if not any(item.content.all_media() for item in items):
+        yield (
+            "No item has any media, so annotators would have nothing to listen to. If a column names the clips, "
+            "import the file again with that column as the media (--map media=COLUMN)."
+        )
     mapping = shape.format.mapping if isinstance(shape.format, TableFormat) else ColumnMap()
     if mapping.of("distractors"):
         yield "The file gives the options no order, so each item's are shuffled. Every import gives the same order."

@@ -10,9 +10,9 @@ from typing import Any
 from annotation.domain.errors import BadRecord
 from annotation.domain.item import Content, Media, Option, SourceItem, Turn, source_option_id
 from annotation.domain.text import letter
+from annotation.files.media_paths import type_by_name
 from annotation.formats.base import Format, Place
 from annotation.formats.choices import Choices, KeyStyle
-from annotation.formats.media_cells import type_by_name
 from annotation.formats.values import as_object, as_tags, as_text, changed_tags, text_or_blank
 
 _SENSES = {"audio": "audio", "image": "vision", "video": "vision", "vision": "vision", "text": "text"}

@@ -2,7 +2,7 @@
 
 import re
 
-_FLAG = re.compile(r" \((--[a-z-]+)(?: \w+=[^()]*)?\)")
+_FLAG = re.compile(r" \((--[a-z-]+)(?: [\w-]+=[^()]*|(?<=--records) [^()]+)?\)")
 _LABELS = {
     "--category": "Categories",
     "--field": "Replies' column",
@@ -17,7 +17,7 @@ def for_a_page(message: str) -> str:
 
 
 def _as_field(flag: re.Match[str]) -> str:
-    if flag[1] in ("--map", "--encoding", "--zip-encoding", "--confirm"):
+    if flag[1] in ("--map", "--records", "--encoding", "--zip-encoding", "--confirm"):
         # Each form has its own way to name columns and to confirm, and encodings are offered below the message.
         return ""
     return f" (the form's “{_LABELS[flag[1]]}”)" if flag[1] in _LABELS else flag[0]

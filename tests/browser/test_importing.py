@@ -29,9 +29,9 @@ def test_a_tables_columns_are_mapped_and_previewed_before_it_is_imported(site, a
     admin.get_by_label("Wording").select_option("question")
     admin.get_by_role("button", name="Preview").click()
     expect(admin.get_by_role("alert")).to_contain_text("could be an option's text")
-    admin.get_by_label("The answer is").select_option("text")
+    admin.get_by_label("How the right answer is written").select_option("text")
     admin.get_by_role("button", name="Preview").click()
-    expect(admin.get_by_text("key C")).to_have_count(3)
+    expect(admin.get_by_text("Key: C")).to_have_count(3)
     admin.get_by_role("button", name="Play", exact=True).first.click()
     expect(admin.locator("ear-player").first).to_contain_class("is-heard")
     assert site.query("SELECT 1 FROM annotation_benchmark WHERE name = 'notes'") == []

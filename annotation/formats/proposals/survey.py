@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from annotation.domain.errors import BadRecord
+from annotation.files.media_paths import type_by_name
 from annotation.formats import headings
 from annotation.formats.key_columns import Rows
-from annotation.formats.media_cells import read_media, type_by_name
+from annotation.formats.media_cells import read_media
 from annotation.formats.parts.column_maps import COLUMN_FIELDS, ColumnMap
 from annotation.formats.table import members_of
 from annotation.formats.values import is_blank

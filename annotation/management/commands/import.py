@@ -32,7 +32,15 @@ class Command(EarmarkCommand):
             action="append",
             default=[],
             metavar="FIELD=COLUMN",
-            help=f"a table's column for {', '.join(COLUMN_FIELDS)}; or key={'|'.join(KeyStyle)}; or separator=TEXT",
+            help=f"say which column of a table holds a field, as in --map question=Wording. The fields are "
+            f"{', '.join(COLUMN_FIELDS)}. It also takes options=question (the options are in the question's text), "
+            f"options=yes-no, key={'|'.join(KeyStyle)} (how the answers are written) and separator=TEXT",
+        )
+        parser.add_argument(
+            "--records",
+            default="",
+            metavar="PATH",
+            help="where the items are in a nested file, as field names joined by dots: data.questions (default: found)",
         )
         parser.add_argument(
             "--confirm", default="", metavar="NAME", help="the name again, if most items would be removed or replaced"
@@ -44,7 +52,8 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         names = ("name", "format", "language", "dry_run", "encoding", "zip_encoding", "sheet", "confirm")
         given = {name: options[name] for name in names}
-        choices = importing.ImportChoices(**given, mapping=parse_pairs(options["map"]))
+        pairs = options["map"] + [f"records={options['records']}"] * bool(options["records"])
+        choices = importing.ImportChoices(**given, mapping=parse_pairs(pairs))
         with progress_bar() as progress:
             with ExitStack() as copies:
                 is_alone = options["media"] is None
@@ -64,6 +73,8 @@ class Command(EarmarkCommand):
         verb = "Would import" if result["dry_run"] else "Imported"
         yield f"{verb} {counted(result['items'], 'item')} in the {result['format']} format."
         yield from (f"  {field}: {columns}" for field, columns in result.get("mapping", {}).items())
+        for title, key in (("tags", "tag_columns"), ("not shown, but kept for exports", "unused_columns")):
+            yield from [f"  {title}: {', '.join(result[key])}"] if result.get(key) else []
         yield from ("\n" + indent("\n".join(lines), "    ") + "\n" for lines in result.get("examples", ()))
         yield from result["notes"]
         if "differences" in result:

@@ -2,9 +2,10 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,10 @@ from annotation.domain.languages import clean_language
 from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import clean_name, require_storable
 from annotation.files.archives import is_zip
+from annotation.files.media_paths import media_counter
 from annotation.files.text import clean_encoding
 from annotation.files.workbooks import is_workbook
 from annotation.formats import format_named
-from annotation.formats.choices import KeyStyle
 from annotation.formats.folders import read_folder
 from annotation.formats.reading import DataSet, ReadChoices, read_data_file
 from annotation.formats.table import TableFormat
@@ -91,10 +92,12 @@ class ReadBenchmark:
     folders: list[Path]
     progress: Progress
     language: str
+    has_own_folders: bool
+    """Whether the folders were given for this benchmark, and are not just where its file happens to lie."""
 
     def gather(self) -> intake.Stock:
         contents = (item.content for item in self.data.items)
-        return intake.gather(contents, self.folders, self.data.embedded, self.progress)
+        return intake.gather(contents, self.folders, self.data.embedded, self.progress, is_deep=self.has_own_folders)
 
     def preview(self, stock: intake.Stock) -> Summary:
         self.progress("Comparing", 0, 0)
@@ -102,7 +105,7 @@ class ReadBenchmark:
         findings = previews.findings_of(plan.outcome(), self.data.shape.format.scorer, stock, self.progress)
         findings = previews.with_translation_findings(self.benchmark, plan, findings)
         warning = warning_of_loss(self.benchmark, self.data, stock)
-        return self._summary(plan) | {"findings": findings, "digest": plan.digest(), "warning": warning}
+        return self._summary(plan, stock) | {"findings": findings, "digest": plan.digest(), "warning": warning}
 
     def apply(
         self, actor: Actor, stock: intake.Stock, before_commit: Callable[[Benchmark, Summary], None], digest: str = ""
@@ -128,7 +131,7 @@ class ReadBenchmark:
                 plan = self._stage(staging, stock)
                 if digest and digest != plan.digest():
                     raise Stale("The benchmark has changed since this was shown. Look again before you apply it.")
-                summary = self._summary(plan)
+                summary = self._summary(plan, stock)
                 added = (
                     list(Item.every.filter(benchmark=draft.holder, replaces=None).values_list("pk", flat=True))
                     if watch
@@ -177,15 +180,11 @@ class ReadBenchmark:
             message = f"Someone has just imported another benchmark as {self.choices.name!r}. Choose another name."
             raise Refusal(message, field="name") from error
 
-    def _summary(self, plan: VersionPlan) -> Summary:
-        layout = self.data.shape.format
-        summary: Summary = {"format": layout.name, **plan.counts(), "notes": self.data.notes}
-        if isinstance(layout, TableFormat):
-            mapping = layout.mapping
-            summary["mapping"] = {name: ", ".join(columns) for name, columns in mapping.columns.items() if columns}
-            if mapping.of("answer") or not mapping.of("reference"):
-                summary["mapping"]["key"] = KeyStyle(mapping.key).label if mapping.of("answer") else "withheld"
-            summary["examples"] = list(map(previews.in_words, previews.sample_of(self.data.items)))
+    def _summary(self, plan: VersionPlan, stock: intake.Stock) -> Summary:
+        # A new version's items may have their media already.
+        notes = self.data.notes + ([] if self.benchmark else previews.media_notes(self.data, stock))
+        summary = {"format": self.data.shape.format.name, **plan.counts(), "notes": notes}
+        summary |= previews.reading_of(self.data)
         return summary | ({"differences": plan.differences()} if self.benchmark else {})
 
 
@@ -226,13 +225,24 @@ def arriving(
     with ExitStack() as stack:
         progress("Reading the file", 0, 0)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))
-        if path.is_dir() or (is_zip(path) and not is_workbook(path)):
-            folder = stack.enter_context(intake.as_folder(path, progress, choices.zip_encoding))
-            data = read_folder(folder, path.resolve().name, scratch, reading)
-            folders = list(dict.fromkeys([Path(os.path.commonpath([each.parent for each in data.paths])), folder]))
+        is_folder = path.is_dir() or (is_zip(path) and not is_workbook(path))
+        has_own_folders = bool(media) or is_folder
+
+        @cache
+        def opened(place: Path) -> Path:
+            return stack.enter_context(intake.as_folder(place, progress, choices.zip_encoding))
+
+        @cache
+        def counter() -> Callable[[Sequence[str]], int]:
+            return media_counter([opened(media or path) if has_own_folders else path.parent], is_deep=has_own_folders)
+
+        # The media is unpacked only when it is needed, so that a bad file is refused at once.
+        reading = replace(reading, count_files=lambda names: counter()(names))
+        if is_folder:
+            data = read_folder(opened(path), path.resolve().name, scratch, reading)
+            common = Path(os.path.commonpath([each.parent for each in data.paths]))
+            folders = list(dict.fromkeys([common, opened(path)]))
         else:
-            data = read_data_file(path, scratch, reading)
-            folders = [path.parent]
-        if media:
-            folders = [stack.enter_context(intake.as_folder(media, progress, choices.zip_encoding))]
-        yield ReadBenchmark(choices, benchmark, data, folders, progress, language)
+            data, folders = read_data_file(path, scratch, reading), [path.parent]
+        folders = [opened(media)] if media else folders
+        yield ReadBenchmark(choices, benchmark, data, folders, progress, language, has_own_folders)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +14,9 @@ from annotation.domain.item import Content, Media, Option, SourceItem, Turn
 from annotation.domain.progress import Progress
 from annotation.domain.text import letter
 from annotation.domain.translations import Pairing
+from annotation.formats.choices import KeyStyle
+from annotation.formats.reading import DataSet
+from annotation.formats.table import TableFormat
 from annotation.media import isolation
 from annotation.media.facts import BrokenMedia
 from annotation.models import Benchmark
@@ -57,8 +61,39 @@ def in_words(item: SourceItem) -> list[str]:
 
     content = item.content
     options = [f"{letter(n)}. {line(o)}{' (key)' * (o.id == content.key)}" for n, o in enumerate(content.options)]
-    reference = [f"Reference answer: {content.reference}"] if content.reference else []
-    return [*map(line, content.turns), *options, *reference]
+    reference = ["Reference answer: " + content.reference.replace("\n", " | ")] if content.reference else []
+    stray = [f"No option is the key. The file gives: {content.stray_key}"] if content.stray_key else []
+    return [*map(line, content.turns), *options, *reference, *stray]
+
+
+def reading_of(data: DataSet) -> dict[str, Any]:
+    """Say how a table was read: what each column became, and how three items look. Say nothing of other formats."""
+    if not isinstance(table := data.shape.format, TableFormat):
+        return {}
+    mapping = table.mapping
+    fields = {name: ", ".join(columns) for name, columns in mapping.columns.items() if columns}
+    if mapping.options_from:
+        fields["options"] = " and ".join(mapping.yes_no) or "listed in the question's text"
+    if mapping.of("answer") or not mapping.of("reference"):
+        fields["key"] = KeyStyle(mapping.key).label if mapping.of("answer") else "withheld"
+    tags = list(dict.fromkeys(name for item in data.items for name in item.content.tags))
+    used = {*tags, *chain(*mapping.columns.values()), *chain(*(each.names for each in data.shape.suffixed.values()))}
+    return {
+        "mapping": fields,
+        "tag_columns": tags,
+        "unused_columns": [column for column in data.columns if column not in used],
+        "examples": list(map(in_words, sample_of(data.items))),
+    }
+
+
+def media_notes(data: DataSet, stock: Stock) -> list[str]:
+    """Warn if a file names media, and none of it was found."""
+    if stock.files or not (first := next(filter(None, stock.by_path), "")):
+        return []
+    return [
+        f"No item has any media yet: no file was found for “{first}” or any other name in {data.name}. "
+        "Annotators cannot be given these items until you add the files."
+    ]
 
 
 def made_playable(item: SourceItem, stock: Stock) -> dict[str, Any]:

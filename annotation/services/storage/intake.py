@@ -13,8 +13,7 @@ from annotation.domain.errors import BadFile
 from annotation.domain.item import Content, Media
 from annotation.domain.progress import Progress
 from annotation.files.archives import is_zip, unpack
-from annotation.files.media_paths import find_media, path_parts, with_wrappers
-from annotation.formats.media_cells import type_by_name
+from annotation.files.media_paths import find_media, path_parts, type_by_name
 from annotation.media.sniff import HEAD_BYTES, sniff
 from annotation.models import Asset
 from annotation.services.db.batches import batches
@@ -60,11 +59,16 @@ def as_folder(path: Path, progress: Progress, zip_encoding: str = "") -> Iterato
 
 
 def locate(
-    paths: Iterable[str], folders: Sequence[Path], progress: Progress, only: Container[str] | None = None
+    paths: Iterable[str],
+    folders: Sequence[Path],
+    progress: Progress,
+    only: Container[str] | None = None,
+    *,
+    is_deep: bool = True,
 ) -> tuple[dict[str, Media], list[tuple[Asset, Path]]]:
     """Find each path's media, which has no asset if there is no file. Return them with the distinct files."""
     named = dict.fromkeys(paths)
-    found = find_media(named, [inner for folder in folders for inner in with_wrappers(folder)])
+    found = find_media(named, folders, is_deep=is_deep)
     found = found if only is None else {path: hit for path, hit in found.items() if path in only}
     media = {path: Media(path, is_image=type_by_name(path) == "image") for path in named if path not in found}
     files: dict[str, tuple[Asset, Path]] = {}
@@ -87,10 +91,15 @@ def locate(
 
 
 def gather(
-    contents: Iterable[Content], folders: Sequence[Path], embedded: Mapping[str, Path], progress: Progress
+    contents: Iterable[Content],
+    folders: Sequence[Path],
+    embedded: Mapping[str, Path],
+    progress: Progress,
+    *,
+    is_deep: bool = False,
 ) -> Stock:
     paths = (media.path for content in contents for media in content.all_media() if not media.asset)
-    media, files = locate(paths, folders, progress)
+    media, files = locate(paths, folders, progress, is_deep=is_deep)
     for path in embedded.values():
         with path.open("rb") as file:
             files.append((identify(file)[0], path))

@@ -1,33 +1,15 @@
-from collections.abc import Sequence
-from typing import Any
-
 from django import forms
 from django.http import HttpRequest
 
 from annotation.domain.errors import Refusal
 from annotation.formats import all_formats
-from annotation.formats.choices import KeyStyle
-from annotation.formats.mapping import COLUMN_FIELDS, SINGLE_FIELDS
-from annotation.formats.table import ColumnMap
 from annotation.http.actors import actor_of
 from annotation.services.imports.importing import ImportChoices
 from annotation.services.storage import bucket_sources
 from annotation.web.common.encoding_forms import ReadingForm
 from annotation.web.common.forms import PlainForm
+from annotation.web.imports.mapping_form import MappingForm as MappingForm
 
-_ROLES = {
-    "": "Tag, or unused",
-    "id": "Id",
-    "question": "Question",
-    "media": "Question's media",
-    "options": "Options",
-    "option-media": "Options' media",
-    "answer": "Answer",
-    "second-answer": "Answer again (must agree)",
-    "reference": "Reference answer (free text)",
-    "group": "Group",
-    "language": "Language",
-}
 _MEDIA_IN_BUCKET = ("Or the media's place in the bucket", "A folder or a zip, such as incoming/clips.")
 _IN_BUCKET = {
     "data_file": ("Or its place in the bucket", "A data file, a folder or a zip, such as incoming/mmau."),
@@ -93,51 +75,6 @@ class ImportForm(VersionForm):
         max_length=80, required=False, help_text="Empty uses the file's name. A name in use makes this a new version."
     )
     dry_run = forms.BooleanField(label="Only check the file, and import nothing", required=False)
-
-
-class MappingForm(PlainForm):
-    key = forms.ChoiceField(
-        label="The answer is",
-        required=False,
-        choices=[
-            ("", "Decide from the file"),
-            *((style.value, style.label[0].upper() + style.label[1:]) for style in KeyStyle),
-        ],
-    )
-    separator = forms.CharField(
-        max_length=10, required=False, strip=False, help_text="Between options in one cell. \\n is a line break."
-    )
-
-    def __init__(self, data: Any, columns: Sequence[str], shown: ColumnMap) -> None:
-        super().__init__(data, initial={"key": shown.key, "separator": shown.separator.replace("\n", "\\n")})
-        self.columns, self.shown = columns, shown
-        roles = {column: role for role, named in shown.columns.items() for column in named}
-        for number, column in enumerate(columns):
-            self.fields[f"column-{number}"] = forms.ChoiceField(
-                label=column, choices=list(_ROLES.items()), required=False, initial=roles.get(column, "")
-            )
-
-    def column_fields(self) -> list[forms.BoundField]:
-        return [self[f"column-{number}"] for number in range(len(self.columns))]
-
-    def clean(self) -> None:
-        mapping = self.mapping()
-        for role in SINGLE_FIELDS:
-            if len(mapping[role]) > 1:
-                self.add_error(None, f"Only one column can be the {role}, not {' and '.join(mapping[role])}.")
-
-    def mapping(self) -> dict[str, list[str]]:
-        given = self.cleaned_data
-        roles = {column: given.get(f"column-{number}") for number, column in enumerate(self.columns)}
-        mapping = {role: [column for column in self.columns if roles[column] == role] for role in COLUMN_FIELDS}
-        # The proposal knows that A comes before B, wherever their columns stand.
-        mapping |= {role: named for role, named in self.shown.columns.items() if set(named) == set(mapping[role])}
-        # How the keys read was decided for other columns than these.
-        is_moved = any(mapping[role] != self.shown.of(role) for role in ("answer", "options", "option-media"))
-        key = "" if is_moved and "key" not in self.changed_data else given.get("key", "")
-        if is_moved and mapping["second-answer"] == self.shown.of("second-answer"):
-            del mapping["second-answer"]
-        return mapping | {"key": [key], "separator": [given.get("separator", "")]}
 
 
 class ClashForm(PlainForm):

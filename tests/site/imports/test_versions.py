@@ -223,7 +223,7 @@ def test_a_table_waits_for_its_mapping_and_previews_three_items(admin, tmp_path)
     work()
     assert "Which column is the question?" in admin.get(url).text
     form = {f"column-{n}": role for n, role in enumerate(["question", "media", *["options"] * 3, "answer"])}
-    assert "Only one column can be the answer" in admin.post(url, form | {"column-0": "answer"}).text
+    assert "Only one column can be “Right answer”" in admin.post(url, form | {"column-0": "answer"}).text
     assert "could be a number" in steer(admin, url, **form, confirm="").text
     page = steer(admin, url, **form, key="from-0", confirm="")
     assert [each["content"].question for each in page.context["sample"]] == ["Q0?", "Q2?", "Q4?"]

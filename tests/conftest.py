@@ -7,7 +7,7 @@ import psycopg
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from tests.support import services
+from tests.support import services, statements
 from tests.support.files import put_media
 from tests.support.installation import Installation
 
@@ -17,11 +17,20 @@ hypothesis_settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run tests/site on a real PostgreSQL instead of SQLite")
+    parser.addoption("--note-statements", type=Path, metavar="FILE", help="add the SQL that each test sends to FILE")
+    parser.addoption("--covering", type=Path, metavar="FILE", help="run enough tests to send all the SQL in FILE")
+
+
+def pytest_configure(config):
+    if path := config.getoption("--note-statements"):
+        config.pluginmanager.register(statements.Notes(path.resolve()))
 
 
 def pytest_collection_modifyitems(config, items):
     other = "sqlite_only" if config.getoption("--postgres") else "postgres_only"
     items[:] = [item for item in items if not item.get_closest_marker(other)]
+    if path := config.getoption("--covering"):
+        config.hook.pytest_deselected(items=statements.leave_out_needless(items, path))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -92,6 +92,8 @@ window.inspection = {
     tabbing = { first, last, before: document.activeElement, unreached: new Set(controls.map(stopOf)), faults: new Set() };
     scope.prepend(first);
     scope.append(last);
+    // Painting a frame after each key would be wasted. This changes no layout, and no control's own style.
+    document.documentElement.style.opacity = 0;
     addEventListener("keydown", onTab, true);
     first.focus();
     return tabbing.unreached.size;
@@ -104,6 +106,7 @@ window.inspection = {
     if (!this.hasReachedTheEnd()) faults.add(`Tab is trapped at ${described(document.activeElement)}`);
     else for (const each of unreached) if (each.isConnected) faults.add(`not reached by Tab: ${described(each)}`);
     removeEventListener("keydown", onTab, true);
+    document.documentElement.style.opacity = "";
     first.remove();
     last.remove();
     before.focus({ preventScroll: true });

@@ -77,6 +77,12 @@ def postgres_template(postgres_server, tmp_path_factory):
     return "migrated"
 
 
+@pytest.fixture(scope="session")
+def database_on(postgres_server, postgres_template):
+    """Makes a database with Earmark's tables on a server that the test has started, and returns its address."""
+    return lambda server: services.copy_database(f"{postgres_server}/{postgres_template}", server.url)
+
+
 @pytest.fixture
 def postgres_url(postgres_server, postgres_template):
     """A database with Earmark's tables and no rows."""

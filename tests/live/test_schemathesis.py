@@ -36,8 +36,6 @@ class Site:
     def __init__(self, folder, **services):
         folder.mkdir()
         self.earmark = Installation(folder, **services)
-        if services:
-            self.earmark.migrate()
         filled = Installation(folder, PYTHONPATH=str(Path(__file__).parents[2]), **services)
         done = filled.attempt("shell", "--no-imports", "--command", FILL)
         assert done.returncode == 0, done.stderr

@@ -90,7 +90,8 @@ class Container:
 
     def wait_until_up(self):
         if "healthcheck" in self.service:
-            wait_for(self.is_healthy, self.log.read_text, 240, ignoring=())
+            # Earmark's checks each start Python, which would take a core from the service that they wait for.
+            wait_for(self.is_healthy, self.log.read_text, 240, ignoring=(), pause=1)
         else:
             assert self.process.wait(240) == 0, self.log.read_text()
 

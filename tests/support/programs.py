@@ -30,13 +30,13 @@ def free_ports(count=1):
     return ports
 
 
-def wait_for(condition, what, seconds=60, ignoring=(OSError,)):
+def wait_for(condition, what, seconds=60, ignoring=(OSError,), pause=0.1):
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(*ignoring):
             if result := condition():
                 return result
-        time.sleep(0.1)
+        time.sleep(pause)
     raise AssertionError(f"Gave up waiting for {what() if callable(what) else what}")
 
 

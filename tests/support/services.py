@@ -107,6 +107,15 @@ def new_database(server_url, name="", template="template1"):
     return f"{server_url}/{name}"
 
 
+def copy_database(url, server_url):
+    """Copy a database to another server, and return its address there. This is quicker than migrating."""
+    programs, copy = postgres_programs(), new_database(server_url)
+    dump = subprocess.run([programs / "pg_dump", url], check=True, capture_output=True).stdout
+    load = [programs / "psql", "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file=-", copy]
+    subprocess.run(load, input=dump, check=True, capture_output=True)
+    return copy
+
+
 class Redis(Service):
     """It saves nothing, so it is empty after `away()`."""
 

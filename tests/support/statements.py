@@ -8,6 +8,7 @@ import json
 import math
 import re
 import sys
+from collections import Counter
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -126,13 +127,16 @@ def needless(notes):
     """
     costs = {name: count + 50 for name, count, _ in notes}
     sent = {name: {*statements, name.partition("::")[0]} for name, _, statements in sorted(notes)}
-    kept = {name for name in sent if name.startswith(ALWAYS)}
-    covered = set().union(*(sent[name] for name in kept))
-    while sent := {name: rest for name, statements in sent.items() if (rest := statements - covered)}:
-        best = max(sent, key=lambda name: len(sent[name]) / costs[name])
-        kept.add(best)
-        covered = sent[best]
-    return costs.keys() - kept
+    senders = Counter(statement for statements in sent.values() for statement in statements)
+    # fsum gives the same sum in any order, and each of pytest's processes must choose the same tests.
+    rarity = {name: math.fsum(1 / senders[each] for each in sent[name]) for name in sent}
+    left_out = set()
+    # Costly tests of common statements go first, so that a statement is left to the cheapest tests that send it.
+    for name in sorted(sent, key=lambda name: rarity[name] / costs[name]):
+        if not name.startswith(ALWAYS) and all(senders[each] > 1 for each in sent[name]):
+            senders.subtract(sent[name])
+            left_out.add(name)
+    return left_out
 
 
 def leave_out_needless(items, path):

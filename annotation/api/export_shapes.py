@@ -10,20 +10,30 @@ from annotation.stats.sampling import MAX_SEED
 Shape = fields.Serializer[Any]
 
 
+def _texts(meaning: str) -> fields.ListField:
+    return fields.ListField(child=fields.CharField(), default=list, help_text=f"{meaning} May be repeated.")
+
+
 class MediaQuery(Shape):
     media = fields.BooleanField(default=False, help_text="A zip with the media.")
 
 
 class ExportQuery(MediaQuery):
-    language = fields.CharField(default="", help_text="A language's code, or all.")
+    language = fields.CharField(default="", help_text="A language's code, all, or random for one drawn for each item.")
     release = fields.CharField(default="", help_text="Its number, or latest. Without it, what is validated now.")
+    only = _texts("TAG=VALUE. Only the items with this tag.")
+    id = _texts("Only the item with this id.")
+    status = _texts("Only the items with this status.")
+    finding = _texts("Only the items with this finding.")
+    selection = fields.CharField(
+        default="", help_text="The query in the address of an Items page, to export what it lists."
+    )
     all = fields.BooleanField(default=False, help_text="Every item that is not dropped.")
     relative_paths = fields.BooleanField(default=False, help_text="Rewrite media paths to where the files lie.")
     skip = fields.BooleanField(default=False, help_text="Leave out the items that the target cannot express.")
     withhold_keys = fields.BooleanField(default=False, help_text="For a hidden test split.")
-    keep = fields.ListField(
-        child=fields.CharField(), default=list, help_text="A column that the hidden split is to hold. May be repeated."
-    )
+    hidden_split = _texts("Withhold the keys of this split only, such as test.")
+    keep = _texts("A column that the hidden split is to hold.")
     replace_hidden = fields.BooleanField(
         default=False, help_text="Confirms that the last hidden split, which had other options, was never published."
     )
@@ -31,7 +41,7 @@ class ExportQuery(MediaQuery):
     options = fields.IntegerField(default=None, min_value=2, max_value=9, help_text="Keep the key and fewer others.")
     balance = fields.BooleanField(default=False, help_text="Spread the keys evenly over the positions.")
     orders = fields.IntegerField(default=1, min_value=1, max_value=MAX_ORDERS, help_text="Of each item's options.")
-    seed = fields.IntegerField(default=1, min_value=0, max_value=MAX_SEED, help_text="For options, balance and orders.")
+    seed = fields.IntegerField(default=1, min_value=0, max_value=MAX_SEED, help_text="For everything that is random.")
 
     def get_fields(self) -> dict[str, fields.Field[Any, Any, Any, Any]]:
         return {"as": fields.CharField(default=NATIVE, help_text=", ".join(target_names())), **super().get_fields()}

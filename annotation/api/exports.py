@@ -1,10 +1,11 @@
 """The routes from which an evaluation harness fetches exports and releases."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponseBase
+from django.http import HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from drf_spectacular.types import OpenApiTypes
@@ -19,8 +20,10 @@ from annotation.api import export_shapes as shapes
 from annotation.api.parameters import validated
 from annotation.api.views import PROBLEMS
 from annotation.domain.errors import Refusal
+from annotation.domain.selection import Selection, tag_conditions
 from annotation.http.actors import actor_of
-from annotation.http.exports import export_response
+from annotation.http.exports import export_response, why_empty
+from annotation.http.selections import selection_in
 from annotation.models import Job
 from annotation.services.exports import exporting, release_changes, releases
 from annotation.services.exports.bundles import Export
@@ -66,7 +69,7 @@ class ExportBenchmark(APIView):
         The header X-Earmark-Items counts them, and X-Earmark-Left-Out counts the other items by reason.
         """
         asked = validated(shapes.ExportQuery, request.query_params)
-        choices = ExportChoices.from_arguments(asked)
+        choices = ExportChoices.from_arguments(asked, _selection(request, asked))
         result = exporting.request_export(actor_of(request._request), benchmark, choices, with_media=asked["media"])
         return _reply(request, benchmark, result, asked["media"])
 
@@ -102,12 +105,26 @@ class ReleaseChanges(APIView):
         return Response(release_changes.as_json(entries))
 
 
+def _selection(request: Request, asked: Mapping[str, Any]) -> Selection:
+    page = selection_in(request._request, QueryDict(asked["selection"]))
+    return replace(
+        page,
+        tags=page.tags + tag_conditions(asked["only"]),
+        ids=(*(page.ids or ()), *asked["id"]) or None,
+        statuses=(*page.statuses, *asked["status"]),
+        findings=(*page.findings, *asked["finding"]),
+    )
+
+
 def _is_from_a_page(request: Request) -> bool:
     return "text/html" in request.headers.get("Accept", "") and "Authorization" not in request.headers
 
 
 def _reply(request: Request, benchmark: str, result: Export | Job, with_media: bool) -> HttpResponseBase:
     if isinstance(result, Export):
+        # A script reads the counts in the headers. A person would just get an empty file.
+        if not result.items and _is_from_a_page(request):
+            raise Refusal(why_empty(result))
         reply = export_response(request._request, result, with_media=with_media)
         if request.method == "GET" and reply.status_code in (200, 206):
             exporting.record_handover(actor_of(request._request), result)

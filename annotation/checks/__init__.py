@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
+from annotation.checks import clip_in_two_splits
 from annotation.domain.findings import Check, KeyShape, Noticed, SetCheck, Skew, Subject
 from annotation.domain.plugins import declared_in
+from annotation.domain.splits import clips_of, split_of
 
 
 @cache
@@ -33,10 +35,15 @@ def count_findings(subjects: Iterable[Subject]) -> dict[str, int]:
     counts: Counter[str] = Counter()
     shapes: Counter[KeyShape] = Counter()
     asked: set[str] = set()
+    clips: list[tuple[str, set[str]]] = []
     for subject in subjects:
         content, fingerprint = subject.content, subject.content.fingerprint()
         twinned = replace(subject, twin="earlier") if fingerprint in asked else subject
         counts.update(noticed.check.id for noticed in run_checks(twinned))
         shapes[KeyShape(len(content.options), content.key_position, content.key_is_longest())] += 1
         asked.add(fingerprint)
+        if split := split_of(content).lower():
+            clips.append((split, clips_of(content) & content.assets()))
+    splits = Counter(clip for clip, _ in {(clip, split) for split, own in clips for clip in own})
+    counts.update(clip_in_two_splits.CHECK.id for _, own in clips if any(splits[clip] > 1 for clip in own))
     return dict(sorted(counts.items())) | {check.id: skew.items for check, skew in run_set_checks(shapes)}

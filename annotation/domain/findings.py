@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 
@@ -50,6 +50,8 @@ class Subject:
     """Each image's miniature, by the image's hash: LIKENESS_SIDE pixels square, in RGB."""
     required_parts: str = ""
     """The parts that the item must have, with spaces between them."""
+    other_splits: Sequence[str] = ()
+    """The splits, beside its own, in which one of its clips is used."""
 
     def lacks(self, part: RequiredPart) -> bool:
         return part in self.required_parts.split() and part not in parts_in(self.content)
@@ -63,6 +65,8 @@ class Check:
     notice: Callable[[Subject], Iterable[str]]
     """The function that runs the check. It yields one sentence for each fault."""
     severity: Severity = Severity.BLOCKING
+    is_stored: bool = True
+    """If not, it depends on so many other items that it is worked out on every read, and cannot be dismissed."""
 
     @property
     def blocks_validation(self) -> bool:

@@ -28,6 +28,7 @@ class Job(Authored):
         BUNDLE = "bundle", "Export"
         PROBE = "probe", "Media check"
         OUTPUTS = "outputs", "Import of outputs"
+        BULK_CHANGE = "bulk-change", "Change to many items"
         REBUILD = "rebuild", "Update after an upgrade"
 
     class State(models.TextChoices):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from annotation.domain.item import Content
+from annotation.domain.splits import TEST
 from annotation.media.isolation import DEFAULT_SECONDS
 
 
@@ -20,6 +21,9 @@ class Sample:
     language: str
     group: str
     content: Content
+    split: str = TEST
+    is_hidden: bool = False
+    """Whether it is in a hidden split: its media has no tags, and it has only the tags that the owner kept."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +40,23 @@ class Shipment:
     name: str
     """The name, in a-z, 0-9 and underscores. It ends in the bundle's id, by which a log finds its rows."""
     samples: Sequence[Sample]
-    """A row's position here is its position in the data file, and in the manifest."""
+    """The rows, in the order of the data files and of the manifest."""
     media: Mapping[str, StoredMedia]
     """The media files that can be used, by asset hash."""
     open: Callable[[str], AbstractContextManager[IO[bytes]]]
     """A function that opens an asset for reading, given its hash."""
     decode_seconds: float = DEFAULT_SECONDS
-    is_hidden: bool = False
-    """Whether this is a hidden split: its media has no tags, and its items have only those that the owner kept."""
+
+    @property
+    def is_hidden(self) -> bool:
+        return any(sample.is_hidden for sample in self.samples)
+
+    def by_split(self) -> dict[str, list[Sample]]:
+        """Return the samples of each split, in order. Without any sample, there is an empty test split."""
+        splits: dict[str, list[Sample]] = {}
+        for sample in self.samples:
+            splits.setdefault(sample.split, []).append(sample)
+        return splits or {TEST: []}
 
 
 @dataclass(frozen=True)
@@ -67,9 +80,13 @@ class Target(ABC):
     name: str
     title: str
     embeds_media = False
-    """Whether the one data file is complete. Other targets' bundles are of no use without their other files."""
+    """Whether the data files are complete. Other targets' bundles are of no use without their other files."""
     has_label_rule = False
     """Whether the bundles score replies themselves, by the rule that then scores their runs in Earmark."""
+
+    def data_file(self, split: str) -> str:
+        """Return the name of the file that holds a split's rows."""
+        return f"data/{split}.parquet"
 
     def obstacle(self, sample: Sample, media: Mapping[str, StoredMedia]) -> str:
         """Say why a sample cannot be exported, completing "item-7: ...". Samples with unusable media never get here."""

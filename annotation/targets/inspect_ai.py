@@ -13,6 +13,7 @@ from annotation.targets.base import Carried, Sample, Shipment, StoredMedia, Targ
 from annotation.targets.packing import PROMPT_AND_RULE, copied_source, label_rule, media_path, used_media
 from annotation.targets.prompts import Piece, answer_to, asset_of, messages_of, shown_tags, why_unscorable
 
+_DATA = "samples.jsonl"
 _USAGE = """Run it with Inspect, with your model in place of `mockllm/model`:
 
 ```sh
@@ -36,6 +37,9 @@ class Inspect(Target):
     title = "Inspect"
     has_label_rule = True
 
+    def data_file(self, split: str) -> str:
+        return _DATA
+
     def obstacle(self, sample: Sample, media: Mapping[str, StoredMedia]) -> str:
         for stored in (media[asset] for asset in sorted(sample.content.assets())):
             if _converted_to(stored) == "mp4" and not fits_in_mp4(stored.codec):
@@ -48,7 +52,7 @@ class Inspect(Target):
     def files(self, shipment: Shipment) -> Iterator[Written | Carried]:
         yield copied_source("task.py", "targets/shipped/inspect_task.py")
         yield label_rule()
-        yield Written("samples.jsonl", partial(_write, shipment), is_data=True)
+        yield Written(_DATA, partial(_write, shipment), is_data=True)
         for asset, stored in used_media(shipment).items():
             path = media_path(asset, stored, _converted_to(stored))
             yield Written(path, partial(_convert, shipment, asset)) if _converted_to(stored) else Carried(path, asset)
@@ -109,8 +113,9 @@ def _record(row: int, sample: Sample, shipment: Shipment) -> dict[str, Any]:
             "item": sample.item_id,
             "language": sample.language,
             "group": sample.group,
+            "split": sample.split,
             "options": len(choices),
-            "tags": shown_tags(content, shipment),
+            "tags": shown_tags(sample),
         },
     }
 

@@ -1,7 +1,7 @@
 """A task for lmms-eval: a YAML file, its helper, a table of prompts, and the media as files."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import IO, Any
 
@@ -21,7 +21,7 @@ _TASK = """task: {name}
 dataset_path: parquet
 dataset_kwargs:
   data_files:
-    test: !function utils.DATA_FILE
+    test: !function utils.DATA_FILES
 test_split: test
 output_type: generate_until
 doc_to_messages: !function utils.doc_to_messages
@@ -86,14 +86,15 @@ class LmmsEval(Target):
         yield copied_source("utils.py", "targets/shipped/lmms_eval_utils.py")
         yield label_rule()
         # In JSON Lines, `datasets` would guess the types, and take an answer such as 2020-01-01 for a time.
-        yield Written("data/test.parquet", partial(_write, shipment), is_data=True)
+        for split, samples in shipment.by_split().items():
+            yield Written(self.data_file(split), partial(_write, shipment, samples), is_data=True)
         yield from (Carried(media_path(asset, stored), asset) for asset, stored in used_media(shipment).items())
 
     def usage(self, shipment: Shipment) -> str:
         return _USAGE.format(name=shipment.name, rule=PROMPT_AND_RULE)
 
 
-def _write(shipment: Shipment, file: IO[bytes]) -> None:
+def _write(shipment: Shipment, samples: Sequence[Sample], file: IO[bytes]) -> None:
     import pyarrow as pa
 
     text = pa.string()
@@ -102,7 +103,7 @@ def _write(shipment: Shipment, file: IO[bytes]) -> None:
     kept = dict.fromkeys((name for sample in shipment.samples for name in sample.content.tags), text)
     tags = {"tags": pa.struct(kept)} if kept and shipment.is_hidden else {}
     schema = pa.schema({**texts, "is_scored": pa.bool_(), "messages": pa.list_(message), **tags})
-    write_parquet(file, schema, ((_row(sample, shipment), 0) for sample in shipment.samples))
+    write_parquet(file, schema, ((_row(sample, shipment), 0) for sample in samples))
 
 
 def _row(sample: Sample, shipment: Shipment) -> dict[str, Any]:

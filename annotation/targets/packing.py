@@ -38,6 +38,14 @@ def used_media(shipment: Shipment) -> dict[str, StoredMedia]:
     return {asset: shipment.media[asset] for asset in sorted(assets)}
 
 
+def load_command(loader: str, files: Mapping[str, str]) -> str:
+    """Return a shell command that loads data files, given by split, with Hugging Face `datasets`."""
+    listed = ", ".join(f"'{split}': glob.escape(os.path.abspath('{name}'))" for split, name in files.items())
+    return (
+        f"""python -c "import datasets, glob, os; print(datasets.load_dataset('{loader}', data_files={{{listed}}}))\""""
+    )
+
+
 def text_file(name: str, text: str) -> Written:
     return Written(name, lambda file: file.write(text.encode()))
 

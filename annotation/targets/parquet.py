@@ -1,8 +1,8 @@
-"""One parquet file with the media inside, in columns that Hugging Face `datasets` decodes."""
+"""A parquet file for each split, with the media inside, in columns that Hugging Face `datasets` decodes."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import IO, Any
@@ -10,18 +10,16 @@ from typing import IO, Any
 from annotation.domain.item import Content
 from annotation.domain.text import letter
 from annotation.targets.base import Sample, Shipment, StoredMedia, Target, Written
-from annotation.targets.packing import file_name, write_parquet
+from annotation.targets.packing import file_name, load_command, write_parquet
 from annotation.targets.prompts import answer_to, asset_of, shown_tags, written_out
 
-DATA = "data/test.parquet"
 # A parquet page holds less than 2 GiB, and a row group may hold a few more rows.
 MAX_FILE_BYTES = 2_000_000_000
 
 _USAGE = """Load it with Hugging Face `datasets`. Decoding clips needs `pip install 'datasets[audio]'`.
 
 ```sh
-python -c "import datasets, glob, os; \
-print(datasets.load_dataset('parquet', data_files={'test': glob.escape(os.path.abspath('data/test.parquet'))}))"
+{command}
 ```
 
 `datasets` takes the whole path for a pattern, so `glob.escape` matters in a folder such as `runs [old]`.
@@ -62,17 +60,20 @@ class Parquet(Target):
         return sum(shipment.media[asset_of(m)].size for sample in shipment.samples for m in sample.content.all_media())
 
     def files(self, shipment: Shipment) -> Iterator[Written]:
-        yield Written(DATA, partial(_write, shipment), is_data=True)
+        # `datasets` wants the same columns in every split.
+        samples, has_dialogues = shipment.samples, any(len(sample.content.turns) > 1 for sample in shipment.samples)
+        columns = sorted({c for s in samples for c, _ in _placed(s.content, shipment.media, has_dialogues)})
+        schema = _schema(columns, list(dict.fromkeys(name for sample in samples for name in shown_tags(sample))))
+
+        def write(own: Sequence[Sample], file: IO[bytes]) -> None:
+            write_parquet(file, schema, (_row(sample, shipment, has_dialogues) for sample in own))
+
+        for split, own in shipment.by_split().items():
+            yield Written(self.data_file(split), partial(write, own), is_data=True)
 
     def usage(self, shipment: Shipment) -> str:
-        return _USAGE
-
-
-def _write(shipment: Shipment, file: IO[bytes]) -> None:
-    has_dialogues = any(len(sample.content.turns) > 1 for sample in shipment.samples)
-    columns = sorted({c for s in shipment.samples for c, _ in _placed(s.content, shipment.media, has_dialogues)})
-    tags = list(dict.fromkeys(name for sample in shipment.samples for name in shown_tags(sample.content, shipment)))
-    write_parquet(file, _schema(columns, tags), (_row(s, shipment, has_dialogues) for s in shipment.samples))
+        files = {split: self.data_file(split) for split in shipment.by_split()}
+        return _USAGE.format(command=load_command("parquet", files))
 
 
 def _placed(content: Content, stored: Mapping[str, StoredMedia], has_dialogues: bool) -> Iterator[tuple[_Column, str]]:
@@ -125,7 +126,7 @@ def _row(sample: Sample, shipment: Shipment, has_dialogues: bool) -> tuple[dict[
         "answer_text": content.key_option.text if content.key_option else content.reference or content.stray_key,
         "prompt": written_out(content, lambda media: f"<{next(names)}>"),
         "media": list(cells),
-        "tags": shown_tags(content, shipment) or None,
+        "tags": shown_tags(sample) or None,
     }
     return row | cells, size
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from annotation.domain.item import Content, Media, Option
 from annotation.domain.text import letter
-from annotation.targets.base import Shipment, StoredMedia
+from annotation.targets.base import Sample, StoredMedia
 
 INSTRUCTION = "Answer with the label of the correct option only."
 
@@ -22,6 +22,11 @@ def messages_of(content: Content) -> list[list[Piece]]:
     if content.options:
         messages[-1].append(f"\n{INSTRUCTION}")
     return [pieces for pieces in map(_joined, messages) if pieces]
+
+
+def one_message(content: Content) -> list[Piece]:
+    """Return all turns as one user message, since many chat templates refuse two in a row."""
+    return _joined([piece for n, pieces in enumerate(messages_of(content)) for piece in ["\n\n"] * (n > 0) + pieces])
 
 
 def written_out(content: Content, mention: Callable[[Media], str]) -> str:
@@ -55,9 +60,9 @@ def answer_to(content: Content) -> str:
     return content.reference if content.key_position is None else letter(content.key_position)
 
 
-def shown_tags(content: Content, shipment: Shipment) -> dict[str, str]:
+def shown_tags(sample: Sample) -> dict[str, str]:
     """Return the tags to export. One such as "degradation: clipping" would give a withheld key away."""
-    return dict(content.tags) if content.has_key or shipment.is_hidden else {}
+    return dict(sample.content.tags) if sample.content.has_key or sample.is_hidden else {}
 
 
 def why_unscorable(content: Content) -> str:

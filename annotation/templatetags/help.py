@@ -13,6 +13,8 @@ _ROUTES = {
     ANNOTATORS_GUIDE: "home join enter annotate onboarding",
     "tutorial/first-study": "benchmark",
     "how-to/delete-a-study-or-benchmark": "delete-benchmark delete-study",
+    "how-to/select-items": "change-items",
+    "how-to/split-a-benchmark": "split-items",
     "reference/security": "access password password-sign-in sign-in",
     "reference/agreement": "outside-ratings agreement agreement-items agreement-pairs annotators",
     "reference/api": "api-docs",

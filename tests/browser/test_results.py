@@ -11,7 +11,7 @@ def test_an_owner_uploads_a_log_of_several_orders_and_sees_the_gain(site, visit,
     page = visit(site.run("signin")["link"])
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{site.url}/benchmarks/reordered/export/")
-    page.get_by_role("button", name="Take the source as sound").click()
+    page.get_by_role("button", name="Skip question review").click()
     site.run("release", "reordered")
     site.run("export", "reordered", "--to", tmp_path / "bundle", "--as=inspect", "--release=1", "--orders=3")
     rows = list(map(json.loads, (tmp_path / "bundle" / "samples.jsonl").read_text().splitlines()))

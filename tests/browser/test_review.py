@@ -56,7 +56,7 @@ def test_an_expert_accepts_edits_and_rejects_by_keyboard_and_the_owner_acts_on_i
         expect(owner.get_by_text(text)).to_be_visible()
 
     owner.goto(f"{site.url}/benchmarks/{annotator.study}/items/")
-    owner.get_by_label("Select all 3").check()
-    owner.get_by_label("Reason").fill("The licence does not allow it")
     owner.get_by_role("button", name="Drop").click()
+    owner.get_by_label("Reason").fill("The licence does not allow it")
+    owner.get_by_role("button", name="Drop 3 items").click()
     expect(owner.get_by_text("Dropped 3 items.")).to_be_visible()

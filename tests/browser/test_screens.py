@@ -136,6 +136,8 @@ def a_benchmark(tour, page, site):
     tour.open(f"{DEMO}/items/")
     page.locator(".item-row [type=checkbox]").first.check()
     tour.look("items")
+    for path in ("items/change/?action=tag&status=validated", "items/split/"):
+        tour.see(f"{DEMO}/{path}")
     for path in ("", "edit/", "decide/"):
         tour.see(f"{item(site, 'demo-19')}/{path}", f"item {path}")
     tour.see(f"{item(site, 'demo-20')}/", "item with a warning")
@@ -289,7 +291,7 @@ def importing_and_jobs(tour, page, site):
 
     site.run("import", write_benchmark(site.folder / "old", [mmau_record(n) for n in (50, 51, 52)]), "--name=versions")
     tour.open("/benchmarks/versions/export/")
-    tour.press("Take the source as sound")
+    tour.press("Skip question review")
     site.run("release", "versions")
     tour.open(f"{item(site, 'item-50')}/edit/")
     page.get_by_label("Question").fill("Which sound is first?")

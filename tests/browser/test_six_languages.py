@@ -43,8 +43,8 @@ def test_from_import_through_every_review_to_export(site, visit, tmp_path):
     assert site.run("translations", "exam", tmp_path / "ar.jsonl", "--language=ar")["translations"] == 1
     owner.goto(f"{base}/export/")
     owner.once("dialog", lambda dialog: dialog.accept())
-    owner.get_by_role("button", name="Take the source as sound").click()
-    expect(owner.get_by_text("Questions now count as sound")).to_be_visible()
+    owner.get_by_role("button", name="Skip question review").click()
+    expect(owner.get_by_text("Question review is skipped.")).to_be_visible()
 
     def make_study(name, kind, answers, *untick):
         owner.goto(f"{base}/new-study/?kind={kind}")

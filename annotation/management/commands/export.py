@@ -6,6 +6,7 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.kinds.alterations import INPUTS
 from annotation.management.base import EarmarkCommand, Result, progress_bar
+from annotation.management.selection_flags import add_selection, selection_from
 from annotation.services.accounts.access import COMMAND
 from annotation.services.exports import exporting
 from annotation.services.exports.choices import ExportChoices, target_names
@@ -21,13 +22,22 @@ class Command(EarmarkCommand):
         parser.add_argument(
             "--as", default="native", metavar="F", help=f"{', '.join(target_names())} (default: native)"
         )
-        parser.add_argument("--language", default="", metavar="L", help="the benchmark in this language alone, or all")
+        parser.add_argument(
+            "--language", default="", metavar="L", help="one language, all, or random (one drawn for each item)"
+        )
         parser.add_argument("--release", default="", metavar="N", help="or latest (default: what is validated now)")
         parser.add_argument("--all", action="store_true", help="every item that is not dropped, validated or not")
         parser.add_argument("--relative-paths", action="store_true", help="rewrite media paths to where the files lie")
         parser.add_argument("--skip", action="store_true", help="leave out the items that the format cannot express")
         variants = parser.add_argument_group("variants")
         variants.add_argument("--withhold-keys", action="store_true", help="for a hidden test split")
+        variants.add_argument(
+            "--hidden-split",
+            action="append",
+            default=[],
+            metavar="SPLIT",
+            help="withhold the keys of this split only, such as test; may be repeated",
+        )
         variants.add_argument(
             "--keep",
             action="append",
@@ -44,10 +54,11 @@ class Command(EarmarkCommand):
         variants.add_argument("--options", type=int, metavar="N", help="keep the key and N - 1 others")
         variants.add_argument("--balance", action="store_true", help="spread the keys evenly over the positions")
         variants.add_argument("--orders", type=int, default=1, metavar="K", help="ask each item in K option orders")
-        variants.add_argument("--seed", type=int, default=1, help="for those three (default: 1)")
+        variants.add_argument("--seed", type=int, default=1, help="for everything that is random (default: 1)")
+        add_selection(parser)
 
     def run(self, **options: Any) -> Result:
-        choices = ExportChoices.from_arguments(options)
+        choices = ExportChoices.from_arguments(options, selection_from(options))
         with progress_bar() as progress:
             export = exporting.export_to(
                 COMMAND, options["benchmark"], choices, options["to"], progress, overwrite=options["overwrite"]
@@ -57,7 +68,7 @@ class Command(EarmarkCommand):
         return {"files": files, "items": export.items, "left_out": dict(export.left_out), **kept}
 
     def describe(self, result: Result) -> Iterator[str]:
-        files = result["files"][0] if len(result["files"]) == 1 else counted(len(result["files"]), "file")
+        files = ", ".join(result["files"]) if len(result["files"]) <= 4 else counted(len(result["files"]), "file")
         yield f"Wrote {counted(result['items'], 'item')} to {files}."
         for reason, items in result["left_out"].items():
             yield f"  left out, {reason}: {counted(items, 'item')}"

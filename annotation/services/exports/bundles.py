@@ -48,7 +48,7 @@ class Export:
 def in_memory(packing: Packing, *, with_media: bool) -> Export:
     files = [file for file in packing.files("", with_media=with_media) if with_media or isinstance(file, Written)]
     members = _typed(_members(files, "", no_progress), packing)
-    return Export(packing.snapshot.benchmark, packing.choices, members, packing.cut.item_count, packing.cut.reasons)
+    return Export(packing.snapshot.benchmark, packing.choices, members, packing.whole.item_count, packing.whole.reasons)
 
 
 def key_of_release(release: Release, choices: ExportChoices) -> str:
@@ -58,13 +58,13 @@ def key_of_release(release: Release, choices: ExportChoices) -> str:
 
 
 def key_of(packing: Packing) -> str:
-    snapshot, cut = packing.snapshot, packing.cut
+    snapshot, cut = packing.snapshot, packing.whole
     if snapshot.release:
         return key_of_release(snapshot.release, packing.choices)
     lines = hashlib.sha256()
     for line in cut.lines:
         carried = {code: (texts.turns, texts.options) for code, texts in line.carried.items()}
-        said = [line.id, line.translation, line.row.revision, line.row.checksum, line.row.frozen(), carried]
+        said = [line.id, line.split, line.translation, line.row.revision, line.row.checksum, line.row.frozen(), carried]
         lines.update(json.dumps(said, sort_keys=True).encode())
     left_out = [(row.source_id, why) for row, why in cut.left_out]
     shape = (snapshot.file_name, snapshot.benchmark.format, snapshot.benchmark.layout)
@@ -94,19 +94,18 @@ def stored(benchmark: Benchmark, key: str) -> Export | None:
 
 def build(packing: Packing, key: str, progress: Progress = no_progress) -> Export:
     """Write and store an export's bundle. Safe to run twice at once: both write the same bytes under the same names."""
-    benchmark, cut, folder = packing.snapshot.benchmark, packing.cut, _folder(packing.snapshot.benchmark, key)
+    benchmark, cut, folder = packing.snapshot.benchmark, packing.whole, _folder(packing.snapshot.benchmark, key)
     clear_away_old(benchmark)
     members = _typed(_members(list(packing.files(key)), folder, progress), packing)
     if packing.choices.is_kept:
-        data_files = [member.name for member in members if member.role == FileRole.DATA]
-        texts = {name: [text] for name, text in dataset_card.texts(packing, key, data_files).items()}
+        texts = {name: [text] for name, text in dataset_card.texts(packing, key).items()}
         members += _members(_named_freely(texts, members), folder, no_progress)
         listed = ({"name": member.name, "size": member.size, "sha256": member.sha256} for member in members[:])
         manifest = {"manifest.json": dataset_card.manifest(packing, key, listed)}
         members += _members(_named_freely(manifest, members), folder, no_progress)
     rows = packed(
         (line.row.item, line.row.revision, line.translation, line.language, [o.id for o in line.content.options])
-        for line in cut.lines
+        for line in packing.cut.lines
     )
     held = {"members": packed(members), "item_count": cut.item_count, "left_out": list(cut.reasons.items())}
     held |= {"release": packing.snapshot.release, "choices": asdict(packing.choices), "rows": rows}

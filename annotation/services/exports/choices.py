@@ -6,12 +6,14 @@ from typing import Any, Self
 
 from annotation.domain.errors import Refusal
 from annotation.domain.languages import clean_language
+from annotation.domain.selection import ALL_ITEMS, Selection
 from annotation.kinds.alterations import INPUTS
+from annotation.models import Status
 from annotation.stats.sampling import MAX_SEED
 from annotation.targets import all_targets
 
 NATIVE, EARMARK = "native", "earmark"
-EVERY_LANGUAGE = "all"
+EVERY_LANGUAGE, RANDOM_LANGUAGE = "all", "random"
 MAX_ORDERS = 100
 
 
@@ -31,6 +33,8 @@ class Variant:
     """The columns that a hidden split holds beside what a model needs."""
     replace_hidden: bool = False
     """The owner says that the last hidden split, which offered other options, was not published."""
+    hidden_splits: tuple[str, ...] = ()
+    """If there are any, keys are withheld for these splits only, and the other splits go out as usual."""
 
     @property
     def option_draw(self) -> tuple[int, int] | None:
@@ -43,7 +47,7 @@ class Variant:
 
     def in_words(self) -> list[str]:
         said = {
-            "keys withheld": self.withhold_keys,
+            " for ".join(filter(None, ["keys withheld", ", ".join(self.hidden_splits)])): self.withhold_keys,
             f"with the columns {', '.join(self.keep)}": self.keep,
             INPUTS[self.inputs].lower(): self.inputs != "both",
             f"at most {self.options} options": self.options,
@@ -67,7 +71,13 @@ class Variant:
             if getattr(self, name) and not self.withhold_keys:
                 raise Refusal(f"'{name}' is for a hidden split. Withhold the keys too, or leave it out.", field=name)
         seed = self.seed if self.options or self.balance or self.orders > 1 else 1
-        return replace(self, seed=seed, keep=tuple(sorted(set(self.keep))))
+        keep, hidden_splits = (tuple(sorted(set(names))) for names in (self.keep, self.hidden_splits))
+        return replace(self, seed=seed, keep=keep, hidden_splits=hidden_splits)
+
+    def with_keys(self) -> "Variant":
+        return Variant(
+            inputs=self.inputs, options=self.options, balance=self.balance, orders=self.orders, seed=self.seed
+        )
 
 
 @dataclass(frozen=True)
@@ -82,18 +92,23 @@ class ExportChoices:
     skip: bool = False
     """Leave out the items that the target cannot express, instead of refusing."""
     variant: Variant = field(default_factory=Variant)
+    selection: Selection = ALL_ITEMS
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         variant = Variant(**data["variant"])
-        return cls(**{**data, "variant": replace(variant, keep=tuple(variant.keep))})
+        variant = replace(variant, keep=tuple(variant.keep), hidden_splits=tuple(variant.hidden_splits))
+        return cls(**{**data, "variant": variant, "selection": Selection.from_json(data.get("selection", {}))})
 
     @classmethod
-    def from_arguments(cls, given: Mapping[str, Any]) -> Self:
+    def from_arguments(cls, given: Mapping[str, Any], selection: Selection) -> Self:
         """Build the choices from arguments named as the command and the route name them."""
         same = {name: given[name] for name in ("language", "relative_paths", "release", "skip")}
-        variant = {each.name: given[each.name] for each in fields(Variant)}
-        return cls.from_json({"target": given["as"], "everything": given["all"], "variant": variant, **same})
+        variant = {each.name: given[each.name] for each in fields(Variant) if each.name != "hidden_splits"}
+        if hidden := given["hidden_split"]:
+            variant |= {"withhold_keys": True, "hidden_splits": hidden}
+        choices = cls.from_json({"target": given["as"], "everything": given["all"], "variant": variant, **same})
+        return replace(choices, selection=selection)
 
     @property
     def is_for_a_tool(self) -> bool:
@@ -111,16 +126,31 @@ class ExportChoices:
             raise Refusal(f"There is no export as {target!r}. Choose from: {', '.join(target_names())}.", field="as")
         if self.everything and self.release:
             raise Refusal("A release holds validated items alone, so 'all' cannot go with it.", field="all")
+        statuses = self.selection.statuses
+        if statuses and Status.VALIDATED not in statuses and not (self.everything or self.release):
+            raise Refusal(
+                f"An export holds validated items only, so it has no {self.selection.in_words()}. "
+                "To export them anyway, include the items that are not validated (--all).",
+                field="all",
+            )
         # A source record has room for neither another id nor a secret.
         if target == NATIVE and own_format == EARMARK and (variant.orders > 1 or variant.withhold_keys):
             target = EARMARK
         if target == NATIVE and variant.orders > 1:
             raise Refusal("The benchmark's own format has one record for each item. Choose another for several orders.")
         is_for_a_tool = target in all_targets()
-        language = self.language and clean_language(self.language)
+        if (language := self.language) == RANDOM_LANGUAGE:
+            if not is_for_a_tool or variant.withhold_keys:
+                raise Refusal(
+                    "A random language for each item is for training. Export with the keys, in one of these "
+                    f"formats: {', '.join(all_targets())}.",
+                    field="language",
+                )
+            variant = replace(variant, seed=self.variant.seed)
+        elif language:
+            language = clean_language(language)
         if language == EVERY_LANGUAGE and not is_for_a_tool:
-            if EARMARK not in (target, own_format):
-                raise Refusal("The benchmark's own format holds one language. Choose one, or another format.")
-            language = ""
+            # Only Earmark's format is sure to have room for every translation.
+            target, language = target if own_format == EARMARK else EARMARK, ""
         relative_paths = self.relative_paths and not is_for_a_tool
         return replace(self, target=target, language=language, relative_paths=relative_paths, variant=variant)

@@ -4,29 +4,31 @@ import json
 import re
 import shlex
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from annotation.domain.figures import coefficient, percent
 from annotation.domain.languages import language_name
+from annotation.domain.splits import TEST
 from annotation.domain.text import counted
 from annotation.files.tables import Table, markdown_text, to_markdown
 from annotation.models import Release
 from annotation.services.exports import release_changes
 from annotation.services.exports.choices import NATIVE
-from annotation.services.exports.item_selection import Line
+from annotation.services.exports.item_selection import OTHER_SPLIT, Line
 from annotation.services.exports.packing import Packing
-from annotation.services.exports.snapshots import checksum_of
+from annotation.services.exports.snapshots import NOT_SELECTED, checksum_of
 from annotation.services.exports.variants import unmoved_in_words
 from annotation.services.reporting.study_names import named_for_annotators
 from annotation.targets import all_targets
 
 MANIFEST_VERSION = 1
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M")
+_NOT_LISTED = (NOT_SELECTED, OTHER_SPLIT)
 _HIDDEN = (
-    "This is a hidden split, which only its owner can score. Send them each row's id with the model's reply to it. "
+    "{} a hidden split, which only its owner can score. Send them each row's id with the model's reply to it. "
     "The ids and file names have no meaning. The media has the samples of the originals, without their tags."
 )
 _FIGURES = {
@@ -53,12 +55,16 @@ def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> 
     release, positions = snapshot.release, Counter[str]()
     studies = published_study_names(release) if release else {}
 
-    def row(line: Line) -> dict[str, Any]:
-        file = packing.file_of(line)
+    splits = _splits(packing)
+    has_files = len(packing.layouts) > 1 or len(_files_and_splits(packing)) > 1
+
+    def row(part: Packing, line: Line) -> dict[str, Any]:
+        file = part.file_of(line) if has_files else ""
         positions[file] += 1
         said: dict[str, Any] = {"position": positions[file] - 1, **({"file": file} if file else {})}
-        said |= {"id": line.id, "item": packing.item_id(line), "language": line.language}
-        if packing.hidden:
+        said |= {"id": line.id, "item": part.item_id(line), "language": line.language}
+        said |= {"split": line.split} if splits else {}
+        if part.hidden:
             return said | {"checksum": checksum_of(line.id, line.language, line.content, {})}
         original = [option.id for option in line.row.content.options]
         said |= {"checksum": line.row.checksum, "options": [original.index(o.id) for o in line.content.options]}
@@ -69,21 +75,29 @@ def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> 
         "manifest_version": MANIFEST_VERSION,
         "benchmark": snapshot.benchmark.name,
         "release": release and release.number,
-        "release_checksum": release.checksum if release and not variant.withhold_keys else None,
+        "release_checksum": release.checksum
+        if release and not (variant.withhold_keys or packing.choices.selection)
+        else None,
         "required": release and {"kinds": release.required_kinds, "languages": release.required_languages},
         "bundle": key,
         "as": packing.choices.target,
         "validated_only": not packing.choices.everything,
         "variant": asdict(variant),
-        "items": packing.cut.item_count,
+        "items": packing.whole.item_count,
+        **({"splits": splits} if splits else {}),
     }
     lists: dict[str, Iterable[object]] = {
         "files": files,
-        "rows": map(row, packing.cut.lines),
-        "left_out": ({"item": row.source_id, "reason": why} for row, why in packing.cut.left_out),
+        "rows": (row(part, line) for part in packing.parts for line in part.cut.lines),
+        "left_out": (
+            # What was not selected may be a hidden split, whose ids must stay unknown.
+            {"item": row.source_id, "reason": why}
+            for row, why in packing.whole.left_out
+            if why not in _NOT_LISTED
+        ),
     }
     if packing.hidden:
-        lists["left_out"] = ({"reason": why} for why in sorted(why for _, why in packing.cut.left_out))
+        lists["left_out"] = ({"reason": why} for why in sorted(why for _, why in packing.whole.left_out))
     yield "{\n " + ",\n ".join(f'"{name}": {_json(value)}' for name, value in heading.items())
     # An entry to a line, so that two manifests can be compared with diff.
     for name, entries in lists.items():
@@ -93,19 +107,19 @@ def manifest(packing: Packing, key: str, files: Iterable[Mapping[str, Any]]) -> 
     yield "\n}\n"
 
 
-def texts(packing: Packing, key: str, data_files: Sequence[str]) -> dict[str, str]:
+def texts(packing: Packing, key: str) -> dict[str, str]:
     release = packing.snapshot.release
-    written = {"README.md": "\n\n".join(filter(None, _card(packing, key, data_files))) + "\n"}
+    written = {"README.md": "\n\n".join(filter(None, _card(packing, key))) + "\n"}
     if release and not packing.choices.variant.withhold_keys:
-        written["CHANGES.md"] = "\n\n".join(_changes(release)) + "\n"
+        written["CHANGES.md"] = "\n\n".join(_changes(release, packing)) + "\n"
     return written
 
 
-def _card(packing: Packing, key: str, data_files: Sequence[str]) -> Iterator[str]:
-    choices, cut, release = packing.choices, packing.cut, packing.snapshot.release
+def _card(packing: Packing, key: str) -> Iterator[str]:
+    choices, cut, release = packing.choices, packing.whole, packing.snapshot.release
     title = packing.snapshot.benchmark.name + (f", release {release.number}" if release else "")
     languages = sorted({code for line in cut.lines for code in (line.language, *line.carried)})
-    yield _front_matter(packing, title, languages, data_files)
+    yield _front_matter(packing, title, languages)
     yield f"# {markdown_text(title)}"
     state = "validated or not" if choices.everything else "validated in Earmark"
     rows = f" in {counted(len(cut.lines), 'row')}" * (len(cut.lines) != cut.item_count)
@@ -120,13 +134,21 @@ def _card(packing: Packing, key: str, data_files: Sequence[str]) -> Iterator[str
     else:
         yield "This is no release: it is the benchmark as it stood when it was exported."
     if packing.hidden:
-        yield _HIDDEN
+        hidden = sorted({line.split for line in packing.cut.lines})
+        yield _HIDDEN.format(f"The part {' and '.join(hidden)} is" if packing.beside else "This is")
+    else:
+        # A selection by a tag such as "animal: dog" would tell withheld keys.
+        selections = filter(None, [release and release.selection, choices.selection])
+        yield from (f"It is limited to {markdown_text(each.in_words())}." for each in selections)
+    if splits := _splits(packing):
+        yield "## Splits"
+        yield _table(["Split", "Items"], [[name, f"{count:,}"] for name, count in splits.items()])
     yield "## Use"
     if choices.is_for_a_tool:
         yield all_targets()[choices.target].usage(packing.shipment(key)).strip()
     else:
         layout = packing.snapshot.shape.format.title if choices.target == NATIVE else "Earmark"
-        if packing.hidden:
+        if packing.hidden or packing.is_divided:
             yield f"The data is in the {layout} format."
         else:
             yield f"The data is in the {layout} format. To open it in Earmark, run this in its folder:"
@@ -141,16 +163,30 @@ def _card(packing: Packing, key: str, data_files: Sequence[str]) -> Iterator[str
         yield from ("## Licence and credit", markdown_text(release.licence), markdown_text(release.credit))
 
 
+def _splits(packing: Packing) -> dict[str, int]:
+    """Count the items in each split. A benchmark that is one test set has no splits to speak of."""
+    counts = Counter(split for _, split in {(line.row.item, line.split) for line in packing.whole.lines})
+    return {} if set(counts) <= {TEST} else dict(sorted(counts.items()))
+
+
+def _files_and_splits(packing: Packing) -> dict[str, set[str]]:
+    files = defaultdict(set)
+    for part in packing.parts:
+        for line in part.cut.lines:
+            files[part.file_of(line)].add(line.split)
+    return files
+
+
 def _import_command(packing: Packing) -> Iterator[str]:
     yield from ("earmark", "import", ".", "--name", "copy")
     if packing.choices.target == NATIVE:
         yield from (word for pair in packing.snapshot.shape.format.mapping_pairs() for word in ("--map", pair))
-        languages = {line.language for line in packing.cut.lines}
+        languages = {line.language for line in packing.whole.lines}
         if len(languages) == 1 and languages != {"en"}:
             yield from ("--language", *languages)
 
 
-def _front_matter(packing: Packing, title: str, languages: Sequence[str], data_files: Sequence[str]) -> str:
+def _front_matter(packing: Packing, title: str, languages: Sequence[str]) -> str:
     """Return the dataset card's YAML header. Each value is written as JSON, which YAML reads as it is meant."""
     release = packing.snapshot.release
     facts: dict[str, Any] = {"pretty_name": title}
@@ -158,9 +194,12 @@ def _front_matter(packing: Packing, title: str, languages: Sequence[str], data_f
         facts["license"] = release.licence.lower() if re.fullmatch(r"[A-Za-z0-9.-]+", release.licence) else "other"
     facts["language"] = sorted({code.partition("-")[0] for code in languages})
     facts["task_categories"] = ["audio-text-to-text", "multiple-choice"]
-    facts["size_categories"] = [_SIZES[min(max(len(str(len(packing.cut.lines))) - 3, 0), len(_SIZES) - 1)]]
-    if packing.choices.target != NATIVE:
-        facts["configs"] = [{"config_name": "default", "data_files": [{"split": "test", "path": data_files}]}]
+    facts["size_categories"] = [_SIZES[min(max(len(str(len(packing.whole.lines))) - 3, 0), len(_SIZES) - 1)]]
+    files = _files_and_splits(packing)
+    # Earmark's format holds all splits in one file, which is no split of its own.
+    if packing.choices.target != NATIVE and all(len(splits) == 1 for splits in files.values()):
+        listed = [{"split": split, "path": [name]} for name, [split] in files.items()]
+        facts["configs"] = [{"config_name": "default", "data_files": listed}]
     return "\n".join(["---", *(f"{name}: {_yaml(value)}" for name, value in facts.items()), "---"])
 
 
@@ -201,10 +240,14 @@ def _estimate(estimate: Mapping[str, Any], shown: Any) -> list[str]:
     return [shown(estimate["value"]), interval, f"{estimate['n']:,}"]
 
 
-def _changes(release: Release) -> Iterator[str]:
+def _changes(release: Release, packing: Packing) -> Iterator[str]:
+    # What was not selected may be a hidden split, whose corrected keys must stay unknown.
+    is_limited = bool(release.selection or packing.choices.selection)
+    selected = {row.item for row in packing.snapshot.rows if row.status != NOT_SELECTED}
     yield f"# Changes in release {release.number}"
     for earlier in dict.fromkeys([release_changes.previous(release), None]):
         entries = release_changes.changes_since(release, earlier)
+        entries = [each for each in entries if each.item in selected or not is_limited]
         yield f"## Since {f'release {earlier.number}' if earlier else 'the import'}"
         rows = [[each.id, each.kind, "; ".join(each.in_words()), "; ".join(each.causes)] for each in entries]
         yield _table(["Item", "Change", "What", "Why"], rows) if rows else "Nothing has changed."

@@ -18,7 +18,8 @@ from annotation.services.exports import bundles, snapshots
 from annotation.services.exports.bundles import Export
 from annotation.services.exports.choices import ExportChoices
 from annotation.services.exports.hidden_splits import require_same_options
-from annotation.services.exports.packing import pack
+from annotation.services.exports.preparing import pack
+from annotation.services.items.selecting import require_known
 from annotation.services.jobs import jobs
 from annotation.services.reporting import workload
 from annotation.services.reporting.settled_reads import read_settled
@@ -90,7 +91,12 @@ def record_handover(actor: Actor, result: Export) -> None:
     """Log an export. Call it before the first byte is sent."""
     choices = result.choices
     source = f"release {choices.release}" if choices.release else "validated or not" if choices.everything else ""
-    parts = [f"{counted(result.items, 'item')} as {choices.target}", source, choices.language]
+    parts = [
+        f"{counted(result.items, 'item')} as {choices.target}",
+        source,
+        choices.language,
+        choices.selection.in_words(),
+    ]
     log.record_export(actor, result.benchmark, ", ".join(filter(None, parts + choices.variant.in_words())))
 
 
@@ -147,9 +153,10 @@ def _export(
         return choices
     progress("Reading items", 0, 0)
     if release:
-        snapshot = snapshots.as_released(release)
+        snapshot = snapshots.as_released(release, choices.selection)
     else:
-        snapshot = read_settled(benchmark, lambda: snapshots.as_it_is(benchmark))
+        require_known(benchmark, choices.selection)
+        snapshot = read_settled(benchmark, lambda: snapshots.as_it_is(benchmark, choices.selection))
     if (
         not may_take_long
         and choices.variant.orders > 1
@@ -163,6 +170,6 @@ def _export(
     key = bundles.key_of(packing)
     if kept := bundles.stored(benchmark, key):
         return kept
-    if not may_take_long and (rewritten > MAX_BYTES_AT_ONCE or len(packing.cut.lines) > MAX_ROWS_AT_ONCE):
+    if not may_take_long and (rewritten > MAX_BYTES_AT_ONCE or len(packing.whole.lines) > MAX_ROWS_AT_ONCE):
         return choices
     return bundles.build(packing, key, progress)

@@ -3,19 +3,23 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from annotation.domain.errors import NotFound
 from annotation.domain.findings import RequiredPart, parts_in
 from annotation.domain.item import Content, Media, Texts
 from annotation.domain.option_order import Ties
+from annotation.domain.splits import TEST, split_of
 from annotation.files.media_paths import is_too_long, with_short_place
 from annotation.formats import blanks
 from annotation.models import Status, TranslationState
-from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, ExportChoices
+from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, RANDOM_LANGUAGE, ExportChoices
 from annotation.services.exports.snapshots import NOT_SELECTED, Snapshot, SnapshotRow
+from annotation.services.exports.splits import split_names, splits_to_export
+from annotation.stats.sampling import seeded_order
 
-OTHER_LANGUAGE = "other-language"
+OTHER_LANGUAGE, OTHER_SPLIT = "other-language", "other-split"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,7 @@ class Line:
     """The translations that go out with it."""
     lacking: frozenset[RequiredPart] = frozenset()
     """The parts that are blank by mistake."""
+    split: str = TEST
 
 
 @dataclass(frozen=True)
@@ -65,12 +70,17 @@ class Cut:
 def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
     language, rows = choices.language, snapshot.rows
     targets = {code for row in rows for code in row.translations}
-    if language not in ("", EVERY_LANGUAGE, *(known := sorted(targets | {row.language for row in rows}))):
+    if language not in (
+        "",
+        EVERY_LANGUAGE,
+        RANDOM_LANGUAGE,
+        *(known := sorted(targets | {row.language for row in rows})),
+    ):
         raise NotFound(f"{snapshot.benchmark.name} has nothing in {language}. Choose from: {', '.join(known)}.")
     left_out = [(row, why) for row in rows if (why := _reason_against(row, choices, language in targets))]
     gone = {row.item for row, _ in left_out}
     kept = [row for row in rows if row.item not in gone]
-    lines = []
+    lines, names = [], split_names(rows)
     # Only such an export has blocked items, and the benchmark's own format shows their blanks as they came.
     blank = _blank_parts(snapshot) if choices.everything and choices.target != NATIVE else {}
     for row, content in zip(kept, _with_places_of_their_own(kept), strict=True):
@@ -78,14 +88,18 @@ def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
             content = content.map_media(_named_by_place)
         offered = row.translations if choices.everything else row.accepted
         lacking = blank.get(row.item, frozenset())
+        if choices.language == RANDOM_LANGUAGE:
+            language = seeded_order({row.language, *offered}, choices.variant.seed, f"language of {row.source_id}")[0]
+        line = partial(Line, row, group=row.group, lacking=lacking, split=names[split_of(row.content)])
         if language in ("", EVERY_LANGUAGE, row.language):
             carried = {} if language else {code: each.texts for code, each in offered.items()}
-            lines.append(Line(row, row.source_id, row.language, content, row.group, carried=carried, lacking=lacking))
+            lines.append(line(row.source_id, row.language, content, carried=carried))
         for code, each in offered.items():
             if language in (EVERY_LANGUAGE, code) and code != row.language:
                 name = row.source_id + f"@{code}" * (language != code)
-                lines.append(Line(row, name, code, each.texts.applied_to(content), row.group, each.pk, lacking=lacking))
-    return Cut(lines, left_out)
+                lines.append(line(name, code, each.texts.applied_to(content), translation=each.pk))
+    wanted = splits_to_export(rows, choices, names)
+    return Cut(lines, left_out).without(lambda line: "" if line.split in wanted else OTHER_SPLIT)
 
 
 def _blank_parts(snapshot: Snapshot) -> dict[int, frozenset[RequiredPart]]:
@@ -106,7 +120,7 @@ def _named_by_place(media: Media) -> Media:
 
 def _reason_against(row: SnapshotRow, choices: ExportChoices, has_translations: bool) -> str:
     language = choices.language
-    is_translated = language not in ("", EVERY_LANGUAGE, row.language)
+    is_translated = language not in ("", EVERY_LANGUAGE, RANDOM_LANGUAGE, row.language)
     if row.status == NOT_SELECTED:
         return NOT_SELECTED
     if is_translated and not has_translations:

@@ -11,10 +11,7 @@ from typing import IO, Any
 
 from django.conf import settings
 
-from annotation.domain.errors import BadRecord, Refusal
-from annotation.domain.findings import RequiredPart
 from annotation.domain.item import SourceItem
-from annotation.domain.text import counted
 from annotation.files.json_records import JsonLayout
 from annotation.files.records import Layout
 from annotation.formats import earmark
@@ -22,19 +19,15 @@ from annotation.formats.base import Languages, Listed
 from annotation.models import Asset
 from annotation.services.db.batches import batches
 from annotation.services.exports.choices import NATIVE, ExportChoices
-from annotation.services.exports.hidden_splits import HiddenSplit, hide, own_format_file
-from annotation.services.exports.item_selection import Cut, Line, cut_of
+from annotation.services.exports.hidden_splits import HiddenSplit, own_format_file
+from annotation.services.exports.item_selection import Cut, Line
 from annotation.services.exports.neutral_names import ID_LENGTH
 from annotation.services.exports.snapshots import Snapshot
-from annotation.services.exports.untagged_media import Untagged, untagged_files
-from annotation.services.exports.variants import varied
+from annotation.services.exports.splits import with_label
+from annotation.services.exports.untagged_media import Untagged
 from annotation.services.storage import store
 from annotation.targets import all_targets
 from annotation.targets.base import Carried, Sample, Shipment, StoredMedia, Written
-
-INEXPRESSIBLE = "inexpressible"
-UNWRITABLE = "translation-unwritable"
-MAX_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -45,12 +38,30 @@ class Packing:
     assets: Mapping[str, StoredMedia]
     """The assets that can be used. Only a tool or a variant needs them."""
     hidden: HiddenSplit | None = None
+    beside: "Packing | None" = None
+    """Where keys are withheld for some splits only, the other splits. Only those in `cut` can be scored here."""
+    is_divided: bool = False
+    """Whether a format that has one file gets a file for each split, because its records do not tell the splits."""
+
+    @property
+    def parts(self) -> list["Packing"]:
+        return [self.beside, self] if self.beside else [self]
+
+    @cached_property
+    def whole(self) -> Cut:
+        cuts = [part.cut for part in self.parts]
+        ties = {item: each for cut in cuts for item, each in cut.ties.items()}
+        return Cut([line for cut in cuts for line in cut.lines], [each for cut in cuts for each in cut.left_out], ties)
 
     def shipment(self, key: str) -> Shipment:
         name = re.sub(r"[^a-z0-9]+", "_", self.snapshot.benchmark.name.lower()).strip("_")[:40] or "benchmark"
-        samples = [_sample(line, self.item_id(line)) for line in self.cut.lines]
-        seconds = settings.EARMARK_DECODE_SECONDS
-        return Shipment(f"{name}_{key}", samples, self.assets, self._opened, seconds, self.hidden is not None)
+        samples = [
+            sample_of(line, part.item_id(line), is_hidden=part.hidden is not None)
+            for part in self.parts
+            for line in part.cut.lines
+        ]
+        assets = {name: facts for part in self.parts for name, facts in part.assets.items()}
+        return Shipment(f"{name}_{key}", samples, assets, self._opened, settings.EARMARK_DECODE_SECONDS)
 
     def item_id(self, line: Line) -> str:
         return line.id[:ID_LENGTH] if self.hidden else line.row.source_id
@@ -60,6 +71,7 @@ class Packing:
         copied = sum(file.facts.size for file in untagged if not file.is_original)
         if self.choices.is_for_a_tool:
             return copied + all_targets()[self.choices.target].bytes_to_rewrite(self.shipment(""))
+        copied += self.beside.bytes_to_rewrite() if self.beside else 0
         embedded = set().union(*(layout.embedded_in(record) for _, layout, record in self._records))
         if self.hidden:
             return copied + sum(self.assets[asset].size for asset in embedded)
@@ -69,14 +81,25 @@ class Packing:
         if self.choices.is_for_a_tool:
             files = all_targets()[self.choices.target].files(self.shipment(key))
         else:
-            files = self._own_files(with_media)
+            files = (file for part in self.parts for file in part._own_files(with_media))
         for file in files:
-            hidden = self.hidden.files[file.asset] if self.hidden and isinstance(file, Carried) else None
+            hidden = (
+                self.hidden.files[file.asset]
+                if self.hidden and isinstance(file, Carried) and file.asset in self.hidden.files
+                else None
+            )
             yield _untagged(file.name, hidden) if hidden else file
 
     def file_of(self, line: Line) -> str:
-        """Return the name of the line's data file if the benchmark's own format has several, else an empty text."""
-        return line.row.source_file if self.choices.target == NATIVE and len(self.layouts) > 1 else ""
+        """Return the name of the data file that holds one of the lines of `cut`."""
+        if self.choices.is_for_a_tool:
+            return all_targets()[self.choices.target].data_file(line.split)
+        has_siblings = len(self.layouts) > 1
+        name = line.row.source_file if has_siblings else next(iter(self.layouts))
+        if not self.is_divided:
+            return name
+        # Among several files, each name has a meaning, such as a task.
+        return f"{line.split}/{name}" if has_siblings else with_label(name, line.split)
 
     @cached_property
     def layouts(self) -> Mapping[str, Layout]:
@@ -88,16 +111,18 @@ class Packing:
         return self.snapshot.shape.layouts
 
     def _own_files(self, with_media: bool) -> Iterator[Written | Carried]:
-        records: dict[str, list[str]] = {name: [] for name in self.layouts}
+        files: dict[str, tuple[Layout, list[str]]] = {}
+        if not self.is_divided:
+            files = {name: (layout, []) for name, layout in self.layouts.items()}
         beside: dict[str, str] = {}
-        for line, (name, layout, record) in zip(self.cut.lines, self._records, strict=True):
-            records[name].append(record)
+        for line, (_, layout, record) in zip(self.cut.lines, self._records, strict=True):
+            files.setdefault(self.file_of(line), (layout, []))[1].append(record)
             if with_media:
                 inside = layout.embedded_in(record)
                 beside |= {m.place: m.asset for m in line.content.all_media() if m.asset and m.asset not in inside}
-        for name, layout in self.layouts.items():
-            yield self._data_file(name, layout, records[name])
-        yield from (Carried(place, asset) for place, asset in beside.items() if place not in records)
+        for name, (layout, records) in files.items():
+            yield self._data_file(name, layout, records)
+        yield from (Carried(place, asset) for place, asset in beside.items() if place not in files)
 
     @cached_property
     def _records(self) -> list[tuple[str, Layout, str]]:
@@ -128,73 +153,14 @@ class Packing:
         return Written(name, lambda file: file.writelines(layout.write(records, fetch)), is_data=True)
 
     def _opened(self, asset: str) -> AbstractContextManager[IO[bytes]]:
-        return self.hidden.files[asset].opened() if self.hidden else store.opened(Asset(sha256=asset).stored_name)
-
-
-def pack(snapshot: Snapshot, choices: ExportChoices) -> Packing:
-    """Prepare a snapshot for export as the choices ask. Any refusal comes here, before anything is written."""
-    cut, is_native, is_hidden = cut_of(snapshot, choices), choices.target == NATIVE, choices.variant.withhold_keys
-    is_looked_at = choices.is_for_a_tool or not choices.variant.is_plain
-    usable = _usable({asset for line in cut.lines for asset in line.content.assets()} if is_looked_at else set())
-    if is_native:
-        cut = cut.without(lambda line: UNWRITABLE if line.translation and _loss(snapshot, line) else "")
-    videos = {pk for pk, asset in usable.items() if asset.type == "video"}
-    cut = varied(cut, choices.variant, videos, snapshot.benchmark.secret)
-    untagged = untagged_files(set(usable)) if is_hidden else {}
-    usable |= {pk: file.facts for pk, file in untagged.items()}
-    obstacles = {}
-    if choices.is_for_a_tool:
-        obstacles = {line.row.source_id: why for line in cut.lines if (why := _obstacle(choices, line, usable))}
-    elif is_native and not choices.variant.is_plain:
-        obstacles = {line.row.source_id: why for line in cut.lines if (why := _loss(snapshot, line))}
-    tagged = {line.row.source_id: why for line in cut.lines if is_hidden and (why := _lasting_tags(line, untagged))}
-    obstacles |= tagged
-    if obstacles and not choices.skip:
-        named = "".join(f"\n{item}: {why.rstrip('.')}." for item, why in list(obstacles.items())[:MAX_NAMED])
-        more = f"\nAnd {len(obstacles) - MAX_NAMED:,} more." * (len(obstacles) > MAX_NAMED)
-        remedy = "Replace those files" if len(tagged) == len(obstacles) else "Choose another format"
-        raise Refusal(
-            f"{counted(len(obstacles), 'item')} cannot be exported as {choices.target}, so nothing was written."
-            f"{named}{more}\n{remedy}, or leave them out with 'skip'."
-        )
-    cut = cut.without(lambda line: INEXPRESSIBLE if line.row.source_id in obstacles else "")
-    if is_hidden:
-        split = hide(snapshot, choices, cut, untagged)
-        return Packing(snapshot, choices, split.cut, {name: file.facts for name, file in split.files.items()}, split)
-    return Packing(
-        snapshot, choices, cut.in_whole_groups() if is_native and snapshot.shape.format.links_rows else cut, usable
-    )
+        if self.hidden and asset in self.hidden.files:
+            return self.hidden.files[asset].opened()
+        return store.opened(Asset(sha256=asset).stored_name)
 
 
 def asset_facts(hashes: set[str], *columns: str, **conditions: str) -> Iterator[tuple[Any, ...]]:
     for batch in batches(hashes):
         yield from Asset.objects.filter(pk__in=batch, **conditions).values_list(*columns)
-
-
-def _obstacle(choices: ExportChoices, line: Line, usable: Mapping[str, StoredMedia]) -> str:
-    if lacking := next((media for media in line.content.all_media() if media.asset not in usable), None):
-        return f"its file {lacking.path!r} is missing, broken or not checked yet"
-    if blank := line.lacking - ({RequiredPart.KEY} if choices.variant.withhold_keys else set()):
-        return f"its {min(blank)} is blank"
-    if line.content.stray_key is not None:
-        return "its key is not one of its options"
-    return all_targets()[choices.target].obstacle(_sample(line, line.row.source_id), usable)
-
-
-def _loss(snapshot: Snapshot, line: Line) -> str:
-    try:
-        snapshot.shape.require_expressible(line.content, line.row.record, with_tags=False)
-    except BadRecord as error:
-        return str(error)
-    return ""
-
-
-def _lasting_tags(line: Line, untagged: Mapping[str, Untagged]) -> str:
-    for media in line.content.all_media():
-        if media.asset and media.asset not in untagged:
-            cause = "it is broken, has not been checked yet, or cannot be saved again without loss"
-            return f"the tags cannot be removed from its file {media.path!r}: {cause}"
-    return ""
 
 
 def _untagged(name: str, file: Untagged) -> Written | Carried:
@@ -215,10 +181,5 @@ def _languages(line: Line) -> Languages:
     return Languages(listed, line.language if line.translation else "")
 
 
-def _sample(line: Line, item_id: str) -> Sample:
-    return Sample(line.id, item_id, line.language, line.group, line.content)
-
-
-def _usable(hashes: set[str]) -> dict[str, StoredMedia]:
-    ready = asset_facts(hashes, "pk", "type", "content_type", "codec", "size", state=Asset.State.READY)
-    return {pk: StoredMedia(*facts) for pk, *facts in ready}
+def sample_of(line: Line, item_id: str, *, is_hidden: bool = False) -> Sample:
+    return Sample(line.id, item_id, line.language, line.group, line.content, line.split, is_hidden)

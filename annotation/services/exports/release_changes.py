@@ -13,7 +13,7 @@ from annotation.domain.item import Aspect
 from annotation.models import Decision, Release, ReleaseItem, Revision, Status, Translation
 from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.columns import among, columns_of
-from annotation.services.exports.snapshots import NOT_SELECTED, SnapshotRow, released_rows
+from annotation.services.exports.snapshots import SnapshotRow, released_rows
 
 ADDED, CHANGED, REMOVED = KINDS = ("added", "changed", "removed")
 
@@ -217,6 +217,7 @@ class _Reasons:
 
 @cache
 def status_in_words(status: str) -> str:
-    if status == NOT_SELECTED:
-        return "Not selected"
-    return Status(status).label if status in Status.values else f"Lacks the required {status.removeprefix('lacks-')}"
+    """Return the words for a status, or for another reason why an item is left out of a release or an export."""
+    if status.startswith("lacks-"):
+        return f"Lacks the required {status.removeprefix('lacks-')}"
+    return Status(status).label if status in Status.values else status.replace("-", " ").capitalize()

@@ -134,14 +134,14 @@ def _selected_in_release(rows: Sequence[SnapshotRow], selection: Selection, plac
     if selection != Selection(selection.tags, selection.ids):
         raise Refusal("A release's items can be selected only by tags and ids. Remove the other filters.")
     for name, value in selection.tags:
-        if value not in (values := {row.content.tags.get(name) for row in rows}):
+        if value not in (values := {row.content.tags.get(name) or None for row in rows}):
             raise selecting.unknown_value(name, value, sorted(filter(None, values))[:MAX_TAG_VALUES])
     if selection.ids is not None:
         selecting.require_ids(selection.ids, {row.source_id for row in rows}, place)
         ids = set(selection.ids)
         rows = [row for row in rows if row.source_id in ids]
     wanted = selection.values_by_tag().items()
-    return {row.item for row in rows if all(row.content.tags.get(name) in values for name, values in wanted)}
+    return {row.item for row in rows if all((row.content.tags.get(name) or None) in values for name, values in wanted)}
 
 
 def _leave_out_others(rows: Sequence[SnapshotRow], items: set[int]) -> None:

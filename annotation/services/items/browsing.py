@@ -13,6 +13,7 @@ from annotation.domain.findings import Check, SetCheck
 from annotation.domain.text import unstorable
 from annotation.domain.translations import TranslationCheck
 from annotation.models import Benchmark, Item, Job, Role, Status, Tag, Translation, TranslationState
+from annotation.models.items import ItemQuerySet
 from annotation.services.accounts.access import Actor
 from annotation.services.db.django_internals import sql_of
 from annotation.services.db.rows import run_sql
@@ -27,7 +28,11 @@ def benchmarks_of(actor: Actor) -> QuerySet[Benchmark]:
 
 
 def benchmark_statuses(benchmark: Benchmark) -> dict[Status, int]:
-    counts = dict(benchmark.items.present().with_status().values_list("status").annotate(Count("pk")))
+    return status_counts(benchmark.items.present())
+
+
+def status_counts(items: ItemQuerySet) -> dict[Status, int]:
+    counts = dict(items.order_by().with_status().values_list("status").annotate(Count("pk")))
     return {status: counts[status] for status in reversed(Status) if status in counts}
 
 
@@ -92,11 +97,11 @@ def translated_languages(benchmark: Benchmark) -> list[str]:
     return sorted(present.values_list("language", flat=True).distinct())
 
 
-def validated_translations(benchmark: Benchmark) -> dict[str, int]:
+def validated_translations(benchmark: Benchmark, items: ItemQuerySet | None = None) -> dict[str, int]:
     """Count, by language, the items that are validated in it through a translation."""
     if not (languages := translated_languages(benchmark)):
         return {}
-    validated = benchmark.items.in_status(Status.VALIDATED)
+    validated = (benchmark.items.all() if items is None else items).in_status(Status.VALIDATED)
     accepted = accepted_translations().filter(item__in=validated.values("pk"))
     counts = dict(accepted.values_list("language").annotate(Count("pk")))
     return {language: counts.get(language, 0) for language in languages}

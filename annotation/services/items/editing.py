@@ -98,9 +98,9 @@ def require_possible(item: Item, content: Content) -> None:
     if item.is_removed:
         return
     shape = shape_of(item.benchmark)
-    # A tag whose column a new version took away is not this edit's doing.
-    unchanged = item.current.content.tags.items() - item.source_content.tags.items()
-    tags = {name: value for name, value in content.tags.items() if (name, value) not in unchanged}
+    # A tag that the file has no field for, such as an assigned split, is kept here.
+    unchanged, in_file = item.current.content.tags.items() - item.source_content.tags.items(), item.source_content.tags
+    tags = {name: value for name, value in content.tags.items() if name in in_file and (name, value) not in unchanged}
     source = SourceRecord(item.source_file, item.source, [option.id for option in item.source_content.options])
     try:
         shape.require_expressible(replace(content, tags=tags), source)

@@ -7,7 +7,7 @@ from typing import Self
 
 from django.db.models import Count, F, Q, QuerySet
 
-from annotation.checks import all_checks, run_checks, run_set_checks
+from annotation.checks import all_checks, clip_in_two_splits, run_checks, run_set_checks
 from annotation.domain.errors import Refusal
 from annotation.domain.findings import KeyShape, SetCheck, Skew, Subject
 from annotation.domain.item import Content
@@ -16,6 +16,7 @@ from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import batches, dicts_by
 from annotation.services.db.locks import lock_benchmark, require_lock
+from annotation.services.items.shared_clips import items_with_shared_clips
 
 
 @dataclass
@@ -126,20 +127,29 @@ def skews_of(benchmark: Benchmark) -> list[tuple[SetCheck, Skew]]:
 
 def item_finding_counts(benchmark: Benchmark) -> dict[str, int]:
     findings = Finding.objects.filter(item__benchmark=benchmark, item__is_dropped=False, is_dismissed=False)
-    return dict(findings.filter(code__in=all_checks()).values_list("code").annotate(Count("pk")).order_by("code"))
+    counts = dict(findings.filter(code__in=all_checks()).values_list("code").annotate(Count("pk")).order_by("code"))
+    shared = items_with_shared_clips(benchmark.pk).count()
+    return counts | ({clip_in_two_splits.CHECK.id: shared} if shared else {})
 
 
 def having_finding(benchmark: Benchmark, code: str) -> Q:
     """Return a filter for the items that a finding's count stands for."""
+    if code == clip_in_two_splits.CHECK.id:
+        return Q(pk__in=items_with_shared_clips(benchmark.pk))
     if code in all_checks():
         return Q(is_dropped=False, pk__in=Finding.objects.filter(code=code, is_dismissed=False).values("item"))
     favoured = {check.id: {f"revision__{skew.field}": skew.value} for check, skew in skews_of(benchmark)}
     return Q(is_dropped=False, **favoured[code]) if code in favoured else Q(pk=None)
 
 
+def can_be_dismissed(code: str) -> bool:
+    check = all_checks().get(code)
+    return check is not None and check.is_stored and not check.blocks_validation
+
+
 def set_dismissed(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], code: str, is_dismissed: bool) -> int:
     require_role(actor, benchmark.pk, Role.OWNER)
-    if code not in all_checks() or all_checks()[code].blocks_validation:
+    if not can_be_dismissed(code):
         raise Refusal("Only an item's warning can be dismissed. Mend the item, or drop it.")
     with lock_benchmark(benchmark.pk):
         chosen = Finding.objects.filter(item__benchmark=benchmark, item__in=items.values("pk"), code=code)

@@ -11,6 +11,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.selection import Selection
 from annotation.domain.text import counted, require_storable, searchable
 from annotation.models import Benchmark, Item, Role, Status, Tag
+from annotation.models.items import ItemQuerySet
 from annotation.models.status import item_statuses
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.columns import among_texts
@@ -21,7 +22,7 @@ MAX_CONDITIONS = 200
 _MOST_NAMED = 5
 
 
-def selected(benchmark: Benchmark, selection: Selection) -> QuerySet[Item]:
+def selected(benchmark: Benchmark, selection: Selection) -> ItemQuerySet:
     """Return the items that fit the selection now. Removed items are among them only if it names that status."""
     _require_usable(selection)
     items = benchmark.items.all()
@@ -44,11 +45,11 @@ def selected(benchmark: Benchmark, selection: Selection) -> QuerySet[Item]:
     for name, values in selection.values_by_tag().items():
         tags = Tag.objects.filter(item=OuterRef("pk"), name=name)
         has_value = Exists(tags.filter(value__in=[value for value in values if value is not None]))
-        items = items.filter(has_value | ~Exists(tags) if None in values else has_value)
+        items = items.filter(has_value | ~Exists(tags.exclude(value="")) if None in values else has_value)
     return items
 
 
-def listed_items(actor: Actor, benchmark: Benchmark, selection: Selection) -> QuerySet[Item]:
+def listed_items(actor: Actor, benchmark: Benchmark, selection: Selection) -> ItemQuerySet:
     require_role(actor, benchmark.pk, Role.ADJUDICATOR)
     return selected(benchmark, selection).order_by("position")
 

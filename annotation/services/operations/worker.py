@@ -19,6 +19,7 @@ from annotation.services import rebuilding
 from annotation.services.exports import exporting, releases
 from annotation.services.images import image_uploads
 from annotation.services.imports import add_media, import_jobs, probing
+from annotation.services.items import bulk_changes
 from annotation.services.jobs import failures, jobs, leases, uploads
 from annotation.services.runs import output_imports
 from annotation.services.storage import store
@@ -41,6 +42,7 @@ _WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {
     Job.Kind.BUNDLE: exporting.run_bundle_job,
     Job.Kind.PROBE: probing.run_probe_job,
     Job.Kind.OUTPUTS: output_imports.run_outputs_job,
+    Job.Kind.BULK_CHANGE: bulk_changes.run_bulk_job,
     Job.Kind.REBUILD: rebuilding.run_rebuild_job,
 }
 

@@ -19,8 +19,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 HERE = Path(__file__).resolve().parent
-# `datasets` takes this for a pattern.
-DATA_FILE = glob.escape(str(HERE / "data" / "test.parquet"))
+# `datasets` takes each for a pattern. The rows are numbered through the files in this order.
+DATA_FILES = [glob.escape(str(path)) for path in sorted((HERE / "data").glob("*.parquet"))]
 _rule = runpy.run_path(str(HERE / "label_rule.py"))
 
 _OPENAI = (

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 
 from annotation.domain.text import letter
 from annotation.http.actors import actor_and_benchmark, actor_of
+from annotation.http.selections import selection_in
 from annotation.http.tags import parse_tag
 from annotation.kinds.base import Protocol
 from annotation.models import Role
@@ -23,6 +24,7 @@ def outlook(request: HttpRequest, name: str) -> HttpResponse:
     """Render the preview of the sample, which the audit form updates as the user types."""
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form, found = OutlookForm(request.GET, benchmark), None
+    form.limit_to(selection_in(request))
     if form.is_valid():
         with refusals_into(form):
             plan = form.plan()

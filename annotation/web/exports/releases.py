@@ -1,16 +1,20 @@
 """Make a release, and read what it holds and what changed."""
 
+from dataclasses import replace
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_and_benchmark, actor_of
+from annotation.http.selections import query_of
 from annotation.models import Role, Status
 from annotation.services.accounts.access import benchmark_for
 from annotation.services.exports import exporting, release_changes, releases
 from annotation.services.items import browsing
 from annotation.targets import harnesses
 from annotation.web.common.pages import benchmark_page, page_of, refusals_into
+from annotation.web.common.selections import page_selection
 from annotation.web.exports.forms import ReleaseForm
 
 
@@ -19,14 +23,26 @@ def release_list(request: HttpRequest, name: str) -> HttpResponse:
     made = list(releases.releases_of(benchmark))
     initial = {"licence": made[0].licence, "credit": made[0].credit} if made else {}
     form = ReleaseForm(request.POST or None, initial, browsing.translated_languages(benchmark))
+    chosen = page_selection(request, benchmark)
     if form.is_valid():
         with refusals_into(form):
             return redirect(
-                "job", releases.start_release(actor, benchmark, releases.ReleasePlan(**form.cleaned_data)).pk
+                "job",
+                releases.start_release(
+                    actor, benchmark, releases.ReleasePlan(**form.cleaned_data, selection=chosen.selection)
+                ).pk,
             )
-    validated = browsing.benchmark_statuses(benchmark).get(Status.VALIDATED, 0)
+    validated = chosen.items.in_status(Status.VALIDATED).count()
     return benchmark_page(
-        request, "exports/releases.html", benchmark, "export", form=form, releases=made, validated=validated
+        request,
+        "exports/releases.html",
+        benchmark,
+        "export",
+        form=form,
+        releases=made,
+        validated=validated,
+        chosen=chosen,
+        validated_query=query_of(request, replace(chosen.selection, statuses=(Status.VALIDATED,))),
     )
 
 

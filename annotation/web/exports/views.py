@@ -1,7 +1,9 @@
 """A benchmark's Export page."""
 
 import shlex
+from dataclasses import replace
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,10 +11,13 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from annotation.domain.splits import SPLIT
 from annotation.formats import format_named
 from annotation.http.actors import actor_of
+from annotation.http.selections import query_of
 from annotation.kinds.alterations import INPUTS
 from annotation.models import Benchmark, Release, Role, Status
+from annotation.models.items import ItemQuerySet
 from annotation.services.accounts.access import benchmark_for
 from annotation.services.exports import exporting, releases
 from annotation.services.exports.release_changes import status_in_words
@@ -20,6 +25,7 @@ from annotation.services.items import browsing, editing
 from annotation.targets import all_targets, harnesses
 from annotation.web.accounts.views import token_context
 from annotation.web.common.pages import absolute, benchmark_page
+from annotation.web.common.selections import page_selection
 from annotation.web.common.shown_once import ignores_reloads
 
 
@@ -29,7 +35,11 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
     tokens = token_context(request, benchmark)
     release = exporting.release_named(benchmark, request.GET["release"]) if request.GET.get("release") else None
     url = absolute(request, reverse("api-export", args=[benchmark.name]))
-    url += f"?release={release.number}" if release else ""
+    chosen, tags = page_selection(request, benchmark), browsing.tag_values(benchmark)
+    asked = {"release": release and release.number, "selection": chosen.query}
+    url += f"?{urlencode({name: value for name, value in asked.items() if value})}".rstrip("?")
+    others = query_of(request, replace(chosen.selection, statuses=()))
+    splits = [value for value in tags.get(SPLIT, []) if value]
     header = f"Authorization: Bearer {tokens['token'] or 'TOKEN'}"
     return benchmark_page(
         request,
@@ -37,11 +47,15 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
         benchmark,
         "export",
         release=release,
-        **(_counts_in(release) if release else _counts_now(benchmark)),
+        **(_counts_in(release) if release else _counts_now(benchmark, chosen.items)),
         format_title=format_named((release or benchmark).format).title,
         targets=all_targets().values(),
         harnesses=harnesses(),
         inputs=INPUTS,
+        chosen=chosen,
+        filtered_url=f"{reverse('items', args=[benchmark.name])}?{others}{'&' * bool(others)}",
+        wants_all=bool(set(chosen.selection.statuses) - {Status.VALIDATED}),
+        splits=splits if len(splits) > 1 and SPLIT not in chosen.selection.values_by_tag() else [],
         keepable=list(browsing.tag_names(benchmark)),
         releases=list(releases.releases_of(benchmark)),
         curl=shlex.join(["curl", "--fail", "-OJ", "-H", header, url]),
@@ -49,8 +63,8 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
     )
 
 
-def _counts_now(benchmark: Benchmark) -> dict[str, Any]:
-    left_out = browsing.benchmark_statuses(benchmark)
+def _counts_now(benchmark: Benchmark, items: ItemQuerySet) -> dict[str, Any]:
+    left_out = browsing.status_counts(items.present())
     total = sum(left_out.values())
     return {
         "validated": left_out.pop(Status.VALIDATED, 0),
@@ -58,7 +72,7 @@ def _counts_now(benchmark: Benchmark) -> dict[str, Any]:
         "total": total,
         "left_out": left_out,
         "languages": sorted({*browsing.languages_of(benchmark), *browsing.translated_languages(benchmark)}),
-        "validated_in": browsing.validated_translations(benchmark),
+        "validated_in": browsing.validated_translations(benchmark, items),
     }
 
 
@@ -77,5 +91,5 @@ def trust_source(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
     is_sound = request.POST.get("sound") == "yes"
     editing.take_source_as_sound(actor, benchmark_for(actor, name, Role.OWNER), is_sound)
-    messages.success(request, "Questions now count as sound." if is_sound else "Questions need a review again.")
+    messages.success(request, "Question review is skipped." if is_sound else "Questions need a review again.")
     return redirect("export", name)

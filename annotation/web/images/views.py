@@ -29,7 +29,7 @@ ITEMS_PER_SHEET = 80
 def contact_sheet(request: HttpRequest, name: str) -> HttpResponse:
     actor, state = actor_of(request), request.GET.get("state", "")
     benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
-    wanted = selection_in(request.GET)
+    wanted = selection_in(request)
     items = image_states.in_state(listed_items(actor, benchmark, wanted), state)
     page = Paginator(items, ITEMS_PER_SHEET).get_page(request.GET.get("page"))
     return benchmark_page(

@@ -3,26 +3,27 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.checks import all_checks
-from annotation.domain.errors import Refusal
-from annotation.domain.text import counted
+from annotation.domain.selection import Selection
 from annotation.http.actors import actor_and_item, actor_of
-from annotation.http.selections import selection_in
-from annotation.models import Item, Role, Status
+from annotation.http.selections import query_pairs, selection_in
+from annotation.models import Benchmark, Finding, Item, Role, Status
 from annotation.services.accounts.access import benchmark_for, item_for
 from annotation.services.items import browsing, decisions, editing, findings, history, instances, votes
 from annotation.services.items.assets import assets_of
 from annotation.services.items.selecting import listed_items
+from annotation.services.items.shared_clips import shared_clip_findings
 from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into
 from annotation.web.items.forms import ItemForm
+
+_IN_THE_FORM = ("q", "status", "finding", "tag")
 
 
 @require_safe
 def item_list(request: HttpRequest, name: str) -> HttpResponse:
-    actor, wanted = actor_of(request), selection_in(request.GET)
+    actor, wanted = actor_of(request), selection_in(request)
     benchmark = benchmark_for(actor, name, Role.ADJUDICATOR)
     shown = Item.objects.with_status().select_related("revision").prefetch_related("findings").defer("source")
     page = page_by_ids(request, listed_items(actor, benchmark, wanted), shown)
@@ -33,32 +34,18 @@ def item_list(request: HttpRequest, name: str) -> HttpResponse:
         "items",
         page=page,
         wanted=wanted,
-        check=all_checks().get(request.GET.get("finding", "")),
-        is_filtered=bool(wanted),
+        can_dismiss=len(wanted.findings) == 1 and findings.can_be_dismissed(wanted.findings[0]),
+        # The filters that the form has no field for.
+        carried=[(key, value) for key, value in query_pairs(request, wanted) if key not in _IN_THE_FORM],
+        has_dropped=any(item.status == Status.DROPPED for item in page),
+        item_findings=_findings_of(benchmark, list(page)),
         assets=assets_of(item.current.content for item in page),
         statuses=reversed(Status),
-        findings=browsing.described(browsing.finding_counts(benchmark)),
-        tags=browsing.tag_values(benchmark),
+        findings=browsing.described(
+            dict.fromkeys(wanted.findings & all_checks().keys(), 0) | browsing.finding_counts(benchmark)
+        ),
+        tags=_tag_choices(benchmark, wanted),
     )
-
-
-@require_POST
-def change_many(request: HttpRequest, name: str) -> HttpResponse:
-    """Drop, restore or dismiss a warning on the ticked items, or on all items that the list's filter matches."""
-    actor, wanted, action = actor_of(request), selection_in(request.GET), request.POST.get("action", "")
-    benchmark = benchmark_for(actor, name, Role.OWNER)
-    items = listed_items(actor, benchmark, wanted)
-    if "everything" not in request.POST:
-        items = items.filter(pk__in=[pk for pk in request.POST.getlist("item") if pk.isdecimal() and len(pk) < 18])
-    elif request.POST["everything"] != str(items.count()):
-        raise Refusal("The list has changed since you saw it, so nothing was done. Look at it again.")
-    if action == "dismiss":
-        done = findings.set_dismissed(actor, benchmark, items, request.GET.get("finding", ""), True)
-        messages.success(request, f"Dismissed the warning on {counted(done, 'item')}.")
-    else:
-        done = decisions.drop_or_restore_many(actor, benchmark, items, action, request.POST.get("reason", ""))
-        messages.success(request, f"{'Dropped' if action == 'drop' else 'Restored'} {counted(done, 'item')}.")
-    return redirect(f"{reverse('items', args=[benchmark.name])}?{request.GET.urlencode()}")
 
 
 @require_POST
@@ -103,6 +90,7 @@ def item_context(item: Item) -> dict[str, Any]:
         "answers_seen": answers_seen,
         "last_decision": decisions.last_decision_id(item),
         "item": item,
+        "item_findings": _findings_of(item.benchmark, [item]),
         "content": item.current.content,
         "assets": assets_of([item.current.content, *(vote.content for vote in cast)]),
         "directions": instances.other_directions(item),
@@ -110,4 +98,18 @@ def item_context(item: Item) -> dict[str, Any]:
         "tally": votes.tally(item, cast),
         "history": history.history_of(item),
         "can_be_accepted": decisions.can_be_accepted(item),
+    }
+
+
+def _findings_of(benchmark: Benchmark, items: list[Item]) -> dict[int, list[Finding]]:
+    shared = shared_clip_findings(benchmark.pk, items)
+    return {item.pk: [*item.findings.all(), *filter(None, [shared.get(item.pk)])] for item in items}
+
+
+def _tag_choices(benchmark: Benchmark, wanted: Selection) -> dict[str, dict[str | None, bool]]:
+    """Return the values to offer for each tag, and whether each is ticked. A link may tick one that no list offers."""
+    listed, ticked = browsing.tag_values(benchmark), wanted.values_by_tag()
+    return {
+        name: dict.fromkeys(filter(None, listed.get(name, ())), False) | dict.fromkeys(ticked.get(name, ()), True)
+        for name in {**listed, **ticked}
     }

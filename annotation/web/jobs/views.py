@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
@@ -53,6 +54,9 @@ def job_page(request: HttpRequest, job_id: UUID) -> HttpResponse:
         return after_import(request, job)
     if job.state == Job.State.DONE and job.kind == Job.Kind.RELEASE and job.benchmark:
         return redirect("release", job.benchmark.name, job.result["release"])
+    if job.state == Job.State.DONE and job.kind == Job.Kind.BULK_CHANGE and job.benchmark:
+        messages.success(request, job.result["summary"])
+        return redirect("items", job.benchmark.name)
     is_plain = job.kind in (Job.Kind.PROBE, Job.Kind.REBUILD, Job.Kind.IMPORT) and not job.result.get("notes")
     if job.state == Job.State.DONE and job.benchmark and is_plain:
         return redirect("benchmark", job.benchmark.name)

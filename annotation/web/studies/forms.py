@@ -30,17 +30,18 @@ class StudyForm(PlainForm):
     )
     sample = forms.IntegerField(label="Sample size", required=False, min_value=1, help_text="Empty asks every item.")
     stratify = forms.ChoiceField(label="Stratify by", required=False, help_text="Keeps this tag's proportions.")
-    only = forms.ChoiceField(label="Items", required=False)
+    only = forms.ChoiceField(label="Items", required=False, help_text="The Items page has more filters.")
     languages = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     seed = forms.IntegerField(initial=1, min_value=0, max_value=MAX_SEED, help_text="Fixes the sample and its order.")
     instructions = forms.CharField(required=False, widget=forms.Textarea({"rows": 7}), help_text="In Markdown.")
+    selection = ALL_ITEMS
 
     def __init__(self, data: Any, kind: Kind, benchmark: Benchmark, query: QueryDict) -> None:
         initial = {
             "name": free_name(f"{benchmark.name[:60]}-{kind.name}"),
             "instructions": kind.default_instructions,
             "answers": kind.default_answers,
-            "languages": workflow_of(kind).default_languages(benchmark),
+            "languages": query.getlist("languages") or workflow_of(kind).default_languages(benchmark),
         }
         super().__init__(data, initial=initial)
         self.kind, tags, languages = kind, tag_values(benchmark), languages_to_choose_from(benchmark, kind)
@@ -51,6 +52,12 @@ class StudyForm(PlainForm):
             self.fields[setting.name] = forms.ChoiceField(
                 label=setting.label, choices=list(setting.choices.items()), help_text=setting.help, required=False
             )
+
+    def limit_to(self, selection: Selection) -> None:
+        """Take the items that were selected on the Items page, in place of the form's own choice of a tag."""
+        if selection:
+            self.selection, only = selection, self.fields["only"]
+            only.choices, only.disabled = [("", "The selected items")], True  # type: ignore[attr-defined]
 
     def setting_fields(self) -> list[forms.BoundField]:
         return [self[setting.name] for setting in self.kind.settings]
@@ -64,7 +71,7 @@ class StudyForm(PlainForm):
         scope = StudyScope(
             given.pop("sample"),
             given.pop("stratify"),
-            ALL_ITEMS if value is None else Selection(((tag, value),)),
+            self.selection if value is None else Selection(((tag, value),)),
             languages=given.pop("languages"),
         )
         return StudyPlan(kind=self.kind.name, scope=scope, settings=settings, **given)

@@ -22,6 +22,7 @@ from annotation.services.studies.planning.queues import nothing_to_review
 from annotation.services.studies.planning.staffing import people_needed
 from annotation.web.common.deferred_reports import one_at_a_time, reads_every_answer
 from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into, study_frame
+from annotation.web.common.selections import page_selection
 from annotation.web.studies.forms import RouteForm, StudyForm, StudySettingsForm
 
 
@@ -29,12 +30,14 @@ def new_study(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     kind = kind_named(request.GET.get("kind", "baseline"))
     form: StudyForm = resolve_name(kind.form_class)(request.POST or None, kind, benchmark, request.GET)
+    chosen = page_selection(request, benchmark)
+    form.limit_to(chosen.selection)
     if form.is_valid():
         with refusals_into(form):
             return redirect("study", studies.create_study(actor, benchmark, form.plan()).name)
     context = {"kind": kind, "kinds": all_kinds().values(), "lacks": nothing_to_review(benchmark, kind)}
     templates = [f"kinds/{kind.name}/new.html", "studies/new.html"]
-    return benchmark_page(request, templates, benchmark, "studies", form=form, **context)
+    return benchmark_page(request, templates, benchmark, "studies", form=form, chosen=chosen, **context)
 
 
 @require_safe

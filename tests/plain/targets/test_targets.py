@@ -108,7 +108,8 @@ def test_the_lmms_eval_task_names_only_what_its_helper_has(shapes, tmp_path):
     Loader.add_constructor("!function", lambda loader, node: helper[node.value.removeprefix("utils.")])
     task = yaml.load((folder / "task.yaml").read_text(), Loader)
     assert task["task"] == shapes.name
-    assert task["dataset_kwargs"]["data_files"]["test"].endswith("a [[]folder]/data/test.parquet")
+    [data_file] = task["dataset_kwargs"]["data_files"]["test"]
+    assert data_file.endswith("a [[]folder]/data/test.parquet")
     for sample in shapes.samples:
         parts = [part for message in task["doc_to_messages"](rows[sample.id]) for part in message["content"]]
         assert [(folder / part["url"]).read_bytes() for part in parts if "url" in part] == originals(shapes, sample)

@@ -21,7 +21,9 @@ ROUTES = {
     **dict.fromkeys(
         ["people", "export", "add-media", "new-study", "edit-item", "study-settings", "study-routes"], ("get", OWNERS)
     ),
-    **dict.fromkeys(["trust-source", "check-media", "study-state", "change-items", "dismiss"], ("post", OWNERS)),
+    **dict.fromkeys(["trust-source", "check-media", "study-state", "dismiss"], ("post", OWNERS)),
+    **dict.fromkeys(["change-items", "split-items"], ("get", OWNERS)),
+    "choose-items": ("post", STAFF),
     **dict.fromkeys(["annotate", "seat-media"], ("get", SEATED)),
     **dict.fromkeys(["api-next", "api-progress", "api-answer", "api-step"], ("post", SEATED)),
     "translation": ("get", STAFF),
@@ -99,7 +101,7 @@ def assert_their_own_benchmark_is_no_way_in(site):
         *(("people", {field: person, "languages": "ja"}, 404) for field in ("revoke", "replace", "speaker")),
         *((name, {"person": person, "reason": "x"}, 404) for name in ("exclude", "reinstate", "resume", "erase-name")),
         ("export", {"revoke-token": token}, 200),
-        ("change-items", {"item": site.values["item_id"], "action": "drop", "reason": "x"}, 302),
+        ("choose-items", {"item": site.values["item_id"], "action": "drop"}, 400),
     ]:
         path = site.path(name).replace("/benchmarks/b/", "/benchmarks/other/").replace("/s/", "/elsewhere/")
         assert stranger.post(path, form).status_code == status, (name, form)

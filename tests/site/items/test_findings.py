@@ -54,10 +54,10 @@ def test_a_duplicate_item_is_one_only_while_its_twin_is_there(imported, decide, 
 def test_many_items_are_dropped_or_restored_at_once_with_a_reason(study, admin):
     study(6, 1)
     url, music = "/benchmarks/b/items/change/", '?tag=["task", "music"]'
-    assert admin.post(url + music, {"action": "drop", "everything": 2}).status_code == 400
-    assert admin.post(url + music, {"action": "drop", "everything": 3, "reason": "Licence"}).status_code == 400
-    admin.post(url + music, {"action": "drop", "everything": 2, "reason": "Licence"})
-    admin.post(url, {"action": "restore", "item": [item(0).pk, item(4).pk], "reason": "Cleared"})
+    assert admin.post(url + music, {"action": "drop", "count": 2}).status_code == 400
+    assert admin.post(url + music, {"action": "drop", "count": 3, "reason": "Licence"}).status_code == 400
+    admin.post(url + music, {"action": "drop", "count": 2, "reason": "Licence"})
+    admin.post(url + "?id=item-0&id=item-4", {"action": "restore", "count": 2, "reason": "Cleared"})
     assert [n for n in range(6) if status(n) == "dropped"] == [1]
     assert list(Decision.objects.order_by("pk").values_list("reason", flat=True)) == ["Licence", "Licence", "Cleared"]
     assert len(Annotator("a").finish()) == 5

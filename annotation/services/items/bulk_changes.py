@@ -1,0 +1,49 @@
+"""Tag, drop or restore many items: at once, or as a job if a browser would have to wait too long."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation.domain.progress import Progress, no_progress
+from annotation.domain.text import counted, require_storable
+from annotation.models import Benchmark, Item, Job, Role
+from annotation.services.accounts.access import Actor, author_of, require_role
+from annotation.services.db.columns import among
+from annotation.services.items import decisions, tagging
+from annotation.services.items.editing import clean_reason
+from annotation.services.jobs import jobs
+
+MAX_ITEMS_AT_ONCE = 2000
+
+
+def start_tagging(actor: Actor, benchmark: Benchmark, name: str, values: tagging.TagValues, reason: str) -> str | Job:
+    change = {"tag": name, "values": values, "reason": require_storable(reason, "The reason", "reason")}
+    return _start(actor, benchmark, change, sum(map(len, values.values())))
+
+
+def start_ruling(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], ruling: str, reason: str) -> str | Job:
+    ids = list(items.values_list("pk", flat=True))
+    return _start(actor, benchmark, {"ruling": ruling, "ids": ids, "reason": clean_reason(reason)}, len(ids))
+
+
+def _start(actor: Actor, benchmark: Benchmark, change: dict[str, Any], items: int) -> str | Job:
+    """Return a sentence on what was done, or the job. It names its items, since a filter may fit others by then."""
+    require_role(actor, benchmark.pk, Role.OWNER)
+    if items > MAX_ITEMS_AT_ONCE:
+        return jobs.enqueue(actor, Job.Kind.BULK_CHANGE, benchmark.pk, arguments=change)
+    return _make(actor, benchmark, change, no_progress)
+
+
+def run_bulk_job(job: Job, progress: Progress) -> dict[str, Any]:
+    assert job.benchmark is not None
+    return {"summary": _make(author_of(job), job.benchmark, job.arguments, progress)}
+
+
+def _make(actor: Actor, benchmark: Benchmark, change: dict[str, Any], progress: Progress) -> str:
+    if "tag" in change:
+        done = tagging.set_tag(actor, benchmark, change["tag"], change["values"], change["reason"], progress)
+        return f"Changed the tag {change['tag']} on {counted(done, 'item')}."
+    items = benchmark.items.filter(pk__in=among(change["ids"]))
+    progress("Changing items", 0, 0)
+    done = decisions.drop_or_restore_many(actor, benchmark, items, change["ruling"], change["reason"])
+    return f"{'Dropped' if change['ruling'] == decisions.Ruling.DROP else 'Restored'} {counted(done, 'item')}."

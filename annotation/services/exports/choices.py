@@ -106,6 +106,8 @@ class ExportChoices:
         same = {name: given[name] for name in ("language", "relative_paths", "release", "skip")}
         variant = {each.name: given[each.name] for each in fields(Variant) if each.name != "hidden_splits"}
         if hidden := given["hidden_split"]:
+            if given["withhold_keys"]:
+                raise Refusal("Withhold the keys of all items or of some splits, not both.", field="hidden_split")
             variant |= {"withhold_keys": True, "hidden_splits": hidden}
         choices = cls.from_json({"target": given["as"], "everything": given["all"], "variant": variant, **same})
         return replace(choices, selection=selection)

@@ -140,6 +140,8 @@ def test_an_open_item_may_not_share_a_clip_with_a_hidden_one(imported, export, t
         export("--hidden-split=test")
     with pytest.raises(CommandError, match=r"no split 'dev' to hide\. The splits are: test, train"):
         export("--hidden-split=dev")
+    with pytest.raises(CommandError, match="not both"):
+        export("--hidden-split=test", "--withhold-keys")
     folder, result = export("--hidden-split=test", "--skip")
     assert (result["left_out"], ids_by_file(folder, result)["bench-train.json"]) == (
         {"shared-with-hidden-split": 1},

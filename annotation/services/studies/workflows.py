@@ -58,11 +58,11 @@ class Workflow:
         items = items.exclude(FREE_TEXT) if self.kind.needs_options else items
         least = Severity.UNSCORABLE if self.kind.is_blind else Severity.UNSHOWABLE
         codes = [check.id for check in all_checks().values() if check.severity >= least]
-        return items.filter(~Exists(Finding.objects.filter(item=OuterRef("pk"), code__in=codes)), is_dropped=False)
+        return items.filter(~Exists(Finding.every.filter(item=OuterRef("pk"), code__in=codes)), is_dropped=False)
 
     def usable_translations(self) -> QuerySet[Translation]:
         """Return the translations that this kind can ask. A stale one is never among them."""
-        return Translation.objects.answerable()
+        return Translation.every.answerable()
 
     def view(self, study: Study, assignment: Assignment) -> View:
         """Load what the kind needs to show an assignment, or to read its answer."""

@@ -61,37 +61,29 @@ def with_proposals(translations: TranslationQuerySet) -> set[int]:
 def add_translations(
     actor: Actor, language: str, news: Sequence[NewTranslation], reason: str, *, in_review: bool = False
 ) -> list[Translation]:
-    """Save translations, at most one for each item. Unless a review made them, changed ones return to review."""
-    added: list[Translation] = []
-    recurring: set[str] = set()
-    for batch in batches(news):
-        require_lock(batch[0].item.benchmark_id)
-        ids = [new.item.pk for new in batch]
-        replaced = Translation.objects.filter(item__in=ids, language=language, is_present=True)
-        before = {translation.item_id: translation for translation in replaced}
-        old_strings = Rendering.objects.filter(translation__in=before.values())
-        had = set(old_strings.values_list("translation__item", "source", "text"))
-        old_strings.delete()
-        replaced.update(is_present=False)
-        rows = Translation.objects.bulk_create(_row(actor, language, n, before.get(n.item.pk), reason) for n in batch)
-        has = translation_memory.index(zip(rows, (new.made_from for new in batch), strict=True))
-        recurring |= {source for _, source, _ in had ^ has}
-        if not in_review:
-            changed = [r.item for r in rows if r.item_id in before and before[r.item_id].covers != r.covers]
-            revoke_corrected([before[item.pk] for item in changed])
-            rounds.return_to_review(
-                actor, rows[0].item.benchmark_id, [item.pk for item in changed], translation_into(language), reason
-            )
-        added += rows
-    if added:
-        _record(actor, added, reason, is_typed=in_review or news[0].is_edit)
-        sharing = translation_memory.translations_with(added[0].item.benchmark_id, language, recurring)
-        others = sorted(sharing - {row.pk for row in added})[: MAX_RECHECKED_BY_AN_EDIT if in_review else None]
-        for ids in batches([row.pk for row in added] + others):
-            rechecked = Translation.objects.filter(pk__in=ids)
-            refresh_translation_findings(added[0].item.benchmark_id, rechecked)
-            sync_units(list(rechecked.values_list("item", flat=True)))
-        follow_items(added[0].item.benchmark_id, [row.item_id for row in added if row.number > 1])
+    """Save a few translations, at most one for each item. Unless a review made them, changed ones return to review."""
+    benchmark_id = news[0].item.benchmark_id
+    require_lock(benchmark_id)
+    replaced = Translation.objects.present().filter(item__in=[new.item.pk for new in news], language=language)
+    before = {translation.item_id: translation for translation in replaced}
+    old_strings = Rendering.objects.filter(translation__in=before.values())
+    had = set(old_strings.values_list("translation__item", "source", "text"))
+    old_strings.delete()
+    replaced.update(is_present=False)
+    added = Translation.objects.bulk_create(_row(actor, language, n, before.get(n.item.pk), reason) for n in news)
+    has = translation_memory.index(zip(added, (new.made_from for new in news), strict=True))
+    if not in_review:
+        changed = [r.item_id for r in added if r.item_id in before and before[r.item_id].covers != r.covers]
+        revoke_corrected([before[item_id] for item_id in changed])
+        rounds.return_to_review(actor, benchmark_id, changed, translation_into(language), reason)
+    _record(actor, added, reason, is_typed=in_review or news[0].is_edit)
+    sharing = translation_memory.translations_with(benchmark_id, language, {source for _, source, _ in had ^ has})
+    others = sorted(sharing - {row.pk for row in added})[: MAX_RECHECKED_BY_AN_EDIT if in_review else None]
+    for ids in batches([row.pk for row in added] + others):
+        rechecked = Translation.objects.filter(pk__in=ids)
+        refresh_translation_findings(benchmark_id, rechecked)
+        sync_units(list(rechecked.values_list("item", flat=True)))
+    follow_items(benchmark_id, [row.item_id for row in added if row.number > 1])
     return added
 
 

@@ -11,7 +11,7 @@ from annotation.kinds import kinds_reviewing
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
-from annotation.services.db.batches import batches
+from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import insert_numbered
 from annotation.services.studies.seats.units import sync_some
@@ -70,10 +70,8 @@ def _end_disputes(actor: Actor, benchmark_id: int, item_ids: Sequence[int], face
     """End the open disputes about what was replaced."""
     # Acceptances go too: should the disputed version come back, no older one may carry it past the objection.
     about = Dispute.objects.filter(item__in=item_ids, **facet.fields).order_by("item", "pk")
-    disputes: dict[tuple[int, int], list[int]] = defaultdict(list)
-    for pk, item, revision, settled_by in about.values_list("pk", "item", "item__revision", "decision"):
-        if settled_by is None:
-            disputes[item, revision].append(pk)
+    rows = about.values_list("pk", "item", "item__revision", "decision")
+    disputes = lists_by(((item, revision), pk) for pk, item, revision, settled_by in rows if settled_by is None)
     if not disputes:
         return
     Acceptance.objects.filter(item__in=[item for item, _ in disputes], **facet.fields).delete()

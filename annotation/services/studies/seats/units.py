@@ -1,13 +1,12 @@
 """Give each unit its N seats while it can be asked, and none while it cannot."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
 from annotation.domain.item import Aspect
 from annotation.models import Acceptance, Assignment, Enrolment, Item, Purpose, Revision, Seat, Study, Translation, Unit
-from annotation.services.db.batches import batches
+from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import insert
 from annotation.services.studies.workflows import workflow_of
@@ -26,10 +25,7 @@ def sync_study(study: Study, item_ids: Sequence[int]) -> None:
 
 def _units_by_study(item_ids: Sequence[int]) -> dict[int, list[int]]:
     """Return the ids of the items' units, by study. With a study as a condition, SQLite would scan all its units."""
-    units = defaultdict(list)
-    for study, unit in Unit.every.filter(item__in=item_ids, purpose=Purpose.RESULTS).values_list("study", "pk"):
-        units[study].append(unit)
-    return units
+    return lists_by(Unit.every.filter(item__in=item_ids, purpose=Purpose.RESULTS).values_list("study", "pk"))
 
 
 def sync_some(study: Study, unit_ids: Sequence[int]) -> None:

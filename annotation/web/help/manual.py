@@ -36,9 +36,9 @@ class Page:
 
 @cache
 def files() -> dict[str, Path]:
-    """Return every page and picture by its name. Nothing else is served, so no address can reach another file."""
+    """Return every page, picture and example by its name. No address can reach any other file."""
     root: Path = settings.EARMARK_MANUAL
-    found = sorted([*root.rglob("*.md"), *root.rglob("*.png")])
+    found = sorted([*root.rglob("*.md"), *root.rglob("*.png"), *root.rglob("*.zip")])
     return {file.relative_to(root).as_posix().removesuffix(".md"): file for file in found}
 
 

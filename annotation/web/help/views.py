@@ -1,3 +1,5 @@
+from mimetypes import guess_type
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import translation
@@ -14,8 +16,8 @@ def help_page(request: HttpRequest, page: str = manual.INDEX) -> HttpResponse:
     """Show a page of the manual to anyone. It reads no database, so it shows no benchmark and works in an outage."""
     if (file := manual.files().get(page)) is None:
         raise NotFound("The manual has no such page.")
-    if file.suffix == ".png":
-        return HttpResponse(file.read_bytes(), content_type="image/png")
+    if file.suffix != ".md":
+        return HttpResponse(file.read_bytes(), content_type=guess_type(file)[0])
     context = {"name": page, "page": manual.page_named(page)}
     if file.parent.name == "annotators":
         # Without the contents, which would lead an annotator to how gold items and attention checks work.

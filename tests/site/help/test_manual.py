@@ -1,6 +1,7 @@
 """The manual as the site serves it, and every link into it."""
 
 import re
+import shlex
 from functools import cache
 from html import unescape
 from pathlib import Path
@@ -8,6 +9,7 @@ from urllib.parse import unquote, urljoin
 
 import pytest
 from django.conf import settings
+from django.core.management import get_commands, load_command_class
 from django.test import Client
 from django.utils import translation
 
@@ -92,3 +94,12 @@ def test_a_search_puts_matching_headings_first_and_escapes_the_query():
 @pytest.mark.parametrize("page", ["../README", "%2e%2e/pyproject.toml", "reference", "reference/glossary.md", "%00"])
 def test_nothing_but_the_manuals_own_pages_is_served(page):
     assert Client().get(f"/help/{page}").status_code == 404
+
+
+def test_every_example_of_a_command_has_arguments_that_the_command_takes():
+    text = "".join(manual.files()[name].read_text() for name in PAGES).replace("\\\n", "")
+    examples = re.findall(r"(?m)^earmark (.*)", text)
+    assert len(examples) > 80
+    for example in examples:
+        name, *arguments = shlex.split(example.partition(" > ")[0], comments=True)
+        load_command_class(get_commands()[name], name).create_parser("earmark", name).parse_args(arguments)

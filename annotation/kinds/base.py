@@ -144,6 +144,8 @@ class Kind(ABC):
     """The reasons for which it disputes a unit, each with its label."""
     is_blind: bool
     """Whether it scores people. Items must then be scorable, and people must have seen nothing of an item's group."""
+    admits_former_staff = False
+    """Its screens hide nothing that an adjudicator or owner could have seen."""
     asks_translations = False
     """Its units may be in other languages than their items."""
     needs_options = True

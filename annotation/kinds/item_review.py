@@ -66,6 +66,7 @@ class ItemReview(Kind):
     default_instructions = INSTRUCTIONS
     objections = verdicts.OBJECTIONS
     is_blind = False
+    admits_former_staff = True
     has_blind_choice = True
     right_answer = "The answer that is given before the key is shown is marked. The verdict is not."
     reasons = REASONS

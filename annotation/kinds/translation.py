@@ -60,6 +60,7 @@ class TranslationReview(Kind):
     default_answers = 1
     objections = {**verdicts.OBJECTIONS, "major-error": "Text that was marked as a major error is still there"}
     is_blind = False
+    admits_former_staff = True
     asks_translations = True
     shows_source = True
     needs_options = False

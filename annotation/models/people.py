@@ -20,6 +20,7 @@ class Person(Hideable):
     role = models.CharField(max_length=12, choices=Role)
     languages = ExactJSONField(default=dict, help_text='By code: "native", years of fluency, or null for not stated.')
     is_simulated = models.BooleanField(default=False)
+    has_changed_role = models.BooleanField(default=False, help_text="If so, they may have both answered and seen keys.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

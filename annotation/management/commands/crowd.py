@@ -49,4 +49,6 @@ class Command(EarmarkCommand):
         yield f"Completion code: {result['completion_code']}"
         if result["screened_out_code"]:
             yield f"Code for those screened out: {result['screened_out_code']}"
-        yield f"Participants: {result['participants']:,}" + (f" of {result['limit']:,}" if result["limit"] else "")
+        yield f"Participants: {result['participants']:,}" + (
+            f" (limit: {result['limit']:,})" if result["limit"] else ""
+        )

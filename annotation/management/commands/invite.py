@@ -17,6 +17,7 @@ class Command(EarmarkCommand):
         parser.add_argument("study")
         parser.add_argument("name")
         parser.add_argument("--role", choices=Role.values, default=Role.ANNOTATOR.value, help="default: annotator")
+        parser.add_argument("--keep-link", action="store_true", help="make no link for someone who has one that works")
         parser.add_argument(
             "--language",
             action="append",
@@ -28,10 +29,11 @@ class Command(EarmarkCommand):
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])
         role, languages = Role(options["role"]), read_languages(options["language"])
-        [(person, token)] = people.invite(COMMAND, study.benchmark, [options["name"]], role, study, languages)
+        names, keep = [options["name"]], options["keep_link"]
+        [(person, token)] = people.invite(COMMAND, study.benchmark, names, role, study, languages, keep_links=keep)
         if warning := people.lack_of_language(study, person):
             self.stderr.write(warning)
-        return {"link": site_address() + reverse("join", args=[token]), "token": token}
+        return {"link": token and site_address() + reverse("join", args=[token]), "token": token}
 
     def describe(self, result: Result) -> list[str]:
-        return [result["link"]]
+        return [result["link"] or "The link that they already have opens this study too."]

@@ -132,14 +132,20 @@ def suspects_of(actor: Actor, benchmark: Benchmark) -> Suspects:
 
 
 def review_top(actor: Actor, benchmark: Benchmark, top: int, name: str = "", answers: int = 1) -> Study:
-    """Open an item review of the `top` first suspects, except any whose key has most votes or is tied."""
+    """Open an item review of the `top` first suspects, except any whose key has most votes or is tied.
+
+    If no name is given and a review of the same items is under way, return that one.
+    """
     require_role(actor, benchmark.pk, Role.OWNER)
     if top < 1:
         raise Refusal("Review at least one item.", field="top")
     chosen = suspects_of(actor, benchmark).doubted[:top]
     if not chosen:
         raise Refusal("No item has more votes for another option than for its key, so there is nothing to review.")
-    name = name or studies.free_name(f"{benchmark.name[: MAX_NAME_LENGTH - 15]}-suspects")
     scope = StudyScope(selection=by_ids(benchmark.items.filter(pk__in=among(chosen))))
+    for study in () if name else benchmark.studies.exclude(state=Study.State.CLOSED):
+        if isinstance(study.kind, ItemReview) and study.selection == scope.selection:
+            return study
+    name = name or studies.free_name(f"{benchmark.name[: MAX_NAME_LENGTH - 15]}-suspects")
     plan = studies.StudyPlan(name, ItemReview.name, answers, scope)
     return studies.create_study(actor, benchmark, plan)

@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation.domain.errors import Refusal
@@ -11,8 +11,10 @@ from annotation.models import Benchmark, Enrolment, Person, Role, Study
 from annotation.services.accounts import credentials, log, revoking
 from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.locks import lock_benchmark, lock_study
-from annotation.services.studies.seats import seating
+from annotation.services.studies.quality import admission
+from annotation.services.studies.seats import gold_scheduling, seating, vacancies
 from annotation.services.studies.seats.counting import counts_by_enrolment
+from annotation.services.studies.seats.loading import knows_too_much
 from annotation.services.studies.seats.units import rewind
 
 
@@ -30,8 +32,14 @@ def invite(
     role: Role,
     study: Study | None = None,
     languages: Mapping[str, Fluency] | None = None,
+    *,
+    keep_links: bool = False,
 ) -> list[tuple[Person, str]]:
-    """Give each name a new personal link. A name that is already there is the same person, and gains the languages."""
+    """Add people, and return each with a new personal link's secret.
+
+    A name that is already there is the same person, and gains the languages. With `keep_links`, someone whose link
+    works gets an empty text instead.
+    """
     require_role(actor, benchmark.pk, Role.OWNER)
     cleaned = {name.casefold(): name for name in (clean_name(name, "person") for name in names)}
     if not cleaned:
@@ -44,19 +52,44 @@ def invite(
             person = known.get(folded) or Person.objects.create(benchmark=benchmark, name=name, role=role)
             if person.role != role:
                 raise Refusal(
-                    f"{person.name} is already an {person.role} of this benchmark. Whoever can see keys cannot "
-                    "answer blind, so a person has one role. If this is someone else, use another name.",
+                    f"{person.name} is already an {person.role} of this benchmark. Change their role on the People "
+                    "page. If this is someone else, use another name.",
                     field="name",
                 )
             if languages:
                 stated = {code: level or person.languages.get(code) for code, level in languages.items()}
                 _set_languages(person, person.languages | stated)
             if study and role == Role.ANNOTATOR:
+                if knows_too_much(person, study):
+                    cause = f"{person.name} could see keys and results as an adjudicator or owner"
+                    raise Refusal(f"{cause}, so they cannot join {study.name}, which hides them.", field="name")
                 Enrolment.objects.get_or_create(study=study, person=person)
             if role != Role.ANNOTATOR:
                 log.record_account_change(actor, f"Invited {person.name} as an {role}", benchmark)
-            invited.append((person, credentials.issue_personal(person, actor)))
+            has_link = keep_links and credentials.live().filter(person=person).exists()
+            invited.append((person, "" if has_link else credentials.issue_personal(person, actor)))
     return invited
+
+
+def change_role(actor: Actor, benchmark: Benchmark, person_id: int, role: Role) -> Revocation:
+    """Give a person another role. Their link and answers stay. Demoting an owner ends the links that they made."""
+    require_role(actor, benchmark.pk, Role.OWNER)
+    with lock_benchmark(benchmark.pk):
+        person = _person(benchmark, person_id)
+        if (before := person.role) == role:
+            return Revocation(person, [], [])
+        if person.is_simulated or hasattr(person, "participant"):
+            raise Refusal(f"{person.name} is not someone whom you invited, and can only be an annotator.")
+        if person == actor.person_in(benchmark.pk) and not actor.is_admin:
+            raise Refusal("You cannot change your own role. Ask another owner or an admin.")
+        revocation = _ended_with(actor, benchmark, person) if before == Role.OWNER else Revocation(person, [], [])
+        for enrolment in person.enrolments.select_related("study"):
+            seating.give_back_all(enrolment)
+        person.enrolments.update(previous=None)
+        person.role, person.has_changed_role = role, True
+        person.save(update_fields=["role", "has_changed_role"])
+        log.record(actor, log.Action.ACCOUNT, benchmark, f"Changed the role from {before} to {role}", person=person.pk)
+    return revocation
 
 
 def set_languages(actor: Actor, benchmark: Benchmark, person_id: int, languages: Mapping[str, Fluency]) -> Person:
@@ -104,10 +137,14 @@ def revoke_links(actor: Actor, benchmark: Benchmark, person_id: int) -> Revocati
     with lock_benchmark(benchmark.pk):
         person = _person(benchmark, person_id)
         _end_own_links(actor, person, "Revoked their links")
-        ended = revoking.end_what_was_made_by(actor, person)
-        me = actor.person_in(benchmark.pk)
-        is_locked_out = me and me != person and any(each.person == me for each in ended)
-        return Revocation(person, ended, [(me, credentials.issue_personal(me))] if me and is_locked_out else [])
+        return _ended_with(actor, benchmark, person)
+
+
+def _ended_with(actor: Actor, benchmark: Benchmark, person: Person) -> Revocation:
+    ended = revoking.end_what_was_made_by(actor, person)
+    me = actor.person_in(benchmark.pk)
+    is_locked_out = me and me != person and any(each.person == me for each in ended)
+    return Revocation(person, ended, [(me, credentials.issue_personal(me))] if me and is_locked_out else [])
 
 
 def replace_link(actor: Actor, benchmark: Benchmark, person_id: int) -> tuple[Person, str]:
@@ -130,5 +167,15 @@ def _end_own_links(actor: Actor, person: Person, what: str, but: str = "") -> No
         seating.give_back_all(enrolment)
 
 
-def enrolments_of(actor: Actor) -> QuerySet[Enrolment]:
-    return Enrolment.objects.filter(person__in=actor.people).select_related("study", "person").order_by("-study_id")
+def enrolments_of(actor: Actor) -> list[tuple[Enrolment, bool]]:
+    """Return the studies in which the actor is an annotator, each with whether it still has work for them."""
+    own = Enrolment.objects.filter(person__in=actor.people, person__role=Role.ANNOTATOR).order_by("-study_id")
+    return [(each, _has_work(each)) for each in own.select_related("study__safeguards", "person")]
+
+
+def _has_work(enrolment: Enrolment) -> bool:
+    if admission.barrier(enrolment) in ("excluded", "screened-out", "finished"):
+        return False
+    if enrolment.on_screen_id or enrolment.ahead_id:
+        return True
+    return gold_scheduling.room_under_cap(enrolment) != 0 and vacancies.count_up_to(enrolment, 1) > 0

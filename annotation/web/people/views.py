@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from annotation.domain.errors import Refusal
 from annotation.domain.fluency import languages_in_words, read_languages
 from annotation.http.actors import actor_and_benchmark, remember_link
 from annotation.models import Person, Role
@@ -28,10 +29,17 @@ def people_page(request: HttpRequest, name: str) -> HttpResponse:
     chosen = request.GET.get("study", "")
     form = InviteForm(request.POST if "name" in request.POST else None, list(studies), chosen)
     invited: list[tuple[Person, str]] = []
-    if (person_id := request.POST.get("revoke", "")).isdecimal():
-        person, ended, invited = people.revoke_links(actor, benchmark, int(person_id[:18]))
+    if (person_id := request.POST.get("revoke") or request.POST.get("change_role", "")).isdecimal():
+        if (role := request.POST.get("new_role")) in Role.values:
+            person, ended, invited = people.change_role(actor, benchmark, int(person_id[:18]), Role(role))
+            said = f"{person.name} is now an {role}."
+        elif "revoke" in request.POST:
+            person, ended, invited = people.revoke_links(actor, benchmark, int(person_id[:18]))
+            said = f"{person.name} can no longer sign in."
+        else:
+            raise Refusal("Choose the person's new role.")
         also = revoking.in_words(each.words for each in ended)
-        messages.success(request, f"{person.name} can no longer get in. Their answers stay. {also}")
+        messages.success(request, f"{said} Their answers stay. {also}")
         if not invited:
             return redirect("people", benchmark.name)
         messages.warning(request, f"{person.name} had made your own link, so it was replaced. Keep the new one below.")
@@ -48,8 +56,13 @@ def people_page(request: HttpRequest, name: str) -> HttpResponse:
         with refusals_into(form):
             given = form.cleaned_data
             study, languages = studies.get(given["study"]), read_languages([given["language"]])
-            invited = people.invite(actor, benchmark, form.names(), Role(given["role"]), study, languages)
-            for person, _ in invited:
+            added = people.invite(
+                actor, benchmark, form.names(), Role(given["role"]), study, languages, keep_links=True
+            )
+            invited = [(person, secret) for person, secret in added if secret]
+            if known := ", ".join(person.name for person, secret in added if not secret):
+                messages.success(request, f"No new link is needed for {known}: one link opens all their studies.")
+            for person, _ in added:
                 if study and (warning := people.lack_of_language(study, person)):
                     messages.warning(request, warning)
             form = InviteForm(None, list(studies), given["study"])
@@ -68,6 +81,7 @@ def people_page(request: HttpRequest, name: str) -> HttpResponse:
         links=links,
         links_are_local=any(_is_local(link) for _, link in links),
         people=everyone,
+        roles=Role.choices,
         study=study,
         enrolled=set(study.enrolments.values_list("person", flat=True)) if study else (),
     )

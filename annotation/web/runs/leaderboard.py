@@ -73,7 +73,7 @@ def review_suspects(request: HttpRequest, name: str) -> HttpResponse:
 def _review(request: HttpRequest, benchmark: Benchmark, form: ReviewForm) -> HttpResponse:
     actor = actor_of(request)
     study = suspects.review_top(actor, benchmark, form.cleaned_data["top"], answers=form.cleaned_data["answers"])
-    messages.success(request, f"Made a review of {counted(study.units.count(), 'item')}. Now invite its reviewers.")
+    messages.success(request, f"This study reviews {counted(study.units.count(), 'item')}. Invite its reviewers.")
     return redirect("study", study.name)
 
 

@@ -40,6 +40,7 @@ def crowd_page(request: HttpRequest, name: str) -> HttpResponse:
             form = OpenLinkForm(initial=model_to_dict(link))
             address = absolute(request, reverse("enter", args=[secret])) + crowds.query_of(link)
     context = {"link": link, "address": address, "participants": crowds.participants_in(study)}
+    context["limit_warning"] = crowds.limit_warning(study)
     return study_section(request, study, "crowd", form=form, cap=safeguards.settings_of(study).cap, **context)
 
 

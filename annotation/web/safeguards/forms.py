@@ -17,7 +17,10 @@ class OpenLinkForm(PlainForm):
         help_text="After a failed headphone check or practice. Without one they are asked to return the study.",
     )
     limit = forms.IntegerField(
-        label="Limit on participants", initial=0, min_value=0, help_text="All who come in count. With 0 there is none."
+        label="Limit on participants",
+        initial=0,
+        min_value=0,
+        help_text="Excluded people do not count. 0 means no limit.",
     )
     is_prolific = forms.BooleanField(label="End with a link back to Prolific", required=False, initial=True)
 

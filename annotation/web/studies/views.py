@@ -20,6 +20,7 @@ from annotation.services.studies.planning import routing, studies
 from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
 from annotation.services.studies.planning.queues import nothing_to_review
 from annotation.services.studies.planning.staffing import people_needed
+from annotation.services.studies.quality import crowds
 from annotation.web.common.deferred_reports import one_at_a_time, reads_every_answer
 from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into, study_frame
 from annotation.web.common.selections import page_selection
@@ -45,7 +46,8 @@ def new_study(request: HttpRequest, name: str) -> HttpResponse:
 def study_page(request: HttpRequest, study: Study) -> HttpResponse:
     actor, tags = actor_of(request), browsing.tag_names(study.benchmark)
     report = reports.report_on(actor, study, request.GET.get("by", browsing.default_tag(tags, study.stratified_by)))
-    return study_frame(request, "studies/study.html", study, report=report, tags=tags)
+    warning = crowds.limit_warning(study)
+    return study_frame(request, "studies/study.html", study, report=report, tags=tags, limit_warning=warning)
 
 
 @require_safe

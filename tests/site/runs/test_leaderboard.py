@@ -174,7 +174,8 @@ def test_suspects_are_ranked_by_margin_with_people_and_models_apart(study, admin
     ]
     assert (found[2]["people"]["margin"], found[2]["models"]["margin"], found[2]["rival"]) == (-0.6, 0.5, "B. wrong 0")
     assert admin.get("/api/v1/benchmarks/b/suspects/").json()["items"] == found
-    assert admin.post("/benchmarks/b/suspects/review/", {"top": 3, "answers": 1}).url == "/studies/b-suspects/"
+    for _press in range(2):
+        assert admin.post("/benchmarks/b/suspects/review/", {"top": 3, "answers": 1}).url == "/studies/b-suspects/"
     review = Study.objects.get(kind_name="item-review")
     assert set(review.units.values_list("item__source_id", flat=True)) == {"item-1", "item-2"}
     decide("rekey", 1, key="o1")

@@ -12,6 +12,7 @@ from annotation.services.db.locks import require_lock
 from annotation.services.studies.quality import gold, practice
 from annotation.services.studies.seats import screens, seating
 from annotation.services.studies.seats.gold_scheduling import safeguards_of
+from annotation.services.studies.seats.loading import knows_too_much
 
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?cc="
 Stop = Enrolment.Stop
@@ -31,6 +32,8 @@ def barrier(enrolment: Enrolment) -> str | None:
         return "excluded"
     if enrolment.stop:
         return _STATES[enrolment.stop]
+    if knows_too_much(enrolment.person, enrolment.study):
+        return "finished"
     safeguards = safeguards_of(enrolment.study)
     if safeguards is None or enrolment.study.state != Study.State.OPEN:
         return None

@@ -91,6 +91,22 @@ def participants_in(study: Study) -> int:
     return study.enrolments.filter(is_from_crowd=True).count()
 
 
+def is_full(link: OpenLink) -> bool:
+    """Tell whether the participant limit is reached. Someone who was excluded leaves their place to another."""
+    return 0 < link.limit <= link.study.enrolments.filter(is_from_crowd=True, excluded_at=None).count()
+
+
+def limit_warning(study: Study) -> str:
+    """Say so if the participant limit keeps out people whom the study still needs."""
+    link = link_of(study)
+    if link is None or not link.digest or not is_full(link) or not _available(study).exists():
+        return ""
+    return (
+        f"The crowdsourcing link has reached its participant limit of {link.limit:,}, but answers are missing. "
+        "People who left early or were screened out count towards the limit. Raise it to let more people in."
+    )
+
+
 def open_link(secret: str) -> OpenLink:
     return found(OpenLink.objects.select_related("study").filter(digest=credentials.digest_of(secret)), _GONE)
 
@@ -111,7 +127,7 @@ def obstacle(link: OpenLink) -> str:
     """Say why nobody new can come in. Empty if they can."""
     if link.study.state != Study.State.OPEN or not _available(link.study).exists():
         return _NO_WORK
-    if link.limit and participants_in(link.study) >= link.limit:
+    if is_full(link):
         return _("This study has all the participants that it needs. Please return it on the platform that sent you.")
     return ""
 

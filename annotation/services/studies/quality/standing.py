@@ -23,7 +23,7 @@ from annotation.models import (
 )
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import lists_by
-from annotation.services.studies.quality import admission, gold
+from annotation.services.studies.quality import admission, crowds, gold
 from annotation.services.studies.quality.safeguards import can_resume
 from annotation.services.studies.seats import gold_scheduling
 from annotation.stats.estimate import Estimate
@@ -122,9 +122,9 @@ def known_rows(actor: Actor, study: Study) -> list[KnownRow]:
 
 def gaps(study: Study) -> list[str]:
     """Return a sentence for each setting that cannot take effect."""
-    safeguards, found = gold_scheduling.safeguards_of(study), []
+    safeguards, found = gold_scheduling.safeguards_of(study), list(filter(None, [crowds.limit_warning(study)]))
     if safeguards is None:
-        return []
+        return found
     for purpose, rule in ((Purpose.PRACTICE, safeguards.pass_mark), (Purpose.GOLD, safeguards.gold_threshold)):
         if not (rule or study.known_items.filter(purpose=purpose, is_retired=False).exists()):
             continue

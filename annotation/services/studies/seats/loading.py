@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from annotation.domain.errors import NotFound
 from annotation.domain.text import tidy, unstorable
-from annotation.models import Assignment, Enrolment
+from annotation.models import Assignment, Enrolment, Person, Role, Study
 from annotation.models.prepared import prepared
 from annotation.services.accounts.access import Actor, require_known
 
@@ -26,7 +26,9 @@ def enrolment_for(actor: Actor, study_name: str) -> Enrolment:
 def assignment_for(actor: Actor, assignment_id: UUID) -> Assignment:
     require_known(actor)
     for assignment in _own_assignment(UUID(str(assignment_id)), _people_of(actor)):
-        return assignment
+        enrolment = assignment.enrolment
+        if not any(each.pk == enrolment.person_id and knows_too_much(each, enrolment.study) for each in actor.people):
+            return assignment
     raise NotFound(_NOT_YOURS)
 
 
@@ -35,6 +37,11 @@ def shown_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
     if assignment.shown_at is None:
         raise NotFound("This seat has not been shown yet.")
     return assignment
+
+
+def knows_too_much(person: Person, study: Study) -> bool:
+    """Tell whether the person, as an adjudicator or owner, could see what this study hides."""
+    return person.has_changed_role and not study.kind.admits_former_staff
 
 
 def benchmark_of(actor: Actor, assignment_id: UUID) -> int:
@@ -59,7 +66,7 @@ def fresh(enrolment_id: int) -> Enrolment:
 
 
 def _people_of(actor: Actor) -> tuple[int, ...]:
-    return tuple(person.pk for person in actor.people)
+    return tuple(person.pk for person in actor.people if person.role == Role.ANNOTATOR)
 
 
 @prepared

@@ -5,7 +5,7 @@ from annotation.domain.findings import Check, Severity, Subject
 
 def notice(subject: Subject) -> Iterator[str]:
     content = subject.content
-    if content.stray_key is not None and not (content.has_two_keys or content.has_several_keys):
+    if content.stray_key is not None and not content.has_rival_keys:
         yield f"The key, “{content.stray_key}”, is not one of the options."
 
 

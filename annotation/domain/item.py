@@ -116,6 +116,11 @@ class Content:
         return (self.stray_key or "").startswith(SEVERAL_KEYS)
 
     @property
+    def has_rival_keys(self) -> bool:
+        """Whether the file names more than one key, so that no reply is right or wrong until someone chooses."""
+        return self.has_two_keys or self.has_several_keys
+
+    @property
     def key_option(self) -> Option | None:
         return None if self.key is None else self.option(self.key)
 

@@ -10,6 +10,7 @@ from annotation.domain.findings import RequiredPart
 from annotation.domain.item import Content, Media, Option, SourceItem, Texts, Turn, source_option_id
 from annotation.domain.languages import clean_language
 from annotation.formats.base import Format, Languages, Listed, Place
+from annotation.formats.media_cells import media_at
 from annotation.formats.values import as_list, as_object, as_reference, as_tags, as_text, changed_tags, is_blank
 
 
@@ -111,7 +112,7 @@ def _read_part(value: object, what: str) -> tuple[str, tuple[Media, ...]]:
     part = as_object(value, what)
     paths = as_list(_optional(part, "media", []), f"the 'media' of {what}")
     text = as_text(_optional(part, "text", ""), f"the 'text' of {what}")
-    return text, tuple(Media(as_text(path, "a media path")) for path in paths)
+    return text, tuple(media_at(as_text(path, "a media path")) for path in paths)
 
 
 def _read_texts(value: object, code: str) -> Texts:
@@ -130,7 +131,8 @@ def _write_part(part: Turn | Option, source: Mapping[str, Any]) -> dict[str, Any
     if part.text != text:
         written["text"] = part.text
     if paths != [each.path for each in media]:
-        written["media"] = paths
+        as_written = {each.path: cell for each, cell in zip(media, source.get("media") or (), strict=True)}
+        written["media"] = [as_written.get(path, path) for path in paths]
     return written
 
 

@@ -28,8 +28,6 @@ def hidden_record(
     """
     content = with_option_ids(replace(content, tags={}), list(map(source_option_id, range(len(content.options)))))
     form = shape.format
-    if not form.orders_options:
-        raise BadRecord("it lists the distractors apart from the right answer, which would show the key.")
     record = form.flat(record)
     fields = {name: _bare(cell) for name, cell in form.fields(content, record).items()}
     if isinstance(form, XModBench):

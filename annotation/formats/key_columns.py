@@ -41,8 +41,13 @@ def key_styles(rows: Rows, mapping: ColumnMap) -> list[KeyStyle]:
         return [KeyStyle.TEXT]
     [answer] = mapping.of("answer")
     # Looking for number words is slow, so a large file is searched only if a sample of it has them.
-    sample = _positions(_sample(rows), mapping, answer, by_symbol=True)[KeyStyle.TEXT]
-    positions = _positions(rows, mapping, answer, by_symbol=4 * _fit(sample) >= len(sample))
+    sample = _positions(_sample(rows), mapping, answer, by_symbol=True)
+    texts, most = sample[KeyStyle.TEXT], max(map(_fit, sample.values()))
+    # A style that fits next to none of the sample cannot come close to one that fits nearly all of it.
+    styles = [style for style, found in sample.items() if 10 * _fit(found) > most or 10 * most <= 9 * len(texts)]
+    if len(styles) == 1:
+        return styles
+    positions = _positions(rows, mapping, answer, by_symbol=4 * _fit(texts) >= len(texts))
     fits = {style: _fit(found) for style, found in positions.items()}
     best = max(fits.values())
     if not best:

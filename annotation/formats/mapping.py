@@ -134,7 +134,7 @@ def _proposed(
     filled = [column for column in found["options"] if survey.cells[column]]
     if found["options"] and not found["option-media"] and all(column in survey.media for column in filled):
         found["option-media"], found["options"] = found["options"], []
-    questions.propose_question(survey)
+    survey.pick("question", survey.named("question", survey.free()))
     answers.propose_option_columns(survey)
     survey.pick("answer", survey.named("answer", survey.free()))
     # Items that are stored in the order of their columns keep that order.
@@ -145,6 +145,7 @@ def _proposed(
     survey.pick("group", survey.named("group", survey.free()))
     questions.propose_language(survey)
     questions.propose_media(survey, around.count_files)
+    questions.propose_slots(survey)
     answers.propose_options_without_columns(survey)
     if not found["question"]:
         questions.ask_for_question(survey)

@@ -26,6 +26,11 @@ def read_media(cell: Any, what: str) -> tuple[Media, ...]:
     return tuple(_read_one(member, what) for member in _members(cell))
 
 
+def media_at(path: str) -> Media:
+    """Return the media that a text names: by its path, or as a data: value."""
+    return _read_one(path, "")
+
+
 def write_media(media: Sequence[Media], source: Any, others: Iterable[Any] = ()) -> Any:
     """Return a cell that names the media in the style of `source`. Media from one of the `others` moves as it is."""
     if [each.path for each in media] == [each.path for each in read_media(source, "")]:

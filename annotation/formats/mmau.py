@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from annotation.domain.errors import BadRecord
-from annotation.domain.item import Content, Media, SourceItem, Turn
+from annotation.domain.item import Content, Media, SourceItem, Turn, source_option_id
 from annotation.domain.text import comparable
 from annotation.formats.base import Format, Place
 from annotation.formats.choices import Choices, KeyStyle
@@ -58,7 +58,7 @@ class Mmau(Format):
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
         choices, clip = self._choices(record), self.clip_field(record)
         answer = record.get("answer")
-        like = "" if isinstance(answer, str) and not choices.labels else answer
+        like = "" if isinstance(answer, str) and not (choices.labels or content.has_several_keys) else answer
         return {
             **changed_tags(content.tags, record),
             clip: write_media([media for media in content.turns[0].media if media.path], record.get(clip)),
@@ -71,12 +71,19 @@ class Mmau(Format):
     def _choices(self, record: Mapping[str, Any]) -> Choices:
         listed = list_in(record["choices"])
         cells = as_list(record["choices"] if listed is None else listed, "'choices'")
-        return Choices.read(cells, "each of 'choices'", keeps_tight_labels=self.keeps_tight_labels)
+        choices = Choices.read(cells, "each of 'choices'", keeps_tight_labels=self.keeps_tight_labels)
+        # One published item numbers its options, and MMAU's scorer counts the number among the key's words.
+        is_numbered = choices.labels and choices.labels[0].mark.isdecimal()
+        return Choices(choices.cells, choices.cells) if is_numbered else choices
 
 
 def _key(choices: Choices, answer: Any) -> tuple[str | None, str | None]:
     """Read the key strictly: MMAU's scorer wants its every word, so "(B) Jazz" is not the option "Jazz"."""
     said = text_or_blank(answer, "'answer'")
+    if said.strip() and said in choices.texts:
+        return source_option_id(choices.texts.index(said)), None
+    if len(choices.positions_of(said, KeyStyle.TEXT, by_symbol=False)) > 1:
+        return choices.read_key(said, KeyStyle.TEXT, "'answer'")
     if said.strip() and not choices.labels and comparable(said) not in map(comparable, choices.texts):
         return None, said
     if said.strip() and choices.position_of(said, KeyStyle.TEXT, by_symbol=False) is None:

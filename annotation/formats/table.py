@@ -34,7 +34,7 @@ class TableFormat(Format):
 
     def __init__(self, mapping: ColumnMap | None = None) -> None:
         self.mapping = mapping or ColumnMap()
-        self.orders_options = not self.mapping.of("distractors")
+        self.orders_options = not (self.mapping.of("distractors") or self.mapping.yes_no)
         self.names_clips = bool(self.mapping.of("media"))
         if self.mapping.yes_no:
             self.holds = f"no options, since they are always {' and '.join(self.mapping.yes_no)}"

@@ -156,8 +156,11 @@ def has_key(key: str, content: Content) -> bool:
     """Tell whether a file's key is the item's key. This is also true where either side has no key to compare."""
     own = content.key_option
     if not key.strip() or own is None:
-        given = content.stray_key or content.reference
-        return not key.strip() or not given or comparable(given) == comparable(key)
+        given = "" if content.has_rival_keys else content.stray_key or content.reference
+        # An output may repeat one of several reference answers, or all of them as a list.
+        answers = [comparable(each) for each in (given, *given.split("\n"))]
+        is_listed = len(answers) > 2 and all(each in comparable(key) for each in answers[1:])
+        return not key.strip() or not given or comparable(key) in answers or is_listed
     if option_summary(key) == option_summary(own.text):
         return True
     choices = Choices((), tuple(option.text for option in content.options))

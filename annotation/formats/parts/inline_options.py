@@ -106,7 +106,10 @@ def _marks(text: str) -> list[_Mark]:
         if label := label_at(text, start):
             before = text[max(start - 20, 0) : start].rstrip(" \t")
             marks.append(_Mark(start, label, not before or before[-1] in "\r\n"))
-    return marks
+    marks = [mark for mark in marks if mark.starts_line or not mark.label.is_bare]
+    # In "A. Plan A. B. Plan B.", a letter that the next label follows at once is the end of an option.
+    following = {mark.start: mark.style for mark in marks}
+    return [m for m in marks if m.starts_line or following.get(m.start + len(str(m.label))) != m.style]
 
 
 def _longest_run(marks: Sequence[_Mark]) -> list[_Mark]:

@@ -66,13 +66,16 @@ def label_at(text: str, start: int = 0) -> Label | None:
 
 def marks_in_order(texts: Sequence[str]) -> tuple[Label, ...]:
     """Return what looks like a label before each text, if these count up from the first. Otherwise return none."""
+    # Most options have no labels, and the second shows that best: many a first begins with the word "A".
+    if len(texts) < 2 or texts[1].lstrip(" \t([（")[:1] not in ("B", "b", "2"):
+        return ()
     labels = []
     for position, text in enumerate(texts):
         label = label_at(text)
         if label is None or label.position != position:
             return ()
         labels.append(label)
-    return tuple(labels) if len(labels) > 1 and len({label.mark.isdecimal() for label in labels}) == 1 else ()
+    return tuple(labels) if len({label.mark.isdecimal() for label in labels}) == 1 else ()
 
 
 def labels_of(texts: Sequence[str], *, is_labelled: bool = False) -> tuple[Label, ...]:
@@ -80,7 +83,8 @@ def labels_of(texts: Sequence[str], *, is_labelled: bool = False) -> tuple[Label
 
     `is_labelled` says that most other items of the file have labels.
     """
-    labels = marks_in_order(texts)
+    if not (labels := marks_in_order(texts)):
+        return ()
     rests = [text[len(str(label)) :] for text, label in zip(texts, labels, strict=False)]
     closings = {label.closing for label in labels}
     # Options that are nothing but "(A)" and "(B)" stay so, as do "A.D." and "B.C.", and the chords "A:min" and "B:maj".

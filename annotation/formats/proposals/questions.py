@@ -16,10 +16,11 @@ from annotation.formats.values import is_blank
 _NAMES_TO_LOOK_FOR = 20
 
 
-def propose_question(survey: Survey) -> None:
-    survey.pick("question", survey.named("question", survey.free()))
+def propose_slots(survey: Survey) -> None:
     if survey.found["question"] and "slots" not in survey.fixed:
-        survey.found["slots"] = [column for column in survey.free_texts() if _fills_slots(survey, column)][:1]
+        columns = [column for column in survey.free_texts() if not headings.holds_distractors(column)]
+        columns.sort(key=headings.may_hold_slot_values, reverse=True)
+        survey.found["slots"] = [column for column in columns if _fills_slots(survey, column)][:1]
 
 
 def ask_for_question(survey: Survey) -> None:

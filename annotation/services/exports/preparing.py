@@ -80,6 +80,11 @@ def _refusal(problem: str, reasons: Mapping[str, str], remedy: str) -> Refusal:
 
 def _packed(snapshot: Snapshot, choices: ExportChoices, cut: Cut) -> Packing:
     is_native, is_hidden = choices.target == NATIVE, choices.variant.withhold_keys
+    if is_native and (is_hidden or choices.variant.balance) and not snapshot.shape.format.orders_options:
+        raise Refusal(
+            "This export moves the options, but the benchmark's own file has no order for them: it lists distractors, "
+            "or only yes and no. Export it as earmark, parquet or for a harness."
+        )
     is_looked_at = choices.is_for_a_tool or not choices.variant.is_plain
     usable = _usable({asset for line in cut.lines for asset in line.content.assets()} if is_looked_at else set())
     if is_native:

@@ -22,7 +22,7 @@ from annotation.services.jobs import jobs, uploads
 from annotation.web.common.encoding_forms import encoding_page
 from annotation.web.common.pages import form_status
 from annotation.web.images.views import preview_page
-from annotation.web.imports.forms import MappingForm
+from annotation.web.imports.mapping_form import MappingForm
 from annotation.web.runs.views import after_import
 from annotation.web.translations.files import upload_page
 

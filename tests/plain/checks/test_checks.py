@@ -5,7 +5,7 @@ import pytest
 
 from annotation.checks import all_checks, count_findings, run_checks
 from annotation.domain.findings import Subject
-from annotation.domain.item import TWO_KEYS, Content, Media, Option, Turn
+from annotation.domain.item import SEVERAL_KEYS, TWO_KEYS, Content, Media, Option, Turn
 
 
 def subject(*texts, asset="sound", faults=None, **fields):
@@ -25,6 +25,7 @@ PLANTED = {
     "too-few-options": subject("dog"),
     "key-not-in-options": subject(key=None, stray_key="cow"),
     "keys-disagree": subject(key=None, stray_key=TWO_KEYS + "“dog” in answer and “B” in label"),
+    "several-keys": subject(key=None, stray_key=SEVERAL_KEYS + "A, C"),
     "blank-key": replace(subject(key=None), required_parts="key"),
     "blank-clip": Subject(replace(subject().content, turns=(Turn("?"),)), required_parts="clip"),
     "blank-question": Subject(replace(subject().content, turns=(Turn(" "),))),

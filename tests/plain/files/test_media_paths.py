@@ -53,3 +53,27 @@ def test_a_zips_names_are_read_as_utf_8_or_in_the_encoding_that_is_named(tmp_pat
             archives.unpack(tmp_path / "a.zip", tmp_path / "out", lambda *_: None)
     archives.unpack(tmp_path / "a.zip", tmp_path / "out", lambda *_: None, encoding)
     assert [path.name for path in (tmp_path / "out").iterdir()] == [name]
+
+
+@pytest.mark.parametrize(
+    ("path", "shallow", "deep"),
+    [
+        ("robin", "robin.ogg", "robin.ogg"),
+        ("C:\\data\\robin", "robin.ogg", "robin.ogg"),
+        ("v1.2", "v1.2.WAV", "v1.2.WAV"),
+        ("twice", None, None),
+        ("notes", None, None),
+        ("owl", None, "a/owl.wav"),
+        ("owl.wav", None, "a/owl.wav"),
+        ("b/owl.wav", None, None),
+        ("1.wav", None, None),
+    ],
+)
+def test_a_name_finds_the_one_file_that_it_can_mean(tmp_path, path, shallow, deep):
+    names = "robin.ogg robin.png v1.2.WAV twice.wav twice.mp4 notes.txt a/owl.wav a/1.wav b/1.wav .trash/owl.wav"
+    for name in names.split():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    for is_deep, file in ((False, shallow), (True, deep)):
+        hit = find_media([path], [tmp_path], is_deep=is_deep).get(path)
+        assert (hit and hit.file) == (file and str(tmp_path / file))

@@ -304,7 +304,7 @@ def test_a_table_that_keeps_the_right_option_in_its_own_column_is_hidden_only_in
     (tmp_path / "items.jsonl").write_bytes(as_lines(rows))
     command("import", tmp_path / "items.jsonl", "--name=b", "--map=options=right,wrong", "--map=answer=right")
     hidden = ("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "out")
-    with pytest.raises(CommandError, match=r"lists the distractors apart"):
+    with pytest.raises(CommandError, match=r"it lists distractors"):
         command(*hidden)
     [name] = command(*hidden, "--as=earmark", "--balance")["files"]
     records = map(json.loads, (tmp_path / "out" / name).read_text().splitlines())

@@ -1,9 +1,11 @@
 """Render and search the manual's Markdown pages. A page's name is its path in docs/, without the suffix."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from math import log
 from pathlib import Path
 
 from django.conf import settings
@@ -11,6 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 INDEX = "README"
+_FILLERS = {"a", "an", "are", "can", "do", "does", "how", "i", "is", "my", "of", "the", "to", "what", "which", "why"}
 # This preset escapes raw HTML.
 _MARKDOWN = MarkdownIt("js-default")
 
@@ -75,15 +78,23 @@ def contents() -> dict[str, list[tuple[str, str]]]:
 
 
 def search(query: str) -> list[tuple[str, Section]]:
-    """Return each section that has all the words, with its page's title. Matching headings come first."""
-    words = query.casefold().split()[:20]
-    found = []
-    for name, title in (listed for part in contents().values() for listed in part):
-        for section in page_named(name).sections:
-            headings, text = f"{title} {section.heading}".casefold(), section.text.casefold()
-            if all(word in headings or word in text for word in words):
-                found.append((sum(word not in headings for word in words), title, section))
-    return [(title, section) for _, title, section in sorted(found, key=lambda match: match[0])]
+    """Return the sections that have words of the query, best first, each with its page's title."""
+    listed = [
+        (title, each) for part in contents().values() for name, title in part for each in page_named(name).sections
+    ]
+    scores: dict[int, float] = defaultdict(float)
+    for word in set(re.findall(r"\w+", query.casefold())[:20]) - _FILLERS:
+        # Without its ending, "clips" also finds "clip", and "paying" finds "payments".
+        finds = re.compile(r"\b" + re.sub(r"(?<=\w{3})(s|ed|ing|e)$", "", word), re.IGNORECASE).findall
+        weights = {
+            number: weight
+            for number, (title, section) in enumerate(listed)
+            if (weight := 2 * bool(finds(f"{title} {section.heading}")) + len(finds(section.text)) ** 0.25)
+        }
+        for number, weight in weights.items():
+            # A rare word says more about what the reader wants.
+            scores[number] += weight * log(1 + len(listed) / len(weights))
+    return [listed[number] for number in sorted(scores, key=lambda number: (-scores[number], number))]
 
 
 def _text_of(token: Token) -> str:

@@ -82,13 +82,30 @@ def test_annotators_get_their_guide_in_their_language_and_staff_the_guide_of_the
     assert help_link(admin.get("/nothing/")) == "/help/"
 
 
-def test_a_search_puts_matching_headings_first_and_escapes_the_query():
-    results = Client().get("/help/", {"q": "HIDDEN split"}).context["results"]
-    assert "hidden split" in f"{results[0][0]} {results[0][1].heading}".lower()
-    assert ("reference/releases", "hidden-splits") in [(section.page, section.anchor) for _, section in results]
-    page = Client().get("/help/", {"q": "<b>nothing-like-this"}).text
-    assert "No section has all of these words" in page
-    assert "<b>nothing" not in page
+@pytest.mark.parametrize(
+    ("question", "guide"),
+    [
+        ("How do I pay participants?", "recruit-on-prolific"),
+        ("An annotator lost their link", "invite-people"),
+        ("I forgot my PASSWORD", "manage-admins"),
+        ("remove a careless annotator", "exclude-an-annotator"),
+        ("Why are items left out of my release?", "make-a-release"),
+        ("missing clips", "fix-flawed-items"),
+        ("Is my agreement high enough?", "read-the-results"),
+        ("What sample size to test a judge?", "audit-a-judge"),
+        ("move the project to another machine", "back-up-and-restore"),
+        ("publish a test set", "publish-a-hidden-split"),
+    ],
+)
+def test_a_search_for_a_question_offers_its_guide_among_the_first_three(question, guide):
+    results = Client().get("/help/", {"q": question}).context["results"]
+    assert f"how-to/{guide}" in [section.page for _, section in results[:3]]
+
+
+def test_a_search_that_finds_nothing_says_so_and_escapes_the_query():
+    page = Client().get("/help/", {"q": "<xyzzy>"}).text
+    assert "No section has these words" in page
+    assert "<xyzzy" not in page
 
 
 @pytest.mark.parametrize("page", ["../README", "%2e%2e/pyproject.toml", "reference", "reference/glossary.md", "%00"])

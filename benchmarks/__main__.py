@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import growth, speed
+from benchmarks import growth, speed, versions
 
-PARTS = ("speed", "media", *growth.SHAPES)
+PARTS = ("speed", "media", "versions", *growth.SHAPES)
 DATABASES = ("sqlite", "postgresql")
 
 
@@ -20,6 +20,7 @@ def main() -> None:
     parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
     parser.add_argument("--database", action="append", choices=DATABASES, help="default: both")
     parser.add_argument("--processes", type=int, default=1, help="web processes, for the speed part (default: 1)")
+    parser.add_argument("--items", type=int, default=versions.ITEMS, help="for the versions part (default: 100,000)")
     parser.add_argument("--folder", type=Path, help="where to work, on the disk to be measured")
     options = parser.parse_args()
     memory = psutil.virtual_memory().total / 2**30
@@ -31,12 +32,12 @@ def main() -> None:
                 _print_table(part, speed.measure_media(folder))
                 continue
             for database in options.database or DATABASES:
-                is_speed = part == "speed"
-                figures = (
-                    speed.measure(folder, database, options.processes)
-                    if is_speed
-                    else growth.measure(folder, database, part)
-                )
+                if part == "speed":
+                    figures = speed.measure(folder, database, options.processes)
+                elif part == "versions":
+                    figures = versions.measure(folder, database, options.items)
+                else:
+                    figures = growth.measure(folder, database, part)
                 _print_table(f"{part} on {database}", figures)
 
 

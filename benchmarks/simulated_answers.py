@@ -150,6 +150,7 @@ class _Filler:
         is_hard, listening = random.random() < 0.03, self._listening(content)
         seen = {"group_number": item.group_number, "item_id": item.pk, "language": unit.language}
         seen["variant"] = self.kind.variant(self.protocol)
+        seen["form"] = Seen.form_of(shown, translation)
         for seat in seats:
             annotator = self.takers[item.group_number].pop()
             person = annotator.enrolment.person_id

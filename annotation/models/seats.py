@@ -173,10 +173,9 @@ class Seen(models.Model):
         ]
 
     @staticmethod
-    def form_of(assignment: Assignment) -> str:
-        """Identify what an assignment shows, apart from the key, the order of the options, case and spacing."""
-        covers = assignment.translation.covers if assignment.translation else ""
-        return assignment.revision.fingerprint[:_FORM_DIGITS] + covers[:_FORM_DIGITS]
+    def form_of(revision: Revision, translation: Translation | None) -> str:
+        """Identify what was shown, apart from the key, the order of the options, case and spacing."""
+        return revision.fingerprint[:_FORM_DIGITS] + (translation.covers[:_FORM_DIGITS] if translation else "")
 
     @staticmethod
     def present_form() -> Concat:

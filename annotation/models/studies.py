@@ -24,6 +24,8 @@ class Study(models.Model):
         PAUSED = "paused"
         CLOSED = "closed"
 
+    ONLY_LEFT = "only_what_is_left"
+
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="studies")
     name = models.CharField(max_length=80, unique=True)
     kind_name = models.CharField(max_length=20)
@@ -53,11 +55,17 @@ class Study(models.Model):
 
     @property
     def selection(self) -> Selection:
-        return Selection.from_json(self.selected_by)
+        return Selection.from_json({name: each for name, each in self.selected_by.items() if name != self.ONLY_LEFT})
+
+    @property
+    def only_what_is_left(self) -> bool:
+        """Whether it takes only those of the selected items that still need review."""
+        return self.ONLY_LEFT in self.selected_by
 
     @property
     def limited_to(self) -> str:
-        return self.selection.in_words()
+        words = self.selection.in_words()
+        return f"{words or 'items'} that still needed review" if self.only_what_is_left else words
 
     @property
     def protocol(self) -> Protocol:

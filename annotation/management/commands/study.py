@@ -38,6 +38,9 @@ class Command(EarmarkCommand):
         parser.add_argument(
             "--reopen-decisions", action="store_true", help="let a baseline dispute items that a decision has kept"
         )
+        parser.add_argument(
+            "--needs-review", action="store_true", help="ask only what is not accepted, disputed or being asked already"
+        )
         add_selection(parser)
 
     def run(self, **options: Any) -> Result:
@@ -51,6 +54,7 @@ class Command(EarmarkCommand):
                 languages=options["language"],
                 runs=options["run"],
                 judge=options["judge"],
+                only_what_is_left=options["needs_review"],
             ),
             instructions=options["instructions"] and read_text(options["instructions"], options["encoding"]),
             reopens_decisions=options["reopen_decisions"],

@@ -21,6 +21,8 @@ class StudyScope:
     languages: Sequence[str] = ()
     runs: Sequence[str] = ()
     judge: str = ""
+    only_what_is_left: bool = False
+    """Whether to leave out what is accepted or disputed, or is waiting for answers in another study."""
 
 
 class Candidate(NamedTuple):

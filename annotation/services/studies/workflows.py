@@ -1,5 +1,6 @@
 """The database side of a kind of study: which units it has, what its screen needs, and what its answers apply."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
@@ -15,7 +16,19 @@ from annotation.domain.findings import Severity
 from annotation.domain.item import Content
 from annotation.kinds.base import Kind, Protocol, View
 from annotation.kinds.responses import Response
-from annotation.models import Answer, Assignment, Benchmark, Enrolment, Finding, Item, Study, Translation, Unit
+from annotation.models import (
+    Acceptance,
+    Answer,
+    Assignment,
+    Benchmark,
+    Enrolment,
+    Finding,
+    Item,
+    Revision,
+    Study,
+    Translation,
+    Unit,
+)
 from annotation.services.accounts.access import Actor, author_of
 from annotation.services.db.locks import require_lock
 from annotation.services.items import instances
@@ -63,6 +76,19 @@ class Workflow:
     def usable_translations(self) -> QuerySet[Translation]:
         """Return the translations that this kind can ask. A stale one is never among them."""
         return Translation.every.answerable()
+
+    def facets(self, languages: Sequence[str]) -> list[Facet]:
+        """Return what a study of this kind accepts of an item, if it asks translations into these languages."""
+        return [Facet(self.kind.aspect)]
+
+    def is_decided(self) -> Q:
+        """Return the condition that a decision has accepted what a unit shows, as that is at present."""
+        covers = OuterRef(f"item__revision__{self.kind.aspect}_hash")
+        accepted = Q(Exists(_by_decision().filter(aspect=self.kind.aspect, covers=covers)))
+        # A decision on a translation says nothing about a new clip.
+        same = Revision.objects.filter(pk=OuterRef("earlier"), question_hash=OuterRef("item__revision__question_hash"))
+        translated = Q(translation_is_decided(), Q(Exists(same)) | accepted, is_translated=True)
+        return translated | Q(accepted, is_translated=False)
 
     def view(self, study: Study, assignment: Assignment) -> View:
         """Load what the kind needs to show an assignment, or to read its answer."""
@@ -139,6 +165,16 @@ class Workflow:
 def workflow_of(kind: Kind) -> Workflow:
     workflow: Workflow = resolve_name(kind.workflow_class)(kind)
     return workflow
+
+
+def translation_is_decided() -> Exists:
+    """Return the condition that a decision has accepted the present translation into a unit's language."""
+    present = Translation.objects.present().filter(**{name: OuterRef(name) for name in ("item", "language", "covers")})
+    return Exists(_by_decision().filter(Exists(present), language=OuterRef("language")))
+
+
+def _by_decision() -> QuerySet[Acceptance]:
+    return Acceptance.objects.filter(item=OuterRef("item"), decision__isnull=False)
 
 
 def _with_edit(kind: Kind, assignment: Assignment, edit: Edit | None) -> Content | None:

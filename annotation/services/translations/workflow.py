@@ -1,10 +1,12 @@
 """The database side of a translation review."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation.domain.errors import Refusal
+from annotation.domain.facets import Facet, translation_into
 from annotation.kinds.responses import Response
 from annotation.models import (
     Answer,
@@ -19,7 +21,7 @@ from annotation.models import (
 )
 from annotation.services.db.locks import require_lock
 from annotation.services.items.browsing import translated_languages
-from annotation.services.studies.workflows import Workflow, author_and_reason, is_undecided
+from annotation.services.studies.workflows import Workflow, author_and_reason, is_undecided, translation_is_decided
 from annotation.services.translations import translation_memory
 from annotation.services.translations.assistance import assist
 from annotation.services.translations.open_errors import major_errors_in
@@ -41,6 +43,12 @@ class TranslationWorkflow(Workflow):
     def usable_translations(self) -> QuerySet[Translation]:
         """Include the broken translations, for a reviewer to mend."""
         return Translation.objects.fresh()
+
+    def facets(self, languages: Sequence[str]) -> list[Facet]:
+        return list(map(translation_into, languages))
+
+    def is_decided(self) -> Q:
+        return Q(translation_is_decided())
 
     def extras_on_screen(self, assignment: Assignment) -> dict[str, Any]:
         return {"checks": assist(assignment)}

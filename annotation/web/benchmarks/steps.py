@@ -35,7 +35,7 @@ def study_rows(benchmark: Benchmark) -> list[StudyRow]:
 
 
 @dataclass(frozen=True)
-class Step:
+class Milestone:
     title: str
     detail: str
     address: str
@@ -74,7 +74,7 @@ class Standing:
         edited = self.release.entries.filter(status=Status.VALIDATED).exclude(revision=F("item__revision"))
         return self.release.item_count + unwanted == self.count(Status.VALIDATED) and not edited.exists()
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[Milestone]:
         blocked, unchecked = self.count(Status.BLOCKED), self.count(Status.MEDIA_UNCHECKED)
         unreviewed = self.count(Status.NOT_REVIEWED, Status.IMAGES_NOT_REVIEWED)
         unfinished = sum(row.is_unfinished for row in self.studies)
@@ -86,26 +86,26 @@ class Standing:
         if self.release:
             release = f"Release {self.release.number} " + ("is made" if self.is_released else "lacks later changes")
         return [
-            Step("Import", counted(self.count(*Status), "item"), self._url("items"), is_done=True),
-            Step(
+            Milestone("Import", counted(self.count(*Status), "item"), self._url("items"), is_done=True),
+            Milestone(
                 "Automatic checks",
                 "Checking the media" if unchecked else checks,
                 self._url("items", status=Status.BLOCKED) if blocked else self._url("items"),
                 is_done=not (blocked or unchecked),
             ),
-            Step(
+            Milestone(
                 "Review by people",
                 f"{counted(unreviewed, 'item')} not reviewed" if unreviewed else review,
                 self._url("studies"),
                 is_done=is_reviewed,
             ),
-            Step(
+            Milestone(
                 "Decide disputes",
                 f"{self.disputes:,} to decide" if self.disputes else "None to decide",
                 self._url("disputes"),
                 is_done=is_reviewed and not self.disputes,
             ),
-            Step("Release", release, self._url("releases"), is_done=self.is_released, is_for_owners=True),
+            Milestone("Release", release, self._url("releases"), is_done=self.is_released, is_for_owners=True),
         ]
 
     def next_step(self) -> NextStep:
@@ -135,13 +135,14 @@ class Standing:
         if self.is_released:
             # The owner chose to release without them.
             return None
+        only = {"only": "left"} if self.studies else {}
         if unreviewed := self.count(Status.NOT_REVIEWED):
             advice = f"Make a study, in which people check the {counted(unreviewed, 'item')} not reviewed yet."
-            return NextStep(advice, "Make a study", self._url("new-study"))
+            return NextStep(advice, "Make a study", self._url("new-study", **only))
         if unreviewed := self.count(Status.IMAGES_NOT_REVIEWED):
             advice = f"Have people check the images of {counted(unreviewed, 'item')}."
             kind = next(iter(kinds_reviewing(Aspect.ILLUSTRATIONS)))
-            return NextStep(advice, "Review the images", self._url("new-study", kind=kind))
+            return NextStep(advice, "Review the images", self._url("new-study", kind=kind, **only))
         return None
 
     def _release(self) -> NextStep:

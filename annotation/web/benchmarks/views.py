@@ -14,6 +14,7 @@ from annotation.services.imports.version_conflicts import open_clashes
 from annotation.services.items import browsing, findings
 from annotation.services.items.decisions import disputed_count
 from annotation.services.translations import translation_browsing
+from annotation.web.benchmarks.remaining import RemainingWork
 from annotation.web.benchmarks.steps import Standing, study_rows
 from annotation.web.common.pages import benchmark_page
 
@@ -42,6 +43,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         translation_findings=translation_browsing.finding_counts(benchmark),
         skews=findings.skews_of(benchmark),
         probe=browsing.unfinished_probe(benchmark),
+        remaining=RemainingWork(benchmark, statuses).tasks() if studies or benchmark.source_is_sound else [],
         studies=studies,
         understaffed=[row for row in studies if row.people_needed],
     )

@@ -15,6 +15,7 @@ from annotation.services.items import browsing, decisions, editing, findings, hi
 from annotation.services.items.assets import assets_of
 from annotation.services.items.selecting import listed_items
 from annotation.services.items.shared_clips import shared_clip_findings
+from annotation.web.benchmarks.remaining import remaining_for
 from annotation.web.common.pages import benchmark_page, page_by_ids, refusals_into
 from annotation.web.items.forms import ItemForm
 
@@ -65,6 +66,7 @@ def item_page(request: HttpRequest, item_id: int) -> HttpResponse:
         item.benchmark,
         "items",
         translations=history.present_translations(item),
+        remaining=remaining_for(item),
         **item_context(item),
     )
 

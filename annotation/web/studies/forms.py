@@ -13,9 +13,12 @@ from annotation.services.items.browsing import tag_values
 from annotation.services.studies.planning.queues import languages_to_choose_from
 from annotation.services.studies.planning.studies import MAX_ANSWERS, StudyPlan, free_name
 from annotation.services.studies.selection import StudyScope
+from annotation.services.studies.unreviewed import is_partly_reviewed
 from annotation.services.studies.workflows import workflow_of
 from annotation.stats.sampling import MAX_SEED
 from annotation.web.common.forms import PlainForm
+
+_LEFT = "left"
 
 
 class StudyForm(PlainForm):
@@ -34,6 +37,11 @@ class StudyForm(PlainForm):
     languages = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     seed = forms.IntegerField(initial=1, min_value=0, max_value=MAX_SEED, help_text="Fixes the sample and its order.")
     instructions = forms.CharField(required=False, widget=forms.Textarea({"rows": 7}), help_text="In Markdown.")
+    reopens_decisions = forms.BooleanField(
+        label="Dispute decided items again",
+        required=False,
+        help_text="Otherwise, votes do not dispute an item that an adjudicator has kept against earlier votes.",
+    )
     selection = ALL_ITEMS
 
     def __init__(self, data: Any, kind: Kind, benchmark: Benchmark, query: QueryDict) -> None:
@@ -43,36 +51,48 @@ class StudyForm(PlainForm):
             "answers": kind.default_answers,
             "languages": query.getlist("languages") or workflow_of(kind).default_languages(benchmark),
         }
+        self._asked_for = query.get("only", "")
+        if self._asked_for == _LEFT or (data is None and is_partly_reviewed(benchmark, kind)):
+            initial["only"] = _LEFT
         super().__init__(data, initial=initial)
         self.kind, tags, languages = kind, tag_values(benchmark), languages_to_choose_from(benchmark, kind)
         self.fields["languages"].choices = [(code, language_name(code)) for code in languages]  # type: ignore[attr-defined]
         self.fields["stratify"].choices = [("", "No tag"), *zip(tags, tags, strict=True)]  # type: ignore[attr-defined]
-        self.fields["only"].choices = [("", "All of them"), *tag_choices(tags)]  # type: ignore[attr-defined]
+        self.fields["only"].choices = [("", "All of them"), *self._what_is_left(), *tag_choices(tags)]  # type: ignore[attr-defined]
         for setting in kind.settings:
             self.fields[setting.name] = forms.ChoiceField(
                 label=setting.label, choices=list(setting.choices.items()), help_text=setting.help, required=False
             )
 
+    def _what_is_left(self) -> list[tuple[str, str]]:
+        return [(_LEFT, "Only what still needs review")] * workflow_of(self.kind).asks_items
+
     def limit_to(self, selection: Selection) -> None:
         """Take the items that were selected on the Items page, in place of the form's own choice of a tag."""
         if selection:
             self.selection, only = selection, self.fields["only"]
-            only.choices, only.disabled = [("", "The selected items")], True  # type: ignore[attr-defined]
+            only.choices = [("", "The selected items"), *self._what_is_left()]  # type: ignore[attr-defined]
+            self.initial["only"] = self._asked_for
 
     def setting_fields(self) -> list[forms.BoundField]:
-        return [self[setting.name] for setting in self.kind.settings]
+        names = [setting.name for setting in self.kind.settings]
+        return [
+            self[name] for name in names + ["reopens_decisions"] * (self.kind.is_blind and self.kind.asks_the_question)
+        ]
 
     def plan(self) -> StudyPlan:
         given = dict(self.cleaned_data)
         # A browser sends every field, so a default is not something that the owner asked for.
         chosen = ((setting, given.pop(setting.name)) for setting in self.kind.settings)
         settings = {setting.name: value for setting, value in chosen if value not in ("", setting.default)}
-        tag, value = parse_tag(given.pop("only"))
+        only = given.pop("only")
+        tag, value = parse_tag(only)
         scope = StudyScope(
             given.pop("sample"),
             given.pop("stratify"),
             self.selection if value is None else Selection(((tag, value),)),
             languages=given.pop("languages"),
+            only_what_is_left=only == _LEFT,
         )
         return StudyPlan(kind=self.kind.name, scope=scope, settings=settings, **given)
 
@@ -90,6 +110,13 @@ class StudySettingsForm(PlainForm):
         widget=forms.Textarea({"rows": 9}),
         help_text="In Markdown. A change makes a new version, which annotators are shown with their next item.",
     )
+    sample = forms.IntegerField(
+        label="Sample size",
+        required=False,
+        min_value=1,
+        help_text="Enter a larger number to draw more items at random. The items that were drawn stay in the sample.",
+    )
+    field_order = ("answers", "sample")
 
 
 class RouteForm(PlainForm):

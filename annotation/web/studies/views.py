@@ -17,6 +17,7 @@ from annotation.services.items import browsing, votes
 from annotation.services.reporting import reports
 from annotation.services.reporting.settled_reads import read_settled
 from annotation.services.studies.planning import routing, studies
+from annotation.services.studies.planning.joining import can_be_enlarged
 from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
 from annotation.services.studies.planning.queues import nothing_to_review
 from annotation.services.studies.planning.staffing import people_needed
@@ -96,10 +97,14 @@ def _units_page(request: HttpRequest, study: Study) -> HttpResponse:
 def study_settings(request: HttpRequest, name: str) -> HttpResponse:
     actor, study = actor_and_study(request, name, Role.OWNER)
     versions = list(study.instructions.select_related("by_person", "by_admin").order_by("-version"))
-    initial = {"answers": study.answers_wanted, "instructions": versions[0].markdown}
+    initial = {"answers": study.answers_wanted, "instructions": versions[0].markdown, "sample": study.sample_size}
     form = StudySettingsForm(request.POST or None, initial=initial)
+    if not can_be_enlarged(study):
+        del form.fields["sample"]
     if form.is_valid():
         with refusals_into(form):
+            if (size := form.cleaned_data.pop("sample", None)) and size != study.sample_size:
+                studies.enlarge_sample(actor, study, size)
             studies.change_study(actor, study, **form.cleaned_data)
             messages.success(request, "The study is saved.")
             return redirect("study", study.name)

@@ -102,7 +102,8 @@ def test_what_is_sent_back_stays_so_until_it_is_translated_anew_and_reviewed_aga
     assert (state(), translation().options["o0"]) == ("not-reviewed", "Ein Hund")
     ann.review()
     assert state() == "accepted"
-    assert command("report", "t")["stages"] == {"accepted": 1, "superseded": 1, "waiting": 1}
+    report = command("report", "t")
+    assert (report["stages"], report["replaced"]) == ({"accepted": 1, "waiting": 1}, 1)
 
 
 def test_a_new_translation_settles_the_dispute_about_the_old_one_and_accepts_nothing(reviewed, rule):

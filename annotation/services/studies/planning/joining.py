@@ -8,12 +8,14 @@ from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.models import Decision, Item, Study, Unit
 from annotation.services.db.batches import batches
+from annotation.services.db.columns import among
 from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import insert_numbered
 from annotation.services.studies.planning import queues
 from annotation.services.studies.planning.rounds import last_position
 from annotation.services.studies.seats.units import sync_some
 from annotation.services.studies.selection import Candidate, StudyScope, eligible
+from annotation.services.studies.unreviewed import what_is_left
 from annotation.services.studies.workflows import FREE_TEXT, workflow_of
 from annotation.stats.sampling import seeded_order, stratified_sample
 
@@ -24,6 +26,10 @@ def takes_new_items(study: Study) -> bool:
     """Return whether items can join the study. A sample stays as drawn, and a list of ids as it was given."""
     is_fixed = study.sample_size is not None or study.selection.ids is not None
     return not is_fixed and study.state != Study.State.CLOSED and workflow_of(study.kind).asks_items
+
+
+def can_be_enlarged(study: Study) -> bool:
+    return study.sample_size is not None and workflow_of(study.kind).asks_items
 
 
 def is_news_to(study: Study) -> Q:
@@ -48,7 +54,7 @@ def join(study: Study, item_ids: Sequence[int]) -> None:
         return
     own, targets = _languages(study)
     pool = _pool(study, _selected(study).filter(pk__in=[pk for (pk,) in news]), own, targets)
-    append(study, queues.in_queue_order(pool, own, targets, study.seed))
+    append(study, _queue(study, pool, own, targets))
 
 
 def more_of_the_sample(study: Study, size: int) -> list[Candidate]:
@@ -56,7 +62,7 @@ def more_of_the_sample(study: Study, size: int) -> list[Candidate]:
 
     If the benchmark has not changed, the result is as near as can be to a sample that had that size from the start.
     """
-    if study.sample_size is None or not workflow_of(study.kind).asks_items:
+    if study.sample_size is None or not can_be_enlarged(study):
         raise Refusal(f"{study.name} has no sample of items to enlarge. Start another study instead.", field="sample")
     if (wanted := size - study.sample_size) < 0:
         message = f"The sample has {counted(study.sample_size, 'item')}. It can be enlarged, but not made smaller."
@@ -73,7 +79,7 @@ def more_of_the_sample(study: Study, size: int) -> list[Candidate]:
     strata = queues.strata_of(study.benchmark, pool, study.stratified_by)
     is_drawn = set(stratified_sample(strata, min(size, len(pool)), study.seed)) if pool else set()
     names = sorted(seeded_order(others, study.seed, "sample"), key=lambda name: name not in is_drawn)
-    return queues.in_queue_order([others[name] for name in names[:wanted]], own, targets, study.seed)
+    return _queue(study, [others[name] for name in names[:wanted]], own, targets)
 
 
 def append(study: Study, queue: Sequence[Candidate]) -> Sequence[int]:
@@ -113,6 +119,8 @@ def _pool(study: Study, items: QuerySet[Item], own: Sequence[str], targets: Sequ
     except Refusal:
         return []
     items = items.exclude(FREE_TEXT) if kind.needs_options else items
+    if study.only_what_is_left:
+        items = items.filter(pk__in=among(what_is_left(study.benchmark, kind, items, targets).item_ids))
     items = items if targets else items.filter(language__in=own)
     one_direction = protocol.settings.get("directions") == "one"
     is_drawn = study.sample_size is not None or one_direction
@@ -123,3 +131,11 @@ def _pool(study: Study, items: QuerySet[Item], own: Sequence[str], targets: Sequ
         items = items.filter(~Exists(others.filter(units__study=study)))
     pool, _ = queues.suitable(items, kind, protocol, targets, is_drawn=is_drawn)
     return queues.one_of_each_group(pool, study.seed) if one_direction else pool
+
+
+def _queue(study: Study, pool: Sequence[Candidate], own: Sequence[str], targets: Sequence[str]) -> list[Candidate]:
+    queue = queues.in_queue_order(pool, own, targets, study.seed)
+    if not (queue and study.only_what_is_left):
+        return queue
+    items = Item.objects.filter(pk__in=among(each.pk for each in pool))
+    return what_is_left(study.benchmark, study.kind, items, targets).among(queue)

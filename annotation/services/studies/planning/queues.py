@@ -13,9 +13,11 @@ from annotation.kinds.base import Kind, Protocol
 from annotation.kinds.settings import DIRECTIONS
 from annotation.models import Benchmark, Item, Tag
 from annotation.services.db.batches import lists_by
+from annotation.services.db.columns import among
 from annotation.services.items.browsing import require_tag
 from annotation.services.studies.planning.idle_settings import no_effect
 from annotation.services.studies.selection import Candidate, ChosenUnits, StudyScope, eligible
+from annotation.services.studies.unreviewed import what_is_left
 from annotation.services.studies.workflows import FREE_TEXT, workflow_of
 from annotation.stats.sampling import seeded_order, stratified_sample
 
@@ -30,6 +32,13 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: StudySc
         raise Refusal("These items are free text, with no options to choose from. Audit a judge of replies to them.")
     own, targets = _languages(benchmark, kind, wanted.languages)
     items = items if targets or not own else items.filter(language__in=own)
+    left = what_is_left(benchmark, kind, items, targets) if wanted.only_what_is_left else None
+    if left is not None and not (items := items.filter(pk__in=among(left.item_ids))).exists():
+        raise Refusal(
+            "Nothing is left for this kind of study to review: each of these items is accepted, disputed, blocked, "
+            "or waiting for answers in another study. To ask them again, choose all the items.",
+            field="only",
+        )
     one_direction = protocol.settings.get("directions") == "one"
     if wanted.stratify and wanted.sample is None:
         raise Refusal("Only a sample can be stratified. Give its size too.", field="sample")
@@ -52,7 +61,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: StudySc
         pool = _sampled(benchmark, pool, wanted.sample, wanted.stratify, protocol.seed)
     if not (queue := in_queue_order(pool, own, targets, protocol.seed)):
         raise Refusal("The chosen items are written in that language, so they have no translation into it.")
-    return ChosenUnits(queue, len(unsuited))
+    return ChosenUnits(left.among(queue) if left else queue, len(unsuited))
 
 
 def suitable(

@@ -15,7 +15,8 @@ from annotation.services.studies.planning.following import changed_since_start, 
 from annotation.services.studies.seats.surplus import count_surplus, remove_extra_seats
 from annotation.services.studies.seats.units import add_seats
 
-_ITEMS = 100
+_ITEMS = 50
+"""The most items followed in one transaction, which then holds the lock no longer than an import's own do."""
 
 
 def backfill_seats(studies: QuerySet[Study]) -> None:

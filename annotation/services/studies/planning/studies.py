@@ -56,6 +56,8 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
     if not 0 <= plan.seed <= MAX_SEED:
         raise Refusal(f"The seed must be from 0 to {MAX_SEED}.", field="seed")
     protocol = Protocol(kind.clean_settings(plan.settings), plan.answers, plan.seed)
+    if plan.scope.only_what_is_left and not workflow_of(kind).asks_items:
+        raise Refusal(f"A {kind.title.lower()} accepts no items, so it cannot be limited to those that need review.")
     if plan.reopens_decisions and not (kind.is_blind and kind.asks_the_question):
         raise Refusal("Only a baseline leaves decisions alone. A reviewer's objection always reopens one.")
     if Study.objects.filter(name=name).exists():
@@ -78,7 +80,8 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
             reopens_decisions=plan.reopens_decisions,
             sample_size=plan.scope.sample,
             stratified_by=plan.scope.stratify,
-            selected_by=plan.scope.selection.to_json(),
+            selected_by=plan.scope.selection.to_json()
+            | ({Study.ONLY_LEFT: True} if plan.scope.only_what_is_left else {}),
             unsuited=chosen.unsuited,
             free_text=free_text_among(benchmark, kind, plan.scope),
         )

@@ -218,7 +218,7 @@ def mark_shown(enrolment: Enrolment, assignment: Assignment) -> None:
         group_number=unit.item.group_number,
         item=unit.item,
         language=unit.language,
-        form=Seen.form_of(assignment),
+        form=Seen.form_of(assignment.revision, assignment.translation),
         variant=study.kind.variant(study.protocol) if unit.purpose == Purpose.RESULTS else gold_scheduling.KNOWN,
     )
     insert(seen, ignore_conflicts=True)

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
-from annotation.domain.item import Aspect
-from annotation.models import Acceptance, Assignment, Enrolment, Item, Purpose, Revision, Seat, Study, Translation, Unit
+from annotation.models import Assignment, Enrolment, Item, Purpose, Seat, Study, Unit
 from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import insert
@@ -35,7 +34,8 @@ def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
     askable = Q(Exists(workflow.askable_items(Item.objects.filter(pk=OuterRef("item"), awaits_probe=False))))
     translated = workflow.usable_translations().filter(item=OuterRef("item"), language=OuterRef("language"))
     askable &= Q(is_superseded=False) & (Q(is_translated=False) | Q(output__isnull=False) | Q(Exists(translated)))
-    askable &= ~needs_no_answers(study)
+    if Unit.every.filter(pk__in=unit_ids, round__gt=1).exists():
+        askable &= ~needs_no_answers(study)
     units = Unit.every.filter(pk__in=unit_ids).annotate(is_due=Case(When(askable, then=True), default=False))
     states = list(units.order_by("pk").values_list("pk", "position", "is_askable", "is_due"))
     if closing := [pk for pk, _, is_askable, is_due in states if is_askable and not is_due]:
@@ -54,20 +54,7 @@ def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
 
 def needs_no_answers(study: Study) -> Q:
     """Return the condition that a unit is for a changed item, whose new form a decision has accepted."""
-    decided = Acceptance.objects.filter(item=OuterRef("item"), decision__isnull=False)
-
-    def accepts(aspect: str) -> Q:
-        return Q(Exists(decided.filter(aspect=aspect, covers=OuterRef(f"item__revision__{aspect}_hash"))))
-
-    present = Translation.objects.present().filter(item=OuterRef("item"), language=OuterRef("language"))
-    about_it = decided.filter(Exists(present.filter(covers=OuterRef("covers"))), language=OuterRef("language"))
-    translated = Q(Exists(about_it), is_translated=True)
-    if study.kind.aspect == Aspect.TRANSLATION:
-        return Q(round__gt=1) & translated
-    # A decision on a translation says nothing about a new clip.
-    same = Revision.objects.filter(pk=OuterRef("earlier"), question_hash=OuterRef("item__revision__question_hash"))
-    translated &= Q(Exists(same)) | accepts(Aspect.QUESTION)
-    return Q(round__gt=1) & (translated | (Q(is_translated=False) & accepts(study.kind.aspect)))
+    return Q(round__gt=1) & workflow_of(study.kind).is_decided()
 
 
 def add_seats(study: Study, positions: Mapping[int, int]) -> None:

@@ -41,7 +41,7 @@ def read_shares(typed: Sequence[tuple[str, str]], items: int) -> dict[str, Fract
         if exported_name(name) in map(exported_name, shares):
             raise Refusal(f"The split {name} was given twice. Give it once.", field="shares")
         shares[name] = share / 100 if text.strip().endswith("%") else share
-    total = sum(shares.values())
+    total = sum(shares.values(), Fraction())
     # Three thirds may be typed as 0.33 each.
     if total not in (10, items) and not any(abs(total / whole - 1) <= Fraction(1, 100) for whole in (1, 100)):
         raise Refusal(

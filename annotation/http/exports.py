@@ -27,7 +27,9 @@ def export_response(request: HttpRequest, export: Export, *, with_media: bool) -
     if is_whole or len(export.data_files) > 1:
         members = [member for member in export.members if is_whole or member.role not in _MEDIA]
         pieces, content_type = list(zip_pieces(members)), "application/zip"
-        name = "-".join(filter(None, [export.benchmark.name, release, target and target.name, language])) + ".zip"
+        name = (
+            "-".join(filter(None, [export.benchmark.name, release, target.name if target else "", language])) + ".zip"
+        )
         etag = hashlib.sha256(json.dumps([(member.name, member.sha256) for member in members]).encode()).hexdigest()
     else:
         [file] = export.data_files

@@ -23,7 +23,8 @@ class SplitMember(NamedTuple):
 
 def assign_splits(members: Sequence[SplitMember], shares: Mapping[str, Fraction], seed: int) -> dict[str, str]:
     """Return a split for each member that has none, by id. The order of the members and of the shares plays no part."""
-    assigned, free = {}, {}
+    assigned: dict[str, str] = {}
+    free = {}
     for block in linked_blocks(members):
         waiting = [member for member in block if not member.split]
         if had := Counter(sorted(member.split for member in block if member.split)):

@@ -24,8 +24,8 @@ class Command(EarmarkCommand):
         add_selection(parser)
 
     def run(self, **options: Any) -> Result:
-        given = (options[name] for name in ("require", "language", "licence", "credit", "note"))
-        plan = releases.ReleasePlan(*given, selection=selection_from(options))
+        texts = {name: options[name] for name in ("licence", "credit", "note")}
+        plan = releases.ReleasePlan(options["require"], options["language"], selection=selection_from(options), **texts)
         job = releases.start_release(COMMAND, owned_benchmark(options["benchmark"]), plan)
         with progress_bar() as progress:
             return worker.finish(job, progress)

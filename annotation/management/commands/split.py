@@ -25,7 +25,7 @@ class Command(EarmarkCommand):
         benchmark, shares = owned_benchmark(options["benchmark"]), options["shares"]
         request = splitting.SplitRequest(
             [split_pair(share, "NAME=SHARE") for share in shares],
-            *(options[name] for name in ("stratify", "seed", "reassign")),
+            **{name: options[name] for name in ("stratify", "seed", "reassign")},
             selection=selection_from(options),
         )
         plan = splitting.plan_splits(COMMAND, benchmark, request)

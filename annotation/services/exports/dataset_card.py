@@ -138,7 +138,7 @@ def _card(packing: Packing, key: str) -> Iterator[str]:
         yield _HIDDEN.format(f"The part {' and '.join(hidden)} is" if packing.beside else "This is")
     else:
         # A selection by a tag such as "animal: dog" would tell withheld keys.
-        selections = filter(None, [release and release.selection, choices.selection])
+        selections = filter(None, [release.selection if release else None, choices.selection])
         yield from (f"It is limited to {markdown_text(each.in_words())}." for each in selections)
     if splits := _splits(packing):
         yield "## Splits"

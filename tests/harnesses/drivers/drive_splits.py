@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, models
 # As many models' templates do, it tests for keys as well as types, and refuses two user messages in a row.
 TEMPLATE = (
     "{% for message in messages %}"
-    "{% if (message.role == 'user') != (loop.index0 % 2 == 0) %}{{ raise_exception('Roles must alternate') }}{% endif %}"
+    "{% if (message.role == 'user') != (loop.index0 % 2 == 0) %}{{ raise_exception('Two in a row') }}{% endif %}"
     "[{{ message.role }}]{% for part in message.content %}"
     "{% if part.type == 'image' or 'image' in part %}<image>{% elif part.type == 'audio' or 'audio' in part %}<audio>"
     "{% else %}{{ part.text }}{% endif %}{% endfor %}{% endfor %}"

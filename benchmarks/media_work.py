@@ -65,6 +65,7 @@ def _measure_form(folder: Path, form: str, clips: int) -> dict[str, float]:
     from annotation.models import Asset
     from annotation.services.accounts.access import COMMAND
     from annotation.services.imports import importing
+    from annotation.services.imports.choices import ImportChoices
     from annotation.services.operations import worker
     from annotation.services.storage import intake
 
@@ -86,7 +87,7 @@ def _measure_form(folder: Path, form: str, clips: int) -> dict[str, float]:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(partial(isolation.probe, seconds=isolation.DEFAULT_SECONDS), paths))
 
-    imported, _ = _seconds(lambda: importing.import_path(COMMAND, importing.ImportChoices(form), data))
+    imported, _ = _seconds(lambda: importing.import_path(COMMAND, ImportChoices(form), data))
     (hashing, _), (probe, _), (job, clock) = map(_seconds, (hash_all, probe_all, worker.run_waiting_jobs))
     ready = Asset.objects.filter(revisions__item__benchmark__name=form, state="ready", playback_size__gt=0)
     if ready.count() != clips:

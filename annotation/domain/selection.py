@@ -23,6 +23,8 @@ class Selection:
     group: str = ""
     accepted_in: str = ""
     """The language of a translation that must be accepted."""
+    sources: tuple[str, ...] = ()
+    """The names of the imported files that the items came from."""
 
     def __bool__(self) -> bool:
         """Return whether there is any condition. Without one, all items are selected."""
@@ -49,6 +51,7 @@ class Selection:
             for name, values in self.values_by_tag().items()
         ]
         others = {
+            "source file": " or ".join(self.sources),
             "status": " or ".join(self.statuses).replace("-", " "),
             "finding": " or ".join(self.findings).replace("-", " "),
             "text": self.search,

@@ -5,9 +5,11 @@ import re
 _FLAG = re.compile(r" \((--[a-z-]+)(?: [\w-]+=[^()]*|(?<=--records) [^()]+)?\)")
 _LABELS = {
     "--category": "Categories",
+    "--even-if-exported": "Tags and exported files",
     "--field": "Replies' column",
     "--language": "Language",
     "--pass-mark": "Pass mark",
+    "--prefix": "Prefix for its ids",
     "--sheet": "Sheet",
 }
 
@@ -17,7 +19,7 @@ def for_a_page(message: str) -> str:
 
 
 def _as_field(flag: re.Match[str]) -> str:
-    if flag[1] in ("--map", "--records", "--encoding", "--zip-encoding", "--confirm"):
-        # Each form has its own way to name columns and to confirm, and encodings are offered below the message.
+    if flag[1] in ("--map", "--records", "--encoding", "--zip-encoding", "--confirm", "--add", "--source"):
+        # Each form has its own way to name columns and sources and to confirm, and offers encodings below the message.
         return ""
     return f" (the form's “{_LABELS[flag[1]]}”)" if flag[1] in _LABELS else flag[0]

@@ -31,6 +31,7 @@ def selection_in(request: HttpRequest, query: QueryDict | None = None) -> Select
         ids=ids or None,
         statuses=listed("status"),
         findings=listed("finding"),
+        sources=listed("source"),
         search=given.get("q", "").strip(),
         group=given.get("group", ""),
         accepted_in=given.get("accepted_in", ""),
@@ -41,6 +42,7 @@ def query_pairs(request: HttpRequest, selection: Selection) -> list[tuple[str, s
     """Return the parameters from which `selection_in` reads the selection back."""
     pairs = [
         *(("tag", tag_pair(*pair)) for pair in selection.tags),
+        *(("source", name) for name in selection.sources),
         *(("status", status) for status in selection.statuses),
         *(("finding", code) for code in selection.findings),
         *{"q": selection.search, "group": selection.group, "accepted_in": selection.accepted_in}.items(),

@@ -18,6 +18,7 @@ def add_selection(parser: ArgumentParser) -> None:
     flags = {
         "--only": ("TAG=VALUE", "items with this tag, such as task=music; TAG= selects the items without the tag"),
         "--ids": ("FILE", "items whose ids are in this file, one on each line"),
+        "--source": ("NAME", "items from this source, where several files were imported"),
         "--status": ("S", "items with this status, such as not-reviewed"),
         "--finding": ("F", "items with this finding, such as duplicate-options"),
     }
@@ -33,5 +34,9 @@ def selection_from(options: Mapping[str, Any]) -> Selection:
             raise BadFile(path.name, "it holds no ids. Write one item's id on each line.")
         ids += lines
     return Selection(
-        tag_conditions(options["only"]), tuple(ids) or None, tuple(options["status"]), tuple(options["finding"])
+        tag_conditions(options["only"]),
+        tuple(ids) or None,
+        tuple(options["status"]),
+        tuple(options["finding"]),
+        sources=tuple(options["source"]),
     )

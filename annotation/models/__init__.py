@@ -2,7 +2,7 @@
 
 from annotation.models.assets import Asset
 from annotation.models.audits import AuditedRun, Draw
-from annotation.models.benchmarks import Benchmark
+from annotation.models.benchmarks import Benchmark, ExportedFile
 from annotation.models.failed_attempts import FailedAttempt
 from annotation.models.findings import Finding
 from annotation.models.images import Attachment, SentBack

@@ -13,11 +13,12 @@ def new_secret() -> str:
 
 class Benchmark(Hideable):
     name = models.CharField(max_length=80, unique=True)
+    # The next four sum up its sources.
     format = models.CharField(max_length=40)
     scorer = models.CharField(max_length=20, blank=True, help_text="How its authors score replies: mmau, letter.")
     language = models.CharField(max_length=35)
     file_name = models.TextField(help_text="Or the folder's, where it has several files.")
-    layout = ExactJSONField(help_text="Its files without their records, and a table's column mapping.")
+    sources = ExactJSONField(default=list, help_text="What was imported. See services.items.sources.Source.")
     origin = models.TextField(blank=True, help_text="The files that commands imported. No export overwrites them.")
     source_is_sound = models.BooleanField(default=False, help_text="Questions need no review to be validated.")
     is_demo = models.BooleanField(default=False)
@@ -30,9 +31,19 @@ class Benchmark(Hideable):
 
     @classmethod
     def with_outdated_data(cls, **only: int) -> list["Benchmark"]:
-        return [each for each in cls.objects.filter(**only).defer("layout") if each.outdated_data]
+        return [each for each in cls.objects.filter(**only).defer("sources") if each.outdated_data]
 
     @property
     def outdated_data(self) -> list[DerivedData]:
         """The sorts of its derived data that other code made, or that are being rebuilt."""
         return [DerivedData[name] for name, now in current_versions().items() if self.derived_versions.get(name) != now]
+
+
+class ExportedFile(models.Model):
+    """The checksum of a data file that an export gave out, by which an import of that file is recognised."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="exported_files", db_index=False)
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["benchmark", "sha256"], name="one_row_per_exported_file")]

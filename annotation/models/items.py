@@ -36,6 +36,9 @@ class Item(models.Model):
     # Text, not JSON: PostgreSQL would reorder its keys and respell its numbers.
     source = models.TextField()
     source_file = models.TextField()
+    source_number = models.PositiveSmallIntegerField(
+        default=1, help_text="Which of its benchmark's sources it is from."
+    )
     source_data = ExactJSONField(help_text="What the record says, as a revision would. Edits are told from it.")
     source_hash = models.CharField(max_length=64, help_text="The question hash of source_data.")
     is_numbered = models.BooleanField(default=False, help_text="Its record has no id, so source_id is its row.")

@@ -20,10 +20,12 @@ class Release(Authored):
     licence = models.TextField(blank=True)
     credit = models.TextField(blank=True)
     note = models.TextField(blank=True)
-    # Copied from the benchmark, since a new version of the file changes them there.
-    format = models.CharField(max_length=40)
-    file_name = models.TextField()
-    layout = ExactJSONField()
+    format = models.CharField(max_length=40, help_text="Empty if its items are from several sources.")
+    # Copied from the benchmark, since a new version of a file changes them there.
+    sources = ExactJSONField(default=list)
+    keeps_written_paths = models.BooleanField(
+        default=False, help_text="Made by 0.1.0, so its data files have even the paths that do not open."
+    )
     figures = ExactJSONField(help_text="Of each study, as they stood.")
     checksum = models.CharField(max_length=64, help_text="Of its items' checksums, in order.")
     item_count = models.PositiveIntegerField()

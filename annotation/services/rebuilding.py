@@ -21,7 +21,7 @@ from annotation.services.accounts.access import COMMAND
 from annotation.services.db.locks import in_short_transactions, lock_benchmark
 from annotation.services.items.announcements import ItemChange, ItemEvent, announce
 from annotation.services.items.findings import refresh_findings
-from annotation.services.items.shapes import shape_of
+from annotation.services.items.sources import Source, sources_of
 from annotation.services.jobs import jobs
 from annotation.services.studies.seats.submissions import summary_columns
 from annotation.services.translations.translation_findings import refresh_translation_findings
@@ -52,7 +52,8 @@ def _rebuild_sort(benchmark: Benchmark, sort: DerivedData, progress: Progress) -
     stage, model, path, remake = _REBUILDS[sort]
     version, stored = current_versions()[sort.name], Benchmark.objects.filter(pk=benchmark.pk)
     if sort is DerivedData.ITEM_FINDINGS:
-        _refresh_required_parts(benchmark)
+        for source in sources_of(benchmark):
+            _refresh_required_parts(benchmark, source)
     # Rows that are added later are made by this code already.
     ids = list(model._base_manager.filter(**{path: benchmark}).order_by("pk").values_list("pk", flat=True))
     done = 0
@@ -75,17 +76,17 @@ def _rebuild_sort(benchmark: Benchmark, sort: DerivedData, progress: Progress) -
             stored.update(derived_versions=versions | {sort.name: version})
 
 
-def _refresh_required_parts(benchmark: Benchmark) -> None:
+def _refresh_required_parts(benchmark: Benchmark, source: Source) -> None:
     """Work out again which parts each item must have. That takes its whole file, so it cannot be done in batches."""
-    items, before = benchmark.items.present().order_by("position"), {}
+    items, before = benchmark.items.present().filter(source_number=source.number).order_by("position"), {}
 
     def records() -> Iterator[StoredRecord]:
         columns = ("pk", "required_parts", "source_file", "source", "direction", "source_data")
-        for pk, parts, file, source, direction, data in items.values_list(*columns).iterator():
+        for pk, parts, file, record, direction, data in items.values_list(*columns).iterator():
             before[pk] = parts
-            yield StoredRecord(file, source, direction, Content.from_json(data))
+            yield StoredRecord(file, record, direction, Content.from_json(data))
 
-    found = list(required_parts(shape_of(benchmark), records()))
+    found = list(required_parts(source.shape, records()))
     changed = [(pk, old, new) for (pk, old), new in zip(before.items(), found, strict=True) if old != new]
 
     def store(batch: list[tuple[int, str, str]]) -> None:

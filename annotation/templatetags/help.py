@@ -25,7 +25,7 @@ _ROUTES = {
     "how-to/fix-flawed-items": "items item edit-item",
     "how-to/fix-flawed-items#add-missing-media": "add-media",
     "how-to/import-a-benchmark": "import job",
-    "how-to/import-a-new-version": "new-version",
+    "how-to/import-a-new-version": "new-version sources",
     "how-to/invite-people": "people",
     "how-to/make-a-release": "export releases release",
     "how-to/manage-admins": "access password password-sign-in sign-in",

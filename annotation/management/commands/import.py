@@ -8,9 +8,10 @@ from annotation.domain.text import counted
 from annotation.formats import all_formats
 from annotation.formats.choices import KeyStyle
 from annotation.formats.mapping import COLUMN_FIELDS, parse_pairs
-from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar
+from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar, values_by_name
 from annotation.services.accounts.access import COMMAND
 from annotation.services.imports import importing
+from annotation.services.imports.choices import ImportChoices
 from annotation.services.storage.bucket_sources import on_disk
 from annotation.services.translations import translation_counts
 
@@ -18,7 +19,7 @@ _EXAMPLES = 5
 
 
 class Command(EarmarkCommand):
-    help = "Import a benchmark from a data file, a folder or a zip, or a new version of one"
+    help = "Import a benchmark from a data file, a folder or a zip, a new version of one, or another source"
     file_flags = ["--encoding", "--zip-encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -42,6 +43,25 @@ class Command(EarmarkCommand):
             metavar="PATH",
             help="where the items are in a nested file, as field names joined by dots: data.questions (default: found)",
         )
+        sources = parser.add_argument_group("merging several files")
+        sources.add_argument("--add", action="store_true", help="add the file to the benchmark as another source")
+        sources.add_argument(
+            "--tag",
+            action="append",
+            default=[],
+            metavar="TAG=VALUE",
+            help="a tag for all the file's items; may be repeated (default with --add: source=NAME)",
+        )
+        sources.add_argument(
+            "--source",
+            default="",
+            metavar="NAME",
+            help="the name of a new source, or of the one that this file replaces (default: detected)",
+        )
+        sources.add_argument("--prefix", default="", help="put this before each id, if another source has the same ids")
+        parser.add_argument(
+            "--even-if-exported", action="store_true", help="take the benchmark's own export as its new version"
+        )
         parser.add_argument(
             "--confirm", default="", metavar="NAME", help="the name again, if most items would be removed or replaced"
         )
@@ -51,9 +71,10 @@ class Command(EarmarkCommand):
 
     def run(self, **options: Any) -> Result:
         names = ("name", "format", "language", "dry_run", "encoding", "zip_encoding", "sheet", "confirm")
-        given = {name: options[name] for name in names}
+        given = {name: options[name] for name in (*names, "add", "source", "prefix", "even_if_exported")}
+        given["tags"] = values_by_name(options["tag"], "TAG=VALUE")
         pairs = options["map"] + [f"records={options['records']}"] * bool(options["records"])
-        choices = importing.ImportChoices(**given, mapping=parse_pairs(pairs))
+        choices = ImportChoices(**given, mapping=parse_pairs(pairs))
         with progress_bar() as progress:
             with ExitStack() as copies:
                 is_alone = options["media"] is None
@@ -70,8 +91,14 @@ class Command(EarmarkCommand):
         return result | {"dry_run": choices.dry_run}
 
     def describe(self, result: Result) -> Iterator[str]:
+        if result.get("is_own_export"):
+            yield from result["notes"]
+            return
         verb = "Would import" if result["dry_run"] else "Imported"
         yield f"{verb} {counted(result['items'], 'item')} in the {result['format']} format."
+        if result["is_added"] or result["sources"] > 1:
+            tags = "".join(f", with the tag {name}={value}" for name, value in result["tags"].items())
+            yield f"The source is named {result['source']}{tags}."
         yield from (f"  {field}: {columns}" for field, columns in result.get("mapping", {}).items())
         for title, key in (("tags", "tag_columns"), ("not shown, but kept for exports", "unused_columns")):
             yield from [f"  {title}: {', '.join(result[key])}"] if result.get(key) else []

@@ -24,6 +24,7 @@ class Command(EarmarkCommand):
             help="a folder or a zip, on this machine or at s3://BUCKET/PATH. "
             "Without it, the files that the decoder gave up on are checked again",
         )
+        parser.add_argument("--source", default="", metavar="NAME", help="the files are for, if several lack media")
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])
@@ -33,7 +34,9 @@ class Command(EarmarkCommand):
                 jobs.probe_again(COMMAND, benchmark)
             else:
                 with on_disk(COMMAND, options["path"], progress) as path:
-                    changed = add_media.add_media(COMMAND, benchmark, path, progress, options["zip_encoding"])
+                    changed = add_media.add_media(
+                        COMMAND, benchmark, path, progress, options["zip_encoding"], options["source"]
+                    )
             worker.finish_probes(benchmark, progress)
         return {"changed": changed, "findings": browsing.finding_counts(benchmark)}
 

@@ -22,6 +22,7 @@ from annotation.services.demo.runs import add_runs
 from annotation.services.demo.simulating import simulate
 from annotation.services.demo.translations import open_translation_study
 from annotation.services.imports import importing
+from annotation.services.imports.choices import ImportChoices
 from annotation.services.items.selecting import by_ids
 from annotation.services.operations import worker
 from annotation.services.studies import people
@@ -40,7 +41,7 @@ def ensure_demo() -> Study:
     with tempfile.TemporaryDirectory(prefix="earmark-") as folder, transaction.atomic():
         path, questions = write_benchmark(Path(folder), pictured_questions())
         name = unused_name("demo", set(Benchmark.objects.values_list("name", flat=True)))
-        importing.import_path(COMMAND, importing.ImportChoices(name), path)
+        importing.import_path(COMMAND, ImportChoices(name), path)
         Benchmark.objects.filter(name=name).update(is_demo=True)
         benchmark = Benchmark.objects.get(name=name)
         worker.finish_probes(benchmark)

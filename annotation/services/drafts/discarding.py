@@ -84,7 +84,7 @@ def discard_run(run: Run) -> Q:
 
 
 def _new_holder(benchmark_id: int) -> Benchmark:
-    return Benchmark.every.create(name=hidden_name(), layout={}, draft_of=_DISCARDED, draft_for=benchmark_id)
+    return Benchmark.every.create(name=hidden_name(), draft_of=_DISCARDED, draft_for=benchmark_id)
 
 
 def _shut(study: Study, **fields: Any) -> None:

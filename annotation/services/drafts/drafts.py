@@ -57,7 +57,7 @@ def drafting(subject: str, benchmark: Benchmark | None, **facts: Any) -> Iterato
     """Open a draft in place of any earlier one of the subject. What is still in it at the end is deleted."""
     clear_away(Q(draft_of=subject))
     hidden = {"name": hidden_name(), "draft_of": subject, "draft_for": benchmark and benchmark.pk}
-    holder = Benchmark.every.create(**{"layout": {}, **facts, **hidden})
+    holder = Benchmark.every.create(**facts | hidden)
     try:
         yield Draft(holder, subject)
     finally:

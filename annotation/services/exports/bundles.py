@@ -67,7 +67,7 @@ def key_of(packing: Packing) -> str:
         said = [line.id, line.split, line.translation, line.row.revision, line.row.checksum, line.row.frozen(), carried]
         lines.update(json.dumps(said, sort_keys=True).encode())
     left_out = [(row.source_id, why) for row, why in cut.left_out]
-    shape = (snapshot.file_name, snapshot.benchmark.format, snapshot.benchmark.layout)
+    shape = (snapshot.file_name, snapshot.benchmark.sources)
     return _key(snapshot.benchmark, packing.choices, [lines.hexdigest(), left_out, shape])
 
 

@@ -122,8 +122,13 @@ class ExportChoices:
         return bool(self.release) or self.is_for_a_tool or not self.variant.is_plain
 
     def cleaned(self, own_format: str) -> "ExportChoices":
-        """Check the choices and return them in a standard form, which is equal for requests that mean the same."""
-        target, variant = NATIVE if self.target == own_format else self.target, self.variant.cleaned()
+        """Check the choices and return them in a standard form, which is equal for requests that mean the same.
+
+        `own_format` is empty for items from several sources. Earmark's format then takes its place.
+        """
+        target, variant = self.target, self.variant.cleaned()
+        if target == (own_format or NATIVE):
+            target = NATIVE if own_format else EARMARK
         if target not in target_names():
             raise Refusal(f"There is no export as {target!r}. Choose from: {', '.join(target_names())}.", field="as")
         if self.everything and self.release:

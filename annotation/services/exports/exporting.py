@@ -7,23 +7,25 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from annotation.domain.errors import BadFile, NotFound
+from annotation.domain.errors import BadFile, NotFound, Refusal
 from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import counted
-from annotation.models import Benchmark, Job, Release, Role
+from annotation.models import Benchmark, ExportedFile, Job, Release, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, benchmark_for, named
+from annotation.services.db.consistent_reads import write_after_reading
 from annotation.services.db.memory import building_much
 from annotation.services.exports import bundles, snapshots
 from annotation.services.exports.bundles import Export
-from annotation.services.exports.choices import ExportChoices
+from annotation.services.exports.choices import NATIVE, ExportChoices
 from annotation.services.exports.hidden_splits import require_same_options
 from annotation.services.exports.preparing import pack
 from annotation.services.items.selecting import require_known
+from annotation.services.items.sources import imported_checksums
 from annotation.services.jobs import jobs
 from annotation.services.reporting import workload
 from annotation.services.reporting.settled_reads import read_settled
-from annotation.services.storage.bundle_files import BundleFile
+from annotation.services.storage.bundle_files import BundleFile, FileRole
 from annotation.services.storage.destinations import Destination, make_folder
 
 # Beyond either, a bundle takes too long for a request.
@@ -88,7 +90,12 @@ def _contents(members: Sequence[BundleFile], progress: Progress) -> Iterator[tup
 
 
 def record_handover(actor: Actor, result: Export) -> None:
-    """Log an export. Call it before the first byte is sent."""
+    """Log an export, and note its files so that an import can recognise them. Call it before a byte is sent."""
+    written = {member.sha256 for member in result.members if member.role in (FileRole.DATA, FileRole.OTHER)}
+    files = [
+        ExportedFile(benchmark=result.benchmark, sha256=each) for each in written - imported_checksums(result.benchmark)
+    ]
+    write_after_reading(lambda: ExportedFile.objects.bulk_create(files, ignore_conflicts=True))
     choices = result.choices
     source = f"release {choices.release}" if choices.release else "validated or not" if choices.everything else ""
     parts = [
@@ -145,7 +152,8 @@ def _export(
 ) -> Export | ExportChoices:
     """Build or find an export. If it must wait for a job, return its choices instead, with the release pinned."""
     release = release_named(benchmark, choices.release) if choices.release else None
-    choices = replace(choices, release=str(release.number) if release else "").cleaned((release or benchmark).format)
+    own_format = snapshots.own_format(benchmark, release, choices.selection)
+    choices = replace(choices, release=str(release.number) if release else "").cleaned(own_format)
     require_same_options(benchmark, choices.variant)
     if release and (kept := bundles.stored(benchmark, bundles.key_of_release(release, choices))):
         return kept
@@ -163,6 +171,8 @@ def _export(
         and len(snapshot.rows) * choices.variant.orders > 5 * MAX_ROWS_AT_ONCE
     ):
         return choices
+    if snapshot.is_merged and choices.target == NATIVE:
+        raise Refusal("The selected items changed just now. Try again.")
     packing = pack(snapshot, choices)
     rewritten = packing.bytes_to_rewrite()
     if not choices.is_kept and rewritten <= MAX_BYTES_IN_MEMORY:

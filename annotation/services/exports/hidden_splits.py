@@ -9,10 +9,10 @@ from typing import Any
 
 from annotation.domain.errors import BadRecord, Refusal
 from annotation.domain.item import Content, Media
+from annotation.files.media_paths import type_by_name
 from annotation.files.new_layouts import laid_out_like
 from annotation.files.records import Layout
 from annotation.formats.hidden_records import hidden_record, id_column, spare_columns
-from annotation.formats.media_cells import type_by_name
 from annotation.formats.values import as_tags, is_blank
 from annotation.models import Benchmark
 from annotation.services.db.batches import lists_by
@@ -109,8 +109,9 @@ def _kept_values(snapshot: Snapshot, names: tuple[str, ...]) -> dict[int, dict[s
     if not names:
         return {}
     kept, known = {}, dict[str, None]()
-    own_id = id_column(snapshot.shape)
+    own_ids = {source.number: id_column(source.shape) for source in snapshot.sources}
     for row in snapshot.rows:
+        own_id = own_ids[row.source_number]
         columns = _columns_of(snapshot, row) | {own_id: row.source_id}
         known |= dict.fromkeys(columns)
         kept[row.item] = {SOURCE_ID if name == own_id else name: columns[name] for name in names if name in columns}
@@ -125,7 +126,7 @@ def _kept_values(snapshot: Snapshot, names: tuple[str, ...]) -> dict[int, dict[s
 
 def _columns_of(snapshot: Snapshot, row: SnapshotRow) -> dict[str, Any]:
     """Return an item's spare fields, its tags as they are after any edits, and its group."""
-    shape = snapshot.shape
+    shape = snapshot.source_of(row).shape
     record = shape.layouts[row.source_file].parse(row.source)
     spare = spare_columns(shape, record)
     as_read = as_tags(spare)

@@ -1,9 +1,11 @@
 """Which items go into an export, in which languages, and why the rest stay out."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
 from pathlib import PurePosixPath
 
 from annotation.domain.errors import NotFound
@@ -11,12 +13,13 @@ from annotation.domain.findings import RequiredPart, parts_in
 from annotation.domain.item import Content, Media, Texts
 from annotation.domain.option_order import Ties
 from annotation.domain.splits import TEST, split_of
-from annotation.files.media_paths import is_too_long, with_short_place
+from annotation.files.media_paths import is_too_long, path_parts, with_short_place
 from annotation.formats import blanks
 from annotation.models import Status, TranslationState
 from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, RANDOM_LANGUAGE, ExportChoices
 from annotation.services.exports.snapshots import NOT_SELECTED, Snapshot, SnapshotRow
 from annotation.services.exports.splits import split_names, splits_to_export
+from annotation.services.items.sources import Source
 from annotation.stats.sampling import seeded_order
 
 OTHER_LANGUAGE, OTHER_SPLIT = "other-language", "other-split"
@@ -83,7 +86,7 @@ def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
     lines, names = [], split_names(rows)
     # Only such an export has blocked items, and the benchmark's own format shows their blanks as they came.
     blank = _blank_parts(snapshot) if choices.everything and choices.target != NATIVE else {}
-    for row, content in zip(kept, _with_places_of_their_own(kept), strict=True):
+    for row, content in zip(kept, _placed(snapshot, kept), strict=True):
         if choices.relative_paths or (choices.target != NATIVE and choices.is_kept):
             content = content.map_media(_named_by_place)
         offered = row.translations if choices.everything else row.accepted
@@ -104,14 +107,30 @@ def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
 
 def _blank_parts(snapshot: Snapshot) -> dict[int, frozenset[RequiredPart]]:
     """Return what each item lacks, for those that lack something."""
-    said = (
-        blanks.StoredRecord(row.source_file, row.source, row.direction, row.source_content) for row in snapshot.rows
-    )
-    return {
-        row.item: lacking
-        for row, required in zip(snapshot.rows, blanks.required_parts(snapshot.shape, said), strict=True)
-        if (lacking := frozenset(map(RequiredPart, required.split())) - parts_in(row.content))
-    }
+    lacking = {}
+    for source, rows in _by_source(snapshot, snapshot.rows):
+        said = (blanks.StoredRecord(row.source_file, row.source, row.direction, row.source_content) for row in rows)
+        for row, required in zip(rows, blanks.required_parts(source.shape, said), strict=True):
+            if parts := frozenset(map(RequiredPart, required.split())) - parts_in(row.content):
+                lacking[row.item] = parts
+    return lacking
+
+
+def _by_source(snapshot: Snapshot, rows: Sequence[SnapshotRow]) -> list[tuple[Source, list[SnapshotRow]]]:
+    """Divide rows by their source. They stay in their order, which follows that of the sources."""
+    return [(source, list(own)) for source, own in groupby(rows, snapshot.source_of)]
+
+
+def _placed(snapshot: Snapshot, rows: Sequence[SnapshotRow]) -> Iterator[Content]:
+    """Yield the rows' contents. Where sources are merged, each one's media goes into a folder of its own."""
+    for source, own in _by_source(snapshot, rows):
+        move = partial(_in_folder, re.sub(r'[<>:"|?*]|^[.~]|\.$', "_", source.name))
+        yield from (each.map_media(move) if snapshot.is_merged else each for each in _with_places_of_their_own(own))
+
+
+def _in_folder(folder: str, media: Media) -> Media:
+    path = "/".join([folder, *path_parts(media.place or media.path)])
+    return with_short_place(replace(media, path=path, place=media.place and path)) if media.path.strip() else media
 
 
 def _named_by_place(media: Media) -> Media:

@@ -57,7 +57,7 @@ def requirable_kinds() -> dict[str, str]:
 
 
 def releases_of(benchmark: Benchmark) -> QuerySet[Release]:
-    return benchmark.releases.filter(number__isnull=False).defer("layout", "figures").order_by("-number")
+    return benchmark.releases.filter(number__isnull=False).defer("sources", "figures").order_by("-number")
 
 
 def summary_of(release: Release) -> dict[str, Any]:
@@ -127,7 +127,8 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
     rows = snapshot.rows
     for row in rows:
         row.status = _lack(row, plan) if row.status == Status.VALIDATED else row.status
-    broken = {row.group for row in rows if row.status != Status.VALIDATED and snapshot.shape.format.links_rows}
+    linked = {source.number for source in snapshot.sources if source.shape.format.links_rows}
+    broken = {row.group for row in rows if row.status != Status.VALIDATED and row.source_number in linked}
     for row in rows:
         row.status = Status.HELD_BACK.value if row.status == Status.VALIDATED and row.group in broken else row.status
     kept = [row for row in rows if row.status == Status.VALIDATED]
@@ -145,7 +146,8 @@ def _freeze(job: Job, benchmark: Benchmark, progress: Progress) -> Release:
         required_languages=plan.languages,
         selected_by=plan.selection.to_json(),
         **{name: getattr(plan, name) for name in ("licence", "credit", "note")},
-        **{name: getattr(benchmark, name) for name in ("format", "file_name", "layout")},
+        format="" if snapshot.is_merged else snapshot.shape.format.name,
+        sources=benchmark.sources,
         figures=figures,
         checksum=hashlib.sha256("".join(row.checksum for row in kept).encode()).hexdigest(),
         item_count=len(kept),

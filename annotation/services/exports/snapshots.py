@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -18,9 +19,9 @@ from annotation.models import Benchmark, Release, ReleaseItem, Translation, Tran
 from annotation.services.db.batches import batches
 from annotation.services.items import selecting
 from annotation.services.items.browsing import MAX_TAG_VALUES
-from annotation.services.items.shapes import shape_of
+from annotation.services.items.sources import Source, shape_of, source_named, sources_of
 
-RECORD_FIELDS = ("source_id", "source", "source_file", "language", "group", "direction")
+RECORD_FIELDS = ("source_id", "source", "source_file", "language", "group", "direction", "source_number")
 NOT_SELECTED = "not-selected"
 """The status of a row that is outside the selection."""
 _ROWS_AT_ONCE = 1000
@@ -48,6 +49,7 @@ class SnapshotRow:
     language: str
     group: str
     direction: str
+    source_number: int
     translations: Mapping[str, Translated]
     reviews: Sequence[Mapping[str, str]] = ()
 
@@ -77,10 +79,31 @@ class SnapshotRow:
 @dataclass(frozen=True)
 class Snapshot:
     benchmark: Benchmark
-    file_name: str
-    shape: Shape
+    sources: Sequence[Source]
+    """All that the benchmark or the release has."""
     rows: list[SnapshotRow]
     release: Release | None = None
+
+    @cached_property
+    def selected_sources(self) -> Sequence[Source]:
+        """The sources of the selected items. Their own format can be written only if there is just one."""
+        numbers = {row.source_number for row in self.rows if row.status != NOT_SELECTED}
+        return [source for source in self.sources if source.number in numbers] or self.sources
+
+    @property
+    def is_merged(self) -> bool:
+        return len(self.selected_sources) > 1
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.benchmark.name}.jsonl" if self.is_merged else self.selected_sources[0].file_name
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.selected_sources)
+
+    def source_of(self, row: SnapshotRow) -> Source:
+        return self.sources[row.source_number - 1]
 
 
 def checksum_of(item_id: str, language: str, content: Content, translations: Mapping[str, list[str]]) -> str:
@@ -119,27 +142,42 @@ def as_it_is(benchmark: Benchmark, selection: Selection = ALL_ITEMS) -> Snapshot
     switches = Benchmark.objects.filter(pk=benchmark.pk).values_list("switches", flat=True).first() or {}
     if switches.get("") != benchmark.switches.get(""):
         raise Refusal("A new version of the file was applied just now. Try again.")
-    return Snapshot(benchmark, benchmark.file_name, shape_of(benchmark), rows)
+    return Snapshot(benchmark, sources_of(benchmark), rows)
 
 
 def as_released(release: Release, selection: Selection = ALL_ITEMS) -> Snapshot:
-    shape, rows = Shape.from_json(release.format, release.layout), list(released_rows(release.entries.all()))
+    rows = list(released_rows(release.entries.all()))
     if selection:
-        _leave_out_others(rows, _selected_in_release(rows, selection, f"Release {release.number}"))
-    return Snapshot(release.benchmark, release.file_name, shape, rows, release)
+        _leave_out_others(rows, _selected_in_release(release, rows, selection))
+    return Snapshot(release.benchmark, sources_of(release), rows, release)
 
 
-def _selected_in_release(rows: Sequence[SnapshotRow], selection: Selection, place: str) -> set[int]:
+def own_format(benchmark: Benchmark, release: Release | None, selection: Selection) -> str:
+    """Return the format of the one source that the selected items are from, or nothing if they are from several."""
+    sources = sources_of(release or benchmark)
+    if len(sources) > 1 and release and selection:
+        sources = list(as_released(release, selection).selected_sources)
+    elif len(sources) > 1 and release:
+        return release.format
+    elif len(sources) > 1:
+        numbers = set(selecting.selected(benchmark, selection).values_list("source_number", flat=True).distinct())
+        sources = [source for source in sources if source.number in numbers]
+    return sources[0].format if len(sources) == 1 else ""
+
+
+def _selected_in_release(release: Release, rows: Sequence[SnapshotRow], selection: Selection) -> set[int]:
     """Return the items that fitted the selection when they were released, whatever has happened to them since."""
-    if selection != Selection(selection.tags, selection.ids):
-        raise Refusal("A release's items can be selected only by tags and ids. Remove the other filters.")
+    if selection != Selection(selection.tags, selection.ids, sources=selection.sources):
+        raise Refusal("A release's items can be selected only by tags, ids and sources. Remove the other filters.")
     for name, value in selection.tags:
         if value not in (values := {row.content.tags.get(name) or None for row in rows}):
             raise selecting.unknown_value(name, value, sorted(filter(None, values))[:MAX_TAG_VALUES])
     if selection.ids is not None:
-        selecting.require_ids(selection.ids, {row.source_id for row in rows}, place)
+        selecting.require_ids(selection.ids, {row.source_id for row in rows}, f"Release {release.number}")
         ids = set(selection.ids)
         rows = [row for row in rows if row.source_id in ids]
+    if numbers := {source_named(release, name).number for name in selection.sources}:
+        rows = [row for row in rows if row.source_number in numbers]
     wanted = selection.values_by_tag().items()
     return {row.item for row in rows if all((row.content.tags.get(name) or None) in values for name, values in wanted)}
 
@@ -160,20 +198,22 @@ def released_rows(entries: QuerySet[ReleaseItem]) -> Iterator[SnapshotRow]:
         for item, revision, data, status, record, translations, reviews in batch:
             # Sorted, because PostgreSQL reorders an object's keys.
             own = {code: Translated(pk, texts[pk], state) for code, (pk, state) in sorted(translations.items())}
-            row = _row(item, revision, own, data, record["source_data"], status, *map(record.get, RECORD_FIELDS))
+            # Release 0.1.0 knew one source only.
+            fields = map(({"source_number": 1} | record).get, RECORD_FIELDS)
+            row = _row(item, revision, own, data, record["source_data"], status, *fields)
             row.reviews = tuple({intern(name): intern(each[name]) for name in sorted(each)} for each in reviews)
             yield row
 
 
 def _row(
-    item: int, revision: int, own: Mapping[str, Translated], data: Any, source_data: Any, *texts: str
+    item: int, revision: int, own: Mapping[str, Translated], data: Any, source_data: Any, *fields: Any
 ) -> SnapshotRow:
     content = Content.from_json(data)
-    status, source_id, source, *recurring = texts
+    status, source_id, source, *recurring, number = fields
     said = content if source_data is None else Content.from_json(source_data)
     file, language, group, direction = map(intern, recurring)
     return SnapshotRow(
-        item, revision, content, said, intern(status), source_id, source, file, language, group, direction, own
+        item, revision, content, said, intern(status), source_id, source, file, language, group, direction, number, own
     )
 
 

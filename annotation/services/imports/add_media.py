@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from django.db.models import QuerySet
+
+from annotation.domain.errors import Refusal
 from annotation.domain.item import Media
 from annotation.domain.progress import Progress, no_progress
 from annotation.models import Asset, Benchmark, Item, Job, Revision, Role
@@ -11,31 +14,41 @@ from annotation.services.db.batches import batches
 from annotation.services.db.locks import in_short_transactions
 from annotation.services.imports import lost_files
 from annotation.services.items.revisions import add_revision
+from annotation.services.items.sources import source_named, sources_of
 from annotation.services.jobs import jobs, uploads
 from annotation.services.storage import intake
 from annotation.services.storage.store_lock import keeping_files
 
+_LACKING = ("missing-media", "broken-media")
 
-def start_adding_media(actor: Actor, benchmark: Benchmark, archive: uploads.Incoming) -> Job:
+
+def start_adding_media(actor: Actor, benchmark: Benchmark, archive: uploads.Incoming, source: str = "") -> Job:
     require_role(actor, benchmark.pk, Role.OWNER)
-    return uploads.enqueue_with(actor, Job.Kind.ADD_MEDIA, benchmark.pk, {"media": archive})
+    _items_to_supply(benchmark, source)
+    return uploads.enqueue_with(actor, Job.Kind.ADD_MEDIA, benchmark.pk, {"media": archive}, source=source)
 
 
 def run_add_media_job(job: Job, progress: Progress) -> dict[str, Any]:
     assert job.benchmark is not None
     with uploads.fetched(job, progress) as files:
-        zip_encoding = uploads.zip_encoding_of(job)
-        return {"changed": add_media(author_of(job), job.benchmark, files["media"], progress, zip_encoding)}
+        zip_encoding, source = uploads.zip_encoding_of(job), job.arguments.get("source", "")
+        return {"changed": add_media(author_of(job), job.benchmark, files["media"], progress, zip_encoding, source)}
 
 
 @keeping_files()
 def add_media(
-    actor: Actor, benchmark: Benchmark, path: Path, progress: Progress = no_progress, zip_encoding: str = ""
+    actor: Actor,
+    benchmark: Benchmark,
+    path: Path,
+    progress: Progress = no_progress,
+    zip_encoding: str = "",
+    source: str = "",
 ) -> int:
     """Add media from a folder or zip, and queue the media check. Return the number of items that gained a file."""
     require_role(actor, benchmark.pk, Role.OWNER)
     broken = set(Asset.objects.filter(state=Asset.State.BROKEN).values_list("pk", flat=True))
-    present = Revision.objects.filter(pk__in=benchmark.items.present().values("revision"))
+    items = _items_to_supply(benchmark, source)
+    present = Revision.objects.filter(pk__in=items.values("revision"))
     named = [media for revision in present.iterator() for media in revision.content.all_media()]
     wanted = {media.path for media in named if media.asset is None or media.asset in broken}
     lost = lost_files.lost_among((media.asset for media in named if media.asset), progress)
@@ -65,7 +78,21 @@ def add_media(
                 item.save(update_fields=["source_data", "source_hash"])
                 changed.add(item.pk)
 
-    lacking = benchmark.items.present().filter(findings__code__in=["missing-media", "broken-media"])
+    lacking = items.filter(findings__code__in=_LACKING)
     in_short_transactions(benchmark.pk, sorted(set(lacking.values_list("pk", flat=True))), supply, most=40)
     jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
     return len(changed)
+
+
+def _items_to_supply(benchmark: Benchmark, source: str) -> QuerySet[Item]:
+    """Return the items that files may be for. Two sources can mean different files by one path, so it must be clear."""
+    items = benchmark.items.present()
+    if source:
+        return items.filter(source_number=source_named(benchmark, source).number)
+    lacking = set(items.filter(findings__code__in=_LACKING).values_list("source_number", flat=True).distinct())
+    if len(lacking) > 1:
+        names = ", ".join(each.name for each in sources_of(benchmark) if each.number in lacking)
+        raise Refusal(
+            f"Several sources lack media. Name the source that these files are for (--source): {names}.", field="source"
+        )
+    return items.filter(source_number__in=lacking) if lacking else items

@@ -13,7 +13,9 @@ from annotation.models import Asset, Benchmark, Job, Role
 from annotation.services.accounts.access import Actor, author_of, found, named, require_role
 from annotation.services.db.memory import building_much
 from annotation.services.imports import previews
-from annotation.services.imports.importing import ImportChoices, ReadBenchmark, Stale, Summary, arriving
+from annotation.services.imports.choices import ImportChoices
+from annotation.services.imports.importing import ReadBenchmark, Stale, Summary, arriving
+from annotation.services.imports.own_exports import OwnExport
 from annotation.services.imports.versions import stored_media
 from annotation.services.items.confirming import Unconfirmed, require_confirmed
 from annotation.services.jobs import jobs, uploads
@@ -24,7 +26,7 @@ MAPPING, VERSION = "mapping", "version"
 
 
 def start_import(actor: Actor, choices: ImportChoices, data: uploads.Incoming, media: uploads.Incoming | None) -> Job:
-    """Queue an import. Under a name that is in use, it is a new version of that benchmark."""
+    """Queue an import. Under a name that is in use, it is a new version or another source of that benchmark."""
     choices = choices.cleaned()
     benchmark = named(Benchmark.objects.all(), choices.name)
     benchmark_id = benchmark.pk if benchmark else None
@@ -65,6 +67,8 @@ def run_import_job(job: Job, progress: Progress) -> Summary:
                 raise Pause(step=VERSION, **arrival.preview(stock)) from unconfirmed
             except Stale as stale:
                 raise Pause(step=VERSION, doubt=str(stale), **arrival.preview(stock)) from stale
+    except OwnExport as export:
+        return export.summary
     except UnclearTable as doubt:
         so_far = asdict(doubt.mapping)
         raise Pause(step=MAPPING, columns=doubt.columns, mapping=so_far, doubt=str(doubt)) from doubt
@@ -120,8 +124,10 @@ def _sample(arrival: ReadBenchmark) -> list[dict[str, Any]]:
     paths = (media.path for item in arrival.data.items for media in item.content.all_media() if not media.asset)
     by_path, files = intake.locate(paths, arrival.folders, arrival.progress, only=wanted)
     stock = intake.Stock(by_path, files + [(Asset(sha256=key), path) for key, path in arrival.data.embedded.items()])
-    stored = stored_media(arrival.benchmark)
-    filled = (replace(i, content=stock.fill(i.content, stored), language=i.language or arrival.language) for i in items)
+    stored = stored_media(arrival.benchmark, arrival.source)
+    filled = (
+        replace(i, content=stock.fill(i.content, stored), language=i.language or arrival.source.language) for i in items
+    )
     return [previews.made_playable(item, stock) for item in filled]
 
 

@@ -7,21 +7,26 @@ from annotation.formats.reading import DataSet, ReadItem
 from annotation.models import Benchmark, Item
 from annotation.services.db.batches import batches
 from annotation.services.imports.matching import match_entries, stored_items
+from annotation.services.items.sources import Source
 from annotation.services.storage.intake import Stock
 
 
-def warning_of_loss(benchmark: Benchmark | None, data: DataSet, stock: Stock) -> str:
-    """Say what the version would take, if that is more than half of the items. Otherwise return nothing."""
+def warning_of_loss(benchmark: Benchmark | None, source: Source, data: DataSet, stock: Stock) -> str:
+    """Say what the version would take, if that is more than half of its source's items. Otherwise return nothing."""
     if benchmark is None:
         return ""
-    matches = match_entries(stored_items(benchmark), data.entries, stock)
+    matches = match_entries(
+        [i for i in stored_items(benchmark) if i.source_number == source.number], data.entries, stock
+    )
     entries = {item.pk: data.entries[position] for position, item in matches.items()}
     total, removed, rewritten = 0, 0, []
-    for pk, source in benchmark.items.present().values_list("pk", "source").iterator():
+    for pk, record in (
+        benchmark.items.present().filter(source_number=source.number).values_list("pk", "source").iterator()
+    ):
         total += 1
         if pk not in entries:
             removed += 1
-        elif entries[pk].source != source:
+        elif entries[pk].source != record:
             rewritten.append(pk)
     if 2 * (removed + len(rewritten)) <= total:
         return ""
@@ -35,9 +40,10 @@ def warning_of_loss(benchmark: Benchmark | None, data: DataSet, stock: Stock) ->
     if 2 * (removed + replaced) <= total or (removed, replaced) == (0, 1):
         return ""
     losses += [f"replace {replaced:,}"] * bool(replaced)
+    place = f"the source {source.name} of " * (len(benchmark.sources) > 1) + benchmark.name
     return (
-        f"{data.name} would {' and '.join(losses)} of the {counted(total, 'item')} in {benchmark.name}. "
-        "If it is another benchmark, import it under another name."
+        f"{data.name} would {' and '.join(losses)} of the {counted(total, 'item')} in {place}. "
+        "If it is another benchmark, import it under another name. To keep both, add it as a source (--add)."
     )
 
 

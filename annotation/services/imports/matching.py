@@ -22,6 +22,7 @@ class Known(NamedTuple):
     is_removed: bool
     group: str
     group_number: int
+    source_number: int
     traits: Traits | None = None
     """What its record says, where it has no id."""
 
@@ -63,17 +64,24 @@ def match_entries(items: Sequence[Known], entries: Sequence[ReadItem], stock: St
     return matches
 
 
-def group_numbers(entries: Sequence[ReadItem], matches: Mapping[int, Known], absent: Sequence[Known]) -> list[int]:
-    """Return each entry's group number. A group keeps a member's number, by which who has seen it is recorded."""
+def group_numbers(
+    entries: Sequence[ReadItem], matches: Mapping[int, Known], absent: Sequence[Known], others: Sequence[Known]
+) -> list[int]:
+    """Return each entry's group number. A group keeps a member's number, by which who has seen it is recorded.
+
+    `others` are the items of other sources. A group that they have too is the same group.
+    """
     groups = [entry.item.group or position for position, entry in enumerate(entries)]
-    numbers: dict[str | int, int] = {}
-    taken: set[int] = set()
+    numbers: dict[str | int, int] = {
+        item.group: item.group_number for item in others if item.group and not item.is_removed
+    }
+    taken = {item.group_number for item in others}
     named = [(item.group, item) for item in absent if item.group and not item.is_numbered]
     for group, item in [*((groups[position], matches[position]) for position in sorted(matches)), *named]:
         if group not in numbers and item.group_number not in taken:
             numbers[group] = item.group_number
             taken.add(item.group_number)
-    unused = count(max((item.group_number for item in (*matches.values(), *absent)), default=-1) + 1)
+    unused = count(max((item.group_number for item in (*matches.values(), *absent, *others)), default=-1) + 1)
     for group in groups:
         if group not in numbers:
             numbers[group] = next(unused)

@@ -15,9 +15,10 @@ from annotation.models import Benchmark, Finding, Item, Revision, Tag, Translati
 from annotation.services.accounts.access import Actor
 from annotation.services.db.rows import insert, next_ids
 from annotation.services.drafts.drafts import Draft
-from annotation.services.imports.versions import Step
+from annotation.services.imports.versions import IMPORTED_FROM, Step
 from annotation.services.items.findings import MediaFacts, stored_findings
 from annotation.services.items.revisions import Derived, derived_from, search_text
+from annotation.services.items.sources import Source
 from annotation.services.translations import translation_findings
 from annotation.services.translations.translation_staging import Staged, stage_translations
 
@@ -52,11 +53,13 @@ class _Prepared:
 
 
 class Staging:
-    def __init__(self, actor: Actor, draft: Draft, benchmark: Benchmark | None) -> None:
+    def __init__(self, actor: Actor, draft: Draft, benchmark: Benchmark | None, source: Source) -> None:
         self.actor, self.draft, self.benchmark = actor, draft, benchmark or draft.holder
-        self.reason = f"Imported from {draft.holder.file_name}"
+        self.reason = f"{IMPORTED_FROM} {source.file_name}"
+        self._source_number, self._scorer = source.number, source.scorer
         self.changes = StagedChanges()
-        self._first_asked: dict[str, str] = {}
+        earlier = self.benchmark.items.filter(source_number__lt=source.number, is_dropped=False).order_by("-position")
+        self._first_asked = dict(earlier.values_list("revision__fingerprint", "source_id")) if source.number > 1 else {}
         self._glossary = cache(lambda language: translation_findings.glossary_of(self.benchmark.pk, language))
 
     def add(self, steps: Sequence[Step]) -> None:
@@ -75,7 +78,7 @@ class Staging:
         read, item, content, source = step.entry.item, step.item, step.merged.content, step.merged.source
         derived = derived_from(content)
         twin = self._first_asked.get(derived.fingerprint, "")
-        findings = media.findings_in(content, self.draft.holder.scorer, read.misalignment, twin, step.required_parts)
+        findings = media.findings_in(content, self._scorer, read.misalignment, twin, step.required_parts)
         if not step.is_dropped:
             self._first_asked.setdefault(derived.fingerprint, read.id)
         source_data = json.dumps(source.to_json())
@@ -84,6 +87,7 @@ class Staging:
             "source_id": read.id,
             "source": step.entry.source,
             "source_file": step.entry.file,
+            "source_number": self._source_number,
             "source_data": source_data,
             "source_hash": derived.question_hash if source is content else source.question_hash(),
             "is_numbered": not step.entry.has_id,

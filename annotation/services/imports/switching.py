@@ -5,7 +5,7 @@ People wait for this, so it moves rows by the set and computes nothing for each 
 
 from functools import partial
 
-from django.db.models import CharField, Exists, OuterRef, Subquery, Value
+from django.db.models import CharField, Exists, F, OuterRef, Subquery, Value
 from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 
@@ -36,6 +36,8 @@ def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> 
     for batch in batches(changes.renamed + plan.displaced):
         Item.objects.filter(pk__in=batch).update(source_id=freed)
     update_numbers(Item, ("position", "group_number"), changes.moved)
+    if plan.growth and plan.source.number < len(benchmark.sources):
+        benchmark.items.filter(source_number__gt=plan.source.number).update(position=F("position") + plan.growth)
     for batch in batches(changes.still_clashing):
         settled = Item.objects.filter(pk__in=batch, clashed_at=None)
         draft.stand_ins.filter(replaces__in=settled).update(clashed_at=None)
@@ -51,10 +53,11 @@ def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> 
     _replace_findings(draft)
     store_findings(changes.translation_findings)
     switch_translations(actor, draft, benchmark, staging.reason)
+    # The draft's own items look changed too, and checking each again would keep people waiting.
+    edited = changed_meanwhile.intersection(benchmark.items.values_list("pk", flat=True)) if changed_meanwhile else ()
     added.update(benchmark=benchmark)
     # The draft's duplicates were found among the items as they were then.
-    present = benchmark.items.values_list("pk", flat=True)
-    for batch in batches(changed_meanwhile.intersection(present) if changed_meanwhile else ()):
+    for batch in batches(edited):
         refresh_twins(benchmark.pk, list(Revision.every.filter(item__in=batch).values_list("fingerprint", flat=True)))
     announce(change(ItemEvent.IMAGES_CHANGED, item_ids=changes.repictured))
     number = Subquery(Item.objects.filter(pk=OuterRef("item")).values("group_number"))

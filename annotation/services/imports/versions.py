@@ -11,6 +11,7 @@ from typing import Any
 from annotation.domain.changes import Change, changes_between
 from annotation.domain.errors import BadFile, BadRecord
 from annotation.domain.item import SPARE, Content, Media, SourceItem, Texts, source_option_id
+from annotation.domain.text import counted
 from annotation.domain.versions import Merge, merge
 from annotation.formats.base import Place
 from annotation.formats.blanks import StoredRecord, required_parts
@@ -19,8 +20,8 @@ from annotation.formats.shapes import Shape, SourceRecord
 from annotation.models import Benchmark, Decision, Item, Translation
 from annotation.models.translations import TranslationQuerySet
 from annotation.services.db.batches import dicts_by
-from annotation.services.imports.matching import group_numbers, match_entries, stored_items
-from annotation.services.items.shapes import shape_of
+from annotation.services.imports.matching import Known, group_numbers, match_entries, stored_items
+from annotation.services.items.sources import Source, sources_of
 from annotation.services.jobs.jobs import MAX_LISTED
 from annotation.services.storage.intake import Stock
 from annotation.services.translations.translations import with_proposals
@@ -28,6 +29,8 @@ from annotation.services.translations.translations import with_proposals
 ITEMS_PER_TRANSACTION = 1000
 _CHARACTERS_PER_TRANSACTION = 1_000_000
 _DROPPING = (Decision.Ruling.DROP, Decision.Ruling.RESTORE)
+IMPORTED_FROM = "Imported from"
+"""How the reason of an import's revisions begins."""
 ADDED, CHANGED, REMOVED, CLASHING = KINDS = ("added", "changed", "removed", "clashing")
 
 
@@ -69,20 +72,27 @@ class VersionPlan:
     counts, differences and digest are those of the last complete pass through `steps`.
     """
 
-    def __init__(self, benchmark: Benchmark | None, data: DataSet, stock: Stock, language: str) -> None:
-        self._benchmark, self._data, self._stock, self._language = benchmark, data, stock, language
-        self._before = shape_of(benchmark) if benchmark else data.shape
-        self._stored = stored_media(benchmark)
-        known = stored_items(benchmark)
+    def __init__(self, benchmark: Benchmark | None, source: Source, data: DataSet, stock: Stock) -> None:
+        self._benchmark, self.source, self._data, self._stock = benchmark, source, data, stock
+        self._before = next((each.shape for each in sources_of(benchmark) if each.number == source.number), data.shape)
+        self._stored = stored_media(benchmark, source)
+        every = stored_items(benchmark)
+        known = [item for item in every if item.source_number == source.number]
+        others = [item for item in every if item.source_number != source.number]
         self._matches = match_entries(known, data.entries, stock)
         staying, ids = {item.pk for item in self._matches.values()}, {entry.item.id for entry in data.entries}
         absent = [item for item in known if item.pk not in staying]
-        self._group_numbers = group_numbers(data.entries, self._matches, absent)
+        _require_free_ids([item for item in others if item.source_id in ids and not item.is_removed], benchmark, data)
+        self._group_numbers = group_numbers(data.entries, self._matches, absent, others)
+        # The items stand in the order of their sources.
+        self._first_position = sum(item.source_number < source.number and not item.is_removed for item in others)
+        self.growth = len(data.entries) - sum(not item.is_removed for item in known)
+        """How far the items of later sources move."""
         rows = (StoredRecord(e.file, e.source, e.item.direction, stock.fill(e.item.content)) for e in data.entries)
         self._required_parts = list(required_parts(data.shape, rows))
         self._removed = [(item.pk, item.revision) for item in absent if not item.is_removed]
         self.removed = [pk for pk, _ in self._removed]
-        self.displaced = [item.pk for item in absent if item.source_id in ids]
+        self.displaced = [item.pk for item in (*absent, *others) if item.source_id in ids]
         """The items, removed now or earlier, whose id another item is to have."""
         self._news: list[tuple[str, str, int | None]] = []
         self._listed: dict[str, list[dict[str, Any]]] = {}
@@ -112,8 +122,11 @@ class VersionPlan:
         theirs = fill(entry.item.content)
         # Media that has only now been found is no news from either side.
         merged = merge(fill(item.source_content), fill(item.current.content), theirs) if item else Merge(theirs, theirs)
-        language, group_number = entry.item.language or self._language, self._group_numbers[position]
-        return Step(entry, merged, language, position, group_number, self._required_parts[position], item)
+        if item and merged.clashes and _was_made_here(item, theirs):
+            merged = replace(merged, clashes=False)
+        language, group_number = entry.item.language or self.source.language, self._group_numbers[position]
+        place = self._first_position + position
+        return Step(entry, merged, language, place, group_number, self._required_parts[position], item)
 
     def _compare(self, step: Step, proposed: Collection[int]) -> None:
         if step.entry.item.translations:
@@ -154,22 +167,40 @@ class VersionPlan:
         return Translation.objects.present().filter(item__benchmark__in=[self._benchmark] if self._benchmark else [])
 
 
-def has_labels_in_texts(benchmark: Benchmark) -> bool:
+def _require_free_ids(taken: Sequence[Known], benchmark: Benchmark | None, data: DataSet) -> None:
+    if benchmark and taken:
+        holder = sources_of(benchmark)[taken[0].source_number - 1].name
+        raise BadFile(
+            data.name,
+            f"{benchmark.name} already has {counted(len(taken), 'item')} with an id from this file, such as "
+            f"{taken[0].source_id!r} in the source {holder}. Nothing was imported. If these are different items, add "
+            "the file as a source (--add) with a prefix for its ids (--prefix). If the file is a new version of that "
+            "source, import it as one.",
+        )
+
+
+def _was_made_here(item: Item, theirs: Content) -> bool:
+    """Tell whether the file has an earlier edit of ours, as an export does if the item was edited again after it."""
+    edits = item.revisions.filter(question_hash=theirs.question_hash()).exclude(reason__startswith=IMPORTED_FROM)
+    return any(not merge(edit.content, item.current.content, theirs).clashes for edit in edits)
+
+
+def has_labels_in_texts(benchmark: Benchmark, source: Source) -> bool:
     """Tell whether a new version must keep labels such as "B." in its options' texts, as the stored items do.
 
     Otherwise the same file would change every item, and so undo its reviews and translations.
     """
-    records = benchmark.items.present().values_list("source_file", "source")
-    return shape_of(benchmark).has_labels_in_texts(records.iterator())
+    records = benchmark.items.present().filter(source_number=source.number).values_list("source_file", "source")
+    return source.shape.has_labels_in_texts(records.iterator())
 
 
-def stored_media(benchmark: Benchmark | None) -> dict[str, Media]:
-    """Return the benchmark's stored media by path and by place."""
+def stored_media(benchmark: Benchmark | None, source: Source) -> dict[str, Media]:
+    """Return a source's stored media by path and by place. Another source may have other files under these paths."""
     # The file's media wins over that of edits, and present items' over removed ones'.
     by_place, by_path = {}, {}
     for column, is_removed in product(("revision__data", "source_data"), (True, False)) if benchmark else ():
-        items = Item.objects.filter(benchmark=benchmark, is_removed=is_removed).order_by("position")
-        for data in items.values_list(column, flat=True).iterator():
+        items = Item.objects.filter(benchmark=benchmark, source_number=source.number, is_removed=is_removed)
+        for data in items.order_by("position").values_list(column, flat=True).iterator():
             for media in Content.from_json(data).all_media():
                 if media.asset:
                     by_place[media.place] = by_path[media.path] = media

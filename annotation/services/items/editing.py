@@ -18,7 +18,7 @@ from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.items import assets
 from annotation.services.items.revisions import add_revision
-from annotation.services.items.shapes import shape_of
+from annotation.services.items.sources import source_of
 from annotation.services.storage.store_lock import keeping_files
 
 Files = Mapping[str, UploadedFile[bytes]]
@@ -84,7 +84,7 @@ def lacks_clip(item: Item) -> bool:
 
 
 def _with_room_for_a_clip(item: Item, content: Content) -> Content:
-    shape, [first, *others], place = shape_of(item.benchmark), content.turns, 0
+    shape, [first, *others], place = source_of(item).shape, content.turns, 0
     if not item.is_removed:
         place = shape.format.place_of_blank_clip(shape.layouts[item.source_file].parse(item.source))
     media = (*first.media[:place], Media(BLANK_CLIP), *first.media[place:])
@@ -97,7 +97,7 @@ def require_possible(item: Item, content: Content) -> None:
     # The benchmark's own format must be able to give the edit back.
     if item.is_removed:
         return
-    shape = shape_of(item.benchmark)
+    shape = source_of(item).shape
     # A tag that the file has no field for, such as an assigned split, is kept here.
     unchanged, in_file = item.current.content.tags.items() - item.source_content.tags.items(), item.source_content.tags
     tags = {name: value for name, value in content.tags.items() if name in in_file and (name, value) not in unchanged}
@@ -105,4 +105,4 @@ def require_possible(item: Item, content: Content) -> None:
     try:
         shape.require_expressible(replace(content, tags=tags), source)
     except BadRecord as error:
-        raise Refusal(f"This benchmark's {shape.format.title} format cannot hold that edit: {error}") from error
+        raise Refusal(f"The {shape.format.title} format of this item's file cannot hold that edit: {error}") from error

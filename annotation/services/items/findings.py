@@ -17,6 +17,7 @@ from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import batches, dicts_by
 from annotation.services.db.locks import lock_benchmark, require_lock
 from annotation.services.items.shared_clips import items_with_shared_clips
+from annotation.services.items.sources import sources_of
 
 
 @dataclass
@@ -85,11 +86,15 @@ def _media_of(items: Sequence[Item]) -> MediaFacts:
 
 
 def _found_in(items: Sequence[Item], media: MediaFacts) -> dict[int, dict[str, str]]:
-    benchmark = Benchmark.objects.only("scorer").get(pk=items[0].benchmark_id)
-    twins = _earlier_twins(benchmark, items)
+    benchmark = Benchmark.objects.only("sources").get(pk=items[0].benchmark_id)
+    twins, scorers = _earlier_twins(benchmark, items), [source.scorer for source in sources_of(benchmark)]
     return {
         item.pk: media.findings_in(
-            item.current.content, benchmark.scorer, item.misalignment, twins.get(item.pk, ""), item.required_parts
+            item.current.content,
+            scorers[item.source_number - 1],
+            item.misalignment,
+            twins.get(item.pk, ""),
+            item.required_parts,
         )
         for item in items
     }

@@ -17,6 +17,7 @@ from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.columns import among_texts
 from annotation.services.items.browsing import accepted_translations, require_tag, tag_values
 from annotation.services.items.findings import having_finding
+from annotation.services.items.sources import source_named
 
 MAX_CONDITIONS = 200
 _MOST_NAMED = 5
@@ -34,6 +35,8 @@ def selected(benchmark: Benchmark, selection: Selection) -> ItemQuerySet:
         items = items.filter(_any_of(map(item_statuses().is_in, dict.fromkeys(selection.statuses))))
     else:
         items = items.filter(is_removed=False)
+    if selection.sources:
+        items = items.filter(source_number__in=[source_named(benchmark, name).number for name in selection.sources])
     if selection.group:
         items = items.filter(group=selection.group)
     if selection.accepted_in:
@@ -97,7 +100,12 @@ def require_ids(ids: Iterable[str], known: Collection[str], place: str) -> None:
 
 
 def _require_usable(selection: Selection) -> None:
-    listed = [*selection.statuses, *selection.findings, *(f"{name}{value}" for name, value in selection.tags)]
+    listed = [
+        *selection.statuses,
+        *selection.findings,
+        *selection.sources,
+        *(f"{name}{value}" for name, value in selection.tags),
+    ]
     if len(listed) > MAX_CONDITIONS:
         raise Refusal(f"A selection can name at most {MAX_CONDITIONS} tags, statuses and findings. List ids instead.")
     texts = [*listed, *(selection.ids or ()), selection.search, selection.group, selection.accepted_in]

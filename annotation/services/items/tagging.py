@@ -22,7 +22,7 @@ from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert, insert
 from annotation.services.items.announcements import ItemChange, ItemEvent, announce
 from annotation.services.items.browsing import tag_names, tag_values
 from annotation.services.items.revisions import Derived
-from annotation.services.items.shapes import shape_of
+from annotation.services.items.sources import sources_of
 
 MAX_NAME_LENGTH, MAX_VALUE_LENGTH = 80, 200
 
@@ -56,15 +56,20 @@ def plan_tag(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], name: st
 
 def require_room(benchmark: Benchmark, name: str, values: TagValues) -> None:
     """Refuse a tag that would overwrite another field of the items' records, or that its own field cannot hold."""
-    shape = shape_of(benchmark)
+    sources = sources_of(benchmark)
     for value, ids in values.items():
         tried = set()
-        rows = benchmark.items.filter(pk__in=among(ids)).values_list("source_file", "source", "source_data")
-        for file, text, data in rows.iterator():
+        rows = (
+            benchmark.items.present()
+            .filter(pk__in=among(ids))
+            .values_list("source_number", "source_file", "source", "source_data")
+        )
+        for number, file, text, data in rows.iterator():
+            shape = sources[number - 1].shape
             is_in_file = name in dict(data["tags"]) or not is_blank(shape.layouts[file].parse(text).get(name))
             # The records of one file are alike, and trying each would take minutes.
-            if is_in_file and file not in tried:
-                tried.add(file)
+            if is_in_file and (number, file) not in tried:
+                tried.add((number, file))
                 content = Content.from_json(data)
                 record = SourceRecord(file, text, [option.id for option in content.options])
                 try:

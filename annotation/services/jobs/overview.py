@@ -23,7 +23,7 @@ class JobFilter:
 def jobs_of(actor: Actor, wanted: JobFilter) -> QuerySet[Job]:
     """Return the jobs that match the filter, newest first."""
     require_admin(actor)
-    rows = Job.objects.select_related("benchmark", "by_admin", "by_person").defer("result", "benchmark__layout")
+    rows = Job.objects.select_related("benchmark", "by_admin", "by_person").defer("result", "benchmark__sources")
     for name, known in (("state", Job.State.values), ("kind", Job.Kind.values)):
         if value := getattr(wanted, name):
             if value not in known:

@@ -27,7 +27,7 @@ from annotation.services.drafts.discarding import delete_in_batches
 from annotation.services.drafts.drafts import Watch, drafting
 from annotation.services.items.browsing import languages_of
 from annotation.services.items.confirming import Unconfirmed, require_confirmed
-from annotation.services.items.shapes import shape_of
+from annotation.services.items.sources import shape_of, sources_of
 from annotation.services.jobs import jobs, uploads
 from annotation.services.jobs.jobs import MAX_LISTED, Pause
 from annotation.services.storage import intake
@@ -181,7 +181,7 @@ def go_on(actor: Actor, job: Job, *, overwrite_edits: bool, replace_accepted: bo
 
 def _read(benchmark: Benchmark, path: Path, choices: UploadChoices, progress: Progress) -> Delivery:
     progress("Reading the file", 0, 0)
-    recipient = Recipient(shape_of(benchmark).format, benchmark.language)
+    recipient = Recipient(shape_of(sources_of(benchmark)).format, benchmark.language)
     reading = ReadChoices(encoding=choices.encoding, sheet=choices.sheet)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))

@@ -19,7 +19,8 @@ from annotation.kinds.alterations import INPUTS
 from annotation.models import Benchmark, Release, Role, Status
 from annotation.models.items import ItemQuerySet
 from annotation.services.accounts.access import benchmark_for
-from annotation.services.exports import exporting, releases
+from annotation.services.exports import exporting, releases, snapshots
+from annotation.services.exports.choices import EARMARK
 from annotation.services.exports.release_changes import status_in_words
 from annotation.services.items import browsing, editing
 from annotation.targets import all_targets, harnesses
@@ -48,7 +49,8 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
         "export",
         release=release,
         **(_counts_in(release) if release else _counts_now(benchmark, chosen.items)),
-        format_title=format_named((release or benchmark).format).title,
+        own_format=(own := snapshots.own_format(benchmark, release, chosen.selection) or EARMARK),
+        format_title=format_named(own).title,
         targets=all_targets().values(),
         harnesses=harnesses(),
         inputs=INPUTS,

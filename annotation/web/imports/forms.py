@@ -4,7 +4,7 @@ from django.http import HttpRequest
 from annotation.domain.errors import Refusal
 from annotation.formats import all_formats
 from annotation.http.actors import actor_of
-from annotation.services.imports.importing import ImportChoices
+from annotation.services.imports.choices import ImportChoices
 from annotation.services.storage import bucket_sources
 from annotation.web.common.encoding_forms import ReadingForm
 from annotation.web.common.forms import PlainForm

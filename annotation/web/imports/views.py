@@ -1,8 +1,9 @@
-"""Uploads: a benchmark, a new version of it, and its media."""
+"""Uploads: a benchmark, a new version of it, another source, and its media."""
 
 from pathlib import PurePosixPath
 
 from django.contrib import messages
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -10,18 +11,20 @@ from django.views.decorators.http import require_POST
 from annotation.domain.errors import Refusal
 from annotation.domain.text import MAX_NAME_LENGTH, counted
 from annotation.http.actors import actor_and_benchmark, actor_of
-from annotation.models import Job, Role
+from annotation.models import Benchmark, Job, Role
 from annotation.services.accounts.access import Actor, benchmark_for, item_for, require_admin
 from annotation.services.imports import add_media, import_jobs, version_conflicts
+from annotation.services.items.sources import sources_of
 from annotation.services.jobs import jobs
 from annotation.web.common.pages import benchmark_page, form_status, page_of, refusals_into
-from annotation.web.imports.forms import AddMediaForm, ClashForm, ImportForm, VersionForm
+from annotation.web.imports.forms import ClashForm, VersionForm
+from annotation.web.imports.source_forms import AddSourceForm, FirstImportForm, NextVersionForm, SourceMediaForm
 
 
 def import_benchmark(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     require_admin(actor)
-    form = ImportForm(request)
+    form = FirstImportForm(request)
     if form.is_valid():
         given = form.cleaned_data
         with refusals_into(form):
@@ -36,16 +39,32 @@ def new_version(request: HttpRequest, name: str) -> HttpResponse:
         settled = version_conflicts.settle_all(actor, benchmark, take_file=take == "file", digest=digest)
         messages.success(request, f"Settled {counted(settled, 'conflict')}.")
         return redirect("new-version", benchmark.name)
-    form = VersionForm(request)
+    form = NextVersionForm(request, benchmark)
     if form.is_valid():
         with refusals_into(form):
             return _started(actor, form, benchmark.name)
-    waiting = benchmark.jobs.filter(kind=Job.Kind.NEW_VERSION, state=Job.State.PAUSED).order_by("-created_at")
     clashes = version_conflicts.open_clashes(benchmark)
     conflicts = {"page": page_of(request, clashes), "digest": version_conflicts.digest_of(clashes)}
     return benchmark_page(
-        request, "imports/new_version.html", benchmark, "overview", form=form, waiting=waiting, **conflicts
+        request, "imports/new_version.html", benchmark, "overview", form=form, waiting=_waiting(benchmark), **conflicts
     )
+
+
+def sources_page(request: HttpRequest, name: str) -> HttpResponse:
+    actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
+    form = AddSourceForm(request)
+    if form.is_valid():
+        with refusals_into(form):
+            return _started(actor, form, benchmark.name)
+    counts = dict(benchmark.items.present().values_list("source_number").annotate(Count("pk")))
+    sources = [(source, counts.get(source.number, 0)) for source in sources_of(benchmark)]
+    return benchmark_page(
+        request, "imports/sources.html", benchmark, "overview", form=form, sources=sources, waiting=_waiting(benchmark)
+    )
+
+
+def _waiting(benchmark: Benchmark) -> QuerySet[Job]:
+    return benchmark.jobs.filter(kind=Job.Kind.NEW_VERSION, state=Job.State.PAUSED).order_by("-created_at")
 
 
 @require_POST
@@ -62,10 +81,11 @@ def settle_clash(request: HttpRequest, item_id: int) -> HttpResponse:
 
 def add_media_page(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
-    form = AddMediaForm(request)
+    form = SourceMediaForm(request, benchmark)
     if form.is_valid():
         with refusals_into(form):
-            return redirect("job", add_media.start_adding_media(actor, benchmark, form.cleaned_data["archive"]).pk)
+            archive, source = form.cleaned_data["archive"], form.cleaned_data.get("source", "")
+            return redirect("job", add_media.start_adding_media(actor, benchmark, archive, source).pk)
     return benchmark_page(request, "imports/add_media.html", benchmark, "overview", form=form)
 
 

@@ -52,6 +52,7 @@ ROUTES = {
     **dict.fromkeys(["translations", "translation-list", "glossary"], ("get", STAFF)),
     **dict.fromkeys(["upload-translations", "download-worklist", "glossaries"], ("get", OWNERS)),
     "dismiss-translations": ("post", OWNERS),
+    "sources": ("get", OWNERS),
     "settle-clash": ("post", OWNERS),
     **dict.fromkeys(["exclude", "reinstate", "resume", "erase-name"], ("post", OWNERS)),
     **dict.fromkeys(["safeguards", "known-items", "crowd", "study-time"], ("get", OWNERS)),

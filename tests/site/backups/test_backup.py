@@ -27,7 +27,7 @@ from tests.site.helpers import sample_project
 from tests.site.helpers.driving import Annotator, command, path_of, signed_in
 from tests.site.helpers.safeguarding import Worker
 from tests.site.helpers.sample_project import SAMPLES
-from tests.support.files import zip_bytes, zip_of
+from tests.support.files import wav_bytes, write_benchmark, zip_bytes, zip_of
 
 
 @pytest.fixture(autouse=True)
@@ -102,6 +102,22 @@ def test_the_backup_of_each_release_still_restores(start_anew, release):
     start_anew()
     command("restore", SAMPLES / f"{release}.zip")
     sample_project.check()
+
+
+def test_the_first_release_s_benchmark_takes_a_second_source_and_a_backup_keeps_both(start_anew, backup, tmp_path):
+    start_anew()
+    command("restore", SAMPLES / "0.1.0.zip")
+    # Its clip has the path of the first source's, and is longer.
+    path = write_benchmark(tmp_path / "more", 1, seconds=0.2)
+    command("import", path, "--name=b", "--add", "--source=more", "--prefix=more/")
+    command("backup", backup)
+    start_anew()
+    command("restore", backup)
+    for name, flags in {"more": ["--all"], "bench": ["--release=1"]}.items():
+        command("export", "b", "--source", name, *flags, "--to", tmp_path / "out" / name)
+    assert (tmp_path / "out/more/bench.json").read_bytes() == path.read_bytes()
+    assert (tmp_path / "out/more/clips/0.wav").read_bytes() == (path.parent / "clips/0.wav").read_bytes()
+    assert (tmp_path / "out/bench/clips/0.wav").read_bytes() == wav_bytes("clips/0.wav", sample_project.SECONDS)
 
 
 def test_the_summaries_in_the_first_release_s_backup_are_rebuilt_as_they_were_stored(start_anew):

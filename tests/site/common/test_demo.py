@@ -57,7 +57,8 @@ def has_an_image_study_with_faults_left_for_the_visitor(study, admin):
     report = command("report", "demo-images")
     assert (report["stages"]["disputed"], report["replacements"]["images"]) == (7, 1)
     assert report["simulated_answers"] == report["answers"]
-    assert [row["reasons"] for row in command("images", "demo")["to_regenerate"]] == ["irrelevant; blank-image"]
+    reasons = [row["reasons"] for row in command("images", "demo")["to_regenerate"]]
+    assert (len(reasons), "irrelevant; blank-image" in reasons) == (6, True)
     admin.post("/benchmarks/demo/visit/")
     assert admin.post("/api/v1/studies/demo-images/progress/").json() == {"done": 0, "left": 6}
     # Reviewing the images must not use up the visitor's seats in the baseline.

@@ -17,7 +17,7 @@ from annotation.services.db.columns import Microseconds, columns_of
 def test_times_are_read_to_the_microsecond():
     fractions = [0, 1, 9_990, 999_999]
     for fraction in fractions:
-        made = Benchmark.objects.create(name=f"b{fraction}", layout={})
+        made = Benchmark.objects.create(name=f"b{fraction}")
         Benchmark.objects.filter(pk=made.pk).update(created_at=datetime(2033, 5, 18, 3, 33, 20, fraction, UTC))
     [times] = columns_of(Benchmark.objects.order_by("pk"), (Microseconds("created_at"), int))
     assert times.tolist() == [2_000_000_000_000_000 + fraction for fraction in fractions]
@@ -32,7 +32,7 @@ def test_a_query_that_cannot_match_gives_empty_columns():
 def test_every_kind_of_column_is_read_exactly(order):
     rows = [(-(2**63), 0.1 + 0.2, "100%s, 'é'", True), (2**63 - 1, None, None, False), (0, 5e-324, "", True)]
     rows += [(1, -1e308, "", False)]
-    ids = [Benchmark.objects.create(name=f"b{n}", layout={}).pk for n in range(len(rows))]
+    ids = [Benchmark.objects.create(name=f"b{n}").pk for n in range(len(rows))]
     fields = {int: BigIntegerField(), float: FloatField(), str: TextField(), bool: BooleanField()}
     cases = [
         (Case(*(When(pk=pk, then=Value(cell)) for pk, cell in zip(ids, cells, strict=True)), output_field=field), kind)
@@ -52,7 +52,7 @@ def test_a_query_that_matches_nothing_gives_empty_columns():
 
 
 def test_whole_numbers_alone_are_read_exactly():
-    numbers = {Benchmark.objects.create(name=str(n), layout={}).pk: n for n in (-(2**63), 2**63 - 1, 2**53 + 1, 0, -1)}
+    numbers = {Benchmark.objects.create(name=str(n)).pk: n for n in (-(2**63), 2**63 - 1, 2**53 + 1, 0, -1)}
     column = Case(*(When(pk=pk, then=Value(n)) for pk, n in numbers.items()), output_field=BigIntegerField())
     pks, read = columns_of(Benchmark.objects.all(), ("pk", int), (column, int))
     assert dict(zip(pks.tolist(), read.tolist(), strict=True)) == numbers
@@ -60,7 +60,7 @@ def test_whole_numbers_alone_are_read_exactly():
 
 def test_a_null_among_whole_numbers_fails_and_does_not_shift_the_rows():
     for name, target in (("a", None), ("b", 7)):
-        Benchmark.objects.create(name=name, layout={}, draft_for=target)
+        Benchmark.objects.create(name=name, draft_for=target)
     with pytest.raises(ValueError, match="size"):
         columns_of(Benchmark.objects.all(), ("pk", int), ("draft_for", int))
 
@@ -69,15 +69,13 @@ def test_a_null_among_whole_numbers_fails_and_does_not_shift_the_rows():
 def test_rows_keep_their_texts_in_pieces_of_any_size(monkeypatch, size):
     monkeypatch.setattr("annotation.services.db.columns._ROWS_IN_A_PIECE", size)
     monkeypatch.setattr("annotation.services.db.columns._ROWS_AT_ONCE", size)
-    texts = {
-        Benchmark.objects.create(name=f"b{n}", layout={}, language=text).pk: text for n, text in enumerate("xyxxyxxxz")
-    }
+    texts = {Benchmark.objects.create(name=f"b{n}", language=text).pk: text for n, text in enumerate("xyxxyxxxz")}
     pks, read = columns_of(Benchmark.objects.all(), ("pk", int), ("language", str))
     assert sorted(zip(pks.tolist(), read.at(np.arange(len(pks))), strict=True)) == sorted(texts.items())
 
 
 def with_text(name, text):
-    return Benchmark.objects.create(name=name, layout={}, origin=text).pk
+    return Benchmark.objects.create(name=name, origin=text).pk
 
 
 def test_an_answers_numbers_are_read_as_they_were_stored(monkeypatch):

@@ -81,8 +81,8 @@ def test_transactions_are_deferred_for_one_block():
 
 @pytest.mark.django_db(transaction=True)
 def test_a_side_connection_gives_converted_values_in_any_thread():
-    made = Benchmark.objects.create(name="b", layout={"é": 1})
-    rows = Benchmark.objects.values_list("layout", "created_at")
+    made = Benchmark.objects.create(name="b", sources={"é": 1})
+    rows = Benchmark.objects.values_list("sources", "created_at")
     with internals.side_connection() as side, ThreadPoolExecutor(1) as other:
         [row] = other.submit(list, internals.read_through(side, rows)).result()
         assert side.connection is not connection.connection
@@ -100,5 +100,5 @@ def test_a_snapshot_lists_the_migrations_and_sees_no_later_row():
     """The tests' SQLite database is in memory, where it has no write-ahead log and so no snapshots."""
     with internals.side_snapshot() as side:
         assert ("annotation", "0001_initial") in internals.applied_migrations(side)
-        Benchmark.objects.create(name="b", layout={})
+        Benchmark.objects.create(name="b", sources={})
         assert list(internals.read_through(side, Benchmark.objects.values_list("pk"))) == []

@@ -36,10 +36,10 @@ def stored(monkeypatch):
             as_it_was.setattr("annotation.formats.choices.labels_of", usual_labels)
             command("import", file, "--name=b", *flags)
         benchmark = Benchmark.objects.get()
-        del benchmark.layout["keeps_tight_labels"]
+        del benchmark.sources[0]["layout"]["keeps_tight_labels"]
         for name in ("second_keys", "is_key_confirmed"):
-            benchmark.layout["settings"].pop(name, None)
-        for columns in benchmark.layout["suffixed"].values():
+            benchmark.sources[0]["layout"]["settings"].pop(name, None)
+        for columns in benchmark.sources[0]["layout"]["suffixed"].values():
             del columns["keeps_tight_labels"]
         benchmark.save()
 

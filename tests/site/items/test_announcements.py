@@ -15,7 +15,7 @@ def test_a_change_reaches_the_subscribers_of_its_event_in_the_order_of_the_list(
         ({ItemEvent.DROPPED}, lambda change: heard.append(("last", change))),
     ]
     monkeypatch.setattr(subscribers, "SUBSCRIBERS", listed)
-    benchmark = Benchmark.objects.create(name="b", layout={})
+    benchmark = Benchmark.objects.create(name="b")
     with lock_benchmark(benchmark.pk):
         announce(ItemChange(ItemEvent.DROPPED, benchmark.pk, []))
         announce(change := ItemChange(ItemEvent.DROPPED, benchmark.pk, [7]))

@@ -205,7 +205,7 @@ def test_a_worker_that_lost_its_lease_writes_nothing_even_once_attempts_are_coun
     assert jobs.claim(job.pk).attempt == first.attempt
     assert not jobs.record(first, state="done")
     with pytest.raises(leases.LeaseLost), transaction.atomic(), leases.fenced(first):
-        Benchmark.objects.create(name="late", layout={})
+        Benchmark.objects.create(name="late")
     assert state_of(job) == "running"
 
 

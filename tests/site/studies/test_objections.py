@@ -1,9 +1,12 @@
 """One reviewer's objection holds an item back at once, in every kind of review."""
 
 import re
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
+from annotation.kinds import all_kinds
 from annotation.models import Answer, Dispute, Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.studies.planning.studies import change_study
@@ -96,6 +99,26 @@ def test_one_reviewer_of_two_disputes_the_images_and_they_can_be_decided(tmp_pat
     assert status() == "validated"
 
 
+def test_the_upgrade_opens_the_disputes_that_waited_for_more_answers(imported, monkeypatch, decide):
+    imported([translated_record(0, pictured=True)])
+    add_study("r", 3, "--kind=item-review")
+    reviewing.review_study("t", 2, "--language=de")
+    command("study", "s", "--benchmark=b", "--kind=image", "--answers=2")
+    with monkeypatch.context() as as_it_was:
+        for kind in all_kinds().values():
+            as_it_was.setattr(type(kind), "objects", lambda *_: False)
+        Expert("a").says(**HARMFUL)
+        reviewing.Speaker("b").edit({0: "Welches Tier hört man hier?"})
+        images.Reviewer("c").review(MARK)
+    upgrade = import_module("annotation.migrations.0009_sources").dispute_waiting_objections
+    assert open_reasons() == []
+    upgrade(apps, None)
+    assert sorted(open_reasons()) == ["marked", "proposal", "rejected"]
+    decide("keep")
+    upgrade(apps, None)
+    assert sorted(open_reasons()) == ["marked", "proposal"]
+
+
 def test_a_wrong_blind_answer_is_no_objection(study):
     study(1, 3)
     vote("wrong")
@@ -156,3 +179,14 @@ def test_a_removed_item_is_not_offered_for_restoring(imported, admin):
     for url in (f"/items/{item(2).pk}/", f"/items/{item(2).pk}/decide/"):
         page = admin.get(url).text
         assert ("Restore" in page, "import a version that contains it" in page) == (False, True)
+
+
+def test_comments_on_accepted_items_are_listed(imported, admin):
+    imported(2)
+    add_study("r", 1, "--kind=item-review")
+    Expert("a").says(note="Fine, but the clip is very quiet")
+    Expert("a").says()
+    assert (status(0), status(1)) == ("validated", "validated")
+    assert "/studies/r/items/?said=comments" in admin.get("/studies/r/").text
+    page = admin.get("/studies/r/items/?said=comments")
+    assert (len(page.context["rows"]), "the clip is very quiet" in page.text) == (1, True)

@@ -72,5 +72,5 @@ def layout_to_json(layout: Any) -> dict[str, Any]:
 def layout_from_json(data: Mapping[str, Any]) -> Layout:
     fields = {name: value for name, value in data.items() if name != "kind"}
     if data["kind"] == NestedLayout.kind:
-        return NestedLayout(**fields | {"outer": layout_from_json(data["outer"])})
+        return NestedLayout(layout_from_json(fields.pop("outer")), **fields)
     return _LAYOUTS[data["kind"]](**fields)

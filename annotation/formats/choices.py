@@ -71,7 +71,10 @@ class Choices:
         """Find the option that a key names. With `by_symbol`, the text "2" also names the option "Two times"."""
         if style == KeyStyle.TEXT:
             position = self._position_saying(answer)
-            return position_by_symbol(answer, self.texts) if position is None and by_symbol else position
+            if position is not None or not by_symbol:
+                return position
+            alike = [n for n, text in enumerate(self.texts) if _as_typed(text) == _as_typed(answer)]
+            return alike[0] if len(alike) == 1 else position_by_symbol(answer, self.texts)
         plain = unicodedata.normalize("NFKC", answer)
         if style == KeyStyle.LETTER:
             found = _LETTER.fullmatch(plain)
@@ -172,6 +175,11 @@ def key_text(cell: Any, what: str) -> str:
     if isinstance(cell, list):
         return ", ".join(text_or_blank(member, what) for member in cell)
     return "" if cell == "[]" else text_or_blank(cell, what)
+
+
+def _as_typed(text: str) -> str:
+    """Return a text without full-width letters or a last full stop, which a typed key may have."""
+    return comparable(unicodedata.normalize("NFKC", text)).rstrip(".。")
 
 
 def _keys_in(cell: Any) -> list[Any]:

@@ -48,7 +48,7 @@ def read_folder(folder: Path, shown_name: str, scratch: Path, choices: ReadChoic
         raise refusals[max(damaged, key=lambda path: (_mentions_items(path), path.stat().st_size))]
     files = {path: readable[path] for path in known or tables or readable}
     if not files:
-        raise BadFile(shown_name, f"it holds no data file ({', '.join(DATA_SUFFIXES)}). Put the benchmark's in it.")
+        raise BadFile(shown_name, f"it holds no data file ({', '.join(DATA_SUFFIXES)}). Add the file of questions.")
     _require_every_shard((path.relative_to(folder).as_posix() for path in (*files, *empty)), shown_name)
     [first, *others] = files
     if passed_over := [path for path in empty if _mentions_items(path)]:
@@ -66,7 +66,7 @@ def read_folder(folder: Path, shown_name: str, scratch: Path, choices: ReadChoic
     if is_sharded:
         return read_files(shown_name, files, scratch, choices)
     names = ", ".join(path.name for path in list(files)[:5])
-    raise BadFile(shown_name, f"it holds several benchmark files ({names}). Import one, with this as its media.")
+    raise BadFile(shown_name, f"it holds several benchmark files ({names}). Import one, and give this as its media.")
 
 
 def _candidates(folder: Path) -> list[Path]:

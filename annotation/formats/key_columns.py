@@ -8,7 +8,8 @@ from typing import Any
 from annotation.domain.errors import BadRecord
 from annotation.formats import headings
 from annotation.formats.choices import KeyStyle, key_text
-from annotation.formats.table import ColumnMap, TableFormat
+from annotation.formats.parts.column_maps import ColumnMap
+from annotation.formats.table import TableFormat
 
 Rows = Sequence[Mapping[str, Any]]
 Positions = dict[KeyStyle, dict[int, int | None]]

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotation.domain.errors import BadRecord
+from annotation.domain.text import letter
 from annotation.files.records import require_sound
+from annotation.formats.values import text_or_blank
 
 _MEMBER = r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|-?\d++(?:\.\d++)?|None)"""
 _PRINTED = re.compile(rf"\s*\[\s*(?:{_MEMBER}(?:\s*,\s*|\s+|(?=\])))*+\]\s*")
@@ -46,6 +48,39 @@ def respelled(members: Sequence[Any], source: Any) -> Any:
     if json_in(source) is None:
         return repr(list(members))
     return json.dumps(list(members), ensure_ascii="\\u" in source)
+
+
+def members_of(cell: Any, separator: str = "") -> list[Any] | None:
+    """Return the options in one cell: a list, an object whose names are A, B, C, or text with a separator."""
+    members = list_in(cell)
+    if members is not None:
+        return members
+    lettered = cell if isinstance(cell, dict) else json_in(cell)
+    if isinstance(lettered, dict):
+        by_letter = {name.upper(): value for name, value in lettered.items() if value is not None}
+        letters = [letter(position) for position in range(len(by_letter))]
+        return [by_letter[name] for name in letters] if by_letter.keys() == set(letters) else None
+    if separator and isinstance(cell, str):
+        return [member.strip() for member in cell.strip().split(separator)]
+    return None
+
+
+def joined(cells: Sequence[Any], source: Any, separator: str) -> Any:
+    """Write options into one cell, in the form that the source cell has."""
+    lettered = source if isinstance(source, dict) else json_in(source)
+    if isinstance(lettered, dict):
+        case = str.lower if "a" in lettered else str.upper
+        unused = {name: None for name, value in lettered.items() if value is None}
+        written = {case(letter(position)): cell for position, cell in enumerate(cells)}
+        written |= {name: None for name in unused if name not in written}
+        return written if isinstance(source, dict) else json.dumps(written, ensure_ascii=False)
+    if not separator or list_in(source) is not None:
+        return respelled(cells, "[]" if source == "" else source)
+    texts = [text_or_blank(cell, "") for cell in cells]
+    if any(separator in text for text in texts):
+        raise BadRecord(f"{separator!r} separates the options, so none can have it in its text.")
+    spellings = (f" {separator} ", f"{separator} ", f"\r{separator}")
+    return next((each for each in spellings if each in str(source)), separator).join(texts)
 
 
 def _sound(value: Any) -> Any:

@@ -33,13 +33,14 @@ from annotation.formats.mapping import (
 )
 from annotation.formats.media_cells import set_aside
 from annotation.formats.mmau import Mmau
+from annotation.formats.parts.column_maps import ColumnMap
 from annotation.formats.parts.slots import slots_in
 from annotation.formats.parts.tag_spellings import merged, merges_in_words, spellings_in
 from annotation.formats.proposals.record_paths import RecordFinder
 from annotation.formats.proposals.survey import CountFiles
 from annotation.formats.shapes import Shape
 from annotation.formats.suffixed import Suffixed, source_columns, suffixed_columns, with_keys, with_translations
-from annotation.formats.table import ColumnMap, TableFormat
+from annotation.formats.table import TableFormat
 
 MAX_ID_LENGTH = 500
 MAX_OPTIONS = 100
@@ -134,7 +135,7 @@ def detect(file: RecordFile) -> Format | None:
 
 def read_files(name: str, opened: dict[Path, RecordFile], scratch: Path, choices: ReadChoices) -> DataSet:
     files, name = list(opened.values()), shown_name(name)
-    rows = [record.value for file in files for record in file.records]
+    rows: Rows = [record.value for file in files for record in file.records]
     require_within_limits(name, rows=len(rows), max_rows=MAX_ITEMS)
     given = {field: values for field, values in choices.mapping.items() if field != "records"}
     chosen = format_named(choices.format) if choices.format else None if given else detect(files[0])

@@ -9,8 +9,9 @@ from annotation.domain.errors import BadRecord
 from annotation.domain.item import SPARE, Content, Option, SourceItem, Texts
 from annotation.formats.base import Format, Listed
 from annotation.formats.choices import Choices, KeyStyle
-from annotation.formats.lists import respelled
-from annotation.formats.table import ColumnMap, TableFormat, joined
+from annotation.formats.lists import joined, respelled
+from annotation.formats.parts.column_maps import ColumnMap
+from annotation.formats.table import TableFormat
 from annotation.formats.text_columns import TextColumns, split_suffix, text_columns
 from annotation.formats.translation_keys import disagreeing_keys, usual_style
 from annotation.formats.values import is_blank, text_or_blank

@@ -1,6 +1,5 @@
 """Any table, read through a mapping of its columns."""
 
-import json
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import asdict, replace
 from itertools import takewhile, zip_longest
@@ -10,11 +9,10 @@ from annotation.domain.errors import BadRecord, Refusal
 from annotation.domain.findings import RequiredPart
 from annotation.domain.item import SEVERAL_KEYS, Content, Media, Option, SourceItem, Turn, source_option_id
 from annotation.domain.languages import clean_language
-from annotation.domain.text import letter
 from annotation.files.media_paths import plain_stem
 from annotation.formats.base import Format, Languages, Place
 from annotation.formats.choices import Choices, KeyStyle, key_text
-from annotation.formats.lists import json_in, list_in, respelled
+from annotation.formats.lists import joined, list_in, members_of, respelled
 from annotation.formats.media_cells import read_media, write_media
 from annotation.formats.parts import distractors, dotted, slots, yes_no
 from annotation.formats.parts.column_maps import IN_QUESTION, ColumnMap
@@ -22,7 +20,6 @@ from annotation.formats.parts.inline_options import inline_options
 from annotation.formats.second_keys import contradiction, key_fields
 from annotation.formats.values import as_reference, as_tags, changed_tags, is_blank, text_or_blank, typed_like
 
-__all__ = ["ColumnMap", "TableFormat", "joined", "members_of"]
 _MEMBERS = {"reference": "answers", "distractors": "distractors"}
 
 
@@ -291,38 +288,6 @@ class TableFormat(Format):
         if columns and not all(map(is_blank, cells[len(columns) :])):
             raise BadRecord(f"the file has columns for {len(columns)} {_MEMBERS.get(name, 'options')}.")
         return dict(zip_longest(columns, cells[: len(columns)]))
-
-
-def members_of(cell: Any, separator: str = "") -> list[Any] | None:
-    """Return the options in one cell: a list, an object whose names are A, B, C, or text with a separator."""
-    members = list_in(cell)
-    if members is not None:
-        return members
-    lettered = cell if isinstance(cell, dict) else json_in(cell)
-    if isinstance(lettered, dict):
-        by_letter = {name.upper(): value for name, value in lettered.items() if value is not None}
-        letters = [letter(position) for position in range(len(by_letter))]
-        return [by_letter[name] for name in letters] if by_letter.keys() == set(letters) else None
-    if separator and isinstance(cell, str):
-        return [member.strip() for member in cell.strip().split(separator)]
-    return None
-
-
-def joined(cells: Sequence[Any], source: Any, separator: str) -> Any:
-    lettered = source if isinstance(source, dict) else json_in(source)
-    if isinstance(lettered, dict):
-        case = str.lower if "a" in lettered else str.upper
-        unused = {name: None for name, value in lettered.items() if value is None}
-        written = {case(letter(position)): cell for position, cell in enumerate(cells)}
-        written |= {name: None for name in unused if name not in written}
-        return written if isinstance(source, dict) else json.dumps(written, ensure_ascii=False)
-    if not separator or list_in(source) is not None:
-        return respelled(cells, "[]" if source == "" else source)
-    texts = [text_or_blank(cell, "") for cell in cells]
-    if any(separator in text for text in texts):
-        raise BadRecord(f"{separator!r} separates the options, so none can have it in its text.")
-    spellings = (f" {separator} ", f"{separator} ", f"\r{separator}")
-    return next((each for each in spellings if each in str(source)), separator).join(texts)
 
 
 FORMAT = TableFormat()

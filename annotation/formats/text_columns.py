@@ -14,10 +14,10 @@ from annotation.domain.languages import clean_language
 from annotation.domain.text import MAX_NAME_LENGTH
 from annotation.formats import headings
 from annotation.formats.choices import Choices
-from annotation.formats.lists import list_in
+from annotation.formats.lists import list_in, members_of
 from annotation.formats.mapping import columns_of
+from annotation.formats.parts.column_maps import ColumnMap
 from annotation.formats.parts.labels import marks_in_order
-from annotation.formats.table import ColumnMap, members_of
 from annotation.formats.values import is_blank, text_or_blank
 
 _GAP = re.compile(r"[\s_.:(\[-]+")

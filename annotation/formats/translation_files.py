@@ -16,8 +16,9 @@ from annotation.formats.base import Format
 from annotation.formats.choices import KeyStyle
 from annotation.formats.folders import read_folder
 from annotation.formats.mapping import columns_of
+from annotation.formats.parts.column_maps import ColumnMap
 from annotation.formats.reading import MAX_OPTIONS, DataSet, ReadChoices, open_file, read_files, shown_name
-from annotation.formats.table import ColumnMap, TableFormat
+from annotation.formats.table import TableFormat
 from annotation.formats.text_columns import TextColumns, Wording, text_columns
 from annotation.formats.translation_keys import usual_style
 from annotation.formats.values import as_object, is_blank, text_or_blank

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from annotation.domain.text import letter
 
+_SPACE = "[ \t\u00a0\u3000]"
 _LABEL = re.compile(
-    r"(\s*(?:([(（])|(\[))?)([A-Za-z]|[1-9]\d?)((?(2)[)）](?:\.(?= ))? ?|(?(3)\] ?|(?:[.):、．：] ?| [-–] | ))))"
+    r"(\s*(?:([(（])|(\[))?)([A-Za-z]|[1-9]\d?)"
+    rf"((?(2)[)）](?:\.(?= ))?{_SPACE}?|(?(3)\]{_SPACE}?|(?:[.):、．：]{_SPACE}?| [-–] | ))))"
 )
 _USUAL = {("(", ") "), ("", ". "), ("", ") "), ("", ": "), ("(", ")")}
 _INITIAL = re.compile(r"[A-Za-z]\.")
@@ -60,7 +62,7 @@ def label_at(text: str, start: int = 0) -> Label | None:
         return None
     label = Label(found[1], found[4], found[5])
     # "1.5", "1:30" and "1 time" are values.
-    is_tight = not label.closing.endswith(" ") and label.closing not in ("、", ")", "）")
+    is_tight = not label.closing[-1].isspace() and label.closing not in ("、", ")", "）")
     return None if label.mark.isdecimal() and (label.is_bare or is_tight) else label
 
 

@@ -7,8 +7,9 @@ from typing import Any
 from annotation.formats.lists import json_in, list_in, respelled
 from annotation.formats.values import is_blank, text_or_blank, typed_like
 
-# <audio> and its like mark where a model is given the clip.
-_SLOT = re.compile(r"<(?!(?i:audio|image|img|video|sound|speech)[ _]?\d*>)\w[\w -]{0,30}>|\{\{ ?\w+ ?\}\}|\{\w*\}")
+# <audio> and its like mark where a model is given the clip, and <b> is HTML.
+_MARKER = r"(?i:audio|image|img|video|sound|speech)[ _]?\d*>|(?:[bip]|br|em|strong)>"
+_SLOT = re.compile(rf"<(?!{_MARKER})\w[\w -]{{0,30}}>" + r"|\{\{ ?\w+ ?\}\}|\{\w*\}")
 
 
 def slots_in(template: str) -> list[str]:

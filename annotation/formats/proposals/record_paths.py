@@ -54,7 +54,10 @@ class RecordFinder:
         skipped = _names_without_items(values, steps)
         file = nested(file, steps, skipped, max_rows, is_document=self._is_document)
         path = ".".join([*self._wrapper, *steps])
-        note = f"The items were found at “{path}”" + (", where * stands for any name." if ANY_NAME in steps else ".")
+        meaning = ", where * stands for any name" * (ANY_NAME in steps)
+        note = f"The items were found inside the file, at the path “{path}”{meaning}."
+            ", where * stands for any name." if ANY_NAME in steps else "."
+        )
         passed = [f"Passed over {', '.join(map(repr, skipped[:_FEW_NAMES]))}, which hold no item."] * bool(skipped)
         return RecordFile(file.name, file.records, file.layout, file.unit, (note, *passed, *file.notes))
 

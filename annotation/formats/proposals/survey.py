@@ -8,9 +8,9 @@ from annotation.domain.errors import BadRecord
 from annotation.files.media_paths import type_by_name
 from annotation.formats import headings
 from annotation.formats.key_columns import Rows
+from annotation.formats.lists import members_of
 from annotation.formats.media_cells import read_media
 from annotation.formats.parts.column_maps import COLUMN_FIELDS, ColumnMap
-from annotation.formats.table import members_of
 from annotation.formats.values import is_blank
 
 CELLS_TO_JUDGE_BY = 200

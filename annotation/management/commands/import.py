@@ -7,7 +7,8 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.formats import all_formats
 from annotation.formats.choices import KeyStyle
-from annotation.formats.mapping import COLUMN_FIELDS, parse_pairs
+from annotation.formats.mapping import parse_pairs
+from annotation.formats.parts.column_maps import COLUMN_FIELDS
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar, values_by_name
 from annotation.services.accounts.access import COMMAND
 from annotation.services.imports import importing
@@ -23,11 +24,19 @@ class Command(EarmarkCommand):
     file_flags = ["--encoding", "--zip-encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("path", help="on this machine, or s3://BUCKET/PATH in Earmark's own bucket")
-        parser.add_argument("--name", required=True, help="what to call it; a name in use makes this a new version")
-        parser.add_argument("--media", help="the folder or zip with its media (default: beside the file)")
-        parser.add_argument("--format", default="", help=f"{', '.join(all_formats())} (default: detected)")
-        parser.add_argument("--language", default="", help="of items that name none (default: as before, or en)")
+        parser.add_argument(
+            "path", help="the data file, folder or zip to import. It may be s3://BUCKET/PATH in Earmark's own bucket"
+        )
+        parser.add_argument(
+            "--name", required=True, help="the benchmark's name. If it is in use, the file becomes a new version"
+        )
+        parser.add_argument("--media", help="the folder or zip with the clips and images (default: beside the file)")
+        parser.add_argument(
+            "--format", default="", help=f"the file's format: {', '.join(all_formats())} (default: detected)"
+        )
+        parser.add_argument(
+            "--language", default="", help="the questions' language code, such as de (default: as before, or en)"
+        )
         parser.add_argument(
             "--map",
             action="append",
@@ -63,10 +72,15 @@ class Command(EarmarkCommand):
             "--even-if-exported", action="store_true", help="take the benchmark's own export as its new version"
         )
         parser.add_argument(
-            "--confirm", default="", metavar="NAME", help="the name again, if most items would be removed or replaced"
+            "--confirm",
+            default="",
+            metavar="NAME",
+            help="type the name again to allow a version that removes or replaces most items",
         )
         parser.add_argument(
-            "--dry-run", action="store_true", help="report what would be found and changed, and store nothing"
+            "--dry-run",
+            action="store_true",
+            help="show how the file would be read and what would change, but store nothing",
         )
 
     def run(self, **options: Any) -> Result:

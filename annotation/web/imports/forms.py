@@ -8,7 +8,6 @@ from annotation.services.imports.choices import ImportChoices
 from annotation.services.storage import bucket_sources
 from annotation.web.common.encoding_forms import ReadingForm
 from annotation.web.common.forms import PlainForm
-from annotation.web.imports.mapping_form import MappingForm as MappingForm
 
 _MEDIA_IN_BUCKET = ("Or the media's place in the bucket", "A folder or a zip, such as incoming/clips.")
 _IN_BUCKET = {
@@ -51,17 +50,25 @@ class IncomingForm(PlainForm):
 class VersionForm(IncomingForm, ReadingForm):
     data_file = forms.FileField(
         label="Benchmark file",
-        help_text="JSON, JSON Lines, CSV, TSV, xlsx or parquet, as its authors wrote it, or a zip of its folder. "
-        "A spreadsheet needs a row for each item, with its clip's path, question, options and answer.",
+        help_text="The file with the questions, as its authors published it: JSON, JSON Lines, CSV, TSV, xlsx or "
+        "parquet. You can also choose a zip that holds this file and the clips. In a spreadsheet, give "
+        "each item one row, with its clip's file name, its question, its options and the right answer.",
     )
     media_file = forms.FileField(
-        label="Media", required=False, help_text="A zip, if the media is not with the file. You can also add it later."
+        label="Media",
+        required=False,
+        help_text="A zip of the clips, images or videos, if they are not in the file above. You can also add them "
+        "later.",
     )
     format = forms.ChoiceField(
-        required=False, choices=lambda: [("", "Detect it"), *((f.name, f.title) for f in all_formats().values())]
+        required=False,
+        choices=lambda: [("", "Detect automatically"), *((f.name, f.title) for f in all_formats().values())],
     )
     language = forms.CharField(
-        max_length=35, required=False, help_text="Of the questions: de, zh-Hans. Empty is en, or as it was before."
+        max_length=35,
+        required=False,
+        help_text="The code of the questions' language, such as de or zh-Hans. Leave it empty for English, or to "
+        "keep the language of the version before.",
     )
 
     def choices(self, name: str) -> ImportChoices:
@@ -72,7 +79,10 @@ class VersionForm(IncomingForm, ReadingForm):
 
 class ImportForm(VersionForm):
     name = forms.CharField(
-        max_length=80, required=False, help_text="Empty uses the file's name. A name in use makes this a new version."
+        max_length=80,
+        required=False,
+        help_text="Leave it empty to use the file's name. If a benchmark already has this name, the file becomes "
+        "its new version, and you see the changes before they apply.",
     )
     dry_run = forms.BooleanField(label="Only check the file, and import nothing", required=False)
 

@@ -54,7 +54,7 @@ class MappingForm(PlainForm):
         max_length=10,
         required=False,
         strip=False,
-        help_text="Only if one cell holds all the options, such as | in “dog|cat”. Write a line break as \\n.",
+        help_text="Only if one cell holds all the options, such as | in “dog|cat”. Write \\n for a line break.",
     )
     records = forms.CharField(
         label="Where the items are in the file",

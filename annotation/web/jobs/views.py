@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotation.domain.text import letter
-from annotation.formats.table import ColumnMap
+from annotation.formats.parts.column_maps import ColumnMap
 from annotation.http.actors import actor_of
 from annotation.http.media import media_response
 from annotation.models import Job

@@ -286,6 +286,10 @@ def test_several_keys_in_any_spelling(read, several, one, new):
     assert moved.items[0].content.has_several_keys
 
 
+def test_a_key_may_be_typed_with_a_full_stop_or_in_full_width(read):
+    assert keys(read(keyed(["A.\u00a0Harp", "B.\u00a0Horn"], "Horn.", "Ｈａｒｐ", "Horn"), "f.jsonl")) == [1, 0, 1]
+
+
 def test_an_option_with_a_comma_is_one_key(read):
     assert keys(read(keyed(["x", "y", "x, y"], "x, y", "x"), "f.jsonl")) == [2, 0]
 

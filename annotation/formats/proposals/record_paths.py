@@ -56,8 +56,6 @@ class RecordFinder:
         path = ".".join([*self._wrapper, *steps])
         meaning = ", where * stands for any name" * (ANY_NAME in steps)
         note = f"The items were found inside the file, at the path “{path}”{meaning}."
-            ", where * stands for any name." if ANY_NAME in steps else "."
-        )
         passed = [f"Passed over {', '.join(map(repr, skipped[:_FEW_NAMES]))}, which hold no item."] * bool(skipped)
         return RecordFile(file.name, file.records, file.layout, file.unit, (note, *passed, *file.notes))
 

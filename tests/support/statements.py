@@ -26,6 +26,7 @@ ALWAYS = (
     "tests/site/common/test_long_numbers.py",
     "tests/site/db/",
     "tests/site/jobs/",
+    "tests/site/studies/test_state_machine.py",
     "tests/site/log/",
 )
 _SOURCE = f"{Path(__file__).parents[2] / 'annotation'}/"

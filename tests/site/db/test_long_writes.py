@@ -142,7 +142,7 @@ def test_an_answer_before_the_switch_is_kept_and_does_not_validate_the_new_text(
     after(importing.ReadBenchmark, "_stage", lambda: seen.extend([Annotator("a").finish(), exported(), timezone.now()]))
     version([mmau_record(0, question="New?"), mmau_record(1)])
     assert seen[:2] == [["Question 0?"], [mmau_record(0)]]
-    assert (Seat.every.get().answer.assignment.revision.number, status()) == (1, "not-reviewed")
+    assert (Seat.every.get(state="answered").answer.assignment.revision.number, status()) == (1, "not-reviewed")
     # A study or a release tells what it knew by these times.
     assert min(item(n).current.created_at for n in (0, 1)) > seen[2]
 

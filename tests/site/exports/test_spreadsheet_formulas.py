@@ -50,7 +50,7 @@ def test_an_edit_is_no_formula_in_the_export_and_is_no_change_when_that_is_impor
     assert untouched == list(RECORDS[1].values())
 
     (again := tmp_path / name.replace("xlsx", "csv")).write_bytes(data)
-    result = command("import", again, "--name=b")
+    result = command("import", again, "--name=b", "--even-if-exported")
     assert [result[count] for count in ("added", "changed", "removed", "clashing")] == [0, 0, 0, 0]
     assert texts(item().source_content) == ["@SUM(A1) isn't it?", "-5 dB", "'-ed'", "=1+1"]
     assert admin.get("/api/v1/benchmarks/b/export/?all=1").content == data

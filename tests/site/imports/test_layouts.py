@@ -85,7 +85,7 @@ def test_every_layout_comes_back_as_it_came(name, tmp_path, admin):
     else:
         assert written.read_bytes() == (LAYOUTS["csv"].write(QUESTIONS) if name == "xlsx" else path.read_bytes())
     assert admin.get("/api/v1/benchmarks/b/export/?all=1").getvalue() == written.read_bytes()
-    again = command("import", written, "--name=b")
+    again = command("import", written, "--name=b", "--even-if-exported")
     assert (again["added"], again["changed"], again["removed"], Revision.objects.count()) == (0, 0, 0, 3)
     [converted] = command("export", "b", "--all", "--as=earmark", "--to", tmp_path / "own")["files"]
     assert "missing-media" not in command("import", tmp_path / "own" / converted, "--name=own")["findings"]

@@ -311,6 +311,6 @@ def test_a_public_layout_is_read_right_and_exported_as_it_came(tmp_path, name):
     assert set(Finding.objects.values_list("code", flat=True)) <= {"tiny-image", "blank-image"}
 
     command("export", "b", "--all", "--to", tmp_path / "out")
-    again = command("import", tmp_path / "out" / layout.file, "--name=b", *layout.flags)
+    again = command("import", tmp_path / "out" / layout.file, "--name=b", "--even-if-exported", *layout.flags)
     assert (again["added"], again["changed"], again["removed"]) == (0, 0, 0)
     assert layout.file.endswith("parquet") or (tmp_path / "out" / layout.file).read_bytes() == layout.data

@@ -76,11 +76,24 @@ class _Held:
         translations = Translation.objects.filter(item__benchmark=benchmark, language=language)
         self.versions = lists_by((each.item_id, each) for each in translations.order_by("number"))
         self.proposed = with_proposals(translations)
-        accepted = translations.present().with_state().filter(state=TranslationState.ACCEPTED)
-        self.accepted = set(accepted.values_list("pk", flat=True))
+        states = lists_by(translations.present().with_state().values_list("state", "pk"))
+        self.accepted, self.sent_back = set(states[TranslationState.ACCEPTED]), set(states[TranslationState.SENT_BACK])
 
     def present(self, item: Item) -> Translation | None:
         return next((each for each in self.versions[item.pk] if each.is_present), None)
+
+    def has_edit_to_keep(self, present: Translation, supplied: Supplied, new: NewTranslation) -> bool:
+        """Return whether the row would overwrite a reviewer's edit that nobody asked to have translated again."""
+        if present.pk in self.proposed:
+            return True
+        content = new.item.current.content
+        if not present.is_edit or present.pk in self.accepted or new.made_from is not content:
+            return present.is_edit
+        if stamp := supplied.stamp:
+            # The translator had the edit before them, unless it was made after the worklist was downloaded.
+            return present.source_hash == new.item.current.text_hash and not stamp.is_untouched(present.texts, content)
+        is_old_text = any(each.texts == new.texts for each in self.versions[new.item.pk])
+        return is_old_text or present.pk not in self.sent_back
 
     def source_of(self, supplied: Supplied, item: Item) -> Content | None:
         """Return the text that a row was translated from, as far as can be told. None if the item never had it."""
@@ -116,7 +129,7 @@ def _plan_language(
         item, present = new.item, held.present(new.item)
         is_current = new.made_from is item.current.content
         is_same = present and present.texts == new.texts and present.source_hash == new.made_from.text_hash()
-        is_protected = present and (present.is_edit or present.pk in held.proposed) and not leave.overwrite_edits
+        is_protected = present and not leave.overwrite_edits and held.has_edit_to_keep(present, supplied, new)
         is_untouched = supplied.stamp and supplied.stamp.is_untouched(new.texts, new.made_from)
         has_new_key = present and supplied.wording.answer.strip() and key != present.file_key and not is_protected
         is_news = not (is_same and not has_new_key) and not (is_untouched and not leave.as_current)

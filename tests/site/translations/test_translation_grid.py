@@ -209,3 +209,43 @@ def test_a_glossarys_table_adds_or_replaces_and_a_bad_one_changes_nothing(german
     result = glossary("source,target,note\ndog,Hund,Not a breed\n", "--replace")
     assert (result["added"], result["removed"], result["terms"][0]["note"]) == (0, 1, "Not a breed")
     assert said() == ANIMAL["de"]
+
+
+def send_back(admin):
+    url = translation().get_absolute_url()
+    shown = {field.name: field.value() for field in admin.get(url).context["form"] if field.value() is not None}
+    assert admin.post(url, shown | {"ruling": "send-back", "reason": "Too literal"}).status_code == 302
+
+
+@pytest.mark.parametrize("name", ["left.csv", "left.jsonl"])
+@pytest.mark.parametrize("cause", ["stale", "sent-back", "rejected"])
+def test_a_worklist_replaces_the_edits_that_it_listed(german, imported, worklist, upload, admin, cause, name):
+    german(1)
+    review_study()
+    Speaker("a").edit({1: "Ein Köter"})
+    if cause == "stale":
+        imported([record(0, question="Which pet can be heard?")])
+    elif cause == "sent-back":
+        send_back(admin)
+    else:
+        review_study("second")
+        Speaker("b", study="second").review("reject", errors=[error()])
+    _, [row] = worklist(name)
+    filled = [row | {"question_de": "Welches Haustier hört man?"}]
+    filled = as_csv(filled) if name.endswith("csv") else filled
+    assert (row["state"], upload(filled, name=name)["changed"]) == (cause, 1)
+    assert (said()[:2], state()) == (["Welches Haustier hört man?", "Ein Köter"], "not-reviewed")
+
+    review_study("third", 1)
+    Speaker("c", study="third").edit({0: "Welches Haustier ist zu hören?"})
+    send_back(admin)
+    assert upload(filled, name=name)["kept_edits"] == 1
+
+
+def test_an_edit_that_was_sent_back_gives_way_to_a_new_text_but_not_to_the_one_it_corrected(german, upload, admin):
+    german(1)
+    review_study()
+    Speaker("a").edit({1: "Ein Köter"})
+    send_back(admin)
+    assert upload([record(0, "de")])["kept_edits"] == 1
+    assert upload([record(0, "de", question="Wer ruft?")])["changed"] == 1

@@ -19,10 +19,10 @@ from annotation.services.db.columns import among
 from annotation.services.db.locks import require_lock
 from annotation.services.studies.planning.joining import is_news_to, join
 from annotation.services.studies.planning.rounds import begin_rounds
+from annotation.services.studies.planning.undone_changes import go_back
 from annotation.services.studies.seats import outcomes
 from annotation.services.studies.seats.corrections import end_disputes
 from annotation.services.studies.seats.responses import responses_with
-from annotation.services.studies.seats.surplus import count_surplus
 from annotation.services.studies.seats.units import sync_some
 
 
@@ -123,24 +123,13 @@ def _follow_questions(study: Study, questions: Sequence[_AskedQuestion]) -> None
         fitting += [fit] if fit else []
         outdated += [unit.pk for unit in question.units if unit is not fit]
         if fit and fit is not current:
-            _go_back_to(study, fit, current)
+            go_back(study, {current: fit})
         elif not fit and question.shown[current.pk] and study.state != Study.State.CLOSED:
             to_ask.append(question)
     # A flag or a reviewer's rejection may hold for the new form too, so it stays open.
     from_votes = ["edited", *(study.kind.objections if study.kind.is_blind else ())]
     end_disputes(Dispute.objects.filter(unit__in=among(outdated), reason__in=from_votes, **QUESTION.fields))
     _judge_again(study, fitting + _ask_again(study, to_ask))
-
-
-def _go_back_to(study: Study, earlier: Unit, current: Unit) -> None:
-    """Make an earlier round the current one, because the change was undone. Its answers count again."""
-    Unit.objects.filter(pk=current.pk).update(is_superseded=True)
-    Unit.objects.filter(pk=earlier.pk).update(is_superseded=False)
-    current.is_superseded, earlier.is_superseded = True, False
-    sync_some(study, [current.pk, earlier.pk])
-    count_surplus(Unit.objects.filter(pk=earlier.pk, is_askable=True))
-    if not current.assignments.exists():
-        current.delete()
 
 
 def _ask_again(study: Study, questions: Sequence[_AskedQuestion]) -> list[Unit]:

@@ -14,6 +14,7 @@ from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import insert_numbered
+from annotation.services.studies.planning.undone_changes import resume_reviews
 from annotation.services.studies.seats.units import sync_some
 
 _COLUMNS = ("item", "language", "is_translated", "initial_revision", "round", "earlier", "position")
@@ -31,10 +32,11 @@ def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], f
     by_study: dict[Study, dict[int, int]] = defaultdict(dict)
     for batch in batches(item_ids):
         _end_disputes(actor, benchmark_id, batch, facet, reason)
-        for study, unit, seen in (
-            units.filter(item__in=batch).values_list("study", "pk", "last_shown") if reviews else ()
-        ):
-            if study in reviews and seen:
+        if not reviews:
+            continue
+        resumed = resume_reviews(reviews, batch, facet)
+        for study, unit, seen in units.filter(item__in=batch).values_list("study", "pk", "last_shown"):
+            if study in reviews and seen and unit not in resumed:
                 by_study[reviews[study]][unit] = seen
     for study, ended in by_study.items():
         for some in batches(sorted(ended.items())):

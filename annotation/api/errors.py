@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.utils import translation
 from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -21,8 +22,11 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RecursionError) and context["request"].method == "POST":
         error = Refusal("The body's lists or objects are nested too deeply.")
     if isinstance(error, Refusal):
+        # The catalogues have only the refusals that an annotator can meet on their screen.
+        with translation.override(translation.get_language_from_request(context["request"]._request)):
+            detail = translation.gettext(str(error))
         # A refusal may quote what was sent, and UTF-8 cannot encode all that JSON can say.
-        problem = {"detail": storable(str(error))} | ({"field": storable(error.field)} if error.field else {})
+        problem = {"detail": storable(detail)} | ({"field": storable(error.field)} if error.field else {})
         return Response(problem, status_of(error), headers=headers_of(error))
     return exception_handler(error, context)
 

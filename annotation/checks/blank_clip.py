@@ -8,4 +8,4 @@ def notice(subject: Subject) -> Iterator[str]:
         yield "The clip is blank: no media file is named for it."
 
 
-CHECK = Check("blank-clip", "Blank clip", "Edit the item, and upload its clip.", notice, Severity.UNSHOWABLE)
+CHECK = Check("blank-clip", "No clip is named", "Edit the item, and upload its clip.", notice, Severity.UNSHOWABLE)

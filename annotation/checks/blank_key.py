@@ -8,4 +8,10 @@ def notice(subject: Subject) -> Iterator[str]:
         yield "The key is blank, though other items in the file have one."
 
 
-CHECK = Check("blank-key", "Blank key", "Edit the item, and give the right answer.", notice, Severity.UNSCORABLE)
+CHECK = Check(
+    "blank-key",
+    "Answer key is missing",
+    "Edit the item, and choose the correct option as its key.",
+    notice,
+    Severity.UNSCORABLE,
+)

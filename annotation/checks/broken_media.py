@@ -9,4 +9,10 @@ def notice(subject: Subject) -> Iterator[str]:
             yield f"“{media.path}” cannot be used: {subject.media_faults[media.asset]}."
 
 
-CHECK = Check("broken-media", "Broken media", "Replace the file.", notice, Severity.UNSHOWABLE)
+CHECK = Check(
+    "broken-media",
+    "Broken media",
+    "Replace the file with one that can be played or shown.",
+    notice,
+    Severity.UNSHOWABLE,
+)

@@ -11,7 +11,7 @@ def notice(subject: Subject) -> Iterator[str]:
 CHECK = Check(
     "clip-in-two-splits",
     "Clip in two splits",
-    "A model could hear a test clip during training. Give these items the same split, or drop them on one side.",
+    "A model could hear a test clip during training. Give these items the same split, or drop them from one split.",
     notice,
     Severity.WARNING,
     is_stored=False,

@@ -1,3 +1,3 @@
 from annotation.checks.media_warning import media_warning
 
-CHECK = media_warning("clipped-audio", "Clipped audio")
+CHECK = media_warning("clipped-audio", "Clipped (distorted) audio")

@@ -9,5 +9,9 @@ def notice(subject: Subject) -> Iterator[str]:
 
 
 CHECK = Check(
-    "directions-differ", "Directions do not line up", "Each needs a review of its own.", notice, Severity.WARNING
+    "directions-differ",
+    "Directions of one question differ",
+    "Review each direction separately. A review of one does not count for the others.",
+    notice,
+    Severity.WARNING,
 )

@@ -8,4 +8,10 @@ def notice(subject: Subject) -> Iterator[str]:
         yield f"It has the same question, media and options as {subject.twin}."
 
 
-CHECK = Check("duplicate-item", "Duplicate item", "Drop one of them.", notice, Severity.WARNING)
+CHECK = Check(
+    "duplicate-item",
+    "Duplicate item",
+    "Drop one of the two items, or the question will count twice.",
+    notice,
+    Severity.WARNING,
+)

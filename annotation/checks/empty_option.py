@@ -10,4 +10,4 @@ def notice(subject: Subject) -> Iterator[str]:
             yield f"Option {letter(position)} is empty."
 
 
-CHECK = Check("empty-option", "Empty option", "Write the option or remove it.", notice)
+CHECK = Check("empty-option", "Empty option", "Edit the item, and fill in or remove the empty option.", notice)

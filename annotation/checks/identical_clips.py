@@ -17,4 +17,10 @@ def notice(subject: Subject) -> Iterator[str]:
             yield f"Options {one} and {other} have the same clip."
 
 
-CHECK = Check("identical-clips", "Identical clips among the options", "Replace one.", notice, Severity.WARNING)
+CHECK = Check(
+    "identical-clips",
+    "Two options have the same clip",
+    "Replace one of the clips, so that listeners can tell the options apart.",
+    notice,
+    Severity.WARNING,
+)

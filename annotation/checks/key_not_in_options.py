@@ -10,5 +10,9 @@ def notice(subject: Subject) -> Iterator[str]:
 
 
 CHECK = Check(
-    "key-not-in-options", "Key is not an option", "Choose the right option, or add it.", notice, Severity.UNSCORABLE
+    "key-not-in-options",
+    "Key is not an option",
+    "Edit the item. Choose the correct option as its key, or add that option.",
+    notice,
+    Severity.UNSCORABLE,
 )

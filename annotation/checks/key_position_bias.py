@@ -19,10 +19,11 @@ def notice(shapes: Mapping[KeyShape, int]) -> Skew | None:
         ]
         if expected := expected_if_exceeded(hits, chances):
             message = (
-                f"The key is option {letter(position)} in {hits:,} items, where chance would give {expected:,.0f}."
+                f"The key is option {letter(position)} in {hits:,} items, "
+                f"but only about {expected:,.0f} are expected by chance."
             )
             return Skew(message, "key_position", position, hits)
     return None
 
 
-SET_CHECK = SetCheck("key-position-bias", "Keys favour one position", notice)
+SET_CHECK = SetCheck("key-position-bias", "The key is too often in the same position", notice)

@@ -8,4 +8,10 @@ def notice(subject: Subject) -> Iterator[str]:
         yield f"The file gives {subject.content.stray_key}."
 
 
-CHECK = Check("keys-disagree", "Two different keys", "Choose the right option.", notice, Severity.UNSCORABLE)
+CHECK = Check(
+    "keys-disagree",
+    "Two different keys",
+    "Edit the item, and choose the correct option as its key.",
+    notice,
+    Severity.UNSCORABLE,
+)

@@ -2,8 +2,10 @@ from collections.abc import Iterator
 
 from annotation.domain.findings import Check, Severity, Subject
 
+_LISTEN = "Listen to the clip. Replace the file, unless it is meant to sound like this."
 
-def media_warning(code: str, title: str, advice: str = "Listen, and replace the file unless that is meant.") -> Check:
+
+def media_warning(code: str, title: str, advice: str = _LISTEN) -> Check:
     """Build a check that reports what the media probe noticed under the same id."""
 
     def notice(subject: Subject) -> Iterator[str]:

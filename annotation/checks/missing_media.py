@@ -9,4 +9,10 @@ def notice(subject: Subject) -> Iterator[str]:
             yield f"No file was found for “{media.path}”."
 
 
-CHECK = Check("missing-media", "Missing media", "Add the missing files.", notice, Severity.UNSHOWABLE)
+CHECK = Check(
+    "missing-media",
+    "Missing media",
+    "Upload the missing files, with the names that the items use.",
+    notice,
+    Severity.UNSHOWABLE,
+)

@@ -14,4 +14,10 @@ def notice(subject: Subject) -> Iterator[str]:
             yield f"The benchmark's scorer would count option {letter(position)} as right: it has the key's words."
 
 
-CHECK = Check("scorer-ambiguous", "Scorer takes a wrong option", "Reword one of them.", notice, Severity.WARNING)
+CHECK = Check(
+    "scorer-ambiguous",
+    "The scorer would accept a wrong option",
+    "Reword that option or the correct one, so that they do not contain the same words.",
+    notice,
+    Severity.WARNING,
+)

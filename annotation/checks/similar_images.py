@@ -66,4 +66,10 @@ def notice(subject: Subject) -> Iterator[str]:
         yield f"Options {letter(one)} and {letter(other)} have {'' if is_same else 'nearly '}the same image."
 
 
-CHECK = Check("similar-images", "Near-duplicate images", "Replace one.", notice, Severity.WARNING)
+CHECK = Check(
+    "similar-images",
+    "Near-duplicate images",
+    "Replace one of the images, so that the options look different.",
+    notice,
+    Severity.WARNING,
+)

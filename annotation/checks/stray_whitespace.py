@@ -16,5 +16,9 @@ def notice(subject: Subject) -> Iterator[str]:
 
 
 CHECK = Check(
-    "stray-whitespace", "Stray whitespace", "Remove them: they trip exact matching.", notice, Severity.WARNING
+    "stray-whitespace",
+    "Extra or invisible spaces",
+    "Remove the spaces. A scorer that compares texts exactly could mark a correct reply as wrong.",
+    notice,
+    Severity.WARNING,
 )

@@ -8,4 +8,10 @@ def notice(subject: Subject) -> Iterator[str]:
         yield "There are fewer than two different options."
 
 
-CHECK = Check("too-few-options", "Too few options", "Add an option.", notice, Severity.UNSCORABLE)
+CHECK = Check(
+    "too-few-options",
+    "Too few options",
+    "Edit the item, so that it has at least two different options.",
+    notice,
+    Severity.UNSCORABLE,
+)

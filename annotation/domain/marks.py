@@ -11,8 +11,8 @@ REASONS = {
     "irrelevant": _("Irrelevant"),
     "unclear": _("Unclear"),
     "misleading": _("Misleading"),
-    "fits-another": _("Fits another option"),
-    "gives-key-away": _("Gives the key away"),
+    "fits-another": _("Also fits another option"),
+    "gives-key-away": _("Reveals the answer"),
     "harmful": _("Personal or harmful content"),
 }
 MAX_NOTE_LENGTH = 2000

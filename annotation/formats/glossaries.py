@@ -28,11 +28,14 @@ def clean_term(rule: str, source: str, target: str, note: str = "") -> Term:
         if len(text) > (most := MAX_NOTE_LENGTH if name == "note" else MAX_TERM_LENGTH):
             raise Refusal(f"The {name} can have at most {most:,} characters.", field=name)
     if chosen != TermRule.FORBIDDEN and not source:
-        raise Refusal("Give the source's term.", field="source")
+        raise Refusal("Give the term in the source language.", field="source")
     if chosen != TermRule.KEEP and not target:
         raise Refusal(f"Give the translation that is {chosen}.", field="target")
     if chosen == TermRule.KEEP and target not in ("", source):
-        raise Refusal("A term that is kept has no translation. Remove it, or make the rule required.", field="target")
+        raise Refusal(
+            "A term that is kept has no translation. Remove the translation, or choose the rule “required”.",
+            field="target",
+        )
     return Term(chosen, source, "" if chosen == TermRule.KEEP else target, note)
 
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from random import Random
 from typing import Any
 
@@ -25,6 +26,8 @@ KNEW_KEY = "knew_key"
 MET_BEFORE = "met_before"
 """A flag in an answer's locked data: this person had already seen the item's options elsewhere."""
 MAX_ATTACHMENT_BYTES = 20 * 2**20
+_STORED_DEFAULTS = ("5fbd526ceeae3047", "bb1fe9c8422ce4c3", "fda76f34163ad0f1", "33a521926f7cc312")
+"""Hashes of the default instructions that release 0.1.0 stored with its studies. They are shown translated too."""
 
 
 @dataclass(frozen=True)
@@ -175,6 +178,15 @@ class Kind(ABC):
     def asks_the_question(self) -> bool:
         """Whether people answer the item's question, and so are asked again when it is reworded."""
         return self.aspect == Aspect.QUESTION and self.needs_options
+
+    def instructions_for(self, settings: Mapping[str, str]) -> str:
+        """Return the default instructions for a study with these settings."""
+        return self.default_instructions
+
+    def has_translation_of(self, instructions: str, settings: Mapping[str, str]) -> bool:
+        """Return whether a study's instructions are a default text, which annotators can read in their language."""
+        defaults = (self.default_instructions.strip(), self.instructions_for(settings).strip())
+        return instructions in defaults or sha256(instructions.encode()).hexdigest()[:16] in _STORED_DEFAULTS
 
     def clean_settings(self, given: Mapping[str, str]) -> dict[str, str]:
         known = {setting.name: setting for setting in self.settings}

@@ -73,27 +73,31 @@ SHUFFLE = Setting(
     "shuffle",
     "Option order",
     {"yes": "Shuffled for each answer", "no": "As in the benchmark"},
+    "Shuffling keeps the position of an option from affecting the results.",
     why_idle=_nothing_to_shuffle,
     in_methods={"no": "Options were shown in the benchmark's order."},
 )
 TURNS = Setting(
     "turns",
-    "Turns",
-    {"together": "All at once", "stepwise": "One at a time", "forward": "One at a time, no going back"},
+    "Questions with several turns",
+    {"together": "Show all turns at once", "stepwise": "One turn at a time", "forward": "One at a time, no going back"},
+    "A turn is one part of a question, such as one message of a dialogue.",
     why_idle=_nothing_to_step_through,
 )
 INPUTS = Setting(
     "inputs",
-    "Inputs",
+    "Media that annotators get",
     alterations.INPUTS,
-    "With an input withheld, the study measures and accepts nothing.",
+    "Leave out the audio or images to test whether the items need them. Such a study measures accuracy, "
+    "but does not accept any item.",
     _nothing_to_withhold,
 )
 OPTIONS = Setting(
     "options",
-    "Options",
-    {"all": "All of them", **{str(n): f"The key and {n - 1} more" for n in range(2, 10)}},
-    "Wrong options are removed by seed. Such a study accepts nothing.",
+    "Options shown",
+    {"all": "All options", **{str(n): f"{n} options, including the key" for n in range(2, 10)}},
+    "With fewer options, wrong ones are removed at random. Such a study measures accuracy, "
+    "but does not accept any item.",
     _nothing_to_remove,
 )
 
@@ -105,12 +109,22 @@ Listen to each clip, then choose the option that best answers the question.
 - If you are unsure, give your best guess.
 - If something is wrong with the question itself, flag it and say what.
 """)
+INSTRUCTIONS_WITHOUT_AUDIO = gettext_noop("""\
+Choose the option that best answers the question. This study plays no audio, even if the question mentions it.
+
+- Answer from what you are given. Do not look anything up or ask anyone.
+- If you are unsure, give your best guess.
+- If something else is wrong with the question, flag it and say what.
+""")
 
 
 class Baseline(Kind):
     name = "baseline"
     title = gettext_noop("Human baseline")
-    summary = "People answer blind. An item is accepted when more than half choose its key."
+    summary = (
+        "Measures human accuracy. People answer without seeing the answer key. "
+        "An item is accepted if more than half choose its key."
+    )
     procedure = "Annotators chose one option, and saw neither the key nor each other's answers."
     acceptance_needs = "more than half of the answers to be the key"
     aspect = Aspect.QUESTION
@@ -120,6 +134,9 @@ class Baseline(Kind):
     is_blind = True
     right_answer = "An answer is right if it is the key."
     asks_translations = has_blind_choice = joins_leaderboard = True
+
+    def instructions_for(self, settings: Mapping[str, str]) -> str:
+        return INSTRUCTIONS_WITHOUT_AUDIO if settings[INPUTS.name] in ("images", "none") else INSTRUCTIONS
 
     def variant(self, protocol: Protocol) -> str:
         inputs, options = protocol.settings["inputs"], protocol.settings["options"]

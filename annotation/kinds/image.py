@@ -32,24 +32,34 @@ BLIND = Setting(
     "blind",
     "Blind matching",
     {"no": "Show each image under its text", "yes": "First match the images to the options"},
-    "Matching measures whether the images can be told apart.",
+    "With matching, reviewers first guess which option each image shows. This measures how clear the images are.",
     _nothing_to_match,
     {"yes": "In the first round, they began by matching the images to the options without their texts."},
 )
 
 INSTRUCTIONS = _("""\
-Each image should show the option above it, so that someone who saw only the images could still choose.
+Each image should show the option above it, so that someone who sees only the images can still answer.
 
 - If every image is good, press **Enter**.
-- Otherwise press the number of an image, and say what is wrong with it.
-- You can drop or paste a replacement, or leave a note for whoever generates it again.
+- Otherwise, press the number of a bad image, and choose what is wrong with it.
+- You can drop or paste a replacement, or leave a note for the person who will make a new image.
+""")
+BLIND_INSTRUCTIONS = _("""\
+First you see an item's images without their texts. Choose the option that each image shows, then confirm. You \
+cannot change these choices afterwards.
+
+Then you see each image under its option. An item that comes back with new images starts at this step.
+
+- If every image is good, press **Enter**.
+- Otherwise, press the number of a bad image, and choose what is wrong with it.
+- You can drop or paste a replacement, or leave a note for the person who will make a new image.
 """)
 
 
 class ImageReview(Kind):
     name = "image"
     title = _("Image review")
-    summary = "Reviewers accept an item's option images with one key, or mark and replace them."
+    summary = "Checks the images that illustrate options. Reviewers accept them, or mark and replace the bad ones."
     procedure = "Reviewers saw each image under its option's text, and accepted, marked or replaced it."
     accuracy_title = "Accuracy in matching images to their options"
     aspect = Aspect.ILLUSTRATIONS
@@ -64,6 +74,9 @@ class ImageReview(Kind):
     max_attachment_bytes = MAX_ATTACHMENT_BYTES
     reasons = REASONS
     keyed_reasons = [(*reason, key) for reason, key in zip(REASONS.items(), "xbmogh", strict=True)]
+
+    def instructions_for(self, settings: Mapping[str, str]) -> str:
+        return BLIND_INSTRUCTIONS if settings[BLIND.name] == "yes" else INSTRUCTIONS
 
     def order_options(
         self, instance: str, content: Content, ties: Ties, protocol: Protocol, random: Random
@@ -177,7 +190,10 @@ def _replacement(attachment: object, image: Illustration, view: View) -> Media |
     if not isinstance(attachment, str) or attachment not in view.attachments:
         raise Refusal("A 'replacement' must be an attachment of this seat. Upload it again.", field="replacement")
     if attachment == image.media.asset or (attachment, image.media.asset) in view.copies:
-        raise Refusal("A replacement is the very image that it should replace. Discard it.", field="replacement")
+        raise Refusal(
+            _("Your replacement is the same as the image that it should replace. Discard it, or choose another file."),
+            field="replacement",
+        )
     return successor(image.media, attachment, view.attachments[attachment], is_image=True)
 
 

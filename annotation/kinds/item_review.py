@@ -34,11 +34,11 @@ from annotation.stats.estimate import Estimate
 from annotation.stats.ratings import Scale
 
 REASONS = {
-    "wrong-key": _("Wrong key"),
+    "wrong-key": _("Wrong answer key"),
     "several-right": _("Several right options"),
     "none-right": _("No right option"),
     "unclear": _("Unclear"),
-    "needs-no-audio": _("Needs no audio"),
+    "needs-no-audio": _("Answerable without audio"),
     "bad-audio": _("Bad audio"),
     "duplicate": _("Duplicate"),
     "harmful": _("Personal or harmful content"),
@@ -47,18 +47,21 @@ MAX_SECONDS = 10**6
 _ALL_KNOWN = Estimate.undefined("They had been shown these keys before.")
 
 INSTRUCTIONS = _("""\
-Hear the whole clip and answer the question yourself. Then you are shown the key.
+Listen to the whole clip and answer the question yourself. You will then see the answer key.
 
-- **Accept** the item if the key is the one right answer, and it takes the audio to find it.
-- **Propose an edit** if other wording, another key or a corrected tag would mend it.
-- **Reject** it otherwise, and say why. You can mark the stretch of the clip that you mean.
+- **Accept** the item if the answer key is the only correct answer, and the audio is needed to find it.
+- **Propose an edit** if different wording, a different answer key or a corrected tag would fix the item.
+- Otherwise, **reject** the item and give a reason. You can mark the part of the clip that you mean.
 """)
 
 
 class ItemReview(Kind):
     name = "item-review"
     title = _("Item review")
-    summary = "Experts answer, then see the key and accept, edit or reject. An item is accepted when all accept it."
+    summary = (
+        "Finds faulty items. Reviewers answer, see the answer key, and then accept, edit or reject the item. "
+        "It is accepted if all of them accept it."
+    )
     procedure = "Reviewers answered each item, were then shown its key, and accepted, edited or rejected the item."
     accuracy_title = "Accuracy before the key was shown"
     aspect = Aspect.QUESTION
@@ -200,7 +203,7 @@ def _read_edit(value: object, view: View) -> tuple[dict[str, Any], Edit]:
         tags={name: text for name, text in zip(content.tags, form["tags"], strict=False) if text is not None},
     )
     if edit.applied_to(content) == content:
-        raise Refusal("The edit changes nothing. Change something, or accept the item.", field="edit")
+        raise Refusal(_("The edit changes nothing. Change something, or accept the item."), field="edit")
     return form, edit
 
 

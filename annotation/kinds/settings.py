@@ -34,7 +34,8 @@ def _needs_a_clip(name: str, value: str) -> Callable[[Mapping[str, str], Content
 LISTEN = Setting(
     "listen",
     "Listening",
-    {"full": "Every clip must be heard in full", "none": "No rule"},
+    {"full": "Every clip must be heard in full", "none": "Listening is optional"},
+    "Whether annotators must play every clip to its end before they can answer.",
     why_idle=_needs_a_clip("listen", "full"),
     in_methods={
         "full": "Every clip had to be heard in full before an answer was taken.",
@@ -45,15 +46,16 @@ LISTEN_FREELY = replace(LISTEN, choices=dict(reversed(list(LISTEN.choices.items(
 WAVEFORM = Setting(
     "waveform",
     "Waveform",
-    {"show": "Show it", "hide": "Hide it"},
-    "Hiding it also hides each clip's length. Do so where the eye could find the answer.",
+    {"show": "Shown", "hide": "Hidden"},
+    "Hide the waveform if it could reveal the answer, as in “Which clip is louder?”. "
+    "This also hides each clip's length.",
     _needs_a_clip("waveform", "hide"),
     {"hide": "Waveforms were hidden."},
 )
 DIRECTIONS = Setting(
     "directions",
     "Directions",
-    {"all": "Every item of a group", "one": "One item of each group"},
-    "For benchmarks whose items come in groups, such as one question asked in several modalities.",
+    {"all": "Ask every item of a group", "one": "Ask one item of each group"},
+    "This matters only if items come in groups, as when XModBench asks one question in several modalities.",
     in_methods={"one": "Of each group of items, such as a question in several modalities, only one item was asked."},
 )

@@ -29,27 +29,30 @@ from annotation.stats.ratings import Level, Scale
 
 MARKING = Setting(
     "marking",
-    "Errors",
-    {"optional": "An edit may go unmarked", "required": "Every edit must mark an error"},
-    "Require them if you will quote the MQM score.",
+    "Marking errors",
+    {"optional": "Optional", "required": "Required with every edit"},
+    "Require reviewers to mark errors if you will report the MQM score, which is computed from those marks.",
 )
 
 _NO_FIRST_ROUND = Mean.undefined("They reviewed nothing in the first round.")
 
 INSTRUCTIONS = gettext_noop("""\
-Read the translation beside its source. Play the clip if the wording depends on it.
+Compare the translation with its source text. Play the clip if the wording depends on it.
 
-- If it is correct, fluent and appropriate, **accept** it.
-- Otherwise **edit** it in place, and mark the errors that you found.
-- Each option stays in its place. Words that are heard in the clip stay as they are spoken.
-- **Reject** it only if it must be translated anew. If the source itself is wrong, **flag** that.
+- If the translation is correct, fluent and appropriate, **accept** it.
+- Otherwise, **edit** it directly in its text fields, and mark the errors that you found.
+- Keep the options in the same order. Do not translate words that are quoted from the clip.
+- **Reject** the translation only if it must be done again. If the source text itself is wrong, **flag** the source.
 """)
 
 
 class TranslationReview(Kind):
     name = "translation"
     title = gettext_noop("Translation review")
-    summary = "Speakers accept, edit or reject each translation. It is accepted when all accept it."
+    summary = (
+        "Checks translations. Speakers of the language accept, edit or reject each one. "
+        "It is accepted if all of them accept it."
+    )
     procedure = (
         "Reviewers read each translation beside its source, accepted, edited or rejected it, "
         "and could mark errors by MQM category and severity."
@@ -110,7 +113,9 @@ class TranslationReview(Kind):
             return {"form": form}
         texts = forms.read_rows(body.get("rows"), source, shown)
         if texts == shown:
-            raise Refusal("The edit changes nothing. Change something, or accept the translation.", field="rows")
+            raise Refusal(
+                gettext_noop("The edit changes nothing. Change something, or accept the translation."), field="rows"
+            )
         forms.require_unblocked(source, texts, view.language)
         if left := major_errors_left(errors, shown.rows(source), texts.rows(source)):
             raise Refusal(

@@ -22,8 +22,8 @@ CATEGORIES = {
     "fluency/punctuation": _("Punctuation"),
     "terminology": _("Terminology"),
     "style": _("Style or register"),
-    "locale-convention": _("Locale convention"),
-    NON_TRANSLATION: _("No translation of the source at all"),
+    "locale-convention": _("Local format (dates, units)"),
+    NON_TRANSLATION: _("Not a translation of the source"),
 }
 SEVERITIES = {"minor": _("Minor"), "major": _("Major")}
 RATINGS = {"correctness": _("Correctness"), "fluency": _("Fluency"), "appropriateness": _("Appropriateness")}

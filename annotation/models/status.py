@@ -55,7 +55,7 @@ class TranslationState(models.TextChoices):
     """A translation's state, which is the first that applies."""
 
     MISSING = "missing", "Missing"
-    STALE = "stale", "Stale"
+    STALE = "stale", "Outdated"
     DISPUTED = "disputed", "Disputed"
     BLOCKED = "blocked", "Blocked by a finding"
     ACCEPTED = "accepted", "Accepted"

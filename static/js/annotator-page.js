@@ -209,7 +209,8 @@ export class AnnotatorPage {
   #goOn({ instructions, page }, isNew) {
     if (page) return location.replace(page);
     // The server rendered this from Markdown, with HTML escaped.
-    const html = instructions?.is_default ? byId("default-instructions").innerHTML : instructions?.html;
+    const isTranslated = instructions?.is_default && document.documentElement.lang !== "en";
+    const html = isTranslated ? byId("default-instructions").innerHTML : instructions?.html;
     if (instructions) byId("instructions").querySelector("[data-text]").innerHTML = html;
     if (instructions && instructions.version !== recall(`${this.#urls.enrolment}:instructions`)) {
       this.#itemView.setInSight(false);

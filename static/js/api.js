@@ -19,7 +19,7 @@ export async function post(url, body = {}) {
   try {
     response = await fetch(url, {
       method: "POST",
-      headers: { ...(!isUpload && { "Content-Type": "application/json" }), "X-CSRFToken": csrf },
+      headers: { ...(!isUpload && { "Content-Type": "application/json" }), "X-CSRFToken": csrf, "Accept-Language": document.documentElement.lang },
       body: isUpload ? body : JSON.stringify(body, (_, value) => (typeof value === "string" ? value.toWellFormed?.() ?? value : value)),
       signal: AbortSignal.timeout(isUpload ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS),
     });

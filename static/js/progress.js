@@ -48,8 +48,10 @@ export class Progress {
   #show({ done, left }) {
     this.#counts = { done, left };
     const find = (selector) => this.#element.querySelector(selector);
-    find("[data-done]").textContent = done.toLocaleString();
-    find("[data-left]").textContent = left?.toLocaleString() ?? "";
+    // In the page's language. An Arabic browser's own digits would differ from all the others on the page.
+    const { lang } = document.documentElement;
+    find("[data-done]").textContent = done.toLocaleString(lang);
+    find("[data-left]").textContent = left?.toLocaleString(lang) ?? "";
     find("[data-rest]").hidden = !left;
     Object.assign(find("progress"), { max: done + left || 1, value: done, hidden: left === null });
     this.#element.hidden = false;

@@ -14,7 +14,7 @@ def test_seeking_to_the_end_is_not_hearing_the_clip(seated, site):
     annotator.press("Space")
     annotator.page.wait_for_function("() => document.querySelector('audio').ended")
     annotator.press("Enter")
-    expect(annotator.alert).to_contain_text("Hear every clip")
+    expect(annotator.alert).to_contain_text("Listen to every clip")
     annotator.press("r")
     expect(annotator.page.locator("ear-player")).to_contain_class("is-heard")
     annotator.send()
@@ -55,7 +55,7 @@ def test_skip_flag_and_could_not_hear_by_keyboard(seated, site):
     annotator = seated(3, FREE)
     annotator.send("u")
     annotator.press("f", "Escape", "s")
-    expect(annotator.alert).to_contain_text("Say what is wrong")
+    expect(annotator.alert).to_contain_text("Write what is wrong")
     annotator.press("f", "f")
     annotator.page.keyboard.type("sounds 1 off")
     annotator.press("Enter")
@@ -142,14 +142,14 @@ def test_someone_for_whom_there_was_nothing_is_told_so_and_not_thanked_for_answe
     first.page.keyboard.press("Enter")
     expect(first.page.get_by_text("all your answers are saved")).to_be_visible()
     late = visit(site.run("invite", first.study, "b")["link"])
-    expect(late.get_by_text("This study has no item for you")).to_be_visible()
+    expect(late.get_by_text("This study has no items for you")).to_be_visible()
     expect(late.get_by_text("all your answers are saved")).to_be_hidden()
 
 
 def test_waiting_for_others_is_not_called_finished_and_ends_by_itself(seated, site, visit):
     holder = seated(1, FREE)
     other = visit(site.run("invite", holder.study, "b")["link"], has_clock=True)
-    expect(other.get_by_text("Others are holding the rest")).to_be_visible()
+    expect(other.get_by_text("Other people are working on the remaining items")).to_be_visible()
     expect(other.get_by_text("You have finished")).to_be_hidden()
     holder.send("s")
     other.clock.fast_forward(10_000)
@@ -197,7 +197,7 @@ def test_a_double_click_spends_one_item(seated, site):
 def test_three_turns_come_one_at_a_time_and_stay_gone_after_a_reload(seated, site):
     annotator = seated([SHAPES["three turns"]], "--set=turns=forward")
     annotator.press("Enter")
-    expect(annotator.alert).to_contain_text("Hear every clip")
+    expect(annotator.alert).to_contain_text("Listen to every clip")
     for number in range(3):
         expect(annotator.page.locator(".turn")).to_have_count(1)
         assert (annotator.question, bool(annotator.options)) == (f"Turn {number}", number == 2)

@@ -24,13 +24,13 @@ def test_a_reload_keeps_the_open_link_and_a_participant_finds_their_way_back(sit
         question = AnnotatorPage(page).question
         page.goto(home)
         page.get_by_role("button", name="Sign out").click()
-        expect(page.get_by_text("If you came from a crowd platform")).to_be_visible()
+        expect(page.get_by_text("If you came from a crowdsourcing platform")).to_be_visible()
         page.goto(link)
         assert AnnotatorPage(page, has_instructions=False).question == question
         owner.goto(f"{home}studies/{name}/")
         with owner.expect_navigation():
             owner.get_by_role("button", name="Pause").click()
         page.reload()
-        personal = page.locator('[data-state="paused"]').get_by_label("For another browser")
+        personal = page.locator('[data-state="paused"]').get_by_label("To continue in another browser")
         expect(personal).to_be_visible()
         expect(visit(personal.input_value()).get_by_text("This study is paused")).to_be_visible()

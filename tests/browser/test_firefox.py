@@ -64,7 +64,7 @@ class FirefoxAnnotatorPage:
 
     def assert_is_not_heard(self):
         self.press("1", Keys.ENTER)
-        self.wait_for_text("#alert", "Hear every clip")
+        self.wait_for_text("#alert", "Listen to every clip")
         assert self.find("ear-player.is-heard") == []
 
 

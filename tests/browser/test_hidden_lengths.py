@@ -51,7 +51,7 @@ def test_the_listening_rule_holds_and_a_video_is_enlarged_without_the_browsers_c
     expect(sound).to_contain_class("is-heard")
     expect(sound).to_contain_class("is-playing")
     annotator.press("Enter")
-    expect(annotator.alert).to_contain_text("Hear every clip")
+    expect(annotator.alert).to_contain_text("Listen to every clip")
     annotator.press("n")
     expect(video).to_contain_class("is-heard")
     annotator.page.locator("video").click()

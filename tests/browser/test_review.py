@@ -14,7 +14,7 @@ def test_an_expert_accepts_edits_and_rejects_by_keyboard_and_the_owner_acts_on_i
         order.append(int(annotator.question[-2]))
         annotator.listen()
         annotator.press(*keys)
-        expect(annotator.page.get_by_text("Key", exact=True)).to_have_count(0)
+        expect(annotator.page.get_by_text("Answer key", exact=True)).to_have_count(0)
         annotator.send()
         expect(annotator.page.locator(".option.is-key")).to_contain_text("right")
 

@@ -127,7 +127,7 @@ def a_benchmark(tour, page, site):
         tour.open(f"{DEMO}/new-study/?kind={kind}")
         if kind == "judge-audit":
             expect(page.locator("#outlook")).to_contain_text("Judge said correct")
-        page.get_by_text("Protocol").first.click()
+        page.locator("summary", has_text="Protocol").click()
         tour.look(f"new study {kind}")
     tour.open(f"{DEMO}/people/")
     page.get_by_label("Names").fill("Newcomer")
@@ -320,7 +320,7 @@ def a_baseline(tour, page, site):
     seat(tour, "clips")
     tour.look("annotator with six clips")
     tour.enter(site.run("invite", "clips", "Latecomer")["link"])
-    expect(page.get_by_text("Others are holding the rest")).to_be_visible()
+    expect(page.get_by_text("Other people are working on the remaining items")).to_be_visible()
     tour.look("annotator waiting")
     for state in ("paused", "closed"):
         site.call(stage.set_state, "clips", state)
@@ -334,7 +334,7 @@ def a_baseline(tour, page, site):
     tour.look("instructions")
     annotator = AnnotatorPage(page)
     annotator.press("1", "Enter")
-    expect(annotator.alert).to_contain_text("Hear every clip")
+    expect(annotator.alert).to_contain_text("Listen to every clip")
     annotator.press("f")
     tour.look("annotator of a baseline")
     page.keyboard.type("Too quiet")

@@ -112,7 +112,7 @@ def test_from_import_through_every_review_to_export(site, visit, tmp_path):
     owner.goto(f"{base}/disputes/")
     owner.get_by_role("link", name="Start deciding").click()
     expect(owner.locator(".side-by-side ins")).to_have_text(["cachorro", "can"])
-    owner.get_by_role("link", name="Change it first: es 1's edit").click()
+    owner.get_by_role("link", name="Edit before accepting: es 1's edit").click()
     owner.get_by_label("Reason").fill("It is a puppy")
     owner.get_by_role("button", name="Save").click()
     expect(owner.get_by_text("Nothing to settle")).to_be_visible()

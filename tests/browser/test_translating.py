@@ -49,13 +49,29 @@ def test_a_correct_translation_costs_one_key(reviewer, site):
     assert site.run("report", annotator.study)["stages"]["accepted"] == 2
 
 
+def test_the_screen_names_its_languages_warns_of_forbidden_terms_and_keeps_to_one_style_of_digits(
+    site, visit, tmp_path
+):
+    name, dog = new_name(), ANIMAL["ar"][1]
+    site.run("import", write_benchmark(tmp_path / name, [translated_record(0, ANIMAL, ("ar",))]), "--name", name)
+    site.run("glossary", name, "--language=ar", f"--forbid=dog={dog}", f"--require=cat={ANIMAL['ar'][2]}")
+    site.run("study", name, "--benchmark", name, "--kind=translation")
+    link = site.run("invite", name, "a", "--language=ar:native")["link"]
+    page = AnnotatorPage(visit(link, locale="ar-EG"), name, link).page
+    expect(page.locator("[data-languages] p")).to_have_text(["Source: English", "Translation: Arabic"])
+    expect(page.locator("#progress")).to_contain_text("0 done, up to 1 left")
+    expect(page.locator(".remarks bdi.blocked")).to_have_text(dog)
+    expect(page.locator(".inked mark.warn")).to_have_text(dog)
+    expect(page.locator(".term")).to_have_text(["cat", ANIMAL["ar"][2], ANIMAL["ar"][2]])
+
+
 def test_findings_follow_the_typing_and_a_draft_survives_a_reload(reviewer, site):
     annotator = reviewer(
         [translated_record(0, de=["Which animal can be heard?", "Ein Hund", "Ein Hund", "Nichts davon"])]
     )
     expect(annotator.page.locator(".inked mark.bad")).to_have_count(2)
     annotator.press("Enter")
-    expect(annotator.alert).to_contain_text("Mend what is marked in red")
+    expect(annotator.alert).to_contain_text("Correct what is marked in red")
     annotator.press("2", "Control+a")
     annotator.page.keyboard.type("Eine Katze")
     expect(annotator.page.locator(".finding.bad")).to_have_count(0)
@@ -139,7 +155,7 @@ def test_two_edits_that_differ_are_laid_side_by_side(reviewer, site, visit):
     owner = visit(site.run("signin")["link"])
     owner.goto(f"{site.url}/benchmarks/{annotator.study}/disputes/")
     owner.get_by_role("link", name="Start deciding").click()
-    owner.get_by_role("link", name="Change it first: b's edit").click()
+    owner.get_by_role("link", name="Edit before accepting: b's edit").click()
     expect(owner.locator(".side-by-side")).to_contain_text("Klavier")
     assert faults(owner) == []
 

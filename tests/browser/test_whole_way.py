@@ -49,7 +49,8 @@ def test_mmau_goes_from_upload_to_the_endpoint(site, visit, mmau, tmp_path):
 
     admin.get_by_role("link", name="New study").click()
     admin.get_by_label("Sample size").fill("6")
-    admin.get_by_label("Stratify by").select_option("task")
+    admin.locator("summary", has_text="Sampling").click()
+    admin.get_by_label("Stratify the sample by").select_option("task")
     admin.get_by_role("button", name="Make the study").click()
     admin.get_by_role("link", name="Invite people").click()
     admin.get_by_label("Names").fill("Rater 1\nRater 2\nRater 3")

@@ -17,5 +17,9 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
 
 
 CHECK = TranslationCheck(
-    "empty-option", _("Empty option or question"), _("Write the missing translation."), notice, blocks_validation=True
+    "empty-option",
+    _("An option or the question is empty"),
+    _("Write the missing translation."),
+    notice,
+    blocks_validation=True,
 )

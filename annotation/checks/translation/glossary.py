@@ -43,4 +43,9 @@ def _lacks(name: str, choices: Sequence[Term]) -> str:
     return f"{name} should keep {source} as it is."
 
 
-CHECK = TranslationCheck("glossary", _("Against the glossary"), _("Use the glossary's terms."), notice)
+CHECK = TranslationCheck(
+    "glossary",
+    _("Does not follow the glossary"),
+    _("Use the terms that the glossary requires, and remove those that it forbids."),
+    notice,
+)

@@ -36,6 +36,6 @@ def _rival(pairing: Pairing, source: str, text: str) -> str:
 CHECK = TranslationCheck(
     "inconsistent",
     _("Translated differently elsewhere"),
-    _("Use one translation for one text, unless it means something else here."),
+    _("Translate the same text in the same way everywhere, unless it means something else here."),
     notice,
 )

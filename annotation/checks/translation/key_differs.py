@@ -22,7 +22,7 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
 
 CHECK = TranslationCheck(
     "key-differs",
-    _("The file's key points elsewhere"),
-    _("Check that each option stands beside its source. The source's key is the one that counts."),
+    _("The translated file has a different answer key"),
+    _("Check that the options are in the same order as in the source. Only the source's answer key is used."),
     notice,
 )

@@ -54,7 +54,7 @@ def _alone(has: Callable[[str], bool], texts: list[str], key: int) -> bool:
 
 CHECK = TranslationCheck(
     "key-stands-out",
-    _("The key stands out"),
-    _("Make the options alike in length and form, so that nobody can guess the key without listening."),
+    _("The correct option looks different from the others"),
+    _("Make the options similar in length and form, so that nobody can guess the answer without listening."),
     notice,
 )

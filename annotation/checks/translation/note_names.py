@@ -57,7 +57,7 @@ def _notes(text: str, has_h: bool) -> dict[str, Span]:
 
 CHECK = TranslationCheck(
     "note-names",
-    _("Note B against H"),
-    _("English B is H in German and some other languages, where B means B flat."),
+    _("The musical notes B and H are confused"),
+    _("The English note B is called H in German and some other languages. There, B means B flat."),
     notice,
 )

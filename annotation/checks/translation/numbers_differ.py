@@ -124,6 +124,6 @@ def _message(name: str, lost: str, added: str) -> str:
 CHECK = TranslationCheck(
     "numbers-differ",
     _("Numbers, times or units differ"),
-    _("Give the source's numbers, in the source's units."),
+    _("Use the same numbers and units as the source."),
     notice,
 )

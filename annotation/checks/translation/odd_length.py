@@ -18,4 +18,6 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
             yield Remark(f"{row_name(pairing, row)} is far {how} than its source.", [whole_row(pairing, row)])
 
 
-CHECK = TranslationCheck("odd-length", _("Odd length"), _("Check that nothing was left out or added."), notice)
+CHECK = TranslationCheck(
+    "odd-length", _("Much longer or shorter than the source"), _("Check that nothing was left out or added."), notice
+)

@@ -21,8 +21,8 @@ def notice(pairing: Pairing) -> Iterator[Remark]:
 
 CHECK = TranslationCheck(
     "option-count",
-    _("Another number of options"),
-    _("Give each of the source's options one translation, in the same order."),
+    _("Different number of options"),
+    _("Translate each option of the source once, in the same order."),
     notice,
     blocks_validation=True,
 )

@@ -50,8 +50,8 @@ def _chords(text: str) -> list[str]:
 
 CHECK = TranslationCheck(
     "options-collapsed",
-    _("Options became the same"),
-    _("Reword them so that they differ as they do in the source."),
+    _("Different options have the same translation"),
+    _("Reword these options, so that they differ as they do in the source."),
     notice,
     blocks_validation=True,
 )

@@ -86,5 +86,8 @@ def _kept(pairing: Pairing, row: int) -> list[Span]:
 
 
 CHECK = TranslationCheck(
-    "untranslated", _("Left untranslated"), _("Translate it, unless it is a name or the same in this language."), notice
+    "untranslated",
+    _("Left untranslated"),
+    _("Translate this text, unless it is a name or is the same in both languages."),
+    notice,
 )

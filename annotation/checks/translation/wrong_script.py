@@ -105,4 +105,6 @@ def _runs(flags: Sequence[bool]) -> list[Span]:
     return [(run[0], run[-1] + 1) for run in runs]
 
 
-CHECK = TranslationCheck("wrong-script", _("Wrong script"), _("Write it in the script of this language."), notice)
+CHECK = TranslationCheck(
+    "wrong-script", _("Wrong writing system"), _("Write the text in the writing system of this language."), notice
+)

@@ -19,15 +19,36 @@ class Command(EarmarkCommand):
     file_flags = ["--encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("file", type=Path, nargs="?", help="a table with source, target, and perhaps rule and note")
-        parser.add_argument("--language", required=True)
-        parser.add_argument("--require", action="append", default=[], metavar="SOURCE=TARGET")
-        parser.add_argument("--forbid", action="append", default=[], metavar="[SOURCE=]TARGET")
-        parser.add_argument("--keep", action="append", default=[], metavar="SOURCE", help="it must stay as it is")
-        parser.add_argument("--note", default="", help="for reviewers, on the terms given here")
-        parser.add_argument("--remove", action="append", default=[], metavar="TEXT", help="every term with this text")
-        parser.add_argument("--replace", action="store_true", help="remove the terms that the file lacks")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument(
+            "file",
+            type=Path,
+            nargs="?",
+            help="a table of terms to add, with the columns source and target, and optionally rule and note",
+        )
+        parser.add_argument("--language", required=True, help="the code of the translations' language, such as de")
+        parser.add_argument(
+            "--require",
+            action="append",
+            default=[],
+            metavar="SOURCE=TARGET",
+            help="SOURCE must be translated as TARGET, as in pitch=Tonhöhe",
+        )
+        parser.add_argument(
+            "--forbid",
+            action="append",
+            default=[],
+            metavar="[SOURCE=]TARGET",
+            help="translations must not contain TARGET. With SOURCE, this holds only where the source has that term",
+        )
+        parser.add_argument(
+            "--keep", action="append", default=[], metavar="SOURCE", help="this term must stay untranslated"
+        )
+        parser.add_argument("--note", default="", help="a note that reviewers see beside the terms given here")
+        parser.add_argument(
+            "--remove", action="append", default=[], metavar="TEXT", help="remove every term that has this text"
+        )
+        parser.add_argument("--replace", action="store_true", help="remove all terms that are not in the file")
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])
@@ -65,4 +86,4 @@ class Command(EarmarkCommand):
             yield f"  {term['rule']:<9} {sides}" + (f"  ({term['note']})" if term["note"] else "")
         yield f"{counted(len(result['terms']), 'term')}: {result['added']:,} added, {result['removed']:,} removed."
         if against := result["findings"].get("glossary"):
-            yield f"Against the glossary: {counted(against, 'translation')}."
+            yield f"Not following the glossary: {counted(against, 'translation')}."

@@ -17,31 +17,41 @@ from annotation.services.storage.destinations import FileDestination
 
 _FOR_NEW_IMAGES = ("dry_run", "yes", "replace_accepted", "close_proposals")
 _KEPT = {
-    "kept_accepted": "Accepted, so left alone (--replace-accepted replaces them):",
-    "kept_proposals": "Left alone until a reviewer's replacement is decided on (--close-proposals does not wait):",
+    "kept_accepted": "Not replaced, because they are accepted (--replace-accepted replaces them):",
+    "kept_proposals": "Not replaced, because a reviewer's proposal needs a decision (--close-proposals replaces them):",
 }
 
 
 class Command(EarmarkCommand):
-    help = "List the option images to regenerate, or take in new ones"
+    help = "List the option images that must be regenerated, or replace them with new images"
     file_flags = ["--zip-encoding", "--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
+        parser.add_argument("benchmark", help="the benchmark's name")
         parser.add_argument("path", nargs="?", type=Path, help="a folder or a zip of new images")
-        parser.add_argument("--list", type=Path, metavar="FILE", help="write the list to regenerate as CSV")
-        parser.add_argument("--findings", action="store_true", help="also list blank, tiny, similar and missing images")
-        parser.add_argument("--dry-run", action="store_true", help="list what the new images would replace, and stop")
-        parser.add_argument("--yes", action="store_true", help="apply them without asking, also in a terminal")
-        parser.add_argument("--replace-accepted", action="store_true", help="replace accepted images too")
         parser.add_argument(
-            "--close-proposals", action="store_true", help="also change items with a replacement that awaits a decision"
+            "--list", type=Path, metavar="FILE", help="write the list of images to regenerate to this CSV file"
+        )
+        parser.add_argument(
+            "--findings", action="store_true", help="also list blank, very small, near-duplicate and missing images"
+        )
+        parser.add_argument(
+            "--dry-run", action="store_true", help="list what the new images would replace, and change nothing"
+        )
+        parser.add_argument("--yes", action="store_true", help="replace the images without asking for confirmation")
+        parser.add_argument(
+            "--replace-accepted", action="store_true", help="also replace accepted images, which then need a new review"
+        )
+        parser.add_argument(
+            "--close-proposals",
+            action="store_true",
+            help="also replace images where a reviewer's proposal waits for a decision, and close the proposal",
         )
 
     def run(self, **options: Any) -> Result:
         benchmark, result = owned_benchmark(options["benchmark"]), {}
         if options["path"] and options["list"]:
-            raise Refusal("Give new images or --list, and not both.")
+            raise Refusal("Give either a folder or zip of new images, or --list, but not both.")
         if options["path"]:
             result = _upload(benchmark, options)
         elif given := [name for name in _FOR_NEW_IMAGES if options[name]]:
@@ -87,7 +97,7 @@ def _upload(benchmark: Benchmark, options: dict[str, Any]) -> Result:
 
 def _upload_lines(result: Result) -> Iterator[str]:
     def listed(changes: list[dict[str, Any]]) -> Iterator[str]:
-        return (f"  {each['id']} {each['option']}: {each['path']}, by {each['file']}" for each in changes)
+        return (f"  {each['id']} {each['option']}: {each['path']}, replaced by {each['file']}" for each in changes)
 
     verb = "This would replace" if result["dry_run"] else "Replaced"
     yield f"{verb} {counted(result['images'], 'image')} in {counted(result['items'], 'item')}."
@@ -96,7 +106,7 @@ def _upload_lines(result: Result) -> Iterator[str]:
         if result[name]:
             yield from (heading, *listed(result[name]))
     if result["unchanged"]:
-        yield f"Passed over {counted(result['unchanged'], 'file')} that the items have, or had before."
+        yield f"Skipped {counted(result['unchanged'], 'file')} that the items already have, or had before."
     yield from (f"  {name} was not used. {reason}" for name, reason in result["unused"].items())
     if result["dry_run"]:
         yield "Nothing has been changed."

@@ -14,27 +14,48 @@ _EXAMPLES = 10
 _SET_ASIDE = {
     "kept_edits": "Kept a reviewer's edit (--overwrite-edits replaces it)",
     "kept_accepted": "Kept an accepted translation (--replace-accepted replaces it)",
-    "outdated": "Made for another source text, so not taken as fresh (--as-current takes it)",
+    "outdated": "Outdated, because the source text has changed (--as-current treats it as up to date)",
     "unmatched": "No item has the id",
 }
 
 
 class Command(EarmarkCommand):
-    help = "Add a file of translations to a benchmark, or say where each language stands"
+    help = "Add a file of translations to a benchmark, or show the progress of each language"
     file_flags = ["--encoding", "--zip-encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("file", type=Path, nargs="?", help="in the benchmark's layout, or id, question, choices")
-        parser.add_argument("--language", default="", help="needless where the file names it, as question_de does")
-        parser.add_argument("--dry-run", action="store_true", help="report what would change, and store nothing")
-        parser.add_argument("--overwrite-edits", action="store_true", help="replace reviewers' edits too")
-        parser.add_argument("--replace-accepted", action="store_true", help="replace accepted translations too")
+        parser.add_argument("benchmark", help="the benchmark's name")
         parser.add_argument(
-            "--as-current", action="store_true", help="take every row as a translation of the source as it is now"
+            "file",
+            type=Path,
+            nargs="?",
+            help="a filled-in worklist, a translated copy of the benchmark's file, or a table with the columns id, "
+            "question and choices. Without a file, the command shows each language's progress",
         )
         parser.add_argument(
-            "--confirm", default="", metavar="NAME", help="the benchmark again, to replace most accepted translations"
+            "--language",
+            default="",
+            help="the language's code, such as de. Not needed if the file names it, as a column question_de does",
+        )
+        parser.add_argument("--dry-run", action="store_true", help="report what would change, and store nothing")
+        parser.add_argument(
+            "--overwrite-edits", action="store_true", help="also replace translations that reviewers have edited"
+        )
+        parser.add_argument(
+            "--replace-accepted",
+            action="store_true",
+            help="also replace accepted translations, which then need a new review",
+        )
+        parser.add_argument(
+            "--as-current",
+            action="store_true",
+            help="treat every row as up to date, even if its source text has changed",
+        )
+        parser.add_argument(
+            "--confirm",
+            default="",
+            metavar="NAME",
+            help="repeat the benchmark's name to confirm a file that replaces most of the accepted translations",
         )
 
     def run(self, **options: Any) -> Result:
@@ -57,7 +78,7 @@ class Command(EarmarkCommand):
         counts = ", ".join(f"{result[fate]:,} {fate}" for fate in ("added", "changed", "unchanged"))
         yield f"Read {counted(result['translations'], 'translation')} into {', '.join(result['languages'])}: {counts}."
         if result["empty"]:
-            yield f"Passed over {counted(result['empty'], 'empty row')}."
+            yield f"Skipped {counted(result['empty'], 'empty row')}."
         for fate, meaning in _SET_ASIDE.items():
             if result[fate]:
                 shown = result["listed"][fate][: None if fate == "kept_edits" else _EXAMPLES]

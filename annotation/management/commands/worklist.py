@@ -14,18 +14,23 @@ from annotation.services.translations.translation_worklists import STATES, USUAL
 
 
 class Command(EarmarkCommand):
-    help = "Write what is left to translate to a file, to be filled in and given to 'translations'"
+    help = "Write a worklist: a file of the items that need a translator. Add it back with 'earmark translations'"
     file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("--language", required=True, help="it may be a new one")
-        parser.add_argument("--to", type=Path, required=True, metavar="FILE", help="a .csv or .jsonl file")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument(
+            "--language",
+            required=True,
+            help="the language's code, such as de. It does not need to have translations yet",
+        )
+        parser.add_argument("--to", type=Path, required=True, metavar="FILE", help="the .csv or .jsonl file to write")
         parser.add_argument(
             "--state",
             action="append",
             choices=list(STATES),
-            help=f"may be repeated (default: {', '.join(USUAL_STATES)})",
+            help="include items whose translation is in this state (stale means outdated). "
+            f"May be repeated (default: {', '.join(USUAL_STATES)})",
         )
 
     def run(self, **options: Any) -> Result:

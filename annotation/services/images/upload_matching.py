@@ -78,7 +78,7 @@ def _targets(benchmark: Benchmark) -> list[ImageSlot[Place]]:
         for image in illustrations_of(Revision(data=data).content)
     ]
     if not targets:
-        raise Refusal(f"No item of {benchmark.name} has illustrations: images on options that also have text.")
+        raise Refusal(f"No item of {benchmark.name} has an option with both a text and an image.")
     return targets
 
 
@@ -110,7 +110,7 @@ def _image_hash(file: Path) -> str:
 def _places_for(name: str, asset: str, groups: _Groups, had: _History) -> list[Place]:
     """Return the images that a file is to replace. Where several answer to its name, the marked ones come first."""
     if not groups:
-        raise Refusal("It matches no image. Name it as the list's “path” or “file” column does.")
+        raise Refusal("It matches no image. Give it a name from the “path” or “file” column of the downloaded list.")
 
     def has_had_it(place: Place) -> bool:
         return (place[0], place[1][0], asset) in had

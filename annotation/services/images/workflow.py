@@ -17,7 +17,7 @@ from annotation.services.studies.workflows import Workflow
 class ImageWorkflow(Workflow):
     def candidates(self, benchmark: Benchmark, items: QuerySet[Item]) -> QuerySet[Item]:
         if not (items := items.exclude(revision__illustrations_hash="")).exists():
-            raise Refusal("No item has illustrations: images on options that also have text.")
+            raise Refusal("There are no images to review: no option has both a text and an image.")
         return items
 
     def askable_items(self, items: QuerySet[Item]) -> QuerySet[Item]:

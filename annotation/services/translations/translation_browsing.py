@@ -115,7 +115,7 @@ def set_dismissed(
     require_role(actor, benchmark.pk, Role.OWNER)
     warnings = [check.id for check in all_translation_checks().values() if not check.blocks_validation]
     if code not in (*warnings, ANY_FINDING):
-        raise Refusal("Only a warning can be dismissed. Mend the translation, or upload another.")
+        raise Refusal("Only a warning can be dismissed. Correct the translation, or upload a new one.")
     with lock_benchmark(benchmark.pk):
         chosen = TranslationFinding.objects.filter(
             translation__item__benchmark=benchmark,

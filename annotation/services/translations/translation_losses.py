@@ -23,6 +23,6 @@ def warning_of_loss(benchmark: Benchmark, delivery: Delivery, leave: Translation
         if lost > 1 and 2 * lost > total:
             warnings.append(
                 f"{delivery.name} would replace {counted(lost, 'accepted translation')} into {language}, "
-                f"of {total:,} in all. They would need a review again."
+                f"of {total:,} in all. They would need a new review."
             )
     return " ".join(warnings)

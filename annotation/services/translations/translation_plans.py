@@ -167,5 +167,5 @@ def _require_every_row(delivery: Delivery, ids: Sequence[str]) -> None:
             raise BadFile(
                 delivery.name,
                 f"it has no ids, and {counted(rows, 'row')} where {series or 'the benchmark'} has {have[series]:,}. "
-                "Give every row in order, or download what is to be translated, which has ids.",
+                "Give one row for every item, in order. Or download a worklist, which has ids, and fill that in.",
             )

@@ -36,7 +36,7 @@ def decide_translation(
     def change() -> str:
         present, source = _unchanged(item, language, seen), item.current.content
         if present is None:
-            raise Refusal("There is no translation to rule on.")
+            raise Refusal("This item has no translation to decide on. Upload one first.")
         if verdict.ruling == Decision.Ruling.SEND_BACK:
             return present.covers
         texts = _typed(item, present, rows) if verdict.ruling == Decision.Ruling.EDIT else present.texts
@@ -71,7 +71,7 @@ def edit_translation(
 def _typed(item: Item, present: Translation | None, rows: Sequence[str]) -> Texts:
     texts = read_rows(list(rows), item.current.content, present.texts if present else _NOTHING)
     if present and texts == present.texts and not present.is_stale:
-        raise Refusal("Nothing was changed.")
+        raise Refusal("Nothing was changed. Edit at least one text before you save.")
     return texts
 
 

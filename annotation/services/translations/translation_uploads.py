@@ -195,14 +195,15 @@ def _summary(benchmark: Benchmark, delivery: Delivery, plan: TranslationPlan) ->
     if plan.fates and counts[Fate.UNMATCHED] == len(plan.fates):
         own = benchmark.items.present().order_by("position").values_list("source_id", flat=True).first()
         cause = (
-            f"none of its ids is an item's. It has {delivery.supplied[0].id[:80]!r}, and {benchmark.name} has {own!r}."
+            f"none of its ids matches an item. Its first id is {delivery.supplied[0].id[:80]!r}, "
+            f"and the first id of {benchmark.name} is {own!r}."
         )
         raise BadFile(delivery.name, f"{cause} Is it for this benchmark?")
     notes = list(delivery.notes)
     if plan.unsure:
         notes.append(
             f"The source of {counted(plan.unsure, 'translation')} has changed since it was first imported, and the "
-            "file does not say which text it translates. Such a row counts as a translation of the present text."
+            "file does not say which text it translates. These rows count as translations of the current text."
         )
     listed = {
         fate.value: [

@@ -22,7 +22,7 @@ from annotation.services.translations.translation_uploads import target_language
 
 STATES = {
     TranslationState.MISSING.value: "Missing",
-    TranslationState.STALE.value: "Stale",
+    TranslationState.STALE.value: "Outdated",
     REJECTED: "Rejected",
     TranslationState.SENT_BACK.value: "Sent back",
     TranslationState.BLOCKED.value: "Blocked by a finding",

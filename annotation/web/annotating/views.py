@@ -32,5 +32,6 @@ def annotate(request: HttpRequest, name: str) -> HttpResponse:
         "return_link": return_link(request, enrolment.person),
     }
     with in_their_language(request, [enrolment.person]):
-        context["default_instructions"] = mark_safe(as_html(gettext(enrolment.study.kind.default_instructions)))
+        instructions = gettext(enrolment.study.kind.instructions_for(enrolment.study.settings))
+        context["default_instructions"] = mark_safe(as_html(instructions))
         return render(request, f"kinds/{enrolment.study.kind_name}/annotate.html", context)

@@ -1,10 +1,12 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext
 
 from annotation.domain.errors import Forbidden, NotFound, Refusal
 from annotation.http.remedies import for_a_page
 from annotation.http.statuses import headers_of, status_of
+from annotation.web.common.locales import in_their_language
 
 _TITLES = {
     400: "That did not work",
@@ -21,10 +23,11 @@ def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": str(refusal)}, status=status, headers=headers)
     if status == 401:
-        return render(request, "accounts/signed_out.html", status=401)
-    page = render_to_string(
-        "common/problem.html", {"title": _TITLES[status], "message": for_a_page(str(refusal))}, request
-    )
+        with in_their_language(request):
+            return render(request, "accounts/signed_out.html", status=401)
+    with in_their_language(request):
+        message = for_a_page(gettext(str(refusal)))
+    page = render_to_string("common/problem.html", {"title": _TITLES[status], "message": message}, request)
     return HttpResponse(page, status=status, headers=headers)
 
 

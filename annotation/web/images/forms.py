@@ -28,7 +28,7 @@ class ImagesRulingForm(DecisionForm):
                 label=f"Note on image {label}",
                 required=False,
                 max_length=MAX_NOTE_LENGTH,
-                help_text="Reviewers' reasons and notes go on the list too.",
+                help_text="The list of images to regenerate shows this note, with the reviewers' reasons and notes.",
             )
 
     def rows(self) -> list[tuple[ImageReviews, forms.BoundField, forms.BoundField, forms.BoundField]]:
@@ -53,4 +53,4 @@ class ImagesRulingForm(DecisionForm):
 
 
 class ImagesForm(PlainForm):
-    archive = forms.FileField(label="Zip of new images", help_text="PNG, JPEG or WebP.")
+    archive = forms.FileField(label="Zip of new images", help_text="The images can be PNG, JPEG or WebP files.")

@@ -24,19 +24,43 @@ _LEFT = "left"
 class StudyForm(PlainForm):
     """The form for a new study. A kind that needs more fields names a subclass in `form_class`."""
 
-    name = forms.CharField(max_length=80, help_text="Annotators see it.")
+    name = forms.CharField(max_length=80, help_text="Annotators see this name.")
     answers = forms.IntegerField(
         label="Answers per item",
         min_value=1,
         max_value=MAX_ANSWERS,
-        help_text="Each from a different person. You can change this number later.",
+        help_text="How many different annotators answer each item. You can change this later.",
     )
-    sample = forms.IntegerField(label="Sample size", required=False, min_value=1, help_text="Empty asks every item.")
-    stratify = forms.ChoiceField(label="Stratify by", required=False, help_text="Keeps this tag's proportions.")
-    only = forms.ChoiceField(label="Items", required=False, help_text="The Items page has more filters.")
+    sample = forms.IntegerField(
+        label="Sample size",
+        required=False,
+        min_value=1,
+        help_text="The number of items to draw at random. Leave it empty to ask all items.",
+    )
+    stratify = forms.ChoiceField(
+        label="Stratify the sample by",
+        required=False,
+        help_text="Each value of this tag gets the same share of the sample as it has of all items.",
+    )
+    only = forms.ChoiceField(
+        label="Items",
+        required=False,
+        help_text="For other filters, select the items on the Items page and start the study there.",
+    )
     languages = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
-    seed = forms.IntegerField(initial=1, min_value=0, max_value=MAX_SEED, help_text="Fixes the sample and its order.")
-    instructions = forms.CharField(required=False, widget=forms.Textarea({"rows": 7}), help_text="In Markdown.")
+    seed = forms.IntegerField(
+        label="Random seed",
+        initial=1,
+        min_value=0,
+        max_value=MAX_SEED,
+        help_text="The same seed gives the same sample, in the same order.",
+    )
+    instructions = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"rows": 7}),
+        help_text="You can use Markdown. If you leave this text unchanged, Earmark adapts it to the protocol, "
+        "and shows it in each annotator's language. A text that you change is shown exactly as you wrote it.",
+    )
     reopens_decisions = forms.BooleanField(
         label="Dispute decided items again",
         required=False,
@@ -58,7 +82,7 @@ class StudyForm(PlainForm):
         self.kind, tags, languages = kind, tag_values(benchmark), languages_to_choose_from(benchmark, kind)
         self.fields["languages"].choices = [(code, language_name(code)) for code in languages]  # type: ignore[attr-defined]
         self.fields["stratify"].choices = [("", "No tag"), *zip(tags, tags, strict=True)]  # type: ignore[attr-defined]
-        self.fields["only"].choices = [("", "All of them"), *self._what_is_left(), *tag_choices(tags)]  # type: ignore[attr-defined]
+        self.fields["only"].choices = [("", "All items"), *self._what_is_left(), *tag_choices(tags)]  # type: ignore[attr-defined]
         for setting in kind.settings:
             self.fields[setting.name] = forms.ChoiceField(
                 label=setting.label, choices=list(setting.choices.items()), help_text=setting.help, required=False
@@ -108,7 +132,8 @@ class StudySettingsForm(PlainForm):
     instructions = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 9}),
-        help_text="In Markdown. A change makes a new version, which annotators are shown with their next item.",
+        help_text="You can use Markdown. If you change the text, annotators see the new version before their next "
+        "item. Only the default text is translated for them.",
     )
     sample = forms.IntegerField(
         label="Sample size",

@@ -15,28 +15,34 @@ from annotation.web.common.forms import PlainForm
 class UploadForm(ReadingForm):
     file = forms.FileField(
         label="File of translations",
-        help_text="In the benchmark's own layout, or any table with id, question and choices.",
+        help_text="A filled-in worklist, a translated copy of the benchmark's file, "
+        "or a table with the columns id, question and choices.",
     )
     language = forms.CharField(
         max_length=35,
         required=False,
-        help_text="Such as de or zh-Hans. Leave it empty only if the file says, as a column named question_de does.",
+        help_text="A language code, such as de or zh-Hans. Leave it empty if the file names its language, "
+        "as a worklist or a column called question_de does.",
     )
     dry_run = forms.BooleanField(label="Show what would change before applying it", required=False, initial=True)
     overwrite_edits = forms.BooleanField(label="Overwrite reviewers' edits", required=False)
     replace_accepted = forms.BooleanField(label="Replace accepted translations", required=False)
-    as_current = forms.BooleanField(label="Take every row as a translation of the source as it is now", required=False)
+    as_current = forms.BooleanField(
+        label="Treat every row as up to date, even if its source text has changed", required=False
+    )
 
 
 class WorklistForm(PlainForm):
     language = forms.CharField(
-        max_length=35, widget=forms.TextInput({"list": "languages"}), help_text="Such as de. It may be a new one."
+        max_length=35,
+        widget=forms.TextInput({"list": "languages"}),
+        help_text="A language code, such as de. The language does not need to have translations yet.",
     )
     state = forms.MultipleChoiceField(
-        label="Translations that are", choices=list(STATES.items()), widget=forms.CheckboxSelectMultiple
+        label="Include items whose translation is", choices=list(STATES.items()), widget=forms.CheckboxSelectMultiple
     )
     kind = forms.ChoiceField(
-        label="File", choices=[("csv", "CSV, for a spreadsheet"), ("jsonl", "JSON Lines, for a script")]
+        label="File format", choices=[("csv", "CSV, for a spreadsheet"), ("jsonl", "JSON Lines, for a script")]
     )
 
 
@@ -50,20 +56,27 @@ RULES = {
 class TermForm(PlainForm):
     rule = forms.ChoiceField(choices=list(RULES.items()))
     source = forms.CharField(
-        label="In the source", max_length=MAX_TERM_LENGTH, required=False, help_text="Empty forbids a term everywhere."
-    )
-    target = forms.CharField(
-        label="In the translation",
+        label="Term in the source language",
         max_length=MAX_TERM_LENGTH,
         required=False,
-        help_text="Empty for a term that is kept.",
+        help_text="For a forbidden term, leave this empty to forbid it in every item.",
     )
-    note = forms.CharField(max_length=MAX_NOTE_LENGTH, required=False, help_text="Reviewers see it.")
+    target = forms.CharField(
+        label="Term in the translation",
+        max_length=MAX_TERM_LENGTH,
+        required=False,
+        help_text="Leave this empty if the rule is “Keep as it is”.",
+    )
+    note = forms.CharField(
+        max_length=MAX_NOTE_LENGTH, required=False, help_text="Optional. Reviewers see it beside the term."
+    )
 
 
 class TableForm(ReadingForm):
-    file = forms.FileField(label="Table", help_text="With the columns source and target, and perhaps rule and note.")
-    replace = forms.BooleanField(label="Remove the terms that it lacks", required=False)
+    file = forms.FileField(
+        label="Table", help_text="It needs the columns source and target. The columns rule and note are optional."
+    )
+    replace = forms.BooleanField(label="Remove all terms that are not in this table", required=False)
 
 
 class TranslationForm(DecisionForm):

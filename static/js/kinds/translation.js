@@ -10,6 +10,15 @@ import { Pair } from "./pair.js";
 const CHECK_AFTER_MS = 250;
 const NON_TRANSLATION = "non-translation";
 
+/** A language's name in the language of the page, or its code if the browser does not know it. */
+function languageName(code) {
+  try {
+    return new Intl.DisplayNames(document.documentElement.lang, { type: "language" }).of(code);
+  } catch {
+    return code;
+  }
+}
+
 class Review {
   element = fromTemplate("translation-template");
   #seat;
@@ -27,6 +36,8 @@ class Review {
     [this.#seat, this.#itemView] = [seat, itemView];
     this.#pairs = [...seat.turns, ...seat.options].map((part, row) => this.#pair(part, row));
     this.#touched = this.#pairs.find((pair) => !pair.element.hidden);
+    this.#find("[data-source-language]").textContent = languageName(seat.source.language);
+    this.#find("[data-target-language]").textContent = languageName(seat.language);
     this.#find("[data-rows]").append(...this.#pairs.map((pair) => pair.element));
     this.#find("[data-spare]").hidden = !seat.revealed.spare.length;
     const spare = seat.revealed.spare.map((line) => Object.assign(document.createElement("li"), writingOf(seat), { textContent: line }));
@@ -192,7 +203,7 @@ class Review {
     const findings = this.#checked.findings.filter((finding) => !this.#dismissed.has(finding.id));
     const toned = (marks, tone) => marks.map((mark) => ({ ...mark, tone }));
     const found = [
-      ...terms.flatMap((term) => toned(term.marks, "term")),
+      ...terms.flatMap((term) => toned(term.marks, term.rule === "forbidden" ? "warn" : "term")),
       ...findings.flatMap((each) => toned(each.remarks.flatMap((remark) => remark.marks), each.blocks ? "bad" : "warn")),
     ];
     const checkedRows = JSON.parse(rows || "null");
@@ -212,7 +223,7 @@ class Review {
   #findingLine({ id, blocks, remarks }) {
     const line = fromTemplate("finding-template");
     line.classList.add(blocks ? "bad" : "warn");
-    line.title = text(`advice-${id}`);
+    line.querySelector("[data-advice]").textContent = text(`advice-${id}`);
     line.querySelector("b").textContent = text(`check-${id}`);
     line.querySelector("[data-message]").textContent = remarks.map((remark) => remark.message).join(" ");
     line.querySelector("button").hidden = blocks;
@@ -227,7 +238,7 @@ class Review {
     const line = Object.assign(document.createElement("p"), { className: "muted" });
     const isolated = (words, writing) => Object.assign(document.createElement("bdi"), writing, { textContent: words });
     const words = rule === "keep" ? isolated(source, writingOf(this.#seat.source)) : isolated(target, writingOf(this.#seat));
-    words.className = "term";
+    words.className = rule === "forbidden" ? "badge blocked" : "term";
     line.append(`${text(`term-${rule}`)} `, words, ...(note ? [" · ", isolated(note)] : []));
     return line;
   }

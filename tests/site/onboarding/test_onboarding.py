@@ -50,7 +50,7 @@ def test_declining_ends_politely_and_only_they_can_take_it_back(study, consent, 
     consent("Text")
     ann = Annotator("a")
     browser = signed_in(ann.link)
-    assert "Thank you for considering" in browser.post(GATE, {"consent": "no", "version": 1}, follow=True).text
+    assert "Thank you for your interest" in browser.post(GATE, {"consent": "no", "version": 1}, follow=True).text
     assert ann.next()["state"] == "declined"
     act(admin, "resume", "a", 400)
     assert "Declined version 1" in admin.get("/studies/s/safeguards/").text

@@ -74,9 +74,9 @@ def test_a_finished_study_is_not_offered_to_go_on_with(study, cap):
     person = Annotator("a")
     browser = signed_in(person.link)
     person.answer()
-    assert "Go on" in browser.get("/").text
+    assert ">Continue<" in browser.get("/").text
     person.finish()
-    assert "Go on" not in (page := browser.get("/").text)
+    assert ">Continue<" not in (page := browser.get("/").text)
     assert "no more items" in page
 
 

@@ -194,9 +194,11 @@ def test_an_upload_is_previewed_and_then_applied_once(german, admin):
     url = admin.post("/benchmarks/b/translations/upload/", {"file": file, "language": "de", "dry_run": "on"}).url
     finish_jobs()
     page = admin.get(url).text
-    assert ("Nothing is applied yet" in page, "&lt;b&gt;" in page, translation().get_absolute_url() in page) == (
-        True,
-    ) * 3
+    assert (
+        "Nothing is saved until you press Apply" in page,
+        "&lt;b&gt;" in page,
+        translation().get_absolute_url() in page,
+    ) == (True,) * 3
     assert url in admin.get("/benchmarks/b/translations/").text
     for _ in range(2):
         admin.post(url, {"apply": "", "overwrite_edits": "on"})
@@ -227,7 +229,7 @@ def test_an_import_counts_the_findings_of_translations_as_its_dry_run_does(tmp_p
     ]
     assert findings == [findings[0]] * 4
     assert (findings[0]["empty-option"], findings[0]["options-collapsed"]) == (2, 1)
-    assert "Empty option or question: 3 translations" in admin.get("/benchmarks/b/").text
+    assert "An option or the question is empty: 3 translations" in admin.get("/benchmarks/b/").text
 
 
 TABLES = {

@@ -49,7 +49,7 @@ def test_one_studys_acceptance_does_not_come_back_past_anothers_rejection(german
     review_study()
     Speaker("a").review()
     review_study("second")
-    Speaker("b", study="second").review("reject", errors=[error()])
+    Speaker("b", study="second").review("reject", errors=[error(severity="minor")])
     upload(WRONG, *FORCE)
     upload(RIGHT, *FORCE)
     assert (state(), Dispute.objects.get(decision=None).unit.study.name) == ("disputed", "second")

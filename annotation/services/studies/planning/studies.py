@@ -85,7 +85,10 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
             unsuited=chosen.unsuited,
             free_text=free_text_among(benchmark, kind, plan.scope),
         )
-        text = kind.default_instructions if plan.instructions is None else plan.instructions
+        text = plan.instructions
+        # The form sends the usual default text back, whatever settings were chosen beside it.
+        if text is None or text.split() == kind.default_instructions.split():
+            text = kind.instructions_for(protocol.settings)
         _set_instructions(actor, study, benchmark.pk, text)
         # Edits and drops reach a draft's units as they reach any, so its seats are right whenever it appears.
         for batch in batches(enumerate(queue, 1), _ROWS_PER_TRANSACTION // (plan.answers + 1)):

@@ -135,7 +135,7 @@ def obstacle(link: OpenLink) -> str:
 def enter(actor: Actor, secret: str, arrival: CrowdArrival) -> tuple[Person, str]:
     """Let a participant in. Return them and a link's secret for their session. An id alone opens no existing record."""
     if not _ID.fullmatch(arrival.platform_id):
-        raise Refusal(_("That is not a participant id. Copy yours from the platform that sent you."))
+        raise Refusal(_("That is not a valid participant ID. Copy your ID from the platform that sent you here."))
     with lock_benchmark(open_link(secret).study.benchmark_id):
         link = open_link(secret)
         person = _recognised(actor, link.study, arrival)
@@ -151,14 +151,16 @@ def _recognised(actor: Actor, study: Study, arrival: CrowdArrival) -> Person | N
     known = _named(study, arrival.platform_id).select_related("person").first()
     if here := actor.person_in(study.benchmark_id):
         if known is None or known.person != here:
-            raise Refusal(_("This browser is already signed in as someone else, so it cannot join with this id."))
+            raise Refusal(_("Someone else is already signed in on this browser, so you cannot join with this ID here."))
         return here
     if known is None:
         return None
     is_same_form = arrival.ticket and secrets.compare_digest(known.ticket, credentials.digest_of(arrival.ticket))
     if is_same_form and credentials.live().filter(person=known.person).exists():
         return known.person
-    raise Refusal(_("This id has been used already. Go on in the browser that you began in, or ask the researchers."))
+    raise Refusal(
+        _("This ID has been used already. Continue in the browser where you started, or ask the researchers.")
+    )
 
 
 def _new_person(study: Study, arrival: CrowdArrival) -> Person:

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.text import gettext_noop as _
 from annotation.media import headphone_check
 from annotation.models import Enrolment, HeadphoneAttempt
 from annotation.services.accounts.access import Actor
@@ -81,7 +82,9 @@ def finish_check(actor: Actor, study_name: str, attempt_id: str, replies: Sequen
         if attempt is None or str(attempt.pk) != attempt_id or admission.barrier(enrolment) != "headphones":
             return
         if len(replies) != len(attempt.trials) or not set(replies) <= {"0", "1", "2"}:
-            raise Refusal("Answer every part of the check. Go back to it: this attempt is not used up.")
+            raise Refusal(
+                _("Answer every part of the headphone check. Go back to the check: you have not lost an attempt.")
+            )
         attempt.replies, attempt.finished_at = list(map(int, replies)), timezone.now()
         attempt.failure = headphone_check.failure_of(attempt.trials, attempt.replies)
         attempt.save()

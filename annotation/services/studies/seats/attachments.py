@@ -5,6 +5,7 @@ from uuid import UUID
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation.domain.errors import NotFound, Refusal
+from annotation.domain.text import gettext_noop as _
 from annotation.kinds.base import MAX_ATTACHMENT_BYTES
 from annotation.models import Asset, Assignment, Attachment, Role, Study
 from annotation.services.accounts.access import Actor, require_known
@@ -23,9 +24,11 @@ def open_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
     if not study.kind.takes_attachments:
         raise Refusal("This kind of study takes no attachments.")
     if study.state == Study.State.CLOSED:
-        raise Refusal("This study is closed.")
+        raise Refusal(_("This study is closed."))
     if assignment.attachments.count() >= MAX_PER_ASSIGNMENT:
-        raise Refusal(f"A seat takes at most {MAX_PER_ASSIGNMENT} attachments. Use one of those, or leave a note.")
+        raise Refusal(
+            _("You cannot upload more images for this item. Use one that you have uploaded, or write a note.")
+        )
     return assignment
 
 

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from annotation.domain.errors import NotFound
+from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import tidy, unstorable
 from annotation.models import Assignment, Enrolment, Person, Role, Study
 from annotation.models.prepared import prepared
@@ -13,7 +14,9 @@ from annotation.services.accounts.access import Actor, require_known
 BULKY = ("unit__item__source", "unit__item__source_data", "unit__item__search_text")
 """Columns that answering has no use for."""
 _SHOWN = ("unit__item", "revision", "translation", "answer")
-_NOT_YOURS = "This seat is not yours. Open your own link again."
+_NOT_YOURS = _(
+    "You cannot answer this item, because it was given to someone else or no longer exists. Open your own link again."
+)
 
 
 def enrolment_for(actor: Actor, study_name: str) -> Enrolment:
@@ -62,7 +65,7 @@ def fresh(enrolment_id: int) -> Enrolment:
                 assignments[assignment_id].enrolment = enrolment
                 setattr(enrolment, slot, assignments[assignment_id])
         return enrolment
-    raise NotFound("This study has been deleted.")
+    raise NotFound(_("This study has been deleted."))
 
 
 def _people_of(actor: Actor) -> tuple[int, ...]:

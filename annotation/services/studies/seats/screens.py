@@ -34,7 +34,7 @@ def reply(enrolment: Enrolment) -> dict[str, Any]:
             "instructions": {
                 "version": current.instructions.version,
                 "html": current.instructions.html,
-                "is_default": current.instructions.markdown == study.kind.default_instructions.strip(),
+                "is_default": study.kind.has_translation_of(current.instructions.markdown, study.settings),
             },
             "ahead": _to_come(study, current, assets) + (_to_come(study, ahead, assets, first_slot=0) if ahead else []),
             **workflow_of(study.kind).extras_on_screen(current),

@@ -80,7 +80,7 @@ TEMPLATES = [
         "DIRS": [_RESOURCES / "templates"],
         "OPTIONS": {
             "builtins": [
-                *(f"annotation.templatetags.{name}" for name in ("charts", "earmark", "help", "jobs")),
+                *(f"annotation.templatetags.{name}" for name in ("charts", "earmark", "explanations", "help", "jobs")),
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.i18n",
                 "django.templatetags.static",

@@ -33,10 +33,10 @@ class JoinProblem(StrEnum):
 
 PROBLEMS = {
     JoinProblem.NO_ITEM: "No such item",
-    JoinProblem.AMBIGUOUS: "Fits several items",
+    JoinProblem.AMBIGUOUS: "Matches several items",
     JoinProblem.REPEATED: "A second reply to one item",
-    JoinProblem.OTHER_QUESTION: "Asked another question",
-    JoinProblem.OTHER_OPTIONS: "Offered other options",
+    JoinProblem.OTHER_QUESTION: "Its question differs from the item's",
+    JoinProblem.OTHER_OPTIONS: "Its options differ from the item's",
     JoinProblem.NO_TRANSLATION: "No translation in its language",
     JoinProblem.NO_REPLY: "A verdict without a reply",
     JoinProblem.LACKS_ORDERS: "Some option orders have no reply",

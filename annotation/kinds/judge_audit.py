@@ -27,13 +27,13 @@ TARGET = Setting(
     "target",
     "Target agreement",
     {f"{points / 100}": f"More than {points}%" for points in (95, 80, 85, 90, 97, 98, 99)},
-    "The claim that the report tests.",
+    "The report tests whether the judge agrees with people at least this often.",
 )
 ALLOCATION = Setting(
     "allocation",
-    "Allocation",
-    {"proportional": "Each verdict in proportion", "equal": "Equally many of each verdict"},
-    "Equal numbers tell more about a rare verdict, and less about the whole.",
+    "Mix of verdicts",
+    {"proportional": "As in the whole run", "equal": "Equal numbers of each"},
+    "Equal numbers tell you more about a rare verdict, but make the overall figures less precise.",
     # The sentence on the sample tells it.
     in_methods={"equal": ""},
 )
@@ -41,7 +41,7 @@ EPSILON = Setting(
     "epsilon",
     "Auditors",
     {f"{epsilon}": f"{people.capitalize()} (ε = {epsilon})" for epsilon, people in EPSILONS.items()},
-    "For the alternative annotator test.",
+    "The alternative annotator test asks more of the judge when the auditors are less expert.",
 )
 
 INSTRUCTIONS = _("""\

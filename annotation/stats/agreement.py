@@ -19,9 +19,9 @@ RARE_CATEGORY_ITEMS = 20
 SKEWED_SHARE = 0.85
 RELIABLE, TENTATIVE = 0.8, 0.667
 """The customary bounds for alpha."""
-_OWN_OPTIONS = "Items have different options, so there are no shared categories."
-_ANY_NUMBER = "Any number can be given, so there is no list of categories."
-_TITLES = {
+_OWN_OPTIONS = "Alpha, kappa and AC1 need categories that all items share, but each item has its own options."
+_ANY_NUMBER = "A fixed list of categories is needed, but a rating can be any number."
+TITLES = {
     "observed": "Observed agreement",
     "brennan_prediger": "Brennan-Prediger",
     "brennan_prediger_quadratic": "Brennan-Prediger, quadratic weights",
@@ -109,7 +109,7 @@ class Agreement:
         }
 
     def title_of(self, name: str) -> str:
-        title = _TITLES[f"alpha_{self.level}" if name == "alpha" else name]
+        title = TITLES[f"alpha_{self.level}" if name == "alpha" else name]
         return title.replace("kappa", "kappa (Conger's form)") if "cohen" in name and self.raters > 2 else title
 
     def rows(self) -> list[CoefficientRow]:
@@ -152,7 +152,9 @@ def lead_of(ballots: Ballots) -> Lead:
     if ballots.has_own_options:
         return _BY_OWN_CHANCE
     if ballots.is_ordered:
-        return Lead("alpha", "The ratings have an order, and alpha counts a near miss as less than a far one.")
+        return Lead(
+            "alpha", "Alpha suits these ratings because they have an order: a near miss counts as less than a far one."
+        )
     return _nominal_lead(ballots.tally)
 
 
@@ -165,21 +167,21 @@ def lead_measure(ballots: Ballots) -> Callable[[Tally], Estimate]:
 
 
 _BY_OWN_CHANCE = Lead(
-    "brennan_prediger", "Items have their own options, so each is corrected by its own chance of a lucky match."
+    "brennan_prediger", "This coefficient suits multiple-choice items, where each item has its own options."
 )
 
 
 def _nominal_lead(tally: Tally) -> Lead:
     commonest = float(tally.prevalence.max(initial=0))
     if commonest < SKEWED_SHARE or tally.width < 2:
-        return Lead("alpha", "All items share their categories, and alpha allows for any number of answers to each.")
-    why = f"One category takes {commonest:.0%} of the ratings, so alpha and kappa can be low even when people agree."
+        return Lead("alpha", "Alpha suits these ratings because all items share the same categories.")
+    why = f"AC1 is used because {commonest:.0%} of the ratings are in one category, which can make alpha and kappa low."
     return Lead("ac1", why)
 
 
 def _of_shared_categories(tally: Tally, level: Level, values: Floats, noun: str) -> Agreement:
     is_rare = tally.n and sums(tally.label, size=tally.width).min() < RARE_CATEGORY_ITEMS
-    caution = f"The rarest category is on fewer than {RARE_CATEGORY_ITEMS} {noun}s, so the intervals may be too narrow."
+    caution = f"One category was used on fewer than {RARE_CATEGORY_ITEMS} {noun}s, so the intervals may be too narrow."
     return Agreement(
         observed=kappas.observed(tally),
         brennan_prediger=kappas.brennan_prediger(tally),

@@ -22,7 +22,7 @@ def alpha(tally: Tally, level: Level, values: Floats) -> Estimate:
     if np.count_nonzero(totals) < 2:
         return Estimate.undefined(ONE_CATEGORY, tally.n)
     if level is Level.RATIO and values[totals > 0].min() < 0:
-        return Estimate.undefined("A ratio scale has no negative values.", tally.n)
+        return Estimate.undefined("Some ratings are negative, which a ratio scale does not allow.", tally.n)
     places = np.cumsum(totals) - totals / 2 if level is Level.ORDINAL else values
     within, to_all = _distances(tally, level, places)
     observed, expected, size = within / (ratings - 1), float(totals @ to_all), float(totals.sum())
@@ -33,7 +33,7 @@ def alpha(tally: Tally, level: Level, values: Floats) -> Estimate:
         return Estimate(value, n=tally.n, reason=ONE_ITEM)
     expected_without = expected - 2 * tally.total_of(to_all) + within
     if (expected_without < _NO_VARIATION * expected).any():
-        return Estimate(value, n=tally.n, reason="No interval: all the variation is in one item.")
+        return Estimate(value, n=tally.n, reason="No interval: the ratings differ on only one item.")
     without = 1 - (size - ratings - 1) * (observed.sum() - observed) / expected_without
     if level is Level.ORDINAL:
         without += _effect_of_moved_ranks(tally, places, float(observed.sum()), expected)

@@ -63,8 +63,8 @@ class AltTest:
         if not constant:
             return ""
         return (
-            f"For {constant} of the {len(self.matches)} people every item came out alike, so there is no t-test: "
-            "the judge wins where the person's lead is below epsilon."
+            f"For {constant} of the {len(self.matches)} people every item gave the same result, so there is no t-test. "
+            "The judge wins against them if their advantage over it is less than epsilon."
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def alt_test(
 ) -> AltTest:
     """Run the test. `people` maps item to rater to label. Interval and ratio labels are numbers written as text."""
     if not 0 <= epsilon < 1:
-        raise Refusal(f"Epsilon must be at least 0 and below 1, not {epsilon}. Usual: 0.1 to 0.2.", field="epsilon")
+        raise Refusal(f"Epsilon must be at least 0 and below 1, not {epsilon}. Try 0.1 to 0.2.", field="epsilon")
     score = _closeness if level in (Level.INTERVAL, Level.RATIO) else _matching
     shared = {item: votes for item, votes in people.items() if item in judge and len(votes) >= 2}
     leads: dict[Hashable, list[int]] = defaultdict(list)

@@ -18,6 +18,9 @@ _UNAUDITED = {
     FAILED: "People have not yet decided any output that the judge failed.",
 }
 _NO_ANSWERS = "People have not yet decided any output."
+_NONE_CORRECT = "People have not marked any output as correct."
+_NONE_INCORRECT = "People have not marked any output as incorrect."
+_ONE_VERDICT = "The judge and people gave every output the same verdict, so chance cannot be corrected for."
 
 
 @dataclass(frozen=True)
@@ -100,16 +103,16 @@ class Audit:
         return strata.difference(gains, self._strata(lambda output: max(other(output) - one(output), 0)))
 
     def sensitivity(self) -> Estimate:
-        return self._of_table(lambda t: t.true_pass / (t.true_pass + t.false_fail), "People passed no output.")
+        return self._of_table(lambda t: t.true_pass / (t.true_pass + t.false_fail), _NONE_CORRECT)
 
     def specificity(self) -> Estimate:
-        return self._of_table(lambda t: t.true_fail / (t.true_fail + t.false_pass), "People failed no output.")
+        return self._of_table(lambda t: t.true_fail / (t.true_fail + t.false_pass), _NONE_INCORRECT)
 
     def kappa(self) -> Estimate:
-        return self._of_table(_kappa, "Only one verdict was used.", floor=-1.0)
+        return self._of_table(_kappa, _ONE_VERDICT, floor=-1.0)
 
     def ac1(self) -> Estimate:
-        return self._of_table(_ac1, "Only one verdict was used.", floor=-1.0)
+        return self._of_table(_ac1, _ONE_VERDICT, floor=-1.0)
 
     def agreement_bound(self) -> float | None:
         """Return the one-sided lower bound of the judge's agreement with people, over the decided outputs."""
@@ -154,7 +157,7 @@ class Audit:
         weights = {name: self._sizes[name] / len(self._members[name]) for name in names}
         marks = [(weights[output.stratum], mark(output)) for output in part if output.stratum in weights]
         if not marks:
-            return Estimate.undefined("People have decided no such output.")
+            return Estimate.undefined("People have not yet decided any output of this kind.")
         total = fsum(weight for weight, _ in marks)
         share = fsum(weight * value for weight, value in marks) / total
         return Estimate(share, *wilson(share, total**2 / fsum(weight**2 for weight, _ in marks)), len(marks))

@@ -11,7 +11,7 @@ from annotation.stats.arrays import Ints, Mask, exact_mean, grouped, means, renu
 from annotation.stats.estimate import Estimate
 from annotation.stats.proportions import mean_share, share_across_raters
 
-_KEY_WITHHELD = "The key is withheld."
+_KEY_WITHHELD = "The key is withheld, so answers are not scored."
 
 
 class Marks(NamedTuple):

@@ -73,7 +73,7 @@ def flags_of(efforts: Efforts, peers: Peers) -> dict[Hashable, list[Flag]]:
     constant = dict(_one_position(table, limit)) | dict(_one_label(peers, limit))
     # The constant match others by luck alone, so they would be flagged twice and make a poor yardstick.
     varied = np.array([rater not in constant for rater in ballots.raters], dtype=bool)
-    aside = " Constant annotators are left out." * bool(constant)
+    aside = " Annotators who always answer alike are left out of this comparison." * bool(constant)
     rest = Peers(ballots.only(varied[ballots.rater])) if constant else peers
     guessing = {
         person: Flag(flag.sign, flag.evidence + aside) for person, flag in _unlike_the_others(rest, limit)
@@ -127,7 +127,7 @@ def _very_fast(table: _Efforts) -> Found:
         if yardstick >= SHORTEST_USUAL_SECONDS and medians[person] < FAST_SHARE * yardstick:
             others = f"The typical annotator takes {usual:.1f} s"
             others += "" if same is None else f", and others took {same:.1f} s on the same items"
-            evidence = f"A median of {medians[person]:.1f} s over {len(rows[person]):,} answers. {others}."
+            evidence = f"Their median time is {medians[person]:.1f} s, over {len(rows[person]):,} answers. {others}."
             yield person, Flag(Sign.FAST, evidence)
 
 
@@ -154,7 +154,7 @@ def _one_position(table: _Efforts, limit: float) -> Found:
         expected = max([float((1 / table.options[own]).mean()), *usual.values()])
         if usual and _departs_too_rarely(kept, len(own), 1 - expected, POSITION_DEPARTURES, limit):
             against = " and ".join(f"{words} {percent(share)}" for words, share in usual.items())
-            evidence = f"Chose the option shown as {letter(position)} in {kept:,} of {len(own):,} answers"
+            evidence = f"They chose the option shown as {letter(position)} in {kept:,} of {len(own):,} answers"
             yield person, Flag(Sign.CONSTANT, f"{evidence}. On the same items, {against}.")
 
 
@@ -179,8 +179,8 @@ def _one_label(peers: Peers, limit: float) -> Found:
         usual = _median_of_others(habits, rater)
         if _departs_too_rarely(kept, len(own), on_the_same if usual is None else usual, LABEL_DEPARTURES, limit):
             title = ballots.scale.categories.get(ballots.labels[label], ballots.labels[label])
-            evidence = f"Gave “{title}” to {kept:,} of {len(own):,} shared items. Others gave it to"
-            yield ballots.raters[rater], Flag(Sign.CONSTANT, f"{evidence} {percent(1 - on_the_same)} of the same.")
+            evidence = f"They gave “{title}” to {kept:,} of {len(own):,} shared items. Others gave it to"
+            yield ballots.raters[rater], Flag(Sign.CONSTANT, f"{evidence} {percent(1 - on_the_same)} of those.")
 
 
 def _is_near_chance(gains: Floats, usual: float, least_variance: float, limit: float) -> bool:
@@ -203,8 +203,13 @@ def _unlike_the_key(table: _Efforts, limit: float) -> Found:
         usual = min(usual, float(compared.mean())) if len(compared) >= MIN_ANSWERS else usual
         guess = float(chance[own].mean())
         if _is_near_chance(gains[own], usual, (guess + usual) * (1 - guess - usual), limit):
-            evidence = f"Right in {int(table.is_right[own].sum()):,} of {len(own):,} answers. Guessing gets"
-            yield person, Flag(Sign.RANDOM, f"{evidence} {percent(guess)}, and others {percent(guess + usual)}.")
+            evidence = (
+                f"They were right in {int(table.is_right[own].sum()):,} of {len(own):,} answers. Guessing would get"
+            )
+            yield (
+                person,
+                Flag(Sign.RANDOM, f"{evidence} {percent(guess)}, and the others got {percent(guess + usual)}."),
+            )
 
 
 def _unlike_the_others(peers: Peers, limit: float) -> Found:
@@ -229,9 +234,9 @@ def _unlike_the_others(peers: Peers, limit: float) -> Found:
         guess, theirs = float(chance[own].mean()), usual[rater] / vouched[rater]
         if _is_near_chance(peers.closeness[own] - chance[own], theirs - guess, variance, limit):
             evidence = (
-                f"Agrees with others {percent(float(peers.closeness[own].mean()))} on {len(own):,} "
-                f"{ballots.scale.noun}s. Guessing gets {percent(guess)}, and those others agree {percent(theirs)} "
-                "with everyone else."
+                f"Their agreement with others is {percent(float(peers.closeness[own].mean()))} on {len(own):,} "
+                f"{ballots.scale.noun}s. Guessing would get {percent(guess)}. The others' agreement "
+                f"with everyone else is {percent(theirs)}."
             )
             yield ballots.raters[rater], Flag(Sign.RANDOM, evidence)
 

@@ -21,7 +21,7 @@ def contrast(terms: Sequence[tuple[float, Series]], n: int | None = None) -> Est
     test; on different ones, the variances add; and it holds for anything between.
     """
     if not terms or not all(series.shares for _, series in terms):
-        return Estimate.undefined("There are no items to compare on.")
+        return Estimate.undefined("The two have no answered items in common.")
     value, pulls = 0.0, defaultdict[Hashable, float](float)
     for weight, (shares, clusters) in terms:
         mean = fsum(shares) / len(shares)
@@ -30,7 +30,7 @@ def contrast(terms: Sequence[tuple[float, Series]], n: int | None = None) -> Est
             pulls[cluster] += weight * (share - mean) / len(shares)
     n = sum(len(series.shares) for _, series in terms) if n is None else n
     if any(len(set(series.clusters)) < 2 for _, series in terms):
-        return Estimate(value, n=n, reason="No interval: it takes two groups of items in each part.")
+        return Estimate(value, n=n, reason="No interval: each side needs at least two unrelated items.")
     error = sqrt(len(pulls) / (len(pulls) - 1) * fsum(pull**2 for pull in pulls.values()))
     floor, ceiling = fsum(min(weight, 0) for weight, _ in terms), fsum(max(weight, 0) for weight, _ in terms)
     return with_t_interval(value, error, len(pulls) - 1, n, floor, ceiling)

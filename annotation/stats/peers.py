@@ -70,7 +70,9 @@ class Peers:
         tally, theirs = self.ballots.tally, self.ballots.cell[self.votes_by_rater[rater]]
         rest = tally.recounted(tally.count - sums(theirs, size=len(tally.count)))
         return (
-            lead_measure(self.ballots)(rest) if rest.n else Estimate.undefined("Without them no item has two answers.")
+            lead_measure(self.ballots)(rest)
+            if rest.n
+            else Estimate.undefined("Without this person, no item has two answers.")
         )
 
     @cached_property

@@ -32,7 +32,7 @@ def against_uniform(counts: Sequence[int]) -> ChiSquare:
     """Test whether positions were chosen equally often. `counts` is for shuffled questions with that many options."""
     n = sum(counts)
     if not n or len(counts) < 2:
-        return ChiSquare(reason="no choices between two or more options")
+        return ChiSquare(reason="no answer was a choice between two or more options")
     return _test(np.array(counts), np.full(len(counts), n / len(counts)), len(counts) - 1)
 
 
@@ -54,9 +54,9 @@ def accuracy_by_position(right: Sequence[int], asked: Sequence[int], design_effe
     """
     table = np.array([(r, n - r) for r, n in zip(right, asked, strict=True) if n])
     if len(table) < 2:
-        return ChiSquare(reason="the key is never in two different positions")
+        return ChiSquare(reason="the key is always in the same position")
     if not table.sum(axis=0).all():
-        return ChiSquare(reason="all are right, or all are wrong")
+        return ChiSquare(reason="the answers are all right, or all wrong")
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
     return _test(table, expected, len(table) - 1, design_effect)
 

@@ -30,7 +30,7 @@ def share_across_raters(right: Mask, items: Ints, raters: Ints) -> Estimate:
     """Estimate the share of right answers that other people would get on other items, clustered by item and rater."""
     item, rater = as_numbers(items), as_numbers(raters)
     if not (item.any() and rater.any()):
-        return Estimate.undefined("It takes at least two people and two items.", len(right))
+        return Estimate.undefined("This figure needs at least two people and two items.", len(right))
     mean = int(right.sum()) / len(right)
     residuals = right.astype(float) - mean
     by_item, by_rater, by_answer = (clustered_variance(residuals, c) for c in (item, rater, np.arange(len(right))))

@@ -15,7 +15,7 @@ Kernel = Callable[[Ints, Ints], Floats]
 """A function that gives a number for each pair of labels."""
 
 NO_OVERLAP = "No item has answers from two people yet."
-ONE_CATEGORY = "Only one category was used."
+ONE_CATEGORY = "Only one category was used, so agreement cannot be corrected for chance."
 ONE_ITEM = "No interval: too little data, since only one item has two answers."
 
 

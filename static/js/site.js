@@ -1,4 +1,5 @@
 // The little that the staff pages need beyond htmx.
+import "./explanations.js";
 import "./player.js";
 
 document.addEventListener("click", async (event) => {

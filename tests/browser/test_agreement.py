@@ -47,14 +47,14 @@ def test_an_owner_excludes_a_flagged_person_reads_it_in_the_download_and_reinsta
     page.goto(f"{site.url}/studies/agreed/agreement/")
     page.locator("#trouble").get_by_role("link", name="clicker").click()
     page.get_by_role("button", name="Exclude clicker").click()
-    expect(page.locator("#excluded")).to_contain_text("Flagged as constant")
+    expect(page.locator("#excluded")).to_contain_text("Constant answers")
     page.get_by_role("link", name="For the paper").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the zip").click()
     with zipfile.ZipFile(download.value.path()) as archive:
         methods = archive.read("methods.md").decode()
     assert "A further 1 annotator was excluded, and no figure includes" in methods
-    assert "Flagged as constant" not in methods
+    assert "Constant answers" not in methods
     page.get_by_role("link", name="Annotators").click()
     page.get_by_role("button", name="Reinstate clicker").click()
     expect(page.get_by_role("button", name="Exclude clicker")).to_be_visible()

@@ -10,9 +10,9 @@ def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
     admin = visit(site.run("signin")["link"])
     admin.goto(f"{site.url}/benchmarks/judged/models/add/")
     admin.get_by_label("Outputs or verdicts").set_input_files(verdict_file(tmp_path / "llm_judge_results.json"))
-    admin.get_by_label("Run", exact=True).fill("Zephyr")
+    admin.get_by_label("Name of the run").fill("Zephyr")
     admin.get_by_role("button", name="Import and score").click()
-    admin.get_by_role("link", name="Audit", exact=True).click()
+    admin.get_by_role("link", name="Audit the scoring").click()
     expect(admin.locator("#outlook")).to_contain_text("Judge said correct: 2 of 2")
     admin.get_by_label("Sample size", exact=True).fill("6")
     expect(admin.locator("#outlook")).to_contain_text("only 5 outputs")
@@ -23,7 +23,7 @@ def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
     annotator = AnnotatorPage(visit(site.run("invite", "judged-judge-audit", "a")["link"]))
     page, reply, shown = annotator.page, annotator.page.locator(".reply-text"), []
     annotator.press("Enter")
-    expect(annotator.alert).to_contain_text("Say first")
+    expect(annotator.alert).to_contain_text("First choose")
     for _ in OUTPUTS:
         shown.append(reply.text_content())
         expect(page.locator(".option.is-key")).to_contain_text("right")
@@ -31,9 +31,9 @@ def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
         assert reply.locator("*").count() == 0
         assert page.evaluate("document.documentElement.scrollHeight") <= LAPTOP["height"]
         if shown[-1] == LONG:
-            expect(page.get_by_text("It goes on below")).to_be_visible()
+            expect(page.get_by_text("The reply continues below")).to_be_visible()
             annotator.press(*["ArrowDown"] * 12)
-            expect(page.get_by_text("It goes on below")).to_be_hidden()
+            expect(page.get_by_text("The reply continues below")).to_be_hidden()
         if shown[-1] == SCRIPT:
             page.get_by_role("button", name="Cannot tell").dblclick()
             expect(reply.filter(has_text=SCRIPT)).to_have_count(0)
@@ -49,7 +49,7 @@ def test_from_a_verdict_file_to_the_report(site, visit, tmp_path):
     expect(admin.locator(".headline b").first).to_have_text("60.0%")
     expect(admin.locator(".headline b").nth(1)).to_have_text("40.0%")
     expect(admin.locator(".claim")).to_contain_text("cannot show")
-    admin.get_by_role("link", name="Read the disagreements").click()
+    admin.get_by_role("link", name="judge and people disagree").click()
     expect(admin.locator(".audit-case")).to_have_count(2)
     case = admin.locator(".audit-case", has_text="Question 0?")
     expect(case.locator(".reply-text")).to_have_text(SCRIPT)

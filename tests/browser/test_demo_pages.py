@@ -4,9 +4,22 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import add_demo
+from tests.browser.inspection import faults
 from tests.support.layouts import as_array
 
 BENCHMARK = "/benchmarks/demo"
+# A dropdown is cut off if it is narrower than it would be by itself.
+CUT_OFF = """() => {
+    for (const fold of document.querySelectorAll("details")) fold.open = true;
+    return [...document.querySelectorAll("select")].filter((select) => {
+        const width = select.offsetWidth;
+        select.style.position = "fixed";
+        select.style.width = "max-content";
+        const needed = select.offsetWidth;
+        select.style.position = select.style.width = "";
+        return width < needed - 1;
+    }).map((select) => select.name);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -23,9 +36,9 @@ def test_an_admin_goes_from_a_file_of_replies_to_a_review_of_the_suspects(demo, 
     page.get_by_role("link", name="Models", exact=True).click()
     page.get_by_role("link", name="Add a run").click()
     page.get_by_label("Outputs or verdicts").set_input_files(file)
-    page.get_by_label("Run", exact=True).fill("Mine")
+    page.get_by_label("Name of the run").fill("Mine")
     page.get_by_role("button", name="Import and score").click()
-    page.get_by_role("link", name="Joined an item").click()
+    page.get_by_role("link", name="Matched to an item").click()
     expect(page.locator("pre").first).to_have_text(script)
     page.get_by_role("link", name="Models", exact=True).click()
     expect(page.locator("#results")).to_contain_text("2 items answered by all")
@@ -33,7 +46,7 @@ def test_an_admin_goes_from_a_file_of_replies_to_a_review_of_the_suspects(demo, 
     page.get_by_label("Mine", exact=True).check()
     expect(page.locator("#results")).not_to_contain_text("Mine")
     page.get_by_role("link", name="Suspect keys").click()
-    expect(page.locator("tbody tr").first).to_contain_text("Key: B. Three · Rival: C. Four")
+    expect(page.locator("tbody tr").first).to_contain_text("Key: B. Three · Strongest other option: C. Four")
     page.get_by_role("button", name="Make an item review").click()
     expect(page.locator("h1")).to_contain_text("demo-suspects")
 
@@ -54,6 +67,38 @@ def test_an_admin_searches_plays_and_edits_an_item(demo, visit):
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".history li").first).to_contain_text("The last option was blank")
     expect(page.get_by_text("Option D is empty")).to_have_count(0)
+
+
+def test_a_figure_is_explained_without_leaving_the_page(demo, visit):
+    page = visit(demo.run("signin")["link"])
+    page.goto(f"{demo.url}/studies/demo-baseline/")
+    link, dialog = page.locator("dt", has_text="Chance level").get_by_role("link"), page.get_by_role("dialog")
+    link.press("Enter")
+    expect(dialog).to_have_accessible_name("Chance level")
+    expect(dialog).to_contain_text("What random guessing would score")
+    expect(dialog).not_to_contain_text("Best constant letter")
+    expect(dialog.get_by_role("link")).to_have_attribute("href", f"{demo.url}/help/reference/statistics#accuracy")
+    assert faults(page) == []
+    page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+    expect(link).to_be_focused()
+    link.click()
+    dialog.get_by_role("button", name="Close").click()
+    expect(dialog).to_have_count(0)
+    assert faults(page) == []
+
+
+def test_dropdowns_are_wide_enough_for_their_options(demo, visit):
+    page = visit(demo.run("signin")["link"])
+    for path in ("new-study/", "new-study/?kind=image", "translations/list/", "models/", "models/add/"):
+        page.goto(f"{demo.url}{BENCHMARK}/{path}")
+        assert page.evaluate(CUT_OFF) == [], path
+
+
+def test_a_study_without_working_time_says_so(demo, visit):
+    page = visit(demo.run("signin")["link"])
+    page.goto(f"{demo.url}/studies/demo-review/time/")
+    expect(page.get_by_role("heading", name="No working time has been measured")).to_be_visible()
 
 
 def test_the_breakdown_follows_the_chosen_tag(demo, visit):

@@ -21,15 +21,15 @@ def test_an_owner_uploads_a_log_of_several_orders_and_sees_the_gain(site, visit,
 
     page.goto(f"{site.url}/benchmarks/reordered/models/add/")
     page.get_by_label("Outputs or verdicts").set_input_files(tmp_path / "log.json")
-    page.get_by_label("Run", exact=True).fill("Simulated")
+    page.get_by_label("Name of the run").fill("Simulated")
     page.get_by_role("button", name="Import and score").click()
-    expect(page.get_by_role("heading", name="By majority over 3 option orders")).to_be_visible()
+    expect(page.get_by_role("heading", name="Majority vote over 3 option orders")).to_be_visible()
     expect(page.get_by_role("link", name="Release 1")).to_be_visible()
     assert faults(page) == []
-    page.get_by_role("link", name="Joined an item").click()
-    page.get_by_text("The reply in each order").first.click()
+    page.get_by_role("link", name="Matched to an item").click()
+    page.get_by_text("The reply for each order").first.click()
     expect(page.locator("details[open] li")).to_have_count(3)
     assert faults(page) == []
     page.get_by_role("link", name="Models", exact=True).click()
-    expect(page.get_by_role("region", name="From the imported set")).to_contain_text("Release 1")
+    expect(page.get_by_role("region", name="before and after validation")).to_contain_text("On release 1")
     assert faults(page) == []

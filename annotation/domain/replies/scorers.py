@@ -11,10 +11,10 @@ MMAU = "mmau"
 TOLERANT = "tolerant"
 LABEL = "label"
 """The rule that bundles for harnesses carry."""
-RULES = {MMAU: "MMAU's token rule", "letter": "Exact letter", LABEL: "Label rule", TOLERANT: "Tolerant reader"}
+RULES = {MMAU: "MMAU's token rule", "letter": "Exact letter", LABEL: "Label rule", TOLERANT: "Tolerant scorer"}
 BY_JUDGE = "judge"
 """The scorer of a run that is marked by its first judge."""
-SCORERS = {**RULES, BY_JUDGE: "Its first judge"}
+SCORERS = {**RULES, BY_JUDGE: "The run's first judge"}
 
 
 def choice_of(reply: str | None, asked: Content, by_letter: bool) -> str:

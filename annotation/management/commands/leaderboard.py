@@ -6,25 +6,38 @@ from annotation.domain.figures import p_value, points
 from annotation.domain.replies.scorers import SCORERS
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark
-from annotation.management.figures import direction_lines, official_lines
+from annotation.management.figures import LEGEND, direction_lines, official_lines
 from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting.wording import estimate_line
-from annotation.services.runs.leaderboard import BoardChoices, board_of
+from annotation.services.runs.leaderboard import BoardChoices, board_of, protocol_in_words
 from annotation.services.runs.leaderboard_json import board_json
 
 
 class Command(EarmarkCommand):
-    help = "Compare people and models on the same items"
+    help = "Compare the accuracy of models and humans on the same items"
     is_report = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("--by", default="", metavar="TAG", help="break the figures down by this tag")
-        parser.add_argument("--language", default="", help="only what was asked in this language")
-        parser.add_argument("--scorer", default="", help=f"{', '.join(SCORERS)} (default: each run's own)")
-        parser.add_argument("--against", default="", metavar="NAME", help="for differences (default: People)")
-        parser.add_argument("--without", action="append", default=[], metavar="NAME", help="leave this one out")
-        parser.add_argument("--present-keys", action="store_true", help="score by today's keys, without dropped items")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument("--by", default="", metavar="TAG", help="also give the accuracy for each value of this tag")
+        parser.add_argument("--language", default="", help="count only the items that were asked in this language")
+        parser.add_argument(
+            "--scorer",
+            default="",
+            help=f"score every run with one of: {', '.join(SCORERS)} (default: each run's own scorer)",
+        )
+        parser.add_argument(
+            "--against",
+            default="",
+            metavar="NAME",
+            help="the row to compare the others with (default: People, the human baselines)",
+        )
+        parser.add_argument(
+            "--without", action="append", default=[], metavar="NAME", help="leave this row out; can be repeated"
+        )
+        parser.add_argument(
+            "--present-keys", action="store_true", help="score by the present keys, and leave out dropped items"
+        )
 
     def run(self, **options: Any) -> Result:
         given = {name: options[name] for name in ("scorer", "language", "without", "against")}
@@ -33,38 +46,46 @@ class Command(EarmarkCommand):
 
     def describe(self, result: Result) -> Iterator[str]:
         if not result["entrants"] and not result["variants"]:
-            yield "Nobody has answered yet. Import a run with earmark outputs, or start a baseline."
+            yield "There are no results yet. Import a run with 'earmark outputs', or start a human baseline."
             return
-        yield f"{counted(result['shared_items'], result['shared_noun'])} answered by all."
+        yield f"Accuracy on the {counted(result['shared_items'], result['shared_noun'])} answered by all:"
         if result["changed_between"]:
-            yield f"{result['changed_between']:,} more changed between their answers. Try --present-keys."
+            yield (
+                f"This leaves out {result['changed_between']:,} whose question or key changed between the answers. "
+                "To include those whose key alone changed, add --present-keys."
+            )
         for row in result["entrants"]:
             yield ""
             yield estimate_line(row["label"], row["accuracy"])
             if row["accuracy_on_all"] != row["accuracy"]:
-                yield estimate_line("  on all it answered", row["accuracy_on_all"])
+                yield estimate_line("  On all answered items", row["accuracy_on_all"])
             yield from official_lines(row)
             if row["difference"]:
-                yield estimate_line(f"  minus {result['against']}", row["difference"], points)
+                yield estimate_line(f"  Difference from {result['against']}", row["difference"], points)
             for part in result["by_tag"] + result["by_language"] * (len(result["by_language"]) > 1):
                 if row["name"] in part["accuracy"]:
                     yield estimate_line(f"  {part['value'] or '(none)'}", part["accuracy"][row["name"]])
             if mean := result["mean_of_tag_values"].get(row["name"]):
-                yield estimate_line(f"  mean over {result['tag']}", mean)
+                yield estimate_line(f"  Unweighted mean over {result['tag']}", mean)
             yield from direction_lines(row)
             if (bias := row["position_bias"]) and bias["chi_square"] is not None:
-                yield f"  position bias: chi-square {bias['chi_square']:.2f} on {bias['df']} df, {p_value(bias['p'])}"
+                yield f"  Position bias: chi-square {bias['chi_square']:.2f} on {bias['df']} df, {p_value(bias['p'])}"
         for row in result["variants"]:
             yield ""
             yield estimate_line(f"{row['label']}: {row['protocol']}", row["accuracy"])
             yield from official_lines(row)
-            yield estimate_line("  minus asked in full", row["difference_from_whole"], points)
+            yield estimate_line("  Difference from the complete items", row["difference_from_whole"], points)
             if row["difference_from_people"]:
-                yield estimate_line("  minus people asked so", row["difference_from_people"], points)
+                label = "  Difference from humans under the same protocol"
+                yield estimate_line(label, row["difference_from_people"], points)
         moves = result["imported_to_validated"]
-        validated = f"release {moves['release']}" if moves["release"] else "validated now"
+        validated = f"On release {moves['release']}" if moves["release"] else "On the validated items"
         for row in moves["entrants"]:
             yield ""
-            yield estimate_line(f"{row['label']}: as imported", row["imported"])
+            protocol = protocol_in_words(row["inputs"], row["options"])
+            yield f"{row['label']}{f' ({protocol})' * bool(protocol)}, before and after validation:"
+            yield estimate_line("  On the imported file", row["imported"])
             yield estimate_line(f"  {validated}", row["validated"])
-            yield estimate_line("  moved", row["change"], points)
+            yield estimate_line("  Change", row["change"], points)
+        yield ""
+        yield f"Differences are in percentage points. {LEGEND}"

@@ -23,25 +23,37 @@ class Command(EarmarkCommand):
     file_flags = ["--encoding", "--zip-encoding", "--sheet"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("path", type=Path, help="a file, a folder or a zip")
-        parser.add_argument("--name", required=True, help="the run's; a name in use adds outputs or a judge to it")
-        parser.add_argument("--field", help="that holds the replies (default: detected)")
-        parser.add_argument("--scorer", help=f"{', '.join(SCORERS)} (default: the benchmark's own)")
-        parser.add_argument("--layout", help=f"{', '.join(all_layouts())} (default: detected)")
-        parser.add_argument("--map", action="append", metavar="FIELD=COLUMN", help=f"for {', '.join(FIELDS)}")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument("path", type=Path, help="the outputs or verdicts: a file, a folder or a zip")
+        parser.add_argument(
+            "--name", required=True, help="the run's name; give an existing run's name to add outputs or verdicts to it"
+        )
+        parser.add_argument("--field", help="the column or field that holds the replies (default: detected)")
+        parser.add_argument(
+            "--scorer", help=f"how replies are marked: {', '.join(SCORERS)} (default: the usual one for this benchmark)"
+        )
+        parser.add_argument("--layout", help=f"the file's layout: {', '.join(all_layouts())} (default: detected)")
+        parser.add_argument(
+            "--map", action="append", metavar="FIELD=COLUMN", help=f"name the column for one of: {', '.join(FIELDS)}"
+        )
         parser.add_argument("--judge", help="a name for the judge whose verdicts the file holds")
-        parser.add_argument("--pass-mark", type=float, help="the least score that is correct, if the judge gave scores")
-        parser.add_argument("--language", help="that the model was asked in (default: the item's own)")
+        parser.add_argument(
+            "--pass-mark", type=float, help="if the judge gave scores, the lowest score that counts as correct"
+        )
+        parser.add_argument("--language", help="the language that the model was asked in (default: the item's own)")
         parser.add_argument("--part", help="the task or file of the benchmark that the outputs answer")
         parser.add_argument("--inputs", help=f"what the model was given: {', '.join(INPUTS.choices)} (default: both)")
-        parser.add_argument("--options", metavar="N", help="how many options it was offered (default: all)")
-        parser.add_argument("--model", help="the run of the same model that was asked in full, to compare with")
-        parser.add_argument("--release", metavar="N", help="that the model was asked: a number, or latest")
+        parser.add_argument("--options", metavar="N", help="how many options the model was offered (default: all)")
+        parser.add_argument("--model", help="the run of the same model on the complete items, to compare this run with")
+        parser.add_argument("--release", metavar="N", help="the release that the model was run on: a number, or latest")
         parser.add_argument(
-            "--bundle", metavar="ID", help="the export that it was asked, if its log does not say; or none"
+            "--bundle",
+            metavar="ID",
+            help="the id of the bundle that the model was run on, if its log does not say; or none",
         )
-        parser.add_argument("--simulated", action="store_true", help="no real model gave these replies")
+        parser.add_argument(
+            "--simulated", action="store_true", help="mark the run as simulated: no real model gave these replies"
+        )
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])
@@ -57,29 +69,33 @@ class Command(EarmarkCommand):
             yield f"Scored against {', '.join(made_on)}."
         name = result["run"] + " (simulated)" * result["simulated"]
         yield f"{name} has {counted(result['outputs'], 'output')}, of which {result['correct']:,} are correct."
-        yield estimate_line(f"accuracy ({result['scorer']})", result["accuracy"])
+        yield estimate_line(f"Accuracy ({result['scorer']})", result["accuracy"])
         yield from official_lines(result)
         if orders := result["orders"]:
-            yield estimate_line(f"by majority of {orders['count']} orders", orders["majority"])
-            yield estimate_line("in a single order", orders["single_order"])
-            yield estimate_line("gain", orders["gain"], points)
+            yield estimate_line(f"Majority vote over {orders['count']} orders", orders["majority"])
+            yield estimate_line("Accuracy in a single order", orders["single_order"])
+            yield estimate_line("Gain in percentage points", orders["gain"], points)
             yield f"Ties, which go to the option that was chosen first: {result['tied']:,}"
         yield from direction_lines(result)
         for name, score in (*result["scorers"].items(), *result["judges"].items()):
             if name != result["scorer"]:
-                yield estimate_line(f"by {name}", score["accuracy"])
+                yield estimate_line(f"Accuracy ({name})", score["accuracy"])
             if score["unreadable"] or score["null"]:
-                lost = f"  {name}, without {score['unreadable'] + score['null']:,} unread"
+                lost = f"  {name}, without {score['unreadable'] + score['null']:,} unreadable or null"
                 yield estimate_line(lost, score["accuracy_of_readable"])
         if result["changed"]:
-            yield estimate_line("by the present keys", result["accuracy_by_present_keys"])
+            yield estimate_line("Accuracy by the present keys", result["accuracy_by_present_keys"])
         examples = result["examples"]
         for count, sentence, lines in [
-            ("unjoined", "Did not join", [f"{each['place']}: {each['detail']}" for each in examples["unjoined"]]),
-            ("other_key", "Scored here against another key than the file's", _places(examples["other_key"])),
+            (
+                "unjoined",
+                "Outputs that were not matched to an item",
+                [f"{each['place']}: {each['detail']}" for each in examples["unjoined"]],
+            ),
+            ("other_key", "Outputs whose file gives another key than the benchmark", _places(examples["other_key"])),
             ("missing", "Items without an output", examples["missing"]),
-            ("differing", "Scorers or judges differ on", _places(examples["differing"])),
-            ("unscored", "Not scored", []),
+            ("differing", "Outputs on which scorers or judges disagree", _places(examples["differing"])),
+            ("unscored", "Outputs that could not be scored", []),
         ]:
             if result[count]:
                 yield f"{sentence}: {result[count]:,}"

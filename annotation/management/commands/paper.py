@@ -18,12 +18,14 @@ class Command(EarmarkCommand):
     file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study", nargs="?")
-        parser.add_argument("--benchmark", metavar="B", help="all of its studies, in place of one")
+        parser.add_argument("study", nargs="?", help="the study's name")
+        parser.add_argument(
+            "--benchmark", metavar="B", help="report every study of this benchmark, instead of one study"
+        )
         parser.add_argument(
             "--to", type=Path, required=True, metavar="PATH", help="a zip file, or a folder to put it in"
         )
-        parser.add_argument("--names", action="store_true", help="people's names in place of pseudonyms")
+        parser.add_argument("--names", action="store_true", help="use annotators' real names instead of pseudonyms")
 
     def run(self, **options: Any) -> Result:
         study, benchmark, target = options["study"], options["benchmark"], options["to"]

@@ -2,15 +2,18 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
-from annotation.domain.figures import coefficient, percent
+from annotation.domain.figures import percent
 from annotation.domain.text import counted
 from annotation.kinds import kind_named
 from annotation.management.base import EarmarkCommand, Result, owned_study
+from annotation.management.figures import LEGEND, agreement_lines
 from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting import reports
 from annotation.services.reporting.kind_reports import report_class_of
+from annotation.services.reporting.labels import label_of
 from annotation.services.reporting.option_order import OptionOrder
 from annotation.services.reporting.wording import estimate_line
+from annotation.services.studies.planning.progress import Stage
 
 _BY_ROUND = (("accuracy", percent), ("relevant_share", percent), ("accept_share", percent), ("mqm", "{:.2f}".format))
 
@@ -20,8 +23,8 @@ class Command(EarmarkCommand):
     is_report = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("--by", default="", metavar="TAG", help="break the figures down by this tag")
+        parser.add_argument("study", help="the study's name")
+        parser.add_argument("--by", default="", metavar="TAG", help="also give the figures for each value of this tag")
 
     def run(self, **options: Any) -> Result:
         return reports.report_on(COMMAND, owned_study(options["study"]), options["by"]).to_json()
@@ -29,24 +32,28 @@ class Command(EarmarkCommand):
     def describe(self, result: Result) -> Iterator[str]:
         yield f"{result['study']} ({result['state']}): {counted(result['answers'], 'answer')}"
         if result["simulated_answers"]:
-            yield f"{result['simulated_answers']:,} of them are simulated."
-        yield ", ".join(f"{stage}: {units:,}" for stage, units in result["stages"].items())
+            yield f"{result['simulated_answers']:,} of them are simulated. Do not report these as human results."
+        yield "; ".join(f"{Stage(stage).label}: {units:,}" for stage, units in result["stages"].items())
         if result["people_needed"]:
-            yield f"To finish, it needs {counted(result['people_needed'], 'more person', 'more people')}."
+            yield f"To finish, this study needs {counted(result['people_needed'], 'more person', 'more people')}."
         yield from report_class_of(kind_named(result["kind"])).result_lines(result)
         if result.get("chance"):
-            yield f"{'chance':<26} {percent(result['chance'])}"
+            yield f"{label_of('chance'):<40} {percent(result['chance']):>6}"
         if "option_order" in result and (order := OptionOrder(**result["option_order"])).has_exceptions:
             yield order.in_words()
         for each in result.get("rounds", ()):
             yield f"Round {each['round']}{', edited or replaced before the review' * each['revised']}:"
-            yield from (estimate_line(f"  {name}", each[name], shown) for name, shown in _BY_ROUND if name in each)
+            yield from (
+                estimate_line(f"  {label_of(name)}", each[name], shown) for name, shown in _BY_ROUND if name in each
+            )
         for name, items in result["listed"].items():
             if items:
-                yield f"{name:<26} {counted(len(items), 'item')}"
-        for name, estimate in result["agreement"].items():
-            yield estimate_line(name, estimate, percent if name == "observed" else coefficient)
+                yield f"{f'Listed under “{name}”':<40} {counted(len(items), 'item')}"
+        yield from agreement_lines(result)
         for person in result["annotators"]:
-            yield from (f"{person['name']} is flagged. {flag['evidence']}" for flag in person["quality_flags"])
+            yield from (
+                f"{person['name']} has a quality warning. {flag['evidence']}" for flag in person["quality_flags"]
+            )
         for each in result["excluded"]:
             yield f"{each['name']} is excluded, with {counted(each['answers'], 'answer')}: {each['reason']}"
+        yield LEGEND

@@ -11,13 +11,13 @@ from annotation.services.runs import suspects
 
 
 class Command(EarmarkCommand):
-    help = "List the items whose key is likeliest to be wrong"
+    help = "List the items whose answer key is most likely to be wrong"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("--review", type=int, metavar="N", help="make an item-review study of the first N")
-        parser.add_argument("--name", default="", help="of that study (default: BENCHMARK-suspects)")
-        parser.add_argument("--answers", type=int, default=1, help="for each of its items (default: 1)")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument("--review", type=int, metavar="N", help="make an item review of the N most suspect items")
+        parser.add_argument("--name", default="", help="the name of that review (default: BENCHMARK-suspects)")
+        parser.add_argument("--answers", type=int, default=1, help="reviewers per item in that review (default: 1)")
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])
@@ -30,19 +30,23 @@ class Command(EarmarkCommand):
 
     def describe(self, result: Result) -> Iterator[str]:
         doubted = [item for item in result["items"] if item["margin"] > 0]
-        yield f"Of {counted(len(result['items']), 'item')} with votes, {len(doubted):,} have more for another option."
+        voted = counted(len(result["items"]), "item")
+        yield f"Of {voted} with votes, {len(doubted):,} had more votes for another option than for the key."
         if not result["items"]:
-            yield "Import a run with earmark outputs, or start a baseline."
+            yield "To get votes, import a run with 'earmark outputs', or start a human baseline."
         if any(item["simulated"] for item in result["items"]):
             yield "Some of the votes are simulated."
+        if doubted:
+            yield "Each line begins with the margin against the key, up to 1. To check the items, add --review N."
         for item in doubted[: suspects.USUAL_TOP]:
-            sides = ", ".join(
-                f"{name} {coefficient(side['margin'])} of {side['votes']:,}"
+            sides = "; ".join(
+                f"among {name} {coefficient(side['margin'])}, from {counted(side['votes'], 'vote')}"
                 for name in ("people", "models")
                 if (side := item[name])["votes"]
             )
-            yield f"{coefficient(item['margin'])}  {item['id']}  key {item['key']}; rival {item['rival']}  ({sides})"
+            options = f"key: {item['key']}; strongest other option: {item['rival']}"
+            yield f"{coefficient(item['margin'])}  {item['id']}  {options}  ({sides})"
         if len(doubted) > suspects.USUAL_TOP:
-            yield "--json lists them all."
+            yield "These are the most suspect items. Add --json to list all of them."
         if "study" in result:
             yield f"Made the study {result['study']} of {counted(result['units'], 'item')}."

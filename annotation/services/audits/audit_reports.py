@@ -134,7 +134,9 @@ class AuditReport:
     def cautions(self) -> list[str]:
         cautions = name_cautions(self.study)
         if self.unfinished and (self.study.routes or len(self.study.languages) > 1):
-            cautions.append("Outputs go to people by language or route, so those answered so far may not be typical.")
+            cautions.append(
+                "Outputs go to auditors by language or by a routing rule, so those answered so far may not be typical."
+            )
         return cautions
 
     @property
@@ -148,7 +150,7 @@ class AuditReport:
             "left_out": self.left_out,
             "drawn": len(self.cases),
             "other_keys": self.other_keys,
-            "claim": asdict(self.claim),
+            "claim": {name: value for name, value in asdict(self.claim).items() if name != "advice"},
             "confusion": self.confusion,
             "cautions": self.cautions,
         }

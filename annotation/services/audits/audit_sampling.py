@@ -21,11 +21,11 @@ from annotation.stats.audit_sample import PASSED, Drawn, stratum_of
 from annotation.stats.proportions import mean_share
 
 LEFT_OUT = {
-    "unjoined": "joined to no item",
+    "unjoined": "that match no item",
     "dropped": "of dropped items",
     "not-chosen": "outside the chosen items and languages",
     "no-key": "of items with no key to judge by",
-    "no-rule": "that the rule cannot score",
+    "no-rule": "that the scorer cannot score",
 }
 
 
@@ -134,7 +134,7 @@ def _judge_among(runs: Sequence[Run], asked: str) -> str:
         return runs[0].scorer
     problem = f"{asked!r} has not judged every chosen run" if asked else "No judge has judged every chosen run"
     found = "; ".join(f"{run.name} has {', '.join(judges[run.pk]) or 'no judge'}" for run in runs)
-    raise Refusal(f"{problem}: {found}. Import its verdicts, or name a rule: {', '.join(RULES)}.", field="judge")
+    raise Refusal(f"{problem}: {found}. Import its verdicts, or name a scorer: {', '.join(RULES)}.", field="judge")
 
 
 def _score(marks: Sequence[tuple[bool, int]]) -> dict[str, object]:

@@ -28,7 +28,7 @@ _TITLES = {
     "kappa": "Cohen's kappa, judge and people",
     "ac1": "Gwet's AC1, judge and people",
 }
-_WEIGHTED = f"Weighted by stratum. {INTERVALS}"
+_WEIGHTED = f"Figures are weighted to stand for all outputs. {INTERVALS}"
 _OFFICIAL = " The official script scores the whole run, and skips records that have no reply."
 
 
@@ -57,16 +57,16 @@ class AuditKindReport(KindReport):
     def sample_sentences(self, naming: Naming) -> Iterator[str]:
         audit = self.audit
         strata = listed([f"{row['drawn']:,} of {row['outputs']:,} for “{row['title']}”" for row in audit.confusion])
-        allocation = ALLOCATION.choices[audit.study.settings[ALLOCATION.name]].lower()
+        allocation = audit.study.settings[ALLOCATION.name]
         yield (
             f"From {counted(audit.audit.outputs, 'output')} of {counted(len(audit.by_model), 'run')}, a random "
             f"sample of {len(audit.cases):,} was drawn (seed {audit.study.seed}), stratified by the verdict of "
-            f"{naming.in_label(audit.judge_title)} ({allocation}): {strata}."
+            f"{naming.in_label(audit.judge_title)}, with {allocation} allocation: {strata}."
         )
         if audit.left_out:
             yield f"Some outputs could not be drawn: {audit.left_out_in_words}."
         if any(row["simulated"] for row in audit.by_model):
-            yield "Simulated outputs are among them."
+            yield "Some of the outputs were simulated."
 
     def finding_sentences(self) -> Iterator[str]:
         audit = self.audit
@@ -77,7 +77,7 @@ class AuditKindReport(KindReport):
         )
         yield audit.claim.sentence
         if audit.audit.outputs > len(audit.cases) and audit.study.answers_wanted > 1:
-            yield "Agreement among the annotators is that of the sample, unweighted."
+            yield "Agreement among the annotators was computed on the sample, without weights."
 
     def result_tables(self, naming: Naming) -> Iterator[Table]:
         audit = self.audit
@@ -106,7 +106,7 @@ class AuditKindReport(KindReport):
             "results-by-model", f"Audit of {judge} by run. {_WEIGHTED}" + _OFFICIAL * has_official, headings, rows
         )
         rows = [[naming.in_label(row["title"]), row["rank"], _figure(row, "agreement")] for row in audit.ranking]
-        caption = f"Judges and rules on the same sample. {_WEIGHTED}"
+        caption = f"Agreement of each judge and scorer with people, on the same sample. {_WEIGHTED}"
         yield Table("judges", caption, ["Judge", "Rank", _TITLES["agreement"]], rows)
 
     def table_by(self, tag: str | None, name: str, heading: str, title: Callable[[str | None], str]) -> Table:

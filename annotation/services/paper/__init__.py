@@ -72,8 +72,9 @@ class Chapter:
                 yield path, str(content) if isinstance(content, Drawing) else content
             elif made.rows:
                 table = replace(made, caption=made.caption + warning * bool(report.simulated_answers))
-                yield f"tables/{table.name}.md", to_markdown(table)
-                yield f"tables/{table.name}.tex", latex.to_latex(table)
+                labelled = tables.with_plain_labels(table)
+                yield f"tables/{table.name}.md", to_markdown(labelled)
+                yield f"tables/{table.name}.tex", latex.to_latex(labelled)
                 yield f"tables/{table.name}.csv", to_csv(table)
 
     def _summaries(self) -> Iterator[Made]:

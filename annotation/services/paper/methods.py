@@ -71,10 +71,14 @@ def _people(report: Report, naming: Naming) -> Iterator[str]:
         for code in sorted({code for person in people for code in person.languages})
     }
     if speakers:
-        lead = "They gave as their languages"
+        lead = "The annotators reported these languages"
         if study.languages:
             are_stated = all(own_code(each.languages, code) for code, theirs in speakers.items() for each in theirs)
-            lead = "Annotators worked only in their own languages" if are_stated else "By language, they were"
+            lead = (
+                "Annotators worked only in their own languages"
+                if are_stated
+                else "The annotators for each language were"
+            )
         yield f"{lead}: {'; '.join(_speakers(code, theirs) for code, theirs in speakers.items())}."
 
 
@@ -105,9 +109,9 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
     else:
         items = units.values("item").distinct().count()
         chosen = f", limited to {source}," * bool(study.limited_to)
-        yield f"The study{chosen} took {counted(items, 'item')} without sampling, in random order (seed {study.seed})."
+        yield f"The study{chosen} used {counted(items, 'item')} without sampling, in random order (seed {study.seed})."
     if study.unsuited:
-        yield f"Beforehand, {were(study.unsuited, 'item')} set aside as unsuited to the protocol."
+        yield f"Before the study, {were(study.unsuited, 'item')} left out because the protocol could not be applied."
     asked = ratings.languages
     noun = study.unit_noun
     by_unit = rounds.answers_by_unit(report)
@@ -121,16 +125,16 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
         yield f"Each {noun} received {wanted}."
     else:
         yield (
-            f"Each {noun} was to receive {wanted}; of {counted(given.total(), noun)}, {complete:,} did, "
-            f"{given.total() - complete - given[0]:,} received fewer and {given[0]:,} none."
+            f"Each {noun} was to receive {wanted}. Of {counted(given.total(), noun)}, {complete:,} received that many, "
+            f"{given.total() - complete - given[0]:,} received fewer and {given[0]:,} received none."
         )
     # An item that was dropped once it had all its answers was asked like any other.
     unaskable = units.filter(~needs_no_answers(study), is_askable=False)
     barred = [by_unit.get(unit, 0) for unit in unaskable.values_list("pk", flat=True)]
     if unasked := barred.count(0):
-        yield f"Of them, {unasked:,} could not be asked, being flawed or dropped."
+        yield f"Of them, {unasked:,} could not be asked (flawed or dropped)."
     if cut_short := sum(0 < answers < study.answers_wanted for answers in barred):
-        yield f"Of those with fewer, {cut_short:,} could not be asked further, being flawed or dropped."
+        yield f"Of those with fewer answers, {cut_short:,} could not be asked again (flawed or dropped)."
 
 
 def _protocol(report: Report) -> Iterator[str]:
@@ -148,7 +152,7 @@ def _protocol(report: Report) -> Iterator[str]:
         yield f"The protocol departed from the default ({'; '.join(departures)})."
     yield from settings.routes(study)
     yield from settings.instructions(study)
-    yield f"The median time for an answer was {np.median(report.ratings.answers.seconds):.1f} s."
+    yield f"The median time per answer was {np.median(report.ratings.answers.seconds):.1f} s."
 
 
 def _left_out(report: Report) -> Iterator[str]:
@@ -158,12 +162,13 @@ def _left_out(report: Report) -> Iterator[str]:
         ("report that a clip could not be heard", "reports that a clip could not be heard"): sum(
             r.unheard for r in rows
         ),
-        ("surplus answer", ""): report.surplus,
+        ("extra answer", ""): report.surplus,
     }
     if parts := [counted(number, *nouns) for nouns, number in uncounted.items() if number]:
         yield f"The figures leave out {listed(parts)}."
     if flagged := len(report.flagged):
-        yield f"The figures include {counted(flagged, 'annotator')} flagged as very fast, constant or near random."
+        warned = counted(flagged, "annotator")
+        yield f"The figures include {warned} whose answers were very fast, nearly constant or close to random."
 
 
 def _accuracy(report: Report) -> Iterator[str]:
@@ -192,6 +197,6 @@ def _adjudication(report: Report) -> Iterator[str]:
     )
     settled = [f"{rulings.total():,} {'was' if rulings.total() == 1 else 'were'} settled ({outcomes})"] * bool(rulings)
     still_open = [f"{unsettled:,} {'is' if unsettled == 1 else 'are'} still open"] * bool(unsettled)
-    yield f"The answers raised {counted(len(disputes), 'dispute')}, of which {listed(settled + still_open)}."
+    yield f"The answers led to {counted(len(disputes), 'dispute')}, of which {listed(settled + still_open)}."
     if rulings:
         yield "Agreement was computed on the answers as given, without these decisions."

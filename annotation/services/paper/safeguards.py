@@ -31,7 +31,7 @@ Stop = Enrolment.Stop
 _STOPPED = {
     Stop.DECLINED: "for declining consent",
     Stop.HEADPHONES: "for failing the headphone check",
-    Stop.PRACTICE: "for missing the qualifying score",
+    Stop.PRACTICE: "for not reaching the pass mark in the practice",
     Stop.GOLD: "for low accuracy on gold items",
 }
 # The stored reason for letting someone go on begins with their stop. Erasing a name may change its later words.
@@ -43,7 +43,7 @@ def safeguards(report: Report) -> Iterator[str]:
     study = report.study
     working = [row.quality.enrolment for row in report.annotators if row.answers]
     if crowd := sum(enrolment.is_from_crowd for enrolment in working):
-        yield f"{_of(working, crowd)} came through an open link for crowd platforms."
+        yield f"{_of(working, crowd)} joined through a crowdsourcing link."
     consents = Consent.objects.filter(enrolment__study=study, is_given=True)
     passes = HeadphoneAttempt.objects.filter(enrolment__study=study, finished_at__isnull=False, failure="")
     for rows, time, deed in (
@@ -88,15 +88,15 @@ def _practice(study: Study, working: list[Enrolment]) -> Iterator[str]:
         for each in practised
         if history and each.is_qualified and each.pk not in waived
     )
-    outcomes = {f"met a qualifying score of {mark}%": marks[mark] for mark in sorted(marks) if mark}
-    outcomes["missed the qualifying score and had it waived"] = sum(each.pk in waived for each in practised)
+    outcomes = {f"reached the pass mark of {mark}%": marks[mark] for mark in sorted(marks) if mark}
+    outcomes["did not reach the pass mark but had it waived"] = sum(each.pk in waived for each in practised)
     outcomes = {words: people for words, people in outcomes.items() if people}
     if list(outcomes.values()) == [len(practised)] and not late:
         yield f"{sentence}, and {next(iter(outcomes))}."
         return
     yield f"{sentence}."
     if outcomes:
-        outcomes["had no score to meet"] = marks[0]
+        outcomes["had no pass mark to reach"] = marks[0]
         yield f"Of them, {listed([f'{people:,} {words}' for words, people in outcomes.items() if people])}."
 
 
@@ -106,13 +106,13 @@ def _gold(report: Report) -> Iterator[str]:
     if asked := sum(score.n for score in scores):
         right = sum((score.value or 0) * score.n for score in scores)
         yield (
-            f"Hidden gold items, which count towards no result, were answered right in {percent(right / asked)} "
-            f"of {counted(asked, 'answer')}."
+            f"Accuracy on hidden gold items, which are not part of the results, was {percent(right / asked)} "
+            f"over {counted(asked, 'answer')}."
         )
         yield from settings.gold_rule(study)
     if known := study.known_items.count():
         taken = f", which took {report.set_aside:,} out of the sample" * bool(study.sample_size and report.set_aside)
-        yield f"Apart from the results, {were(known, 'item')} kept for practice and gold{taken}."
+        yield f"In addition, {were(known, 'item')} reserved for practice and gold{taken}."
         if gone := study.known_items.filter(Q(is_retired=True) | Q(item__is_dropped=True)).count():
             verb = "was" if gone == 1 else "were"
             yield f"Of them, {gone:,} {verb} later retired or dropped, and left out of people's scores."
@@ -130,13 +130,16 @@ def _stops(report: Report) -> Iterator[str]:
     going_on = {row.quality.enrolment.pk for row in rows if row.quality.enrolment.stop not in _STOPPED}
     unpaused = going_on & _let_go_on(report.study, _UNPAUSED)
     if unpaused:
-        yield f"{were(len(unpaused), 'annotator')} paused on gold and later allowed to go on; their answers count."
+        yield (
+            f"{were(len(unpaused), 'annotator')} paused for low accuracy on gold items and later allowed to continue. "
+            "Their answers are included."
+        )
     if cleared := len((going_on - unpaused) & _let_go_on(report.study, KEY_CORRECTED)):
-        yield f"{were(cleared, 'person', 'people')} allowed to go on because the stop had rested on a faulty item."
+        yield f"{were(cleared, 'person', 'people')} allowed to continue because a faulty item had stopped them."
     if stopped:
         stops = Counter(row.quality.enrolment.stop for row in stopped)
         causes = listed([f"{stops[stop]:,} {words}" for stop, words in _STOPPED.items() if stops[stop]])
-        yield f"Along the way, {were(len(stopped), 'person', 'people')} stopped: {causes}."
+        yield f"During the study, {were(len(stopped), 'person', 'people')} stopped: {causes}."
     if answers := [row.answers for row in stopped if row.answers]:
         given = counted(sum(answers), "answer")
         yield f"The figures include the {given} that {len(answers):,} of them gave before being stopped."

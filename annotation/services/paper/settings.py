@@ -30,19 +30,19 @@ def answers_wanted(study: Study) -> Iterator[str]:
         return
     rises = {after > before for before, after in pairwise(numbers)}
     if len(rises) > 1:
-        yield f"The number of answers wanted was changed from {' to '.join(map(str, numbers))} during the study."
+        yield f"The number of answers per item was changed from {' to '.join(map(str, numbers))} during the study."
     else:
         earlier = by_number.total() - by_number[(study.answers_wanted,)]
         steps = f"{'raised' if True in rises else 'lowered'} from {numbers[0]} to {numbers[-1]}"
         when = "after" if len(numbers) == 2 else "in steps, the last after"
-        yield f"The number of answers wanted was {steps} {when} {earlier:,} of them had been given."
+        yield f"The number of answers per item was {steps} {when} {counted(earlier, 'answer')} had been given."
     if False in rises:
         yield f"Where more than {study.answers_wanted} had been given, only the earliest were counted."
 
 
 def routes(study: Study) -> Iterator[str]:
     """Yield the sentence on routes. Release 0.1.0 did not log them, so some may be older than the log says."""
-    history, routed = History(study, {"routes": -1}), "routed by tag to chosen annotators"
+    history, routed = History(study, {"routes": -1}), "reserved for certain annotators according to their tags"
     if not history.times:
         yield from [f"At the time of this report, some items were {routed}."] * bool(study.routes)
         return
@@ -61,22 +61,27 @@ def instructions(study: Study) -> Iterator[str]:
 def cap(study: Study) -> Iterator[str]:
     shares = _answers_under(history_of(study, "cap"), lambda items: counted(items, "item") * bool(items))
     if len(shares) > 1:
-        parts = {f"under a cap of {items}" if items else "with no cap": answers for items, answers in shares.items()}
-        yield f"The cap on each person's work changed during the study: {_given(parts)}."
+        parts = {
+            f"under a limit of {items}" if items else "with no limit": answers for items, answers in shares.items()
+        }
+        yield f"The item limit per annotator changed during the study: {_given(parts)}."
     else:
-        yield from (f"Each person's work was capped at {items}." for items in shares if items)
+        yield from (f"Each annotator was limited to {items}." for items in shares if items)
 
 
 def gold_rule(study: Study) -> Iterator[str]:
     def in_words(threshold: int, minimum: int) -> str:
-        return f"a pause below {threshold}% right, judged from {counted(minimum, 'gold answer')} on" * bool(threshold)
+        rule = f"their accuracy on gold items was below {threshold}% after at least {counted(minimum, 'gold answer')}"
+        return rule * bool(threshold)
 
     shares = _answers_under(history_of(study, "gold_threshold", "gold_minimum"), in_words)
     if len(shares) > 1:
-        parts = {f"with {rule or 'no such rule'}": answers for rule, answers in shares.items()}
-        yield f"The rule for pausing people on gold changed during the study: {_given(parts)}."
+        parts = {
+            f"while annotators were paused if {rule}" if rule else "with no such rule": n for rule, n in shares.items()
+        }
+        yield f"The rule for pausing annotators changed during the study: {_given(parts)}."
     else:
-        yield from (f"The rule for gold was {rule}." for rule in shares if rule)
+        yield from (f"Annotators were paused if {rule}." for rule in shares if rule)
 
 
 def _answers_under(history: History | None, in_words: Callable[..., str]) -> dict[str, int]:

@@ -11,6 +11,7 @@ from annotation.files.figures import Drawing
 from annotation.files.tables import Cell, Figure, Table
 from annotation.kinds.base import Figures
 from annotation.services.reporting.breakdowns import AgreementGroup
+from annotation.services.reporting.labels import plain_heading
 from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.reports import Report, TagRow
 from annotation.services.reporting.study_ratings import StudyRatings
@@ -29,6 +30,16 @@ _MOST_IN_A_FIGURE = 40
 def title_of(name: str) -> str:
     words = " ".join(word.upper() if word in ("mqm", "ac1") else word for word in name.replace("_", " ").split())
     return words[:1].upper() + words[1:]
+
+
+def with_plain_labels(table: Table) -> Table:
+    """Return a table as readers get it. The CSV file keeps the names by which programs find its figures."""
+    if table.name.startswith("confusion"):
+        # Its headings are annotators' answers, not figures.
+        return table
+    first, *rest = table.headings
+    rows = [[plain_heading(str(row[0])), *row[1:]] for row in table.rows] if table.name == "results" else table.rows
+    return replace(table, headings=[first, *map(plain_heading, rest)], rows=rows)
 
 
 def _named(found: Figures) -> dict[str, Any]:
@@ -90,7 +101,8 @@ def coefficients(agreements: Sequence[tuple[Scale, Agreement]]) -> Table:
         for row in found.rows()
         if found.observed.n or row.name == "observed"
     ]
-    caption = f"Agreement. n counts what has two or more ratings. {INTERVALS}"
+    noun = agreements[0][0].noun
+    caption = f"Agreement between annotators. n is the number of {noun}s with two or more ratings. {INTERVALS}"
     return Table("agreement", caption, ["Question", "Coefficient", "Value", "n"], rows)
 
 
@@ -119,14 +131,14 @@ def annotators(report: Report, naming: Naming, found: Agreement) -> Table:
         "Flags": [", ".join(flag.title for flag in row.quality.flags) or None for row in people],
     }
     filled = {heading: cells for heading, cells in columns.items() if any(cell is not None for cell in cells)}
-    caption = f"Annotators. The study's figure without each is {found.headline_title}. {INTERVALS}"
+    caption = f"Annotators. Agreement without a person is {found.headline_title} among the others. {INTERVALS}"
     return Table("annotators", caption, list(filled), list(zip(*filled.values(), strict=True)))
 
 
 def confusion(name: str, ballots: Ballots) -> tuple[Table, Drawing]:
     classes = Classes.of(ballots)
     titles, counts = classes.titles, Confusion(ballots, classes).pairs()
-    caption = f"Pairs of ratings of the same {ballots.scale.noun}, on “{ballots.scale.title}”. Each counts once."
+    caption = f"Pairs of ratings of the same {ballots.scale.noun}, on “{ballots.scale.title}”. Each pair counts once."
     most = max(count or 0 for row in counts for count in row)
     drawing = figures.shaded_matrix(
         caption, titles, [[None if count is None else (f"{count:,}", count / most) for count in row] for row in counts]
@@ -143,10 +155,10 @@ def pairs_figure(ratings: StudyRatings, naming: Naming) -> Drawing:
         [None if cell is None or cell.value is None else (f"{cell.value * 100:.0f}", cell.value) for cell in row]
         for row in found.cells
     ]
-    drawing = figures.shaded_matrix("Agreement of each two annotators, in percent", names, cells)
+    drawing = figures.shaded_matrix("Agreement between pairs of annotators (%)", names, cells)
     if found.left_out:
         drawing.add_note(
-            f"Of {found.left_out + len(names):,} annotators, those who agree least and whom they met most."
+            f"Of {found.left_out + len(names):,} annotators, those who agree least and their most frequent partners."
         )
     return drawing
 
@@ -164,7 +176,7 @@ def pairs(ratings: StudyRatings, naming: Naming) -> Table:
 def coefficients_figure(scale: Scale, found: Agreement) -> Drawing:
     defined = [row for row in found.rows() if row.estimate.value is not None]
     rows = [(row.title, figure_of(row.estimate, row.name == "observed")) for row in defined]
-    return figures.interval_plot(f"Agreement on “{scale.title}”", "Value, with its 95% interval", rows)
+    return figures.interval_plot(f"Agreement on “{scale.title}”", "Value, with its 95% confidence interval", rows)
 
 
 def parts_figure(heading: str, parts: Sequence[AgreementGroup], found: Agreement) -> Drawing:

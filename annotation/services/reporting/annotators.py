@@ -19,7 +19,7 @@ from annotation.stats.position_bias import ChiSquare
 from annotation.stats.proportions import mean_share
 
 _NO_ANSWERS = Estimate.undefined("They have no counted answer.")
-_NO_GOLD = Estimate.undefined("No gold item answered.")
+_NO_GOLD = Estimate.undefined("They have not answered a gold item.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,11 @@ class Quality:
     def heard(self) -> Estimate:
         shares = self.crowd.ratings.answers.heard[self.crowd.rows_of(self.person)]
         shares = shares[~np.isnan(shares)]
-        return mean_share(shares, len(shares)) if len(shares) else Estimate.undefined("No listening was reported.")
+        return (
+            mean_share(shares, len(shares))
+            if len(shares)
+            else Estimate.undefined("Their browser did not report any listening.")
+        )
 
     @cached_property
     def with_the_others(self) -> Estimate:

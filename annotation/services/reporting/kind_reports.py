@@ -45,12 +45,12 @@ class KindReport:
     def result_lines(result: Mapping[str, Any]) -> Iterable[str]:
         """Put the main figures of `earmark report` into words."""
         if "accuracy" in result:
-            yield estimate_line("accuracy", result["accuracy"])
+            yield estimate_line("Accuracy", result["accuracy"])
             for row in result["by_tag"]:
                 yield estimate_line(f"  {'(none)' if row['value'] is None else row['value']}", row["accuracy"])
         if result.get("accuracy_on_present_items", result.get("accuracy")) != result.get("accuracy"):
-            yield "That is for the items as first asked. Some were changed or dropped since:"
-            yield estimate_line("on the present items", result["accuracy_on_present_items"])
+            yield "That accuracy is for the items as they were first asked. Some have been changed or dropped since."
+            yield estimate_line("Accuracy on the present items", result["accuracy_on_present_items"])
 
     def sample_sentences(self, naming: Naming) -> Iterable[str]:
         """Tell the paper's reader how the units were drawn, in place of the usual sentence about items."""

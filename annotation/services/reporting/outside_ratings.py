@@ -106,11 +106,15 @@ def _votes(file: RatingFile, level: Level, declared: Sequence[str]) -> Votes:
 def _number(file: RatingFile, rating: Rating, level: Level) -> float:
     text = rating.label.replace("−", "-")
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-        raise file.refusal(rating.line, f"the comma in {text!r} could mark decimals or thousands. Write it without.")
+        raise file.refusal(rating.line, f"the comma in {text!r} could mark decimals or thousands. Remove the comma.")
     number = number_in(text.replace(",", "."))
     if number is None or not _is_measure(number):
-        remedy = "Give the labels in order (--category)." if level is Level.ORDINAL else "Mend it, or change the level."
-        raise file.refusal(rating.line, f"{rating.label[:60]!r} is no number that the {level} level can use. {remedy}")
+        remedy = (
+            "Give the labels in order (--category)." if level is Level.ORDINAL else "Correct it, or change the level."
+        )
+        raise file.refusal(
+            rating.line, f"{rating.label[:60]!r} is not a number, which the {level} level needs. {remedy}"
+        )
     if number < 0 and level is Level.RATIO:
         raise file.refusal(rating.line, f"{text} is negative, which a ratio cannot be. Use the interval level.")
     return number

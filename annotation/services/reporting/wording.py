@@ -27,10 +27,10 @@ def were(number: int, noun: str, plural: str = "") -> str:
     return f"{counted(number, noun, plural)} {'was' if number == 1 else 'were'}"
 
 
-INTERVALS = "Brackets are 95% intervals."
+INTERVALS = "Brackets show 95% confidence intervals."
 
 
-_ON_GROUPS = "Where a share does not vary between groups of related items, its interval rests on the number of groups."
+_ON_GROUPS = "If a share is the same in every group of related items, its interval is based on the number of groups."
 
 
 def figure_of(estimate: Estimate, is_share: bool | None = None) -> Figure:
@@ -41,6 +41,6 @@ def figure_of(estimate: Estimate, is_share: bool | None = None) -> Figure:
 
 def estimate_line(name: str, estimate: Mapping[str, Any], shown: Callable[[float], str] = percent) -> str:
     if estimate["value"] is None:
-        return f"{name:<32} undefined. {estimate['reason']}"
+        return f"{name:<40} undefined. {estimate['reason']}"
     interval = estimate.get("reason") or f"[{shown(estimate['low'])}, {shown(estimate['high'])}]"
-    return f"{name:<32} {shown(estimate['value']):>6}  {interval}  n = {estimate['n']:,}"
+    return f"{name:<40} {shown(estimate['value']):>6}  {interval}  n = {estimate['n']:,}"

@@ -22,7 +22,7 @@ from annotation.stats.entrants import Asked, Entrant, Positions, shared_by, spli
 from annotation.stats.estimate import Estimate
 
 MOST_TAG_VALUES = 200
-UNSCORED = Estimate.undefined("Its scorer can score none of these items.")
+UNSCORED = Estimate.undefined("The run's scorer cannot score any of these items.")
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,8 @@ class Board:
         wholes = [other for other in self.compared if other.model == entrant.model]
         whole = max(wholes, key=lambda other: len(shared_by([entrant, other])), default=None)
         people = (other for other in self.entrants if other.run is None and other.protocol == entrant.protocol)
-        unpaired = f"Nothing named {entrant.model} was asked in full." + (" Set this run's model." * bool(entrant.run))
+        unpaired = f"There is no result for {entrant.model} on the complete items."
+        unpaired += " On this run's page, name the run to compare it with." * bool(entrant.run)
         return VariantEntrant(
             entrant,
             protocol_in_words(*entrant.protocol),

@@ -52,7 +52,7 @@ def import_outputs(
     with intake.as_folder(path, progress, choices.zip_encoding) if is_packed else nullcontext(path) as source:
         progress("Reading outputs", 0, 0)
         found = read_outputs(source, path.name, choices)
-    progress(f"Joining and scoring {counted(len(found.outputs), 'output')}", 0, 0)
+    progress(f"Matching and scoring {counted(len(found.outputs), 'output')}", 0, 0)
     taken = add_outputs(actor, benchmark, plan, found.outputs)
     return report_on_run(actor, taken.run).to_json() | {
         "run_id": taken.run.pk,

@@ -56,7 +56,7 @@ class Intake:
         self.run, self._placed = run, self._rows_for_sources(run)
         if not any(row.item_id for row in self._placed):
             cause = f" {self._placed[0].place}: {self._placed[0].detail}" if self._placed else ""
-            raise Refusal(f"No output joins an item of {run.benchmark.name}, so nothing was stored.{cause}")
+            raise Refusal(f"No output matches an item of {run.benchmark.name}, so nothing was stored.{cause}")
 
     def store(self, judge: str, open_transaction: OpenTransaction) -> None:
         """Save the outputs and their verdicts. Call it after `place`, once the run is saved."""
@@ -237,7 +237,7 @@ def _add_verdicts(run: Run, name: str, given: Mapping[int, Judgement], open_tran
         name = next(same, unused_name(_UNNAMED, known))
     name = clean_name(name, "judge")
     if name in RULES:
-        raise Refusal(f"{name!r} is the name of a rule scorer. Give the judge another.", field="judge")
+        raise Refusal(f"{name!r} is the name of a scorer. Give the judge another name.", field="judge")
     if name in known and name not in fitting:
         raise Refusal(f"The judge {name!r} gave other verdicts on {run.name}. Use another name.", field="judge")
     fresh = ((pk, said.is_correct, said.reasoning) for pk, said in given.items() if pk not in known[name])

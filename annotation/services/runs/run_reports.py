@@ -30,14 +30,14 @@ from annotation.stats.proportions import mean_share
 
 MOST_NAMED = 100
 LISTS = {
-    "": "All that joined",
-    "differing": "Scorers or judges differ",
-    "other-key": "Scored against another key in the file",
-    "changed": "Item edited, re-keyed or dropped since",
+    "": "Matched to an item",
+    "differing": "Scorers or judges disagree",
+    "other-key": "The uploaded file gives another key",
+    "changed": "The item changed after the run",
     "unscored": "Not scored",
     "tied": "Tied between option orders",
-    "unjoined": "Did not join",
-    **{problem.value: f"Did not join: {title.lower()}" for problem, title in PROBLEMS.items()},
+    "unjoined": "Not matched",
+    **{problem.value: f"Not matched: {title.lower()}" for problem, title in PROBLEMS.items()},
 }
 
 
@@ -211,7 +211,7 @@ class RunReport:
     def _score(self, grader: Grader) -> Score:
         counts = Counter(grader.marks.values())
         readable = {pk: mark for pk, mark in grader.marks.items() if mark in (Mark.RIGHT, Mark.WRONG)}
-        of_readable = self._accuracy(readable) if readable else Estimate.undefined("It could read no reply.")
+        of_readable = self._accuracy(readable) if readable else Estimate.undefined("No reply was readable.")
         return Score(grader, {mark.value: counts[mark] for mark in Mark}, self._accuracy(grader.marks), of_readable)
 
     def _accuracy(self, marks: Mapping[int, Mark]) -> Estimate:
@@ -219,10 +219,10 @@ class RunReport:
             groups = [self.groups[pk] for pk in marks]
             return mean_share([mark == Mark.RIGHT for mark in marks.values()], len(marks), groups)
         if marks is not self.own_grader.marks and self.own_grader.marks:
-            return Estimate.undefined("Every item has been dropped or changed since.")
+            return Estimate.undefined("Every item has been dropped or changed since the run.")
         if self.run.scorer == BY_JUDGE:
             return Estimate.undefined("No judge has a verdict on these items. Add a file of verdicts to the run.")
-        return Estimate.undefined("No rule can score these items: their key is withheld, or they have no options.")
+        return Estimate.undefined("Only a judge can score these items: their key is withheld, or they have no options.")
 
 
 def report_on_run(actor: Actor, run: Run) -> RunReport:

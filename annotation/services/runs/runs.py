@@ -53,7 +53,7 @@ class RunPlan:
             if (value := getattr(self, name)) and value not in allowed:
                 raise Refusal(f"The {name} must be one of {', '.join(allowed)}, not {value!r}.", field=name)
         if self.name.strip().casefold() == "people":
-            raise Refusal("On the leaderboard, People are the baselines. Give the run another name.", field="name")
+            raise Refusal("The name People is reserved for human baselines. Give the run another name.", field="name")
         return replace(
             self,
             name=clean_name(self.name, "run", in_urls=True),

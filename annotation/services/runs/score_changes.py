@@ -195,4 +195,4 @@ def _with_key_of(version: Content, asked: Content, then: Content) -> Content | N
 
 
 def _accuracy(cells: Mapping[Asked, Cell]) -> Estimate:
-    return accuracy_of(cells.values()) if cells else Estimate.undefined("It has no scored answer to these items.")
+    return accuracy_of(cells.values()) if cells else Estimate.undefined("This row has no scored answer to these items.")

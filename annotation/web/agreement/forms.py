@@ -16,24 +16,31 @@ _LEVELS = {
 
 class RatingsForm(ReadingForm):
     ratings = forms.FileField(
-        help_text="Rows of item, rater and label, or one column for each rater. CSV, TSV, xlsx, JSON or parquet."
+        help_text="A table with the columns item, rater and label, or with one column for each rater. "
+        "It can be CSV, TSV, xlsx, JSON or parquet."
     )
-    level = forms.ChoiceField(choices=[(level.value, label) for level, label in _LEVELS.items()])
+    level = forms.ChoiceField(
+        label="Kind of rating", choices=[(level.value, label) for level, label in _LEVELS.items()]
+    )
     judge = forms.FileField(
         label="A judge's ratings",
         required=False,
-        help_text="The same, with one rater, for the alternative annotator test.",
+        help_text="A file in the same form as the ratings, with the judge as its only rater.",
     )
-    epsilon = forms.FloatField(initial=DEFAULT_EPSILON, required=False, help_text="0.2 for experts, 0.1 for a crowd.")
+    epsilon = forms.FloatField(
+        initial=DEFAULT_EPSILON,
+        required=False,
+        help_text="How much better than the judge a person may be: 0.2 for experts, 0.1 for crowd workers.",
+    )
     categories = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 3}),
-        help_text="Every label on offer, in order, one to a line. Empty takes those that were used.",
+        help_text="Every possible label, in order, one on each line. Leave it empty to use the labels in the file.",
     )
     columns = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 3}),
-        help_text="Lines such as item=clip, rater=who and label=said. Empty goes by the headings.",
+        help_text="Only if your headings are not recognised. Write lines such as item=clip, rater=who and label=score.",
     )
 
     def reading(self) -> outside_ratings.RatingsChoices:

@@ -21,7 +21,9 @@ class AuditForm(StudyForm):
     runs = forms.MultipleChoiceField(
         widget=forms.CheckboxSelectMultiple, error_messages={"required": "Choose at least one run."}
     )
-    judge = forms.ChoiceField(required=False, help_text="The sample is drawn by its verdicts. All are ranked.")
+    judge = forms.ChoiceField(
+        required=False, help_text="The judge to test. The report compares the other judges and scorers too."
+    )
     sizes, truths = staticmethod(size_table), TRUTHS
 
     def __init__(self, data: Any, kind: Kind, benchmark: Benchmark, query: QueryDict) -> None:
@@ -30,11 +32,15 @@ class AuditForm(StudyForm):
         judges = judges_by_run(runs)
         names = dict.fromkeys(judge for own in judges.values() for judge in own)
         self.fields["runs"].choices = [(run.name, run.label) for run in runs]  # type: ignore[attr-defined]
-        self.fields["judge"].choices = [("", "The first judge"), *zip(names, names, strict=True), *RULES.items()]  # type: ignore[attr-defined]
-        self.fields["name"].help_text = "Auditors see it, so leave the model's name out."
+        self.fields["judge"].choices = [("", "The run's first judge"), *zip(names, names, strict=True), *RULES.items()]  # type: ignore[attr-defined]
+        self.fields["name"].help_text = "Auditors see this name, so do not mention the model in it."
         self.fields["answers"].label = "Auditors per output"
-        self.fields["answers"].help_text = "The alternative annotator test takes three people."
-        self.fields["sample"].help_text = "Empty asks every output."
+        self.fields[
+            "answers"
+        ].help_text = (
+            "One is enough to measure agreement. To test whether the judge could replace a person, ask for three."
+        )
+        self.fields["sample"].help_text = "How many outputs people mark. Leave it empty to have all of them marked."
         first = [run for run in runs if run.name in chosen] or sorted(runs, key=lambda run: not judges[run.pk])[:1]
         is_large = any(run.outputs.exclude(item=None).count() > _USUAL_SAMPLE for run in first)
         self.initial = {

@@ -8,38 +8,70 @@ from annotation.services.studies.planning.studies import MAX_ANSWERS
 from annotation.web.common.encoding_forms import ReadingForm
 from annotation.web.common.forms import PlainForm
 
-_AS_BEFORE = ("", "As before, or all")
+_AS_BEFORE = ("", "Default")
+_SAME_MODEL = "If this run had fewer inputs or options, name the run of the same model on the complete items."
 
 
 class OutputsForm(ReadingForm):
     file = forms.FileField(
         label="Outputs or verdicts",
-        help_text="A log of Inspect or lmms-eval, what MMAU, MMAR, XModBench, MUGEN or AudioBench write, or any table. "
-        "A folder comes as a zip.",
+        help_text="A table of item ids and replies, a log of Inspect or lmms-eval, or the output of the scripts of "
+        "MMAU, MMAR, XModBench, MUGEN or AudioBench. To upload a folder, zip it first.",
     )
     name = forms.CharField(
-        label="Run", max_length=80, help_text="Usually the model. A name in use adds outputs or a judge to that run."
+        label="Name of the run",
+        max_length=80,
+        help_text="Usually the model's name. To add outputs or verdicts to an existing run, enter that run's name.",
     )
-    judge = forms.CharField(max_length=80, required=False, help_text="A name, if the file holds a judge's verdicts.")
-    scorer = forms.ChoiceField(required=False, choices=[("", "The benchmark's own"), *SCORERS.items()])
-    language = forms.CharField(max_length=35, required=False, help_text="If it was asked a translation: de, zh.")
-    inputs = forms.ChoiceField(required=False, choices=[_AS_BEFORE, *INPUTS.choices.items()])
-    options = forms.ChoiceField(required=False, choices=[_AS_BEFORE, *OPTIONS.choices.items()])
-    model = forms.CharField(
-        label="Same model as", max_length=80, required=False, help_text="The run that was asked in full."
+    judge = forms.CharField(
+        label="Name of the judge",
+        max_length=80,
+        required=False,
+        help_text="Only if the file has an LLM judge's verdicts.",
     )
-    release = forms.CharField(max_length=20, required=False, help_text="The number of the one that it was asked.")
+    scorer = forms.ChoiceField(
+        required=False,
+        choices=[("", "The usual scorer for this benchmark"), *SCORERS.items()],
+        help_text="The rule that marks each reply as right or wrong. You can change it later.",
+    )
+    language = forms.CharField(
+        max_length=35, required=False, help_text="If the model was asked a translation, its language code, such as de."
+    )
+    inputs = forms.ChoiceField(
+        label="Inputs that the model got",
+        required=False,
+        help_text="The default is all inputs, or what an existing run had.",
+        choices=[_AS_BEFORE, *INPUTS.choices.items()],
+    )
+    options = forms.ChoiceField(
+        label="Options that the model got",
+        required=False,
+        help_text="The default is all options, or what an existing run had.",
+        choices=[_AS_BEFORE, *OPTIONS.choices.items()],
+    )
+    model = forms.CharField(label="Same model as", max_length=80, required=False, help_text=_SAME_MODEL)
+    release = forms.CharField(max_length=20, required=False, help_text="If the model was run on a release, its number.")
     bundle = forms.CharField(
-        max_length=40, required=False, help_text="From manifest.json. A harness's log or a hidden split's ids name it."
+        max_length=40,
+        required=False,
+        help_text="If the model was run on a bundle, the id in its manifest.json. Earmark usually detects it.",
     )
     simulated = forms.BooleanField(label="No real model gave these replies: mark the run as simulated", required=False)
     layout = forms.ChoiceField(
         required=False,
         choices=lambda: [("", "Detect it"), *((each.name, each.title) for each in all_layouts().values())],
     )
-    field = forms.CharField(label="Replies' column", max_length=200, required=False, help_text="Empty detects it.")
-    part = forms.CharField(max_length=200, required=False, help_text="The task that a lone file answers.")
-    pass_mark = forms.FloatField(required=False, help_text="Where the judge gave scores.")
+    field = forms.CharField(
+        label="Column with the replies", max_length=200, required=False, help_text="Leave it empty to detect it."
+    )
+    part = forms.CharField(
+        max_length=200,
+        required=False,
+        help_text="If the file answers only one task of the benchmark, that task's name.",
+    )
+    pass_mark = forms.FloatField(
+        required=False, help_text="If the judge gave scores, the lowest score that counts as correct."
+    )
     map = forms.CharField(
         label="Other columns",
         required=False,
@@ -53,12 +85,10 @@ class OutputsForm(ReadingForm):
 
 
 class RunForm(PlainForm):
-    scorer = forms.ChoiceField(label="Score it by", choices=list(SCORERS.items()))
-    model = forms.CharField(
-        label="Same model as", max_length=80, required=False, help_text="The run of this model that was asked in full."
-    )
+    scorer = forms.ChoiceField(label="Scorer", choices=list(SCORERS.items()))
+    model = forms.CharField(label="Same model as", max_length=80, required=False, help_text=_SAME_MODEL)
 
 
 class ReviewForm(PlainForm):
-    top = forms.IntegerField(label="How many items", min_value=1, max_value=10**6)
-    answers = forms.IntegerField(label="Reviewers for each", min_value=1, max_value=MAX_ANSWERS, initial=1)
+    top = forms.IntegerField(label="Items to review", min_value=1, max_value=10**6)
+    answers = forms.IntegerField(label="Reviewers per item", min_value=1, max_value=MAX_ANSWERS, initial=1)

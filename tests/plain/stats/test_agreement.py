@@ -124,7 +124,7 @@ def test_the_translation_ratings_at_every_level(reference):
     scores = agreement.of_scale(scale_in(folder / "scores.csv", Level.INTERVAL))
     found = {"ordinal": scores.more["alpha_ordinal"].value, "interval": scores.alpha.value}
     assert found == pytest.approx(known["mqm_score"]["krippendorff_alpha"])
-    assert "Any number" in scores.ac1.reason
+    assert "any number" in scores.ac1.reason
 
 
 def test_the_translation_penalties_without_faults_of_the_source(reference):

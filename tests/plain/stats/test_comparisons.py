@@ -84,7 +84,7 @@ def test_copies_within_a_group_add_no_precision():
 
 @pytest.mark.parametrize(
     ("first", "second", "reason"),
-    [([], [], "no items"), ([1], [0], "two groups"), ([1, 0], [1, 0], "standard error is zero")],
+    [([], [], "no answered items"), ([1], [0], "two unrelated items"), ([1, 0], [1, 0], "standard error is zero")],
 )
 def test_a_difference_without_an_interval_says_why(first, second, reason):
     found = paired_difference(Series(first, range(len(first))), Series(second, range(len(first))))
@@ -135,8 +135,8 @@ def test_in_a_fixed_order_accuracy_is_tested_and_copies_add_nothing():
 
 
 def test_a_test_that_cannot_be_made_says_why():
-    assert "never in two" in position_bias.accuracy_by_position([3, 0], [5, 0]).reason
-    assert "all are right" in position_bias.accuracy_by_position([5, 2], [5, 2]).reason
+    assert "always in the same position" in position_bias.accuracy_by_position([3, 0], [5, 0]).reason
+    assert "all right" in position_bias.accuracy_by_position([5, 2], [5, 2]).reason
     assert position_bias.chosen_positions(np.arange(0), np.arange(0)).to_json()["chi_square"] is None
 
 

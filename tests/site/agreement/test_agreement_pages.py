@@ -55,9 +55,7 @@ def test_bluebirds_through_the_answer_route_gives_its_figures_on_the_page(refere
     for title, name in {"Fleiss's kappa": "fleiss", "Gwet's AC1": "gwet", "Brennan-Prediger": "bp"}.items():
         value, low, high = map(coefficient, [known[name]["value"], *known[name]["ci95"]])
         assert f"{title} {value} [{low}, {high}] n = 108" in shown
-    assert (
-        f"Can I trust these labels? {coefficient(known['krippendorff']['value'])} 95% interval 0.101 to 0.150" in shown
-    )
+    assert f"nominal {coefficient(known['krippendorff']['value'])} 95% confidence interval 0.101 to 0.150" in shown
     assert f"Observed agreement {percent(known['bp']['pa'])}" in shown
     assert "4,212 ratings of 108 items by 39 people" in shown
 
@@ -65,9 +63,9 @@ def test_bluebirds_through_the_answer_route_gives_its_figures_on_the_page(refere
 def test_the_page_leads_with_the_coefficient_that_suits_and_ranks_the_items(three, admin):
     reply = admin.get(AGREEMENT_PAGE)
     # Pairs that agree: 1, 1, 1/3 and 0, so 7/12, and chance is 1/4.
-    assert "Can I trust these labels? 0.444" in words(reply)
+    assert "How well do annotators agree? Brennan-Prediger 0.444" in words(reply)
     assert "the Brennan-Prediger coefficient was 0.444" in words(reply)
-    assert "People differ on 2 of 4 items" in words(reply)
+    assert "Annotators disagree on 2 of 4 items" in words(reply)
     assert listed(admin, AGREEMENT_PAGE + "items/")[:2] == [3, 2]
     assert "A. right 2 a , b B. wrong 2 c" in words(reply)
 
@@ -104,7 +102,7 @@ def test_a_refresh_costs_little_until_an_answer_changes(study, admin):
     seen = {"X-Earmark-Seen": admin.get(AGREEMENT_PAGE).context["stamp"]}
     assert admin.get(AGREEMENT_PAGE, headers=seen).status_code == 204
     ann.answer("wrong", seat, revise=True)
-    assert "People differ on 1 of 1 item" in words(admin.get(AGREEMENT_PAGE, headers=seen))
+    assert "Annotators disagree on 1 of 1 item" in words(admin.get(AGREEMENT_PAGE, headers=seen))
 
 
 def test_pages_with_nothing_to_show_say_what_to_do(study, admin):
@@ -160,12 +158,12 @@ def test_a_simulated_random_clicker_and_a_constant_one_are_flagged_and_the_hones
     without = {name: row["study_agreement_without"]["value"] for name, row in people.items()}
     assert without["careful"] < whole < without["random"]
     shown = words(admin.get("/studies/s/annotators/"))
-    assert "Chose the option shown as B in 24 of 24 answers" in shown
-    assert "A median of 1.0 s over 24 answers" in shown
+    assert "They chose the option shown as B in 24 of 24 answers" in shown
+    assert "Their median time is 1.0 s, over 24 answers" in shown
     assert "random Near random" in words(admin.get(AGREEMENT_PAGE))
     for column, first in {"time": "constant", "name": "careful", "without": max(without, key=without.get)}.items():
         assert admin.get(f"/studies/s/annotators/?sort={column}").context["page"][0].person.name == first
-    assert "Look at the flagged people first" in words(admin.get(AGREEMENT_PAGE))
+    assert "Look first at the annotators who have a quality warning" in words(admin.get(AGREEMENT_PAGE))
     command("exclude", "s", "constant", "--reason=Constant")
     assert "These figures leave out 1 excluded person" in words(admin.get(AGREEMENT_PAGE))
 
@@ -217,7 +215,7 @@ def test_an_image_review_compares_each_image(tmp_path, admin):
     Reviewer("a").review_all({})
     Reviewer("b").review_all({1: [{"image": 2, "reasons": ["irrelevant"]}]})
     shown = words(admin.get(AGREEMENT_PAGE))
-    assert "People differ on 1 of 8 images" in shown
+    assert "Annotators disagree on 1 of 8 images" in shown
     assert re.search(r"Question 1\? Image [A-D] Accepted a Marked b", shown)
     assert "answers/relevance.csv" in command("paper", "s", "--to", tmp_path)["files"]
 

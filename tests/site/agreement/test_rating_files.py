@@ -89,9 +89,9 @@ def test_items_with_their_own_options_are_corrected_by_their_own_chance(agreemen
     [
         ("item,rater,label\n1,a,x\n1,a,y\n", [], "ratings.csv, line 3: 'a' gives item '1' the label 'y'"),
         ("item,rater,label\n1,a,x\n1,,y\n", [], "line 3: this row has no rater"),
-        ("item,rater,label\n1,a,x\n", ["--level=ordinal"], "line 2: 'x' is no number.*in order"),
-        ("item,rater,label\n1,a,inf\n", ["--level=interval"], "line 2: 'inf' is no number"),
-        ("item,rater,label\n1,a,1e300\n", ["--level=interval"], "line 2: '1e300' is no number"),
+        ("item,rater,label\n1,a,x\n", ["--level=ordinal"], "line 2: 'x' is not a number.*in order"),
+        ("item,rater,label\n1,a,inf\n", ["--level=interval"], "line 2: 'inf' is not a number"),
+        ("item,rater,label\n1,a,1e300\n", ["--level=interval"], "line 2: '1e300' is not a number"),
         ("item;rater;label\n1;a;1,234\n", ["--level=interval"], "decimals or thousands"),
         ("item,rater,label\n1,a,-1\n", ["--level=ratio"], "line 2: -1 is negative"),
         ("item,rater,label\n1,a,x\n", ["--category=y"], "line 2: 'x' is not among the categories"),

@@ -124,7 +124,7 @@ def test_no_verdict_cannot_tell_and_split_auditors(imported, admin):
         2,
     ]
     assert command("report", "s")["agreement"]["observed"]["value"] == pytest.approx(5 / 6)
-    assert "Evenly split" in admin.get("/studies/s/").text
+    assert "People: evenly split" in admin.get("/studies/s/").text
 
 
 def test_several_runs_each_keep_their_own_weights_and_later_imports_change_none(imported):

@@ -130,7 +130,7 @@ def check():
     assert (report["answers"], report["accuracy"]["value"]) == (8, 7 / 8)
     assert [each["name"] for each in report["excluded"]] == ["Simulated 1"]
     methods = paper_on(COMMAND, Study.objects.get(name="base")).chapters[0].methods
-    assert "Every annotator first answered practice items with feedback. Hidden gold items" in methods
+    assert "Every annotator first answered practice items with feedback. Accuracy on hidden gold" in methods
     assert "1 annotator was excluded, and no figure includes their 4 answers." in methods
     assert set(Assignment.every.values_list("purpose", flat=True)) == {"results", "practice", "gold"}
     assert [command("report", name)["answers"] for name in ("t", "images", "audit")] == [1, 1, 2]

@@ -260,7 +260,7 @@ def test_the_share_matched_leaves_out_whoever_had_met_the_item(tmp_path, admin):
     # Dog and cat are matched by one of two, and bird and rain by both: (.5 + .5 + 1 + 1) / 4.
     assert (report["accuracy"]["value"], report["accuracy"]["n"], report["chance"]) == (0.75, 4, 0.25)
     assert (report["listed"]["mismatched"], status()) == (["item-0"], "validated")
-    assert "Guessing would match 25.0%" in admin.get("/studies/s/?by=parity").content.decode()
+    assert "Random guessing would get 25.0%" in admin.get("/studies/s/?by=parity").content.decode()
 
 
 def test_the_report_counts_images_and_a_second_round_does_not_count_them_again(tmp_path, admin):

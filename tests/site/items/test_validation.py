@@ -193,7 +193,7 @@ def test_a_withheld_key_gives_agreement_and_majority_answers_but_accepts_nothing
     study([mmau_record(0, answer="")])
     vote("odd", "odd", "wrong")
     report = command("report", "s")
-    assert report["accuracy"] == {"value": None, "n": 0, "reason": "The key is withheld."}
+    assert report["accuracy"] == {"value": None, "n": 0, "reason": "The key is withheld, so answers are not scored."}
     assert report["agreement"]["observed"]["value"] == pytest.approx(1 / 3)
     assert status() == "not-reviewed"
     assert "Majority: <bdi>odd 0" in admin.get("/studies/s/items/").text
@@ -244,7 +244,7 @@ def test_a_new_key_splits_no_votes_and_cannot_raise_accuracy_unnoticed(study, de
     report = command("report", "s")
     assert (report["agreement"]["observed"]["value"], report["accuracy"]["value"]) == pytest.approx((1 / 3, 1 / 3))
     assert (report["answers_after_a_change"], report["accuracy_by_opening_key"]["value"]) == (2, 0)
-    assert (status(), "By the keys at the start" in admin.get("/studies/s/").text) == ("validated", True)
+    assert (status(), "Accuracy by the original keys" in admin.get("/studies/s/").text) == ("validated", True)
 
 
 def test_an_answer_to_a_closed_study_settles_nothing_until_it_counts(study, admin):

@@ -86,20 +86,20 @@ def test_each_number_in_the_paragraph_matches_the_tests_own_count(study):
     full = sum(answers == 4 for answers in item.values())
     expected = [
         f"{len(by)} annotators gave {len(kept)} answers.",
-        "The study took 8 items without sampling, in random order (seed 1).",
-        f"Each item was to receive 4 answers from different people; of 8 items, {full} did, {len(item) - full} "
-        f"received fewer and {8 - len(item)} none.",
-        f"The number of answers wanted was raised from 3 to 4 after {wanted[3]} of them had been given.",
-        f"The median time for an answer was {median(each['seconds'] for each in kept):.1f} s.",
-        "Of them, 1 met a qualifying score of 50%, 2 met a qualifying score of 100% and 1 missed the qualifying "
-        "score and had it waived.",
-        f"were answered right in {100 * fmean(gold):.1f}% of {len(gold)} answers.",
-        f"{threshold[0]} answers were given with no such rule and {threshold[60]} with a pause below 60% right, "
-        "judged from 2 gold answers on.",
-        "4 items were kept for practice and gold.",
-        f"{cap[0]} answers were given with no cap, {cap[5]} under a cap of 5 items and {cap[3]} under a cap of 3 "
-        "items.",
-        "2 people were stopped: 1 for missing the qualifying score and 1 for low accuracy on gold items.",
+        "The study used 8 items without sampling, in random order (seed 1).",
+        f"Each item was to receive 4 answers from different people. Of 8 items, {full} received that many, "
+        f"{len(item) - full} received fewer and {8 - len(item)} received none.",
+        f"The number of answers per item was raised from 3 to 4 after {wanted[3]} answers had been given.",
+        f"The median time per answer was {median(each['seconds'] for each in kept):.1f} s.",
+        "Of them, 1 reached the pass mark of 50%, 2 reached the pass mark of 100% and 1 did not reach the pass "
+        "mark but had it waived.",
+        f"part of the results, was {100 * fmean(gold):.1f}% over {len(gold)} answers.",
+        f"{threshold[0]} answers were given with no such rule and {threshold[60]} while annotators were paused if "
+        "their accuracy on gold items was below 60% after at least 2 gold answers.",
+        "4 items were reserved for practice and gold.",
+        f"{cap[0]} answers were given with no limit, {cap[5]} under a limit of 5 items and {cap[3]} under a limit "
+        "of 3 items.",
+        "2 people were stopped: 1 for not reaching the pass mark in the practice and 1 for low accuracy on gold items.",
         f"The figures include the {counted(by['paused'], 'answer')} that 1 of them gave before being stopped.",
         f"A further 1 annotator was excluded, and no figure includes their {counted(withdrawn, 'answer')}.",
         f"Accuracy against the key was {100 * fmean(map(fmean, marks)):.1f}%",
@@ -125,9 +125,9 @@ def test_a_setting_that_held_throughout_is_told_once_and_a_later_one_not_at_all(
     safeguard("--cap=0", "--pass-mark=0", "--gold-threshold=0")
     change(instructions="Changed afterwards")
     told = methods()
-    assert "practice items with feedback, and met a qualifying score of 50%." in told
-    assert "Each person's work was capped at 1,200 items." in told
-    assert "The rule for gold was a pause below 60% right, judged from 5 gold answers on." in told
+    assert "practice items with feedback, and reached the pass mark of 50%." in told
+    assert "Each annotator was limited to 1,200 items." in told
+    assert "paused if their accuracy on gold items was below 60% after at least 5 gold answers." in told
     assert "instructions" not in told
 
 
@@ -163,9 +163,9 @@ def test_a_lifted_pause_a_corrected_key_and_a_reinstatement_are_told(study, edit
     edit({"key": "o1"}, 2)
     command("exclude", "s", "lifted", "--reason=Simulated doubt"), command("reinstate", "s", "lifted")
     told = methods()
-    assert "1 annotator was paused on gold and later allowed to go on" in told
+    assert "1 annotator was paused for low accuracy on gold items and later allowed to continue" in told
     assert "The key of 1 practice or gold item was corrected, and its answers were marked again." in told
-    assert "1 person was allowed to go on because the stop had rested on a faulty item" in told
+    assert "1 person was allowed to continue because a faulty item had stopped them" in told
     assert "1 annotator was excluded for a time and then reinstated" in told
     assert "stopped:" not in told
     assert "No annotator was excluded" not in told
@@ -176,7 +176,7 @@ def test_gold_that_is_left_out_of_the_scores_is_told(study, decide):
     safeguard(*known("gold", 0, 1, 2), "--gold-every=2")
     Annotator("a").finish()
     decide("drop", 0), safeguard("--remove=item-1")
-    assert "right in 100.0% of 1 answer." in methods()
+    assert "was 100.0% over 1 answer." in methods()
     assert "Of them, 2 were later retired or dropped, and left out of people's scores." in methods()
 
 
@@ -185,10 +185,10 @@ def test_routes_are_told_by_when_they_held(study):
     ann = Annotator("a")
     ann.answer()
     command("route", "s", "task=music", "a")
-    assert "routed" not in methods()
+    assert "certain annotators" not in methods()
     ann.finish()
     command("route", "s", "task=music")
-    assert "routed by tag to chosen annotators while at least 4 of the answers were given" in methods()
+    assert "certain annotators according to their tags while at least 4 of the answers were given" in methods()
 
 
 @pytest.mark.parametrize("unlogged", [{"cap": 4}, {"pass_mark": 70}, {"gold_threshold": 70}])
@@ -197,7 +197,7 @@ def test_a_setting_that_the_log_does_not_explain_is_not_claimed(study, unlogged)
     safeguard(*known("practice", 0), *known("gold", 2), "--gold-every=2")
     Safeguards.objects.update(**unlogged)
     Annotator("a").finish()
-    assert not re.search("cap|qualifying|pause", methods())
+    assert not re.search("limit|pass mark|pause", methods())
 
 
 def test_the_log_keeps_the_words_in_which_release_0_1_0_wrote_it(study):
@@ -220,4 +220,4 @@ def test_a_deleted_studys_settings_do_not_pass_to_its_namesake(study):
     add_study("s", 1)
     safeguard("--cap=9")
     Annotator("a").finish()
-    assert "capped at 9 items" in methods()
+    assert "limited to 9 items" in methods()

@@ -49,8 +49,8 @@ def test_an_item_dropped_after_its_answers_is_not_said_to_have_gone_unasked(stud
     assert "could not be asked" not in download()["methods.md"]
     decide("drop", partly), decide("drop", 3 - whole - partly)
     methods = download()["methods.md"]
-    assert "of 3 items, 1 did, 1 received fewer and 1 none. Of them, 1 could not be asked, being" in methods
-    assert "Of those with fewer, 1 could not be asked further" in methods
+    assert "1 received that many, 1 received fewer and 1 received none. Of them, 1 could not be asked (" in methods
+    assert "Of those with fewer answers, 1 could not be asked again" in methods
 
 
 def test_the_methods_say_what_happened(imported, decide, download):
@@ -66,7 +66,7 @@ def test_the_methods_say_what_happened(imported, decide, download):
         "1 annotator and 1 simulated annotator gave 5 answers. Of these answers, 2 were simulated",
         "English (1 native, 1 with 6 years of fluency)",
         "A random sample of 3 items was drawn from the benchmark, stratified by task (seed 7)",
-        "of 3 items, 2 did, 1 received fewer and 0 none",
+        "Of 3 items, 2 received that many, 1 received fewer and 0 received none",
         "Hearing every clip in full was not enforced",
         "Waveforms were hidden",
         "No annotator was excluded",
@@ -74,7 +74,7 @@ def test_the_methods_say_what_happened(imported, decide, download):
         "Accuracy against the key was 83.3%",
         "observed agreement was 50.0%",
         "Brennan-Prediger coefficient was 0.333",
-        "raised 1 dispute, of which 1 was settled (kept: 1)",
+        "led to 1 dispute, of which 1 was settled (kept: 1)",
     ]:
         assert fact in files["methods.md"]
     assert "2 of the 5 answers are simulated" in files["tables/results.tex"]
@@ -100,11 +100,11 @@ def test_gold_and_the_other_safeguards_are_on_the_table_and_in_the_methods(study
     assert "50.0%" in admin.get("/studies/s/annotators/?sort=gold").text
     files = download()
     for fact in [
-        "took 6 items",
+        "used 6 items",
         "Every annotator passed a headphone check",
-        "answered right in 50.0% of 2 answers",
-        "2 items were kept for practice and gold",
-        "capped at 20 items",
+        "was 50.0% over 2 answers",
+        "2 items were reserved for practice and gold",
+        "limited to 20 items",
     ]:
         assert fact in files["methods.md"]
     assert files["methods.md"].count("practice and gold") == 1
@@ -120,7 +120,7 @@ def test_the_methods_of_a_review_say_what_was_scored_and_that_an_edit_was_applie
     methods = download()["methods.md"]
     assert "answered each item, were then shown its key" in methods
     assert "Accuracy before the key was shown was 0.0%" in methods
-    assert "1 edit was applied without adjudication" in methods
+    assert "applied without adjudication (1 edit)" in methods
 
 
 def test_the_methods_do_not_call_matching_images_accuracy_against_the_key(tmp_path, download):

@@ -52,7 +52,9 @@ def split(study):
 
 def test_shares_are_percentages_in_print_and_fractions_in_csv(split, download):
     files = download()
-    assert "| Chance | 25.0% |" in files["tables/results.md"]
+    assert "| Chance level | 25.0% |" in files["tables/results.md"]
+    assert "| Agreement with others |" in files["tables/annotators.md"]
+    assert '"Agrees with others"' in files["tables/annotators.csv"]
     assert not re.search(r"\d\.\d{3}", files["tables/results.md"])
     assert "40.0% [" in "".join(ElementTree.fromstring(files["figures/agreement-choice.svg"]).itertext())
     assert {row["Figure"]: row["Value"] for row in rows_of(files["tables/results.csv"])}["Chance"] == "0.25"

@@ -100,7 +100,7 @@ def test_each_language_is_compared_among_those_who_answered_in_it(imported, admi
     spoken = {part["value"]: {n: e["value"] for n, e in part["accuracy"].items()} for part in result["by_language"]}
     assert spoken == {"de": {"both": 0.5, "german": 0}, "en": {"both": 1}}
     assert values(board("--language=en")[1]) == {"both": 1}
-    assert "By language" in admin.get("/benchmarks/b/models/").text
+    assert "Accuracy by language" in admin.get("/benchmarks/b/models/").text
     assert [each["models"]["votes"] for each in command("suspects", "b")["items"]] == [2, 2]
 
 
@@ -144,13 +144,13 @@ def test_those_who_share_no_item_are_listed_with_their_own(imported, admin):
     rows = board()[1]
     assert set(values(rows).values()) == {None}
     assert values(rows, "accuracy_on_all") == {"m1": 1, "m0": 0, "m2": None}
-    assert "No item was answered by all, so" in admin.get("/benchmarks/b/models/?by=task").text
+    assert "No item was answered by every row" in admin.get("/benchmarks/b/models/?by=task").text
 
 
 def test_empty_pages_say_what_to_do_and_odd_queries_are_refused(imported, admin):
     imported(1)
     assert "Add a run" in admin.get("/benchmarks/b/suspects/").text
-    assert "Nobody has answered yet" in admin.get("/benchmarks/b/models/").text
+    assert "There are no results to compare yet" in admin.get("/benchmarks/b/models/").text
     assert command("suspects", "b") == {"items": []}
     add_run("m", "A")
     for name in ("by", "scorer", "language", "against", "without"):

@@ -27,7 +27,7 @@ def scored(imported, tmp_path):
 
 def printed(*arguments):
     call_command(*map(str, arguments), stdout=(output := io.StringIO()))
-    return [line for line in output.getvalue().splitlines() if TITLE.lower() in line]
+    return [line for line in output.getvalue().splitlines() if TITLE in line]
 
 
 def test_it_is_shown_wherever_the_score_is(scored, admin, tmp_path):
@@ -39,7 +39,7 @@ def test_it_is_shown_wherever_the_score_is(scored, admin, tmp_path):
     for [line] in (printed("outputs", "b", tmp_path / "out.json", "--name=m"), printed("leaderboard", "b")):
         assert "50.0%" in line
     for url in (f"/runs/{result['run_id']}/", "/benchmarks/b/models/"):
-        assert "50.0%" in admin.get(url).text.partition(TITLE)[2][:400]
+        assert "50.0%" in admin.get(url).text.lower().partition(TITLE.lower())[2][:600]
 
     command("study", "a", "--benchmark=b", "--kind=judge-audit", "--run=m", "--judge=mmau", "--sample=2")
     person = Annotator("one", "a")

@@ -95,8 +95,8 @@ def test_orders_are_mapped_back_and_decided_by_majority(sound, log, admin):
     assert list(result["scorers"]) == ["label", "tolerant"]
     assert command("leaderboard", "b")["entrants"][-1]["scorer"] == "Label rule, by majority over option orders"
     page = f"/runs/{result['run_id']}/"
-    assert "By majority over 3 option orders" in admin.get(page).text
-    assert admin.get(f"{page}outputs/?show=tied").text.count("The reply in each order") == 2
+    assert "Majority vote over 3 option orders" in admin.get(page).text
+    assert admin.get(f"{page}outputs/?show=tied").text.count("The reply for each order") == 2
 
 
 def test_an_item_waits_for_all_its_orders_and_its_replies_never_change(sound, log):
@@ -176,7 +176,7 @@ def test_each_score_moves_with_drops_keys_and_wordings(imported, decide, edit, a
     command("release", "b")
     decide("drop", 0)
     assert (moves()[0]["release"], moves()[1]) == (1, rows)
-    assert "Release 1" in admin.get("/benchmarks/b/models/").text
+    assert "On release 1" in admin.get("/benchmarks/b/models/").text
 
 
 def test_a_run_on_a_release_moves_from_the_same_models_run_on_the_import(sound, decide, log):

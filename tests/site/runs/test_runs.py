@@ -146,7 +146,7 @@ def test_mugens_outputs_and_then_its_verdicts_join_task_by_task(tmp_path, output
     assert result["notes"] == ["out/config.json holds no replies, and was passed over."]
     assert facts(outputs(judged, name="lone", file="Fast/llm_judge_results.json"), "outputs", "missing") == (3, 3)
     assert set(Output.objects.filter(run__name="lone").values_list("item__tags__value", flat=True)) >= {"Fast"}
-    with pytest.raises(CommandError, match=r"No output joins.*It fits"):
+    with pytest.raises(CommandError, match=r"No output matches.*It fits"):
         outputs(judged, name="unclear")
     assert outputs(judged, "--part=Loud", name="unclear")["outputs"] == 3
 
@@ -207,7 +207,7 @@ def test_later_files_add_judges_and_outputs_and_change_nothing(imported, outputs
     for records, options, cause in [
         (replied("A", "C"), [], r"line 6: m has another reply to this item, from out\.json, line 8"),
         (replied("A", "B", verdict=[0, 0]), ["--judge=judge"], "gave other verdicts"),
-        (replied("A", verdict=[0]), ["--judge=letter"], "name of a rule scorer"),
+        (replied("A", verdict=[0]), ["--judge=letter"], "name of a scorer"),
         (replied("A"), ["--inputs=none"], "was asked with inputs both"),
     ]:
         with pytest.raises(CommandError, match=cause):
@@ -317,7 +317,7 @@ def test_edits_leave_the_score_and_move_only_that_by_present_keys(imported, outp
         (as_array(replied("A")), ["--layout=xmodbench"], "no 'results'"),
         (as_array(replied("A")), ["--map=colour=id"], "FIELD=COLUMN"),
         (as_array(replied("A")), ["--pass-mark=nan"], "must be a number"),
-        (as_array(replied("A")), ["--name=people"], "People are the baselines"),
+        (as_array(replied("A")), ["--name=people"], "reserved for human baselines"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

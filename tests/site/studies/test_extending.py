@@ -74,7 +74,7 @@ def test_one_module_each_is_all_it_takes(tmp_path, admin, decide, exported):
         person.answer("right")
     assert (status(0), status(1)) == ("disputed", "validated")
     assert command("report", "s")["accuracy"]["value"] == pytest.approx(5 / 6)
-    assert "needed every answer to be the key" in admin.get("/studies/s/paper/").text
+    assert "required every answer to be the key" in admin.get("/studies/s/paper/").text
     for page in ("/studies/s/", "/studies/s/agreement/", f"/items/{item().pk}/"):
         assert admin.get(page).status_code == 200
     assert "Someone missed the key" in admin.get("/benchmarks/b/disputes/").text

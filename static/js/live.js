@@ -38,13 +38,21 @@ function patch(old, fresh) {
   while (next) [next] = [next.nextSibling, next.remove()];
 }
 
+/** The browser holds the top of the window still, but a card may grow between there and what the reader is on. */
+function keepingFocusStill(change) {
+  const focused = document.activeElement;
+  const { top } = focused.getBoundingClientRect();
+  change();
+  if (root.contains(focused) && top >= 0 && top < innerHeight) scrollBy(0, focused.getBoundingClientRect().top - top);
+}
+
 async function refresh(headers = {}) {
   const mine = ++latest;
   const reply = await fetch(location.href, { headers, cache: "no-store" }).catch(() => null);
   const text = reply?.status === 200 && (await reply.text().catch(() => ""));
   if (mine !== latest) return;
   const fresh = text && new DOMParser().parseFromString(text, "text/html").querySelector("[data-stamp]");
-  if (fresh) patch(root, fresh);
+  if (fresh) keepingFocusStill(() => patch(root, fresh));
   document.querySelector("#stale").hidden = Boolean(fresh) || reply?.status === 204;
 }
 

@@ -26,7 +26,11 @@ def decoded(path):
 def test_lmms_eval_gets_the_media_in_order_and_its_logs_give_the_same_scores(db, tmp_path):
     benchmarks.import_all(tmp_path / "sources")
     place = tmp_path / "unpacked [ü] here"
-    folders = {name: export(name, "lmms-eval", place / name) for name in RECORDS}
+    folders = {name: export(name, "lmms-eval", place / name) for name in RECORDS if name != "single-clip"}
+    # This one's rows are numbered through two files.
+    command("split", "single-clip", "test=0.5", "dev=0.5")
+    both = ("--only=split=test", "--only=split=dev")
+    folders = {"single-clip": export("single-clip", "lmms-eval", place / "single-clip", *both), **folders}
     commands = [(folder, readme_command(folder)) for folder in folders.values()]
     tasks = {name: words[words.index("--tasks") + 1] for name, (_, words) in zip(RECORDS, commands, strict=True)}
     together = ["lmms-eval", "--include_path", place, "--tasks", ",".join(tasks.values()), "--log_samples"]

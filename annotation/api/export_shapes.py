@@ -30,6 +30,7 @@ class ExportQuery(MediaQuery):
     )
     all = fields.BooleanField(default=False, help_text="Every item that is not dropped.")
     relative_paths = fields.BooleanField(default=False, help_text="Rewrite media paths to where the files lie.")
+    paths_as_written = fields.BooleanField(default=False, help_text="Keep even paths that a release cannot open.")
     skip = fields.BooleanField(default=False, help_text="Leave out the items that the target cannot express.")
     withhold_keys = fields.BooleanField(default=False, help_text="For a hidden test split.")
     hidden_split = _texts("Withhold the keys of this split only, such as test.")

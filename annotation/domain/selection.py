@@ -36,7 +36,8 @@ class Selection:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         given: dict[str, Any] = {name: tuple(each) if isinstance(each, list) else each for name, each in data.items()}
-        return cls(**given | {"tags": tuple(map(tuple, data.get("tags", ())))})
+        given["tags"] = tuple(map(tuple, data.get("tags", ())))
+        return cls(**given)
 
     def values_by_tag(self) -> dict[str, list[str | None]]:
         values: dict[str, list[str | None]] = {}

@@ -47,6 +47,11 @@ def is_contained(path: str) -> bool:
     return not _ABSOLUTE.match(path.strip()) and ".." not in path_parts(path)
 
 
+def is_portable(path: str) -> bool:
+    """Tell whether a path opens as it is written from an export's folder, on any system."""
+    return is_contained(path) and "\\" not in path and path == path.strip()
+
+
 def is_too_long(path: str) -> bool:
     """Tell whether common file systems could not hold a file at this path."""
     if 4 * len(path) <= MAX_NAME_BYTES:

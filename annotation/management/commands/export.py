@@ -28,6 +28,9 @@ class Command(EarmarkCommand):
         parser.add_argument("--release", default="", metavar="N", help="or latest (default: what is validated now)")
         parser.add_argument("--all", action="store_true", help="every item that is not dropped, validated or not")
         parser.add_argument("--relative-paths", action="store_true", help="rewrite media paths to where the files lie")
+        parser.add_argument(
+            "--paths-as-written", action="store_true", help="keep even the paths that would not open from a release"
+        )
         parser.add_argument("--skip", action="store_true", help="leave out the items that the format cannot express")
         variants = parser.add_argument_group("variants")
         variants.add_argument("--withhold-keys", action="store_true", help="for a hidden test split")

@@ -87,6 +87,8 @@ class ExportChoices:
     """Export every item that is not dropped, validated or not."""
     language: str = ""
     relative_paths: bool = False
+    paths_as_written: bool = False
+    """Keep even the paths that would not open from a release's folder."""
     release: str = ""
     """A number or "latest". Empty for what is validated now."""
     skip: bool = False
@@ -103,7 +105,7 @@ class ExportChoices:
     @classmethod
     def from_arguments(cls, given: Mapping[str, Any], selection: Selection) -> Self:
         """Build the choices from arguments named as the command and the route name them."""
-        same = {name: given[name] for name in ("language", "relative_paths", "release", "skip")}
+        same = {name: given[name] for name in ("language", "relative_paths", "paths_as_written", "release", "skip")}
         variant = {each.name: given[each.name] for each in fields(Variant) if each.name != "hidden_splits"}
         if hidden := given["hidden_split"]:
             if given["withhold_keys"]:
@@ -159,5 +161,10 @@ class ExportChoices:
         if language == EVERY_LANGUAGE and not is_for_a_tool:
             # Only Earmark's format is sure to have room for every translation.
             target, language = target if own_format == EARMARK else EARMARK, ""
+        if self.paths_as_written and (self.relative_paths or is_for_a_tool or variant.withhold_keys):
+            raise Refusal(
+                "Paths cannot stay as written if you also ask for relative paths, a hidden split or a tool's format.",
+                field="paths_as_written",
+            )
         relative_paths = self.relative_paths and not is_for_a_tool
         return replace(self, target=target, language=language, relative_paths=relative_paths, variant=variant)

@@ -13,7 +13,7 @@ from annotation.domain.findings import RequiredPart, parts_in
 from annotation.domain.item import Content, Media, Texts
 from annotation.domain.option_order import Ties
 from annotation.domain.splits import TEST, split_of
-from annotation.files.media_paths import is_too_long, path_parts, with_short_place
+from annotation.files.media_paths import is_portable, is_too_long, path_parts, with_short_place
 from annotation.formats import blanks
 from annotation.models import Status, TranslationState
 from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, RANDOM_LANGUAGE, ExportChoices
@@ -73,12 +73,8 @@ class Cut:
 def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
     language, rows = choices.language, snapshot.rows
     targets = {code for row in rows for code in row.translations}
-    if language not in (
-        "",
-        EVERY_LANGUAGE,
-        RANDOM_LANGUAGE,
-        *(known := sorted(targets | {row.language for row in rows})),
-    ):
+    known = sorted(targets | {row.language for row in rows})
+    if language not in ("", EVERY_LANGUAGE, RANDOM_LANGUAGE, *known):
         raise NotFound(f"{snapshot.benchmark.name} has nothing in {language}. Choose from: {', '.join(known)}.")
     left_out = [(row, why) for row in rows if (why := _reason_against(row, choices, language in targets))]
     gone = {row.item for row, _ in left_out}
@@ -87,8 +83,7 @@ def cut_of(snapshot: Snapshot, choices: ExportChoices) -> Cut:
     # Only such an export has blocked items, and the benchmark's own format shows their blanks as they came.
     blank = _blank_parts(snapshot) if choices.everything and choices.target != NATIVE else {}
     for row, content in zip(kept, _placed(snapshot, kept), strict=True):
-        if choices.relative_paths or (choices.target != NATIVE and choices.is_kept):
-            content = content.map_media(_named_by_place)
+        content = _with_paths(content, snapshot, choices)
         offered = row.translations if choices.everything else row.accepted
         lacking = blank.get(row.item, frozenset())
         if choices.language == RANDOM_LANGUAGE:
@@ -131,6 +126,18 @@ def _placed(snapshot: Snapshot, rows: Sequence[SnapshotRow]) -> Iterator[Content
 def _in_folder(folder: str, media: Media) -> Media:
     path = "/".join([folder, *path_parts(media.place or media.path)])
     return with_short_place(replace(media, path=path, place=media.place and path)) if media.path.strip() else media
+
+
+def _with_paths(content: Content, snapshot: Snapshot, choices: ExportChoices) -> Content:
+    """Return the content with the media paths that its record is to have. Those of a release must open anywhere."""
+    if choices.paths_as_written:
+        return content
+    if choices.relative_paths or (choices.target != NATIVE and choices.is_kept):
+        return content.map_media(_named_by_place)
+    is_published = snapshot.release and not snapshot.release.keeps_written_paths
+    if is_published and not all(is_portable(media.path) for media in content.all_media()):
+        return content.map_media(lambda media: media if is_portable(media.path) else _named_by_place(media))
+    return content
 
 
 def _named_by_place(media: Media) -> Media:

@@ -1,24 +1,32 @@
 """Find the clips that are in two splits. A change to any item can alter that, so it is worked out on every read."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import Count, F, Min, QuerySet
+from django.db.models import Count, F, Min, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Lower, Trim
 
 from annotation.checks.clip_in_two_splits import CHECK
 from annotation.domain.findings import Subject
 from annotation.domain.splits import SPLIT, clips_of, split_of
-from annotation.models import Finding, Item, Tag
-from annotation.services.db.columns import among
+from annotation.models import Finding, Item, Revision, Tag
+from annotation.services.db.columns import among, among_texts
 
 
 def items_with_shared_clips(benchmark_id: int) -> QuerySet[Any]:
     """Return the ids of the items that have a clip which is in more than one split."""
-    uses = _clip_uses(benchmark_id)
-    shared = uses.values("clip").annotate(splits=Count("split", distinct=True)).filter(splits__gt=1)
-    return uses.filter(clip__in=shared.values("clip")).values("item").distinct()
+    tags = Tag.objects.filter(benchmark=benchmark_id)
+    earliest = tags.values("pair").annotate(first=Min("pk")).values("first")
+    pairs = list(Tag.objects.filter(pk__in=earliest, name=SPLIT).exclude(value="").values_list("pair", flat=True))
+    shared = []
+    # Most benchmarks have one split or none, and are spared the query that reads all their items.
+    if len(pairs) > 1:
+        by_file = tags.filter(pair__in=among(pairs), item__is_dropped=False).values_list("item__revision__assets")
+        counts = by_file.annotate(splits=Count(Lower(Trim("value")), distinct=True))
+        shared = [asset for asset, _ in counts.filter(splits__gt=1) if asset]
+    uses = _uses_of(shared).filter(revision__item__benchmark=benchmark_id).exclude(asset__type="image")
+    return (uses if shared else uses.none()).values("revision__item").distinct()
 
 
 def shared_clip_findings(benchmark_id: int, items: Sequence[Item]) -> dict[int, Finding]:
@@ -29,8 +37,10 @@ def shared_clip_findings(benchmark_id: int, items: Sequence[Item]) -> dict[int, 
     if not contents:
         return {}
     splits, clips = defaultdict(set), {clip for content in contents.values() for clip in clips_of(content)}
-    for clip, split in _clip_uses(benchmark_id).filter(clip__in=clips).values_list("clip", "split").distinct():
-        splits[clip].add(split)
+    for clip, split, owner in _uses_of(clips).values_list("asset", "split", "revision__item__benchmark").distinct():
+        # The benchmark is no condition, or SQLite would go through all its items instead of the clips' index.
+        if owner == benchmark_id:
+            splits[clip].add(split.strip().lower())
     found = {}
     for pk, content in contents.items():
         shared = {split for clip in clips_of(content) if len(splits[clip]) > 1 for split in splits[clip]}
@@ -39,12 +49,10 @@ def shared_clip_findings(benchmark_id: int, items: Sequence[Item]) -> dict[int, 
     return found
 
 
-def _clip_uses(benchmark_id: int) -> QuerySet[Any]:
-    """Return a row for each clip of each item that has a split. With fewer than two splits, spare the database that."""
-    tags = Tag.objects.filter(benchmark=benchmark_id)
-    earliest = tags.values("pair").annotate(first=Min("pk")).values("first")
-    pairs = list(Tag.objects.filter(pk__in=earliest, name=SPLIT).exclude(value="").values_list("pair", flat=True))
-    uses = tags.filter(pair__in=among(pairs) if len(pairs) > 1 else [], item__is_dropped=False).annotate(
-        clip=F("item__revision__assets"), type=F("item__revision__assets__type"), split=Lower(Trim("value"))
+def _uses_of(assets: Iterable[str]) -> QuerySet[Any]:
+    """Return a row for each use of these files by an item that has a split and is not dropped."""
+    uses = Revision.assets.through.objects.filter(
+        asset__in=among_texts(assets), revision__item__revision=F("revision"), revision__item__is_dropped=False
     )
-    return uses.filter(clip__isnull=False).exclude(type="image")
+    split = Tag.objects.filter(item=OuterRef("revision__item"), name=SPLIT).values("value")[:1]
+    return uses.annotate(split=Subquery(split)).filter(split__gt="")

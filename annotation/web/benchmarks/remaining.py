@@ -134,7 +134,7 @@ class RemainingWork:
                 links.append((label, reverse("translation", args=[self.item.pk, language])))
             else:
                 links.append((label, self._url("translation-list", language=language, state=state)))
-        detail = "A translation goes stale when the text that it was made from changes. Edit it, or upload a new one."
+        detail = "A translation becomes outdated when its source text changes. Edit it, or upload a new one."
         yield Task("Update the translations", detail, links, "Upload translations", self._url("upload-translations"))
 
     def _url(self, route: str, **query: str) -> str:

@@ -29,7 +29,9 @@ class ReadingForm(PlainForm):
         widget=_ChosenOrTyped,
         help_text="Such as cp1252. Leave it empty if you do not know: Earmark asks when a file is not UTF-8.",
     )
-    sheet = forms.CharField(max_length=80, required=False, strip=False, help_text="Where a workbook has several.")
+    sheet = forms.CharField(
+        max_length=80, required=False, strip=False, help_text="The sheet's name, if an Excel file has several."
+    )
 
 
 def encoding_page(request: HttpRequest, job: Job) -> HttpResponse:

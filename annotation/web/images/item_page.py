@@ -27,7 +27,7 @@ def image_page(request: HttpRequest, item_id: int) -> HttpResponse:
     if form.is_valid():
         with refusals_into(form):
             decision = image_rulings.rule(actor, item, form.verdict(ruling=""), form.orders())
-            done = decision.get_ruling_display() if decision else "Replaced, to be reviewed"
+            done = decision.get_ruling_display() if decision else "Replaced, and waiting for a review"
             messages.success(request, f"{done}: the images of {item.source_id}.")
             return onward(actor, item, ILLUSTRATIONS) if disputes else redirect("item-images", item.pk)
     elif "base" in getattr(form, "cleaned_data", {}):

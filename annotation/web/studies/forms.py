@@ -64,7 +64,8 @@ class StudyForm(PlainForm):
     reopens_decisions = forms.BooleanField(
         label="Dispute decided items again",
         required=False,
-        help_text="Otherwise, votes do not dispute an item that an adjudicator has kept against earlier votes.",
+        help_text="Normally, an item that an adjudicator has decided to keep is not disputed again when most "
+        "annotators miss its key. Tick this to send such items to the adjudicator again.",
     )
     selection = ALL_ITEMS
 

@@ -83,7 +83,7 @@ def dismiss(request: HttpRequest, name: str) -> HttpResponse:
             raise Refusal("The list has changed since you saw it, so nothing was done. Look at it again.")
     is_dismissed = "bring-back" not in request.POST
     done = translation_browsing.set_dismissed(actor, benchmark, rows, code, is_dismissed)
-    messages.success(request, f"{'Dismissed' if is_dismissed else 'Restored'} {counted(done, 'warning')}.")
+    messages.success(request, f"{'Dismissed' if is_dismissed else 'Brought back'} {counted(done, 'warning')}.")
     return redirect(f"{reverse('translation-list', args=[benchmark.name])}?{request.GET.urlencode()}")
 
 

@@ -195,7 +195,7 @@ def test_an_attachment_must_be_a_whole_image_of_bounded_size(tmp_path, monkeypat
     assert reviewer.client.post(f"/api/v1/seats/{seat['seat']}/attachments/", {"x": "y"}).status_code == 400
     assert (Attachment.objects.count(), Asset.objects.count()) == (0, assets)
     same = reviewer.attach("images/0/dog.png")
-    assert "very image" in reviewer.post(seat, marks=[mark(0, replacement=same)]).json()["detail"]
+    assert "the same as the image" in reviewer.post(seat, marks=[mark(0, replacement=same)]).json()["detail"]
     monkeypatch.setattr(attachments, "MAX_PER_ASSIGNMENT", 1)
     assert "at most 1" in reviewer.upload(seat, png_bytes()).json()["detail"]
     add_study("baseline")

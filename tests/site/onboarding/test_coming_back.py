@@ -122,7 +122,7 @@ def test_a_participant_who_signed_out_comes_back_in_the_same_browser_alone(study
     link = open_link()
     worker = Worker().enter(link, ID)
     seat = worker.next()["seat"]
-    assert "crowd platform" in worker.client.post("/sign-out/", follow=True).text
+    assert "crowdsourcing platform" in worker.client.post("/sign-out/", follow=True).text
     open_link(*meanwhile)
     stranger = Worker()
     for browser, typed in ((stranger, ID), (worker, "another-id")):

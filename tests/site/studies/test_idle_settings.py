@@ -86,4 +86,4 @@ def test_the_methods_paragraph_claims_no_setting_that_did_nothing(imported, admi
     Annotator("a").finish()
     text = admin.get("/studies/s/paper/").text
     assert "the question alone" in text
-    assert [claim for claim in ("heard in full", "Waveforms", "one at a time") if claim in text] == []
+    assert [claim for claim in ("heard in full", "Waveforms", "at a time") if claim in text] == []

@@ -92,7 +92,7 @@ def test_a_zip_of_a_tree_is_read_and_a_file_without_ids_needs_every_row(tmp_path
         ([record(0, "de", question={"a": 1})], "de", "the question must be text"),
         ([record(0, "de", question="\0")], "de", "NUL"),
         ([record(0, "de", id=None)], "de", "its 'id' is empty"),
-        ([record(7, "de")], "de", "none of its ids is an item's. It has 'item-7', and b has 'item-0'"),
+        ([record(7, "de")], "de", "Its first id is 'item-7', and the first id of b is 'item-0'"),
         ([{"question": QUESTION, "choices": OPTIONS}], "de", "no column 'id'"),
         ([{"id": "item-0", "text": QUESTION}], "de", "no column 'question'"),
         ([record(0, "de")], "", "which language"),

@@ -181,7 +181,7 @@ def test_findings_follow_the_glossary(german, admin):
     assert admin.post(url, {"add": "", "rule": "required", "source": "dog"}).status_code == 400
     admin.post(url, {"add": "", "rule": "required", "source": "dog", "target": "Köter"})
     assert translation().findings.get().message == "Option A should translate “dog” as “Köter”."
-    assert "1 translation goes against it" in admin.get(url).text
+    assert "1 translation does not follow it" in admin.get(url).text
     admin.post(url, {"remove": GlossaryTerm.objects.get().pk})
     assert not TranslationFinding.objects.exists()
 

@@ -8,6 +8,7 @@ from annotation.services.images.image_states import carry_over
 from annotation.services.items.announcements import ItemChange, ItemEvent
 from annotation.services.studies.planning.following import follow_items
 from annotation.services.studies.planning.joining import join_open_studies
+from annotation.services.studies.planning.overtaken import replace_overtaken_units
 from annotation.services.studies.planning.rounds import return_to_review
 from annotation.services.studies.quality.marking_again import lift_stops_for_dropped, mark_again
 from annotation.services.studies.seats.surplus import count_surplus
@@ -24,6 +25,7 @@ SUBSCRIBERS: list[tuple[set[ItemEvent], Callable[[ItemChange], None]]] = [
         {ItemEvent.EDITED, ItemEvent.REVIEWED},
         lambda c: None if c.is_from_review else follow_items(c.benchmark_id, c.item_ids),
     ),
+    ({ItemEvent.REVIEWED}, lambda c: replace_overtaken_units(c.item_ids)),
     (
         {ItemEvent.RETAGGED, ItemEvent.RECHECKED, ItemEvent.RESTORED},
         lambda c: join_open_studies(c.benchmark_id, c.item_ids),

@@ -11,7 +11,7 @@ from annotation.management.selection_flags import add_selection, selection_from
 from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting.kind_reports import report_class_of
 from annotation.services.studies.planning import staffing, studies
-from annotation.services.studies.planning.progress import progress_of
+from annotation.services.studies.planning.progress import already_accepted, progress_of
 from annotation.services.studies.selection import StudyScope
 
 
@@ -70,6 +70,7 @@ class Command(EarmarkCommand):
             "unaskable": progress.unaskable,
             "unsuited": study.unsuited,
             "free_text": study.free_text,
+            "already_accepted": already_accepted(study),
             "people_needed": shortage.people,
             "people_needed_by_language": dict(shortage.by_language),
             **self.report_class.design_json(COMMAND, study),
@@ -78,6 +79,9 @@ class Command(EarmarkCommand):
     def describe(self, result: Result) -> Iterator[str]:
         yield f"The study asks {counted(result['units'], result['unit_noun'])}."
         yield from self.report_class.design_lines(result)
+        if result["already_accepted"]:
+            accepted = counted(result["already_accepted"], result["unit_noun"])
+            yield f"That includes {accepted} already accepted. To leave such items out of a study, use --needs-review."
         if result["unaskable"]:
             unaskable = counted(result["unaskable"], result["unit_noun"])
             yield f"{unaskable} cannot be shown or scored, and will be asked once mended."

@@ -123,6 +123,7 @@ def in_short_transactions(
     work: Callable[[list[T]], object],
     *,
     most: int,
+    seconds: float = SECONDS_PER_TRANSACTION,
     deadline: float = float("inf"),
 ) -> bool:
     """Call `work` on batches that each fit a short transaction. Return False if time.monotonic() passes `deadline`."""
@@ -133,7 +134,7 @@ def in_short_transactions(
         with short_transaction(benchmark_id):
             began = time.perf_counter()
             work(batch)
-        growth = min(SECONDS_PER_TRANSACTION / (time.perf_counter() - began), 4)
+        growth = min(seconds / (time.perf_counter() - began), 4)
         done, size = done + size, min(max(int(size * growth), _SMALLEST_BATCH), most)
     return True
 

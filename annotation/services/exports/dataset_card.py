@@ -33,6 +33,7 @@ _HIDDEN = (
 )
 _FIGURES = {
     "accuracy": ("accuracy", percent),
+    "accuracy_on_present_items": ("accuracy after cleaning", percent),
     "accept_share": ("accepted", percent),
     "relevant_share": ("relevant", percent),
     "mqm": ("MQM score", "{:.2f}".format),
@@ -232,7 +233,10 @@ def _review(release: Release, reviews: Mapping[int, Sequence[Mapping[str, str]]]
         ]
         yield _table(["Language", "Figure", "Value", "95% interval", "n"], rows) if rows else ""
     if release.figures:
-        yield "These figures are over everything that was asked, also the items that were then mended or left out."
+        yield (
+            "These figures are over everything that was asked, also the items that were then mended or left out. "
+            "Only an accuracy after cleaning is for the corrected items and keys, without the dropped items."
+        )
 
 
 def _estimate(estimate: Mapping[str, Any], shown: Any) -> list[str]:

@@ -89,6 +89,8 @@ def _departures(study: Study) -> Iterator[str]:
 
 def _estimates(figures: Figures) -> dict[str, Any]:
     named = {"accuracy": figures.accuracy, **figures.extras, **figures.agreement.estimates()}
+    if named.get("accuracy_on_present_items") == figures.accuracy:
+        named.pop("accuracy_on_present_items", None)
     return {
         name: each.to_json() for name, each in named.items() if isinstance(each, Estimate) and each.value is not None
     }

@@ -21,6 +21,7 @@ from annotation.models import (
 )
 from annotation.services.db.locks import require_lock
 from annotation.services.items.browsing import translated_languages
+from annotation.services.items.instances import announce_review
 from annotation.services.studies.workflows import Workflow, author_and_reason, is_undecided, translation_is_decided
 from annotation.services.translations import translation_memory
 from annotation.services.translations.assistance import assist
@@ -89,6 +90,7 @@ class TranslationWorkflow(Workflow):
                 [present] = add_translations(actor, present.language, [wanted], reason, in_review=True)
             assignment.applied_translation = present if texts else None
         assignment.save(update_fields=["applied_translation"])
+        announce_review(item)
 
     def _follow_dismissals(self, assignment: Assignment) -> None:
         """Dismiss a translation's warning once every reviewer has dismissed it. Until then each must be shown it."""

@@ -97,7 +97,7 @@ def item_context(item: Item) -> dict[str, Any]:
         "assets": assets_of([item.current.content, *(vote.content for vote in cast)]),
         "directions": instances.other_directions(item),
         "votes": cast,
-        "tally": votes.tally(item, cast),
+        "tally": votes.tally(item, [vote for vote in cast if not vote.unit.is_superseded] or cast),
         "history": history.history_of(item),
         "can_be_accepted": decisions.can_be_accepted(item),
     }

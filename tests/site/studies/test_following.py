@@ -1,5 +1,9 @@
 """Open studies follow their benchmark: changed questions are asked again, keys are judged, and added items join."""
 
+import csv
+import io
+import zipfile
+
 import pytest
 
 from annotation.domain.errors import Refusal
@@ -8,7 +12,9 @@ from annotation.services.accounts.access import COMMAND
 from annotation.services.imports import importing
 from annotation.services.studies.planning.studies import enlarge_sample
 from tests.site.helpers import translating
-from tests.site.helpers.driving import Annotator, add_study, command, item, question, status, vote
+from tests.site.helpers.driving import Annotator, add_study, answer_all, command, item, question, status, vote
+from tests.site.helpers.exporting import bundle
+from tests.site.helpers.reviewing import Speaker, error, review_study, state
 from tests.site.helpers.translating import record
 from tests.support.files import mmau_record
 
@@ -56,7 +62,7 @@ def change(request, edit, imported):
 
 @pytest.fixture
 def set_state(admin):
-    return lambda state: admin.post("/studies/s/state/", {"state": state})
+    return lambda name: admin.post("/studies/s/state/", {"state": name})
 
 
 def test_a_reworded_question_is_asked_again_of_new_people_and_reported_apart(study, change):
@@ -157,14 +163,14 @@ def test_a_decision_that_keeps_an_edited_item_ends_its_new_round(study, edit, de
     assert Annotator("c").finish() == ["Question 0? Once more."]
 
 
-@pytest.mark.parametrize("state", ["open", "closed"])
+@pytest.mark.parametrize("then", ["open", "closed"])
 @pytest.mark.parametrize(
     ("word", "expected", "ended", "now"), [("wrong", "validated", ["corrected"], 1), ("right", "disputed", [None], 0)]
 )
-def test_a_corrected_key_is_judged_by_the_answers_given(study, change, set_state, state, word, expected, ended, now):
+def test_a_corrected_key_is_judged_by_the_answers_given(study, change, set_state, then, word, expected, ended, now):
     study(1, 2)
     vote(word, word)
-    set_state(state)
+    set_state(then)
     change(key=1)
     assert (status(), rulings(), Unit.objects.count()) == (expected, ended, 1)
     assert accuracies() == [(1 - now, 1), (now, 1)]
@@ -308,3 +314,50 @@ def test_a_tag_set_meanwhile_outlasts_a_sole_reviewers_edit_and_its_taking_back(
         reviewer.answer(None, seat, revise=True, **body)
         content = item().current.content
         assert (status(), content.question, content.tags) == ("validated", text, {"task": "music"})
+
+
+def test_a_decision_that_edits_a_translation_ends_its_unfinished_review(german, admin):
+    german(1)
+    review_study("s", 3)
+    Speaker("a", study="s").review("reject", errors=[error()])
+    form = {"base": 1, "seen": 1, "ruling": "edit", "reason": "Clearer", "row-0": "Was für ein Tier ist zu hören?"}
+    assert admin.post(f"/items/{item().pk}/translations/de/", form).status_code == 302
+    assert (state(), Speaker("b", study="s").next()["seat"], report()["stages"]) == ("accepted", None, {"decided": 1})
+
+
+def test_a_translation_edited_in_one_review_starts_anew_in_another_that_had_begun_it(german):
+    german(1)
+    review_study("s", 2)
+    review_study("t", 1)
+    first = Speaker("a", study="s")
+    first.review()
+    Speaker("b").edit({0: "Was für ein Tier ist zu hören?"})
+    first.review()
+    Speaker("c", study="s").review()
+    assert (state(), rulings(), report("t")["replaced"], report()["stages"]) == ("accepted", [], 0, {"accepted": 1})
+
+
+def test_the_models_page_the_paper_and_the_card_count_each_item_once(study, imported, admin):
+    study(3, 1)
+    answer_all("a", {0: "wrong", 1: "wrong", 2: "right"})
+    imported([mmau_record(0, question=NEW), mmau_record(1, answer="wrong 1"), mmau_record(2)])
+    Annotator("b").finish()
+    for flags, expected in (((), 1 / 3), (("--present-keys",), 1)):
+        [people] = command("leaderboard", "b", *flags)["entrants"]
+        assert (people["accuracy"]["value"], people["accuracy"]["n"]) == (pytest.approx(expected), 3)
+    with zipfile.ZipFile(io.BytesIO(admin.get("/studies/s/paper/?download").getvalue())) as paper:
+        files = {name: paper.read(name).decode("utf-8-sig") for name in paper.namelist()}
+    assert [len(files[f"answers/{name}.csv"].splitlines()) - 1 for name in ("choice", "choice-round-2")] == [3, 1]
+    results = {row["Figure"]: row["Value"] for row in csv.DictReader(io.StringIO(files["tables/results.csv"]))}
+    assert [float(results[name]) for name in ("Accuracy", "Accuracy on present items")] == pytest.approx(
+        [1 / 3, 1], 1e-3
+    )
+    for words in ("1 item was changed in text", "1 item was given another key", "was 33.3%", "it was 100.0%"):
+        assert words in files["methods.md"]
+    for page in ("agreement/", "agreement/?scale=choice-round-2", "annotators/", "items/?stage=superseded"):
+        assert admin.get(f"/studies/s/{page}").status_code == 200
+    assert [len(row.voters) for row in admin.get(f"/items/{item().pk}/").context["tally"]] == [1, 0, 0, 0]
+    command("release", "b")
+    card = bundle(admin, "release=1")["README.md"].decode()
+    assert "accuracy after cleaning | 100.0%" in card
+    assert add_study("t", 1)["already_accepted"] == 3

@@ -7,7 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Item, Unit
-from annotation.services.imports import importing
+from annotation.services.studies.planning import seat_backfill
+from annotation.services.studies.planning.following import follow_in
 from tests.site.helpers.driving import Annotator, add_study, command
 from tests.support.files import mmau_record, put_media
 
@@ -48,15 +49,15 @@ def test_the_three_revisions_of_mmau_go_through_one_running_study(reference, tmp
 def test_following_new_wordings_takes_no_more_queries_for_more_items(study, imported, monkeypatch):
     study(24, 1)
     Annotator("a").finish("wrong")
-    follow_now, counts = importing.follow_now, []
+    counts = []
 
     def counted(*arguments):
         with CaptureQueriesContext(connection) as queries:
-            follow_now(*arguments)
+            follow_in(*arguments)
         counts.append(len(queries))
 
-    monkeypatch.setattr(importing, "follow_now", counted)
-    for changed in (2, 12):
+    monkeypatch.setattr(seat_backfill, "follow_in", counted)
+    for changed in (2, 10):
         imported([mmau_record(n, question=f"Question {n}?" + " Why?" * (n < changed)) for n in range(24)])
     assert counts[0] == counts[1]
-    assert command("report", "s")["stages"] == {"disputed": 12, "waiting": 12}
+    assert command("report", "s")["stages"] == {"disputed": 14, "waiting": 10}

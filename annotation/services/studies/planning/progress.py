@@ -15,6 +15,7 @@ from annotation.services.db.columns import among
 from annotation.services.items.selecting import listed_items
 from annotation.services.studies.seats.counting import counted_in, uncounted_answers
 from annotation.services.studies.seats.units import needs_no_answers
+from annotation.services.studies.workflows import workflow_of
 
 
 class Stage(TextChoices):
@@ -174,3 +175,11 @@ def progress_of(study: Study) -> StudyProgress:
         replaced=stages.pop(Stage.SUPERSEDED, 0),
         stages={stage: stages[stage] for stage in Stage if stage in stages},
     )
+
+
+def already_accepted(study: Study) -> int:
+    """Count the units of a new study that ask something which an earlier study or a decision has accepted."""
+    if not workflow_of(study.kind).asks_items or study.kind.alters_items(study.protocol):
+        return 0
+    accepted = Acceptance.objects.filter(item=OuterRef("item"), aspect=study.kind.aspect, covers=OuterRef("covers"))
+    return study.units.alias(covers=_present_hash(study.kind.aspect)).filter(Exists(accepted)).count()

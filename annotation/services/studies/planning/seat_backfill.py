@@ -15,14 +15,14 @@ from annotation.services.studies.planning.following import changed_since_start, 
 from annotation.services.studies.seats.surplus import count_surplus, remove_extra_seats
 from annotation.services.studies.seats.units import add_seats
 
-_ITEMS = 50
-"""The most items followed in one transaction, which then holds the lock no longer than an import's own do."""
+_SECONDS_TO_FOLLOW = 0.06
+"""The time to aim at for one transaction, so that nobody waits longer for it than for the switch to a new version."""
 
 
 def backfill_seats(studies: QuerySet[Study]) -> None:
     due = studies.filter(changes_due__gt=0)
     for study in list(due):
-        in_short_transactions(study.benchmark_id, changed_since_start(study), partial(_follow, study.pk), most=_ITEMS)
+        _follow(study, changed_since_start(study))
         units = list(Unit.objects.filter(study=study).order_by("position").values_list("pk", flat=True))
         in_short_transactions(study.benchmark_id, units, partial(_seat, study.pk), most=400)
         _mark_done(study)
@@ -38,7 +38,7 @@ def follow_now(benchmark_id: int, item_ids: Collection[int]) -> None:
     """Follow the change that `follow_later` recorded. Where nothing else is due, only its items are looked at."""
     studies = Study.objects.filter(benchmark=benchmark_id)
     for study in list(studies.filter(changes_due=1)):
-        in_short_transactions(benchmark_id, sorted(item_ids), partial(_follow, study.pk), most=_ITEMS)
+        _follow(study, sorted(item_ids))
         _mark_done(study)
     backfill_seats(studies)
 
@@ -48,9 +48,12 @@ def _mark_done(study: Study) -> None:
     Study.objects.filter(pk=study.pk, changes_due=study.changes_due).update(changes_due=0)
 
 
-def _follow(study_id: int, item_ids: list[int]) -> None:
-    for study in Study.objects.filter(pk=study_id):
-        follow_in(study, item_ids)
+def _follow(study: Study, item_ids: list[int]) -> None:
+    def follow(batch: list[int]) -> None:
+        for as_it_is in Study.objects.filter(pk=study.pk):
+            follow_in(as_it_is, batch)
+
+    in_short_transactions(study.benchmark_id, item_ids, follow, most=100, seconds=_SECONDS_TO_FOLLOW)
 
 
 def _seat(study_id: int, unit_ids: list[int]) -> None:

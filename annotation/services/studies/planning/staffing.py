@@ -58,10 +58,10 @@ def shortage_of(study: Study) -> Shortage:
         # People are no condition here or below, or the database would go through all that they have answered.
         seen = Seen.objects.filter(item__in=study.benchmark.items.filter(group_number__in=among(wanted)).values("pk"))
         harmless = study.harmless_variants
-        columns = ("person", "group_number", "item", "language", "key_shown", "variant", "form", "present_form")
-        rows = seen.annotate(present_form=Seen.present_form()).values_list(*columns, named=True)
+        columns = ("person", "group_number", "item", "language", "key_shown", "variant", "form", "form_today")
+        rows = seen.annotate(form_today=Seen.present_form()).values_list(*columns, named=True)
         for row in (row for row in rows.iterator() if row.person in people):
-            is_spoiled = row.key_shown or row.variant not in harmless or row.form != row.present_form
+            is_spoiled = row.key_shown or row.variant not in harmless or row.form != row.form_today
             member = None if is_spoiled else (row.item, row.language)
             is_alone = tied[row.group_number].get(row.person, member) == member
             tied[row.group_number][row.person] = member if is_alone else None

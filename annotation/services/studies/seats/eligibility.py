@@ -74,5 +74,5 @@ def _spoilers(person: int, group: object, item: object, language: object, harmle
     """Return what the person has seen of the group, except this very item in this form and without its key."""
     seen = Seen.objects.filter(Q(person=person, group_number=group))
     # An earlier wording is not harmless: what was changed, and what was kept, can tell the key.
-    same = Q(item=item, language=language, variant__in=harmless, present_form=F("form"))
-    return seen.alias(present_form=Seen.present_form()).exclude(same, key_shown=False)
+    same = Q(item=item, language=language, variant__in=harmless, form_today=F("form"))
+    return seen.alias(form_today=Seen.present_form()).exclude(same, key_shown=False)

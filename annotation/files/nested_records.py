@@ -143,8 +143,8 @@ class NestedLayout(Layout):
         before, after = text[start : holders[0][1].start], text[holders[-1][1].end : end]
         holding = {number for number, _, _ in holders}
         between = [members[n] for n in range(holders[0][0], holders[-1][0]) if n not in holding and not is_list]
-        # Fields between the items belong to all of them, so they move behind the last.
-        shared = [text[each.start : each.end] for each in between if text[each.value_start] != "{"]
+        # Fields between the items belong to all of them, so they move behind the last. A null is no field.
+        shared = [text[each.start : each.end] for each in between if text[each.value_start] not in "{n"]
         after = "".join(self.usual_gap(before) + each for each in shared) + after
         pieces: list[Piece] = []
         last_end = 0

@@ -39,6 +39,8 @@ class Choices:
     """The options' texts, without their labels."""
     labels: tuple[Label, ...] = ()
     """The label of each option, where every option starts with its letter or number."""
+    is_implied: bool = False
+    """Whether the file does not list the options, since they are yes and no."""
 
     @classmethod
     def read(

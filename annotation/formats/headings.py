@@ -22,7 +22,7 @@ _NAMES = {
         "answer correctanswer antwort richtigeantwort lösung respuesta resposta réponse risposta jawapan jawaban ответ "
         "答案 正确答案 正確答案 正解 解答 答え 정답 الإجابة",
         "key answerkey correct correctoption correctchoice label gold goldanswer target groundtruth solution "
-        "answerindex answeridx answerletter answergt answerid anser",
+        "answerindex answeridx answerletter answergt answerid anser rightanswer trueanswer correctanswers",
     ),
     "reference": (
         "reference referenceanswer referencetext referenzantwort musterlösung 参考答案 參考答案 模範解答",
@@ -85,7 +85,7 @@ def mentions_options(name: str) -> bool:
 
 
 def may_hold_wrong_answers(name: str) -> bool:
-    return mentions_options(name) or bool(re.search("distract|wrong|incorrect|false|foil|negative|alt", plain(name)))
+    return mentions_options(name) or bool(re.search("distract|wrong|incorrect|false|foil|negative|^alt", plain(name)))
 
 
 def holds_distractors(name: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from annotation.domain.errors import BadRecord
 from annotation.formats import headings
 from annotation.formats.choices import KeyStyle, key_text
-from annotation.formats.parts.column_maps import ColumnMap
+from annotation.formats.parts.column_maps import YES_NO, ColumnMap
 from annotation.formats.table import TableFormat
 
 Rows = Sequence[Mapping[str, Any]]
@@ -38,7 +38,7 @@ class Comparison:
 
 def key_styles(rows: Rows, mapping: ColumnMap) -> list[KeyStyle]:
     """List the readings that the whole file allows, and that differ in what they make the keys."""
-    if not mapping.of("answer") or mapping.of("distractors") or mapping.yes_no:
+    if not mapping.of("answer") or mapping.of("distractors") or mapping.options_from == YES_NO:
         return [KeyStyle.TEXT]
     [answer] = mapping.of("answer")
     # Looking for number words is slow, so a large file is searched only if a sample of it has them.
@@ -110,13 +110,15 @@ def _is_yes_or_no(rows: Rows, column: str, comparison: Comparison) -> bool:
 
 def _positions(rows: Rows, mapping: ColumnMap, column: str, *, by_symbol: bool) -> Positions:
     table = TableFormat(mapping)
+    # Among items with options, a yes or no says nothing of how the other keys are written.
+    is_answer = column in mapping.of("answer") and mapping.options_from != YES_NO
     positions: Positions = {style: {} for style in KeyStyle}
     for number, row in enumerate(rows):
         # Reading the items reports such a row, with its line.
         with suppress(BadRecord):
             cell, choices = row.get(column), table.choices(row)
-            is_free_text = bool(mapping.of("reference")) and not choices.texts
-            for style in KeyStyle if key_text(cell, "").strip() and not is_free_text else ():
+            is_aside = (bool(mapping.of("reference")) and not choices.texts) or (choices.is_implied and is_answer)
+            for style in KeyStyle if key_text(cell, "").strip() and not is_aside else ():
                 named = choices.positions_of(cell, style, by_symbol=by_symbol)
                 positions[style][number] = named[0] if named else None
     return positions

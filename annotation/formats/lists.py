@@ -54,7 +54,7 @@ def members_of(cell: Any, separator: str = "") -> list[Any] | None:
     """Return the options in one cell: a list, an object whose names are A, B, C, or text with a separator."""
     members = list_in(cell)
     if members is not None:
-        return members
+        return [member["text"] for member in members] if _label_field(members) else members
     lettered = cell if isinstance(cell, dict) else json_in(cell)
     if isinstance(lettered, dict):
         by_letter = {name.upper(): value for name, value in lettered.items() if value is not None}
@@ -74,6 +74,9 @@ def joined(cells: Sequence[Any], source: Any, separator: str) -> Any:
         written = {case(letter(position)): cell for position, cell in enumerate(cells)}
         written |= {name: None for name in unused if name not in written}
         return written if isinstance(source, dict) else json.dumps(written, ensure_ascii=False)
+    if field := _label_field(old := list_in(source) or []):
+        case = str.lower if old[0][field].islower() else str.upper
+        return respelled([old[0] | {field: case(letter(n)), "text": cell} for n, cell in enumerate(cells)], source)
     if not separator or list_in(source) is not None:
         return respelled(cells, "[]" if source == "" else source)
     texts = [text_or_blank(cell, "") for cell in cells]
@@ -81,6 +84,17 @@ def joined(cells: Sequence[Any], source: Any, separator: str) -> Any:
         raise BadRecord(f"{separator!r} separates the options, so none can have it in its text.")
     spellings = (f" {separator} ", f"{separator} ", f"\r{separator}")
     return next((each for each in spellings if each in str(source)), separator).join(texts)
+
+
+def _label_field(members: Sequence[Any]) -> str:
+    """Name the field with the letter, if the members are like {"label": "A", "text": "A dog"} and in order."""
+    first = members[0] if members and isinstance(members[0], dict) else {}
+    field = next((name for name in first if name != "text"), "")
+    is_labelled = bool(field) and all(
+        isinstance(each, dict) and each.keys() == {field, "text"} and str(each[field]).upper() == letter(n)
+        for n, each in enumerate(members)
+    )
+    return field if is_labelled else ""
 
 
 def _sound(value: Any) -> Any:

@@ -114,7 +114,7 @@ def map_columns(name: str, rows: Rows, given: Given, earlier: ColumnMap | None, 
     if survey.doubts:
         listed = f"Its columns are: {', '.join(columns[:40])}."
         raise UnclearTable(name, " ".join([*survey.doubts.values(), listed]), columns, mapping)
-    is_told = mapping.key and not (mapping.of("distractors") or mapping.yes_no)
+    is_told = mapping.key and not (mapping.of("distractors") or mapping.options_from == YES_NO)
     key = mapping.key if is_told else _key_style(name, rows, mapping, earlier, around)
     mapping = replace(mapping, key=key, is_key_confirmed=True)
     seconds = mapping.of("second-answer") if mapping.of("answer") else []
@@ -136,7 +136,9 @@ def _proposed(
         found["option-media"], found["options"] = found["options"], []
     survey.pick("question", survey.named("question", survey.free()))
     answers.propose_option_columns(survey)
-    survey.pick("answer", survey.named("answer", survey.free()))
+    is_q_and_a = [headings.plain(column) for column in found["question"]] == ["q"]
+    beside_q = [column for column in survey.free() if is_q_and_a and headings.plain(column) == "a"]
+    survey.pick("answer", survey.named("answer", survey.free()) or beside_q)
     # Items that are stored in the order of their columns keep that order.
     if not (earlier and earlier.of("options") == found["options"]):
         answers.take_key_out_of_options(survey)

@@ -15,7 +15,7 @@ from annotation.formats.choices import Choices, KeyStyle, key_text
 from annotation.formats.lists import joined, list_in, members_of, respelled
 from annotation.formats.media_cells import read_media, write_media
 from annotation.formats.parts import distractors, dotted, slots, yes_no
-from annotation.formats.parts.column_maps import IN_QUESTION, ColumnMap
+from annotation.formats.parts.column_maps import IN_QUESTION, YES_NO, ColumnMap
 from annotation.formats.parts.inline_options import inline_options
 from annotation.formats.second_keys import contradiction, key_fields
 from annotation.formats.values import as_reference, as_tags, changed_tags, is_blank, text_or_blank, typed_like
@@ -31,9 +31,9 @@ class TableFormat(Format):
 
     def __init__(self, mapping: ColumnMap | None = None) -> None:
         self.mapping = mapping or ColumnMap()
-        self.orders_options = not (self.mapping.of("distractors") or self.mapping.yes_no)
+        self.orders_options = not (self.mapping.of("distractors") or self.mapping.options_from == YES_NO)
         self.names_clips = bool(self.mapping.of("media"))
-        if self.mapping.yes_no:
+        if self.mapping.options_from == YES_NO:
             self.holds = f"no options, since they are always {' and '.join(self.mapping.yes_no)}"
 
     def recognises(self, fields: Set[str]) -> bool:
@@ -85,14 +85,13 @@ class TableFormat(Format):
         if mapping.options_from == IN_QUESTION:
             texts = inline.texts if (inline := inline_options(self._last_text(record))) else ()
             choices = Choices(texts, texts)
-        elif mapping.yes_no:
-            answer = self._cell(record, "answer")
-            is_open = mapping.of("reference") and not is_blank(answer) and self._side(record) is None
-            texts = () if is_open else tuple(mapping.yes_no)
-            choices = Choices(texts, texts)
         else:
             cells, keeps = self._spread(record, "options"), self.keeps_tight_labels
             choices = Choices.read(cells, "each option", keeps_tight_labels=keeps, is_labelled=mapping.is_labelled)
+        if mapping.yes_no and not choices.texts:
+            is_open = mapping.of("reference") and not is_blank(self._cell(record, "answer"))
+            if self._side(record) is not None or (mapping.options_from == YES_NO and not is_open):
+                return Choices(tuple(mapping.yes_no), tuple(mapping.yes_no), is_implied=True)
         if not mapping.of("option-media"):
             return choices
         lacking = max(len(self._option_media(record)) - len(choices.texts), 0)
@@ -101,9 +100,11 @@ class TableFormat(Format):
     def fields(self, content: Content, record: Mapping[str, Any]) -> dict[str, Any]:
         record = self.flat(record)
         choices, mapping = self.choices(record), self.mapping
+        is_implied = choices.is_implied and (mapping.options_from == YES_NO or content.options == choices.options())
+        listed = () if is_implied else content.options
         fields = changed_tags({name: text for name, text in content.tags.items() if name in mapping.tags}, record)
         for (question, clips), turn in zip(self._turn_columns(record), content.turns, strict=False):
-            fields |= self._question_fields(record, question, turn.text, content.options)
+            fields |= self._question_fields(record, question, turn.text, listed)
             remaining = list(turn.media)
             counts = [len(read_media(record.get(column), "")) for column in clips]
             if 0 in counts and len(remaining) > sum(counts):
@@ -115,8 +116,8 @@ class TableFormat(Format):
         sources = {source_option_id(position): cell for position, cell in enumerate(cells)}
         pictures = [write_media(option.media, sources.get(option.id), cells) for option in content.options]
         fields |= self._gathered(record, "option-media", pictures)
-        fields |= self._gathered(record, "options", choices.write(content.options))
-        fields |= self._key_fields(content, record, choices)
+        fields |= self._gathered(record, "options", choices.write(listed))
+        fields |= self._key_fields(content, record, choices, is_implied=is_implied)
         if mapping.of("reference") and (content.reference or not content.options):
             fields |= self._reference_fields(record, content.reference)
         return fields
@@ -143,15 +144,18 @@ class TableFormat(Format):
         cell, seconds = self._cell(record, "answer"), self.mapping.second_keys
         if self.mapping.of("distractors") and self._with_distractors(record)[2] > 1:
             return None, SEVERAL_KEYS + key_text(list_in(cell), "each answer")
-        if self.mapping.yes_no and (side := self._side(record)) is not None:
-            cell = self.mapping.yes_no[side]
-        key, stray = choices.read_key(cell, KeyStyle(self.mapping.key), "the answer")
+        style = KeyStyle(self.mapping.key)
+        if choices.is_implied and (side := self._side(record)) is not None:
+            cell, style = choices.texts[side], KeyStyle.TEXT
+        key, stray = choices.read_key(cell, style, "the answer")
         if not seconds or (stray or "").startswith(SEVERAL_KEYS):
             return key, stray
         two_keys = contradiction(seconds, record, "".join(self.mapping.of("answer")), key, choices, options)
         return (None, two_keys) if two_keys else (key, stray)
 
-    def _key_fields(self, content: Content, record: Mapping[str, Any], choices: Choices) -> dict[str, Any]:
+    def _key_fields(
+        self, content: Content, record: Mapping[str, Any], choices: Choices, *, is_implied: bool
+    ) -> dict[str, Any]:
         mapping, source = self.mapping, self._cell(record, "answer")
         styles = dict.fromkeys(mapping.of("answer"), mapping.key) | mapping.second_keys
         if mapping.of("distractors"):
@@ -163,7 +167,7 @@ class TableFormat(Format):
             answer = respelled(answers, source) if list_in(source) is not None else next(iter(answers), "")
             return dict.fromkeys(styles, answer) | self._gathered(record, "distractors", wrong)
         fields = key_fields(styles, content, record, choices)
-        if mapping.yes_no and content.key_option:
+        if is_implied and content.key_option:
             fields |= dict.fromkeys(mapping.of("answer"), yes_no.spelled_like(source, content.key_option.text))
         return fields
 

@@ -39,7 +39,7 @@ class ColumnMap:
     options_from: str = ""
     """IN_QUESTION or YES_NO, where no column has the options."""
     yes_no: list[str] = field(default_factory=list)
-    """The two options of yes-or-no questions."""
+    """The two options of the rows that list none, and whose answer is one of these."""
     is_labelled: bool = False
     """Whether most items have labels before their options."""
     lists_references: bool = False

@@ -41,11 +41,18 @@ def propose_options_without_columns(survey: Survey) -> None:
         found["distractors"] = [column for column in survey.free_texts() if headings.holds_distractors(column)]
     if is_open and not survey.has_options and found["question"] and _lists_options(survey):
         survey.options_from = IN_QUESTION
-    if survey.options_from == YES_NO or (is_open and answer and not survey.has_options):
-        answers = survey.cells.get(answer, [])
-        words, count = likeliest_words(answers)
-        if survey.options_from or (2 * count > len(answers) and not _may_be_options(survey, answer)):
-            survey.options_from, survey.yes_no = YES_NO, words
+    if survey.options_from == YES_NO or (answer and not found["distractors"] and (is_open or survey.has_options)):
+        _propose_yes_no(survey, answer)
+
+
+def _propose_yes_no(survey: Survey, answer: str) -> None:
+    table = TableFormat(survey.so_far())
+    answers = [row[answer] for row in survey.sample if not is_blank(row.get(answer)) and not _has_options(table, row)]
+    words, count = likeliest_words(answers)
+    if survey.options_from == YES_NO or (survey.has_options and count):
+        survey.yes_no = words
+    elif 2 * count > len(answers) and not any(map(headings.mentions_options, survey.free_texts())):
+        survey.options_from, survey.yes_no = YES_NO, words
 
 
 def take_key_out_of_options(survey: Survey) -> None:
@@ -160,12 +167,8 @@ def _may_be_options(survey: Survey, answer: str) -> bool:
     others = survey.free_texts()
     if headings.numbered_runs(others) or any(map(headings.may_hold_wrong_answers, others)):
         return True
-    # A column of single words, such as an annotator's "yes" for being sure, holds options only beside others like it.
     rows = [row for row in survey.sample if not is_blank(row.get(answer))]
-    having = [[c for c in others if _mentions(row.get(c), row[answer])] for row in rows]
-    columns = {column for each in having for column in each}
-    is_one_word = len(columns) == 1 and likeliest_words(survey.cells[min(columns)])[1] > 0
-    return 2 * sum(map(bool, having)) >= max(len(rows), 1) and not is_one_word
+    return 2 * sum(any(_mentions(row.get(c), row[answer]) for c in others) for row in rows) >= max(len(rows), 1)
 
 
 def _mentions(cell: Any, answer: Any) -> bool:

@@ -71,6 +71,10 @@ class RecordFinder:
             raise BadRecord(f"it has no records at {path!r}. {remedy}. Name one, or none (--records PATH).")
         found = [each for node in nodes[:_SAMPLE] for each in self._paths(node, (), 0)]
         if not found:
+            if is_document and len(_parts_named(tuple(nodes[0]))) > 1:
+                raise BadRecord(
+                    "it has an object for each column, as pandas writes by default. Save it with orient='records'."
+                )
             members = [value for value in nodes[0].values() if isinstance(value, dict)]
             is_keyed = is_document and len(members) > 1 and len(members) >= 0.8 * len(nodes[0]) - 1
             return (ANY_NAME,) if is_keyed and any(members[-1].keys() & each.keys() for each in members[:-1]) else ()

@@ -229,6 +229,36 @@ def test_a_new_key_is_written_as_the_file_writes_yes_and_no(read, yes, no):
         )
 
 
+@pytest.mark.parametrize("row", [ASKED | {"answer": "B"}, {"question": "What? (a) x (b) y", "answer": "b"}])
+def test_yes_or_no_among_questions_with_options(read, row):
+    data = read(as_lines([{"question": "Rain?", "answer": "no"}, row, row]), "f.jsonl")
+    assert [said(data), said(data, 1)] == [("Rain?", ["Yes", "No"], 1), ("What?", ["x", "y"], 1)]
+    written = changed(read, data, turns=["Hail?"], key="o0")
+    assert written == as_lines([{"question": "Hail?", "answer": "yes"}, row, row])
+    again = read(changed(read, data, options={"n": "Unsure"}), "f.jsonl")
+    assert said(again) == ("Rain?", ["Yes", "No", "Unsure"], 1)
+
+
+@pytest.mark.parametrize("row", [{"Q": "Rain?", "A": "no"}, {"question": "Rain?", "answer": "no", "type": "yes/no"}])
+def test_other_columns_do_not_hide_that_the_answers_are_yes_or_no(read, row):
+    assert said(read(as_lines([row]), "f.jsonl")) == ("Rain?", ["Yes", "No"], 1)
+
+
+def test_options_may_be_objects_with_a_label_and_a_text(read):
+    def row(*texts):
+        options = [{"label": "ABC"[n], "text": text} for n, text in enumerate(texts)]
+        return {"question": {"stem": "What?", "choices": options}, "answerKey": "B"}
+
+    data = read(as_lines([row("x", "y")]), "f.jsonl")
+    assert said(data) == ("What?", ["x", "y"], 1)
+    assert changed(read, data, options={"o0": "w", "n": "z"}) == as_lines([row("w", "y", "z")])
+
+
+def test_pandas_columns_are_refused_with_the_way_to_save_them(read):
+    with pytest.raises(BadFile, match="orient='records'"):
+        read(as_array({name: {"0": value, "1": value} for name, value in ASKED.items()}))
+
+
 def test_a_rare_odd_answer_among_yes_and_no_is_a_stray_key(read):
     data = read(as_lines([{"question": "?", "answer": answer} for answer in ["yse", *["yes", "no"] * 15]]), "f.jsonl")
     assert (data.items[0].content.stray_key, keys(data)[1:3]) == ("yse", [0, 1])

@@ -57,6 +57,7 @@ def test_an_admin_searches_plays_and_edits_an_item(demo, visit):
     page.get_by_label("Search").fill("tones")
     page.locator("summary", has_text="Findings").click()
     page.get_by_label("Empty option").check()
+    page.keyboard.press("Escape")
     expect(page.locator(".item-row")).to_have_count(1)
     page.get_by_role("button", name="Play").click()
     expect(page.locator("ear-player")).to_contain_class("is-heard")

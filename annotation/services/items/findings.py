@@ -15,7 +15,8 @@ from annotation.models import Asset, Benchmark, Finding, Item, Revision, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import batches, dicts_by
-from annotation.services.db.locks import lock_benchmark, require_lock
+from annotation.services.db.columns import among
+from annotation.services.db.locks import require_lock, short_transaction
 from annotation.services.items.shared_clips import items_with_shared_clips
 from annotation.services.items.sources import sources_of
 
@@ -156,8 +157,11 @@ def set_dismissed(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], cod
     require_role(actor, benchmark.pk, Role.OWNER)
     if not can_be_dismissed(code):
         raise Refusal("Only an item's warning can be dismissed. Mend the item, or drop it.")
-    with lock_benchmark(benchmark.pk):
-        chosen = Finding.objects.filter(item__benchmark=benchmark, item__in=items.values("pk"), code=code)
-        count = chosen.update(is_dismissed=is_dismissed)
-        log.record_dismissal(actor, benchmark, code, count, "item", is_dismissed=is_dismissed)
+    chosen = Finding.objects.filter(item__benchmark=benchmark, item__in=items.values("pk"), code=code)
+    count = 0
+    for batch in batches(list(chosen.values_list("pk", flat=True)), 5000):
+        with short_transaction(benchmark.pk):
+            changed = Finding.objects.filter(pk__in=among(batch)).update(is_dismissed=is_dismissed)
+            log.record_dismissal(actor, benchmark, code, changed, "item", is_dismissed=is_dismissed)
+        count += changed
     return count

@@ -45,6 +45,19 @@ def test_a_tag_keeps_validation_and_survives_a_new_version(study, exported, tmp_
     assert status(2) == "validated"
 
 
+def test_tags_and_splits_change_neither_a_report_nor_its_methods(study, tmp_path):
+    def said(name):
+        return command("report", "s"), command("paper", "s", "--to", tmp_path / name)["methods"]
+
+    study(4, 2)
+    Annotator("a").finish()
+    Annotator("b").answer("wrong")
+    before = said("before")
+    command("tag", "b", "topic=birds")
+    command("split", "b", "train=0.5", "test=0.5")
+    assert said("after") == before
+
+
 def test_a_tag_of_the_file_that_was_taken_away_stays_away(imported, tmp_path):
     imported(2)
     command("tag", "b", "task=", "--only=task=sound")
@@ -156,6 +169,12 @@ def test_the_items_page_leads_to_each_action_with_its_selection(imported, admin)
     admin.post(act(admin, "release", two_tasks), {"note": ""})
     worker.run_job(Job.objects.get(kind="release").pk)
     assert (Release.objects.get().item_count, Release.objects.get().left_out) == (4, {"not-selected": 2})
+
+
+def test_a_warning_is_dismissed_on_the_matching_items(imported, admin):
+    imported([mmau_record(n, question=f"Question  {n}?") for n in range(3)])
+    admin.post(act(admin, "dismiss", 'finding=stray-whitespace&tag=["task","music"]'), {"count": 1})
+    assert [item(n).findings.get().is_dismissed for n in range(3)] == [False, True, False]
 
 
 def test_a_long_list_of_ids_and_a_large_change_work_over_many_pages(imported, admin, monkeypatch):

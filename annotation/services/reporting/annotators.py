@@ -19,6 +19,7 @@ from annotation.stats.position_bias import ChiSquare
 from annotation.stats.proportions import mean_share
 
 _NO_ANSWERS = Estimate.undefined("They have no counted answer.")
+_LATER_ROUNDS = Estimate.undefined("They answered only in later rounds, whose agreement is reported apart.")
 _NO_GOLD = Estimate.undefined("They have not answered a gold item.")
 
 
@@ -87,12 +88,20 @@ class Quality:
     @cached_property
     def with_the_others(self) -> Estimate:
         number = self.crowd.numbers.get(self.person)
-        return ALONE if number is None else self.crowd.ratings.peers.with_the_others(number)
+        if number is None:
+            return _LATER_ROUNDS if self._has_later_rounds else ALONE
+        return self.crowd.ratings.peers.with_the_others(number)
 
     @cached_property
     def study_without(self) -> Estimate:
         number = self.crowd.numbers.get(self.person)
-        return _NO_ANSWERS if number is None else self.crowd.ratings.peers.without(number)
+        if number is None:
+            return _LATER_ROUNDS if self._has_later_rounds else _NO_ANSWERS
+        return self.crowd.ratings.peers.without(number)
+
+    @property
+    def _has_later_rounds(self) -> bool:
+        return bool((self.crowd.ratings.answers.round[self.crowd.rows_of(self.person)] > 1).any())
 
     @cached_property
     def position_bias(self) -> ChiSquare | None:

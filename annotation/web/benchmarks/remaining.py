@@ -12,6 +12,7 @@ from annotation.domain.text import counted
 from annotation.kinds import kinds_reviewing
 from annotation.models import Benchmark, Dispute, Item, Status, Study, Translation, TranslationState
 from annotation.services.items.browsing import status_of, translated_languages
+from annotation.services.items.decisions import can_be_accepted
 from annotation.services.reporting.wording import listed
 from annotation.services.studies.unreviewed import is_being_asked, needs_review, reviews_of
 from annotation.services.studies.workflows import FREE_TEXT
@@ -106,7 +107,9 @@ class RemainingWork:
             only = {"id": self.item.source_id} if self.item else {}
             address = self._url("new-study", kind=kind, only="left", **only)
             where = f" ({listed(list(map(language_name, languages)))})" if languages else ""
-            detail = f"No running study is asking {counted(left, noun, plural)}{where}."
+            detail = f"Not reviewed, and not in a running study: {counted(left, noun, plural)}{where}."
+            if self.item and facets == [QUESTION] and can_be_accepted(self.item):
+                detail += " After a small change, you can press Decide and keep the question instead."
             yield Task(title, detail, links, f"Start a study of {'it' if left == 1 else f'these {left:,}'}", address)
         elif links:
             yield Task(title, "A running study is asking for this, so no new study is needed.", links)
@@ -129,7 +132,8 @@ class RemainingWork:
             return
         links = []
         for (language, state), number in counts.items():
-            label = f"{language_name(language)}: {'' if self.item else f'{number:,} '}{state.replace('-', ' ')}"
+            how_many = "" if self.item else f"{number:,} "
+            label = f"{language_name(language)}: {how_many}{TranslationState(state).label.lower()}"
             if self.item and state != TranslationState.MISSING:
                 links.append((label, reverse("translation", args=[self.item.pk, language])))
             else:

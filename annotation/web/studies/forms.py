@@ -4,16 +4,18 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from annotation.domain.facets import Facet
 from annotation.domain.languages import language_name
 from annotation.domain.selection import ALL_ITEMS, Selection
 from annotation.http.tags import parse_tag, tag_choices
 from annotation.kinds.base import Kind
+from annotation.kinds.settings import LISTEN, WAVEFORM
 from annotation.models import Benchmark
 from annotation.services.items.browsing import tag_values
 from annotation.services.studies.planning.queues import languages_to_choose_from
 from annotation.services.studies.planning.studies import MAX_ANSWERS, StudyPlan, free_name
 from annotation.services.studies.selection import StudyScope
-from annotation.services.studies.unreviewed import is_partly_reviewed
+from annotation.services.studies.unreviewed import is_partly_reviewed, reviews_of
 from annotation.services.studies.workflows import workflow_of
 from annotation.stats.sampling import MAX_SEED
 from annotation.web.common.forms import PlainForm
@@ -78,7 +80,7 @@ class StudyForm(PlainForm):
         }
         self._asked_for = query.get("only", "")
         if self._asked_for == _LEFT or (data is None and is_partly_reviewed(benchmark, kind)):
-            initial["only"] = _LEFT
+            initial |= {"only": _LEFT, **_as_in_the_last_study(benchmark, kind)}
         super().__init__(data, initial=initial)
         self.kind, tags, languages = kind, tag_values(benchmark), languages_to_choose_from(benchmark, kind)
         self.fields["languages"].choices = [(code, language_name(code)) for code in languages]  # type: ignore[attr-defined]
@@ -90,7 +92,7 @@ class StudyForm(PlainForm):
             )
 
     def _what_is_left(self) -> list[tuple[str, str]]:
-        return [(_LEFT, "Only what still needs review")] * workflow_of(self.kind).asks_items
+        return [(_LEFT, "What needs review")] * workflow_of(self.kind).asks_items
 
     def limit_to(self, selection: Selection) -> None:
         """Take the items that were selected on the Items page, in place of the form's own choice of a tag."""
@@ -120,6 +122,17 @@ class StudyForm(PlainForm):
             only_what_is_left=only == _LEFT,
         )
         return StudyPlan(kind=self.kind.name, scope=scope, settings=settings, **given)
+
+
+def _as_in_the_last_study(benchmark: Benchmark, kind: Kind) -> dict[str, Any]:
+    """Return the main settings of the last such review, so that what is left gets reviewed as the rest was."""
+    for study in reviews_of(benchmark.pk, Facet(kind.aspect)):
+        if study.kind is kind:
+            instructions = study.instructions.latest("version").markdown
+            # Other settings, such as hearing one turn at a time, may not apply to these items.
+            kept = {name: study.settings[name] for name in (LISTEN.name, WAVEFORM.name) if name in study.settings}
+            return {**kept, "answers": study.answers_wanted, "instructions": instructions}
+    return {}
 
 
 class StudySettingsForm(PlainForm):

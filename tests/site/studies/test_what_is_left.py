@@ -40,7 +40,8 @@ def test_a_second_study_asks_only_what_is_neither_settled_nor_being_asked(study,
         add_study("t", 1, "--needs-review")
     close(admin)
     imported([mmau_record(0, question="Question 0? Listen."), *map(mmau_record, range(1, 5))])
-    assert admin.get("/benchmarks/b/new-study/").context["form"]["only"].value() == "left"
+    form = admin.get("/benchmarks/b/new-study/").context["form"]
+    assert [form[name].value() for name in ("only", "answers", "listen")] == ["left", 1, "none"]
     [task] = tasks(admin)
     assert task.button == "Start a study of these 3"
     assert start(admin, task) == [("item-0", "en"), ("item-3", "en"), ("item-4", "en")]
@@ -69,7 +70,7 @@ def test_an_edited_question_is_led_back_to_an_export_in_every_language(german, u
     edit({"turn-0": "Which animal is it?"})
     page = f"/items/{item().pk}/"
     review, update, _ = tasks(admin, page)
-    assert [label for label, _ in update.links] == ["German: stale", "Spanish: stale"]
+    assert [label for label, _ in update.links] == ["German: outdated", "Spanish: outdated"]
     assert start(admin, review, "s") == [("item-0", "en")]
     voter = Annotator("b")
     seat = voter.next()
@@ -77,7 +78,7 @@ def test_an_edited_question_is_led_back_to_an_export_in_every_language(german, u
     for language, text in (("de", "Welches Tier ist es?"), ("es", "¿Qué animal es?")):
         upload([record(0, language, question=text)], language=language)
     [task] = tasks(admin)
-    assert (status(), task.detail) == ("validated", "No running study is asking 3 translations (German and Spanish).")
+    assert (status(), task.detail.partition(": ")[2]) == ("validated", "3 translations (German and Spanish).")
     assert start(admin, task, "t") == [("item-0", "de"), ("item-0", "es"), ("item-1", "es")]
     for language in ("de", "es", "es"):
         Speaker(language, f"{language}:native").review()

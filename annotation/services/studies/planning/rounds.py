@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 
 from annotation.domain.facets import Facet
 from annotation.kinds import kinds_reviewing
-from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
+from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Purpose, Study, Unit
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor
 from annotation.services.db.batches import batches, lists_by
@@ -35,9 +35,9 @@ def return_to_review(actor: Actor, benchmark_id: int, item_ids: Sequence[int], f
         if not reviews:
             continue
         resumed = resume_reviews(reviews, batch, facet)
-        for study, unit, seen in units.filter(item__in=batch).values_list("study", "pk", "last_shown"):
-            if study in reviews and seen and unit not in resumed:
-                by_study[reviews[study]][unit] = seen
+        for study_id, unit, seen in units.filter(item__in=batch).values_list("study", "pk", "last_shown"):
+            if study_id in reviews and seen and unit not in resumed:
+                by_study[reviews[study_id]][unit] = seen
     for study, ended in by_study.items():
         for some in batches(sorted(ended.items())):
             new = begin_rounds(study, dict(some))
@@ -65,7 +65,9 @@ def begin_rounds(study: Study, shown: Mapping[int, int]) -> dict[int, int]:
 
 def last_position(study: Study) -> int:
     """Return the place of the last unit in the queue."""
-    return int(Unit.every.filter(study=study).aggregate(last=Max("position"))["last"] or 0)
+    # Units are only ever added at the end, and an index has their ids but not their places.
+    queued = Unit.every.filter(study=study, purpose__in=[Purpose.RESULTS, Purpose.ASIDE])
+    return Unit.every.get(pk=queued.aggregate(newest=Max("pk"))["newest"]).position
 
 
 def _end_disputes(actor: Actor, benchmark_id: int, item_ids: Sequence[int], facet: Facet, reason: str) -> None:

@@ -24,7 +24,7 @@ def run_job(job_id: str) -> None:
     try:
         worker.run_job(job_id)
     except failures.DATABASE_ERRORS as error:
-        logger.warning("Job %s waits for the sweep. %s", job_id, failures.reason_for(error))
+        logger.warning("Job %s waits for the scheduler. %s", job_id, failures.reason_for(error))
 
 
 def deliver(job: Job) -> None:
@@ -32,7 +32,7 @@ def deliver(job: Job) -> None:
         with _connection() as connection:
             _send(job, connection)
     except _BROKER_ERRORS:
-        logger.warning("Redis is away. Job %s waits for the sweep.", job.pk)
+        logger.warning("Redis cannot be reached. Job %s waits for the scheduler.", job.pk)
 
 
 def deliver_lost() -> None:
@@ -46,7 +46,7 @@ def deliver_lost() -> None:
                     for job in waiting:
                         _send(job, connection)
     except _BROKER_ERRORS:
-        logger.warning("Redis is away, so waiting jobs cannot be delivered.")
+        logger.warning("Redis cannot be reached, so waiting jobs cannot be delivered.")
 
 
 def broker_fault() -> str:

@@ -9,45 +9,15 @@ from importlib.metadata import version
 
 from review_app import logs
 
-COMMANDS = (
-    "serve",
-    "import",
-    "media",
-    "translations",
-    "worklist",
-    "glossary",
-    "images",
-    "study",
-    "invite",
-    "route",
-    "safeguards",
-    "crowd",
-    "exclude",
-    "reinstate",
-    "timesheet",
-    "erase",
-    "report",
-    "outputs",
-    "leaderboard",
-    "suspects",
-    "agreement",
-    "paper",
-    "release",
-    "changes",
-    "export",
-    "log",
-    "delete",
-    "backup",
-    "restore",
-    "token",
-    "signin",
-    "admins",
-    "password",
-    "jobs",
-    "prepare",
-    "worker",
-    "scheduler",
-)
+_GROUPS = {
+    "Start": "serve",
+    "Import and edit items": "import media conflicts tag split translations worklist glossary images",
+    "Run a study": "study settings invite route safeguards crowd exclude reinstate timesheet erase",
+    "Read the results": "report outputs leaderboard suspects agreement paper",
+    "Publish": "release changes export",
+    "Manage the site": "signin admins password token log backup restore delete jobs prepare worker scheduler",
+}
+COMMANDS = tuple(name for names in _GROUPS.values() for name in names.split())
 
 
 def main() -> None:
@@ -83,12 +53,15 @@ def main() -> None:
 def _overview() -> str:
     from django.core.management import load_command_class
 
-    lines = [f"  {name:<12} {load_command_class('annotation', name).help}" for name in COMMANDS]
+    lines = ["usage: earmark COMMAND [options]", "", "To try Earmark with a small demo, run: earmark serve --demo"]
+    for title, names in _GROUPS.items():
+        lines += ["", f"{title}:"]
+        lines += [f"  {name:<12} {load_command_class('annotation', name).help}" for name in names.split()]
     return "\n".join(
         [
-            "usage: earmark COMMAND [options]\n",
             *lines,
-            "\n'earmark COMMAND --help' lists a command's options. Data lives in EARMARK_HOME (default ~/.earmark).",
+            "\nRun 'earmark COMMAND --help' to see a command's options and an example.",
+            "Earmark keeps its data in the folder EARMARK_HOME (default: ~/.earmark).",
             "Django's own commands work too: 'earmark help --commands' lists them all.",
         ]
     )

@@ -19,13 +19,15 @@ _ROOM_FOR_HEADERS = 2**16
 
 
 class AttachmentRequest(Shape):
-    file = fields.FileField(help_text="PNG, JPEG or WebP.")
+    file = fields.FileField(help_text="The image, as PNG, JPEG or WebP.")
 
 
 class AttachmentReply(Shape):
-    attachment = fields.CharField(help_text="What an answer to this seat calls it.")
+    attachment = fields.CharField(help_text="The name by which an answer for this slot refers to the image.")
     url = fields.CharField()
-    warnings = fields.ListField(child=fields.CharField(), help_text="Findings' ids, such as blank-image.")
+    warnings = fields.ListField(
+        child=fields.CharField(), help_text="The ids of the image's findings, such as blank-image."
+    )
 
 
 class Attach(APIView):

@@ -15,12 +15,16 @@ def _texts(meaning: str) -> fields.ListField:
 
 
 class MediaQuery(Shape):
-    media = fields.BooleanField(default=False, help_text="A zip with the media.")
+    media = fields.BooleanField(default=False, help_text="Return a zip that also holds the media.")
 
 
 class ExportQuery(MediaQuery):
-    language = fields.CharField(default="", help_text="A language's code, all, or random for one drawn for each item.")
-    release = fields.CharField(default="", help_text="Its number, or latest. Without it, what is validated now.")
+    language = fields.CharField(
+        default="", help_text="A language's code, all, or random to choose one language at random for each item."
+    )
+    release = fields.CharField(
+        default="", help_text="A release's number, or latest. Without it, you get the items that are validated now."
+    )
     only = _texts("TAG=VALUE. Only the items with this tag.")
     id = _texts("Only the item with this id.")
     status = _texts("Only the items with this status.")
@@ -28,21 +32,46 @@ class ExportQuery(MediaQuery):
     selection = fields.CharField(
         default="", help_text="The query in the address of an Items page, to export what it lists."
     )
-    all = fields.BooleanField(default=False, help_text="Every item that is not dropped.")
-    relative_paths = fields.BooleanField(default=False, help_text="Rewrite media paths to where the files lie.")
+    all = fields.BooleanField(
+        default=False, help_text="Export every item that is not dropped, even if it is not validated."
+    )
+    relative_paths = fields.BooleanField(
+        default=False, help_text="Rewrite media paths so that they point to the exported files."
+    )
     paths_as_written = fields.BooleanField(default=False, help_text="Keep even paths that a release cannot open.")
-    skip = fields.BooleanField(default=False, help_text="Leave out the items that the target cannot express.")
-    withhold_keys = fields.BooleanField(default=False, help_text="For a hidden test split.")
+    skip = fields.BooleanField(
+        default=False, help_text="Leave out the items that the format cannot hold, instead of stopping."
+    )
+    withhold_keys = fields.BooleanField(
+        default=False, help_text="Leave out the answer keys, to make a hidden test split."
+    )
     hidden_split = _texts("Withhold the keys of this split only, such as test.")
-    keep = _texts("A column that the hidden split is to hold.")
+    keep = _texts("A column or tag to keep in the hidden split.")
     replace_hidden = fields.BooleanField(
         default=False, help_text="Confirms that the last hidden split, which had other options, was never published."
     )
-    inputs = fields.ChoiceField(list(INPUTS), default="both", help_text="The media that is kept.")
-    options = fields.IntegerField(default=None, min_value=2, max_value=9, help_text="Keep the key and fewer others.")
-    balance = fields.BooleanField(default=False, help_text="Spread the keys evenly over the positions.")
-    orders = fields.IntegerField(default=1, min_value=1, max_value=MAX_ORDERS, help_text="Of each item's options.")
-    seed = fields.IntegerField(default=1, min_value=0, max_value=MAX_SEED, help_text="For everything that is random.")
+    inputs = fields.ChoiceField(list(INPUTS), default="both", help_text="Which media to keep in the items.")
+    options = fields.IntegerField(
+        default=None,
+        min_value=2,
+        max_value=9,
+        help_text="Keep only this many options in each item: the key and some of the others.",
+    )
+    balance = fields.BooleanField(
+        default=False, help_text="Reorder options so that each position is the key equally often."
+    )
+    orders = fields.IntegerField(
+        default=1,
+        min_value=1,
+        max_value=MAX_ORDERS,
+        help_text="Export each item this many times, with its options in different orders.",
+    )
+    seed = fields.IntegerField(
+        default=1,
+        min_value=0,
+        max_value=MAX_SEED,
+        help_text="The seed for all random choices. The same seed gives the same export.",
+    )
 
     def get_fields(self) -> dict[str, fields.Field[Any, Any, Any, Any]]:
         return {"as": fields.CharField(default=NATIVE, help_text=", ".join(target_names())), **super().get_fields()}
@@ -59,8 +88,12 @@ class ReleaseSummary(Shape):
     release = fields.IntegerField()
     created_at = fields.DateTimeField()
     items = fields.IntegerField()
-    languages = fields.DictField(child=fields.IntegerField(), help_text="The items validated in each.")
-    left_out = fields.DictField(child=fields.IntegerField(), help_text="The items left out for each reason.")
+    languages = fields.DictField(
+        child=fields.IntegerField(), help_text="The number of items that are validated in each language."
+    )
+    left_out = fields.DictField(
+        child=fields.IntegerField(), help_text="The number of items that were left out for each reason."
+    )
     checksum = fields.CharField()
     note = fields.CharField(allow_blank=True)
 
@@ -70,7 +103,10 @@ class ReleaseList(Shape):
 
 
 class ChangesQuery(Shape):
-    since = fields.CharField(default="", help_text="import, or a release's number. By default, the release before.")
+    since = fields.CharField(
+        default="",
+        help_text="What to compare with: import, or a release's number. The default is the previous release.",
+    )
 
 
 class Difference(Shape):
@@ -90,5 +126,5 @@ class ChangesReply(Shape):
     added = fields.IntegerField()
     changed = fields.IntegerField()
     removed = fields.IntegerField()
-    rekeyed = fields.IntegerField(help_text="Of those changed, the items with another key.")
+    rekeyed = fields.IntegerField(help_text="How many of the changed items have a different key.")
     items = ChangedItem(many=True)

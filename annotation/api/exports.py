@@ -31,11 +31,13 @@ from annotation.services.exports.choices import ExportChoices
 
 _DOWNLOADS: dict[Any, Any] = {
     (200, "*/*"): OpenApiResponse(OpenApiTypes.BINARY, "The data file, or a zip"),
-    202: OpenApiResponse(shapes.Building, "A job is building it. Ask at Location, after Retry-After seconds"),
-    (206, "*/*"): OpenApiResponse(OpenApiTypes.BINARY, "The stretch that Range asks for"),
-    304: OpenApiResponse(description="It is what If-None-Match names"),
-    412: OpenApiResponse(description="It is not what If-Match names"),
-    416: OpenApiResponse(description="Range lies beyond its end"),
+    202: OpenApiResponse(
+        shapes.Building, "A job is building the export. Request the Location address after Retry-After seconds"
+    ),
+    (206, "*/*"): OpenApiResponse(OpenApiTypes.BINARY, "The bytes that the Range header asks for"),
+    304: OpenApiResponse(description="The export has not changed since the version in If-None-Match"),
+    412: OpenApiResponse(description="The export is not the version in If-Match"),
+    416: OpenApiResponse(description="The Range header asks for bytes beyond the end of the file"),
     **PROBLEMS,
 }
 
@@ -58,7 +60,11 @@ class ExportBenchmark(APIView):
         reply = super().handle_exception(exc)
         if _is_from_a_page(self.request) and reply.status_code in (400, 404):
             back = reverse("export", args=[self.kwargs["benchmark"]]) if reply.status_code == 400 else ""
-            context = {"title": "This cannot be exported", "message": reply.data["detail"], "back": back}
+            context = {
+                "title": "The items cannot be exported with these options",
+                "message": reply.data["detail"],
+                "back": back,
+            }
             return render(self.request._request, "common/problem.html", context, status=reply.status_code)
         return reply
 
@@ -134,7 +140,7 @@ def _reply(request: Request, benchmark: str, result: Export | Job, with_media: b
     if _is_from_a_page(request):
         return redirect("job", result.pk)
     location = reverse("api-built-export", args=[benchmark, result.pk]) + "?media=1" * with_media
-    said = {"detail": "This export is being built. Ask again at its location.", "location": location}
+    said = {"detail": "This export is being built. Request it again at its location.", "location": location}
     return Response(
         said | {"done": result.done, "total": result.total}, 202, headers={"Location": location, "Retry-After": "2"}
     )

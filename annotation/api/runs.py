@@ -33,33 +33,45 @@ def _optional(help_text: str) -> fields.CharField:
 
 
 class OutputsRequest(Shape):
-    name = fields.CharField(help_text="The run's. A name in use adds outputs or a judge to it.")
-    file = fields.FileField(required=False, help_text="In any layout, or a zip of a folder.")
-    outputs = fields.JSONField(required=False, help_text="In place of a file: its rows, such as {id, reply, verdict}.")
+    name = fields.CharField(
+        help_text="The run's name. If a run has this name, the outputs or verdicts are added to it."
+    )
+    file = fields.FileField(
+        required=False, help_text="A file of outputs in any supported layout, or a zip of a folder of such files."
+    )
+    outputs = fields.JSONField(
+        required=False, help_text="The outputs as rows, such as {id, reply, verdict}. Send these instead of a file."
+    )
     scorer = _optional(", ".join(SCORERS))
-    field = _optional("The replies' column.")
-    map = fields.ListField(child=fields.CharField(max_length=400), default=list, help_text="Each is FIELD=COLUMN.")
-    layout = _optional("Detected when empty.")
+    field = _optional("The column that holds the model's replies.")
+    map = fields.ListField(
+        child=fields.CharField(max_length=400),
+        default=list,
+        help_text="Which column holds which field, each written as FIELD=COLUMN.",
+    )
+    layout = _optional("The file's layout. Leave it empty, and Earmark detects it.")
     judge = _optional("A name for the judge whose verdicts these are.")
-    pass_mark = fields.FloatField(required=False, help_text="The least score that is correct.")
-    language = _optional("That the model was asked in.")
+    pass_mark = fields.FloatField(required=False, help_text="The lowest score from the judge that counts as correct.")
+    language = _optional("The language in which the model was asked.")
     part = _optional("The task or file of the benchmark that the outputs answer.")
     inputs = _optional("What the model was given: both, audio, images or none.")
-    options = _optional("How many it was offered.")
-    model = _optional("The run of the same model that was asked in full.")
-    release = _optional("The number of the one that the model was asked, or latest.")
-    bundle = _optional("The id of the export that it was asked, from manifest.json. A harness's log names its own.")
+    options = _optional("How many options the model was offered.")
+    model = _optional("The run in which the same model got the full items, for comparison.")
+    release = _optional("The number of the release that the model was run on, or latest.")
+    bundle = _optional(
+        "The id of the export that the model was run on, from manifest.json. A harness's log includes it."
+    )
     simulated = fields.BooleanField(default=False)
-    encoding = _optional("Of a text file that is not UTF-8, such as cp1252.")
-    zip_encoding = _optional("Of the names in a zip, where they are not UTF-8, such as cp850.")
-    sheet = _optional("Of a workbook that has several tables.")
+    encoding = _optional("The encoding of a text file that is not UTF-8, such as cp1252.")
+    zip_encoding = _optional("The encoding of the file names in a zip, if they are not UTF-8, such as cp850.")
+    sheet = _optional("The sheet to read, if a workbook has several.")
 
 
 class BoardQuery(Shape):
-    by = _optional("A tag.")
-    language = _optional("Only what was asked in it.")
-    scorer = _optional("For every run, in place of its own.")
-    against = _optional("For the paired differences.")
+    by = _optional("Also give the figures for each value of this tag.")
+    language = _optional("Count only what was asked in this language.")
+    scorer = _optional("Use this scorer for every run, instead of each run's own.")
+    against = _optional("The row that the others are compared with, for the paired differences.")
     without = fields.ListField(child=fields.CharField(), default=list)
     keys = fields.ChoiceField(["as-asked", "present"], default="as-asked")
 

@@ -22,7 +22,9 @@ class Listening(Shape):
 
 
 class Effort(Shape):
-    listening = fields.ListField(child=Listening(), default=list, max_length=500, help_text="For each clip on screen.")
+    listening = fields.ListField(
+        child=Listening(), default=list, max_length=500, help_text="One entry for each clip on the screen."
+    )
     seconds = fields.FloatField(default=None, min_value=0, max_value=10**9)
 
 
@@ -31,20 +33,24 @@ class Work(Effort):
         child=fields.IntegerField(),
         default=None,
         max_length=1000,
-        help_text="If given, and the seat has an answer whose `sequence` is not listed here, nothing is stored.",
+        help_text="If given, and the slot has an answer whose `sequence` is not listed here, nothing is stored.",
     )
 
 
 class StepRequest(Work):
-    step = fields.IntegerField(min_value=0, help_text="The step that this finishes.")
-    choice = fields.IntegerField(required=False, allow_null=True, help_text="In an item review; null for none.")
+    step = fields.IntegerField(min_value=0, help_text="The step of the task that this answer finishes.")
+    choice = fields.IntegerField(
+        required=False, allow_null=True, help_text="The option chosen in an item review, or null if no option is right."
+    )
     matches = fields.ListField(
         child=fields.IntegerField(), required=False, help_text="In a blind image review: a label for each image."
     )
 
 
 class AnswerRequest(Work):
-    choice = fields.IntegerField(required=False, allow_null=True, help_text="Counted from 0 in the order shown.")
+    choice = fields.IntegerField(
+        required=False, allow_null=True, help_text="The chosen option, counted from 0 in the order shown."
+    )
     verdict = fields.CharField(required=False, help_text="In a review: accept, edit or reject.")
     reasons = fields.ListField(child=fields.CharField(), required=False)
     edit = fields.DictField(required=False, help_text="Any of turns, options, key and tags, by position.")
@@ -53,16 +59,24 @@ class AnswerRequest(Work):
     ratings = fields.DictField(
         required=False, help_text="Any of correctness, fluency and appropriateness, from 1 to 5."
     )
-    dismissed = fields.ListField(child=fields.CharField(), required=False, help_text="Ids of warnings.")
+    dismissed = fields.ListField(
+        child=fields.CharField(), required=False, help_text="The ids of the warnings that the reviewer dismisses."
+    )
     marks = fields.ListField(
         child=fields.DictField(), required=False, help_text="In an image review: image, reasons, note, replacement."
     )
     outcome = fields.ChoiceField(Answer.Outcome.values, default=Answer.Outcome.ANSWERED)
     flag = fields.BooleanField(default=False)
     note = fields.CharField(default="", allow_blank=True, max_length=5000)
-    revise = fields.BooleanField(default=False, help_text="This is a change of mind, not a retry.")
+    revise = fields.BooleanField(
+        default=False,
+        help_text="Set this when the person changes an earlier answer, and not when a request is retried.",
+    )
     sequence = fields.IntegerField(
-        default=None, min_value=0, max_value=2**53, help_text="A change of mind needs a higher one than the last."
+        default=None,
+        min_value=0,
+        max_value=2**53,
+        help_text="The answer's number. A changed answer needs a higher number than the last one.",
     )
 
     def get_fields(self) -> dict[str, fields.Field[Any, Any, Any, Any]]:
@@ -80,7 +94,9 @@ class Checks(Shape):
         child=fields.DictField(), help_text="Each with id, blocks, and remarks with their marks."
     )
     terms = fields.ListField(child=fields.DictField(), help_text="The glossary's terms that occur, with their marks.")
-    offers = fields.ListField(child=fields.ListField(child=fields.CharField()), help_text="Fixes, for each row.")
+    offers = fields.ListField(
+        child=fields.ListField(child=fields.CharField()), help_text="The suggested fixes for each row."
+    )
 
 
 class Medium(Shape):
@@ -98,10 +114,12 @@ class MediaPart(Shape):
 class ShownMedia(Shape):
     seat = fields.UUIDField(allow_null=True)
     language = fields.CharField(required=False)
-    direction = fields.CharField(required=False, help_text="rtl, for a language that is written so.")
+    direction = fields.CharField(required=False, help_text="rtl, if the language is written from right to left.")
     turns = MediaPart(many=True, required=False)
     options = MediaPart(many=True, required=False)
-    step = fields.IntegerField(required=False, help_text="Counted from 0, where the item has several.")
+    step = fields.IntegerField(
+        required=False, help_text="The turn's number, counted from 0, if the item has several turns."
+    )
     steps = fields.IntegerField(required=False)
     revealed = fields.DictField(required=False, help_text="The key, at the step that shows it.")
     details = fields.DictField(required=False, help_text="Whatever else the kind of study shows.")
@@ -121,7 +139,9 @@ class Previous(ShownMedia):
 class InstructionsShown(Shape):
     version = fields.IntegerField()
     html = fields.CharField()
-    is_default = fields.BooleanField(help_text="The kind's own, which the page has in the annotator's language.")
+    is_default = fields.BooleanField(
+        help_text="The default instructions of this kind of study, which the page shows in the annotator's language."
+    )
 
 
 class SeatReply(ShownMedia):
@@ -140,18 +160,23 @@ class SeatReply(ShownMedia):
             "excluded",
         ],
         required=False,
-        help_text="With no seat.",
+        help_text="Why there is no item to answer. Present only when there is no slot.",
     )
     ignored = fields.ChoiceField(
         ["answered-elsewhere", "locked"], required=False, help_text="Why a request with `replaces` stored nothing."
     )
-    page = fields.CharField(required=False, help_text="Where to give consent, take the check, or read how it ended.")
+    page = fields.CharField(
+        required=False,
+        help_text="The page where the person gives consent, takes the headphone check, or reads how the study ended.",
+    )
     completion = fields.DictField(
         required=False, help_text="For a crowd participant at the end: code, and perhaps url."
     )
-    practice = fields.DictField(required=False, help_text="The seat is a practice item: its number, and of how many.")
+    practice = fields.DictField(
+        required=False, help_text="Present for a practice item: its number, and how many practice items there are."
+    )
     feedback = fields.DictField(required=False, help_text="The last practice item, with is_right, key and explanation.")
-    preparing = fields.BooleanField(required=False, help_text="The wait is for the media check.")
+    preparing = fields.BooleanField(required=False, help_text="Whether the person is waiting for the media check.")
     instructions = InstructionsShown(required=False)
     ahead = Medium(many=True, required=False, help_text="What comes next, to load in advance.")
     previous = Previous(required=False)
@@ -159,13 +184,17 @@ class SeatReply(ShownMedia):
 
 
 class ProgressQuery(Shape):
-    count = fields.BooleanField(default=True, help_text="If false, it only renews the leases.")
+    count = fields.BooleanField(
+        default=True, help_text="If false, the request only renews the reservations of the person's slots."
+    )
 
 
 class ProgressReply(Shape):
     done = fields.IntegerField(required=False)
     left = fields.IntegerField(
-        required=False, allow_null=True, help_text="At most this many: others may take some. Null above 10,000."
+        required=False,
+        allow_null=True,
+        help_text="The most items that are left. Other people may take some of them. Null above 10,000.",
     )
 
 

@@ -223,4 +223,4 @@ def _syntax_error(name: str, error: json.JSONDecodeError, line: int) -> BadFile:
     if not error.doc[error.pos :].strip():
         return BadFile(name, "the text ends too early. Was the file cut short?", line=line)
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
-    return BadFile(name, f"not valid JSON at column {error.colno}: {cause}. Mend it and import again.", line=line)
+    return BadFile(name, f"not valid JSON at column {error.colno}: {cause}. Correct it and import again.", line=line)

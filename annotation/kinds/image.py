@@ -188,7 +188,7 @@ def _replacement(attachment: object, image: Illustration, view: View) -> Media |
     if attachment is None:
         return None
     if not isinstance(attachment, str) or attachment not in view.attachments:
-        raise Refusal("A 'replacement' must be an attachment of this seat. Upload it again.", field="replacement")
+        raise Refusal("A 'replacement' must be an attachment of this slot. Upload it again.", field="replacement")
     if attachment == image.media.asset or (attachment, image.media.asset) in view.copies:
         raise Refusal(
             _("Your replacement is the same as the image that it should replace. Discard it, or choose another file."),

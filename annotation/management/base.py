@@ -2,7 +2,7 @@
 
 import json
 import sys
-from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, Namespace
+from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
@@ -13,6 +13,7 @@ from django.db import OperationalError
 
 from annotation.domain.errors import Refusal
 from annotation.domain.progress import Progress, no_progress
+from annotation.management.examples import EXAMPLES
 from annotation.management.migration_lock import migration_lock
 from annotation.models import Benchmark, Role, Study
 from annotation.services.accounts.access import COMMAND, benchmark_for, study_for
@@ -24,12 +25,15 @@ Result = dict[str, Any]
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 _ADDRESS_FILE = "address"
 FILE_FLAGS: dict[str, dict[str, Any]] = {
-    "--encoding": {"default": "", "help": "of a text file that is not UTF-8, such as cp1252"},
-    "--zip-encoding": {"default": "", "help": "of names in a zip that are not UTF-8, such as cp850"},
-    "--sheet": {"default": "", "help": "of a workbook that has several tables"},
+    "--encoding": {"default": "", "help": "the encoding of a text file that is not UTF-8, such as cp1252"},
+    "--zip-encoding": {
+        "default": "",
+        "help": "the encoding of the file names in a zip, if they are not UTF-8, such as cp850",
+    },
+    "--sheet": {"default": "", "help": "the sheet to read, if a workbook has several"},
     "--overwrite": {
         "action": "store_true",
-        "help": "also replace files that this command did not write, or you changed",
+        "help": "also replace files that this command did not write, or that you have changed since",
     },
 }
 
@@ -65,7 +69,10 @@ class EarmarkCommand(BaseCommand):
         return ()
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        example = f"example:\n  earmark {subcommand} {EXAMPLES[subcommand]}".rstrip()
+        parser = super().create_parser(
+            prog_name, subcommand, epilog=example, formatter_class=RawDescriptionHelpFormatter, **kwargs
+        )
         for flag in self.file_flags:
             parser.add_argument(flag, **FILE_FLAGS[flag])
         if self.has_json:

@@ -144,4 +144,37 @@ class Migration(migrations.Migration):
                 ],
             ),
         ),
+        migrations.AlterField(
+            "enrolment",
+            "stop",
+            models.CharField(
+                blank=True,
+                choices=[
+                    ("declined", "Declined consent"),
+                    ("headphones", "Failed the headphone check"),
+                    ("practice", "Below the pass mark"),
+                    ("gold", "Paused after wrong gold answers"),
+                    ("unanswered", "Answered nothing, so got no completion code"),
+                    ("completed", "Given the completion code"),
+                ],
+                help_text="Why they get no more. Answers count.",
+                max_length=10,
+            ),
+        ),
+        migrations.AlterField(
+            "job",
+            "state",
+            models.CharField(
+                choices=[
+                    ("queued", "Waiting"),
+                    ("running", "Running"),
+                    ("paused", "Needs your input"),
+                    ("done", "Done"),
+                    ("failed", "Failed"),
+                ],
+                db_index=True,
+                default="queued",
+                max_length=10,
+            ),
+        ),
     ]

@@ -34,7 +34,7 @@ class Job(Authored):
     class State(models.TextChoices):
         QUEUED = "queued", "Waiting"
         RUNNING = "running"
-        PAUSED = "paused", "Needs an answer"
+        PAUSED = "paused", "Needs your input"
         DONE = "done"
         FAILED = "failed"
 

@@ -23,9 +23,9 @@ class Enrolment(Hideable):
     class Stop(models.TextChoices):
         DECLINED = "declined", "Declined consent"
         HEADPHONES = "headphones", "Failed the headphone check"
-        PRACTICE = "practice", "Below the qualifying score"
-        GOLD = "gold", "Paused on gold"
-        UNANSWERED = "unanswered", "Answered nothing, so given no code"
+        PRACTICE = "practice", "Below the pass mark"
+        GOLD = "gold", "Paused after wrong gold answers"
+        UNANSWERED = "unanswered", "Answered nothing, so got no completion code"
         COMPLETED = "completed", "Given the completion code"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="enrolments", db_index=False)

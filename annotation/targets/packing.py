@@ -11,12 +11,12 @@ _SUFFIXES = {"audio/mpeg": "mp3", "audio/mp4": "m4a", "image/jpeg": "jpg"}
 _GROUP_BYTES = 16 * 2**20
 _GROUP_ROWS = 1000
 
-PROMPT_AND_RULE = f"""Each turn is a user message, and the model replies once, after the last. The options follow \
-the last turn, and then, in English: “{INSTRUCTION}”
-
-`label_rule.py` reads the reply. It takes the label after the last “Answer:” or “answer is”, or else the only label \
-that opens a line, as in `B`, `(B)` or `B. A dog`. Any other reply is wrong: nothing is guessed. Items whose key is \
-withheld are not scored."""
+PROMPT_AND_RULE = (
+    "Each turn is a user message, and the model replies once, after the last. The options follow the last "
+    f"turn, and then, in English: “{INSTRUCTION}”\n\n`label_rule.py` reads the reply. It takes the label after "
+    "the last “Answer:” or “answer is”, or else the only label that opens a line, as in `B`, `(B)` or `B. A "
+    "dog`. Any other reply is wrong: the scorer does not guess. Items whose key is withheld are not scored."
+)
 
 
 def file_name(asset: str, stored: StoredMedia, suffix: str = "") -> str:

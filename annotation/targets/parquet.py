@@ -16,25 +16,19 @@ from annotation.targets.prompts import answer_to, asset_of, shown_tags, written_
 # A parquet page holds less than 2 GiB, and a row group may hold a few more rows.
 MAX_FILE_BYTES = 2_000_000_000
 
-_USAGE = """Load it with Hugging Face `datasets`. Decoding clips needs `pip install 'datasets[audio]'`.
-
-```sh
-{command}
-```
-
-`datasets` takes the whole path for a pattern, so `glob.escape` matters in a folder such as `runs [old]`.
-
-| Column | Holds |
-|---|---|
-| `id`, `item`, `language`, `group` | The row's own id, its item's, and what it belongs to |
-| `question`, `turns`, `options` | The texts. `question` is the last turn that has one |
-| `answer`, `answer_index`, `answer_text` | The key's label, its position from 0, and its text. A free-text item has \
-its reference in `answer` and `answer_text`. All are null when the key is withheld |
-| `prompt` | The whole question, with `<column>` where each medium belongs |
-| `media` | The names of the row's media columns, in the order of the prompt |
-| `tags` | If there are any. A hidden split has only those that its owner chose to keep |
-| `audio`, `turn_2_audio`, `option_a_image`, … | One file each, or null. It is the original, byte for byte, \
-but in a hidden split it has no tags |"""
+_USAGE = (
+    "Load it with Hugging Face `datasets`. Decoding clips needs `pip install "
+    "'datasets[audio]'`.\n\n```sh\n{command}\n```\n\n`datasets` takes the whole path for a pattern, so `glob.escape` "
+    "matters in a folder such as `runs [old]`.\n\n| Column | Holds |\n|---|---|\n| `id`, `item`, `language`, "
+    "`group` | The row's own id, its item's, and what it belongs to |\n| `question`, `turns`, `options` | The "
+    "texts. `question` is the last turn that has one |\n| `answer`, `answer_index`, `answer_text` | The key's "
+    "label, its position from 0, and its text. A free-text item has its reference in `answer` and "
+    "`answer_text`. All are null when the key is withheld |\n| `prompt` | The whole question, with `<column>` "
+    "where each medium belongs |\n| `media` | The names of the row's media columns, in the order of the prompt "
+    "|\n| `tags` | If there are any. A hidden split has only those that its owner chose to keep |\n| `audio`, "
+    "`turn_2_audio`, `option_a_image`, … | One file each, or null. It is the original, byte for byte, but in a "
+    "hidden split its metadata is removed |"
+)
 
 
 @dataclass(frozen=True, order=True)

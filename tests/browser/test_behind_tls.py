@@ -46,8 +46,8 @@ def ask(site, way, path, source="127.0.0.2", body=None, headers=None):
 
 def test_an_admin_and_an_annotator_work_through_the_proxy(site, visit, tmp_path):
     admin = visit(re.search(r"https\S+/sign-in/\S+", site.log.read_text())[0], ignore_https_errors=True)
-    admin.get_by_role("link", name="Access").click()
-    admin.get_by_label("New admin's name").fill("second")
+    admin.get_by_role("link", name="Accounts").click()
+    admin.get_by_label("Name of the new admin").fill("second")
     admin.get_by_role("button", name="Add an admin").click()
     link = admin.get_by_label("Their link").input_value()
     assert link.startswith(f"{site.public}/sign-in/")
@@ -64,7 +64,7 @@ def test_an_admin_and_an_annotator_work_through_the_proxy(site, visit, tmp_path)
     second.get_by_label("Password").fill(PASSWORD)
     assert Axe().run(second).violations_count == 0
     second.keyboard.press("Enter")
-    expect(second.get_by_role("link", name="Access")).to_be_visible()
+    expect(second.get_by_role("link", name="Accounts")).to_be_visible()
     cookies = {cookie["name"]: (cookie["secure"], cookie["httpOnly"]) for cookie in second.context.cookies()}
     assert cookies == {"earmark_session": (True, True), "earmark_csrf": (True, False)}
 

@@ -17,7 +17,7 @@ def test_an_admin_sees_that_no_worker_is_alive_and_retries_a_failed_job(tmp_path
         page.locator("[name=data_file]").set_input_files(tmp_path / "sounds.zip")
         page.locator("[name=name]").fill("sounds")
         page.locator("main form button.primary").click()
-        expect(page.locator(".job")).to_contain_text("No worker is alive for the media queue")
+        expect(page.locator(".job")).to_contain_text("No worker is running for the media queue")
         page.get_by_role("link", name="Jobs").click()
         row = page.locator(".job-row", has_text="sounds.zip")
         expect(row).to_contain_text("Waiting in media")
@@ -25,7 +25,7 @@ def test_an_admin_sees_that_no_worker_is_alive_and_retries_a_failed_job(tmp_path
         uploads = (site.home / "media/uploads").rename(tmp_path / "away")
         with local.background(tmp_path / "worker.log", "worker", "--queue=media"):
             expect(row).to_contain_text("A stored file is missing", timeout=60_000)
-            expect(page.locator("#results")).not_to_contain_text("alive for the media queue")
+            expect(page.locator("#results")).not_to_contain_text("running for the media queue")
             page.get_by_label("State").select_option("failed")
             expect(page.get_by_role("link", name="Clear the filters")).to_be_visible()
             for scheme in ("light", "dark"):

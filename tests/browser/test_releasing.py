@@ -24,7 +24,7 @@ def test_an_owner_releases_twice_reads_the_changes_and_downloads_a_variant(site,
     expect(page.get_by_label("Licence")).to_have_value("cc-by-4.0")
     page.get_by_role("button", name="Make the release").click()
     expect(page.locator(".rows .badge")).to_have_text(["Changed", "Removed", "Added", "Removed"])
-    page.get_by_role("link", name="1 with another key").click()
+    page.get_by_role("link", name="1 with a different key").click()
     expect(page.locator(".rows ins")).to_have_text(["C. odd 0"])
 
     page.get_by_role("link", name="Other formats and variants").click()

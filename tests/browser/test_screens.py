@@ -109,7 +109,7 @@ def the_installation(tour, page, site):
     tour.press("Add an admin")
     tour.look("access")
     tour.open("/")
-    tour.press("Agreement of a file", "link")
+    tour.press("Measure agreement in a ratings file", "link")
     (site.folder / "r.csv").write_text("item,a,b\n1,1,1\n2,2,3\n3,3,3\n4,1,2\n")
     page.get_by_label("Ratings", exact=True).set_input_files(site.folder / "r.csv")
     page.get_by_label("Level").select_option("ordinal")
@@ -192,7 +192,7 @@ def a_large_study(tour, page, site):
         try:
             with page.expect_response(lambda reply: reply.status == 204):
                 tour.open("/studies/demo-baseline/")
-            expect(status).to_contain_text(re.compile(r"Working out the figures from \d+ answers"))
+            expect(status).to_contain_text(re.compile(r"Computing the figures from \d+ answers"))
             tour.look("figures pending")
         finally:
             site.call(stage.set_busy, False)
@@ -218,7 +218,7 @@ def a_large_study(tour, page, site):
         tour.open("/studies/demo-baseline/time/")
         expect(page.get_by_role("alert")).to_contain_text("The server did not answer.")
         tour.press("Try again", "link")
-        expect(page.get_by_role("heading", name="How it is counted")).to_be_visible()
+        expect(page.get_by_role("heading", name="How the time is counted")).to_be_visible()
     finally:
         site.call(stage.set_large, usual)
 

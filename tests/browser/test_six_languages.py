@@ -58,7 +58,8 @@ def test_from_import_through_every_review_to_export(site, visit, tmp_path):
     def seat(name, study, language=""):
         owner.goto(f"{base}/people/?study={study}")
         owner.get_by_label("Names").fill(name)
-        owner.get_by_label("Languages", exact=True).fill(language)
+        if language:
+            owner.get_by_label("Languages", exact=True).fill(language)
         owner.get_by_role("button", name="Make links").click()
         return AnnotatorPage(visit(owner.locator(".highlight input").input_value()))
 
@@ -115,7 +116,7 @@ def test_from_import_through_every_review_to_export(site, visit, tmp_path):
     owner.get_by_role("link", name="Edit before accepting: es 1's edit").click()
     owner.get_by_label("Reason").fill("It is a puppy")
     owner.get_by_role("button", name="Save").click()
-    expect(owner.get_by_text("Nothing to settle")).to_be_visible()
+    expect(owner.get_by_text("There are no disputes to decide")).to_be_visible()
 
     def download(language):
         owner.goto(f"{base}/export/")

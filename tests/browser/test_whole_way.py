@@ -90,7 +90,7 @@ def test_mmau_goes_from_upload_to_the_endpoint(site, visit, mmau, tmp_path):
     admin.locator(f'[name="key"][value="o{contested["choices"].index(new_key)}"]').check()
     admin.get_by_label("Reason").fill("All three hear the other option")
     admin.get_by_role("button", name="Save").click()
-    expect(admin.get_by_text("Nothing to settle")).to_be_visible()
+    expect(admin.get_by_text("There are no disputes to decide")).to_be_visible()
 
     admin.get_by_role("link", name="Export", exact=True).click()
     admin.get_by_role("button", name="Make a token").click()

@@ -62,7 +62,7 @@ def test_a_worker_killed_in_an_import_and_again_in_its_waveforms_leaves_one_whol
         assert team.job(job) == ("running", 1)
         team.kill(*MEDIA)
     assert (team.count("item", "killed"), "killed</a>" in team.page("/")) == (0, False)
-    team.wait_for(lambda: "No worker is alive for the media queue" in team.page(f"/jobs/{job}/"))
+    team.wait_for(lambda: "No worker is running for the media queue" in team.page(f"/jobs/{job}/"))
     assert "for the exports queue" not in team.page("/jobs/")
 
     last_asset = "SELECT 1 FROM annotation_asset WHERE sha256 = %s FOR NO KEY UPDATE"
@@ -179,7 +179,7 @@ def test_answers_and_jobs_outlive_redis_frozen_stopped_and_flushed(team):
     team.settle()
     with team.redis.away():
         job = answer_and_start_a_job("while-stopped")
-        team.wait_for(lambda: "workers cannot reach Redis" in team.page(f"/jobs/{job}/"))
+        team.wait_for(lambda: "queue cannot reach Redis" in team.page(f"/jobs/{job}/"))
     team.settle()
 
     team.kill(*MEDIA)

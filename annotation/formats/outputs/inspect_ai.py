@@ -65,7 +65,7 @@ def _has_no_ids(spec: Mapping[str, Any]) -> bool:
 
 def _why_empty(header: Mapping[str, Any], failed: int) -> str:
     if failed or header.get("status") != "success":
-        return "Inspect's run ended before any sample had a reply. Mend the error that it printed, and run it again."
+        return "Inspect's run ended before any sample had a reply. Fix the error that it printed, and run it again."
     return "it holds no samples. Was Inspect run with --no-log-samples?"
 
 

@@ -9,13 +9,18 @@ from annotation.services.accounts.access import COMMAND
 
 
 class Command(EarmarkCommand):
-    help = "List the admins, add one or deactivate one"
+    help = "List the admins, add an admin, or deactivate one"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         change = parser.add_mutually_exclusive_group()
-        change.add_argument("--add", metavar="NAME", help="prints a one-time link, by which they choose a password")
         change.add_argument(
-            "--deactivate", metavar="NAME", help="ends their password and sessions, and every link and token they made"
+            "--add", metavar="NAME", help="add an admin, and print a one-time link with which they choose a password"
+        )
+        change.add_argument(
+            "--deactivate",
+            metavar="NAME",
+            help="deactivate an admin: their password, their sessions, and every link and token that they made "
+            "stop working",
         )
 
     def run(self, **options: Any) -> Result:
@@ -35,8 +40,8 @@ class Command(EarmarkCommand):
             note = "" if admin["has_password"] else " (no password)"
             yield admin["name"] + (note if admin["is_active"] else " (deactivated)")
         if not result["admins"]:
-            yield "There is no admin yet. 'earmark signin' makes the first."
+            yield "There is no admin yet. Run 'earmark signin' to make the first one."
         if result.get("ended"):
             yield revoking.in_words(result["ended"])
         if "link" in result:
-            yield f"Their link works once, within a day: {result['link']}"
+            yield f"Send them this link. It works once, within a day: {result['link']}"

@@ -11,13 +11,15 @@ from annotation.services.operations.backups.backing_up import back_up
 
 
 class Command(EarmarkCommand):
-    help = "Write the database and all media to one file, while people work"
+    help = "Back up the database and all media to one zip, while people keep working"
     needs_derived_data = False
     file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="a zip; an earlier backup of that name is replaced")
-        parser.add_argument("--skip-missing", action="store_true", help="go on where a stored file is lost or damaged")
+        parser.add_argument("file", type=Path, help="the zip to write; an earlier backup with this name is replaced")
+        parser.add_argument(
+            "--skip-missing", action="store_true", help="continue even if a stored media file is lost or damaged"
+        )
 
     def run(self, **options: Any) -> Result:
         path = options["file"]
@@ -28,5 +30,5 @@ class Command(EarmarkCommand):
         return {"file": str(path), "bytes": path.stat().st_size, **asdict(contents)}
 
     def describe(self, result: Result) -> Iterator[str]:
-        yield f"Wrote {result['file']}. It holds unpublished keys, so keep it private."
+        yield f"Wrote {result['file']}. It holds unpublished answer keys, so keep it private."
         yield from contents_in_words(result)

@@ -10,14 +10,14 @@ from annotation.services.imports import version_conflicts
 
 
 class Command(EarmarkCommand):
-    help = "List the items whose edits conflict with a new version of the file, or settle them all"
+    help = "List the edits that conflict with a new version of the file, or settle them all"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
+        parser.add_argument("benchmark", help="the benchmark's name")
         parser.add_argument(
             "--take",
             choices=["edit", "file"],
-            help="keep every edit made in Earmark, or take the file's version of all",
+            help="settle all conflicts: 'edit' keeps the edits made in Earmark, and 'file' takes the file's version",
         )
 
     def run(self, **options: Any) -> Result:

@@ -10,19 +10,31 @@ from annotation.services.studies.quality import crowds
 
 
 class Command(EarmarkCommand):
-    help = "Make, change or revoke a study's open link for a crowd platform"
+    help = "Make, change or revoke a study's crowdsourcing link, for a platform such as Prolific"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("--code", help="the completion code; by default one is made up")
-        parser.add_argument("--screened-out-code", metavar="CODE", help="after a failed headphone check or practice")
-        parser.add_argument("--limit", type=int, metavar="N", help="participants; 0 for no limit")
+        parser.add_argument("study", help="the study's name")
         parser.add_argument(
-            "--prolific", action=BooleanOptionalAction, help="end with a link back to Prolific (default)"
+            "--code", help="the code that participants get when they finish (default: Earmark makes one)"
+        )
+        parser.add_argument(
+            "--screened-out-code",
+            metavar="CODE",
+            help="the code that participants get after failing the headphone check or the practice",
+        )
+        parser.add_argument(
+            "--limit", type=int, metavar="N", help="the most participants that the link lets in; 0 means no limit"
+        )
+        parser.add_argument(
+            "--prolific",
+            action=BooleanOptionalAction,
+            help="show a link back to Prolific on the last page (default: yes)",
         )
         either = parser.add_mutually_exclusive_group()
-        either.add_argument("--renew", action="store_true", help="replace the link")
-        either.add_argument("--revoke", action="store_true", help="let nobody else in")
+        either.add_argument("--renew", action="store_true", help="make a new link; the old one stops working")
+        either.add_argument(
+            "--revoke", action="store_true", help="let nobody new join; participants who have joined can continue"
+        )
 
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])
@@ -45,10 +57,13 @@ class Command(EarmarkCommand):
         }
 
     def describe(self, result: Result) -> Iterator[str]:
-        yield result["link"] or f"The link is {'live' if result['is_live'] else 'revoked'}. --renew makes a new one."
+        yield (
+            result["link"]
+            or f"The link is {'active' if result['is_live'] else 'revoked'}. To make a new one, add --renew."
+        )
         yield f"Completion code: {result['completion_code']}"
         if result["screened_out_code"]:
-            yield f"Code for those screened out: {result['screened_out_code']}"
+            yield f"Code for participants who are screened out: {result['screened_out_code']}"
         yield f"Participants: {result['participants']:,}" + (
             f" (limit: {result['limit']:,})" if result["limit"] else ""
         )

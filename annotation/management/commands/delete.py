@@ -12,15 +12,18 @@ from annotation.services.operations import deleting
 
 
 class Command(EarmarkCommand):
-    help = "Delete a study or a benchmark for good"
+    help = "Permanently delete a study or a benchmark"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("what", choices=["study", "benchmark"])
-        parser.add_argument("name")
+        parser.add_argument("what", choices=["study", "benchmark"], help="what to delete")
+        parser.add_argument("name", help="the name of the study or benchmark")
         parser.add_argument(
-            "--confirm", default="", metavar="NAME", help="the name again, where there are answers, releases or runs"
+            "--confirm",
+            default="",
+            metavar="NAME",
+            help="the name again; this is needed if answers, releases or runs would be lost",
         )
-        parser.add_argument("--dry-run", action="store_true", help="only say what would be lost")
+        parser.add_argument("--dry-run", action="store_true", help="show what would be lost, and delete nothing")
 
     def run(self, **options: Any) -> Result:
         find = owned_study if options["what"] == "study" else owned_benchmark
@@ -45,4 +48,4 @@ class Command(EarmarkCommand):
         yield "What stays:"
         yield from (f"  {words}" for words in result["kept"])
         if not result.get("files_cleared", True):
-            yield "The store is busy or away, so the sweep will remove the files later."
+            yield ("The file store is busy or cannot be reached, so the scheduler will remove the media files later.")

@@ -8,15 +8,15 @@ from annotation.services.studies.quality.standing import person_called
 
 
 class Command(EarmarkCommand):
-    help = "Erase an annotator's name and participant id for good, and keep their answers"
+    help = "Permanently erase an annotator's name and participant id, but keep their answers"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("name", help="or participant id")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument("name", help="the annotator's name or participant id")
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])
         return {"name": erasure.erase_name(COMMAND, benchmark, person_called(benchmark, options["name"]).pk).name}
 
     def describe(self, result: Result) -> list[str]:
-        return [f"The name is erased. Their answers stay, as those of {result['name']}."]
+        return [f"The name is erased. Their answers stay, under the name {result['name']}."]

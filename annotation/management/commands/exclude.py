@@ -11,12 +11,14 @@ from annotation.services.studies.quality.standing import person_called
 
 
 class Command(EarmarkCommand):
-    help = "Stop counting a person's answers in a study, and reopen their seats"
+    help = "Stop counting a person's answers in a study, so that others answer those items"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("name", help="or participant id")
-        parser.add_argument("--reason", required=True, help="the study's report states it")
+        parser.add_argument("study", help="the study's name")
+        parser.add_argument("name", help="the person's name or participant id")
+        parser.add_argument(
+            "--reason", required=True, help="why you exclude them; this is shown with the study's results"
+        )
 
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])

@@ -17,23 +17,42 @@ class Command(EarmarkCommand):
     file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("--to", type=Path, required=True, metavar="DIR")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument("--to", type=Path, required=True, metavar="DIR", help="the folder to write to")
         parser.add_argument(
-            "--as", default="native", metavar="F", help=f"{', '.join(target_names())} (default: native)"
+            "--as",
+            default="native",
+            metavar="F",
+            help=f"the format: {', '.join(target_names())} (default: native, as imported)",
         )
         parser.add_argument(
-            "--language", default="", metavar="L", help="one language, all, or random (one drawn for each item)"
+            "--language",
+            default="",
+            metavar="L",
+            help="a language's code, 'all', or 'random' to choose one at random for each item",
         )
-        parser.add_argument("--release", default="", metavar="N", help="or latest (default: what is validated now)")
-        parser.add_argument("--all", action="store_true", help="every item that is not dropped, validated or not")
-        parser.add_argument("--relative-paths", action="store_true", help="rewrite media paths to where the files lie")
+        parser.add_argument(
+            "--release",
+            default="",
+            metavar="N",
+            help="a release's number, or latest (default: the items that are validated now)",
+        )
+        parser.add_argument(
+            "--all", action="store_true", help="export every item that is not dropped, even if it is not validated"
+        )
+        parser.add_argument(
+            "--relative-paths", action="store_true", help="rewrite media paths so that they point to the exported files"
+        )
         parser.add_argument(
             "--paths-as-written", action="store_true", help="keep even the paths that would not open from a release"
         )
-        parser.add_argument("--skip", action="store_true", help="leave out the items that the format cannot express")
+        parser.add_argument(
+            "--skip", action="store_true", help="leave out the items that the format cannot hold, instead of stopping"
+        )
         variants = parser.add_argument_group("variants")
-        variants.add_argument("--withhold-keys", action="store_true", help="for a hidden test split")
+        variants.add_argument(
+            "--withhold-keys", action="store_true", help="leave out the answer keys, to make a hidden test split"
+        )
         variants.add_argument(
             "--hidden-split",
             action="append",
@@ -46,18 +65,30 @@ class Command(EarmarkCommand):
             action="append",
             default=[],
             metavar="COLUMN",
-            help="a column or tag that the hidden split is to hold, such as task; may be repeated",
+            help="a column or tag to keep in the hidden split, such as task; may be repeated",
         )
         variants.add_argument(
             "--replace-hidden",
             action="store_true",
             help="confirm that the last hidden split, made with another --options, was never published",
         )
-        variants.add_argument("--inputs", default="both", choices=INPUTS, help="the media that is kept")
-        variants.add_argument("--options", type=int, metavar="N", help="keep the key and N - 1 others")
-        variants.add_argument("--balance", action="store_true", help="spread the keys evenly over the positions")
-        variants.add_argument("--orders", type=int, default=1, metavar="K", help="ask each item in K option orders")
-        variants.add_argument("--seed", type=int, default=1, help="for everything that is random (default: 1)")
+        variants.add_argument(
+            "--inputs", default="both", choices=INPUTS, help="which media to keep in the items (default: both)"
+        )
+        variants.add_argument(
+            "--options", type=int, metavar="N", help="keep only N options in each item: the key and N - 1 others"
+        )
+        variants.add_argument(
+            "--balance", action="store_true", help="reorder options so that each position is the key equally often"
+        )
+        variants.add_argument(
+            "--orders",
+            type=int,
+            default=1,
+            metavar="K",
+            help="export each item K times, with its options in different orders",
+        )
+        variants.add_argument("--seed", type=int, default=1, help="the seed for all random choices (default: 1)")
         add_selection(parser)
 
     def run(self, **options: Any) -> Result:

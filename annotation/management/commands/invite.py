@@ -14,16 +14,20 @@ class Command(EarmarkCommand):
     help = "Add a person to a study, and print their personal link"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("name")
-        parser.add_argument("--role", choices=Role.values, default=Role.ANNOTATOR.value, help="default: annotator")
-        parser.add_argument("--keep-link", action="store_true", help="make no link for someone who has one that works")
+        parser.add_argument("study", help="the study's name")
+        parser.add_argument("name", help="the person's name, or a pseudonym")
+        parser.add_argument(
+            "--role", choices=Role.values, default=Role.ANNOTATOR.value, help="the person's role (default: annotator)"
+        )
+        parser.add_argument(
+            "--keep-link", action="store_true", help="if the person already has a working link, do not make a new one"
+        )
         parser.add_argument(
             "--language",
             action="append",
             default=[],
             metavar="L",
-            help="such as de, de:native, or de:7 for years of fluency; may be repeated",
+            help="a language that they speak, such as de, de:native, or de:7 for 7 years of fluency; may be repeated",
         )
 
     def run(self, **options: Any) -> Result:

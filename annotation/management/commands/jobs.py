@@ -10,14 +10,14 @@ from annotation.services.jobs import heartbeats, jobs, overview
 
 
 class Command(EarmarkCommand):
-    help = "List background jobs and say whether workers are alive, or retry a failed job"
+    help = "List background jobs and the state of the workers, or retry a failed job"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--state", default="", choices=Job.State.values)
-        parser.add_argument("--kind", default="", choices=Job.Kind.values)
-        parser.add_argument("--benchmark", default="")
-        parser.add_argument("--limit", type=int, default=20, metavar="N", help="list the newest N (default: 20)")
-        parser.add_argument("--retry", metavar="ID", help="queue this failed job again, for a worker to run")
+        parser.add_argument("--state", default="", choices=Job.State.values, help="only jobs in this state")
+        parser.add_argument("--kind", default="", choices=Job.Kind.values, help="only jobs of this kind")
+        parser.add_argument("--benchmark", default="", help="only this benchmark's jobs")
+        parser.add_argument("--limit", type=int, default=20, metavar="N", help="list the newest N jobs (default: 20)")
+        parser.add_argument("--retry", metavar="ID", help="put the failed job with this id back in the queue")
 
     def run(self, **options: Any) -> Result:
         if options["limit"] < 1:
@@ -44,7 +44,7 @@ class Command(EarmarkCommand):
             if job["error"]:
                 yield f"    {job['error']}"
         if not result["jobs"]:
-            yield "No jobs."
+            yield "There are no jobs to list."
         yield from result["troubles"]
 
 

@@ -12,17 +12,27 @@ from annotation.services.storage.destinations import FileDestination
 
 
 class Command(EarmarkCommand):
-    help = "Print who decided, excluded, edited, exported or deleted what, and when"
+    help = "Print the log of decisions, exclusions, edits, exports and deletions"
     file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark", nargs="?", help="default: all, the deleted ones too")
-        parser.add_argument("--action", default="", choices=log.Action.values)
-        parser.add_argument("--search", default="", metavar="TEXT", help="in names, item ids and reasons")
-        parser.add_argument("--since", type=date.fromisoformat, metavar="YYYY-MM-DD")
-        parser.add_argument("--until", type=date.fromisoformat, metavar="YYYY-MM-DD")
-        parser.add_argument("--last", type=int, default=50, metavar="N", help="how many to print (default: 50)")
-        parser.add_argument("--csv", type=Path, metavar="FILE", help="also write all that match to this file")
+        parser.add_argument(
+            "benchmark", nargs="?", help="the benchmark's name (default: all benchmarks, including deleted ones)"
+        )
+        parser.add_argument("--action", default="", choices=log.Action.values, help="only entries of this kind")
+        parser.add_argument(
+            "--search", default="", metavar="TEXT", help="only entries with this text in a name, an item id or a reason"
+        )
+        parser.add_argument(
+            "--since", type=date.fromisoformat, metavar="YYYY-MM-DD", help="only entries from this day on"
+        )
+        parser.add_argument(
+            "--until", type=date.fromisoformat, metavar="YYYY-MM-DD", help="only entries up to this day"
+        )
+        parser.add_argument(
+            "--last", type=int, default=50, metavar="N", help="print the newest N entries (default: 50)"
+        )
+        parser.add_argument("--csv", type=Path, metavar="FILE", help="also write all matching entries to this CSV file")
 
     def run(self, **options: Any) -> Result:
         if not 0 <= options["last"] <= 100_000:

@@ -13,16 +13,16 @@ from annotation.services.storage.bucket_sources import on_disk
 
 
 class Command(EarmarkCommand):
-    help = "Supply a benchmark's missing or broken media files"
+    help = "Add the media files that are missing or broken in a benchmark"
     file_flags = ["--zip-encoding"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
+        parser.add_argument("benchmark", help="the benchmark's name")
         parser.add_argument(
             "path",
             nargs="?",
-            help="a folder or a zip, on this machine or at s3://BUCKET/PATH. "
-            "Without it, the files that the decoder gave up on are checked again",
+            help="a folder or a zip, on this machine or at s3://BUCKET/PATH. Without it, the files that could "
+            "not be decoded are checked again",
         )
         parser.add_argument("--source", default="", metavar="NAME", help="the files are for, if several lack media")
 

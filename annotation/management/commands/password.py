@@ -13,7 +13,7 @@ class Command(EarmarkCommand):
     help = "Set an admin's password, typed at the prompt or read from standard input"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("name", metavar="NAME", help="the admin's name")
 
     def run(self, **options: Any) -> Result:
         user = admins.active_admin(COMMAND, options["name"])
@@ -21,7 +21,7 @@ class Command(EarmarkCommand):
         return {"name": user.username}
 
     def describe(self, result: Result) -> list[str]:
-        return [f"The password is saved, and {result['name']} is signed out everywhere."]
+        return [f"The password is saved, and {result['name']} is signed out on all devices."]
 
 
 def _read_password() -> str:
@@ -31,7 +31,7 @@ def _read_password() -> str:
             return sys.stdin.readline().rstrip("\r\n")
         password = getpass("New password: ")
         if password != getpass("New password again: "):
-            raise Refusal("The two differ, so nothing was saved.")
+            raise Refusal("The two passwords differ, so nothing was saved. Run the command again.")
     except (EOFError, UnicodeDecodeError) as error:
         raise Refusal("No password could be read. Give it as one line of UTF-8.") from error
     return password

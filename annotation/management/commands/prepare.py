@@ -15,10 +15,16 @@ _TRIAL_NAME, _TRIAL = "uploads/trial", b"Earmark can write here."
 
 
 class Command(EarmarkCommand):
-    help = "Migrate the database, make the bucket, and try the store and Redis"
+    help = "Set up the database and the S3 bucket, and check that storage and Redis work"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--wait", type=float, default=0, metavar="SECONDS", help="for a store that is starting")
+        parser.add_argument(
+            "--wait",
+            type=float,
+            default=0,
+            metavar="SECONDS",
+            help="keep trying for this long, if the file store is still starting",
+        )
 
     def run(self, **options: Any) -> Result:
         _try_the_broker()

@@ -10,12 +10,12 @@ from annotation.services.studies.quality.standing import person_called
 
 
 class Command(EarmarkCommand):
-    help = "Undo an exclusion"
+    help = "Undo an exclusion, so that the person's answers count again"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("name", help="or participant id")
-        parser.add_argument("--reason", default="", help="kept in the record")
+        parser.add_argument("study", help="the study's name")
+        parser.add_argument("name", help="the person's name or participant id")
+        parser.add_argument("--reason", default="", help="why you reinstate them; this is kept in the log")
 
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])
@@ -28,4 +28,6 @@ class Command(EarmarkCommand):
 
     def describe(self, result: Result) -> list[str]:
         answers = counted(result["answers"], "answer")
-        return [f"{result['name']} is reinstated, with {answers} counted and {result['surplus']:,} surplus."]
+        return [
+            f"{result['name']} is reinstated, with {answers} counted and {result['surplus']:,} stored as extra answers."
+        ]

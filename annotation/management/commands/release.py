@@ -11,16 +11,32 @@ from annotation.services.operations import worker
 
 
 class Command(EarmarkCommand):
-    help = "Freeze a benchmark's validated items as a numbered release"
+    help = "Save the validated items as a numbered release that never changes"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         kinds = ", ".join(releases.requirable_kinds())
-        parser.add_argument("benchmark")
-        parser.add_argument("--require", action="append", default=[], metavar="KIND", help=f"a review to pass: {kinds}")
-        parser.add_argument("--language", action="append", default=[], metavar="L", help="one to be validated in")
-        parser.add_argument("--licence", "--license", help="such as cc-by-4.0 (default: the last release's)")
-        parser.add_argument("--credit", help="whom to credit (default: the last release's)")
-        parser.add_argument("--note", default="", help="a sentence for its card")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument(
+            "--require",
+            action="append",
+            default=[],
+            metavar="KIND",
+            help=f"release only items that passed this kind of review: {kinds}; may be repeated",
+        )
+        parser.add_argument(
+            "--language",
+            action="append",
+            default=[],
+            metavar="L",
+            help="release only items that are validated in this language; may be repeated",
+        )
+        parser.add_argument(
+            "--licence", "--license", help="the licence, such as cc-by-4.0 (default: that of the last release)"
+        )
+        parser.add_argument(
+            "--credit", help="who made the benchmark, and what to cite (default: as in the last release)"
+        )
+        parser.add_argument("--note", default="", help="a sentence about this release, for its dataset card")
         add_selection(parser)
 
     def run(self, **options: Any) -> Result:

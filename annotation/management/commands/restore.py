@@ -12,10 +12,10 @@ from annotation.services.operations.backups.restoring import restore
 
 
 class Command(EarmarkCommand):
-    help = "Load a backup into an empty installation, on either database"
+    help = "Restore a backup into an empty installation, on SQLite or PostgreSQL"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="a zip that 'earmark backup' or the Backup page wrote")
 
     def run(self, **options: Any) -> Result:
         path = options["file"]
@@ -27,5 +27,5 @@ class Command(EarmarkCommand):
             return asdict(restore(COMMAND, file, path.name, progress))
 
     def describe(self, result: Result) -> Iterator[str]:
-        yield "Restored. Links, tokens and passwords work as before. Staff must sign in again."
+        yield "The backup is restored. Links, tokens and passwords work as before. Staff must sign in again."
         yield from contents_in_words(result)

@@ -8,12 +8,17 @@ from annotation.services.studies.planning import routing, staffing
 
 
 class Command(EarmarkCommand):
-    help = "Reserve a study's items that have a tag for certain people"
+    help = "Set a routing rule, which reserves the items with one tag for certain annotators"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("tag", metavar="TAG=VALUE")
-        parser.add_argument("names", nargs="*", metavar="NAME", help="with none, the items go to everyone again")
+        parser.add_argument("study", help="the study's name")
+        parser.add_argument("tag", metavar="TAG=VALUE", help="the tag of the items, such as task=music")
+        parser.add_argument(
+            "names",
+            nargs="*",
+            metavar="NAME",
+            help="the annotators who get these items; give no name to remove the rule",
+        )
 
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])
@@ -21,4 +26,4 @@ class Command(EarmarkCommand):
         return {"items": items, "people": options["names"], "people_needed": staffing.people_needed(study)}
 
     def describe(self, result: Result) -> list[str]:
-        return [f"{counted(result['items'], 'item')}: for {', '.join(result['people']) or 'everyone'}."]
+        return [f"{counted(result['items'], 'item')} will go to {', '.join(result['people']) or 'everyone'}."]

@@ -17,14 +17,14 @@ _PURPOSES = ("practice", "gold")
 
 
 class Command(EarmarkCommand):
-    help = "Set or show a study's consent text, headphone check, practice, gold and cap"
+    help = "Set or show a study's quality control: consent, headphone check, practice, gold items"
     file_flags = ["--encoding"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         many: dict[str, Any] = {"action": "append", "default": []}
-        parser.add_argument("study")
+        parser.add_argument("study", help="the study's name")
         consent = parser.add_mutually_exclusive_group()
-        consent.add_argument("--consent", type=Path, metavar="FILE", help="the consent text, in Markdown")
+        consent.add_argument("--consent", type=Path, metavar="FILE", help="a file with the consent text, in Markdown")
         consent.add_argument("--no-consent", action="store_true", help="stop asking for consent")
         for name, limit in safeguards.LIMITS.items():
             parser.add_argument(
@@ -32,12 +32,29 @@ class Command(EarmarkCommand):
             )
         for purpose in _PURPOSES:
             parser.add_argument(
-                f"--{purpose}", metavar="ID", help=f"use this item as {purpose}; may be repeated", **many
+                f"--{purpose}",
+                metavar="ID",
+                help=f"use the item with this id as a {purpose} item; may be repeated",
+                **many,
             )
-            parser.add_argument(f"--draw-{purpose}", type=int, default=0, metavar="N", help="draw so many by seed")
-        parser.add_argument("--explain", metavar="ID=TEXT", help="shown after this practice item", **many)
-        parser.add_argument("--remove", metavar="ID", help="a practice or gold item", **many)
-        parser.add_argument("--resume", metavar="NAME", help="let someone go on who is paused or screened out", **many)
+            parser.add_argument(
+                f"--draw-{purpose}", type=int, default=0, metavar="N", help="choose N such items at random"
+            )
+        parser.add_argument(
+            "--explain",
+            metavar="ID=TEXT",
+            help="the explanation that is shown after this practice item; may be repeated",
+            **many,
+        )
+        parser.add_argument(
+            "--remove", metavar="ID", help="stop using this item for practice or gold; may be repeated", **many
+        )
+        parser.add_argument(
+            "--resume",
+            metavar="NAME",
+            help="let a person who is paused or screened out continue; may be repeated",
+            **many,
+        )
 
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])

@@ -8,12 +8,16 @@ from annotation.services.jobs import heartbeats
 
 
 class Command(EarmarkCommand):
-    help = "Deliver lost jobs again and clear away what is left over, beside workers that have a --queue"
+    help = "Restart lost jobs and clean up old files; needed if workers are started with --queue"
     has_json = False
     needs_derived_data = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--check", action="store_true", help="only exit with 0 if one is alive on this host")
+        parser.add_argument(
+            "--check",
+            action="store_true",
+            help="start nothing, and exit with status 0 if a scheduler is running on this host",
+        )
 
     def run(self, **options: Any) -> Result:
         if not options["check"]:
@@ -21,5 +25,5 @@ class Command(EarmarkCommand):
 
             background.run([], sweeps=True)
         elif Heartbeat.SCHEDULER not in heartbeats.duties_on_this_host():
-            raise Refusal("No scheduler is alive on this host.")
+            raise Refusal("No scheduler is running on this host.")
         return {}

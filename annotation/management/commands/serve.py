@@ -12,15 +12,21 @@ from annotation.services.accounts.access import COMMAND
 
 
 class Command(EarmarkCommand):
-    help = "Serve the site, with a worker for its jobs"
+    help = "Start the website, and a worker for its background jobs"
     has_json = False
     needs_derived_data = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--demo", action="store_true", help="add a small generated benchmark with a study")
-        parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
-        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
-        parser.add_argument("--processes", type=int, default=1, metavar="N", help="web processes (default: 1)")
+        parser.add_argument(
+            "--demo", action="store_true", help="add a small demo benchmark, with studies and simulated answers"
+        )
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="use 0.0.0.0 to let other computers connect (default: 127.0.0.1)"
+        )
+        parser.add_argument("--port", type=int, default=8000, help="the port to listen on (default: 8000)")
+        parser.add_argument(
+            "--processes", type=int, default=1, metavar="N", help="the number of web server processes (default: 1)"
+        )
 
     def run(self, **options: Any) -> Result:
         server.require_room_for(options["processes"])
@@ -38,7 +44,7 @@ class Command(EarmarkCommand):
             f"Earmark is at {site_address()}/  (data in {settings.EARMARK_HOME})",
             *(f"{label}: {site_address()}{path}" for label, path in links.items()),
             *([] if links else ["For a new admin sign-in link, run: earmark signin"]),
-            *(["Jobs go to Celery: keep 'earmark worker' running."] if settings.REDIS_URL else []),
+            *(["Background jobs go to Celery, so keep 'earmark worker' running too."] if settings.REDIS_URL else []),
         ]
         connections.close_all()
         server.serve(

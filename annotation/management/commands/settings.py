@@ -17,10 +17,12 @@ class Command(EarmarkCommand):
     file_flags = ["--encoding"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("--answers", type=int, metavar="N", help="for each item; it may be higher or lower")
-        parser.add_argument("--state", choices=Study.State.values)
-        parser.add_argument("--instructions", type=Path, metavar="FILE", help="in Markdown")
+        parser.add_argument("study", help="the study's name")
+        parser.add_argument("--answers", type=int, metavar="N", help="the new number of answers per item")
+        parser.add_argument("--state", choices=Study.State.values, help="people can answer only while it is open")
+        parser.add_argument(
+            "--instructions", type=Path, metavar="FILE", help="a file with the annotators' instructions, in Markdown"
+        )
 
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])

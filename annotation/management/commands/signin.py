@@ -10,10 +10,10 @@ from annotation.services.accounts.access import COMMAND
 
 
 class Command(EarmarkCommand):
-    help = "Print a one-time admin sign-in link"
+    help = "Print a one-time link that signs you in as an admin"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", nargs="?", metavar="NAME", help="for this admin, who is asked for a new password")
+        parser.add_argument("name", nargs="?", metavar="NAME", help="make a password reset link for this admin instead")
 
     def run(self, **options: Any) -> Result:
         if options["name"] is not None:

@@ -14,9 +14,13 @@ class Command(EarmarkCommand):
     help = "Divide a benchmark's items into splits, such as train and test"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("shares", nargs="+", metavar="NAME=SHARE", help="such as train=0.8 test=0.2")
-        parser.add_argument("--stratify", default="", metavar="TAG", help="keep the shares within each of its values")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument(
+            "shares", nargs="+", metavar="NAME=SHARE", help="each split's name and share, such as train=0.8 test=0.2"
+        )
+        parser.add_argument(
+            "--stratify", default="", metavar="TAG", help="divide each value of this tag in the same shares"
+        )
         parser.add_argument("--seed", type=int, default=1, help="the same seed gives the same splits (default: 1)")
         parser.add_argument("--reassign", action="store_true", help="also move the items that have a split already")
         add_selection(parser)

@@ -20,8 +20,8 @@ class Command(EarmarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         settings = {s.name: "|".join(s.choices) for kind in all_kinds().values() for s in kind.settings}
-        parser.add_argument("name")
-        parser.add_argument("--benchmark", required=True)
+        parser.add_argument("name", help="a name for the new study")
+        parser.add_argument("--benchmark", required=True, help="the benchmark's name")
         parser.add_argument("--kind", required=True, help=", ".join(all_kinds()))
         parser.add_argument("--answers", type=int, metavar="N", help="for each item (default: 3, or the kind's own)")
         parser.add_argument(
@@ -84,7 +84,7 @@ class Command(EarmarkCommand):
             yield f"That includes {accepted} already accepted. To leave such items out of a study, use --needs-review."
         if result["unaskable"]:
             unaskable = counted(result["unaskable"], result["unit_noun"])
-            yield f"{unaskable} cannot be shown or scored, and will be asked once mended."
+            yield f"{unaskable} cannot be shown or scored, and will be asked once fixed."
         if result["unsuited"]:
             yield f"{counted(result['unsuited'], 'item')} cannot be asked under this protocol, and stay out."
         if result["free_text"]:

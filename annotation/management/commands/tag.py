@@ -13,9 +13,11 @@ class Command(EarmarkCommand):
     help = "Set a tag on a benchmark's items, or on the selected ones"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("benchmark")
-        parser.add_argument("tag", metavar="TAG=VALUE", help="such as topic=birds; TAG= takes the tag away")
-        parser.add_argument("--reason", default="", help="for the items' history")
+        parser.add_argument("benchmark", help="the benchmark's name")
+        parser.add_argument(
+            "tag", metavar="TAG=VALUE", help="the tag to set, such as topic=birds; TAG= removes the tag"
+        )
+        parser.add_argument("--reason", default="", help="why you change the tag; this is kept in each item's history")
         add_selection(parser)
 
     def run(self, **options: Any) -> Result:

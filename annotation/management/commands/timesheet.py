@@ -11,21 +11,28 @@ from annotation.services.studies.quality import timesheets
 
 
 class Command(EarmarkCommand):
-    help = "Print each person's active time in a study, for paying them"
+    help = "Print each person's active time in a study, so that you can pay them"
     is_report = True
     file_flags = ["--overwrite"]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the table to this file")
-        parser.add_argument("--rate", default="", help="pay per hour: print id,amount lines for Prolific's bulk bonus")
-        parser.add_argument("--paid", default="", metavar="AMOUNT", help="the study's reward, taken off each bonus")
+        parser.add_argument("study", help="the study's name")
+        parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the table to this CSV file")
+        parser.add_argument(
+            "--rate", default="", help="the pay per hour; prints id,amount lines for Prolific's bulk bonus form"
+        )
+        parser.add_argument(
+            "--paid",
+            default="",
+            metavar="AMOUNT",
+            help="the reward already paid to each participant, which is subtracted from their bonus",
+        )
         parser.add_argument(
             "--idle",
             type=int,
             default=timesheets.IDLE_MINUTES,
             metavar="MINUTES",
-            help="the most that an answer earns beyond the length of its clips (default: %(default)s)",
+            help="the most time that is counted for one answer, beyond the length of its clips (default: %(default)s)",
         )
 
     def run(self, **options: Any) -> Result:
@@ -48,4 +55,7 @@ class Command(EarmarkCommand):
         for row in result["people"]:
             minutes = "".join(f"{row[f'{part}_minutes']:>10.1f}" for part in parts)
             yield f"{row['participant_id'] or row['name']:<26}{minutes}  {row['state']}"
-        yield f"An answer earns at most its clips' length plus {result['idle_limit_minutes']} min. The rest is idle."
+        yield (
+            "The time counted for one answer is at most the length of its clips plus "
+            f"{result['idle_limit_minutes']} min. Any more is idle time."
+        )

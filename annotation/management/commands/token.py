@@ -7,10 +7,12 @@ from annotation.services.accounts.access import COMMAND
 
 
 class Command(EarmarkCommand):
-    help = "Print a new API token: an admin's, or read-only for one benchmark's exports"
+    help = "Print a new API token: an admin token, or a read-only token for one benchmark"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--benchmark")
+        parser.add_argument(
+            "--benchmark", help="make a read-only token that can only download this benchmark's exports"
+        )
 
     def run(self, **options: Any) -> Result:
         # An empty name, as from an unset shell variable, must not yield an admin's token.

@@ -35,7 +35,7 @@ def active_admin(actor: Actor, name: str) -> User:
         names = ", ".join(admin.username for admin in admins(actor) if admin.is_active) or credentials.FIRST_ADMIN
         raise NotFound(f"There is no admin named {name!r}. Choose from: {names}.")
     if not user.is_active:
-        raise Refusal(f"{user.username} is deactivated. Add that name again to let them back in.")
+        raise Refusal(f"{user.username} is deactivated. To let them back in, add an admin with that name again.")
     return user
 
 
@@ -67,7 +67,7 @@ def deactivate(actor: Actor, name: str) -> tuple[User, list[revoking.Ended]]:
         active = list(admins(actor).filter(is_active=True).select_for_update())
         user = active_admin(actor, name)
         if all(other == user for other in active):
-            raise Refusal(f"{user.username} is the last admin. Add another first.")
+            raise Refusal(f"{user.username} is the last admin, and cannot be deactivated. Add another admin first.")
         user.is_active = False
         user.set_unusable_password()
         user.save(update_fields=["is_active", "password"])
@@ -91,14 +91,17 @@ def with_password(name: str, password: str, address: str) -> User:
 def confirm_password(user: User, password: str, address: str) -> None:
     with rate_limits.password_attempt(address, user.username):
         if not user.check_password(password):
-            raise Refusal("That is not your present password.", field="present_password")
+            raise Refusal("That is not your current password. Type it again.", field="present_password")
 
 
 def set_password(actor: Actor, user: User, password: str) -> None:
     """Set a password, ending the admin's unused sign-in links and their sessions, which depend on the old one."""
     require_admin(actor)
     if not actor.is_command and actor.admin != user:
-        raise Forbidden("Send them a reset link, so that they choose their password themselves.")
+        raise Forbidden(
+            "You cannot set another admin's password. Send them a reset link, so that they choose their "
+            "password themselves."
+        )
     require_storable(password, "The password", "password")
     if len(password) > MAX_PASSWORD_LENGTH:
         raise Refusal(f"A password can have at most {MAX_PASSWORD_LENGTH:,} characters.", field="password")

@@ -50,7 +50,7 @@ def issue_token(actor: Actor, benchmark: Benchmark | None) -> str:
     """Make a token and return its secret. It only reads the benchmark's exports or, with none, is an admin's."""
     require_role(actor, benchmark.pk if benchmark else None, Role.OWNER)
     with transaction.atomic():
-        log.record_account_change(actor, "Made an export token" if benchmark else "Made an admin's token", benchmark)
+        log.record_account_change(actor, "Made an export token" if benchmark else "Made an admin token", benchmark)
         if benchmark:
             return _issue(Credential.Kind.EXPORT, benchmark=benchmark, **actor.signature(benchmark.pk))
         return _issue(Credential.Kind.ADMIN, user=actor.admin or first_admin(), by_admin=actor.admin)

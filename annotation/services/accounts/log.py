@@ -56,7 +56,7 @@ def record_dismissal(
     actor: Actor, benchmark: Benchmark, code: str, count: int, noun: str, *, is_dismissed: bool
 ) -> None:
     if count:
-        what = f"{'Dismissed' if is_dismissed else 'Brought back'} {counted(count, f'{noun} warning')} ({code})"
+        what = f"{('Dismissed' if is_dismissed else 'Showed again')} {counted(count, f'{noun} warning')} ({code})"
         record(actor, Action.DECISION, benchmark, what)
 
 

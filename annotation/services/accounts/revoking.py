@@ -51,7 +51,7 @@ def end_what_was_made_by(actor: Actor, maker: Person | User) -> list[Ended]:
     # That their own ways in have ended goes without saying.
     others = [link for link in live if maker not in (link.person, link.user) or link.kind == Credential.Kind.ADMIN]
     ended = list(map(_described, others))
-    ended += [Ended(f"the open link of {link.study.name}", link.study.benchmark) for link in open_links]
+    ended += [Ended(f"the crowdsourcing link of {link.study.name}", link.study.benchmark) for link in open_links]
     ended = list(dict.fromkeys(ended)) + (_end_sessions_let_in_by(maker) if isinstance(maker, User) else [])
     _log(actor, maker.username if isinstance(maker, User) else maker.name, ended)
     return ended
@@ -110,4 +110,6 @@ def _log(actor: Actor, maker_name: str, ended: list[Ended]) -> None:
         named = [each.words for each in own if not each.person or each.person.role != Role.ANNOTATOR]
         if unnamed := len(own) - len(named):
             named.append(counted(unnamed, "annotator's link", "annotators' links"))
-        log.record_account_change(actor, f"Ended what {maker_name} had made: {', '.join(named)}", benchmark)
+        log.record_account_change(
+            actor, f"Revoked the links and tokens that {maker_name} had made: {', '.join(named)}", benchmark
+        )

@@ -76,7 +76,7 @@ def _open_review(baseline: Study) -> None:
 def visitor_link(actor: Actor, benchmark: Benchmark) -> str:
     require_role(actor, benchmark.pk, Role.OWNER)
     if not benchmark.is_demo:
-        raise NotFound("Only the demo has a seat for visitors.")
+        raise NotFound("Only the demo benchmark can be tried without an invitation.")
     return credentials.issue_personal(benchmark.people.get(name=VISITOR), actor)
 
 

@@ -66,10 +66,16 @@ class Variant:
         if not 0 <= self.seed <= MAX_SEED:
             raise Refusal(f"The seed must be from 0 to {MAX_SEED}.", field="seed")
         if self.balance and self.orders > 1:
-            raise Refusal("Several orders move the key anyway. Ask for them or for balance, not both.", field="balance")
+            raise Refusal(
+                "With several option orders, the key already moves between positions. Choose several orders or "
+                "balanced keys, not both.",
+                field="balance",
+            )
         for name in ("keep", "replace_hidden"):
             if getattr(self, name) and not self.withhold_keys:
-                raise Refusal(f"'{name}' is for a hidden split. Withhold the keys too, or leave it out.", field=name)
+                raise Refusal(
+                    f"'{name}' applies only to a hidden split. Withhold the keys too, or leave it out.", field=name
+                )
         seed = self.seed if self.options or self.balance or self.orders > 1 else 1
         keep, hidden_splits = (tuple(sorted(set(names))) for names in (self.keep, self.hidden_splits))
         return replace(self, seed=seed, keep=keep, hidden_splits=hidden_splits)
@@ -134,7 +140,10 @@ class ExportChoices:
         if target not in target_names():
             raise Refusal(f"There is no export as {target!r}. Choose from: {', '.join(target_names())}.", field="as")
         if self.everything and self.release:
-            raise Refusal("A release holds validated items alone, so 'all' cannot go with it.", field="all")
+            raise Refusal(
+                "A release holds only validated items, so it cannot be combined with 'all'. Leave out one of the two.",
+                field="all",
+            )
         statuses = self.selection.statuses
         if statuses and Status.VALIDATED not in statuses and not (self.everything or self.release):
             raise Refusal(
@@ -146,7 +155,10 @@ class ExportChoices:
         if target == NATIVE and own_format == EARMARK and (variant.orders > 1 or variant.withhold_keys):
             target = EARMARK
         if target == NATIVE and variant.orders > 1:
-            raise Refusal("The benchmark's own format has one record for each item. Choose another for several orders.")
+            raise Refusal(
+                "The benchmark's own format has one record for each item. For several option orders, choose "
+                "another format."
+            )
         is_for_a_tool = target in all_targets()
         if (language := self.language) == RANDOM_LANGUAGE:
             if not is_for_a_tool or variant.withhold_keys:

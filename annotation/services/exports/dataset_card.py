@@ -28,8 +28,9 @@ MANIFEST_VERSION = 1
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M")
 _NOT_LISTED = (NOT_SELECTED, OTHER_SPLIT)
 _HIDDEN = (
-    "{} a hidden split, which only its owner can score. Send them each row's id with the model's reply to it. "
-    "The ids and file names have no meaning. The media has the samples of the originals, without their tags."
+    "{} a hidden split: it has no answer keys, so only its owner can score it. Send them each row's id "
+    "with the model's reply to it. The ids and file names have no meaning. The media files have the same "
+    "samples as the originals, with their metadata removed."
 )
 _FIGURES = {
     "accuracy": ("accuracy", percent),
@@ -122,7 +123,7 @@ def _card(packing: Packing, key: str) -> Iterator[str]:
     languages = sorted({code for line in cut.lines for code in (line.language, *line.carried)})
     yield _front_matter(packing, title, languages)
     yield f"# {markdown_text(title)}"
-    state = "validated or not" if choices.everything else "validated in Earmark"
+    state = "including items that are not validated" if choices.everything else "validated in Earmark"
     rows = f" in {counted(len(cut.lines), 'row')}" * (len(cut.lines) != cut.item_count)
     named = ", ".join(map(language_name, languages)) or "none"
     yield f"{counted(cut.item_count, 'item')}{rows}, {state}. Languages: {named}."
@@ -133,7 +134,7 @@ def _card(packing: Packing, key: str) -> Iterator[str]:
         # A note may well say which key was corrected.
         yield "" if packing.hidden else markdown_text(release.note)
     else:
-        yield "This is no release: it is the benchmark as it stood when it was exported."
+        yield "This is not a numbered release. It is the benchmark as it was at the time of the export."
     if packing.hidden:
         hidden = sorted({line.split for line in packing.cut.lines})
         yield _HIDDEN.format(f"The part {' and '.join(hidden)} is" if packing.beside else "This is")
@@ -154,7 +155,10 @@ def _card(packing: Packing, key: str) -> Iterator[str]:
         else:
             yield f"The data is in the {layout} format. To open it in Earmark, run this in its folder:"
             yield textwrap.indent(shlex.join(_import_command(packing)), "    ")
-    yield "The manifest has a checksum for each file and item, the position of each row, and what was left out."
+    yield (
+        "The file `manifest.json` has a checksum for each file and item, the position of each row, and the "
+        "items that were left out."
+    )
     if release and not packing.hidden:
         yield from _review(release, {line.row.item: line.row.reviews for line in cut.lines})
     if cut.reasons:
@@ -218,7 +222,8 @@ def _review(release: Release, reviews: Mapping[int, Sequence[Mapping[str, str]]]
     )
     yield "## Review"
     yield _table(
-        ["Aspect", "Review", "Accepted by", "Items"], [[*each, f"{n:,}"] for each, n in sorted(passed.items())]
+        ["Part of the item", "Kind of review", "Accepted by", "Items"],
+        [[*each, f"{n:,}"] for each, n in sorted(passed.items())],
     )
     for study, published in zip(release.figures, published_study_names(release).values(), strict=True):
         simulated = f" {study['simulated']:,} of the answers are simulated." * bool(study["simulated"])
@@ -234,7 +239,7 @@ def _review(release: Release, reviews: Mapping[int, Sequence[Mapping[str, str]]]
         yield _table(["Language", "Figure", "Value", "95% interval", "n"], rows) if rows else ""
     if release.figures:
         yield (
-            "These figures are over everything that was asked, also the items that were then mended or left out. "
+            "These figures cover every item that was asked, including items that were later corrected or left out. "
             "Only an accuracy after cleaning is for the corrected items and keys, without the dropped items."
         )
 

@@ -46,7 +46,7 @@ def release_named(benchmark: Benchmark, name: str) -> Release:
     release = releases.last() if name == "latest" else releases.filter(number=int(name)).first() if is_number else None
     if release is None:
         last = releases.last()
-        known = f"Choose from 1 to {last.number}, or latest." if last else "It has none yet: make one first."
+        known = f"Choose from 1 to {last.number}, or latest." if last else "It has no release yet, so make one first."
         raise NotFound(f"{benchmark.name} has no release {name!r}. {known}")
     return release
 

@@ -137,7 +137,7 @@ def _lasting_tags(line: Line, untagged: Mapping[str, Untagged]) -> str:
     for media in line.content.all_media():
         if media.asset and media.asset not in untagged:
             cause = "it is broken, has not been checked yet, or cannot be saved again without loss"
-            return f"the tags cannot be removed from its file {media.path!r}: {cause}"
+            return f"the metadata cannot be removed from its file {media.path!r}: {cause}"
     return ""
 
 

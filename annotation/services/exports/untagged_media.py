@@ -39,7 +39,7 @@ class Untagged:
                 try:
                     isolation.write_losslessly(file, converted, settings.EARMARK_DECODE_SECONDS)
                 except BrokenMedia as error:
-                    raise Refusal(f"The tags cannot be removed from the file {self.asset}: {error}.") from error
+                    raise Refusal(f"The metadata cannot be removed from the file {self.asset}: {error}.") from error
                 converted.seek(0)
                 yield converted
 

@@ -42,7 +42,7 @@ def take_source_as_sound(actor: Actor, benchmark: Benchmark, is_sound: bool) -> 
     benchmark.source_is_sound = is_sound
     with lock_benchmark(benchmark.pk):
         benchmark.save(update_fields=["source_is_sound"])
-        what = "Took the source as sound" if is_sound else "Required a review of the source"
+        what = "Skipped question review" if is_sound else "Required question review again"
         log.record(actor, log.Action.DECISION, benchmark, what)
 
 

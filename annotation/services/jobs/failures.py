@@ -40,7 +40,7 @@ def reason_for(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "The worker ran out of memory. Give it more, or lower its --concurrency, then retry."
     if isinstance(error, ChildProcessError):
-        return f"{error} The worker's log says why. Mend that, then retry."
+        return f"{error} The worker's log says why. Fix that, then retry."
     # What is left of S3's errors, once outages are taken out, is a missing key.
     if isinstance(error, FileNotFoundError) or type(error).__module__.startswith("boto"):
         return (
@@ -51,7 +51,8 @@ def reason_for(error: Exception) -> str:
         cause = _first_line(error)
         return f"A file could not be read or written ({cause}). Check the disk and its permissions, then retry."
     return (
-        f"Earmark met a fault of its own ({_first_line(error)}). If a retry fails too, report it with the worker's log."
+        f"The job failed because of an error in Earmark ({_first_line(error)}). If a retry fails too, "
+        "report it with the worker's log."
     )
 
 

@@ -26,12 +26,18 @@ class Duty:
         if self.name == Heartbeat.SCHEDULER:
             if self.alive:
                 return "The scheduler cannot reach Redis. Check that Redis is running."
-            return "No scheduler is alive, so nothing restarts lost jobs or tidies up. Start 'earmark scheduler'."
+            return (
+                "No scheduler is running, so lost jobs are not restarted and old files are not cleaned up. "
+                "Start 'earmark scheduler'."
+            )
         stuck = "releases and exports" if self.name == Queue.EXPORTS else "imports and media checks"
         if self.alive:
-            return f"The {self.name} queue's workers cannot reach Redis, so {stuck} wait. Check that Redis is running."
+            return (
+                f"The workers of the {self.name} queue cannot reach Redis, so {stuck} have to wait. Check that "
+                "Redis is running."
+            )
         command = f"earmark worker --queue {self.name}" if settings.REDIS_URL else "earmark worker"
-        return f"No worker is alive for the {self.name} queue, so {stuck} wait. Start '{command}'."
+        return f"No worker is running for the {self.name} queue, so {stuck} have to wait. Start '{command}'."
 
 
 def beat(duties: Iterable[str], *, reaches_broker: bool) -> None:

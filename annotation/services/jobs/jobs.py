@@ -84,7 +84,7 @@ def retry(actor: Actor, job: Job) -> None:
     """Queue a failed job again, keeping its result, which may say what was committed. A second click does nothing."""
     require_role(actor, job.benchmark_id, Role.OWNER)
     if job.ends_with_command:
-        raise Refusal("A command began this job, so no worker can take it over. Run the command again.")
+        raise Refusal("This job was started by a command, so a worker cannot take it over. Run the command again.")
     if job.state == Job.State.FAILED and job.has_lost_uploads:
         raise Refusal("This job's files are no longer kept. Upload them again.")
     _start_afresh(job, Q(state=Job.State.FAILED, has_lost_uploads=False), error="")

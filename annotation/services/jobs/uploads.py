@@ -95,7 +95,10 @@ def clear_away_old() -> None:
     now = timezone.now()
     old = Job.objects.filter(changed_at__lt=now - PATIENCE, arguments__has_key="uploads", has_lost_uploads=False)
     for forgotten in old.filter(state=Job.State.PAUSED):
-        abandon(forgotten, f"Nobody went on with it for {PATIENCE.days} days. Upload the file again.")
+        abandon(
+            forgotten,
+            f"This upload was discarded, because nobody continued it for {PATIENCE.days} days. Upload the file again.",
+        )
     old.filter(state=Job.State.FAILED).update(has_lost_uploads=True)
     needed = Job.objects.filter(has_lost_uploads=False).exclude(state=Job.State.DONE).values_list("pk", flat=True)
     prefixes = tuple(_stored_name(job_id, "") for job_id in needed)

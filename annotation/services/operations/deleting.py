@@ -54,7 +54,7 @@ def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
     answers = _answers_in(target)
     consents = Consent.objects.filter(enrolment__study__in=studies).count()
     counts = [
-        (answers, f"{counted(answers, 'answer')}, with the time that people are paid for"),
+        (answers, f"{counted(answers, 'answer')}, and the record of the working time that people are paid for"),
         (consents, counted(consents, "record of consent", "records of consent")),
     ]
     at_stake = [(answers, "answer")]
@@ -62,9 +62,9 @@ def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
         accepted = Acceptance.objects.filter(unit__study=target).values("item").distinct().count()
         disputed = Dispute.objects.filter(unit__study=target, decision=None).count()
         counts += [
-            (accepted, f"What it accepted of {counted(accepted, 'item')}, which may then no longer be validated"),
-            (disputed, f"{counted(disputed, 'open dispute')}, which will no longer hold any item back"),
-            (1, "Its settings, instructions, practice, gold and open link"),
+            (accepted, f"The study's acceptance of {counted(accepted, 'item')}, which may then no longer be validated"),
+            (disputed, f"{counted(disputed, 'open dispute')}, which will no longer keep any item out of exports"),
+            (1, "The study's settings, instructions, lists of practice and gold items, and crowdsourcing link"),
         ]
         kept = ["Items, edits, decisions and releases", "People, their links, and the record of what they have seen"]
         kept += ["The log"]
@@ -75,12 +75,12 @@ def loss_of(actor: Actor, target: Benchmark | Study) -> Loss:
             (Translation.objects.filter(item__benchmark=target, is_present=True), "translation", ""),
             (Decision.objects.filter(item__benchmark=target), "decision", ""),
             (target.releases.exclude(number=None), "release", ""),
-            (target.runs.all(), "model's run", "models' runs"),
+            (target.runs.all(), "model run", "models' runs"),
             (target.people.all(), "person, with their link", "people, with their links"),
         ]
         counts += [(count := each.count(), counted(count, *nouns)) for each, *nouns in rows]
         at_stake += [(target.releases.exclude(number=None).count(), "release"), (target.runs.count(), "run")]
-        counts += [(1, "Its tokens, its jobs, and the media that no other benchmark has")]
+        counts += [(1, "The benchmark's tokens and jobs, and the media that no other benchmark uses")]
         kept = ["The files that you imported from, and any export or backup that you have made"]
         kept += ["The log, without annotators' names"]
     lost = [words for count, words in counts if count]
@@ -100,7 +100,9 @@ def delete(actor: Actor, target: Benchmark | Study, typed_name: str) -> Loss:
             loss = loss_of(actor, target)
         if (loss.at_stake or typed_name) and tidy(typed_name) != target.name:
             has = f"has {loss.at_stake}" if loss.at_stake else "has another name"
-            raise Refusal(f"Nothing was deleted. The {noun} {has}: confirm with “{target.name}”.", field="name")
+            raise Refusal(
+                f"Nothing was deleted. The {noun} {has}. To delete it, confirm with “{target.name}”.", field="name"
+            )
         _require_no_running_job(benchmark)
         if isinstance(target, Benchmark):
             erase_from_log(actor, target)
@@ -137,4 +139,7 @@ def _require_no_running_job(benchmark: Benchmark) -> None:
     # The lock keeps those that wait from being claimed meanwhile.
     for job in benchmark.jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).select_for_update(no_key=True):
         if not job.is_waiting:
-            raise Refusal(f"Nothing was deleted, because a job is running: {job.get_kind_display()}. Wait for its end.")
+            raise Refusal(
+                f"Nothing was deleted, because a job is running: {job.get_kind_display()}. Wait until it has "
+                "finished, then try again."
+            )

@@ -38,7 +38,9 @@ def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
     with lock_benchmark(benchmark.pk):
         person = found(benchmark.people.filter(pk=person_id), "There is no such person.")
         if person.role != Role.ANNOTATOR:
-            raise Refusal(f"{person.name} is an {person.role}, whose name signs decisions. It cannot be erased.")
+            raise Refusal(
+                f"{person.name} is an {person.role}. Decisions are signed with their name, so it cannot be erased."
+            )
         # First, since the log lets a reason be rewritten only after an erasure.
         log.record(actor, log.Action.ERASURE, benchmark, "Erased a name", person=person.pk)
         others = benchmark.people.exclude(pk=person.pk).values_list("name", flat=True)

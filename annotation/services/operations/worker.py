@@ -87,7 +87,7 @@ def _run(job: Job, watcher: Progress | None) -> None:
 
 def _outcome_of(job: Job, watcher: Progress) -> dict[str, Any]:
     if job.attempt > MAX_ATTEMPTS:
-        reason = f"Its worker stopped in the middle of it {MAX_ATTEMPTS} times. Check the worker's memory and log."
+        reason = f"The worker stopped {MAX_ATTEMPTS} times while it ran this job. Check the worker's memory and log."
         return {"state": Job.State.FAILED, "error": reason}
     try:
         with keeping_files(), leases.fenced(job):

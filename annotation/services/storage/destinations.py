@@ -199,7 +199,9 @@ def _require_outside_own_data(paths: Iterable[Path]) -> None:
         name = path.as_posix().lower()
         is_in_home = name.startswith(prefix) and any(fnmatchcase(name[len(prefix) :], own) for own in _OWN_DATA)
         if is_in_home or name in databases or f"{name}/".startswith(folders):
-            raise BadFile(str(path), "this place holds Earmark's own data, and is never written over. Choose another.")
+            raise BadFile(
+                str(path), "this place holds Earmark's own data, so nothing may be written there. Choose another place."
+            )
 
 
 def _write_draft(draft: Path, target: Path, chunks: Iterable[bytes], *, private: bool, is_synced: bool) -> None:

@@ -104,7 +104,10 @@ def lack_of_language(study: Study, person: Person) -> str:
     """Return a warning if the annotator has none of the study's languages, and otherwise an empty text."""
     if not study.languages or person.role != Role.ANNOTATOR or study.languages_open_to(person):
         return ""
-    return f"{person.name} gets nothing in {study.name} until given one of its languages: {', '.join(study.languages)}."
+    return (
+        f"{person.name} gets no items in {study.name} until you give them one of its languages on the People "
+        f"page: {', '.join(study.languages)}."
+    )
 
 
 def _set_languages(person: Person, languages: Mapping[str, Fluency]) -> None:

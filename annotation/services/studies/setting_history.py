@@ -14,18 +14,19 @@ from annotation.domain.markdown import as_html
 from annotation.models import LogEntry, Seat, Study
 from annotation.services.db.batches import batches
 
-# Stored entries are read back by these words, so they must not be changed.
+# Stored entries are read back by these words. If you change one, add the earlier word to _EARLIER_WORDS.
 _WORDS = {
     "answers_wanted": "Answers wanted",
     "first_answers_wanted": "Answers wanted at first",
     "routes": "Routes",
     "headphone_attempts": "Headphone attempts",
-    "pass_mark": "Qualifying score",
+    "pass_mark": "Pass mark",
     "gold_every": "One gold item in every",
     "gold_threshold": "Pause below",
     "gold_minimum": "Gold answers before a pause",
-    "cap": "Cap per person",
+    "cap": "Item limit",
 }
+_EARLIER_WORDS = {"Qualifying score": "Pass mark", "Cap per person": "Item limit"}
 Values = tuple[int, ...]
 
 
@@ -56,7 +57,8 @@ class History:
         own = {"benchmark_number": study.benchmark_id, "study": study.name, "at__gte": study.created_at}
         entries = LogEntry.objects.filter(**own, action=LogEntry.Action.EDIT, item="")
         for at, what in entries.order_by("pk").values_list("at", "what"):
-            said = dict(re.findall(r"(?:^|; )([^:;]+): ([\d,]+)(?=;|$)", what))
+            pairs = re.findall(r"(?:^|; )([^:;]+): ([\d,]+)(?=;|$)", what)
+            said = {_EARLIER_WORDS.get(words, words): number for words, number in pairs}
             before = zip(initial, self.values[-1], strict=True)
             now = tuple(int(said.get(_WORDS[name], str(value)).replace(",", "")) for name, value in before)
             if now != self.values[-1]:

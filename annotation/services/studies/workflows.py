@@ -111,7 +111,7 @@ class Workflow:
 
     def check_rows(self, assignment: Assignment, rows: object) -> dict[str, Any]:
         """Check the texts that a person is typing, before they answer."""
-        raise NotFound("This seat has no translation to check.")
+        raise NotFound("This item has no translation to check.")
 
     def facts_to_lock(self, assignment: Assignment) -> dict[str, Any]:
         """Return facts from the database to lock with a step that was just finished."""

@@ -64,7 +64,7 @@ def password_page(request: HttpRequest) -> HttpResponse:
             admins.set_password(actor, user, form.cleaned_data["password"])
             auth.update_session_auth_hash(request, user)
             request.session.pop(_MAY_RESET_UNTIL, None)
-            messages.success(request, "Your password is saved. You are signed out everywhere else.")
+            messages.success(request, "Your password is saved. You are signed out on all other devices.")
             return redirect("home")
     return render(request, "accounts/password.html", {"form": form}, status=form_status(form))
 

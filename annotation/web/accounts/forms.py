@@ -17,16 +17,18 @@ class SignInForm(PlainForm):
 
 
 class PasswordForm(PlainForm):
-    present_password = _password_field("Present password", "current-password")
+    present_password = _password_field("Current password", "current-password")
     password = _password_field(
-        "New password", "new-password", "At least 12 characters. Not a common one, only digits, or like your name."
+        "New password",
+        "new-password",
+        "Use at least 12 characters. It must not be a common password, only digits, or similar to your name.",
     )
     repeated_password = _password_field("New password again", "new-password")
 
     def clean_repeated_password(self) -> None:
         if self.cleaned_data["repeated_password"] != self.data.get("password"):
-            raise forms.ValidationError("The two differ. Type both again.")
+            raise forms.ValidationError("The two passwords differ. Type both again.")
 
 
 class NewAdminForm(PlainForm):
-    name = forms.CharField(label="New admin's name", max_length=MAX_NAME_LENGTH)
+    name = forms.CharField(label="Name of the new admin", max_length=MAX_NAME_LENGTH)

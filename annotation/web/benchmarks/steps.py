@@ -128,7 +128,9 @@ class Standing:
 
     def _fix_blocked(self) -> NextStep:
         blocked = counted(self.count(Status.BLOCKED), "item")
-        advice = f"Fix or drop {blocked} that automatic checks have blocked. You can also go on with the other items."
+        advice = (
+            f"Fix or drop {blocked} that automatic checks have blocked. You can also continue with the other items."
+        )
         return NextStep(advice, "See the blocked items", self._url("items", status=Status.BLOCKED))
 
     def _review_the_rest(self) -> NextStep | None:

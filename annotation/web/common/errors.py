@@ -13,8 +13,8 @@ _TITLES = {
     403: "Not allowed",
     404: "Not found",
     413: "Too large",
-    429: "Too many tries",
-    503: "Busy",
+    429: "Too many attempts",
+    503: "The server is busy",
 }
 
 
@@ -36,5 +36,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    message = "The form could not be verified, so nothing was saved. Allow cookies, go back, reload and send it again."
+    message = (
+        "The form could not be verified, so nothing was saved. Allow cookies for this site, go back, reload "
+        "the page and send the form again."
+    )
     return refusal_page(request, Forbidden(message))

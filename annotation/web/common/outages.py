@@ -11,7 +11,10 @@ from django.views.decorators.http import require_safe
 
 from annotation.services.storage import outages
 
-_ADVICE = "Nothing that was saved is lost. Try again in a moment, and tell whoever runs this site if it lasts."
+_ADVICE = (
+    "Nothing that was saved is lost. Try again in a moment. If the problem continues, tell the person who runs "
+    "this site."
+)
 _HEADERS = {"Retry-After": "5", "Cache-Control": "no-store"}
 
 

@@ -12,8 +12,8 @@ from annotation.http.actors import bearer_token
 _SENT = "sent-forms"
 _MOST_REMEMBERED = 20
 _REPEATED = (
-    "This form was sent before, so nothing was changed. A link or token is shown only once, and it still works. "
-    "If you did not copy it, make a new one."
+    "This form was already sent once, so nothing was changed. A link or token is shown only once, and it "
+    "still works. If you did not copy it, make a new one."
 )
 
 

@@ -9,19 +9,23 @@ from annotation.web.common.forms import PlainForm
 
 class ReleaseForm(PlainForm):
     kinds = forms.MultipleChoiceField(
-        label="Only items that passed", required=False, widget=forms.CheckboxSelectMultiple
+        label="Release only items that passed these reviews", required=False, widget=forms.CheckboxSelectMultiple
     )
     languages = forms.MultipleChoiceField(
-        label="Only items validated in", required=False, widget=forms.CheckboxSelectMultiple
+        label="Release only items that are validated in these languages",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
     )
-    licence = forms.CharField(required=False, help_text="Such as cc-by-4.0. The source's own terms still apply.")
+    licence = forms.CharField(
+        required=False, help_text="For example, cc-by-4.0. The terms of the original data still apply."
+    )
     credit = forms.CharField(
-        required=False, widget=forms.Textarea({"rows": 2}), help_text="Who made it, and what to cite."
+        required=False, widget=forms.Textarea({"rows": 2}), help_text="Say who made the benchmark, and what to cite."
     )
     note = forms.CharField(
         required=False,
-        help_text="A sentence for its card. The note and the credit are published as you write them, "
-        "so name an annotator only with their consent.",
+        help_text="A sentence about this release, for its dataset card. The note and the credit are published as you "
+        "write them, so name an annotator only with their consent.",
     )
 
     def __init__(self, data: Any, initial: dict[str, str], languages: list[str]) -> None:

@@ -50,7 +50,9 @@ class SplitForm(PlainForm):
     stratify = forms.ChoiceField(
         label="Stratify by", required=False, help_text="Each value of this tag is divided in the same shares."
     )
-    seed = forms.IntegerField(initial=1, min_value=0, max_value=MAX_SEED, help_text="One seed gives the same splits.")
+    seed = forms.IntegerField(
+        initial=1, min_value=0, max_value=MAX_SEED, help_text="The same seed always gives the same splits."
+    )
     reassign = forms.BooleanField(label="Also move the items that already have a split", required=False)
 
     def __init__(self, data: object, tags: list[str]) -> None:
@@ -87,7 +89,10 @@ def change(request: HttpRequest, name: str) -> HttpResponse:
         with refusals_into(form):
             given = form.cleaned_data
             if request.POST.get("count") != str(items.count()):
-                raise Refusal("The selected items have changed since you saw them, so nothing was done. Look again.")
+                raise Refusal(
+                    "The selected items have changed since you saw them, so nothing was done. Check the list, "
+                    "then try again."
+                )
             if action == "tag":
                 planned = tagging.plan_tag(actor, benchmark, items, given["name"], given["value"])
                 done = bulk_changes.start_tagging(actor, benchmark, *planned, given["reason"])

@@ -28,7 +28,11 @@ def exclude(request: HttpRequest, name: str) -> HttpResponse:
 def reinstate(request: HttpRequest, name: str) -> HttpResponse:
     actor, study = actor_and_study(request, name, Role.OWNER)
     enrolment = exclusion.reinstate(actor, study, _person_id(request), request.POST.get("reason", ""))
-    messages.success(request, f"{enrolment.person.name} is reinstated. Their answers count where a seat was free.")
+    messages.success(
+        request,
+        f"{enrolment.person.name} is reinstated. Their answers count again, except on items that already have "
+        "enough answers from other people.",
+    )
     return _back(request, study)
 
 
@@ -36,7 +40,7 @@ def reinstate(request: HttpRequest, name: str) -> HttpResponse:
 def resume(request: HttpRequest, name: str) -> HttpResponse:
     actor, study = actor_and_study(request, name, Role.OWNER)
     enrolment = safeguards.resume(actor, study, _person_id(request))
-    messages.success(request, f"{enrolment.person.name} can go on.")
+    messages.success(request, f"{enrolment.person.name} can continue.")
     return _back(request, study)
 
 
@@ -44,7 +48,7 @@ def resume(request: HttpRequest, name: str) -> HttpResponse:
 def erase_name(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     person = erasure.erase_name(actor, benchmark, _person_id(request))
-    messages.success(request, f"The name is erased. Their answers stay, as those of {person.name}.")
+    messages.success(request, f"The name is erased. Their answers stay, under the name {person.name}.")
     return redirect("people", benchmark.name)
 
 

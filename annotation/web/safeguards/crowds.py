@@ -25,7 +25,9 @@ def crowd_page(request: HttpRequest, name: str) -> HttpResponse:
     actor, study = actor_and_study(request, name, Role.OWNER)
     if "revoke" in request.POST:
         crowds.revoke(actor, study)
-        messages.success(request, "The link is revoked. Those who are in can go on.")
+        messages.success(
+            request, "The link is revoked, so nobody new can join. Participants who have joined can continue."
+        )
         return redirect("crowd", study.name)
     link, address = crowds.link_of(study), None
     form = OpenLinkForm(request.POST or None, initial=model_to_dict(link) if link else {})
@@ -35,7 +37,7 @@ def crowd_page(request: HttpRequest, name: str) -> HttpResponse:
             renew = "renew" in request.POST or ("make" in request.POST and not (link and link.digest))
             link, secret = crowds.set_link(actor, study, renew=renew, **form.cleaned_data)
             if secret is None:
-                messages.success(request, "The settings are saved. The link is as it was.")
+                messages.success(request, "The settings are saved. The link has not changed.")
                 return redirect("crowd", study.name)
             form = OpenLinkForm(initial=model_to_dict(link))
             address = absolute(request, reverse("enter", args=[secret])) + crowds.query_of(link)

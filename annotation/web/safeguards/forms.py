@@ -9,20 +9,25 @@ from annotation.web.common.forms import PlainForm
 
 class OpenLinkForm(PlainForm):
     completion_code = forms.CharField(
-        required=False, help_text="The platform's own, for those who finish. Left empty, one is made up."
+        required=False,
+        help_text="Participants get this code when they finish. Paste the code from your platform, or leave it empty "
+        "and Earmark makes one.",
     )
     screened_out_code = forms.CharField(
-        label="Code for those screened out",
+        label="Code for participants who are screened out",
         required=False,
-        help_text="After a failed headphone check or practice. Without one they are asked to return the study.",
+        help_text="They get it after failing the headphone check or the practice. If it is empty, they are asked to "
+        "return the study.",
     )
     limit = forms.IntegerField(
-        label="Limit on participants",
+        label="Participant limit",
         initial=0,
         min_value=0,
-        help_text="Excluded people do not count. 0 means no limit.",
+        help_text="The most participants that the link lets in. Excluded people do not count. Use 0 for no limit.",
     )
-    is_prolific = forms.BooleanField(label="End with a link back to Prolific", required=False, initial=True)
+    is_prolific = forms.BooleanField(
+        label="Show a link back to Prolific on the last page", required=False, initial=True
+    )
 
 
 _NEED_A_KEY = ("pass_mark", "gold_every", "gold_threshold", "gold_minimum")
@@ -33,7 +38,8 @@ class SafeguardsForm(PlainForm):
         label="Consent text",
         required=False,
         widget=forms.Textarea({"rows": 6}),
-        help_text="In Markdown. Empty asks for none. A change makes a new version, which everyone must accept again.",
+        help_text="Each person must accept this text before they start. You can use Markdown. Leave it empty to ask "
+        "for no consent. If you change it, everyone must accept it again.",
     )
 
     def __init__(self, data: Any, study: Study) -> None:
@@ -49,15 +55,18 @@ class SafeguardsForm(PlainForm):
                     initial=getattr(present, name),
                 )
 
-    def number_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name != "consent"]
-
 
 class KnownItemsForm(PlainForm):
     purpose = forms.ChoiceField(label="Use as", choices=[(p.value, p.label) for p in (Purpose.PRACTICE, Purpose.GOLD)])
     ids = forms.CharField(
-        label="Item ids", required=False, widget=forms.Textarea({"rows": 3}), help_text="One on each line."
+        label="Item ids",
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Write one id on each line. An item's id is under the heading of its page.",
     )
     draw = forms.IntegerField(
-        label="Or draw so many", required=False, min_value=1, help_text="By seed, from outside the study first."
+        label="Or choose this many at random",
+        required=False,
+        min_value=1,
+        help_text="Items outside the study's sample are chosen first. Check their keys afterwards.",
     )

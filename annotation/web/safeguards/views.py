@@ -26,7 +26,7 @@ def safeguards_page(request: HttpRequest, name: str) -> HttpResponse:
         with refusals_into(form):
             numbers = dict(form.cleaned_data)
             safeguards.configure(actor, study, consent=numbers.pop("consent"), numbers=numbers)
-            messages.success(request, "The safeguards are saved.")
+            messages.success(request, "The quality control settings are saved.")
             return redirect("safeguards", study.name)
     history = Intervention.objects.filter(enrolment__study=study).order_by("-pk")
     return study_section(
@@ -50,8 +50,8 @@ def known_items_page(request: HttpRequest, name: str) -> HttpResponse:
         messages.success(request, "The explanation is saved.")
     elif "remove" in posted:
         is_gone = practice_and_gold.remove(actor, study, posted.get("remove", ""))
-        retired = "People have seen it, so it is retired: it is no longer asked or scored."
-        messages.success(request, "It is an ordinary item again." if is_gone else retired)
+        retired = "People have already seen the item, so it is retired: it is no longer asked or scored."
+        messages.success(request, "The item is an ordinary item again." if is_gone else retired)
     elif form.is_valid():
         with refusals_into(form):
             given = form.cleaned_data

@@ -65,7 +65,7 @@ def test_signing_in_leads_back_to_the_page_but_never_to_another_site(admin):
         ("administrator-one!", {}, "too similar"),
         ("x" * 1001, {}, "at most 1,000"),
         (GOOD + "\0", {}, "Null characters"),
-        (GOOD, {"repeated_password": OTHER}, "The two differ"),
+        (GOOD, {"repeated_password": OTHER}, "The two passwords differ"),
     ],
     ids=range(7),
 )

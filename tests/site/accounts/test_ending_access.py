@@ -69,7 +69,7 @@ def test_revoking_an_owner_ends_what_they_made_and_nothing_else(admin):
     assert all(map(downloads, others))
     assert opens(others_link)
     assert participant.next()["seat"]
-    for words in (f"export token …{secret[-4:]}", "link of Judge", "open link of s"):
+    for words in (f"export token …{secret[-4:]}", "link of Judge", "crowdsourcing link of s"):
         assert words in page
         assert words in logged()
     # An annotator's name must be erasable, so the log counts their links.

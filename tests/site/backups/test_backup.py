@@ -203,7 +203,7 @@ def test_a_bad_archive_is_refused_and_leaves_the_installation_as_it_was(study, b
         (forged(good, earmark="999.0"), r"a newer Earmark \(999.0\) made it"),
         (forged(good, migrations=[*migrations, ["annotation", "9999_later"]]), "a newer Earmark"),
         (forged(good, tables=None), "manifest.json is incomplete"),
-        (forged(good, migrations=migrations[1:]), "its list of migrations has gaps"),
+        (forged(good, migrations=migrations[1:]), "its list of database migrations has gaps"),
         (forged(good, {holds: good[holds].replace(b'["', b'["0', 1)}), "this database refuses a row"),
     ]:
         backup.write_bytes(data)
@@ -245,7 +245,10 @@ def test_jobs_under_way_start_over_or_say_that_their_upload_is_gone(imported, ba
     worker.run_waiting_jobs()
     running, bereft = (Job.objects.get(pk=job.pk) for job in (running, bereft))
     assert (running.state, running.result) == ("done", {"changed": 1})
-    assert (bereft.state, bereft.error) == ("failed", "Its upload was not in the backup. Upload the file again.")
+    assert (bereft.state, bereft.error) == (
+        "failed",
+        "This job's uploaded file was not in the backup. Upload the file again.",
+    )
 
 
 def test_a_backup_is_private_and_replaces_an_earlier_one_only_when_whole(imported, backup, start_anew, tmp_path):

@@ -26,7 +26,7 @@ def test_a_demo_that_was_only_looked_at_gives_way():
     assert visitor.post("/api/v1/studies/demo-baseline/next/").json()["seat"]
     assert admin.get("/api/v1/benchmarks/demo/export/?all=1").status_code == 200
     clip = benchmark.items.first().revision.assets.first().stored_name
-    assert "The demo is removed" in admin.get("/backup/").text
+    assert "the demo is removed" in admin.get("/backup/").text
     command("restore", BACKUP)
     sample_project.check()
     orphaned_files.clear_away()

@@ -36,9 +36,9 @@ def test_a_large_page_opens_without_reading_answers_even_while_another_is_worked
     for whole in wholes:
         path, answers = whole.partition("?")[0], 12 if whole.startswith("/studies/") else 16
         with workload.one_large_report(0):
-            assert f"Working out the figures from {answers} answers" in admin.get(path).text
+            assert f"Computing the figures from {answers} answers" in admin.get(path).text
         for reply in (admin.get(whole), admin.get(path, headers=HTMX)):
-            assert (reply.status_code, "Working out" in reply.text) == (200, False)
+            assert (reply.status_code, "Computing the figures" in reply.text) == (200, False)
 
 
 def test_a_small_page_comes_whole_and_waits_for_nobody(twelve_answers, admin, monkeypatch):

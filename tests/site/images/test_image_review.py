@@ -269,7 +269,7 @@ def test_the_report_counts_images_and_a_second_round_does_not_count_them_again(t
     a.review_all({0: [mark(0), mark(1, "unclear", "misleading")]})
     b.review_all({0: [mark(0)], 1: [mark(3)]})
     report = command("report", "s", "--by=parity")
-    # Of 16 verdicts on 8 images, 3 say irrelevant and 4 are marks. The two differ on 2 images.
+    # Of 16 verdicts on 8 images, 3 say irrelevant and 4 are marks. The two passwords differ on 2 images.
     assert [report[name]["value"] for name in ("relevant_share", "accept_share")] == [13 / 16, 12 / 16]
     assert (report["relevant_share"]["n"], report["marked_images"], "accuracy" in report) == (8, 3, False)
     # Alpha is 1 - (16 - 1) * 2 / (12 * 4).

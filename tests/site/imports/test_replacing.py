@@ -139,8 +139,8 @@ def test_deleting_a_benchmark_with_a_release_or_a_run_needs_its_name(imported, a
         command("outputs", "b", tmp_path / "r.jsonl", "--name=r")
     with pytest.raises(CommandError, match="--confirm"):
         command("delete", "benchmark", "b")
-    assert "Type its name" in admin.get("/benchmarks/b/delete/").text
-    assert f"{having}: confirm" in admin.post("/benchmarks/b/delete/").text
+    assert "To confirm, type its name" in admin.get("/benchmarks/b/delete/").text
+    assert f"{having}. To delete it, confirm" in admin.post("/benchmarks/b/delete/").text
     assert command("delete", "benchmark", "b", "--confirm=b")["deleted"]
 
 

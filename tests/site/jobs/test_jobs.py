@@ -165,7 +165,7 @@ def test_a_failed_job_says_why_and_its_retry_button_works(start, admin, monkeypa
         (OperationalError("the connection is lost"), 3, "The database cannot be reached. Check that it is running"),
         (FileNotFoundError(2, "No such file"), 1, "A stored file is missing (No such file)."),
         (MemoryError(), 1, "The worker ran out of memory"),
-        (ValueError("odd\0\ud800"), 1, "Earmark met a fault of its own (odd??)"),
+        (ValueError("odd\0\ud800"), 1, "The job failed because of an error in Earmark (odd??)"),
     ],
     ids=["store", "database", "missing", "memory", "bug"],
 )
@@ -187,7 +187,7 @@ def test_a_job_that_kills_three_workers_is_failed_and_a_command_retries_it(start
         expire(jobs.claim(job.pk))
     finish_jobs()
     [listed] = command("jobs", "--state=failed")["jobs"]
-    assert (listed["id"], "stopped in the middle of it 3 times" in listed["error"]) == (str(job.pk), True)
+    assert (listed["id"], "stopped 3 times while it ran this job" in listed["error"]) == (str(job.pk), True)
     assert command("jobs", "--retry", job.pk)["jobs"][0]["state"] == "queued"
     finish_jobs()
     assert [each["kind"] for each in command("jobs", "--benchmark=b", "--state=done")["jobs"]] == ["probe", "import"]
@@ -227,10 +227,10 @@ def test_pages_say_which_queue_has_no_worker(start, admin, settings):
     def said(words):
         return [words in admin.get(page).text for page in ("/", "/jobs/", f"/jobs/{job.pk}/")]
 
-    assert said("No worker is alive for the media queue") == said("No scheduler is alive") == [True] * 3
-    assert said("No worker is alive for the exports queue") == [True, True, False]
+    assert said("No worker is running for the media queue") == said("No scheduler is running") == [True] * 3
+    assert said("No worker is running for the exports queue") == [True, True, False]
     heartbeats.beat(["media", "scheduler"], reaches_broker=False)
-    assert (said("workers cannot reach Redis"), said("alive for the media")) == ([True] * 3, [False] * 3)
+    assert (said("queue cannot reach Redis"), said("running for the media")) == ([True] * 3, [False] * 3)
     heartbeats.beat(["media", "exports", "scheduler"], reaches_broker=True)
     assert said("No worker") == said("No scheduler") == said("cannot reach") == [False] * 3
     Heartbeat.objects.update(alive_until=timezone.now())

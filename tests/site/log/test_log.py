@@ -76,7 +76,7 @@ def test_what_else_changes_a_figure_or_who_may_see_keys_is_logged(study, importe
     assert not entries_of(admin.post, "/studies/s/state/", {"state": "paused"})
     form = {"answers": 4, "instructions": "Listen"}
     logs("edit", "Answers wanted: 4; Instructions: version 2", admin.post, "/studies/s/settings/", form)
-    logs("edit", "Cap per person: 5", command, "safeguards", "s", "--cap=5")
+    logs("edit", "Item limit: 5", command, "safeguards", "s", "--cap=5")
     logs("edit", "Made a gold item", command, "safeguards", "s", "--gold=item-1")
     logs("edit", "No longer a gold item", command, "safeguards", "s", "--remove=item-1")
     logs("import", "1 output for the run m, scored by tolerant", add_judged, "m", ["A dog"])

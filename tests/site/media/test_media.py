@@ -112,7 +112,7 @@ def test_a_plain_file_is_stored_once(bring):
     bring({"a.wav": wav_bytes("stored once")})
     with pytest.raises(FileNotFoundError):
         store.read(asset_of().playback_name, range(1))
-    assert "People get the original file." in render_to_string("parts/asset_facts.html", {"asset": asset_of()})
+    assert "Annotators get the original file." in render_to_string("parts/asset_facts.html", {"asset": asset_of()})
 
 
 def test_the_facts_say_what_was_done(bring):

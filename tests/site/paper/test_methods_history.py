@@ -7,10 +7,11 @@ from statistics import fmean, median
 import pytest
 
 from annotation.domain.text import counted
-from annotation.models import Safeguards, Study
+from annotation.models import LogEntry, Safeguards, Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.paper import paper_on
 from annotation.services.studies.planning.studies import change_study
+from annotation.services.studies.setting_history import History
 from tests.site.helpers.driving import Annotator, add_study, command, question, signed_in
 from tests.site.helpers.safeguarding import GATE, known, safeguard, take_check
 
@@ -200,7 +201,7 @@ def test_a_setting_that_the_log_does_not_explain_is_not_claimed(study, unlogged)
     assert not re.search("limit|pass mark|pause", methods())
 
 
-def test_the_log_keeps_the_words_in_which_release_0_1_0_wrote_it(study):
+def test_the_log_has_the_words_that_the_methods_are_read_back_from(study):
     study(6, 1)
     safeguard(*known("practice", 0), "--cap=1200", "--pass-mark=50", "--gold-threshold=60", "--gold-minimum=2")
     change(answers=2)
@@ -209,8 +210,16 @@ def test_the_log_keeps_the_words_in_which_release_0_1_0_wrote_it(study):
     said = [
         words for entry in command("log", "b")["entries"] for words in (*entry["what"].split("; "), entry["reason"])
     ]
-    settings = ["Cap per person: 1,200", "Qualifying score: 50", "Pause below: 60", "Gold answers before a pause: 2"]
-    assert {*settings, "Answers wanted: 2", "Below the qualifying score."} <= set(said)
+    settings = ["Item limit: 1,200", "Pass mark: 50", "Pause below: 60", "Gold answers before a pause: 2"]
+    assert {*settings, "Answers wanted: 2", "Below the pass mark."} <= set(said)
+
+
+def test_settings_are_read_back_from_the_words_of_release_0_1_0(study):
+    study(6, 1)
+    own = Study.objects.get()
+    what = "Qualifying score: 50; Cap per person: 1,200"
+    LogEntry.objects.create(action="edit", benchmark_number=own.benchmark_id, study=own.name, what=what)
+    assert History(own, {"pass_mark": 0, "cap": 0}).values == [(0, 0), (50, 1200)]
 
 
 def test_a_deleted_studys_settings_do_not_pass_to_its_namesake(study):

@@ -54,7 +54,7 @@ def test_gold_is_marked_again_and_a_pause_that_rested_on_the_key_is_lifted(study
     work(lucky, "right")
     correct()
     assert [standing(name)["gold"]["value"] for name in "abc"] == [1, 0, 0]
-    assert [standing(name)["state"] for name in "abc"] == ["Admitted", "Paused on gold", "Admitted"]
+    assert [standing(name)["state"] for name in "abc"] == ["Admitted", "Paused after wrong gold answers", "Admitted"]
     assert careful.next()["seat"]
 
 
@@ -84,7 +84,7 @@ def test_an_answer_to_another_wording_is_held_against_nobody(study, edit):
     ann = Annotator("a")
     work(ann)
     edit({"turn-0": "Question 0, with a typo mended?"})
-    assert (standing()["practice"]["value"], standing()["state"]) == (0.5, "Below the qualifying score")
+    assert (standing()["practice"]["value"], standing()["state"]) == (0.5, "Below the pass mark")
     edit({"key": "o1"})
     assert (standing()["practice"]["n"], standing()["state"]) == (1, "Admitted")
 
@@ -108,7 +108,7 @@ def test_a_change_of_mind_after_the_pause_is_not_what_is_marked_again(study, edi
     ann.answer("wrong", seat, revise=True, sequence=2)
     assert Assignment.every.get(purpose=Purpose.GOLD).answers.count() == 2
     edit({"key": "o1"})
-    assert (standing()["gold"]["value"], standing()["state"]) == (0, "Paused on gold")
+    assert (standing()["gold"]["value"], standing()["state"]) == (0, "Paused after wrong gold answers")
 
 
 def test_retiring_an_item_lifts_a_pause_that_rested_on_it(study):
@@ -120,7 +120,9 @@ def test_retiring_an_item_lifts_a_pause_that_rested_on_it(study):
 
 
 @pytest.mark.parametrize("way", ["decision", "version"])
-@pytest.mark.parametrize(("purpose", "state"), [("gold", "Paused on gold"), ("practice", "Below the qualifying score")])
+@pytest.mark.parametrize(
+    ("purpose", "state"), [("gold", "Paused after wrong gold answers"), ("practice", "Below the pass mark")]
+)
 def test_a_dropped_item_is_held_against_nobody(study, decide, tmp_path, way, purpose, state):
     study(8, 3)
     rule = ["--gold-every=2", "--gold-threshold=60", "--gold-minimum=1"] if purpose == "gold" else ["--pass-mark=100"]

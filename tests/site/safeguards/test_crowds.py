@@ -1,4 +1,4 @@
-"""The open link, active time and erasure."""
+"""The crowdsourcing link, active time and erasure."""
 
 import csv
 import io
@@ -196,7 +196,7 @@ def test_erasing_spares_other_words_and_other_people(study):
     stand_in = command("erase", "b", "bell")["name"]
     assert Answer.objects.get().note == f"{stand_in} here: a bell, as Bell Jones said. Bellow."
     command("invite", "s", "Boss", "--role=owner")
-    with pytest.raises(CommandError, match="signs decisions"):
+    with pytest.raises(CommandError, match="Decisions are signed with their name"):
         command("erase", "b", "Boss")
 
 

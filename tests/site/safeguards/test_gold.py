@@ -94,8 +94,8 @@ def test_a_pause_holds_until_it_is_lifted_and_then_only_new_gold_is_judged(study
     assert (len(GOLD & set(asked)), last["state"], "previous" in last) == (2, "on-hold", False)
     assert not Seat.objects.filter(state="held").exists()
     assert (len(counted()), command("report", "s")["people_needed"]) == (len(asked) - 2, 1)
-    assert "paused on gold" in admin.get("/studies/s/").text
-    assert "Lift the pause" in admin.get("/studies/s/safeguards/").text
+    assert "paused after wrong answers to gold items" in admin.get("/studies/s/").text
+    assert "Let them continue" in admin.get("/studies/s/safeguards/").text
     act(admin, "resume", "a")
     assert (work(ann)[1]["state"], len(counted())) == ("finished", 12)
     act(admin, "resume", "a", 400)
@@ -199,7 +199,7 @@ def test_an_item_that_was_shown_for_results_is_refused_and_a_draw_spares_the_sam
     study(8, 1, "--sample=4")
     shown = question(Annotator("a").next())[-2]
     reply = admin.post("/studies/s/known-items/", {"purpose": "gold", "ids": f"item-{shown}"})
-    assert (reply.status_code, "has been shown" in reply.text) == (400, True)
+    assert (reply.status_code, "has already been shown" in reply.text) == (400, True)
     assert admin.post("/studies/s/known-items/", {"purpose": "gold", "draw": 4}).status_code == 302
     assert (KnownItem.objects.count(), command("report", "s")["units"]) == (4, 4)
 

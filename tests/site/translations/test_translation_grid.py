@@ -146,7 +146,7 @@ def test_warnings_are_dismissed_singly_and_in_bulk_and_blocking_findings_are_not
 
     post(dismiss=f"{translation().pk} key-differs")
     post(translation=[translation("de", 1).pk, "x"])
-    assert (left(), admin.get(f"{GRID}list/?finding=dismissed").text.count("Bring back")) == (1, 2)
+    assert (left(), admin.get(f"{GRID}list/?finding=dismissed").text.count("Show the warning again")) == (1, 2)
     post(**{"bring-back": f"{translation().pk} key-differs"})
     assert (post(everything=1)[0], left()) == (400, 2)
     assert post(dismiss=f"{translation('de', 3).pk} empty-option")[0] == 400

@@ -134,7 +134,7 @@ class Backup:
             fault, listed = "is damaged. Put it back from an earlier backup", self.contents.damaged
         if is_vital and not self.skip_missing:
             raise Refusal(
-                f"The stored file {name} {fault}. If it is lost for good, skip missing files (--skip-missing)."
+                f"The stored file {name} {fault}. If you cannot get it back, continue without it (--skip-missing)."
             )
         listed.append(name)
 

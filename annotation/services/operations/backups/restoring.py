@@ -114,7 +114,7 @@ def _tables_as_they_were(backup: Reader) -> dict[str, tables.Table]:
     for table in _own_tables():
         run_sql(f"DROP TABLE {table}" + " CASCADE" * (connection.vendor == "postgresql"))
     if (registry := django_internals.migrate_to(set(backup.manifest.migrations))) is None:
-        raise backup.damaged("its list of migrations has gaps")
+        raise backup.damaged("its list of database migrations has gaps")
     return tables.tables_of(registry)
 
 
@@ -122,7 +122,10 @@ def _load(backup: Reader, models: dict[str, tables.Table], progress: Progress) -
     ours = {table: sorted(tables.columns_of(model)) for table, model in models.items()}
     theirs = {table: sorted(entry.columns) for table, entry in backup.manifest.tables.items()}
     if odd := [table for table in sorted(ours | theirs) if ours.get(table) != theirs.get(table)]:
-        raise BadFile(backup.name, f"its table {odd[0]} is not as any release has it. Use the Earmark that made it.")
+        raise BadFile(
+            backup.name,
+            f"its table {odd[0]} does not match any release of Earmark. Restore it with the version that made it.",
+        )
     place = ""
     try:
         for done, (table, model) in enumerate(models.items()):
@@ -147,7 +150,7 @@ def _pick_up_work(missing: set[str]) -> None:
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, attempt=0, lease=None, lease_until=None)
     for job in Job.objects.exclude(state=Job.State.DONE):
         if missing.intersection(uploads.stored_names(job)):
-            job.error = job.error or "Its upload was not in the backup. Upload the file again."
+            job.error = job.error or "This job's uploaded file was not in the backup. Upload the file again."
             job.state, job.has_lost_uploads, job.result = Job.State.FAILED, True, {}
             job.save()
     for pk, members in Bundle.objects.values_list("pk", "members").iterator(1) if missing else ():

@@ -64,7 +64,7 @@ def guarded(tell: Callable[[str], object]) -> Iterator[None]:
     if not done or done >= _on_disk() or connection.vendor != "sqlite":
         yield
         return
-    tell(f"Upgrading the database. A copy of it as it was is in {_copy_database()}")
+    tell(f"Upgrading the database. A copy from before the upgrade is in {_copy_database()}")
     # To alter a table, SQLite copies it, and forgets the ids of the rows that were deleted.
     last_ids = dict(run_sql("SELECT name, seq FROM sqlite_sequence"))
     yield

@@ -52,7 +52,7 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: StudySc
             if unsuited
             else "There is no item to ask"
         )
-        raise Refusal(f"{cause}. Change the protocol, or mend the items first.")
+        raise Refusal(f"{cause}. Change the protocol, or fix the items first.")
     if one_direction:
         size, pool = len(pool), one_of_each_group(pool, protocol.seed)
         if len(pool) == size:

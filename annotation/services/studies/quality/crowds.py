@@ -57,10 +57,14 @@ def set_link(
         if screened_out_code is not None:
             link.screened_out_code = _code(screened_out_code, "screened_out_code")
         if link.screened_out_code.lower() == link.completion_code.lower():
-            raise Refusal("The two codes must differ, or being screened out would pay.", field="screened_out_code")
+            raise Refusal(
+                "The two codes must differ. Otherwise, participants who are screened out would be paid as if "
+                "they had finished.",
+                field="screened_out_code",
+            )
         link.limit = link.limit if limit is None else limit
         if not 0 <= link.limit <= MAX_LIMIT:
-            raise Refusal(f"The limit must be from 0, for none, to {MAX_LIMIT:,}.", field="limit")
+            raise Refusal(f"The participant limit must be from 0 to {MAX_LIMIT:,}. Use 0 for no limit.", field="limit")
         link.is_prolific = link.is_prolific if is_prolific is None else is_prolific
         secret = credentials.new_secret() if renew or link.pk is None else None
         if secret:
@@ -81,7 +85,7 @@ def revoke(actor: Actor, study: Study) -> OpenLink:
     require_role(actor, study.benchmark_id, Role.OWNER)
     with lock_study(study):
         if (link := link_of(study)) is None:
-            raise Refusal(f"{study.name} has no open link.")
+            raise Refusal(f"{study.name} has no crowdsourcing link. Make one first.")
         link.digest = ""
         link.save()
     return link

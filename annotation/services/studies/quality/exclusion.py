@@ -32,7 +32,7 @@ MAX_REASON_LENGTH = 1000
 def exclude(actor: Actor, study: Study, person_id: int, reason: str) -> Enrolment:
     require_role(actor, study.benchmark_id, Role.OWNER)
     if not reason.strip():
-        raise Refusal("Give a reason. The study's report states it.", field="reason")
+        raise Refusal("Give a reason for the exclusion. It is shown with the study's results.", field="reason")
     with _recounting(study, person_id) as enrolment:
         if enrolment.excluded_at:
             raise Refusal(f"{enrolment.person.name} is already excluded from {study.name}.")

@@ -40,7 +40,7 @@ def add(actor: Actor, study: Study, purpose: str, ids: Sequence[str] = (), draw:
     if purpose not in (Purpose.PRACTICE, Purpose.GOLD):
         raise Refusal("Choose practice or gold.", field="purpose")
     if draw < 0 or not (ids or draw):
-        raise Refusal("Give the ids of items, or a number of items to draw.", field="ids")
+        raise Refusal("Give the ids of items, or a number of items to choose at random.", field="ids")
     with lock_study(study):
         if study.known_items.count() + len(ids) + draw > MAX_KNOWN:
             raise Refusal(f"A study can have at most {MAX_KNOWN:,} practice and gold items.", field="ids")
@@ -48,7 +48,10 @@ def add(actor: Actor, study: Study, purpose: str, ids: Sequence[str] = (), draw:
         added = [_add(study, _checked(study, each), purpose) for each in ids]
         added += [_add(study, item, purpose) for item in _drawn(study, draw)]
         if not study.units.exists():
-            raise Refusal("That would leave the study no item to ask for its results. Choose fewer.", field="ids")
+            raise Refusal(
+                "The study would have no ordinary item left to answer. Choose fewer practice and gold items.",
+                field="ids",
+            )
         changes = ((known.item, f"Made a {purpose} item") for known in added)
         log.record_for_items(actor, log.Action.EDIT, changes, "", study=study)
     return added
@@ -100,11 +103,17 @@ def _checked(study: Study, source_id: str) -> Item:
     faults = (
         (
             not gold_scheduling.scorable(study).contains(item),
-            "has no key, is dropped or flawed, or its media is not checked yet",
+            "has no key, is dropped, has a blocking finding, or has media that is not checked yet",
         ),
         (not _suits(study, item), "cannot be asked under this study's protocol"),
-        (items.filter(_group_is_known(study)).exists(), "is already a practice or gold item, or in one's group"),
-        (items.filter(_group_was_shown(study)).exists(), "or its group has been shown in this study for its results"),
+        (
+            items.filter(_group_is_known(study)).exists(),
+            "is already a practice or gold item, or is in the same group as one",
+        ),
+        (
+            items.filter(_group_was_shown(study)).exists(),
+            "has already been shown in this study as an ordinary item, or another item of its group has",
+        ),
     )
     for is_so, fault in faults:
         if is_so:
@@ -130,8 +139,9 @@ def _drawn(study: Study, number: int) -> list[Item]:
         if len(drawn) == number:
             return list(drawn.values())
     raise Refusal(
-        f"Only {counted(len(drawn), 'item')} can be drawn. Each needs a key that is not disputed, a wording in every "
-        "language of the study, and a group that the study has not shown yet.",
+        f"Only {counted(len(drawn), 'item')} can be chosen at random, so ask for fewer. Each needs a key "
+        "that is not disputed, a text in every language of the study, and a group that the study has not "
+        "shown yet.",
         field="draw",
     )
 

@@ -27,12 +27,39 @@ class Limit(NamedTuple):
 
 
 LIMITS = {
-    "headphone_attempts": Limit("Headphone attempts", 0, 5, "With 0 there is no check."),
-    "pass_mark": Limit("Qualifying score", 0, 100, "Percent of the practice items. With 0 everyone goes on."),
-    "gold_every": Limit("One gold item in every", 2, 1000, "Until a person has had them all."),
-    "gold_threshold": Limit("Pause below", 0, 100, "Percent right on gold. With 0 nobody is paused."),
-    "gold_minimum": Limit("Gold answers before a pause", 1, 1000, "Fewer are too few to judge by."),
-    "cap": Limit("Cap per person", 0, 1_000_000, "Items shown, not counting practice and gold. With 0 there is none."),
+    "headphone_attempts": Limit(
+        "Attempts at the headphone check",
+        0,
+        5,
+        "How many tries each person gets, up to 5. Use 0 for no headphone check.",
+    ),
+    "pass_mark": Limit(
+        "Pass mark for practice",
+        0,
+        100,
+        "The percentage of practice items that a person must get right. Use 0 to admit everyone.",
+    ),
+    "gold_every": Limit(
+        "Show one gold item in every",
+        2,
+        1000,
+        "With 10, one item in ten is a gold item, until the person has had them all.",
+    ),
+    "gold_threshold": Limit(
+        "Pause below this gold accuracy",
+        0,
+        100,
+        "A percentage. A person whose accuracy on gold items falls below it is paused. Use 0 to pause nobody.",
+    ),
+    "gold_minimum": Limit(
+        "Gold answers before a pause", 1, 1000, "Nobody is paused until they have answered this many gold items."
+    ),
+    "cap": Limit(
+        "Item limit for each person",
+        0,
+        1_000_000,
+        "The most items that one person is shown, not counting practice and gold items. Use 0 for no limit.",
+    ),
 }
 
 

@@ -75,7 +75,9 @@ class KnownRow:
 
 def state_of(enrolment: Enrolment) -> str:
     if enrolment.excluded_at:
-        return "Excluded after the completion code" if enrolment.stop == Enrolment.Stop.COMPLETED else "Excluded"
+        return (
+            "Excluded after getting the completion code" if enrolment.stop == Enrolment.Stop.COMPLETED else "Excluded"
+        )
     return enrolment.get_stop_display() or _AWAITED.get(admission.barrier(enrolment) or "", "Admitted")
 
 
@@ -131,12 +133,17 @@ def gaps(study: Study) -> list[str]:
         for code in study.languages_asked():
             stock = gold_scheduling.askable(study, purpose, [code]).count()
             if not stock:
-                found.append(f"No {purpose} item can be asked in {language_name(code)}.")
+                found.append(
+                    f"No {purpose} item can be asked in {language_name(code)}. Add one that exists in that language."
+                )
             elif rule and purpose == Purpose.GOLD and stock < safeguards.gold_minimum:
-                needed = f"A pause needs {safeguards.gold_minimum} gold answers"
-                found.append(f"{needed}, and {language_name(code)} has only {counted(stock, 'gold item')}.")
+                needed = f"A person can be paused only after {safeguards.gold_minimum} gold answers"
+                found.append(
+                    f"{needed}, but {language_name(code)} has only {counted(stock, 'gold item')}. Add more gold items."
+                )
     if safeguards.gold_threshold and 0 < safeguards.cap < (safeguards.gold_every - 1) * safeguards.gold_minimum:
         found.append(
-            f"Under the cap, people may finish before the {safeguards.gold_minimum} gold answers that a pause needs."
+            f"People may reach their item limit before giving the {safeguards.gold_minimum} gold answers "
+            "that a pause needs. Raise the item limit, or show gold items more often."
         )
     return found

@@ -38,7 +38,7 @@ def assignment_for(actor: Actor, assignment_id: UUID) -> Assignment:
 def shown_assignment(actor: Actor, assignment_id: UUID) -> Assignment:
     assignment = assignment_for(actor, assignment_id)
     if assignment.shown_at is None:
-        raise NotFound("This seat has not been shown yet.")
+        raise NotFound("This item has not been shown yet.")
     return assignment
 
 

@@ -49,7 +49,7 @@ def read_answer(assignment: Assignment, submission: Submission) -> Answer:
     is_answered = submission.outcome == Answer.Outcome.ANSWERED
     if is_answered:
         if assignment.step + 1 < screens.screen_of(study, assignment).steps:
-            raise Refusal("This item has more steps. Send each to the seat's step route first.")
+            raise Refusal("This item has more steps. Send each to the slot's step route first.")
         attached = dict(assignment.attachments.values_list("asset", "suffix")) if study.kind.takes_attachments else {}
         copies = attachments.copies_in(assignment) if attached else ()
         data = study.kind.read_answer(

@@ -156,7 +156,7 @@ def can_be_dismissed(code: str) -> bool:
 def set_dismissed(actor: Actor, benchmark: Benchmark, items: QuerySet[Item], code: str, is_dismissed: bool) -> int:
     require_role(actor, benchmark.pk, Role.OWNER)
     if not can_be_dismissed(code):
-        raise Refusal("Only an item's warning can be dismissed. Mend the item, or drop it.")
+        raise Refusal("Only a warning can be dismissed. For a blocking finding, edit the item or drop it.")
     chosen = Finding.objects.filter(item__benchmark=benchmark, item__in=items.values("pk"), code=code)
     count = 0
     for batch in batches(list(chosen.values_list("pk", flat=True)), 5000):

@@ -3,8 +3,6 @@
 from django import template
 from django.utils.html import format_html
 
-from annotation.services.runs.leaderboard import protocol_in_words
-from annotation.stats.entrants import Entrant
 from annotation.templatetags.help import help_url
 
 register = template.Library()
@@ -25,11 +23,6 @@ def explain(entry: str) -> str:
     """Render the link to a figure's entry, as in {% explain "chance-level" %}. The style sheet draws the "?"."""
     link = '<a class="explain" href="{}" aria-label="What this means" aria-haspopup="dialog"></a>'
     return format_html(link, help_url(f"reference/figures#{entry}"))
-
-
-@register.filter
-def protocol(entrant: Entrant) -> str:
-    return protocol_in_words(*entrant.protocol)
 
 
 @register.filter

@@ -62,7 +62,7 @@ def test_an_answer_that_was_on_screen_is_kept_and_not_counted(study):
 
 @pytest.mark.parametrize(
     ("steps", "said"),
-    [([2], "was lowered from 3 to 2 after 2 of them had been given."), ([1, 2], "was changed from 3 to 1 to 2 during")],
+    [([2], "was lowered from 3 to 2 after 2 answers had been given."), ([1, 2], "was changed from 3 to 1 to 2 during")],
 )
 def test_the_methods_paragraph_tells_of_it(study, steps, said):
     study(1, 3)

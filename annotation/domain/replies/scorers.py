@@ -30,8 +30,8 @@ def labelled_choice(reply: str | None, asked: Content) -> str:
 
 
 def marks_of(reply: str | None, choice: str, asked: Content) -> dict[str, Mark]:
-    """Mark a reply by each rule. The result is empty if the key is withheld, or there are no options."""
-    if not asked.options or (asked.key is None and asked.stray_key is None):
+    """Mark a reply by each rule. The result is empty if the item has no options, no key, or rival keys."""
+    if not asked.options or asked.has_rival_keys or (asked.key is None and asked.stray_key is None):
         return {}
     if reply is None or not reply.strip():
         return dict.fromkeys(RULES, Mark.NULL)

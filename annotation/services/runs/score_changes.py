@@ -189,7 +189,7 @@ def _of_people(chosen: Chosen) -> Given:
 
 
 def _with_key_of(version: Content, asked: Content, then: Content) -> Content | None:
-    if version.stray_key is not None and wording_of(version) == wording_of(then):
+    if version.stray_key is not None and not version.has_rival_keys and wording_of(version) == wording_of(then):
         return replace(asked, key=None, stray_key=version.stray_key)
     return rekeyed(asked, then, version)
 

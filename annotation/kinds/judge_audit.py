@@ -45,20 +45,23 @@ EPSILON = Setting(
 )
 
 INSTRUCTIONS = _("""\
-Read the question, the key and the model's reply. Play the clip only if you need it.
+Read the question, the answer key and the model's reply. Play the clip only if you need it.
 
-- **Correct**: the reply gives the key's answer, in any words.
-- **Incorrect**: it gives another answer, several, or none.
-- **Cannot tell**: you cannot decide what it means.
+- **Correct**: the reply gives the same answer as the answer key, even if in other words.
+- **Incorrect**: the reply gives a different answer, several answers, or no answer.
+- **Cannot tell**: you cannot decide what the reply means.
 
-Judge the reply against the key. If the key itself looks wrong, flag the item as well.
+Compare the reply only with the answer key. If the answer key itself looks wrong, also flag the item.
 """)
 
 
 class JudgeAudit(Kind):
     name = "judge-audit"
     title = _("Judge audit")
-    summary = "People mark a sample of a model's replies, to measure a judge and correct its score. It accepts nothing."
+    summary = (
+        "Tests a judge model. People mark a sample of the replies that it has marked. "
+        "The report shows how often they agree with it."
+    )
     procedure = (
         "Annotators saw the question, the key and the model's reply, but not the judge's verdict, "
         "and marked the reply as correct, incorrect or undecidable."

@@ -197,7 +197,7 @@ def test_an_attachment_must_be_a_whole_image_of_bounded_size(tmp_path, monkeypat
     same = reviewer.attach("images/0/dog.png")
     assert "the same as the image" in reviewer.post(seat, marks=[mark(0, replacement=same)]).json()["detail"]
     monkeypatch.setattr(attachments, "MAX_PER_ASSIGNMENT", 1)
-    assert "at most 1" in reviewer.upload(seat, png_bytes()).json()["detail"]
+    assert "cannot upload more images" in reviewer.upload(seat, png_bytes()).json()["detail"]
     add_study("baseline")
     asked = Reviewer("b", "baseline")
     assert "takes no attachments" in asked.upload(asked.next(), png_bytes()).json()["detail"]

@@ -51,7 +51,7 @@ def shared_clip_findings(benchmark_id: int, items: Sequence[Item]) -> dict[int, 
 
 def _uses_of(assets: Iterable[str]) -> QuerySet[Any]:
     """Return a row for each use of these files by an item that has a split and is not dropped."""
-    uses = Revision.assets.through.objects.filter(
+    uses: QuerySet[Any] = Revision.assets.through.objects.filter(
         asset__in=among_texts(assets), revision__item__revision=F("revision"), revision__item__is_dropped=False
     )
     split = Tag.objects.filter(item=OuterRef("revision__item"), name=SPLIT).values("value")[:1]

@@ -55,4 +55,5 @@ def _uses_of(assets: Iterable[str]) -> QuerySet[Any]:
         asset__in=among_texts(assets), revision__item__revision=F("revision"), revision__item__is_dropped=False
     )
     split = Tag.objects.filter(item=OuterRef("revision__item"), name=SPLIT).values("value")[:1]
-    return uses.annotate(split=Subquery(split)).filter(split__gt="")
+    uses = uses.annotate(split=Subquery(split))
+    return uses.filter(split__gt="")

@@ -143,9 +143,10 @@ def review_top(actor: Actor, benchmark: Benchmark, top: int, name: str = "", ans
     if not chosen:
         raise Refusal("No item has more votes for another option than for its key, so there is nothing to review.")
     scope = StudyScope(selection=by_ids(benchmark.items.filter(pk__in=among(chosen))))
-    for study in () if name else benchmark.studies.exclude(state=Study.State.CLOSED):
-        if isinstance(study.kind, ItemReview) and study.selection == scope.selection:
+    usual = f"{benchmark.name[: MAX_NAME_LENGTH - 15]}-suspects"
+    for study in () if name else benchmark.studies.filter(name__startswith=usual).exclude(state=Study.State.CLOSED):
+        if study.selection == scope.selection:
             return study
-    name = name or studies.free_name(f"{benchmark.name[: MAX_NAME_LENGTH - 15]}-suspects")
+    name = name or studies.free_name(usual)
     plan = studies.StudyPlan(name, ItemReview.name, answers, scope)
     return studies.create_study(actor, benchmark, plan)

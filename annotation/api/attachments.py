@@ -41,7 +41,7 @@ class Attach(APIView):
 
     @extend_schema(operation_id="attach", request=AttachmentRequest, responses={200: AttachmentReply, **PROBLEMS})
     def post(self, request: Request, seat: UUID) -> Response:
-        """Upload an image that this seat's answer can then refer to, if the kind of study takes attachments."""
+        """Upload an image that the answer for this slot can then refer to, if the kind of study takes attachments."""
         actor = actor_of(request._request)
         attachments.open_assignment(actor, seat)
         if not isinstance(file := request.FILES.get("file"), UploadedFile):

@@ -19,7 +19,7 @@ PROBLEMS = dict.fromkeys((400, 401, 403, 404, 413, 415, 429, 503), shapes.ErrorR
 class NextSeat(APIView):
     @extend_schema(operation_id="next", request=None, responses={200: shapes.SeatReply, **PROBLEMS})
     def post(self, request: Request, study: str) -> Response:
-        """Get the item to answer next: the seat that the annotator already holds, or a new one."""
+        """Get the item to answer next: the one that the annotator has open, or a new one."""
         return Response(answering.next_seat(actor_of(request._request), study))
 
 
@@ -31,7 +31,7 @@ class KeepSeats(APIView):
         responses={200: shapes.ProgressReply, **PROBLEMS},
     )
     def post(self, request: Request, study: str) -> Response:
-        """Keep the annotator's seats reserved for longer, and count the items that are done and left."""
+        """Keep the annotator's slots reserved for longer, and count the items that are done and left."""
         count = _validator(shapes.ProgressQuery).run_validation(request.query_params.dict())["count"]
         return Response(answering.keep_seats(actor_of(request._request), study, count=count))
 

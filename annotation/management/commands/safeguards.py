@@ -27,9 +27,7 @@ class Command(EarmarkCommand):
         consent.add_argument("--consent", type=Path, metavar="FILE", help="a file with the consent text, in Markdown")
         consent.add_argument("--no-consent", action="store_true", help="stop asking for consent")
         for name, limit in safeguards.LIMITS.items():
-            parser.add_argument(
-                f"--{name.replace('_', '-')}", type=int, metavar="N", help=f"{limit.label}. {limit.help}"
-            )
+            parser.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=limit.help)
         for purpose in _PURPOSES:
             parser.add_argument(
                 f"--{purpose}",
@@ -38,7 +36,7 @@ class Command(EarmarkCommand):
                 **many,
             )
             parser.add_argument(
-                f"--draw-{purpose}", type=int, default=0, metavar="N", help="choose N such items at random"
+                f"--draw-{purpose}", type=int, default=0, metavar="N", help=f"choose N {purpose} items at random"
             )
         parser.add_argument(
             "--explain",

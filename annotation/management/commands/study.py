@@ -16,7 +16,7 @@ from annotation.services.studies.selection import StudyScope
 
 
 class Command(EarmarkCommand):
-    help = "Make a study"
+    help = "Make a study, such as a human baseline or an item review"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         settings = {s.name: "|".join(s.choices) for kind in all_kinds().values() for s in kind.settings}

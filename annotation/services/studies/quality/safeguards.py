@@ -31,7 +31,7 @@ LIMITS = {
         "Attempts at the headphone check",
         0,
         5,
-        "How many tries each person gets, up to 5. Use 0 for no headphone check.",
+        "The tries that each person gets at the headphone check, up to 5. Use 0 for no check.",
     ),
     "pass_mark": Limit(
         "Pass mark for practice",
@@ -49,7 +49,7 @@ LIMITS = {
         "Pause below this gold accuracy",
         0,
         100,
-        "A percentage. A person whose accuracy on gold items falls below it is paused. Use 0 to pause nobody.",
+        "A person is paused when their percentage of right gold answers falls below this. Use 0 to pause nobody.",
     ),
     "gold_minimum": Limit(
         "Gold answers before a pause", 1, 1000, "Nobody is paused until they have answered this many gold items."

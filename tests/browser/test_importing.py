@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.files import mmau_record, put_media, write_benchmark, zip_of
+from tests.support.files import earmark_record, mmau_record, put_media, write_benchmark, zip_of
 from tests.support.layouts import as_csv
 
 ITEMS = "SELECT i.id FROM annotation_item i JOIN annotation_benchmark b ON b.id = benchmark_id WHERE name = 'versioned'"
@@ -65,3 +65,29 @@ def test_a_new_version_is_shown_before_it_applies_and_its_clash_is_settled(site,
     expect(admin.get_by_text("item-0 now follows the file.")).to_be_visible()
     site.run("export", "versioned", "--all", "--to", tmp_path / "out")
     assert (tmp_path / "out/bench.json").read_bytes() == path.read_bytes()
+
+
+def test_a_second_source_with_the_same_ids_is_added_and_exported_in_its_own_format(site, admin, tmp_path):
+    site.run("import", write_benchmark(tmp_path / "first", 2), "--name=merged")
+    path = write_benchmark(tmp_path / "more", [earmark_record(number) for number in range(3)])
+    (tmp_path / "more.zip").write_bytes(zip_of(path.parent))
+
+    def offer(prefix):
+        admin.goto(f"{site.url}/benchmarks/merged/")
+        admin.get_by_role("link", name="Add a source").click()
+        admin.get_by_label("Benchmark file").set_input_files(tmp_path / "more.zip")
+        admin.get_by_label("Name of the source").fill("more")
+        admin.get_by_label("Prefix for its ids").fill(prefix)
+        admin.get_by_role("button", name="Preview").click()
+
+    offer("")
+    expect(admin.get_by_role("alert")).to_contain_text("already has 2 items with an id from this file")
+    offer("more/")
+    expect(admin.get_by_role("heading", name="3 added, 0 changed, 0 removed")).to_be_visible()
+    admin.get_by_role("button", name="Add this source").click()
+    admin.get_by_role("link", name="Open the benchmark").click()
+    admin.get_by_role("link", name="Sources (2)").click()
+    admin.get_by_role("link", name="Export more").click()
+    expect(admin.get_by_role("link", name="3 items").first).to_be_visible()
+    download = admin.request.get(f"{site.url}/api/v1/benchmarks/merged/export/?all=1&selection=source%3Dmore")
+    assert download.body() == path.read_bytes()

@@ -123,6 +123,7 @@ def a_benchmark(tour, page, site):
     tour.sign_in()
     for path in ("", "studies/", "disputes/", "export/", "add-media/", "paper/", "log/?action=import", "delete/"):
         tour.see(f"{DEMO}/{path}")
+    tour.see(f"{DEMO}/sources/")
     for kind in ("baseline", "item-review", "translation", "image", "judge-audit"):
         tour.open(f"{DEMO}/new-study/?kind={kind}")
         if kind == "judge-audit":

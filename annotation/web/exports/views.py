@@ -41,6 +41,7 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
     url += f"?{urlencode({name: value for name, value in asked.items() if value})}".rstrip("?")
     others = query_of(request, replace(chosen.selection, statuses=()))
     splits = [value for value in tags.get(SPLIT, []) if value]
+    own_format = snapshots.own_format(benchmark, release, chosen.selection)
     header = f"Authorization: Bearer {tokens['token'] or 'TOKEN'}"
     return benchmark_page(
         request,
@@ -49,8 +50,8 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
         "export",
         release=release,
         **(_counts_in(release) if release else _counts_now(benchmark, chosen.items)),
-        own_format=(own := snapshots.own_format(benchmark, release, chosen.selection) or EARMARK),
-        format_title=format_named(own).title,
+        is_merged=not own_format,
+        format_title=format_named(own_format or EARMARK).title,
         targets=all_targets().values(),
         harnesses=harnesses(),
         inputs=INPUTS,

@@ -25,7 +25,7 @@ class LabelledUploadForm(VersionForm):
         widget=forms.Textarea({"rows": 1}),
         help_text="One on each line, such as set=mmar. Results can be broken down by these tags.",
     )
-    prefix = forms.CharField(
+    id_prefix = forms.CharField(
         label="Prefix for its ids",
         max_length=MAX_NAME_LENGTH,
         required=False,
@@ -39,8 +39,8 @@ class LabelledUploadForm(VersionForm):
         return tags
 
     def choices(self, name: str) -> ImportChoices:
-        own = ("source", "tags", "prefix", "even_if_exported")
-        return replace(super().choices(name), **{each: self.cleaned_data[each] for each in own if each in self.fields})
+        own = {each: self.cleaned_data[each] for each in ("source", "tags", "even_if_exported") if each in self.fields}
+        return replace(super().choices(name), prefix=self.cleaned_data.get("id_prefix", ""), **own)
 
 
 class FirstImportForm(LabelledUploadForm, ImportForm):
@@ -59,7 +59,7 @@ class NextVersionForm(LabelledUploadForm):
 
     def __init__(self, request: HttpRequest, benchmark: Benchmark) -> None:
         super().__init__(request)
-        del self.fields["prefix"]
+        del self.fields["id_prefix"]
         _ask_for_source(self, request, benchmark, "Source that this file replaces", "Detect it from the ids")
 
 

@@ -231,7 +231,7 @@ def test_a_source_is_added_and_gets_a_new_version_in_the_browser(imported, admin
         return steer(admin, url, digest=admin.get(url).context["job"].result["digest"]).text
 
     assert "2 added, 0 changed, 0 removed" in send(
-        "sources", [earmark_record(0), earmark_record(1)], source="More", prefix="m/"
+        "sources", [earmark_record(0), earmark_record(1)], source="More", id_prefix="m/"
     )
     assert "0 added, 1 changed, 0 removed" in send(
         "new-version", [earmark_record(0), earmark_record(1, answer=1)], source="More"

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db import migrations
+from django.db import connection, migrations
 
 import annotation.models.fields
 
@@ -12,6 +12,9 @@ def read_selections(apps: Any, schema_editor: Any) -> None:
     for study in apps.get_model("annotation", "Study").objects.exclude(limited_to=""):
         study.selected_by = selection_of(study, tags)
         study.save(update_fields=["selected_by"])
+    # In a restore these rows are new, and PostgreSQL alters no table whose foreign keys wait to be checked.
+    if connection.vendor == "postgresql":
+        connection.check_constraints()
 
 
 def selection_of(study: Any, tags: Any) -> dict[str, Any]:

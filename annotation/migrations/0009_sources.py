@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 from typing import Any
 
-from django.db import migrations, models
+from django.db import connection, migrations, models
 
 from annotation.models.fields import ExactJSONField
 
@@ -20,6 +20,9 @@ def name_the_one_source(apps: Any, editor: Any) -> None:
             # A draft that only holds deleted rows has no source.
             row.sources = [{"number": 1, "name": name, **facts}] if row.format else []
             row.save(update_fields=["sources"])
+    # In a restore these rows are new, and PostgreSQL alters no table whose foreign keys wait to be checked.
+    if connection.vendor == "postgresql":
+        connection.check_constraints()
 
 
 def dispute_waiting_objections(apps: Any, editor: Any) -> None:

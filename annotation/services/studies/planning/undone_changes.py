@@ -35,10 +35,9 @@ def resume_reviews(studies: Mapping[int, Study], item_ids: Sequence[int], facet:
     }
     about = {"item__in": [item for _, item in fitting], **facet.fields}
     rulings = Decision.objects.filter(**about, ruling__in=(*Decision.ACCEPTING, Decision.Ruling.SEND_BACK))
-    verdicts = [Acceptance.objects.filter(**about), rulings.filter(ruling=Decision.Ruling.SEND_BACK)]
-    settled = {
-        item for rows in verdicts for item, covers in rows.values_list("item", "covers") if covers == present[item]
-    }
+    accepted = Acceptance.objects.filter(**about).values_list("item", "covers")
+    sent_back = rulings.filter(ruling=Decision.Ruling.SEND_BACK).values_list("item", "covers")
+    settled = {item for item, covers in [*accepted, *sent_back] if covers == present[item]}
     # Old votes must not accept what someone has since corrected, nor overturn what an adjudicator has decided.
     doubtful = {each.item for each in reviews if each.shown == present.get(each.item) and each.applied}
     doubtful -= {each.item for each in reviews if each.applied == present.get(each.item)}

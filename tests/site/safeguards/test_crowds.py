@@ -53,7 +53,7 @@ def test_an_id_opens_nothing_in_another_browser(study):
     for typed in (ID, ID.upper(), f" {ID} "):
         assert "used already" in Worker().enter(link, typed, 400).reply.text
     assert first.enter(link, ID).next()["seat"] == seat
-    assert "someone else" in first.enter(link, OTHER, 400).reply.text
+    assert "Someone else" in first.enter(link, OTHER, 400).reply.text
     assert Worker().enter(link, "Maria").next()["seat"] != named.next()["seat"]
     name = Participant.objects.get(platform_id=ID).person.name
     Worker().enter(link, name, 400)

@@ -55,7 +55,7 @@ class Choices:
         return cls(tuple(cells), texts, labels)
 
     def options(self) -> tuple[Option, ...]:
-        return tuple(Option(source_option_id(position), text) for position, text in enumerate(self.texts))
+        return tuple(map(Option, map(source_option_id, range(len(self.texts))), self.texts))
 
     def write(self, options: Sequence[Option]) -> list[Any]:
         if self.labels:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from annotation.domain.errors import BadFile, BadRecord, Refusal
 from annotation.formats import headings
@@ -72,7 +73,7 @@ def parse_pairs(pairs: Sequence[str]) -> dict[str, list[str]]:
 
 
 def columns_of(rows: Rows) -> list[str]:
-    return list(dict.fromkeys(column for row in rows for column in row))
+    return list(dict.fromkeys(chain.from_iterable(rows)))
 
 
 def looks_like_items(rows: Rows) -> bool:

@@ -23,6 +23,9 @@ def set_aside(folder: Path, data: bytes) -> dict[str, Any]:
 
 
 def read_media(cell: Any, what: str) -> tuple[Media, ...]:
+    # Nearly every cell is a plain path, and this runs for each item of an import.
+    if isinstance(cell, str) and cell[:1].isalnum() and not cell.startswith("data:"):
+        return (Media(cell),)
     return tuple(_read_one(member, what) for member in _members(cell))
 
 

@@ -43,7 +43,7 @@ def as_tags(fields: Mapping[str, Any]) -> dict[str, str]:
 
 
 def text_or_blank(value: object, what: str) -> str:
-    return "" if is_missing(value) else as_text(value, what)
+    return value if isinstance(value, str) else "" if is_missing(value) else as_text(value, what)
 
 
 def as_reference(value: object, what: str) -> str:
@@ -56,7 +56,7 @@ def is_missing(value: object) -> bool:
 
 
 def is_blank(value: object) -> bool:
-    return is_missing(value) or (isinstance(value, str) and not value.strip())
+    return not value.strip() if isinstance(value, str) else is_missing(value)
 
 
 def typed_like(source: object, text: str) -> Any:

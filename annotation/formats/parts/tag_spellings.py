@@ -15,19 +15,18 @@ _MOST_NAMED = 5
 
 def spellings_in(contents: Iterable[Content]) -> Spellings:
     """Find the odd spellings. Each is read as the most frequent of its kind, and of equals as the first."""
-    alike: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-    for (name, value), times in Counter(chain.from_iterable(each.tags.items() for each in contents)).items():
-        alike[name, tidy(value).casefold()][value] = times
+    counts = Counter(chain.from_iterable(each.tags.items() for each in contents))
+    folded = {(name, value): (name, tidy(value).casefold()) for name, value in counts}
+    sizes, usual = Counter(folded.values()), Counter[tuple[str, str]]()
+    odd = [(name, value) for (name, value), kind in folded.items() if sizes[kind] > 1 or value != tidy(value)]
+    for name, value in odd:
+        usual[name, tidy(value)] += counts[name, value]
+    # In a chord, the letter case has a meaning.
+    meant = {(name, comparable(value)): value for (name, value), _ in reversed(usual.most_common())}
     spellings: dict[str, dict[str, str]] = defaultdict(dict)
-    for (name, _), values in alike.items():
-        tidied = Counter[str]()
-        for value, times in values.items() if len(values) > 1 else ():
-            tidied[tidy(value)] += times
-        # In a chord, the letter case has a meaning.
-        usual = {comparable(value): value for value, _ in reversed(tidied.most_common())}
-        for value in values:
-            if value != (meant := usual[comparable(value)] if usual else tidy(value)):
-                spellings[name][value] = meant
+    for name, value in odd:
+        if value != meant[name, comparable(value)]:
+            spellings[name][value] = meant[name, comparable(value)]
     return dict(spellings)
 
 

@@ -17,7 +17,7 @@ from tests.support.installation import Installation
 
 ROOT = Path(__file__).parents[3]
 TUTORIAL = (ROOT / "docs/tutorial/first-study.md").read_text()
-WINDOW = {"width": 1100, "height": 700}
+WINDOW = {"width": 1200, "height": 700}
 
 
 @pytest.fixture

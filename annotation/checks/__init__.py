@@ -1,19 +1,19 @@
-"""Automatic checks. Each module declares one: as CHECK for an item, or as SET_CHECK for a whole benchmark."""
+"""Automatic checks. Each is a function marked @item_check, or @set_check if it looks at a whole benchmark."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
-from annotation.checks import clip_in_two_splits
+from annotation.checks.splits import clip_in_two_splits
 from annotation.domain.findings import Check, KeyShape, Noticed, SetCheck, Skew, Subject
-from annotation.domain.plugins import declared_in
+from annotation.domain.plugins import checks_in
 from annotation.domain.splits import clips_of, split_of
 
 
 @cache
 def all_checks() -> dict[str, Check]:
-    return {check.id: check for check in declared_in(__name__, "CHECK")}
+    return checks_in(__name__, Check)
 
 
 def run_checks(subject: Subject) -> list[Noticed]:
@@ -23,7 +23,7 @@ def run_checks(subject: Subject) -> list[Noticed]:
 
 @cache
 def all_set_checks() -> dict[str, SetCheck]:
-    return {check.id: check for check in declared_in(__name__, "SET_CHECK")}
+    return checks_in(__name__, SetCheck)
 
 
 def run_set_checks(shapes: Mapping[KeyShape, int]) -> list[tuple[SetCheck, Skew]]:
@@ -45,5 +45,5 @@ def count_findings(subjects: Iterable[Subject]) -> dict[str, int]:
         if split := split_of(content).lower():
             clips.append((split, clips_of(content) & content.assets()))
     splits = Counter(clip for clip, _ in {(clip, split) for split, own in clips for clip in own})
-    counts.update(clip_in_two_splits.CHECK.id for _, own in clips if any(splits[clip] > 1 for clip in own))
+    counts.update(clip_in_two_splits.id for _, own in clips if any(splits[clip] > 1 for clip in own))
     return dict(sorted(counts.items())) | {check.id: skew.items for check, skew in run_set_checks(shapes)}

@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from annotation.domain.findings import LIKENESS_SIDE, Check, Severity, Subject
+from annotation.domain.findings import LIKENESS_SIDE, Severity, Subject, item_check
 from annotation.domain.text import letter
 
 _CELLS = 24
@@ -60,16 +60,13 @@ def _cells(likeness: bytes, trim: float = 0, left: float = 0, top: float = 0) ->
     return np.asarray(image.resize((_CELLS, _CELLS), Image.Resampling.BILINEAR, box), float).reshape(-1, 3)
 
 
-def notice(subject: Subject) -> Iterator[str]:
-    pairs = {(one, other): is_same for (one, _), (other, _), is_same in similar_pairs(subject)}
-    for (one, other), is_same in pairs.items():
-        yield f"Options {letter(one)} and {letter(other)} have {'' if is_same else 'nearly '}the same image."
-
-
-CHECK = Check(
+@item_check(
     "similar-images",
     "Near-duplicate images",
     "Replace one of the images, so that the options look different.",
-    notice,
     Severity.WARNING,
 )
+def similar_images(subject: Subject) -> Iterator[str]:
+    pairs = {(one, other): is_same for (one, _), (other, _), is_same in similar_pairs(subject)}
+    for (one, other), is_same in pairs.items():
+        yield f"Options {letter(one)} and {letter(other)} have {'' if is_same else 'nearly '}the same image."

@@ -73,6 +73,13 @@ class Check:
         return self.severity >= Severity.BLOCKING
 
 
+def item_check(
+    code: str, title: str, advice: str, severity: Severity = Severity.BLOCKING, *, is_stored: bool = True
+) -> Callable[[Callable[[Subject], Iterable[str]]], Check]:
+    """Return a decorator that makes a function into a Check."""
+    return lambda notice: Check(code, title, advice, notice, severity, is_stored)
+
+
 @dataclass(frozen=True)
 class KeyShape:
     option_count: int
@@ -99,6 +106,10 @@ class SetCheck:
     title: str
     notice: Callable[[Mapping[KeyShape, int]], Skew | None]
     """The function that runs the check. It is given the number of items of each shape."""
+
+
+def set_check(code: str, title: str) -> Callable[[Callable[[Mapping[KeyShape, int]], Skew | None]], SetCheck]:
+    return lambda notice: SetCheck(code, title, notice)
 
 
 @dataclass(frozen=True)

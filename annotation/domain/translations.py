@@ -67,3 +67,10 @@ class TranslationCheck:
     advice: str
     notice: Callable[[Pairing], Iterable[Remark]]
     blocks_validation: bool = False
+
+
+def translation_check(
+    code: str, title: str, advice: str, *, blocks_validation: bool = False
+) -> Callable[[Callable[[Pairing], Iterable[Remark]]], TranslationCheck]:
+    """Return a decorator that makes a function into a TranslationCheck."""
+    return lambda notice: TranslationCheck(code, title, advice, notice, blocks_validation)

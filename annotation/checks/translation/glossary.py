@@ -4,10 +4,15 @@ from annotation.checks.translation.reading.folding import Span
 from annotation.checks.translation.reading.rows import quoted, row_name, written_rows
 from annotation.checks.translation.reading.terms import candidate_terms, in_source, in_translation
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Pairing, Remark, Term, TermRule, TextSpan, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, Term, TermRule, TextSpan, translation_check
 
 
-def notice(pairing: Pairing) -> Iterator[Remark]:
+@translation_check(
+    "glossary",
+    _("Does not follow the glossary"),
+    _("Use the terms that the glossary requires, and remove those that it forbids."),
+)
+def glossary(pairing: Pairing) -> Iterator[Remark]:
     if terms := list(candidate_terms(pairing)):
         for row, _source, _text in written_rows(pairing):
             yield from _in_row(pairing, row, terms)
@@ -41,11 +46,3 @@ def _lacks(name: str, choices: Sequence[Term]) -> str:
     if targets := [quoted(term.target) for term in choices if term.rule == TermRule.REQUIRED]:
         return f"{name} should translate {source} as {' or '.join(targets)}."
     return f"{name} should keep {source} as it is."
-
-
-CHECK = TranslationCheck(
-    "glossary",
-    _("Does not follow the glossary"),
-    _("Use the terms that the glossary requires, and remove those that it forbids."),
-    notice,
-)

@@ -5,10 +5,15 @@ from annotation.checks.translation.reading.folding import bare, is_blank
 from annotation.checks.translation.reading.rows import quoted, row_name, whole_row, written_rows
 from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import tidy
-from annotation.domain.translations import Pairing, Remark, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, translation_check
 
 
-def notice(pairing: Pairing) -> Iterator[Remark]:
+@translation_check(
+    "inconsistent",
+    _("Translated differently elsewhere"),
+    _("Translate the same text in the same way everywhere, unless it means something else here."),
+)
+def inconsistent(pairing: Pairing) -> Iterator[Remark]:
     earlier: dict[str, tuple[int, str]] = {}
     for row, source, text in written_rows(pairing):
         first_row, first = earlier.setdefault(tidy(source), (row, text))
@@ -31,11 +36,3 @@ def _rival(pairing: Pairing, source: str, text: str) -> str:
     rivals = [(counts[bare(each)], items, each) for each, items in renderings.items() if not is_blank(each)]
     items, _exactly, rendering = max(rivals, default=(0, 0, ""))
     return rendering if items >= own else ""
-
-
-CHECK = TranslationCheck(
-    "inconsistent",
-    _("Translated differently elsewhere"),
-    _("Translate the same text in the same way everywhere, unless it means something else here."),
-    notice,
-)

@@ -5,7 +5,7 @@ from annotation.checks.translation.reading.folding import Span, fold
 from annotation.checks.translation.reading.rows import base_language, quoted, row_name, written_rows
 from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import letter
-from annotation.domain.translations import Pairing, Remark, TextSpan, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TextSpan, translation_check
 
 # Where English B is H, and B is English B flat.
 WITH_H = frozenset({"de", "gsw", "pl", "cs", "sk", "sl", "hr", "sr", "hu", "fi", "et", "da", "no", "nb", "nn"})
@@ -20,7 +20,12 @@ _MUSIC = re.compile(
 _LABELLED = re.compile(r"(?i)(?:speaker|option|person|clip|section|part|plan|side|audio|sprecher(?:in)?|teil|z\.) $")
 
 
-def notice(pairing: Pairing) -> Iterator[Remark]:
+@translation_check(
+    "note-names",
+    _("The musical notes B and H are confused"),
+    _("The English note B is called H in German and some other languages. There, B means B flat."),
+)
+def note_names(pairing: Pairing) -> Iterator[Remark]:
     source_has_h, has_h = (base_language(tag) in WITH_H for tag in (pairing.source_language, pairing.language))
     if source_has_h == has_h or not _is_about_notes(pairing):
         return
@@ -53,11 +58,3 @@ def _notes(text: str, has_h: bool) -> dict[str, Span]:
             is_flat = found["flat"] or (has_h and found["name"] in "Bb")
             notes.setdefault("B flat" if is_flat else "B", found.span())
     return notes
-
-
-CHECK = TranslationCheck(
-    "note-names",
-    _("The musical notes B and H are confused"),
-    _("The English note B is called H in German and some other languages. There, B means B flat."),
-    notice,
-)

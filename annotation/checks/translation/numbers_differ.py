@@ -6,7 +6,7 @@ from annotation.checks.translation.reading.number_words import NUMBER_WORDS
 from annotation.checks.translation.reading.numbers import Number, NumberForm, numbers_in
 from annotation.checks.translation.reading.rows import base_language, quoted, row_name, written_rows
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Pairing, Remark, TextSpan, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TextSpan, translation_check
 
 # Up to here a number is often spelled out, which cannot be read in a language without a table of number words.
 OFTEN_SPELLED = 20
@@ -22,7 +22,10 @@ _NEGATIVE = re.compile(r"(?<![^\s(])(?<!\d\s)[-−]\d+(?:[.,]\d+)?")
 _MINUS = re.compile(r"[-−–]|minus|menos|moins|negati|below|unter|bajo|bawah|マイナス|[负負]|零下|氷点下|سالب|ناقص")
 
 
-def notice(pairing: Pairing) -> Iterator[Remark]:
+@translation_check(
+    "numbers-differ", _("Numbers, times or units differ"), _("Use the same numbers and units as the source.")
+)
+def numbers_differ(pairing: Pairing) -> Iterator[Remark]:
     for row, source, text in written_rows(pairing):
         if source == text:
             continue
@@ -119,11 +122,3 @@ def _message(name: str, lost: str, added: str) -> str:
     if lost and added:
         return f"{name} has {added} where the source has {lost}."
     return f"{name} lacks the source's {lost}." if lost else f"{name} has {added}, which the source lacks."
-
-
-CHECK = TranslationCheck(
-    "numbers-differ",
-    _("Numbers, times or units differ"),
-    _("Use the same numbers and units as the source."),
-    notice,
-)

@@ -6,7 +6,7 @@ from annotation.checks.translation.reading.quotes import asks_for_spoken_words, 
 from annotation.checks.translation.reading.rows import quoted, row_name, written_rows
 from annotation.checks.translation.reading.scripts import LATIN_LETTER
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Pairing, Remark, TextSpan, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TextSpan, translation_check
 
 _NOTE_OR_LABEL = re.compile(
     r"[A-H](?:[#b♯♭]?(?:[:\d/]\S*|(?:m|maj|min|dim|aug|sus)(?:\d\S*)?)?|.*\b(?:major|minor)\b.*)|\S*_\S*"
@@ -16,7 +16,12 @@ _WORD = re.compile(r"\w+")
 _INSIDE_WORD = re.compile(f"[{LATIN_LETTER}]{{2}}")
 
 
-def notice(pairing: Pairing) -> Iterator[Remark]:
+@translation_check(
+    "quote-translated",
+    _("Quoted speech was translated"),
+    _("The clip is not translated, so keep its words as they are spoken. A translation can follow in brackets."),
+)
+def quote_translated(pairing: Pairing) -> Iterator[Remark]:
     options_are_speech = asks_for_spoken_words(pairing.source.question)
     for row, source, text in written_rows(pairing):
         is_speech = options_are_speech and row >= len(pairing.source.turns) and not _ABOUT_OPTIONS.match(source)
@@ -40,11 +45,3 @@ def _has(text: str, speech: str) -> bool:
             return True
         start = haystack.find(words, start + 1)
     return False
-
-
-CHECK = TranslationCheck(
-    "quote-translated",
-    _("Quoted speech was translated"),
-    _("The clip is not translated, so keep its words as they are spoken. A translation can follow in brackets."),
-    notice,
-)

@@ -8,7 +8,7 @@ from annotation.checks.translation.reading.rows import base_language, quoted, ro
 from annotation.checks.translation.reading.scripts import HAN, LATIN, LATIN_WORD, scripts_in, scripts_of_language
 from annotation.checks.translation.reading.terms import candidate_terms, in_translation
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Pairing, Remark, TermRule, TextSpan, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TermRule, TextSpan, translation_check
 
 # So many words in a row are not the same in two languages by chance.
 PHRASE = 4
@@ -17,7 +17,12 @@ LONGEST_SHARED_HAN = 5
 _CHORD = re.compile("[A-G]b?(?:m|maj|min|dim|aug|sus)?")
 
 
-def notice(pairing: Pairing) -> Iterator[Remark]:
+@translation_check(
+    "untranslated",
+    _("Left untranslated"),
+    _("Translate this text, unless it is a name or is the same in both languages."),
+)
+def untranslated(pairing: Pairing) -> Iterator[Remark]:
     if base_language(pairing.language) == base_language(pairing.source_language):
         return
     turns = len(pairing.source.turns)
@@ -83,11 +88,3 @@ def _kept(pairing: Pairing, row: int) -> list[Span]:
     """Return the spans that may stay untranslated: quotations, and the terms that the glossary asks for."""
     terms = (term for term in candidate_terms(pairing) if term.rule != TermRule.FORBIDDEN)
     return [*quotations(pairing.rows[row][1]), *(span for term in terms for span in in_translation(term, pairing, row))]
-
-
-CHECK = TranslationCheck(
-    "untranslated",
-    _("Left untranslated"),
-    _("Translate this text, unless it is a name or is the same in both languages."),
-    notice,
-)

@@ -18,7 +18,7 @@ from annotation.checks.translation.reading.scripts import (
 from annotation.checks.translation.reading.terms import candidate_terms, in_translation
 from annotation.domain.languages import language_name
 from annotation.domain.text import gettext_noop as _
-from annotation.domain.translations import Pairing, Remark, TextSpan, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, TextSpan, translation_check
 
 # Japanese does not run this long without kana.
 LONGEST_WITHOUT_KANA = 12
@@ -30,7 +30,10 @@ _HAN_FORMS = {
 }
 
 
-def notice(pairing: Pairing) -> Iterator[Remark]:
+@translation_check(
+    "wrong-script", _("Wrong writing system"), _("Write the text in the writing system of this language.")
+)
+def wrong_script(pairing: Pairing) -> Iterator[Remark]:
     expected = scripts_of_language(pairing.language)
     if not expected:
         return
@@ -103,8 +106,3 @@ def _is_stray(character: str, code: str) -> bool:
 def _runs(flags: Sequence[bool]) -> list[Span]:
     runs = (list(indexes) for flag, indexes in groupby(range(len(flags)), flags.__getitem__) if flag)
     return [(run[0], run[-1] + 1) for run in runs]
-
-
-CHECK = TranslationCheck(
-    "wrong-script", _("Wrong writing system"), _("Write the text in the writing system of this language."), notice
-)

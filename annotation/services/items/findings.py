@@ -7,7 +7,8 @@ from typing import Self
 
 from django.db.models import Count, F, Q, QuerySet
 
-from annotation.checks import all_checks, clip_in_two_splits, run_checks, run_set_checks
+from annotation.checks import all_checks, run_checks, run_set_checks
+from annotation.checks.splits import clip_in_two_splits
 from annotation.domain.errors import Refusal
 from annotation.domain.findings import KeyShape, SetCheck, Skew, Subject
 from annotation.domain.item import Content
@@ -135,12 +136,12 @@ def item_finding_counts(benchmark: Benchmark) -> dict[str, int]:
     findings = Finding.objects.filter(item__benchmark=benchmark, item__is_dropped=False, is_dismissed=False)
     counts = dict(findings.filter(code__in=all_checks()).values_list("code").annotate(Count("pk")).order_by("code"))
     shared = items_with_shared_clips(benchmark.pk).count()
-    return counts | ({clip_in_two_splits.CHECK.id: shared} if shared else {})
+    return counts | ({clip_in_two_splits.id: shared} if shared else {})
 
 
 def having_finding(benchmark: Benchmark, code: str) -> Q:
     """Return a filter for the items that a finding's count stands for."""
-    if code == clip_in_two_splits.CHECK.id:
+    if code == clip_in_two_splits.id:
         return Q(pk__in=items_with_shared_clips(benchmark.pk))
     if code in all_checks():
         return Q(is_dropped=False, pk__in=Finding.objects.filter(code=code, is_dismissed=False).values("item"))

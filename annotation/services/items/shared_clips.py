@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Count, F, Min, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Lower, Trim
 
-from annotation.checks.clip_in_two_splits import CHECK
+from annotation.checks.splits import clip_in_two_splits
 from annotation.domain.findings import Subject
 from annotation.domain.splits import SPLIT, clips_of, split_of
 from annotation.models import Finding, Item, Revision, Tag
@@ -44,8 +44,10 @@ def shared_clip_findings(benchmark_id: int, items: Sequence[Item]) -> dict[int, 
     found = {}
     for pk, content in contents.items():
         shared = {split for clip in clips_of(content) if len(splits[clip]) > 1 for split in splits[clip]}
-        for message in CHECK.notice(Subject(content, other_splits=sorted(shared - {split_of(content).lower()}))):
-            found[pk] = Finding(item_id=pk, code=CHECK.id, message=message)
+        for message in clip_in_two_splits.notice(
+            Subject(content, other_splits=sorted(shared - {split_of(content).lower()}))
+        ):
+            found[pk] = Finding(item_id=pk, code=clip_in_two_splits.id, message=message)
     return found
 
 

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from annotation.checks.translation import inconsistent, run_translation_checks
+from annotation.checks.translation import run_translation_checks
+from annotation.checks.translation.inconsistent import inconsistent
 from annotation.domain.item import Content
 from annotation.domain.translations import Pairing, Term
 from annotation.models import Benchmark, GlossaryTerm, Translation, TranslationFinding
@@ -29,7 +30,7 @@ def recheck_recurring(benchmark: Benchmark, languages: Iterable[str]) -> None:
     """Bring the warning that compares items up to date."""
     for language in languages:
         own = {"translation__item__benchmark": benchmark, "translation__language": language}
-        warned = TranslationFinding.every.filter(**own, code=inconsistent.CHECK.id, translation__is_present=True)
+        warned = TranslationFinding.every.filter(**own, code=inconsistent.id, translation__is_present=True)
         contested = translation_memory.contested(benchmark.pk, language)
         recheck(benchmark, sorted(contested.union(warned.values_list("translation", flat=True))))
 

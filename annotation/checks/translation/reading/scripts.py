@@ -1,4 +1,4 @@
-"""Which script a letter is in, and which a language is written in."""
+"""Which script a letter is in, which a language is written in, and how long a text is in any script."""
 
 import re
 import unicodedata
@@ -24,6 +24,8 @@ _BY_CODE = {
     "Cans": {"CANADIAN"},
     "Mtei": {"MEETEI"},
 }
+# About how many Latin letters one character says.
+_WEIGHTS = {HAN: 3.0, KANA: 1.5, HANGUL: 2.3, "ETHIOPIC": 1.7, "ARABIC": 1.2, "HEBREW": 1.3}
 
 
 @lru_cache(maxsize=16384)
@@ -64,3 +66,10 @@ def scripts_of_language(language: str) -> frozenset[str]:
     if code in _BY_CODE:
         return frozenset(_BY_CODE[code])
     return frozenset(Locale("en").scripts.get(code, "").replace("’", "").upper().split()[:1])
+
+
+@lru_cache(maxsize=1024)
+def reading_length(text: str) -> float:
+    """Return a text's length in Latin letters, roughly, so that different scripts can be compared."""
+    text = " ".join(text.split())
+    return len(text) if text.isascii() else sum(_WEIGHTS.get(script_of(character), 1.0) for character in text)

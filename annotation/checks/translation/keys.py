@@ -1,12 +1,13 @@
+"""Checks that a translation keeps its source's answer key, and does not give it away."""
+
 from collections.abc import Callable, Iterator
 
 from annotation.checks.translation.reading.folding import fold, is_blank
-from annotation.checks.translation.reading.length import reading_length
-from annotation.checks.translation.reading.rows import whole_row
-from annotation.checks.translation.reading.scripts import LATIN, scripts_in
+from annotation.checks.translation.reading.rows import quoted, whole_row
+from annotation.checks.translation.reading.scripts import LATIN, reading_length, scripts_in
 from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import letter
-from annotation.domain.translations import Pairing, Remark, TranslationCheck
+from annotation.domain.translations import Pairing, Remark, translation_check
 
 RATIO = 2.0
 SLACK = 8
@@ -22,7 +23,31 @@ _TRAITS: dict[str, Callable[[str], bool]] = {
 }
 
 
-def notice(pairing: Pairing) -> Iterator[Remark]:
+@translation_check(
+    "key-differs",
+    _("The translated file has a different answer key"),
+    _("Check that the options are in the same order as in the source. Only the source's answer key is used."),
+)
+def key_differs(pairing: Pairing) -> Iterator[Remark]:
+    source, key = pairing.source, pairing.source.key_option
+    if not pairing.file_key or key is None or source.key_position is None:
+        return
+    position = next((n for n, option in enumerate(source.options) if option.id == pairing.file_key), None)
+    if position is None:
+        yield Remark(f"The key in the translation's file, {quoted(pairing.file_key)}, is none of its options.")
+    elif source.options[position].meaning != key.meaning:
+        yield Remark(
+            f"The translation's file gives option {letter(position)} as the key, "
+            f"and the source gives {letter(source.key_position)}."
+        )
+
+
+@translation_check(
+    "key-stands-out",
+    _("The correct option looks different from the others"),
+    _("Make the options similar in length and form, so that nobody can guess the answer without listening."),
+)
+def key_stands_out(pairing: Pairing) -> Iterator[Remark]:
     key, turns = pairing.source.key_position, len(pairing.source.turns)
     rows = pairing.rows[turns:]
     if key is None or len(rows) < 3 or any(is_blank(text) for row in rows for text in row):
@@ -50,11 +75,3 @@ def _lengths(texts: list[str], key: int) -> tuple[float, list[float]]:
 
 def _alone(has: Callable[[str], bool], texts: list[str], key: int) -> bool:
     return has(texts[key]) and sum(map(has, texts)) == 1
-
-
-CHECK = TranslationCheck(
-    "key-stands-out",
-    _("The correct option looks different from the others"),
-    _("Make the options similar in length and form, so that nobody can guess the answer without listening."),
-    notice,
-)

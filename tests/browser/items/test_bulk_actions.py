@@ -40,8 +40,7 @@ def test_an_owner_filters_tags_splits_studies_and_exports(site, visit, tmp_path)
 
     page.goto(items)
     press("Split")
-    page.locator("summary", has_text="Sampling").click()
-    page.get_by_label("Stratify the sample by").select_option("task")
+    page.get_by_label("Stratify by").select_option("task")
     press("Assign the splits")
     expect(page.locator(".legend li")).to_have_text(["test18", "train72"])
 

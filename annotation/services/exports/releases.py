@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from annotation.domain.errors import Refusal
 from annotation.domain.hashing import number_for
@@ -17,7 +17,7 @@ from annotation.domain.progress import Progress
 from annotation.domain.selection import ALL_ITEMS, Selection
 from annotation.domain.text import clean_long_text, counted
 from annotation.kinds import all_kinds, kinds_reviewing
-from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status
+from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status, Translation, TranslationState
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, author_of, require_role
 from annotation.services.db.batches import batches
@@ -209,3 +209,19 @@ def _entry(position: int, row: SnapshotRow) -> tuple[Any, ...]:
     digest = number_for(json.dumps([row.source_id, row.revision, row.status, translations]))
     is_edited = row.source_content is not row.content
     return row.item, row.revision, position, row.status, *texts, row.source_id, is_edited, digest
+
+
+def is_up_to_date(release: Release) -> bool:
+    """Tell whether the release has the items and translations that are validated now, of those that it wanted."""
+    validated = release.benchmark.items.in_status(Status.VALIDATED).values_list("pk", "revision")
+    unwanted = Q(status=snapshots.NOT_SELECTED) | Q(status__startswith="lacks-")
+    ignored = set(release.entries.filter(unwanted).values_list("item", flat=True))
+    entries = release.entries.filter(status=Status.VALIDATED)
+    released = dict(entries.values_list("item", "revision"))
+    if released != {pk: revision for pk, revision in validated if pk not in ignored}:
+        return False
+    translations = Translation.objects.present().filter(item__benchmark=release.benchmark_id).with_state()
+    accepted = translations.filter(state=TranslationState.ACCEPTED).values_list("pk", "item")
+    listed = (each for languages in entries.values_list("translations", flat=True) for each in languages.values())
+    then = {pk for pk, state in listed if state == TranslationState.ACCEPTED}
+    return then == {pk for pk, item in accepted if item in released}

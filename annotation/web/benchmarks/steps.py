@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import F
 from django.urls import reverse
 
 from annotation.domain.item import Aspect
 from annotation.domain.text import counted
 from annotation.kinds import kinds_reviewing
 from annotation.models import Benchmark, Release, Status, Study
-from annotation.services.exports.releases import releases_of
+from annotation.services.exports.releases import is_up_to_date, releases_of
 from annotation.services.studies.planning.progress import Filling, filling_of
 from annotation.services.studies.planning.staffing import people_needed
 
@@ -67,12 +66,7 @@ class Standing:
 
     @cached_property
     def is_released(self) -> bool:
-        """Whether the latest release was made from as many validated items as there are, and none was edited since."""
-        if self.release is None:
-            return False
-        unwanted = sum(items for reason, items in self.release.left_out.items() if reason.startswith("lacks-"))
-        edited = self.release.entries.filter(status=Status.VALIDATED).exclude(revision=F("item__revision"))
-        return self.release.item_count + unwanted == self.count(Status.VALIDATED) and not edited.exists()
+        return self.release is not None and is_up_to_date(self.release)
 
     def steps(self) -> list[Milestone]:
         blocked, unchecked = self.count(Status.BLOCKED), self.count(Status.MEDIA_UNCHECKED)

@@ -5,7 +5,10 @@ import re
 from django.utils.html import strip_tags
 
 from tests.site.helpers.driving import Annotator, add_study, command, signed_in
+from tests.site.helpers.exporting import take_as_sound
+from tests.site.helpers.reviewing import Speaker, review_study
 from tests.support.files import earmark_record
+from tests.support.languages import translated_record
 
 
 def standing(client):
@@ -50,6 +53,28 @@ def test_an_edit_after_the_release_calls_for_another(study, admin, decide):
     assert "Release" in standing(admin)[0]
     decide("rekey", key="o1")
     assert standing(admin)[1].startswith("Make a release: a numbered copy of the 1 validated item")
+
+
+def test_another_validated_item_in_place_of_one_calls_for_another_release(study, admin, decide):
+    study(2, 1)
+    Annotator("a").finish("wrong")
+    decide("keep", 0)
+    command("release", "b")
+    decide("drop", 0)
+    decide("keep", 1)
+    assert "Release" not in standing(admin)[0]
+
+
+def test_a_translation_that_is_accepted_after_the_release_calls_for_another(imported, admin):
+    imported([translated_record(0)])
+    take_as_sound()
+    command("release", "b")
+    assert "Release" in standing(admin)[0]
+    review_study()
+    Speaker("a", "de").review()
+    assert "Release" not in standing(admin)[0]
+    command("release", "b")
+    assert "Release" in standing(admin)[0]
 
 
 def test_blocked_items_come_first_until_a_study_is_made(imported, admin):

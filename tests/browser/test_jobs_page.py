@@ -20,7 +20,7 @@ def test_an_admin_sees_that_no_worker_is_alive_and_retries_a_failed_job(tmp_path
         expect(page.locator(".job")).to_contain_text("No worker is running for the media queue")
         page.get_by_role("link", name="Jobs").click()
         row = page.locator(".job-row", has_text="sounds.zip")
-        expect(row).to_contain_text("Waiting in media")
+        expect(row).to_contain_text("Waiting in the media queue")
 
         uploads = (site.home / "media/uploads").rename(tmp_path / "away")
         with local.background(tmp_path / "worker.log", "worker", "--queue=media"):

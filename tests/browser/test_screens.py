@@ -112,7 +112,7 @@ def the_installation(tour, page, site):
     tour.press("Measure agreement in a ratings file", "link")
     (site.folder / "r.csv").write_text("item,a,b\n1,1,1\n2,2,3\n3,3,3\n4,1,2\n")
     page.get_by_label("Ratings", exact=True).set_input_files(site.folder / "r.csv")
-    page.get_by_label("Level").select_option("ordinal")
+    page.get_by_label("Kind of rating").select_option("ordinal")
     tour.press("Compute agreement")
     expect(page.get_by_role("rowheader", name="Gwet's AC2")).to_be_visible()
     tour.look("agreement of a file")

@@ -17,6 +17,7 @@ from annotation.models import Benchmark, Finding, Heartbeat, Item, Job
 from annotation.services import rebuilding
 from annotation.services.exports import exporting
 from annotation.services.imports import probing
+from annotation.services.items import bulk_changes, tagging
 from annotation.services.jobs import heartbeats, jobs, leases
 from annotation.services.operations import tidying, worker
 from annotation.services.storage import store
@@ -106,7 +107,12 @@ def start(admin, imported, tmp_path, monkeypatch):
         rebuilding.queue_rebuilds()
         return Job.objects.get(kind="rebuild")
 
-    ways = (probe, new_version, add_media, new_images, translations, outputs, release, bundle, rebuild)
+    def bulk_change():
+        imported(2)
+        monkeypatch.setattr(bulk_changes, "MAX_ITEMS_AT_ONCE", 1)
+        return job_of(admin.post("/benchmarks/b/items/change/?action=tag", {"name": "part", "value": "x", "count": 2}))
+
+    ways = (probe, new_version, add_media, new_images, translations, outputs, release, bundle, rebuild, bulk_change)
     starters = {"import": an_import} | {way.__name__.replace("_", "-"): way for way in ways}
     return lambda kind, **options: starters[kind](**options)
 
@@ -145,7 +151,8 @@ def test_a_failed_job_says_why_and_its_retry_button_works(start, admin, monkeypa
     with monkeypatch.context() as patch:
         for name in ("fetch", "put", "path_of"):
             patch.setattr(store, name, failing_with(OSError(errno.ENOSPC, "No space left on device")))
-        # A rebuild writes to the database alone.
+        # A rebuild and a bulk change write to the database alone.
+        patch.setattr(tagging, "set_tag", store.put)
         patch.setattr(rebuilding, "refresh_findings", store.put)
         finish_jobs()
     for page in (f"/jobs/{job.pk}/", "/jobs/?state=failed"):

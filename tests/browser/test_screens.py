@@ -128,7 +128,7 @@ def a_benchmark(tour, page, site):
         tour.open(f"{DEMO}/new-study/?kind={kind}")
         if kind == "judge-audit":
             expect(page.locator("#outlook")).to_contain_text("Judge said correct")
-        page.locator("summary", has_text="Protocol").click()
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         tour.look(f"new study {kind}")
     tour.open(f"{DEMO}/people/")
     page.get_by_label("Names").fill("Newcomer")

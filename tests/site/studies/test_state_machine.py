@@ -135,7 +135,7 @@ class Machine:
         else:
             if not sitting.said:
                 assert worker.step(seat, choice=WORDS.index(shown.key)).status_code == 200
-            said = self.random.choice(["accept"] * 6 + ["reject", self.other_than(shown)])
+            said = self.random.choice(["accept"] * 6 + ["reject", "reject", self.other_than(shown)])
             reply = worker.answer(None, sitting.seat, **body, **self.review(sitting.number, said))
         self.note(worker.pk, worker.study, sitting.number, shown, said)
         is_late = worker.study in self.closed or worker.is_excluded
@@ -288,7 +288,8 @@ class Machine:
             if status == "validated":
                 self.expect(number in self.file.keys() - self.dropped, f"item {number} is dropped or removed")
                 self.expect(self.is_accepted(number, form), f"nobody accepted item {number} as {form}")
-                self.expect(not self.is_rejected(number, form), f"the rejection of item {number} as {form} is open")
+            if self.is_rejected(number, form):
+                self.expect(status in ("disputed", "dropped", "removed"), f"item {number} was rejected as {form}")
         units = Seat.objects.values_list("study__name", "unit")
         counts = units.annotate(Count("pk"), Count("answer"), Count("answer__enrolment", distinct=True))
         for study, unit, seats, answers, people in counts:

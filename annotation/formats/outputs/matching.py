@@ -104,12 +104,17 @@ def _asks(question: str, content: Content) -> bool:
 
 
 def _options_in(prompt: str, content: Content, option_count: int | None) -> list[str]:
-    """Return the item's options in the order in which a prompt lists them, if it lists as many as were offered."""
+    """Return the item's options in the order in which a prompt lists them.
+
+    Where it seems to list too few or too many, they are returned only if they have other letters than in the item.
+    """
     if len(prompt) <= len(content.question):
         return []
     texts = [option.text for option in content.options]
     listed = listed_options(answer_summary(prompt), list(map(answer_summary, texts)))
-    return [texts[n] for n in listed] if len(listed) == min(option_count or len(texts), len(texts)) else []
+    is_whole = len(listed) == min(option_count or len(texts), len(texts))
+    is_moved = len(listed) > 1 and listed != list(range(len(listed)))
+    return [texts[n] for n in listed] if is_whole or is_moved else []
 
 
 def _order(output: SourceOutput, content: Content, option_count: int | None) -> list[str] | str:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 
 _START = 4
 _LONGEST_SEARCHED = 20_000
-_LABEL = re.compile(r"(?<!\w)\(?([a-z])[.):] ?")
+# A prompt that was saved as Python prints it has a backslash and an n for each new line.
+_LABEL = re.compile(r"(?:(?<![a-z0-9])|(?<=\\n))([a-z])(?:[.):\]、]| -) ?")
 
 
 class QuestionIndex:

@@ -38,7 +38,7 @@ def test_the_cases_need_no_flag(path):
 
 
 @pytest.mark.parametrize("column", ["question", "prompt", "model_input"])
-@pytest.mark.parametrize("line", ["\n{}. {}", " ({}) {}", "\n{}: {}"])
+@pytest.mark.parametrize("line", ["\n{}. {}", " ({}) {}", "\n{}: {}", " [{}] {}", "\n{} - {}", "{}、{} ", "\\n{}. {}"])
 def test_a_prompts_options_tell_equal_questions_apart_and_give_the_order_offered(score, line, column):
     rows = []
     for question, options, key in reversed(ITEMS):
@@ -47,6 +47,13 @@ def test_a_prompts_options_tell_equal_questions_apart_and_give_the_order_offered
         rows.append({column: f"Listen. {question}{listed}\nGive a letter.", "response": "ABC"[shown.index(key)]})
     result = score(rows, "--scorer=letter")
     assert (result["correct"], result["joined_by"]) == (3, {"question": 3})
+
+
+def test_a_prompt_that_lists_some_options_under_other_letters_is_not_scored_by_the_items_letters(score):
+    rows = [{"id": "q0", "prompt": "What is heard?\nA. Rain\nB. A dog", "response": "A"}]
+    with pytest.raises(CommandError, match="offered 2 options, not 3"):
+        score(rows, "--scorer=letter")
+    assert score(rows, "--scorer=letter", "--options=2")["correct"] == 1
 
 
 def test_a_prompt_that_fits_two_items_joins_neither(score):

@@ -3,7 +3,8 @@
 import pytest
 from django.core.management import CommandError
 
-from annotation.models import Credential, Person
+from annotation.models import Credential, Person, Study
+from annotation.services.studies.planning.staffing import people_needed
 from tests.site.helpers.driving import Annotator, add_study, command, signed_in
 from tests.site.helpers.safeguarding import Worker, safeguard
 
@@ -90,3 +91,15 @@ def test_an_excluded_participant_frees_a_place_and_a_full_link_says_so(study, ad
     command("exclude", "s", "first123", "--reason=Too fast")
     assert "reached its participant limit" not in admin.get("/studies/s/crowd/").text
     assert len(Worker().enter(link, "second456").finish()) == 4
+
+
+def test_a_study_does_not_count_on_someone_who_can_answer_it_no_more(study, admin):
+    study(2, 1)
+    add_study("review", 1, "--kind=item-review")
+    for name in ("s", "review"):
+        command("invite", name, "a")
+    needed = []
+    for role in ("annotator", "adjudicator", "annotator"):
+        change(admin, "a", role)
+        needed.append([people_needed(each) for each in Study.objects.order_by("pk")])
+    assert needed == [[0, 0], [1, 1], [1, 0]]

@@ -8,7 +8,7 @@ from math import ceil
 
 from django.db.models import Count, QuerySet
 
-from annotation.models import Assignment, Enrolment, Seat, Seen, Study, Tag, Unit
+from annotation.models import Assignment, Enrolment, Role, Seat, Seen, Study, Tag, Unit
 from annotation.services.accounts import credentials
 from annotation.services.db.columns import among
 from annotation.services.studies.seats import gold_scheduling
@@ -33,6 +33,8 @@ def shortage_of(study: Study) -> Shortage:
     if study.state == Study.State.CLOSED:
         return Shortage()
     linked = study.enrolments.filter(person__in=credentials.live().values("person"), excluded_at=None, stop="")
+    linked = linked.filter(person__role=Role.ANNOTATOR)
+    linked = linked if study.kind.admits_former_staff else linked.filter(person__has_changed_role=False)
     safeguards = gold_scheduling.safeguards_of(study)
     cap = safeguards.cap if safeguards else 0
     room = _room_under(cap, linked) if cap else {}

@@ -53,6 +53,8 @@ class Format(ABC):
     """Labels in a style that release 0.1.0 did not know, as in "B.Trumpet", are read as part of the options' texts."""
     orders_options = True
     """Whether a record says in which order its options come."""
+    key_column = ""
+    """The column that holds the right option's text, where the other options are in other columns."""
     names_clips = False
     """Whether every record has a cell for its clip, so that a blank one is a fault even if all are blank."""
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from annotation.domain.errors import BadRecord
 from annotation.domain.item import Content, source_option_id
 from annotation.domain.versions import with_option_ids
 from annotation.files.data_uris import stood_in_for
@@ -34,8 +33,6 @@ def hidden_record(
         fields["conditions"] = _part(fields["conditions"])
         fields["options"] = {label: _part(option) for label, option in fields["options"].items()}
     if isinstance(form, TableFormat):
-        if telling := set(form.mapping.of("answer")).intersection(form.mapping.of("options")):
-            raise BadRecord(f"its column {telling.pop()!r} always holds the right option, which 'balance' must move.")
         fields |= {column: record.get(column) for column in form.mapping.of("language")}
     for code, columns in shape.suffixed.items():
         # Columns in the item's own language are never rewritten, so they would show how a variant moved its options.

@@ -32,6 +32,8 @@ class TableFormat(Format):
     def __init__(self, mapping: ColumnMap | None = None) -> None:
         self.mapping = mapping or ColumnMap()
         self.orders_options = not (self.mapping.of("distractors") or self.mapping.options_from == YES_NO)
+        answer = "".join(self.mapping.of("answer"))
+        self.key_column = answer if self.mapping.of("distractors") or answer in self.mapping.of("options") else ""
         self.names_clips = bool(self.mapping.of("media"))
         if self.mapping.options_from == YES_NO:
             self.holds = f"no options, since they are always {' and '.join(self.mapping.yes_no)}"

@@ -1,12 +1,14 @@
 """The real Inspect and the real `datasets`, on bundles as a user gets them. The model's replies are simulated."""
 
 import io
+import re
 import urllib.request
 import zipfile
 from collections import Counter
 
 import pytest
 
+from annotation.domain.replies.label_rule import read_label
 from tests.harnesses import benchmarks
 from tests.harnesses.benchmarks import RECORDS, as_prompt, drive, export, in_each_language, prompt_of, readme_command
 from tests.site.helpers.driving import command
@@ -60,7 +62,12 @@ def test_inspect_gets_the_media_in_order_and_its_logs_give_the_same_scores(live_
     assert by_majority["single_order"]["value"] == pytest.approx(report["scores"][str(orders / "logs")]["label_match"])
     assert report["scores"][str(hidden / "logs")] == {}
     blind = command("outputs", "multi-turn", hidden / "logs", "--name=hidden", "--simulated")
-    assert blind["accuracy"] == results["multi-turn"]["accuracy"]
+    # The hidden split has its options in another order, so the keys' letters are read from its prompts.
+    right = 0
+    for prompt, each in list(zip(asked, report["asked"], strict=True))[len(wanted) + 24 * 3 :][:12]:
+        number = int(re.search(r"in round (\d+)", prompt)[1])
+        right += read_label(each["reply"]) == re.search(rf"([ABC])\. {('right', 'wrong')[number % 2]}", prompt)[1]
+    assert (blind["correct"], blind["outputs"]) == (right, 12)
 
 
 def test_datasets_loads_each_row_with_its_media_in_order(db, tmp_path):

@@ -18,7 +18,7 @@ from annotation.models import Benchmark
 from annotation.services.db.batches import lists_by
 from annotation.services.exports.choices import ExportChoices, Variant
 from annotation.services.exports.item_selection import Cut, Line
-from annotation.services.exports.neutral_names import ID_LENGTH, neutral_id, neutral_media
+from annotation.services.exports.neutral_names import ID_LENGTH, neutral_id, neutral_media, wordings_of
 from annotation.services.exports.snapshots import Snapshot, SnapshotRow
 from annotation.services.exports.untagged_media import Untagged
 from annotation.targets.packing import suffix_of
@@ -69,10 +69,11 @@ def hide(snapshot: Snapshot, choices: ExportChoices, cut: Cut, untagged: Mapping
         return neutral
 
     orders = lists_by(((line.row.item, line.language), [o.id for o in line.content.options]) for line in cut.lines)
+    wordings = wordings_of({line.row.revision for line in cut.lines})
     lines, originals = [], {}
     for line in cut.lines:
         row = line.row
-        name = neutral_id(secret, choices, row.source_id, orders[row.item, line.language])
+        name = neutral_id(secret, choices, row.source_id, wordings[row.revision], orders[row.item, line.language])
         name += line.id.removeprefix(row.source_id)
         tags = {column: _as_text(value) for column, value in kept.get(row.item, {}).items() if not is_blank(value)}
         asked = line.content.map_media(lambda media: renamed(media) if media.identity else media)
@@ -112,9 +113,11 @@ def _kept_values(snapshot: Snapshot, names: tuple[str, ...]) -> dict[int, dict[s
     own_ids = {source.number: id_column(source.shape) for source in snapshot.sources}
     for row in snapshot.rows:
         own_id = own_ids[row.source_number]
-        columns = _columns_of(snapshot, row) | {own_id: row.source_id}
+        columns = _columns_of(snapshot, row)
+        ids = dict.fromkeys([own_id] if "id" in columns else [own_id, "id"], row.source_id)
+        columns |= ids
         known |= dict.fromkeys(columns)
-        kept[row.item] = {SOURCE_ID if name == own_id else name: columns[name] for name in names if name in columns}
+        kept[row.item] = {SOURCE_ID if name in ids else name: columns[name] for name in names if name in columns}
     if unknown := [name for name in names if name not in known]:
         raise Refusal(
             f"{unknown[0]!r} is not a column that a hidden split can keep. The question, its options and its media are "

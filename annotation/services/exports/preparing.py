@@ -8,7 +8,7 @@ from annotation.domain.findings import RequiredPart
 from annotation.domain.splits import SPLIT, split_of
 from annotation.domain.text import counted
 from annotation.models import Asset
-from annotation.services.exports.choices import NATIVE, ExportChoices
+from annotation.services.exports.choices import NATIVE, ExportChoices, Variant
 from annotation.services.exports.hidden_splits import hide
 from annotation.services.exports.item_selection import Cut, Line, cut_of
 from annotation.services.exports.packing import Packing, asset_facts, sample_of
@@ -80,17 +80,16 @@ def _refusal(problem: str, reasons: Mapping[str, str], remedy: str) -> Refusal:
 
 def _packed(snapshot: Snapshot, choices: ExportChoices, cut: Cut) -> Packing:
     is_native, is_hidden = choices.target == NATIVE, choices.variant.withhold_keys
-    if is_native and (is_hidden or choices.variant.balance) and not snapshot.shape.format.orders_options:
-        raise Refusal(
-            "This export moves the options, but the benchmark's own file has no order for them: it lists distractors, "
-            "or only yes and no. Export it as earmark, parquet or for a harness."
-        )
+    if is_native:
+        _require_room_for_variant(snapshot, choices.variant)
     is_looked_at = choices.is_for_a_tool or not choices.variant.is_plain
     usable = _usable({asset for line in cut.lines for asset in line.content.assets()} if is_looked_at else set())
     if is_native:
         cut = cut.without(lambda line: UNWRITABLE if line.translation and _loss(snapshot, line) else "")
     videos = {pk for pk, asset in usable.items() if asset.type == "video"}
-    cut = varied(cut, choices.variant, videos, snapshot.benchmark.secret)
+    # Where a file implies Yes and No, their order is the same for all items, and tells nothing.
+    may_shuffle = not is_native or snapshot.shape.format.orders_options
+    cut = varied(cut, choices.variant, videos, snapshot.benchmark.secret, may_shuffle=may_shuffle)
     untagged = untagged_files(set(usable)) if is_hidden else {}
     usable |= {pk: file.facts for pk, file in untagged.items()}
     obstacles = {}
@@ -113,6 +112,20 @@ def _packed(snapshot: Snapshot, choices: ExportChoices, cut: Cut) -> Packing:
         # A harness numbers the rows through the splits' files, in the order of their names.
         cut = replace(cut, lines=sorted(cut.lines, key=lambda line: line.split))
     return Packing(snapshot, choices, cut, usable, hidden)
+
+
+def _require_room_for_variant(snapshot: Snapshot, variant: Variant) -> None:
+    """Refuse to hide or to balance keys in a benchmark's own format, if that format cannot move them."""
+    form = snapshot.shape.format
+    remedy = "Choose another format, such as Earmark or parquet (--as earmark)."
+    if form.key_column and (variant.withhold_keys or variant.balance):
+        wish = "hidden" if variant.withhold_keys else "moved to other positions"
+        raise Refusal(
+            f"In {snapshot.file_name}, the column {form.key_column!r} always holds the right option, so the keys "
+            f"cannot be {wish} in that file's own format. {remedy}"
+        )
+    if variant.balance and not form.orders_options:
+        raise Refusal(f"{snapshot.file_name} does not list its options in an order, so they cannot be moved. {remedy}")
 
 
 def _obstacle(choices: ExportChoices, line: Line, usable: Mapping[str, StoredMedia]) -> str:

@@ -26,11 +26,11 @@ _TRIES_FOR_A_NEW_ORDER = 20
 _FEWEST_THAT_TELL, _SHARE_THAT_TELLS = 20, 0.75
 
 
-def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str) -> Cut:
+def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str, *, may_shuffle: bool = True) -> Cut:
     """Apply a variant to the lines. Options are chosen and ordered by the source, so alike in every language."""
     if variant.is_plain:
         return cut
-    moves_options = variant.balance or variant.orders > 1 or variant.withhold_keys
+    moves_options = variant.balance or variant.orders > 1 or (variant.withhold_keys and may_shuffle)
     ties = {line.row.item: _ties(line.row) if moves_options or variant.options else FREE for line in cut.lines}
 
     def unsuited(line: Line) -> str:
@@ -48,7 +48,7 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str) -> 
     }
     if variant.balance or variant.orders > 1:
         _require_movable(rows, ties, variant)
-    if variant.withhold_keys:
+    if variant.withhold_keys and may_shuffle:
         # Balancing moves the key, which would show beside another split unless each is drawn on its own.
         keys = sorted((row.source_id, row.content.key or "") for row in rows.values()) if variant.balance else ""
         seed = int(_hidden(secret, f"order {seed} {variant.balance} {keys}"), 16)
@@ -62,7 +62,7 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str) -> 
             content = with_inputs(offered(line.content, order), variant.inputs)
             name = line.id + f"#{number}" * (variant.orders > 1)
             lines.append(replace(line, id=name, content=content))
-    if variant.withhold_keys:
+    if variant.withhold_keys and may_shuffle:
         _require_spread_keys([asked[pk] for pk in rows if not ties[pk].is_free])
     return Cut(lines, cut.left_out, ties if moves_options else {})
 

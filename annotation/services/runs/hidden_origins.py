@@ -17,7 +17,7 @@ def hidden_split_of(benchmark: Benchmark, outputs: Sequence[SourceOutput], usual
     """Return the hidden split that has most of the outputs' ids, if any has one.
 
     Splits that share an id ask that item alike. So of those that fit equally, the run's own is taken, or else the one
-    that leaves fewest rows unanswered.
+    that leaves fewest rows unanswered, or else the one with the latest keys.
     """
     cells = (cell for output in outputs for cell in (output.id, *output.spare.values()) if isinstance(cell, str))
     ids = {cell.strip() for cell in cells if NEUTRAL_ID.match(cell.strip())}
@@ -25,9 +25,9 @@ def hidden_split_of(benchmark: Benchmark, outputs: Sequence[SourceOutput], usual
     for origin in _hidden_splits(benchmark) if ids else ():
         if usual.release and not usual.bundle and origin.release != usual.release:
             continue
-        # A harness's log would have named its bundle, and such a bundle would choose the run's scorer.
         fit = (len(ids.intersection(origin.row_ids(benchmark))), origin == usual, -len(origin.rows))
-        rank = (*fit, not origin.choices.is_for_a_tool)
+        # A harness's log would have named its bundle, and such a bundle would choose the run's scorer.
+        rank = (*fit, max((row.revision for row in origin.rows), default=0), not origin.choices.is_for_a_tool)
         if fit[0] and (best is None or rank > best[0]):
             best = rank, origin
     return best[1] if best else None

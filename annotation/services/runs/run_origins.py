@@ -17,7 +17,7 @@ from annotation.services.db.batches import lists_by
 from annotation.services.db.columns import among
 from annotation.services.exports.choices import EVERY_LANGUAGE, ExportChoices, Variant
 from annotation.services.exports.exporting import release_named
-from annotation.services.exports.neutral_names import neutral_id, neutral_media
+from annotation.services.exports.neutral_names import neutral_id, neutral_media, wordings_of
 from annotation.services.runs.entrants import contents_of
 from annotation.services.runs.output_intake import targets_of
 
@@ -70,12 +70,14 @@ class Origin:
         """Return the id under which each row of the bundle went out."""
         source_ids = dict(benchmark.items.values_list("pk", "source_id"))
         orders = lists_by(((row.item, row.language), row.order) for row in self.rows)
+        wordings = wordings_of({row.revision for row in self.rows}) if self.has_neutral_ids else {}
         ids, times = [], Counter[tuple[int, str]]()
         for row in self.rows:
             times[row.item, row.language] += 1
             name = source_ids[row.item]
             if self.has_neutral_ids:
-                name = neutral_id(benchmark.secret, self.choices, name, orders[row.item, row.language])
+                asked = wordings[row.revision], orders[row.item, row.language]
+                name = neutral_id(benchmark.secret, self.choices, name, *asked)
             name += f"@{row.language}" * bool(row.translation and self.choices.language == EVERY_LANGUAGE)
             ids.append(name + f"#{times[row.item, row.language]}" * (self.variant.orders > 1))
         return ids

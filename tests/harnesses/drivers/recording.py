@@ -34,8 +34,9 @@ def digest(data):
 
 def record(model, messages):
     """A message is a list of (type, a text or a file's hash). The simulated reply depends on the prompt alone."""
-    REPORT["asked"].append({"model": model, "messages": messages})
-    return REPLIES[int(digest(json.dumps(messages).encode()), 16) % len(REPLIES)]
+    reply = REPLIES[int(digest(json.dumps(messages).encode()), 16) % len(REPLIES)]
+    REPORT["asked"].append({"model": model, "messages": messages, "reply": reply})
+    return reply
 
 
 def run_commands(jobs):

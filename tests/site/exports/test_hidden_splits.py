@@ -15,7 +15,7 @@ from annotation.files.packed_rows import packed
 from annotation.models import Benchmark, Bundle, Item, Run
 from tests.site.helpers.driving import command
 from tests.site.helpers.exporting import EXPORT, bundle, take_as_sound
-from tests.support.files import earmark_record, mmau_record, put_media
+from tests.support.files import earmark_record, mmau_record, put_media, write_benchmark
 from tests.support.languages import translated_record
 from tests.support.layouts import LAYOUTS, Question, as_array, as_csv, as_lines, as_parquet, mugen
 from tests.support.media import CHANGED_CLIPS, EXACT_CLIPS, SECRET, clip, image, pictures_of, samples_of, tones
@@ -299,12 +299,16 @@ def test_a_mistyped_request_for_a_hidden_split_does_not_get_the_keys(imported, a
     assert message in reply.json()["detail"]
 
 
-def test_a_table_that_keeps_the_right_option_in_its_own_column_is_hidden_only_in_another_format(tmp_path):
+@pytest.mark.parametrize("stored", [{}, {"options": ["right", "wrong"], "distractors": []}], ids=["0.2.0", "0.1.0"])
+def test_a_table_that_keeps_the_right_option_in_its_own_column_is_hidden_only_in_another_format(tmp_path, stored):
     rows = [{"id": n, "question": f"Question {n}?", "right": "Dog", "wrong": "Cat"} for n in range(4)]
     (tmp_path / "items.jsonl").write_bytes(as_lines(rows))
     command("import", tmp_path / "items.jsonl", "--name=b", "--map=options=right,wrong", "--map=answer=right")
+    [source] = Benchmark.objects.get().sources
+    source["layout"]["settings"]["columns"] |= stored
+    Benchmark.objects.update(sources=[source])
     hidden = ("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "out")
-    with pytest.raises(CommandError, match=r"it lists distractors"):
+    with pytest.raises(CommandError, match=r"column 'right' always holds the right option.*--as earmark"):
         command(*hidden)
     [name] = command(*hidden, "--as=earmark", "--balance")["files"]
     records = map(json.loads, (tmp_path / "out" / name).read_text().splitlines())
@@ -369,3 +373,44 @@ def test_a_hidden_split_is_refused_if_options_that_cannot_move_tell_the_keys(imp
         command("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "hidden")
     imported(records(lambda n: n % 3), "c")
     assert command("export", "c", "--all", "--withhold-keys", "--to", tmp_path / "hidden")["items"] == 30
+
+
+def test_a_yes_or_no_table_is_hidden_in_its_own_format(tmp_path):
+    rows = [{"id": f"q{n}", "question": f"Is it {n}?", "answer": "yes" if n % 3 else "no"} for n in range(20)]
+    (tmp_path / "items.jsonl").write_bytes(as_lines(rows))
+    command("import", tmp_path / "items.jsonl", "--name=b")
+    command("export", "b", "--all", "--withhold-keys", "--to", tmp_path / "out")
+    records = [*map(json.loads, (tmp_path / "out" / "items.jsonl").read_text().splitlines())]
+    assert {(tuple(record), record["answer"]) for record in records} == {(("id", "question", "answer"), "")}
+    for name, (yes, no) in {"words": ("Yes", "No"), "letters": "AB"}.items():
+        replies = [{"id": each["id"], "response": yes if int(each["question"][6:-1]) % 3 else no} for each in records]
+        assert score(tmp_path, replies, name=name)["correct"] == 20
+
+
+def test_the_ids_can_be_kept_whatever_each_source_calls_them(tmp_path):
+    for column in ("id", "uid"):
+        row = {column: f"by-{column}", "question": f"Is it {column}?", "options": ["Dog", "Cat"], "answer": "Dog"}
+        (tmp_path / f"{column}.jsonl").write_bytes(as_lines([row]))
+        command("import", tmp_path / f"{column}.jsonl", "--name=b", "--add")
+    [name] = command("export", "b", "--all", "--withhold-keys", "--keep=id", "--to", tmp_path / "out")["files"]
+    records = map(json.loads, (tmp_path / "out" / name).read_text().splitlines())
+    assert {record.get("tags", {}).get("source_id") for record in records} == {"by-id", "by-uid"}
+
+
+def test_replies_to_a_hidden_split_are_not_scored_against_questions_reworded_since(imported, exported, tmp_path):
+    imported(4)
+    replies = [{"id": record["id"], "response": right_letter(record)} for record in exported(HIDDEN)]
+    records = [mmau_record(n, question=f"Which is not {n}?", answer=f"wrong {n}") for n in range(4)]
+    command("import", write_benchmark(tmp_path / "next", records), "--name=b", "--confirm=b")
+    later = [{"id": record["id"], "response": right_letter(record, "wrong")} for record in exported(HIDDEN)]
+    for name, each in {"earlier": replies, "later": later}.items():
+        assert score(tmp_path, each, "--scorer=tolerant", name=name)["correct"] == 4
+
+
+def test_of_two_hidden_splits_that_ask_alike_the_one_with_the_later_keys_scores(imported, exported, admin, tmp_path):
+    imported(4)
+    replies = [{"id": record["id"], "response": right_letter(record, "wrong")} for record in exported(HIDDEN)]
+    records = [mmau_record(n, answer=f"wrong {n}") for n in range(4)]
+    command("import", write_benchmark(tmp_path / "next", records), "--name=b", "--confirm=b")
+    bundle(admin, f"{HIDDEN}&as=chat")
+    assert score(tmp_path, replies, "--scorer=tolerant")["correct"] == 4

@@ -9,7 +9,8 @@ from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.management.selection_flags import add_selection, selection_from
 from annotation.services.accounts.access import COMMAND
 from annotation.services.exports import exporting
-from annotation.services.exports.choices import ExportChoices, target_names
+from annotation.services.exports.choices import NATIVE, ExportChoices, target_names
+from annotation.services.items import unheld_tags
 
 
 class Command(EarmarkCommand):
@@ -99,10 +100,15 @@ class Command(EarmarkCommand):
             )
         kept = {"bundle": export.key} if export.key else {}
         files = [file.name for file in export.data_files]
-        return {"files": files, "items": export.items, "left_out": dict(export.left_out), **kept}
+        variant = choices.variant
+        has_tags = export.choices.target == NATIVE and (variant.hidden_splits or not variant.withhold_keys)
+        notes = unheld_tags.notes_for_export(export.benchmark, choices.selection) if has_tags else []
+        warned = {"notes": notes} if notes else {}
+        return {"files": files, "items": export.items, "left_out": dict(export.left_out), **warned, **kept}
 
     def describe(self, result: Result) -> Iterator[str]:
         files = ", ".join(result["files"]) if len(result["files"]) <= 4 else counted(len(result["files"]), "file")
         yield f"Wrote {counted(result['items'], 'item')} to {files}."
         for reason, items in result["left_out"].items():
             yield f"  left out, {reason}: {counted(items, 'item')}"
+        yield from result.get("notes", ())

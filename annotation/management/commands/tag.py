@@ -6,7 +6,7 @@ from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark, progress_bar, split_pair
 from annotation.management.selection_flags import add_selection, selection_from
 from annotation.services.accounts.access import COMMAND
-from annotation.services.items import selecting, tagging
+from annotation.services.items import selecting, tagging, unheld_tags
 
 
 class Command(EarmarkCommand):
@@ -27,9 +27,11 @@ class Command(EarmarkCommand):
         name, values = tagging.plan_tag(COMMAND, benchmark, items, *split_pair(options["tag"], "TAG=VALUE"))
         with progress_bar() as progress:
             changed = tagging.set_tag(COMMAND, benchmark, name, values, options["reason"], progress)
-        return {"changed": changed, "unchanged": sum(map(len, values.values())) - changed}
+        unchanged = sum(map(len, values.values())) - changed
+        return {"changed": changed, "unchanged": unchanged, "notes": unheld_tags.notes_on(benchmark, [name])}
 
     def describe(self, result: Result) -> Iterator[str]:
         yield f"Changed the tag on {counted(result['changed'], 'item')}."
         if result["unchanged"]:
             yield f"{counted(result['unchanged'], 'item')} needed no change."
+        yield from result["notes"]

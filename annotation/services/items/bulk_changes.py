@@ -9,7 +9,7 @@ from annotation.domain.text import counted, require_storable
 from annotation.models import Benchmark, Item, Job, Role
 from annotation.services.accounts.access import Actor, author_of, require_role
 from annotation.services.db.columns import among
-from annotation.services.items import decisions, tagging
+from annotation.services.items import decisions, tagging, unheld_tags
 from annotation.services.items.editing import clean_reason
 from annotation.services.jobs import jobs
 
@@ -42,7 +42,8 @@ def run_bulk_job(job: Job, progress: Progress) -> dict[str, Any]:
 def _make(actor: Actor, benchmark: Benchmark, change: dict[str, Any], progress: Progress) -> str:
     if "tag" in change:
         done = tagging.set_tag(actor, benchmark, change["tag"], change["values"], change["reason"], progress)
-        return f"Changed the tag {change['tag']} on {counted(done, 'item')}."
+        said = f"Changed the tag {change['tag']} on {counted(done, 'item')}."
+        return " ".join([said, *unheld_tags.notes_on(benchmark, [change["tag"]])])
     items = benchmark.items.filter(pk__in=among(change["ids"]))
     progress("Changing items", 0, 0)
     done = decisions.drop_or_restore_many(actor, benchmark, items, change["ruling"], change["reason"])

@@ -19,6 +19,7 @@ from annotation.services.db.consistent_reads import read_one_moment
 from annotation.services.items import tagging
 from annotation.services.items.browsing import MAX_TAG_VALUES, require_tag
 from annotation.services.items.selecting import require_known, selected
+from annotation.services.items.sources import sources_of
 from annotation.stats.sampling import MAX_SEED
 from annotation.stats.splitting import SplitMember, assign_splits, linked_blocks
 
@@ -119,13 +120,16 @@ def split_sizes(benchmark: Benchmark) -> list[tuple[str | None, int]]:
 
 def _read(benchmark: Benchmark, request: SplitRequest) -> list[_Row]:
     chosen = set(selected(benchmark, request.selection).filter(is_dropped=False).values_list("pk", flat=True))
-    columns = ("pk", "source_id", "group_number", "revision__fingerprint", "revision__data", "source_data")
-    rows = []
-    for pk, source_id, group, fingerprint, data, said in benchmark.items.present().values_list(*columns).iterator():
+    # With `import --tag split=test`, the owner has chosen the split, and not the file.
+    by_owner = {source.number for source in sources_of(benchmark) if SPLIT in source.tags}
+    columns = ("source_id", "source_number", "group_number", "revision__fingerprint", "revision__data", "source_data")
+    rows, items = [], benchmark.items.present().values_list("pk", *columns)
+    for pk, source_id, source, group, fingerprint, data, said in items.iterator():
         content = Content.from_json(data)
         stratum, split = content.tags.get(request.stratify, ""), split_of(content)
         member = SplitMember(source_id, [group, fingerprint, *clips_of(content)], stratum, split, pk in chosen)
-        rows.append(_Row(pk, member, bool(split) and split == dict(said["tags"]).get(SPLIT, "").strip()))
+        in_file = "" if source in by_owner else dict(said["tags"]).get(SPLIT, "").strip()
+        rows.append(_Row(pk, member, bool(split) and split == in_file))
     return rows
 
 

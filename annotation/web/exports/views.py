@@ -22,7 +22,7 @@ from annotation.services.accounts.access import benchmark_for
 from annotation.services.exports import exporting, releases, snapshots
 from annotation.services.exports.choices import EARMARK
 from annotation.services.exports.release_changes import status_in_words
-from annotation.services.items import browsing, editing
+from annotation.services.items import browsing, editing, unheld_tags
 from annotation.targets import all_targets, harnesses
 from annotation.web.accounts.views import token_context
 from annotation.web.common.pages import absolute, benchmark_page
@@ -51,6 +51,7 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
         release=release,
         **(_counts_in(release) if release else _counts_now(benchmark, chosen.items)),
         is_merged=not own_format,
+        tag_notes=unheld_tags.notes_for_export(benchmark, chosen.selection),
         format_title=format_named(own_format or EARMARK).title,
         targets=all_targets().values(),
         harnesses=harnesses(),

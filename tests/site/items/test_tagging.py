@@ -194,3 +194,32 @@ def test_a_long_list_of_ids_and_a_large_change_work_over_many_pages(imported, ad
         assert said in admin.get(job_page, follow=True).text
     assert len(tagged("part")) == Item.objects.filter(is_dropped=True).count() == 120
     assert admin.get(f"{ITEMS}change/?action=drop&id_list=forgotten").status_code == 400
+
+
+def test_a_split_that_was_given_at_the_import_is_not_replaced(imported, tmp_path):
+    imported(4)
+    added = write_benchmark(tmp_path / "more", [mmau_record(n) for n in (4, 5)])
+    command("import", added, "--name=b", "--add", "--tag=split=test")
+    assert command("split", "b", "train=0.5", "dev=0.5")["splits"] == {"train": 2, "dev": 2, "test": 2}
+
+
+def test_a_tag_that_the_own_format_cannot_hold_is_named_when_it_is_set_and_at_the_export(admin, tmp_path):
+    (tmp_path / "f.csv").write_text("id,question,A,B,answer,level\nq1,Who?,Dog,Cat,Dog,\nq2,What?,Rain,Wind,Wind,low\n")
+    command("import", tmp_path / "f.csv", "--name=b")
+    export, said = ("export", "b", "--all", "--to", tmp_path / "out"), "f.csv has no column for the tag topic"
+    assert command("tag", "b", "level=high")["notes"] == []
+    assert "notes" not in command(*export)
+    [note] = command("tag", "b", "topic=birds")["notes"]
+    assert note.startswith(said)
+    assert (command(*export)["notes"], command(*export, "--as=earmark").get("notes")) == ([note], None)
+    assert said in admin.get("/benchmarks/b/export/").text
+    posted = {"action": "tag", "name": "topic", "value": "cats", "count": 2}
+    assert said in admin.post(f"{ITEMS}change/", posted, follow=True).text
+
+
+def test_added_items_join_a_study_whose_tag_a_new_version_spells_otherwise(imported, tmp_path):
+    imported([mmau_record(0, task="music"), mmau_record(1, task="sound")])
+    command("study", "s", "--benchmark=b", "--kind=baseline", "--only=task=music")
+    tasks = ("music", "sound", "Music", "Music")
+    new_version(tmp_path, [mmau_record(n, task=task) for n, task in enumerate(tasks)])
+    assert sorted(Study.objects.get().units.values_list("item__source_id", flat=True)) == ["item-0", "item-2", "item-3"]

@@ -1,12 +1,13 @@
 """Give a running study more items: those that were added to its benchmark, or more of its sample."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.domain.errors import Refusal
-from annotation.domain.text import counted
-from annotation.models import Decision, Item, Study, Unit
+from annotation.domain.text import comparable, counted
+from annotation.models import Decision, Item, Study, Tag, Unit
 from annotation.services.db.batches import batches
 from annotation.services.db.columns import among
 from annotation.services.db.locks import require_lock
@@ -94,7 +95,18 @@ def append(study: Study, queue: Sequence[Candidate]) -> Sequence[int]:
 
 
 def _selected(study: Study) -> QuerySet[Item]:
-    return eligible(study.benchmark, StudyScope(selection=study.selection))
+    selection = study.selection
+    tags = tuple((name, value and _spelled_today(study, name, value)) for name, value in selection.tags)
+    return eligible(study.benchmark, StudyScope(selection=replace(selection, tags=tags)))
+
+
+def _spelled_today(study: Study, name: str, value: str) -> str:
+    """Return a tag's value as the items have it. A new version may spell it in other letter case, or with spaces."""
+    tags = Tag.objects.filter(benchmark=study.benchmark_id, item__is_removed=False)
+    if tags.filter(pair=Tag.pair_of(name, value)).exists():
+        return value
+    values = tags.filter(name=name).values_list("value", flat=True).distinct()
+    return next((each for each in values if comparable(each) == comparable(value)), value)
 
 
 def _outside(study: Study, items: QuerySet[Item]) -> QuerySet[Item]:

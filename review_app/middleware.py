@@ -1,4 +1,4 @@
-"""Middleware that applies the headers of trusted proxies, and logs requests."""
+"""Middleware that applies the headers of trusted proxies, logs requests, and serves static files."""
 
 import logging
 import time
@@ -7,7 +7,9 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.middleware.gzip import GZipMiddleware
+from whitenoise.middleware import WhiteNoiseMiddleware  # type: ignore[import-untyped]
 
 from review_app.logs import route_of
 
@@ -68,3 +70,13 @@ def _address(text: str) -> IPv4Address | IPv6Address | None:
     except ValueError:
         return None
     return getattr(address, "ipv4_mapped", None) or address
+
+
+class StaticMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
+    """Serves static files compressed, under an address that changes with them, so browsers keep them for good."""
+
+    def serve(self, static_file: object, request: HttpRequest) -> HttpResponseBase:
+        response: HttpResponseBase = super().serve(static_file, request)
+        if response.status_code != 200:
+            return response
+        return GZipMiddleware(lambda _: response).process_response(request, response)

@@ -1,7 +1,9 @@
 """Settings, all from the environment. docs/reference/operations.md lists the variables."""
 
 import gc
+import hashlib
 import os
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,7 +12,6 @@ import django_stubs_ext
 import environ
 
 from review_app import checked_settings as checked
-from review_app.fingerprint import static_fingerprint
 from review_app.home import open_home, secret_key
 from review_app.secret_settings import secret, service_url
 
@@ -59,7 +60,7 @@ MIDDLEWARE = [
     "review_app.middleware.RequestLogMiddleware",
     "review_app.middleware.ProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
-    "review_app.static_files.StaticMiddleware",
+    "review_app.middleware.StaticMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -146,7 +147,16 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-STATIC_URL = f"/static/{static_fingerprint(_RESOURCES / 'static')}/"
+
+def _static_fingerprint(folder: Path) -> str:
+    """Return one hash of all static files, for their URL path. Modules import each other by relative address."""
+    digest = hashlib.sha256(version("django-htmx").encode())
+    for path in sorted(folder.rglob("*.*")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:10]
+
+
+STATIC_URL = f"/static/{_static_fingerprint(_RESOURCES / 'static')}/"
 STATICFILES_DIRS = [_RESOURCES / "static"]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_IMMUTABLE_FILE_TEST = "."

@@ -2,12 +2,19 @@ from typing import Any
 
 from rest_framework import serializers as fields
 
+from annotation.api.serializers import Shape
 from annotation.kinds.alterations import INPUTS
 from annotation.services.exports.choices import MAX_ORDERS, NATIVE, target_names
 from annotation.services.exports.release_changes import KINDS
 from annotation.stats.sampling import MAX_SEED
 
-Shape = fields.Serializer[Any]
+
+def _switch(meaning: str) -> fields.BooleanField:
+    return fields.BooleanField(default=False, help_text=meaning)
+
+
+def _text(meaning: str) -> fields.CharField:
+    return fields.CharField(default="", help_text=meaning)
 
 
 def _texts(meaning: str) -> fields.ListField:
@@ -15,41 +22,25 @@ def _texts(meaning: str) -> fields.ListField:
 
 
 class MediaQuery(Shape):
-    media = fields.BooleanField(default=False, help_text="Return a zip that also holds the media.")
+    media = _switch("Return a zip that also holds the media.")
 
 
 class ExportQuery(MediaQuery):
-    language = fields.CharField(
-        default="", help_text="A language's code, all, or random to choose one language at random for each item."
-    )
-    release = fields.CharField(
-        default="", help_text="A release's number, or latest. Without it, you get the items that are validated now."
-    )
+    language = _text("A language's code, all, or random to choose one language at random for each item.")
+    release = _text("A release's number, or latest. Without it, you get the items that are validated now.")
     only = _texts("TAG=VALUE. Only the items with this tag.")
     id = _texts("Only the item with this id.")
     status = _texts("Only the items with this status.")
     finding = _texts("Only the items with this finding.")
-    selection = fields.CharField(
-        default="", help_text="The query in the address of an Items page, to export what it lists."
-    )
-    all = fields.BooleanField(
-        default=False, help_text="Export every item that is not dropped, even if it is not validated."
-    )
-    relative_paths = fields.BooleanField(
-        default=False, help_text="Rewrite media paths so that they point to the exported files."
-    )
-    paths_as_written = fields.BooleanField(default=False, help_text="Keep even paths that a release cannot open.")
-    skip = fields.BooleanField(
-        default=False, help_text="Leave out the items that the format cannot hold, instead of stopping."
-    )
-    withhold_keys = fields.BooleanField(
-        default=False, help_text="Leave out the answer keys, to make a hidden test split."
-    )
+    selection = _text("The query in the address of an Items page, to export what it lists.")
+    all = _switch("Export every item that is not dropped, even if it is not validated.")
+    relative_paths = _switch("Rewrite media paths so that they point to the exported files.")
+    paths_as_written = _switch("Keep even paths that a release cannot open.")
+    skip = _switch("Leave out the items that the format cannot hold, instead of stopping.")
+    withhold_keys = _switch("Leave out the answer keys, to make a hidden test split.")
     hidden_split = _texts("Withhold the keys of this split only, such as test.")
     keep = _texts("A column or tag to keep in the hidden split.")
-    replace_hidden = fields.BooleanField(
-        default=False, help_text="Confirms that the last hidden split, which had other options, was never published."
-    )
+    replace_hidden = _switch("Confirms that the last hidden split, which had other options, was never published.")
     inputs = fields.ChoiceField(list(INPUTS), default="both", help_text="Which media to keep in the items.")
     options = fields.IntegerField(
         default=None,
@@ -57,9 +48,7 @@ class ExportQuery(MediaQuery):
         max_value=9,
         help_text="Keep only this many options in each item: the key and some of the others.",
     )
-    balance = fields.BooleanField(
-        default=False, help_text="Reorder options so that each position is the key equally often."
-    )
+    balance = _switch("Reorder options so that each position is the key equally often.")
     orders = fields.IntegerField(
         default=1,
         min_value=1,
@@ -103,10 +92,7 @@ class ReleaseList(Shape):
 
 
 class ChangesQuery(Shape):
-    since = fields.CharField(
-        default="",
-        help_text="What to compare with: import, or a release's number. The default is the previous release.",
-    )
+    since = _text("What to compare with: import, or a release's number. The default is the previous release.")
 
 
 class Difference(Shape):

@@ -85,6 +85,18 @@ class AnswerRequest(Work):
         return super().get_fields() | {"errors": marked}
 
 
+class AttachmentRequest(Shape):
+    file = fields.FileField(help_text="The image, as PNG, JPEG or WebP.")
+
+
+class AttachmentReply(Shape):
+    attachment = fields.CharField(help_text="The name by which an answer for this slot refers to the image.")
+    url = fields.CharField()
+    warnings = fields.ListField(
+        child=fields.CharField(), help_text="The ids of the image's findings, such as blank-image."
+    )
+
+
 class CheckRequest(Shape):
     rows = _rows()
 

@@ -3,17 +3,23 @@ from functools import cache
 from typing import Any
 from uuid import UUID
 
+from django.core.files.uploadedfile import UploadedFile
+from django.urls import reverse
 from drf_spectacular.utils import extend_schema
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation.api import serializers as shapes
+from annotation.domain.errors import Refusal
 from annotation.http.actors import actor_of
 from annotation.services.studies import answering
+from annotation.services.studies.seats import attachments
 from annotation.services.studies.seats.submissions import Submission
 
 PROBLEMS = dict.fromkeys((400, 401, 403, 404, 413, 415, 429, 503), shapes.ErrorReply)
+_ROOM_FOR_HEADERS = 2**16
 
 
 class NextSeat(APIView):
@@ -58,6 +64,29 @@ class CheckRows(APIView):
         """Run the checks on a translation as it is being edited. Nothing is stored."""
         _validated(shapes.CheckRequest, request)
         return Response(answering.check_rows(actor_of(request._request), seat, dict(request.data).get("rows")))
+
+
+class Attach(APIView):
+    parser_classes = [MultiPartParser]
+
+    def initial(self, request: Request, *args: object, **kwargs: object) -> None:
+        # Before the CSRF check, which would write the whole body to disk.
+        length = request.headers.get("Content-Length", "")
+        attachments.require_small(int(length[:18]) - _ROOM_FOR_HEADERS if length.isdecimal() else 0)
+        super().initial(request, *args, **kwargs)
+
+    @extend_schema(
+        operation_id="attach", request=shapes.AttachmentRequest, responses={200: shapes.AttachmentReply, **PROBLEMS}
+    )
+    def post(self, request: Request, seat: UUID) -> Response:
+        """Upload an image that the answer for this slot can then refer to, if the kind of study takes attachments."""
+        actor = actor_of(request._request)
+        attachments.open_assignment(actor, seat)
+        if not isinstance(file := request.FILES.get("file"), UploadedFile):
+            raise Refusal("Send the image as the part 'file' of a multipart form.", field="file")
+        asset = attachments.attach(actor, seat, file).asset
+        url = reverse("attachment", args=[seat, asset.pk])
+        return Response({"attachment": asset.pk, "url": url, "warnings": sorted(asset.warnings)})
 
 
 def _read(shape: type[shapes.Work], request: Request) -> tuple[Submission, dict[str, Any]]:

@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import connection
 
 from annotation.domain.errors import Refusal
+from annotation.services.db.rows import run_sql
 
 _THREADS = 8
 # For workers, the scheduler and commands.
@@ -63,9 +64,7 @@ def require_room_for(processes: int) -> None:
         raise Refusal("--processes must be 1 or more.")
     if connection.vendor != "postgresql" or processes == 1:
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SHOW max_connections")
-        allowed = int(cursor.fetchone()[0])
+    allowed = int(run_sql("SHOW max_connections")[0][0])
     if (needed := processes * _THREADS + _SPARE_CONNECTIONS) > allowed:
         raise Refusal(
             f"{processes} web processes and the workers may need {needed} connections, and PostgreSQL allows "

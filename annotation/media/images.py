@@ -1,14 +1,14 @@
-"""Decode an image, and make its playback copy and thumbnail."""
+"""Decode an image, and make its playback copy, its thumbnail, and the miniature that the checks compare."""
 
 import io
 import struct
 from collections.abc import Callable
 from typing import IO
 
-from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+from PIL import ExifTags, Image, ImageFile, ImageStat, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
+from annotation.domain.findings import LIKENESS_SIDE
 from annotation.media.facts import MAX_PIXELS, BrokenMedia, Playback, Prepared, Probe, require_few_pixels
-from annotation.media.likeness import examine
 from annotation.media.sniff import Container
 from annotation.media.stripping.pictures import strip_jpeg, strip_png, strip_webp
 
@@ -29,6 +29,10 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, struct.error)
+MIN_SIDE = 64
+# Small enough to average noise away, and large enough for a thin line to leave a trace.
+_GLANCE = (128, 128)
+_FLAT_LEVELS = 10
 
 
 class Picture:
@@ -49,7 +53,7 @@ class Picture:
         self._orientation = _orientation(self._image)
         width, height = self._image.size[::-1] if self._orientation > 4 else self._image.size
         self._small = self._reduced()
-        likeness, warnings = examine(self._small, width, height)
+        likeness, warnings = _examine(self._small, width, height)
         kind = container.subtype
         self.probe = Probe(
             "image", f"image/{kind}", kind, width=width, height=height, likeness=likeness, warnings=warnings
@@ -118,3 +122,17 @@ def _orientation(image: Image.Image) -> int:
         # Browsers, too, show a picture whose tags they cannot read.
         return 1
     return int(orientation) if orientation in _UPRIGHT else 1
+
+
+def _examine(image: Image.Image, width: int, height: int) -> tuple[bytes, dict[str, str]]:
+    """Return the miniature and the warnings of an upright RGB or RGBA picture, which may be a reduced copy."""
+    warnings = {}
+    if min(width, height) < MIN_SIDE:
+        warnings["tiny-image"] = f"is only {width:,} by {height:,} pixels"
+    glance = image.resize(_GLANCE, Image.Resampling.BOX).convert("RGBA")
+    # A white drawing on a clear ground shows only against black.
+    for ground in ("white", "black"):
+        seen = Image.alpha_composite(Image.new("RGBA", _GLANCE, ground), glance).convert("RGB")
+        if any(high - low > _FLAT_LEVELS for low, high in ImageStat.Stat(seen).extrema):
+            return seen.reduce(_GLANCE[0] // LIKENESS_SIDE).tobytes(), warnings
+    return b"", warnings | {"blank-image": "is blank: it has one flat colour"}

@@ -21,35 +21,27 @@ class Container:
 
 
 _MP3 = Container("mp3", "mpeg", ".mp3")
+# By a pattern for a file's first bytes. The first that fits counts.
+_CONTAINERS = {
+    rb"(RIFF|RF64|RIFX)....WAVE": Container("wav", "wav", ".wav"),
+    rb"(RIFF|RF64|RIFX)....WEBP": Container("WEBP", "webp", ".webp", is_image=True),
+    rb"\x89PNG\r\n\x1a\n": Container("PNG", "png", ".png", is_image=True),
+    rb"\xff\xd8\xff": Container("JPEG", "jpeg", ".jpg", is_image=True),
+    rb"fLaC": Container("flac", "flac", ".flac"),
+    rb"OggS": Container("ogg", "ogg", ".ogg"),
+    rb"FORM....AIF[FC]": Container("aiff", "aiff", ".aiff"),
+    rb"....ftypM4A": Container("mov", "mp4", ".m4a"),
+    rb"....ftyp(?!%b)" % b"|".join(_STILL_IMAGE_BRANDS): Container("mov", "mp4", ".mp4"),
+    rb"\x1a\x45\xdf\xa3": Container("matroska", "webm", ".webm"),
+    rb"\xff[\xf0\xf1\xf8\xf9]": Container("aac", "aac", ".aac"),
+    # FF FE is the byte-order mark of UTF-16 text far more often than it is MPEG layer I.
+    rb"ID3|\xff[\xe0-\xfd\xff]": _MP3,
+}
 
 
 def sniff(head: bytes) -> Container | None:
     """Return the container that these bytes start, if known. ID3 is taken for MP3: only `locate` looks behind it."""
-    riff = head[8:12] if head[:4] in (b"RIFF", b"RF64", b"RIFX") else b""
-    if riff == b"WAVE":
-        return Container("wav", "wav", ".wav")
-    if riff == b"WEBP":
-        return Container("WEBP", "webp", ".webp", is_image=True)
-    if head.startswith(b"\x89PNG\r\n\x1a\n"):
-        return Container("PNG", "png", ".png", is_image=True)
-    if head.startswith(b"\xff\xd8\xff"):
-        return Container("JPEG", "jpeg", ".jpg", is_image=True)
-    if head.startswith(b"fLaC"):
-        return Container("flac", "flac", ".flac")
-    if head.startswith(b"OggS"):
-        return Container("ogg", "ogg", ".ogg")
-    if head.startswith(b"FORM") and head[8:12] in (b"AIFF", b"AIFC"):
-        return Container("aiff", "aiff", ".aiff")
-    if head[4:8] == b"ftyp" and head[8:12] not in _STILL_IMAGE_BRANDS:
-        return Container("mov", "mp4", ".m4a" if head[8:11] == b"M4A" else ".mp4")
-    if head.startswith(b"\x1a\x45\xdf\xa3"):
-        return Container("matroska", "webm", ".webm")
-    if re.match(rb"\xff[\xf0\xf1\xf8\xf9]", head):
-        return Container("aac", "aac", ".aac")
-    # FF FE is the byte-order mark of UTF-16 text far more often than it is MPEG layer I.
-    if re.match(rb"ID3|\xff[\xe0-\xfd\xff]", head):
-        return _MP3
-    return None
+    return next((container for start, container in _CONTAINERS.items() if re.match(start, head, re.DOTALL)), None)
 
 
 def id3_length(head: bytes) -> int:

@@ -1,14 +1,14 @@
 """Decide which column of a table of outputs holds each field."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.errors import BadFile, BadRecord, Refusal
 from annotation.formats import headings
 from annotation.formats.outputs.base import OutputFile
-from annotation.formats.outputs.cells import read_id
-from annotation.formats.outputs.verdicts import UNSURE_NAMES, verdict_columns
+from annotation.formats.outputs.cells import read_id, read_verdict
 
 FIELDS = (
     *("id", "row", "number", "clip", "question", "reply", "options", "key"),
@@ -32,6 +32,14 @@ _LIKE_A_REPLY = re.compile(
 _NOT_A_REPLY = re.compile("judge|grade|eval|expected|target|gold|ref|correct|prob|score|conf|time|token|length")
 
 Columns = dict[str, list[str]]
+UNSURE_NAMES = ("iscorrect", "correct")
+# Unlike yes, true or 1, these words say what a column is under any name.
+_TELLING = {"correct", "incorrect", "not correct", "wrong", "正确", "错误", "正解", "不正解"}
+_SUGGESTIVE_NAME = re.compile(
+    r"(?:correct(?:ness)?|verdict|judge?ment|judged?|graded?|match|isright|accuracy|^acc|^hit|score"
+    r"|(?:judge|grader|eval)(?:result|decision|label|output|rating))$"
+)
+_ABOUT_SOMETHING_ELSE = re.compile("confidence|format|probability|length|language")
 
 
 def parse_mapping(pairs: Sequence[str], reply: str = "") -> Columns:
@@ -79,7 +87,7 @@ def columns_for(file: OutputFile, preset: Mapping[str, Sequence[str]]) -> Column
     columns = {field: names[:1] for field, names in found.items()} | given
     if not columns["verdict"] and "verdict" not in given:
         named = {name for field, names in columns.items() if field != "judge" for name in names}
-        columns["verdict"] = verdict_columns(file, [name for name in free if name not in named])
+        columns["verdict"] = _verdict_columns(file, [name for name in free if name not in named])
         columns["judge"] = [name for name in columns["judge"] if name not in columns["verdict"]]
     if len(columns["verdict"]) != len(columns["reasoning"]):
         if given.get("reasoning"):
@@ -115,3 +123,29 @@ def _find(file: OutputFile, name: str) -> str:
 
 def _listed(file: OutputFile) -> str:
     return ", ".join(column[:40] for column in file.columns[:30])
+
+
+def _verdict_columns(file: OutputFile, columns: Sequence[str]) -> list[str]:
+    """Find verdicts in columns that have no known name. A few other values among them are refused when read."""
+    found = [column for column in columns if _holds_verdicts(file, column)]
+    return [column for column in found if headings.plain(column) in UNSURE_NAMES][:1] or found
+
+
+def _holds_verdicts(file: OutputFile, column: str) -> bool:
+    cells = (record.value.get(column) for record in file.data.records)
+    values = Counter(str(cell)[:40].casefold().strip("*.\"' ") for cell in cells if isinstance(cell, str | int | float))
+    verdicts, others = Counter[str](), 0
+    for value, count in values.items():
+        try:
+            if read_verdict(value, "") is not None:
+                verdicts[value] = count
+        except BadRecord:
+            others += count
+    name = headings.plain(column)
+    if name == "iscorrect":
+        return bool(verdicts or others)
+    if _TELLING.isdisjoint(verdicts) and (not _SUGGESTIVE_NAME.search(name) or _ABOUT_SOMETHING_ELSE.search(name)):
+        return False
+    # Among other values, 0 and 1 may as well be keys or scores.
+    words = sum(count for value, count in verdicts.items() if not value[0].isdigit())
+    return words >= others if others else bool(verdicts)

@@ -4,10 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from annotation.management.backups import contents_in_words
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.services.accounts.access import COMMAND
-from annotation.services.operations.backups.backing_up import back_up
+from annotation.services.operations.backups.backing_up import back_up, contents_in_words
 
 
 class Command(EarmarkCommand):

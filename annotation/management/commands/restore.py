@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.errors import BadFile
-from annotation.management.backups import contents_in_words
 from annotation.management.base import EarmarkCommand, Result, progress_bar
 from annotation.services.accounts.access import COMMAND
+from annotation.services.operations.backups.backing_up import contents_in_words
 from annotation.services.operations.backups.restoring import restore
 
 

@@ -1,19 +1,22 @@
 """What an audit adds to its study's report and paper: the figures that need the sample's weights."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
+from annotation.domain.figures import coefficient, percent
 from annotation.domain.text import counted
 from annotation.files.tables import Cell, Figure, Table
 from annotation.kinds.judge_audit import ALLOCATION
 from annotation.models import Study
 from annotation.services.accounts.access import Actor
-from annotation.services.audits import audit_lines
 from annotation.services.audits.audit_reports import AuditReport, Errors, Row
+from annotation.services.audits.audit_sampling import LEFT_OUT
 from annotation.services.reporting.kind_reports import KindReport
+from annotation.services.reporting.labels import label_of
 from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.study_ratings import ratings_of
-from annotation.services.reporting.wording import INTERVALS, figure_of, listed, quoted
+from annotation.services.reporting.wording import INTERVALS, estimate_line, figure_of, listed, quoted
 from annotation.stats.audit import Audit
 from annotation.stats.estimate import Estimate
 
@@ -30,6 +33,15 @@ _TITLES = {
 }
 _WEIGHTED = f"Figures are weighted to stand for all outputs. {INTERVALS}"
 _OFFICIAL = " The official script scores the whole run, and skips records that have no reply."
+_SHARES = {
+    "judges_score": "The judge's score",
+    "corrected_score": "Corrected score",
+    "agreement": "Agreement with people",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "false_passes": "False passes",
+    "false_fails": "False fails",
+}
 
 
 def _figure(row: Row, name: str) -> Figure:
@@ -40,7 +52,6 @@ def _figure(row: Row, name: str) -> Figure:
 class AuditKindReport(KindReport):
     design_template = "kinds/judge-audit/design.html"
     answer_columns = ("run", "judge_verdict", "people_score", "weight", "weight_in_run")
-    design_lines, result_lines = staticmethod(audit_lines.design_lines), staticmethod(audit_lines.result_lines)
 
     @cached_property
     def audit(self) -> AuditReport:
@@ -49,6 +60,52 @@ class AuditKindReport(KindReport):
     @staticmethod
     def design_json(actor: Actor, study: Study) -> Row:
         return {"audit": AuditReport(ratings_of(actor, study)).design}
+
+    @staticmethod
+    def design_lines(result: Mapping[str, Any]) -> Iterator[str]:
+        audit = result["audit"]
+        yield f"The sample was drawn within each verdict of {audit['judge']}, with seed {audit['seed']}:"
+        yield from (f"  {row['title']}: {row['drawn']:,} of {row['outputs']:,}" for row in audit["confusion"])
+        yield from (
+            f"  Left out, outputs {LEFT_OUT[reason]}: {outputs:,}" for reason, outputs in audit["left_out"].items()
+        )
+        if audit["other_keys"]:
+            yield f"  In the sample, with another key than the one that auditors see: {audit['other_keys']:,}"
+        yield audit["claim"]["sentence"]
+        yield from audit["cautions"]
+
+    @staticmethod
+    def result_lines(result: Mapping[str, Any]) -> Iterator[str]:
+        audit = result["audit"]
+        yield from AuditKindReport.design_lines(result)
+        if not audit["claim"]["shown"]:
+            yield "Do not rely on the judge's score alone: report the corrected score too."
+        yield from _shares(audit)
+        for name in ("kappa", "ac1"):
+            yield estimate_line(label_of(name), audit[name], coefficient)
+        for row in audit["confusion"]:
+            yield f"{row['title']}, and people said: " + ", ".join(
+                f"{n:,} {said}" for said, n in row["people"].items() if n
+            )
+        for row in [
+            *(audit["by_model"] if len(audit["by_model"]) > 1 else []),
+            *audit["by_tag"],
+            *audit["by_language"],
+        ]:
+            yield row.get("run") or row["value"] or "(none)"
+            yield from _shares(row, "  ")
+        if audit["ranking"]:
+            yield "Judges and scorers, ranked by their agreement with people:"
+        for row in audit["ranking"]:
+            yield estimate_line(f"{row['rank']}. {row['title']}", row["agreement"], percent)
+        test = audit["alt_test"]
+        yield (
+            test.get("reason")
+            or f"The judge {'passed' if test['passed'] else 'failed'} the alternative annotator test, "
+            f"with a winning rate of {percent(test['winning_rate'])} "
+            f"and an advantage probability of {percent(test['advantage_probability'])}."
+        )
+        yield "The agreement figures below compare the auditors with each other."
 
     def to_json(self) -> Row:
         audit = self.audit.to_json()
@@ -127,3 +184,7 @@ class AuditKindReport(KindReport):
             run, in_run = naming.in_label(audited.run.name), Audit(audited.population, cases).weights()
             cells |= {c.unit: (run, c.stratum, c.truth, weights.get(c.unit), in_run.get(c.unit)) for c in cases}
         return cells
+
+
+def _shares(row: dict[str, Any], indent: str = "") -> Iterator[str]:
+    return (estimate_line(indent + title, row[name], percent) for name, title in _SHARES.items() if name in row)

@@ -13,12 +13,11 @@ from annotation.domain.text import unused_name
 from annotation.models import Assignment, Benchmark, Role, Seat, Study
 from annotation.services.accounts import credentials
 from annotation.services.accounts.access import COMMAND, Actor, require_role
-from annotation.services.demo.audit import open_audit
 from annotation.services.demo.clickers import add_study_with_clickers
 from annotation.services.demo.crowd import open_crowd_study
 from annotation.services.demo.images import open_image_study, pictured_questions
 from annotation.services.demo.questions import DemoQuestion, write_benchmark
-from annotation.services.demo.runs import add_runs
+from annotation.services.demo.runs import add_runs, open_audit
 from annotation.services.demo.simulating import simulate
 from annotation.services.demo.translations import open_translation_study
 from annotation.services.imports import importing

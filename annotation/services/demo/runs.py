@@ -1,18 +1,29 @@
-"""Simulated models, and a simulated judge that is too kind to one of them."""
+"""Simulated models, a simulated judge that is too kind to one of them, and an audit of it that is under way."""
 
 from collections.abc import Iterator, Mapping
 from random import Random
 
-from annotation.domain.outputs import Judgement, SourceOutput
+from annotation.domain.outputs import Judgement, Mark, SourceOutput
+from annotation.domain.replies.scorers import TOLERANT
 from annotation.domain.text import letter
-from annotation.models import Benchmark, Run
+from annotation.kinds.judge_audit import KIND
+from annotation.models import Assignment, Benchmark, Output, Role, Run, Seat, Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.demo.questions import DemoQuestion
+from annotation.services.demo.simulating import simulate
+from annotation.services.items.selecting import by_ids
 from annotation.services.runs.runs import RunPlan, add_outputs
+from annotation.services.studies import people
+from annotation.services.studies.planning import studies
+from annotation.services.studies.seats.submissions import Submission
+from annotation.services.studies.selection import StudyScope
+from annotation.stats.audit_sample import FAILED, PASSED
 
 LENIENT, STRICT = "Lenient judge (simulated)", "Strict judge (simulated)"
 _SENTENCES = ("The answer is {}.", "I would say **{}**.", "I listened twice. My choice is {}.")
 _HEDGES = ("It is either {} or {}.", "{} or {}. It is hard to say.")
+_SAMPLE = 24
+_OUTPUTS_LEFT_FOR_THE_VISITOR = 8
 
 
 def add_runs(benchmark: Benchmark, questions: Mapping[str, DemoQuestion]) -> Run:
@@ -71,3 +82,23 @@ def _strict(named: list[int], key: int) -> Judgement:
     if len(named) != 1:
         return Judgement(False, "(Simulated) The reply does not settle on one option.")
     return Judgement(named == [key], f"(Simulated) The reply chooses {letter(named[0])}, and the key is {letter(key)}.")
+
+
+def open_audit(run: Run, visitor: str) -> Study:
+    """Open the demo's audit. An auditor sees keys, so it avoids every item that a baseline still has to ask."""
+    benchmark = run.benchmark
+    to_ask = Seat.objects.filter(study__benchmark=benchmark, study__kind_name="baseline", state=Seat.State.FREE)
+    items = benchmark.items.exclude(group_number__in=to_ask.values("unit__item__group_number"))
+    scope = StudyScope(_SAMPLE, selection=by_ids(items), runs=[run.name], judge=LENIENT)
+    plan = studies.StudyPlan(studies.free_name("demo-audit"), KIND.name, 2, scope, settings={"target": "0.8"})
+    study = studies.create_study(COMMAND, benchmark, plan)
+    for name, turns in (("Simulated 1", _SAMPLE), ("Simulated 2", _SAMPLE - _OUTPUTS_LEFT_FOR_THE_VISITOR)):
+        simulate(study, name, _audit, turns)
+    people.invite(COMMAND, benchmark, [visitor], Role.ANNOTATOR, study)
+    return study
+
+
+def _audit(assignment: Assignment, turn: int) -> Submission:
+    """Read a reply as the tolerant reader does, and so pass no hedge."""
+    is_right = Output.objects.get(units=assignment.unit).marks[TOLERANT] == Mark.RIGHT
+    return Submission({"verdict": PASSED if is_right else FAILED}, seconds=4 + turn % 4)

@@ -21,7 +21,7 @@ from annotation.services.exports.item_selection import OTHER_SPLIT, Line
 from annotation.services.exports.packing import Packing
 from annotation.services.exports.snapshots import NOT_SELECTED, checksum_of
 from annotation.services.exports.variants import unmoved_in_words
-from annotation.services.reporting.study_names import named_for_annotators
+from annotation.services.reporting.naming import named_for_annotators
 from annotation.targets import all_targets
 
 MANIFEST_VERSION = 1

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from django.db.models import Exists, OuterRef, Q
 
 from annotation.domain.fluency import NATIVE, own_code
 from annotation.domain.languages import language_name
 from annotation.domain.text import counted
-from annotation.models import Decision, Dispute, Person
-from annotation.services.paper import acceptance, rounds, settings
+from annotation.models import Acceptance, Assignment, Decision, Dispute, Person
+from annotation.services.paper import rounds, settings
 from annotation.services.paper.safeguards import exclusions, safeguards
 from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.reports import Report
@@ -35,7 +36,7 @@ def methods_paragraph(report: Report, agreements: Sequence[tuple[Scale, Agreemen
             *_left_out(report),
             *_accuracy(report),
             *_agreement(agreements),
-            *acceptance.sentences(report),
+            *_acceptance(report),
             *_adjudication(report),
         ]
     )
@@ -200,3 +201,14 @@ def _adjudication(report: Report) -> Iterator[str]:
     yield f"The answers led to {counted(len(disputes), 'dispute')}, of which {listed(settled + still_open)}."
     if rulings:
         yield "Agreement was computed on the answers as given, without these decisions."
+
+
+def _acceptance(report: Report) -> Iterator[str]:
+    """Yield the sentences on acceptance, if answers did accept something: some studies only measure."""
+    study = report.study
+    if study.answers_wanted > 1 and Acceptance.objects.filter(unit__study=study).exists():
+        yield f"Acceptance without adjudication required {study.kind.acceptance_needs}."
+    # So put, it starts from the few edits and not from the study's many seats.
+    edits = Assignment.objects.filter(Q(applied__gt=0) | Q(applied_translation__gt=0))
+    if applied := edits.filter(Exists(study.seats.filter(assignment=OuterRef("pk"), answer__isnull=False))).count():
+        yield f"Edits by an item's only reviewer were applied without adjudication ({counted(applied, 'edit')})."

@@ -1,11 +1,13 @@
-"""Pseudonyms for a benchmark's people."""
+"""Pseudonyms for a benchmark's people, and the studies whose names cannot be published."""
 
+from collections.abc import Collection
 from functools import cached_property
 
-from annotation.domain.names import is_telling, replace_name, words_of
+from django.db.models import Q
+
+from annotation.domain.names import is_telling, mentions_any, replace_name, words_of
 from annotation.domain.text import tidy
-from annotation.models import Benchmark, Participant, Person, Study
-from annotation.services.reporting.study_names import named_for_annotators, named_for_erased
+from annotation.models import Benchmark, LogEntry, Participant, Person, Role, Study
 
 
 class Naming:
@@ -47,3 +49,15 @@ class Naming:
                 key, pseudonym = " ".join(words_of(name)), self._pseudonyms[person.pk]
                 found[key] = pseudonym if found.get(key, pseudonym) == pseudonym else "[name]"
         return found
+
+
+def named_for_annotators(benchmark_id: int, study_names: Collection[str]) -> set[str]:
+    """Return the names, such as `pilot-marisol`, that hold a part of an annotator's name, or did until its erasure."""
+    annotators = Person.objects.filter(Q(role=Role.ANNOTATOR) | Q(has_changed_role=True), benchmark=benchmark_id)
+    people = annotators.values_list("name", flat=True)
+    return mentions_any(study_names, people) | named_for_erased(benchmark_id).intersection(study_names)
+
+
+def named_for_erased(benchmark_id: int) -> set[str]:
+    erasures = LogEntry.objects.filter(benchmark_number=benchmark_id, action=LogEntry.Action.ERASURE)
+    return set(erasures.values_list("study", flat=True))

@@ -19,7 +19,7 @@ from annotation.files.text import clean_encoding
 from annotation.files.workbooks import is_workbook
 from annotation.formats.reading import ReadChoices
 from annotation.formats.translation_files import Delivery, Recipient, read_translations
-from annotation.models import Benchmark, Job, Role
+from annotation.models import Benchmark, Job, Role, Translation, TranslationState
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, author_of, require_role
 from annotation.services.db.batches import batches
@@ -35,7 +35,6 @@ from annotation.services.studies.planning.seat_backfill import follow_later, fol
 from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations import translation_counts
 from annotation.services.translations.translation_findings import glossary_of, recheck_recurring
-from annotation.services.translations.translation_losses import warning_of_loss
 from annotation.services.translations.translation_plans import Fate, TranslationPermissions, TranslationPlan, plan_for
 from annotation.services.translations.translation_staging import stage_for_items, switch_translations
 
@@ -86,7 +85,7 @@ def import_translations(
     delivery = _read(benchmark, path, choices, progress)
     leave = TranslationPermissions(choices.overwrite_edits, choices.as_current, choices.replace_accepted)
     progress("Checking the translations", 0, 0)
-    warning = warning_of_loss(benchmark, delivery, leave)
+    warning = _warning_of_loss(benchmark, delivery, leave)
     if choices.dry_run:
         plan = plan_for(benchmark, delivery, leave)
         summary = _summary(benchmark, delivery, plan)
@@ -220,3 +219,24 @@ def _summary(benchmark: Benchmark, delivery: Delivery, plan: TranslationPlan) ->
         "listed": {fate: rows[:MAX_LISTED] for fate, rows in listed.items()},
         "notes": notes,
     }
+
+
+def _warning_of_loss(benchmark: Benchmark, delivery: Delivery, leave: TranslationPermissions) -> str:
+    """Name each language in which accepted translations would be replaced for more than half of its items."""
+    # A file that is given under the wrong language does that.
+    warnings = []
+    for language in dict.fromkeys(each.language for each in delivery.supplied):
+        present = Translation.objects.present().filter(item__benchmark=benchmark, language=language)
+        present = present.filter(item__is_removed=False)
+        accepted = {each.item_id: each.texts for each in present.with_state().filter(state=TranslationState.ACCEPTED)}
+        if 2 * len(accepted) <= (total := present.count()):
+            continue
+        own = replace(delivery, supplied=[each for each in delivery.supplied if each.language == language])
+        news = plan_for(benchmark, own, leave).news[language]
+        lost = sum(accepted.get(new.item.pk, new.texts) != new.texts for new in news)
+        if lost > 1 and 2 * lost > total:
+            warnings.append(
+                f"{delivery.name} would replace {counted(lost, 'accepted translation')} into {language}, "
+                f"of {total:,} in all. They would need a new review."
+            )
+    return " ".join(warnings)

@@ -34,20 +34,15 @@ class AuditForm(StudyForm):
         self.fields["runs"].choices = [(run.name, run.label) for run in runs]  # type: ignore[attr-defined]
         self.fields["judge"].choices = [("", "The run's first judge"), *zip(names, names, strict=True), *RULES.items()]  # type: ignore[attr-defined]
         self.fields["name"].help_text = "Auditors see this name, so do not mention the model in it."
-        self.fields["answers"].label = "Auditors per output"
-        self.fields[
-            "answers"
-        ].help_text = (
+        answers = self.fields["answers"]
+        answers.label = "Auditors per output"
+        answers.help_text = (
             "One is enough to measure agreement. To test whether the judge could replace a person, ask for three."
         )
         self.fields["sample"].help_text = "How many outputs people mark. Leave it empty to have all of them marked."
         first = [run for run in runs if run.name in chosen] or sorted(runs, key=lambda run: not judges[run.pk])[:1]
         is_large = any(run.outputs.exclude(item=None).count() > _USUAL_SAMPLE for run in first)
-        self.initial = {
-            **self.initial,
-            "runs": [run.name for run in first],
-            "sample": _USUAL_SAMPLE if is_large else None,
-        }
+        self.initial.update(runs=[run.name for run in first], sample=_USUAL_SAMPLE if is_large else None)
 
     def plan(self) -> StudyPlan:
         runs, judge = (self.cleaned_data.pop(name) for name in ("runs", "judge"))

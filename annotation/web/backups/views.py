@@ -1,3 +1,4 @@
+from django import forms
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -8,8 +9,11 @@ from annotation.services.accounts import credentials, log
 from annotation.services.accounts.access import COMMAND
 from annotation.services.operations.backups import restoring
 from annotation.services.operations.backups.backing_up import Backup
-from annotation.web.backups.forms import RestoreForm
 from annotation.web.common.pages import form_status, refusals_into
+
+
+class RestoreForm(forms.Form):
+    file = forms.FileField(label="Backup file", widget=forms.FileInput({"accept": ".zip"}))
 
 
 def backup_page(request: HttpRequest) -> HttpResponseBase:

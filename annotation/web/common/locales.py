@@ -1,7 +1,6 @@
 """Choose the language of an annotator's pages. Staff pages, and the figures on them, are always in English."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -11,11 +10,9 @@ from annotation.domain.fluency import NATIVE
 from annotation.models import Person, Role
 
 
-@contextmanager
-def in_their_language(request: HttpRequest, people: Iterable[Person] = ()) -> Iterator[None]:
-    """Activate the visitor's language. `people` are the visitor's Person rows."""
-    with translation.override(_language(request, list(people))):
-        yield
+def in_their_language(request: HttpRequest, people: Iterable[Person] = ()) -> translation.override:
+    """Return a context that activates the visitor's language. `people` are the visitor's Person rows."""
+    return translation.override(_language(request, list(people)))
 
 
 def _language(request: HttpRequest, people: list[Person]) -> str:

@@ -1,3 +1,4 @@
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -8,10 +9,17 @@ from annotation.models import Benchmark, Role, Study
 from annotation.services.accounts.access import benchmark_for, study_for
 from annotation.services.operations import deleting
 from annotation.web.common.pages import benchmark_page, refusals_into
-from annotation.web.deletion.forms import ConfirmationForm
 
 # What files are left after this go with the sweep.
 _SECONDS_FOR_FILES = 3
+
+
+class ConfirmationForm(forms.Form):
+    name = forms.CharField(
+        required=False,
+        label="To confirm, type its name",
+        widget=forms.TextInput({"autocomplete": "off", "dir": "auto"}),
+    )
 
 
 def delete_study(request: HttpRequest, name: str) -> HttpResponse:

@@ -26,12 +26,8 @@ def release_list(request: HttpRequest, name: str) -> HttpResponse:
     chosen = page_selection(request, benchmark)
     if form.is_valid():
         with refusals_into(form):
-            return redirect(
-                "job",
-                releases.start_release(
-                    actor, benchmark, releases.ReleasePlan(**form.cleaned_data, selection=chosen.selection)
-                ).pk,
-            )
+            plan = releases.ReleasePlan(**form.cleaned_data, selection=chosen.selection)
+            return redirect("job", releases.start_release(actor, benchmark, plan).pk)
     validated = chosen.items.in_status(Status.VALIDATED).count()
     return benchmark_page(
         request,

@@ -1,3 +1,4 @@
+from django import forms
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -8,7 +9,13 @@ from annotation.models import Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import benchmark_for
 from annotation.web.common.pages import benchmark_page, form_status, page_of
-from annotation.web.log.forms import LogForm
+
+
+class LogForm(forms.Form):
+    search = forms.CharField(required=False, widget=forms.SearchInput({"placeholder": "Names, item ids and reasons"}))
+    action = forms.ChoiceField(required=False, choices=[("", "Any action"), *log.Action.choices])
+    since = forms.DateField(required=False, label="From", widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(required=False, label="To", widget=forms.DateInput({"type": "date"}))
 
 
 @require_safe

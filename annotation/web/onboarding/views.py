@@ -8,8 +8,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from annotation.domain.errors import NotFound, Refusal
-from annotation.files.ranges import requested_range
 from annotation.http.actors import actor_of, remember_link
+from annotation.http.downloads import requested_range
 from annotation.http.statuses import status_of
 from annotation.services.accounts import credentials
 from annotation.services.studies.quality import admission, crowds, onboarding

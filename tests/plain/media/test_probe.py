@@ -7,7 +7,7 @@ import pytest
 
 from annotation.media import facts
 from annotation.media.facts import BrokenMedia
-from annotation.media.peaks import Peaks
+from annotation.media.levels import Peaks
 from annotation.media.probe import prepared, probe
 from annotation.media.synthesis import panned, silence, tone, write_wav
 from tests.support.files import png_bytes, wav_bytes

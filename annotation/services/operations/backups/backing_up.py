@@ -1,7 +1,7 @@
 """Write one moment of the database, and the files that it names, while people go on working."""
 
 import logging
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -42,8 +42,14 @@ class Contents:
     damaged: list[str] = field(default_factory=list)
 
 
-def in_words(benchmarks: int, answers: int, files: int) -> str:
+def _in_words(benchmarks: int, answers: int, files: int) -> str:
     return f"{counted(benchmarks, 'benchmark')}, {counted(answers, 'answer')} and {counted(files, 'file')}"
+
+
+def contents_in_words(contents: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the lines that a command prints about a backup's Contents, given as a dict."""
+    yield "  " + _in_words(contents["benchmarks"], contents["answers"], contents["files"])
+    yield from (f"  {fault}: {name}" for fault in ("missing", "damaged") for name in contents[fault])
 
 
 def back_up(
@@ -91,7 +97,7 @@ class Backup:
             self._log(f"{self.title} did not finish", str(error) or "It was interrupted.")
             raise
         held = self.contents
-        self._log(f"{self.title} finished, with {in_words(held.benchmarks, held.answers, held.files)}")
+        self._log(f"{self.title} finished, with {_in_words(held.benchmarks, held.answers, held.files)}")
 
     def _log(self, what: str, reason: str = "") -> None:
         try:

@@ -13,7 +13,18 @@ from packaging.version import Version
 from annotation.domain.errors import BadFile, Refusal
 from annotation.domain.progress import Progress, no_progress
 from annotation.files.backup_archive import Reader, from_the_future
-from annotation.models import Answer, Asset, Benchmark, Bundle, Heartbeat, Job, LogEntry
+from annotation.models import (
+    Answer,
+    Asset,
+    Benchmark,
+    Bundle,
+    Credential,
+    Heartbeat,
+    Intervention,
+    Job,
+    LogEntry,
+    OpenLink,
+)
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_admin
 from annotation.services.db import django_internals
@@ -24,13 +35,14 @@ from annotation.services.jobs import uploads
 from annotation.services.operations.backups import tables, upgrading
 from annotation.services.operations.backups.backing_up import Contents
 from annotation.services.operations.backups.log_guard import log_unguarded
-from annotation.services.operations.backups.untouched_demo import is_untouched
 from annotation.services.operations.deleting import DEMO_DELETED
 from annotation.services.rebuilding import queue_rebuilds
 from annotation.services.storage import orphaned_files, store
 from annotation.services.storage.bundle_files import own_files
 
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING, Job.State.PAUSED)
+# Looking around makes links, and jobs that build exports.
+_NO_WORK = (Benchmark, Credential, OpenLink, Job)
 
 
 def obstacle() -> str:
@@ -49,7 +61,7 @@ def obstacle() -> str:
             "This installation is not empty: it has, or has had, a benchmark or an import. "
             "Restore into a new EARMARK_HOME, or set DATABASE_URL to a new database."
         )
-    if used := next((demo for demo in demos if not is_untouched(demo)), None):
+    if used := next((demo for demo in demos if not _is_untouched(demo)), None):
         return (
             "Someone has worked in the demo, and a restore would remove that work. "
             f"If you do not need it, delete the benchmark “{used.name}”, then restore again."
@@ -179,3 +191,19 @@ def _store_files(backup: Reader, progress: Progress) -> None:
             for name in added:
                 store.delete(name)
         raise
+
+
+def _is_untouched(demo: Benchmark) -> bool:
+    """Tell whether nothing was stored since the demo was made. Only for an installation with no other benchmark."""
+    # Making the demo ends with the exclusion of a simulated participant.
+    end = Intervention.objects.filter(enrolment__study__benchmark=demo).order_by("pk").first()
+    changes = LogEntry.objects.filter(benchmark_number=demo.pk).exclude(
+        action__in=[LogEntry.Action.EXPORT, LogEntry.Action.ACCOUNT]
+    )
+    if end is None or changes.filter(Q(at__gt=end.created_at) | Q(action=LogEntry.Action.DELETION)).exists():
+        return False
+    return not any(
+        model._base_manager.filter(created_at__gt=end.created_at).exists()
+        for model in apps.get_app_config("annotation").get_models()
+        if model not in _NO_WORK and hasattr(model, "created_at")
+    )

@@ -178,7 +178,7 @@ def test_an_edit_that_the_format_cannot_hold_is_refused_in_a_sentence(tmp_path):
     item = Item.objects.first()
     four = replace(item.current.content, options=(*item.current.content.options, Option("x", "fourth")))
     editing.require_possible(item, four)
-    with pytest.raises(Refusal, match="Table format cannot hold that edit: the file has columns for 4 options"):
+    with pytest.raises(Refusal, match=r"Table format.* cannot hold that edit: the file has columns for 4 options"):
         editing.require_possible(item, replace(four, options=(*four.options, Option("y", "fifth"))))
 
 

@@ -8,6 +8,7 @@ from annotation.domain.option_order import Ties
 from annotation.stats.sampling import seeded_order
 
 INPUTS = {"both": "Audio and images", "audio": "Audio only", "images": "Images only", "none": "The question alone"}
+WITH_IMAGES = ("both", "images")
 
 
 def survives(content: Content, ties: Ties, has_video: bool, inputs: str, options: int | None) -> bool:

@@ -209,6 +209,10 @@ class Kind(ABC):
         """Return whether people see altered items. Such a study only measures, and accepts no item."""
         return bool(self.variant(protocol))
 
+    def depends_on_illustrations(self, protocol: Protocol) -> bool:
+        """Return whether answers to a question hold only for the options' images that were shown with it."""
+        return False
+
     def suits(self, content: Content, ties: Ties, has_video: bool, protocol: Protocol) -> bool:
         """Return whether the item can still be asked after the protocol has altered it."""
         return True

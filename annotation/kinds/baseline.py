@@ -142,6 +142,9 @@ class Baseline(Kind):
         inputs, options = protocol.settings["inputs"], protocol.settings["options"]
         return {("both", "all"): "", ("none", "all"): QUESTION_ALONE}.get((inputs, options), f"{inputs}, {options}")
 
+    def depends_on_illustrations(self, protocol: Protocol) -> bool:
+        return protocol.settings["inputs"] in alterations.WITH_IMAGES
+
     def suits(self, content: Content, ties: Ties, has_video: bool, protocol: Protocol) -> bool:
         return survives(content, ties, has_video, protocol.settings["inputs"], _option_count(protocol))
 

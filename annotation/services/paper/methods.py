@@ -188,17 +188,22 @@ def _agreement(agreements: Sequence[tuple[Scale, Agreement]]) -> Iterator[str]:
 
 
 def _adjudication(report: Report) -> Iterator[str]:
-    disputes = list(Dispute.objects.filter(unit__study=report.study).values_list("decision__ruling", flat=True))
+    disputes = list(
+        Dispute.objects.filter(unit__study=report.study).values_list("decision__ruling", "item__is_dropped")
+    )
     if not disputes:
         yield "Nothing was disputed."
         return
-    rulings, unsettled = Counter(filter(None, disputes)), sum(not ruling for ruling in disputes)
+    rulings = Counter(ruling for ruling, _ in disputes if ruling)
+    unsettled, moot = disputes.count((None, False)), disputes.count((None, True))
     outcomes = ", ".join(
         f"{label.lower()}: {rulings[ruling]:,}" for ruling, label in Decision.Ruling.choices if rulings[ruling]
     )
     settled = [f"{rulings.total():,} {'was' if rulings.total() == 1 else 'were'} settled ({outcomes})"] * bool(rulings)
     still_open = [f"{unsettled:,} {'is' if unsettled == 1 else 'are'} still open"] * bool(unsettled)
-    yield f"The answers led to {counted(len(disputes), 'dispute')}, of which {listed(settled + still_open)}."
+    about = "concerns an item that was" if moot == 1 else "concern items that were"
+    gone = [f"{moot:,} {about} dropped or removed"] * bool(moot)
+    yield f"The answers led to {counted(len(disputes), 'dispute')}, of which {listed(settled + gone + still_open)}."
     if rulings:
         yield "Agreement was computed on the answers as given, without these decisions."
 

@@ -12,6 +12,7 @@ from annotation.domain.hashing import number_for
 from annotation.domain.item import Content, wording_of
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import MMAU, SCORERS, marks_of
+from annotation.kinds.alterations import WITH_IMAGES
 from annotation.kinds.choosing import chose_key, is_the_key
 from annotation.kinds.responses import Response
 from annotation.models import Benchmark, Revision, Run, Translation
@@ -46,6 +47,8 @@ def present_marks(run: Run, grader: Grader) -> dict[int, Mark]:
     outputs = run.outputs.exclude(item=None)
     changed = outputs.exclude(revision__question_hash=F("item__revision__question_hash"))
     gone = Q(item__is_dropped=True) | Q(translation__in=reworded_translations(run.benchmark_id))
+    if run.inputs in WITH_IMAGES:
+        gone |= ~Q(revision__illustrations_hash=F("item__revision__illustrations_hash"))
     void = set((changed | outputs.filter(gone)).values_list("pk", flat=True))
     marks = {pk: mark for pk, mark in grader.marks.items() if pk not in void}
     kept = changed.exclude(gone).select_related("revision", "translation", "item__revision")
@@ -87,11 +90,11 @@ def baselines_of(benchmark: Benchmark) -> dict[tuple[str, str], Chosen]:
 
 def people_entrants(baselines: Mapping[tuple[str, str], Chosen], by_present_keys: bool) -> Iterator[Entrant]:
     for protocol, chosen in baselines.items():
-        attempts = attempts_in(chosen)
+        attempts, with_images = attempts_in(chosen), protocol[0] in WITH_IMAGES
         if by_present_keys:
-            _rekey(attempts, chosen)
+            _rekey(attempts, chosen, with_images)
         else:
-            attempts.key[~chosen.is_first_wording] = -1
+            attempts.key[~chosen.is_first_form(with_images)] = -1
         if (is_scored := attempts.key >= 0).any():
             simulated = chosen.studies[0].benchmark.people.filter(is_simulated=True).values_list("pk", flat=True)
             kinds = np.isin(chosen.person[is_scored], list(simulated))
@@ -174,14 +177,19 @@ def _version(question: str, translation: str | None) -> int:
     return number_for(question + (translation or ""))
 
 
-def _rekey(attempts: Attempts, chosen: Chosen) -> None:
-    """Give each attempt its item's present key, or none where the item was dropped or reworded."""
+def _rekey(attempts: Attempts, chosen: Chosen, with_images: bool) -> None:
+    """Give each attempt its item's present key, or none where the item was dropped, reworded or given other images."""
     benchmark = chosen.studies[0].benchmark
     items, is_dropped, revisions, questions = columns_of(
         benchmark.items.all(), ("pk", int), ("is_dropped", bool), ("revision", int), ("revision__question_hash", str)
     )
     item, reworded = places_in(items, attempts.item), reworded_translations(benchmark.pk).values_list("pk", flat=True)
     is_gone = is_dropped[item] | np.isin(chosen.translation, list(reworded))
+    if with_images:
+        images = dict(
+            benchmark.items.exclude(revision__illustrations_hash="").values_list("pk", "revision__illustrations_hash")
+        )
+        is_gone |= chosen.shown.having(lambda shown: shown.illustrations != images.get(shown.item, ""))
     present = dict(zip(items.tolist(), questions.at(np.arange(len(items))), strict=True))
     has_changed = chosen.shown.having(lambda shown: shown.question != present[shown.item]) & ~is_gone
     attempts.key[is_gone | has_changed] = -1

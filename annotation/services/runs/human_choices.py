@@ -10,6 +10,7 @@ import numpy as np
 from django.db.models import BigIntegerField
 from django.db.models.functions import Coalesce
 
+from annotation.domain.hashing import number_for
 from annotation.kinds.answer_summaries import BRIEF
 from annotation.models import Enrolment, Revision, Study, Translation
 from annotation.services.db.columns import Coded, columns_of
@@ -44,12 +45,22 @@ class Chosen:
     translation: Ints
     """The id of the translation that was shown, or 0 for none."""
     answer_summary: Coded
-    is_first_wording: Mask
-    """Whether the answer is to the earliest wording of its item that has a counted answer in these studies."""
+    wording: Ints
 
     @property
     def item(self) -> Ints:
         return self.units.item[self.unit]
+
+    def is_first_form(self, with_images: bool) -> Mask:
+        """Return whether each answer is to the earliest form of its item that has a counted answer in these studies."""
+        by_time, earliest = np.argsort(self.answer), np.empty(len(self.answer), np.int64)
+        first, subject = grouped(self.item[by_time], self.units.language.codes[self.unit][by_time])
+        earliest[by_time] = by_time[first][subject]
+        form = self.wording
+        if with_images:
+            form = grouped(form, self.shown.numbers(lambda shown: number_for(shown.illustrations)))[1]
+        is_first: Mask = form == form[earliest]
+        return is_first
 
     @cached_property
     def shown(self) -> Coded:
@@ -93,19 +104,15 @@ def _read(studies: Sequence[Study]) -> Chosen:
     order = np.lexsort((answer, own_study[enrolment]))
     for column in (unit, answer, enrolment, revision, translation):
         column[:] = column[order]
-    unit, wording, by_time = units.places(unit), brief["wording"][order].astype(np.int64), np.argsort(answer)
-    first, subject = grouped(units.item[unit][by_time], units.language.codes[unit][by_time])
-    is_first_wording = np.empty(len(answer), bool)
-    is_first_wording[by_time] = wording[by_time] == wording[by_time[first]][subject]
     return Chosen(
         studies,
         units,
         answer,
         own_study[enrolment],
-        unit,
+        units.places(unit),
         people[enrolment],
         revision,
         translation,
         answer_summaries_of(answer, brief["answer_summary"][order]),
-        is_first_wording,
+        brief["wording"][order].astype(np.int64),
     )

@@ -11,6 +11,7 @@ import numpy as np
 from annotation.domain.item import Content, wording_of
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import marks_of
+from annotation.kinds.alterations import WITH_IMAGES
 from annotation.kinds.choosing import chose_key, is_the_key
 from annotation.models import Benchmark, Output, Release, Run, Status, Translation, TranslationState
 from annotation.services.db.batches import batches
@@ -84,7 +85,7 @@ def moves_of(
     cells = {}
     for entrant in entrants if sets[1].items else ():
         given = _of_run(entrant.run, graders[entrant.run]) if entrant.run else _of_people(baselines[entrant.protocol])
-        cells[entrant] = [_cells(given, each, language, entrant.inputs in ("both", "images")) for each in sets]
+        cells[entrant] = [_cells(given, each, language, entrant.inputs in WITH_IMAGES) for each in sets]
     exported = Run.objects.filter(benchmark=benchmark).exclude(release=None, bundle=None)
     on_validated = {pk for pk, all_in in exported.values_list("pk", "bundle__choices__everything") if not all_in}
     rows = []

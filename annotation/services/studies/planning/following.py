@@ -13,7 +13,19 @@ from django.db.models import Exists, F, OuterRef, Q
 
 from annotation.domain.facets import QUESTION
 from annotation.domain.item import Content, wording_of
-from annotation.models import Acceptance, Answer, Assignment, Dispute, Item, Revision, Seat, Study, Translation, Unit
+from annotation.models import (
+    Acceptance,
+    Answer,
+    Assignment,
+    Dispute,
+    Item,
+    Revision,
+    Seat,
+    Seen,
+    Study,
+    Translation,
+    Unit,
+)
 from annotation.services.db.batches import batches
 from annotation.services.db.columns import among
 from annotation.services.db.locks import require_lock
@@ -28,6 +40,11 @@ from annotation.services.studies.seats.units import sync_some
 
 def follow_items(benchmark_id: int, item_ids: Sequence[int]) -> None:
     """Bring every study of the benchmark up to date with these items, which were changed or added."""
+    # The answers to one direction speak for the others once those have the same key.
+    groups = Item.objects.filter(pk__in=among(item_ids)).exclude(direction="").values_list("group_number", flat=True)
+    if groups := set(groups):
+        others = Item.objects.filter(benchmark=benchmark_id, group_number__in=among(groups)).exclude(direction="")
+        item_ids = sorted({*item_ids, *others.values_list("pk", flat=True)})
     for study in Study.objects.filter(benchmark=benchmark_id).order_by("pk"):
         for batch in batches(item_ids):
             follow_in(study, batch)
@@ -61,6 +78,9 @@ class _AskedQuestion:
     def fits(self, unit: Unit) -> bool:
         """Return whether the unit has been shown, and what people did in it still holds for the item as it is."""
         shown, present = self.shown[unit.pk], unit.item.current.question_hash
+        # A closed study asks nobody about new images, so its answers go on judging the key.
+        if self.study.state != Study.State.CLOSED and not all(map(self.has_present_images, shown)):
+            return False
         # A sole reviewer's edit is part of their review.
         if any(each.applied and each.applied.question_hash == present for each in shown):
             return True
@@ -72,6 +92,17 @@ class _AskedQuestion:
             return assignment.revision.question_hash == self.current_unit.item.current.question_hash
         shown = self._on_screen(assignment.revision, assignment.translation)
         return shown.question_hash() == self.present.question_hash()
+
+    def has_present_images(self, assignment: Assignment) -> bool:
+        """Return whether the person was shown the options' present images, if that matters to the study."""
+        is_same = assignment.revision.illustrations_hash == self.current_unit.item.current.illustrations_hash
+        return is_same or not self.study.kind.depends_on_illustrations(self.study.protocol)
+
+    def would_tell_the_key(self, assignment: Assignment) -> bool:
+        """Return whether the person could guess the key from a change that leaves the wording as it is."""
+        # Of a few options, the one that is new or is kept may be the key.
+        saw_a_few = len(assignment.order) < len(assignment.revision.content.options)
+        return not self.has_present_images(assignment) or (saw_a_few and not self.is_present(assignment))
 
     def _holds_for_new_key(self, assignment: Assignment) -> bool:
         shown = self._on_screen(assignment.applied or assignment.revision, assignment.translation)
@@ -92,16 +123,16 @@ class _AskedQuestion:
 
 def _changed_questions(study: Study, item_ids: Sequence[int]) -> Iterator[_AskedQuestion]:
     """Yield the study's questions among these items that have ever been changed, and that someone was shown."""
-    other_forms = Revision.objects.filter(item=OuterRef("item")).exclude(
-        question_hash=F("item__revision__question_hash")
-    )
+    same = {name: F(f"item__revision__{name}") for name in ("question_hash", "illustrations_hash")}
+    other_forms = Revision.objects.filter(item=OuterRef("item")).exclude(**same)
     retranslated = Translation.objects.filter(item=OuterRef("item"), language=OuterRef("language"), is_present=False)
     # With the study as a condition, SQLite would scan all its units.
     candidates = Unit.objects.filter(Exists(other_forms) | Exists(retranslated), item__in=item_ids, output=None)
     ids = [pk for pk, study_id in candidates.values_list("pk", "study") if study_id == study.pk]
     assignments = Assignment.objects.filter(unit__in=among(ids), shown_at__isnull=False).order_by("shown_at")
     shown: dict[int, list[Assignment]] = defaultdict(list)
-    for assignment in assignments.select_related("revision", "applied", "translation", "answer") if ids else ():
+    related = ("revision", "applied", "translation", "answer", "enrolment")
+    for assignment in assignments.select_related(*related) if ids else ():
         shown[assignment.unit_id].append(assignment)
     if not shown:
         return
@@ -116,12 +147,15 @@ def _changed_questions(study: Study, item_ids: Sequence[int]) -> Iterator[_Asked
 
 
 def _follow_questions(study: Study, questions: Sequence[_AskedQuestion]) -> None:
+    _spoil_for_those_who_could_tell(questions)
     fitting, outdated, to_ask = [], [], []
     for question in questions:
         current = question.current_unit
         fit = current if question.fits(current) else next(filter(question.fits, question.units), None)
         fitting += [fit] if fit else []
-        outdated += [unit.pk for unit in question.units if unit is not fit]
+        # New images alone do not answer the votes against a question. Its new round may.
+        others = (unit.pk for unit in question.units if unit is not fit)
+        outdated += [pk for pk in others if not all(map(question.is_present, question.shown[pk]))]
         if fit and fit is not current:
             go_back(study, {current: fit})
         elif not fit and question.shown[current.pk] and study.state != Study.State.CLOSED:
@@ -130,6 +164,20 @@ def _follow_questions(study: Study, questions: Sequence[_AskedQuestion]) -> None
     from_votes = ["edited", *(study.kind.objections if study.kind.is_blind else ())]
     end_disputes(Dispute.objects.filter(unit__in=among(outdated), reason__in=from_votes, **QUESTION.fields))
     _judge_again(study, fitting + _ask_again(study, to_ask))
+
+
+def _spoil_for_those_who_could_tell(questions: Sequence[_AskedQuestion]) -> None:
+    """Record that these people saw another form of the item, so that no baseline asks it of them again."""
+    knowing = {
+        (assignment.enrolment.person_id, unit.item_id)
+        for question in questions
+        for unit in question.units
+        for assignment in question.shown[unit.pk]
+        if question.would_tell_the_key(assignment)
+    }
+    if knowing:
+        rows = Seen.objects.filter(item__in=among({item for _, item in knowing})).values_list("pk", "person", "item")
+        Seen.objects.filter(pk__in=among(pk for pk, *who in rows if tuple(who) in knowing)).update(form="")
 
 
 def _ask_again(study: Study, questions: Sequence[_AskedQuestion]) -> list[Unit]:
@@ -143,7 +191,8 @@ def _ask_again(study: Study, questions: Sequence[_AskedQuestion]) -> list[Unit]:
     begun = []
     for question, unit in zip(questions, old, strict=True):
         # Whoever was given the new form before the study had caught up belongs to the new round.
-        if early := [each.pk for each in question.shown[unit.pk] if question.is_present(each)]:
+        same_images = filter(question.has_present_images, question.shown[unit.pk])
+        if early := [each.pk for each in same_images if question.is_present(each)]:
             begun.append(successor := Unit.objects.select_related("item__revision").get(pk=new[unit.pk]))
             Assignment.objects.filter(pk__in=early).update(unit=successor)
             Seat.objects.filter(assignment__in=early).update(unit=successor, position=successor.position)

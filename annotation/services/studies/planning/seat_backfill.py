@@ -12,7 +12,7 @@ from django.db.models import F, QuerySet
 from annotation.models import Study, Unit
 from annotation.services.db.locks import in_short_transactions, require_lock
 from annotation.services.studies.planning.following import changed_since_start, follow_in
-from annotation.services.studies.seats.surplus import count_surplus, remove_extra_seats
+from annotation.services.studies.seats.surplus import count_surplus, count_surplus_where_not_asked, remove_extra_seats
 from annotation.services.studies.seats.units import add_seats
 
 _SECONDS_TO_FOLLOW = 0.06
@@ -62,3 +62,4 @@ def _seat(study_id: int, unit_ids: list[int]) -> None:
         remove_extra_seats(study, units)
         add_seats(study, dict(units.filter(is_askable=True).values_list("pk", "position")))
         count_surplus(units)
+        count_surplus_where_not_asked(study, units)

@@ -104,7 +104,9 @@ def counted_in(study: Study) -> tuple[AnswerColumns, Units]:
     answer_summary = answer_summaries_of(answer, brief["answer_summary"][order])
     copied = {name: brief[name][order].astype(kind) for name, kind in _COPIED.items()}
     subject, rounds = _rounds_of(study, units, unit, copied["wording"])
-    keys = present_keys(study, unit, copied["wording"], answer_summary) if study.kind.asks_the_question else None
+    keys = (
+        present_keys(study, answer, unit, copied["wording"], answer_summary) if study.kind.asks_the_question else None
+    )
     loaded: dict[int, Response] = {}
 
     def load(ids: Sequence[int]) -> list[Response]:

@@ -44,7 +44,7 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
     if not (is_complete or answers_changed or objecting or unheard or flags):
         return
     facet = unit.facet_in(study)
-    latest = {decision.facet: decision for decision in _settling_decisions(unit.item_id)}
+    latest = _latest_decisions(study, unit)
     # What an adjudicator has already weighed does not come back to them.
     weighed = defaultdict(int, {about: decision.last_answer for about, decision in latest.items()})
     flagged = unit.flagged_facet_in(study)
@@ -87,6 +87,22 @@ def judge_unit(study: Study, unit: Unit, *, answers_changed: bool = False, may_s
             return
     surplus = [each.pk for each in answered if each.counted is None]
     _judge_votes(study, unit, _votes_to_judge(study, unit, surplus), latest.get(facet), may_accept)
+
+
+def _latest_decisions(study: Study, unit: Unit) -> dict[Facet, Decision]:
+    """Return the latest decision on each facet that still speaks for the unit's answers.
+
+    A decision that met an objection by changing the question does not, once the form that was objected to is back.
+    """
+    decisions = list(_settling_decisions(unit.item_id))
+    latest = {decision.facet: decision for decision in decisions}
+    if QUESTION not in latest or unit.is_superseded or not study.kind.asks_the_question:
+        return latest
+    present = unit.item.current.question_hash
+    answered = Assignment.every.filter(unit=unit, answer__isnull=False)
+    if latest[QUESTION].covers == present or answered.exclude(revision__question_hash=present).exists():
+        return latest
+    return {each.facet: each for each in decisions if each.facet != QUESTION or each.covers == present}
 
 
 def _votes_to_judge(study: Study, unit: Unit, surplus: Sequence[int]) -> dict[int, Response]:
@@ -140,11 +156,11 @@ def _judge_votes(
             # Votes on an earlier wording say nothing against this one, which has a round of its own.
             _clear(unit, facet)
             return
-        if decision and decision.covers != present:
-            weighed = 0
-        elif decision and _has_overruled_votes(study, decision):
+        if _was_decided_before(study, unit):
             _clear(unit, facet)
             return
+        if decision and decision.covers != present:
+            weighed = 0
     recent = [each for answer, each in counted.items() if answer > weighed]
     if overall and recent and (reason := _objection(study, facet, recent)):
         _dispute(unit, facet, reason)
@@ -165,11 +181,10 @@ def _judge_votes(
             end_disputes(unit.item.disputes.filter(unit__study=study, unit__is_superseded=True, **facet.fields))
 
 
-def _has_overruled_votes(study: Study, decision: Decision) -> bool:
-    """Return whether, before the study was made, the decision kept an item although people had missed its key."""
-    if study.reopens_decisions or decision.ruling != Decision.Ruling.KEEP or decision.created_at > study.created_at:
-        return False
-    return decision.disputes.filter(reason__in=study.kind.objections).exists()
+def _was_decided_before(study: Study, unit: Unit) -> bool:
+    """Return whether a decision from before the study accepted this very question, and its votes must leave that be."""
+    accepted = Acceptance.objects.filter(item=unit.item_id, covers=unit.item.current.question_hash, **QUESTION.fields)
+    return not study.reopens_decisions and accepted.filter(decision__created_at__lte=study.created_at).exists()
 
 
 def _vouched_hash(facet: Facet, response: Response) -> str:

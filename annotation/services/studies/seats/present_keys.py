@@ -3,12 +3,12 @@
 from operator import itemgetter
 
 import numpy as np
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from annotation.domain.hashing import number_for
 from annotation.domain.item import Content, wording_of
 from annotation.kinds.choosing import labels_in
-from annotation.models import Item, Revision, Study, Translation, Unit
+from annotation.models import Answer, Item, Revision, Study, Translation, Unit
 from annotation.services.db.columns import Coded, among
 from annotation.stats.arrays import SMALL, Ints
 
@@ -16,23 +16,37 @@ OUTDATED = -2
 """In place of a key, for an answer whose item was reworded or dropped since."""
 
 
-def present_keys(study: Study, unit: Ints, wording: Ints, summaries: Coded) -> Ints | None:
+def present_keys(study: Study, answer: Ints, unit: Ints, wording: Ints, summaries: Coded) -> Ints | None:
     """Return the label of each answer's present key, -1 for none, or OUTDATED. Return None if no item ever changed."""
-    now = _changed_units(study)
-    if not len(rows := np.flatnonzero(np.isin(unit, list(now)))):
+    now, saw_old_images = _changed_units(study), np.isin(answer, _answers_to_old_images(study))
+    if not len(rows := np.flatnonzero(np.isin(unit, list(now)))) and not saw_old_images.any():
         return None
     keys = summaries.numbers(itemgetter("key"), SMALL)
     for row, unit_id, shown, facts in zip(rows, unit[rows].tolist(), wording[rows], summaries.at(rows), strict=True):
         present, key = now[unit_id]
         keys[row] = OUTDATED if shown != present else key if key in facts["offered"] else -1
+    keys[saw_old_images] = OUTDATED
     return keys
+
+
+def _answers_to_old_images(study: Study) -> list[int]:
+    if not study.kind.depends_on_illustrations(study.protocol):
+        return []
+    old = _revisions_of_revised(study).exclude(illustrations_hash=F("item__revision__illustrations_hash"))
+    ids = list(old.values_list("pk", flat=True))
+    return list(Answer.every.filter(assignment__revision__in=among(ids)).values_list("pk", flat=True)) if ids else []
+
+
+def _revisions_of_revised(study: Study) -> QuerySet[Revision]:
+    # An index has the few items that were revised at all, so that only their revisions are read.
+    revised = Revision.objects.filter(item__benchmark=study.benchmark_id, number=2)
+    return Revision.objects.filter(item__in=revised.values("item"))
 
 
 def _changed_units(study: Study) -> dict[int, tuple[int, int]]:
     """Return the present wording's hash and the key's label, for each unit whose item was changed or dropped."""
     own = {"item__benchmark": study.benchmark_id}
-    # An index has the few items that were revised at all, so that only their revisions are read.
-    revisions = Revision.objects.filter(item__in=Revision.objects.filter(**own, number=2).values("item"))
+    revisions = _revisions_of_revised(study)
     changed = set(revisions.exclude(question_hash=F("item__revision__question_hash")).values_list("item", flat=True))
     translations = Translation.objects.filter(**own, language__in=study.languages)
     changed.update(translations.filter(number=2).values_list("item", flat=True))

@@ -3,7 +3,7 @@
 from itertools import groupby
 from operator import attrgetter
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Count, F, Max, Q, QuerySet
 
 from annotation.models import Answer, Assignment, Seat, Study, Unit
 from annotation.services.db.batches import batches
@@ -15,6 +15,32 @@ from annotation.services.studies.workflows import workflow_of
 
 def count_surplus(units: QuerySet[Unit]) -> None:
     """Count the earliest surplus answers where these units have room again. Their authors could not answer twice."""
+    for assignment in _uncounted(units):
+        if seat := seating.seat_for(assignment):
+            seating.fill(seat, assignment)
+            study = assignment.unit.study
+            workflow_of(study.kind).apply_answer(study, assignment, assignment.answer)
+            outcomes.judge_unit(assignment.unit.study, assignment.unit, answers_changed=True)
+
+
+def count_surplus_where_not_asked(study: Study, units: QuerySet[Unit]) -> None:
+    """After N was raised, count the surplus answers of the full units that are not asked, such as earlier rounds."""
+    require_lock(study.benchmark_id)
+    wanted = study.answers_wanted
+    sizes = units.filter(is_askable=False).annotate(taken=Count("seats"), room=Max("seats__out_of"))
+    full = Unit.objects.filter(pk__in=sizes.filter(taken=F("room"), room__lt=wanted).values("pk"))
+    for assignment in _uncounted(full).filter(seat=None):
+        unit = assignment.unit
+        if (number := unit.seats.count() + 1) <= wanted:
+            place = {"number": number, "out_of": wanted, "position": unit.position, "state": Seat.State.ANSWERED}
+            unit.seats.create(study=study, assignment=assignment, answer=assignment.answer, **place)
+            # An earlier round is judged if its form comes back.
+            if not unit.is_superseded:
+                outcomes.judge_unit(study, unit, answers_changed=True)
+
+
+def _uncounted(units: QuerySet[Unit]) -> QuerySet[Assignment]:
+    """Return the assignments whose latest answer could count and does not, the earliest first."""
     uncounted = Assignment.objects.filter(
         Q(seat__answer=None) | ~Q(seat__answer=F("answer")),
         unit__in=units.exclude(study__state=Study.State.CLOSED),
@@ -22,12 +48,7 @@ def count_surplus(units: QuerySet[Unit]) -> None:
         answer__is_spoiled=False,
         enrolment__excluded_at=None,
     )
-    for assignment in uncounted.select_related("unit__study", "unit__item", "answer").order_by("answer"):
-        if seat := seating.seat_for(assignment):
-            seating.fill(seat, assignment)
-            study = assignment.unit.study
-            workflow_of(study.kind).apply_answer(study, assignment, assignment.answer)
-            outcomes.judge_unit(assignment.unit.study, assignment.unit, answers_changed=True)
+    return uncounted.select_related("unit__study", "unit__item", "answer").order_by("answer")
 
 
 def remove_extra_seats(study: Study, units: QuerySet[Unit]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
-from annotation.models import Assignment, Enrolment, Item, Purpose, Seat, Study, Unit
+from annotation.models import Assignment, Decision, Enrolment, Item, Purpose, Revision, Seat, Study, Unit
 from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import insert
@@ -54,7 +54,16 @@ def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
 
 def needs_no_answers(study: Study) -> Q:
     """Return the condition that a unit is for a changed item, whose new form a decision has accepted."""
-    return Q(round__gt=1) & workflow_of(study.kind).is_decided()
+    is_decided = Q(round__gt=1) & workflow_of(study.kind).is_decided()
+    if not study.kind.depends_on_illustrations(study.protocol):
+        return is_decided
+    # A decision from before the images were changed is not about this form.
+    present = "item__revision__illustrations_hash"
+    decisions = Decision.objects.filter(item=OuterRef("item"), ruling__in=Decision.ACCEPTING)
+    earlier = Revision.objects.filter(pk=OuterRef("earlier"), illustrations_hash=OuterRef(present))
+    return is_decided & (
+        Q(Exists(earlier)) | Q(Exists(decisions.filter(revision__illustrations_hash=OuterRef(present))))
+    )
 
 
 def add_seats(study: Study, positions: Mapping[int, int]) -> None:

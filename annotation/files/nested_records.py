@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 from annotation.domain.errors import NoItems
@@ -90,6 +90,15 @@ class NestedLayout(Layout):
 
     def parse(self, text: str) -> dict[str, Any]:
         return self.fields_of(self._piece(text))
+
+    def has_data_beside_items(self, text: str) -> bool:
+        """Tell whether the file has lists or objects that belong to none of its items, given one item's record."""
+        if not self.is_document:
+            return False
+        frames = self._piece(text).frames
+        shared = (json.loads(frame.around("0")) for frame in takewhile(lambda frame: not frame.repeats, frames))
+        values = (value for each in shared if isinstance(each, dict) for value in each.values())
+        return bool(self.skipped) or any(isinstance(value, dict | list) for value in values)
 
     def fields_of(self, piece: Piece) -> dict[str, Any]:
         own = json.loads(piece.item)

@@ -7,16 +7,28 @@ import base64
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from annotation.domain.errors import BadRecord
 from annotation.files.csv_records import CsvLayout, Dialect
 from annotation.files.json_records import JsonLayout
+from annotation.files.nested_records import NestedLayout
 from annotation.files.parquet import ParquetLayout
 from annotation.files.records import Layout
 
 Rows = Sequence[Mapping[str, Any]]
 _MEDIA_FEATURES = ("Audio", "Image", "Video")
+_ARRAY = JsonLayout("[\n", ",\n", "\n]\n")
+
+
+def without_wrapper(layout: Layout) -> Layout:
+    """Return the layout without the JSON object around its records, if it has one."""
+    if not (isinstance(layout.container, JsonLayout) and "{" in layout.container.head):
+        return layout
+    if isinstance(layout, NestedLayout):
+        return replace(layout, outer=JsonLayout() if layout.is_document else _ARRAY)
+    return _ARRAY
 
 
 def laid_out_like(old: Sequence[Layout], rows: Rows, old_records: Sequence[str]) -> tuple[Layout, list[str]]:
@@ -33,7 +45,7 @@ def laid_out_like(old: Sequence[Layout], rows: Rows, old_records: Sequence[str])
         patched = map(table.patch, old_records, (dict.fromkeys(columns) | dict(row) for row in rows))
         return table, [dialect.delimiter.join(dialect.split(text)[: len(columns)]) for text in patched]
     if isinstance(first, JsonLayout):
-        layout: Layout = JsonLayout("[\n", ",\n", "\n]\n") if first.head.strip("\ufeff") else JsonLayout()
+        layout: Layout = _ARRAY if first.head.strip("\ufeff") else JsonLayout()
     else:
         rows = [dict.fromkeys(columns) | dict(row) for row in rows]
         layout = _parquet_layout([each for each in old if isinstance(each, ParquetLayout)], columns, rows)

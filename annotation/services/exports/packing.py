@@ -13,6 +13,7 @@ from django.conf import settings
 
 from annotation.domain.item import SourceItem
 from annotation.files.json_records import JsonLayout
+from annotation.files.new_layouts import without_wrapper
 from annotation.files.records import Layout
 from annotation.formats import earmark
 from annotation.formats.base import Languages, Listed
@@ -42,6 +43,8 @@ class Packing:
     """Where keys are withheld for some splits only, the other splits. Only those in `cut` can be scored here."""
     is_divided: bool = False
     """Whether a format that has one file gets a file for each split, because its records do not tell the splits."""
+    is_beside_hidden: bool = False
+    """Whether a hidden split goes out with it. A JSON wrapper could list that split's keys, and is left out."""
 
     @property
     def parts(self) -> list["Packing"]:
@@ -108,7 +111,8 @@ class Packing:
         if self.hidden:
             name, layout, _ = self._hidden_file
             return {name: layout}
-        return self.snapshot.shape.layouts
+        layouts = self.snapshot.shape.layouts
+        return {name: without_wrapper(each) for name, each in layouts.items()} if self.is_beside_hidden else layouts
 
     def _own_files(self, with_media: bool) -> Iterator[Written | Carried]:
         files: dict[str, tuple[Layout, list[str]]] = {}

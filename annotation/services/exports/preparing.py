@@ -1,12 +1,13 @@
 """Decide what an export holds. Every refusal comes here, before anything is written."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from annotation.domain.errors import BadRecord, Refusal
 from annotation.domain.findings import RequiredPart
 from annotation.domain.splits import SPLIT, split_of
 from annotation.domain.text import counted
+from annotation.files.nested_records import NestedLayout
 from annotation.models import Asset
 from annotation.services.exports.choices import NATIVE, ExportChoices, Variant
 from annotation.services.exports.hidden_splits import hide
@@ -34,9 +35,28 @@ def pack(snapshot: Snapshot, choices: ExportChoices) -> Packing:
         return replace(packing, is_divided=has_splits and not _records_tell_splits(packing))
     cut = _without_telltales(cut, hidden, choices)
     own, others = ([line for line in cut.lines if (line.split in hidden) == side] for side in (True, False))
+    if others and not own:
+        raise Refusal(
+            f"This export would have no item of the split {', '.join(sorted(hidden))}, so no key would be withheld. "
+            "Check that the items of that split are selected and validated, or export without a hidden split.",
+            field="hidden_split",
+        )
+    if choices.target == NATIVE:
+        _require_items_alone(snapshot, others)
     beside = _packed(snapshot, replace(choices, variant=choices.variant.with_keys()), Cut(others, []))
     packing = _packed(snapshot, choices, Cut(own, cut.left_out))
-    return replace(packing, beside=replace(beside, is_divided=True), is_divided=True)
+    return replace(packing, beside=replace(beside, is_divided=True, is_beside_hidden=True), is_divided=True)
+
+
+def _require_items_alone(snapshot: Snapshot, lines: Sequence[Line]) -> None:
+    """Refuse to write the open splits into a nested file that has other data too, which could hold hidden keys."""
+    for name, row in {line.row.source_file: line.row for line in lines}.items():
+        layout = snapshot.shape.layouts[name]
+        if isinstance(layout, NestedLayout) and layout.has_data_beside_items(row.source):
+            raise Refusal(
+                f"{name} has other lists or objects beside its items. They would go out with the open splits, and "
+                "could give away hidden keys. Choose another format, such as Earmark or parquet (--as earmark)."
+            )
 
 
 def _records_tell_splits(packing: Packing) -> bool:

@@ -203,3 +203,24 @@ def test_a_language_has_a_file_name_of_its_own_and_is_never_an_empty_download(im
 def test_all_languages_of_a_format_that_holds_one_come_in_earmarks_format(divided, admin):
     reply = admin.get(f"{EXPORT}?language=all&as=native", headers=PAGE)
     assert (reply.status_code, reply["Content-Disposition"]) == (200, 'attachment; filename="bench.earmark.jsonl"')
+
+
+def test_an_export_with_keys_alone_is_not_called_a_hidden_split(divided, export):
+    with pytest.raises(CommandError, match="no item of the split test"):
+        export("--hidden-split=test", "--only=split=train")
+
+
+@pytest.mark.parametrize("shape", ["a list", "by id", "among the items"])
+def test_what_stands_around_the_open_items_gives_no_hidden_key_away(export, tmp_path, shape):
+    asked = {"options": ["Dog", "Cat"], "answer": "Dog"}
+    items = {f"q{n}": {"question": f"Who is {n}?", **asked, "split": SPLITS[n]} for n in range(2)}
+    listed = [{"id": name, **each} for name, each in items.items()]
+    around = {"a list": {"questions": listed}, "by id": {"questions": items}, "among the items": items}[shape]
+    (tmp_path / "f.json").write_text(json.dumps({"solutions": {"q1": "It is the dog"}} | around))
+    command("import", tmp_path / "f.json", "--name=b")
+    if shape == "among the items":
+        with pytest.raises(CommandError, match=r"beside its items.*--as earmark"):
+            export("--all", "--hidden-split=test")
+    else:
+        folder, _ = export("--all", "--hidden-split=test")
+        assert rows_in(folder / "f-train.json") == (listed[:1] if shape == "a list" else {"q0": items["q0"]})

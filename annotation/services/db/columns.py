@@ -14,7 +14,6 @@ from django.db.models import BigIntegerField, Func, QuerySet
 from django.db.models.expressions import RawSQL
 
 from annotation.services.db.django_internals import driver, sql_of, streaming_cursor
-from annotation.services.db.rows import run_sql
 from annotation.stats.arrays import Ints, Mask, coded, rows_by
 
 Kind = type | np.dtype[np.void]
@@ -66,9 +65,8 @@ class Microseconds(Func):
 def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, Kind]) -> list[Any]:
     """Read the rows as one array for each wanted field or expression.
 
-    Each is given with int, bool, float or str. A null is NaN as a float, and None as a str. Rows come in no particular
-    order unless `rows` has one. Without one, a column of big-endian records in base64 can be read after whole numbers,
-    by its dtype.
+    Each is given with int, bool, float or str, or with the dtype of its big-endian records in base64. A null is NaN as
+    a float, and None as a str. Rows come in no particular order unless `rows` has one.
     """
     kinds = [kind for _, kind in wanted]
     try:
@@ -77,13 +75,11 @@ def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, Kind]) -> list[Any]:
         return [Coded([], np.empty(0, int)) if kind is str else np.empty(0, kind) for kind in kinds]
     if not rows.ordered and connection.vendor == "postgresql" and kinds[0] is int:
         return _packed(sql, params, kinds)
-    if not rows.ordered and all(kind is int or isinstance(kind, np.dtype) for kind in kinds):
-        return _joined(sql, params, kinds)
     return _row_by_row(sql, params, kinds)
 
 
 def _row_by_row(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
-    row_type = np.dtype([(str(n), object if kind is str else kind) for n, kind in enumerate(kinds)])
+    row_type = np.dtype([(str(n), kind if kind in (int, bool, float) else object) for n, kind in enumerate(kinds)])
     codes = {n: defaultdict[Any, int](count().__next__) for n, kind in enumerate(kinds) if kind is str}
     buffers = [bytearray() for _ in kinds]
     with streaming_cursor() as cursor:
@@ -92,23 +88,14 @@ def _row_by_row(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
             table = np.fromiter(fetched, row_type, len(fetched))
             for n, buffer in enumerate(buffers):
                 column = table[str(n)]
-                buffer += (np.fromiter(map(codes[n].__getitem__, column), int) if n in codes else column).tobytes()
+                if n in codes:
+                    column = np.fromiter(map(codes[n].__getitem__, column), int)
+                elif isinstance(kinds[n], np.dtype):
+                    # Given the size, this fails where an empty record has left a row out.
+                    column = np.frombuffer(a2b_base64("".join(column)), kinds[n], len(fetched))
+                buffer += column.tobytes()
     columns: list[Any] = [np.frombuffer(buffers[n], int if kind is str else kind) for n, kind in enumerate(kinds)]
     return [Coded(list(codes[n]), column) if n in codes else column for n, column in enumerate(columns)]
-
-
-def _joined(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
-    """Read columns of whole numbers or records from SQLite, which sends each column as one text."""
-    names = {f"c{n}": "," if kind is int else "" for n, kind in enumerate(kinds)}
-    joined = ", ".join(f"group_concat({name}, '{separator}')" for name, separator in names.items())
-    query = f"WITH source ({', '.join(names)}) AS ({sql}) SELECT count(*), {joined} FROM source"
-    [[size, *texts]] = run_sql(query, params)
-    columns = (
-        np.fromstring(text or "", np.int64, sep=",") if kind is int else np.frombuffer(a2b_base64(text or ""), kind)
-        for text, kind in zip(texts, kinds, strict=True)
-    )
-    # Given the size, this fails where a null has left a row out.
-    return [column.reshape(size) for column in columns]
 
 
 def _packed(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:

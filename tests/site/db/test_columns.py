@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+from django.db import connection
 from django.db.models import BigIntegerField, BooleanField, Case, FloatField, TextField, Value, When
 
 from annotation.domain.hashing import number_for
@@ -61,7 +62,8 @@ def test_whole_numbers_alone_are_read_exactly():
 def test_a_null_among_whole_numbers_fails_and_does_not_shift_the_rows():
     for name, target in (("a", None), ("b", 7)):
         Benchmark.objects.create(name=name, draft_for=target)
-    with pytest.raises(ValueError, match="size"):
+    error, cause = (TypeError, "NoneType") if connection.vendor == "sqlite" else (ValueError, "size")
+    with pytest.raises(error, match=cause):
         columns_of(Benchmark.objects.all(), ("pk", int), ("draft_for", int))
 
 

@@ -165,7 +165,7 @@ class Kind(ABC):
     unit_noun = "item"
     sampled_noun = "item"
     """What the size of a sample counts."""
-    without_languages = "items are asked as they are written"
+    without_languages = "items are asked in their original language"
     """What a study asks if no language is chosen for it."""
     shows_source = False
     """A translated unit is shown beside its source, and not in its place."""

@@ -66,7 +66,7 @@ class ImageReview(Kind):
     settings = (BLIND, LISTEN_FREELY, WAVEFORM)
     default_instructions = INSTRUCTIONS
     default_answers = 1
-    objections = {"marked": "A reviewer marked an image", "proposal": "A reviewer proposed another image"}
+    objections = {"marked": "A reviewer marked an image as faulty", "proposal": "A reviewer proposed another image"}
     is_blind = False
     needs_options = False
     takes_attachments = True

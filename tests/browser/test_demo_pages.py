@@ -45,7 +45,7 @@ def test_an_admin_goes_from_a_file_of_replies_to_a_review_of_the_suspects(demo, 
     page.get_by_text("Leave out").click()
     page.get_by_label("Mine", exact=True).check()
     expect(page.locator("#results")).not_to_contain_text("Mine")
-    page.get_by_role("link", name="Suspect keys").click()
+    page.get_by_role("link", name="Find wrong answer keys").click()
     expect(page.locator("tbody tr").first).to_contain_text("Key: B. Three · Strongest other option: C. Four")
     page.get_by_role("button", name="Make an item review").click()
     expect(page.locator("h1")).to_contain_text("demo-suspects")

@@ -30,7 +30,7 @@ class Command(EarmarkCommand):
             "--against",
             default="",
             metavar="NAME",
-            help="the row to compare the others with (default: People, the human baselines)",
+            help="the row to compare the others with (default: Humans, the human baselines)",
         )
         parser.add_argument(
             "--without", action="append", default=[], metavar="NAME", help="leave this row out; can be repeated"
@@ -54,6 +54,7 @@ class Command(EarmarkCommand):
                 f"This leaves out {result['changed_between']:,} whose question or key changed between the answers. "
                 "To include those whose key alone changed, add --present-keys."
             )
+        labels = {row["name"]: row["label"] for row in result["entrants"]}
         for row in result["entrants"]:
             yield ""
             yield estimate_line(row["label"], row["accuracy"])
@@ -61,7 +62,7 @@ class Command(EarmarkCommand):
                 yield estimate_line("  On all answered items", row["accuracy_on_all"])
             yield from official_lines(row)
             if row["difference"]:
-                yield estimate_line(f"  Difference from {result['against']}", row["difference"], points)
+                yield estimate_line(f"  Difference from {labels[result['against']]}", row["difference"], points)
             for part in result["by_tag"] + result["by_language"] * (len(result["by_language"]) > 1):
                 if row["name"] in part["accuracy"]:
                     yield estimate_line(f"  {part['value'] or '(none)'}", part["accuracy"][row["name"]])
@@ -74,7 +75,7 @@ class Command(EarmarkCommand):
             yield ""
             yield estimate_line(f"{row['label']}: {row['protocol']}", row["accuracy"])
             yield from official_lines(row)
-            yield estimate_line("  Difference from the complete items", row["difference_from_whole"], points)
+            yield estimate_line("  Change from having all inputs and options", row["difference_from_whole"], points)
             if row["difference_from_people"]:
                 label = "  Difference from humans under the same protocol"
                 yield estimate_line(label, row["difference_from_people"], points)

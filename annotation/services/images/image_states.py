@@ -40,9 +40,9 @@ class ImageState(models.TextChoices):
 
     ACCEPTED = "accepted", "Accepted"
     SENT_BACK = "sent-back", "Sent back"
-    MARKED = "marked", "Marked"
-    NEW = "new", "New"
-    UNMARKED = "unmarked", "Not marked"
+    MARKED = "marked", "Marked as faulty"
+    NEW = "new", "Changed after review"
+    UNMARKED = "unmarked", "No fault marked"
     WAITING = "waiting", "Not reviewed"
 
 

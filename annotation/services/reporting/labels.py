@@ -6,7 +6,7 @@ _LABELS = {
     **TITLES,
     "alpha": "Krippendorff's alpha",
     "kappa": "Cohen's kappa",
-    "accuracy_across_people": "Accuracy, allowing for the choice of annotators",
+    "accuracy_across_people": "Accuracy generalised to other annotators",
     "accuracy_by_opening_key": "Accuracy by the original keys",
     "accuracy_on_present_items": "Accuracy on the present items",
     "answers_after_a_change": "Answers given after the item changed",

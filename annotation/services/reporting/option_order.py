@@ -34,7 +34,11 @@ class OptionOrder:
             return "Options were shuffled for each answer."
         sentences = [
             (self.shuffled, "Options were shuffled freely for {}."),
-            (self.pinned, "For {}, options that refer to others or begin with their letters kept their places."),
+            (
+                self.pinned,
+                "For {}, some options were not moved, because they refer to other options (“None of the above”) "
+                "or begin with their own letter (“A. Piano”).",
+            ),
             (
                 self.unknown_language,
                 "For {}, the options were not shuffled, because Earmark cannot recognise options such as "

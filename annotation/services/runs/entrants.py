@@ -26,6 +26,8 @@ from annotation.stats.entrants import Asked, Attempt, Attempts, Entrant
 from annotation.stats.estimate import Estimate
 
 PEOPLE = "People"
+"""The name of the human baselines' row in JSON and in addresses. Its label is HUMANS."""
+HUMANS = "Humans"
 WHOLE = ("both", "all")
 
 
@@ -100,7 +102,7 @@ def people_entrants(baselines: Mapping[tuple[str, str], Chosen], by_present_keys
             kinds = np.isin(chosen.person[is_scored], list(simulated))
             note = " (simulated)" if kinds.all() else " (partly simulated)" if kinds.any() else ""
             scored, names = attempts.where(is_scored), [study.name for study in chosen.studies]
-            yield Entrant(PEOPLE, PEOPLE + note, scored, PEOPLE, *protocol, bool(kinds.any()), studies=names)
+            yield Entrant(PEOPLE, HUMANS + note, scored, PEOPLE, *protocol, bool(kinds.any()), studies=names)
 
 
 def attempts_in(chosen: Chosen) -> Attempts:

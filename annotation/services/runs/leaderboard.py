@@ -11,7 +11,7 @@ from annotation.kinds.baseline import INPUTS, OPTIONS
 from annotation.models import Benchmark, Role, Tag
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.items.browsing import require_tag
-from annotation.services.runs.entrants import PEOPLE, WHOLE, baselines_of, people_entrants, run_entrant
+from annotation.services.runs.entrants import HUMANS, PEOPLE, WHOLE, baselines_of, people_entrants, run_entrant
 from annotation.services.runs.graders import Grader, graders_of, own_grader
 from annotation.services.runs.human_choices import Chosen
 from annotation.services.runs.runs import runs_of
@@ -188,7 +188,7 @@ class Board:
         wholes = [other for other in self.compared if other.model == entrant.model]
         whole = max(wholes, key=lambda other: len(shared_by([entrant, other])), default=None)
         people = (other for other in self.entrants if other.run is None and other.protocol == entrant.protocol)
-        unpaired = f"There is no result for {entrant.model} on the complete items."
+        unpaired = f"There is no result for {entrant.model if entrant.run else 'humans'} with all inputs and options."
         unpaired += " On this run's page, name the run to compare it with." * bool(entrant.run)
         return VariantEntrant(
             entrant,
@@ -211,9 +211,8 @@ def board_of(actor: Actor, benchmark: Benchmark, choices: BoardChoices) -> Board
     for run in runs_of(benchmark):
         graders[run.pk] = grader = own_grader(run, graders_of(run), choices.scorer)
         everyone.append(run_entrant(run, grader, choices.by_present_keys))
-    names = list(dict.fromkeys(entrant.name for entrant in everyone))
-    if unknown := [name for name in (*choices.without, choices.against) if name and name not in names]:
-        raise Refusal(f"There is no {unknown[0]!r} on the leaderboard. It has: {', '.join(names) or 'nobody yet'}.")
+    without = [_row_name(name, everyone) for name in choices.without if name]
+    choices = replace(choices, without=without, against=choices.against and _row_name(choices.against, everyone))
     entrants = [entrant for entrant in everyone if entrant.name not in choices.without]
     if language := choices.language:
         entrants = [replace(e, attempts=e.attempts.in_language(language)) for e in entrants]
@@ -224,6 +223,16 @@ def board_of(actor: Actor, benchmark: Benchmark, choices: BoardChoices) -> Board
     if choices.tag and len(board.tag_parts) > MOST_TAG_VALUES:
         raise Refusal(f"The tag {choices.tag!r} has more than {MOST_TAG_VALUES} values. Choose another.")
     return board
+
+
+def _row_name(asked: str, everyone: Sequence[Entrant]) -> str:
+    """Return the name of the row that is meant. The human baselines are also found by their label."""
+    shown = {entrant.name: entrant.name if entrant.run else HUMANS for entrant in everyone}
+    if asked in shown:
+        return asked
+    if asked == HUMANS and PEOPLE in shown:
+        return PEOPLE
+    raise Refusal(f"There is no {asked!r} on the leaderboard. It has: {', '.join(shown.values()) or 'nobody yet'}.")
 
 
 def directions_in(benchmark: Benchmark) -> dict[int, str]:

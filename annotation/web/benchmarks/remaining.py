@@ -138,7 +138,10 @@ class RemainingWork:
                 links.append((label, reverse("translation", args=[self.item.pk, language])))
             else:
                 links.append((label, self._url("translation-list", language=language, state=state)))
-        detail = "A translation becomes outdated when its source text changes. Edit it, or upload a new one."
+        detail = (
+            "Upload the translations that are missing. Edit or replace those that were sent back, "
+            "or that are outdated because their source text changed."
+        )
         yield Task("Update the translations", detail, links, "Upload translations", self._url("upload-translations"))
 
     def _url(self, route: str, **query: str) -> str:

@@ -13,7 +13,11 @@ class DecisionForm(PlainForm):
     after = forms.IntegerField(widget=forms.HiddenInput, required=False)
     answers_seen = forms.IntegerField(required=False)
     ruling = forms.CharField(required=False)
-    reason = forms.CharField(required=False, widget=forms.TextInput({"required": True}))
+    reason = forms.CharField(
+        required=False,
+        widget=forms.TextInput({"required": True}),
+        help_text="Required. It is kept in the item's history.",
+    )
 
     def verdict(self, **changes: Any) -> DecisionRequest:
         given = {name: self.cleaned_data[name] for name in DecisionForm.base_fields}

@@ -9,10 +9,12 @@ from annotation.web.common.forms import PlainForm
 
 class ReleaseForm(PlainForm):
     kinds = forms.MultipleChoiceField(
-        label="Release only items that passed these reviews", required=False, widget=forms.CheckboxSelectMultiple
+        label="Release only items that passed all of these reviews (optional)",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
     )
     languages = forms.MultipleChoiceField(
-        label="Release only items that are validated in these languages",
+        label="Release only items that are validated in all of these languages (optional)",
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )

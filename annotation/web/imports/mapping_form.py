@@ -12,7 +12,7 @@ from annotation.web.common.forms import PlainForm
 
 # A column with two fields has their names joined by "+", in the order of COLUMN_FIELDS.
 _ROLES = {
-    "": "Tag, or not used",
+    "": "Other (a tag, if it is short)",
     "id": "Item id",
     "question": "Question",
     "media": "Clip or other media",

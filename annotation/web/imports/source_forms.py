@@ -17,7 +17,7 @@ class LabelledUploadForm(VersionForm):
         label="Name of the source",
         max_length=MAX_NAME_LENGTH,
         required=False,
-        help_text="A short name for this file, such as mmar. If you leave it empty, its tag or its file name is used.",
+        help_text="A short name for this file, such as mmar. You can leave it empty.",
     )
     tags = forms.CharField(
         label="Tags for all its items",

@@ -88,6 +88,7 @@ def item_context(item: Item) -> dict[str, Any]:
     # Read before the votes, so that one which lands in between counts as not seen.
     answers_seen = decisions.last_answer_id(item)
     cast = votes.votes_on(item)
+    tallied = [vote for vote in cast if not vote.unit.is_superseded] or cast
     return {
         "answers_seen": answers_seen,
         "last_decision": decisions.last_decision_id(item),
@@ -97,7 +98,8 @@ def item_context(item: Item) -> dict[str, Any]:
         "assets": assets_of([item.current.content, *(vote.content for vote in cast)]),
         "directions": instances.other_directions(item),
         "votes": cast,
-        "tally": votes.tally(item, [vote for vote in cast if not vote.unit.is_superseded] or cast),
+        "tally": votes.tally(item, tallied),
+        "tallied_studies": sorted({vote.study.name for vote in tallied if vote.is_counted and vote.is_a_choice}),
         "history": history.history_of(item),
         "can_be_accepted": decisions.can_be_accepted(item),
     }

@@ -72,7 +72,7 @@ def test_the_agreement_page_gives_one_observed_agreement(study, admin):
     page = words(admin.get(AGREEMENT_PAGE))
     assert "Observed agreement 66.7%" in page
     assert "the study's observed agreement of 66.7%" in page
-    assert "50.0%" not in page[page.index("Agreement between pairs") : page.index("Answers that are confused")]
+    assert "50.0%" not in page[page.index("Agreement between pairs") : page.index("Confusion matrix")]
 
 
 def test_an_item_in_three_languages_is_not_called_three_items(imported, admin):

@@ -40,6 +40,9 @@ def test_people_and_models_are_ranked_and_paired_on_the_items_that_all_answered(
     by_tag = {part["value"]: (part["items"], part["accuracy"]["People"]["value"]) for part in result["by_tag"]}
     assert by_tag == {"sound": (2, 0.5), "music": (1, 0.5), "speech": (1, 1)}
     assert result["mean_of_tag_values"]["People"]["value"] == pytest.approx(2 / 3)
+    assert rows["People"]["label"] == "Humans"
+    assert board("--against=Humans")[0] == board("--against=People")[0] == board()[0]
+    assert list(board("--without=Humans")[1]) == ["good", "poor"]
     result, rows = board("--without=People", "--scorer=tolerant", "--against=poor")
     assert (result["shared_items"], values(rows, "difference")) == (6, {"good": 0, "poor": None})
 

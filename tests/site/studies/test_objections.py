@@ -190,3 +190,13 @@ def test_comments_on_accepted_items_are_listed(imported, admin):
     assert "/studies/r/items/?said=comments" in admin.get("/studies/r/").text
     page = admin.get("/studies/r/items/?said=comments")
     assert (len(page.context["rows"]), "the clip is very quiet" in page.text) == (1, True)
+
+
+def test_a_dispute_says_when_its_votes_come_from_several_studies(study, admin):
+    study(1, 1)
+    vote("wrong")
+    page = f"/items/{item(0).pk}/decide/"
+    assert "These votes are added up" not in admin.get(page).text
+    add_study("second", 1)
+    vote("right", study="second")
+    assert "These votes are added up from 2 studies: s, second." in admin.get(page).text

@@ -103,5 +103,5 @@ def test_the_studies_tab_shows_each_studys_state_and_progress(study, admin):
     rows = [" ".join(strip_tags(row).split()) for row in re.findall(r"<tr>.*?</tr>", table, re.S)]
     assert "Closed 0 of 2 answers Nothing" in rows[0]
     assert "Open 0 of 6 answers 3 more annotators: invite people" in rows[1]
-    assert "All answers in 2 of 2 answers Nothing" in rows[2]
+    assert "Fully answered 2 of 2 answers Nothing" in rows[2]
     assert 'aria-current="page">Studies' in admin.get("/studies/s/").text

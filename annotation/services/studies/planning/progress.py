@@ -19,16 +19,16 @@ from annotation.services.studies.workflows import workflow_of
 
 
 class Stage(TextChoices):
-    ACCEPTED = "accepted", "Accepted by the votes"
-    DECIDED = "decided", "Settled by a decision"
-    MEASURED = "measured", "Answered, for measuring only"
-    EDITED = "edited", "Edited since its review"
+    ACCEPTED = "accepted", "Accepted by annotators"
+    DECIDED = "decided", "Accepted by an adjudicator"
+    MEASURED = "measured", "Fully answered"
+    EDITED = "edited", "Edited after it was accepted"
     DISPUTED = "disputed", "Disputed"
-    STARTED = "started", "Partly answered"
-    WAITING = "waiting", "Not answered yet"
-    UNASKABLE = "unaskable", "Cannot be asked"
-    SENT_BACK = "sent-back", "Sent back"
-    SUPERSEDED = "superseded", "Replaced since"
+    STARTED = "started", "Needs more answers"
+    WAITING = "waiting", "No answers yet"
+    UNASKABLE = "unaskable", "Not ready to be shown"
+    SENT_BACK = "sent-back", "Sent back for correction"
+    SUPERSEDED = "superseded", "Replaced by a later round"
     DROPPED = "dropped", "Dropped"
 
 

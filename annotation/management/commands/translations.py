@@ -37,6 +37,9 @@ class Command(EarmarkCommand):
             default="",
             help="the language's code, such as de. Not needed if the file names it, as a column question_de does",
         )
+        parser.add_argument(
+            "--source", default="", metavar="NAME", help="the source that the file translates, if there are several"
+        )
         parser.add_argument("--dry-run", action="store_true", help="report what would change, and store nothing")
         parser.add_argument(
             "--overwrite-edits", action="store_true", help="also replace translations that reviewers have edited"

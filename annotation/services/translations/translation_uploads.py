@@ -27,13 +27,14 @@ from annotation.services.drafts.discarding import delete_in_batches
 from annotation.services.drafts.drafts import Watch, drafting
 from annotation.services.items.browsing import languages_of
 from annotation.services.items.confirming import Unconfirmed, require_confirmed
-from annotation.services.items.sources import shape_of, sources_of
+from annotation.services.items.sources import shape_of, source_named, sources_of
 from annotation.services.jobs import jobs, uploads
 from annotation.services.jobs.jobs import MAX_LISTED, Pause
 from annotation.services.storage import intake
 from annotation.services.studies.planning.seat_backfill import follow_later, follow_now
 from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations import translation_counts
+from annotation.services.translations.source_ids import require_unambiguous_ids, with_ids_of
 from annotation.services.translations.translation_findings import glossary_of, recheck_recurring
 from annotation.services.translations.translation_plans import Fate, TranslationPermissions, TranslationPlan, plan_for
 from annotation.services.translations.translation_staging import stage_for_items, switch_translations
@@ -48,6 +49,8 @@ LISTED = (Fate.KEPT_EDIT, Fate.KEPT_ACCEPTED, Fate.OUTDATED, Fate.UNMATCHED)
 class UploadChoices:
     language: str = ""
     """The file's language. It may be empty where the file names its languages."""
+    source: str = ""
+    """The name of the source that the file translates, if it has that source's own ids and layout."""
     dry_run: bool = False
     overwrite_edits: bool = False
     replace_accepted: bool = False
@@ -180,13 +183,21 @@ def go_on(actor: Actor, job: Job, *, overwrite_edits: bool, replace_accepted: bo
 
 def _read(benchmark: Benchmark, path: Path, choices: UploadChoices, progress: Progress) -> Delivery:
     progress("Reading the file", 0, 0)
-    recipient = Recipient(shape_of(sources_of(benchmark)).format, benchmark.language)
+    source = source_named(benchmark, choices.source) if choices.source else None
+    shape, language = (
+        (source.shape, source.language) if source else (shape_of(sources_of(benchmark)), benchmark.language)
+    )
+    recipient = Recipient(shape.format, language)
     reading = ReadChoices(encoding=choices.encoding, sheet=choices.sheet)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))
         is_packed = is_zip(path) and not is_workbook(path)
         opened = stack.enter_context(intake.as_folder(path, progress, choices.zip_encoding)) if is_packed else path
-        return read_translations(opened, path.name, scratch, recipient, choices.language, reading)
+        delivery = read_translations(opened, path.name, scratch, recipient, choices.language, reading)
+    if source:
+        return with_ids_of(benchmark, source, delivery)
+    require_unambiguous_ids(benchmark, delivery)
+    return delivery
 
 
 def _summary(benchmark: Benchmark, delivery: Delivery, plan: TranslationPlan) -> Summary:

@@ -1,5 +1,6 @@
 """The views that upload translations, and download what is left to translate."""
 
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
@@ -11,6 +12,7 @@ from annotation.models import Job, Role
 from annotation.services.accounts import log
 from annotation.services.imports import import_jobs
 from annotation.services.items import browsing
+from annotation.services.items.sources import sources_of
 from annotation.services.translations import translation_uploads, translation_worklists
 from annotation.services.translations.translation_uploads import UploadChoices
 from annotation.services.translations.translation_worklists import USUAL_STATES
@@ -23,6 +25,12 @@ _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjs
 def upload(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form = UploadForm(request.POST or None, request.FILES or None)
+    if len(sources := sources_of(benchmark)) > 1:
+        names = [("", "Any: the file is a worklist, or has the ids that Earmark shows")]
+        names += [(source.name, source.name) for source in sources]
+        form.fields["source"] = forms.ChoiceField(
+            label="Source that the file translates", choices=names, required=False
+        )
     if form.is_valid():
         choices = UploadChoices(**{name: value for name, value in form.cleaned_data.items() if name != "file"})
         with refusals_into(form):

@@ -7,7 +7,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
-from annotation.models import Benchmark, Finding, Item, Revision
+from annotation.models import Benchmark, Finding, Item, Revision, Translation
 from tests.site.helpers.driving import Annotator, add_study, command, item
 from tests.site.helpers.importing import counts, steer, work
 from tests.support.files import earmark_record, mmau_record, wav_bytes, write_benchmark, zip_of
@@ -242,3 +242,21 @@ def test_a_source_is_added_and_gets_a_new_version_in_the_browser(imported, admin
         ("More", 2),
     ]
     assert admin.get("/benchmarks/b/items/?source=More").context["page"].paginator.count == 2
+
+
+def test_a_translation_of_one_source_never_goes_to_anothers_item_with_the_same_id(imported, admin, tmp_path):
+    imported(1)
+    command("import", write_benchmark(tmp_path / "m", 2), "--name=b", "--add", "--prefix=x/", "--source=two")
+    path = write_benchmark(tmp_path / "de", [mmau_record(0, question="Frage 0?")], media=False)
+    with pytest.raises(CommandError, match=r"may mean the item 'x/item-0'.*--source\): bench, two"):
+        command("translations", "b", path, "--language=de")
+    command("translations", "b", path, "--language=de", "--source=two")
+    file = SimpleUploadedFile(path.name, path.read_bytes())
+    page = "/benchmarks/b/translations/upload/"
+    assert 'name="source"' in admin.get(page).text
+    admin.post(page, {"file": file, "language": "es", "source": "bench"})
+    work()
+    path.write_text(path.read_text().replace("item-0", "x/item-1"))
+    command("translations", "b", path, "--language=ms")
+    found = dict(Translation.objects.values_list("language", "item__source_id"))
+    assert found == {"de": "x/item-0", "es": "item-0", "ms": "x/item-1"}

@@ -62,6 +62,7 @@ def scorer_ambiguous(subject: Subject) -> Iterator[str]:
     key, options = subject.content.key_option, subject.content.options
     if subject.scorer != "mmau" or key is None:
         return
+    meaning, texts = key.meaning, [each.text for each in options]
     for position, option in enumerate(options):
-        if option.meaning != key.meaning and mmau_accepts(option.text, key.text, (each.text for each in options)):
+        if option is not key and mmau_accepts(option.text, key.text, texts) and option.meaning != meaning:
             yield f"The benchmark's scorer would count option {letter(position)} as right: it has the key's words."

@@ -38,7 +38,7 @@ def _media_warning(code: str, title: str, advice: str = _LISTEN) -> Check:
     """Build a check that reports what the media probe noticed under the same id."""
 
     def notice(subject: Subject) -> Iterator[str]:
-        for media in subject.content.all_media():
+        for media in subject.content.all_media() if subject.media_warnings else ():
             if phrase := subject.media_warnings.get(media.identity, {}).get(code):
                 yield f"“{media.path}” {phrase}."
 

@@ -24,13 +24,15 @@ class RequiredPart(StrEnum):
     QUESTION = "question"
 
 
+_IS_THERE: dict[RequiredPart, Callable[[Content], object]] = {
+    RequiredPart.KEY: lambda content: content.has_key,
+    RequiredPart.CLIP: lambda content: [media for turn in content.turns for media in turn.media if not media.is_image],
+    RequiredPart.QUESTION: lambda content: content.question,
+}
+
+
 def parts_in(content: Content) -> set[RequiredPart]:
-    has = {
-        RequiredPart.KEY: content.has_key,
-        RequiredPart.CLIP: any(not media.is_image for turn in content.turns for media in turn.media),
-        RequiredPart.QUESTION: bool(content.question),
-    }
-    return {part for part, is_there in has.items() if is_there}
+    return {part for part, is_there in _IS_THERE.items() if is_there(content)}
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Subject:
     """The splits, beside its own, in which one of its clips is used."""
 
     def lacks(self, part: RequiredPart) -> bool:
-        return part in self.required_parts.split() and part not in parts_in(self.content)
+        return part in self.required_parts.split() and not _IS_THERE[part](self.content)
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,9 @@ def required_parts(shape: Shape, rows: Iterable[StoredRecord]) -> Iterator[str]:
         tagged = content.tags.get("direction", "")
         directions_with_clips |= {tagged} if RequiredPart.CLIP in parts else set()
         seen.append((file, source, direction, tagged, task, has_clip_options, parts))
+    had = {task: {part for each, _, part in having if each == task} for task, _ in sizes}
     for file, source, direction, tagged, task, has_clip_options, parts in seen:
-        usual = {part for part in RequiredPart if having[task, False, part] or having[task, True, part]}
+        usual = set(had[task])
         if len(seen) == 1:
             # One row cannot show that a benchmark's questions are spoken.
             usual.add(RequiredPart.QUESTION)

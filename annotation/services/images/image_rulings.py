@@ -103,6 +103,9 @@ def rule(actor: Actor, item: Item, verdict: decisions.DecisionRequest, orders: O
     def change() -> str:
         wanted = [standing for standing in standings_of([item]) if standing.image.spot in notes]
         if content != before:
+            if item.disputes.filter(decision=None, **ILLUSTRATIONS.fields).exists():
+                # Should the disputed images come back, no older acceptance may carry them past the objection.
+                item.acceptances.filter(covers=before.illustrations_hash(), **ILLUSTRATIONS.fields).delete()
             add_revision(actor, item, content, reason, in_image_review=is_reviewed)
         note_sent_back(item, item.current.content, wanted, notes)
         return item.current.illustrations_hash

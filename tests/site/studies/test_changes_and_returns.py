@@ -6,11 +6,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotation.domain.edits import Edit
 from annotation.models import Answer, Item, Unit
 from annotation.services.accounts.access import COMMAND
+from annotation.services.db.locks import lock_benchmark
 from annotation.services.items.editing import edit_item
+from annotation.services.items.revisions import add_revision
 from tests.site.helpers.driving import Annotator, add_study, answer_all, command, item, status, vote
-from tests.site.helpers.images import paths
+from tests.site.helpers.images import Reviewer, image_study, paths, rule
 from tests.support.files import earmark_record, mmau_record, png_bytes
-from tests.support.pictured import pictured_record
+from tests.support.pictured import mark, pictured_record
 
 NEW = "Question 0? Listen to the end."
 
@@ -106,6 +108,28 @@ def test_an_objection_returns_with_the_form_that_a_decision_had_edited_away(stud
     edit({"turn-0": "Question 0?"})
     command("settings", "r", "--answers=1")
     assert status() == "validated"
+
+
+def test_an_image_reviewers_flag_returns_with_the_question_that_a_decision_had_edited_away(tmp_path, decide, edit):
+    image_study(tmp_path)
+    Reviewer("a").review(flag=True, note="The question is rude")
+    decide("edit", **{"turn-0": NEW})
+    edit({"turn-0": "Question 0? Once more."})
+    assert status() == "not-reviewed"
+    edit({"turn-0": "Question 0?"})
+    assert status() == "disputed"
+
+
+def test_an_image_that_a_decision_replaced_needs_a_review_when_it_returns(tmp_path, admin):
+    image_study(tmp_path)
+    Reviewer("a").review()
+    command("study", "t", "--benchmark=b", "--kind=image")
+    Reviewer("b", "t").review(mark(0))
+    rule(admin, image_A="upload", file_A=SimpleUploadedFile("new.png", png_bytes("another dog")))
+    assert status() == "validated"
+    with lock_benchmark(item().benchmark_id):
+        add_revision(COMMAND, item(), item().source_content, "Took the file's version")
+    assert status() == "images-not-reviewed"
 
 
 @pytest.mark.parametrize(("ruling", "fields"), [("keep", {}), ("rekey", {"key": "o2"}), ("edit", {"turn-0": NEW})])

@@ -52,9 +52,19 @@ def follow_items(benchmark_id: int, item_ids: Sequence[int]) -> None:
 
 def follow_in(study: Study, item_ids: Sequence[int]) -> None:
     require_lock(study.benchmark_id)
-    if study.kind.asks_the_question and (changed := list(_changed_questions(study, item_ids))):
+    if not study.kind.asks_the_question:
+        _reopen_flags(study, item_ids)
+    elif changed := list(_changed_questions(study, item_ids)):
         _follow_questions(study, changed)
     join(study, item_ids)
+
+
+def _reopen_flags(study: Study, item_ids: Sequence[int]) -> None:
+    """Dispute again the flagged questions that a decision had changed, and that have their flagged form back."""
+    settled = Dispute.objects.filter(item__in=item_ids, decision__isnull=False, **QUESTION.fields)
+    changed = settled.exclude(decision__covers=F("item__revision__question_hash")).select_related("unit__item")
+    for unit in {dispute.unit for dispute in changed if dispute.unit.study_id == study.pk}:
+        outcomes.judge_unit(study, unit, may_settle=False)
 
 
 @dataclass

@@ -96,7 +96,7 @@ def _latest_decisions(study: Study, unit: Unit) -> dict[Facet, Decision]:
     """
     decisions = list(_settling_decisions(unit.item_id))
     latest = {decision.facet: decision for decision in decisions}
-    if QUESTION not in latest or unit.is_superseded or not study.kind.asks_the_question:
+    if QUESTION not in latest or (unit.is_superseded and study.kind.asks_the_question):
         return latest
     present = unit.item.current.question_hash
     answered = Assignment.every.filter(unit=unit, answer__isnull=False)

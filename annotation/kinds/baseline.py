@@ -140,6 +140,8 @@ class Baseline(Kind):
 
     def variant(self, protocol: Protocol) -> str:
         inputs, options = protocol.settings["inputs"], protocol.settings["options"]
+        # Another seed keeps other wrong options, so the one option that two such studies share may be the key.
+        options += f", seed {protocol.seed}" * (options != "all" and protocol.seed != 1)
         return {("both", "all"): "", ("none", "all"): QUESTION_ALONE}.get((inputs, options), f"{inputs}, {options}")
 
     def depends_on_illustrations(self, protocol: Protocol) -> bool:

@@ -195,7 +195,8 @@ def _adjudication(report: Report) -> Iterator[str]:
         yield "Nothing was disputed."
         return
     rulings = Counter(ruling for ruling, _ in disputes if ruling)
-    unsettled, moot = disputes.count((None, False)), disputes.count((None, True))
+    moot = sum(is_dropped for ruling, is_dropped in disputes if not ruling)
+    unsettled = len(disputes) - rulings.total() - moot
     outcomes = ", ".join(
         f"{label.lower()}: {rulings[ruling]:,}" for ruling, label in Decision.Ruling.choices if rulings[ruling]
     )

@@ -91,6 +91,14 @@ def test_whoever_saw_some_of_the_options_is_not_shown_others_with_the_new_key(st
     assert (ann.next()["seat"], command("report", "s")["people_needed"]) == (None, 1)
 
 
+@pytest.mark.parametrize(("seed", "asked"), [(1, ["Question 0?"]), (2, [])])
+def test_nobody_is_shown_the_key_among_two_different_draws_of_options(study, seed, asked):
+    study(1, 1, "--set=options=2")
+    Annotator("a").answer()
+    add_study("t", 1, "--set=options=2", f"--seed={seed}")
+    assert Annotator("a", "t").finish() == asked
+
+
 @pytest.mark.parametrize("objection", [{"verdict": "reject", "reasons": ["harmful"]}, {"flag": True, "note": "Rude"}])
 @pytest.mark.parametrize("then", ["open", "closed"])
 def test_an_objection_returns_with_the_form_that_a_decision_had_edited_away(study, decide, edit, objection, then):

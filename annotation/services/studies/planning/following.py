@@ -41,8 +41,8 @@ from annotation.services.studies.seats.units import sync_some
 def follow_items(benchmark_id: int, item_ids: Sequence[int]) -> None:
     """Bring every study of the benchmark up to date with these items, which were changed or added."""
     # The answers to one direction speak for the others once those have the same key.
-    groups = Item.objects.filter(pk__in=among(item_ids)).exclude(direction="").values_list("group_number", flat=True)
-    if groups := set(groups):
+    directed = Item.objects.filter(pk__in=among(item_ids)).exclude(direction="")
+    if groups := set(directed.values_list("group_number", flat=True)):
         others = Item.objects.filter(benchmark=benchmark_id, group_number__in=among(groups)).exclude(direction="")
         item_ids = sorted({*item_ids, *others.values_list("pk", flat=True)})
     for study in Study.objects.filter(benchmark=benchmark_id).order_by("pk"):

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import NamedTuple
 
+from annotation.domain.changes import changes_between
 from annotation.domain.item import Content, Option
-from annotation.domain.text import comparable
+from annotation.domain.text import comparable, tidy
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,18 @@ def merge(base: Content, ours: Content, theirs: Content) -> Merge:
     tags, tags_clash = _merged_tags(base.tags, ours.tags, theirs.tags)
     content = replace(theirs if is_news and not is_edited else ours, tags=tags)
     return Merge(theirs, content, tags_clash or (is_edited and _hashes(theirs) != _hashes(base)))
+
+
+def merge_past_edit(base: Content, ours: Content, clash: Merge) -> Merge:
+    """Take a file's version that has our whole edit and further changes, as an export that was changed by hand does."""
+    ours_made, theirs_made = (set(changes_between(base, replace(c, tags=base.tags))) for c in (ours, clash.source))
+    return merge(replace(ours, tags=base.tags), ours, clash.source) if ours_made <= theirs_made else clash
+
+
+def wording(content: Content) -> Hashable:
+    """Return an item's texts and key, without the white space that an editor or a spreadsheet changes in passing."""
+    texts = (*(part.text for part in content.parts), content.stray_key or "", content.reference)
+    return len(content.turns), content.key_position, *map(tidy, texts)
 
 
 def with_option_ids(content: Content, ids: Sequence[str]) -> Content:

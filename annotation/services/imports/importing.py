@@ -32,6 +32,7 @@ from annotation.services.imports import lost_files, previews
 from annotation.services.imports.choices import DEFAULT_LANGUAGE, ImportChoices
 from annotation.services.imports.losses import warning_of_loss
 from annotation.services.imports.own_exports import OwnExport, is_own_export
+from annotation.services.imports.saved_exports import ExportHistory, Likeness
 from annotation.services.imports.source_choice import read_as_source
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.switching import switch
@@ -69,6 +70,8 @@ class ReadBenchmark:
     """The source as it will be after the import."""
     has_own_folders: bool
     """Whether the folders were given for this benchmark, and are not just where its file happens to lie."""
+    may_be_export: bool = False
+    """Whether the file may be an export of the benchmark, which lacks items that nobody meant to remove."""
 
     def gather(self) -> intake.Stock:
         contents = (item.content for item in self.data.items)
@@ -79,7 +82,7 @@ class ReadBenchmark:
         plan = VersionPlan(self.benchmark, self.source, self.data, stock)
         findings = previews.findings_of(plan.outcome(), self.data.shape.format.scorer, stock, self.progress)
         findings = previews.with_translation_findings(self.benchmark, plan, findings)
-        warning = warning_of_loss(self.benchmark, self.source, self.data, stock)
+        warning = self._warning(stock)
         return self._summary(plan, stock) | {"findings": findings, "digest": plan.digest(), "warning": warning}
 
     def apply(
@@ -87,7 +90,7 @@ class ReadBenchmark:
     ) -> Summary:
         """Import the file. Given a digest, do so only if the changes are still those of the preview that gave it."""
         if self.benchmark:
-            warning = warning_of_loss(self.benchmark, self.source, self.data, stock)
+            warning = self._warning(stock)
             require_confirmed(warning, self.benchmark.name, self.choices.confirm)
         lost_files.put_back(stock.files, lost_files.lost_among((asset.pk for asset, _ in stock.files), self.progress))
         intake.keep(stock.files, self.progress)
@@ -118,6 +121,9 @@ class ReadBenchmark:
                 _recheck_later_twins(benchmark, self.source)
             return summary | {"findings": translation_counts.all_finding_counts(benchmark)}
         raise Refusal("People kept editing the items that this version changes. Pause their studies, and try again.")
+
+    def _warning(self, stock: intake.Stock) -> str:
+        return warning_of_loss(self.benchmark, self.source, self.data, stock, may_be_export=self.may_be_export)
 
     def _stage(self, staging: Staging, stock: intake.Stock) -> VersionPlan:
         self.progress("Saving items", 0, len(self.data.entries))
@@ -228,10 +234,19 @@ def arriving(
             # The media is unpacked only when it is needed, so that a bad file is refused at once.
             reading = replace(_reading(choices, benchmark, earlier), count_files=lambda names: counter()(names))
             if is_folder:
-                return read_folder(opened(path), path.resolve().name, scratch, reading)
-            return read_data_file(path, scratch, reading)
+                data = read_folder(opened(path), path.resolve().name, scratch, reading)
+            else:
+                data = read_data_file(path, scratch, reading)
+            if history and earlier:
+                likenesses[earlier.number] = history.likeness(earlier, data)
+                # With tags, even the same items are news.
+                if likenesses[earlier.number] is Likeness.EXPORT and not choices.tags:
+                    raise OwnExport(history.benchmark)
+            return data
 
         may_be_export = not (choices.add or choices.even_if_exported)
+        history = ExportHistory.if_exported(benchmark) if benchmark and may_be_export else None
+        likenesses: dict[int, Likeness] = {}
         if benchmark and may_be_export and is_own_export(benchmark, opened(path) if is_folder else path):
             raise OwnExport(benchmark)
         source, data = read_as_source(benchmark, choices, read)
@@ -239,7 +254,8 @@ def arriving(
         folders = (
             [opened(media)] if media else list(dict.fromkeys([common, opened(path)])) if is_folder else [path.parent]
         )
-        yield ReadBenchmark(choices, benchmark, data, folders, progress, source, has_own_folders)
+        is_doubtful = likenesses.get(source.number, Likeness.VERSION) is not Likeness.VERSION
+        yield ReadBenchmark(choices, benchmark, data, folders, progress, source, has_own_folders, is_doubtful)
 
 
 def _reading(choices: ImportChoices, benchmark: Benchmark | None, earlier: Source | None) -> ReadChoices:

@@ -11,8 +11,10 @@ from annotation.services.items.sources import Source
 from annotation.services.storage.intake import Stock
 
 
-def warning_of_loss(benchmark: Benchmark | None, source: Source, data: DataSet, stock: Stock) -> str:
-    """Say what the version would take, if that is more than half of its source's items. Otherwise return nothing."""
+def warning_of_loss(
+    benchmark: Benchmark | None, source: Source, data: DataSet, stock: Stock, *, may_be_export: bool
+) -> str:
+    """Say what the version would take, if that is most of its source's items, or what an export left out."""
     if benchmark is None:
         return ""
     matches = match_entries(
@@ -28,6 +30,13 @@ def warning_of_loss(benchmark: Benchmark | None, source: Source, data: DataSet, 
             removed += 1
         elif entries[pk].source != record:
             rewritten.append(pk)
+    place = f"the source {source.name} of " * (len(benchmark.sources) > 1) + benchmark.name
+    if may_be_export and removed:
+        return (
+            f"{data.name} would remove {removed:,} of the {counted(total, 'item')} in {place}. It may come from an "
+            "export, and an export leaves out the items that are not validated, dropped or not selected. "
+            "To keep those items, make your changes in the file that you imported, or in an export of all items."
+        )
     if 2 * (removed + len(rewritten)) <= total:
         return ""
     losses = [f"remove {removed:,}"] * bool(removed)
@@ -40,7 +49,6 @@ def warning_of_loss(benchmark: Benchmark | None, source: Source, data: DataSet, 
     if 2 * (removed + replaced) <= total or (removed, replaced) == (0, 1):
         return ""
     losses += [f"replace {replaced:,}"] * bool(replaced)
-    place = f"the source {source.name} of " * (len(benchmark.sources) > 1) + benchmark.name
     return (
         f"{data.name} would {' and '.join(losses)} of the {counted(total, 'item')} in {place}. "
         "If it is another benchmark, import it under another name. To keep both, add it as a source (--add)."

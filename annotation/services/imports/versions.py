@@ -12,7 +12,7 @@ from annotation.domain.changes import Change, changes_between
 from annotation.domain.errors import BadFile, BadRecord
 from annotation.domain.item import SPARE, Content, Media, SourceItem, Texts, source_option_id
 from annotation.domain.text import counted
-from annotation.domain.versions import Merge, merge
+from annotation.domain.versions import Merge, merge, merge_past_edit, wording
 from annotation.formats.base import Place
 from annotation.formats.blanks import StoredRecord, required_parts
 from annotation.formats.reading import DataSet, ReadItem
@@ -124,6 +124,8 @@ class VersionPlan:
         merged = merge(fill(item.source_content), fill(item.current.content), theirs) if item else Merge(theirs, theirs)
         if item and merged.clashes and _was_made_here(item, theirs):
             merged = replace(merged, clashes=False)
+        elif item and merged.clashes:
+            merged = merge_past_edit(fill(item.source_content), fill(item.current.content), merged)
         language, group_number = entry.item.language or self.source.language, self._group_numbers[position]
         place = self._first_position + position
         return Step(entry, merged, language, place, group_number, self._required_parts[position], item)
@@ -181,8 +183,10 @@ def _require_free_ids(taken: Sequence[Known], benchmark: Benchmark | None, data:
 
 def _was_made_here(item: Item, theirs: Content) -> bool:
     """Tell whether the file has an earlier edit of ours, as an export does if the item was edited again after it."""
-    edits = item.revisions.filter(question_hash=theirs.question_hash()).exclude(reason__startswith=IMPORTED_FROM)
-    return any(not merge(edit.content, item.current.content, theirs).clashes for edit in edits)
+    edits = (each.content for each in item.revisions.exclude(reason__startswith=IMPORTED_FROM))
+    clips = [media.identity for media in theirs.all_media()]
+    same = (e for e in edits if wording(e) == wording(theirs) and [m.identity for m in e.all_media()] == clips)
+    return any(not merge(edit, item.current.content, replace(edit, tags=theirs.tags)).clashes for edit in same)
 
 
 def has_labels_in_texts(benchmark: Benchmark, source: Source) -> bool:

@@ -54,6 +54,7 @@ class OutputsRequest(Shape):
     pass_mark = fields.FloatField(required=False, help_text="The lowest score from the judge that counts as correct.")
     language = _optional("The language in which the model was asked.")
     part = _optional("The task or file of the benchmark that the outputs answer.")
+    source = _optional("The source that the outputs answer, if their ids fit several sources.")  # type: ignore[assignment]
     inputs = _optional("What the model was given: both, audio, images or none.")
     options = _optional("How many options the model was offered.")
     model = _optional("The run in which the same model got the full items, for comparison.")

@@ -29,6 +29,8 @@ class ImageSlot(Generic[K]):
     path: str
     is_wanted: bool
     """Whether the image is on the list to regenerate."""
+    source: str = ""
+    """The name of its item's source. Another source may have another image at the same path."""
 
 
 class Names(Generic[K]):
@@ -46,7 +48,7 @@ class Names(Generic[K]):
                     self._by_tail[name[cut:]].append((name, target))
 
     def fitting(self, spellings: Sequence[str]) -> list[list[ImageSlot[K]]]:
-        """Return the images that a file fits best, in one group for each different path.
+        """Return the images that a file fits best, in one group for each different path and source.
 
         `spellings` are its path in the upload, and the same without the folders that merely wrap it.
         """
@@ -58,20 +60,22 @@ class Names(Generic[K]):
             # One must end with the whole of the other: q1/a.png is not q2/a.png.
             fits = [(name, target) for name, target in self._by_tail.get(tail, ()) if name == tail or tail in names]
             if fits:
+                # An export of several sources has a folder for each.
+                fits = [fit for fit in fits if fit[1].source in names[0][:cut]] or fits
                 return _grouped([fit for fit in fits if fit[0] == tail] or fits, _suffix(spellings[0]))
         return []
 
 
 def _grouped(fits: Sequence[tuple[Parts, ImageSlot[K]]], suffix: str) -> list[list[ImageSlot[K]]]:
-    groups: dict[Parts, list[ImageSlot[K]]] = defaultdict(list)
+    groups: dict[tuple[Parts, str], list[ImageSlot[K]]] = defaultdict(list)
     for name, target in fits:
-        groups[name].append(target)
+        groups[name, target.source].append(target)
     # dog.png beside dog.jpg is another image, and not one that was replaced.
     return [
         [t for t in group if _suffix(t.path) == suffix or _parts(t.path) != name]
         if any(_suffix(t.path) == suffix and _parts(t.path) == name for t in group)
         else group
-        for name, group in groups.items()
+        for (name, _), group in groups.items()
     ]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,8 @@ class Supplied:
     source: Wording | None = None
     """The source text from which the file says that the translation was made."""
     stamp: worklists.Stamp | None = None
+    row: Row = field(default_factory=dict, compare=False)
+    """Its record in the file, which may name the item's clips."""
 
 
 @dataclass(frozen=True)
@@ -182,7 +184,7 @@ def _supplied(file: RecordFile, rows: Sequence[Row], id_column: str, said: Calla
                     where = f"{file.unit} {file.records[first - 1].line}"
                     raise BadRecord(f"the id {item_id[:80]!r} was already used on {where}. Keep one of the two.")
                 supplied.append(
-                    Supplied(item_id, language, wording, None if source and source.is_empty else source, stamp)
+                    Supplied(item_id, language, wording, None if source and source.is_empty else source, stamp, row)
                 )
         except Refusal as refusal:
             raise BadFile(file.name, f"item {number}: {refusal}", line=record.line, unit=file.unit) from refusal

@@ -8,7 +8,8 @@ from typing import Any
 from annotation.domain.errors import BadFile
 from annotation.domain.selection import Selection, id_lines, tag_conditions
 from annotation.files.text import read_text
-from annotation.management.base import FILE_FLAGS
+from annotation.management.base import FILE_FLAGS, owned_benchmark
+from annotation.services.items.bare_ids import with_whole_ids
 
 
 def add_selection(parser: ArgumentParser) -> None:
@@ -33,10 +34,11 @@ def selection_from(options: Mapping[str, Any]) -> Selection:
         if not (lines := id_lines(read_text(path, options["encoding"]))):
             raise BadFile(path.name, "it holds no ids. Write one item's id on each line.")
         ids += lines
-    return Selection(
+    selection = Selection(
         tag_conditions(options["only"]),
         tuple(ids) or None,
         tuple(options["status"]),
         tuple(options["finding"]),
         sources=tuple(options["source"]),
     )
+    return with_whole_ids(owned_benchmark(options["benchmark"]), selection) if ids else selection

@@ -53,6 +53,9 @@ class Joiner:
         for batch in _batches(outputs):
             yield from self._join_batch(batch)
 
+    def has_clip_of(self, output: SourceOutput, item: int) -> bool:
+        return any(item in self._whole.with_clip(path) for path in output.clip)
+
     def _join_batch(self, batch: list[SourceOutput]) -> list[ItemMatch | JoinFailure]:
         pool = self._pool_of(batch[0])
         if isinstance(pool, JoinFailure):

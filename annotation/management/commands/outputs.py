@@ -42,6 +42,9 @@ class Command(EarmarkCommand):
         )
         parser.add_argument("--language", help="the language that the model was asked in (default: the item's own)")
         parser.add_argument("--part", help="the task or file of the benchmark that the outputs answer")
+        parser.add_argument(
+            "--source", metavar="NAME", help="the source that the outputs answer, if their ids fit several sources"
+        )
         parser.add_argument("--inputs", help=f"what the model was given: {', '.join(INPUTS.choices)} (default: both)")
         parser.add_argument("--options", metavar="N", help="how many options the model was offered (default: all)")
         parser.add_argument("--model", help="the run of the same model on the complete items, to compare this run with")

@@ -14,6 +14,7 @@ from annotation.files.media_paths import is_hidden, with_wrappers
 from annotation.models import Benchmark, Revision
 from annotation.services.db.batches import batches
 from annotation.services.images.image_states import ImageState, having_state, in_state, pictured, standings_of
+from annotation.services.items.sources import sources_of
 from annotation.services.storage import intake
 
 Place = tuple[int, tuple[str, str, str]]
@@ -71,10 +72,17 @@ def _targets(benchmark: Benchmark) -> list[ImageSlot[Place]]:
     standings = (each for batch in batches(faulty) for each in standings_of(batch))
     # Also where a replacement has been proposed: the file is for that image, and not for others with its path.
     wanted = {(each.item.pk, each.image.spot) for each in standings if each.sent_back or each.marks}
-    rows = pictured(benchmark.items.all()).values_list("pk", "source_id", "revision__data").iterator()
+    rows = pictured(benchmark.items.all()).values_list("pk", "source_id", "revision__data", "source_number").iterator()
+    sources = {source.number: source.name for source in sources_of(benchmark)}
     targets = [
-        ImageSlot((pk, image.identity), own_name(name, image.label), image.media.path, (pk, image.spot) in wanted)
-        for pk, name, data in rows
+        ImageSlot(
+            (pk, image.identity),
+            own_name(name, image.label),
+            image.media.path,
+            (pk, image.spot) in wanted,
+            sources[number],
+        )
+        for pk, name, data, number in rows
         for image in illustrations_of(Revision(data=data).content)
     ]
     if not targets:
@@ -121,6 +129,11 @@ def _places_for(name: str, asset: str, groups: _Groups, had: _History) -> list[P
     # The file has been used already. A second upload must not pass it on to other images with that path.
     if any(has_had_it(target.key) for group in groups for target in group):
         return []
+    if len(likely) > 1 and (first := likely[0][0]).source != (second := likely[1][0]).source:
+        raise Refusal(
+            f"It fits an image of the source {first.source} and one of the source {second.source}. "
+            f"Name the file {first.own_name} for the first, or {second.own_name} for the second."
+        )
     if len(likely) > 1:
         raise Refusal(f"It fits both {likely[0][0].path} and {likely[1][0].path}. Keep its folders, or rename it.")
     if places := [target.key for target in likely[0] if is_present_name(target, name)]:

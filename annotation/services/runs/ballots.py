@@ -17,7 +17,8 @@ from annotation.models import Ballot, Output, Run
 from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.rows import insert
 from annotation.services.runs.output_intake import ROWS_PER_TRANSACTION, Intake, OpenTransaction, stray
-from annotation.services.runs.run_origins import Joined, Origin
+from annotation.services.runs.run_origins import Origin
+from annotation.services.runs.source_joins import Joined
 from annotation.stats.majority import Gain, Poll, deciding, gain_of, leaders
 
 Asked = tuple[int, str]

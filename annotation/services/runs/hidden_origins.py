@@ -7,7 +7,8 @@ from annotation.domain.outputs import SourceOutput
 from annotation.formats.outputs.matching import ItemMatch
 from annotation.models import Benchmark
 from annotation.services.exports.neutral_names import NEUTRAL_ID
-from annotation.services.runs.run_origins import Joined, Origin
+from annotation.services.runs.run_origins import Origin
+from annotation.services.runs.source_joins import Joined
 
 NO_BUNDLE = "none"
 """Given as the bundle, it says that the outputs were made on the benchmark's own file or on a release."""

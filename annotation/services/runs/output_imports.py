@@ -27,7 +27,7 @@ from annotation.services.runs.runs import RunPlan, add_outputs
 from annotation.services.storage import intake
 
 _BY_MAJORITY = "The replies to an item's option orders make one output, by majority."
-_PLANNED = ("name", "scorer", "judge", "language", "part", "model", "inputs", "options", "bundle", "release")
+_PLANNED = ("name", "scorer", "judge", "language", "part", "model", "inputs", "options", "bundle", "release", "source")
 
 
 def read_wishes(given: Mapping[str, Any]) -> tuple[RunPlan, OutputChoices]:

@@ -15,11 +15,13 @@ from annotation.formats.outputs.matching import AskedWording, ItemMatch, Joinabl
 from annotation.models import Benchmark, Bundle, Release, Run, Status, Translation, TranslationState
 from annotation.services.db.batches import lists_by
 from annotation.services.db.columns import among
-from annotation.services.exports.choices import EVERY_LANGUAGE, ExportChoices, Variant
+from annotation.services.exports.choices import EVERY_LANGUAGE, NATIVE, ExportChoices, Variant
 from annotation.services.exports.exporting import release_named
 from annotation.services.exports.neutral_names import neutral_id, neutral_media, wordings_of
+from annotation.services.items.sources import source_named, source_of
 from annotation.services.runs.entrants import contents_of
 from annotation.services.runs.output_intake import targets_of
+from annotation.services.runs.source_joins import Joined, join_by_source
 
 _KEY_IN_TASK = re.compile(r"_([0-9a-f]{12})$")
 
@@ -30,16 +32,6 @@ class BundleRow(NamedTuple):
     translation: int | None
     language: str
     order: list[str]
-
-
-class Joined(NamedTuple):
-    outputs: Sequence[SourceOutput]
-    """The outputs, with the ids, clips and keys that were found by their values."""
-    found: list[ItemMatch | JoinFailure]
-    ways: Mapping[str, int]
-    notes: Sequence[str]
-    positions: Sequence[int | None] = ()
-    """The position of each output's row in the bundle."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +61,10 @@ class Origin:
     def row_ids(self, benchmark: Benchmark) -> list[str]:
         """Return the id under which each row of the bundle went out."""
         source_ids = dict(benchmark.items.values_list("pk", "source_id"))
+        if self.choices.target == NATIVE and not self.has_neutral_ids and self.rows:
+            # Such a bundle is of one source, whose own records have no prefix.
+            prefix = source_of(benchmark.items.get(pk=self.rows[0].item)).prefix
+            source_ids = {pk: name.removeprefix(prefix) for pk, name in source_ids.items()}
         orders = lists_by(((row.item, row.language), row.order) for row in self.rows)
         wordings = wordings_of({row.revision for row in self.rows}) if self.has_neutral_ids else {}
         ids, times = [], Counter[tuple[int, str]]()
@@ -128,13 +124,15 @@ def find_origin(benchmark: Benchmark, bundle: str, release: str, outputs: Sequen
     return Origin(found.release, found)
 
 
-def join(benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceOutput], option_count: int | None) -> Joined:
+def join(
+    benchmark: Benchmark, origin: Origin, outputs: Sequence[SourceOutput], option_count: int | None, source: str
+) -> Joined:
+    named = source_named(benchmark, source) if source else None
     if origin.bundle:
         return _join_bundle(benchmark, origin, outputs)
     targets = targets_of(benchmark)
-    joiner = Joiner(list(_as_released(targets, origin.release)) if origin.release else targets, option_count)
-    outputs = joiner.identify(outputs)
-    return Joined(outputs, list(joiner.join(outputs)), +joiner.ways, joiner.notes)
+    asked = list(_as_released(targets, origin.release)) if origin.release else targets
+    return join_by_source(benchmark, named, asked, outputs, option_count)
 
 
 def _as_released(targets: Sequence[JoinableItem], release: Release) -> Iterator[JoinableItem]:

@@ -26,7 +26,8 @@ from annotation.services.drafts.drafts import drafting
 from annotation.services.runs import ballots
 from annotation.services.runs.hidden_origins import NO_BUNDLE, hidden_split_of, require_known_order
 from annotation.services.runs.output_intake import Intake, take_in
-from annotation.services.runs.run_origins import Joined, Origin, find_origin, join, origin_of
+from annotation.services.runs.run_origins import Origin, find_origin, join, origin_of
+from annotation.services.runs.source_joins import Joined
 from annotation.targets import all_targets
 
 
@@ -47,6 +48,8 @@ class RunPlan:
     bundle: str = ""
     """The id of the bundle that the outputs answer, where they do not name it."""
     release: str = ""
+    source: str = ""
+    """The name of the one source that the outputs answer, where they do not show it."""
 
     def cleaned(self) -> "RunPlan":
         for name, allowed in {"scorer": SCORERS, "inputs": INPUTS.choices, "options": OPTIONS.choices}.items():
@@ -63,6 +66,7 @@ class RunPlan:
             part=require_storable(self.part.strip(), "The part", "part"),
             bundle=require_storable(self.bundle.strip().lower(), "The bundle", "bundle"),
             release=require_storable(self.release.strip(), "The release", "release"),
+            source=require_storable(self.source.strip(), "The source", "source"),
         )
 
 
@@ -77,7 +81,8 @@ def add_outputs(actor: Actor, benchmark: Benchmark, plan: RunPlan, outputs: Sequ
     plan = _as_bundled(plan, origin) if origin.bundle else plan
     options = plan.options or getattr(earlier, "options", "all")
     # Joining is slow, and what it pins never changes, so it needs no lock.
-    joined = _without_failures(join(benchmark, origin, outputs, None if options == "all" else int(options)))
+    option_count = None if options == "all" else int(options)
+    joined = _without_failures(join(benchmark, origin, outputs, option_count, plan.source))
     if not (origin.bundle or plan.bundle or earlier):
         require_known_order(benchmark, joined)
     while True:

@@ -1,42 +1,33 @@
-"""Match the ids in a file of translations to the right source, where prefixes keep equal ids apart."""
+"""Find the source that a file of translations is for. A translated copy of a source's own file has no prefixes."""
 
+import json
 from dataclasses import replace
 
-from annotation.domain.errors import BadFile
+from annotation.domain.item import Content
+from annotation.domain.text import tidy
 from annotation.formats.translation_files import Delivery
-from annotation.models import Benchmark
-from annotation.services.items.sources import Source, sources_of
+from annotation.models import Benchmark, Revision
+from annotation.services.db.batches import lists_by
+from annotation.services.items.bare_ids import missing_prefix
+from annotation.services.items.sources import Source
 
 
-def with_ids_of(benchmark: Benchmark, source: Source, delivery: Delivery) -> Delivery:
-    """Put the source's prefix before each id that lacks it, as the ids in its own file do."""
-    own = _ids_in(benchmark, source)
+def with_item_ids(benchmark: Benchmark, delivery: Delivery, sources: list[Source]) -> Delivery:
+    """Return the delivery with the ids that its items have in Earmark. `sources` are those that it may be for."""
+    # A worklist's rows have a stamp, and the whole ids.
+    if not any(source.prefix for source in sources) or all(each.stamp for each in delivery.supplied):
+        return delivery
+    rows = {each.id.strip(): each for each in delivery.supplied}
+    revisions = lists_by(Revision.objects.filter(item__benchmark=benchmark).values_list("item", "data").iterator())
 
-    def prefixed(name: str) -> str:
-        return name if name in own and source.prefix + name not in own else source.prefix + name
+    def signs_of(given: str, item: int) -> int:
+        supplied, contents = rows[given], list(map(Content.from_json, revisions[item]))
+        cells = json.dumps(dict(supplied.row), default=str, skipkeys=True)
+        signs = [any(json.dumps(m.path) in cells for each in contents for m in each.all_media() if m.path)]
+        if supplied.source:
+            asked = {tidy(each.question) for each in contents}
+            signs.append(not asked.isdisjoint(map(tidy, supplied.source.turns)))
+        return sum(signs)
 
-    return replace(delivery, supplied=[replace(each, id=prefixed(each.id.strip())) for each in delivery.supplied])
-
-
-def require_unambiguous_ids(benchmark: Benchmark, delivery: Delivery) -> None:
-    """Refuse a file that names no source, although its ids may be those of a source that has a prefix."""
-    # A worklist has the ids that Earmark knows, and so has a file with any prefixed id.
-    given = [each.id.strip() for each in delivery.supplied if not each.stamp]
-    prefixed = {
-        source.name: (source.prefix, _ids_in(benchmark, source)) for source in sources_of(benchmark) if source.prefix
-    }
-    if not prefixed or any(not own.isdisjoint(given) for _, own in prefixed.values()):
-        return
-    for name, (prefix, own) in prefixed.items():
-        if twin := next((each for each in given if prefix + each in own), None):
-            names = ", ".join(source.name for source in sources_of(benchmark))
-            raise BadFile(
-                delivery.name,
-                f"its id {twin!r} may mean the item {prefix + twin!r} of the source {name}. "
-                f"Say which source the file translates (--source): {names}.",
-            )
-
-
-def _ids_in(benchmark: Benchmark, source: Source) -> set[str]:
-    items = benchmark.items.present().filter(source_number=source.number)
-    return {name.strip() for name in items.values_list("source_id", flat=True)}
+    prefix = missing_prefix(benchmark, rows, sources, signs_of)
+    return replace(delivery, supplied=[replace(each, id=prefix + each.id.strip()) for each in delivery.supplied])

@@ -34,7 +34,7 @@ from annotation.services.storage import intake
 from annotation.services.studies.planning.seat_backfill import follow_later, follow_now
 from annotation.services.studies.seats.units import sync_units
 from annotation.services.translations import translation_counts
-from annotation.services.translations.source_ids import require_unambiguous_ids, with_ids_of
+from annotation.services.translations.source_ids import with_item_ids
 from annotation.services.translations.translation_findings import glossary_of, recheck_recurring
 from annotation.services.translations.translation_plans import Fate, TranslationPermissions, TranslationPlan, plan_for
 from annotation.services.translations.translation_staging import stage_for_items, switch_translations
@@ -194,10 +194,7 @@ def _read(benchmark: Benchmark, path: Path, choices: UploadChoices, progress: Pr
         is_packed = is_zip(path) and not is_workbook(path)
         opened = stack.enter_context(intake.as_folder(path, progress, choices.zip_encoding)) if is_packed else path
         delivery = read_translations(opened, path.name, scratch, recipient, choices.language, reading)
-    if source:
-        return with_ids_of(benchmark, source, delivery)
-    require_unambiguous_ids(benchmark, delivery)
-    return delivery
+    return with_item_ids(benchmark, delivery, [source] if source else sources_of(benchmark))
 
 
 def _summary(benchmark: Benchmark, delivery: Delivery, plan: TranslationPlan) -> Summary:

@@ -60,16 +60,16 @@ class NextVersionForm(LabelledUploadForm):
     def __init__(self, request: HttpRequest, benchmark: Benchmark) -> None:
         super().__init__(request)
         del self.fields["id_prefix"]
-        _ask_for_source(self, request, benchmark, "Source that this file replaces", "Detect it from the ids")
+        ask_for_source(self, request, benchmark, "Source that this file replaces", "Detect it from the ids")
 
 
 class SourceMediaForm(AddMediaForm):
     def __init__(self, request: HttpRequest, benchmark: Benchmark) -> None:
         super().__init__(request)
-        _ask_for_source(self, request, benchmark, "Source that the files are for", "The one that lacks media")
+        ask_for_source(self, request, benchmark, "Source that the files are for", "The one that lacks media")
 
 
-def _ask_for_source(form: forms.Form, request: HttpRequest, benchmark: Benchmark, label: str, default: str) -> None:
+def ask_for_source(form: forms.Form, request: HttpRequest, benchmark: Benchmark, label: str, default: str) -> None:
     """Let the user choose among the benchmark's sources, if it has several."""
     form.fields.pop("source", None)
     if len(sources := sources_of(benchmark)) > 1:

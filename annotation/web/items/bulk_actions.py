@@ -18,6 +18,7 @@ from annotation.http.actors import actor_and_benchmark
 from annotation.http.selections import query_of, selection_in
 from annotation.models import Benchmark, Job, Role
 from annotation.services.items import browsing, bulk_changes, findings, selecting, splitting, tagging
+from annotation.services.items.bare_ids import with_whole_ids
 from annotation.stats.sampling import MAX_SEED
 from annotation.web.common.forms import PlainForm
 from annotation.web.common.pages import benchmark_page, refusals_into
@@ -70,7 +71,8 @@ def choose(request: HttpRequest, name: str) -> HttpResponse:
     _, benchmark = actor_and_benchmark(request, name, Role.ADJUDICATOR)
     action, selection = request.POST.get("action", ""), _ticked(request, benchmark)
     if "ids" in request.POST:
-        selection = Selection(ids=id_lines(request.POST["ids"]) or None)
+        sources = tuple(filter(None, request.POST.getlist("source")))
+        selection = with_whole_ids(benchmark, Selection(ids=id_lines(request.POST["ids"]) or None, sources=sources))
         selecting.require_known(benchmark, selection)
     query = query_of(request, selection)
     if action in _CHANGES:

@@ -16,12 +16,14 @@ from annotation.services.runs import output_imports, run_reports, runs
 from annotation.services.runs.leaderboard import protocol_in_words
 from annotation.services.runs.run_reports import RunReport
 from annotation.web.common.pages import benchmark_page, page_of, refusals_into
+from annotation.web.imports.source_forms import ask_for_source
 from annotation.web.runs.forms import OutputsForm, RunForm
 
 
 def add_run(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form = OutputsForm(request.POST or None, request.FILES or None, initial={"name": request.GET.get("run", "")})
+    ask_for_source(form, request, benchmark, "Source that the model was run on", "Detect it from the file")
     if form.is_valid():
         with refusals_into(form):
             wishes = output_imports.read_wishes(form.cleaned_data)

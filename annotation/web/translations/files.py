@@ -1,6 +1,5 @@
 """The views that upload translations, and download what is left to translate."""
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
@@ -12,11 +11,11 @@ from annotation.models import Job, Role
 from annotation.services.accounts import log
 from annotation.services.imports import import_jobs
 from annotation.services.items import browsing
-from annotation.services.items.sources import sources_of
 from annotation.services.translations import translation_uploads, translation_worklists
 from annotation.services.translations.translation_uploads import UploadChoices
 from annotation.services.translations.translation_worklists import USUAL_STATES
 from annotation.web.common.pages import benchmark_page, refusals_into
+from annotation.web.imports.source_forms import ask_for_source
 from annotation.web.translations.forms import UploadForm, WorklistForm
 
 _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
@@ -25,12 +24,7 @@ _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjs
 def upload(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     form = UploadForm(request.POST or None, request.FILES or None)
-    if len(sources := sources_of(benchmark)) > 1:
-        names = [("", "Any: the file is a worklist, or has the ids that Earmark shows")]
-        names += [(source.name, source.name) for source in sources]
-        form.fields["source"] = forms.ChoiceField(
-            label="Source that the file translates", choices=names, required=False
-        )
+    ask_for_source(form, request, benchmark, "Source that the file translates", "Detect it from the file")
     if form.is_valid():
         choices = UploadChoices(**{name: value for name, value in form.cleaned_data.items() if name != "file"})
         with refusals_into(form):

@@ -248,7 +248,7 @@ def test_a_translation_of_one_source_never_goes_to_anothers_item_with_the_same_i
     imported(1)
     command("import", write_benchmark(tmp_path / "m", 2), "--name=b", "--add", "--prefix=x/", "--source=two")
     path = write_benchmark(tmp_path / "de", [mmau_record(0, question="Frage 0?")], media=False)
-    with pytest.raises(CommandError, match=r"may mean the item 'x/item-0'.*--source\): bench, two"):
+    with pytest.raises(CommandError, match=r"'item-0', fit the sources bench and two equally.*--source"):
         command("translations", "b", path, "--language=de")
     command("translations", "b", path, "--language=de", "--source=two")
     file = SimpleUploadedFile(path.name, path.read_bytes())

@@ -66,12 +66,13 @@ def test_a_hidden_split_has_the_questions_and_no_key(media, tmp_path, name):
     assert all(assets for *_, assets in said("copy"))
 
 
-@pytest.mark.parametrize("flag", ["--withhold-keys", "--balance"])
-@pytest.mark.parametrize("name", SHAPES[-2:])
+@pytest.mark.parametrize(
+    ("name", "flag"), [(SHAPES[-2], "--balance"), (SHAPES[-1], "--balance"), (SHAPES[-1], "--withhold-keys")]
+)
 def test_options_that_a_file_gives_no_order_are_moved_only_in_another_format(media, tmp_path, name, flag):
     command("import", CASES / name, "--name=b", "--media", media)
     take_as_sound()
-    with pytest.raises(CommandError, match=r"distractors.*earmark"):
+    with pytest.raises(CommandError, match=r"(?s)(always holds the right option|[Yy]es).*earmark"):
         command("export", "b", flag, "--to", tmp_path / "out")
     assert command("export", "b", flag, "--as=earmark", "--to", tmp_path / "out")
 

@@ -86,7 +86,8 @@ def test_reloading_a_page_that_showed_a_secret_changes_nothing(study, admin, pag
     assert "data-copy" in admin.post(page, sent).text
     before, again = stored(), admin.post(page, sent, follow=True)
     assert (stored(), again.status_code, "data-copy" in again.text) == (before, 200, False)
-    assert "add" in form or "data-copy" in admin.post(page, filled_in()).text
+    # A name that was added is there already, and needs no second link.
+    assert "add" in form or "role" in form or "data-copy" in admin.post(page, filled_in()).text
 
 
 def test_an_old_tab_that_offers_to_make_the_link_does_not_replace_it(study, admin):

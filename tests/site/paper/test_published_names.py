@@ -91,7 +91,7 @@ def test_a_bundle_of_an_earlier_version_is_built_again_and_its_rows_are_kept(stu
     Annotator("Marisol Quint").answer()
     with monkeypatch.context() as earlier:
         earlier.setattr(bundles, "VERSION", 1)
-        earlier.setattr(dataset_card, "_changes", lambda release: ["Dropped, as Marisol asked"])
+        earlier.setattr(dataset_card, "_changes", lambda release, packing: ["Dropped, as Marisol asked"])
         command("release", "b")
         bundle(admin, "as=earmark&orders=2")
     old = Bundle.objects.exclude(release=None).get()

@@ -18,9 +18,9 @@ from annotation.domain.errors import Refusal
 from annotation.domain.facets import QUESTION
 from annotation.domain.item import Content, wording_of
 from annotation.domain.option_order import FREE
+from annotation.kinds.answers import Response
 from annotation.kinds.base import View
 from annotation.kinds.baseline import Baseline
-from annotation.kinds.responses import Response
 from annotation.models import (
     Acceptance,
     Answer,

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.errors import BadFile
-from annotation.files.encodings import NotText
 from annotation.files.limits import unpacks_to_too_much
 from annotation.files.media_paths import is_contained, path_parts
-from annotation.files.text import clean_encoding
+from annotation.files.text import NotText, clean_encoding
 
 MAX_MEMBERS = 1_000_000
 _UTF8_NAMES = 0x800

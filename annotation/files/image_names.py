@@ -1,7 +1,6 @@
 """Tell which image each file of a bulk upload is meant to replace."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import Generic, TypeVar
 
-from annotation.files.media_paths import path_parts, plain_stem
+from annotation.files.media_paths import composed, path_parts, plain_stem
 
 K = TypeVar("K", bound=Hashable)
 Parts = tuple[str, ...]
@@ -43,7 +42,7 @@ class Names(Generic[K]):
             self._own[target.own_name].append(target)
             parts = _parts(target.path)
             # A replaced image still answers to its first name.
-            for name in {parts, (*parts[:-1], _composed(plain_stem(target.path)))}:
+            for name in {parts, (*parts[:-1], composed(plain_stem(target.path)))}:
                 for cut in range(len(name)):
                     self._by_tail[name[cut:]].append((name, target))
 
@@ -84,14 +83,9 @@ def is_present_name(target: ImageSlot[K], file: str) -> bool:
 
 
 def _parts(path: str) -> Parts:
-    *folders, name = path_parts(_composed(path)) or [""]
+    *folders, name = path_parts(composed(path)) or [""]
     return (*folders, PurePosixPath(name).stem)
 
 
 def _suffix(path: str) -> str:
     return PurePosixPath(path).suffix.lower()
-
-
-def _composed(text: str) -> str:
-    """Compose a text's accents, which macOS stores decomposed."""
-    return unicodedata.normalize("NFC", text)

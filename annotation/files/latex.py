@@ -6,16 +6,11 @@ from itertools import groupby
 
 from annotation.files.tables import Cell, Table, shown
 
+_LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"}
 _SPELLINGS = {
     **{mark: f"\\{mark}" for mark in "#$%&_{}"},
     "`": "{}`{}",
-    **dict(
-        zip(
-            "ßæÆœŒøØłŁı",
-            (f"\\{name}{{}}" for name in ["ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L", "i"]),
-            strict=True,
-        )
-    ),
+    **{letter: f"\\{name}{{}}" for letter, name in _LETTERS.items()},
     **dict(zip("‘’“”–—", ["`{}", "'{}", "``{}", "''{}", "--{}", "---{}"], strict=True)),
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",

@@ -167,14 +167,14 @@ class _Search:
                         return file, cut
                 if not type_by_name(tail):
                     folder, _, stem = f"{root}/{tail}".rpartition("/")
-                    if only := self._the_one(self._stems_in(folder).get(_composed(stem), ())):
+                    if only := self._the_one(self._stems_in(folder).get(composed(stem), ())):
                         return only, cut
         return None
 
     def in_a_subfolder(self, parts: Sequence[str]) -> str | None:
         """Return the one file, anywhere in the folders, whose path ends in all of these parts."""
-        ending = _composed("/" + "/".join(parts))
-        alike = self._by_name.get(_composed(parts[-1]), {}) if self._is_deep else {}
+        ending = composed("/" + "/".join(parts))
+        alike = self._by_name.get(composed(parts[-1]), {}) if self._is_deep else {}
         return self._the_one([file for file, named in alike.items() if named.endswith(ending)])
 
     @cached_property
@@ -183,7 +183,7 @@ class _Search:
         files: dict[str, dict[str, str]] = defaultdict(dict)
         outermost = [r for r in set(self._roots) if not any(r != o and r.is_relative_to(o) for o in self._roots)]
         for file in (each for root in outermost for each in _media_under(root)):
-            for named in (_composed(file), _composed(file.rpartition(".")[0])):
+            for named in (composed(file), composed(file.rpartition(".")[0])):
                 files[named.rpartition("/")[2]][file] = named
         return files
 
@@ -206,7 +206,7 @@ def _files_by_stem(folder: str) -> dict[str, list[str]]:
     files = defaultdict(list)
     with suppress(OSError, ValueError):
         for name in filter(type_by_name, os.listdir(folder)):  # noqa: PTH208
-            files[_composed(name.rpartition(".")[0])].append(f"{folder}/{name}")
+            files[composed(name.rpartition(".")[0])].append(f"{folder}/{name}")
     return files
 
 
@@ -216,5 +216,6 @@ def _media_under(root: Path) -> Iterator[str]:
         yield from (f"{folder}/{name}" for name in names if type_by_name(name) and not is_hidden(name))
 
 
-def _composed(text: str) -> str:
+def composed(text: str) -> str:
+    """Compose a text's accents, which macOS stores decomposed."""
     return unicodedata.normalize("NFC", text)

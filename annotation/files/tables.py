@@ -72,14 +72,8 @@ def to_markdown(table: Table) -> str:
 def to_csv(table: Table) -> str:
     """Write a table as CSV. A figure takes five columns, at full precision."""
     has_figures = [any(isinstance(row[n], Figure) for row in table.rows) for n in range(len(table.headings))]
-    parts = ("", " low", " high", " n", " note")
-    rows: list[list[object]] = [
-        [
-            heading + part
-            for heading, wide in zip(table.headings, has_figures, strict=True)
-            for part in parts[: 1 + 4 * wide]
-        ]
-    ]
+    parts = [("", " low", " high", " n", " note") if wide else ("",) for wide in has_figures]
+    rows: list[list[object]] = [[heading + part for n, heading in enumerate(table.headings) for part in parts[n]]]
     for row in table.rows:
         rows.append([])
         for cell, wide in zip(row, has_figures, strict=True):
@@ -90,9 +84,6 @@ def to_csv(table: Table) -> str:
 def inert_csv(rows: Iterable[Iterable[object]]) -> str:
     """Write rows as CSV, with an apostrophe before formulas. Quotes keep a semicolon from starting a cell."""
     output = io.StringIO()
-    csv.writer(output, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)
+    inert = ([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(output, quoting=csv.QUOTE_NONNUMERIC).writerows(inert)
     return output.getvalue()
-
-
-def _inert(cell: object) -> object:
-    return guarded(cell) if isinstance(cell, str) else cell

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
-from annotation.domain.item import SEVERAL_KEYS, Content, Option, source_option_id
+from annotation.domain.item import SEVERAL_KEYS, TWO_KEYS, Content, Option, source_option_id
 from annotation.domain.text import comparable, letter
 from annotation.formats.lists import list_in, respelled
 from annotation.formats.parts.labels import Label, label_at, labels_of
@@ -18,6 +18,8 @@ _LETTER = re.compile(r"(\s*(?:option|choice|answer)?[\s_]*[(\[]?)([a-z])([)\].:]
 _NUMBER = re.compile(r"\s*\(?([0-9]{1,4})(?:[.,]0*)?\)?\s*")
 _BETWEEN_KEYS = re.compile(r"\s*(?:[,;|/&+、，；]\s*(?:and\s)?|\sand\s)\s*")
 _KEYS_IN_A_ROW = re.compile(r"[A-Z](?: ?[A-Z])+|[a-z](?: [a-z])+|\d(?: \d)+")
+SecondKeys = Mapping[str, str]
+"""The KeyStyle of each field in which a record gives its key a second time, such as a letter beside a text."""
 
 
 class KeyStyle(StrEnum):
@@ -143,17 +145,17 @@ class Choices:
             texts = [option.text for option in content.options]
             counts = (str(n) for n in sorted(numbers_for(text)) if position_by_symbol(str(n), texts) == position)
             return typed_like(source, next(counts, text))
-        label = None if comparable(said) in map(comparable, self.texts) else label_at(said)
-        if (
-            label
-            and label.position < len(self.texts)
-            and (not label.is_bare or self._position_saying(said) is not None)
-        ):
+        label = None if comparable(said) in map(comparable, self.texts) else self._label_in(said)
+        if label and (not label.is_bare or self._position_saying(said) is not None):
             return label.at(position) + text
         return self._label_at(position) + text if self.labels else typed_like(source, text)
 
     def _label_at(self, position: int) -> str:
         return self.labels[min(position, len(self.labels) - 1)].at(position)
+
+    def _label_in(self, answer: str) -> Label | None:
+        label = label_at(answer)
+        return label if label and label.position < len(self.texts) else None
 
     def _position_saying(self, answer: str) -> int | None:
         if answer in self.texts:
@@ -162,12 +164,8 @@ class Choices:
         if wanted in texts:
             return texts.index(wanted)
         # Letter and text must agree: a key that contradicts itself is for a person to mend.
-        label = label_at(answer)
-        if (
-            label
-            and label.position < len(texts)
-            and comparable(answer.removeprefix(str(label))) == texts[label.position]
-        ):
+        label = self._label_in(answer)
+        if label and comparable(answer.removeprefix(str(label))) == texts[label.position]:
             return label.position
         return None
 
@@ -195,3 +193,31 @@ def _keys_in(cell: Any) -> list[Any]:
         return marks if " " in text or marks == sorted(set(marks)) else []
     members = _BETWEEN_KEYS.split(text)
     return members if len(members) > 1 else []
+
+
+def contradiction(
+    seconds: SecondKeys,
+    record: Mapping[str, Any],
+    first: str,
+    key: str | None,
+    choices: Choices,
+    options: Sequence[Option],
+) -> str:
+    """Return the stray key of a record in which a second field contradicts the field `first`, and otherwise nothing."""
+    for name, style in seconds.items():
+        second = key_text(record.get(name), repr(name))
+        other, _ = choices.read_key(second, KeyStyle(style), "")
+        other = other or choices.read_key(second.rstrip(".。 "), KeyStyle(style), "")[0]
+        meanings = {option.meaning for option in options if option.id in (key, other)}
+        if second.strip() and not (key and other and len(meanings) == 1):
+            answer = key_text(record.get(first), repr(first))
+            said = f"“{answer}”" if answer.strip() else "a blank cell"
+            return f"{TWO_KEYS}{said} in {first!r} and “{second}” in {name!r}"
+    return ""
+
+
+def key_fields(styles: SecondKeys, content: Content, record: Mapping[str, Any], choices: Choices) -> dict[str, Any]:
+    """Write the key in each field. Fields that disagree stay as they are until someone chooses the key."""
+    if content.has_two_keys:
+        return {name: record.get(name) for name in styles}
+    return {name: choices.write_key(content, KeyStyle(style), record.get(name)) for name, style in styles.items()}

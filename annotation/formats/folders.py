@@ -9,10 +9,10 @@ from pathlib import Path
 from annotation.domain.errors import BadFile, NoItems
 from annotation.domain.text import counted
 from annotation.files.data_files import DATA_SUFFIXES
-from annotation.files.encodings import NotText
 from annotation.files.limits import require_modest_folder
 from annotation.files.media_paths import is_hidden
 from annotation.files.records import RecordFile
+from annotation.files.text import NotText
 from annotation.formats import all_formats, format_named, xmodbench
 from annotation.formats.mapping import looks_like_items
 from annotation.formats.reading import DataSet, ReadChoices, detect, open_items, read_files

@@ -1,8 +1,6 @@
 """Read a glossary from a table with the columns rule, source, target and note."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from annotation.domain.errors import BadFile, Refusal
 from annotation.domain.languages import clean_language
@@ -62,7 +60,7 @@ def read_glossary(
     terms = []
     for record in file.records:
         try:
-            cells = _cells(record.value, found)
+            cells = {field: text_or_blank(record.value.get(c), repr(c)) if c else "" for field, c in found.items()}
             if not cells["language"].strip() or clean_language(cells["language"]) == language:
                 terms.append(clean_term(cells["rule"], cells["source"], cells["target"], cells["note"]))
         except Refusal as refusal:
@@ -70,7 +68,3 @@ def read_glossary(
     if not terms:
         raise BadFile(name, f"it has no terms for {language}.")
     return terms, file.notes
-
-
-def _cells(record: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str, str]:
-    return {field: text_or_blank(record.get(name), repr(name)) if name else "" for field, name in columns.items()}

@@ -20,12 +20,8 @@ MAX_TAG_LENGTH = 200
 SETTINGS = ("key", "separator", "records")
 """What a mapping gives besides columns. Each has one value."""
 _ALIASES = {
-    "audio": "media",
-    "clip": "media",
-    "image": "media",
-    "video": "media",
-    "choices": "options",
-    "option": "options",
+    **dict.fromkeys(("audio", "clip", "image", "video"), "media"),
+    **dict.fromkeys(("choices", "option"), "options"),
     "distractor": "distractors",
 }
 

@@ -7,10 +7,9 @@ from annotation.domain.errors import BadRecord
 from annotation.domain.item import Content, Media, SourceItem, Turn, source_option_id
 from annotation.domain.text import comparable
 from annotation.formats.base import Format, Place
-from annotation.formats.choices import Choices, KeyStyle
+from annotation.formats.choices import Choices, KeyStyle, SecondKeys, contradiction, key_fields
 from annotation.formats.lists import list_in, respelled
 from annotation.formats.media_cells import read_media, write_media
-from annotation.formats.second_keys import SecondKeys, contradiction, key_fields
 from annotation.formats.values import as_list, as_tags, as_text, changed_tags, text_or_blank
 
 # These give the key away, or are prose that nobody filters by.
@@ -84,9 +83,8 @@ def _key(choices: Choices, answer: Any) -> tuple[str | None, str | None]:
         return source_option_id(choices.texts.index(said)), None
     if len(choices.positions_of(said, KeyStyle.TEXT, by_symbol=False)) > 1:
         return choices.read_key(said, KeyStyle.TEXT, "'answer'")
-    if said.strip() and not choices.labels and comparable(said) not in map(comparable, choices.texts):
-        return None, said
-    if said.strip() and choices.position_of(said, KeyStyle.TEXT, by_symbol=False) is None:
+    is_no_text = not choices.labels and comparable(said) not in map(comparable, choices.texts)
+    if said.strip() and (is_no_text or choices.position_of(said, KeyStyle.TEXT, by_symbol=False) is None):
         return None, said
     return choices.read_key(answer, KeyStyle.TEXT, "'answer'")
 

@@ -46,8 +46,8 @@ class Mugen(Format):
         turn = Turn(
             text_or_blank(record["instruction"], "'instruction'"), read_media(record.get(_REFERENCE), _REFERENCE)
         )
-        task = _task(place.file)
-        tags = ({"task": task} if task else {}) | as_tags(_tag_fields(record))
+        task, own = _task(place.file), {"id", "instruction", "answer", _REFERENCE, *_clip_columns(record)}
+        tags = ({"task": task} if task else {}) | as_tags({name: record[name] for name in record if name not in own})
         own_id = as_text(record["id"], "'id'") if self.has_id(record) else str(place.row + 1)
         return SourceItem(f"{task}/{own_id}" if task else own_id, Content((turn,), options, *key, tags))
 
@@ -69,11 +69,6 @@ class Mugen(Format):
 
 def _clip_columns(record: Mapping[str, Any]) -> list[str]:
     return sorted((name for name in record if re.fullmatch(r"audio[0-9]{1,3}", name)), key=lambda name: int(name[5:]))
-
-
-def _tag_fields(record: Mapping[str, Any]) -> dict[str, Any]:
-    own = {"id", "instruction", "answer", _REFERENCE, *_clip_columns(record)}
-    return {name: value for name, value in record.items() if name not in own}
 
 
 def _task(file: str) -> str:

@@ -11,13 +11,12 @@ from annotation.domain.item import SEVERAL_KEYS, Content, Media, Option, SourceI
 from annotation.domain.languages import clean_language
 from annotation.files.media_paths import plain_stem
 from annotation.formats.base import Format, Languages, Place
-from annotation.formats.choices import Choices, KeyStyle, key_text
+from annotation.formats.choices import Choices, KeyStyle, contradiction, key_fields, key_text
 from annotation.formats.lists import joined, list_in, members_of, respelled
 from annotation.formats.media_cells import read_media, write_media
 from annotation.formats.parts import distractors, dotted, slots, yes_no
 from annotation.formats.parts.column_maps import IN_QUESTION, YES_NO, ColumnMap
 from annotation.formats.parts.inline_options import inline_options
-from annotation.formats.second_keys import contradiction, key_fields
 from annotation.formats.values import as_reference, as_tags, changed_tags, is_blank, text_or_blank, typed_like
 
 _MEMBERS = {"reference": "answers", "distractors": "distractors"}
@@ -125,11 +124,8 @@ class TableFormat(Format):
         return fields
 
     def left_out_on_purpose(self, record: Mapping[str, Any]) -> Set[RequiredPart]:
-        return (
-            {RequiredPart.CLIP}
-            if all(read_media(self.flat(record).get(column), "") for column in self.mapping.of("media"))
-            else set()
-        )
+        are_filled = all(read_media(self.flat(record).get(column), "") for column in self.mapping.of("media"))
+        return {RequiredPart.CLIP} if are_filled else set()
 
     def place_of_blank_clip(self, record: Mapping[str, Any]) -> int:
         record = self.flat(record)

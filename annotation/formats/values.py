@@ -66,11 +66,8 @@ def typed_like(source: object, text: str) -> Any:
     if isinstance(source, int | float):
         with suppress(ValueError, RecursionError):
             value = json.loads(text)
-            if (
-                isinstance(value, int | float)
-                and text.lstrip("-") not in ("NaN", "Infinity")
-                and json.dumps(value) == text
-            ):
+            is_number = isinstance(value, int | float) and text.lstrip("-") not in ("NaN", "Infinity")
+            if is_number and json.dumps(value) == text:
                 return value
     return text
 

@@ -66,10 +66,8 @@ def write_worklist(wanted: Sequence[WorklistRow], language: str, kind: str) -> b
         ["id", "state", "note", *(n for name in names for n in (name, f"{name}_{language}")), "language", STAMP]
     )
     for each in wanted:
-        pairs, own = (
-            list(zip((part.text for part in each.source.parts), each.rows, strict=True)),
-            len(each.source.turns),
-        )
+        pairs = list(zip((part.text for part in each.source.parts), each.rows, strict=True))
+        own = len(each.source.turns)
         pairs = pairs[:own] + [("", "")] * (turns - own) + pairs[own:] + [("", "")] * (options - len(pairs) + own)
         *first, code, stamp = _facts(each, language).values()
         writer.writerow(map(_guarded, [*first, *(cell for pair in pairs for cell in pair), code, stamp]))

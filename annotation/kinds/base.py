@@ -11,9 +11,7 @@ from annotation.domain.edits import Edit
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Media, Texts, Turn
 from annotation.domain.option_order import Ties
-from annotation.kinds.answer_columns import AnswerColumns
-from annotation.kinds.answer_summaries import AnswerSummary
-from annotation.kinds.responses import Response
+from annotation.kinds.answers import AnswerColumns, AnswerSummary, Response
 from annotation.kinds.settings import Setting
 from annotation.stats.agreement import Agreement
 from annotation.stats.estimate import Estimate

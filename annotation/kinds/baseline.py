@@ -12,8 +12,7 @@ from annotation.domain.option_order import Ties, shuffled_ids
 from annotation.domain.text import gettext_noop, letter
 from annotation.kinds import alterations
 from annotation.kinds.alterations import remaining_options, survives, with_inputs
-from annotation.kinds.answer_columns import AnswerColumns, Facts
-from annotation.kinds.answer_summaries import AnswerSummary
+from annotation.kinds.answers import AnswerColumns, AnswerSummary, Facts, Response
 from annotation.kinds.base import QUESTION_ALONE, Figures, Kind, Listing, Protocol, Screen, View
 from annotation.kinds.choosing import (
     choice_agreement,
@@ -29,7 +28,6 @@ from annotation.kinds.choosing import (
     read_choice,
     rounds_in,
 )
-from annotation.kinds.responses import Response
 from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM, Setting
 from annotation.stats import choices
 from annotation.stats.arrays import renumbered

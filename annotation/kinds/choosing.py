@@ -10,10 +10,8 @@ from annotation.domain.errors import Refusal
 from annotation.domain.hashing import number_for
 from annotation.domain.item import Content
 from annotation.domain.text import letter
-from annotation.kinds.answer_columns import AnswerColumns, Facts
-from annotation.kinds.answer_summaries import AnswerSummary
+from annotation.kinds.answers import AnswerColumns, AnswerSummary, Facts, Response
 from annotation.kinds.base import Figures, Round
-from annotation.kinds.responses import Response
 from annotation.stats.agreement import Agreement, of_scale
 from annotation.stats.arrays import SMALL, places_in
 from annotation.stats.choices import Marks, Polls, accuracy

@@ -15,11 +15,11 @@ from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import require_storable
 from annotation.files.media_paths import successor
 from annotation.kinds import image_figures
-from annotation.kinds.answer_columns import AnswerColumns
+from annotation.kinds.answers import AnswerColumns, Response
 from annotation.kinds.base import MAX_ATTACHMENT_BYTES, Figures, Kind, Listing, Protocol, Screen, View
 from annotation.kinds.choosing import read_position
-from annotation.kinds.responses import Response
 from annotation.kinds.settings import LISTEN_FREELY, WAVEFORM, Setting
+from annotation.kinds.verdicts import read_reasons
 from annotation.stats.ratings import Scale
 
 
@@ -173,15 +173,11 @@ def _told_apart(content: Content) -> list[Option]:
 
 
 def _read_mark(given: Mapping[str, Any], image: Illustration, view: View) -> ImageMark:
-    reasons, note = given.get("reasons"), given.get("note", "")
-    if not isinstance(reasons, list) or not reasons or any(reason not in list(REASONS) for reason in reasons):
-        raise Refusal(f"A mark needs 'reasons', from: {', '.join(REASONS)}.", field="reasons")
+    reasons, note = read_reasons(given.get("reasons"), REASONS, "A mark"), given.get("note", "")
     if not isinstance(note, str) or len(note) > MAX_NOTE_LENGTH:
         raise Refusal(f"A mark's 'note' must be a text of at most {MAX_NOTE_LENGTH:,} characters.", field="note")
     note = require_storable(note, "The note", "note").strip()
-    return ImageMark(
-        [each for each in REASONS if each in reasons], note, _replacement(given.get("replacement"), image, view)
-    )
+    return ImageMark(reasons, note, _replacement(given.get("replacement"), image, view))
 
 
 def _replacement(attachment: object, image: Illustration, view: View) -> Media | None:

@@ -12,8 +12,8 @@ import numpy as np
 from annotation.domain.illustrations import Illustration, illustrations_of
 from annotation.domain.item import Media
 from annotation.domain.marks import REASONS, ImageMark, marks_in
+from annotation.kinds.answers import Response
 from annotation.kinds.base import MET_BEFORE, Figures, Listing, Round
-from annotation.kinds.responses import Response
 from annotation.stats import agreement, choices
 from annotation.stats.estimate import Estimate
 from annotation.stats.proportions import mean_share

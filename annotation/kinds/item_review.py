@@ -1,6 +1,6 @@
 """Expert review: answer first, then see the key, and accept the item, propose an edit or reject it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -12,9 +12,8 @@ from annotation.domain.item import Aspect, Content, Turn
 from annotation.domain.text import gettext_noop as _
 from annotation.domain.text import require_storable
 from annotation.kinds import verdicts
-from annotation.kinds.answer_columns import AnswerColumns
-from annotation.kinds.answer_summaries import AnswerSummary
-from annotation.kinds.base import KNEW_KEY, Figures, Kind, Listing, Protocol, Screen, View
+from annotation.kinds.answers import AnswerColumns, AnswerSummary, Response
+from annotation.kinds.base import KNEW_KEY, Figures, Listing, Protocol, Screen, View
 from annotation.kinds.choosing import (
     choice_scale,
     choice_summary,
@@ -26,9 +25,8 @@ from annotation.kinds.choosing import (
     read_position,
     rounds_in,
 )
-from annotation.kinds.responses import Response
 from annotation.kinds.settings import DIRECTIONS, LISTEN, WAVEFORM
-from annotation.kinds.verdicts import MAX_TEXT_LENGTH, VERDICTS
+from annotation.kinds.verdicts import MAX_TEXT_LENGTH, VERDICTS, ReviewByVerdict
 from annotation.stats import choices
 from annotation.stats.estimate import Estimate
 from annotation.stats.ratings import Scale
@@ -55,7 +53,7 @@ Listen to the whole clip and answer the question yourself. You will then see the
 """)
 
 
-class ItemReview(Kind):
+class ItemReview(ReviewByVerdict):
     name = "item-review"
     title = _("Item review")
     summary = (
@@ -67,9 +65,6 @@ class ItemReview(Kind):
     aspect = Aspect.QUESTION
     settings = (LISTEN, WAVEFORM, DIRECTIONS)
     default_instructions = INSTRUCTIONS
-    objections = verdicts.OBJECTIONS
-    is_blind = False
-    admits_former_staff = True
     has_blind_choice = True
     right_answer = "The answer that is given before the key is shown is marked. The verdict is not."
     reasons = REASONS
@@ -96,7 +91,7 @@ class ItemReview(Kind):
         form: dict[str, Any] = {"verdict": verdict, "span": _read_span(body.get("span"), self.screen(view))}
         data = {**view.locked, "form": form}
         if verdict == "reject":
-            form["reasons"] = _read_reasons(body.get("reasons"))
+            form["reasons"] = verdicts.read_reasons(body.get("reasons"), REASONS, "A rejection")
         if verdict == "edit":
             form["edit"], edit = _read_edit(body.get("edit"), view)
             data["edit"] = asdict(edit)
@@ -116,12 +111,6 @@ class ItemReview(Kind):
         if not (proposed_it or (chose_it and form.get("reasons") == ["wrong-key"])):
             return None
         return replace(response, content=present, applied=None, data={"form": {"verdict": "accept"}})
-
-    def objects(self, data: Mapping[str, Any]) -> bool:
-        return bool(data["form"]["verdict"] != "accept")
-
-    def objection(self, responses: Sequence[Response]) -> str | None:
-        return verdicts.objection_among(responses)
 
     def answer_summary(self, response: Response) -> AnswerSummary:
         reasons, knew_key = response.data["form"].get("reasons", []), bool(response.data.get(KNEW_KEY))
@@ -160,12 +149,6 @@ class ItemReview(Kind):
 
 def _blind_marks(answers: AnswerColumns) -> choices.Marks:
     return marks_of(answers).where(answers.having(lambda facts: not facts[KNEW_KEY]))
-
-
-def _read_reasons(value: object) -> list[str]:
-    if not isinstance(value, list) or not value or any(reason not in list(REASONS) for reason in value):
-        raise Refusal(f"A rejection needs 'reasons', from: {', '.join(REASONS)}.", field="reasons")
-    return [reason for reason in REASONS if reason in value]
 
 
 def _read_span(value: object, screen: Screen) -> dict[str, Any] | None:

@@ -5,16 +5,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from annotation.domain.errors import Refusal
 from annotation.domain.item import Aspect, Content, Turn
 from annotation.domain.outputs import offered
 from annotation.domain.text import gettext_noop as _
-from annotation.kinds.answer_columns import AnswerColumns
-from annotation.kinds.answer_summaries import AnswerSummary
+from annotation.kinds.answers import AnswerColumns, AnswerSummary, Response
 from annotation.kinds.base import Figures, Kind, Protocol, Screen, View
-from annotation.kinds.responses import Response
 from annotation.kinds.settings import LISTEN_FREELY, Setting
-from annotation.kinds.verdicts import votes_on
+from annotation.kinds.verdicts import read_verdict, votes_on
 from annotation.stats import agreement
 from annotation.stats.alt_test import EPSILONS
 from annotation.stats.arrays import grouped
@@ -94,10 +91,7 @@ class JudgeAudit(Kind):
         )
 
     def read_answer(self, body: Mapping[str, Any], view: View) -> dict[str, Any]:
-        verdict = body.get("verdict")
-        if not isinstance(verdict, str) or verdict not in VERDICTS:
-            raise Refusal(f"'verdict' must be one of: {', '.join(VERDICTS)}.", field="verdict")
-        return {"verdict": verdict}
+        return {"verdict": read_verdict(body, VERDICTS)}
 
     def recall(self, data: Mapping[str, Any]) -> dict[str, Any]:
         return dict(data)
@@ -122,10 +116,8 @@ class JudgeAudit(Kind):
 
 def votes_by_unit(answers: AnswerColumns) -> dict[int, dict[Hashable, str]]:
     votes: dict[int, dict[Hashable, str]] = defaultdict(dict)
-    for unit, person, answer_summary in zip(
-        answers.unit.tolist(), answers.person.tolist(), answers.answer_summary, strict=True
-    ):
-        votes[unit][person] = answers.summaries[answer_summary]["verdict"]
+    for unit, person, code in zip(answers.unit.tolist(), answers.person.tolist(), answers.answer_summary, strict=True):
+        votes[unit][person] = answers.summaries[code]["verdict"]
     return votes
 
 

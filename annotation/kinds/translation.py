@@ -1,7 +1,7 @@
 """Translation review: a speaker reads source and translation side by side, and accepts, edits or rejects."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -14,14 +14,12 @@ from annotation.domain.item import Aspect, Texts, Turn
 from annotation.domain.text import gettext_noop
 from annotation.kinds import translation_form as forms
 from annotation.kinds import verdicts
-from annotation.kinds.answer_columns import AnswerColumns, Facts
-from annotation.kinds.answer_summaries import AnswerSummary
-from annotation.kinds.base import Figures, Kind, Listing, Protocol, Round, Screen, View
+from annotation.kinds.answers import AnswerColumns, AnswerSummary, Facts, Response
+from annotation.kinds.base import Figures, Listing, Protocol, Round, Screen, View
 from annotation.kinds.marked_errors import major_errors_left, quoted_error
-from annotation.kinds.responses import Response
 from annotation.kinds.settings import LISTEN_FREELY, WAVEFORM, Setting
 from annotation.kinds.translation_form import CATEGORIES, GRADES, RATINGS, SEVERITIES
-from annotation.kinds.verdicts import VERDICTS
+from annotation.kinds.verdicts import VERDICTS, ReviewByVerdict
 from annotation.stats import mqm
 from annotation.stats.arrays import Mask, grouped, means, rows_by
 from annotation.stats.means import Mean, mean_score
@@ -46,7 +44,7 @@ Compare the translation with its source text. Play the clip if the wording depen
 """)
 
 
-class TranslationReview(Kind):
+class TranslationReview(ReviewByVerdict):
     name = "translation"
     title = gettext_noop("Translation review")
     summary = (
@@ -61,9 +59,7 @@ class TranslationReview(Kind):
     settings = (LISTEN_FREELY, WAVEFORM, MARKING)
     default_instructions = INSTRUCTIONS
     default_answers = 1
-    objections = {**verdicts.OBJECTIONS, "major-error": "Text that was marked as a major error is still there"}
-    is_blind = False
-    admits_former_staff = True
+    objections = {**ReviewByVerdict.objections, "major-error": "Text that was marked as a major error is still there"}
     asks_translations = True
     shows_source = True
     needs_options = False
@@ -96,11 +92,8 @@ class TranslationReview(Kind):
         must_mark = verdict == "reject" or (verdict == "edit" and view.protocol.settings[MARKING.name] == "required")
         if must_mark and not errors:
             raise Refusal("Mark at least one error.", field="errors")
-        if (
-            verdict != "edit"
-            and "rows" in body
-            and forms.read_rows(body["rows"], source, shown).rows(source) != shown.rows(source)
-        ):
+        has_rows_without_edit = verdict != "edit" and "rows" in body
+        if has_rows_without_edit and forms.read_rows(body["rows"], source, shown).rows(source) != shown.rows(source):
             raise Refusal("Changed 'rows' need the verdict 'edit'.", field="verdict")
         if verdict == "reject":
             return {"form": form}
@@ -130,12 +123,6 @@ class TranslationReview(Kind):
 
     def dismissals(self, data: Mapping[str, Any]) -> Collection[str]:
         return list(data["form"]["dismissed"])
-
-    def objects(self, data: Mapping[str, Any]) -> bool:
-        return bool(data["form"]["verdict"] != "accept")
-
-    def objection(self, responses: Sequence[Response]) -> str | None:
-        return verdicts.objection_among(responses)
 
     def answer_summary(self, response: Response) -> AnswerSummary:
         form, rows = response.data["form"], response.texts.rows(response.content) if response.texts else []

@@ -31,15 +31,11 @@ GRADES = range(1, 6)
 MAX_ERRORS = 100
 
 
-def read_rows(value: object, source: Content, shown: Texts) -> Texts:
+def read_rows(value: Any, source: Content, shown: Texts) -> Texts:
     """Read the edited translation: one text for each turn, then one for each option."""
     before = shown.rows(source)
-    is_list = isinstance(value, list) and len(value) == len(before)
-    if (
-        not isinstance(value, list)
-        or not is_list
-        or any(not isinstance(t, str) or len(t) > MAX_TEXT_LENGTH for t in value)
-    ):
+    are_texts = isinstance(value, list) and all(isinstance(t, str) and len(t) <= MAX_TEXT_LENGTH for t in value)
+    if not are_texts or len(value) != len(before):
         raise Refusal(
             f"'rows' must be {len(before)} texts, the turns and then the options, of at most {MAX_TEXT_LENGTH:,} "
             "characters each.",

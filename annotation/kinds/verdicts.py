@@ -1,12 +1,12 @@
 """Code shared by the kinds of study in which reviewers accept, edit or reject."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
 from annotation.domain.errors import Refusal
-from annotation.kinds.answer_columns import AnswerColumns, Facts
-from annotation.kinds.responses import Response
+from annotation.kinds.answers import AnswerColumns, Facts, Response
+from annotation.kinds.base import Kind
 from annotation.stats.agreement import Agreement, of_scale
 from annotation.stats.arrays import Ints, Mask, grouped, means
 from annotation.stats.estimate import Estimate
@@ -14,29 +14,40 @@ from annotation.stats.proportions import mean_share
 from annotation.stats.ratings import Scale, Votes
 
 VERDICTS = {"accept": "Accepted", "edit": "Edit proposed", "reject": "Rejected"}
-OBJECTIONS = {"rejected": "Rejected by a reviewer", "proposal": "A reviewer proposed an edit"}
 MAX_TEXT_LENGTH = 20_000
 
 
-def read_verdict(body: Mapping[str, Any]) -> str:
+class ReviewByVerdict(Kind):
+    """A kind in which a unit is accepted only if every reviewer accepts it."""
+
+    objections: Mapping[str, str] = {"rejected": "Rejected by a reviewer", "proposal": "A reviewer proposed an edit"}
+    is_blind = False
+    admits_former_staff = True
+
+    def objects(self, data: Mapping[str, Any]) -> bool:
+        return bool(data["form"]["verdict"] != "accept")
+
+    def objection(self, responses: Sequence[Response]) -> str | None:
+        """Return "rejected", "proposal" or None for a unit's reviews. An edit that has been applied is ignored."""
+        verdicts = {each.data["form"]["verdict"] for each in responses if not (each.applied or each.applied_texts)}
+        return "rejected" if "reject" in verdicts else "proposal" if "edit" in verdicts else None
+
+
+def read_verdict(body: Mapping[str, Any], allowed: Collection[str] = VERDICTS) -> str:
     verdict = body.get("verdict")
-    if not isinstance(verdict, str) or verdict not in VERDICTS:
-        raise Refusal(f"'verdict' must be one of: {', '.join(VERDICTS)}.", field="verdict")
+    if not isinstance(verdict, str) or verdict not in allowed:
+        raise Refusal(f"'verdict' must be one of: {', '.join(allowed)}.", field="verdict")
     return verdict
 
 
-def verdict_of(response: Response) -> str:
-    return str(response.data["form"]["verdict"])
+def read_reasons(value: object, allowed: Collection[str], what: str) -> list[str]:
+    if not isinstance(value, list) or not value or any(reason not in list(allowed) for reason in value):
+        raise Refusal(f"{what} needs 'reasons', from: {', '.join(allowed)}.", field="reasons")
+    return [reason for reason in allowed if reason in value]
 
 
 def verdict_facts(response: Response) -> dict[str, Any]:
-    return {"verdict": verdict_of(response), "key_id": response.content.key}
-
-
-def objection_among(responses: Sequence[Response]) -> str | None:
-    """Return "rejected", "proposal" or None for a unit's reviews. An edit that has been applied is ignored."""
-    verdicts = {verdict_of(response) for response in responses if not (response.applied or response.applied_texts)}
-    return "rejected" if "reject" in verdicts else "proposal" if "edit" in verdicts else None
+    return {"verdict": response.data["form"]["verdict"], "key_id": response.content.key}
 
 
 def same_things(answers: AnswerColumns) -> Ints:

@@ -2,8 +2,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from annotation.domain.figures import coefficient, percent, points
-from annotation.services.reporting.labels import label_of
-from annotation.services.reporting.wording import INTERVALS, estimate_line
+from annotation.services.reporting.wording import INTERVALS, estimate_line, label_of
 
 LEGEND = f"{INTERVALS} n is the sample size. The manual explains each figure, at /help/reference/figures on your site."
 

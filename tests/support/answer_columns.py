@@ -3,8 +3,7 @@ from base64 import b64decode
 
 import numpy as np
 
-from annotation.kinds.answer_columns import AnswerColumns
-from annotation.kinds.answer_summaries import BRIEF
+from annotation.kinds.answers import BRIEF, AnswerColumns
 from annotation.stats.arrays import coded
 
 

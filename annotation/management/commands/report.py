@@ -10,9 +10,8 @@ from annotation.management.figures import LEGEND, agreement_lines
 from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting import reports
 from annotation.services.reporting.kind_reports import report_class_of
-from annotation.services.reporting.labels import label_of
 from annotation.services.reporting.option_order import OptionOrder
-from annotation.services.reporting.wording import estimate_line
+from annotation.services.reporting.wording import estimate_line, label_of
 from annotation.services.studies.planning.progress import Stage
 
 _BY_ROUND = (("accuracy", percent), ("relevant_share", percent), ("accept_share", percent), ("mqm", "{:.2f}".format))

@@ -103,6 +103,11 @@ def in_state(items: QuerySet[Item], state: str) -> QuerySet[Item]:
     return pictured(items.filter(having)).select_related("revision").defer("source", "source_data").order_by("position")
 
 
+def standings_where(benchmark: Benchmark, wanted: Q) -> Iterator[ImageStanding]:
+    items = in_state(benchmark.items.filter(wanted), "")
+    return (each for batch in batches(items) for each in standings_of(batch))
+
+
 def state_counts(benchmark: Benchmark) -> dict[ImageState, int]:
     """Count the items with an image in each state. An item can count in several. Empty if none has illustrations."""
     counts = {ImageState(state).name: Count("pk", filter=having) for state, having in having_state().items()}

@@ -8,15 +8,7 @@ from annotation.files.image_names import own_name
 from annotation.files.tables import inert_csv
 from annotation.models import Benchmark, Finding, Role
 from annotation.services.accounts.access import Actor, require_role
-from annotation.services.db.batches import batches
-from annotation.services.images.image_states import (
-    FINDINGS,
-    ImageStanding,
-    ImageState,
-    having_state,
-    in_state,
-    standings_of,
-)
+from annotation.services.images.image_states import FINDINGS, ImageStanding, ImageState, having_state, standings_where
 
 COLUMNS = ("id", "option", "text", "question", "path", "file", "state", "reasons", "notes")
 
@@ -29,9 +21,7 @@ def to_regenerate(actor: Actor, benchmark: Benchmark, *, with_findings: bool = F
     if with_findings:
         flawed = Finding.objects.filter(item=OuterRef("pk"), code__in=FINDINGS, is_dismissed=False)
         wanted |= Q(Exists(flawed)) & ~having[ImageState.ACCEPTED]
-    standings = (
-        each for batch in batches(in_state(benchmark.items.filter(wanted), "")) for each in standings_of(batch)
-    )
+    standings = standings_where(benchmark, wanted)
     return (each for each in standings if each.is_to_regenerate or (with_findings and each.findings))
 
 

@@ -13,7 +13,7 @@ from annotation.files.image_names import ImageSlot, Names, is_present_name, own_
 from annotation.files.media_paths import is_hidden, with_wrappers
 from annotation.models import Benchmark, Revision
 from annotation.services.db.batches import batches
-from annotation.services.images.image_states import ImageState, having_state, in_state, pictured, standings_of
+from annotation.services.images.image_states import ImageState, having_state, pictured, standings_where
 from annotation.services.items.sources import sources_of
 from annotation.services.storage import intake
 
@@ -68,8 +68,7 @@ def match_files(benchmark: Benchmark, folder: Path, upload_name: str, progress: 
 
 def _targets(benchmark: Benchmark) -> list[ImageSlot[Place]]:
     having = having_state()
-    faulty = in_state(benchmark.items.filter(having[ImageState.SENT_BACK] | having[ImageState.MARKED]), "")
-    standings = (each for batch in batches(faulty) for each in standings_of(batch))
+    standings = standings_where(benchmark, having[ImageState.SENT_BACK] | having[ImageState.MARKED])
     # Also where a replacement has been proposed: the file is for that image, and not for others with its path.
     wanted = {(each.item.pk, each.image.spot) for each in standings if each.sent_back or each.marks}
     rows = pictured(benchmark.items.all()).values_list("pk", "source_id", "revision__data", "source_number").iterator()

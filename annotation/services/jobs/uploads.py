@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import require_storable
-from annotation.files.encodings import NotText
+from annotation.files.text import NotText
 from annotation.models import Job
 from annotation.services.accounts.access import Actor
 from annotation.services.jobs import jobs

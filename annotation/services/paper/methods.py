@@ -74,12 +74,9 @@ def _people(report: Report, naming: Naming) -> Iterator[str]:
     if speakers:
         lead = "The annotators reported these languages"
         if study.languages:
-            are_stated = all(own_code(each.languages, code) for code, theirs in speakers.items() for each in theirs)
-            lead = (
-                "Annotators worked only in their own languages"
-                if are_stated
-                else "The annotators for each language were"
-            )
+            lead = "The annotators for each language were"
+            if all(own_code(each.languages, code) for code, theirs in speakers.items() for each in theirs):
+                lead = "Annotators worked only in their own languages"
         yield f"{lead}: {'; '.join(_speakers(code, theirs) for code, theirs in speakers.items())}."
 
 
@@ -158,11 +155,10 @@ def _protocol(report: Report) -> Iterator[str]:
 
 def _left_out(report: Report) -> Iterator[str]:
     rows = report.annotators
+    unheard = ("report that a clip could not be heard", "reports that a clip could not be heard")
     uncounted = {
         ("skip", ""): sum(row.skipped for row in rows),
-        ("report that a clip could not be heard", "reports that a clip could not be heard"): sum(
-            r.unheard for r in rows
-        ),
+        unheard: sum(row.unheard for row in rows),
         ("extra answer", ""): report.surplus,
     }
     if parts := [counted(number, *nouns) for nouns, number in uncounted.items() if number]:

@@ -11,11 +11,10 @@ from annotation.files.figures import Drawing
 from annotation.files.tables import Cell, Figure, Table
 from annotation.kinds.base import Figures
 from annotation.services.reporting.breakdowns import AgreementGroup
-from annotation.services.reporting.labels import plain_heading
 from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.reports import Report, TagRow
 from annotation.services.reporting.study_ratings import StudyRatings
-from annotation.services.reporting.wording import INTERVALS, figure_of
+from annotation.services.reporting.wording import INTERVALS, figure_of, plain_heading
 from annotation.stats.agreement import Agreement
 from annotation.stats.ballots import Ballots
 from annotation.stats.confusion import Classes, Confusion

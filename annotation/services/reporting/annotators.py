@@ -20,6 +20,7 @@ from annotation.stats.proportions import mean_share
 
 _NO_ANSWERS = Estimate.undefined("They have no counted answer.")
 _LATER_ROUNDS = Estimate.undefined("They answered only in later rounds, whose agreement is reported apart.")
+_NO_LISTENING = Estimate.undefined("Their browser did not report any listening.")
 _NO_GOLD = Estimate.undefined("They have not answered a gold item.")
 
 
@@ -79,11 +80,7 @@ class Quality:
     def heard(self) -> Estimate:
         shares = self.crowd.ratings.answers.heard[self.crowd.rows_of(self.person)]
         shares = shares[~np.isnan(shares)]
-        return (
-            mean_share(shares, len(shares))
-            if len(shares)
-            else Estimate.undefined("Their browser did not report any listening.")
-        )
+        return mean_share(shares, len(shares)) if len(shares) else _NO_LISTENING
 
     @cached_property
     def with_the_others(self) -> Estimate:

@@ -1,10 +1,19 @@
 """How far the options of a study's answers were really shuffled."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Self
 
 from annotation.domain.text import counted
-from annotation.kinds.answer_columns import AnswerColumns
+from annotation.kinds.answers import AnswerColumns
+
+_SENTENCES = {
+    "shuffled": "Options were shuffled freely for {}.",
+    "pinned": "For {}, some options were not moved, because they refer to other options (“None of the above”) "
+    "or begin with their own letter (“A. Piano”).",
+    "unknown_language": "For {}, the options were not shuffled, because Earmark cannot recognise options such as "
+    "“None of the above” in that language.",
+    "displaced": "For {}, an option seems to refer to others, and it or one of them was moved or removed.",
+}
 
 
 @dataclass(frozen=True)
@@ -32,21 +41,5 @@ class OptionOrder:
     def in_words(self) -> str:
         if not self.has_exceptions:
             return "Options were shuffled for each answer."
-        sentences = [
-            (self.shuffled, "Options were shuffled freely for {}."),
-            (
-                self.pinned,
-                "For {}, some options were not moved, because they refer to other options (“None of the above”) "
-                "or begin with their own letter (“A. Piano”).",
-            ),
-            (
-                self.unknown_language,
-                "For {}, the options were not shuffled, because Earmark cannot recognise options such as "
-                "“None of the above” in that language.",
-            ),
-            (
-                self.displaced,
-                "For {}, an option seems to refer to others, and it or one of them was moved or removed.",
-            ),
-        ]
-        return " ".join(sentence.format(counted(number, "answer")) for number, sentence in sentences if number)
+        counts = asdict(self)
+        return " ".join(_SENTENCES[name].format(counted(number, "answer")) for name, number in counts.items() if number)

@@ -114,10 +114,6 @@ class Report:
         return sum(each.stop == Enrolment.Stop.GOLD and not each.excluded_at for each in enrolments)
 
     @property
-    def people_needed(self) -> int:
-        return self.shortage.people
-
-    @property
     def speakers(self) -> dict[str, list[tuple[Person, str]]]:
         """Who gave counted answers in each language, with their qualification in it."""
         people = {row.person.pk: row.person for row in self.annotators}
@@ -148,7 +144,7 @@ class Report:
             "stages": {stage.value: count for stage, count in self.progress.stages.items()},
             "replaced": self.progress.replaced,
             "changes": asdict(self.changes),
-            "people_needed": self.people_needed,
+            "people_needed": self.shortage.people,
             "answers": self.answers,
             "simulated_answers": self.simulated_answers,
             "surplus": self.surplus,

@@ -1,5 +1,6 @@
 """A study's counted answers as ratings, with what they can be broken down by."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,22 +10,59 @@ from django.db.models import Count, Sum, TextField
 from django.db.models.functions import Cast, Left
 
 from annotation.domain.errors import NotFound
-from annotation.kinds.answer_columns import AnswerColumns
-from annotation.kinds.choosing import is_the_key
+from annotation.domain.item import Option
+from annotation.domain.text import letter
+from annotation.kinds.answers import AnswerColumns, Response
+from annotation.kinds.choosing import is_the_key, meaning_chosen
 from annotation.models import Answer, Person, Role, Seat, Study, Tag
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.columns import Coded, among, columns_of
 from annotation.services.reporting.settled_reads import read_settled
-from annotation.services.reporting.sources import Sources
 from annotation.services.studies.seats.counting import Units, counted_in
 from annotation.services.studies.seats.responses import responses_with
 from annotation.stats.arrays import SMALL, Ints, places_in, renumbered
 from annotation.stats.ballots import Ballots, ballots_of
 from annotation.stats.conduct import Efforts, Flag, flags_of
 from annotation.stats.peers import Peers
-from annotation.stats.ratings import Scale
+from annotation.stats.ratings import Rated, Scale
 
 _MINUTE = Left(Cast("created_at", TextField()), len("2000-01-01 00:00"))
+
+
+class Sources:
+    """The whole answers behind some rated things, for showing each vote in words."""
+
+    def __init__(self, responses: Mapping[int, Response]) -> None:
+        """Index the responses, which must be by answer id in rising order."""
+        self.responses = responses
+        self._by_unit: dict[int, dict[Hashable, int]] = defaultdict(dict)
+        self._first: dict[tuple[int, str, Hashable], int] = {}
+        for answer, response in responses.items():
+            self._by_unit[response.unit][response.person] = answer
+            self._first.setdefault((response.item, response.language, response.person), answer)
+
+    def answer_behind(self, thing: Rated, person: Hashable) -> int:
+        """Return the id of the answer behind a person's vote on a thing."""
+        # A thing that stood in several rounds is filed under the first, where this person may have had no seat.
+        own = self._by_unit[thing.unit]
+        if person in own:
+            return own[person]
+        first = self.responses[next(iter(own.values()))]
+        return self._first[first.item, first.language, person]
+
+    def option_chosen(self, thing: Rated, person: Hashable) -> tuple[str, Option] | None:
+        """Return a person's chosen option and its letter in the benchmark's order. None if the vote is no option."""
+        if not thing.options:
+            return None
+        response = self.responses[self.answer_behind(thing, person)]
+        # An answer that matches several images has no one chosen option, and its votes are meanings.
+        meaning = meaning_chosen(response) if "option" in response.data else thing.votes[person]
+        return next(((letter(n), o) for n, o in enumerate(response.content.options) if o.meaning == meaning), None)
+
+    def vote_title(self, scale: Scale, thing: Rated, person: Hashable) -> str:
+        if chosen := self.option_chosen(thing, person):
+            return f"{chosen[0]}. {chosen[1].text}".strip()
+        return scale.categories.get(thing.votes[person], thing.votes[person])
 
 
 @dataclass(frozen=True, eq=False)

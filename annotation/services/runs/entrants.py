@@ -13,8 +13,8 @@ from annotation.domain.item import Content, wording_of
 from annotation.domain.outputs import Mark, offered
 from annotation.domain.replies.scorers import MMAU, SCORERS, marks_of
 from annotation.kinds.alterations import WITH_IMAGES
+from annotation.kinds.answers import Response
 from annotation.kinds.choosing import chose_key, is_the_key
-from annotation.kinds.responses import Response
 from annotation.models import Benchmark, Revision, Run, Translation
 from annotation.services.db.batches import batches, lists_by
 from annotation.services.db.columns import among, columns_of

@@ -11,7 +11,7 @@ from django.db.models import BigIntegerField
 from django.db.models.functions import Coalesce
 
 from annotation.domain.hashing import number_for
-from annotation.kinds.answer_summaries import BRIEF
+from annotation.kinds.answers import BRIEF
 from annotation.models import Enrolment, Revision, Study, Translation
 from annotation.services.db.columns import Coded, columns_of
 from annotation.services.reporting.settled_reads import read_settled

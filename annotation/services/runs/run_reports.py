@@ -14,12 +14,7 @@ from annotation.domain.replies.scorers import BY_JUDGE, RULES
 from annotation.models import Item, Output, Role, Run, Translation
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.runs.ballots import Majority, majority_of
-from annotation.services.runs.entrants import (
-    by_official_script,
-    present_marks,
-    reworded_translations,
-    run_entrant,
-)
+from annotation.services.runs.entrants import by_official_script, present_marks, reworded_translations, run_entrant
 from annotation.services.runs.graders import Grader, graders_of, own_grader, shown_graders
 from annotation.services.runs.leaderboard import Directions, directions_in, directions_of
 from annotation.services.runs.leaderboard_json import directions_json

@@ -14,8 +14,8 @@ from annotation.domain.errors import NotFound
 from annotation.domain.facets import Facet
 from annotation.domain.findings import Severity
 from annotation.domain.item import Content
+from annotation.kinds.answers import Response
 from annotation.kinds.base import Kind, Protocol, View
-from annotation.kinds.responses import Response
 from annotation.models import (
     Acceptance,
     Answer,

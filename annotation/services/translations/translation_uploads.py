@@ -184,10 +184,8 @@ def go_on(actor: Actor, job: Job, *, overwrite_edits: bool, replace_accepted: bo
 def _read(benchmark: Benchmark, path: Path, choices: UploadChoices, progress: Progress) -> Delivery:
     progress("Reading the file", 0, 0)
     source = source_named(benchmark, choices.source) if choices.source else None
-    shape, language = (
-        (source.shape, source.language) if source else (shape_of(sources_of(benchmark)), benchmark.language)
-    )
-    recipient = Recipient(shape.format, language)
+    shape = source.shape if source else shape_of(sources_of(benchmark))
+    recipient = Recipient(shape.format, (source or benchmark).language)
     reading = ReadChoices(encoding=choices.encoding, sheet=choices.sheet)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))

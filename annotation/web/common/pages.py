@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotation.domain.errors import Refusal
-from annotation.files.encodings import NotText
+from annotation.files.text import NotText
 from annotation.http.actors import actor_of
 from annotation.http.remedies import for_a_page
 from annotation.http.statuses import status_of

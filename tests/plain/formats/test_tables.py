@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from annotation.domain.errors import BadFile, Refusal
-from annotation.files.encodings import NotText
+from annotation.files.text import NotText
 from annotation.formats.mapping import UnclearTable
 from tests.plain.formats.helpers import keyed, keys
 from tests.support.files import mmau_record

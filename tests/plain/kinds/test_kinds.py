@@ -8,8 +8,8 @@ from annotation.domain.errors import Refusal
 from annotation.domain.item import Content, Media, Option, Texts, Turn
 from annotation.domain.option_order import FREE
 from annotation.kinds import all_kinds
+from annotation.kinds.answers import Response
 from annotation.kinds.base import Protocol, View
-from annotation.kinds.responses import Response
 from tests.support.answer_columns import counted
 
 OPTIONS = (Option("o0", "dog", (Media("dog.png", "1", is_image=True),)), Option("o1", "cat"))

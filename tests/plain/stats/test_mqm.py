@@ -6,7 +6,7 @@ import pytest
 
 from annotation.domain.item import Content, Texts
 from annotation.kinds import kind_named
-from annotation.kinds.responses import Response
+from annotation.kinds.answers import Response
 from annotation.stats.mqm import penalty, score
 from tests.support.answer_columns import counted
 

@@ -7,7 +7,7 @@ import pytest
 
 from annotation.domain.item import Content, Option
 from annotation.kinds import kind_named
-from annotation.kinds.responses import Response
+from annotation.kinds.answers import Response
 from annotation.stats import agreement
 from annotation.stats.estimate import wilson
 from annotation.stats.proportions import mean_share

@@ -73,7 +73,7 @@ def new_check(monkeypatch):
     [
         ("checks/new.py", {"ITEM_FINDINGS", "TRANSLATION_FINDINGS"}),
         ("checks/translation/new.py", {"ITEM_FINDINGS", "TRANSLATION_FINDINGS"}),
-        ("kinds/answer_summaries.py", {"ANSWER_SUMMARIES"}),
+        ("kinds/answers.py", {"ANSWER_SUMMARIES"}),
         ("web/urls.py", set()),
     ],
 )

@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.models import BigIntegerField, BooleanField, Case, FloatField, TextField, Value, When
 
 from annotation.domain.hashing import number_for
-from annotation.kinds.answer_summaries import BRIEF, AnswerSummary
+from annotation.kinds.answers import BRIEF, AnswerSummary
 from annotation.models import Benchmark
 from annotation.services.db.columns import Microseconds, columns_of
 

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
-from annotation.kinds.answer_columns import AnswerColumns
-from annotation.kinds.answer_summaries import BRIEF
-from annotation.kinds.responses import Response
+from annotation.kinds.answers import BRIEF, AnswerColumns, Response
 from annotation.models import Answer, Enrolment, Seat, Study, Unit
 from annotation.services.db.columns import Coded, among, columns_of
 from annotation.services.studies.seats.present_keys import OUTDATED, present_keys

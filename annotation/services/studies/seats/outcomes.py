@@ -8,7 +8,7 @@ from django.db.models import Max, Min, QuerySet
 
 from annotation.domain.facets import QUESTION, Facet
 from annotation.domain.item import wording_of
-from annotation.kinds.responses import Response
+from annotation.kinds.answers import Response
 from annotation.models import Acceptance, Answer, Assignment, Decision, Dispute, Study, Unit
 from annotation.models.prepared import insert, prepared, update
 from annotation.services.db.locks import require_lock

@@ -8,7 +8,7 @@ from django.db.models import Model, QuerySet
 
 from annotation.domain.item import Content, wording_of
 from annotation.kinds import kind_named
-from annotation.kinds.responses import Response
+from annotation.kinds.answers import Response
 from annotation.models import Answer, Revision, Seat, Translation, Unit
 from annotation.models.prepared import prepared
 from annotation.services.db.batches import batches

@@ -10,7 +10,7 @@ from annotation.domain.errors import Refusal
 from annotation.domain.item import wording_of
 from annotation.domain.option_order import ties_of
 from annotation.domain.text import require_storable
-from annotation.kinds.responses import Response
+from annotation.kinds.answers import Response
 from annotation.models import Answer, Assignment
 from annotation.services.items import editing
 from annotation.services.studies.seats import attachments, screens

@@ -1,15 +1,87 @@
+"""A counted answer as a kind reads it: in full, as its stored summary, or as one row of a study's columns."""
+
+import json
+from base64 import b64encode
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from math import nan
+from statistics import fmean
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from annotation.kinds.responses import Response
+from annotation.domain.hashing import number_for
+from annotation.domain.item import Content, Texts
+from annotation.domain.option_order import FREE, Ties
 from annotation.stats.arrays import Floats, Ints, Mask, coded, renumbered
 
+BRIEF = np.dtype(
+    [
+        ("seconds", ">f8"),
+        ("heard", ">f8"),
+        ("wording", ">i8"),
+        ("offer", ">i8"),
+        ("choice", ">i8"),
+        ("answer_summary", ">i8"),
+    ]
+)
+"""The stored form of an answer's numbers, of which the last four are hashes. They share a column because reading takes
+most of a large report's time. Its size must divide by 3, so that many in base64 can be joined and decoded as one."""
+
+_COMPACT = json.JSONEncoder(separators=(",", ":"))
 Facts = Mapping[str, Any]
 H = TypeVar("H", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Response:
+    """A counted answer, with what was on screen."""
+
+    unit: int
+    group: int
+    person: int
+    content: Content
+    order: Sequence[str]
+    wording: str
+    """Identifies what was shown. It is equal for revisions that look the same on screen, even if their keys differ."""
+    data: Mapping[str, Any]
+    heard: Sequence[float] = ()
+    """The share of each clip that was heard, if it was reported."""
+    applied: Content | None = None
+    """The item after this answer's edit, if the edit was applied."""
+    opening: Content | None = None
+    """The item as it was when the study was created, if its question or key changed before this answer."""
+    language: str = ""
+    texts: Texts | None = None
+    """The translation that was shown."""
+    applied_texts: Texts | None = None
+    """The translation after this answer's edit, if the edit was applied."""
+    output: int | None = None
+    item: int = 0
+    """The item's id. It stays the same in every round, while `unit` changes."""
+    ties: Ties = FREE
+    """The constraints on moving the item's options. Set only for `Kind.answer_summary`."""
+    stored_facts: Mapping[str, Any] | None = None
+    """While a summary is rebuilt, the facts of the old one."""
+
+
+class AnswerSummary(NamedTuple):
+    """The summary of an answer that figures use. It is stored with the answer, and rebuilt when this code changes."""
+
+    facts: Mapping[str, Any]
+    """Plain JSON with no text of the item or the person, so that a million answers have few different ones."""
+    offer: str = ""
+    """Equal for answers that were shown the same options (in any order) or the same translation."""
+    choice: str = ""
+    """The meaning of the option that was chosen."""
+
+    def columns(self, wording: str, seconds: float, heard: Sequence[float]) -> dict[str, str]:
+        """Return the summary as an answer's database columns. `heard` has a share for each reported clip."""
+        facts = _COMPACT.encode(self.facts)
+        hashes = map(number_for, (wording, self.offer, self.choice, facts))
+        brief = np.array((seconds, fmean(heard) if heard else nan, *hashes), BRIEF)
+        return {"answer_summary": facts, "brief": b64encode(brief.tobytes()).decode()}
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,13 @@ class Busy(TooMany):
         super().__init__("The server is working out other large figures. Try again in a few seconds.", 5)
 
 
+class Unconfirmed(Refusal):
+    """A change that could undo much work goes ahead only when the benchmark's name is typed again."""
+
+    def __init__(self, warning: str, name: str) -> None:
+        super().__init__(f"{warning} Nothing was changed. Type “{name}” to confirm it (--confirm).", field="name")
+
+
 class BadFile(Refusal):
     def __init__(self, name: str, cause: str, *, line: int | None = None, unit: str = "line") -> None:
         super().__init__(f"{name}, {unit} {line}: {cause}" if line else f"{name}: {cause}")

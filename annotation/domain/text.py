@@ -6,7 +6,7 @@ from collections.abc import Container
 from functools import lru_cache
 from itertools import chain, count
 
-from annotation.domain.errors import Refusal
+from annotation.domain.errors import Refusal, Unconfirmed
 
 MAX_NAME_LENGTH = 80
 ITEM_IN_A_LANGUAGE = "item-language pair"
@@ -87,3 +87,9 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def letter(position: int) -> str:
     """Return the label of the option at a position counted from 0."""
     return chr(ord("A") + position) if position < 26 else str(position + 1)
+
+
+def require_confirmed(warning: str, name: str, typed_name: str) -> None:
+    """Refuse unless the name was typed. An empty warning means that nothing needs confirming."""
+    if warning and tidy(typed_name) != name:
+        raise Unconfirmed(warning, name)

@@ -1,18 +1,15 @@
 """The database's tables."""
 
-from annotation.models.assets import Asset
+from annotation.models.assets import Asset, OrphanedFile
 from annotation.models.audits import AuditedRun, Draw
 from annotation.models.benchmarks import Benchmark, ExportedFile
-from annotation.models.failed_attempts import FailedAttempt
 from annotation.models.findings import Finding
 from annotation.models.images import Attachment, SentBack
 from annotation.models.items import Item, Revision, Tag
 from annotation.models.jobs import Heartbeat, Job, Queue
 from annotation.models.log import LogEntry
-from annotation.models.orphaned_files import OrphanedFile
 from annotation.models.outcomes import Acceptance, Decision, Dispute
-from annotation.models.people import Credential, Person, Role
-from annotation.models.purposes import Purpose
+from annotation.models.people import Credential, FailedAttempt, Person, Role
 from annotation.models.releases import Bundle, Release, ReleaseItem
 from annotation.models.runs import Ballot, Output, Run, Verdict
 from annotation.models.safeguards import (
@@ -27,5 +24,5 @@ from annotation.models.safeguards import (
 )
 from annotation.models.seats import Answer, Assignment, Enrolment, Seat, Seen
 from annotation.models.status import Status, TranslationState
-from annotation.models.studies import Instructions, Study, Unit
+from annotation.models.studies import Instructions, Purpose, Study, Unit
 from annotation.models.translations import GlossaryTerm, Rendering, Translation, TranslationFinding

@@ -59,3 +59,10 @@ class Asset(models.Model):
     @property
     def peaks_base64(self) -> str:
         return base64.b64encode(self.peaks).decode()
+
+
+class OrphanedFile(models.Model):
+    """A file that a deletion left in storage. The row stays until the file is gone, or found to be in use."""
+
+    name = models.TextField(help_text="A stored file's, or an asset's hash.")
+    is_asset = models.BooleanField(default=False)

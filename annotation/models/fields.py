@@ -27,3 +27,14 @@ class ExactJSONField(models.JSONField):
         if value is None or hasattr(value, "as_sql"):
             return super().get_db_prep_save(value, connection)
         return json.dumps(value, allow_nan=False)
+
+
+class Changeable(models.Model):
+    class Meta:
+        abstract = True
+
+    def save_with(self, **values: Any) -> None:
+        """Give these fields new values, and save only them."""
+        for name, value in values.items():
+            setattr(self, name, value)
+        self.save(update_fields=list(values))

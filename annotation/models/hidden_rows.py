@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Self, TypeVar
 from django.db import models
 from django.db.models.expressions import RawSQL
 
+from annotation.models.fields import Changeable
+
 M = TypeVar("M", bound=models.Model)
 
 _HIDDEN_BENCHMARKS = "SELECT id FROM annotation_benchmark WHERE draft_of <> ''"
@@ -41,7 +43,7 @@ class WithoutDrafts(models.Manager[M]):
         return rows.exclude(**{f"{owner.name}__in": RawSQL(_hidden_ids(owner.related_model), ())})
 
 
-class Hideable(models.Model):
+class Hideable(Changeable):
     """A row that can belong to a draft."""
 
     objects: ClassVar[WithoutDrafts[Self]] = WithoutDrafts()

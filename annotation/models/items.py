@@ -7,7 +7,7 @@ from annotation.domain.hashing import number_for
 from annotation.domain.item import Content, instance_of
 from annotation.models.assets import Asset
 from annotation.models.benchmarks import Benchmark
-from annotation.models.fields import ExactJSONField
+from annotation.models.fields import Changeable, ExactJSONField
 from annotation.models.hidden_rows import Hideable, WithoutDrafts
 from annotation.models.people import Authored
 from annotation.models.status import item_statuses
@@ -29,7 +29,7 @@ class ItemQuerySet(models.QuerySet["Item"]):
 ItemManager = WithoutDrafts.from_queryset(ItemQuerySet)
 
 
-class Item(models.Model):
+class Item(Changeable):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="items", db_index=False)
     source_id = models.TextField()
     position = models.PositiveIntegerField()

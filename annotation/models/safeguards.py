@@ -10,9 +10,8 @@ from annotation.models.fields import ExactJSONField
 from annotation.models.hidden_rows import Hideable
 from annotation.models.items import Item
 from annotation.models.people import Authored, Person
-from annotation.models.purposes import Purpose
 from annotation.models.seats import Enrolment
-from annotation.models.studies import Study
+from annotation.models.studies import Purpose, Study
 
 
 class Safeguards(models.Model):

@@ -6,12 +6,11 @@ from django.db import models
 from django.db.models import OuterRef, Q, Subquery
 from django.db.models.functions import Concat, Left
 
-from annotation.models.fields import ExactJSONField
+from annotation.models.fields import Changeable, ExactJSONField
 from annotation.models.hidden_rows import Hideable
 from annotation.models.items import Item, Revision
 from annotation.models.people import Person
-from annotation.models.purposes import ForResults, Purpose
-from annotation.models.studies import Instructions, Study, Unit
+from annotation.models.studies import ForResults, Instructions, Purpose, Study, Unit
 from annotation.models.translations import Translation
 
 _FORM_DIGITS = 12
@@ -49,8 +48,12 @@ class Enrolment(Hideable):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "person"], name="one_enrolment_per_person")]
 
+    @property
+    def can_resume(self) -> bool:
+        return self.stop in (self.Stop.GOLD, self.Stop.HEADPHONES, self.Stop.PRACTICE)
 
-class Assignment(models.Model):
+
+class Assignment(Changeable):
     """One person's work on a unit, with what they were shown. It outlives its seat's lease."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)

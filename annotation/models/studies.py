@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from django.db import models
 from django.db.models import Q
@@ -9,16 +9,34 @@ from annotation.domain.selection import Selection
 from annotation.domain.text import ITEM_IN_A_LANGUAGE
 from annotation.kinds import kind_named
 from annotation.kinds.base import QUESTION_ALONE, Kind, Protocol
-from annotation.kinds.settings import LISTEN
+from annotation.kinds.settings import LISTEN, Setting
 from annotation.models.benchmarks import Benchmark
-from annotation.models.fields import ExactJSONField
-from annotation.models.hidden_rows import WithoutDrafts
+from annotation.models.fields import Changeable, ExactJSONField
+from annotation.models.hidden_rows import M, WithoutDrafts
 from annotation.models.items import Item, Revision
 from annotation.models.people import Authored, Person
-from annotation.models.purposes import ForResults, Purpose
 
 
-class Study(models.Model):
+class Purpose(models.TextChoices):
+    """What a unit is for. Practice and gold use the same tables as the results, and are kept out of them."""
+
+    RESULTS = "results"
+    PRACTICE = "practice"
+    GOLD = "gold"
+    ASIDE = "aside", "Out of the queue, since its group has a practice or gold item"
+
+
+class ForResults(WithoutDrafts[M]):
+    """A manager that keeps only the rows that count for results. The manager `every` has all rows.
+
+    As the default manager, it also filters `study.units` and `enrolment.assignments`.
+    """
+
+    def get_queryset(self) -> models.QuerySet[M]:
+        return super().get_queryset().filter(purpose=Purpose.RESULTS)
+
+
+class Study(Changeable):
     class State(models.TextChoices):
         OPEN = "open"
         PAUSED = "paused"
@@ -105,7 +123,10 @@ class Study(models.Model):
     @property
     def departures(self) -> list[str]:
         """The settings that are not the default, which a reader of the figures must know."""
-        changed = (setting for setting in self.kind.settings if self.settings[setting.name] != setting.default)
+        return self.departures_among(self.kind.settings)
+
+    def departures_among(self, settings: Sequence[Setting]) -> list[str]:
+        changed = (setting for setting in settings if self.settings[setting.name] != setting.default)
         return [f"{setting.label}: {setting.choices[self.settings[setting.name]].lower()}" for setting in changed]
 
     @property

@@ -4,7 +4,7 @@ from typing import Any
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark
 from annotation.services.accounts.access import COMMAND
 from annotation.services.operations import erasure
-from annotation.services.studies.quality.standing import person_called
+from annotation.services.studies.people import person_called
 
 
 class Command(EarmarkCommand):

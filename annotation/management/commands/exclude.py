@@ -5,9 +5,9 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_study
 from annotation.services.accounts.access import COMMAND
+from annotation.services.studies.people import person_called
 from annotation.services.studies.planning import staffing
 from annotation.services.studies.quality import exclusion
-from annotation.services.studies.quality.standing import person_called
 
 
 class Command(EarmarkCommand):

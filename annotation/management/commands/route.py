@@ -4,7 +4,7 @@ from typing import Any
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_study, split_pair
 from annotation.services.accounts.access import COMMAND
-from annotation.services.studies.planning import routing, staffing
+from annotation.services.studies.planning import staffing, studies
 
 
 class Command(EarmarkCommand):
@@ -22,7 +22,7 @@ class Command(EarmarkCommand):
 
     def run(self, **options: Any) -> Result:
         study = owned_study(options["study"])
-        items = routing.set_route(COMMAND, study, *split_pair(options["tag"], "TAG=VALUE"), options["names"])
+        items = studies.set_route(COMMAND, study, *split_pair(options["tag"], "TAG=VALUE"), options["names"])
         return {"items": items, "people": options["names"], "people_needed": staffing.people_needed(study)}
 
     def describe(self, result: Result) -> list[str]:

@@ -11,6 +11,7 @@ from annotation.models import Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.reporting.wording import estimate_line
+from annotation.services.studies.people import person_called
 from annotation.services.studies.quality import practice_and_gold, safeguards, standing
 
 _PURPOSES = ("practice", "gold")
@@ -101,7 +102,7 @@ def _change(study: Study, options: dict[str, Any]) -> None:
     for source_id, text in explanations.items():
         practice_and_gold.explain(COMMAND, study, source_id, text)
     for name in options["resume"]:
-        safeguards.resume(COMMAND, study, standing.person_called(study.benchmark, name).pk)
+        safeguards.resume(COMMAND, study, person_called(study.benchmark, name).pk)
 
 
 def _read(path: Path, encoding: str) -> str:

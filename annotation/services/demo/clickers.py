@@ -34,8 +34,7 @@ def _responder(study: Study, name: str, questions: Mapping[str, DemoQuestion], s
         # A seeded shuffle, so that every demo has the same flags.
         item, content = assignment.unit.item, assignment.revision.content
         ties = ties_of(content, item.language)
-        assignment.order = study.kind.order_options(item.instance, content, ties, study.protocol, orders)
-        assignment.save(update_fields=["order"])
+        assignment.save_with(order=study.kind.order_options(item.instance, content, ties, study.protocol, orders))
         texts = [question.options[int(option_id[1:])] for option_id in assignment.order]
         choice = 0 if skill is None else texts.index(random.choice(sorted(texts)))
         if skill and random.random() < skill and question.truth in texts:

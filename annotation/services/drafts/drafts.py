@@ -47,8 +47,7 @@ class Draft:
 
     def publish_as(self, name: str) -> Benchmark:
         """Make the draft a real benchmark, under the lock. Raise IntegrityError if the name is taken."""
-        self.holder.name, self.holder.draft_of = name, ""
-        self.holder.save(update_fields=["name", "draft_of"])
+        self.holder.save_with(name=name, draft_of="")
         return self.holder
 
 

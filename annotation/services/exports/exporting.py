@@ -92,19 +92,14 @@ def _contents(members: Sequence[BundleFile], progress: Progress) -> Iterator[tup
 def record_handover(actor: Actor, result: Export) -> None:
     """Log an export, and note its files so that an import can recognise them. Call it before a byte is sent."""
     written = {member.sha256 for member in result.members if member.role in (FileRole.DATA, FileRole.OTHER)}
-    files = [
-        ExportedFile(benchmark=result.benchmark, sha256=each) for each in written - imported_checksums(result.benchmark)
-    ]
+    written -= imported_checksums(result.benchmark)
+    files = [ExportedFile(benchmark=result.benchmark, sha256=each) for each in written]
     write_after_reading(lambda: ExportedFile.objects.bulk_create(files, ignore_conflicts=True))
     choices = result.choices
     source = f"release {choices.release}" if choices.release else "validated or not" if choices.everything else ""
-    parts = [
-        f"{counted(result.items, 'item')} as {choices.target}",
-        source,
-        choices.language,
-        choices.selection.in_words(),
-    ]
-    log.record_export(actor, result.benchmark, ", ".join(filter(None, parts + choices.variant.in_words())))
+    what = f"{counted(result.items, 'item')} as {choices.target}"
+    parts = [what, source, choices.language, choices.selection.in_words(), *choices.variant.in_words()]
+    log.record_export(actor, result.benchmark, ", ".join(filter(None, parts)))
 
 
 def export_of(benchmark: Benchmark, choices: ExportChoices, progress: Progress = no_progress) -> Export:

@@ -75,7 +75,7 @@ class Packing:
         if self.choices.is_for_a_tool:
             return copied + all_targets()[self.choices.target].bytes_to_rewrite(self.shipment(""))
         copied += self.beside.bytes_to_rewrite() if self.beside else 0
-        embedded = set().union(*(layout.embedded_in(record) for _, layout, record in self._records))
+        embedded = set().union(*(layout.embedded_in(record) for layout, record in self._records))
         if self.hidden:
             return copied + sum(self.assets[asset].size for asset in embedded)
         return sum(size for (size,) in asset_facts(embedded, "size"))
@@ -86,11 +86,7 @@ class Packing:
         else:
             files = (file for part in self.parts for file in part._own_files(with_media))
         for file in files:
-            hidden = (
-                self.hidden.files[file.asset]
-                if self.hidden and isinstance(file, Carried) and file.asset in self.hidden.files
-                else None
-            )
+            hidden = self.hidden.files.get(file.asset) if self.hidden and isinstance(file, Carried) else None
             yield _untagged(file.name, hidden) if hidden else file
 
     def file_of(self, line: Line) -> str:
@@ -119,7 +115,7 @@ class Packing:
         if not self.is_divided:
             files = {name: (layout, []) for name, layout in self.layouts.items()}
         beside: dict[str, str] = {}
-        for line, (_, layout, record) in zip(self.cut.lines, self._records, strict=True):
+        for line, (layout, record) in zip(self.cut.lines, self._records, strict=True):
             files.setdefault(self.file_of(line), (layout, []))[1].append(record)
             if with_media:
                 inside = layout.embedded_in(record)
@@ -129,15 +125,15 @@ class Packing:
         yield from (Carried(place, asset) for place, asset in beside.items() if place not in files)
 
     @cached_property
-    def _records(self) -> list[tuple[str, Layout, str]]:
-        """For each line, its file's name and layout, and its record."""
+    def _records(self) -> list[tuple[Layout, str]]:
+        """For each line, its file's layout and its record."""
         layouts, lines = self.layouts, self.cut.lines
         if self.choices.target == NATIVE and not self.hidden:
-            return [(each.row.source_file, layouts[each.row.source_file], self._own_record(each)) for each in lines]
-        [(name, layout)] = layouts.items()
+            return [(layouts[each.row.source_file], self._own_record(each)) for each in lines]
+        [layout] = layouts.values()
         if self.choices.target == NATIVE:
-            return [(name, layout, record) for record in self._hidden_file[2]]
-        return [(name, layout, _earmark_record(line)) for line in lines]
+            return [(layout, record) for record in self._hidden_file[2]]
+        return [(layout, _earmark_record(line)) for line in lines]
 
     @cached_property
     def _hidden_file(self) -> tuple[str, Layout, list[str]]:

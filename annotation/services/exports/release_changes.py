@@ -120,12 +120,6 @@ def _rows_of(release: Release, item_ids: Sequence[int]) -> dict[int, SnapshotRow
     return {row.item: row for row in released_rows(_entries_of(release, item_ids))} if item_ids else {}
 
 
-def _as_imported(rows: Mapping[int, SnapshotRow]) -> dict[int, SnapshotRow]:
-    imported = {pk: replace(row, content=row.source_content) for pk, row in rows.items()}
-    _restore_uploads(imported)
-    return imported
-
-
 def _is_in(known: Known | None) -> bool:
     return known is not None and known.status == Status.VALIDATED
 
@@ -164,8 +158,9 @@ def _translation_changes(then: SnapshotRow, now: SnapshotRow) -> Iterator[Change
             yield from (replace(change, what=f"{change.what} in {code}") for change in changes)
 
 
-def _restore_uploads(rows: Mapping[int, SnapshotRow]) -> None:
-    """Put each accepted translation back to how it was uploaded, before any edit."""
+def _as_imported(released: Mapping[int, SnapshotRow]) -> dict[int, SnapshotRow]:
+    """Return the rows as their records have them, with each accepted translation as it was uploaded."""
+    rows = {pk: replace(row, content=row.source_content) for pk, row in released.items()}
     for batch in batches(row for row in rows.values() if row.accepted):
         accepted = {row.item: row.accepted for row in batch}
         for upload in Translation.objects.filter(item__in=accepted, is_edit=False).order_by("pk"):
@@ -173,6 +168,7 @@ def _restore_uploads(rows: Mapping[int, SnapshotRow]) -> None:
             if present and upload.pk <= present.pk:
                 row = rows[upload.item_id]
                 row.translations = {**row.translations, upload.language: present._replace(texts=upload.texts)}
+    return rows
 
 
 class _Reasons:

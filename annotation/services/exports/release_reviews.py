@@ -9,7 +9,7 @@ from annotation.domain.facets import ILLUSTRATIONS, QUESTION, Facet, translation
 from annotation.domain.item import Texts
 from annotation.domain.languages import language_name
 from annotation.kinds.base import Figures
-from annotation.models import Acceptance, Benchmark, Dispute, Study
+from annotation.models import Acceptance, Benchmark, Dispute
 from annotation.services.accounts.access import COMMAND
 from annotation.services.exports.snapshots import SnapshotRow
 from annotation.services.reporting.reports import report_on
@@ -64,7 +64,7 @@ def study_figures(benchmark: Benchmark) -> Iterator[dict[str, Any]]:
             yield {
                 "name": study.name,
                 "title": study.kind.title,
-                "protocol": " ".join(_departures(study)),
+                "protocol": " ".join(f"{each}." for each in study.departures_among(settings_in_force(study))),
                 "answers": report.answers,
                 "simulated": report.simulated_answers,
                 "people": sum(row.answers > 0 for row in report.annotators),
@@ -79,12 +79,6 @@ def _by_round(name: str, figures: Figures) -> list[tuple[str, dict[str, Any]]]:
     return [(name, whole)] * bool(whole) + [
         (f"{name}, {each.title.lower()}", _estimates(each.figures)) for each in figures.rounds
     ]
-
-
-def _departures(study: Study) -> Iterator[str]:
-    for setting in settings_in_force(study):
-        if (value := study.settings[setting.name]) != setting.default:
-            yield f"{setting.label}: {setting.choices[value].lower()}."
 
 
 def _estimates(figures: Figures) -> dict[str, Any]:

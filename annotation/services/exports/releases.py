@@ -17,7 +17,7 @@ from annotation.domain.progress import Progress
 from annotation.domain.selection import ALL_ITEMS, Selection
 from annotation.domain.text import clean_long_text, counted
 from annotation.kinds import all_kinds, kinds_reviewing
-from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status, Translation, TranslationState
+from annotation.models import Benchmark, Job, Release, ReleaseItem, Role, Status, TranslationState
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, author_of, require_role
 from annotation.services.db.batches import batches
@@ -220,8 +220,7 @@ def is_up_to_date(release: Release) -> bool:
     released = dict(entries.values_list("item", "revision"))
     if released != {pk: revision for pk, revision in validated if pk not in ignored}:
         return False
-    translations = Translation.objects.present().filter(item__benchmark=release.benchmark_id).with_state()
-    accepted = translations.filter(state=TranslationState.ACCEPTED).values_list("pk", "item")
+    accepted = browsing.accepted_translations().filter(item__benchmark=release.benchmark_id).values_list("pk", "item")
     listed = (each for languages in entries.values_list("translations", flat=True) for each in languages.values())
     then = {pk for pk, state in listed if state == TranslationState.ACCEPTED}
     return then == {pk for pk, item in accepted if item in released}

@@ -3,9 +3,10 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from annotation.domain.errors import Refusal
+from annotation.domain.errors import Refusal, Unconfirmed
 from annotation.domain.item import Content
 from annotation.domain.progress import Progress
+from annotation.domain.text import require_confirmed
 from annotation.files.text import clean_encoding
 from annotation.formats.mapping import UnclearTable
 from annotation.formats.table import TableFormat
@@ -17,7 +18,6 @@ from annotation.services.imports.choices import ImportChoices
 from annotation.services.imports.importing import ReadBenchmark, Stale, Summary, arriving
 from annotation.services.imports.own_exports import OwnExport
 from annotation.services.imports.versions import stored_media
-from annotation.services.items.confirming import Unconfirmed, require_confirmed
 from annotation.services.jobs import jobs, uploads
 from annotation.services.jobs.jobs import Pause
 from annotation.services.storage import intake

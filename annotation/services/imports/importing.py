@@ -14,6 +14,7 @@ from django.db.models import Q
 
 from annotation.domain.errors import Refusal
 from annotation.domain.progress import Progress, no_progress
+from annotation.domain.text import require_confirmed
 from annotation.files.archives import is_zip
 from annotation.files.media_paths import media_counter
 from annotation.files.workbooks import is_workbook
@@ -38,7 +39,6 @@ from annotation.services.imports.staging import Staging
 from annotation.services.imports.switching import switch
 from annotation.services.imports.versions import VersionPlan, has_labels_in_texts
 from annotation.services.items.browsing import translated_languages
-from annotation.services.items.confirming import require_confirmed
 from annotation.services.items.findings import refresh_twins
 from annotation.services.items.sources import Source, benchmark_fields, sources_of
 from annotation.services.jobs import jobs
@@ -90,8 +90,7 @@ class ReadBenchmark:
     ) -> Summary:
         """Import the file. Given a digest, do so only if the changes are still those of the preview that gave it."""
         if self.benchmark:
-            warning = self._warning(stock)
-            require_confirmed(warning, self.benchmark.name, self.choices.confirm)
+            require_confirmed(self._warning(stock), self.benchmark.name, self.choices.confirm)
         lost_files.put_back(stock.files, lost_files.lost_among((asset.pk for asset, _ in stock.files), self.progress))
         intake.keep(stock.files, self.progress)
         facts = benchmark_fields([self.source])
@@ -103,11 +102,8 @@ class ReadBenchmark:
                 if digest and digest != plan.digest():
                     raise Stale("The benchmark has changed since this was shown. Look again before you apply it.")
                 summary = self._summary(plan, stock)
-                added = (
-                    list(Item.every.filter(benchmark=draft.holder, replaces=None).values_list("pk", flat=True))
-                    if watch
-                    else []
-                )
+                new_items = Item.every.filter(benchmark=draft.holder, replaces=None)
+                added = list(new_items.values_list("pk", flat=True)) if watch else []
                 with draft.short_transaction(self.benchmark):
                     if watch and (watch.has_missed_a_switch() or watch.changed() & staging.changes.replaced):
                         continue
@@ -205,8 +201,7 @@ def import_path(
 
         def remember_origin(benchmark: Benchmark, summary: Summary) -> None:
             files = [each.resolve().as_uri() for each in (arrival.data.paths if path.is_dir() else [path])]
-            benchmark.origin = "\n".join(dict.fromkeys([*benchmark.origin.split(), *files]))
-            benchmark.save(update_fields=["origin"])
+            benchmark.save_with(origin="\n".join(dict.fromkeys([*benchmark.origin.split(), *files])))
 
         stock = arrival.gather()
         return arrival.preview(stock) if choices.dry_run else arrival.apply(actor, stock, remember_origin)

@@ -17,14 +17,11 @@ def warning_of_loss(
     """Say what the version would take, if that is most of its source's items, or what an export left out."""
     if benchmark is None:
         return ""
-    matches = match_entries(
-        [i for i in stored_items(benchmark) if i.source_number == source.number], data.entries, stock
-    )
-    entries = {item.pk: data.entries[position] for position, item in matches.items()}
+    known = [item for item in stored_items(benchmark) if item.source_number == source.number]
+    entries = {item.pk: data.entries[position] for position, item in match_entries(known, data.entries, stock).items()}
     total, removed, rewritten = 0, 0, []
-    for pk, record in (
-        benchmark.items.present().filter(source_number=source.number).values_list("pk", "source").iterator()
-    ):
+    records = benchmark.items.present().filter(source_number=source.number).values_list("pk", "source")
+    for pk, record in records.iterator():
         total += 1
         if pk not in entries:
             removed += 1

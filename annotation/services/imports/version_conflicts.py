@@ -62,5 +62,4 @@ def _settle(actor: Actor, item: Item, take_file: bool) -> None:
     else:
         kept = f"Kept the edit over the version in {item.source_file}"
         log.record_for_items(actor, log.Action.DECISION, [(item, kept)], "")
-    item.clashed_at = None
-    item.save(update_fields=["clashed_at"])
+    item.save_with(clashed_at=None)

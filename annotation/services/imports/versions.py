@@ -294,9 +294,5 @@ def _require_room_for_edit(step: Step, data: DataSet) -> None:
 
 
 def _described(source_id: str, item: Item | None, content: Content, changes: Sequence[Change]) -> dict[str, Any]:
-    return {
-        "id": source_id,
-        "item": item and item.pk,
-        "question": content.question,
-        "changes": list(map(asdict, changes)),
-    }
+    listed = list(map(asdict, changes))
+    return {"id": source_id, "item": item and item.pk, "question": content.question, "changes": listed}

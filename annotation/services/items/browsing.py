@@ -20,6 +20,7 @@ from annotation.services.db.rows import run_sql
 from annotation.services.items.findings import item_finding_counts, skews_of
 
 MAX_TAG_VALUES = 100
+AnyCheck = Check | SetCheck | TranslationCheck
 
 
 def benchmarks_of(actor: Actor) -> QuerySet[Benchmark]:
@@ -27,12 +28,8 @@ def benchmarks_of(actor: Actor) -> QuerySet[Benchmark]:
     return (Benchmark.objects.all() if actor.is_admin else Benchmark.objects.filter(pk__in=staffed)).order_by("-pk")
 
 
-def benchmark_statuses(benchmark: Benchmark) -> dict[Status, int]:
-    return status_counts(benchmark.items.present())
-
-
 def status_counts(items: ItemQuerySet) -> dict[Status, int]:
-    counts = dict(items.order_by().with_status().values_list("status").annotate(Count("pk")))
+    counts = dict(items.present().order_by().with_status().values_list("status").annotate(Count("pk")))
     return {status: counts[status] for status in reversed(Status) if status in counts}
 
 
@@ -44,12 +41,8 @@ def finding_counts(benchmark: Benchmark) -> dict[str, int]:
     return item_finding_counts(benchmark) | {check.id: skew.items for check, skew in skews_of(benchmark)}
 
 
-def described(counts: Mapping[str, int]) -> list[tuple[Check | SetCheck | TranslationCheck, int]]:
-    known: dict[str, Check | SetCheck | TranslationCheck] = {
-        **all_translation_checks(),
-        **all_checks(),
-        **all_set_checks(),
-    }
+def described(counts: Mapping[str, int]) -> list[tuple[AnyCheck, int]]:
+    known: dict[str, AnyCheck] = {**all_translation_checks(), **all_checks(), **all_set_checks()}
     return [(known[code], count) for code, count in counts.items()]
 
 

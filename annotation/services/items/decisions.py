@@ -108,8 +108,7 @@ def decide(actor: Actor, item: Item, verdict: DecisionRequest) -> Decision:
 
         return settle(actor, item, QUESTION, verdict, revise)
     with lock_benchmark(item.benchmark_id):
-        require_unchanged(item, verdict.base)
-        _require_possible(item, QUESTION, ruling, verdict.after)
+        _require_possible(item, QUESTION, verdict)
         return _drop_or_restore(actor, [item], ruling, reason)[0]
 
 
@@ -120,8 +119,7 @@ def settle(actor: Actor, item: Item, facet: Facet, verdict: DecisionRequest, cha
     if ruling not in (Decision.ACCEPTING if facet == QUESTION else (Ruling.KEEP, Ruling.EDIT, Ruling.SEND_BACK)):
         raise Refusal("Choose what to do with it.", field="ruling")
     with lock_benchmark(item.benchmark_id):
-        require_unchanged(item, verdict.base)
-        _require_possible(item, facet, ruling, verdict.after)
+        _require_possible(item, facet, verdict)
         if verdict.answers_seen is not None and verdict.answers_seen < last_answer_id(item, facet):
             raise Refusal("More answers came in while you had this open. Read them, then save again.")
         covers = change()
@@ -176,8 +174,9 @@ def _record(actor: Actor, items: Sequence[Item], ruling: str, reason: str, **abo
     return decisions
 
 
-def _require_possible(item: Item, facet: Facet, ruling: str, after: int | None) -> None:
-    if after is not None and after != last_decision_id(item, facet):
+def _require_possible(item: Item, facet: Facet, verdict: DecisionRequest) -> None:
+    require_unchanged(item, verdict.base)
+    if verdict.after is not None and verdict.after != last_decision_id(item, facet):
         other = item.decisions.filter(**facet.fields).order_by("pk").last()
         if other is None:
             raise Refusal("This form does not match the item. Nothing was saved. Reload the page.")
@@ -187,7 +186,7 @@ def _require_possible(item: Item, facet: Facet, ruling: str, after: int | None) 
         )
     if item.is_removed:
         raise Refusal("A new version of the file removed this item. To bring it back, import a version that has it.")
-    if item.is_dropped != (ruling == Ruling.RESTORE):
+    if item.is_dropped != (verdict.ruling == Ruling.RESTORE):
         raise Refusal("This item is dropped. Restore it first." if item.is_dropped else "This item is not dropped.")
-    if ruling in Decision.ACCEPTING and not can_be_accepted(item, facet):
+    if verdict.ruling in Decision.ACCEPTING and not can_be_accepted(item, facet):
         raise Refusal("There is nothing to decide yet: no study has accepted or disputed this item.")

@@ -39,9 +39,8 @@ def edit_item(actor: Actor, item: Item, base: int, edit: Edit, files: Files, rea
 
 def take_source_as_sound(actor: Actor, benchmark: Benchmark, is_sound: bool) -> None:
     require_role(actor, benchmark.pk, Role.OWNER)
-    benchmark.source_is_sound = is_sound
     with lock_benchmark(benchmark.pk):
-        benchmark.save(update_fields=["source_is_sound"])
+        benchmark.save_with(source_is_sound=is_sound)
         what = "Skipped question review" if is_sound else "Required question review again"
         log.record(actor, log.Action.DECISION, benchmark, what)
 

@@ -29,20 +29,17 @@ def accept(item: Item, facet: Facet, covers: str, reviewed: Unit | None, **sourc
     """Record an acceptance of the item, and of the other directions that its review vouches for."""
     require_lock(item.benchmark_id)
     # `reviewed` is the unit in which the item was looked at, and says since when the others must have stood.
-    rows = [Acceptance(item=item, covers=covers, **facet.fields, **source)]
-    if reviewed and covers == item.current.question_hash and (others := other_directions(item)):
-        vouched = (other for other in others if _is_vouched_for(other, item, reviewed))
-        rows += [Acceptance(item=o, covers=o.current.question_hash, **source) for o in vouched]
-    for row in rows:
-        insert(row)
+    insert(Acceptance(item=item, covers=covers, **facet.fields, **source))
+    if reviewed and covers == item.current.question_hash:
+        for other in other_directions(item):
+            if _is_vouched_for(other, item, reviewed):
+                insert(Acceptance(item=other, covers=other.current.question_hash, **source))
 
 
 def _is_vouched_for(other: Item, item: Item, reviewed: Unit) -> bool:
     ours, theirs = item.current.content, other.current.content
     # An option that had to be mended here is likely to be at fault there too.
-    if _meanings(ours) != _meanings(reviewed.initial_revision.content):
-        return False
-    if not _line_up(ours, theirs):
+    if _meanings(ours) != _meanings(reviewed.initial_revision.content) or not _line_up(ours, theirs):
         return False
     # An instance that was added later stood as it came.
     since = Q(created_at__lte=reviewed.study.created_at)

@@ -76,8 +76,7 @@ def add_revision(
         Tag(item=item, benchmark_id=item.benchmark_id, name=name, value=value, pair=Tag.pair_of(name, value))
         for name, value in content.tags.items()
     )
-    item.revision, item.search_text = revision, search_text(item.source_id, item.group, content)
-    item.save(update_fields=["revision", "search_text"])
+    item.save_with(revision=revision, search_text=search_text(item.source_id, item.group, content))
     refresh_findings([item])
     images = ", with new images" if pictured != item.current.illustrations_hash else ""
     log.record_for_items(actor, log.Action.EDIT, [(item, f"Revision {number}{images}")], reason)

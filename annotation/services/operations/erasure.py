@@ -53,8 +53,7 @@ def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
         _replace_in_remarks(benchmark, person, list(others), stand_in)
         _withhold_study_names(actor, benchmark, person)
         Participant.objects.filter(person=person).delete()
-        person.name = stand_in
-        person.save(update_fields=["name"])
+        person.save_with(name=stand_in)
     clear_away_old(benchmark)
     return person
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from annotation.models import Enrolment
+from annotation.models import Enrolment, Purpose
 from annotation.services.reporting.study_ratings import StudyRatings
-from annotation.services.studies.quality.gold import gold_accuracy
+from annotation.services.studies.quality.gold import accuracy_on
 from annotation.stats import position_bias
 from annotation.stats.arrays import Ints, Mask, rows_by, sums
 from annotation.stats.conduct import Flag
@@ -36,7 +36,7 @@ class Crowd:
 
     @cached_property
     def gold(self) -> dict[int, Estimate]:
-        return gold_accuracy(self.ratings.study)
+        return accuracy_on(self.ratings.study, Purpose.GOLD)
 
     @cached_property
     def enrolments(self) -> dict[int, Enrolment]:

@@ -209,8 +209,7 @@ def _join_early_verdicts(run: Run, rows: Sequence[Output]) -> None:
             continue
         early.verdicts.exclude(judge__in=reply.verdicts.values("judge")).update(output=reply)
         if early.other_key and not reply.other_key:
-            reply.other_key = early.other_key
-            reply.save(update_fields=["other_key"])
+            reply.save_with(other_key=early.other_key)
         if not early.verdicts.exists():
             early.delete()
 

@@ -147,8 +147,7 @@ def _create(actor: Actor, intake: Intake, plan: RunPlan) -> bool:
         with draft.short_transaction(benchmark):
             if named(runs_of(benchmark), run.name):
                 return False
-            run.benchmark = benchmark
-            run.save(update_fields=["benchmark"])
+            run.save_with(benchmark=benchmark)
             _record(actor, intake)
     return True
 

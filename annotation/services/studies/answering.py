@@ -1,5 +1,6 @@
 """What an annotator does: ask for a seat, answer it, and change their mind."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -12,15 +13,7 @@ from annotation.models.prepared import insert, prepared, update
 from annotation.services.accounts.access import Actor
 from annotation.services.db.shared_commits import commit
 from annotation.services.studies.quality import admission
-from annotation.services.studies.seats import (
-    conflicts,
-    eligibility,
-    gold_scheduling,
-    outcomes,
-    screens,
-    seating,
-    vacancies,
-)
+from annotation.services.studies.seats import eligibility, gold_scheduling, outcomes, screens, seating, vacancies
 from annotation.services.studies.seats.loading import (
     assignment_for,
     benchmark_of,
@@ -33,6 +26,7 @@ from annotation.services.studies.workflows import workflow_of
 
 MOST_COUNTED = 10_000
 """The most items left that are counted. Counting takes time in proportion, so beyond this no number is given."""
+_LOCKED = {"ignored": "locked"}
 
 
 def next_seat(actor: Actor, study_name: str) -> dict[str, Any]:
@@ -47,10 +41,10 @@ def submit(actor: Actor, assignment_id: UUID, submission: Submission) -> dict[st
 
 
 def _submit(assignment: Assignment, submission: Submission) -> dict[str, Any]:
-    ignored = conflicts.of_answer(assignment, submission)
+    ignored = _answer_conflict(assignment, submission)
     if not ignored and (assignment.answer is None or submission.revise):
         answer = read_answer(assignment, submission)
-        if assignment.answer is None or conflicts.supersedes(answer, assignment.answer, submission):
+        if assignment.answer is None or _supersedes(answer, assignment.answer, submission):
             _store(assignment, answer)
     return _present(fresh(assignment.enrolment_id)) | ignored
 
@@ -62,7 +56,7 @@ def finish_step(actor: Actor, assignment_id: UUID, step: int, submission: Submis
 
 
 def _finish_step(assignment: Assignment, step: int, submission: Submission) -> dict[str, Any]:
-    ignored = conflicts.of_answer(assignment, submission) or conflicts.of_step(assignment, step, submission)
+    ignored = _answer_conflict(assignment, submission) or _step_conflict(assignment, step, submission)
     if step == assignment.step and not ignored:
         read_step(assignment, submission)
         if screens.screen_of(assignment.enrolment.study, assignment).revealed and seating.mark_key_shown(assignment):
@@ -74,6 +68,36 @@ def _finish_step(assignment: Assignment, step: int, submission: Submission) -> d
         # For this reply alone: the tab that went back needs its next step, though another tab may have gone further.
         enrolment.previous = assignment
     return _present(enrolment) | ignored
+
+
+def _answer_conflict(assignment: Assignment, submission: Submission) -> dict[str, str]:
+    """Check that the sender knows of the seat's stored answer, and that it can still be changed.
+
+    This tells a change of mind from a retry, a delayed request, and a tab that shows an old state of the seat. Return
+    what to add to the reply where nothing may be stored, and otherwise an empty dict.
+    """
+    if submission.replaces is None or assignment.answer is None or assignment.answer.sequence == submission.sequence:
+        return {}
+    if assignment.answer.sequence not in submission.replaces:
+        return {"ignored": "answered-elsewhere"}
+    # The reply to a practice item shows its key, so only the first answer is marked.
+    return _LOCKED if assignment.purpose == Purpose.PRACTICE else {}
+
+
+def _step_conflict(assignment: Assignment, step: int, submission: Submission) -> dict[str, str]:
+    """Check, as `_answer_conflict` does, that a finished step is being repeated with the same content."""
+    if submission.replaces is None or step >= assignment.step:
+        return {}
+    study = assignment.enrolment.study
+    said = study.kind.read_step(submission.form, replace(workflow_of(study.kind).view(study, assignment), step=step))
+    return {} if step + 1 == assignment.step and said.items() <= assignment.locked.items() else _LOCKED
+
+
+def _supersedes(new: Answer, old: Answer, submission: Submission) -> bool:
+    is_different = any(getattr(new, name) != getattr(old, name) for name in ("outcome", "data", "is_flagged", "note"))
+    # A change that the sender has taken back may still be on its way. A row with a higher sequence shuts it out.
+    overtook_another = any(sequence > old.sequence for sequence in submission.replaces or ())
+    return new.sequence > old.sequence and (is_different or overtook_another)
 
 
 def check_rows(actor: Actor, assignment_id: UUID, rows: object) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from annotation.domain.errors import Refusal
+from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.fluency import Fluency
-from annotation.domain.text import clean_name
+from annotation.domain.text import clean_name, tidy, unstorable
 from annotation.models import Benchmark, Enrolment, Person, Role, Study
 from annotation.services.accounts import credentials, log, revoking
 from annotation.services.accounts.access import Actor, found, require_role
@@ -86,8 +86,7 @@ def change_role(actor: Actor, benchmark: Benchmark, person_id: int, role: Role) 
         for enrolment in person.enrolments.select_related("study"):
             seating.give_back_all(enrolment)
         person.enrolments.update(previous=None)
-        person.role, person.has_changed_role = role, True
-        person.save(update_fields=["role", "has_changed_role"])
+        person.save_with(role=role, has_changed_role=True)
         log.record(actor, log.Action.ACCOUNT, benchmark, f"Changed the role from {before} to {role}", person=person.pk)
     return revocation
 
@@ -111,12 +110,20 @@ def lack_of_language(study: Study, person: Person) -> str:
 
 
 def _set_languages(person: Person, languages: Mapping[str, Fluency]) -> None:
-    person.languages = dict(languages)
-    person.save(update_fields=["languages"])
+    person.save_with(languages=dict(languages))
     for enrolment in person.enrolments.select_related("study"):
         if enrolment.study.languages:
             seating.give_back_all(enrolment, keeping=enrolment.study.languages_open_to(person) if languages else ())
     rewind(person.enrolments.all())
+
+
+def person_called(benchmark: Benchmark, name: str) -> Person:
+    """Find a person by name, in any letter case, or else by participant id."""
+    if not unstorable(name):
+        named = (person for person in benchmark.people.all() if person.name.casefold() == tidy(name).casefold())
+        if person := next(named, None) or benchmark.people.filter(participant__platform_id__iexact=name).first():
+            return person
+    raise NotFound(f"{benchmark.name} has nobody with the name or participant id {name!r}.")
 
 
 def _person(benchmark: Benchmark, person_id: int) -> Person:

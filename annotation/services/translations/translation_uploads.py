@@ -10,10 +10,10 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 
-from annotation.domain.errors import BadFile, Refusal
+from annotation.domain.errors import BadFile, Refusal, Unconfirmed
 from annotation.domain.languages import clean_language
 from annotation.domain.progress import Progress, no_progress
-from annotation.domain.text import counted, require_storable
+from annotation.domain.text import counted, require_confirmed, require_storable
 from annotation.files.archives import is_zip
 from annotation.files.text import clean_encoding
 from annotation.files.workbooks import is_workbook
@@ -26,7 +26,6 @@ from annotation.services.db.batches import batches
 from annotation.services.drafts.discarding import delete_in_batches
 from annotation.services.drafts.drafts import Watch, drafting
 from annotation.services.items.browsing import languages_of
-from annotation.services.items.confirming import Unconfirmed, require_confirmed
 from annotation.services.items.sources import shape_of, source_named, sources_of
 from annotation.services.jobs import jobs, uploads
 from annotation.services.jobs.jobs import MAX_LISTED, Pause

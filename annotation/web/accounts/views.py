@@ -25,7 +25,7 @@ def home(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     if not actor.is_admin and not actor.people:
         return render(request, "accounts/signed_out.html")
-    statuses = {benchmark: browsing.benchmark_statuses(benchmark) for benchmark in browsing.benchmarks_of(actor)}
+    statuses = {each: browsing.status_counts(each.items.all()) for each in browsing.benchmarks_of(actor)}
     rows = [(benchmark, counts, sum(counts.values())) for benchmark, counts in statuses.items()]
     context = {"rows": rows, "enrolments": people.enrolments_of(actor), "imports": jobs.imports_under_way(actor)}
     with nullcontext() if actor.is_admin else in_their_language(request, actor.people):

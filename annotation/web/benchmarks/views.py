@@ -22,7 +22,7 @@ from annotation.web.common.pages import benchmark_page
 @require_safe
 def overview(request: HttpRequest, name: str) -> HttpResponse:
     benchmark = benchmark_for(actor_of(request), name, Role.ADJUDICATOR)
-    statuses = browsing.benchmark_statuses(benchmark)
+    statuses = browsing.status_counts(benchmark.items.all())
     counts = [(all_checks()[code], items) for code, items in findings.item_finding_counts(benchmark).items()]
     studies = study_rows(benchmark)
     image_kinds = kinds_reviewing(Aspect.ILLUSTRATIONS)

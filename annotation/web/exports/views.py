@@ -68,7 +68,7 @@ def export_page(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _counts_now(benchmark: Benchmark, items: ItemQuerySet) -> dict[str, Any]:
-    left_out = browsing.status_counts(items.present())
+    left_out = browsing.status_counts(items)
     total = sum(left_out.values())
     return {
         "validated": left_out.pop(Status.VALIDATED, 0),

@@ -16,7 +16,7 @@ from annotation.services.accounts.access import study_for
 from annotation.services.items import browsing, votes
 from annotation.services.reporting import reports
 from annotation.services.reporting.settled_reads import read_settled
-from annotation.services.studies.planning import routing, studies
+from annotation.services.studies.planning import studies
 from annotation.services.studies.planning.joining import can_be_enlarged
 from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
 from annotation.services.studies.planning.queues import nothing_to_review
@@ -119,9 +119,9 @@ def routes(request: HttpRequest, name: str) -> HttpResponse:
     tag, value = parse_tag(request.POST.get("remove") or request.POST.get("tag", ""))
     if value is not None and ("remove" in request.POST or form.is_valid()):
         with refusals_into(form):
-            routing.set_route(actor, study, tag, value, form.cleaned_data["people"] if form.is_bound else [])
+            studies.set_route(actor, study, tag, value, form.cleaned_data["people"] if form.is_bound else [])
             return redirect("study-routes", study.name)
-    context = {"routes": routing.routes_of(study), "needed": people_needed(study), "names": names}
+    context = {"routes": studies.routes_of(study), "needed": people_needed(study), "names": names}
     return study_frame(request, "studies/routes.html", study, form=form, **context)
 
 

@@ -9,7 +9,7 @@ from annotation.domain.outputs import SourceOutput
 from annotation.models import Benchmark, Person, Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.runs.runs import RunPlan, add_outputs
-from annotation.services.studies.planning.routing import set_route
+from annotation.services.studies.planning.studies import set_route
 from tests.site.helpers.driving import Annotator, answer_all, audit, command
 from tests.site.helpers.images import Reviewer, image_study
 from tests.site.helpers.pages import AGREEMENT_PAGE, words

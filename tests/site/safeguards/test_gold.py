@@ -7,8 +7,8 @@ from django.core.management import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models import Acceptance, Answer, Dispute, KnownItem, Person, Safeguards, Seat, Study
-from annotation.services.studies.quality.gold import gold_accuracy
+from annotation.models import Acceptance, Answer, Dispute, KnownItem, Person, Purpose, Safeguards, Seat, Study
+from annotation.services.studies.quality.gold import accuracy_on
 from tests.site.helpers.driving import Annotator, add_study, command, item, question, signed_in
 from tests.site.helpers.reviewing import Speaker, review_study
 from tests.site.helpers.safeguarding import act, counted, known, progress, safeguard
@@ -63,7 +63,10 @@ def test_gold_counts_towards_nothing_but_its_own_score(study, exported):
     assert (report["answers"], report["units"], report["stages"], report["surplus"]) == (16, 8, {"accepted": 8}, 0)
     assert report["accuracy"]["value"] == report["agreement"]["observed"]["value"] == 1
     assert (Answer.objects.count(), len(exported()), Dispute.objects.count()) == (24, 8, 0)
-    scores = {Person.objects.get(pk=pk).name: (e.value, e.n) for pk, e in gold_accuracy(Study.objects.get()).items()}
+    scores = {
+        Person.objects.get(pk=pk).name: (e.value, e.n)
+        for pk, e in accuracy_on(Study.objects.get(), Purpose.GOLD).items()
+    }
     assert scores == {"a": (0, 4), "b": (1, 4)}
 
 
@@ -238,7 +241,7 @@ def test_in_a_review_a_skip_after_seeing_the_key_does_not_hide_a_wrong_gold_answ
     ann = Annotator("a")
     while (seat := ann.next())["seat"]:
         ann.post(ann.step(seat, choice=1).json(), outcome="skipped")
-    assert [(score.value, score.n) for score in gold_accuracy(Study.objects.get()).values()] == [(0, 1)]
+    assert [(score.value, score.n) for score in accuracy_on(Study.objects.get(), Purpose.GOLD).values()] == [(0, 1)]
 
 
 def test_a_pause_gives_the_item_away_so_its_mark_stands(study, admin):

@@ -47,11 +47,8 @@ def choose(benchmark: Benchmark, kind: Kind, protocol: Protocol, wanted: StudySc
         raise Refusal("Wait until the media has been checked: this study's choice of items depends on it.")
     pool, unsuited = suitable(items, kind, protocol, targets, is_drawn=is_drawn)
     if not pool:
-        cause = (
-            f"None of the {counted(len(unsuited), 'item')} can be asked this way"
-            if unsuited
-            else "There is no item to ask"
-        )
+        none_suits = f"None of the {counted(len(unsuited), 'item')} can be asked this way"
+        cause = none_suits if unsuited else "There is no item to ask"
         raise Refusal(f"{cause}. Change the protocol, or fix the items first.")
     if one_direction:
         size, pool = len(pool), one_of_each_group(pool, protocol.seed)
@@ -171,7 +168,6 @@ def _sampled(benchmark: Benchmark, pool: Sequence[Candidate], size: int, tag: st
 
 def strata_of(benchmark: Benchmark, pool: Sequence[Candidate], tag: str) -> dict[str, str]:
     """Return each item's value of the tag, by the item's own id. With no tag, all are in one stratum."""
-    values = (
-        dict(Tag.objects.filter(item__benchmark=benchmark, name=tag).values_list("item_id", "value")) if tag else {}
-    )
+    tags = Tag.objects.filter(item__benchmark=benchmark, name=tag)
+    values = dict(tags.values_list("item_id", "value")) if tag else {}
     return {each.source_id: values.get(each.pk, "") for each in pool}

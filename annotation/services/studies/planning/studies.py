@@ -1,18 +1,17 @@
 """Make a study, and change it while it runs."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import IntegrityError
 from django.db.models import Min
 
 from annotation.domain.errors import Refusal
-from annotation.domain.markdown import as_html
-from annotation.domain.text import clean_name, require_storable, unused_name
+from annotation.domain.text import clean_name, require_storable, tidy, unused_name
 from annotation.kinds import kind_named
 from annotation.kinds.base import Protocol
-from annotation.models import Benchmark, Instructions, Role, Seat, Study, Unit
+from annotation.models import Benchmark, Role, Seat, Study, Tag, Unit
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import batches
@@ -26,7 +25,7 @@ from annotation.services.studies.planning.idle_settings import require_effects
 from annotation.services.studies.planning.queues import choose, free_text_among
 from annotation.services.studies.planning.seat_backfill import backfill_seats
 from annotation.services.studies.seats import seating
-from annotation.services.studies.seats.units import sync_some
+from annotation.services.studies.seats.units import rewind, sync_some
 from annotation.services.studies.selection import Candidate, StudyScope
 from annotation.services.studies.workflows import workflow_of
 from annotation.stats.sampling import MAX_SEED
@@ -101,8 +100,7 @@ def create_study(actor: Actor, benchmark: Benchmark, plan: StudyPlan) -> Study:
             analyse(Unit, Seat)
         try:
             with draft.short_transaction(benchmark):
-                study.name, study.benchmark = name, benchmark
-                study.save(update_fields=["name", "benchmark"])
+                study.save_with(name=name, benchmark=benchmark)
                 chosen.store_with_study(study)
         except IntegrityError as error:
             raise _name_taken(name) from error
@@ -124,13 +122,11 @@ def change_study(
             _set_state(study, state)
         if answers is not None and answers != study.answers_wanted:
             _require_possible_answers(answers)
-            study.answers_wanted = answers
-            study.save(update_fields=["answers_wanted"])
+            study.save_with(answers_wanted=answers)
         if instructions is not None:
             _set_instructions(actor, study, study.benchmark_id, instructions)
         if study.answers_wanted != had or (was_closed and study.state != Study.State.CLOSED):
-            study.changes_due += 1
-            study.save(update_fields=["changes_due"])
+            study.save_with(changes_due=study.changes_due + 1)
         changes = [words for words in _in_words(study) if words not in before]
         if study.answers_wanted < had:
             # The seats are about to forget it, and the methods paragraph needs it.
@@ -162,6 +158,35 @@ def enlarge_sample(actor: Actor, study: Study, size: int) -> None:
     in_short_transactions(study.benchmark_id, list(units_by_item.values()), add, most=100)
 
 
+def set_route(actor: Actor, study: Study, tag: str, value: str, names: Sequence[str]) -> int:
+    """Reserve the items with a tag's value for the named people, or with no names for everyone. Return their number."""
+    require_role(actor, study.benchmark_id, Role.OWNER)
+    require_storable(tag + value, "The tag")
+    with lock_study(study):
+        study.refresh_from_db()
+        enrolled = {name.casefold(): pk for name, pk in study.enrolments.values_list("person__name", "person")}
+        if strangers := [name for name in names if tidy(name).casefold() not in enrolled]:
+            raise Refusal(f"{strangers[0]!r} is not in this study. Invite them first.")
+        items = Tag.objects.filter(item__units__study=study, name=tag, value=value).values("item").distinct().count()
+        if names and not items:
+            raise Refusal(f"No item in this study has the tag {tag} with the value {value!r}.")
+        study.routes = [route for route in study.routes if (route["tag"], route["value"]) != (tag, value)]
+        if names:
+            people = sorted({enrolled[tidy(name).casefold()] for name in names})
+            study.routes.append({"tag": tag, "value": value, "people": people})
+        study.save(update_fields=["routes"])
+        log.record(actor, log.Action.EDIT, study, setting_history.in_words("routes", len(study.routes)))
+        for seat in Seat.objects.filter(assignment__in=study.enrolments.values("ahead")).select_related("assignment"):
+            seating.give_back(study, seat)
+        rewind(study.enrolments.all())
+    return items
+
+
+def routes_of(study: Study) -> list[tuple[str, str, list[str]]]:
+    names = dict(study.enrolments.values_list("person", "person__name"))
+    return [(route["tag"], route["value"], sorted(names[pk] for pk in route["people"])) for route in study.routes]
+
+
 def _in_words(study: Study) -> list[str]:
     version = study.instructions.count()
     wanted = setting_history.in_words("answers_wanted", study.answers_wanted)
@@ -180,8 +205,7 @@ def _require_possible_answers(answers: int) -> None:
 def _set_state(study: Study, state: str) -> None:
     if state not in Study.State.values:
         raise Refusal(f"A study is {', '.join(Study.State.values)}, not {state!r}.")
-    study.state = state
-    study.save(update_fields=["state"])
+    study.save_with(state=state)
     if state == Study.State.CLOSED:
         for enrolment in study.enrolments.all():
             seating.give_back_all(enrolment)
@@ -191,12 +215,4 @@ def _set_instructions(actor: Actor, study: Study, benchmark_id: int, markdown: s
     markdown = require_storable(markdown, "The text", "instructions").replace("\r\n", "\n").strip()
     if len(markdown) > MAX_INSTRUCTIONS_LENGTH:
         raise Refusal(f"Instructions can have at most {MAX_INSTRUCTIONS_LENGTH:,} characters.", field="instructions")
-    latest = study.instructions.order_by("version").last()
-    if latest is None or latest.markdown != markdown:
-        Instructions.objects.create(
-            study=study,
-            version=latest.version + 1 if latest else 1,
-            markdown=markdown,
-            html=as_html(markdown),
-            **actor.signature(benchmark_id),
-        )
+    setting_history.set_text(study.instructions, markdown, actor.signature(benchmark_id))

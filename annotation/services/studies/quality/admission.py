@@ -7,11 +7,11 @@ from typing import Any
 
 from django.urls import reverse
 
-from annotation.models import Answer, Assignment, Enrolment, Purpose, Study
+from annotation.domain.markdown import as_html
+from annotation.models import Answer, Assignment, Enrolment, KnownItem, Purpose, Safeguards, Study
 from annotation.services.db.locks import require_lock
-from annotation.services.studies.quality import gold, practice
-from annotation.services.studies.seats import screens, seating
-from annotation.services.studies.seats.gold_scheduling import safeguards_of
+from annotation.services.studies.quality import gold
+from annotation.services.studies.seats import gold_scheduling, screens, seating
 from annotation.services.studies.seats.loading import knows_too_much
 
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?cc="
@@ -34,7 +34,7 @@ def barrier(enrolment: Enrolment) -> str | None:
         return _STATES[enrolment.stop]
     if knows_too_much(enrolment.person, enrolment.study):
         return "finished"
-    safeguards = safeguards_of(enrolment.study)
+    safeguards = gold_scheduling.safeguards_of(enrolment.study)
     if safeguards is None or enrolment.study.state != Study.State.OPEN:
         return None
     if safeguards.consent_id and enrolment.consented_to_id != safeguards.consent_id:
@@ -47,20 +47,19 @@ def before_work(enrolment: Enrolment) -> dict[str, Any] | None:
     require_lock(enrolment.study.benchmark_id)
     if enrolment.stop == Stop.UNANSWERED:
         # There may be work for them by now. If there is none, `concluded` stops them again.
-        enrolment.stop = ""
-        enrolment.save(update_fields=["stop"])
+        enrolment.save_with(stop="")
     if barrier(enrolment):
         seating.give_back_all(enrolment)
         return _at_the_gate(enrolment)
-    safeguards = safeguards_of(enrolment.study)
+    safeguards = gold_scheduling.safeguards_of(enrolment.study)
     if safeguards is None or enrolment.is_qualified or enrolment.study.state != Study.State.OPEN:
         return None
-    reply = practice.next_practice_seat(enrolment, safeguards)
+    reply = _next_practice_seat(enrolment, safeguards)
     return screens.reply(enrolment) | _at_the_gate(enrolment) if enrolment.stop else reply
 
 
 def concluded(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]:
-    reply = practice.with_feedback(enrolment, reply)
+    reply = _with_feedback(enrolment, reply)
     if enrolment.is_from_crowd and "page" not in reply and (ending := _ending(enrolment, reply)):
         stop(enrolment, ending)
         reply.pop("previous", None)
@@ -70,16 +69,20 @@ def concluded(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]:
 
 def mark(assignment: Assignment, answer: Answer) -> None:
     """Score an answer to a practice or gold item, and pause the person if gold calls for it. It does nothing else."""
-    if assignment.purpose == Purpose.PRACTICE:
-        practice.mark(assignment)
-    elif gold.mark(assignment, answer):
-        stop(assignment.enrolment, Stop.GOLD)
+    study = assignment.enrolment.study
+    require_lock(study.benchmark_id)
+    if assignment.purpose != Purpose.PRACTICE:
+        if gold.mark(assignment, answer):
+            stop(assignment.enrolment, Stop.GOLD)
+    elif assignment.is_right is None:
+        # Only the first answer to a practice item counts, because the feedback reveals the key.
+        assignment.save_with(is_right=gold.mark_of(study, assignment, gold.content_to_mark_by(assignment)))
+        seating.mark_key_shown(assignment)
 
 
 def stop(enrolment: Enrolment, cause: str) -> None:
     require_lock(enrolment.study.benchmark_id)
-    enrolment.stop = cause
-    enrolment.save(update_fields=["stop"])
+    enrolment.save_with(stop=cause)
     seating.give_back_all(enrolment)
 
 
@@ -109,3 +112,58 @@ def _ending(enrolment: Enrolment, reply: dict[str, Any]) -> Stop | None:
 def _at_the_gate(enrolment: Enrolment) -> dict[str, Any]:
     reply = {"seat": None, "state": barrier(enrolment), "page": reverse("onboarding", args=[enrolment.study.name])}
     return reply | ({"completion": completion} if (completion := completion_of(enrolment)) else {})
+
+
+def _next_practice_seat(enrolment: Enrolment, safeguards: Safeguards) -> dict[str, Any] | None:
+    """Return the reply with the person's next practice item. With none left, qualify or stop them and return None."""
+    study = enrolment.study
+    if not study.known_items.filter(purpose=Purpose.PRACTICE, is_retired=False).exists():
+        return None
+    languages = enrolment.study.languages_open_to(enrolment.person)
+    answered = gold.assignments_for(study, Purpose.PRACTICE).filter(enrolment=enrolment, answer__isnull=False)
+    done = set(answered.values_list("unit__item", flat=True))
+    to_come = list(gold_scheduling.askable(study, Purpose.PRACTICE, languages).exclude(item__in=done).order_by("pk"))
+    if to_come:
+        _show_practice(enrolment, to_come[0], languages)
+        return screens.reply(enrolment) | {"practice": {"number": len(done) + 1, "of": len(done) + len(to_come)}}
+    if not done:
+        # A qualifying score is not waived because no practice item is in their language yet.
+        return {"seat": None, "state": "waiting", "preparing": True} if safeguards.pass_mark and languages else None
+    has_passed = not gold.misses_qualifying_score(enrolment)
+    enrolment.save_with(is_qualified=has_passed, stop="" if has_passed else Stop.PRACTICE, on_screen=None)
+    return None
+
+
+def _show_practice(enrolment: Enrolment, known: KnownItem, languages: list[str]) -> None:
+    study, assignment = enrolment.study, enrolment.on_screen
+    if assignment and assignment.unit.item_id == known.item_id and assignment.unit.language in languages:
+        return
+    # Practice may be added to a study that is under way.
+    seating.give_back_all(enrolment)
+    enrolment.refresh_from_db(fields=["ahead"])
+    language = next(
+        each for each in languages if gold_scheduling.askable(study, Purpose.PRACTICE, [each]).contains(known)
+    )
+    enrolment.on_screen = seating.assignment_of(enrolment, gold_scheduling.unit_for(known, language))
+    seating.mark_shown(enrolment, enrolment.on_screen)
+    enrolment.save(update_fields=["on_screen"])
+
+
+def _with_feedback(enrolment: Enrolment, reply: dict[str, Any]) -> dict[str, Any]:
+    """Turn a reply's previous item into feedback if it was practice, which cannot be gone back to."""
+    assignment = enrolment.previous
+    if assignment is None or assignment.purpose != Purpose.PRACTICE or "previous" not in reply:
+        return reply
+    shown = {name: value for name, value in reply.pop("previous").items() if name not in ("given", "so_far")}
+    said = assignment.locked | assignment.answers.earliest("pk").data
+    explanation = enrolment.study.known_items.get(item=assignment.unit.item_id).explanation
+    # An answer that can no longer be marked still gets the feedback of the item as they saw it.
+    corrected = gold.content_to_mark_by(assignment)
+    content = corrected if corrected.key else assignment.revision.content
+    verdict = {
+        "is_right": bool(enrolment.study.kind.is_right(said, content)),
+        "choice": said.get("choice"),
+        "key": assignment.order.index(content.key),
+        "explanation": as_html(explanation),
+    }
+    return reply | {"feedback": shown | verdict}

@@ -185,8 +185,7 @@ def _enrol(study: Study, person: Person, arrival: CrowdArrival) -> None:
     if study.languages:
         if arrival.language not in study.languages or not re.fullmatch("native|[1-9][0-9]?", arrival.fluency):
             raise Refusal(_("Choose your language, and say how well you know it."))
-        person.languages |= read_languages([f"{arrival.language}:{arrival.fluency}"])
-        person.save(update_fields=["languages"])
+        person.save_with(languages=person.languages | read_languages([f"{arrival.language}:{arrival.fluency}"]))
     enrolment = Enrolment.objects.create(study=study, person=person, is_from_crowd=True)
     # Otherwise they would go through consent and practice for nothing.
     if not eligibility.open_to(enrolment, _available(study)).exists():

@@ -8,16 +8,7 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
 
 from annotation.domain.errors import Refusal
 from annotation.domain.text import require_storable, tidy
-from annotation.models import (
-    Acceptance,
-    Decision,
-    Enrolment,
-    Intervention,
-    Item,
-    Role,
-    Seat,
-    Study,
-)
+from annotation.models import Acceptance, Decision, Enrolment, Intervention, Item, Role, Seat, Study
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.locks import lock_study
@@ -37,8 +28,7 @@ def exclude(actor: Actor, study: Study, person_id: int, reason: str) -> Enrolmen
         if enrolment.excluded_at:
             raise Refusal(f"{enrolment.person.name} is already excluded from {study.name}.")
         record = note(actor, enrolment, Intervention.Action.EXCLUDED, reason)
-        enrolment.excluded_at, enrolment.exclusion_reason = record.created_at, record.reason
-        enrolment.save(update_fields=["excluded_at", "exclusion_reason"])
+        enrolment.save_with(excluded_at=record.created_at, exclusion_reason=record.reason)
         seating.give_back_all(enrolment)
         workflow_of(study.kind).undo_for_excluded(enrolment)
         _empty_seats(enrolment)
@@ -52,8 +42,7 @@ def reinstate(actor: Actor, study: Study, person_id: int, reason: str = "") -> E
         if not enrolment.excluded_at:
             raise Refusal(f"{enrolment.person.name} is not excluded from {study.name}.")
         note(actor, enrolment, Intervention.Action.REINSTATED, reason)
-        enrolment.excluded_at, enrolment.exclusion_reason = None, ""
-        enrolment.save(update_fields=["excluded_at", "exclusion_reason"])
+        enrolment.save_with(excluded_at=None, exclusion_reason="")
         rewind(study.enrolments.filter(pk=enrolment.pk))
     return enrolment
 

@@ -12,12 +12,8 @@ from annotation.services.db.locks import require_lock
 from annotation.stats.estimate import Estimate, wilson
 
 
-def gold_accuracy(study: Study) -> dict[int, Estimate]:
-    """Return the accuracy on gold of each person who has answered any, by person id."""
-    return accuracy_on(study, Purpose.GOLD)
-
-
 def accuracy_on(study: Study, purpose: Purpose) -> dict[int, Estimate]:
+    """Return the accuracy on practice or on gold of each person who has answered any, by person id."""
     marks = lists_by(marked(study, purpose).values_list("enrolment__person", "is_right"))
     return {person: share_right(each.count(True), len(each)) for person, each in marks.items()}
 
@@ -49,8 +45,7 @@ def mark(assignment: Assignment, answer: Answer) -> bool:
         # A pause tells them that it was gold, and wrong. Nor may this answer be marked if the key is corrected later.
         Answer.objects.filter(pk=answer.pk).update(is_spoiled=True)
         return False
-    assignment.is_right = mark_of(study, assignment, content_to_mark_by(assignment))
-    assignment.save(update_fields=["is_right"])
+    assignment.save_with(is_right=mark_of(study, assignment, content_to_mark_by(assignment)))
     return not enrolment.stop and assignment.is_right is not None and is_below_threshold(enrolment)
 
 

@@ -65,6 +65,5 @@ def _lift_stops(actor: Actor, purpose: str, enrolment_ids: Collection[int]) -> N
     for enrolment in Enrolment.objects.filter(pk__in=enrolment_ids, stop=stop).select_related("study__safeguards"):
         if gold.misses_qualifying_score(enrolment) if is_practice else gold.is_below_threshold(enrolment):
             continue
-        enrolment.stop, enrolment.is_qualified = "", enrolment.is_qualified or is_practice
-        enrolment.save(update_fields=["stop", "is_qualified"])
+        enrolment.save_with(stop="", is_qualified=enrolment.is_qualified or is_practice)
         exclusion.note(actor, enrolment, Intervention.Action.RESUMED, KEY_CORRECTED)

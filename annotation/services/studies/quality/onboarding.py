@@ -41,8 +41,7 @@ def reply_to_consent(actor: Actor, study_name: str, version: int, is_given: bool
             return
         enrolment.consents.create(text=text, is_given=is_given)
         if is_given:
-            enrolment.consented_to = text
-            enrolment.save(update_fields=["consented_to"])
+            enrolment.save_with(consented_to=text)
         else:
             admission.stop(enrolment, Enrolment.Stop.DECLINED)
 
@@ -50,8 +49,7 @@ def reply_to_consent(actor: Actor, study_name: str, version: int, is_given: bool
 def reconsider(actor: Actor, study_name: str) -> None:
     with _enrolment(actor, study_name) as enrolment:
         if enrolment.stop == Enrolment.Stop.DECLINED:
-            enrolment.stop = ""
-            enrolment.save(update_fields=["stop"])
+            enrolment.save_with(stop="")
 
 
 def open_check(actor: Actor, study_name: str) -> HeadphoneCheck | None:
@@ -89,8 +87,7 @@ def finish_check(actor: Actor, study_name: str, attempt_id: str, replies: Sequen
         attempt.failure = headphone_check.failure_of(attempt.trials, attempt.replies)
         attempt.save()
         if not attempt.failure:
-            enrolment.has_headphones = True
-            enrolment.save(update_fields=["has_headphones"])
+            enrolment.save_with(has_headphones=True)
         elif _failed(enrolment).count() >= enrolment.study.safeguards.headphone_attempts:
             admission.stop(enrolment, Enrolment.Stop.HEADPHONES)
 

@@ -7,19 +7,7 @@ from django.db.models import Q
 from annotation.domain.errors import Refusal
 from annotation.domain.option_order import ties_of
 from annotation.domain.text import clean_long_text, counted, require_storable
-from annotation.models import (
-    Assignment,
-    Dispute,
-    Enrolment,
-    Item,
-    KnownItem,
-    Purpose,
-    Role,
-    Safeguards,
-    Seat,
-    Study,
-    Unit,
-)
+from annotation.models import Assignment, Dispute, Item, KnownItem, Purpose, Role, Safeguards, Seat, Study, Unit
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.locks import lock_study
@@ -63,8 +51,7 @@ def explain(actor: Actor, study: Study, source_id: str, explanation: str) -> Non
         known = _known(study, source_id)
         if known.purpose != Purpose.PRACTICE:
             raise Refusal(f"{source_id!r} is a gold item. Only practice items give feedback.")
-        known.explanation = clean_long_text(explanation, "An explanation", "explanation", MAX_TEXT_LENGTH)
-        known.save(update_fields=["explanation"])
+        known.save_with(explanation=clean_long_text(explanation, "An explanation", "explanation", MAX_TEXT_LENGTH))
 
 
 def remove(actor: Actor, study: Study, source_id: str) -> bool:
@@ -76,8 +63,7 @@ def remove(actor: Actor, study: Study, source_id: str) -> bool:
         log.record_for_items(actor, log.Action.EDIT, [(known.item, what)], "", study=study)
         units = Unit.every.filter(study=study, item=known.item, purpose=known.purpose)
         if Assignment.every.filter(unit__in=units, shown_at__isnull=False).exists():
-            known.is_retired = True
-            known.save(update_fields=["is_retired"])
+            known.save_with(is_retired=True)
             lift_stops_resting_on(actor, known)
             return False
         units.delete()
@@ -163,7 +149,7 @@ def _group_was_shown(study: Study) -> Q:
 def _add(study: Study, item: Item, purpose: str) -> KnownItem:
     units = list(study.units.filter(item__benchmark=item.benchmark_id, item__group_number=item.group_number))
     Seat.objects.filter(unit__in=units).delete()
-    rewind(Enrolment.objects.filter(ahead__unit__in=units))
+    rewind(study.enrolments.filter(ahead__unit__in=units))
     Assignment.objects.filter(unit__in=units).delete()
     Unit.objects.filter(pk__in=[unit.pk for unit in units]).update(purpose=Purpose.ASIDE, is_askable=False)
     return study.known_items.create(item=item, purpose=purpose)

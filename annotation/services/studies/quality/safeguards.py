@@ -103,18 +103,13 @@ def resume(actor: Actor, study: Study, person_id: int, reason: str = "") -> Enro
     require_role(actor, study.benchmark_id, Role.OWNER)
     with lock_study(study):
         enrolment = exclusion.enrolment_of(study, person_id)
-        if not can_resume(enrolment):
+        if not enrolment.can_resume:
             raise Refusal(f"{enrolment.person.name} is neither paused nor screened out in {study.name}.")
         cause = f"{enrolment.get_stop_display()}. {reason}"
         exclusion.note(actor, enrolment, Intervention.Action.RESUMED, cause)
-        enrolment.is_qualified |= enrolment.stop == Enrolment.Stop.PRACTICE
-        enrolment.stop, enrolment.resumed_at = "", timezone.now()
-        enrolment.save(update_fields=["is_qualified", "stop", "resumed_at"])
+        is_qualified = enrolment.is_qualified or enrolment.stop == Enrolment.Stop.PRACTICE
+        enrolment.save_with(is_qualified=is_qualified, stop="", resumed_at=timezone.now())
     return enrolment
-
-
-def can_resume(enrolment: Enrolment) -> bool:
-    return enrolment.stop in (Enrolment.Stop.GOLD, Enrolment.Stop.HEADPHONES, Enrolment.Stop.PRACTICE)
 
 
 def require_right_answers(study: Study) -> None:

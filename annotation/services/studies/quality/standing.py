@@ -6,25 +6,12 @@ from typing import Any
 
 from django.db.models import Count, Q
 
-from annotation.domain.errors import NotFound
 from annotation.domain.languages import language_name
-from annotation.domain.text import counted, tidy, unstorable
-from annotation.models import (
-    Assignment,
-    Benchmark,
-    Consent,
-    Enrolment,
-    HeadphoneAttempt,
-    KnownItem,
-    Person,
-    Purpose,
-    Role,
-    Study,
-)
+from annotation.domain.text import counted
+from annotation.models import Assignment, Consent, Enrolment, HeadphoneAttempt, KnownItem, Person, Purpose, Role, Study
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.batches import lists_by
 from annotation.services.studies.quality import admission, crowds, gold
-from annotation.services.studies.quality.safeguards import can_resume
 from annotation.services.studies.seats import gold_scheduling
 from annotation.stats.estimate import Estimate
 
@@ -43,10 +30,6 @@ class PersonStanding:
     @property
     def state(self) -> str:
         return state_of(self.enrolment)
-
-    @property
-    def can_resume(self) -> bool:
-        return can_resume(self.enrolment)
 
     def to_json(self) -> dict[str, Any]:
         reply = self.consent
@@ -83,15 +66,6 @@ def state_of(enrolment: Enrolment) -> str:
 
 def platform_id_of(person: Person) -> str:
     return person.participant.platform_id if hasattr(person, "participant") else ""
-
-
-def person_called(benchmark: Benchmark, name: str) -> Person:
-    """Find a person by name, in any letter case, or else by participant id."""
-    if not unstorable(name):
-        named = (person for person in benchmark.people.all() if person.name.casefold() == tidy(name).casefold())
-        if person := next(named, None) or benchmark.people.filter(participant__platform_id__iexact=name).first():
-            return person
-    raise NotFound(f"{benchmark.name} has nobody with the name or participant id {name!r}.")
 
 
 def standings(actor: Actor, study: Study) -> list[PersonStanding]:

@@ -152,11 +152,8 @@ def _judge_votes(
     overall = _objection(study, facet, responses)
     if overall and study.kind.is_blind and facet == QUESTION:
         present = unit.item.current.question_hash
-        if any(_vouched_hash(facet, each) != present for each in responses):
-            # Votes on an earlier wording say nothing against this one, which has a round of its own.
-            _clear(unit, facet)
-            return
-        if _was_decided_before(study, unit):
+        # Votes on an earlier wording say nothing against this one, which has a round of its own.
+        if any(_vouched_hash(facet, each) != present for each in responses) or _was_decided_before(study, unit):
             _clear(unit, facet)
             return
         if decision and decision.covers != present:

@@ -75,8 +75,7 @@ def fill(seat: Seat, assignment: Assignment) -> None:
 def give_back(study: Study, seat: Seat) -> None:
     require_lock(study.benchmark_id)
     assignment = seat.assignment
-    study.last_return += 1
-    study.save(update_fields=["last_return"])
+    study.save_with(last_return=study.last_return + 1)
     seat.state, seat.returned = Seat.State.FREE, study.last_return
     seat.assignment = seat.answer = seat.expires_at = None
     if seat.unit.is_askable:
@@ -129,9 +128,8 @@ def _promote_ahead(enrolment: Enrolment) -> Assignment | None:
     if assignment is None:
         return None
     unit = assignment.unit
-    edited = assignment.shown_at is None and (assignment.revision_id, assignment.translation_id) != _versions_to_show(
-        unit
-    )
+    versions = assignment.revision_id, assignment.translation_id
+    edited = assignment.shown_at is None and versions != _versions_to_show(unit)
     # Since it was claimed, the item may have been edited, or another study may have given it away.
     if assignment.purpose == Purpose.GOLD:
         if not edited and has_language(enrolment, unit) and gold_scheduling.is_still_gold(enrolment, unit):

@@ -130,9 +130,9 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
     unaskable = units.filter(~needs_no_answers(study), is_askable=False)
     barred = [by_unit.get(unit, 0) for unit in unaskable.values_list("pk", flat=True)]
     if unasked := barred.count(0):
-        yield f"Of them, {unasked:,} could not be asked (flawed or dropped)."
+        yield f"Of them, {unasked:,} could not be asked (flawed, outdated or dropped)."
     if cut_short := sum(0 < answers < study.answers_wanted for answers in barred):
-        yield f"Of those with fewer answers, {cut_short:,} could not be asked again (flawed or dropped)."
+        yield f"Of those with fewer answers, {cut_short:,} could not be asked again (flawed, outdated or dropped)."
 
 
 def _protocol(report: Report) -> Iterator[str]:

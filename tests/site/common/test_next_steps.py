@@ -120,7 +120,7 @@ def test_a_languages_count_opens_just_the_items_that_an_export_in_it_holds(impor
     page = admin.get("/benchmarks/b/export/")
     listed = admin.get(link_named(page, "<span>German</span><b>1</b>"))
     assert [each.source_id for each in listed.context["page"]] == in_german[1:]
-    assert "with accepted translation: German" in listed.text
+    assert "status: validated and accepted translation: German" in listed.text
 
 
 def test_a_release_leads_to_each_harness_and_a_refused_export_back_to_its_form(imported, admin):

@@ -72,7 +72,9 @@ def test_a_hidden_split_has_the_questions_and_no_key(media, tmp_path, name):
 def test_options_that_a_file_gives_no_order_are_moved_only_in_another_format(media, tmp_path, name, flag):
     command("import", CASES / name, "--name=b", "--media", media)
     take_as_sound()
-    with pytest.raises(CommandError, match=r"(?s)(always holds the right option|[Yy]es).*earmark"):
+    with pytest.raises(
+        CommandError, match=r"(?s)(always holds the right option|does not list its options in an order).*earmark"
+    ):
         command("export", "b", flag, "--to", tmp_path / "out")
     assert command("export", "b", flag, "--as=earmark", "--to", tmp_path / "out")
 

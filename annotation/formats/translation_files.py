@@ -40,7 +40,7 @@ class Supplied:
     """The source text from which the file says that the translation was made."""
     stamp: worklists.Stamp | None = None
     row: Row = field(default_factory=dict, compare=False)
-    """Its record in the file, which may name the item's clips."""
+    """The translation's record in the uploaded file. It may name the item's clips."""
 
 
 @dataclass(frozen=True)

@@ -146,7 +146,7 @@ class Kind(ABC):
     is_blind: bool
     """Whether it scores people. Items must then be scorable, and people must have seen nothing of an item's group."""
     admits_former_staff = False
-    """Its screens hide nothing that an adjudicator or owner could have seen."""
+    """Whether a former adjudicator or owner may answer, because the screens hide nothing that they could see."""
     asks_translations = False
     """Its units may be in other languages than their items."""
     needs_options = True

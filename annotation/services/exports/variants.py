@@ -30,7 +30,8 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str, *, 
     """Apply a variant to the lines. Options are chosen and ordered by the source, so alike in every language."""
     if variant.is_plain:
         return cut
-    moves_options = variant.balance or variant.orders > 1 or (variant.withhold_keys and may_shuffle)
+    asks_to_move, hides_order = variant.balance or variant.orders > 1, variant.withhold_keys and may_shuffle
+    moves_options = asks_to_move or hides_order
     ties = {line.row.item: _ties(line.row) if moves_options or variant.options else FREE for line in cut.lines}
 
     def unsuited(line: Line) -> str:
@@ -46,9 +47,9 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str, *, 
         pk: replace(row.content, options=tuple(remaining_options(row.instance, row.content, variant.options, seed)))
         for pk, row in rows.items()
     }
-    if variant.balance or variant.orders > 1:
+    if asks_to_move:
         _require_movable(rows, ties, variant)
-    if variant.withhold_keys and may_shuffle:
+    if hides_order:
         # Balancing moves the key, which would show beside another split unless each is drawn on its own.
         keys = sorted((row.source_id, row.content.key or "") for row in rows.values()) if variant.balance else ""
         seed = int(_hidden(secret, f"order {seed} {variant.balance} {keys}"), 16)
@@ -62,7 +63,7 @@ def varied(cut: Cut, variant: Variant, videos: Collection[str], secret: str, *, 
             content = with_inputs(offered(line.content, order), variant.inputs)
             name = line.id + f"#{number}" * (variant.orders > 1)
             lines.append(replace(line, id=name, content=content))
-    if variant.withhold_keys and may_shuffle:
+    if hides_order:
         _require_spread_keys([asked[pk] for pk in rows if not ties[pk].is_free])
     return Cut(lines, cut.left_out, ties if moves_options else {})
 

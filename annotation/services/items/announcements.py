@@ -22,7 +22,7 @@ class ItemEvent(Enum):
     IMPORTED = auto()
     """A new version of the file changed the items. It has checked their translations already."""
     RETAGGED = auto()
-    """Only a tag of the items changed, by tagging or splitting many at once."""
+    """The items got a new tag value from a bulk action or a split, and did not change otherwise."""
     RECHECKED = auto()
     """The items' findings were brought up to date, or their media was probed."""
     DROPPED = auto()

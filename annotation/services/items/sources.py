@@ -18,14 +18,14 @@ class Source:
     """One imported file or folder, in its latest version. Benchmarks and releases store a list of these as JSON."""
 
     number: int
-    """Its place in that list, from 1. Sources are never removed or reordered."""
+    """The source's position among the benchmark's sources, from 1. Sources are never removed or reordered."""
     name: str
     file_name: str
     format: str
     language: str
     """The language of the items that name none."""
     layout: Mapping[str, Any]
-    """Its files without their records, and a table's column mapping."""
+    """What an export needs to write the source's files again: what surrounds the records, and a table's mapping."""
     tags: Mapping[str, str] = field(default_factory=dict)
     """The tags that the import gave to all its items. They are not in its records."""
     prefix: str = ""

@@ -7,7 +7,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from annotation.models import Benchmark
 
-MIGRATION = "0004_rows_of_0_1"
+MIGRATION = "0005_corrected_rows"
 
 
 def upgrade():

@@ -83,7 +83,7 @@ def test_what_does_not_exist_is_refused_by_name(six, start):
 
 
 def test_a_study_that_kept_its_selection_in_words_gets_it_back(imported, tmp_path):
-    selection_of = import_module("annotation.migrations.0005_selections").selection_of
+    selection_of = import_module("annotation.migrations.0006_converted_rows").selection_of
     imported([mmau_record(n, **{"part: a": "b: c" if n else "d"}) for n in range(3)])
     (tmp_path / "ids").write_text(item(2).source_id)
     add_study("tagged", 1, "--only=part: a=b: c")

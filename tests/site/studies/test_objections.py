@@ -110,7 +110,7 @@ def test_the_upgrade_opens_the_disputes_that_waited_for_more_answers(imported, m
         Expert("a").says(**HARMFUL)
         reviewing.Speaker("b").edit({0: "Welches Tier hört man hier?"})
         images.Reviewer("c").review(MARK)
-    upgrade = import_module("annotation.migrations.0009_sources").dispute_waiting_objections
+    upgrade = import_module("annotation.migrations.0006_converted_rows").dispute_waiting_objections
     assert open_reasons() == []
     upgrade(apps, None)
     assert sorted(open_reasons()) == ["marked", "proposal", "rejected"]

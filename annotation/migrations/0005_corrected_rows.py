@@ -1,4 +1,4 @@
-"""Correct and complete the rows that release 0.1.0 stored."""
+"""Correct the rows that release 0.1.0 stored."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -190,7 +190,7 @@ def _texts(translation: Any) -> Texts:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotation", "0003_tables_of_0_2")]
+    dependencies = [("annotation", "0004_new_tables")]
     operations = [
         migrations.RunPython(step, migrations.RunPython.noop)
         for step in (

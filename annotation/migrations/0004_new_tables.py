@@ -1,3 +1,5 @@
+"""Make the tables that release 0.2.0 adds."""
+
 import uuid
 
 import django.db.models.deletion
@@ -9,12 +11,25 @@ import annotation.models.fields
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("annotation", "0009_sources"),
-        ("auth", "__first__"),
-    ]
+    dependencies = [("annotation", "0003_changed_tables")]
 
     operations = [
+        migrations.CreateModel(
+            "ExportedFile",
+            [
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("sha256", models.CharField(max_length=64)),
+                (
+                    "benchmark",
+                    models.ForeignKey("annotation.benchmark", models.CASCADE, "exported_files", db_index=False),
+                ),
+            ],
+            {
+                "constraints": [
+                    models.UniqueConstraint(fields=["benchmark", "sha256"], name="one_row_per_exported_file")
+                ]
+            },
+        ),
         migrations.CreateModel(
             name="Clip",
             fields=[
@@ -765,281 +780,6 @@ class Migration(migrations.Migration):
                     )
                 ],
             },
-        ),
-        migrations.RemoveConstraint(
-            model_name="output",
-            name="one_output_per_item",
-        ),
-        migrations.RemoveConstraint(
-            model_name="output",
-            name="output_joins_or_says_why",
-        ),
-        migrations.RemoveConstraint(
-            model_name="unit",
-            name="one_unit_per_output",
-        ),
-        migrations.AddField(
-            model_name="answer",
-            name="mark",
-            field=models.CharField(blank=True, default="", help_text="Of a typed answer.", max_length=10),
-        ),
-        migrations.AddField(
-            model_name="answer",
-            name="marked_by",
-            field=models.CharField(blank=True, default="", help_text="The judge, if any.", max_length=80),
-        ),
-        migrations.AddField(
-            model_name="assignment",
-            name="is_swapped",
-            field=models.BooleanField(default=False, help_text="The unit's other output is shown first."),
-        ),
-        migrations.AddField(
-            model_name="enrolment",
-            name="has_replied",
-            field=models.BooleanField(default=False, help_text="To every question of the study's questionnaire."),
-        ),
-        migrations.AddField(
-            model_name="item",
-            name="recipe",
-            field=models.TextField(blank=True, default="", help_text="How it was built. See domain.built.RecipeNote."),
-        ),
-        migrations.AddField(
-            model_name="item",
-            name="source_clips",
-            field=models.TextField(blank=True, default="", help_text="The hashes of the files it was built from."),
-        ),
-        migrations.AddField(
-            model_name="job",
-            name="is_cancelling",
-            field=models.BooleanField(default=False, help_text="Someone has asked its worker to stop."),
-        ),
-        migrations.AddField(
-            model_name="knownitem",
-            name="answer",
-            field=annotation.models.fields.ExactJSONField(
-                help_text="The owner's, by the kind's known fields. Null if the key marks it.", null=True
-            ),
-        ),
-        migrations.AddField(
-            model_name="knownitem",
-            name="language",
-            field=models.CharField(blank=True, default="", max_length=35),
-        ),
-        migrations.AddField(
-            model_name="knownitem",
-            name="other_output",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.output"
-            ),
-        ),
-        migrations.AddField(
-            model_name="knownitem",
-            name="output",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.output"
-            ),
-        ),
-        migrations.AddField(
-            model_name="knownitem",
-            name="revision",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.revision"
-            ),
-        ),
-        migrations.AddField(
-            model_name="knownitem",
-            name="translation",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="annotation.translation"
-            ),
-        ),
-        migrations.AddField(
-            model_name="output",
-            name="answer",
-            field=models.ForeignKey(
-                db_constraint=False,
-                db_index=False,
-                help_text="If a person typed it.",
-                null=True,
-                on_delete=django.db.models.deletion.DO_NOTHING,
-                related_name="+",
-                to="annotation.answer",
-            ),
-        ),
-        migrations.AddField(
-            model_name="output",
-            name="clip",
-            field=models.ForeignKey(
-                help_text="If the reply is spoken.",
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.asset",
-            ),
-        ),
-        migrations.AddField(
-            model_name="release",
-            name="datasheet",
-            field=annotation.models.fields.ExactJSONField(
-                default=dict, help_text="The owner's answers, by question. They can still be changed."
-            ),
-        ),
-        migrations.AddField(
-            model_name="release",
-            name="datasheet_tells_no_key",
-            field=models.BooleanField(default=False, help_text="So it also goes out with a hidden split."),
-        ),
-        migrations.AddField(
-            model_name="run",
-            name="asked_with",
-            field=annotation.models.fields.ExactJSONField(
-                default=dict, help_text="If Earmark asked it: the model, settings and prompt."
-            ),
-        ),
-        migrations.AddField(
-            model_name="run",
-            name="repeats",
-            field=models.PositiveSmallIntegerField(default=1, help_text="How often it was asked in each option order."),
-        ),
-        migrations.AddField(
-            model_name="run",
-            name="step_by_step",
-            field=models.BooleanField(default=False, help_text="It was told to reason before it answers."),
-        ),
-        migrations.AddField(
-            model_name="run",
-            name="study",
-            field=models.ForeignKey(
-                help_text="If people typed it.",
-                null=True,
-                on_delete=django.db.models.deletion.SET_NULL,
-                related_name="+",
-                to="annotation.study",
-            ),
-        ),
-        migrations.AddField(
-            model_name="run",
-            name="transcriber",
-            field=models.CharField(blank=True, help_text="The model whose transcripts it was given.", max_length=200),
-        ),
-        migrations.AddField(
-            model_name="safeguards",
-            name="has_questionnaire",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="translation",
-            name="generated_by",
-            field=models.TextField(blank=True, default="", help_text="The model that wrote this version, if one did."),
-        ),
-        migrations.AddField(
-            model_name="unit",
-            name="other_output",
-            field=models.ForeignKey(
-                help_text="Where `output` is compared with another.",
-                null=True,
-                on_delete=django.db.models.deletion.RESTRICT,
-                related_name="+",
-                to="annotation.output",
-            ),
-        ),
-        migrations.AlterField(
-            model_name="job",
-            name="kind",
-            field=models.CharField(
-                choices=[
-                    ("import", "Import"),
-                    ("new-version", "New version"),
-                    ("build", "Building items"),
-                    ("add-media", "Adding media"),
-                    ("clips", "Adding clips"),
-                    ("new-images", "New images"),
-                    ("translations", "Translations"),
-                    ("release", "Release"),
-                    ("bundle", "Export"),
-                    ("paper", "Files for a paper"),
-                    ("probe", "Media check"),
-                    ("outputs", "Import of outputs"),
-                    ("preferences", "Import of preferences"),
-                    ("study", "Making a study"),
-                    ("study-change", "Change to a large study"),
-                    ("bulk-change", "Change to many items"),
-                    ("model-task", "Calls to a model"),
-                    ("duplicates", "Search for duplicate clips"),
-                    ("rebuild", "Update after an upgrade"),
-                ],
-                max_length=20,
-            ),
-        ),
-        migrations.AlterField(
-            model_name="job",
-            name="state",
-            field=models.CharField(
-                choices=[
-                    ("queued", "Waiting"),
-                    ("running", "Running"),
-                    ("paused", "Needs your input"),
-                    ("done", "Done"),
-                    ("failed", "Failed"),
-                    ("cancelled", "Cancelled"),
-                ],
-                db_index=True,
-                default="queued",
-                max_length=10,
-            ),
-        ),
-        migrations.AlterField(
-            model_name="study",
-            name="free_text",
-            field=models.PositiveIntegerField(default=0, help_text="Open-ended items that release 0.1.0 left out."),
-        ),
-        migrations.AddIndex(
-            model_name="item",
-            index=models.Index(condition=models.Q(("recipe__gt", "")), fields=["benchmark"], name="built_items"),
-        ),
-        migrations.AddIndex(
-            model_name="output",
-            index=models.Index(fields=["run", "item", "language"], name="outputs_of_a_run"),
-        ),
-        migrations.AddConstraint(
-            model_name="output",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("answer", None)), fields=("run", "item", "language"), name="one_output_per_item"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="output",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("answer__isnull", False)), fields=("answer", "run"), name="one_output_per_answer"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="output",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("item__isnull", False), ("problem", ""), ("revision__isnull", False)),
-                    models.Q(("item", None), ("revision", None), models.Q(("problem", ""), _negated=True)),
-                    models.Q(("item", None), ("problem__in", ("no-reply", "failed", "withdrawn"))),
-                    _connector="OR",
-                ),
-                name="output_joins_or_says_why",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="unit",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("other_output", None)),
-                fields=("study", "output", "round"),
-                name="one_unit_per_output",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="unit",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("other_output__isnull", False)),
-                fields=("study", "output", "other_output", "round"),
-                name="one_unit_per_pair",
-            ),
         ),
         migrations.AddField(
             model_name="study",

@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
@@ -9,7 +10,7 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support import services, statements
 from tests.support.files import put_media
-from tests.support.installation import Installation
+from tests.support.installation import Installation, empty_home, read_only
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -66,27 +67,14 @@ def mmau(reference, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    with services.Postgres() as server:
+    with services.MigratedPostgres() as server:
         yield server.url
 
 
-@pytest.fixture(scope="session")
-def postgres_template(postgres_server, tmp_path_factory):
-    url = services.new_database(postgres_server, "migrated")
-    Installation(tmp_path_factory.mktemp("template"), DATABASE_URL=url).migrate()
-    return "migrated"
-
-
-@pytest.fixture(scope="session")
-def database_on(postgres_server, postgres_template):
-    """Makes a database with Earmark's tables on a server that the test has started, and returns its address."""
-    return lambda server: services.copy_database(f"{postgres_server}/{postgres_template}", server.url)
-
-
 @pytest.fixture
-def postgres_url(postgres_server, postgres_template):
+def postgres_url(postgres_server):
     """A database with Earmark's tables and no rows."""
-    return services.new_database(postgres_server, template=postgres_template)
+    return services.new_database(postgres_server, template="migrated")
 
 
 @pytest.fixture(scope="session")
@@ -107,21 +95,32 @@ def redis_server():
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(request):
-    if request.config.getoption("--postgres"):
-        import environ
-        from django.db import connections
+def django_db_setup(request, django_test_environment, django_db_blocker):
+    """Give this process a copy of a migrated database. pytest-django's own fixture would migrate in each process."""
+    from django.db import connections
 
-        url = f"{request.getfixturevalue('postgres_server')}/postgres"
-        # It sees no test's rows, since none are committed, and would have queries planned for empty tables.
-        with psycopg.connect(url, autocommit=True) as connection:
-            connection.execute("ALTER SYSTEM SET autovacuum = off")
-            # The tests that crash PostgreSQL start a server of their own.
-            connection.execute("ALTER SYSTEM SET fsync = off")
-            connection.execute("SELECT pg_reload_conf()")
-        database = environ.Env.db_url_config(url, engine="review_app.postgres")
-        connections.settings["default"].update(database, OPTIONS={}, CONN_MAX_AGE=0)
+    connections["default"].close()
+    if request.config.getoption("--postgres"):
+        connections.settings["default"].update(_postgres_settings(request.getfixturevalue("postgres_server")))
         del connections["default"]
+        return
+    connections.settings["default"]["NAME"] = "file:memorydb_default?mode=memory&cache=shared"
+    with django_db_blocker.unblock(), closing(read_only(empty_home())) as migrated:
+        connections["default"].ensure_connection()
+        migrated.backup(connections["default"].connection)
+
+
+def _postgres_settings(server):
+    import environ
+
+    # It sees no test's rows, since none are committed, and would have queries planned for empty tables.
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        connection.execute("ALTER SYSTEM SET autovacuum = off")
+        # The tests that crash PostgreSQL start a server of their own.
+        connection.execute("ALTER SYSTEM SET fsync = off")
+        connection.execute("SELECT pg_reload_conf()")
+    url = services.new_database(server, template="migrated")
+    return environ.Env.db_url_config(url, engine="review_app.postgres") | {"OPTIONS": {}, "CONN_MAX_AGE": 0}
 
 
 @pytest.fixture

@@ -11,11 +11,9 @@ from tests.support.files import wav_bytes, write_benchmark
 from tests.support.installation import Installation
 
 
-def test_the_screen_keeps_an_answer_while_postgres_is_away_and_sends_it_unasked_once_it_is_back(
-    visit, tmp_path, database_on
-):
-    with services.Postgres() as postgres:
-        earmark = Installation(tmp_path, DATABASE_URL=database_on(postgres))
+def test_the_screen_keeps_an_answer_while_postgres_is_away_and_sends_it_unasked_once_it_is_back(visit, tmp_path):
+    with services.MigratedPostgres() as postgres:
+        earmark = Installation(tmp_path, DATABASE_URL=postgres.new_migrated_database())
         *_, invitation = run_together(
             earmark,
             ["import", write_benchmark(tmp_path / "in", 1), "--name=b"],

@@ -21,10 +21,10 @@ PENDING = "SELECT COUNT(*) FROM annotation_asset WHERE state = 'pending'"
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory, database_on):
+def stack(tmp_path_factory):
     # A PostgreSQL of its own, since it is restarted.
-    with services.Postgres() as postgres, services.Redis() as redis:
-        settings = {"DATABASE_URL": database_on(postgres), "REDIS_URL": redis.url, **QUICK}
+    with services.MigratedPostgres() as postgres, services.Redis() as redis:
+        settings = {"DATABASE_URL": postgres.new_migrated_database(), "REDIS_URL": redis.url, **QUICK}
         earmark = Installation(tmp_path_factory.mktemp("team"), **settings)
         with Working(earmark) as working, earmark.serving():
             working.postgres, working.redis = postgres, redis

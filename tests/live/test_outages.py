@@ -84,9 +84,9 @@ def test_killing_the_web_process_during_submits_loses_and_doubles_nothing(tmp_pa
     crowd.assert_nothing_lost_or_doubled()
 
 
-def test_postgres_may_stop_or_crash_during_submits(tmp_path, database_on):
-    with services.Postgres() as postgres:
-        earmark = Installation(tmp_path, DATABASE_URL=database_on(postgres))
+def test_postgres_may_stop_or_crash_during_submits(tmp_path):
+    with services.MigratedPostgres() as postgres:
+        earmark = Installation(tmp_path, DATABASE_URL=postgres.new_migrated_database())
         crowd = Crowd(earmark, people=6, units=70)
         with earmark.serving():
             with crowd.working():

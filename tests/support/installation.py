@@ -2,19 +2,19 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import urllib.request
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from urllib.error import HTTPError
 
 import psycopg
 
+from tests.support.once import made_once
 from tests.support.programs import free_ports, is_setting, running, wait_for
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -32,19 +32,33 @@ class Reply:
         return json.loads(self.body)
 
 
-@cache
-def _migrated_database():
-    with tempfile.TemporaryDirectory(prefix="earmark-template-") as folder:
-        first = Installation(Path(folder), first_use=True)
-        first.migrate()
-        with closing(sqlite3.connect(first.home / "earmark.sqlite3")) as connection:
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return (first.home / "earmark.sqlite3").read_bytes()
+def empty_home():
+    """Return a home whose database has Earmark's tables and no rows. It is shared, so use a copy."""
+    return made_once("empty", lambda folder: _fill(Installation(folder, first_use=True), "migrate")) / "home"
+
+
+def demo_home():
+    """Return a home that holds the demo. It is shared, so use a copy."""
+    script = "from annotation.services.demo import ensure_demo; ensure_demo()"
+    return made_once("demo", lambda folder: _fill(Installation(folder), "shell", "--command", script)) / "home"
+
+
+def read_only(home):
+    """Open the database of a shared home, without making any file beside it."""
+    return sqlite3.connect(f"{(home / 'earmark.sqlite3').as_uri()}?immutable=1", uri=True)
+
+
+def _fill(earmark, *command):
+    done = earmark.attempt(*command)
+    assert done.returncode == 0, done.stderr
+    earmark.query("PRAGMA wal_checkpoint(TRUNCATE)")
+    # Each copy makes a key of its own.
+    (earmark.home / "secret-key").unlink()
 
 
 class Installation:
-    def __init__(self, folder, executable=None, first_use=False, **settings):
-        """Migrating takes seconds, so the home starts with a copy of an empty database, but for `first_use`."""
+    def __init__(self, folder, executable=None, first_use=False, demo=False, **settings):
+        """Migrating takes seconds, so the home starts as a copy of an empty one or the demo's, but for `first_use`."""
         self.folder = folder
         self.home = folder / "home"
         self.log = folder / "serve.log"
@@ -53,8 +67,7 @@ class Installation:
         self.env = inherited | {"EARMARK_HOME": str(self.home), "AWS_EC2_METADATA_DISABLED": "true", **settings}
         self.url = f"http://127.0.0.1:{free_ports()[0]}"
         if not (first_use or settings.get("DATABASE_URL") or self.home.exists()):
-            self.home.mkdir(mode=0o700, parents=True)
-            (self.home / "earmark.sqlite3").write_bytes(_migrated_database())
+            shutil.copytree(demo_home() if demo else empty_home(), self.home)
 
     def migrate(self):
         done = self.attempt("migrate")

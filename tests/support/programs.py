@@ -13,7 +13,7 @@ import pytest
 
 
 def is_setting(name):
-    for_tests = name in ("EARMARK_REFERENCE_DATA", "EARMARK_CHROMIUM", "EARMARK_HARNESSES")
+    for_tests = name in ("EARMARK_REFERENCE_DATA", "EARMARK_CHROMIUM", "EARMARK_HARNESSES", "EARMARK_TEST_TEMPLATES")
     return name in ("DATABASE_URL", "REDIS_URL") or (name.startswith(("EARMARK_", "AWS_")) and not for_tests)
 
 

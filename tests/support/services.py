@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psycopg
 
+from tests.support.installation import Installation
+from tests.support.once import made_once
 from tests.support.programs import free_ports, program, running, wait_for
 
 
@@ -84,20 +86,45 @@ class Postgres(Service):
     stop_signal = signal.SIGINT
 
     def __init__(self):
-        programs = postgres_programs()
+        self.programs = postgres_programs()
         super().__init__()
+        self.data, [port] = self.folder / "data", free_ports()
         # PostgreSQL refuses to run as root, and another user cannot enter pytest's folders.
         if os.geteuid() == 0:
             self.options = {"user": "nobody"}
             shutil.chown(self.folder, "nobody")
-        data, [port] = self.folder / "data", free_ports()
-        setup = ["-D", data, "-U", "earmark", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
-        subprocess.run([programs / "initdb", *setup], check=True, capture_output=True, cwd=self.folder, **self.options)
-        self.command = [programs / "postgres", "-D", data, "-p", port, "-h", "127.0.0.1", "-k", ""]
+        self.make_data()
+        self.command = [self.programs / "postgres", "-D", self.data, "-p", port, "-h", "127.0.0.1", "-k", ""]
         self.url = f"postgres://earmark@127.0.0.1:{port}"
+
+    def make_data(self):
+        setup = ["-D", self.data, "-U", "earmark", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        initdb = self.programs / "initdb"
+        subprocess.run([initdb, *setup], check=True, capture_output=True, cwd=self.folder, **self.options)
 
     def wait_until_ready(self):
         wait_for(lambda: psycopg.connect(f"{self.url}/postgres"), self.log.read_text, ignoring=[psycopg.Error]).close()
+
+
+class MigratedPostgres(Postgres):
+    """A server that starts from a copy of another's files, in which Earmark's migrations have been run."""
+
+    def make_data(self):
+        shutil.copytree(made_once("postgres", _migrate_postgres) / "data", self.data)
+        if self.options:
+            for path in (self.data, *self.data.rglob("*")):
+                shutil.chown(path, self.options["user"])
+
+    def new_migrated_database(self):
+        """Make a database with Earmark's tables and no rows, and return its address."""
+        return new_database(self.url, template="migrated")
+
+
+def _migrate_postgres(folder):
+    with Postgres() as server:
+        Installation(folder, DATABASE_URL=new_database(server.url, "migrated")).migrate()
+        server.stop()
+        shutil.copytree(server.data, folder / "data")
 
 
 def new_database(server_url, name="", template="template1"):
@@ -105,15 +132,6 @@ def new_database(server_url, name="", template="template1"):
     with psycopg.connect(f"{server_url}/postgres", autocommit=True) as connection:
         connection.execute(f'CREATE DATABASE "{name}" TEMPLATE "{template}"')
     return f"{server_url}/{name}"
-
-
-def copy_database(url, server_url):
-    """Copy a database to another server, and return its address there. This is quicker than migrating."""
-    programs, copy = postgres_programs(), new_database(server_url)
-    dump = subprocess.run([programs / "pg_dump", url], check=True, capture_output=True).stdout
-    load = [programs / "psql", "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file=-", copy]
-    subprocess.run(load, input=dump, check=True, capture_output=True)
-    return copy
 
 
 class Redis(Service):

@@ -14,9 +14,10 @@ from annotation.domain.translations import Remark, TranslationCheck
 from annotation.kinds import all_kinds
 from annotation.models import Answer, Benchmark, Finding, Item, Job, Seat, Translation, TranslationFinding, derived_data
 from annotation.models.derived_data import DerivedData, current_versions
-from annotation.services import demo, rebuilding
+from annotation.services import rebuilding
 from annotation.services.operations import tidying
 from tests.site.helpers import translating
+from tests.site.helpers.demo import copy_demo
 from tests.site.helpers.driving import Annotator, add_study, command, status
 from tests.site.helpers.translating import finish_jobs
 from tests.support.files import mmau_record
@@ -102,7 +103,7 @@ def test_a_version_covers_the_function_that_makes_the_data(sort, maker):
 
 
 def test_a_rebuild_of_the_demo_gives_what_was_stored_in_every_kind_of_study():
-    demo.ensure_demo()
+    copy_demo()
     reviewer = Annotator("a", "demo-review")
     heard = [{"heard": 1, "plays": 1}] * 9
     reviewer.answer(None, reviewer.step(reviewer.next(), choice=0, listening=heard).json(), verdict="accept")

@@ -9,6 +9,7 @@ from annotation.services.accounts.access import COMMAND
 from annotation.services.operations.backups import restoring
 from annotation.services.storage import orphaned_files, store
 from tests.site.helpers import sample_project
+from tests.site.helpers.demo import copy_demo
 from tests.site.helpers.driving import bearer, command, signed_in
 from tests.site.helpers.sample_project import SAMPLES
 
@@ -21,7 +22,7 @@ def _database(transactional_db):
 
 
 def test_a_demo_that_was_only_looked_at_gives_way():
-    benchmark = demo.ensure_demo().benchmark
+    benchmark = copy_demo().benchmark
     visitor, admin = bearer(demo.visitor_link(COMMAND, benchmark)), signed_in(command("signin")["link"])
     assert visitor.post("/api/v1/studies/demo-baseline/next/").json()["seat"]
     assert admin.get("/api/v1/benchmarks/demo/export/?all=1").status_code == 200
@@ -36,7 +37,7 @@ def test_a_demo_that_was_only_looked_at_gives_way():
 
 
 def test_a_demo_with_someones_answer_stays_until_it_is_deleted():
-    visitor = bearer(demo.visitor_link(COMMAND, demo.ensure_demo().benchmark))
+    visitor = bearer(demo.visitor_link(COMMAND, copy_demo().benchmark))
     seat = visitor.post("/api/v1/studies/demo-baseline/next/").json()["seat"]
     assert not restoring.obstacle()
     visitor.post(f"/api/v1/seats/{seat}/answer/", {"outcome": "skipped"}, "application/json")

@@ -1,10 +1,11 @@
-from django.db import transaction
+from django.db import connection, transaction
 
 from annotation.models import Answer, Dispute, Finding, Item, Person, Run, Seat, Status, Study
 from annotation.services.accounts.access import COMMAND
 from annotation.services.demo import ensure_demo
 from annotation.services.studies.planning.progress import Stage, UnitFilter, filter_units, staged_units
 from tests.site.helpers.comparing import compare_as
+from tests.site.helpers.demo import copy_demo
 from tests.site.helpers.driving import Annotator, command, signed_in
 from tests.site.helpers.pages import crawl
 from tests.site.helpers.rating import rate_all
@@ -12,8 +13,8 @@ from tests.support.audits import audit_as
 
 
 def test_the_demo_shows_each_part_of_the_product():
-    """One test, since the demo is slow to make. Each part finds it untouched."""
-    study = ensure_demo()
+    """Each part finds the demo untouched. The shared one is made on SQLite, so PostgreSQL makes its own."""
+    study = ensure_demo() if connection.vendor == "postgresql" else copy_demo()
     for part in (
         has_planted_faults_simulated_answers_and_a_seat_for_the_visitor,
         catches_its_lenient_judge_and_spoils_no_baseline,

@@ -18,10 +18,10 @@ from annotation.models import (
     Seat,
     Study,
 )
-from annotation.services import demo
 from annotation.services.operations.tidying import tidy_up
 from annotation.services.storage import store
 from annotation.services.storage.store_lock import keeping_files
+from tests.site.helpers.demo import copy_demo
 from tests.site.helpers.driving import Annotator, add_study, command, item, signed_in, status, vote
 from tests.site.helpers.images import Reviewer
 
@@ -139,8 +139,8 @@ def test_files_that_the_store_would_not_give_up_go_with_the_sweep(stored, import
     assert not stored()
 
 
-def test_the_demo_goes_without_a_trace_and_without_loading_its_rows(stored, admin):
-    benchmark = demo.ensure_demo().benchmark
+def test_the_demo_goes_without_a_trace_and_without_loading_its_rows(stored):
+    benchmark, admin = copy_demo().benchmark, signed_in(command("signin")["link"])
     command("release", benchmark.name)
     before = stored()
     pictures = benchmark.studies.filter(kind_name="image").first()

@@ -6,10 +6,10 @@ from pathlib import Path
 from xml.etree.ElementTree import TreeBuilder
 
 from annotation.models import Run, Study
-from annotation.services.demo import ensure_demo
 from annotation.stats.agreement import TITLES
 from annotation.templatetags.explanations import coefficient_entry
 from annotation.web.help.manual import page_named
+from tests.site.helpers.demo import copy_demo
 from tests.site.helpers.driving import command, signed_in
 
 TEMPLATES = {
@@ -69,7 +69,7 @@ def labels_of(figure, parents):
 
 
 def test_every_figure_in_the_demo_has_an_explanation():
-    ensure_demo()
+    copy_demo()
     admin = signed_in(command("signin")["link"])
     parts = ("?by=skill", "agreement/?by=skill", "annotators/")
     paths = [f"/studies/{name}/{part}" for name in Study.objects.values_list("name", flat=True) for part in parts]

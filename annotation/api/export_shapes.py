@@ -40,6 +40,7 @@ class ExportQuery(MediaQuery):
     withhold_keys = _switch("Leave out the answer keys, to make a hidden test split.")
     hidden_split = _texts("Withhold the keys of this split only, such as test.")
     keep = _texts("A column or tag to keep in the hidden split.")
+    keep_credits = _switch("List the names of the clips' makers in a hidden split. Check that they reveal no key.")
     replace_hidden = _switch("Confirms that the last hidden split, which had other options, was never published.")
     inputs = fields.ChoiceField(
         list(MODEL_INPUTS),

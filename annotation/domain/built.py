@@ -49,16 +49,21 @@ def stated_in(source: str) -> dict[str, Any]:
     return {}
 
 
-def built_sentences(counts: Iterable[tuple[str, int]], *, with_seeds: bool = True) -> Iterator[str]:
-    """Say which recipes built how many items, given each stored `recipe` text with its number of items."""
+def built_sentences(counts: Iterable[tuple[str, int]], *, is_hidden: bool = False) -> Iterator[str]:
+    """Say which recipes built how many items, given each stored `recipe` text with its number of items.
+
+    A hidden split gets no seed, with which anyone could build its keys again. Nor does it get the number of items
+    that a remark is about, since they may all have one key, such as "noise".
+    """
     builds: Counter[tuple[str, int]] = Counter()
     remarks: Counter[str] = Counter()
     for text, items in counts:
         said = json.loads(text)
-        builds[said["name"], said["seed"] if with_seeds else 0] += items
+        builds[said["name"], 0 if is_hidden else said["seed"]] += items
         remarks.update(dict.fromkeys(said["remarks"], items))
     for (name, seed), items in sorted(builds.items()):
         were = "was" if items == 1 else "were"
-        seeded = f" (seed {seed})" * with_seeds
+        seeded = f" (seed {seed})" * (not is_hidden)
         yield f"{counted(items, 'item')} {were} built automatically by Earmark's “{name}” recipe{seeded}."
-    yield from (f"In {counted(items, 'built item')}, {remark}." for remark, items in sorted(remarks.items()))
+    for remark, items in sorted(remarks.items()):
+        yield f"In {'some built items' if is_hidden else counted(items, 'built item')}, {remark}."

@@ -24,6 +24,14 @@ _LICENCE = re.compile(r"\bCC[- ]BY(?:[- ](?:NC|SA|ND))*(?:[- ]\d\.\d)?", re.IGNO
 _BY = re.compile(r"\bby\b:?", re.IGNORECASE)
 _TITLE_OR_ID = re.compile(r"""["“”„«»「『/]|(?<!\w)['‘]|\w\.[a-z][a-z0-9]{2,3}\b|\d{5}|\s[-–—|]\s|:""", re.IGNORECASE)
 _COMMON_WORDS = frozenset({"the", "and"})
+_LICENCE_WORDS = (
+    "cc by nc sa nd creative commons attribution non commercial noncommercial share alike sharealike no derivatives "
+    "noderivatives derivs noderivs sampling plus zero public domain mark dedication international unported generic "
+    "universal licence license licenses version v http https www creativecommons org publicdomain deed en legalcode "
+    "mit apache bsd clause gpl lgpl agpl gfdl odc odbl pddl cdla permissive sharing all rights reserved or and later"
+)
+_USUAL_LICENCE = re.compile(rf"(?:(?:{'|'.join(_LICENCE_WORDS.split())})(?![a-z])|\d(?!\d)|[\W_])*+", re.IGNORECASE)
+_OTHER_LICENCE = "other"
 
 
 class ClipCredit(NamedTuple):
@@ -58,8 +66,16 @@ def clips_stated_in(source: str) -> dict[str, Any]:
     return {}
 
 
+def licence_alone(credit: ClipCredit) -> ClipCredit:
+    """Cut a credit down to the name of a well-known licence, which is all that a hidden split says unasked.
+
+    No rule can tell whether a name gives a key away: "Queen" does if the options are the titles of songs.
+    """
+    return ClipCredit(credit.licence if _USUAL_LICENCE.fullmatch(credit.licence) else _OTHER_LICENCE, "")
+
+
 def without_titles(credit: ClipCredit, content: Content) -> ClipCredit:
-    """Return what a hidden split may say of a clip: its licence and its maker's name, unless they hint at the key.
+    """Cut a credit down to its licence and its maker's name, for a hidden split whose owner wants the names.
 
     A title such as "Dog barking" says what is heard, and so does the page behind a link. A name that has a word of
     any option is left out too, whether or not that option is the key.
@@ -68,8 +84,12 @@ def without_titles(credit: ClipCredit, content: Content) -> ClipCredit:
     words = {word for word in re.findall(r"\w+", said) if len(word) > 2 or not word.isascii()} - _COMMON_WORDS
     name = _BY.split(_LICENCE.sub(" ", _LINK.sub(" ", _ASIDE.sub(" ", credit.credit))))[-1]
     name = tidy(name).strip(" ,;.-")
-    texts = (credit.licence, "" if _TITLE_OR_ID.search(name) else name)
-    return ClipCredit(*("" if any(word in text.casefold() for word in words) else text for text in texts))
+
+    def may_tell(text: str) -> bool:
+        return bool(_TITLE_OR_ID.search(text)) or any(word in text.casefold() for word in words)
+
+    licence = licence_alone(credit).licence if may_tell(credit.licence) else credit.licence
+    return ClipCredit(licence, "" if may_tell(name) else name)
 
 
 def _listed_clips(record: Mapping[str, Any]) -> list[tuple[object, ClipCredit]]:

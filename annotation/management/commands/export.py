@@ -69,6 +69,11 @@ class Command(EarmarkCommand):
             help="a column or tag to keep in the hidden split, such as task; may be repeated",
         )
         variants.add_argument(
+            "--keep-credits",
+            action="store_true",
+            help="list the names of the clips' makers in the hidden split, if they reveal no key",
+        )
+        variants.add_argument(
             "--replace-hidden",
             action="store_true",
             help="confirm that the last hidden split, made with another --options, was never published",

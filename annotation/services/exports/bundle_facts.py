@@ -70,8 +70,7 @@ class BundleFacts:
     def built_by_recipes(self) -> list[str]:
         packing = self.packing
         items = {line.row.item for line in packing.whole.lines}
-        # With the seed and the same clips, anyone could build the withheld keys again.
-        return recipe_sentences(packing.snapshot.benchmark.pk, items, with_seeds=not packing.hidden)
+        return recipe_sentences(packing.snapshot.benchmark.pk, items, is_hidden=bool(packing.hidden))
 
     @cached_property
     def made_by_models(self) -> list[str]:

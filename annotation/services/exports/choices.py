@@ -30,6 +30,8 @@ class Variant:
     seed: int = 1
     keep: tuple[str, ...] = ()
     """The columns that a hidden split holds beside what a model needs."""
+    keep_credits: bool = False
+    """The owner says that the names of the clips' makers reveal no key of a hidden split."""
     replace_hidden: bool = False
     """The owner says that the last hidden split, which offered other options, was not published."""
     hidden_splits: tuple[str, ...] = ()
@@ -54,6 +56,7 @@ class Variant:
         said = {
             " for ".join(filter(None, ["keys withheld", ", ".join(self.hidden_splits)])): self.withhold_keys,
             f"with the columns {', '.join(self.keep)}": self.keep,
+            "with the names of the clips' makers": self.keep_credits,
             MODEL_INPUTS[self.inputs].lower(): self.inputs != "both",
             f"at most {self.options} options": self.options,
             "key positions balanced": self.balance,
@@ -84,7 +87,7 @@ class Variant:
                 "balanced keys, not both.",
                 field="balance",
             )
-        for name in ("keep", "replace_hidden"):
+        for name in ("keep", "keep_credits", "replace_hidden"):
             if getattr(self, name) and not self.withhold_keys:
                 raise Refusal(
                     f"'{name}' applies only to a hidden split. Withhold the keys too, or leave it out.", field=name
@@ -94,7 +97,7 @@ class Variant:
         return replace(self, seed=seed, keep=keep, hidden_splits=hidden_splits)
 
     def with_keys(self) -> "Variant":
-        return replace(self, withhold_keys=False, keep=(), replace_hidden=False, hidden_splits=())
+        return replace(self, withhold_keys=False, keep=(), keep_credits=False, replace_hidden=False, hidden_splits=())
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from annotation.domain.replies.run_variant import STAND_INS
 from annotation.domain.text import counted
 from annotation.files.tables import inert_csv
-from annotation.formats.parts.clip_credits import ClipCredit, credits_of, without_titles
+from annotation.formats.parts.clip_credits import ClipCredit, credits_of, licence_alone, without_titles
 from annotation.services.exports.item_selection import Line
 from annotation.services.exports.packing import Packing
 
@@ -17,6 +17,8 @@ _MOST_LICENCES = 12
 
 @dataclass
 class MediaCredits:
+    lists_hidden: bool
+    """Whether the credits file has the hidden split's makers. If not, only its licences are named, in the card."""
     open: dict[tuple[str, str, ClipCredit], None] = field(default_factory=dict)
     """In the order of the rows, each item's id with one of its assets and a credit for that."""
     hidden: set[ClipCredit] = field(default_factory=set)
@@ -28,7 +30,7 @@ class MediaCredits:
     def csv(self, paths: Mapping[str, str]) -> str:
         """Return the text of the credits file, given the paths of the assets that are files of their own."""
         rows = [(item, paths.get(asset, ""), *credit) for item, asset, credit in self.open]
-        rows += [("", "", *credit) for credit in sorted(self.hidden)]
+        rows += [("", "", *credit) for credit in sorted(self.hidden) if self.lists_hidden]
         return inert_csv([("item", "media_file", *ClipCredit._fields), *rows]) if rows else ""
 
     def sentences(self) -> Iterator[str]:
@@ -41,16 +43,18 @@ class MediaCredits:
         if named:
             more = f"; and {len(named) - _MOST_LICENCES:,} more" * (len(named) > _MOST_LICENCES)
             yield f"The media files keep their own licences: {'; '.join(named[:_MOST_LICENCES])}{more}."
-        if self.open or self.hidden:
+        if self.open:
             yield f"The file {FILE} has the credits."
-        if self.hidden:
-            yield "For the hidden split, it does not say which credit belongs to which file."
-        if self.is_shortened:
+        if self.hidden and self.lists_hidden:
+            yield f"For the hidden split, {FILE} lists the credits without saying which file each belongs to."
+        if self.is_shortened and self.lists_hidden:
             yield "Titles, links and names that could reveal a key are left out. The owner has the full credits."
+        elif self.is_shortened:
+            yield "The credits of the hidden split are left out, because they could reveal keys. The owner has them."
 
 
 def credits_in(packing: Packing) -> MediaCredits:
-    found, safe = MediaCredits(), dict[ClipCredit, ClipCredit]()
+    found, safe = MediaCredits(packing.choices.variant.keep_credits), dict[ClipCredit, ClipCredit]()
     has_stand_ins = packing.choices.variant.inputs in STAND_INS
     for part in packing.parts:
         for shown in part.cut.lines:
@@ -64,9 +68,11 @@ def credits_in(packing: Packing) -> MediaCredits:
                 found.credited.add(asset)
                 if not part.hidden:
                     found.open[line.row.source_id, asset, credit] = None
-                    continue
-                # What one item must not say of a clip, no other item may say.
-                safe[credit] = without_titles(safe.get(credit, credit), line.row.content)
+                elif found.lists_hidden:
+                    # What one item must not say of a clip, no other item may say.
+                    safe[credit] = without_titles(safe.get(credit, credit), line.row.content)
+                else:
+                    safe[credit] = licence_alone(credit)
     found.hidden = set(filter(any, safe.values()))
     found.is_shortened = any(whole != shown for whole, shown in safe.items())
     return found

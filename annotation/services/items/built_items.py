@@ -21,11 +21,11 @@ def recipe_names(items: QuerySet[Item]) -> set[str]:
     return {json.loads(text)["name"] for text in built_among(items).values_list("recipe", flat=True).distinct()}
 
 
-def recipe_sentences(benchmark_id: int, item_ids: Container[int], *, with_seeds: bool = True) -> list[str]:
+def recipe_sentences(benchmark_id: int, item_ids: Container[int], *, is_hidden: bool = False) -> list[str]:
     """Say which recipes built how many of these items, for a dataset card or a methods paragraph."""
     rows = built_among(Item.objects.filter(benchmark=benchmark_id)).values_list("pk", "recipe").iterator()
     counts = Counter(recipe for pk, recipe in rows if pk in item_ids)
-    return list(built.built_sentences(counts.items(), with_seeds=with_seeds))
+    return list(built.built_sentences(counts.items(), is_hidden=is_hidden))
 
 
 def how_it_was_built(item: Item) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """Clips' own licences and credits reach every bundle, and a hidden split says no more of them than is safe."""
 
+import json
+
 import pytest
 
+from annotation.domain.built import built_sentences
 from annotation.domain.item import Content, Media, Option, Turn
-from annotation.formats.parts.clip_credits import ClipCredit, credits_of, without_titles
+from annotation.formats.parts.clip_credits import ClipCredit, credits_of, licence_alone, without_titles
 from annotation.models import Item
 from tests.site.helpers.driving import command
 from tests.site.helpers.exporting import bundle, rows_of, take_as_sound
@@ -58,8 +61,29 @@ def test_written_and_built_items_keep_their_clips_credits_among_other_sources(db
         if by_clip[clip] == credit
     )
     assert b"Recordist 0" in files["b.earmark.jsonl"]
-    hidden = credits(admin, "all=1&withhold_keys=1")
+    hidden = credits(admin, "all=1&withhold_keys=1&keep_credits=1")
     assert hidden == sorted({("", "", row[2], row[3].split(" by ")[-1]) for row in listed})
+
+
+def test_a_hidden_split_names_no_maker_unless_asked(imported, admin):
+    song = {"choices": ["Imagine", "Radio Ga Ga"], "answer": "Radio Ga Ga", "artist": "Queen"}
+    licences = ["CC BY-NC 4.0", "https://example.org/gaga/terms"]
+    imported([mmau_record(n, license=licence, **song) for n, licence in enumerate(licences)])
+    take_as_sound()
+    command("release", "b")
+    files = bundle(admin, "release=1&withhold_keys=1")
+    assert [word for word in (b"Queen", b"gaga") if word in b"".join(files.values())] == []
+    assert "credits.csv" not in files
+    assert b"own licences: CC BY-NC 4.0; other. The credits of the hidden split are left out" in files["README.md"]
+
+
+@pytest.mark.parametrize(
+    "licence", ["cc0-1.0", "https://creativecommons.org/licenses/by/4.0/", "Attribution NonCommercial", "Apache-2.0"]
+)
+def test_a_well_known_licence_is_always_named(licence):
+    asked = Content(ASKED.turns, (Option("o0", "Common tern"), Option("o1", "Non-speech")))
+    credit = ClipCredit(licence, "")
+    assert licence_alone(credit) == without_titles(credit, asked) == credit
 
 
 def test_a_hidden_split_s_files_have_no_title_and_tie_no_credit_to_a_file(imported, admin):
@@ -68,6 +92,7 @@ def test_a_hidden_split_s_files_have_no_title_and_tie_no_credit_to_a_file(import
     take_as_sound()
     command("release", "b")
     for query in ("release=1&withhold_keys=1", "release=1&hidden_split=test&as=chat"):
+        query += "&keep_credits=1"
         files = bundle(admin, query)
         assert credits(admin, query) == [("", "", "CC-BY-4.0", ""), ("", "", "CC-BY-4.0", "ann")]
         assert [word for word in (b"Woof", b"s/123", b"silly-", b"zzz") if word in b"".join(files.values())] == []
@@ -90,6 +115,11 @@ def test_a_hidden_split_s_files_have_no_title_and_tie_no_credit_to_a_file(import
 )
 def test_a_credit_is_cut_down_to_a_name(credit, shown):
     assert without_titles(ClipCredit("CC0", credit), ASKED) == ("CC0", shown)
+
+
+def test_a_hidden_split_does_not_say_how_many_built_items_have_noise():
+    recipe = json.dumps({"name": "degradations", "seed": 7, "remarks": ["the noise is synthetic"]})
+    assert list(built_sentences([(recipe, 3)], is_hidden=True))[1:] == ["In some built items, the noise is synthetic."]
 
 
 def test_a_credit_follows_a_processed_clip_but_not_a_replacement():

@@ -40,7 +40,7 @@ class Names(Generic[K]):
         self._own: dict[str, list[ImageSlot[K]]] = defaultdict(list)
         self._by_tail: dict[Parts, list[tuple[Parts, ImageSlot[K]]]] = defaultdict(list)
         for target in targets:
-            self._own[target.own_name].append(target)
+            self._own[target.own_name.lower()].append(target)
             if not target.path:
                 continue
             parts = _parts(target.path)
@@ -55,7 +55,11 @@ class Names(Generic[K]):
         `spellings` are its path in the upload, and the same without the folders that merely wrap it.
         """
         names = [_parts(spelling) for spelling in spellings]
-        if own := self._own.get(names[0][-1]):
+        stem = names[0][-1]
+        own = self._own.get(stem.lower(), [])
+        # Letter case matters only between ids such as q1 and Q1.
+        own = [target for target in own if target.own_name == stem] or own
+        if len({target.own_name for target in own}) == 1:
             return [own]
         for cut in range(len(names[0])):
             tail = names[0][cut:]
@@ -82,7 +86,8 @@ def _grouped(fits: Sequence[tuple[Parts, ImageSlot[K]]], suffix: str) -> list[li
 
 
 def is_present_name(target: ImageSlot[K], file: str) -> bool:
-    return _parts(file)[-1] in (target.own_name, _parts(target.path)[-1])
+    stem = _parts(file)[-1]
+    return stem.lower() == target.own_name.lower() or stem == _parts(target.path)[-1]
 
 
 def _parts(path: str) -> Parts:

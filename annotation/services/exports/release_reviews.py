@@ -65,21 +65,22 @@ def study_figures(benchmark: Benchmark) -> Iterator[dict[str, Any]]:
     about_items = [kind.name for kind in all_kinds().values() if not (kind.only_measures and kind.has_units)]
     for study in benchmark.studies.filter(kind_name__in=about_items).order_by("pk"):
         report = report_on(COMMAND, study)
+        totals = [each for each in report.questionnaire if each.replied >= LEAST_REPLIES]
+        said = {
+            "name": study.name,
+            "title": study.kind.title,
+            "people": len(report.own.contributors()),
+            "background": questionnaires.methods_sentences(totals, "annotators"),
+        }
         if not study.kind.has_units and report.own.has_results:
-            methods = report.own.whole_methods(Naming(benchmark, with_names=False))
-            yield {"name": study.name, "title": study.kind.title, "methods": methods}
+            yield said | {"methods": report.own.whole_methods(Naming(benchmark, with_names=False), ())}
         elif report.answers:
-            totals = [each for each in report.questionnaire if sum(each.counts.values()) >= LEAST_REPLIES]
             parts = [(language_name(str(row.value)), row.figures) for row in report.by_language]
-            yield {
-                "name": study.name,
-                "title": study.kind.title,
+            yield said | {
                 "protocol": " ".join(f"{each}." for each in study.departures_among(settings_in_force(study))),
                 "answers": report.answers,
                 "answers_per_item": study.answers_wanted,
-                "background": questionnaires.methods_sentences(totals, "annotators"),
                 "simulated": report.simulated_answers,
-                "people": sum(row.answers > 0 for row in report.annotators),
                 "figures": [row for part in parts or [("All", report.figures)] for row in _by_round(*part)],
             }
 

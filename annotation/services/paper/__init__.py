@@ -58,7 +58,7 @@ class Chapter:
 
     @cached_property
     def methods(self) -> str:
-        return self.report.own.whole_methods(self.naming) or methods_paragraph(
+        return self.report.own.whole_methods(self.naming, self.report.questionnaire) or methods_paragraph(
             self.report, self.agreements, self.naming
         )
 

@@ -14,6 +14,7 @@ from annotation.services.accounts.access import Actor
 from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.study_ratings import StudyRatings
 from annotation.services.reporting.wording import estimate_line
+from annotation.services.studies.quality.questionnaires import QuestionTotals
 
 
 class KindReport:
@@ -67,8 +68,8 @@ class KindReport:
         """Return the ids of the people whose answers count."""
         return set(np.unique(self.ratings.answers.person).tolist())
 
-    def whole_methods(self, naming: Naming) -> str:
-        """Return the methods paragraph of a kind that has no units. The dataset card has it too."""
+    def whole_methods(self, naming: Naming, totals: Sequence[QuestionTotals]) -> str:
+        """Return the methods paragraph of a kind that has no units. The dataset card has it too, with no totals."""
         return ""
 
     def procedure(self) -> str:

@@ -1,6 +1,6 @@
 """A writing study's page, its output in `earmark report`, and its part of the paper."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from annotation.services.db.batches import lists_by
 from annotation.services.reporting.kind_reports import KindReport
 from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.wording import INTERVALS, estimate_line, figure_of
+from annotation.services.studies.quality.questionnaires import QuestionTotals
 from annotation.services.studies.unreviewed import is_being_asked, needs_review, reviews_of
 from annotation.services.writing.figures import Questions, WriterRow, questions_in, writers_of
 from annotation.services.writing.methods import sentences
@@ -108,8 +109,8 @@ class WritingReport(KindReport):
     def has_results(self) -> bool:
         return bool(self.whole.questions)
 
-    def whole_methods(self, naming: Naming) -> str:
-        return " ".join(sentences(self.study, self.whole, self.writers, naming))
+    def whole_methods(self, naming: Naming, totals: Sequence[QuestionTotals]) -> str:
+        return " ".join(sentences(self.study, self.whole, self.writers, totals, naming))
 
     def result_tables(self, naming: Naming) -> Iterable[Table]:
         parts = [

@@ -12,13 +12,15 @@ from annotation.services.db.batches import batches
 from annotation.services.items.generated_parts import credit_sentences
 from annotation.services.reporting.naming import Naming
 from annotation.services.reporting.wording import listed, quoted, were
-from annotation.services.studies.quality import questionnaires
+from annotation.services.studies.quality.questionnaires import QuestionTotals, methods_sentences
 from annotation.services.writing.fates import QuestionFate, questions_of
 from annotation.services.writing.figures import Questions, WriterRow
 from annotation.services.writing.known_clips import KnownClips
 
 
-def sentences(study: Study, whole: Questions, writers: Sequence[WriterRow], naming: Naming) -> Iterator[str]:
+def sentences(
+    study: Study, whole: Questions, writers: Sequence[WriterRow], totals: Sequence[QuestionTotals], naming: Naming
+) -> Iterator[str]:
     people = [row.enrolment for row in writers if row.work.questions]
     simulated = sum(each.person.is_simulated for each in people)
     kinds = {"writer": len(people) - simulated, "simulated writer": simulated}
@@ -28,8 +30,7 @@ def sentences(study: Study, whole: Questions, writers: Sequence[WriterRow], nami
     yield f"For {naming.in_label(study.benchmark.name)}, {who} wrote {questions} on {clips} in Earmark."
     if made_up := sum(row.work.questions for row in writers if row.enrolment.person.is_simulated):
         yield f"Of these, {were(made_up, 'question')} simulated, not written by people."
-    totals = questionnaires.totals_among(study, {each.person_id for each in people})
-    yield from questionnaires.methods_sentences(totals, "writers")
+    yield from methods_sentences(totals, "writers")
     yield from _procedure(study, whole, naming)
     yield f"The median time per question was {whole.median_seconds:.0f} s."
     if skipped := sum(row.skipped for row in writers):

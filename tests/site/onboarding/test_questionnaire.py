@@ -6,10 +6,12 @@ from zipfile import ZipFile
 import pytest
 
 from annotation.domain.errors import Refusal
-from annotation.models import BackgroundQuestion, BackgroundReply, Person
+from annotation.models import BackgroundQuestion, BackgroundReply, Benchmark, Person
+from annotation.services.exports.release_reviews import study_figures
 from annotation.services.studies.quality.question_lists import PRESETS, Asked, as_text, questions_from
 from tests.site.helpers.driving import Annotator, command, signed_in
 from tests.site.helpers.safeguarding import GATE, act, safeguard
+from tests.site.helpers.writing import Writer, start_writing
 
 PAGE = "/studies/s/questionnaire/"
 OWN = "Where <b>are</b> you?\nAt home\nitems"
@@ -32,10 +34,17 @@ def totals():
         as_text(TWO),
         "Your age\r\n18 to 29\r\n30 or older\r\nDo you sing?\r\nYes\r\nNo\r\nPrefer not to say\r\n",
         "\n  Your age \n\n* 18 to 29\n\n* 30 or older\n\n\nDo you sing?\n\n• Yes\n• No",
+        "Your age\n\N{EN DASH} 18 to 29\n\N{EN DASH} 30 or older\nDo you sing?\n•Yes\n•No",
     ],
 )
 def test_questions_are_read_as_people_type_them(text):
     assert questions_from([], text) == TWO
+
+
+def test_a_line_above_a_list_is_a_question_even_without_a_question_mark_or_a_gap():
+    assert questions_from([], as_text(TWO[::-1]).replace("\n\n", "\n")) == TWO[::-1]
+    with pytest.raises(Refusal, match="line 1, “About you”, needs from 2"):
+        questions_from([], f"About you\n\n{as_text(TWO)}")
 
 
 @pytest.mark.parametrize(
@@ -88,6 +97,8 @@ def test_totals_have_only_people_whose_answers_count_and_erasure_removes_replies
     act(admin, "exclude", "Careless")
     assert totals() == {question: [2, 0, 1]}
     assert "<bdi>items</bdi>: <b>0</b>" in admin.get("/studies/s/").text
+    adjudicator = signed_in(command("invite", "s", "Judge", "--role=adjudicator")["link"])
+    assert ["At home" in adjudicator.get(f"/studies/s/{page}").text for page in ("", "paper/")] == [False, False]
     assert "(At home: 2; Prefer not to say: 1; no reply on record: 1)" in admin.get("/studies/s/paper/").text
 
     with ZipFile(command("paper", "s", f"--to={tmp_path / 'paper'}")["zip"]) as paper:
@@ -98,6 +109,19 @@ def test_totals_have_only_people_whose_answers_count_and_erasure_removes_replies
     admin.post("/benchmarks/b/erase-name/", {"person": Person.objects.get(name="Ann").pk})
     assert totals() == {question: [1, 0, 1]}
     assert BackgroundReply.objects.count() == 4
+    command("delete", "study", "s", "--confirm=s")
+    assert not BackgroundReply.objects.exists()
+
+
+def test_two_writers_totals_are_in_the_methods_but_not_in_a_release(db, admin, tmp_path):
+    start_writing(tmp_path, study="s")
+    safeguard("--question=hearing")
+    for name in ("Ann", "Bo"):
+        reply(writer := Writer(name, "s"), 1)
+        writer.write(question=f"What does {name} hear?")
+    assert "an implant: 2" in admin.get("/studies/s/paper/").text
+    [frozen] = study_figures(Benchmark.objects.get())
+    assert (frozen["people"], "implant" in str(frozen)) == (2, False)
 
 
 def test_a_changed_questionnaire_asks_only_what_is_new_and_keeps_the_totals(study, admin):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from annotation.domain.errors import Refusal
@@ -10,7 +11,7 @@ from annotation.domain.text import require_storable, tidy
 
 MAX_QUESTIONS, MAX_OPTIONS, MAX_LENGTH = 10, 30, 300
 NO_REPLY = _("Prefer not to say")
-_BULLET = re.compile(r"[-*•] ")
+_BULLET = re.compile(r"[-*\N{EN DASH}\N{EM DASH}] |[•◦○☐□] ?")
 _QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
 
 
@@ -41,16 +42,17 @@ PRESETS = {
 def questions_from(presets: Iterable[str], text: str) -> list[Asked]:
     """Return the named presets, then the questions in a text. Each is a line, followed by a line for each option."""
     blocks: list[tuple[int, str, list[str]]] = []
-    after_a_gap = False
-    for number, line in enumerate(map(tidy, require_storable(text, "The text", "own").splitlines()), 1):
-        if line:
-            is_bulleted = bool(_BULLET.match(line))
-            begins = not blocks or line.endswith(_QUESTION_MARKS) or (after_a_gap and len(blocks[-1][2]) > 1)
-            if begins and not (blocks and is_bulleted):
-                blocks.append((number, line, []))
-            elif (option := line[2:] if is_bulleted else line).casefold().rstrip(".") != NO_REPLY.casefold():
-                blocks[-1][2].append(option)
-        after_a_gap = not line
+    numbered = enumerate(map(tidy, require_storable(text, "The text", "own").splitlines()), 1)
+    lines = {number: line for number, line in numbered if line}
+    for (number, line), following in zip_longest(lines.items(), list(lines.values())[1:]):
+        bullet = _BULLET.match(line)
+        # Without bullets, a gap may also stand between the options of one question.
+        follows_a_gap = bool(blocks) and number - 1 not in lines and len(blocks[-1][2]) > 1
+        begins = line.endswith(_QUESTION_MARKS) or _BULLET.match(following or "") or follows_a_gap
+        if not blocks or (begins and not bullet):
+            blocks.append((number, line, []))
+        elif (option := line[bullet.end() :] if bullet else line).casefold().rstrip(".") != NO_REPLY.casefold():
+            blocks[-1][2].append(option)
     named = set(presets)
     return [*(each for name, each in PRESETS.items() if name in named), *(_checked(*block) for block in blocks)]
 

@@ -167,6 +167,7 @@ EARMARK_JOB_LEASE_SECONDS: float = checked.number("EARMARK_JOB_LEASE_SECONDS", 6
 EARMARK_SWEEP_SECONDS: float = checked.number("EARMARK_SWEEP_SECONDS", 30.0)
 EARMARK_DECODE_SECONDS: float = checked.number("EARMARK_DECODE_SECONDS", 120.0)
 EARMARK_JOB_DELIVERY = "annotation.tasks.deliver" if REDIS_URL else ""
+EARMARK_REQUEST_REPLAY = "annotation.web.jobs.replaying.replay"
 
 SESSION_ENGINE = "annotation.http.sessions"
 SESSION_COOKIE_NAME = "earmark_session"

@@ -23,8 +23,9 @@ from annotation.domain.errors import Refusal
 from annotation.domain.selection import Selection, tag_conditions
 from annotation.http.actors import actor_of
 from annotation.http.exports import export_response, why_empty
+from annotation.http.long_requests import may_become_a_job, use_a_job_if_long
 from annotation.http.selections import selection_in
-from annotation.models import Job
+from annotation.models import Job, Role
 from annotation.services.exports import exporting, release_changes, releases
 from annotation.services.exports.bundles import Export
 from annotation.services.exports.choices import ExportChoices
@@ -76,7 +77,10 @@ class ExportBenchmark(APIView):
         """
         asked = validated(shapes.ExportQuery, request.query_params)
         choices = ExportChoices.from_arguments(asked, _selection(request, asked))
-        result = exporting.request_export(actor_of(request._request), benchmark, choices, with_media=asked["media"])
+        actor, follows_jobs = actor_of(request._request), _is_from_a_page(request) or may_become_a_job(request._request)
+        result = exporting.request_export(
+            actor, benchmark, choices, with_media=asked["media"], follows_jobs=follows_jobs
+        )
         return _reply(request, benchmark, result, asked["media"])
 
 
@@ -100,15 +104,20 @@ class Releases(APIView):
 
 class ReleaseChanges(APIView):
     @extend_schema(
-        operation_id="changes", parameters=[shapes.ChangesQuery], responses={200: shapes.ChangesReply, **PROBLEMS}
+        operation_id="changes",
+        parameters=[shapes.ChangesQuery],
+        responses={200: shapes.ChangesReply, 202: shapes.Building, **PROBLEMS},
     )
     def get(self, request: Request, benchmark: str, release: str) -> Response:
         """List how a release differs from the import or from an earlier release, and why."""
-        found = exporting.exportable(actor_of(request._request), benchmark)
-        _, entries = releases.compared(
-            exporting.release_named(found, release), validated(shapes.ChangesQuery, request.query_params)["since"]
-        )
-        return Response(release_changes.as_json(entries))
+        found = exporting.exportable(actor := actor_of(request._request), benchmark)
+        shown = exporting.release_named(found, release)
+        earlier = releases.earlier_than(shown, validated(shapes.ChangesQuery, request.query_params)["since"])
+        # A job has an author, which an export token is not.
+        if may_become_a_job(request._request) and actor.has_role(found.pk, Role.OWNER):
+            seconds = release_changes.seconds_to_compare(shown, earlier)
+            use_a_job_if_long(request._request, found, "Listing the changes", seconds)
+        return Response(release_changes.as_json(release_changes.changes_since(shown, earlier)))
 
 
 def _selection(request: Request, asked: Mapping[str, Any]) -> Selection:

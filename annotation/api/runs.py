@@ -1,31 +1,44 @@
 """The routes for runs, the leaderboard and suspects. They reply as the commands do with --json."""
 
 import json
+from uuid import UUID
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.http import HttpResponseBase
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import fields
 from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotation.api.export_shapes import Building
 from annotation.api.parameters import validated
 from annotation.api.serializers import ErrorReply, Shape
 from annotation.domain.errors import NotFound, Refusal
 from annotation.domain.progress import no_progress
 from annotation.domain.replies.scorers import SCORERS
-from annotation.http.actors import actor_and_benchmark
-from annotation.models import Role
+from annotation.http.actors import actor_and_benchmark, actor_of
+from annotation.http.job_replies import accepted, stored_reply
+from annotation.http.long_requests import may_become_a_job, report_by_job_if_long, use_a_job_if_long
+from annotation.models import Job, Role
 from annotation.services.accounts.access import named
-from annotation.services.jobs import uploads
+from annotation.services.jobs import jobs, request_jobs, uploads
+from annotation.services.reporting import workload
 from annotation.services.runs import output_imports, run_reports, runs, suspects
 from annotation.services.runs.leaderboard import BoardChoices, board_of
 from annotation.services.runs.leaderboard_json import board_json
 
-_REPLIES = {200: OpenApiTypes.OBJECT, **dict.fromkeys((400, 401, 403, 404, 413, 415, 429), ErrorReply)}
+_REPLIES = {
+    200: OpenApiTypes.OBJECT,
+    202: OpenApiResponse(
+        Building, "Only with the header Prefer: respond-async. Request the Location address after Retry-After seconds"
+    ),
+    **dict.fromkeys((400, 401, 403, 404, 413, 415, 429), ErrorReply),
+}
+_SECONDS_PER_SUSPECT = 60e-6
 
 
 def _optional(help_text: str) -> fields.CharField:
@@ -85,7 +98,7 @@ class AddOutputs(APIView):
     parser_classes = [MultiPartParser, JSONParser]
 
     @extend_schema(operation_id="add_outputs", request=OutputsRequest, responses=_REPLIES)
-    def post(self, request: Request, benchmark: str) -> Response:
+    def post(self, request: Request, benchmark: str) -> HttpResponseBase:
         """Import and score a model's outputs, or add a judge's verdicts. Repeating the request stores nothing new."""
         actor, target = actor_and_benchmark(request._request, benchmark, Role.OWNER)
         given = validated(OutputsRequest, request.data)
@@ -93,6 +106,8 @@ class AddOutputs(APIView):
             raise Refusal("Send either a 'file', or its rows as 'outputs'.", field="file")
         upload = given.get("file") or SimpleUploadedFile("outputs.json", json.dumps(given["outputs"]).encode())
         plan, choices = output_imports.read_wishes(given)
+        if may_become_a_job(request._request):
+            return accepted(output_imports.start_import(actor, target, plan, choices, upload))
         with uploads.saved(upload) as path:
             return Response(output_imports.import_outputs(actor, target, plan, choices, path, no_progress))
 
@@ -105,6 +120,7 @@ class RunScores(APIView):
         found = named(runs.runs_of(target), run)
         if found is None:
             raise NotFound("There is no such run.")
+        report_by_job_if_long(request._request, found)
         return Response(run_reports.report_on_run(actor, found).to_json())
 
 
@@ -115,6 +131,7 @@ class Leaderboard(APIView):
         actor, target = actor_and_benchmark(request._request, benchmark, Role.ADJUDICATOR)
         asked = validated(BoardQuery, request.query_params)
         choices = BoardChoices(by_present_keys=asked.pop("keys") == "present", tag=asked.pop("by"), **asked)
+        report_by_job_if_long(request._request, target)
         return Response(board_json(board_of(actor, target, choices)))
 
 
@@ -122,11 +139,29 @@ class SuspectsView(APIView):
     @extend_schema(operation_id="suspects", responses=_REPLIES)
     def get(self, request: Request, benchmark: str) -> Response:
         """List items with their margins, starting with the item whose key is most likely to be wrong."""
-        found = suspects.suspects_of(*actor_and_benchmark(request._request, benchmark, Role.ADJUDICATOR))
+        actor, target = actor_and_benchmark(request._request, benchmark, Role.ADJUDICATOR)
+        seconds = workload.seconds_to_report(target) + target.items.count() * _SECONDS_PER_SUSPECT
+        use_a_job_if_long(request._request, target, "Listing the suspects", seconds)
+        found = suspects.suspects_of(actor, target)
         return Response({"items": [suspect.to_json() for suspect in found]})
 
 
+class JobReply(APIView):
+    @extend_schema(operation_id="job", responses=_REPLIES)
+    def get(self, request: Request, job_id: UUID) -> HttpResponseBase:
+        """Get the reply to a request that a job has taken over. The status is 202 until it is ready."""
+        job = jobs.job_for(actor := actor_of(request._request), job_id)
+        if job.kind != Job.Kind.OUTPUTS:
+            request_jobs.require_author(actor, job)
+        if job.has_ended_early or job.is_paused:
+            raise Refusal(job.error or job.result["doubt"], field=job.result.get("setting"))
+        if not job.is_over:
+            return accepted(job)
+        return Response(job.result) if job.kind == Job.Kind.OUTPUTS else stored_reply(actor, job)
+
+
 urlpatterns = [
+    path("jobs/<uuid:job_id>/", JobReply.as_view(), name="api-job"),
     path("benchmarks/<str:benchmark>/runs/", AddOutputs.as_view(), name="api-add-outputs"),
     path("benchmarks/<str:benchmark>/runs/<str:run>/", RunScores.as_view(), name="api-run"),
     path("benchmarks/<str:benchmark>/leaderboard/", Leaderboard.as_view(), name="api-leaderboard"),

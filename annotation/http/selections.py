@@ -1,6 +1,7 @@
 """Carry a selection of items in a page's address."""
 
 import hashlib
+from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, QueryDict
@@ -36,6 +37,12 @@ def selection_in(request: HttpRequest, query: QueryDict | None = None) -> Select
         group=given.get("group", ""),
         accepted_in=given.get("accepted_in", ""),
     )
+
+
+def id_lists_in(request: HttpRequest) -> dict[str, Any]:
+    """Return the part of the session that `selection_in` needs for this address."""
+    named = request.GET.getlist("id_list")
+    return {_SESSION_KEY: [[name, list(ids)] for name, ids in request.session.get(_SESSION_KEY, ()) if name in named]}
 
 
 def query_pairs(request: HttpRequest, selection: Selection) -> list[tuple[str, str]]:

@@ -191,6 +191,8 @@ class Kind(ABC):
     """The name of the route that lists a study's replies, if its units are outputs. It takes `?show=all&unit=ID`."""
     shows_source = False
     """A translated unit is shown beside its source, and not in its place."""
+    report_seconds_per_answer = 100e-6
+    """What each answer adds to the time of a report. A report that would take too long is made by a job."""
     # The classes that need Django are named and not imported. A kind with its own names a subclass of the default.
     workflow_class = "annotation.services.studies.workflows.Workflow"
     report_class = "annotation.services.reporting.kind_reports.KindReport"

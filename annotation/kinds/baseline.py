@@ -141,6 +141,7 @@ class Baseline(Kind):
     )
     procedure = "Annotators chose one option, and saw neither the key nor each other's answers."
     acceptance_needs = "more than half of the answers to be the key"
+    report_seconds_per_answer = 3e-6
     aspect = Aspect.QUESTION
     settings = (LISTEN, WAVEFORM, SHUFFLE, TURNS, INPUTS, OPTIONS, DIRECTIONS)
     default_instructions = INSTRUCTIONS

@@ -72,6 +72,8 @@ class ImageReview(Kind):
     is_blind = False
     takes_answers = False
     takes_attachments = True
+    # Its figures load whole answers, with their items.
+    report_seconds_per_answer = 500e-6
     workflow_class = "annotation.services.images.workflow.ImageWorkflow"
     planner_class = "annotation.services.studies.outlook.planners.ImagePlanner"
     max_attachment_bytes = MAX_ATTACHMENT_BYTES

@@ -376,7 +376,7 @@ class Migration(migrations.Migration):
                     ("translations", "Translations"),
                     ("release", "Release"),
                     ("bundle", "Export"),
-                    ("paper", "Files for a paper"),
+                    ("request", "Large report, file or form"),
                     ("probe", "Media check"),
                     ("outputs", "Import of outputs"),
                     ("preferences", "Import of preferences"),

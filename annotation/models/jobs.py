@@ -29,7 +29,7 @@ class Job(Authored):
         TRANSLATIONS = "translations", "Translations"
         RELEASE = "release", "Release"
         BUNDLE = "bundle", "Export"
-        PAPER = "paper", "Files for a paper"
+        REQUEST = "request", "Large report, file or form"
         PROBE = "probe", "Media check"
         OUTPUTS = "outputs", "Import of outputs"
         PREFERENCES = "preferences", "Import of preferences"
@@ -75,7 +75,7 @@ class Job(Authored):
     def queue(self) -> Queue:
         if self.kind == self.Kind.MODEL_TASK:
             return Queue.MODELS
-        return Queue.EXPORTS if self.kind in (self.Kind.RELEASE, self.Kind.BUNDLE, self.Kind.PAPER) else Queue.MEDIA
+        return Queue.EXPORTS if self.kind in (self.Kind.RELEASE, self.Kind.BUNDLE, self.Kind.REQUEST) else Queue.MEDIA
 
     @property
     def is_waiting(self) -> bool:
@@ -112,7 +112,7 @@ class Job(Authored):
 
     @property
     def title(self) -> str:
-        return str(self.arguments["title"]) if self.kind == self.Kind.MODEL_TASK else self.get_kind_display()
+        return str(self.arguments.get("title") or self.get_kind_display())
 
 
 class Heartbeat(models.Model):

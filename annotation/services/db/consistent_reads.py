@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from django.db import connection, transaction
 
+from annotation.domain.progress import Progress, no_progress
+from annotation.models import Benchmark
 from annotation.services.db.django_internals import deferred_transactions, driver
 from annotation.services.db.rows import run_sql
 
@@ -16,9 +18,9 @@ T = TypeVar("T")
 class HalfWritten(Exception):
     """Raised by a reader that finds a long write under way. Once `finish` has run, the reading starts again."""
 
-    def __init__(self, finish: Callable[[], None]) -> None:
+    def __init__(self, benchmark: Benchmark, finish: Callable[[Progress], None]) -> None:
         super().__init__()
-        self.finish = finish
+        self.benchmark, self.finish = benchmark, finish
 
 
 class _Reading(threading.local):
@@ -29,8 +31,11 @@ class _Reading(threading.local):
 _reading = _Reading()
 
 
-def read_one_moment(read: Callable[[], T]) -> T:
-    """Call `read` in a read-only transaction, which sees nothing that others commit meanwhile."""
+def read_one_moment(read: Callable[[], T], progress: Progress = no_progress) -> T:
+    """Call `read` in a read-only transaction, which sees nothing that others commit meanwhile.
+
+    `progress` hears of any half-written work that has to be finished first.
+    """
     if _reading.writes_due is not None:
         return read()
     while True:
@@ -44,7 +49,7 @@ def read_one_moment(read: Callable[[], T]) -> T:
             finish = found.finish
         finally:
             _reading.writes_due = None
-        finish()
+        finish(progress)
     for write in writes_due:
         write()
     return result

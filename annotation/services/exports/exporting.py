@@ -24,7 +24,7 @@ from annotation.services.items.selecting import require_known
 from annotation.services.items.sources import imported_checksums, sources_of
 from annotation.services.jobs import jobs
 from annotation.services.reporting import workload
-from annotation.services.reporting.settled_reads import read_settled
+from annotation.services.reporting.settled_reads import has_long_work_due, read_settled
 from annotation.services.storage.bundle_files import BundleFile, FileRole
 from annotation.services.storage.destinations import Destination, make_folder
 
@@ -108,12 +108,22 @@ def export_of(benchmark: Benchmark, choices: ExportChoices, progress: Progress =
     return result
 
 
-def request_export(actor: Actor, benchmark_name: str, choices: ExportChoices, *, with_media: bool) -> Export | Job:
-    """Return the export or, if it is large, the job that builds it. Equal requests share that job."""
+def request_export(
+    actor: Actor, benchmark_name: str, choices: ExportChoices, *, with_media: bool, follows_jobs: bool = False
+) -> Export | Job:
+    """Return the export or, if it is large, the job that builds it. Equal requests share that job.
+
+    Telling whether a large bundle is built already means reading every item. If the client `follows_jobs`, rather than
+    repeats its request, that is left to the job too.
+    """
     benchmark = exportable(actor, benchmark_name)
     is_large = not choices.release and benchmark.items.all()[MAX_ROWS_AT_ONCE:].exists()
-    with workload.one_large_report(workload.SECONDS_TO_WAIT) if is_large else nullcontext():
-        result = _export(benchmark, choices, no_progress, with_media=with_media, may_take_long=False)
+    must_wait = (is_large or follows_jobs) and not choices.release and has_long_work_due(benchmark)
+    if must_wait or (is_large and follows_jobs and choices.is_kept):
+        result: Export | ExportChoices = choices
+    else:
+        with workload.one_large_report(workload.SECONDS_TO_WAIT) if is_large else nullcontext():
+            result = _export(benchmark, choices, no_progress, with_media=with_media, may_take_long=False)
     if isinstance(result, Export):
         return result
     earlier = benchmark.jobs.filter(kind=Job.Kind.BUNDLE).order_by("-created_at")[:50]
@@ -129,7 +139,10 @@ def request_export(actor: Actor, benchmark_name: str, choices: ExportChoices, *,
 
 def run_bundle_job(job: Job, progress: Progress) -> dict[str, Any]:
     assert job.benchmark is not None
-    return {"bundle": export_of(job.benchmark, ExportChoices.from_json(job.arguments["choices"]), progress).key}
+    choices = ExportChoices.from_json(job.arguments["choices"])
+    result = _export(job.benchmark, choices, progress, with_media=True, may_take_long=True, must_store=True)
+    assert isinstance(result, Export)
+    return {"bundle": result.key}
 
 
 def built_by(actor: Actor, benchmark_name: str, job_id: UUID) -> Export | Job:
@@ -143,7 +156,13 @@ def built_by(actor: Actor, benchmark_name: str, job_id: UUID) -> Export | Job:
 
 @building_much()
 def _export(
-    benchmark: Benchmark, choices: ExportChoices, progress: Progress, *, with_media: bool, may_take_long: bool
+    benchmark: Benchmark,
+    choices: ExportChoices,
+    progress: Progress,
+    *,
+    with_media: bool,
+    may_take_long: bool,
+    must_store: bool = False,
 ) -> Export | ExportChoices:
     """Build or find an export. If it must wait for a job, return its choices instead, with the release pinned."""
     release = release_named(benchmark, choices.release) if choices.release else None
@@ -176,7 +195,7 @@ def _export(
         raise Refusal("The selected items changed just now. Try again.")
     packing = pack(snapshot, choices)
     rewritten = packing.bytes_to_rewrite()
-    if not choices.is_kept and rewritten <= MAX_BYTES_IN_MEMORY:
+    if not (choices.is_kept or must_store) and rewritten <= MAX_BYTES_IN_MEMORY:
         return bundles.in_memory(packing, with_media=with_media)
     key = bundles.key_of(packing)
     if kept := bundles.stored(benchmark, key):

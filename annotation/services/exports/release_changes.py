@@ -16,6 +16,7 @@ from annotation.services.db.columns import among, columns_of
 from annotation.services.exports.snapshots import SnapshotRow, released_rows
 
 ADDED, CHANGED, REMOVED = KINDS = ("added", "changed", "removed")
+_SECONDS_PER_ITEM = 300e-6
 
 
 @dataclass(slots=True)
@@ -74,7 +75,7 @@ def changes_since(release: Release, earlier: Release | None) -> list[ReleaseChan
     if earlier and not (earlier.number or 0) < (release.number or 0):
         raise Refusal(f"Release {earlier.number} is not earlier than release {release.number}.", field="since")
     entries = []
-    for ids in batches(_unlike(release, earlier) if earlier else _unlike_the_file(release)):
+    for ids in batches(_to_compare(release, earlier)):
         now = _standings(release, ids)
         then = (
             _standings(earlier, ids) if earlier else {pk: ItemPresence(pk, each.source_id) for pk, each in now.items()}
@@ -86,6 +87,14 @@ def changes_since(release: Release, earlier: Release | None) -> list[ReleaseChan
         then |= _rows_of(earlier, in_both) if earlier else _as_imported(rows)
         entries += _entries(release, earlier, then, now)
     return entries
+
+
+def seconds_to_compare(release: Release, earlier: Release | None) -> float:
+    return len(_to_compare(release, earlier)) * _SECONDS_PER_ITEM
+
+
+def _to_compare(release: Release, earlier: Release | None) -> list[int]:
+    return _unlike(release, earlier) if earlier else _unlike_the_file(release)
 
 
 def _unlike(release: Release, earlier: Release) -> list[int]:

@@ -72,12 +72,16 @@ def summary_of(release: Release) -> dict[str, Any]:
 
 
 def compared(release: Release, since: str) -> tuple[Release | None, list[ReleaseChange]]:
-    """Return the earlier release and the changes. `since`: a number, "import", or empty for whichever came before."""
-    if since in ("", "import"):
-        earlier = None if since else previous(release)
-    else:
-        earlier = exporting.release_named(release.benchmark, since)
+    """Return the earlier release and the changes."""
+    earlier = earlier_than(release, since)
     return earlier, changes_since(release, earlier)
+
+
+def earlier_than(release: Release, since: str) -> Release | None:
+    """Return the release to compare with. `since`: a number, "import", or empty for whichever came before."""
+    if since in ("", "import"):
+        return None if since else previous(release)
+    return exporting.release_named(release.benchmark, since)
 
 
 def start_release(actor: Actor, benchmark: Benchmark, plan: ReleasePlan) -> Job:

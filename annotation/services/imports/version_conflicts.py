@@ -2,10 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import partial
+from itertools import islice
 from operator import attrgetter
+
+from django.db.models import QuerySet
 
 from annotation.domain.changes import Change
 from annotation.domain.errors import Refusal
+from annotation.domain.progress import Progress, no_progress
 from annotation.models import Benchmark, Item, Role
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
@@ -16,9 +21,19 @@ from annotation.services.items.revisions import add_revision
 
 
 def open_clashes(benchmark: Benchmark) -> list[tuple[Item, list[Change]]]:
-    items = benchmark.items.present().filter(clashed_at__isnull=False).select_related("revision")
     # Sorted here, or SQLite would go through all the items in their order.
-    return [(item, changes) for item in sorted(items, key=attrgetter("position")) if (changes := clash_of(item))]
+    items = sorted(possible_clashes(benchmark), key=attrgetter("position"))
+    return [(item, changes) for item in items if (changes := clash_of(item))]
+
+
+def count_clashes(benchmark: Benchmark, most: int) -> int:
+    """Count the open conflicts, and stop at `most`, since each item has to be read."""
+    return sum(1 for _ in islice(filter(clash_of, possible_clashes(benchmark).iterator(500)), most))
+
+
+def possible_clashes(benchmark: Benchmark) -> QuerySet[Item]:
+    """Return the items with a conflict that nobody has settled. A later edit may have made it moot."""
+    return benchmark.items.present().filter(clashed_at__isnull=False).select_related("revision")
 
 
 def digest_of(clashes: Sequence[tuple[Item, list[Change]]]) -> str:
@@ -37,7 +52,9 @@ def settle(actor: Actor, item: Item, base: int, *, take_file: bool) -> None:
         _settle(actor, item, take_file)
 
 
-def settle_all(actor: Actor, benchmark: Benchmark, *, take_file: bool, digest: str | None = None) -> int:
+def settle_all(
+    actor: Actor, benchmark: Benchmark, *, take_file: bool, digest: str | None = None, progress: Progress = no_progress
+) -> int:
     """Settle every open conflict in the same way, and return their number. `digest` is of those that the owner saw."""
     require_role(actor, benchmark.pk, Role.OWNER)
     clashes, settled = open_clashes(benchmark), []
@@ -52,7 +69,7 @@ def settle_all(actor: Actor, benchmark: Benchmark, *, take_file: bool, digest: s
                 _settle(actor, items[seen.pk], take_file)
                 settled.append(seen.pk)
 
-    in_short_transactions(benchmark.pk, clashes, settle_some, most=100)
+    in_short_transactions(benchmark.pk, clashes, settle_some, most=100, report=partial(progress, "Settling"))
     return len(settled)
 
 

@@ -31,6 +31,7 @@ def is_asked_for(job: Job) -> bool:
 def outcome_of(job: Job) -> dict[str, Any]:
     """Return the fields of a cancelled job. Its uploads are given up."""
     has_saved = job.kind in (Job.Kind.MODEL_TASK, Job.Kind.PROBE, Job.Kind.BULK_CHANGE, Job.Kind.ADD_MEDIA)
+    has_saved |= job.kind == Job.Kind.REQUEST and job.arguments["request"]["method"] == "POST"
     kept = " What it had already saved is kept." if has_saved and job.attempt else ""
     if job.kind == Job.Kind.STUDY_CHANGE:
         kept = " The change is kept, and the study catches up with it later. Only a sample stops growing."

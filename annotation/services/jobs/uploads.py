@@ -86,12 +86,12 @@ def stored_names(job: Job) -> list[str]:
 
 
 def result_name(job: Job) -> str:
-    """Return where a job keeps a file that it made for download. It is cleared away after a day."""
+    """Return where a job keeps the file or page that it made. It is cleared away after a day."""
     return _stored_name(job.pk, "result")
 
 
 def result_names(benchmark_id: int) -> list[str]:
-    return list(map(result_name, Job.objects.filter(benchmark=benchmark_id, kind=Job.Kind.PAPER).only("pk")))
+    return list(map(result_name, Job.objects.filter(benchmark=benchmark_id, kind=Job.Kind.REQUEST).only("pk")))
 
 
 def discard(job: Job) -> None:

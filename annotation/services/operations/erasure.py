@@ -33,8 +33,7 @@ from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, found, require_role
 from annotation.services.db.locks import lock_benchmark
 from annotation.services.exports.bundles import clear_away_old
-from annotation.services.jobs import uploads
-from annotation.services.storage import store
+from annotation.services.jobs import request_jobs
 from annotation.services.studies.quality.standing import platform_id_of
 
 
@@ -62,8 +61,7 @@ def erase_name(actor: Actor, benchmark: Benchmark, person_id: int) -> Person:
         BackgroundReply.objects.filter(enrolment__person=person).delete()
         person.save_with(name=stand_in)
     clear_away_old(benchmark)
-    for name in uploads.result_names(benchmark.pk):
-        store.delete(name)
+    request_jobs.forget_replies(benchmark.pk)
     return person
 
 

@@ -21,8 +21,7 @@ from annotation.services.exports import exporting, releases
 from annotation.services.images import image_uploads
 from annotation.services.imports import add_media, building, import_jobs, probing
 from annotation.services.items import bulk_changes, duplicate_search
-from annotation.services.jobs import cancelling, failures, jobs, leases, uploads
-from annotation.services.paper import paper_jobs
+from annotation.services.jobs import cancelling, failures, jobs, leases, request_jobs, uploads
 from annotation.services.runs import output_imports
 from annotation.services.storage import store
 from annotation.services.storage.store_lock import keeping_files
@@ -46,7 +45,7 @@ _WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {
     Job.Kind.TRANSLATIONS: translation_uploads.run_upload_job,
     Job.Kind.RELEASE: releases.run_release_job,
     Job.Kind.BUNDLE: exporting.run_bundle_job,
-    Job.Kind.PAPER: paper_jobs.run_paper_job,
+    Job.Kind.REQUEST: request_jobs.run_request_job,
     Job.Kind.PROBE: probing.run_probe_job,
     Job.Kind.OUTPUTS: output_imports.run_outputs_job,
     Job.Kind.PREFERENCES: preference_imports.run_preferences_job,

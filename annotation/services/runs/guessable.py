@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from annotation.domain.errors import Refusal
 from annotation.domain.outputs import Mark
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.replies.run_variant import WITHOUT_AUDIO
 from annotation.kinds.alterations import WITH_IMAGES
 from annotation.models import Ballot, Benchmark, Role, Run, Study
@@ -122,12 +123,14 @@ def guessable_in(actor: Actor, benchmark: Benchmark) -> Guessable:
     return Guessable(len(guesses), items)
 
 
-def review_guessable(actor: Actor, benchmark: Benchmark, top: int, name: str = "", answers: int = 1) -> Study:
+def review_guessable(
+    actor: Actor, benchmark: Benchmark, top: int, name: str = "", answers: int = 1, progress: Progress = no_progress
+) -> Study:
     """Open an item review of the `top` first items that are answered right without audio."""
     require_role(actor, benchmark.pk, Role.OWNER)
     if not (found := guessable_in(actor, benchmark).items):
         raise Refusal("No item was mostly answered right without its audio, so there is nothing to review.")
-    return review_of(actor, benchmark, [each.item for each in found], top, "guessable", name, answers)
+    return review_of(actor, benchmark, [each.item for each in found], top, "guessable", name, answers, progress)
 
 
 def _judged(item: int, name: str, guesses: Sequence[Guess]) -> GuessableItem:

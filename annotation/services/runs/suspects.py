@@ -9,6 +9,7 @@ import numpy as np
 
 from annotation.domain.errors import Refusal
 from annotation.domain.item import Content
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import MAX_NAME_LENGTH, letter
 from annotation.kinds.item_review import ItemReview
 from annotation.models import Benchmark, Item, Role, Study
@@ -131,16 +132,25 @@ def suspects_of(actor: Actor, benchmark: Benchmark) -> Suspects:
     return Suspects(blind_votes_in(benchmark))
 
 
-def review_top(actor: Actor, benchmark: Benchmark, top: int, name: str = "", answers: int = 1) -> Study:
+def review_top(
+    actor: Actor, benchmark: Benchmark, top: int, name: str = "", answers: int = 1, progress: Progress = no_progress
+) -> Study:
     """Open an item review of the `top` first suspects, except any whose key has most votes or is tied."""
     require_role(actor, benchmark.pk, Role.OWNER)
     if not (doubted := suspects_of(actor, benchmark).doubted):
         raise Refusal("No item has more votes for another option than for its key, so there is nothing to review.")
-    return review_of(actor, benchmark, doubted, top, "suspects", name, answers)
+    return review_of(actor, benchmark, doubted, top, "suspects", name, answers, progress)
 
 
 def review_of(
-    actor: Actor, benchmark: Benchmark, ranked: Sequence[int], top: int, topic: str, name: str, answers: int
+    actor: Actor,
+    benchmark: Benchmark,
+    ranked: Sequence[int],
+    top: int,
+    topic: str,
+    name: str,
+    answers: int,
+    progress: Progress,
 ) -> Study:
     """Open an item review of the `top` first of some items, given by their ids.
 
@@ -155,4 +165,4 @@ def review_of(
             return study
     name = name or studies.free_name(usual)
     plan = studies.StudyPlan(name, ItemReview.name, answers, scope)
-    return studies.create_study(actor, benchmark, plan)
+    return studies.create_study(actor, benchmark, plan, progress)

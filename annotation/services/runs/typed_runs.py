@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from annotation.domain.errors import Refusal
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.replies.scorers import BY_JUDGE
 from annotation.domain.text import MAX_NAME_LENGTH, counted, unused_name
 from annotation.kinds.typed_answers import is_typed
@@ -26,7 +27,7 @@ class Collected:
     """The number of the run's answers that do not count any more."""
 
 
-def collect(actor: Actor, study: Study) -> Collected:
+def collect(actor: Actor, study: Study, progress: Progress = no_progress) -> Collected:
     """Make the study's run of typed answers, or bring it up to date with the answers that count at present."""
     require_role(actor, study.benchmark_id, Role.OWNER)
     ratings = ratings_of(actor, study)
@@ -44,7 +45,8 @@ def collect(actor: Actor, study: Study) -> Collected:
     held = set(typed_marks.answers_behind(run.outputs.all()))
     # In the order of answering, an output's place in a list could tell whose it is.
     fresh = [int(pk) for pk in seeded_order(map(str, typed - held), study.seed, "typed answers")]
-    in_short_transactions(study.benchmark_id, fresh, partial(_add, run), most=1000)
+    report = partial(progress, "Collecting the answers")
+    in_short_transactions(study.benchmark_id, fresh, partial(_add, run), most=1000, report=report)
     typed_copies.follow_study(study)
     typed_marks.mark_all(study.benchmark_id, sorted(typed))
     if fresh:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from annotation.domain.errors import Refusal
 from annotation.domain.facets import translation_into
 from annotation.domain.item import Content
+from annotation.domain.progress import Progress, no_progress
 from annotation.domain.text import tidy
 from annotation.formats.worklists import KINDS, WorklistRow, write_worklist
 from annotation.kinds.marked_errors import quoted_error
@@ -38,7 +39,14 @@ class Worklist:
     states: dict[str, int]
 
 
-def worklist(actor: Actor, benchmark: Benchmark, language: str, states: Collection[str], kind: str) -> Worklist:
+def worklist(
+    actor: Actor,
+    benchmark: Benchmark,
+    language: str,
+    states: Collection[str],
+    kind: str,
+    progress: Progress = no_progress,
+) -> Worklist:
     require_role(actor, benchmark.pk, Role.OWNER)
     language = target_language(benchmark, language)
     if kind not in KINDS:
@@ -47,6 +55,7 @@ def worklist(actor: Actor, benchmark: Benchmark, language: str, states: Collecti
         raise Refusal(f"There is no state {min(unknown)[:40]!r} to download. Choose from: {', '.join(STATES)}.")
     placed: list[tuple[int, WorklistRow]] = []
     for state in set(states):
+        progress(f"Listing the translations in the state “{STATES[state]}”", 0, 0)
         wanted = TranslationFilter(language, state)
         if state == TranslationState.MISSING:
             for item in untranslated_items(actor, benchmark, wanted).select_related("revision").defer("source"):

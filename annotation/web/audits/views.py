@@ -5,6 +5,7 @@ from django.views.decorators.http import require_safe
 
 from annotation.domain.text import letter
 from annotation.http.actors import actor_of
+from annotation.http.long_requests import report_by_job_if_long
 from annotation.http.tags import parse_tag
 from annotation.models import Role
 from annotation.services.accounts.access import study_for
@@ -18,6 +19,7 @@ from annotation.web.common.pages import benchmark_page, page_of
 def outputs(request: HttpRequest, name: str) -> HttpResponse:
     actor, query = actor_of(request), request.GET
     study = study_for(actor, name, Role.ADJUDICATOR)
+    report_by_job_if_long(request, study)
     evidence = evidence_of(actor, study)
     tag, value = parse_tag(query.get("tag", ""))
     named = {

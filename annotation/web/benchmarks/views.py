@@ -10,7 +10,7 @@ from annotation.http.actors import actor_of
 from annotation.kinds import kinds_reviewing
 from annotation.models import Role, Status
 from annotation.services.accounts.access import benchmark_for
-from annotation.services.imports.version_conflicts import open_clashes
+from annotation.services.imports.version_conflicts import count_clashes
 from annotation.services.items import browsing, findings
 from annotation.services.items.decisions import disputed_count
 from annotation.services.translations import translation_browsing
@@ -18,6 +18,8 @@ from annotation.web.benchmarks.remaining import RemainingWork
 from annotation.web.benchmarks.steps import Standing, study_rows
 from annotation.web.common.pages import benchmark_page
 from annotation.web.runs.no_audio import overview_context
+
+_MOST_CLASHES = 1_000
 
 
 @require_safe
@@ -40,7 +42,10 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         standing=Standing(benchmark, statuses, studies, disputed_count(actor_of(request), benchmark)),
         item_count=sum(statuses.values()),
         findings=sorted(counts, key=lambda pair: -pair[0].severity),
-        clashes=len(open_clashes(benchmark)) if actor_of(request).has_role(benchmark.pk, Role.OWNER) else 0,
+        clashes=count_clashes(benchmark, _MOST_CLASHES + 1)
+        if actor_of(request).has_role(benchmark.pk, Role.OWNER)
+        else 0,
+        most_clashes=_MOST_CLASHES,
         translation_findings=translation_browsing.finding_counts(benchmark),
         skews=findings.skews_of(benchmark),
         probe=browsing.unfinished_probe(benchmark),

@@ -1,4 +1,4 @@
-"""Pages whose figures need every answer. A large one opens without them, and htmx then fetches them."""
+"""Pages whose figures need every answer. A large one opens first and then fetches them, and a huge one is a job."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from annotation.domain.errors import Busy
 from annotation.http.actors import actor_of
+from annotation.http.long_requests import is_in_a_job, report_by_job_if_long
 from annotation.models import Benchmark, Role, Study
 from annotation.services.accounts.access import Actor
 from annotation.services.reporting import workload
@@ -32,8 +33,10 @@ def reads_every_answer(
         @wraps(view)
         def page(request: HttpRequest, name: str) -> HttpResponseBase:
             scope = find(actor_of(request), name, role)
-            if _is_htmx(request) or request.GET.keys() & _AT_ONCE or not workload.is_large(scope):
+            is_at_once = _is_htmx(request) or is_in_a_job(request) or request.GET.keys() & _AT_ONCE
+            if is_at_once or not workload.is_large(scope):
                 return one_at_a_time(request, scope, lambda: view(request, scope))
+            report_by_job_if_long(request, scope)
             benchmark, study = (scope.benchmark, scope) if isinstance(scope, Study) else (scope, None)
             pending = workload.answers_in(scope)
             return benchmark_page(request, template, benchmark, tab, study=study, pending=pending, **frame)
@@ -44,7 +47,9 @@ def reads_every_answer(
 
 
 def one_at_a_time(request: HttpRequest, scope: Study | Benchmark, reply: Callable[[], Reply]) -> Reply | HttpResponse:
-    if not workload.is_large(scope):
+    """Compute a report: at once if it is small, after any other if it is large, and in a job if it is huge."""
+    report_by_job_if_long(request, scope)
+    if is_in_a_job(request) or not workload.is_large(scope):
         return reply()
     try:
         with workload.one_large_report(_SECONDS_FOR_HTMX if _is_htmx(request) else workload.SECONDS_TO_WAIT):

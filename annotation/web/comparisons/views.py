@@ -9,18 +9,23 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotation.domain.text import counted
 from annotation.http.actors import actor_and_benchmark, actor_of
-from annotation.models import Job, Role, Study
+from annotation.http.long_requests import use_a_job_if_long
+from annotation.models import Benchmark, Job, Role, Study
 from annotation.services.accounts.access import study_for
 from annotation.services.comparisons import judge_summaries, preference_imports, preferences
 from annotation.services.comparisons.pair_lists import LISTS, PairFilter, pair_list
+from annotation.services.reporting import workload
 from annotation.web.common.deferred_reports import reads_every_answer
 from annotation.web.common.pages import benchmark_page, page_of, refusals_into, study_frame
 from annotation.web.comparisons.forms import PreferencesForm
+
+_SECONDS_PER_PREFERENCE = 50e-6
 
 
 @require_safe
 def preferences_page(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.ADJUDICATOR)
+    use_a_job_if_long(request, benchmark, "Computing the figures", _seconds_for(benchmark))
     judges = judge_summaries.judges_of(actor, benchmark)
     judge = request.GET.get("judge") or next(iter(judges), "")
     summary = judge_summaries.summary_of(actor, benchmark, judge) if judge else None
@@ -52,9 +57,15 @@ def after_preferences(request: HttpRequest, job: Job) -> HttpResponse:
 @require_POST
 def delete_preferences(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
+    use_a_job_if_long(request, benchmark, "Deleting a judge's preferences", _seconds_for(benchmark))
     deleted = preferences.delete_judge(actor, benchmark, request.POST.get("judge", ""))
     messages.success(request, f"Deleted {counted(deleted, 'preference')}.")
     return redirect("preferences", benchmark.name)
+
+
+def _seconds_for(benchmark: Benchmark) -> float:
+    stored = preferences.preferences_between(list(benchmark.runs.all())).count()
+    return stored * _SECONDS_PER_PREFERENCE + (workload.seconds_to_report(benchmark) if stored else 0)
 
 
 @require_safe

@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_and_benchmark, actor_of
+from annotation.http.long_requests import use_a_job_if_long
 from annotation.http.selections import query_of
 from annotation.models import Role, Status
 from annotation.services.accounts.access import benchmark_for
@@ -48,7 +49,9 @@ def release_list(request: HttpRequest, name: str) -> HttpResponse:
 def release_page(request: HttpRequest, name: str, release: str) -> HttpResponse:
     benchmark = benchmark_for(actor_of(request), name, Role.OWNER)
     shown, kind = exporting.release_named(benchmark, release), request.GET.get("kind", "")
-    earlier, entries = releases.compared(shown, request.GET.get("since", ""))
+    earlier = releases.earlier_than(shown, request.GET.get("since", ""))
+    use_a_job_if_long(request, benchmark, "Listing the changes", release_changes.seconds_to_compare(shown, earlier))
+    entries = release_changes.changes_since(shown, earlier)
     wanted = [each for each in entries if kind in ("", each.kind, "rekeyed" * each.is_rekeyed)]
     if why := request.GET.get("why"):
         wanted = [each for each in wanted if each.kind == release_changes.REMOVED and each.reasons[0] == why]

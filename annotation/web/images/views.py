@@ -1,5 +1,6 @@
 """A benchmark's illustrations: the contact sheet, the list to regenerate, and the upload of new ones."""
 
+from itertools import islice
 from uuid import UUID
 
 from django.core.paginator import Paginator
@@ -9,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.http.downloads import csv_response
+from annotation.http.long_requests import use_a_job_if_long
 from annotation.http.media import media_response
 from annotation.http.selections import selection_in
 from annotation.models import Job, Role
@@ -23,6 +25,8 @@ from annotation.web.common.pages import benchmark_page, refusals_into
 from annotation.web.images.forms import ImagesForm
 
 ITEMS_PER_SHEET = 80
+_SECONDS_PER_ITEM = 500e-6
+_MOST_COUNTED = 10_000
 
 
 @require_safe
@@ -50,6 +54,7 @@ def contact_sheet(request: HttpRequest, name: str) -> HttpResponse:
 def download_list(request: HttpRequest, name: str) -> HttpResponseBase:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
     also = {"with_findings": "findings" in request.GET, "with_missing": "no_image" in request.GET}
+    use_a_job_if_long(request, benchmark, "Making the list of images", benchmark.items.count() * _SECONDS_PER_ITEM)
     rows = regenerating.rows_to_regenerate(actor, benchmark, **also)
     log.record_export(actor, benchmark, "The list of images to regenerate")
     return csv_response(regenerating.as_csv(rows), f"{benchmark.name}-regenerate.csv")
@@ -61,9 +66,16 @@ def upload_images(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         with refusals_into(form):
             return redirect("job", image_uploads.start_upload(actor, benchmark, form.cleaned_data["archive"]).pk)
-    waiting = sum(1 for _ in regenerating.to_regenerate(actor, benchmark))
-    bare = sum(1 for _ in first_images.all_empty_places(benchmark.items.all()))
-    return benchmark_page(request, "images/upload.html", benchmark, "images", form=form, waiting=waiting, bare=bare)
+    # Counting means reading each item.
+    waiting, bare = (
+        sum(1 for _ in islice(found, _MOST_COUNTED + 1))
+        for found in (
+            regenerating.to_regenerate(actor, benchmark),
+            first_images.all_empty_places(benchmark.items.all()),
+        )
+    )
+    counts = {"waiting": waiting, "bare": bare, "most": _MOST_COUNTED}
+    return benchmark_page(request, "images/upload.html", benchmark, "images", form=form, **counts)
 
 
 def preview_page(request: HttpRequest, job: Job) -> HttpResponse:

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from annotation.domain.errors import Refusal
 from annotation.domain.text import MAX_NAME_LENGTH, counted
 from annotation.http.actors import actor_and_benchmark, actor_of
+from annotation.http.long_requests import progress_of, use_a_job_if_long
 from annotation.models import Benchmark, Job, Role
 from annotation.services.accounts.access import Actor, benchmark_for, item_for, require_admin
 from annotation.services.imports import add_media, import_jobs, version_conflicts
@@ -19,6 +20,9 @@ from annotation.services.jobs import jobs
 from annotation.web.common.pages import benchmark_page, form_status, page_of, refusals_into
 from annotation.web.imports.forms import ClashForm, VersionForm
 from annotation.web.imports.source_forms import AddSourceForm, FirstImportForm, NextVersionForm, SourceMediaForm
+
+# For each conflict.
+_SECONDS_TO_LIST, _SECONDS_TO_SETTLE = 500e-6, 30e-3
 
 
 def import_benchmark(request: HttpRequest) -> HttpResponse:
@@ -34,15 +38,20 @@ def import_benchmark(request: HttpRequest) -> HttpResponse:
 
 def new_version(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
+    waiting = version_conflicts.possible_clashes(benchmark).count()
     if (take := request.POST.get("take-all")) in ("edit", "file"):
-        digest = request.POST.get("digest", "")
-        settled = version_conflicts.settle_all(actor, benchmark, take_file=take == "file", digest=digest)
+        use_a_job_if_long(request, benchmark, "Settling the conflicts", waiting * _SECONDS_TO_SETTLE)
+        digest, progress = request.POST.get("digest", ""), progress_of(request)
+        settled = version_conflicts.settle_all(
+            actor, benchmark, take_file=take == "file", digest=digest, progress=progress
+        )
         messages.success(request, f"Settled {counted(settled, 'conflict')}.")
         return redirect("new-version", benchmark.name)
     form = NextVersionForm(request, benchmark)
     if form.is_valid():
         with refusals_into(form):
             return _started(actor, form, benchmark.name)
+    use_a_job_if_long(request, benchmark, "Listing the conflicts", waiting * _SECONDS_TO_LIST)
     clashes = version_conflicts.open_clashes(benchmark)
     conflicts = {"page": page_of(request, clashes), "digest": version_conflicts.digest_of(clashes)}
     return benchmark_page(

@@ -4,24 +4,27 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from annotation.domain.errors import NotFound
 from annotation.domain.text import letter
 from annotation.formats.parts.column_maps import ColumnMap
 from annotation.http.actors import actor_of
+from annotation.http.job_replies import stored_reply
 from annotation.http.media import media_response
 from annotation.models import Job
 from annotation.services.accounts.access import Actor
 from annotation.services.images import image_uploads
 from annotation.services.imports import building, import_jobs
 from annotation.services.items import assets, browsing
-from annotation.services.jobs import cancelling, jobs, uploads
+from annotation.services.jobs import cancelling, jobs, request_jobs, uploads
 from annotation.web.building.views import sample_page
 from annotation.web.common.encoding_forms import encoding_page
+from annotation.web.common.long_requests import address_of, is_a_page
 from annotation.web.common.pages import form_status
 from annotation.web.comparisons.views import after_preferences
 from annotation.web.images.views import preview_page
@@ -35,6 +38,8 @@ from annotation.web.translations.files import upload_page
 def job_page(request: HttpRequest, job_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     job = jobs.job_for(actor, job_id)
+    if job.kind == Job.Kind.REQUEST and "HX-Request" not in request.headers and request.method != "POST":
+        return _request_page(request, actor, job)
     step = job.result.get("step", "") if job.is_paused else ""
     if step == uploads.ENCODING and "HX-Request" not in request.headers and "cancel" not in request.POST:
         return encoding_page(request, job)
@@ -90,6 +95,26 @@ def job_page(request: HttpRequest, job_id: UUID) -> HttpResponse:
 @require_safe
 def sample_media(request: HttpRequest, job_id: UUID, sha256: str) -> HttpResponseBase:
     return media_response(request, import_jobs.sampled_asset(jobs.job_for(actor_of(request), job_id), sha256))
+
+
+@require_safe
+def job_file(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
+    job = jobs.job_for(actor := actor_of(request), job_id)
+    if is_a_page(job):
+        raise NotFound("This job made a page, and no file.")
+    return stored_reply(actor, job)
+
+
+def _request_page(request: HttpRequest, actor: Actor, job: Job) -> HttpResponse:
+    """Show the progress of a long request. Then go where its view leads, or offer its file."""
+    if "location" in job.result:
+        for level, message in job.result["messages"] if request_jobs.is_by(actor, job) else ():
+            messages.add_message(request, level, message)
+        return HttpResponseRedirect(job.result["location"])
+    if is_a_page(job):
+        return HttpResponseRedirect(address_of(job, with_reply=True))
+    context = {"job": job, "is_theirs": request_jobs.is_by(actor, job), "may_steer": import_jobs.may_steer(actor, job)}
+    return render(request, "jobs/request.html", context)
 
 
 def _mapping_form(request: HttpRequest, job: Job) -> MappingForm:

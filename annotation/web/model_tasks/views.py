@@ -22,6 +22,7 @@ from annotation.services.model_tasks import all_tasks, task_named
 from annotation.web.common.pages import benchmark_page, refusals_into
 from annotation.web.common.selections import page_selection
 from annotation.web.model_tasks.forms import TaskForm
+from annotation.web.model_tasks.job_pages import plan_by_job_if_long
 
 _JOBS_LISTED = 5
 
@@ -36,6 +37,7 @@ def start_page(request: HttpRequest, name: str, task: str) -> HttpResponse:
     chosen = page_selection(request, benchmark) if task_class.takes_selection else None
     plan, mark = None, ""
     if form.is_valid():
+        plan_by_job_if_long(request, benchmark, chosen.selection if chosen else ALL_ITEMS)
         with refusals_into(form):
             order = form.order(chosen.selection if chosen else ALL_ITEMS)
             prepared = task_jobs.prepare(actor, benchmark, task_class, order)

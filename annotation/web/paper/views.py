@@ -1,21 +1,20 @@
 """The download for a paper, with its methods paragraph to read first."""
 
-from uuid import UUID
-
-from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHttpResponse
-from django.shortcuts import redirect
+from django.http import FileResponse, HttpRequest, HttpResponseBase
 from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_of
 from annotation.http.downloads import attachment_headers
+from annotation.http.long_requests import progress_of, use_a_job_if_long
 from annotation.models import Benchmark, Role, Study
 from annotation.services import paper
 from annotation.services.accounts import log
 from annotation.services.accounts.access import benchmark_for, study_for
-from annotation.services.jobs.jobs import job_for
-from annotation.services.paper import paper_jobs
+from annotation.services.reporting import workload
 from annotation.web.common.deferred_reports import reads_every_answer
 from annotation.web.common.pages import benchmark_page
+
+_SECONDS_PER_ROW = 1.4e-3
 
 
 @require_safe
@@ -30,14 +29,6 @@ def benchmark_paper(request: HttpRequest, name: str) -> HttpResponseBase:
     if "download" in request.GET:
         return _download(request, benchmark_for(actor_of(request), name, Role.OWNER))
     return _benchmark_page(request, name)
-
-
-@require_safe
-def finished_zip(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
-    job = job_for(actor := actor_of(request), job_id)
-    chunks = paper_jobs.finished_zip(actor, job)
-    headers = attachment_headers(job.result["name"]) | {"Content-Length": str(job.result["size"])}
-    return StreamingHttpResponse(chunks, content_type="application/zip", headers=headers)
 
 
 @reads_every_answer(study_for, Role.OWNER, "paper/page.html", section="paper")
@@ -55,9 +46,10 @@ def _benchmark_page(request: HttpRequest, benchmark: Benchmark) -> HttpResponseB
 
 def _download(request: HttpRequest, subject: Study | Benchmark) -> HttpResponseBase:
     actor, with_names = actor_of(request), _with_names(request)
-    if paper_jobs.needs_a_job(subject):
-        return redirect("job", paper_jobs.start(actor, subject, with_names=with_names))
-    found = paper.paper_on(actor, subject, with_names=with_names)
+    benchmark, items = (subject.benchmark, 0) if isinstance(subject, Study) else (subject, subject.items.count())
+    seconds = (items + workload.answers_in(subject)) * _SECONDS_PER_ROW + workload.seconds_to_report(subject)
+    use_a_job_if_long(request, benchmark, "Making the files for a paper", seconds)
+    found = paper.paper_on(actor, subject, with_names=with_names, progress=progress_of(request))
     log.record_paper_export(actor, subject, with_names=with_names)
     headers = attachment_headers(found.name)
     return FileResponse(paper.zipped(found.files()), content_type="application/zip", headers=headers)

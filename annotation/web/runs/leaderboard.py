@@ -1,5 +1,6 @@
 """The pages for the leaderboard of people and models, and for the keys that their answers put in doubt."""
 
+import math
 from collections.abc import Callable
 
 from django.contrib import messages
@@ -8,17 +9,23 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.domain.errors import Refusal
+from annotation.domain.progress import Progress
 from annotation.domain.replies.scorers import SCORERS
 from annotation.domain.text import counted
 from annotation.http.actors import actor_of
+from annotation.http.long_requests import progress_of, use_a_job_if_long
 from annotation.models import Benchmark, Item, Role, Study
 from annotation.services.accounts.access import Actor, benchmark_for
 from annotation.services.items import browsing
+from annotation.services.reporting import workload
+from annotation.services.reporting.settled_reads import has_long_work_due
 from annotation.services.runs import suspects
 from annotation.services.runs.leaderboard import MOST_TAG_VALUES, Board, BoardChoices, board_of
 from annotation.web.common.deferred_reports import one_at_a_time, reads_every_answer
 from annotation.web.common.pages import benchmark_page, page_of
 from annotation.web.runs.forms import ReviewForm
+
+_SECONDS_PER_SEAT = 200e-6
 
 
 @require_safe
@@ -69,7 +76,7 @@ def review_suspects(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def start_review(
-    request: HttpRequest, name: str, review: Callable[[Actor, Benchmark, int, str, int], Study]
+    request: HttpRequest, name: str, review: Callable[[Actor, Benchmark, int, str, int, Progress], Study]
 ) -> HttpResponse:
     """Make a review of the first items of a ranked list, as its form asks, and go to the new study."""
     actor = actor_of(request)
@@ -77,8 +84,12 @@ def start_review(
     if not form.is_valid():
         raise Refusal("Say how many items to review, and by how many reviewers each.")
 
+    top, answers = form.cleaned_data["top"], form.cleaned_data["answers"]
+    seconds = workload.seconds_to_report(benchmark) + min(top, benchmark.items.count()) * answers * _SECONDS_PER_SEAT
+    use_a_job_if_long(request, benchmark, "Making the review", math.inf if has_long_work_due(benchmark) else seconds)
+
     def reply() -> HttpResponse:
-        study = review(actor, benchmark, form.cleaned_data["top"], "", form.cleaned_data["answers"])
+        study = review(actor, benchmark, top, "", answers, progress_of(request))
         messages.success(request, f"This study reviews {counted(study.units.count(), 'item')}. Invite its reviewers.")
         return redirect("study", study.name)
 

@@ -6,10 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
+from annotation.http import long_requests
 from annotation.http.actors import actor_of
 from annotation.models import Benchmark, Item, Role
 from annotation.services.accounts.access import benchmark_for
 from annotation.services.reporting import workload
+from annotation.services.reporting.settled_reads import has_long_work_due
 from annotation.services.runs import guessable
 from annotation.services.runs.no_audio import no_audio_scores, was_asked_without_audio
 from annotation.services.runs.suspects import USUAL_TOP
@@ -17,6 +19,8 @@ from annotation.web.common.deferred_reports import one_at_a_time, reads_every_an
 from annotation.web.common.pages import benchmark_page, page_of
 from annotation.web.runs.forms import ReviewForm
 from annotation.web.runs.leaderboard import start_review
+
+_CARD = "runs/no_audio_score.html"
 
 
 @require_safe
@@ -47,19 +51,22 @@ def review_guessable(request: HttpRequest, name: str) -> HttpResponse:
 def score_card(request: HttpRequest, name: str) -> HttpResponse:
     """Render the overview's score, which a large benchmark's overview fetches after it has opened."""
     benchmark = benchmark_for(actor_of(request), name, Role.ADJUDICATOR)
-    return one_at_a_time(
-        request, benchmark, lambda: render(request, "runs/no_audio_score.html", _score(request, benchmark))
-    )
+    if _is_too_long(benchmark):
+        return render(request, _CARD, {"benchmark": benchmark, "no_audio_is_long": True})
+    return one_at_a_time(request, benchmark, lambda: render(request, _CARD, _score(request, benchmark)))
 
 
 def overview_context(request: HttpRequest, benchmark: Benchmark) -> dict[str, Any]:
     if not was_asked_without_audio(benchmark):
         return {}
-    return (
-        {"no_audio_is_pending": True}
-        if workload.is_large(benchmark)
-        else {"no_audio": _score(request, benchmark)["no_audio"]}
-    )
+    if workload.is_large(benchmark) or _is_too_long(benchmark):
+        return {"no_audio_is_pending": True}
+    return {"no_audio": _score(request, benchmark)["no_audio"]}
+
+
+def _is_too_long(benchmark: Benchmark) -> bool:
+    """Tell whether the score would need a job, which would take the reader away from the overview."""
+    return has_long_work_due(benchmark) or workload.seconds_to_report(benchmark) > long_requests.MAX_SECONDS
 
 
 def _score(request: HttpRequest, benchmark: Benchmark) -> dict[str, Any]:

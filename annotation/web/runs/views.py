@@ -11,6 +11,7 @@ from annotation.domain.changes import changes_between
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted, letter
 from annotation.http.actors import actor_and_benchmark, actor_of
+from annotation.http.long_requests import report_by_job_if_long
 from annotation.models import Job, Output, Role
 from annotation.services.runs import output_imports, run_reports, runs
 from annotation.services.runs.run_methods import methods_of_run
@@ -92,7 +93,9 @@ def change_run(request: HttpRequest, run_id: int) -> HttpResponse:
 
 def _report(request: HttpRequest, run_id: int) -> RunReport:
     actor = actor_of(request)
-    return run_reports.report_on_run(actor, runs.run_for(actor, run_id, Role.ADJUDICATOR))
+    run = runs.run_for(actor, run_id, Role.ADJUDICATOR)
+    report_by_job_if_long(request, run)
+    return run_reports.report_on_run(actor, run)
 
 
 def _page(request: HttpRequest, template: str, report: RunReport, **context: Any) -> HttpResponse:

@@ -9,15 +9,21 @@ from django.views.decorators.http import require_POST
 
 from annotation.http.actors import actor_and_study
 from annotation.http.downloads import attachment_headers
+from annotation.http.long_requests import progress_of, use_a_job_if_long
 from annotation.kinds.marking import Marking
 from annotation.models import Role
+from annotation.services.reporting.workload import answers_in
 from annotation.services.runs import typed_runs
+
+_SECONDS_PER_ANSWER = 2e-3
 
 
 @require_POST
 def collect(request: HttpRequest, name: str) -> HttpResponse:
     actor, study = actor_and_study(request, name, Role.OWNER)
-    run, then, benchmark = typed_runs.collect(actor, study).run, request.POST.get("then"), study.benchmark.name
+    use_a_job_if_long(request, study.benchmark, "Collecting the typed answers", answers_in(study) * _SECONDS_PER_ANSWER)
+    run = typed_runs.collect(actor, study, progress_of(request)).run
+    then, benchmark = request.POST.get("then"), study.benchmark.name
     if then == "download":
         headers = attachment_headers(f"{run.name}.jsonl")
         return HttpResponse(typed_runs.as_file(actor, run), "application/jsonl; charset=utf-8", headers=headers)

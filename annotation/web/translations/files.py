@@ -7,6 +7,7 @@ from django.views.decorators.http import require_safe
 from annotation.domain.errors import Refusal
 from annotation.http.actors import actor_and_benchmark, actor_of
 from annotation.http.downloads import attachment_headers
+from annotation.http.long_requests import progress_of, use_a_job_if_long
 from annotation.models import Job, Role
 from annotation.services.accounts import log
 from annotation.services.items import browsing
@@ -19,6 +20,7 @@ from annotation.web.imports.source_forms import ask_for_source
 from annotation.web.translations.forms import UploadForm, WorklistForm
 
 _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
+_SECONDS_PER_ROW = 400e-6
 
 
 def upload(request: HttpRequest, name: str) -> HttpResponse:
@@ -58,8 +60,12 @@ def download(request: HttpRequest, name: str) -> HttpResponse:
     form = WorklistForm(request.GET if "kind" in request.GET else None, initial=initial)
     if form.is_valid():
         given = form.cleaned_data
+        use_a_job_if_long(
+            request, benchmark, "Making the list to translate", benchmark.items.count() * _SECONDS_PER_ROW
+        )
         with refusals_into(form):
-            listed = translation_worklists.worklist(actor, benchmark, given["language"], given["state"], given["kind"])
+            wanted = given["language"], given["state"], given["kind"]
+            listed = translation_worklists.worklist(actor, benchmark, *wanted, progress_of(request))
             if not listed.states:
                 raise Refusal("No translation into that language is in these states, so there is nothing to download.")
             log.record_export(actor, benchmark, f"The list to translate, {listed.name}")

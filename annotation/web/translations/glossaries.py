@@ -7,13 +7,17 @@ from annotation.domain.languages import direction_of
 from annotation.domain.text import counted
 from annotation.formats.glossaries import clean_term
 from annotation.http.actors import actor_and_benchmark, actor_of
-from annotation.models import Benchmark, Role
+from annotation.http.long_requests import use_a_job_if_long
+from annotation.models import Benchmark, Role, Translation
 from annotation.services.accounts.access import Actor, benchmark_for
 from annotation.services.jobs import uploads
 from annotation.services.translations import glossaries, translation_counts
 from annotation.services.translations.translation_uploads import target_language
 from annotation.web.common.pages import benchmark_page, page_of, refusals_into
 from annotation.web.translations.forms import RULES, TableForm, TermForm
+
+_SECONDS_PER_TRANSLATION = 2e-3
+"""A change checks again each translation that has one of its terms, which may be all of them."""
 
 
 @require_safe
@@ -29,6 +33,9 @@ def glossary(request: HttpRequest, name: str, language: str) -> HttpResponse:
     term_form = TermForm(request.POST if "add" in request.POST else None)
     table_form = TableForm(*((request.POST, request.FILES) if "upload" in request.POST else ()))
     term_form.fields["target"].widget.attrs |= {"lang": language, "dir": direction_of(language)}
+    if request.method == "POST":
+        translations = Translation.objects.present().filter(item__benchmark=benchmark, language=language)
+        use_a_job_if_long(request, benchmark, "Changing the glossary", translations.count() * _SECONDS_PER_TRANSLATION)
     if done := _change(request, actor, benchmark, language, term_form, table_form):
         messages.success(request, done)
         return redirect("glossary", benchmark.name, language)

@@ -55,7 +55,9 @@ ROUTES = {
     "rated-replies": ("get", STAFF),
     "add-run": ("get", OWNERS),
     **dict.fromkeys(["agreement", "agreement-items", "agreement-pairs", "annotators"], ("get", STAFF)),
-    **dict.fromkeys(["study-paper", "benchmark-paper", "finished-paper"], ("get", OWNERS)),
+    **dict.fromkeys(["study-paper", "benchmark-paper"], ("get", OWNERS)),
+    # The admin asked for it, and nobody else may have it.
+    **dict.fromkeys(["job-file", "api-job"], ("get", ADMINS)),
     **dict.fromkeys(["results-table", "item-statistics"], ("get", STAFF)),
     "outside-ratings": ("get", ADMINS),
     "new-version": ("get", OWNERS),

@@ -4,14 +4,15 @@ import copy
 import re
 from contextlib import contextmanager
 
+from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.test import Client
 from django.urls import get_resolver, reverse
 
 from annotation.models import Asset, Benchmark, HeadphoneAttempt, Job, Person, Run
-from annotation.services.accounts.access import COMMAND
+from annotation.services.accounts.access import Actor
+from annotation.services.jobs import request_jobs
 from annotation.services.operations import worker
-from annotation.services.paper import paper_jobs
 from tests.site.helpers.driving import bearer, command, path_of, signed_in
 from tests.site.helpers.images import Reviewer
 from tests.site.helpers.writing import start_writing
@@ -100,6 +101,7 @@ def _values(export_job):
         "call_id": benchmark.model_calls.create(request={}, image_id=sha256).pk,
         "page": "reference/glossary",
     }
+    paper = _finished_paper(benchmark)
     return values, {
         "api-check": {"seat": german.next()["seat"]},
         "attachment": {"seat": pictured["seat"], "sha256": pictures.attach("new", pictured)},
@@ -109,15 +111,16 @@ def _values(export_job):
         "api-suggest": {"seat": Reviewer("a", "w").next()["seat"]},
         "rated-replies": {"name": "scores"},
         "api-built-export": {"job_id": export_job},
-        "finished-paper": {"job_id": _finished_paper(benchmark)},
+        **{name: {"job_id": paper} for name in ("job-file", "api-job")},
         "job-media": {"job_id": _paused_import(benchmark).pk},
     }
 
 
 def _finished_paper(benchmark):
-    job_id = paper_jobs.start(COMMAND, benchmark, with_names=False)
-    worker.finish(Job.objects.get(pk=job_id))
-    return job_id
+    request = request_jobs.SavedRequest("GET", "/benchmarks/b/paper/", "download=zip", "", {})
+    job = request_jobs.start(Actor(admin=User.objects.get()), benchmark.pk, "Paper", request, {})
+    worker.finish(job)
+    return job.pk
 
 
 def _paused_import(benchmark):

@@ -1,5 +1,6 @@
 """A new version of a file, by command and in the browser, and the mapping step."""
 
+import re
 from datetime import timedelta
 from random import Random
 
@@ -8,12 +9,14 @@ from django.core.management import CommandError
 from django.db.models import F
 from django.utils import timezone
 
+from annotation.http import long_requests
 from annotation.models import Answer, Benchmark, Item, Job, Revision, Seat, Tag
 from annotation.services.items import browsing, history
 from annotation.services.jobs import uploads
 from annotation.services.storage import store
 from tests.site.helpers.driving import Annotator, add_study, command, item, signed_in, status
 from tests.site.helpers.importing import counts, offer, steer, upload, work
+from tests.site.helpers.long_requests import through_its_job
 from tests.support.files import earmark_record, mmau_record, put_media, wav_bytes, write_benchmark, zip_of
 from tests.support.layouts import as_csv
 
@@ -113,8 +116,8 @@ def test_a_clash_keeps_the_edit_and_stays_in_sight_until_settled(imported, versi
 
 
 @pytest.mark.parametrize(("take", "question"), [("edit", "Ours?"), ("file", "Theirs?")])
-@pytest.mark.parametrize("way", ["command", "page"])
-def test_all_conflicts_are_settled_at_once(imported, version, edit, exported, admin, way, take, question):
+@pytest.mark.parametrize("way", ["command", "page", "job"])
+def test_all_conflicts_are_settled_at_once(imported, version, edit, exported, admin, monkeypatch, way, take, question):
     imported(3)
     for number in range(3):
         edit({"turn-0": "Ours?"}, number)
@@ -122,6 +125,13 @@ def test_all_conflicts_are_settled_at_once(imported, version, edit, exported, ad
     assert [each["id"] for each in command("conflicts", "b")["conflicts"]] == ["item-0", "item-1", "item-2"]
     if way == "command":
         assert command("conflicts", "b", "--take", take) == {"settled": 3, "conflicts": []}
+    elif way == "job":
+        monkeypatch.setattr(long_requests, "MAX_SECONDS", 0)
+        url = "/benchmarks/b/new-version/"
+        digest = re.search(r'name="digest" value="(\w+)"', through_its_job(admin, admin.get(url)).text)[1]
+        assert (
+            "Settled 3 conflicts" in through_its_job(admin, admin.post(url, {"take-all": take, "digest": digest})).text
+        )
     else:
         url = "/benchmarks/b/new-version/"
         form = {"take-all": take, "digest": admin.get(url).context["digest"]}

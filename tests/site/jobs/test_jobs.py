@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from annotation.domain.errors import StoreAway
 from annotation.domain.progress import no_progress
+from annotation.http import long_requests
 from annotation.models import Benchmark, Finding, Heartbeat, Item, Job
 from annotation.services import rebuilding
 from annotation.services.accounts.access import Actor
@@ -24,7 +25,6 @@ from annotation.services.jobs import heartbeats, jobs, leases, uploads
 from annotation.services.model_calls.stored_replies import ReplyStore
 from annotation.services.model_tasks import all_tasks
 from annotation.services.operations import tidying, worker
-from annotation.services.paper import paper_jobs
 from annotation.services.storage import store
 from annotation.services.studies import study_jobs
 from tests.site.helpers.comparing import add_replies
@@ -125,10 +125,10 @@ def start(admin, imported, tmp_path, monkeypatch, request):
         assert admin.get("/api/v1/benchmarks/b/export/?release=1&as=earmark&media=1").status_code == 202
         return Job.objects.get(kind="bundle")
 
-    def paper():
+    def long_request():
         imported(2)
-        monkeypatch.setattr(paper_jobs, "MAX_ROWS_AT_ONCE", 1)
-        return job_of(admin.get("/benchmarks/b/paper/?download=zip"))
+        monkeypatch.setattr(long_requests, "MAX_SECONDS", -1)
+        return job_of(admin.get("/benchmarks/b/models/"))
 
     def rebuild():
         imported([mmau_record(0, answer="No option")])
@@ -175,7 +175,6 @@ def start(admin, imported, tmp_path, monkeypatch, request):
         preferences,
         release,
         bundle,
-        paper,
         rebuild,
         duplicates,
         bulk_change,
@@ -183,7 +182,7 @@ def start(admin, imported, tmp_path, monkeypatch, request):
         study_change,
         clips,
     )
-    starters = {"model-task": model_task, "import": an_import, "build": build} | {
+    starters = {"model-task": model_task, "import": an_import, "build": build, "request": long_request} | {
         way.__name__.replace("_", "-"): way for way in ways
     }
     return lambda kind, **options: starters[kind](**options)
@@ -202,7 +201,7 @@ def test_a_job_whose_worker_died_just_before_saying_so_changes_nothing_more(star
     job, before = jobs.claim(start(kind).pk), row_counts()
     worker._WORK[kind](job, no_progress)
     once = row_counts()
-    assert once != before or kind in ("probe", "paper")
+    assert once != before or kind in ("probe", "request")
     expire(job)
     assert worker.run_job(job.pk)
     assert Job.objects.values_list("state", "attempt", "error").get(pk=job.pk) == ("done", 2, "")

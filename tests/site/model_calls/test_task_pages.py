@@ -1,11 +1,13 @@
 """Start, try, cancel and continue a model task in the browser."""
 
+import re
 from datetime import timedelta
 from unittest.mock import patch
 
 import pytest
 from django.utils import timezone
 
+from annotation.http import long_requests
 from annotation.models import Endpoint, Job, ModelCall
 from annotation.services.accounts.access import COMMAND
 from annotation.services.jobs import cancelling, jobs, leases
@@ -13,6 +15,7 @@ from annotation.services.model_calls import runner
 from annotation.services.model_calls.stored_replies import ReplyStore
 from annotation.services.operations import worker
 from tests.site.helpers.driving import command
+from tests.site.helpers.long_requests import through_its_job
 from tests.site.helpers.model_tasks import add_endpoint
 from tests.site.helpers.translating import finish_jobs
 from tests.support.endpoints.mock_server import chat
@@ -43,6 +46,17 @@ def test_the_page_says_what_goes_where_and_starts_only_what_it_showed(imported, 
     for prompt, fault in (("Say {qustion}", "cannot fill"), ("Say it", "must hold {question}")):
         assert fault in admin.post(START, FORM | {"prompt": prompt}).text
     assert (Job.objects.filter(kind="model-task").count(), server.count) == (0, 0)
+
+
+def test_many_calls_are_planned_and_started_by_jobs(imported, admin, server, quiz, monkeypatch):
+    imported(7, media=False)
+    add_endpoint(server)
+    monkeypatch.setattr(long_requests, "MAX_SECONDS", 0)
+    plan = through_its_job(admin, admin.post(START, FORM))
+    assert ("7 calls will go to" in plan.text, server.count) == (True, 0)
+    mark = re.search(r'name="planned" value="(\w+)"', plan.text)[1]
+    trial = through_its_job(admin, admin.post(plan.redirect_chain[-1][0], FORM | {"planned": mark, "trial": ""}))
+    assert ("2 calls will go to" in trial.text, server.count) == (True, 5)
 
 
 def test_a_trial_is_shown_and_used_again_and_failed_replies_are_listed_and_retried(imported, admin, server, start):

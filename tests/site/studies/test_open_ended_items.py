@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
+from annotation.http import long_requests
 from annotation.models import Output, Release, Run, Status
 from annotation.services.accounts.access import COMMAND
 from annotation.services.runs.runs import delete_run
 from annotation.stats.proportions import mean_share
 from annotation.stats.strata import Stratum, corrected_share
 from tests.site.helpers.driving import Annotator, add_study, command, item, number_of, status
+from tests.site.helpers.long_requests import through_its_job
 from tests.site.helpers.rating import rate_all
 from tests.site.helpers.safeguarding import Worker, safeguard
 from tests.site.helpers.spoken import spoken_run
@@ -60,6 +62,13 @@ def judge_by_file(tmp_path, is_correct):
     rows = list(map(json.loads, path.read_text().splitlines()))
     path.write_text("".join(json.dumps(row | {"verdict": is_correct(row["reply"])}) + "\n" for row in rows))
     return command("outputs", "b", path, "--name=s-answers", "--judge=llm")
+
+
+def test_many_typed_answers_are_collected_by_a_job(typed, admin, monkeypatch):
+    monkeypatch.setattr(long_requests, "MAX_SECONDS", 0)
+    started = admin.post("/studies/s/collect/", {"then": "download"})
+    assert "Download it" in through_its_job(admin, started).text
+    assert admin.get(f"{started.url}file/").getvalue().count(b'"reply"') == 9
 
 
 def test_from_import_to_a_validated_release_with_a_human_baseline(typed, admin, decide, exported, tmp_path):

@@ -4,6 +4,7 @@ import json
 from binascii import a2b_base64
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from django.db.models import BigIntegerField, Func, QuerySet
 from django.db.models.expressions import RawSQL
 
 from annotation.services.db.django_internals import driver, sql_of, streaming_cursor
+from annotation.services.db.rows import run_sql
 from annotation.stats.arrays import Ints, Mask, coded, rows_by
 
 Kind = type | np.dtype[np.void]
@@ -24,6 +26,11 @@ _AS_BYTES: dict[Kind, str] = {
     int: "int8send({}::int8)",
     bool: "boolsend({})",
     float: "float8send(coalesce({}::float8, 'NaN'))",
+}
+_AS_TEXT: dict[Kind, str] = {
+    int: "group_concat({})",
+    bool: "group_concat(coalesce({}, 0))",
+    datetime: "group_concat({})",
 }
 
 
@@ -50,33 +57,59 @@ class Coded(NamedTuple):
         return [self.values[code] for code in self.codes[rows].tolist()]
 
 
-class Microseconds(Func):
-    """A time as microseconds since 1970. Parsing a date takes longer than reading all the rest of its row."""
+class _Microseconds(Func):
+    """A time as microseconds since 1970, on PostgreSQL."""
 
     template = "(date_part('epoch', %(expressions)s) * 1000000)::bigint"
     output_field = BigIntegerField()
-
-    def as_sqlite(self, compiler: Any, connection: Any, **more: Any) -> Any:
-        # Its own functions round to milliseconds, and strftime is slow. 1970 began on the Julian day 2440587.5.
-        days = "julianday(substr(%(expressions)s, 1, 19)) - 2440587.5"
-        seconds, rest = f"CAST(({days}) * 86400 + 0.5 AS integer)", "substr(%(expressions)s, 21)"
-        return self.as_sql(compiler, connection, template=f"({seconds} * 1000000 + {rest})", **more)
 
 
 def columns_of(rows: QuerySet[Any], *wanted: tuple[Any, Kind]) -> list[Any]:
     """Read the rows as one array for each wanted field or expression.
 
     Each is given with int, bool, float or str, or with the dtype of its big-endian records in base64. A null is NaN as
-    a float, and None as a str. Rows come in no particular order unless `rows` has one.
+    a float, and None as a str. Rows come in no particular order unless `rows` has one. Where they have none, and no
+    float or str is wanted, a column can also be given with datetime, and is read as microseconds since 1970.
     """
+    if connection.vendor == "postgresql":
+        wanted = tuple((_Microseconds(each), int) if kind is datetime else (each, kind) for each, kind in wanted)
     kinds = [kind for _, kind in wanted]
     try:
         sql, params = sql_of(rows.values_list(*(column for column, _ in wanted)))
     except EmptyResultSet:
-        return [Coded([], np.empty(0, int)) if kind is str else np.empty(0, kind) for kind in kinds]
+        return list(map(_empty_column, kinds))
     if not rows.ordered and connection.vendor == "postgresql" and kinds[0] is int:
         return _packed(sql, params, kinds)
+    if not rows.ordered and connection.vendor == "sqlite" and not any(kind is float or kind is str for kind in kinds):
+        return _concatenated(sql, params, kinds)
     return _row_by_row(sql, params, kinds)
+
+
+def _empty_column(kind: Kind) -> Any:
+    return Coded([], np.empty(0, int)) if kind is str else np.empty(0, int if kind is datetime else kind)
+
+
+def _concatenated(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:
+    """Read columns from SQLite, which sends each as one text. That spares Python an object for every value."""
+    named = {f"c{n}": kind for n, kind in enumerate(kinds)}
+    selected = ", ".join(_AS_TEXT.get(kind, "group_concat({}, '')").format(name) for name, kind in named.items())
+    counted = f"WITH source ({', '.join(named)}) AS ({sql}) SELECT count(*), {selected} FROM source"
+    size, *texts = run_sql(counted, params)[0]
+    # Each text is let go as soon as it has been parsed.
+    columns = [_parsed(texts.pop(0), kind) for kind in kinds]
+    if any(len(column) != size for column in columns):
+        raise ValueError("A null or an empty record has left a column short of its size.")
+    return columns
+
+
+def _parsed(text: str | None, kind: Kind) -> Any:
+    if not text:
+        return _empty_column(kind)
+    if isinstance(kind, np.dtype):
+        return np.frombuffer(a2b_base64(text), kind)
+    if kind is datetime:
+        return np.array(text.split(","), "datetime64[us]").view(np.int64)
+    return np.fromstring(text, np.int64, sep=",").astype(kind, copy=False)
 
 
 def _row_by_row(sql: str, params: Any, kinds: Sequence[Kind]) -> list[Any]:

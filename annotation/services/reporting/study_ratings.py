@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
-from django.db.models import Count, Sum, TextField
-from django.db.models.functions import Cast, Left
+from django.db.models import Count, Sum
 
 from annotation.domain.errors import NotFound
 from annotation.domain.item import Option
@@ -26,7 +26,7 @@ from annotation.stats.conduct import Efforts, Flag, flags_of
 from annotation.stats.peers import Peers
 from annotation.stats.ratings import Rated, Scale
 
-_MINUTE = Left(Cast("created_at", TextField()), len("2000-01-01 00:00"))
+_MICROSECONDS_IN_A_MINUTE = 60_000_000
 
 
 class Sources:
@@ -176,8 +176,10 @@ class StudyRatings:
         last = np.zeros(len(answered), np.int64)
         np.maximum.at(last, unit, self.answers.answer)
         latest = Answer.objects.filter(pk__in=among(np.sort(last).tolist()))
-        ids, minutes = columns_of(latest, ("pk", int), (_MINUTE, str))
-        return answered, Coded(minutes.values, minutes.codes[places_in(ids, last)])
+        ids, times = columns_of(latest, ("pk", int), ("created_at", datetime))
+        minutes, minute = renumbered(times // _MICROSECONDS_IN_A_MINUTE)
+        names = [name.replace("T", " ") for name in np.datetime_as_string(minutes.astype("datetime64[m]")).tolist()]
+        return answered, Coded(names, minute[places_in(ids, last)])
 
 
 def ratings_of(actor: Actor, study: Study) -> StudyRatings:

@@ -6,13 +6,12 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from django.db import connection
 from django.db.models import BigIntegerField, BooleanField, Case, FloatField, TextField, Value, When
 
 from annotation.domain.hashing import number_for
 from annotation.kinds.answers import BRIEF, AnswerSummary
 from annotation.models import Benchmark
-from annotation.services.db.columns import Microseconds, columns_of
+from annotation.services.db.columns import columns_of
 
 
 def test_times_are_read_to_the_microsecond():
@@ -20,8 +19,8 @@ def test_times_are_read_to_the_microsecond():
     for fraction in fractions:
         made = Benchmark.objects.create(name=f"b{fraction}")
         Benchmark.objects.filter(pk=made.pk).update(created_at=datetime(2033, 5, 18, 3, 33, 20, fraction, UTC))
-    [times] = columns_of(Benchmark.objects.order_by("pk"), (Microseconds("created_at"), int))
-    assert times.tolist() == [2_000_000_000_000_000 + fraction for fraction in fractions]
+    ids, times = columns_of(Benchmark.objects.all(), ("pk", int), ("created_at", datetime))
+    assert times[np.argsort(ids)].tolist() == [2_000_000_000_000_000 + fraction for fraction in fractions]
 
 
 def test_a_query_that_cannot_match_gives_empty_columns():
@@ -62,8 +61,7 @@ def test_whole_numbers_alone_are_read_exactly():
 def test_a_null_among_whole_numbers_fails_and_does_not_shift_the_rows():
     for name, target in (("a", None), ("b", 7)):
         Benchmark.objects.create(name=name, draft_for=target)
-    error, cause = (TypeError, "NoneType") if connection.vendor == "sqlite" else (ValueError, "size")
-    with pytest.raises(error, match=cause):
+    with pytest.raises(ValueError, match="size"):
         columns_of(Benchmark.objects.all(), ("pk", int), ("draft_for", int))
 
 

@@ -4,17 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 import numpy as np
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Case, Q, QuerySet, Sum, When
 
 from annotation.domain.errors import Refusal
 from annotation.files.tables import inert_csv
 from annotation.models import Answer, Assignment, Enrolment, HeadphoneAttempt, Purpose, Revision, Role, Study
 from annotation.services.accounts.access import Actor, require_role
-from annotation.services.db.columns import Microseconds, among, columns_of
+from annotation.services.db.columns import among, columns_of
 from annotation.services.studies.quality.standing import platform_id_of, state_of
 from annotation.services.studies.workflows import workflow_of
 from annotation.stats.arrays import Floats, Ints, places_in, renumbered, rows_by
@@ -71,15 +72,16 @@ def _timings(study: Study) -> list[Any]:
     """Read each answer's id, enrolment, revision, times sent and shown, Purpose index, is-answered and is-last."""
 
     def read(rows: QuerySet[Any], answer: str, assignment: str) -> list[Any]:
-        *columns, purpose, is_answered = columns_of(
+        purposes = (When(**{f"{assignment}purpose": each}, then=n) for n, each in enumerate(Purpose.values))
+        columns = columns_of(
             rows,
             *((f"{answer}{name}", int) for name in ("id", "enrolment", "revision")),
-            (Microseconds(f"{answer}created_at"), int),
-            (Microseconds(f"{assignment}shown_at"), int),
-            (f"{assignment}purpose", str),
+            (f"{answer}created_at", datetime),
+            (f"{assignment}shown_at", datetime),
+            (Case(*purposes), int),
             (Q(**{f"{answer}outcome": Answer.Outcome.ANSWERED}), bool),
         )
-        return [*columns, purpose.numbers(Purpose.values.index), is_answered, np.full(len(is_answered), not assignment)]
+        return [*columns, np.full(len(columns[0]), not assignment)]
 
     [every] = columns_of(Answer.objects.filter(enrolment__study=study), ("pk", int))
     # Finding an assignment's last answer is quick. The reverse is slow, since assignments have random ids.

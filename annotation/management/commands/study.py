@@ -13,7 +13,7 @@ from annotation.services.accounts.access import COMMAND
 from annotation.services.reporting.kind_reports import report_class_of
 from annotation.services.studies.outlook import outlooks
 from annotation.services.studies.planning import staffing, studies
-from annotation.services.studies.planning.progress import already_accepted, progress_of
+from annotation.services.studies.planning.progress import already_accepted, unaskable_units, units_in_use
 from annotation.services.studies.selection import StudyScope
 
 _TERMS = {
@@ -84,13 +84,12 @@ class Command(EarmarkCommand):
         if terms != outlooks.PlanTerms():
             raise Refusal("--rate, --hours-each and --expected are for the plan only. Add --plan, or leave them out.")
         study = studies.create_study(COMMAND, owned_benchmark(options["benchmark"]), plan)
-        progress = progress_of(study)
         shortage = staffing.shortage_of(study)
         self.report_class = report_class_of(study.kind)
         return {
-            "units": progress.units,
+            "units": units_in_use(study),
             "unit_noun": study.unit_noun,
-            "unaskable": progress.unaskable,
+            "unaskable": unaskable_units(study),
             "unsuited": study.unsuited,
             "free_text": study.free_text,
             "already_accepted": already_accepted(study),

@@ -163,20 +163,34 @@ def _present_hash(aspect: Aspect) -> F | Subquery:
 def filling_of(study: Study) -> Filling:
     if queue := workflow_of(study.kind).task_queue:
         return Filling(*queue.filling(study))
-    seats = dict(study.seats.values_list("state").annotate(Count("pk")))
-    return Filling(seats.get(Seat.State.ANSWERED, 0), sum(seats.values()))
+    # Counting a range of the index takes half the time of grouping it.
+    answers = study.seats.filter(state=Seat.State.ANSWERED).count()
+    return Filling(answers, answers + study.seats.filter(state__in=[Seat.State.FREE, Seat.State.HELD]).count())
 
 
 def progress_of(study: Study) -> StudyProgress:
     units: Any = staged_units(study)
     stages = dict(units.values_list("stage").annotate(count=Count("pk")))
-    in_use = Q(Exists(Item.objects.filter(pk=OuterRef("item"), is_dropped=False)), is_superseded=False)
     return StudyProgress(
         **vars(filling_of(study)),
-        units=study.units.filter(Q(is_askable=True) | (in_use & needs_no_answers(study))).count(),
+        units=units_in_use(study),
         replaced=stages.pop(Stage.SUPERSEDED, 0),
         stages={stage: stages[stage] for stage in Stage if stage in stages},
     )
+
+
+def units_in_use(study: Study) -> int:
+    """Count the units that can be asked, or that need not be because a decision accepted them."""
+    in_use = Q(Exists(Item.objects.filter(pk=OuterRef("item"), is_dropped=False)), is_superseded=False)
+    # In two counts, since an index alone serves the first.
+    decided = study.units.filter(in_use & needs_no_answers(study), is_askable=False)
+    return study.units.filter(is_askable=True).count() + decided.count()
+
+
+def unaskable_units(study: Study) -> int:
+    """Count the units that are not ready to be shown, without working out the stages of the others."""
+    units: Any = staged_units(study)
+    return int(units.filter(is_askable=False, stage=Stage.UNASKABLE).count())
 
 
 def already_accepted(study: Study) -> int:

@@ -63,7 +63,7 @@ def _seat(study_id: int, unit_ids: list[int]) -> None:
     for study in Study.objects.filter(pk=study_id):
         units = Unit.objects.filter(pk__in=unit_ids)
         remove_extra_seats(study, units)
-        add_seats(study, dict(units.filter(is_askable=True).values_list("pk", "position")))
+        add_seats(study, units.filter(is_askable=True).values_list("pk", flat=True))
         count_surplus(units)
         count_surplus_where_not_asked(study, units)
         typed_copies.follow_units(study, units)

@@ -10,7 +10,7 @@ from django.db.models import Count, QuerySet
 
 from annotation.models import Assignment, Enrolment, Role, Seat, Seen, Study, Tag, Unit
 from annotation.services.accounts import credentials
-from annotation.services.db.columns import among
+from annotation.services.db.columns import among, columns_of
 from annotation.services.studies.seats import gold_scheduling
 from annotation.services.studies.workflows import workflow_of
 
@@ -44,7 +44,8 @@ def shortage_of(study: Study) -> Shortage:
     spoken = {pk: own for pk, own in linked.values_list("person", "person__languages") if not cap or room[pk] > 0}
     people = set(spoken)
     unanswered = study.seats.filter(state__in=[Seat.State.FREE, Seat.State.HELD])
-    open_seats = dict(unanswered.values_list("unit").annotate(Count("pk")))
+    # Counted here, because the database would sort all the seats first.
+    open_seats = Counter(columns_of(unanswered, ("unit", int))[0].tolist())
     units = Unit.every.filter(pk__in=among(open_seats))
     # In a blind study a person fills one seat in a group, and otherwise one in each unit.
     pool = "item__group_number" if study.kind.is_blind else "id"

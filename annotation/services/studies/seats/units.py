@@ -1,13 +1,15 @@
 """Give each unit its N seats while it can be asked, and none while it cannot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
+from django.db import connection
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
 from annotation.models import Assignment, Decision, Enrolment, Item, Purpose, Revision, Seat, Study, Unit
 from annotation.services.db.batches import batches, lists_by
+from annotation.services.db.columns import among
 from annotation.services.db.locks import require_lock
-from annotation.services.db.rows import insert
+from annotation.services.db.rows import run_sql
 from annotation.services.studies.workflows import workflow_of
 
 
@@ -36,18 +38,18 @@ def sync_some(study: Study, unit_ids: Sequence[int]) -> None:
     askable &= Q(is_superseded=False) & (Q(is_translated=False) | Q(output__isnull=False) | Q(Exists(translated)))
     if void := workflow.void_units():
         askable &= ~Q(Exists(Unit.every.filter(void, pk=OuterRef("pk"))))
-    if Unit.every.filter(pk__in=unit_ids, round__gt=1).exists():
+    units = Unit.every.filter(pk__in=among(unit_ids))
+    if units.filter(round__gt=1).exists():
         askable &= ~needs_no_answers(study)
-    units = Unit.every.filter(pk__in=unit_ids).annotate(is_due=Case(When(askable, then=True), default=False))
-    states = list(units.order_by("pk").values_list("pk", "position", "is_askable", "is_due"))
-    if closing := [pk for pk, _, is_askable, is_due in states if is_askable and not is_due]:
+    states = list(units.values_list("pk", "is_askable", Case(When(askable, then=True), default=False)))
+    if closing := [pk for pk, is_askable, is_due in states if is_askable and not is_due]:
         Unit.every.filter(pk__in=closing).update(is_askable=False)
         Seat.every.filter(unit__in=closing).exclude(state=Seat.State.ANSWERED).delete()
         # Whoever held one of them ahead may now take another member of its group.
         rewind(Enrolment.objects.filter(ahead__unit__in=closing))
         Assignment.objects.filter(unit__in=closing, shown_at=None).delete()
-    if opening := {pk: position for pk, position, is_askable, is_due in states if is_due and not is_askable}:
-        Unit.every.filter(pk__in=opening).update(is_askable=True)
+    if opening := [pk for pk, is_askable, is_due in states if is_due and not is_askable]:
+        Unit.every.filter(pk__in=among(opening)).update(is_askable=True)
         add_seats(study, opening)
     elif study.routes:
         # A changed tag may have opened an item to someone who has passed it.
@@ -68,14 +70,20 @@ def needs_no_answers(study: Study) -> Q:
     )
 
 
-def add_seats(study: Study, positions: Mapping[int, int]) -> None:
-    """Add the seats that these units lack. `positions` has each unit's place in the queue, by its id."""
+def add_seats(study: Study, unit_ids: Iterable[int]) -> None:
+    """Add the seats that these units lack."""
     require_lock(study.benchmark_id)
-    wanted = study.answers_wanted
-    for batch in batches(positions):
-        had = set(Seat.every.filter(unit__in=batch).values_list("unit", "number"))
-        seats = [(pk, n, positions[pk]) for pk in batch for n in range(1, wanted + 1) if (pk, n) not in had]
-        insert(Seat, ("unit", "number", "position"), seats, study=study, out_of=wanted)
+    numbers = ", ".join(f"({number})" for number in range(1, study.answers_wanted + 1))
+    units, ids = among(unit_ids).as_sql(None, connection)
+    # The database makes the rows, since a new study can have a million of them.
+    run_sql(
+        f"""INSERT INTO annotation_seat (study_id, out_of, state, returned, unit_id, position, number)
+        SELECT %s, %s, %s, 0, unit.id, unit.position, numbers.column1
+        FROM annotation_unit AS unit CROSS JOIN (VALUES {numbers}) AS numbers
+        WHERE unit.id IN {units} ORDER BY unit.id, numbers.column1
+        ON CONFLICT (unit_id, number) DO NOTHING""",
+        [study.pk, study.answers_wanted, Seat.State.FREE.value, *ids],
+    )
     rewind(study.enrolments.all())
 
 

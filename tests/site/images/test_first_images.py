@@ -41,6 +41,13 @@ def test_files_named_as_the_list_says_become_images_that_need_a_review(imported,
     assert [row["file"] for row in command("images", "b", "--no-image")["to_regenerate"]] == names(1)
 
 
+def test_letter_case_in_a_name_matters_only_where_it_tells_two_items_apart(imported, send):
+    imported([mmau_record(0), mmau_record(1, id="Qa"), mmau_record(2, id="qA")])
+    result = send(["ITEM-0__b.PNG", "Qa__A.png", "qa__B.png"])
+    assert [(each["id"], each["option"]) for each in result["changes"]] == [("item-0", "B"), ("Qa", "A")]
+    assert list(result["unused"]) == ["qa__B.png"]
+
+
 def test_first_images_join_a_running_review_and_never_pass_on_an_earlier_acceptance(imported, send):
     imported(2)
     send(names(0, "AB"))

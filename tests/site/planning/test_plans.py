@@ -71,6 +71,23 @@ def test_real_times_replace_the_guess_but_not_simulated_ones_or_breaks(imported)
     assert plan()["time_from"] == "clip-lengths"
 
 
+def test_a_quick_pilot_does_not_shorten_clips_that_must_be_heard_and_a_smaller_one_does_not_replace_it(imported):
+    imported(11)
+    Asset.objects.update(duration=100)
+    for name, answers, seconds in [("pilot", 11, 25), ("later", 10, 90)]:
+        add_study(name, 1)
+        person = Annotator(name, name)
+        for _ in range(answers):
+            person.answer(seconds=seconds)
+    assert [plan(*flags)["seconds_per_answer"] for flags in (["--set=listen=none"], [])] == pytest.approx([25, 125])
+
+
+def test_markers_read_the_reference_answer(imported):
+    imported([earmark_record(0, options=[], answer=None, reference="word " * 200)])
+    add_judged("m", ["A"])
+    assert plan("--run=m", kind="marking")["seconds_per_answer"] == pytest.approx(60 + 6 + 1, abs=0.1)
+
+
 def test_a_writing_study_is_planned_from_its_clips_and_writers(tmp_path):
     start_writing(tmp_path, "--answers=4")
     writer = Writer("Ann")

@@ -5,19 +5,26 @@ in doubt, take a skewed time to choose, sometimes pause, and are right by a logi
 """
 
 from datetime import timedelta
+from itertools import cycle
 from math import exp
 from random import Random
+from statistics import fmean
 
 import pytest
 from django.utils import timezone
 
-from annotation.models import Asset
+from annotation.models import Asset, Study
 from tests.site.helpers.comparing import add_replies
 from tests.site.helpers.driving import Annotator, command, number_of
+from tests.site.helpers.reviewing import Speaker, error, rows_of
+from tests.site.helpers.writing import HEARD, write_clips
 from tests.support.audits import add_judged
-from tests.support.files import mmau_record
+from tests.support.files import earmark_record, mmau_record
+from tests.support.pictured import mark
 
 QUESTION = "Question {}? Which of the following is the most likely source of the sound at the end?"
+GERMAN = "Frage {}? Welche der folgenden ist die wahrscheinlichste Quelle des Geräuschs am Ende?"
+REPLY = " The sound at the end is short and dull, so it is most likely a door that closes."
 
 
 class Clock:
@@ -94,8 +101,9 @@ def _score(seat, random):
 
 
 def _prefer(seat, random):
-    one, other = map(_quality, seat["details"]["replies"])
-    lead = other - one + random.gauss(0, 1.5)
+    one, other = seat["details"]["replies"]
+    # Which reply stands on the left differs from run to run, and must not change the result.
+    lead = _quality(other) - _quality(one) + random.gauss(0, 1.5) * (1 if one < other else -1)
     return {"preferred": None if abs(lead) < 0.3 else int(lead > 0)}
 
 
@@ -103,29 +111,111 @@ def _mark(seat, random):
     return {"verdict": "correct" if _quality(seat["details"]["reply"]) + random.gauss(0, 0.3) > -0.3 else "incorrect"}
 
 
-@pytest.mark.parametrize(
-    ("flags", "respond", "main_figure"),
-    [
-        ("rating --run=m --answers=2", _score, lambda report: report["scales"]["correctness"]["mean"]),
-        ("comparison --run=m --run=n --run=o --answers=1 --sample=150", _prefer, lambda r: r["strengths"]["m"]),
-        ("marking --run=m", _mark, lambda report: report["runs"][0]["accuracy"]),
-        ("judge-audit --run=m", _mark, lambda report: report["audit"]["agreement"]),
-    ],
-)
-def test_studies_of_replies_have_the_planned_interval(imported, flags, respond, main_figure):
-    imported(70, media=False)
-    replies = [f"m {n}" for n in range(70)]
-    add_judged("m", replies, j=[_quality(reply) > -0.3 for reply in replies])
-    for run in "no":
-        add_replies(run, [f"{run} {n}" for n in range(70)])
-    arguments = ["study", "s", "--benchmark=b", *f"--kind={flags}".split()]
-    plan = command(*arguments, "--plan")
+def _is_sound(seat, random, part=0):
+    return Random(f"{number_of(seat)} {part}").gauss(0, 1) + random.gauss(0, 0.9) > -1.3
+
+
+def _review(seat, random):
+    return {"verdict": "accept"} if _is_sound(seat, random) else {"verdict": "reject", "reasons": ["unclear"]}
+
+
+def _check_translation(seat, random):
+    if _is_sound(seat, random) and random.random() < 0.9:
+        return {"verdict": "accept"}
+    rows = rows_of(seat)
+    return {"verdict": "edit", "rows": [rows[0].replace("Frage", "Aufgabe"), *rows[1:]], "errors": [error()]}
+
+
+def _check_images(seat, random):
+    return {"marks": [mark(n) for n in range(seat["details"]["images"]) if not _is_sound(seat, random, n)]}
+
+
+def _write(seat, random):
+    question = f"What makes the sound that you hear after {random.random():.6f} seconds?"
+    return {"question": question, "answer": "A closing door", "wrong_options": ["A falling book", "A distant drum"]}
+
+
+def seconds_for(seat, body, random, must_listen):
+    """One rule for all kinds, which goes by what the screen shows and what the person sends."""
+    details, parts = seat.get("details", {}), seat.get("turns", []) + seat.get("options", [])
+    media = [each for part in parts for each in part["media"]]
+    clip, images = sum(each.get("duration") or 0 for each in media), sum(not each.get("duration") for each in media)
+    texts = [part["text"] for part in parts] + details.get("replies", [details.get("reply", "")])
+    texts += seat.get("revealed", {}).get("source", [])
+    heard = clip if must_listen else clip * random.uniform(0.3, 1) * (random.random() < 0.5)
+    seconds = max(heard, len("".join(texts)) / 15) + images * random.uniform(1.5, 4.5)
+    while must_listen and random.random() < 0.35:
+        seconds += clip * random.uniform(0.2, 1)
+    typed = len(body.get("question", "") + body.get("answer", "") + "".join(body.get("wrong_options", ())))
+    decisions = seat.get("steps", 1) + len(body.get("marks", ())) + 3 * ("rows" in body) + 8 * bool(typed)
+    seconds += typed / 3 + sum(random.lognormvariate(1.8, 0.6) for _ in range(decisions))
+    return seconds + 60 * (random.random() < 0.02)
+
+
+def open_benchmark(kind, imported, tmp_path):
+    if kind == "writing":
+        command("clips", write_clips(tmp_path / "clips", 12), "--name=b")
+    else:
+        records = [earmark_record(n) for n in range(70)]
+        for n, record in enumerate(records):
+            record["turns"] = [{"text": QUESTION.format(n), "media": [f"clips/{n % 12}.wav"]}]
+            texts = [option["text"] for option in record["options"]]
+            if kind == "translation":
+                record["translations"] = {"de": {"turns": [GERMAN.format(n)], "options": [f"{t}." for t in texts]}}
+            if kind == "image":
+                record["options"] = [{"text": t, "media": [f"images/{t.split()[0]}.png"]} for t in texts]
+        imported(records)
+    random = Random(1)
+    for asset in Asset.objects.filter(type="audio").order_by("pk").values_list("pk", flat=True):
+        Asset.objects.filter(pk=asset).update(duration=random.lognormvariate(2.9, 0.5))
+    if kind in ("rating", "comparison", "marking", "judge-audit"):
+        replies = {run: [f"{run} {n}{REPLY * (1 + n % 3)}" for n in range(70)] for run in "mno"}
+        add_judged("m", replies["m"], j=[_quality(reply) > -0.3 for reply in replies["m"]])
+        for run in "no":
+            add_replies(run, replies[run])
+
+
+STUDIES = {
+    "item-review": ("--answers=2", _review, lambda report: report["accept_share"]),
+    "translation": ("--answers=1", _check_translation, lambda report: report["accept_share"]),
+    "image": ("--answers=1", _check_images, lambda report: report["relevant_share"]),
+    "marking": ("--run=m", _mark, lambda report: report["runs"][0]["accuracy"]),
+    "judge-audit": ("--run=m", _mark, lambda report: report["audit"]["agreement"]),
+    "rating": ("--run=m --answers=2", _score, lambda report: report["scales"]["correctness"]["mean"]),
+    "comparison": ("--run=m --run=n --run=o --answers=1 --sample=150", _prefer, lambda r: r["strengths"]["m"]),
+    # Its interval needs a review as well.
+    "writing": ("--answers=3", _write, None),
+}
+
+
+@pytest.mark.parametrize("kind", STUDIES)
+def test_the_first_half_of_a_study_tells_the_hours_of_the_second_and_the_interval_is_as_planned(
+    imported, tmp_path, clock, kind
+):
+    open_benchmark(kind, imported, tmp_path)
+    flags, respond, main_figure = STUDIES[kind]
+    arguments = ["study", "s", "--benchmark=b", f"--kind={kind}", *flags.split()]
+    # These reviewers accept 91% of the items, where the plan would assume 85%.
+    plan = command(*arguments, "--plan", *["--expected=90"] * (kind == "item-review"))
     assert plan["people"] == command(*arguments)["people_needed"]
-    for name in range(plan["people"]):
-        random, person = Random(name), Annotator(f"Person {name}")
+    people = [(Speaker(f"Person {n}", "de:native,en:native", "s"), Random(n)) for n in range(plan["people"])]
+    must_listen, times = Study.objects.get().settings["listen"] == "full", []
+    for number, (person, random) in zip(range(plan["answers"]), cycle(people)):
+        if number == plan["answers"] // 2:
+            # No reply is marked in two studies.
+            again = ["--run=n"] if kind == "marking" else flags.split()
+            informed = command("study", "next", "--benchmark=b", f"--kind={kind}", *again, "--plan")
         seat = person.next()
-        while seat["seat"]:
-            seat = person.answer(None, seat, **respond(seat, random))
+        body = respond(seat, random)
+        times.append(seconds := seconds_for(seat, body, Random(f"{kind} {number}"), must_listen))
+        clock.now += timedelta(seconds=seconds)
+        if seat.get("steps", 1) > 1:
+            seat = person.step(seat, choice=0, **HEARD).json()
+        person.answer(None, seat, seconds=seconds, **HEARD, **body)
     report = command("report", "s")
-    assert plan["answers"] == report["answers"]
-    assert plan["interval"]["margin"] == pytest.approx(margin(main_figure(report)), rel=0.2)
+    assert (plan["answers"], informed["time_from"]) == (report["answers"], "real-times")
+    # Without real times, these two are planned too long, since these people read while a clip plays.
+    assert plan["hours"] == pytest.approx(sum(times) / 3600, rel=0.3 if kind in ("rating", "comparison") else 0.2)
+    assert informed["seconds_per_answer"] == pytest.approx(fmean(times[len(times) // 2 :]), rel=0.2)
+    if main_figure:
+        assert plan["interval"]["margin"] == pytest.approx(margin(main_figure(report)), rel=0.2)

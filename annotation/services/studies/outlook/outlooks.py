@@ -19,6 +19,8 @@ from annotation.services.studies.planning.studies import StudyPlan, draw_study
 
 LEAST_TIMED = 10
 """Fewer real times than this would say more about one slow first item than about the study."""
+ENOUGH_TIMED = 50
+"""A study that has only just begun must not take the place of a pilot that has this many."""
 TERM_LIMITS = {
     "rate": ("The hourly rate", 0, 1_000_000),
     "hours_each": ("The hours per person", 0.1, 10_000),
@@ -151,12 +153,19 @@ def outlook_of(actor: Actor, benchmark: Benchmark, plan: StudyPlan, terms: PlanT
 
 
 def _real_times(planner: Planner) -> tuple[str, list[tuple[AnswerEffort, float]]]:
-    """Return the name and times of the latest study of this kind that has enough. The same protocol comes first."""
+    """Return the name and times of the latest study of this kind that has enough, or else of the one that has most.
+
+    Studies with the same protocol come first.
+    """
     studies = planner.benchmark.studies.filter(kind_name=planner.kind.name).order_by("-pk")
-    for study in sorted(studies, key=lambda each: each.settings != planner.protocol.settings):
-        people = study.enrolments.filter(person__is_simulated=False, excluded_at=None)
-        if people.exists() and len(timed := planner.timed(study, people)) >= LEAST_TIMED:
-            return study.name, timed
+    for is_alike in (True, False):
+        name, most = "", list[tuple[AnswerEffort, float]]()
+        for study in (each for each in studies if (each.settings == planner.protocol.settings) == is_alike):
+            people = study.enrolments.filter(person__is_simulated=False, excluded_at=None)
+            if len(most) < ENOUGH_TIMED and people.exists() and len(timed := planner.timed(study, people)) > len(most):
+                name, most = study.name, timed
+        if len(most) >= LEAST_TIMED:
+            return name, most
     return "", []
 
 

@@ -42,22 +42,24 @@ class AnswerEffort(NamedTuple):
 
     clips: float
     """The length of all its clips."""
-    listening: float
-    """Hearing them, or as much of them as people will."""
+    required: float
+    """Hearing those that must be heard."""
+    optional: float
+    """Hearing as much of the others as people will."""
     rest: float
     """Reading, looking and deciding."""
     has_unknown_length: bool = False
 
     @property
     def seconds(self) -> float:
-        return self.listening + self.rest
+        return self.required + self.optional + self.rest
 
 
 def effort_of(pace: Pace, protocol: Protocol, clips: float, spoken: float = 0, other: float = 0) -> AnswerEffort:
     """Work out one answer's effort. `spoken` is the length of its spoken replies, which nobody can judge unheard."""
     heard = spoken + clips * (protocol.settings.get(LISTEN.name) == "full")
-    listening = PLAYS * heard + (spoken + clips - heard) * pace.optional_listening
-    return AnswerEffort(clips + spoken, listening, other + pace.deciding)
+    optional = (spoken + clips - heard) * pace.optional_listening
+    return AnswerEffort(clips + spoken, PLAYS * heard, optional, other + pace.deciding)
 
 
 def screens_of(kind: Kind, protocol: Protocol, units: Sequence[Candidate]) -> list[Screen]:
@@ -91,10 +93,14 @@ def efforts_of(pace: Pace, protocol: Protocol, screens: Sequence[Screen]) -> lis
 
     efforts = []
     for screen in screens:
-        media, text = screen.media, " ".join(part.text for part in screen.parts)
+        media, details = screen.media, screen.details or {}
+        reference, labels = (screen.revealed or {}).get("reference") or "", details.get("labels", ())
+        text = " ".join([*(part.text for part in screen.parts), reference, *labels])
+        # Images that are first matched with labels are then reviewed.
+        looks = sum(each.is_image for each in media) * (2 if labels else 1)
         words = len(text.split()) + len(_UNSPACED.findall(text)) / 2
-        other = pace.readings * words / WORDS_PER_SECOND + pace.per_image * sum(each.is_image for each in media)
-        other += TYPING_SECONDS * ("typed" in (screen.details or {}))
+        other = pace.readings * words / WORDS_PER_SECOND + pace.per_image * looks
+        other += TYPING_SECONDS * ("typed" in details)
         spoken = length_of(each for reply in screen.replies for each in reply.as_turn.media)
         effort = effort_of(pace, protocol, length_of(media) - spoken, spoken, other)
         efforts.append(
@@ -106,10 +112,14 @@ def efforts_of(pace: Pace, protocol: Protocol, screens: Sequence[Screen]) -> lis
 def calibrated(planned: Sequence[AnswerEffort], timed: Sequence[tuple[AnswerEffort, float]]) -> float:
     """Return the mean seconds of a planned answer, given the seconds that other answers really took.
 
-    A clip takes as long to hear whoever listens, so only the rest is scaled to what was measured.
+    The measured time goes first to the clips that must be heard, then to the others, and what is left to the rest.
+    So people who skipped optional clips are not taken to be as quick where they must listen.
     """
     # As on the timesheet, a break is not work.
     measured = fmean(min(seconds, effort.clips + 60 * IDLE_MINUTES) for effort, seconds in timed)
-    listening, rest = fmean(effort.listening for effort, _ in timed), fmean(effort.rest for effort, _ in timed)
-    heard = min(1, measured / listening) if listening else 1
-    return fmean(heard * each.listening + max(measured - listening, 0) / rest * each.rest for each in planned)
+    required = fmean(effort.required for effort, _ in timed)
+    optional = fmean(effort.optional for effort, _ in timed)
+    of_required = min(1, measured / required) if required else 1
+    of_optional = min(1, max(measured - required, 0) / optional) if optional else 1
+    of_rest = max(measured - required - optional, 0) / fmean(effort.rest for effort, _ in timed)
+    return fmean(of_required * each.required + of_optional * each.optional + of_rest * each.rest for each in planned)

@@ -27,7 +27,7 @@ def known_answers(facts: BundleFacts, release: Release) -> Answers:
     studies = [] if packing.hidden else release.figures
     names = list(bundle_facts.published_study_names(release).values())
     results = [
-        f"Study {name}, {part}: {figure} {value} (95% interval: {interval}; n = {n})."
+        f"Study {name}{f', {part}' * (part != 'All')}: {figure} {value} (95% interval: {interval}; n = {n})."
         for name, study in zip(names, studies, strict=False)
         for part, figure, value, interval, n in bundle_facts.figure_rows(study)
     ]

@@ -22,6 +22,7 @@ from annotation.services.reporting.wording import listed, quoted, were
 from annotation.services.studies.planning.idle_settings import settings_in_force
 from annotation.services.studies.quality import questionnaires
 from annotation.services.studies.seats.units import needs_no_answers
+from annotation.services.studies.workflows import workflow_of
 from annotation.stats.agreement import Agreement
 from annotation.stats.ratings import Scale
 
@@ -136,6 +137,9 @@ def _items(report: Report, naming: Naming) -> Iterator[str]:
         )
     # An item that was dropped once it had all its answers was asked like any other.
     unaskable = units.filter(~needs_no_answers(study), is_askable=False)
+    if (void := workflow_of(study.kind).void_units()) and (withdrawn := unaskable.filter(void).count()):
+        yield f"Of them, {withdrawn:,} had a typed answer that was later changed or excluded, and are in no figure."
+        unaskable = unaskable.exclude(void)
     barred = [by_unit.get(unit, 0) for unit in unaskable.values_list("pk", flat=True)]
     if unasked := barred.count(0):
         yield f"Of them, {unasked:,} could not be asked (flawed, outdated or dropped)."

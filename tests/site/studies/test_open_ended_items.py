@@ -219,6 +219,18 @@ def test_neither_dropping_an_item_nor_using_an_answer_as_gold_leaves_the_accurac
     assert (report["accuracy"]["value"], status(0)) == (pytest.approx((1 + 2 / 3 + 0 + 1) / 4), Status.VALIDATED)
 
 
+def test_an_excluded_person_s_typed_answers_are_not_said_to_wait_for_a_fix(typed, admin):
+    command("collect", "s")
+    command("study", "marks", "--benchmark=b", "--kind=marking", "--run=s-answers")
+    audit_as(Annotator("dee", "marks"))
+    command("exclude", "s", "cy", "--reason=Careless")
+    assert command("report", "marks")["stages"] == {"measured": 6, "withdrawn": 3}
+    assert "cannot be shown" not in admin.get("/studies/marks/").text
+    assert admin.get("/studies/marks/items/?stage=withdrawn").text.count("badge withdrawn") == 3
+    methods = admin.get("/studies/marks/paper/").text
+    assert ("3 had a typed answer that was later changed" in methods, "flawed" in methods) == (True, False)
+
+
 def test_a_judge_that_earmark_calls_marks_them_as_it_marks_a_model(typed):
     with MockServer(
         lambda seen: {"reasoning": "", "verdict": "correct" if '"right' in seen.text else "incorrect"}

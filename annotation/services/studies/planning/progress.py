@@ -30,6 +30,7 @@ class Stage(TextChoices):
     SENT_BACK = "sent-back", "Sent back for correction"
     SUPERSEDED = "superseded", "Replaced by a later round"
     DROPPED = "dropped", "Dropped"
+    WITHDRAWN = "withdrawn", "Typed answer that does not count any more"
 
 
 @dataclass(frozen=True)
@@ -136,9 +137,11 @@ def _stages(study: Study) -> Cases:
     standing = acceptances.filter(covers=OuterRef("covers"))
     sent_back = Decision.objects.filter(**about, covers=OuterRef("covers"), ruling=Decision.Ruling.SEND_BACK)
     only_measures = Q(output__isnull=False) | (Q(is_translated=True) if aspect == Aspect.QUESTION else Q())
+    void = workflow_of(study.kind).void_units()
     conditions: dict[str, Q | Exists] = {
         Stage.SUPERSEDED: Q(is_superseded=True),
         Stage.DROPPED: Q(item__is_dropped=True),
+        **({Stage.WITHDRAWN: Exists(Unit.every.filter(void, pk=OuterRef("pk")))} if void else {}),
         Stage.DISPUTED: Q(Exists(disputes.filter(unit=OuterRef("pk"))))
         | Q(Exists(disputes.filter(**earlier)), round__gt=1),
         Stage.UNASKABLE: Q(~needs_no_answers(study), is_askable=False),

@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.domain.errors import Refusal
-from annotation.domain.item import Media
+from annotation.domain.item import Content, Media
 from annotation.domain.progress import Progress, no_progress
-from annotation.models import Asset, Benchmark, Item, Job, Revision, Role
+from annotation.models import Asset, Benchmark, Item, Job, Output, Revision, Role
 from annotation.services.accounts.access import Actor, author_of, require_role
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import in_short_transactions
@@ -67,11 +67,16 @@ def add_media(
     users = present.values_list("item", flat=True)
     changed = {pk for batch in batches(regained) for pk in users.filter(assets__in=batch)}
 
+    has_runs = benchmark.runs.exists()
+
     def supply(ids: list[int]) -> None:
         for item in Item.objects.filter(pk__in=ids, is_removed=False).select_related("revision").order_by("position"):
             content = item.current.content.map_media(mend)
             if content != item.current.content:
-                add_revision(actor, item, content, "Media added")
+                before = item.current.content
+                revision = add_revision(actor, item, content, "Media added")
+                if has_runs and broken.isdisjoint(before.assets()):
+                    _keep_outputs(before, revision)
                 # The file's record named this media, so a new version must not take it for an edit.
                 item.source_data = item.source_content.map_media(mend).to_json()
                 item.source_hash = item.source_content.question_hash()
@@ -82,6 +87,13 @@ def add_media(
     in_short_transactions(benchmark.pk, sorted(set(lacking.values_list("pk", flat=True))), supply, most=40)
     jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
     return len(changed)
+
+
+def _keep_outputs(before: Content, revision: Revision) -> None:
+    """Move an item's outputs to the revision that has its missing files. The models had those files all along."""
+    earlier = Revision.objects.filter(item=revision.item_id, question_hash=before.question_hash())
+    same = [each.pk for each in earlier if each.content.options == before.options]
+    Output.objects.filter(revision__in=same).update(revision=revision)
 
 
 def _items_to_supply(benchmark: Benchmark, source: str) -> QuerySet[Item]:

@@ -3,7 +3,7 @@ from django.core.management import CommandError
 
 from annotation.models import Study
 from tests.site.helpers.driving import Annotator, add_study, command, question
-from tests.support.files import earmark_record, mmau_record
+from tests.support.files import earmark_record, mmau_record, write_benchmark
 from tests.support.runs import add_run
 
 
@@ -138,6 +138,17 @@ def test_a_rekeyed_item_is_compared_only_under_one_key(study, decide, admin):
     assert "Question 0?" in admin.get("/benchmarks/b/models/items/?changed=1").text
     result, rows = board("--present-keys")
     assert (result["shared_items"], result["changed_between"], values(rows)) == (2, 0, {"m": 1, "People": 1})
+
+
+def test_a_run_still_counts_after_the_missing_media_are_added(imported, tmp_path):
+    imported(3, media=False)
+    add_run("before", "AAB", scorer="letter")
+    command("tag", "b", "split=test")
+    write_benchmark(tmp_path / "media", 3)
+    command("media", "b", tmp_path / "media")
+    add_run("after", "ABB", scorer="letter")
+    for options in ((), ("--present-keys",)):
+        assert values(board(*options)[1]) == {"before": 2 / 3, "after": 1 / 3}
 
 
 def test_those_who_share_no_item_are_listed_with_their_own(imported, admin):

@@ -54,15 +54,19 @@ class Command(EarmarkCommand):
         parser.add_argument("--scorer", default="", help=f"score every run with one of: {', '.join(SCORERS)}")
         parser.add_argument("--language", default="", help="count only what was asked in this language")
         parser.add_argument(
-            "--present-keys", action="store_true", help="score by the present keys, and leave out dropped items"
+            "--present-keys",
+            action="store_true",
+            help="score by the present keys, and leave out dropped items; --status validated does this too",
         )
         add_selection(parser)
 
     def run(self, **options: Any) -> Result:
-        scoring = BoardChoices(options["scorer"], options["present_keys"], options["language"], options["without"])
+        selection = selection_from(options)
+        by_present_keys = options["present_keys"] or by.needs_present_keys(selection)
+        scoring = BoardChoices(options["scorer"], by_present_keys, options["language"], options["without"])
         board = board_of(COMMAND, owned_benchmark(options["benchmark"]), scoring)
         given = {name: options[name] for name in ("rows", "columns", "average", "items")}
-        choices = by.TableChoices(**given, selection=selection_from(options), models=options["model"])
+        choices = by.TableChoices(**given, selection=selection, models=options["model"])
         grid = grid_of(board, measure_named(list(measures_of(board)), options["score"]), choices)
         layout = GridLayout(grid, has_intervals=not options["no_intervals"])
         return layout.to_json() | {"text": layout.written(options["as"])}

@@ -45,11 +45,12 @@ def benchmark_files(actor: Actor, benchmark: Benchmark, naming: Naming, progress
         for done, (suffix, columns) in enumerate(wanted.items()):
             progress("Making tables of results", done, len(wanted))
             yield from _results(board, measure, stem + suffix, columns, naming)
-    if flow.steps and flow.steps[-1].left and measures:
+    if flow.validated and measures:
         board = board_of(actor, benchmark, BoardChoices(by_present_keys=True))
         if (first := next(measures_of(board), None)) and first.span is None:
             validated = Selection(statuses=(Status.VALIDATED.value,))
-            yield from _results(board, first, "results-on-validated-items", [], naming, validated)
+            columns = [by.TAG_PREFIX + main] if (main := _main_tag(benchmark, tags)) else []
+            yield from _results(board, first, "results-on-validated-items", columns, naming, validated)
 
 
 def _stem(measure: Measure, naming: Naming) -> str:
@@ -71,11 +72,15 @@ def _divisions(board: Board, measure: Measure, tags: dict[str, str]) -> dict[str
     wanted: dict[str, list[str]] = {"": [], **{f"-by-{name}": [name] for name, holds in is_useful.items() if holds}}
     for tag, slug in tags.items():
         wanted[f"-by-{slug}" + "-tag" * (f"-by-{slug}" in wanted)] = [by.TAG_PREFIX + tag]
-    if main := browsing.default_tag(browsing.breakdown_tags(board.benchmark), "") or next(iter(tags), ""):
+    if main := _main_tag(board.benchmark, tags):
         for name in (by.LANGUAGE, by.DIRECTION):
             if is_useful[name]:
                 wanted[f"-by-{name}-and-{tags[main]}"] = [name, by.TAG_PREFIX + main]
     return wanted
+
+
+def _main_tag(benchmark: Benchmark, tags: dict[str, str]) -> str:
+    return browsing.default_tag(browsing.breakdown_tags(benchmark), "") or next(iter(tags), "")
 
 
 def _results(

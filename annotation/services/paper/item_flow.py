@@ -35,6 +35,10 @@ class ItemFlow:
     steps: list[FlowStep]
     simulated_note: str
 
+    @property
+    def validated(self) -> int:
+        return self.steps[-1].left if self.steps else self.total
+
     def chart(self) -> Drawing:
         drawing = plots.flow_chart("Items removed at each step", _START, self.total, self.steps, _END)
         if self.simulated_note:
@@ -48,8 +52,7 @@ class ItemFlow:
         return Table("item-flow", caption.strip(), ["Step", "Removed", "Left"], rows)
 
     def to_json(self) -> dict[str, Any]:
-        validated = self.steps[-1].left if self.steps else self.total
-        return {"collected": self.total, "steps": [step._asdict() for step in self.steps], "validated": validated}
+        return {"collected": self.total, "steps": [step._asdict() for step in self.steps], "validated": self.validated}
 
 
 def flow_of(actor: Actor, benchmark: Benchmark, selection: Selection = ALL_ITEMS) -> ItemFlow:

@@ -46,6 +46,18 @@ def reworded_translations(benchmark_id: int) -> QuerySet[Translation]:
     return replaced.exclude(Exists(Translation.objects.filter(is_present=True, **same)))
 
 
+def present_versions(benchmark: Benchmark) -> dict[int, set[int]]:
+    """Map each item that has had another question, key or translation to its present versions, in all languages."""
+    earlier = Revision.objects.filter(item__benchmark=benchmark, item__revision__number__gt=1)
+    earlier = earlier.exclude(question_hash=F("item__revision__question_hash"))
+    changed = among(
+        {*earlier.values_list("item", flat=True), *reworded_translations(benchmark.pk).values_list("item", flat=True)}
+    )
+    covers = lists_by(Translation.objects.filter(item__in=changed, is_present=True).values_list("item", "covers"))
+    questions = benchmark.items.filter(pk__in=changed).values_list("pk", "revision__question_hash")
+    return {pk: {_version(question, each) for each in (None, *covers.get(pk, ()))} for pk, question in questions}
+
+
 def present_marks(run: Run, grader: Grader) -> dict[int, Mark]:
     """Return a grader's marks by the present keys, without dropped and reworded items."""
     # A rule marks a re-keyed item anew; a judge's verdict on it is void.

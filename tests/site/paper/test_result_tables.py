@@ -2,13 +2,18 @@
 
 import csv
 import io
+import re
 from xml.etree import ElementTree
 
 import pytest
 from django.core.management import CommandError
 
+from annotation.domain.outputs import SourceOutput
 from annotation.files import latex
-from annotation.models import Run
+from annotation.files.tables import Figure, Table
+from annotation.models import Benchmark, Run
+from annotation.services.accounts.access import COMMAND
+from annotation.services.runs.runs import RunPlan, add_outputs
 from tests.site.helpers.driving import Annotator, add_study, answer_all, command, number_of
 from tests.site.helpers.rating import score_run
 from tests.site.paper.compiling import compile_all
@@ -50,7 +55,8 @@ def test_the_real_xmodbench_outputs_give_their_authors_counts(reference, tmp_pat
     assert {cell["n"] for cell in result["cells"]} == {150}
     assert [cell["value"] * 900 for cell in result["averages"]] == pytest.approx([838, 562])
     assert values(table("--scorer=tolerant"))[("qwen",)] * 900 == pytest.approx(566)
-    assert r"gemini & \textbf{94.7\%} [" in result["text"]
+    assert r"gemini & \textbf{94.7\%} & \textbf{82.7\%} &" in result["text"]
+    assert r"{\scriptsize [89.8, 97.3]}" in result["text"]
     compile_all({"t.tex": result["text"], "all.tex": latex.document([["t.tex"]])}, tmp_path)
 
 
@@ -95,6 +101,35 @@ def test_models_are_compared_on_the_same_items_and_humans_on_their_sample(three_
     assert values(table("--columns=task"), "averages")["trial", "Micro average"] is None
     for options in ("--without=trial", "--items=answered", "--model=good"):
         assert values(table(options), key="n")[("good",)] == 16
+
+
+def test_an_average_of_humans_and_of_chance_leaves_out_a_task_that_no_model_answered(imported):
+    two = [mmau_record(n, task="b", choices=[f"right {n}", f"wrong {n}"]) for n in (2, 3)]
+    imported([mmau_record(0, task="a"), mmau_record(1, task="a"), *two])
+    lettered("m", "AB"), add_study("s", 1)
+    answer_all("ann", {0: "wrong", 1: "wrong", 2: "right", 3: "right"})
+    result = table("--columns=task", "--average=both")
+    assert values(result)["People", "b"] == 1
+    assert [values(result, "averages")["People", f"{each} average"] for each in ("Micro", "Macro")] == [0, 0]
+    assert list(values(result, "chance").values()) == [0.25, 0.5, 0.25, 0.25]
+    assert "on 2 items. Only humans answered 2 more" in result["text"]
+
+
+def test_with_two_best_models_the_marks_do_not_depend_on_their_names(imported):
+    imported([mmau_record(n, audio_id="./clips/0.wav") for n in range(20)])
+    lettered("a", "B" * 6 + "A" * 14), lettered("b", "A" * 14 + "B" * 6), lettered("c", "A" * 6 + "B" * 14)
+    assert values(table(), key="standing") == {("a",): "best", ("b",): "best", ("c",): None}
+
+
+def test_validated_items_are_scored_by_the_keys_that_were_validated(three_models, decide, download):
+    add_study("s", 1)
+    answer_all("ann", {0: "wrong"})
+    decide("rekey", 0, key="o1")
+    assert "1 item with an earlier wording or key" in table()["text"]
+    assert "score by the present keys" in table()["notes"][0]
+    result = table("--status=validated")
+    assert (values(result), result["notes"]) == ({("People",): 1, ("good",): 0, ("close",): 0, ("poor",): 1}, [])
+    assert "| poor | **100.0%**" in download("/benchmarks/b")["tables/results-on-validated-items.md"]
 
 
 def test_a_model_that_wins_on_the_common_items_is_never_shown_as_worse_than_the_best(imported):
@@ -142,7 +177,10 @@ def test_a_models_runs_in_two_languages_are_one_row_of_languages_by_tag(imported
     assert values(result) == {("m", "de", "a"): 0.5, ("m", "de", "b"): 0, ("m", "en", "a"): 1, ("m", "en", "b"): 0.5}
     assert list(values(result, "averages").values()) == [0.25, 0.75, 0.5]
     assert r"\multicolumn{3}{c}{German}" in result["text"]
-    assert values(table("--rows=language", "--columns=domain"))["de", "a"] == 0.5
+    assert "on 4 items in German." in table("--language=de")["text"]
+    lettered("n", "AAAA")
+    assert "on 4 item-language pairs in English. This leaves out 4" in table()["text"]
+    assert values(table("--model=m", "--rows=language", "--columns=domain"))["de", "a"] == 0.5
 
 
 def test_the_plot_by_number_of_options_has_each_chance_level(imported):
@@ -152,6 +190,25 @@ def test_the_plot_by_number_of_options_has_each_chance_level(imported):
     assert values(result) == {("m", "2"): 1, ("m", "3"): 0.5, ("m", "4"): 0}
     assert list(values(result, "chance").values()) == pytest.approx([1 / 2, 1 / 3, 1 / 4, 13 / 36])
     assert {"Number of options", "Chance", "m"} < set(ElementTree.fromstring(result["text"]).itertext())
+
+
+def test_the_curve_by_number_of_options_keeps_to_the_items_that_were_asked_with_fewer(imported):
+    imported([mmau_record(n, audio_id="./clips/0.wav") for n in range(4)])
+    lettered("m", "ABBB")
+    outputs = [SourceOutput("A", id=f"item-{n}", options=[f"right {n}", f"odd {n}"]) for n in range(2)]
+    add_outputs(COMMAND, Benchmark.objects.get(), RunPlan("m2", model="m", options="2", scorer="letter"), outputs)
+    result = table("--columns=option-count")
+    assert values(result) == {("m", "2"): 1, ("m", "4"): 0.5}
+    assert "leaves out 2 items" in result["notes"][0]
+    assert values(table("--columns=option-count", "--items=answered"))["m", "4"] == 0.25
+    assert values(table("--model=m", "--model=m2"), "chance") == {("Chance",): None}
+
+
+def test_a_wide_latex_table_is_divided_between_groups_and_repeats_its_labels():
+    figure, outer = Figure(0.5, 0.4, 0.6, 9, is_share=True), ["", "", *"a" * 5, *"b" * 5, *"c" * 5]
+    source = latex.to_latex(Table("t", "T", ["Split", "Task", *"x" * 15], [["test", "music", *[figure] * 15]], outer))
+    assert re.findall(r"multicolumn\{(\d+)\}\{c\}\{(\w)", source) == [("5", "a"), ("5", "b"), ("5", "c")]
+    assert source.count("test & music") == 2
 
 
 def test_open_ended_items_by_a_judge_and_on_a_scale_with_peoples_typed_answers_as_the_humans(imported, admin):

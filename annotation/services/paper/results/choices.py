@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from annotation.domain.errors import Refusal
 from annotation.domain.selection import ALL_ITEMS, Selection
+from annotation.models import Status
 
 MODEL, VARIANT, LANGUAGE, DIRECTION, OPTION_COUNT = "model", "variant", "language", "direction", "option-count"
 TITLES = {
@@ -61,6 +62,11 @@ class Dimension(NamedTuple):
     @property
     def divides_items(self) -> bool:
         return self.is_tag or self.name not in (MODEL, VARIANT)
+
+
+def needs_present_keys(selection: Selection) -> bool:
+    """Return whether only validated items are selected. What was validated is their present wording and key."""
+    return set(selection.statuses) == {Status.VALIDATED}
 
 
 def dimensions_of(choices: TableChoices, tags: Collection[str], idle: Collection[str]) -> list[Dimension]:

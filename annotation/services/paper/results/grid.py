@@ -20,12 +20,12 @@ from annotation.services.paper.results import choices as by
 from annotation.services.paper.results.choices import Average, Dimension, TableChoices
 from annotation.services.paper.results.item_parts import ItemParts, Part
 from annotation.services.paper.results.measures import Entry, Measure, lined_up
-from annotation.services.runs.entrants import HUMANS, WHOLE
+from annotation.services.runs.entrants import HUMANS, WHOLE, present_versions
 from annotation.services.runs.leaderboard import MOST_TAG_VALUES, Board, directions_in
 from annotation.stats.arrays import coded, grouped, renumbered
 from annotation.stats.estimate import ZERO_ERROR, Estimate
 from annotation.stats.results.item_scores import ItemScores
-from annotation.stats.results.paired_tests import LEVEL, adjusted_against_best
+from annotation.stats.results.paired_tests import LEVEL
 
 MAX_CELLS = 10_000
 MODEL, VARIANT = Dimension(by.MODEL), Dimension(by.VARIANT)
@@ -62,6 +62,8 @@ class Grid:
     items: ItemParts
     notes: Sequence[str]
     """What was left out, for the user and not for the caption."""
+    outdated: int
+    """The number of items that count in an earlier wording or with an earlier key."""
 
     @cached_property
     def rows(self) -> list[Heading]:
@@ -119,14 +121,15 @@ class Grid:
             return [] if averages else [tuple(heading.value for heading in own)], None
         [average] = averages
         # As on the leaderboard, the items that lack a tag are not one of its values.
-        return [
+        parts = [
             part
             for part in self.items.parts
             if all(
                 (value or average == Average.MICRO) if heading.average else value == heading.value
                 for heading, value in zip(own, part, strict=True)
             )
-        ], average
+        ]
+        return self.items.to_average(parts), average
 
     def _cell(self, place: Place) -> GridCell | None:
         chosen, (parts, average) = dict(zip(self.dimensions, place, strict=True)), self._parts(place)
@@ -139,16 +142,16 @@ class Grid:
         return GridCell(estimate, entry) if estimate else None
 
     def _marked(self, rivals: Mapping[Place, GridCell]) -> Iterator[tuple[Place, GridCell]]:
-        values = {place: cell.estimate.value or 0 for place, cell in rivals.items()}
-        best = max(values, key=values.__getitem__)
-        (parts, average), others = self._parts(best), [place for place in rivals if place != best]
-        entries = {place: cell.entry for place, cell in rivals.items() if cell.entry}
-        tests = [self.items.p_value(entries[best], entries[place], parts, average) for place in others]
-        yield best, rivals[best]._replace(standing=Placing.BEST)
-        for place, p in zip(others, adjusted_against_best(tests), strict=True):
-            is_equal = values[best] - values[place] < ZERO_ERROR
-            standing = Placing.BEST if is_equal else Placing.TIED if p > LEVEL else None
-            yield place, rivals[place]._replace(standing=standing, p=p)
+        values = np.array([cell.estimate.value or 0 for cell in rivals.values()])
+        is_best = values.max() - values < ZERO_ERROR
+        entries = [cell.entry for cell in rivals.values() if cell.entry]
+        # Where several share the first place, it is enough to be worse than one of them.
+        tests = self.items.p_values(entries, *self._parts(next(iter(rivals))))[is_best].min(axis=0)
+        for (place, cell), is_first, p in zip(rivals.items(), is_best, tests.tolist(), strict=True):
+            if is_first:
+                yield place, cell._replace(standing=Placing.BEST)
+            else:
+                yield place, cell._replace(standing=Placing.TIED if p > LEVEL else None, p=p)
 
 
 def grid_of(board: Board, measure: Measure, choices: TableChoices) -> Grid:
@@ -166,11 +169,24 @@ def grid_of(board: Board, measure: Measure, choices: TableChoices) -> Grid:
     items = ItemParts(entries, scores, columns, asked, choices.items)
     if items.left_out:
         notes.append(
-            f"The table leaves out {counted(items.left_out, 'item')} that some rows did not answer, or answered with "
-            "another wording or key. To count them, leave out the incomplete run, score by the present keys, or "
+            f"The table leaves out {counted(items.left_out, items.noun)} that some rows did not answer, or answered "
+            "with another wording or key. To count them, leave out the incomplete run, score by the present keys, or "
             "count all the items that each model answered."
         )
-    return Grid(board, measure, choices, dimensions, entries, items, notes)
+    outdated = 0 if measure.board or board.choices.by_present_keys else _outdated(benchmark, items)
+    if outdated:
+        notes.append(
+            f"The table counts {counted(outdated, 'item')} whose wording or key changed after the answers were given. "
+            "For the results on the benchmark as it is today, score by the present keys."
+        )
+    return Grid(board, measure, choices, dimensions, entries, items, notes, outdated)
+
+
+def _outdated(benchmark: Benchmark, items: ItemParts) -> int:
+    present = present_versions(benchmark)
+    scores = items.scores.at(items.is_counted & np.isin(items.scores.item, list(present)))
+    answered = zip(scores.item.tolist(), scores.version.tolist(), strict=True)
+    return len({item for item, version in answered if version not in present[item]})
 
 
 def _entries(
@@ -191,6 +207,8 @@ def _entries(
         if not (entries := [each for each in entries if each.scores]):
             raise Refusal("Nobody has a result on the selected items. Choose other items.")
     by_option_count = Dimension(by.OPTION_COUNT) in dimensions
+    if by_option_count and choices.items != by.ANSWERED:
+        entries = _on_reduced_items(entries, notes)
     entries = lined_up(entries, by_variant=VARIANT in dimensions, by_option_count=by_option_count)
     if VARIANT not in dimensions and len({each.variant for each in entries}) > 1:
         named = [each for each in entries if each.name in choices.models and not each.is_people]
@@ -210,6 +228,21 @@ def _entries(
         leave_out([each.label for each in entries if each not in models], "since the table is not by model")
         entries = models
     return entries, notes
+
+
+def _on_reduced_items(entries: list[Entry], notes: list[str]) -> list[Entry]:
+    """Keep the items that were also asked with fewer options, so that only the number of options differs."""
+    reduced = [each.scores.item for each in entries if each.variant.options != PLAIN.options and not each.is_people]
+    if not reduced:
+        return entries
+    kept = np.unique(np.concatenate(reduced))
+    if others := len(np.setdiff1d(np.concatenate([each.scores.item for each in entries]), kept)):
+        notes.append(
+            f"The table leaves out {counted(others, 'item')} that no model was asked with fewer options. "
+            "To count them, count all the items that each model answered."
+        )
+    entries = [replace(each, scores=each.scores.at(np.isin(each.scores.item, kept))) for each in entries]
+    return [each for each in entries if each.scores]
 
 
 def _chosen(measure: Measure, choices: TableChoices, with_people: bool) -> list[Entry]:

@@ -10,11 +10,12 @@ import numpy as np
 
 from annotation.domain.errors import Refusal
 from annotation.domain.languages import language_name
-from annotation.domain.text import ITEM_IN_A_LANGUAGE, counted
+from annotation.domain.text import counted
 from annotation.files import plots
 from annotation.files.figures import Drawing
 from annotation.files.table_formats import SVG, TABLE_FORMATS
 from annotation.files.tables import TIED_SIGN, Cell, Figure, Table
+from annotation.services.items.browsing import languages_of
 from annotation.services.paper.results import choices as by
 from annotation.services.paper.results.choices import Average, Dimension
 from annotation.services.paper.results.grid import CHANCE, MODEL, VARIANT, Grid, Heading, Place
@@ -22,7 +23,7 @@ from annotation.services.paper.tables import title_of
 from annotation.services.reporting.wording import INTERVALS, figure_of, listed
 from annotation.stats.results.paired_tests import LEVEL
 
-_MOST_QUOTED = 200
+_MOST_QUOTED, _MOST_LANGUAGES = 200, 8
 _AVERAGES = {
     Average.MICRO: "In a micro average, every item has the same weight.",
     Average.MACRO: "A macro average is the unweighted mean of the cells that it covers.",
@@ -60,12 +61,15 @@ class GridLayout:
         ]
         people = {Heading(each.name) for each in grid.entries if each.is_people and grid.dimensions[0] == MODEL}
         is_apart = [bool(row.average) or row == CHANCE or row in people for row in rows]
+        outer = [
+            "" if all(each.average for each in column) else own[0] for column, own in zip(columns, labels, strict=True)
+        ]
         return Table(
             name,
             " ".join(self._caption()),
             [title_of(self.in_label(grid.dimensions[0].title)), *(each[-1] for each in labels)],
             body,
-            outer_headings=["", *(each[0] for each in labels)] if len(levels) > 1 else (),
+            outer_headings=["", *outer] if len(levels) > 1 else (),
             rules=[number for number in range(1, len(rows)) if is_apart[number] != is_apart[number - 1]],
             footer=[] if grid.dimensions[0].divides_items else ["Items (n)", *map(self._size, columns)],
         )
@@ -157,24 +161,45 @@ class GridLayout:
 
     def _caption(self) -> Iterator[str]:
         grid, items = self.grid, self.grid.items
-        noun = "item" if len(np.unique(items.scores.item[items.is_counted])) == items.counted else ITEM_IN_A_LANGUAGE
         chosen = shorten(self.in_label(grid.choices.selection.in_words()), _MOST_QUOTED, placeholder="…")
-        yield f"{self.title}, on {counted(items.counted, noun)}{f' ({chosen})' * bool(chosen)}."
+        covered = counted(items.counted, items.noun) + self._languages()
+        yield f"{self.title}, on {covered}{f' ({chosen})' * bool(chosen)}."
         if grid.choices.items == by.ANSWERED and len(grid.entries) > 1:
             yield "Each figure is on all the items that were answered, so two figures may be on different items."
         elif items.left_out:
-            yield f"This leaves out {items.left_out:,} that not all answered in the same form."
+            yield f"This leaves out {items.left_out:,} that not every row answered with the same wording and key."
         if 0 < items.by_people < items.counted:
             yield f"Humans answered {items.by_people:,} of the {items.counted:,}."
+        if items.by_people_alone:
+            yield f"Only humans answered {items.by_people_alone:,} more, and no comparison with a model counts those."
         yield from self._scoring()
         yield from [INTERVALS] * self.has_intervals
-        yield from (text for kind, text in _AVERAGES.items() if any(h.average == kind for p in grid.cells for h in p))
+        averages = {heading.average for place in grid.cells for heading in place}
+        yield from (text for kind, text in _AVERAGES.items() if kind in averages)
+        if Average.MACRO in averages and (unnamed := self._unnamed()):
+            yield f"It leaves out “{unnamed}”."
         if grid.ranked_by and any(cell.standing for cell in grid.cells.values()):
             noun = grid.ranked_by.name
             yield (
                 f"The best {noun} is in bold. {TIED_SIGN} marks those that a paired permutation test cannot tell from "
                 f"it (p > {LEVEL}, with Holm's correction for all pairs of {noun}s on those items)."
             )
+
+    def _languages(self) -> str:
+        """Name the languages in which the items were asked, unless the headings do, or there is just the one."""
+        grid, items = self.grid, self.grid.items
+        codes = [grid.measure.languages[code] for code in np.unique(items.scores.language[items.is_counted]).tolist()]
+        known = {*grid.board.languages, *grid.measure.languages, *languages_of(grid.board.benchmark)}
+        if not codes or len(known) < 2 or Dimension(by.LANGUAGE) in grid.dimensions:
+            return ""
+        names = sorted(map(language_name, codes))
+        return f" in {listed(names)}" if len(names) <= _MOST_LANGUAGES else f" in {len(names)} languages"
+
+    def _unnamed(self) -> str:
+        """Return the heading of the items that have no value, such as those that lack the tag, if there are any."""
+        dividing = [each for each in self.grid.dimensions if each.divides_items]
+        pairs = (pair for part in self.grid.items.parts for pair in zip(dividing, part, strict=True))
+        return next((self.label(dimension, Heading(value)) for dimension, value in pairs if not value), "")
 
     def _scoring(self) -> Iterator[str]:
         grid, board = self.grid, self.grid.measure.board
@@ -189,6 +214,8 @@ class GridLayout:
         if grid.board.choices.by_present_keys:
             yield "Answers are scored by the present keys, without dropped and reworded items."
         else:
+            if grid.outdated:
+                yield f"The figures include {counted(grid.outdated, 'item')} with an earlier wording or key."
             dropped = grid.board.benchmark.items.filter(is_dropped=True).values_list("pk", flat=True)
             if number := len(np.intersect1d(grid.items.scores.item[grid.items.is_counted], list(dropped))):
                 yield f"The figures include {counted(number, 'item')} that the benchmark has since dropped."

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -13,6 +13,7 @@ from benchmarks.speed import Figure
 
 ITEMS, RUNS = 100_000, 5
 _ANSWERS, _PEOPLE, _REPEATS = 10, 100, 3
+_BENCHMARK_PAGE = f"/benchmarks/{BENCHMARK}"
 # What every figure of a study is worked out from. `brief` holds an answer's time, choice and other numbers.
 _COUNTED_ANSWERS = """
     SELECT seat.unit_id, seat.answer_id, answer.enrolment_id, answer.brief
@@ -34,22 +35,22 @@ def measure(folder: Path, database: str, items: int, runs: int) -> Iterator[Figu
         filled = site.module("benchmarks.filling", STUDY, f"--people={_PEOPLE}").result
         yield "Counted answers", filled["simulated_answers"]
         reports = pages.large_reports(BENCHMARK, STUDY)
-        seconds = dict(_timed(site, reports, "{}, s"))
+        seconds = {
+            f"Report: {name}, s": median(site.seconds_for(path) for _ in range(_REPEATS))
+            for name, path in reports.items()
+        }
         yield from seconds.items()
         plain = median(_seconds_for_plain_sql(site) for _ in range(_REPEATS))
         yield "Reading the counted answers with plain SQL, s", plain
         yield "The slowest report, as a multiple of that", max(seconds.values()) / plain
         if runs:
             yield f"Importing a run of {items:,} replies, s", median(_add_run(site, data, n) for n in range(runs))
-            with_runs = {name: path for name, path in reports.items() if "/benchmarks/" in path or name == "paper"}
-            yield from _timed(site, with_runs, f"{{}}, with {runs} runs, s")
-            yield "The benchmark's files for a paper, s", site.seconds_for(f"/benchmarks/{BENCHMARK}/paper/?download")
+            # Once each, since these take far longer than the noise between repeats.
+            for name in ("leaderboard", "suspects", "paper"):
+                yield f"Report: {name}, with {runs} runs, s", site.seconds_for(reports[name])
+        yield f"The results table, with {runs} runs, s", site.seconds_for(f"{_BENCHMARK_PAGE}/models/table/?whole=1")
+        yield "The job that makes the benchmark's paper zip, s", site.seconds_for(f"{_BENCHMARK_PAGE}/paper/?download")
         yield "Largest server process, MB", site.peak_megabytes()
-
-
-def _timed(site: Site, paths: Mapping[str, str], label: str) -> Iterator[Figure]:
-    for name, path in paths.items():
-        yield label.format(f"Report: {name}"), median(site.seconds_for(path) for _ in range(_REPEATS))
 
 
 def _seconds_for_plain_sql(site: Site) -> float:

@@ -39,12 +39,16 @@ def main() -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
+    # Loading modules makes many objects and no garbage, so collecting meanwhile would only delay the start.
+    gc.disable()
     try:
         django.setup()
     except OSError as error:
         sys.exit(f"{error.filename}: {error.strerror}. Set EARMARK_HOME to a folder that you can write to.")
     except (ImproperlyConfigured, KeyError, ValueError) as error:
         sys.exit(f"The settings in the environment cannot be used: {error}. See docs/reference/operations.md.")
+    gc.freeze()
+    gc.enable()
     logs.catch_strays()
     if arguments in ([], ["--help"], ["-h"], ["help"]):
         print(_overview())

@@ -34,8 +34,16 @@ def _with_stated_lengths(application: WSGIApplication) -> WSGIApplication:
 
 def _load_ahead() -> None:
     """Load before the first request what pages would load on first use, since that doubles the first report's time."""
-    for module in (settings.ROOT_URLCONF, "scipy.special", "scipy.sparse", "babel"):
+    # Here, since models can be imported only once Django is set up.
+    from annotation.domain.languages import language_name
+    from annotation.kinds import all_kinds
+    from annotation.models.derived_data import current_versions
+
+    for module in (settings.ROOT_URLCONF, "scipy.special", "scipy.sparse"):
         import_module(module)
+    all_kinds()
+    current_versions()
+    language_name("en")
     # These objects stay for good. Going through them would add 0.1 s to a request at each full garbage collection.
     gc.freeze()
 

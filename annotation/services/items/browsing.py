@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from django.db import connection
-from django.db.models import Count, F, Min, QuerySet
+from django.db.models import Count, F, QuerySet
 
 from annotation.checks import all_checks, all_set_checks
 from annotation.checks.translation import all_translation_checks
@@ -18,6 +18,7 @@ from annotation.services.accounts.access import Actor
 from annotation.services.db.django_internals import sql_of
 from annotation.services.db.rows import run_sql
 from annotation.services.items.findings import item_finding_counts, skews_of
+from annotation.services.items.tag_pairs import one_of_each_pair
 
 MAX_TAG_VALUES = 100
 AnyCheck = Check | SetCheck | TranslationCheck
@@ -58,9 +59,7 @@ def tag_names(benchmark: Benchmark) -> dict[str, int]:
 
 def _tags_in(benchmark: Benchmark) -> list[tuple[str, int, str | None]]:
     """Return each tag, its number of values and, unless they are too many, a JSON list of them."""
-    earliest = Tag.objects.filter(benchmark=benchmark).values("pair").annotate(first=Min("pk")).values("first")
-    pairs = Tag.objects.filter(pk__in=earliest).values("name", "value", earliest=F("pk"))
-    sql, params = sql_of(pairs)
+    sql, params = sql_of(one_of_each_pair(benchmark.pk).values("name", "value", earliest=F("pk")))
     listed = "json_group_array(value)" if connection.vendor == "sqlite" else "json_agg(value)::text"
     columns = f"name, count(*), CASE WHEN count(*) <= {MAX_TAG_VALUES} THEN {listed} END"
     return run_sql(f"SELECT {columns} FROM ({sql}) AS pairs GROUP BY name ORDER BY min(earliest)", params)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import Count, F, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Lower, Trim
 
 from annotation.checks.splits import clip_in_two_splits
@@ -13,13 +13,12 @@ from annotation.domain.splits import SPLIT, clips_of, split_of
 from annotation.models import Finding, Item, Revision, Tag
 from annotation.services.db.columns import among, among_texts
 from annotation.services.items.built_items import splits_of_source_clips
+from annotation.services.items.tag_pairs import one_of_each_pair
 
 
 def items_with_shared_clips(benchmark_id: int) -> QuerySet[Any]:
     """Return the ids of the items that have a clip which is in more than one split."""
-    tags = Tag.objects.filter(benchmark=benchmark_id)
-    earliest = tags.values("pair").annotate(first=Min("pk")).values("first")
-    pairs = list(Tag.objects.filter(pk__in=earliest, name=SPLIT).exclude(value="").values_list("pair", flat=True))
+    tags, pairs = Tag.objects.filter(benchmark=benchmark_id), _split_pairs(benchmark_id)
     shared, built = [], []
     # Most benchmarks have one split or none, and are spared the query that reads all their items.
     if len(pairs) > 1:
@@ -37,7 +36,7 @@ def shared_clip_findings(benchmark_id: int, items: Sequence[Item]) -> dict[int, 
     contents = {
         item.pk: item.current.content for item in items if split_of(item.current.content) and not item.is_dropped
     }
-    if not contents:
+    if not contents or len(_split_pairs(benchmark_id)) < 2:
         return {}
     splits, clips = defaultdict(set), {clip for content in contents.values() for clip in clips_of(content)}
     for clip, split, owner in _uses_of(clips).values_list("asset", "split", "revision__item__benchmark").distinct():
@@ -53,6 +52,10 @@ def shared_clip_findings(benchmark_id: int, items: Sequence[Item]) -> dict[int, 
         ):
             found[pk] = Finding(item_id=pk, code=clip_in_two_splits.id, message=message)
     return found
+
+
+def _split_pairs(benchmark_id: int) -> list[int]:
+    return list(one_of_each_pair(benchmark_id).filter(name=SPLIT).exclude(value="").values_list("pair", flat=True))
 
 
 def _uses_of(assets: Iterable[str]) -> QuerySet[Any]:

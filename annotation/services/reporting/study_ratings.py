@@ -17,6 +17,7 @@ from annotation.kinds.choosing import is_the_key, meaning_chosen
 from annotation.models import Answer, Person, Role, Seat, Study, Tag
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.columns import Coded, among, columns_of
+from annotation.services.items.tag_pairs import one_of_each_pair
 from annotation.services.reporting.settled_reads import read_settled
 from annotation.services.studies.seats.counting import Units, counted_in
 from annotation.services.studies.seats.responses import responses_with
@@ -147,12 +148,13 @@ class StudyRatings:
 
     def tags_of(self, units: Ints, tag: str) -> Coded:
         """Return each unit's value of a tag, which is None where its item lacks the tag."""
-        tags = Tag.objects.filter(name=tag, item__benchmark=self.study.benchmark_id)
-        tagged, values = columns_of(tags, ("item", int), ("value", str))
+        values = dict(one_of_each_pair(self.study.benchmark_id).filter(name=tag).values_list("pair", "value"))
+        tags = Tag.objects.filter(benchmark=self.study.benchmark_id, pair__in=among(values))
+        tagged, pairs = columns_of(tags, ("item", int), ("pair", int))
         items, item = renumbered(np.concatenate([tagged, self.units.item[self.units.places(units)]]))
-        codes = np.full(len(items), len(values.values))
-        codes[item[: len(tagged)]] = values.codes
-        return Coded([*values.values, None], codes[item[len(tagged) :]])
+        codes = np.full(len(items), len(values))
+        codes[item[: len(tagged)]] = places_in(np.fromiter(values, np.int64), pairs)
+        return Coded([*values.values(), None], codes[item[len(tagged) :]])
 
     def tag_values(self, tag: str) -> Mapping[int, str]:
         """Return a tag's value for each unit that has it, by unit id."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 from typing import Any
 from urllib.parse import urlencode
@@ -39,9 +40,12 @@ class RatedQuestion:
     ratings: StudyRatings
     ballots: Ballots
 
+    @cached_property
+    def _items_path(self) -> str:
+        return reverse("agreement-items", args=[self.ratings.study.name])
+
     def link(self, **query: Any) -> str:
-        path = reverse("agreement-items", args=[self.ratings.study.name])
-        return f"{path}?{urlencode({'question': self.ballots.scale.name, **query}, doseq=True)}"
+        return f"{self._items_path}?{urlencode({'question': self.ballots.scale.name, **query}, doseq=True)}"
 
     def person(self, rater: int) -> Person:
         return self.ratings.people[self.ballots.raters[rater]]

@@ -58,6 +58,12 @@ def test_whole_numbers_alone_are_read_exactly():
     assert dict(zip(pks.tolist(), read.tolist(), strict=True)) == numbers
 
 
+def test_truth_values_among_whole_numbers_are_read_exactly():
+    truths = {Benchmark.objects.create(name=str(n), is_demo=n % 2 == 0).pk: n % 2 == 0 for n in range(3)}
+    pks, read = columns_of(Benchmark.objects.all(), ("pk", int), ("is_demo", bool))
+    assert (read.dtype, dict(zip(pks.tolist(), read.tolist(), strict=True))) == (bool, truths)
+
+
 def test_a_null_among_whole_numbers_fails_and_does_not_shift_the_rows():
     for name, target in (("a", None), ("b", 7)):
         Benchmark.objects.create(name=name, draft_for=target)

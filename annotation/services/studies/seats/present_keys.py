@@ -19,7 +19,8 @@ OUTDATED = -2
 
 def present_keys(study: Study, answer: Ints, unit: Ints, wording: Ints, summaries: Coded) -> Ints | None:
     """Return the label of each answer's present key, -1 for none, or OUTDATED. Return None if no item ever changed."""
-    now, saw_old_images = _changed_units(study), np.isin(answer, _answers_to_old_images(study))
+    revisions = _revisions_of_revised(study)
+    now, saw_old_images = _changed_units(study, revisions), np.isin(answer, _answers_to_old_images(study, revisions))
     if not len(rows := np.flatnonzero(np.isin(unit, list(now)))) and not saw_old_images.any():
         return None
     keys = summaries.numbers(itemgetter("key"), SMALL)
@@ -33,24 +34,23 @@ def present_keys(study: Study, answer: Ints, unit: Ints, wording: Ints, summarie
     return keys
 
 
-def _answers_to_old_images(study: Study) -> list[int]:
+def _answers_to_old_images(study: Study, revisions: QuerySet[Revision]) -> list[int]:
     if not study.kind.depends_on_illustrations(study.protocol):
         return []
-    old = _revisions_of_revised(study).exclude(illustrations_hash=F("item__revision__illustrations_hash"))
+    old = revisions.exclude(illustrations_hash=F("item__revision__illustrations_hash"))
     ids = list(old.values_list("pk", flat=True))
     return list(Answer.every.filter(assignment__revision__in=among(ids)).values_list("pk", flat=True)) if ids else []
 
 
 def _revisions_of_revised(study: Study) -> QuerySet[Revision]:
     # An index has the few items that were revised at all, so that only their revisions are read.
-    revised = Revision.objects.filter(item__benchmark=study.benchmark_id, number=2)
-    return Revision.objects.filter(item__in=revised.values("item"))
+    revised = Revision.every.filter(item__benchmark=study.benchmark_id, number=2)
+    return Revision.every.filter(item__in=among(revised.values_list("item", flat=True)))
 
 
-def _changed_units(study: Study) -> dict[int, tuple[int, int]]:
+def _changed_units(study: Study, revisions: QuerySet[Revision]) -> dict[int, tuple[int, int]]:
     """Return the present wording's hash and the key's label, for each unit whose item was changed or dropped."""
     own = {"item__benchmark": study.benchmark_id}
-    revisions = _revisions_of_revised(study)
     changed = set(revisions.exclude(question_hash=F("item__revision__question_hash")).values_list("item", flat=True))
     translations = Translation.objects.filter(**own, language__in=study.languages)
     changed.update(translations.filter(number=2).values_list("item", flat=True))

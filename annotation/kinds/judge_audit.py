@@ -1,4 +1,4 @@
-"""An audit: people say whether a model's reply is correct, without knowing what the judge said."""
+"""An audit: people say whether a reply is correct, without knowing what the judge said."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -32,7 +32,7 @@ EPSILON = Setting(
 )
 
 INSTRUCTIONS = _("""\
-Read the question, the answer key and the model's reply. Play the clip only if you need it.
+Read the question, the answer key and the reply. Play the clip only if you need it.
 
 - **Correct**: the reply gives the same answer as the answer key, even if in other words.
 - **Incorrect**: the reply gives a different answer, several answers, or no answer.
@@ -50,7 +50,7 @@ class JudgeAudit(Marking):
         "The report shows how often they agree with it."
     )
     procedure = (
-        "Annotators saw the question, the key and the model's reply, but not the judge's verdict, "
+        "Annotators saw the question, the key and the reply, but not the judge's verdict, "
         "and marked the reply as correct, incorrect or undecidable."
     )
     settings = (TARGET, ALLOCATION, EPSILON, LISTEN_TO_REPLIES)

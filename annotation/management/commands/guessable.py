@@ -5,6 +5,7 @@ from typing import Any
 from annotation.domain.figures import p_value, points
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark
+from annotation.management.review_flags import add_review_flags, review_if_asked, review_lines
 from annotation.services.accounts.access import COMMAND
 from annotation.services.db.consistent_reads import read_one_moment
 from annotation.services.reporting.wording import estimate_line
@@ -18,9 +19,7 @@ class Command(EarmarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark", help="the benchmark's name")
-        parser.add_argument("--review", type=int, metavar="N", help="make an item review of the first N items")
-        parser.add_argument("--name", default="", help="the name of that review (default: BENCHMARK-guessable)")
-        parser.add_argument("--answers", type=int, default=1, help="reviewers per item in that review (default: 1)")
+        add_review_flags(parser, "guessable")
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])
@@ -34,12 +33,7 @@ class Command(EarmarkCommand):
             "across_orders": found.across_orders,
             "items": [item.to_json() for item in found.items],
         }
-        if options["review"] is not None:
-            study = guessable.review_guessable(
-                COMMAND, benchmark, options["review"], options["name"], options["answers"]
-            )
-            result |= {"study": study.name, "units": study.units.count()}
-        return result
+        return result | review_if_asked(options, benchmark, guessable.review_guessable)
 
     def describe(self, result: Result) -> Iterator[str]:
         if not result["tried"]:
@@ -63,5 +57,4 @@ class Command(EarmarkCommand):
             yield f"  {item['id']}: {guessable.EVIDENCE[item['evidence']].lower()} ({', '.join(sides + test)})"
         if len(result["items"]) > USUAL_TOP:
             yield "These are the items with the strongest evidence. Add --json to list all of them."
-        if "study" in result:
-            yield f"Made the study {result['study']} of {counted(result['units'], 'item')}."
+        yield from review_lines(result)

@@ -5,6 +5,7 @@ from typing import Any
 from annotation.domain.figures import coefficient
 from annotation.domain.text import counted
 from annotation.management.base import EarmarkCommand, Result, owned_benchmark
+from annotation.management.review_flags import add_review_flags, review_if_asked, review_lines
 from annotation.services.accounts.access import COMMAND
 from annotation.services.db.consistent_reads import read_one_moment
 from annotation.services.runs import suspects
@@ -15,18 +16,12 @@ class Command(EarmarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("benchmark", help="the benchmark's name")
-        parser.add_argument("--review", type=int, metavar="N", help="make an item review of the N most suspect items")
-        parser.add_argument("--name", default="", help="the name of that review (default: BENCHMARK-suspects)")
-        parser.add_argument("--answers", type=int, default=1, help="reviewers per item in that review (default: 1)")
+        add_review_flags(parser, "suspects")
 
     def run(self, **options: Any) -> Result:
         benchmark = owned_benchmark(options["benchmark"])
         items = read_one_moment(lambda: [suspect.to_json() for suspect in suspects.suspects_of(COMMAND, benchmark)])
-        result: Result = {"items": items}
-        if options["review"] is not None:
-            study = suspects.review_top(COMMAND, benchmark, options["review"], options["name"], options["answers"])
-            result |= {"study": study.name, "units": study.units.count()}
-        return result
+        return {"items": items} | review_if_asked(options, benchmark, suspects.review_top)
 
     def describe(self, result: Result) -> Iterator[str]:
         doubted = [item for item in result["items"] if item["margin"] > 0]
@@ -48,5 +43,4 @@ class Command(EarmarkCommand):
             yield f"{coefficient(item['margin'])}  {item['id']}  {options}  ({sides})"
         if len(doubted) > suspects.USUAL_TOP:
             yield "These are the most suspect items. Add --json to list all of them."
-        if "study" in result:
-            yield f"Made the study {result['study']} of {counted(result['units'], 'item')}."
+        yield from review_lines(result)

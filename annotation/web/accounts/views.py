@@ -25,7 +25,9 @@ def home(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     if not actor.is_admin and not actor.people:
         return render(request, "accounts/signed_out.html")
-    statuses = {each: browsing.status_counts(each.items.all()) for each in browsing.benchmarks_of(actor)}
+    # The user's own benchmarks come newest first. The demo's follow in the order of their making, the main one first.
+    benchmarks = sorted(browsing.benchmarks_of(actor), key=lambda each: each.pk if each.is_demo else -each.pk)
+    statuses = {each: browsing.status_counts(each.items.all()) for each in benchmarks}
     rows = [(benchmark, counts, sum(counts.values())) for benchmark, counts in statuses.items()]
     context = {"rows": rows, "enrolments": people.enrolments_of(actor), "imports": jobs.imports_under_way(actor)}
     with nullcontext() if actor.is_admin else in_their_language(request, actor.people):

@@ -44,6 +44,8 @@ def has_planted_faults_simulated_answers_and_a_seat_for_the_visitor(study, admin
     assert {"flagged", "other-option"} <= set(Dispute.objects.values_list("reason", flat=True))
     assert not Answer.objects.filter(assignment__enrolment__person__is_simulated=False).exists()
     assert "are simulated" in crawl(admin, queries_per_path=3)[f"/studies/{study.name}/"]
+    home = admin.get("/").text
+    assert home.index('"/benchmarks/demo/"') < home.index('"/benchmarks/demo-built/"')
     assert admin.post("/benchmarks/demo/visit/").url == "/"
     assert admin.post("/api/v1/studies/demo-review/progress/").json()["left"] >= 3
     assert admin.post(f"/api/v1/studies/{study.name}/progress/").json() == {"done": 0, "left": 8}

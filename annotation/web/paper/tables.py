@@ -33,7 +33,8 @@ from annotation.web.runs.leaderboard import board_in
 @require_safe
 @reads_every_answer(benchmark_for, Role.ADJUDICATOR, "paper/results.html", "models")
 def results_page(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
-    query, board, context = request.GET, board_in(request, benchmark), _selected(request, benchmark)
+    query, context = request.GET, _selected(request, benchmark)
+    board = board_in(request, benchmark, by_present_keys=by.needs_present_keys(context["chosen"].selection))
     tags, measures = browsing.breakdown_tags(benchmark), list(measures_of(board))
     has_directions = benchmark.items.exclude(direction="").exists()
     usual = by.DIRECTION if has_directions else by.TAG_PREFIX + browsing.default_tag(tags, "")

@@ -96,11 +96,11 @@ def start_review(
     return one_at_a_time(request, benchmark, reply)
 
 
-def board_in(request: HttpRequest, benchmark: Benchmark) -> Board:
+def board_in(request: HttpRequest, benchmark: Benchmark, *, by_present_keys: bool = False) -> Board:
     actor, query = actor_of(request), request.GET
     choices = BoardChoices(
         scorer=query.get("scorer", ""),
-        by_present_keys=query.get("keys") == "present",
+        by_present_keys=by_present_keys or query.get("keys") == "present",
         language=query.get("language", ""),
         without=query.getlist("without"),
         against=query.get("against", ""),

@@ -121,7 +121,7 @@ def test_with_two_best_models_the_marks_do_not_depend_on_their_names(imported):
     assert values(table(), key="standing") == {("a",): "best", ("b",): "best", ("c",): None}
 
 
-def test_validated_items_are_scored_by_the_keys_that_were_validated(three_models, decide, download):
+def test_validated_items_are_scored_by_the_keys_that_were_validated(three_models, decide, admin, download):
     add_study("s", 1)
     answer_all("ann", {0: "wrong"})
     decide("rekey", 0, key="o1")
@@ -129,6 +129,7 @@ def test_validated_items_are_scored_by_the_keys_that_were_validated(three_models
     assert "score by the present keys" in table()["notes"][0]
     result = table("--status=validated")
     assert (values(result), result["notes"]) == ({("People",): 1, ("good",): 0, ("close",): 0, ("poor",): 1}, [])
+    assert admin.get("/benchmarks/b/models/table/?status=validated&columns=&as=md").text == result["text"]
     assert "| poor | **100.0%**" in download("/benchmarks/b")["tables/results-on-validated-items.md"]
 
 

@@ -3,10 +3,14 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db import connection
+
 from annotation.domain.item import forget_shared_parts
+from annotation.services.db.django_internals import driver
 
 _USUAL = gc.get_threshold()
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_LARGER_CACHE_KILOBYTES = 40_000
 
 
 @contextmanager
@@ -17,6 +21,23 @@ def building_much() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*_USUAL)
+
+
+@contextmanager
+def larger_page_cache() -> Iterator[None]:
+    """Let SQLite keep more pages in memory. With its usual 2 MB, scattered writes read each page again and again."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    # Through the driver, since Django runs no statement in a transaction that has failed.
+    with driver() as database:
+        [usual] = database.execute("PRAGMA cache_size").fetchone()
+        database.execute(f"PRAGMA cache_size = -{_LARGER_CACHE_KILOBYTES}")
+    try:
+        yield
+    finally:
+        with driver() as database:
+            database.execute(f"PRAGMA cache_size = {usual}")
 
 
 def give_memory_back() -> None:

@@ -26,6 +26,7 @@ from annotation.services.studies.planning.progress import StudyProgress, progres
 from annotation.services.studies.planning.staffing import Shortage, shortage_of
 from annotation.services.studies.quality import practice_and_gold, questionnaires
 from annotation.services.studies.quality.exclusion import exclusions_in
+from annotation.services.studies.seats.counting import given_in
 from annotation.stats.estimate import Estimate
 
 _COUNTS = ("answers", "skipped", "unheard", "flags", "median_seconds")
@@ -253,7 +254,7 @@ def _annotators(ratings: StudyRatings, figures: Figures) -> list[AnnotatorRow]:
 
 def _uncounted(ratings: StudyRatings) -> Counter[tuple[int, str]]:
     """Count, by person and outcome, the assignments that have an answer and no counted one."""
-    [every] = columns_of(Answer.objects.filter(enrolment__study=ratings.study), ("pk", int))
+    [every] = columns_of(given_in(ratings.study), ("pk", int))
     # Few are left, so only their assignments have to be looked up.
     rest = among(every[~np.isin(every, ratings.answers.answer)].tolist())
     return Counter(_last_words(ratings.study, pk__in=rest, assignment__seat__answer=None))

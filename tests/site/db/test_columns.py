@@ -84,7 +84,8 @@ def with_text(name, text):
     return Benchmark.objects.create(name=name, origin=text).pk
 
 
-def test_an_answers_numbers_are_read_as_they_were_stored(monkeypatch):
+@pytest.mark.parametrize("order", [(), ("-pk",)])
+def test_an_answers_numbers_are_read_as_they_were_stored(monkeypatch, order):
     monkeypatch.setattr("annotation.services.db.columns._ROWS_IN_A_PIECE", 2)
     efforts = [(0.1 + 0.2, [1, 0.5]), (0, [0]), (86_400.000001, []), (5e-324, [1 / 3])]
     summaries = [AnswerSummary({"at": n}, f"offer {n}", f"choice {n}") for n in range(len(efforts))]
@@ -92,7 +93,7 @@ def test_an_answers_numbers_are_read_as_they_were_stored(monkeypatch):
         with_text(f"b{n}", answer_summary.columns(f"wording {n}", *efforts[n])["brief"])
         for n, answer_summary in enumerate(summaries)
     ]
-    pks, brief = columns_of(Benchmark.objects.all(), ("pk", int), ("origin", BRIEF))
+    pks, brief = columns_of(Benchmark.objects.order_by(*order), ("pk", int), ("origin", BRIEF))
     brief = brief[np.argsort(pks)]
     assert sorted(pks.tolist()) == ids
     assert brief["seconds"].tolist() == [seconds for seconds, _ in efforts]

@@ -16,6 +16,7 @@ from annotation.models import Benchmark, Role, Seat, Study, Tag, Unit
 from annotation.services.accounts import log
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.locks import in_short_transactions, lock_study
+from annotation.services.db.memory import building_much, larger_page_cache
 from annotation.services.db.rows import WORTH_ANALYSING, analyse, insert_numbered
 from annotation.services.drafts.drafts import Draft, drafting
 from annotation.services.items.selecting import require_known
@@ -79,6 +80,7 @@ def clean_new_name(name: str) -> str:
     return name
 
 
+@building_much()
 def create_study(
     actor: Actor,
     benchmark: Benchmark,
@@ -139,7 +141,9 @@ def _store_units(study: Study, benchmark: Benchmark, draft: Draft, chosen: Chose
 
     most = min(_MOST_UNITS_PER_TRANSACTION, _MOST_SEATS_PER_TRANSACTION // study.answers_wanted)
     report = partial(progress, "Making the study")
-    in_short_transactions(benchmark.pk, range(len(chosen.queue)), store, most=most, report=report)
+    # The queue is shuffled, so each batch reads items and writes index entries all over the file.
+    with larger_page_cache():
+        in_short_transactions(benchmark.pk, range(len(chosen.queue)), store, most=most, report=report)
 
 
 def _name_taken(name: str) -> Refusal:

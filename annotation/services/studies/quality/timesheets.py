@@ -17,6 +17,7 @@ from annotation.models import Answer, Assignment, Enrolment, HeadphoneAttempt, P
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.db.columns import among, columns_of
 from annotation.services.studies.quality.standing import platform_id_of, state_of
+from annotation.services.studies.seats.counting import given_in
 from annotation.services.studies.workflows import workflow_of
 from annotation.stats.arrays import Floats, Ints, places_in, renumbered, rows_by
 
@@ -83,7 +84,7 @@ def _timings(study: Study) -> list[Any]:
         )
         return [*columns, np.full(len(columns[0]), not assignment)]
 
-    [every] = columns_of(Answer.objects.filter(enrolment__study=study), ("pk", int))
+    [every] = columns_of(given_in(study), ("pk", int))
     # Finding an assignment's last answer is quick. The reverse is slow, since assignments have random ids.
     last = read(Assignment.every.filter(unit__study=study, answer__isnull=False), "answer__", "")
     earlier = read(Answer.objects.filter(pk__in=among(every[~np.isin(every, last[0])].tolist())), "", "assignment__")

@@ -37,6 +37,11 @@ def counted_seats(*studies: Study) -> QuerySet[Seat]:
     return Seat.every.filter(study__in=studies, state=Seat.State.ANSWERED, answer__isnull=False)
 
 
+def given_in(*studies: Study) -> QuerySet[Answer]:
+    """Return all the answers of some studies, whether they count or not."""
+    return Answer.every.filter(enrolment__in=Enrolment.every.filter(study__in=studies).values("pk"))
+
+
 def uncounted_answers(study: Study) -> list[int]:
     """Return the ids of skips, surplus and all answers that no seat points to. They are few, but no index has them."""
     answer, is_counted = _every_answer([study], "pk")
@@ -52,8 +57,7 @@ def counts_by_enrolment(studies: Sequence[Study]) -> Counter[int]:
 def _every_answer(studies: Sequence[Study], *fields: str) -> list[Any]:
     """Return the answers' columns, then whether each counts. Reading seats apart takes half the time of a join."""
     [counted] = columns_of(counted_seats(*studies), ("answer", int))
-    given = Answer.every.filter(enrolment__in=Enrolment.every.filter(study__in=studies).values("pk"))
-    columns = columns_of(given, *((name, int) for name in fields))
+    columns = columns_of(given_in(*studies), *((name, int) for name in fields))
     return [*columns, np.isin(columns[0], counted)]
 
 

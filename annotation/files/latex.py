@@ -78,11 +78,12 @@ def to_latex(table: Table) -> str:
     is_stacked = sum(any(_interval(row[n]) for row in table.rows) for n in range(width)) > _MOST_BESIDE
     most_rows, most_columns = _PAGE_IF_STACKED if is_stacked else _PAGE
     labels = [0, *takewhile(table.is_text, range(1, min(width, 2)))]
+    tighter = "\\setlength{\\tabcolsep}{4pt}\n" * is_stacked
     floats: list[str] = []
     for columns, top in product(_pages(table, len(labels), most_columns), range(0, height, most_rows)):
         tabular = _tabular(table, range(top, height)[:most_rows], labels + columns, is_stacked)
         floats.append(
-            "\\begin{table}[htbp]\n\\centering\n\\setlength{\\belowcaptionskip}{6pt}\n\\setlength{\\tabcolsep}{4pt}\n"
+            f"\\begin{{table}}[htbp]\n\\centering\n\\setlength{{\\belowcaptionskip}}{{6pt}}\n{tighter}"
             f"\\caption{{{escape('Continued.' if floats else table.full_caption)}}}\n"
             f"\\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{%\n{tabular}}}\n\\end{{table}}\n"
         )

@@ -47,8 +47,10 @@ def paired_difference(first: Series, second: Series) -> Estimate:
 def mean_of_means(parts: Sequence[Series]) -> Estimate:
     """Estimate the mean of the parts' means. Each counts alike, whatever its size, as XModBench's five families do."""
     found, sizes = contrast([(1 / len(parts), part) for part in parts]), [len(set(part.clusters)) for part in parts]
-    if found.value is None or min(sizes) < 2:
+    if found.value is None:
         return found
+    if min(sizes) < 2:
+        return replace(found, reason="No interval: each part of an unweighted mean needs at least two unrelated items.")
     means = [fsum(part.shares) / len(part.shares) for part in parts]
     if all(size * min(mean, 1 - mean) >= _ENOUGH_OF_EACH for size, mean in zip(sizes, means, strict=True)):
         return found

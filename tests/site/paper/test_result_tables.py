@@ -103,6 +103,15 @@ def test_models_are_compared_on_the_same_items_and_humans_on_their_sample(three_
         assert values(table(options), key="n")[("good",)] == 16
 
 
+def test_a_macro_average_says_what_it_leaves_out_and_why_it_has_no_interval(imported):
+    imported([mmau_record(n, task=task) for n, task in enumerate(["a", "a", ["a", "b"], None])])
+    lettered("m", "ABAB")
+    result = table("--columns=task", "--average=macro")
+    assert values(result) == {("m", "a"): 0.5, ("m", "a, b"): 1, ("m", ""): 0}
+    assert values(result, "averages") == {("m", "Macro average"): 0.75}
+    assert "It leaves out “(none)”. No interval: each part of an unweighted mean" in result["text"]
+
+
 def test_an_average_of_humans_and_of_chance_leaves_out_a_task_that_no_model_answered(imported):
     two = [mmau_record(n, task="b", choices=[f"right {n}", f"wrong {n}"]) for n in (2, 3)]
     imported([mmau_record(0, task="a"), mmau_record(1, task="a"), *two])

@@ -24,9 +24,10 @@ function isInSight(element) {
   });
 }
 
+const shapeOf = (element) => [element, ...element.querySelectorAll("*")].map((each) => `${each.localName} ${each.getAttributeNames()} ${each.getAttribute("class")}`).join();
+
 /** Rows past the second that have the same markup. They would cost most of a long list's time, and show nothing new. */
 function repeatedRows() {
-  const shapeOf = (row) => [row, ...row.querySelectorAll("*")].map((each) => `${each.localName} ${each.getAttributeNames()} ${each.getAttribute("class")}`).join();
   return [...document.querySelectorAll("main:not(.annotator-page) :is(tbody, ul)")].flatMap((list) => {
     const alike = Map.groupBy(list.children, shapeOf);
     return [...alike.values()].flatMap((rows) => rows.slice(2));
@@ -35,6 +36,51 @@ function repeatedRows() {
 
 let skipped = [];
 let tabbing = null;
+/** Descriptions of the texts and navigation links that have passed, on this screen or on an earlier one. */
+let passed = new Set();
+let backdrops = new Map();
+
+/** The element and those around it that paint something or may lie over something. */
+function backdropOf(element) {
+  if (!element) return "";
+  if (!backdrops.has(element)) {
+    const { backgroundColor, backgroundImage, opacity, position, mixBlendMode } = getComputedStyle(element);
+    const layer = `${backgroundColor} ${backgroundImage} ${opacity} ${position} ${mixBlendMode}`;
+    const own = layer === "rgba(0, 0, 0, 0) none 1 static normal" ? "" : `${element.localName}.${element.classList} ${layer} < `;
+    backdrops.set(element, own + backdropOf(element.parentElement));
+  }
+  return backdrops.get(element);
+}
+
+function textLookOf(element) {
+  const { webkitTextFillColor, webkitTextStroke, textShadow, fontSize, fontWeight } = getComputedStyle(element);
+  return `${element.localName}.${element.classList} ${webkitTextFillColor} ${webkitTextStroke} ${textShadow} ${fontSize} ${fontWeight} on ${backdropOf(element)}`;
+}
+
+// Contrast is over half of axe's work, so it is measured once for each look of text. axe has no public way to wrap a rule.
+const contrastRule = axe._audit.getRule("color-contrast");
+const contrastCheck = axe._audit.checks["color-contrast"];
+const [{ matches }, { evaluate }] = [contrastRule, contrastCheck];
+contrastRule.matches = (element, ...rest) => !passed.has(textLookOf(element)) && matches(element, ...rest);
+contrastCheck.evaluate = function (element, ...rest) {
+  const look = textLookOf(element);
+  if (passed.has(look)) return true;
+  let ratio;
+  const data = (details) => {
+    ratio = details.contrastRatio;
+    this.data(details);
+  };
+  const result = evaluate.call({ ...this, data }, element, ...rest);
+  // Hidden text passes too, without being measured.
+  if (result === true && ratio) passed.add(look);
+  return result;
+};
+
+/** For a link of the bars that most screens share, a description that is the same on each of them. Otherwise null. */
+function sharedLinkOf(control) {
+  const bar = control.closest("header.top, nav");
+  return bar && `${bar.classList} ${bar.ariaLabel}: ${shapeOf(control)} ${control.textContent.replace(/\s+/g, " ")}`;
+}
 
 function onTab(event) {
   const { target } = event;
@@ -44,6 +90,7 @@ function onTab(event) {
   const ring = outlined(target);
   if (!ring) tabbing.faults.add(`no visible focus: ${described(target)}`);
   else if (!isInSight(ring)) tabbing.faults.add(`focused out of sight: ${described(target)}`);
+  else if (sharedLinkOf(target)) passed.add(sharedLinkOf(target));
 }
 
 // A page that polls must not change under axe or the keyboard.
@@ -52,8 +99,10 @@ document.addEventListener("htmx:beforeSwap", (event) => inspection.isUnderWay &&
 window.inspection = {
   isUnderWay: false,
 
-  begin() {
+  /** Takes the lines that `end` returned for the screen before. */
+  begin(lines) {
     this.isUnderWay = true;
+    passed = new Set(lines.split("\n"));
     skipped = repeatedRows();
     for (const row of skipped) row.inert = true;
   },
@@ -61,11 +110,13 @@ window.inspection = {
   end() {
     this.isUnderWay = false;
     for (const row of skipped) row.inert = false;
+    return [...passed].join("\n");
   },
 
   async violations(runOnly) {
     // Of WCAG 2.2 AA, axe leaves only the size of targets off by default.
     const options = runOnly ? { runOnly } : { rules: { "target-size": { enabled: true } } };
+    backdrops = new Map();
     // A control that happens to be half scrolled under a sticky bar would count as too small.
     const bars = document.querySelectorAll(".many-bar, .annotator-foot");
     for (const bar of bars) bar.style.position = "static";
@@ -86,10 +137,12 @@ window.inspection = {
   /** Puts a stop before the first control and one after the last, and returns how many lie between. */
   startTabbing() {
     const scope = document.querySelector("dialog:modal") ?? document.body;
+    const known = [...scope.querySelectorAll("a[href]")].filter((each) => !each.inert && passed.has(sharedLinkOf(each)) && each.tabIndex === 0);
+    for (const each of known) each.inert = true;
     const controls = [...scope.querySelectorAll(CONTROLS)].filter((each) => !each.disabled && !each.closest("[inert]") && each.checkVisibility({ visibilityProperty: true }));
     const [first, last] = [0, 1].map(() => Object.assign(document.createElement("span"), { tabIndex: 0 }));
     for (const stop of [first, last]) stop.style.position = "fixed";
-    tabbing = { first, last, before: document.activeElement, unreached: new Set(controls.map(stopOf)), faults: new Set() };
+    tabbing = { first, last, known, before: document.activeElement, unreached: new Set(controls.map(stopOf)), faults: new Set() };
     scope.prepend(first);
     scope.append(last);
     // Painting a frame after each key would be wasted. This changes no layout, and no control's own style.
@@ -102,11 +155,12 @@ window.inspection = {
   hasReachedTheEnd: () => document.activeElement === tabbing.last,
 
   stopTabbing() {
-    const { first, last, before, unreached, faults } = tabbing;
+    const { first, last, known, before, unreached, faults } = tabbing;
     if (!this.hasReachedTheEnd()) faults.add(`Tab is trapped at ${described(document.activeElement)}`);
     else for (const each of unreached) if (each.isConnected) faults.add(`not reached by Tab: ${described(each)}`);
     removeEventListener("keydown", onTab, true);
     document.documentElement.style.opacity = "";
+    for (const each of known) each.inert = false;
     first.remove();
     last.remove();
     before.focus({ preventScroll: true });

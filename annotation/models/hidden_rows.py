@@ -31,16 +31,9 @@ class WithoutDrafts(models.Manager[M]):
 
     def get_queryset(self) -> models.QuerySet[M]:
         rows, owner = super().get_queryset(), _owner_field(self.model)
-        if owner is None:
-            return rows.filter(draft_of="")
-        if isinstance(getattr(self, "instance", None), owner.related_model):
-            return rows
-        if owner.name in ("item", "translation"):
-            # A draft has too many of these to list, so each row's own is looked up, and only while there is a draft.
-            hidden = ~models.Exists(owner.related_model.objects.filter(pk=models.OuterRef(owner.name)))
-            return rows.exclude(RawSQL(f"EXISTS ({_HIDDEN_BENCHMARKS})", (), models.BooleanField()), hidden)
-        # Not a join: the few hidden ids are listed once for a query, and the database keeps the plan that it had.
-        return rows.exclude(**{f"{owner.name}__in": RawSQL(_hidden_ids(owner.related_model), ())})
+        if owner is None or not isinstance(getattr(self, "instance", None), owner.related_model):
+            rows.query = _visible_rows(self.model).all().query
+        return rows
 
 
 class Hideable(Changeable):
@@ -51,6 +44,20 @@ class Hideable(Changeable):
 
     class Meta:
         abstract = True
+
+
+@cache
+def _visible_rows(model: Any) -> models.QuerySet[Any]:
+    """Return the query for a model's visible rows. It is kept, since building it takes far longer than copying it."""
+    rows: models.QuerySet[Any] = models.QuerySet(model)
+    if (owner := _owner_field(model)) is None:
+        return rows.filter(draft_of="")
+    if owner.name in ("item", "translation"):
+        # A draft has too many of these to list, so each row's own is looked up, and only while there is a draft.
+        hidden = ~models.Exists(owner.related_model.objects.filter(pk=models.OuterRef(owner.name)))
+        return rows.exclude(RawSQL(f"EXISTS ({_HIDDEN_BENCHMARKS})", (), models.BooleanField()), hidden)
+    # Not a join: the few hidden ids are listed once for a query, and the database keeps the plan that it had.
+    return rows.exclude(**{f"{owner.name}__in": RawSQL(_hidden_ids(owner.related_model), ())})
 
 
 @cache

@@ -3,6 +3,7 @@
 import ipaddress
 import json
 import logging
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -48,6 +49,8 @@ class Transport:
             follow_redirects=False,
             # A proxy cannot reach this machine's own servers.
             trust_env=not _is_local(url),
+            # Loading the trusted certificates is slow, and plain HTTP has no use for them. This context trusts none.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if urlsplit(url).scheme == "http" else True,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=256),
             event_hooks={"request": [self._set_headers], "response": [self._limit]},
         )

@@ -106,9 +106,16 @@ def test_the_backup_of_each_release_still_restores(start_anew, release):
     sample_project.check()
 
 
-def test_the_first_release_s_benchmark_takes_a_second_source_and_a_backup_keeps_both(start_anew, backup, tmp_path):
+def test_a_project_of_the_first_release_goes_on(start_anew, backup, tmp_path):
+    """One test, since the upgrade is slow."""
     start_anew()
     command("restore", SAMPLES / "0.1.0.zip")
+    its_summaries_are_rebuilt_as_they_were_stored()
+    a_log_of_its_bundle_joins_it(tmp_path)
+    it_takes_a_second_source_and_a_backup_keeps_both(start_anew, backup, tmp_path)
+
+
+def it_takes_a_second_source_and_a_backup_keeps_both(start_anew, backup, tmp_path):
     # Its clip has the path of the first source's, and is longer.
     path = write_benchmark(tmp_path / "more", 1, seconds=0.2)
     command("import", path, "--name=b", "--add", "--source=more", "--prefix=more/")
@@ -122,9 +129,7 @@ def test_the_first_release_s_benchmark_takes_a_second_source_and_a_backup_keeps_
     assert (tmp_path / "out/bench/clips/0.wav").read_bytes() == wav_bytes("clips/0.wav", sample_project.SECONDS)
 
 
-def test_a_log_of_a_bundle_from_the_first_release_joins_it(start_anew, tmp_path):
-    start_anew()
-    command("restore", SAMPLES / "0.1.0.zip")
+def a_log_of_its_bundle_joins_it(tmp_path):
     # This bundle has three items, each in two option orders.
     log = tmp_path / "20260101_000000_samples_b_c130c70380fa.jsonl"
     log.write_text("".join(json.dumps({"doc_id": row, "filtered_resps": "A"}) + "\n" for row in range(6)))
@@ -132,9 +137,7 @@ def test_a_log_of_a_bundle_from_the_first_release_joins_it(start_anew, tmp_path)
     assert (result["outputs"], result["missing"], result["variant"]) == (3, 0, "Majority of 2 option orders")
 
 
-def test_the_summaries_in_the_first_release_s_backup_are_rebuilt_as_they_were_stored(start_anew):
-    start_anew()
-    command("restore", SAMPLES / "0.1.0.zip")
+def its_summaries_are_rebuilt_as_they_were_stored():
     summaries = Answer.objects.order_by("pk").values_list("answer_summary", "brief")
     stored = list(summaries.all())
     Answer.objects.exclude(brief="").update(brief="AAAA")

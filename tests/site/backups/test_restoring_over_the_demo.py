@@ -1,5 +1,7 @@
 """scripts/start makes a demo, which must not stand in the way of a restore until someone works in it."""
 
+from importlib.metadata import version
+
 import pytest
 from django.core.management import CommandError
 
@@ -13,7 +15,7 @@ from tests.site.helpers.demo import copy_demo
 from tests.site.helpers.driving import bearer, command, signed_in
 from tests.site.helpers.sample_project import SAMPLES
 
-BACKUP = SAMPLES / "0.1.0.zip"
+BACKUP = SAMPLES / f"{version('earmark')}.zip"
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +30,7 @@ def test_a_demo_that_was_only_looked_at_gives_way():
     assert admin.get("/api/v1/benchmarks/demo/export/?all=1").status_code == 200
     clip = benchmark.items.first().revision.assets.first().stored_name
     assert "the demo is removed" in admin.get("/backup/").text
-    command("restore", BACKUP)
+    command("restore", SAMPLES / "0.1.0.zip")
     sample_project.check()
     orphaned_files.clear_away()
     assert not Benchmark.objects.filter(is_demo=True).exists()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.db import connection
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
 from annotation.models import Assignment, Decision, Enrolment, Item, Purpose, Revision, Seat, Study, Unit
@@ -74,15 +73,15 @@ def add_seats(study: Study, unit_ids: Iterable[int]) -> None:
     """Add the seats that these units lack."""
     require_lock(study.benchmark_id)
     numbers = ", ".join(f"({number})" for number in range(1, study.answers_wanted + 1))
-    units, ids = among(unit_ids).as_sql(None, connection)
+    units = among(unit_ids)
     # The database makes the rows, since a new study can have a million of them.
     run_sql(
         f"""INSERT INTO annotation_seat (study_id, out_of, state, returned, unit_id, position, number)
         SELECT %s, %s, %s, 0, unit.id, unit.position, numbers.column1
         FROM annotation_unit AS unit CROSS JOIN (VALUES {numbers}) AS numbers
-        WHERE unit.id IN {units} ORDER BY unit.id, numbers.column1
+        WHERE unit.id IN ({units.sql}) ORDER BY unit.id, numbers.column1
         ON CONFLICT (unit_id, number) DO NOTHING""",
-        [study.pk, study.answers_wanted, Seat.State.FREE.value, *ids],
+        [study.pk, study.answers_wanted, Seat.State.FREE.value, *units.params],
     )
     rewind(study.enrolments.all())
 

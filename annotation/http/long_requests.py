@@ -21,7 +21,7 @@ class NeedsAJob(Exception):
 def use_a_job_if_long(request: HttpRequest, benchmark: Benchmark | None, title: str, seconds: float) -> None:
     """If the rest of a view is expected to take too many `seconds`, end the request and run the view again as a job.
 
-    Call it after checking the actor's role, and before writing anything. The rest must be safe to run twice.
+    Call it after checking the actor's role, and before writing anything.
     """
     if seconds > MAX_SECONDS and may_become_a_job(request):
         raise NeedsAJob(benchmark, title)

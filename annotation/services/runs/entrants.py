@@ -32,6 +32,8 @@ PEOPLE = "People"
 """The name of the human baselines' row in JSON and in addresses. Its label is HUMANS."""
 HUMANS = "Humans"
 WHOLE = ("both", "all")
+OptionIds = dict[int, Sequence[str]]
+"""The ids of each revision's options, in its own order."""
 
 
 def rekeyed(asked: Content, then: Content, now: Content) -> Content | None:
@@ -77,9 +79,11 @@ def present_marks(run: Run, grader: Grader) -> dict[int, Mark]:
     return marks
 
 
-def run_entrant(run: Run, grader: Grader, by_present_keys: bool = False) -> Entrant:
+def run_entrant(run: Run, grader: Grader, by_present_keys: bool = False, known: OptionIds | None = None) -> Entrant:
+    """Make a run's entrant. Runs that are given one `known` read each item's options only once between them."""
     marks = present_marks(run, grader) if by_present_keys else grader.marks
-    attempts = Attempts.of(list(_run_attempts(run, marks, "item__revision" if by_present_keys else "revision")))
+    keyed_by = "item__revision" if by_present_keys else "revision"
+    attempts = Attempts.of(list(_run_attempts(run, marks, keyed_by, option_ids(run, known))))
     scorer = f"Judged by {grader.name}" if grader.is_judge and grader.marks else SCORERS[grader.name]
     entrant = Entrant(run.name, run.label, attempts, model_of(run), run.variant, run.is_simulated, run.pk, scorer)
     return replace(entrant, skipped=_without_a_reply(run)) if grader.name == MMAU else entrant
@@ -173,11 +177,10 @@ def contents_of(revisions: set[int]) -> dict[int, Content]:
     return {pk: Content.from_json(data) for pk, data in rows.iterator()}
 
 
-def _run_attempts(run: Run, marks: Mapping[int, Mark], keyed_by: str) -> Iterator[Attempt]:
+def _run_attempts(run: Run, marks: Mapping[int, Mark], keyed_by: str, own_orders: OptionIds) -> Iterator[Attempt]:
     outputs = run.outputs.exclude(item=None)
     keyed = (f"{keyed_by}__question_hash", f"{keyed_by}__key_position")
     columns = ("pk", "item", "language", "item__group_number", *keyed, "translation__covers")
-    own_orders = option_ids(run)
     orders = {pk: order for pk, order in outputs.filter(order__isnull=False).values_list("pk", "order") if order}
     rows = list(outputs.order_by("pk").values_list(*columns, "revision", "choice"))
     moved = sum(_is_moved(orders[row[0]], own_orders[row[-2]]) for row in rows if row[0] in orders)
@@ -191,10 +194,13 @@ def _run_attempts(run: Run, marks: Mapping[int, Mark], keyed_by: str) -> Iterato
             yield Attempt(item, language, group, version, marks[pk] == Mark.RIGHT, len(order), *places, is_shuffled)
 
 
-def option_ids(run: Run) -> dict[int, Sequence[str]]:
-    """Return the ids of the options of each revision that a run answered, in that revision's own order."""
-    rows = run.outputs.exclude(item=None).values_list("revision", "revision__data__options")
-    return {pk: _interned(tuple(option["id"] for option in options)) for pk, options in rows.iterator()}
+def option_ids(run: Run, known: OptionIds | None = None) -> OptionIds:
+    """Return the ids of the options of each revision that a run answered. Those that `known` lacks are added to it."""
+    known = {} if known is None else known
+    [answered] = columns_of(run.outputs.exclude(item=None), ("revision", int))
+    rows = Revision.every.filter(pk__in=among(set(answered.tolist()) - known.keys())).values_list("pk", "data__options")
+    known.update((pk, _interned(tuple(option["id"] for option in options))) for pk, options in rows.iterator())
+    return known
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,15 @@ from annotation.domain.text import ITEM_IN_A_LANGUAGE
 from annotation.models import Benchmark, Role, Tag
 from annotation.services.accounts.access import Actor, require_role
 from annotation.services.items.browsing import require_tag
-from annotation.services.runs.entrants import HUMANS, PEOPLE, WHOLE, baselines_of, people_entrants, run_entrant
+from annotation.services.runs.entrants import (
+    HUMANS,
+    PEOPLE,
+    WHOLE,
+    OptionIds,
+    baselines_of,
+    people_entrants,
+    run_entrant,
+)
 from annotation.services.runs.gains import UNSCORED, VariantRow, variant_rows
 from annotation.services.runs.graders import Grader, graders_of, own_grader
 from annotation.services.runs.human_choices import Chosen
@@ -187,11 +195,11 @@ def board_of(actor: Actor, benchmark: Benchmark, choices: BoardChoices) -> Board
         require_tag(benchmark, choices.tag)
     baselines = baselines_of(benchmark)
     everyone = list(people_entrants(baselines, choices.by_present_keys))
-    graders = {}
+    graders, option_ids = {}, OptionIds()
     # People's typed answers are in the row of their baseline.
     for run in runs_of(benchmark).filter(study=None):
         graders[run.pk] = grader = own_grader(run, graders_of(run), choices.scorer)
-        everyone.append(run_entrant(run, grader, choices.by_present_keys))
+        everyone.append(run_entrant(run, grader, choices.by_present_keys, option_ids))
     without = [_row_name(name, everyone) for name in choices.without if name]
     choices = replace(choices, without=without, against=choices.against and _row_name(choices.against, everyone))
     entrants = [entrant for entrant in everyone if entrant.name not in choices.without]

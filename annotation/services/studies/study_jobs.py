@@ -5,18 +5,32 @@ from typing import Any
 
 from annotation.domain.progress import Progress
 from annotation.domain.selection import Selection
-from annotation.models import Assignment, Benchmark, Enrolment, Job, Role, Study
+from annotation.kinds import kind_named
+from annotation.kinds.base import Protocol
+from annotation.models import Assignment, Benchmark, Enrolment, Job, Output, Role, Study
 from annotation.services.accounts.access import Actor, author_of, found, require_role
 from annotation.services.jobs import jobs
 from annotation.services.studies.planning import studies
 from annotation.services.studies.planning.seat_backfill import backfill_seats
 from annotation.services.studies.quality.recounting import finish_recounts
 from annotation.services.studies.seats import typed_copies
-from annotation.services.studies.selection import StudyScope
+from annotation.services.studies.selection import StudyScope, eligible
 
 # Each of these takes a few seconds.
 MAX_SEATS_MADE_AT_ONCE = 30_000
 MAX_UNITS_CHANGED_AT_ONCE = 2_000
+
+
+def seconds_to_draw(benchmark: Benchmark, plan: studies.StudyPlan) -> float:
+    """Estimate how long it takes to choose a plan's units, which making or planning the study does first."""
+    kind, scope = kind_named(plan.kind), plan.scope
+    if scope.runs or kind.replies_route:
+        runs = benchmark.runs.filter(name__in=scope.runs) if scope.runs else benchmark.runs.all()
+        # An output may be paired with those of every other run.
+        return Output.objects.filter(run__in=runs).count() * (15e-6 + 5e-6 * runs.count())
+    # To see whether an item can be altered, it has to be read.
+    is_read = kind.alters_items(Protocol(kind.clean_settings({**(plan.defaults or {}), **plan.settings})))
+    return eligible(benchmark, scope).count() * (25e-6 * max(len(scope.languages), 1) + 60e-6 * is_read)
 
 
 def start_study(actor: Actor, benchmark: Benchmark, plan: studies.StudyPlan) -> Study | Job:

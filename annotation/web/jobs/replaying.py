@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.template.response import SimpleTemplateResponse
 from django.urls import resolve
 
+from annotation.domain.errors import Refusal
 from annotation.domain.progress import Progress
 from annotation.models import Job
 from annotation.services.accounts.access import author_of
@@ -23,6 +24,11 @@ from annotation.services.storage import store
 
 def replay(job: Job, progress: Progress) -> dict[str, Any]:
     """Call the request's view as the job's author. Return the job's result, which describes the reply."""
+    if job.attempt > 1 and request_jobs.request_of(job).method == "POST":
+        # Sent twice, a form could draw its gold items twice, or pay for calls to a model again.
+        raise Refusal(
+            "This job was interrupted, and may have saved part of its work. Check that, and retry it if need be."
+        )
     with _request_of(job) as request:
         if request.method == "GET":
             with leases.beside_a_reading(progress) as report:

@@ -9,10 +9,14 @@ from django.views.decorators.http import require_POST
 from annotation.domain.errors import Refusal
 from annotation.domain.text import counted
 from annotation.http.actors import actor_and_benchmark, actor_and_study
+from annotation.http.long_requests import use_a_job_if_long
 from annotation.models import Role, Study
 from annotation.services.operations import erasure
+from annotation.services.reporting.workload import answers_in
 from annotation.services.studies import study_jobs
 from annotation.services.studies.quality import exclusion, safeguards
+
+_SECONDS_TO_SEARCH_A_ROW = 10e-6
 
 
 @require_POST
@@ -50,7 +54,9 @@ def resume(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def erase_name(request: HttpRequest, name: str) -> HttpResponse:
     actor, benchmark = actor_and_benchmark(request, name, Role.OWNER)
-    person = erasure.erase_name(actor, benchmark, _person_id(request))
+    person_id, rows = _person_id(request), answers_in(benchmark) + benchmark.items.count()
+    use_a_job_if_long(request, benchmark, "Erasing a name", rows * _SECONDS_TO_SEARCH_A_ROW)
+    person = erasure.erase_name(actor, benchmark, person_id)
     messages.success(request, f"The name is erased. Their answers stay, under the name {person.name}.")
     return redirect("people", benchmark.name)
 

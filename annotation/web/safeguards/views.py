@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 
 from annotation.domain.text import counted
 from annotation.http.actors import actor_and_study, actor_of
+from annotation.http.long_requests import use_a_job_if_long
 from annotation.models import Intervention, Role, Study
 from annotation.services.accounts.access import study_for
 from annotation.services.studies.quality import practice_and_gold, safeguards, standing
@@ -15,6 +16,8 @@ from annotation.web.common.pages import page_of, refusals_into, study_frame
 from annotation.web.safeguards.forms import KnownItemsForm, SafeguardsForm
 from annotation.web.safeguards.known_answers import KnownChoiceForm
 from annotation.web.writing.known_clips import known_clips_page
+
+_SECONDS_PER_KNOWN_ITEM, _SECONDS_PER_ITEM_DRAWN_FROM = 10e-3, 50e-6
 
 
 def study_section(request: HttpRequest, study: Study, section: str, **context: Any) -> HttpResponse:
@@ -59,6 +62,9 @@ def known_items_page(request: HttpRequest, name: str) -> HttpResponse:
     elif form.is_valid():
         with refusals_into(form):
             given = form.cleaned_data
+            count = len(given["ids"].splitlines()) + (given["draw"] or 0)
+            seconds = count * _SECONDS_PER_KNOWN_ITEM + study.benchmark.items.count() * _SECONDS_PER_ITEM_DRAWN_FROM
+            use_a_job_if_long(request, study.benchmark, "Adding practice or gold items", seconds)
             added = practice_and_gold.add(actor, study, given["purpose"], given["ids"].splitlines(), given["draw"] or 0)
             messages.success(request, f"{counted(len(added), given['purpose'] + ' item')} added.")
     if posted and not form.errors:

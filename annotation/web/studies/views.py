@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.http.actors import actor_and_benchmark, actor_and_study, actor_of
+from annotation.http.long_requests import use_a_job_if_long
 from annotation.http.tags import parse_tag
 from annotation.kinds import all_kinds, kind_named
 from annotation.models import Job, Role, Study
@@ -38,7 +39,9 @@ def new_study(request: HttpRequest, name: str) -> HttpResponse:
     form.limit_to(chosen.selection)
     if form.is_valid():
         with refusals_into(form):
-            made = study_jobs.start_study(actor, benchmark, form.plan())
+            plan = form.plan()
+            use_a_job_if_long(request, benchmark, "Choosing the items", study_jobs.seconds_to_draw(benchmark, plan))
+            made = study_jobs.start_study(actor, benchmark, plan)
             return redirect("job", made.pk) if isinstance(made, Job) else redirect("study", made.name)
     context = {"kind": kind, "kinds": all_kinds().values(), "lacks": nothing_to_review(benchmark, kind)}
     context["terms"] = PlanTermsForm(None, kind)

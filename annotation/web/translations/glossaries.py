@@ -16,8 +16,8 @@ from annotation.services.translations.translation_uploads import target_language
 from annotation.web.common.pages import benchmark_page, page_of, refusals_into
 from annotation.web.translations.forms import RULES, TableForm, TermForm
 
-_SECONDS_PER_TRANSLATION = 2e-3
-"""A change checks again each translation that has one of its terms, which may be all of them."""
+_SECONDS_PER_TRANSLATION = 5e-3
+"""A change checks again each translation that has one of its terms, which may be all, against up to 5,000 terms."""
 
 
 @require_safe

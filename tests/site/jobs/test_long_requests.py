@@ -1,5 +1,6 @@
 """A request that would take too long runs as a job, and gives the same reply."""
 
+import html
 import re
 from datetime import timedelta
 
@@ -9,7 +10,7 @@ from django.test import Client
 from django.utils import timezone
 
 from annotation.http import long_requests, selections
-from annotation.models import Benchmark, GlossaryTerm, Job, Study
+from annotation.models import Benchmark, GlossaryTerm, Job, Person, Study
 from annotation.services.exports import exporting
 from annotation.services.operations import tidying, worker
 from annotation.services.reporting import settled_reads
@@ -151,3 +152,24 @@ def test_the_overview_never_waits_for_a_long_score(answered, admin, make_all_lon
     make_all_long()
     assert (admin.get(B).status_code, "on its own page" in admin.get(B + "no-audio/score/").text) == (200, True)
     assert not Benchmark.objects.get().jobs.filter(kind="request")
+
+
+def test_a_large_draw_is_planned_on_request_and_made_by_a_job(answered, admin, make_all_long):
+    address, form = B + "study-outlook/?kind=comparison", {"name": "c", "runs": ["x", "y"], "answers": 2, "seed": 1}
+    make_all_long()
+    offer = admin.post(address, form, headers={"HX-Request": "true"}).text
+    fields = html.unescape(re.search(r'name="fields" value="([^"]+)"', offer)[1])
+    assert "on 4 pairs" in through_its_job(admin, admin.post(address, {"fields": fields})).text
+    through_its_job(admin, admin.post(B + "new-study/?kind=comparison", form))
+    assert Study.objects.get(name="c").units.count() == 4
+
+
+def test_an_interrupted_form_is_not_sent_again_unasked(answered, admin, make_all_long):
+    make_all_long()
+    person = Person.objects.first()
+    started = admin.post(B + "erase-name/", {"person": person.pk})
+    Job.objects.filter(kind="request").update(attempt=1)
+    assert "was interrupted" in through_its_job(admin, started).text
+    assert Person.objects.first().name == person.name
+    admin.post(f"{started.url}retry/")
+    assert "The name is erased" in through_its_job(admin, started).text

@@ -21,7 +21,7 @@ def test_datasets_loads_a_release_with_its_splits_and_the_chat_export(db, tmp_pa
         export("b", "chat", place / "chat", "--release=1"),
         export("pictured", "chat", place / "pictured", "--all", "--language=all"),
     ]
-    report = drive("lmms-eval", "drive_splits.py", [(each, readme_command(each)[-1]) for each in folders], tmp_path)
+    report = drive("inspect", "drive_splits.py", [(each, readme_command(each)[-1]) for each in folders], tmp_path)
 
     wanted = {}
     for name, split in Tag.objects.filter(name="split").order_by("item").values_list("item__source_id", "value"):

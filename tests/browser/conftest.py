@@ -1,5 +1,7 @@
 import os
+from contextlib import ExitStack, contextmanager
 from itertools import count
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -14,6 +16,19 @@ _names = count()
 # The focus returns a frame before the page hears that the instructions have closed, and remembers them as read.
 _IS_READY = """() => localStorage[`earmark:${document.querySelector("#annotator-page").dataset.enrolment}:instructions`]
   && [...document.querySelectorAll("audio, video")].every((media) => media.readyState || media.error)"""
+# Without a graphics card, blurring the page behind a dialog costs more than loading it.
+_NO_BLUR = """{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("::backdrop { backdrop-filter: none !important }");
+  document.adoptedStyleSheets = [sheet];
+}"""
+_FLAGS = [
+    *("--disable-quic", "--disable-sync", "--disable-gpu"),
+    # The tabs of a context share a process, with its fonts and its compiled scripts.
+    "--renderer-process-limit=1",
+    # No page lives long enough to repay the optimising compiler.
+    "--js-flags=--no-opt --single-threaded-gc --min-semi-space-size=32 --no-flush-bytecode",
+]
 
 
 def new_name():
@@ -28,9 +43,7 @@ def chromium():
     names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     path = program(os.environ.get("EARMARK_CHROMIUM", names[0]), *names)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=path, args=["--disable-quic", "--disable-sync", "--disable-gpu"]
-        )
+        browser = playwright.chromium.launch(executable_path=path, args=_FLAGS)
         yield browser
         browser.close()
 
@@ -42,21 +55,60 @@ def site(chromium, tmp_path_factory):
         yield earmark
 
 
-def add_demo():
-    from annotation.services.demo import ensure_demo
+class Contexts:
+    """Lends browser contexts, one to each person. A new one would start a process, so they are cleaned and kept."""
 
-    ensure_demo()
+    def __init__(self, chromium):
+        self.chromium, self._free = chromium, []
+
+    def new(self, **options):
+        context = self.chromium.new_context(**{"viewport": LAPTOP} | options)
+        context.add_init_script(_NO_BLUR)
+        return context
+
+    @contextmanager
+    def lent(self, link):
+        context = self._free.pop() if self._free else self._lasting()
+        yield context
+        blank, *tabs = context.pages
+        for tab in tabs:
+            tab.close()
+        session = context.new_cdp_session(blank)
+        session.send("Storage.clearDataForOrigin", {"origin": urljoin(link, "/")[:-1], "storageTypes": "local_storage"})
+        session.detach()
+        context.clear_cookies()
+        self._free.append(context)
+
+    def _lasting(self):
+        def refuse(*_, **__):
+            pytest.fail("This would outlast the test. Give `visit` is_fresh=True.")
+
+        context = self.new()
+        context.route = context.add_init_script = context.set_offline = context.clock.install = refuse
+        # This tab keeps the process alive.
+        context.new_page()
+        return context
+
+
+@pytest.fixture(scope="package")
+def contexts(chromium):
+    return Contexts(chromium)
 
 
 @pytest.fixture
-def visit(chromium):
-    """Open a link in a new browser and press its button. A script error or a CSP violation fails the test."""
-    contexts, errors = [], []
+def visit(contexts):
+    """Open a link as a new person and press its button. A script error or a CSP violation fails the test."""
+    errors = []
 
-    def open_link(link, routes=None, has_clock=False, **options):
-        contexts.append(chromium.new_context(**{"viewport": LAPTOP} | options))
-        contexts[-1].on("weberror", lambda event: errors.append(event.error))
-        page = contexts[-1].new_page()
+    def note(event):
+        errors.append(event.error)
+
+    def open_link(link, routes=None, has_clock=False, is_fresh=False, **options):
+        is_own = is_fresh or has_clock or options
+        context = opened.enter_context(contexts.new(**options) if is_own else contexts.lent(link))
+        context.on("weberror", note)
+        opened.callback(context.remove_listener, "weberror", note)
+        page = context.new_page()
         page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
         if has_clock:
             page.clock.install()
@@ -67,9 +119,8 @@ def visit(chromium):
             page.locator("main button").click()
         return page
 
-    yield open_link
-    for context in contexts:
-        context.close()
+    with ExitStack() as opened:
+        yield open_link
     assert errors == []
 
 
@@ -122,11 +173,12 @@ class AnnotatorPage:
         return self.page.locator("ear-player").nth(index).evaluate(f"({{media}}) => media.{expression}")
 
     def listen(self):
-        for player in self.page.locator("#item-view ear-player").all():
-            expect(player).to_contain_class("is-active")
+        # `expect` would look only twice a second.
+        matches = "([n, state]) => document.querySelectorAll('#item-view ear-player')[n].matches(state)"
+        for number in range(self.page.locator("#item-view ear-player").count()):
+            self.page.wait_for_function(matches, arg=[number, ".is-active"])
             self.press("Space")
-            expect(player).to_contain_class("is-heard")
-            expect(player).not_to_contain_class("is-playing")
+            self.page.wait_for_function(matches, arg=[number, ".is-heard:not(.is-playing)"])
 
     def choose(self, text):
         self.press(str(1 + next(n for n, option in enumerate(self.options) if option.startswith(text))))

@@ -13,6 +13,7 @@ from django.template import Template
 from django.urls import get_resolver, path, resolve
 from django.urls.exceptions import Resolver404
 
+from annotation.http import long_requests
 from annotation.management.base import remember_address
 from annotation.models import Study
 from annotation.services.accounts.access import COMMAND
@@ -70,6 +71,12 @@ def run_jobs():
 def set_large(answers):
     """Returns the number that it was."""
     before, workload.LARGE = workload.LARGE, answers
+    return before
+
+
+def set_longest_request(seconds):
+    """Returns the number that it was."""
+    before, long_requests.MAX_SECONDS = long_requests.MAX_SECONDS, seconds
     return before
 
 

@@ -28,7 +28,7 @@ def crowd(site, tmp_path_factory):
 
 
 def test_new_answers_appear_and_the_reader_keeps_their_place(site, crowd, visit):
-    page = visit(site.run("signin")["link"])
+    page = visit(site.run("signin")["link"], has_clock=True)
     page.goto(f"{site.url}/studies/agreed/agreement/?by=")
     page.get_by_label("Tag", exact=True).select_option("task")
     row = page.locator("#by-tag tbody a").first
@@ -36,6 +36,7 @@ def test_new_answers_appear_and_the_reader_keeps_their_place(site, crowd, visit)
     row.scroll_into_view_if_needed()
     top = row.bounding_box()["y"]
     answer(site, crowd, "agreed", rightly, 3)
+    page.clock.fast_forward(5_000)
     expect(page.locator("#coefficients")).to_contain_text("45 ratings of 14 items by 4 people")
     expect(row).to_be_focused()
     assert row.bounding_box()["y"] == pytest.approx(top, abs=2)

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import add_demo
 from tests.browser.inspection import faults
 from tests.support.layouts import as_array
+from tests.support.resident import Resident
 
 BENCHMARK = "/benchmarks/demo"
 # A dropdown is cut off if it is narrower than it would be by itself.
@@ -23,9 +23,10 @@ CUT_OFF = """() => {
 
 
 @pytest.fixture(scope="module")
-def demo(site):
-    site.call(add_demo)
-    return site
+def demo(tmp_path_factory):
+    site = Resident(tmp_path_factory.mktemp("demo"), demo=True)
+    with site.staying(), site.serving():
+        yield site
 
 
 def test_an_admin_goes_from_a_file_of_replies_to_a_review_of_the_suspects(demo, visit, tmp_path):

@@ -21,7 +21,7 @@ def test_the_screen_keeps_an_answer_while_postgres_is_away_and_sends_it_unasked_
             ["invite", "s", "a"],
         )
         with earmark.serving():
-            annotator = AnnotatorPage(visit(f"{earmark.url}/join/{invitation['token']}/"))
+            annotator = AnnotatorPage(visit(f"{earmark.url}/join/{invitation['token']}/", has_clock=True))
             annotator.choose("right")
             with postgres.away():
                 annotator.press("Enter")
@@ -30,6 +30,8 @@ def test_the_screen_keeps_an_answer_while_postgres_is_away_and_sends_it_unasked_
                 other = annotator.page.context.new_page()
                 assert other.goto(annotator.page.url).status == 503
                 expect(other.locator("main")).to_contain_text("The database cannot be reached.")
+            # The page tries again after 5 to 10 seconds.
+            annotator.page.clock.fast_forward(10_000)
             expect(annotator.page.get_by_text("You have finished")).to_be_visible(timeout=60_000)
         assert earmark.query("SELECT count(*) FROM annotation_answer") == [(1,)]
 
@@ -48,7 +50,7 @@ def test_a_long_clip_from_s3_holds_up_nobody_and_plays_to_its_end_hours_later(vi
     )
     token = invitation["token"]
     with earmark.serving(), ExitStack() as players:
-        annotator = AnnotatorPage(visit(f"{earmark.url}/join/{token}/"))
+        annotator = AnnotatorPage(visit(f"{earmark.url}/join/{token}/", is_fresh=True))
         clip, player, asked = urlsplit(annotator.media("src")), annotator.page.locator("ear-player"), []
         assert earmark.request(clip.path, token).body == sound
 

@@ -159,7 +159,7 @@ def stored_answers(site, study):
 
 @pytest.mark.parametrize(("kind", "seed"), [("baseline", 1), ("baseline", 2), ("item-review", 3)])
 def test_the_stored_answers_are_the_persons_last_intentions(seated, site, kind, seed):
-    first, random, history = seated(ACTIONS // 2, FREE, f"--kind={kind}"), Random(seed), []
+    first, random, history = seated(ACTIONS // 2, FREE, f"--kind={kind}", is_fresh=True), Random(seed), []
     first.page.context.add_init_script(NO_TIMED_RETRY)
     first.reload()
     person = (Person if kind == "baseline" else Reviewer)(first, random)

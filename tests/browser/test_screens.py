@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from pathlib import Path
 from uuid import uuid4
 
@@ -13,7 +14,7 @@ from annotation.media.headphone_check import right_answer
 from annotation.templatetags.help import GUIDES
 from annotation.web.urls import urlpatterns
 from tests.browser import stage
-from tests.browser.conftest import AnnotatorPage, add_demo
+from tests.browser.conftest import AnnotatorPage
 from tests.browser.inspection import faults
 from tests.browser.tour import Tour
 from tests.support.endpoints.mock_server import MockServer, chat
@@ -40,7 +41,7 @@ NOT_PAGES = {
         "check-sound",
         "images-to-regenerate",
     ),
-    *("glossaries", "finished-paper"),
+    *("glossaries", "job-file"),
 }
 WALKS = []
 
@@ -52,9 +53,8 @@ def walk(function):
 
 @pytest.fixture(scope="module")
 def tour(chromium, tmp_path_factory):
-    with Resident(tmp_path_factory.mktemp("stage")).staying() as site:
+    with Resident(tmp_path_factory.mktemp("stage"), demo=True).staying() as site:
         site.url = site.call(stage.open_stage)
-        site.call(add_demo)
         yield Tour(chromium, site)
 
 
@@ -263,6 +263,33 @@ def a_large_study(tour, page, site):
         expect(page.get_by_role("heading", name="How the time is counted")).to_be_visible()
     finally:
         site.call(stage.set_large, usual)
+
+
+@walk
+def long_requests(tour, page, site):
+    tour.sign_in()
+    usual = site.call(stage.set_longest_request, 0)
+    try:
+        tour.open(f"{DEMO}/paper/?whole=1&download=zip")
+        tour.look("long request under way")
+        tour.run_job()
+        tour.look("long request's file")
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download it").click()
+        assert zipfile.is_zipfile(download.value.path())
+
+        tour.open(f"{DEMO}/new-study/")
+        page.get_by_label("Sample size", exact=True).fill("2")
+        button = page.get_by_role("button", name="Work out the plan in a new tab")
+        expect(button).to_have_attribute("value", re.compile("sample=2"))
+        tour.look("plan on request")
+        button.evaluate("button => button.form.target = ''")
+        tour.press("Work out the plan in a new tab")
+        tour.run_job()
+        expect(page.locator("main")).to_contain_text("on 2 items")
+        tour.look("plan by a job")
+    finally:
+        site.call(stage.set_longest_request, usual)
 
 
 @walk

@@ -14,7 +14,7 @@ def test_the_plan_follows_the_form_and_a_questionnaire_opens_the_study(site, vis
     admin.get_by_label("Answers per item").fill("5")
     admin.get_by_label("Hourly rate").fill("3600")
     admin.get_by_label("Hourly rate").press("Enter")
-    expect(plan).to_contain_text("442.50")
+    expect(plan).to_contain_text("431.25")
     admin.get_by_label("Sample size", exact=True).fill("13")
     expect(plan).to_contain_text("only 12 items")
     admin.get_by_label("Sample size", exact=True).fill("2")

@@ -41,9 +41,9 @@ def test_every_kind_plans_what_it_then_makes(imported, tmp_path):
 def test_time_follows_the_clips_and_the_listening_rule(imported):
     imported(4)
     Asset.objects.update(duration=100)
-    # Ten words take 3 s to read, and deciding takes 4 s.
+    # Ten words take 3 s to read, half of which passes during a clip. Deciding takes 4 s.
     seconds = [plan(*flags)["seconds_per_answer"] for flags in ([], ["--set=listen=none"], ["--set=inputs=none"])]
-    assert seconds == pytest.approx([125 + 7, 80 + 7, 7])
+    assert seconds == pytest.approx([125 + 7 - 1.5, 80 + 7 - 1.5, 7])
     assert plan("--answers=30", "--hours-each=0.1")["people"] == 44
 
 
@@ -103,7 +103,7 @@ def test_the_form_shows_the_plan_or_what_is_wrong(imported, admin):
     def shown(query="", **fields):
         return admin.post(f"/benchmarks/b/study-outlook/?{query}", {"answers": 2, "seed": 1} | fields).text
 
-    assert all(text in shown(rate=3600) for text in ("8 answers", "at least 2", "<b>59.00</b>", "length of the clips"))
+    assert all(text in shown(rate=3600) for text in ("8 answers", "at least 2", "<b>57.50</b>", "length of the clips"))
     assert "4 answers" in shown('tag=["task", "sound"]')
     assert "only 4 items" in shown(sample=5)
     assert "Answers per item: This field is required" in shown(answers="")

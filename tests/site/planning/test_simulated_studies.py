@@ -214,8 +214,7 @@ def test_the_first_half_of_a_study_tells_the_hours_of_the_second_and_the_interva
         person.answer(None, seat, seconds=seconds, **HEARD, **body)
     report = command("report", "s")
     assert (plan["answers"], informed["time_from"]) == (report["answers"], "real-times")
-    # Without real times, these two are planned too long, since these people read while a clip plays.
-    assert plan["hours"] == pytest.approx(sum(times) / 3600, rel=0.3 if kind in ("rating", "comparison") else 0.2)
+    assert plan["hours"] == pytest.approx(sum(times) / 3600, rel=0.2)
     assert informed["seconds_per_answer"] == pytest.approx(fmean(times[len(times) // 2 :]), rel=0.2)
     if main_figure:
         assert plan["interval"]["margin"] == pytest.approx(margin(main_figure(report)), rel=0.2)

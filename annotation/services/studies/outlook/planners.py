@@ -128,7 +128,7 @@ class TranslationPlanner(Planner):
 
 class ImagePlanner(Planner):
     figure, usual_share = "Share of relevant images", 0.85
-    pace = Pace(deciding=4, optional_listening=0.2, per_image=4)
+    pace = Pace(deciding=6, optional_listening=0.2, per_image=4)
 
     def worth(self) -> float:
         images = sum((screen.details or {})["images"] for screen in self.screens)

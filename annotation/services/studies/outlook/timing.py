@@ -20,6 +20,8 @@ WORDS_PER_SECOND = 200 / 60
 TYPING_SECONDS = 10
 PLAYS = 1.25
 """Of a clip that must be heard in full, since people play some clips again."""
+OVERLAP = 0.5
+"""People read while a clip plays, which saves this share of whichever is shorter."""
 UNKNOWN_CLIP_SECONDS = 10
 # Thai, Japanese and Chinese are written without spaces, and a word has about two characters.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
@@ -48,11 +50,13 @@ class AnswerEffort(NamedTuple):
     """Hearing as much of the others as people will."""
     rest: float
     """Reading, looking and deciding."""
+    overlap: float = 0
+    """What reading during a clip saves. Measured times already have it, so only an estimate takes it off."""
     has_unknown_length: bool = False
 
     @property
     def seconds(self) -> float:
-        return self.required + self.optional + self.rest
+        return self.required + self.optional + self.rest - self.overlap
 
 
 def effort_of(pace: Pace, protocol: Protocol, clips: float, spoken: float = 0, other: float = 0) -> AnswerEffort:
@@ -98,14 +102,13 @@ def efforts_of(pace: Pace, protocol: Protocol, screens: Sequence[Screen]) -> lis
         text = " ".join([*(part.text for part in screen.parts), reference, *labels])
         # Images that are first matched with labels are then reviewed.
         looks = sum(each.is_image for each in media) * (2 if labels else 1)
-        words = len(text.split()) + len(_UNSPACED.findall(text)) / 2
-        other = pace.readings * words / WORDS_PER_SECOND + pace.per_image * looks
-        other += TYPING_SECONDS * ("typed" in details)
+        reading = pace.readings * (len(text.split()) + len(_UNSPACED.findall(text)) / 2) / WORDS_PER_SECOND
+        other = reading + pace.per_image * looks + TYPING_SECONDS * ("typed" in details)
         spoken = length_of(each for reply in screen.replies for each in reply.as_turn.media)
         effort = effort_of(pace, protocol, length_of(media) - spoken, spoken, other)
-        efforts.append(
-            effort._replace(has_unknown_length=any(m.asset in files and m.asset not in lengths for m in media))
-        )
+        overlap = OVERLAP * min(reading, effort.required + effort.optional)
+        is_guessed = any(each.asset in files and each.asset not in lengths for each in media)
+        efforts.append(effort._replace(overlap=overlap, has_unknown_length=is_guessed))
     return efforts
 
 

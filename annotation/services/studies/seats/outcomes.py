@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Max, Min, QuerySet
@@ -185,8 +186,8 @@ def _judge_votes(
 
 def _was_decided_before(study: Study, unit: Unit) -> bool:
     """Return whether a decision from before the study accepted this very question, and its votes must leave that be."""
-    accepted = Acceptance.objects.filter(item=unit.item_id, covers=unit.item.current.question_hash, **QUESTION.fields)
-    return not study.reopens_decisions and accepted.filter(decision__created_at__lte=study.created_at).exists()
+    question = unit.item.current.question_hash
+    return not study.reopens_decisions and bool(_accepted_by_decision(unit.item_id, question, study.created_at))
 
 
 def _vouched_hash(facet: Facet, response: Response) -> str:
@@ -229,6 +230,12 @@ def _said_about(unit: int) -> QuerySet[Assignment, tuple[Any, ...]]:
 @prepared
 def _settling_decisions(item: int) -> QuerySet[Decision]:
     return Decision.objects.filter(item=item, ruling__in=Decision.SETTLING).order_by("pk")
+
+
+@prepared
+def _accepted_by_decision(item: int, question: str, until: datetime) -> QuerySet[Acceptance, tuple[int]]:
+    accepted = Acceptance.objects.filter(item=item, covers=question, **QUESTION.fields)
+    return accepted.filter(decision__created_at__lte=until).values_list("pk")
 
 
 @prepared

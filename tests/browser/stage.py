@@ -64,8 +64,11 @@ def _fail(request, kind):
 
 
 def run_jobs():
+    """Returns the templates of the pages that the jobs made."""
+    _rendered.names = set()
     while worker.run_waiting_jobs():
         pass
+    return sorted(_rendered.names)
 
 
 def set_large(answers):

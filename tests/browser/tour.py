@@ -69,9 +69,10 @@ class Tour:
     def run_job(self):
         """From a job's page, which goes on by itself."""
         expect(self.page.locator(".job")).to_be_visible()
-        self.site.call(stage.run_jobs)
+        templates = self.site.call(stage.run_jobs)
         expect(self.page.locator(".job")).to_have_count(0)
         self.page.wait_for_load_state()
+        self._templates.update(templates)
 
     @contextmanager
     def _browser(self):

@@ -66,6 +66,7 @@ def take_a_benchmark_to_a_release(earmark, archive):
 
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_installed_outside_the_checkout_it_serves_the_demo_with_its_styles_and_scripts(tmp_path, source):
+    """Both have the same files, so only the wheel makes its database and its demo anew."""
     environment = tmp_path / "environment"
     run(sys.executable, "-m", "venv", "--without-pip", environment)
     # pip and the dependencies are borrowed, so no network is needed. Added this way, they come without the checkout.
@@ -83,7 +84,7 @@ def test_installed_outside_the_checkout_it_serves_the_demo_with_its_styles_and_s
     assert where.startswith(str(environment))
     assert files_missing_from(packages) == []
 
-    earmark = Installation(tmp_path, environment / "bin/earmark", first_use=True)
+    earmark = Installation(tmp_path, environment / "bin/earmark", first_use=source is wheel, demo=True)
     with earmark.serving("--demo"):
         visitor = re.search(r"/join/(\w+)/", earmark.log.read_text())[1]
         assert earmark.request("/api/v1/studies/demo-baseline/next/", visitor, {}).json()["options"]

@@ -34,7 +34,7 @@ def test_reports_and_exports_are_identical_on_postgresql_with_s3_and_back_on_sql
         assert described.keys() == first["describe"].keys()
         assert [name for name, value in first["describe"].items() if described[name] != value] == []
 
-    laptop = installation("laptop")
+    laptop = installation("laptop", demo=True)
     first = inside(laptop, "prepare", "describe", "back_up_during_submits")
     answered = (
         "SELECT DISTINCT kind_name FROM annotation_study s JOIN annotation_seat ON study_id = s.id AND answer_id > 0"

@@ -7,6 +7,7 @@ import json
 import os
 from collections import defaultdict
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 import requests
@@ -43,6 +44,17 @@ class Site:
         self.session = requests.Session()
         self.session.trust_env = False
 
+    @cached_property
+    def outputs_job(self):
+        reply = self.session.post(
+            f"{self.earmark.url}/api/v1/benchmarks/b/runs/",
+            {"name": "later"},
+            files={"file": ("later.jsonl", b'{"id": "item-0", "reply": "A"}')},
+            headers={"Authorization": f"Bearer {self.made['admin']}", "Prefer": "respond-async"},
+        )
+        assert reply.status_code == 202, reply.text
+        return reply.headers["Location"].split("/")[-2]
+
     def real_ids(self, study, with_seat):
         if with_seat:
             reply = self.earmark.request(f"/api/v1/studies/{study}/next/", self.made["annotators"][study], {})
@@ -54,6 +66,8 @@ class Site:
         """Yields each role with the status that it got."""
         if has_real_ids:
             ids = self.real_ids(study, "seat" in case.path_parameters)
+            if case.path.startswith("/api/v1/jobs/"):
+                ids["job_id"] = self.outputs_job
             case.path_parameters = {name: ids[name] for name in case.path_parameters}
         tokens = {"outsider": None, "admin": self.made["admin"], "annotator": self.made["annotators"][study]}
         for role, token in tokens.items():

@@ -2,6 +2,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -95,7 +96,9 @@ def test_every_route_is_open_to_exactly_those_entitled(tmp_path):
     for name, (usual, entitled) in ROUTES.items():
         for (who, way), client in site.clients.items():
             # The rarer methods are left to each role's token, which takes the same way through the view.
-            for method in [usual] if who in entitled else ("get", "post") if way == "session" else METHODS:
+            others = ("get", "post") if way == "session" else METHODS
+            # A wrong method is refused in the same way on any database, so PostgreSQL does not repeat them.
+            for method in [usual] if who in entitled or connection.vendor == "postgresql" else others:
                 reply, writes = site.ask(client, method, name)
                 case = (name, method, who, way, reply.status_code)
                 if who in entitled:

@@ -122,12 +122,12 @@ class Notes:
 
 
 def needless(notes):
-    """Return the tests that send nothing that the others do not. Each file keeps at least one test.
+    """Return the tests that send nothing that the others do not.
 
     `notes` has each test's name, its number of statements (which stands for its cost), and the different ones.
     """
     costs = {name: count + 50 for name, count, _ in notes}
-    sent = {name: {*statements, name.partition("::")[0]} for name, _, statements in sorted(notes)}
+    sent = {name: set(statements) for name, _, statements in sorted(notes)}
     senders = Counter(statement for statements in sent.values() for statement in statements)
     # fsum gives the same sum in any order, and each of pytest's processes must choose the same tests.
     rarity = {name: math.fsum(1 / senders[each] for each in sent[name]) for name in sent}

@@ -16,11 +16,11 @@ def test_only_a_test_that_sends_nothing_of_its_own_is_left_out():
         ["a.py::quick", 10, ["read", "write"]],
         ["a.py::slow_and_special", 9000, ["read", "delete"]],
         ["a.py::also_in_a_test_of_locks", 10, ["lock"]],
-        ["b.py::the_only_one_of_its_file", 10, []],
+        ["b.py::sends_nothing", 10, []],
         ["tests/site/db/test_locks.py::first", 10, ["lock"]],
         ["tests/site/db/test_locks.py::second", 10, ["lock"]],
     ]
-    assert statements.needless(notes) == {"a.py::slow", "a.py::also_in_a_test_of_locks"}
+    assert statements.needless(notes) == {"a.py::slow", "a.py::also_in_a_test_of_locks", "b.py::sends_nothing"}
 
 
 def test_the_tests_that_are_always_repeated_exist():

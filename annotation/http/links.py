@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import wraps
+from typing import Literal
 
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
 
 from annotation.domain.errors import NotFound
 from annotation.http.actors import address_of
@@ -15,9 +15,14 @@ TO_PASSWORD = "password"
 _View = Callable[[HttpRequest, str], HttpResponse]
 
 
+def link_path(route: Literal["sign-in", "join", "crowd"], secret: str) -> str:
+    """Return a link's path. `reverse` would load every page's code, which takes twice as long as most commands."""
+    return f"/{route}/{secret}/"
+
+
 def reset_path(secret: str) -> str:
     """Return the path of a sign-in link that leads on to the page for choosing a password."""
-    return f"{reverse('sign-in', args=[secret])}?{TO_PASSWORD}"
+    return f"{link_path('sign-in', secret)}?{TO_PASSWORD}"
 
 
 def rate_limited(view: _View) -> _View:

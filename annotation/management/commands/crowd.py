@@ -2,8 +2,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Iterator
 from typing import Any
 
-from django.urls import reverse
-
+from annotation.http.links import link_path
 from annotation.management.base import EarmarkCommand, Result, owned_study, site_address
 from annotation.services.accounts.access import COMMAND
 from annotation.services.studies.quality import crowds
@@ -50,7 +49,7 @@ class Command(EarmarkCommand):
             renew=options["renew"],
         )
         return {
-            "link": secret and site_address() + reverse("enter", args=[secret]) + crowds.query_of(link),
+            "link": secret and site_address() + link_path("crowd", secret) + crowds.query_of(link),
             "is_live": bool(link.digest),
             "participants": crowds.participants_in(study),
             **{name: getattr(link, name) for name in ("limit", "completion_code", "screened_out_code")},

@@ -1,9 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.urls import reverse
-
 from annotation.domain.fluency import read_languages
+from annotation.http.links import link_path
 from annotation.management.base import EarmarkCommand, Result, owned_study, site_address
 from annotation.models import Role
 from annotation.services.accounts.access import COMMAND
@@ -37,7 +36,7 @@ class Command(EarmarkCommand):
         [(person, token)] = people.invite(COMMAND, study.benchmark, names, role, study, languages, keep_links=keep)
         if warning := people.lack_of_language(study, person):
             self.stderr.write(warning)
-        return {"link": token and site_address() + reverse("join", args=[token]), "token": token}
+        return {"link": token and site_address() + link_path("join", token), "token": token}
 
     def describe(self, result: Result) -> list[str]:
         return [result["link"] or "The link that they already have opens this study too."]

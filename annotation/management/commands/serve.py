@@ -3,8 +3,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connections
-from django.urls import reverse
 
+from annotation.http.links import link_path
 from annotation.management import server
 from annotation.management.base import EarmarkCommand, Result, remember_address, site_address
 from annotation.services.accounts import credentials
@@ -34,12 +34,12 @@ class Command(EarmarkCommand):
         remember_address(listener.address)
         links = {}
         if options["demo"] or not credentials.an_admin_has_signed_in():
-            links["Admin sign-in (works once)"] = reverse("sign-in", args=[credentials.issue_sign_in(COMMAND)])
+            links["Admin sign-in (works once)"] = link_path("sign-in", credentials.issue_sign_in(COMMAND))
         if options["demo"]:
             from annotation.services import demo
 
             visitor = demo.visitor_link(COMMAND, demo.ensure_demo().benchmark)
-            links["Answer the demo's questions"] = reverse("join", args=[visitor])
+            links["Answer the demo's questions"] = link_path("join", visitor)
         lines = [
             f"Earmark is at {site_address()}/  (data in {settings.EARMARK_HOME})",
             *(f"{label}: {site_address()}{path}" for label, path in links.items()),

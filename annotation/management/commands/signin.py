@@ -1,9 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.urls import reverse
-
-from annotation.http.links import reset_path
+from annotation.http.links import link_path, reset_path
 from annotation.management.base import EarmarkCommand, Result, site_address
 from annotation.services.accounts import admins, credentials
 from annotation.services.accounts.access import COMMAND
@@ -19,7 +17,7 @@ class Command(EarmarkCommand):
         if options["name"] is not None:
             secret = credentials.issue_sign_in(COMMAND, admins.active_admin(COMMAND, options["name"]))
             return {"link": site_address() + reset_path(secret)}
-        return {"link": site_address() + reverse("sign-in", args=[credentials.issue_sign_in(COMMAND)])}
+        return {"link": site_address() + link_path("sign-in", credentials.issue_sign_in(COMMAND))}
 
     def describe(self, result: Result) -> list[str]:
         return [result["link"]]

@@ -3,14 +3,14 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from django.db import connection, transaction
+from django.db import InternalError, connection, transaction
 
 from annotation.domain.progress import Progress, no_progress
 from annotation.models import Benchmark
-from annotation.services.db.django_internals import deferred_transactions, driver
-from annotation.services.db.rows import run_sql
+from annotation.services.db.django_internals import deferred_transactions
+from annotation.services.db.rows import is_write, run_sql
 
 T = TypeVar("T")
 
@@ -72,11 +72,13 @@ def _snapshot() -> Iterator[None]:
             run_sql(f"SET TRANSACTION {level}READ ONLY")
             yield
         return
-    # Without this, a write would fail only when someone else had just written, and so never in a test.
-    run_sql("PRAGMA query_only = ON")
-    try:
-        with deferred_transactions(), transaction.atomic():
-            yield
-    finally:
-        with driver() as database:
-            database.execute("PRAGMA query_only = OFF")
+    with connection.execute_wrapper(_refuse_writes), deferred_transactions(), transaction.atomic():
+        yield
+
+
+def _refuse_writes(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+    """Fail on a write, which SQLite would refuse only when someone else had just written, and so never in a test."""
+    # Not PRAGMA query_only, which makes SQLite compile all the connection's statements again.
+    if is_write(sql):
+        raise InternalError("A read-only transaction cannot write.")
+    return execute(sql, *rest)

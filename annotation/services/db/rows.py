@@ -24,6 +24,10 @@ def run_sql(sql: str, params: Sequence[Any] | None = None) -> list[Any]:
         return list(cursor.fetchall()) if cursor.description else []
 
 
+def is_write(sql: str) -> bool:
+    return sql.lstrip()[:6].upper() in ("INSERT", "UPDATE", "DELETE")
+
+
 def insert(model: type[Model], names: Sequence[str], rows: Sequence[Row], **shared: Any) -> None:
     """Insert rows of the named fields. `shared` has values that all rows have. Other fields get their defaults."""
     if not rows:

@@ -45,7 +45,6 @@ from annotation.services.jobs import jobs
 from annotation.services.storage import intake
 from annotation.services.storage.store_lock import keeping_files
 from annotation.services.studies.planning.seat_backfill import follow_later, follow_now
-from annotation.services.translations import translation_counts
 from annotation.services.translations.translation_findings import recheck_recurring
 
 Summary = dict[str, Any]
@@ -115,7 +114,7 @@ class ReadBenchmark:
                 follow_now(benchmark.pk, [*staging.changes.replaced, *added])
                 recheck_recurring(benchmark, translated_languages(benchmark))
                 _recheck_later_twins(benchmark, self.source)
-            return summary | {"findings": translation_counts.all_finding_counts(benchmark)}
+            return summary
         raise Refusal("People kept editing the items that this version changes. Pause their studies, and try again.")
 
     def _warning(self, stock: intake.Stock) -> str:

@@ -79,8 +79,10 @@ def refresh_findings(items: Sequence[Item]) -> None:
 
 def with_other_findings(items: Sequence[Item]) -> list[int]:
     """Return the ids of the items in one batch whose findings a refresh would change. It needs no lock."""
+    if not items:
+        return []
     stored = stored_findings([item.pk for item in items])
-    return [pk for pk, found in _found_in(items, _media_of(items)).items() if found != stored[pk]] if items else []
+    return [pk for pk, found in _found_in(items, _media_of(items)).items() if found != stored[pk]]
 
 
 def stored_findings(item_ids: Sequence[int]) -> dict[int, dict[str, str]]:

@@ -18,14 +18,13 @@ from annotation.services.items.tag_pairs import one_of_each_pair
 
 def items_with_shared_clips(benchmark_id: int) -> QuerySet[Any]:
     """Return the ids of the items that have a clip which is in more than one split."""
-    tags, pairs = Tag.objects.filter(benchmark=benchmark_id), _split_pairs(benchmark_id)
-    shared, built = [], []
     # Most benchmarks have one split or none, and are spared the query that reads all their items.
-    if len(pairs) > 1:
-        by_file = tags.filter(pair__in=among(pairs), item__is_dropped=False).values_list("item__revision__assets")
-        counts = by_file.annotate(splits=Count(Lower(Trim("value")), distinct=True))
-        shared = [asset for asset, _ in counts.filter(splits__gt=1) if asset]
-        built = list(splits_of_source_clips(benchmark_id))
+    if len(pairs := _split_pairs(benchmark_id)) < 2:
+        return Item.every.none().values("pk")
+    tags = Tag.objects.filter(benchmark=benchmark_id, pair__in=among(pairs), item__is_dropped=False)
+    counts = tags.values_list("item__revision__assets").annotate(splits=Count(Lower(Trim("value")), distinct=True))
+    shared = [asset for asset, _ in counts.filter(splits__gt=1) if asset]
+    built = list(splits_of_source_clips(benchmark_id))
     uses = _uses_of(shared).filter(revision__item__benchmark=benchmark_id).exclude(asset__type="image")
     items = (uses if shared else uses.none()).values("revision__item").distinct()
     return Item.objects.filter(Q(pk__in=items) | Q(pk__in=among(built))).values("pk") if built else items

@@ -15,12 +15,11 @@ from django.utils import timezone
 from annotation.domain.progress import Progress, no_progress
 from annotation.models import Job
 from annotation.services.db.django_internals import awaits_commit, sql_of
-from annotation.services.db.rows import run_sql
+from annotation.services.db.rows import is_write, run_sql
 from annotation.services.jobs import cancelling, jobs
 from annotation.services.jobs.failures import DATABASE_ERRORS
 
 _SECONDS_BETWEEN_REPORTS = 0.3
-_WRITES = ("INSERT", "UPDATE", "DELETE")
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +63,7 @@ def fenced(job: Job) -> Iterator[None]:
         """Mark that the job's row is locked. Django forgets a commit hook just when the database forgets a lock."""
 
     def guard(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        if sql.lstrip()[:6].upper() in _WRITES and not awaits_commit(checked):
+        if is_write(sql) and not awaits_commit(checked):
             # This lock holds off a claim, and lets a renewal through. On SQLite a transaction holds off both.
             if not run_sql(is_held + " FOR KEY SHARE" * (connection.vendor == "postgresql"), values):
                 raise LeaseLost

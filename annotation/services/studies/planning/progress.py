@@ -184,14 +184,18 @@ def progress_of(study: Study) -> StudyProgress:
 
 def units_in_use(study: Study) -> int:
     """Count the units that can be asked, or that need not be because a decision accepted them."""
-    in_use = Q(Exists(Item.objects.filter(pk=OuterRef("item"), is_dropped=False)), is_superseded=False)
     # In two counts, since an index alone serves the first.
-    decided = study.units.filter(in_use & needs_no_answers(study), is_askable=False)
-    return study.units.filter(is_askable=True).count() + decided.count()
+    askable, again = study.units.filter(is_askable=True).count(), study.units.filter(is_askable=False, round__gt=1)
+    if not again.exists():
+        return askable
+    in_use = Q(Exists(Item.objects.filter(pk=OuterRef("item"), is_dropped=False)), is_superseded=False)
+    return askable + again.filter(in_use & needs_no_answers(study)).count()
 
 
 def unaskable_units(study: Study) -> int:
     """Count the units that are not ready to be shown, without working out the stages of the others."""
+    if not study.units.filter(is_askable=False).exists():
+        return 0
     units: Any = staged_units(study)
     return int(units.filter(is_askable=False, stage=Stage.UNASKABLE).count())
 

@@ -93,6 +93,8 @@ def _threads(queues: Sequence[str], concurrency: int) -> Iterator[Callable[[], b
     """Run the local worker: threads that look for jobs in the database."""
 
     def work_on(queue: str) -> None:
+        if not jobs.are_any_unfinished():
+            return
         # On PostgreSQL a frozen worker can keep the first from being claimed. That must not hold up the rest.
         while any(not is_stopping and worker.run_job(job.pk) for job in jobs.waiting(queue).only("pk")[:_LOOK_AHEAD]):
             pass

@@ -83,7 +83,8 @@ def require_role(actor: Actor, benchmark_id: int | None, role: Role, missing: st
 
 
 def named(rows: QuerySet[M], name: str) -> M | None:
-    return None if unstorable(name) else rows.filter(name=tidy(name)).first()
+    """Return the row that has this name, among rows whose names are unique."""
+    return None if unstorable(name) else next(iter(rows.filter(name=tidy(name)).order_by()), None)
 
 
 def found(rows: QuerySet[M], missing: str) -> M:

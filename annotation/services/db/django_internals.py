@@ -93,9 +93,11 @@ def streaming_cursor() -> Any:
 
 def applied_migrations(source: Any = connection) -> list[tuple[str, str]]:
     """Return the app and name of each migration that the database has had, in order."""
-    recorder = MigrationRecorder(source)
-    rows = recorder.Migration.objects.order_by("pk").values_list("app", "name")
-    return list(map(tuple, read_through(source, rows))) if recorder.has_table() else []
+    if not MigrationRecorder(source).has_table():
+        return []
+    with source.cursor() as cursor:
+        cursor.execute("SELECT app, name FROM django_migrations ORDER BY id")
+        return list(cursor.fetchall())
 
 
 def squashed_migrations() -> set[tuple[str, str]]:

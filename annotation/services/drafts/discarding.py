@@ -37,7 +37,8 @@ from annotation.models import (
     Study,
     Unit,
 )
-from annotation.services.db.cascade import delete_with_dependents
+from annotation.services.db.cascade import delete_with_dependents, has_dependents
+from annotation.services.db.django_internals import delete_without_loading
 from annotation.services.db.locks import in_short_transactions, require_lock, short_transaction
 from annotation.services.db.rows import update_numbers
 from annotation.services.jobs import uploads
@@ -107,6 +108,9 @@ def clear_away(which: Q | None = None, seconds: float = float("inf")) -> bool:
         with short_transaction(real or pk):
             # It may have been published since it was listed.
             if not doomed.filter(pk=pk).update(draft_of=_DISCARDED):
+                continue
+            if not has_dependents(Benchmark, pk):
+                delete_without_loading(Benchmark.every.filter(pk=pk))
                 continue
         for rows, most in _contents_of(pk):
             if not delete_in_batches(real or pk, rows, most=most, deadline=deadline):

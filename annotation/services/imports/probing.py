@@ -8,7 +8,7 @@ from multiprocessing.pool import AsyncResult, ThreadPool
 from sys import intern
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import QuerySet
 
 from annotation.domain.progress import Progress
 from annotation.media.isolation import decoders_for
@@ -31,7 +31,9 @@ def run_probe_job(job: Job, progress: Progress) -> dict[str, Any]:
     item_ids = list(waiting.order_by("position").values_list("pk", flat=True))
     done, total = job.done, job.done + len(item_ids)
     progress("Checking media", done, total)
-    with closing(_decoded(_batches(item_ids, waiting), _decoders_for(waiting))) as results:
+    sizes = _unchecked_sizes(waiting)
+    worthwhile = math.ceil(len(sizes) / _FILES_FOR_A_DECODER + sum(sizes.values()) / _BYTES_FOR_A_DECODER)
+    with closing(_decoded(_batches(item_ids, waiting, set(sizes)), decoders_for(worthwhile))) as results:
         for batch, assets in results:
             if assets:
                 with short_transaction(job.benchmark_id):
@@ -42,21 +44,15 @@ def run_probe_job(job: Job, progress: Progress) -> dict[str, Any]:
     return {"items": done}
 
 
-def _unchecked(items: QuerySet[Item]) -> QuerySet[Asset]:
-    used = Asset.objects.filter(revisions__in=items.values("revision")).values("pk")
-    return Asset.objects.filter(pk__in=used).filter(IS_UNCHECKED)
+def _unchecked_sizes(items: QuerySet[Item]) -> dict[str, int]:
+    """Return the size in bytes of each unchecked file that the items use."""
+    used = Revision.assets.through.objects.filter(revision__in=items.values("revision")).values("asset")
+    return dict(Asset.objects.filter(IS_UNCHECKED, pk__in=used).values_list("pk", "size"))
 
 
-def _decoders_for(items: QuerySet[Item]) -> int:
-    work = _unchecked(items).aggregate(files=Count("pk"), size=Sum("size", default=0))
-    worthwhile = math.ceil(work["files"] / _FILES_FOR_A_DECODER + work["size"] / _BYTES_FOR_A_DECODER)
-    return decoders_for(worthwhile)
-
-
-def _batches(item_ids: Sequence[int], items: QuerySet[Item]) -> Iterator[_Batch]:
+def _batches(item_ids: Sequence[int], items: QuerySet[Item], unchecked: set[str]) -> Iterator[_Batch]:
     """Yield batches of item ids with their unchecked files. Each file comes with the first item that has it."""
     uses = Revision.assets.through.objects.filter(revision__in=items.values("revision"))
-    unchecked = set(_unchecked(items).values_list("pk", flat=True))
     rows = uses.values_list("revision__item", "asset").iterator()
     files = lists_by((item, intern(asset)) for item, asset in rows if asset in unchecked)
     batch, own = [], set[str]()
@@ -73,7 +69,7 @@ def _decoded(work: Iterable[_Batch], decoders: int) -> Generator[tuple[list[int]
     """Decode each batch's files. The decoders work a batch ahead, so that they never wait for the database."""
 
     def begin(items: list[int], files: set[str]) -> tuple[list[int], list[AsyncResult[Asset]]]:
-        assets = Asset.objects.filter(IS_UNCHECKED, pk__in=files).order_by("pk")
+        assets = Asset.objects.filter(IS_UNCHECKED, pk__in=files).order_by("pk") if files else ()
         return items, [pool.apply_async(probed, [asset]) for asset in assets]
 
     # Not ThreadPoolExecutor, whose threads would keep a process that is told to stop waiting for a slow file.

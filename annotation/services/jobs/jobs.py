@@ -14,6 +14,7 @@ from annotation.domain.errors import Refusal
 from annotation.models import Benchmark, Job, Role
 from annotation.services.accounts.access import Actor, require_role, row_for
 from annotation.services.db.locks import lock_benchmark
+from annotation.services.db.rows import run_sql
 
 MAX_LISTED = 500
 """The most rows of one sort that a job's summary lists."""
@@ -54,6 +55,12 @@ def waiting(queue: str = "") -> QuerySet[Job]:
     rows = Job.objects.filter(Q(state=Job.State.QUEUED) | abandoned)
     rows = rows.filter(kind__in=Job.kinds_in(queue)) if queue else rows
     return rows.alias(is_check=Q(kind=Job.Kind.PROBE)).order_by("is_check", "created_at")
+
+
+def are_any_unfinished() -> bool:
+    """Tell whether any job is queued or running. An idle worker asks this often, so it skips the ORM."""
+    states = [Job.State.QUEUED.value, Job.State.RUNNING.value]
+    return bool(run_sql("SELECT 1 FROM annotation_job WHERE state IN (%s, %s) LIMIT 1", states))
 
 
 def lease_length() -> timedelta:

@@ -31,6 +31,8 @@ from tests.site.helpers.spoken import spoken_run
 from tests.support.audits import audit_as
 from tests.support.files import earmark_record, wav_bytes, write_benchmark, zip_bytes, zip_of
 
+RELEASES = {path.stem for path in SAMPLES.glob("*.zip")} | {version("earmark")}
+
 
 @pytest.fixture(autouse=True)
 def _database(transactional_db):
@@ -98,7 +100,8 @@ def test_a_backup_holds_every_table_and_every_stored_file(start_anew, backup, tm
         shutil.copyfile(backup, SAMPLES / f"{version('earmark')}.zip")
 
 
-@pytest.mark.parametrize("release", sorted({path.stem for path in SAMPLES.glob("*.zip")} | {version("earmark")}))
+# The first release's is checked in the next test.
+@pytest.mark.parametrize("release", sorted(RELEASES - {"0.1.0"}))
 def test_the_backup_of_each_release_still_restores(start_anew, release):
     """For a release that is not out yet, scripts/make-sample-backup writes it. The others are never written again."""
     start_anew()
@@ -111,6 +114,7 @@ def test_a_project_of_the_first_release_goes_on(start_anew, backup, tmp_path):
     start_anew()
     command("restore", SAMPLES / "0.1.0.zip")
     its_summaries_are_rebuilt_as_they_were_stored()
+    sample_project.check()
     a_log_of_its_bundle_joins_it(tmp_path)
     it_takes_a_second_source_and_a_backup_keeps_both(start_anew, backup, tmp_path)
 

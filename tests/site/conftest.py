@@ -5,12 +5,19 @@ import json
 import pytest
 
 from tests.site.helpers.driving import add_study, command, item, signed_in
+from tests.support import statements
 from tests.support.files import write_benchmark
 
 
 @pytest.fixture(autouse=True)
 def _database(db):
     pass
+
+
+@pytest.fixture
+def in_steps(request):
+    """Wraps the texts that name a loop's independent rounds, so that --covering repeats only some of them."""
+    return request.node.stash.get(statements.STEPS, iter)
 
 
 @pytest.fixture

@@ -1,15 +1,17 @@
 """Choose the tests of tests/site that are worth repeating on PostgreSQL.
 
 `--note-statements FILE` writes down the SQL that each test sends. `--covering FILE` then runs just enough tests to send
-each statement again: from each place in the source, and with each kind of value.
+each statement again: from each place in the source, and with each kind of value. A long test can be chosen step by
+step, through the fixture `in_steps`.
 """
 
 import json
 import math
 import re
 import sys
-from collections import Counter
-from functools import cache
+from collections import Counter, defaultdict
+from contextlib import contextmanager
+from functools import cache, partial
 from hashlib import blake2b
 from pathlib import Path
 
@@ -26,9 +28,10 @@ ALWAYS = (
     "tests/site/common/test_long_numbers.py",
     "tests/site/db/",
     "tests/site/jobs/",
-    "tests/site/studies/test_state_machine.py",
     "tests/site/log/",
 )
+STEPS = pytest.StashKey()
+"""Where a test's `in_steps` function is kept."""
 _SOURCE = f"{Path(__file__).parents[2] / 'annotation'}/"
 # These send statements for others, so the place that counts is their caller's.
 _GO_BETWEENS = (f"{_SOURCE}models/", f"{_SOURCE}services/db/")
@@ -90,7 +93,7 @@ class Notes:
     def note(self, execute, sql, values, many, context):
         self.count += 1
         # Many rows may come as an iterator, which can be read only once.
-        statement = (sql, _place(), *sorted(set(map(kind_of, () if many else values or ()))))
+        statement = (sql, _place(), frozenset(map(kind_of, () if many else values or ())))
         try:
             return execute(sql, values, many, context)
         except Exception:
@@ -105,20 +108,36 @@ class Notes:
         result = yield
         # Here, since the rows are gone after the teardown.
         if item.nodeid.startswith("tests/site/") and holds_overlong_text():
-            self.sent.add(("overlong text", item.nodeid))
+            self.sent.add(("overlong text", item.nodeid, frozenset()))
         return result
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item):
-        self.sent, self.count = set(), 0
-        with connection.execute_wrapper(self.note):
-            result = yield
-        if not item.get_closest_marker("sqlite_only"):
-            sent = {repr((shape_of(sql), place, *kinds)) for sql, place, *kinds in self.sent if place}
-            digests = [blake2b(each.encode(errors="replace"), digest_size=8).hexdigest() for each in sent]
-            with self.path.open("ab", buffering=0) as file:
-                file.write(json.dumps([item.nodeid, self.count, digests]).encode() + b"\n")
-        return result
+        if item.get_closest_marker("sqlite_only"):
+            return (yield)
+        item.stash[STEPS] = partial(self.steps_of, item.nodeid)
+        with self.under(item.nodeid), connection.execute_wrapper(self.note):
+            return (yield)
+
+    def steps_of(self, test, steps):
+        for step in steps:
+            with self.under(f"{test}\n{step}"):
+                yield step
+
+    @contextmanager
+    def under(self, name):
+        outer, self.sent, self.count = (self.sent, self.count), set(), 0
+        yield
+        digests = list({_digest(*statement) for statement in self.sent if statement[1]})
+        with self.path.open("ab", buffering=0) as file:
+            file.write(json.dumps([name, self.count, digests]).encode() + b"\n")
+        self.sent, self.count = outer
+
+
+@cache
+def _digest(sql, place, kinds, *outcome):
+    text = repr((shape_of(sql), place, *sorted(kinds), *outcome))
+    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def needless(notes):
@@ -142,7 +161,16 @@ def needless(notes):
 
 def leave_out_needless(items, path):
     """Remove the needless tests from `items`, and return them. A test that is not in the notes stays."""
-    names = needless([json.loads(line) for line in path.read_text().splitlines()])
+    notes = [json.loads(line) for line in path.read_text().splitlines()]
+    names, steps = needless(notes), defaultdict(list)
+    for name, *_ in notes:
+        test, is_step, step = name.partition("\n")
+        if is_step:
+            steps[test] += [step] * (name not in names)
+    for item in items:
+        if item.nodeid in steps:
+            item.stash[STEPS] = lambda _, needed=steps[item.nodeid]: needed
+    names -= {test for test, needed in steps.items() if needed}
     left_out = [item for item in items if item.nodeid in names]
     items[:] = [item for item in items if item.nodeid not in names]
     return left_out

@@ -2,7 +2,6 @@ import re
 from datetime import timedelta
 
 import pytest
-from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -89,16 +88,16 @@ ROUTES = {
 }
 
 
-def test_every_route_is_open_to_exactly_those_entitled(tmp_path):
+def test_every_route_is_open_to_exactly_those_entitled(tmp_path, in_steps):
     """A route that is not in ROUTES fails this. With any method, the others are refused and nothing is written."""
     assert sorted(route_names(), key=str) == sorted(ROUTES)
     site = Site(tmp_path)
-    for name, (usual, entitled) in ROUTES.items():
+    for name in in_steps(ROUTES):
+        usual, entitled = ROUTES[name]
         for (who, way), client in site.clients.items():
             # The rarer methods are left to each role's token, which takes the same way through the view.
             others = ("get", "post") if way == "session" else METHODS
-            # A wrong method is refused in the same way on any database, so PostgreSQL does not repeat them.
-            for method in [usual] if who in entitled or connection.vendor == "postgresql" else others:
+            for method in [usual] if who in entitled else others:
                 reply, writes = site.ask(client, method, name)
                 case = (name, method, who, way, reply.status_code)
                 if who in entitled:

@@ -12,6 +12,11 @@ from tests.site.helpers.rating import rate_all
 from tests.support.audits import audit_as
 
 
+def test_every_link_in_the_demo_leads_to_a_page(in_steps):
+    copy_demo()
+    assert crawl(signed_in(command("signin")["link"]), queries_per_path=3, in_steps=in_steps)
+
+
 def test_the_demo_shows_each_part_of_the_product():
     """Each part finds the demo untouched. The shared one is made on SQLite, so PostgreSQL makes its own."""
     study = ensure_demo() if connection.vendor == "postgresql" else copy_demo()
@@ -43,7 +48,7 @@ def has_planted_faults_simulated_answers_and_a_seat_for_the_visitor(study, admin
     assert planted <= set(Finding.objects.values_list("code", flat=True))
     assert {"flagged", "other-option"} <= set(Dispute.objects.values_list("reason", flat=True))
     assert not Answer.objects.filter(assignment__enrolment__person__is_simulated=False).exists()
-    assert "are simulated" in crawl(admin, queries_per_path=3)[f"/studies/{study.name}/"]
+    assert "are simulated" in admin.get(f"/studies/{study.name}/").text
     home = admin.get("/").text
     assert home.index('"/benchmarks/demo/"') < home.index('"/benchmarks/demo-built/"')
     assert admin.post("/benchmarks/demo/visit/").url == "/"

@@ -1,6 +1,7 @@
 """The choice of the tests that CI repeats on PostgreSQL."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from django.db import IntegrityError, connection, transaction
@@ -21,6 +22,20 @@ def test_only_a_test_that_sends_nothing_of_its_own_is_left_out():
         ["tests/site/db/test_locks.py::second", 10, ["lock"]],
     ]
     assert statements.needless(notes) == {"a.py::slow", "a.py::also_in_a_test_of_locks", "b.py::sends_nothing"}
+
+
+def test_a_long_test_repeats_only_the_steps_that_send_something_of_their_own(tmp_path, imported):
+    notes, (long, other) = statements.Notes(tmp_path / "notes"), ("a.py::long", "a.py::other")
+    imported()
+    work = {"token": lambda: command("token"), "nothing": lambda: None}
+    with connection.execute_wrapper(notes.note), notes.under(long):
+        for step in notes.steps_of(long, work):
+            work[step]()
+    with notes.under(other):
+        pass
+    items = [SimpleNamespace(nodeid=name, stash={}) for name in (long, other)]
+    assert [each.nodeid for each in statements.leave_out_needless(items, notes.path)] == [other]
+    assert [each.stash[statements.STEPS](work) for each in items] == [["token"]]
 
 
 def test_the_tests_that_are_always_repeated_exist():

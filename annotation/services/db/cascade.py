@@ -1,7 +1,6 @@
 """Delete rows and all that hang on them, inside the database. Django's delete() would load every one."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from django.db.models import CASCADE, SET_NULL, ManyToOneRel, QuerySet
@@ -38,13 +37,11 @@ def _dependents_first(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
     yield rows
 
 
-@cache
 def _models_under(model: Any) -> set[Any]:
     """Return the model and every model to which its deletion cascades."""
     return {model}.union(*(_models_under(each.related_model) for each in relations_to(model, CASCADE)))
 
 
-@cache
 def relations_to(model: Any, on_delete: object = None) -> list[Any]:
     """Return the foreign keys that point to a model: all, or those with this `on_delete`."""
     relations = (each for each in model._meta.get_fields(include_hidden=True) if isinstance(each, ManyToOneRel))

@@ -6,13 +6,13 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.domain.errors import Refusal
-from annotation.domain.item import Content, Media
+from annotation.domain.item import Media
 from annotation.domain.progress import Progress, no_progress
-from annotation.models import Asset, Benchmark, Item, Job, Output, Revision, Role
+from annotation.models import Asset, Benchmark, Item, Job, Revision, Role
 from annotation.services.accounts.access import Actor, author_of, require_role
 from annotation.services.db.batches import batches
 from annotation.services.db.locks import in_short_transactions
-from annotation.services.imports import lost_files
+from annotation.services.imports import late_files, lost_files
 from annotation.services.items.revisions import add_revision
 from annotation.services.items.sources import source_named, sources_of
 from annotation.services.jobs import jobs, uploads
@@ -73,10 +73,9 @@ def add_media(
         for item in Item.objects.filter(pk__in=ids, is_removed=False).select_related("revision").order_by("position"):
             content = item.current.content.map_media(mend)
             if content != item.current.content:
-                before = item.current.content
-                revision = add_revision(actor, item, content, "Media added")
-                if has_runs and broken.isdisjoint(before.assets()):
-                    _keep_outputs(before, revision)
+                add_revision(actor, item, content, "Media added")
+                if has_runs:
+                    late_files.move_outputs(late_files.revisions_lacking_files({item.pk: content}))
                 # The file's record named this media, so a new version must not take it for an edit.
                 item.source_data = item.source_content.map_media(mend).to_json()
                 item.source_hash = item.source_content.question_hash()
@@ -87,13 +86,6 @@ def add_media(
     in_short_transactions(benchmark.pk, sorted(set(lacking.values_list("pk", flat=True))), supply, most=40)
     jobs.enqueue(actor, Job.Kind.PROBE, benchmark.pk)
     return len(changed)
-
-
-def _keep_outputs(before: Content, revision: Revision) -> None:
-    """Move an item's outputs to the revision that has its missing files. The models had those files all along."""
-    earlier = Revision.objects.filter(item=revision.item_id, question_hash=before.question_hash())
-    same = [each.pk for each in earlier if each.content.options == before.options]
-    Output.objects.filter(revision__in=same).update(revision=revision)
 
 
 def _items_to_supply(benchmark: Benchmark, source: str) -> QuerySet[Item]:

@@ -16,6 +16,7 @@ from annotation.models import Benchmark, Finding, Item, Revision, Tag, Translati
 from annotation.services.accounts.access import Actor
 from annotation.services.db.rows import insert, next_ids
 from annotation.services.drafts.drafts import Draft
+from annotation.services.imports.late_files import revisions_lacking_files
 from annotation.services.imports.versions import IMPORTED_FROM, Step
 from annotation.services.items.findings import MediaFacts, stored_findings
 from annotation.services.items.revisions import Derived, derived_from, search_text
@@ -26,7 +27,7 @@ from annotation.services.translations.translation_staging import Staged, stage_t
 
 @dataclass
 class StagedChanges:
-    """What the switch must know besides the draft's rows. All ids are of real items."""
+    """What the switch must know besides the draft's rows. All ids are of real rows."""
 
     replaced: set[int] = field(default_factory=set)
     """The items that have a stand-in."""
@@ -35,6 +36,8 @@ class StagedChanges:
     repictured: list[int] = field(default_factory=list)
     still_clashing: list[int] = field(default_factory=list)
     """The items with a clash from an earlier version. An owner may settle these before the switch."""
+    completed: list[int] = field(default_factory=list)
+    """The revisions that differ from the new ones only by files that were missing."""
     regrouped: list[int] = field(default_factory=list)
     moved: list[tuple[int, int, int]] = field(default_factory=list)
     """Position, group number and id of each item that changes in nothing else."""
@@ -70,6 +73,13 @@ class Staging:
         prepared = (self._prepared(step, media) for step in steps)
         wanted = [each for each in prepared if self._note(each, stored)]
         self._recheck_kept_translations(wanted)
+        self.changes.completed += revisions_lacking_files(
+            {
+                step.item.pk: step.merged.content
+                for step in (each.step for each in wanted if each.data)
+                if step.item and any(media.asset is None for media in step.item.current.content.all_media())
+            }
+        )
         if wanted:
             holders = self._insert(wanted)
             news = (new for holder, each in zip(holders, wanted, strict=True) for new in self._news(holder, each))

@@ -15,6 +15,7 @@ from annotation.services.db.batches import batches
 from annotation.services.db.locks import require_lock
 from annotation.services.db.rows import quoted, run_sql, update_numbers
 from annotation.services.drafts.drafts import Draft
+from annotation.services.imports.late_files import move_outputs
 from annotation.services.imports.staging import Staging
 from annotation.services.imports.versions import VersionPlan
 from annotation.services.items.announcements import ItemChange, ItemEvent, announce
@@ -44,6 +45,7 @@ def switch(staging: Staging, plan: VersionPlan, changed_meanwhile: set[int]) -> 
     _copy_stand_ins(draft)
     # Studies and releases that were made since the staging must not take these for revisions that they knew.
     draft.hand_over(Revision, created_at=timezone.now())
+    move_outputs(changes.completed)
     added = Item.every.filter(benchmark=draft.holder, replaces=None)
     Revision.every.filter(item__in=added).update(created_at=timezone.now())
     for batch in batches(changes.retagged):

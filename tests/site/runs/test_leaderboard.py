@@ -140,15 +140,24 @@ def test_a_rekeyed_item_is_compared_only_under_one_key(study, decide, admin):
     assert (result["shared_items"], result["changed_between"], values(rows)) == (2, 0, {"m": 1, "People": 1})
 
 
-def test_a_run_still_counts_after_the_missing_media_are_added(imported, tmp_path):
+@pytest.mark.parametrize("way", ["media", "new version"])
+def test_a_run_still_counts_after_the_missing_media_are_added(imported, tmp_path, way):
     imported(3, media=False)
     add_run("before", "AAB", scorer="letter")
     command("tag", "b", "split=test")
-    write_benchmark(tmp_path / "media", 3)
-    command("media", "b", tmp_path / "media")
+    path = write_benchmark(tmp_path / "media", 3)
+    command(*(["media", "b", path.parent] if way == "media" else ["import", path, "--name=b"]))
     add_run("after", "ABB", scorer="letter")
     for options in ((), ("--present-keys",)):
         assert values(board(*options)[1]) == {"before": 2 / 3, "after": 1 / 3}
+
+
+@pytest.mark.parametrize("change", [{"question": "Reworded?"}, {"audio_id": "other.wav"}, {"answer": "odd 0"}])
+def test_replies_stay_with_their_revision_if_the_version_with_the_files_changes_more(imported, tmp_path, change):
+    imported(2, media=False)
+    run = add_run("before", "AA", scorer="letter")
+    command("import", write_benchmark(tmp_path / "next", [mmau_record(0, **change), mmau_record(1)]), "--name=b")
+    assert dict(run.outputs.values_list("item__source_id", "revision__number")) == {"item-0": 1, "item-1": 2}
 
 
 def test_those_who_share_no_item_are_listed_with_their_own(imported, admin):

@@ -16,7 +16,7 @@ _View = Callable[[HttpRequest, str], HttpResponse]
 
 
 def link_path(route: Literal["sign-in", "join", "crowd"], secret: str) -> str:
-    """Return a link's path. `reverse` would load every page's code, which takes twice as long as most commands."""
+    """Return a link's path. `reverse` would load every page's code, which takes longer than most commands do."""
     return f"/{route}/{secret}/"
 
 

@@ -12,7 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from annotation.domain.errors import Forbidden
 from annotation.http.actors import actor_of, address_of
-from annotation.http.links import TO_PASSWORD, rate_limited, reset_path
+from annotation.http.links import TO_PASSWORD, link_path, rate_limited, reset_path
 from annotation.services.accounts import admins, credentials, revoking
 from annotation.services.accounts.access import require_admin
 from annotation.web.accounts.forms import NewAdminForm, PasswordForm, SignInForm
@@ -75,7 +75,7 @@ def access_page(request: HttpRequest) -> HttpResponse:
     require_admin(actor)
     form, own_link, for_another = NewAdminForm(given if "add" in given else None), None, None
     if "sign-in-link" in given:
-        own_link = absolute(request, reverse("sign-in", args=[credentials.issue_sign_in(actor)]))
+        own_link = absolute(request, link_path("sign-in", credentials.issue_sign_in(actor)))
     elif "reset" in given:
         user = admins.active_admin(actor, given["reset"])
         for_another = user, credentials.issue_sign_in(actor, user)

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
 
 from annotation.domain.errors import NotFound
 from annotation.http.actors import actor_of, remember_link
+from annotation.http.links import link_path
 from annotation.models import Person
 from annotation.services.accounts import credentials
 from annotation.services.studies.quality.standing import platform_id_of
@@ -50,7 +50,7 @@ def has_been_here(request: HttpRequest, benchmark_id: int) -> bool:
 def return_link(request: HttpRequest, person: Person) -> str:
     """Return the link by which a participant can continue in any browser, or "" if this browser keeps none."""
     secret = next((secret for secret, _, holder in _kept_links(request) if holder == person), None)
-    return absolute(request, reverse("join", args=[secret])) if secret else ""
+    return absolute(request, link_path("join", secret)) if secret else ""
 
 
 def _kept_links(request: HttpRequest) -> Iterator[tuple[str, int, Person]]:

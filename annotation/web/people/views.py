@@ -4,11 +4,11 @@ from urllib.parse import urlsplit
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 
 from annotation.domain.errors import Refusal
 from annotation.domain.fluency import languages_in_words, read_languages
 from annotation.http.actors import actor_and_benchmark, remember_link
+from annotation.http.links import link_path
 from annotation.models import Person, Role
 from annotation.services.accounts import credentials, revoking
 from annotation.services.studies import people
@@ -69,7 +69,7 @@ def people_page(request: HttpRequest, name: str) -> HttpResponse:
     for person, secret in invited:
         if person in actor.people:
             remember_link(request, *credentials.personal_link(secret))
-    links = [(person, absolute(request, reverse("join", args=[secret]))) for person, secret in invited]
+    links = [(person, absolute(request, link_path("join", secret))) for person, secret in invited]
     everyone = people.people_of(actor, benchmark)
     study = studies.get(chosen)
     return benchmark_page(

@@ -4,11 +4,11 @@ from django.contrib import messages
 from django.forms.models import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from annotation.http.actors import actor_and_study, actor_of
 from annotation.http.downloads import csv_response
+from annotation.http.links import link_path
 from annotation.models import Role, Study
 from annotation.services.accounts import log
 from annotation.services.accounts.access import study_for
@@ -40,7 +40,7 @@ def crowd_page(request: HttpRequest, name: str) -> HttpResponse:
                 messages.success(request, "The settings are saved. The link has not changed.")
                 return redirect("crowd", study.name)
             form = OpenLinkForm(initial=model_to_dict(link))
-            address = absolute(request, reverse("enter", args=[secret])) + crowds.query_of(link)
+            address = absolute(request, link_path("crowd", secret)) + crowds.query_of(link)
     context = {"link": link, "address": address, "participants": crowds.participants_in(study)}
     context["limit_warning"] = crowds.limit_warning(study)
     return study_section(request, study, "crowd", form=form, cap=safeguards.settings_of(study).cap, **context)

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import CASCADE, SET_NULL, ManyToOneRel, QuerySet
 
 from annotation.services.db.django_internals import delete_without_loading
-from annotation.services.db.rows import run_sql
+from annotation.services.db.rows import quoted, run_sql
 
 
 def delete_with_dependents(rows: QuerySet[Any]) -> None:
@@ -21,11 +21,9 @@ def delete_with_dependents(rows: QuerySet[Any]) -> None:
 
 def has_dependents(model: Any, pk: int) -> bool:
     """Tell whether any row refers to this one, in one query."""
-    relations = relations_to(model)
-    tests = (
-        f'EXISTS (SELECT 1 FROM "{r.related_model._meta.db_table}" WHERE "{r.field.column}" = %s)' for r in relations
-    )
-    return bool(run_sql(f"SELECT {' OR '.join(tests)}", [pk] * len(relations))[0][0])
+    keys = [(each.related_model._meta.db_table, each.field.column) for each in relations_to(model)]
+    tests = [f"EXISTS (SELECT 1 FROM {quoted(table)} WHERE {quoted(column)} = %s)" for table, column in keys]
+    return bool(run_sql(f"SELECT {' OR '.join(tests)}", [pk] * len(tests))[0][0])
 
 
 def _dependents_first(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:

@@ -70,17 +70,19 @@ def add_media(
     has_runs = benchmark.runs.exists()
 
     def supply(ids: list[int]) -> None:
+        mended = {}
         for item in Item.objects.filter(pk__in=ids, is_removed=False).select_related("revision").order_by("position"):
             content = item.current.content.map_media(mend)
             if content != item.current.content:
                 add_revision(actor, item, content, "Media added")
-                if has_runs:
-                    late_files.move_outputs(late_files.revisions_lacking_files({item.pk: content}))
+                mended[item.pk] = content
                 # The file's record named this media, so a new version must not take it for an edit.
                 item.source_data = item.source_content.map_media(mend).to_json()
                 item.source_hash = item.source_content.question_hash()
                 item.save(update_fields=["source_data", "source_hash"])
                 changed.add(item.pk)
+        if has_runs:
+            late_files.move_outputs(late_files.revisions_lacking_files(mended))
 
     lacking = items.filter(findings__code__in=_LACKING)
     in_short_transactions(benchmark.pk, sorted(set(lacking.values_list("pk", flat=True))), supply, most=40)

@@ -10,6 +10,10 @@ from annotation.models import Item, Output, Revision
 from annotation.services.db.batches import batches
 
 
+def missing_paths(content: Content) -> set[str]:
+    return {media.path for media in content.all_media() if media.asset is None}
+
+
 def revisions_lacking_files(contents: Mapping[int, Content]) -> list[int]:
     """Return the revisions that ask what their item's new content asks, but lack files. `contents` is by item id."""
     revisions = Revision.objects.filter(item__in=list(contents)) if contents else ()
@@ -24,7 +28,7 @@ def move_outputs(revision_ids: Sequence[int]) -> None:
 
 
 def _lacks_only_files(old: Content, new: Content) -> bool:
-    missing = {media.path for media in old.all_media() if media.asset is None}
+    missing = missing_paths(old)
     without = new.map_media(lambda media: replace(media, asset=None) if media.path in missing else media)
     return without != new and _as_asked(without) == _as_asked(old)
 

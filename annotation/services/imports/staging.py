@@ -16,7 +16,7 @@ from annotation.models import Benchmark, Finding, Item, Revision, Tag, Translati
 from annotation.services.accounts.access import Actor
 from annotation.services.db.rows import insert, next_ids
 from annotation.services.drafts.drafts import Draft
-from annotation.services.imports.late_files import revisions_lacking_files
+from annotation.services.imports.late_files import missing_paths, revisions_lacking_files
 from annotation.services.imports.versions import IMPORTED_FROM, Step
 from annotation.services.items.findings import MediaFacts, stored_findings
 from annotation.services.items.revisions import Derived, derived_from, search_text
@@ -73,13 +73,7 @@ class Staging:
         prepared = (self._prepared(step, media) for step in steps)
         wanted = [each for each in prepared if self._note(each, stored)]
         self._recheck_kept_translations(wanted)
-        self.changes.completed += revisions_lacking_files(
-            {
-                step.item.pk: step.merged.content
-                for step in (each.step for each in wanted if each.data)
-                if step.item and any(media.asset is None for media in step.item.current.content.all_media())
-            }
-        )
+        self._note_late_files(wanted)
         if wanted:
             holders = self._insert(wanted)
             news = (new for holder, each in zip(holders, wanted, strict=True) for new in self._news(holder, each))
@@ -138,6 +132,12 @@ class Staging:
         changes.retagged += [item.pk] * new.has_new_tags
         changes.repictured += [item.pk] * (item.current.illustrations_hash != new.derived.illustrations_hash)
         return True
+
+    def _note_late_files(self, news: Sequence[_Prepared]) -> None:
+        revised = [(new.step.item, new.step.merged.content) for new in news if new.data and new.step.item]
+        self.changes.completed += revisions_lacking_files(
+            {item.pk: content for item, content in revised if missing_paths(item.current.content)}
+        )
 
     def _insert(self, news: Sequence[_Prepared]) -> Sequence[int]:
         revised = [(n, each) for n, each in enumerate(news) if each.data]
